@@ -1,0 +1,3 @@
+"""Arena: a harness for bot competitions."""
+
+__version__ = "1.0.0"

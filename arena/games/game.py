@@ -1,0 +1,164 @@
+"""What every game is: a state machine with no I/O."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import deepcopy
+from random import Random
+from typing import Any, ClassVar, Self
+
+from arena.games.luck import Luck
+from arena.games.options import Option
+
+Action = Any  # An int that indexes the catalogue, in a game that has one; else a str.
+Event = dict[str, Any]
+View = dict[str, Any]
+
+
+class Game:
+    """One game in progress. A subclass writes `setup`, `acting`, `legal`, `apply`, `view` and `scores`.
+
+    When several seats act at once, all of them choose from the same position. Their actions are then applied in
+    the order of `acting()`.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1  # Raise it when a correction changes how a recorded game would replay.
+    min_players: ClassVar[int] = 2
+    max_players: ClassVar[int] = 2
+    default_players: ClassVar[int | None] = None  # None means `min_players`.
+    settings: ClassVar[Sequence[Option]] = ()
+    view_help: ClassVar[Mapping[str, str]] = {}  # What each key of the view holds.
+    event_help: ClassVar[Mapping[str, str]] = {}  # What each kind of event means.
+
+    def __init__(
+        self, players: int, options: Mapping[str, Any], luck: Luck, listeners: Iterable[int | None] = ()
+    ) -> None:
+        """Events are kept only for `listeners`: seats, or None for a spectator who sees everything."""
+        self.players = players
+        self.options = options
+        self.luck = luck
+        self._inboxes: dict[int | None, list[Event]] = {seat: [] for seat in listeners}
+        self.setup()
+
+    # The rules
+
+    def setup(self) -> None:
+        """Lay out the first position. All chance, now and later, comes from `self.luck`."""
+        raise NotImplementedError
+
+    def acting(self) -> Sequence[int]:
+        """The seats that must act now. None are left when the game is over."""
+        raise NotImplementedError
+
+    def legal(self, seat: int) -> Sequence[Action]:
+        """The choices of an acting seat: at least one, each once, in a fixed order. Callers must not change it."""
+        raise NotImplementedError
+
+    def apply(self, seat: int, action: Action) -> None:
+        """Carry out a legal action. It is not checked again: `play` does that."""
+        raise NotImplementedError
+
+    def view(self, seat: int) -> View:
+        """The position, with nothing that the seat may not know. Later moves must not change what is returned."""
+        raise NotImplementedError
+
+    def scores(self) -> Sequence[float]:
+        """Each seat's score in the finished game."""
+        raise NotImplementedError
+
+    def ranks(self) -> Sequence[int]:
+        """Each seat's place in the finished game, from 1. By default the highest score is first."""
+        return ranks_of(self.scores())
+
+    def stats(self) -> dict[str, Any]:
+        """Figures about the finished game, which are kept in its record."""
+        return {}
+
+    def fallback(self, seat: int, rng: Random) -> Action:
+        """A sensible action for a seat whose bot has failed. It may use only what the seat knows."""
+        legal = self.legal(seat)
+        return legal[int(rng.random() * len(legal))]
+
+    # Facts about a ruleset
+
+    @classmethod
+    def catalogue(cls, players: int, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+        """Every action of the ruleset, each a map with a `kind`. Empty for a game whose actions are strings."""
+        return ()
+
+    @classmethod
+    def check_options(cls, players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
+        """Raise `ValueError`, with the cause and the fix, if an option that the user gave does not fit."""
+
+    @classmethod
+    def pure_luck(cls, players: int, options: Mapping[str, Any]) -> bool:
+        """Whether no seat ever has a choice."""
+        return False
+
+    # Search
+
+    def copy(self) -> Self:
+        """An independent copy, for which no events are kept."""
+        return deepcopy(self, {id(self._inboxes): {}, id(self.options): self.options})
+
+    @classmethod
+    def sampler(
+        cls, players: int, options: Mapping[str, Any], seat: int, view: View, events: Sequence[Event]
+    ) -> Callable[[Random], Self]:
+        """A source of full states that agree with an acting seat's view and with all its events so far."""
+        raise NotImplementedError
+
+    # Words for people
+
+    def picture(self, seat: int | None) -> list[str]:
+        """The position as lines of text, as one seat sees it or, for None, with everything open."""
+        seats = range(self.players) if seat is None else [seat]
+        return [f"seat {one} sees {_fields(self.view(one))}" for one in seats]
+
+    def describe(self, seat: int, action: Action) -> str:
+        """A legal action in plain words, as an order: `discard a piano`."""
+        return str(action)
+
+    def narrate(self, event: Event, names: Sequence[str]) -> str:
+        """An event as a sentence, with `names` for the seats. It must not depend on the current position."""
+        who = f"{names[event['seat']]}: " if event.get("seat") is not None else ""
+        rest = {key: value for key, value in event.items() if key not in ("kind", "seat")}
+        return f"{who}{event['kind']} {_fields(rest)}".rstrip()
+
+    # Provided
+
+    def tell(self, event: Event) -> None:
+        """Announce an event to every seat: a map with `kind` and `seat`, which nobody changes afterwards."""
+        for inbox in self._inboxes.values():
+            inbox.append(event)
+
+    def whisper(self, seat: int, event: Event, others: Event | None = None) -> None:
+        """Announce an event to one seat. The rest get `others` in its place, or nothing."""
+        for listener, inbox in self._inboxes.items():
+            if listener == seat or listener is None:
+                inbox.append(event)
+            elif others is not None:
+                inbox.append(others)
+
+    def events(self, seat: int | None) -> list[Event]:
+        """Hand over the events that a listener has not had yet."""
+        news = self._inboxes[seat]
+        self._inboxes[seat] = []
+        return news
+
+    def play(self, seat: int, action: Action) -> None:
+        """Apply an action, or raise `ValueError` if it is not legal now."""
+        if seat not in self.acting():
+            raise ValueError(f"seat {seat} is not to act")
+        if isinstance(action, bool | float) or action not in self.legal(seat):
+            raise ValueError(f"{action!r} is not legal for seat {seat}")
+        self.apply(seat, action)
+
+
+def ranks_of(merits: Sequence[Any]) -> list[int]:
+    """Places from 1 for the greatest merit. Ties share a place: 1, 1, 3."""
+    best_first = sorted(merits, reverse=True)
+    return [best_first.index(merit) + 1 for merit in merits]
+
+
+def _fields(fields: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} {value}" for key, value in fields.items())

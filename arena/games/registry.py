@@ -1,0 +1,90 @@
+"""Finding a game's class from what the user calls it."""
+
+import os
+import sys
+from importlib import import_module
+from types import ModuleType
+
+from arena.errors import BadInput, unknown
+from arena.games.game import Game
+
+DEFAULT_GAME = "cover-your-assets"
+ENTRY_POINTS = "arena.games"
+GAME_FILE_VARIABLE = "ARENA_GAME_FILE"  # Set for bots, so that they too can find a game from a file by its name.
+_BUILT_IN = {
+    "cover-your-assets": "arena.games.cover_your_assets",
+    "cover-cover": "arena.games.cover_cover",
+}
+_from_files: dict[str, type[Game]] = {}
+
+
+def is_game_file(game: str) -> bool:
+    return game.lower().endswith(".py") or (os.sep in game and not game.startswith("openspiel:"))
+
+
+def find_game(game: str) -> type[Game]:
+    """A built-in game, a game's file, `openspiel:NAME`, or a game of an installed package."""
+    if is_game_file(game):
+        return _load_file(game)
+    name = game.strip().lower().replace("_", "-")
+    if name in _BUILT_IN:
+        return _game_in(import_module(_BUILT_IN[name]), name)
+    if name.startswith("openspiel:"):
+        from arena.games.openspiel import openspiel_game
+
+        return openspiel_game(game.strip().partition(":")[2])
+    if game not in _from_files and GAME_FILE_VARIABLE in os.environ:
+        _load_file(os.environ[GAME_FILE_VARIABLE])
+    return _from_files.get(game) or _load_entry_point(game)
+
+
+def _load_entry_point(game: str) -> type[Game]:
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINTS)
+    if game not in installed.names:
+        raise unknown("game", game, [*_BUILT_IN, *sorted(installed.names)])
+    try:
+        found = installed[game].load()
+    except Exception as error:
+        raise BadInput(f'the installed game "{game}" does not load: {error!r}. Install its package again.') from None
+    cls = _game_in(found, game) if isinstance(found, ModuleType) else found
+    if not (isinstance(cls, type) and issubclass(cls, Game) and getattr(cls, "name", None) == game):
+        raise BadInput(f'the entry point "{game}" must be a subclass of arena.games.Game with name = "{game}".')
+    return cls
+
+
+def _load_file(path: str) -> type[Game]:
+    from pathlib import Path
+    from traceback import extract_tb
+
+    from arena.text import read_text
+
+    source = read_text(Path(path))
+    module = ModuleType(f"_arena_game_{abs(hash(source))}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module  # Dataclasses look their module up.
+    try:
+        exec(compile(source, path, "exec"), module.__dict__)
+    except Exception as error:
+        lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == path]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise BadInput(f"{where}: the game does not load: {type(error).__name__}: {error}") from None
+    cls = _game_in(module, path)
+    name = vars(cls).get("name")
+    if not isinstance(name, str) or not name or name in _BUILT_IN or is_game_file(name) or ":" in name:
+        raise BadInput(f'{path}: give the class {cls.__name__} a name of its own, such as name = "my-game".')
+    _from_files[name] = cls
+    return cls
+
+
+def _game_in(module: ModuleType, origin: str) -> type[Game]:
+    found = {
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Game) and value.__module__.startswith(module.__name__)
+    }
+    found = {cls for cls in found if not any(cls in other.__mro__[1:] for other in found)}
+    if len(found) != 1:
+        raise BadInput(f"{origin}: it must define one subclass of arena.games.Game, and it defines {len(found)}.")
+    return found.pop()

@@ -1,0 +1,84 @@
+"""A ruleset: a game, its number of players and its options."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from arena.errors import BadInput
+from arena.games.game import Game
+from arena.games.luck import Luck
+from arena.games.options import match_name
+from arena.games.registry import DEFAULT_GAME, find_game
+
+
+class Ruleset:
+    """Checked rules, from which games start. `game` is a name, the path of a game's file, or a `Game` class."""
+
+    def __init__(
+        self,
+        game: str | type[Game] = DEFAULT_GAME,
+        players: int | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.game = find_game(game) if isinstance(game, str) else game
+        self.players = self._checked_players(players)
+        settings = {option.name: option for option in self.game.settings}
+        self.options: dict[str, Any] = {name: option.default for name, option in settings.items()}
+        given = set()
+        for key, value in (options or {}).items():
+            name = match_name(f"option of {self.game.name}", key, settings)
+            self.options[name] = settings[name].parse(value)
+            given.add(name)
+        if given == settings.keys():  # A whole set, as in `hello`, only repeats the defaults that do not apply.
+            given = set(self.changed)
+        try:
+            self.game.check_options(self.players, self.options, given)
+        except ValueError as error:
+            raise BadInput(str(error)) from None
+
+    def _checked_players(self, players: int | None) -> int:
+        low, high = self.game.min_players, self.game.max_players
+        if players is None:
+            return self.game.default_players or low
+        if not low <= players <= high:
+            span = str(low) if low == high else f"{low} to {high}"
+            raise BadInput(f"{self.game.name} is for {span} players, not {players}. Change --players.")
+        return players
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults; of a map, only the entries that differ."""
+        changed = {}
+        for option in self.game.settings:
+            value = self.options[option.name]
+            if value != option.default:
+                if isinstance(value, dict):
+                    value = {key: entry for key, entry in value.items() if entry != option.default[key]}
+                changed[option.name] = value
+        return changed
+
+    @property
+    def catalogue(self) -> Sequence[Mapping[str, Any]]:
+        return self.game.catalogue(self.players, self.options)
+
+    @property
+    def pure_luck(self) -> bool:
+        return self.game.pure_luck(self.players, self.options)
+
+    def start(self, deal: bytes, listeners: Iterable[int | None] = ()) -> Game:
+        """The first position of a deal."""
+        return self.game(self.players, self.options, Luck(deal), listeners)
+
+    def __str__(self) -> str:
+        return ruleset_title(self.game.name, self.players, self.changed)
+
+    def __repr__(self) -> str:
+        return f"Ruleset({self.game.name!r}, {self.players}, {self.changed})"
+
+
+def ruleset_title(game: str, players: int, changed: Mapping[str, Any]) -> str:
+    """`cover-your-assets, 4 players, rules=advanced`."""
+    parts = [game, f"{players} players"]
+    for name, value in sorted(changed.items()):
+        entries = {f"{name}.{key}": entry for key, entry in value.items()} if isinstance(value, dict) else {name: value}
+        parts += [f"{key}={str(entry).lower() if isinstance(entry, bool) else entry}" for key, entry in entries.items()]
+    return ", ".join(parts)

@@ -1,0 +1,11 @@
+"""Plays any legal action, each as likely as the next."""
+
+from arena_protocol import Turn, play
+
+
+def choose(turn: Turn) -> object:
+    return turn.rng.choice(turn.legal)
+
+
+if __name__ == "__main__":
+    play(choose, games=64, view=False, events=False)

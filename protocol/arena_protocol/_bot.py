@@ -1,0 +1,115 @@
+"""The bot's end of the wire."""
+
+from __future__ import annotations
+
+import os
+import sys
+from time import perf_counter
+
+from msgpack import Packer, Unpacker
+
+from arena_protocol._streams import WIRE, printed
+from arena_protocol._turn import Action, Seat, Table, Turn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+# Answers are held back, to save writes, for at most this long: the clock of the oldest one is running.
+_HOLD_SECONDS = 0.001
+# After a decision that alone took longer than that, this many answers go out one by one.
+_PROMPT_ANSWERS = 64
+_TEXT_LIMIT = 8_000  # Characters of log or traceback in one answer; well within the limit on a message.
+
+
+def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, events: bool = True) -> None:
+    """Play until the arena says goodbye, calling `choose(turn)` for each decision.
+
+    `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside
+    `turn.memory`. `view=False` and `events=False` decline what the bot does not read.
+    """
+    if not callable(choose):
+        raise TypeError("play() takes the function itself: write play(choose), not play(choose(...))")
+    if WIRE is None:
+        print(f"This is a bot for Arena. Try it with:\n\n    arena check {_script()}\n", file=sys.stderr)
+        return
+    incoming, outgoing = WIRE
+    pack = Packer(unicode_errors="replace").pack
+    messages = Unpacker(strict_map_key=False)
+    table = Table("", 0, {}, None)
+    seats: dict[int, Seat] = {}
+    held = bytearray()
+    prompt = 0
+
+    def send() -> None:
+        while held:
+            del held[: os.write(outgoing, held)]
+
+    while data := os.read(incoming, 65536):
+        messages.feed(data)
+        sent_at = last = perf_counter()
+        for message in messages:
+            kind = message["type"]
+            if kind == "turn":
+                printed.clear()
+                turn = Turn(
+                    seats[message["id"]],
+                    message["legal"],
+                    message.get("view") or {},
+                    message.get("events") or [],
+                    message["time"],
+                )
+                try:
+                    action = choose(turn)
+                except MemoryError:
+                    raise  # The process cannot be trusted to go on.
+                except Exception as error:
+                    answer = {"type": "error", "n": message["n"], "message": _traceback(error)}
+                else:
+                    answer = {"type": "act", "n": message["n"], "action": action}
+                    if type(action) is not Action:
+                        answer["action"] = _packable(action)
+                if printed:
+                    answer["log"] = "".join(printed)[:_TEXT_LIMIT]
+                held += pack(answer)
+                now = perf_counter()
+                if prompt or now - sent_at > _HOLD_SECONDS:
+                    prompt = _PROMPT_ANSWERS if now - last > _HOLD_SECONDS else max(prompt - 1, 0)
+                    send()
+                    sent_at = now = perf_counter()
+                last = now
+            elif kind == "start":
+                seats[message["id"]] = Seat(table, message["seat"], message["seed"])
+            elif kind == "end":
+                seats.pop(message["id"], None)
+            elif kind == "hello":
+                table = Table(message["game"], message["players"], message["options"], message["actions"])
+                held += pack({"type": "ready", "games": games, "view": bool(view), "events": bool(events)})
+        send()
+
+
+def _packable(action: Any) -> Any:
+    """What was returned, in a form that can be sent. The arena judges whether it is legal."""
+    if action is None or isinstance(action, bool | float):
+        return action
+    if isinstance(action, str):
+        return action[:_TEXT_LIMIT]
+    try:
+        index = action.__index__()  # Such as numpy's integers.
+    except (AttributeError, TypeError):
+        return repr(action)[:200]
+    return index if abs(index) < 2**53 else float("inf")
+
+
+def _traceback(error: Exception) -> str:
+    from traceback import format_exception
+
+    frames = error.__traceback__
+    return "".join(format_exception(type(error), error, frames and frames.tb_next))[-_TEXT_LIMIT:]
+
+
+def _script() -> str:
+    from shlex import quote
+
+    return quote(sys.argv[0] or "BOT.py")

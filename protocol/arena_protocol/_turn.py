@@ -1,0 +1,112 @@
+"""What a bot's function is given: a turn and its actions."""
+
+from __future__ import annotations
+
+from random import Random
+
+TYPE_CHECKING = False  # Importing `typing` would add several milliseconds to the start of every bot.
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any
+
+
+class Action(int):
+    """An entry of the game's catalogue. It equals its index, and the entry's keys are its attributes."""
+
+    kind: str
+    cards: list[str]
+    target: int | None = None
+    depth: int | None = None
+    to: str | None = None
+    asset: str | None = None
+
+    def __bool__(self) -> bool:
+        return True  # Also the entry at index 0, so that `best or fallback` works.
+
+    def __repr__(self) -> str:
+        return f"Action({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
+
+
+class Words(str):
+    """An action of a game without a catalogue: a string, whose `kind` is its first word."""
+
+    __slots__ = ()
+
+    @property
+    def kind(self) -> str:
+        return self.partition(" ")[0]
+
+
+class Table:
+    """What `hello` says, and holds for every game of a process."""
+
+    def __init__(
+        self, game: str, players: int, options: Mapping[str, Any], catalogue: Iterable[Mapping[str, Any]] | None
+    ) -> None:
+        self.game = game
+        self.players = players
+        self.options = options
+        actions = []
+        for index, entry in enumerate(catalogue or ()):
+            action = Action(index)
+            vars(action).update(entry)
+            if "cards" in entry:
+                action.cards = list(entry["cards"])
+            actions.append(action)
+        self.action: Any = actions.__getitem__ if actions else Words
+
+
+class Seat:
+    """What a bot keeps through one game."""
+
+    __slots__ = ("memory", "number", "rng", "table")
+
+    def __init__(self, table: Table, number: int, seed: int) -> None:
+        self.table = table
+        self.number = number
+        self.rng = Random(seed)
+        self.memory: dict[Any, Any] = {}
+
+
+class Turn:
+    """One decision. The bot returns an element of `legal`."""
+
+    __slots__ = ("_seat", "events", "legal", "time", "view")
+
+    def __init__(
+        self, seat: Seat, legal: Iterable[Any], view: dict[str, Any], events: list[dict[str, Any]], time: float
+    ) -> None:
+        self._seat = seat
+        self.legal: list[Any] = [*map(seat.table.action, legal)]
+        self.view = view
+        self.events = events
+        self.time = time
+
+    @property
+    def seat(self) -> int:
+        return self._seat.number
+
+    @property
+    def rng(self) -> Random:
+        """Seeded for this game."""
+        return self._seat.rng
+
+    @property
+    def memory(self) -> dict[Any, Any]:
+        """The bot's own notes, kept through this game."""
+        return self._seat.memory
+
+    @property
+    def game(self) -> str:
+        return self._seat.table.game
+
+    @property
+    def players(self) -> int:
+        return self._seat.table.players
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return self._seat.table.options
+
+    def __repr__(self) -> str:
+        return f"Turn(seat={self.seat}, legal={self.legal}, view={self.view})"
