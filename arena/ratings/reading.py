@@ -1,0 +1,110 @@
+"""Results from a CSV file: `winner,loser[,count]`, or `game,player,rank[,deal]` with a row for each seat."""
+
+import re
+from array import array
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from arena.errors import BadInput
+from arena.ratings.results import Results
+from arena.ratings.sheet import Row, Sheet
+
+_PAIRS = ("winner", "loser")
+_SEATS = ("game", "player", "rank")
+_OPTIONAL = {_SEATS: ("deal", "rated"), _PAIRS: ("count", "rated")}
+
+_GUARDED = re.compile(r"'+[=+\-@\t\r\n]")  # A carriage return has become a newline by the time it is seen.
+_MOST_PLAYERS = 5000  # The fit holds about twenty tables of players by players: 4 GB at this size.
+_MOST_SEATS = 100_000_000  # Every game is padded to the size of the largest.
+
+
+def read_results(path: Path) -> tuple[list[str], Results]:
+    """The players' names, in order of appearance, and their results. Rows with a false `rated` are skipped."""
+    sheet = Sheet(path, _OPTIONAL)
+    players = _Players(sheet)
+    rows: Iterable[Row] = sheet.rows()
+    if "rated" in sheet.columns:
+        rows = (row for row in rows if sheet.truth(row, "rated"))
+    results = (_read_seats if sheet.shape == _SEATS else _read_pairs)(sheet, rows, players)
+    return list(players.numbers), results
+
+
+class _Players:
+    """Numbers the players as they appear."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.numbers: dict[str, int] = {}
+        self._sheet = sheet
+        self._cells: dict[str, int] = {}
+
+    def number(self, row: Row, column: str) -> int:
+        cell = row[self._sheet.columns[column]]
+        if cell not in self._cells:
+            name = self._sheet.text(row, column)
+            self._cells[cell] = self.numbers.setdefault(name[1:] if _GUARDED.match(name) else name, len(self.numbers))
+            if len(self.numbers) > _MOST_PLAYERS:
+                raise self._sheet.error(f"there are over {_MOST_PLAYERS:,} players. Rate a part of the field.")
+        return self._cells[cell]
+
+
+def _read_pairs(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results:
+    seated, counts = array("i"), array("d")
+    for row in rows:
+        winner, loser = players.number(row, "winner"), players.number(row, "loser")
+        count = sheet.number(row, "count") if "count" in sheet.columns else 1
+        if winner == loser and count:
+            raise sheet.error("the winner is also the loser. Correct a name, or remove the row.")
+        seated.extend((winner, loser))
+        counts.append(count)
+    if not any(counts):
+        raise _no_games(sheet)
+    pairs = np.asarray(seated).reshape(-1, 2)
+    ranks = np.tile(np.array([1, 2], dtype=np.int8), (len(pairs), 1))
+    return Results(len(players.numbers), pairs, ranks, np.arange(len(pairs)), np.asarray(counts))
+
+
+def _read_seats(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results:
+    game_numbers: dict[str, int] = {}
+    deal_numbers: dict[str, int] = {}
+    deals, sizes, lines = array("q"), array("i"), array("i")  # For each game.
+    games, seats, seated, ranks = array("i"), array("i"), array("i"), array("d")  # For each row.
+    deal_column = sheet.columns.get("deal")
+    for row in rows:
+        game = game_numbers.setdefault(sheet.label(row, "game"), len(sizes))
+        deal = -1 - game  # A game without a deal shares its luck with no other.
+        if deal_column is not None and row[deal_column].strip():
+            deal = deal_numbers.setdefault(sheet.label(row, "deal"), len(deal_numbers))
+        if game == len(sizes):
+            deals.append(deal)
+            sizes.append(0)
+            lines.append(sheet.line)
+        elif deals[game] != deal:
+            raise sheet.error(
+                f"this game has another deal on line {lines[game]}. Give each game its own label, and one deal."
+            )
+        games.append(game)
+        seats.append(sizes[game])
+        sizes[game] += 1
+        seated.append(players.number(row, "player"))
+        ranks.append(sheet.number(row, "rank"))
+    del game_numbers, deal_numbers  # Most of the memory in use.
+    if not sizes:
+        raise _no_games(sheet)
+    if 1 in sizes:
+        raise sheet.error("this game has only one row. Add its other players, or remove it.", lines[sizes.index(1)])
+    shape = len(sizes), max(sizes)
+    if shape[0] * shape[1] > _MOST_SEATS:
+        message = f"this game has {shape[1]:,} rows, too many in so long a file. Give each game its own label."
+        raise sheet.error(message, lines[sizes.index(shape[1])])
+
+    cells = np.asarray(games), np.asarray(seats)
+    table, places = np.full(shape, -1, dtype=np.int16), np.zeros(shape, dtype=np.int32)
+    table[cells] = seated
+    places[cells] = np.searchsorted(np.unique(ranks), ranks) + 1  # Only their order counts, so 2.5 is a rank too.
+    return Results(len(players.numbers), table, places, np.asarray(deals))
+
+
+def _no_games(sheet: Sheet) -> BadInput:
+    return BadInput(f"{sheet.path}: there are no games to rate. Add rows of rated games below the header.")

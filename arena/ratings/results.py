@@ -1,0 +1,121 @@
+"""Results as plain arrays, and the pairs that they break into.
+
+A game of several players counts as all its pairs: the full rank-breaking of Azari Soufiani, Chen, Parkes and Xia,
+"Generalized method-of-moments for rank aggregation", NeurIPS 2013.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.errors import BadInput
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+
+_BATCH_SEATS = 1 << 15  # Few enough that a batch's arrays stay in the processor's cache.
+
+
+class Batch(NamedTuple):
+    """The games of some whole deals. `players` and `ranks` have a row for each seat and a column for each game."""
+
+    players: Integers  # An empty seat holds `count`, so a table with a spare row and column absorbs its pairs.
+    ranks: Integers
+    deals: Integers  # Ascending from 0.
+    weights: Floats | None
+
+    def pairs(self, count: int) -> Iterator[tuple[int, Integers, Floats]]:
+        """Each seat against all later seats: the seat, the pairs' cells in such a table, and the seat's wins."""
+        for seat in range(len(self.players) - 1):
+            mine, theirs = self.ranks[seat], self.ranks[seat + 1 :]
+            halves = (mine < theirs).view(np.int8) + (mine <= theirs).view(np.int8)
+            yield seat, self.players[seat] * (count + 1) + self.players[seat + 1 :], halves * 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Games among players 0 to `count` - 1, with a row for each game and a column for each seat.
+
+    In `players`, -1 is an empty seat. The lower rank is the better, and equal ranks are half a win each. Games with
+    one label in `deals` share their luck. A weight of n stands for n independent copies of a game. Sums over the
+    arrays are cached, so do not change them afterwards.
+    """
+
+    count: int
+    players: Integers
+    ranks: Integers
+    deals: Integers
+    weights: Floats | None = None
+
+    def __post_init__(self) -> None:
+        games = self.players.shape[:1]
+        if self.players.ndim != 2 or self.ranks.shape != self.players.shape or self.deals.shape != games:
+            raise BadInput("the results differ in shape. Give each game a row of players, a row of ranks and a deal.")
+        if self.players.size and not -1 <= int(self.players.min()) <= int(self.players.max()) < self.count:
+            raise BadInput(f"a player is out of range. Number them 0 to {self.count - 1}, with -1 for an empty seat.")
+        weights = self.weights
+        if weights is not None and (weights.shape != games or not np.all(np.isfinite(weights) & (weights >= 0))):
+            raise BadInput("the weights do not fit. Give each game one finite weight of 0 or more.")
+
+    def batches(self) -> Iterator[Batch]:
+        """All the games, a few deals at a time, so that the memory in use does not grow with their number."""
+        if not self.players.size:
+            return
+        order, starts = self._by_deal
+        wanted = np.arange(0, len(self.deals), max(1, _BATCH_SEATS // self.players.shape[1]))
+        cuts = np.unique(np.append(np.searchsorted(starts, wanted), len(starts) - 1))
+        for first, last in pairwise(cuts):
+            rows = order[starts[first] : starts[last]]
+            players = self.players.take(rows, axis=0).T.astype(np.intp, order="C")
+            players[players < 0] = self.count
+            yield Batch(
+                players,
+                np.ascontiguousarray(self.ranks.take(rows, axis=0).T),
+                np.repeat(np.arange(last - first), np.diff(starts[first : last + 1])),
+                None if self.weights is None else self.weights[rows].astype(float),
+            )
+
+    def by_seat(self) -> "Results":
+        """The same games, as if the seats were the players."""
+        count = self.players.shape[1]
+        seats = np.where(self.players < 0, -1, np.arange(count, dtype=np.int16))
+        results = Results(count, seats, self.ranks, self.deals, self.weights)
+        vars(results)["_by_deal"] = self._by_deal  # Saves sorting the same deals again.
+        return results
+
+    @cached_property
+    def _by_deal(self) -> tuple[Integers, Integers]:
+        """An order of the rows that keeps each deal together, and the bounds of the deals in that order."""
+        starts = _runs(self.deals)
+        labels = np.sort(self.deals[starts[:-1]])
+        if np.all(labels[1:] != labels[:-1]):
+            return np.arange(len(self.deals)), starts
+        order = np.argsort(self.deals)
+        return order, _runs(self.deals[order])
+
+    @cached_property
+    def _wins(self) -> Floats:
+        side = self.count + 1
+        won, lost = np.zeros((2, side * side))
+        for batch in self.batches():
+            for _, cells, wins in batch.pairs(self.count):
+                for total, part in (won, wins), (lost, 1 - wins):
+                    np.add.at(total, cells.ravel(), (part if batch.weights is None else part * batch.weights).ravel())
+        table = (won.reshape(side, side) + lost.reshape(side, side).T)[:-1, :-1]
+        np.fill_diagonal(table, 0)
+        return table
+
+
+def head_to_head(results: Results) -> Floats:
+    """How often the row's player placed above the column's, with a tie as a half. The diagonal is zero."""
+    return results._wins.copy()
+
+
+def _runs(labels: Integers) -> Integers:
+    """Where each run of equal labels starts, and where the last one ends."""
+    return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
