@@ -67,12 +67,12 @@ def with_prior(wins: Floats, prior: float) -> Floats:
 
 def chance(lead: Floats) -> Floats:
     """The chance of placing above a player who is weaker by `lead`."""
-    return 1 / (1 + np.exp(np.minimum(-lead, 700)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-lead, 700))))
 
 
 def laplacian(links: Floats) -> Floats:
     """The matrix of the sum, over pairs, of a pair's link times its squared difference."""
-    return np.diag(links.sum(axis=1)) - links
+    return np.asarray(np.diag(links.sum(axis=1)) - links)
 
 
 def grounded(information: Floats) -> Floats:

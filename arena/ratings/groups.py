@@ -12,7 +12,7 @@ from arena.ratings.results import Floats, Integers
 def find_groups(wins: Floats) -> list[Integers]:
     """The sets of players that games connect: the largest first, then the one that played most."""
     met = (wins + wins.T) > 0
-    left = met.any(axis=1)
+    left = met.sum(axis=1) > 0
     groups: list[Integers] = []
     while left.any():
         members = np.flatnonzero(_reached(met, int(left.argmax())))
@@ -27,7 +27,8 @@ def has_finite_fit(wins: Floats) -> bool:
 
 
 def _reached(links: NDArray[np.bool_], start: int) -> NDArray[np.bool_]:
-    reached = np.arange(len(links)) == start
+    reached = np.zeros(len(links), dtype=bool)
+    reached[start] = True
     frontier = reached
     while frontier.any():
         frontier = links[frontier].any(axis=0) & ~reached

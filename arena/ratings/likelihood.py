@@ -10,6 +10,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.ratings.results import Floats
 
@@ -24,7 +25,7 @@ class Likelihood(NamedTuple):
     scale: Floats  # How far the binomial's log-odds move for each unit of the difference.
     freedom: Floats  # The degrees of freedom of `variance`.
 
-    def rejects(self, shift: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+    def rejects(self, shift: Floats) -> NDArray[np.bool_]:
         """Whether the estimate plus `shift` is outside the 95% interval."""
         rare, turn, allowed = self._binomial()
         return _fall(rare, turn * shift) > allowed

@@ -25,7 +25,7 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 
 class Sheet:
-    """The rows below the first header that has all the columns of a shape. `shapes` gives each one's optional columns."""
+    """The rows below the first header with all the columns of a shape. `shapes` maps each to its optional ones."""
 
     def __init__(self, path: Path, shapes: Mapping[Shape, Shape]) -> None:
         self.path = path
