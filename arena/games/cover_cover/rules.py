@@ -1,0 +1,227 @@
+"""The rules of Cover-cover, as a state machine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, Self
+
+from arena.games.cover_cover import words
+from arena.games.cover_cover.cards import DECK, RANKS, hand_size
+from arena.games.cover_cover.knowledge import Knowledge
+from arena.games.game import Event, Game, View, ranks_of
+from arena.games.luck import Luck
+from arena.games.options import Option
+
+MAX_TRICKS = 100_000
+
+
+class CoverCover(Game):
+    """One game. Search bots may read these attributes; lists go by seat."""
+
+    name = "cover-cover"
+    min_players = 2
+    max_players = 8
+    settings = (
+        Option("pickup", "winner", "the order in which a trick goes on the pile", ("winner", "random", "choose")),
+        Option("pile", "stack", "how the winnings pile becomes the hand", ("stack", "queue", "shuffle")),
+    )
+    view_help = words.VIEW_HELP
+    event_help = words.EVENT_HELP
+
+    hands: list[str]  # The top card is first.
+    piles: list[str]  # Winnings, in the order won.
+    laid: list[str]  # This trick's cards in the order played: face up at even places, face down at odd ones.
+    carried: str  # The pot of earlier tricks that nobody won.
+    unpicked: str  # The face-up cards that the winner has yet to pick, with pickup="choose".
+    ties: int  # In this trick.
+    tricks: int  # Finished ones.
+    went_out: list[int | None]  # The trick in which a seat went out.
+    step: str  # "flip", "cover" or "pick".
+    contenders: tuple[int, ...]  # The seats in this step.
+    waiting: tuple[int, ...]  # Those of them that have not acted yet.
+    positions: set[str]  # Those seen between tricks, where a repeat means that the game would never end.
+
+    def setup(self) -> None:
+        deck, size = "".join(self.luck.shuffled(DECK, "deal")), hand_size(self.players)
+        self.hands = [deck[seat * size : (seat + 1) * size] for seat in range(self.players)]
+        self.piles = [""] * self.players
+        self.laid = [""] * self.players
+        self.carried = self.unpicked = ""
+        self.tricks = self.ties = 0
+        self.went_out = [None] * self.players
+        self.positions = set()
+        self._is_repeat()
+        self._ask("flip", tuple(range(self.players)))
+
+    def _ask(self, step: str, seats: tuple[int, ...]) -> None:
+        self.step = step
+        self.contenders = self.waiting = seats
+
+    def acting(self) -> Sequence[int]:
+        return self.waiting
+
+    def legal(self, seat: int) -> Sequence[str]:
+        if self.step == "pick":
+            return tuple(f"pick {card}" for card in RANKS if card in self.unpicked)
+        return (self.step,)
+
+    def apply(self, seat: int, action: str) -> None:
+        if self.step == "pick":
+            self._pick(seat, action[-1])
+            return
+        place = self.waiting.index(seat)
+        self.waiting = self.waiting[:place] + self.waiting[place + 1 :]
+        if not self.waiting:  # The cards are turned together, once everybody has acted.
+            for contender in self.contenders:
+                self._lay(contender)
+            self._compare()
+
+    # A trick
+
+    def _lay(self, seat: int) -> None:
+        if self.step == "flip":
+            card = self.laid[seat] = self._next_card(seat)
+            if self._inboxes:
+                self.tell({"kind": "flip", "seat": seat, "card": card})
+        else:
+            cards = self._next_card(seat) + self._next_card(seat)
+            self.laid[seat] += cards
+            if self._inboxes:
+                self.tell({"kind": "cover", "seat": seat, "count": len(cards), "card": cards[1:] or None})
+
+    def _next_card(self, seat: int) -> str:
+        """The seat's top card, or "" if it has none."""
+        hand = self.hands[seat]
+        if not hand:
+            hand, self.piles[seat] = self.piles[seat], ""
+            if self.options["pile"] == "stack":
+                hand = hand[::-1]
+            elif self.options["pile"] == "shuffle":
+                hand = "".join(self.luck.shuffled(hand, seat))
+        self.hands[seat] = hand[1:]
+        return hand[:1]
+
+    def _compare(self) -> None:
+        laid = self.laid
+        most = max([len(laid[seat]) for seat in self.contenders])
+        leaders = [seat for seat in self.contenders if len(laid[seat]) == most]
+        if most == 1 + 2 * self.ties:  # At least one of them has a new card face up.
+            highest = max([laid[seat][-1] for seat in leaders], key=RANKS.index)
+            leaders = [seat for seat in leaders if laid[seat][-1] == highest]
+            if len(leaders) > 1:
+                self.ties += 1
+                self._ask("cover", tuple(leaders))
+                return
+        if len(leaders) == 1:
+            self._win(leaders[0])
+        else:  # They all ran short, and none laid most.
+            self.carried += "".join(laid)
+            self._end_trick(None)
+
+    def _win(self, winner: int) -> None:
+        self.piles[winner] += self.carried
+        self.carried = ""
+        cards = "".join(self.laid[winner:] + self.laid[:winner])
+        if self.options["pickup"] == "choose":
+            self.unpicked = "".join([run[::2] for run in self.laid])
+            self._ask("pick", (winner,))
+            return
+        if self.options["pickup"] == "random":
+            cards = "".join(self.luck.shuffled(cards, f"pickup {winner}"))
+        self.piles[winner] += cards
+        self._end_trick(winner)
+
+    def _pick(self, winner: int, card: str) -> None:
+        self.unpicked = self.unpicked.replace(card, "", 1)
+        self.piles[winner] += card
+        if self._inboxes:
+            self.tell({"kind": "pick", "seat": winner, "card": card})
+        if not self.unpicked:
+            self.piles[winner] += "".join([run[1::2] for run in self.laid[winner:] + self.laid[:winner]])
+            self._end_trick(winner)
+
+    def _end_trick(self, winner: int | None) -> None:
+        self.tricks += 1
+        if self._inboxes:
+            covers = tuple("".join([run[1::2] for run in self.laid]))
+            self.tell({"kind": "trick", "seat": winner, "trick": self.tricks, "covers": covers})
+        still_in = []
+        for seat, cards in enumerate(self.laid):
+            if self.hands[seat] or self.piles[seat]:
+                still_in.append(seat)
+            elif cards:
+                self.went_out[seat] = self.tricks
+                self.tell({"kind": "out", "seat": seat})
+        self.laid = [""] * self.players
+        self.ties = 0
+        if len(still_in) == 1:
+            self.piles[still_in[0]] += self.carried
+            self.carried = ""
+        elif still_in and (self._is_repeat() or self.tricks >= MAX_TRICKS):
+            self.tell({"kind": "stop", "seat": None, "reason": "limit" if self.tricks >= MAX_TRICKS else "repeat"})
+            still_in = []
+        self._ask("flip", tuple(still_in) if len(still_in) > 1 else ())
+
+    def _is_repeat(self) -> bool:
+        """Note this position, and say whether it has come before. With luck or choice ahead, that proves nothing."""
+        if self.options["pickup"] != "winner" or self.options["pile"] == "shuffle":
+            return False
+        position = " ".join([*self.hands, *self.piles, self.carried])
+        repeat = position in self.positions
+        self.positions.add(position)
+        return repeat
+
+    # The result and the view
+
+    def scores(self) -> Sequence[int]:
+        return [len(hand) + len(pile) for hand, pile in zip(self.hands, self.piles, strict=True)]
+
+    def ranks(self) -> Sequence[int]:
+        return ranks_of([trick or self.tricks + 1 for trick in self.went_out])
+
+    def stats(self) -> dict[str, Any]:
+        return {"tricks": self.tricks}
+
+    def view(self, seat: int) -> View:
+        cards = self.scores()
+        pot = len(self.carried) + sum(map(len, self.laid))
+        if self.step == "pick":
+            pot = len(self.unpicked) + sum([len(run) // 2 for run in self.laid])
+        return {"cards": cards, "up": [run[::2][-1:] or None for run in self.laid], "pot": pot}
+
+    # The rest of `Game`
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        twin._inboxes = {}
+        twin.luck = self.luck.copy()
+        twin.hands = self.hands[:]
+        twin.piles = self.piles[:]
+        twin.laid = self.laid[:]
+        twin.went_out = self.went_out[:]
+        twin.positions = self.positions.copy()
+        return twin
+
+    def fallback(self, seat: int, rng: Random) -> str:
+        """Pick so that the highest cards come back soonest."""
+        return self.legal(seat)[0 if self.options["pile"] == "stack" else -1]
+
+    @classmethod
+    def pure_luck(cls, players: int, options: Mapping[str, Any]) -> bool:
+        return bool(options["pickup"] != "choose")
+
+    @classmethod
+    def sampler(
+        cls, players: int, options: Mapping[str, Any], seat: int, view: View, events: Sequence[Event]
+    ) -> Callable[[Random], Self]:
+        return Knowledge(cls(players, options, Luck(b"")), seat, view, events).sample
+
+    def picture(self, seat: int | None) -> list[str]:
+        open_cards = list(zip(self.hands, self.piles, strict=True)) if seat is None else []
+        return words.picture(self.view(seat or 0), self.tricks, open_cards)
+
+    def describe(self, seat: int, action: str) -> str:
+        return words.describe(action)
+
+    def narrate(self, event: Event, names: Sequence[str]) -> str:
+        return words.narrate(event, names)

@@ -1,0 +1,152 @@
+"""Every action of a ruleset, and tables of those that a hand can pay for.
+
+Trained policies depend on the order of the actions, and records on the order of the legal ones: neither may change.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from itertools import combinations, combinations_with_replacement
+from typing import Any
+
+from arena.games.cover_your_assets.cards import (
+    ACTION_CARDS,
+    ASSETS,
+    JAR,
+    WILDS,
+    cards_in,
+    deck_of,
+    hand_of,
+)
+
+Choices = tuple[int, ...]
+Table = Callable[[int], Choices]
+
+_TABLE_SIZE = 1 << 15  # Room for all 6,188 classic hands, and for the advanced hands that are not rare.
+
+
+class Play:
+    """One action, laid out for the rules. A field that does not apply to its kind is 0 or empty."""
+
+    __slots__ = ("asset", "cards", "depth", "entry", "hand", "kind", "size", "target", "to")
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        self.entry = entry
+        self.kind: str = entry["kind"]
+        self.cards: tuple[str, ...] = entry["cards"]
+        self.hand = hand_of(self.cards)
+        self.size = len(self.cards)
+        self.target: int = entry.get("target", 0)
+        self.depth: int = entry.get("depth", 0)
+        self.to: str = entry.get("to", "")
+        self.asset: str = entry.get("asset", "")
+
+
+class Catalogue:
+    """What all games of one ruleset share.
+
+    Each table maps a hand to the actions of one sort that it can pay for. The rules first mask the hand down to
+    the cards that fit the position, so the tables stay small.
+    """
+
+    def __init__(self, players: int, advanced: bool, drafting: bool, improve_any: bool) -> None:
+        self.deck = deck_of(advanced, drafting)
+        self.hand_size = 6 if advanced or drafting else 5
+        self.entries = tuple(_entries(players, self.deck, advanced, drafting, improve_any))
+        self.plays = tuple(map(Play, self.entries))
+        self._by_kind: dict[str, list[int]] = {}
+        for action, play in enumerate(self.plays):
+            self._by_kind.setdefault(play.kind, []).append(action)
+        seats = range(players)
+        self.opponents = [tuple(other for other in seats if other != seat) for seat in seats]
+        self.following = [(*seats[seat + 1 :], *seats[: seat + 1]) for seat in seats]  # In the order of play.
+        self.pairs = self._table("pair")
+        self.takes = self._table("take")
+        self.discards = self._table("discard")
+        self.challenges = [self._table("challenge", target=seat, depth=1) for seat in seats]
+        self.second_set_challenges = [self._table("challenge", target=seat, depth=2) for seat in seats]
+        self.answers = {1: self._table("answer", size=1), 2: self._table("answer", strong=True)}
+        self.fold = self._where("fold")
+        self.done = self._where("done")
+        self.improves = {(self.plays[one].depth, self.plays[one].cards[0]): one for one in self._where("improve")}
+        self.swaps = [self._where("swap", target=seat) for seat in seats]
+        self.moves = [self._where("move", target=seat) for seat in seats]  # To the bottom, then to the top.
+        self.drafts = {card: self._table("draft", asset=card) for card in (*ASSETS, *WILDS) if drafting}
+        # An event is never changed, so those that come again and again are built once and then shared.
+        self.event = cache(self._event)
+        self.draw_events = lru_cache(maxsize=1 << 12)(_draw_events)
+
+    def _event(self, seat: int, action: int) -> dict[str, Any]:
+        return {"kind": self.plays[action].kind, "seat": seat} | self.entries[action]
+
+    def _where(self, kind: str, strong: bool = False, **fields: object) -> Choices:
+        return tuple(
+            action
+            for action in self._by_kind.get(kind, ())
+            if all(getattr(self.plays[action], field) == value for field, value in fields.items())
+            and (not strong or _is_strong(self.plays[action].cards))
+        )
+
+    def _table(self, kind: str, strong: bool = False, **fields: object) -> Table:
+        prices = [(action, self.plays[action].hand) for action in self._where(kind, strong, **fields)]
+
+        @lru_cache(maxsize=_TABLE_SIZE)
+        def affordable(hand: int) -> Choices:
+            cards = cards_in(hand)
+            purses = {*map(hand_of, zip(cards)), *map(hand_of, combinations(cards, 2))}
+            return tuple(action for action, price in prices if price in purses)
+
+        return affordable
+
+
+catalogue_of = cache(Catalogue)  # There are 18 of them at most.
+
+
+def _draw_events(seat: int, drawn: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the seat is told of its draw, and what the others are."""
+    told = {"kind": "draw", "seat": seat, "count": len(cards_in(drawn))}
+    return told | {"cards": cards_in(drawn)}, told
+
+
+def _is_strong(cards: tuple[str, ...]) -> bool:
+    """Whether these cards can open a challenge of a second set, or answer a Penny Jar."""
+    return len(cards) == 2 or cards == (JAR,)
+
+
+def _entries(
+    players: int, deck: tuple[str, ...], advanced: bool, drafting: bool, improve_any: bool
+) -> Iterator[dict[str, Any]]:
+    assets = [card for card in ASSETS if card in deck]
+    wilds = [card for card in WILDS if card in deck]
+    ones = [(card,) for card in assets + wilds]
+    pairs = [(asset, other) for asset in assets for other in (asset, *wilds)]
+    twos = [*pairs, *combinations_with_replacement(wilds, 2)] if advanced else []
+
+    for cards in pairs:
+        yield {"kind": "pair", "cards": cards}
+    for one in ones:
+        yield {"kind": "take", "cards": one}
+    for card in dict.fromkeys(deck):
+        yield {"kind": "discard", "cards": (card,)}
+    for target in range(players):
+        for one in ones:
+            yield {"kind": "challenge", "cards": one, "target": target, "depth": 1}
+        for opening in filter(_is_strong, [*ones, *twos]):
+            yield {"kind": "challenge", "cards": opening, "target": target, "depth": 2}
+    for answer in [*ones, *twos]:
+        yield {"kind": "answer", "cards": answer}
+    yield {"kind": "fold", "cards": ()}
+    if advanced:
+        tallest_stack = sum(card not in ACTION_CARDS for card in deck) // 2
+        for depth in range(1, tallest_stack + 1 if improve_any else 2):
+            for asset in assets:
+                yield {"kind": "improve", "cards": (asset,), "depth": depth}
+        for target in range(players):
+            yield {"kind": "swap", "cards": ("swap",), "target": target}
+        for target in range(players):
+            for to in ("bottom", "top"):
+                yield {"kind": "move", "cards": ("move",), "target": target, "to": to}
+        yield {"kind": "done", "cards": ()}
+    if drafting:
+        for taken in assets + wilds:
+            for card in (taken, *wilds) if taken in assets else assets:
+                yield {"kind": "draft", "cards": (card,), "asset": taken}

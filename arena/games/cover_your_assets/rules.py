@@ -1,0 +1,461 @@
+"""The rules of Cover Your Assets, as a state machine."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from random import Random
+from typing import Any, Self
+
+from arena.games.cover_your_assets import words
+from arena.games.cover_your_assets.cards import (
+    ACTION_CARDS,
+    ASSETS,
+    DRAFT_PILE_SIZE,
+    DRAFT_PILES,
+    JAR,
+    MATCHES,
+    ONE,
+    WILDS,
+    Stack,
+    cards_in,
+    copies_in,
+)
+from arena.games.cover_your_assets.catalogue import Catalogue, Choices, Play, catalogue_of
+from arena.games.cover_your_assets.fallback import greedy_action
+from arena.games.cover_your_assets.knowledge import Knowledge
+from arena.games.cover_your_assets.settings import SETTINGS, check_fit, is_drafting
+from arena.games.game import Event, Game, View, ranks_of
+from arena.games.luck import Luck
+
+TABLE = -1  # In place of a seat: whoever draws the first discard and the draft piles.
+
+
+class CoverYourAssets(Game):
+    """One game, of one round or several. Search bots may read these attributes; lists go by seat."""
+
+    name = "cover-your-assets"
+    min_players = 2
+    max_players = 6
+    default_players = 4
+    settings = SETTINGS
+    view_help = words.VIEW_HELP
+    event_help = words.EVENT_HELP
+
+    actions: Catalogue  # `actions.plays[action]` says what an action is.
+    values: Mapping[str, int]  # Dollars by card. Swap and Move are not in it.
+    advanced: bool
+
+    round: int
+    totals: tuple[int, ...]  # Dollars, over finished rounds.
+    wins: tuple[int, ...]
+    steals: int
+
+    hands: list[int]  # Packed: see `cards.py`.
+    sizes: list[int]  # The number of cards in each hand.
+    stacks: list[Stack]
+    discards: list[str]  # The top one is last.
+    pile: list[str]  # The draw pile, in no order, with "" in the place of each card that has been drawn.
+    left: int  # The number of cards in it.
+    orders: list[list[int]]  # Each seat's secret order of the places in `pile`, and then TABLE's. The next is last.
+    draft_piles: list[tuple[str, ...]]  # Their face-down cards; the next is last. Empty in a game with no draft.
+    draft_tops: list[str | None]
+
+    mover: int  # Whose turn it is.
+    to_act: tuple[int, ...]  # The seat that must decide now, or nothing when the game is over.
+    action: int  # 1 or 2: which action of the turn this is.
+    barred: tuple[int, ...]  # The seats that the mover may not challenge again in this turn.
+    rivals: tuple[int, ...]  # The seats that fought the mover in this turn, in order. They refill after it.
+    reaction: bool  # Whether the mover's opponent is being offered a free challenge.
+    challenge: dict[str, Any] | None  # As in the view. It is replaced, never changed.
+    staked: int  # The number of cards played in the challenge.
+
+    # Dealing and drawing
+
+    def setup(self) -> None:
+        self.actions = _catalogue(self.players, self.options)
+        self.values = self.options["values"]
+        self.advanced = self.options["rules"] == "advanced"
+        self.round = self.steals = self.staked = 0
+        self.totals = self.wins = (0,) * self.players
+        self.action = 1
+        self.barred = self.rivals = ()
+        self.reaction = False
+        self.challenge = None
+        self._start_round()
+
+    def _start_round(self) -> None:
+        players, deck = self.players, self.actions.deck
+        self.mover = self.round % players
+        self.to_act = (self.mover,)
+        self.round += 1
+        self.hands = [0] * players
+        self.sizes = [self.actions.hand_size] * players
+        self.stacks = [()] * players
+        self.pile = list(deck)
+        self.left = len(deck)
+        self.orders = [self.luck.shuffled(range(len(deck)), seat) for seat in range(players)]
+        self._lay_table()
+        from_first = [*range(self.mover, players), *range(self.mover)]
+        for seat in from_first * self.actions.hand_size:
+            self.hands[seat] += ONE[self.draw_card(seat)]
+        if self._inboxes:
+            self.tell({"kind": "round", "seat": self.mover, "round": self.round, "discard": self.discards[0]})
+            for seat in from_first:
+                told = {"kind": "deal", "seat": seat, "count": self.sizes[seat]}
+                self.whisper(seat, told | {"cards": cards_in(self.hands[seat])}, told)
+        self._turn_draft_tops()
+
+    def _lay_table(self) -> None:
+        deck = self.actions.deck
+        drafting = is_drafting(self.players, self.options)
+        # With no draft piles only one card of the table's order is needed, and a shuffle is the dearest part of a deal.
+        order = self.luck.shuffled(range(len(deck)), "table") if drafting else [self.luck.below(len(deck), "table")]
+        self.orders.append(order)
+        self.discards = [self.draw_card(TABLE)]
+        self.draft_piles, self.draft_tops = [], []
+        if drafting:
+            self.orders[TABLE] = [place for place in order if deck[place] not in ACTION_CARDS]
+            for _ in range(DRAFT_PILES):
+                self.draft_piles.append(tuple(self.draw_card(TABLE) for _ in range(DRAFT_PILE_SIZE)))
+                self.draft_tops.append(None)
+
+    def draw_card(self, seat: int) -> str:
+        """Take the first card of the seat's order that is still in the pile. No card leaves the pile in any other way.
+
+        To the players that is a shuffled pile. But a seat draws much the same cards whatever the others do.
+        """
+        order, pile = self.orders[seat], self.pile
+        while not (card := pile[place := order.pop()]):
+            pass
+        pile[place] = ""
+        self.left -= 1
+        return card
+
+    def _refill(self, seat: int) -> None:
+        sizes, full = self.sizes, self.actions.hand_size
+        drawn = 0
+        while sizes[seat] < full and self.left:
+            drawn += ONE[self.draw_card(seat)]
+            sizes[seat] += 1
+        self.hands[seat] += drawn
+        if self._inboxes and drawn:
+            self.whisper(seat, *self.actions.draw_events(seat, drawn))
+
+    def _turn_draft_tops(self) -> None:
+        for place, hidden in enumerate(self.draft_piles):
+            if hidden and self.draft_tops[place] is None:
+                self.draft_tops[place], self.draft_piles[place] = hidden[-1], hidden[:-1]
+                if self._inboxes:
+                    self.tell({"kind": "reveal", "seat": None, "pile": place, "card": hidden[-1]})
+
+    # What a seat may do
+
+    def acting(self) -> Sequence[int]:
+        return self.to_act
+
+    def legal(self, seat: int) -> Choices:
+        actions, hand, stacks = self.actions, self.hands[seat], self.stacks
+        if challenge := self.challenge:
+            return actions.answers[challenge["need"]](hand & MATCHES[challenge["asset"]]) + actions.fold
+        if self.reaction:
+            return actions.challenges[self.mover](hand & MATCHES[stacks[self.mover][-1][0]]) + actions.fold
+        legal = actions.pairs(hand)
+        if self.discards and (usable := hand & MATCHES[self.discards[-1]]):
+            legal += actions.takes(usable)
+        legal += actions.discards(hand)
+        if stacks[seat]:
+            for target in actions.opponents[seat]:
+                stack = stacks[target]
+                if len(stack) > 1 and target not in self.barred:  # A bottom set is safe.
+                    if usable := hand & MATCHES[stack[-1][0]]:
+                        legal += actions.challenges[target](usable)
+                    if self.advanced and len(stack) > 2:
+                        legal += actions.second_set_challenges[target](hand & MATCHES[stack[-2][0]])
+        if self.advanced:
+            legal += self._advanced_choices(seat)
+        if self.draft_tops:
+            for card in ASSETS + WILDS:
+                if card in self.draft_tops:
+                    legal += actions.drafts[card](hand & MATCHES[card])
+        return legal
+
+    def _advanced_choices(self, seat: int) -> Choices:
+        actions, hand, stacks = self.actions, self.hands[seat], self.stacks
+        held = cards_in(hand)
+        legal = []
+        for depth, (asset, _, _) in enumerate(reversed(stacks[seat]), 1):
+            if asset in held and (depth, asset) in actions.improves:
+                legal.append(actions.improves[depth, asset])
+        if stacks[seat] and copies_in(hand, "swap"):
+            for target in actions.opponents[seat]:
+                if stacks[target]:
+                    legal += actions.swaps[target]
+        if copies_in(hand, "move"):
+            for target, stack in enumerate(stacks):
+                if len(stack) > 1:
+                    legal += actions.moves[target][: 1 if len(stack) == 2 else 2]
+        if self.action == 2:
+            legal += actions.done
+        return tuple(legal)
+
+    # What each action does
+
+    def apply(self, seat: int, action: int) -> None:
+        play = self.actions.plays[action]
+        self.hands[seat] -= play.hand
+        self.sizes[seat] -= play.size
+        if self._inboxes:
+            self._announce(seat, action, play)
+        _RULES[play.kind](self, seat, play)
+
+    def _announce(self, seat: int, action: int, play: Play) -> None:
+        event = self.actions.event(seat, action)
+        if play.kind == "take":
+            event = event | {"taken": (self.discards[-1],)}
+        elif play.kind == "challenge":
+            event = event | {"asset": self.stacks[play.target][-play.depth][0]}
+        elif play.kind == "draft":
+            event = event | {"taken": (play.asset,) * len(self._drafted_piles(play.asset))}
+        self.tell(event)
+
+    def _pair(self, seat: int, play: Play) -> None:
+        asset, other = play.cards
+        self.stacks[seat] += ((asset, self.values[asset] + self.values[other], 2),)
+        self._end_action()
+
+    def _take(self, seat: int, play: Play) -> None:
+        card, taken = play.cards[0], self.discards.pop()
+        self.stacks[seat] += ((taken if card in WILDS else card, self.values[card] + self.values[taken], 2),)
+        self._end_action()
+
+    def _discard(self, seat: int, play: Play) -> None:
+        self.discards += play.cards
+        if self.advanced and self.action == 1:
+            self._refill(seat)
+        self._end_action()
+
+    def _challenge(self, seat: int, play: Play) -> None:
+        asset, value, _ = self.stacks[play.target][-play.depth]
+        self.reaction = False
+        self.staked = 0
+        self.challenge = {
+            "attacker": seat,
+            "defender": play.target,
+            "asset": asset,
+            "depth": play.depth,
+            "value": value,
+            "need": 1,
+        }
+        self._answer(seat, play)
+
+    def _answer(self, seat: int, play: Play) -> None:
+        assert self.challenge
+        challenge = self.challenge = self.challenge.copy()
+        for card in play.cards:
+            challenge["value"] += self.values[card]
+        challenge["need"] = 2 if play.hand == ONE[JAR] else 1
+        self.staked += play.size
+        self.to_act = (challenge["defender" if seat == challenge["attacker"] else "attacker"],)
+
+    def _fold(self, seat: int, play: Play) -> None:
+        if self.challenge:
+            self._settle(self.challenge, loser=seat)
+        self.challenge = None
+        self.reaction = False
+        self._end_action()
+
+    def _settle(self, challenge: dict[str, Any], loser: int) -> None:
+        attacker, defender = challenge["attacker"], challenge["defender"]
+        stack = self.stacks[defender]
+        place = len(stack) - challenge["depth"]
+        prize = (challenge["asset"], challenge["value"], stack[place][2] + self.staked)
+        if loser == defender:
+            self.stacks[defender] = stack[:place] + stack[place + 1 :]
+            self.stacks[attacker] += (prize,)
+            self.steals += 1
+        else:
+            self.stacks[defender] = (*stack[:place], prize, *stack[place + 1 :])
+            if attacker == self.mover:
+                self.barred += (defender,)
+        self.rivals += (defender if attacker == self.mover else attacker,)
+        if self._inboxes:
+            kind, seat = ("steal", attacker) if loser == defender else ("keep", defender)
+            self.tell({"kind": kind, "seat": seat, "loser": loser, "asset": prize[0], "value": prize[1]})
+
+    def _improve(self, seat: int, play: Play) -> None:
+        stack = list(self.stacks[seat])
+        asset, value, size = stack[-play.depth]
+        stack[-play.depth] = (asset, value + self.values[asset], size + 1)
+        self.stacks[seat] = tuple(stack)
+        self._end_action()
+
+    def _swap(self, seat: int, play: Play) -> None:
+        mine, theirs = self.stacks[seat], self.stacks[play.target]
+        self.stacks[seat], self.stacks[play.target] = mine[:-1] + theirs[-1:], theirs[:-1] + mine[-1:]
+        self.discards += play.cards
+        self._end_action()
+
+    def _move(self, seat: int, play: Play) -> None:
+        stack = self.stacks[play.target]
+        self.stacks[play.target] = stack[-1:] + stack[:-1] if play.to == "bottom" else stack[1:] + stack[:1]
+        self.discards += play.cards
+        self._end_action()
+
+    def _done(self, seat: int, play: Play) -> None:
+        self._end_action()
+
+    def _draft(self, seat: int, play: Play) -> None:
+        card, taken = play.cards[0], self._drafted_piles(play.asset)
+        for place in taken:
+            self.draft_tops[place] = None
+        value = self.values[card] + self.values[play.asset] * len(taken)
+        self.stacks[seat] += ((card if play.asset in WILDS else play.asset, value, 1 + len(taken)),)
+        opponent = 1 - seat
+        if len(self.stacks[seat]) > 1 and self.stacks[opponent]:
+            self.reaction = True
+            self.to_act = (opponent,)
+        else:
+            self._end_action()
+
+    def _drafted_piles(self, card: str) -> list[int]:
+        showing = [place for place, top in enumerate(self.draft_tops) if top == card]
+        return showing[:1] if card in WILDS else showing
+
+    # The end of an action, a turn, a round and the game
+
+    def _end_action(self) -> None:
+        seat, sizes = self.mover, self.sizes
+        if self.draft_tops:
+            self._turn_draft_tops()
+        if self.advanced and self.action == 1 and sizes[seat]:
+            self.action = 2
+            self.to_act = (seat,)
+            return
+        self._refill(seat)
+        if self.rivals:
+            for rival in self.rivals:
+                self._refill(rival)
+            self.barred = self.rivals = ()
+        self.action = 1
+        for following in self.actions.following[seat]:
+            if sizes[following]:
+                self.mover = following
+                self.to_act = (following,)
+                return
+        self._end_round()
+
+    def _end_round(self) -> None:
+        scores = tuple([sum([value for _, value, _ in stack]) for stack in self.stacks])
+        best = max(scores)
+        self.totals = tuple([total + score for total, score in zip(self.totals, scores, strict=True)])
+        self.wins = tuple([wins + (score == best) for wins, score in zip(self.wins, scores, strict=True)])
+        if self._inboxes:
+            self.tell({"kind": "score", "seat": None, "round": self.round, "scores": scores})
+        if self._is_over():
+            self.to_act = ()
+        else:
+            self._start_round()
+
+    def _is_over(self) -> bool:
+        options = self.options
+        if options["ending"] == "million":
+            return bool(max(self.totals) >= options["target"] or self.round >= options["max_rounds"])
+        if options["ending"] == "two-wins":
+            return max(self.wins) >= 2
+        return bool(self.round >= options["rounds"])
+
+    def scores(self) -> Sequence[int]:
+        return self.totals
+
+    def ranks(self) -> Sequence[int]:
+        if self.options["winner"] == "rounds":
+            return ranks_of(list(zip(self.wins, self.totals, strict=True)))
+        return ranks_of(self.totals)
+
+    def stats(self) -> dict[str, Any]:
+        return {"rounds": self.round, "steals": self.steals}
+
+    # What a seat sees
+
+    def view(self, seat: int) -> View:
+        view: View = {
+            "hand": cards_in(self.hands[seat]),
+            "discard": self.discards[-1] if self.discards else None,
+            "draw": self.left,
+            "hands": tuple(self.sizes),
+            "stacks": tuple(self.stacks),
+            "challenge": self.challenge,
+            "round": self.round,
+            "totals": self.totals,
+            "wins": self.wins,
+        }
+        if self.advanced:
+            view["action"] = self.action
+            view["barred"] = self.barred
+        if self.draft_tops:
+            piles = zip(self.draft_tops, self.draft_piles, strict=True)
+            view["piles"] = tuple([(top, len(hidden) + (top is not None)) for top, hidden in piles])
+            view["reaction"] = self.reaction
+        return view
+
+    # The rest of `Game`
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        twin._inboxes = {}
+        twin.luck = self.luck.copy()
+        twin.hands = self.hands[:]
+        twin.sizes = self.sizes[:]
+        twin.stacks = self.stacks[:]
+        twin.discards = self.discards[:]
+        twin.pile = self.pile[:]
+        twin.orders = [order[:] for order in self.orders]
+        twin.draft_piles = self.draft_piles[:]
+        twin.draft_tops = self.draft_tops[:]
+        return twin
+
+    def fallback(self, seat: int, rng: Random) -> int:
+        return greedy_action(self.view(seat), self.legal(seat), self.actions.plays, self.values, rng)
+
+    @classmethod
+    def catalogue(cls, players: int, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+        return _catalogue(players, options).entries
+
+    @classmethod
+    def check_options(cls, players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
+        check_fit(players, options, given)
+
+    @classmethod
+    def sampler(
+        cls, players: int, options: Mapping[str, Any], seat: int, view: View, events: Sequence[Event]
+    ) -> Callable[[Random], Self]:
+        return Knowledge(cls(players, options, Luck(b"")), seat, view, events).sample
+
+    def picture(self, seat: int | None) -> list[str]:
+        hands = {one: cards_in(self.hands[one]) for one in range(self.players) if seat in (one, None)}
+        return words.picture(self.view(seat or 0), hands, self.to_act)
+
+    def describe(self, seat: int, action: int) -> str:
+        return words.describe(self.actions.plays[action], self.view(seat), seat)
+
+    def narrate(self, event: Event, names: Sequence[str]) -> str:
+        return words.narrate(event, names)
+
+
+_RULES: dict[str, Callable[[CoverYourAssets, int, Play], None]] = {
+    "pair": CoverYourAssets._pair,
+    "take": CoverYourAssets._take,
+    "discard": CoverYourAssets._discard,
+    "challenge": CoverYourAssets._challenge,
+    "answer": CoverYourAssets._answer,
+    "fold": CoverYourAssets._fold,
+    "improve": CoverYourAssets._improve,
+    "swap": CoverYourAssets._swap,
+    "move": CoverYourAssets._move,
+    "done": CoverYourAssets._done,
+    "draft": CoverYourAssets._draft,
+}
+
+
+def _catalogue(players: int, options: Mapping[str, Any]) -> Catalogue:
+    advanced = options["rules"] == "advanced"
+    return catalogue_of(players, advanced, is_drafting(players, options), options["improve"] == "any")

@@ -1,0 +1,46 @@
+"""The options of Cover Your Assets, and which of them fit together."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from arena.games.cover_your_assets.cards import JAR, VALUES
+from arena.games.options import Option
+
+SETTINGS = (
+    Option("rules", "classic", "the classic game, or the advanced one with two actions", ("classic", "advanced")),
+    Option("ending", "rounds", "what ends the game", ("rounds", "million", "two-wins")),
+    Option("rounds", 1, "the number of rounds, with ending=rounds", minimum=1, maximum=1000),
+    Option("target", 1_000_000, "the total that ends the game, with ending=million", minimum=1),
+    Option("max_rounds", 50, "the most rounds that are played, with ending=million", minimum=1, maximum=1000),
+    Option("winner", "total", "what ranks the seats first, with ending=two-wins", ("total", "rounds")),
+    Option("improve", "any", "which sets can be improved, with rules=advanced", ("any", "top")),
+    Option("draft", True, "whether two players play with draft piles"),
+    Option("values", VALUES, "the dollars that each card is worth", minimum=0, maximum=10_000_000),
+)
+
+_NEEDS = {
+    "rounds": ("ending", "rounds"),
+    "target": ("ending", "million"),
+    "max_rounds": ("ending", "million"),
+    "winner": ("ending", "two-wins"),
+    "improve": ("rules", "advanced"),
+}
+
+
+def is_drafting(players: int, options: Mapping[str, Any]) -> bool:
+    return players == 2 and bool(options["draft"])
+
+
+def check_fit(players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
+    """Refuse an option with no effect: it is a mistake, and it would split the ratings of one game in two."""
+    for name, (other, needed) in _NEEDS.items():
+        if name in given and options[other] != needed:
+            raise ValueError(
+                f'option "{name}" has no effect with {other}={options[other]}. Set {other}={needed}, or leave it out.'
+            )
+    if "draft" in given and players != 2:
+        raise ValueError(f'option "draft" is for 2 players, not {players}. Use --players 2, or leave it out.')
+    if options["values"][JAR] != VALUES[JAR] and options["rules"] != "advanced":
+        raise ValueError(f'the classic deck has no {JAR}. Set rules=advanced, or leave "values.{JAR}" out.')
+    if options["values"]["cabin"] != VALUES["cabin"] and is_drafting(players, options):
+        raise ValueError('the two-player deck has no cabin. Set draft=false, or leave "values.cabin" out.')
