@@ -3,7 +3,7 @@
 Trained policies depend on the order of the actions, and records on the order of the legal ones: neither may change.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import combinations, combinations_with_replacement
 from typing import Any
@@ -12,6 +12,7 @@ from arena.games.cover_your_assets.cards import (
     ACTION_CARDS,
     ASSETS,
     JAR,
+    ONE,
     WILDS,
     cards_in,
     deck_of,
@@ -19,9 +20,6 @@ from arena.games.cover_your_assets.cards import (
 )
 
 Choices = tuple[int, ...]
-Table = Callable[[int], Choices]
-
-_TABLE_SIZE = 1 << 15  # Room for all 6,188 classic hands, and for the advanced hands that are not rare.
 
 
 class Play:
@@ -41,11 +39,33 @@ class Play:
         self.asset: str = entry.get("asset", "")
 
 
+class Table(dict[int, Choices]):
+    """For each hand, those of some actions that it can pay for. An entry is worked out when it is first wanted.
+
+    This is a dict because a look-up in one takes half the time of a call through `lru_cache`. It needs no limit:
+    there are 6,188 classic hands, and about 50,000 advanced ones.
+    """
+
+    def __init__(self, plays: tuple[Play, ...], actions: Choices) -> None:
+        self._by_price: dict[int, Choices] = {}
+        for action in actions:
+            price = plays[action].hand
+            self._by_price[price] = (*self._by_price.get(price, ()), action)
+        self._up_to_two = any(plays[action].size == 2 for action in actions)
+
+    def __missing__(self, hand: int) -> Choices:
+        prices = [ONE[card] for card in cards_in(hand)]
+        if self._up_to_two:
+            prices += [first + second for first, second in combinations(prices, 2)]
+        affordable = self._by_price.keys() & [0, *prices]
+        choices = self[hand] = tuple(sorted([action for price in affordable for action in self._by_price[price]]))
+        return choices
+
+
 class Catalogue:
     """What all games of one ruleset share.
 
-    Each table maps a hand to the actions of one sort that it can pay for. The rules first mask the hand down to
-    the cards that fit the position, so the tables stay small.
+    The rules mask a hand down to the cards that fit the position before they look it up, so the tables stay small.
     """
 
     def __init__(self, players: int, advanced: bool, drafting: bool, improve_any: bool) -> None:
@@ -59,13 +79,16 @@ class Catalogue:
         seats = range(players)
         self.opponents = [tuple(other for other in seats if other != seat) for seat in seats]
         self.following = [(*seats[seat + 1 :], *seats[: seat + 1]) for seat in seats]  # In the order of play.
-        self.pairs = self._table("pair")
+        self.discards_and_pairs = Table(self.plays, self._where("discard") + self._where("pair"))
         self.takes = self._table("take")
-        self.discards = self._table("discard")
         self.challenges = [self._table("challenge", target=seat, depth=1) for seat in seats]
         self.second_set_challenges = [self._table("challenge", target=seat, depth=2) for seat in seats]
-        self.answers = {1: self._table("answer", size=1), 2: self._table("answer", strong=True)}
         self.fold = self._where("fold")
+        strong = tuple(one for one in self._where("answer") if _is_strong(self.plays[one].cards))
+        self.answers_or_fold = {  # By the number of cards needed.
+            1: Table(self.plays, self._where("answer", size=1) + self.fold),
+            2: Table(self.plays, strong + self.fold),
+        }
         self.done = self._where("done")
         self.improves = {(self.plays[one].depth, self.plays[one].cards[0]): one for one in self._where("improve")}
         self.swaps = [self._where("swap", target=seat) for seat in seats]
@@ -78,24 +101,15 @@ class Catalogue:
     def _event(self, seat: int, action: int) -> dict[str, Any]:
         return {"kind": self.plays[action].kind, "seat": seat} | self.entries[action]
 
-    def _where(self, kind: str, strong: bool = False, **fields: object) -> Choices:
+    def _where(self, kind: str, **fields: object) -> Choices:
         return tuple(
             action
             for action in self._by_kind.get(kind, ())
             if all(getattr(self.plays[action], field) == value for field, value in fields.items())
-            and (not strong or _is_strong(self.plays[action].cards))
         )
 
-    def _table(self, kind: str, strong: bool = False, **fields: object) -> Table:
-        prices = [(action, self.plays[action].hand) for action in self._where(kind, strong, **fields)]
-
-        @lru_cache(maxsize=_TABLE_SIZE)
-        def affordable(hand: int) -> Choices:
-            cards = cards_in(hand)
-            purses = {*map(hand_of, zip(cards)), *map(hand_of, combinations(cards, 2))}
-            return tuple(action for action, price in prices if price in purses)
-
-        return affordable
+    def _table(self, kind: str, **fields: object) -> Table:
+        return Table(self.plays, self._where(kind, **fields))
 
 
 catalogue_of = cache(Catalogue)  # There are 18 of them at most.
@@ -121,12 +135,12 @@ def _entries(
     pairs = [(asset, other) for asset in assets for other in (asset, *wilds)]
     twos = [*pairs, *combinations_with_replacement(wilds, 2)] if advanced else []
 
+    for card in dict.fromkeys(deck):
+        yield {"kind": "discard", "cards": (card,)}
     for cards in pairs:
         yield {"kind": "pair", "cards": cards}
     for one in ones:
         yield {"kind": "take", "cards": one}
-    for card in dict.fromkeys(deck):
-        yield {"kind": "discard", "cards": (card,)}
     for target in range(players):
         for one in ones:
             yield {"kind": "challenge", "cards": one, "target": target, "depth": 1}

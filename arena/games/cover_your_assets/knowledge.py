@@ -46,11 +46,6 @@ class Knowledge(Generic[G]):
         game.stacks = [tuple([(asset, value, size) for asset, value, size in stack]) for stack in view["stacks"]]
         game.discards = _discards(events)
         game.draft_tops = [top for top, _ in view.get("piles", ())]
-        # Each seat starts at its own place in one shuffled pile. That is as random as an order each, couples the
-        # draws as well, and saves a shuffle for every seat in every sample.
-        game.left = left = view["draw"]
-        cuts = [left * seat // game.players for seat in range(game.players)]
-        game.orders = [[*range(cut, left), *range(cut)] for cut in cuts]
 
     def _restore_turn(self, view: View, events: Sequence[Event]) -> None:
         game = self._game
@@ -83,7 +78,7 @@ class Knowledge(Generic[G]):
             game.draft_piles = [()] * len(self._face_down)
         for seat in game.actions.opponents[self._seat]:
             game.hands[seat] = hand_of(_deal(cards, game.sizes[seat]))
-        game.pile = cards
+        game.lay_pile(cards)
         return game
 
 

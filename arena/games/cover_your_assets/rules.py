@@ -52,9 +52,9 @@ class CoverYourAssets(Game):
     sizes: list[int]  # The number of cards in each hand.
     stacks: list[Stack]
     discards: list[str]  # The top one is last.
-    pile: list[str]  # The draw pile, in no order, with "" in the place of each card that has been drawn.
+    pile: list[str]  # The draw pile, with "" in the place of each card that has been drawn.
     left: int  # The number of cards in it.
-    orders: list[list[int]]  # Each seat's secret order of the places in `pile`, and then TABLE's. The next is last.
+    cursors: list[int]  # The place in `pile` at which each seat looks for its next card, and then TABLE's.
     draft_piles: list[tuple[str, ...]]  # Their face-down cards; the next is last. Empty in a game with no draft.
     draft_tops: list[str | None]
 
@@ -82,18 +82,15 @@ class CoverYourAssets(Game):
         self._start_round()
 
     def _start_round(self) -> None:
-        players, deck = self.players, self.actions.deck
+        players = self.players
         self.mover = self.round % players
         self.to_act = (self.mover,)
         self.round += 1
         self.hands = [0] * players
         self.sizes = [self.actions.hand_size] * players
         self.stacks = [()] * players
-        self.pile = list(deck)
-        self.left = len(deck)
-        self.orders = [self.luck.shuffled(range(len(deck)), seat) for seat in range(players)]
         self._lay_table()
-        from_first = [*range(self.mover, players), *range(self.mover)]
+        from_first = self.actions.following[self.mover - 1]
         for seat in from_first * self.actions.hand_size:
             self.hands[seat] += ONE[self.draw_card(seat)]
         if self._inboxes:
@@ -104,40 +101,50 @@ class CoverYourAssets(Game):
         self._turn_draft_tops()
 
     def _lay_table(self) -> None:
-        deck = self.actions.deck
-        drafting = is_drafting(self.players, self.options)
-        # With no draft piles only one card of the table's order is needed, and a shuffle is the dearest part of a deal.
-        order = self.luck.shuffled(range(len(deck)), "table") if drafting else [self.luck.below(len(deck), "table")]
-        self.orders.append(order)
+        self.lay_pile(self.luck.shuffled(self.actions.deck, "deck"))
         self.discards = [self.draw_card(TABLE)]
         self.draft_piles, self.draft_tops = [], []
-        if drafting:
-            self.orders[TABLE] = [place for place in order if deck[place] not in ACTION_CARDS]
+        if is_drafting(self.players, self.options):
+            set_aside = [card for card in self.pile if card in ACTION_CARDS]
+            self.lay_pile([card for card in self.pile if card and card not in ACTION_CARDS])
             for _ in range(DRAFT_PILES):
-                self.draft_piles.append(tuple(self.draw_card(TABLE) for _ in range(DRAFT_PILE_SIZE)))
+                self.draft_piles.append(tuple([self.draw_card(TABLE) for _ in range(DRAFT_PILE_SIZE)]))
                 self.draft_tops.append(None)
+            self.lay_pile(self.luck.shuffled([*filter(None, self.pile), *set_aside], "after the draft piles"))
+
+    def lay_pile(self, shuffled: list[str]) -> None:
+        """Make these cards the draw pile, and give each seat its own order of them.
+
+        Think of the pile as a ring. A seat's order goes once round it, from a starting place of its own. To the
+        players that is an ordinary shuffled pile, but a seat draws much the same cards whatever the others do.
+        A separate shuffle for each seat couples the draws a little less well, and makes a deal three times as slow.
+        """
+        self.pile = shuffled
+        self.left = len(shuffled)
+        self.cursors = [self.left * seat // self.players for seat in range(self.players)] + [0]
 
     def draw_card(self, seat: int) -> str:
-        """Take the first card of the seat's order that is still in the pile. No card leaves the pile in any other way.
-
-        To the players that is a shuffled pile. But a seat draws much the same cards whatever the others do.
-        """
-        order, pile = self.orders[seat], self.pile
-        while not (card := pile[place := order.pop()]):
-            pass
+        """Take the first card of the seat's order that is still in the pile. Every draw goes through here."""
+        pile, place = self.pile, self.cursors[seat]
+        while not (card := pile[place]):
+            place -= 1  # Below zero, an index goes on from the other end.
         pile[place] = ""
+        self.cursors[seat] = place - 1
         self.left -= 1
         return card
 
     def _refill(self, seat: int) -> None:
-        sizes, full = self.sizes, self.actions.hand_size
+        size = self.sizes[seat]
         drawn = 0
-        while sizes[seat] < full and self.left:
+        while self.left and size < self.actions.hand_size:
             drawn += ONE[self.draw_card(seat)]
-            sizes[seat] += 1
-        self.hands[seat] += drawn
-        if self._inboxes and drawn:
-            self.whisper(seat, *self.actions.draw_events(seat, drawn))
+            size += 1
+        if drawn:
+            self.hands[seat] += drawn
+            self.sizes[seat] = size
+            if self._inboxes:
+                own, others = self.actions.draw_events(seat, drawn)
+                self.whisper(seat, own, others)
 
     def _turn_draft_tops(self) -> None:
         for place, hidden in enumerate(self.draft_piles):
@@ -154,27 +161,26 @@ class CoverYourAssets(Game):
     def legal(self, seat: int) -> Choices:
         actions, hand, stacks = self.actions, self.hands[seat], self.stacks
         if challenge := self.challenge:
-            return actions.answers[challenge["need"]](hand & MATCHES[challenge["asset"]]) + actions.fold
+            return actions.answers_or_fold[challenge["need"]][hand & MATCHES[challenge["asset"]]]
         if self.reaction:
-            return actions.challenges[self.mover](hand & MATCHES[stacks[self.mover][-1][0]]) + actions.fold
-        legal = actions.pairs(hand)
+            return actions.challenges[self.mover][hand & MATCHES[stacks[self.mover][-1][0]]] + actions.fold
+        legal = actions.discards_and_pairs[hand]
         if self.discards and (usable := hand & MATCHES[self.discards[-1]]):
-            legal += actions.takes(usable)
-        legal += actions.discards(hand)
+            legal += actions.takes[usable]
         if stacks[seat]:
             for target in actions.opponents[seat]:
                 stack = stacks[target]
                 if len(stack) > 1 and target not in self.barred:  # A bottom set is safe.
                     if usable := hand & MATCHES[stack[-1][0]]:
-                        legal += actions.challenges[target](usable)
+                        legal += actions.challenges[target][usable]
                     if self.advanced and len(stack) > 2:
-                        legal += actions.second_set_challenges[target](hand & MATCHES[stack[-2][0]])
+                        legal += actions.second_set_challenges[target][hand & MATCHES[stack[-2][0]]]
         if self.advanced:
             legal += self._advanced_choices(seat)
         if self.draft_tops:
             for card in ASSETS + WILDS:
                 if card in self.draft_tops:
-                    legal += actions.drafts[card](hand & MATCHES[card])
+                    legal += actions.drafts[card][hand & MATCHES[card]]
         return legal
 
     def _advanced_choices(self, seat: int) -> Choices:
@@ -408,7 +414,7 @@ class CoverYourAssets(Game):
         twin.stacks = self.stacks[:]
         twin.discards = self.discards[:]
         twin.pile = self.pile[:]
-        twin.orders = [order[:] for order in self.orders]
+        twin.cursors = self.cursors[:]
         twin.draft_piles = self.draft_piles[:]
         twin.draft_tops = self.draft_tops[:]
         return twin
