@@ -24,11 +24,13 @@ class Likelihood(NamedTuple):
     skew: Floats  # The rate at which the logarithm of the information grows with the difference.
     scale: Floats  # How far the binomial's log-odds move for each unit of the difference.
     freedom: Floats  # The degrees of freedom of `variance`.
+    slack: Floats  # The end of the interval on this side of the estimate lies this much further out.
 
     def rejects(self, shift: Floats) -> NDArray[np.bool_]:
         """Whether the estimate plus `shift` is outside the 95% interval."""
         rare, turn, allowed = self._binomial()
-        return _fall(rare, turn * shift) > allowed
+        beyond = shift - np.clip(shift, np.minimum(self.slack, 0), np.maximum(self.slack, 0))
+        return _fall(rare, turn * beyond) > allowed
 
     def reach(self, direction: int) -> Floats:
         """The shift from the estimate to the lower (-1) or upper (1) end of the 95% interval."""
@@ -40,7 +42,7 @@ class Likelihood(NamedTuple):
             odds -= step
             if np.all(np.abs(step) < 1e-9 * np.abs(odds)):
                 break
-        return np.asarray(odds / turn)
+        return np.asarray(odds / turn + np.where(direction * self.slack > 0, self.slack, 0))
 
     def _binomial(self) -> tuple[Floats, Floats, Floats]:
         """The chance of its rarer outcome, that outcome's log-odds for a unit shift, and the fall allowed a trial."""

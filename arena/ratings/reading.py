@@ -1,6 +1,7 @@
 """Results from a CSV file: `winner,loser[,count]`, or `game,player,rank[,deal]` with a row for each seat."""
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable
 from pathlib import Path
@@ -28,25 +29,34 @@ def read_results(path: Path) -> tuple[list[str], Results]:
     if "rated" in sheet.columns:
         rows = (row for row in rows if sheet.truth(row, "rated"))
     results = (_read_seats if sheet.shape == _SEATS else _read_pairs)(sheet, rows, players)
-    return list(players.numbers), results
+    return players.names, results
 
 
 class _Players:
-    """Numbers the players as they appear."""
+    """Numbers the players as they appear. Spellings that differ only in case, spacing or Unicode form are one."""
 
     def __init__(self, sheet: Sheet) -> None:
-        self.numbers: dict[str, int] = {}
+        self.names: list[str] = []
         self._sheet = sheet
-        self._cells: dict[str, int] = {}
+        self._exact = {"seat", "rated"} <= set(sheet.header)  # Arena wrote it, so two spellings are two bots.
+        self._by_cell: dict[str, int] = {}
+        self._by_key: dict[str, int] = {}
 
     def number(self, row: Row, column: str) -> int:
         cell = row[self._sheet.columns[column]]
-        if cell not in self._cells:
+        if cell not in self._by_cell:
             name = self._sheet.text(row, column)
-            self._cells[cell] = self.numbers.setdefault(name[1:] if _GUARDED.match(name) else name, len(self.numbers))
-            if len(self.numbers) > _MOST_PLAYERS:
+            self._by_cell[cell] = self._find(name[1:] if _GUARDED.match(name) else name)
+        return self._by_cell[cell]
+
+    def _find(self, name: str) -> int:
+        key = name if self._exact else " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        if key not in self._by_key:
+            if len(self.names) == _MOST_PLAYERS:
                 raise self._sheet.error(f"there are over {_MOST_PLAYERS:,} players. Rate a part of the field.")
-        return self._cells[cell]
+            self._by_key[key] = len(self.names)
+            self.names.append(name)
+        return self._by_key[key]
 
 
 def _read_pairs(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results:
@@ -55,14 +65,16 @@ def _read_pairs(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results
         winner, loser = players.number(row, "winner"), players.number(row, "loser")
         count = sheet.number(row, "count") if "count" in sheet.columns else 1
         if winner == loser and count:
-            raise sheet.error("the winner is also the loser. Correct a name, or remove the row.")
+            raise sheet.error(
+                "the winner is also the loser (letter case is ignored). Correct a name, or remove the row."
+            )
         seated.extend((winner, loser))
         counts.append(count)
     if not any(counts):
         raise _no_games(sheet)
     pairs = np.asarray(seated).reshape(-1, 2)
     ranks = np.tile(np.array([1, 2], dtype=np.int8), (len(pairs), 1))
-    return Results(len(players.numbers), pairs, ranks, np.arange(len(pairs)), np.asarray(counts))
+    return Results(len(players.names), pairs, ranks, np.arange(len(pairs)), np.asarray(counts))
 
 
 def _read_seats(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results:
@@ -74,8 +86,9 @@ def _read_seats(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results
     for row in rows:
         game = game_numbers.setdefault(sheet.label(row, "game"), len(sizes))
         deal = -1 - game  # A game without a deal shares its luck with no other.
-        if deal_column is not None and row[deal_column].strip():
-            deal = deal_numbers.setdefault(sheet.label(row, "deal"), len(deal_numbers))
+        # Deals that a spreadsheet has rounded to one label only make a larger cluster, which is still valid.
+        if deal_column is not None and (label := row[deal_column].strip()):
+            deal = deal_numbers.setdefault(label, len(deal_numbers))
         if game == len(sizes):
             deals.append(deal)
             sizes.append(0)
@@ -103,7 +116,7 @@ def _read_seats(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results
     table, places = np.full(shape, -1, dtype=np.int16), np.zeros(shape, dtype=np.int32)
     table[cells] = seated
     places[cells] = np.searchsorted(np.unique(ranks), ranks) + 1  # Only their order counts, so 2.5 is a rank too.
-    return Results(len(players.numbers), table, places, np.asarray(deals))
+    return Results(len(players.names), table, places, np.asarray(deals))
 
 
 def _no_games(sheet: Sheet) -> BadInput:

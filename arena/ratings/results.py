@@ -118,4 +118,6 @@ def head_to_head(results: Results) -> Floats:
 
 def _runs(labels: Integers) -> Integers:
     """Where each run of equal labels starts, and where the last one ends."""
-    return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
+    bounds = np.ones(len(labels) + 1, dtype=bool)
+    bounds[1:-1] = labels[1:] != labels[:-1]
+    return np.flatnonzero(bounds)

@@ -14,8 +14,11 @@ from arena.ratings.likelihood import Likelihood
 from arena.ratings.results import Floats
 
 # The weight, in deals, of the assumption that games are independent. If n deals all split, a side might still sweep
-# 3 in n (the rule of three), and this is about the least that keeps such a side inside the interval.
+# 3 in n (the rule of three), and with this weight the interval reaches about that far.
 _ASSUMED_DEALS = 4.0
+# The prior draws a lopsided estimate inwards, and the outer end of its interval by about twice as much. Left there,
+# that end misses the truth in over 10% of matches in which the weaker side expects less than one win.
+_SLACK = 2.0
 
 
 def likelihoods(wins: Floats, prior: float, strengths: Floats, scatter: Scatter) -> tuple[Likelihood, Likelihood]:
@@ -30,22 +33,27 @@ def likelihoods(wins: Floats, prior: float, strengths: Floats, scatter: Scatter)
     moves = np.column_stack([inverse, inverse.mean(axis=1)])
     plain = _of_differences(np.vstack([moves, moves.mean(axis=0)]))
 
-    products = scatter.products + laplacian(links * _assumed_share(wins, plain[:-1, :-1], scatter))
+    products = scatter.products + laplacian(links * _assumed_share(wins, prior, plain[:-1, :-1], scatter))
     variance = _of_differences(moves.T @ products @ moves)
     skew = _third_derivatives(links * (above.T - above), moves) / plain**2
-    deals = scatter.deals - 1 + _ASSUMED_DEALS
+    # How far one step of Newton's method would move each column if the prior were taken away.
+    pull = ((wins - (wins + wins.T) * above).sum(axis=1)) @ moves
+    slack = _SLACK * (pull[:, None] - pull)
+    freedom = np.maximum(scatter.deals, _ASSUMED_DEALS)
     span = np.ptp(inverse - moves[:, -1:], axis=0) / plain[:-1, -1]
+    ones = np.broadcast_to(1.0, (count, count))  # Within a difference of two players, no pair moves more than theirs.
     return (
-        Likelihood(variance[:-1, -1], skew[:-1, -1], span, deals),
-        Likelihood(variance[:-1, :-1], skew[:-1, :-1], np.broadcast_to(1.0, (count, count)), _fewer(deals)),
+        Likelihood(variance[:-1, -1], skew[:-1, -1], span, freedom, slack[:-1, -1]),
+        Likelihood(variance[:-1, :-1], skew[:-1, :-1], ones, _fewer(freedom), slack[:-1, :-1]),
     )
 
 
-def _assumed_share(wins: Floats, plain: Floats, scatter: Scatter) -> Floats:
+def _assumed_share(wins: Floats, prior: float, plain: Floats, scatter: Scatter) -> Floats:
     """The variance to add for each pair, as a multiple of its information."""
     pairs_a_deal = (wins + wins.T).sum(axis=1) / scatter.deals
-    # The number of evenly matched deals that would tell as much about this difference. A sweep tells almost nothing.
-    evidence = 4 / (plain * _mean(pairs_a_deal))
+    # The number of evenly matched deals that would tell as much about this difference. A sweep is worth two games for
+    # each game of the prior, but shows nothing of how deals vary, so that much is taken off.
+    evidence = np.maximum(4 / plain - 2 * prior, 0) / _mean(pairs_a_deal)
     # A random place among n seats varies (n + 1) / 3 times as much as n - 1 independent pairs would.
     within_a_game = (_mean(scatter.seats) + 1) / 3
     return within_a_game * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)

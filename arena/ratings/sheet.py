@@ -21,7 +21,7 @@ _TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "1.0"], True) | dict.from
 _LARGEST = 1e12
 _DECIMAL = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(\1\d{3})*")
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 
 
 class Sheet:
@@ -30,18 +30,18 @@ class Sheet:
     def __init__(self, path: Path, shapes: Mapping[Shape, Shape]) -> None:
         self.path = path
         self._text = read_text(path)
-        self.line, self._delimiter, self._header, self.shape = self._find_header(shapes)
+        self.line, self._delimiter, self.header, self.shape = self._find_header(shapes)
         self._header_line = self.line
         self.columns: dict[str, int] = {}
         for name in self.shape + shapes[self.shape]:
-            if self._header.count(name) > 1:
+            if self.header.count(name) > 1:
                 raise self.error(f'two columns are called "{name}". Rename or remove one.')
-            if name in self._header:
-                self.columns[name] = self._header.index(name)
+            if name in self.header:
+                self.columns[name] = self.header.index(name)
 
     def rows(self) -> Iterator[Row]:
         """Each row that is not empty, at least as long as the header. Meanwhile `line` is the line where it starts."""
-        width, (first, place) = len(self._header), next(iter(self.columns.items()))
+        width, (first, place) = len(self.header), next(iter(self.columns.items()))
         lines = islice(_lines(self._text), self._header_line, None)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         self.line = self._header_line + 1
@@ -54,9 +54,10 @@ class Sheet:
                             f'Put quotes around a cell that holds "{inert(self._delimiter)}".'
                         )
                     row += [""] * (width - len(row))
-                # Joined files repeat their header.
                 cell = row[place].strip()
-                if _names(row) != self._header if cell.lower().endswith(first) else cell or "".join(row).strip():
+                empty = not cell and not "".join(row).strip()
+                header = cell.lower().endswith(first) and _names(row) == self.header  # Joined files repeat it.
+                if not empty and not header:
                     yield row
                 self.line = self._header_line + reader.line_num + 1
         except csv.Error:

@@ -1,0 +1,202 @@
+"""Measures how often the 95% intervals cover the truth, and how often the sequential test names a false winner.
+
+Prints the tables of docs/ratings.md, and exits with 1 if a figure is out of bounds.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from random import Random
+
+import numpy as np
+from tabulate import tabulate
+
+from arena.games import Ruleset
+from arena.games.luck import deal_from
+from arena.ratings import Results, SequentialTest, rate
+from arena.ratings.bradley_terry import ELO, MEAN
+from arena.ratings.results import Floats, Integers
+
+SEATS = (2, 4, 6)
+DEALS = (5, 20, 200)  # For each bot.
+POOL = 3000  # Real deals played for each size of table.
+LONGEST_TEST = 5000  # Deals.
+
+Generator = np.random.Generator
+# From the bots in each seat, as an array of deals by rotations by seats, to their ranks.
+Play = Callable[[Generator, Integers, Floats], Integers]
+# From a number of deals to A's shares, B's shares and the controls.
+Outcomes = Callable[[Generator, int], tuple[Floats, Floats, Floats | None]]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    truth: Callable[[int], Floats]  # The Elo of each bot, for a size of table.
+    play: Play
+    lopsided: bool = False  # Then an interval may be cautious even with many deals.
+
+
+def simulated(rng: Generator, seated: Integers, elo: Floats, shared: float, by_bot: bool = False) -> Integers:
+    """Ranks by strength plus Gumbel luck, under which each pair follows the Elo formula exactly.
+
+    With the chance `shared`, a seat has the deal's luck and not its own. That luck stays with the seat through the
+    rotations, as cards do, or with `by_bot` it follows the bot, as when a deal suits a style.
+    """
+    deals, _, seats = seated.shape
+    if by_bot:
+        of_deal = rng.gumbel(size=(deals, len(elo)))[np.arange(deals)[:, None, None], seated]
+    else:
+        of_deal = rng.gumbel(size=(deals, 1, seats))
+    luck = np.where(rng.random(seated.shape) < shared, of_deal, rng.gumbel(size=seated.shape))
+    return (-(elo[seated] / ELO + luck)).argsort().argsort() + 1
+
+
+@cache
+def real_pool(seats: int) -> Integers:
+    """Ranks in Cover Your Assets between random bots, each with a stream of its own, by deal, rotation and seat."""
+    ruleset = Ruleset("cover-your-assets", seats)
+    bots = [Random(f"bot {number}") for number in range(seats)]
+    ranks = np.zeros((POOL, seats, seats), dtype=int)
+    for deal, rotation in np.ndindex(POOL, seats):
+        game = ruleset.start(deal_from("calibration", seats, deal))
+        while acting := game.acting():
+            for seat, action in [(seat, bots[(seat + rotation) % seats].choice(game.legal(seat))) for seat in acting]:
+                game.apply(seat, action)
+        ranks[deal, rotation] = game.ranks()
+    return ranks
+
+
+def real(rng: Generator, seated: Integers, elo: Floats) -> Integers:
+    """Deals drawn from the pool. The bots are alike and are seated at random, so all are truly equal."""
+    return real_pool(seated.shape[2])[rng.integers(POOL, size=len(seated))]
+
+
+def spread(bots: int, span: float = 200) -> Floats:
+    return np.linspace(0, span, bots)
+
+
+CASES = (
+    Case("200 Elo span, luck stays with the seat", spread, partial(simulated, shared=0.8)),
+    Case("200 Elo span, no shared luck", spread, partial(simulated, shared=0)),
+    Case("200 Elo span, luck follows the bot", spread, partial(simulated, shared=0.8, by_bot=True)),
+    Case("The first case among 12 bots", lambda _: spread(12), partial(simulated, shared=0.8)),
+    Case(
+        "One bot 800 ahead", lambda bots: np.where(np.arange(bots) == 1, 800.0, 0), partial(simulated, shared=0.8), True
+    ),
+    Case("1,200 Elo span", partial(spread, span=1200), partial(simulated, shared=0.8), True),
+    Case("Two classes 800 apart, 12 bots", lambda _: np.tile([0.0, 800.0], 6), partial(simulated, shared=0.8), True),
+    Case("Real games, random bots", np.zeros, real),
+)
+
+
+def tournament(rng: Generator, play: Play, elo: Floats, seats: int, deals: int) -> Results:
+    """In each of `deals` rounds the field is split into tables at random, and each table rotates a deal."""
+    tables = rng.random((deals, len(elo))).argsort().reshape(-1, seats)
+    seated = np.stack([np.roll(tables, -rotation, axis=1) for rotation in range(seats)], axis=1)
+    ranks = play(rng, seated, elo)
+    return Results(len(elo), seated.reshape(-1, seats), ranks.reshape(-1, seats), np.arange(len(tables)).repeat(seats))
+
+
+def coverage(case: Case, seats: int, deals: int, trials: int) -> tuple[float, float]:
+    """The percentage of intervals that hold the truth: about the mean, and with the first bot as the anchor."""
+    rng, elo = np.random.default_rng([seats, deals, *case.name.encode()]), case.truth(seats)
+    centred = MEAN + elo - elo.mean()
+    covered = np.zeros(2)
+    for _ in range(trials):
+        results = tournament(rng, case.play, elo, seats, deals)
+        free, anchored = rate(results), rate(results, anchor=(0, elo[0]))
+        joined = free.group == free.group[0]  # A field that falls into groups has no such truth, and counts as a miss.
+        if joined.all():
+            covered[0] += np.mean((free.low <= centred) & (centred <= free.high))
+            covered[1] += np.mean(((anchored.low <= elo) & (elo <= anchored.high))[1:])
+    return 100 * covered[0] / trials, 100 * covered[1] / trials
+
+
+def real_outcomes(rng: Generator, deals: int) -> tuple[Floats, Floats, None]:
+    ranks = real_pool(2)[rng.integers(POOL, size=deals)]
+    share = (2 + np.sign(ranks[:, 0, 1] - ranks[:, 0, 0]) + np.sign(ranks[:, 1, 0] - ranks[:, 1, 1])) / 4
+    share = np.where(rng.random(deals) < 0.5, share, 1 - share)
+    return share, 1 - share, None
+
+
+def sweeps(rng: Generator, deals: int, swept: float) -> tuple[Floats, Floats, None]:
+    share = rng.choice([0, 0.5, 1], size=deals, p=[swept / 2, 1 - swept, swept / 2])
+    return share, 1 - share, None
+
+
+def rare_collapses(rng: Generator, deals: int) -> tuple[Floats, Floats, None]:
+    share = np.where(rng.random(deals) < 1 / 21, 0, 0.525)
+    return share, 1 - share, None
+
+
+def controlled(rng: Generator, deals: int) -> tuple[Floats, Floats, Floats]:
+    luck = rng.exponential(size=(deals, 8)) - 1
+    level = rng.exponential(size=deals) - 1  # As likely to beat the first control as to lose to it.
+    share = (luck[:, 0] > level).astype(float)
+    return share, 1 - share, luck
+
+
+EQUAL_BOTS: dict[str, Outcomes] = {
+    "Real games, random bots": real_outcomes,
+    "Every deal is swept by one side": partial(sweeps, swept=1),
+    "98% of deals split": partial(sweeps, swept=0.02),
+    "A is slightly ahead in most deals, and collapses in the rest": rare_collapses,
+    "Eight skewed controls, one of them useful": controlled,
+}
+
+
+def false_winners(outcomes: Outcomes, trials: int) -> int:
+    """With no margin, so that no trial escapes by ending early."""
+    rng, named = np.random.default_rng(0), 0
+    for _ in range(trials):
+        test = SequentialTest(direct=True, margin=0)
+        while test.result.verdict is None and (done := test.result.deals) < LONGEST_TEST:
+            test.add(*outcomes(rng, min(max(10, done // 5), LONGEST_TEST - done)))
+        named += test.result.verdict is not None
+    return named
+
+
+def interval_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    for case in CASES:
+        for seats in SEATS:
+            row = [case.name if seats == SEATS[0] else "", str(seats)]
+            for deals in DEALS:
+                figures = coverage(case, seats, deals, trials)
+                row.append("{:.1f} / {:.1f}".format(*figures))
+                if min(figures) < 93 or (deals == max(DEALS) and not case.lopsided and max(figures) > 97):
+                    misses.append(f"{case.name}, {seats} seats, {deals} deals")
+            print(*row, sep="  ", file=sys.stderr)
+            yield row
+
+
+def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    for name, outcomes in EQUAL_BOTS.items():
+        named = false_winners(outcomes, trials)
+        if named > 0.066 * trials:
+            misses.append(name)
+        yield [name, f"{named} of {trials:,}"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=2000, help="for each case; the sequential test gets half")
+    parser.add_argument("--only", choices=["intervals", "sequential"])
+    arguments = parser.parse_args()
+    if arguments.trials < 2:
+        parser.error("give 2 or more --trials")
+    misses: list[str] = []
+    if arguments.only != "sequential":
+        headers = ["Field", "Seats", *(f"{deals} deals" for deals in DEALS)]
+        print(tabulate(interval_rows(arguments.trials, misses), headers, "github"), end="\n\n")
+    if arguments.only != "intervals":
+        print(tabulate(sequential_rows(arguments.trials // 2, misses), ["Equal bots", "Winner named"], "github"))
+    for miss in misses:
+        print(f"Out of bounds: {miss}", file=sys.stderr)
+    return bool(misses)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

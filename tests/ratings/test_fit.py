@@ -1,0 +1,70 @@
+import choix
+import numpy as np
+import pytest
+
+from arena.errors import BadInput
+from arena.ratings import Results, fit, head_to_head
+
+ELO = 400 / np.log(10)
+
+
+def test_stiglers_journal_citations_as_agresti_fits_them():
+    wins = np.array([[0, 730, 498, 221], [33, 0, 68, 17], [320, 813, 0, 142], [284, 276, 325, 0]])
+    assert fit(wins, 0, (0, 0)) / ELO == pytest.approx([0, -2.9491, -0.4796, 0.2690], abs=5e-5)
+
+
+@pytest.mark.parametrize("count", [2, 7, 40])
+def test_agrees_with_choix(count):
+    rng = np.random.default_rng(count)
+    strengths = rng.normal(size=count)
+    wins = rng.poisson(20 / (1 + np.exp(strengths - strengths[:, None]))) * (1 - np.eye(count))
+    theirs = choix.ilsr_pairwise_dense(wins, tol=1e-12, max_iter=1000)
+    assert fit(wins, 0) == pytest.approx(1500 + ELO * (theirs - theirs.mean()), abs=1e-6)
+
+
+def test_odds_of_ten_to_one_are_400_points():
+    assert fit(np.array([[0, 10], [1, 0]]), 0) == pytest.approx([1700, 1300])
+
+
+def test_the_prior_is_one_drawn_game_between_two_players():
+    assert fit(np.array([[0, 4.5], [0, 0]])) == pytest.approx([1700, 1300])
+
+
+def test_a_long_ladder_of_sweeps_converges():
+    steps = np.diff(fit(np.eye(150, k=1) * 1e6))[1:-1]
+    assert steps == pytest.approx(-400 * np.log10((1e6 + 0.25) / 0.25))
+
+
+@pytest.mark.parametrize("wins", [[[0, 3], [0, 0]], [[0, 1, 1, 0], [1, 0, 0, 1], [0, 0, 0, 1], [0, 0, 1, 0]]])
+def test_an_infinite_plain_fit_is_refused_with_the_fix(wins):
+    with pytest.raises(BadInput, match=r"infinite.*--prior"):
+        fit(np.array(wins), 0)
+
+
+@pytest.mark.parametrize("prior", [-1, 1e-9, np.inf, np.nan])
+def test_a_prior_out_of_range_is_refused(prior):
+    with pytest.raises(BadInput, match="--prior"):
+        fit(np.ones((2, 2)), prior)
+
+
+@pytest.mark.parametrize("anchor", [(2, 1000), (7, 1000), (0, np.nan)])
+def test_an_unusable_anchor_is_refused(anchor):
+    with pytest.raises(BadInput, match="anchor"):
+        fit(np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]]), anchor=anchor)
+
+
+def test_pairs_count_ties_as_halves_and_skip_own_and_empty_seats():
+    players, ranks = np.array([[0, 1, 0, 2], [2, -1, 1, -1]]), np.array([[1, 2, 4, 2], [1, 0, 2, 0]])
+    results = Results(3, players, ranks, np.arange(2), np.array([1.0, 3.0]))
+    head_to_head(results)[:] = 0  # The caller's table is its own.
+    assert head_to_head(results).tolist() == [[0, 1, 1], [1, 0, 0.5], [1, 3.5, 0]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"count": 1}, {"ranks": np.ones((1, 3))}, {"deals": np.arange(2)}, {"weights": np.array([-1.0])}],
+)
+def test_results_that_do_not_fit_are_refused(change):
+    good = {"count": 2, "players": np.array([[0, 1]]), "ranks": np.array([[1, 2]]), "deals": np.arange(1)}
+    with pytest.raises(BadInput):
+        Results(**good | change)
