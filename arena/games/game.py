@@ -104,8 +104,14 @@ class Game:
     def sampler(
         cls, players: int, options: Mapping[str, Any], seat: int, view: View, events: Sequence[Event]
     ) -> Callable[[Random], Self]:
-        """A source of full states that agree with an acting seat's view and with all its events so far."""
-        raise NotImplementedError
+        """A source of full states that agree with an acting seat's view and with all its events so far.
+
+        By default they are guessed by replay, which suits small games that announce their moves. Where that finds
+        none, this raises `NotImplementedError`.
+        """
+        from arena.games.guessing import Guesser  # It imports this module.
+
+        return Guesser(cls, players, options, seat, view, events).sample
 
     # Words for people
 
