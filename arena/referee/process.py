@@ -1,0 +1,156 @@
+"""One process of one bot: starting it confined, keeping its log, and ending it with all that it started."""
+
+import errno
+import os
+import re
+import signal
+import subprocess
+from contextlib import suppress
+
+import trio
+
+from arena.errors import HarnessFailure
+from arena.referee import scratch
+from arena.referee.heat import Heat, Lost, Program
+from arena.referee.patrol import PATROL_SECONDS, excess, over_memory
+from arena.referee.runtime import launch
+from arena.referee.sandbox import Confinement, confining
+
+LOG_BYTES = 16 * 1024  # Of a longer log, the first and the last half of this are kept.
+_OUT_OF_MEMORY = re.compile(r"MemoryError|out of memory|bad_alloc|cannot allocate memory|allocation.*failed", re.I)
+_BAD_COMMAND = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG)
+
+
+class BotProcess:
+    """Its maker must call `close`. `incoming` and `outgoing` are descriptors that never block."""
+
+    def __init__(self, program: Program, heat: Heat, workshop: str) -> None:
+        self._program = program
+        self._memory = heat.limits.memory
+        self._log = bytearray()
+        self._excess: str | None = None
+        self._watching = trio.CancelScope()
+        # A name that cannot be guessed: the sandbox does not hide whether a path exists.
+        self._scratch = os.path.join(workshop, os.urandom(16).hex())
+        os.mkdir(self._scratch, 0o700)
+        try:
+            names = os.listdir(program.folder)
+            self._links = len(names)
+            for name in names:  # The bot works in its scratch folder, and finds its own files there too.
+                os.symlink(os.path.join(program.folder, name), os.path.join(self._scratch, name))
+            self._child = self._spawn(heat, workshop)
+        except BaseException:
+            scratch.remove(self._scratch)
+            raise
+        assert self._child.stdin and self._child.stdout and self._child.stderr
+        self._pipes = self._child.stdin, self._child.stdout, self._child.stderr
+        self.outgoing, self.incoming, self._errors = (pipe.fileno() for pipe in self._pipes)
+        for pipe in self._pipes:
+            os.set_blocking(pipe.fileno(), False)
+        self.pid = self._child.pid
+
+    def _spawn(self, heat: Heat, workshop: str) -> subprocess.Popen[bytes]:
+        command, environment, runtime, own = launch(
+            self._program, heat.rules.game, self._scratch, os.path.join(workshop, "library")
+        )
+        hidden = [*heat.hidden, os.path.dirname(workshop), os.path.expanduser("~")]
+        confinement = Confinement(runtime, own, hidden, [self._scratch], self._memory)
+        try:
+            # Not Trio's `open_process`: it spawns from a thread that ends when idle, and the child would die with it.
+            with confining(confinement if heat.limits.sandbox else None) as confine:
+                return subprocess.Popen(
+                    command,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    bufsize=0,
+                    cwd=self._scratch,
+                    env=environment,
+                    start_new_session=True,
+                    preexec_fn=confine,
+                )
+        except (OSError, subprocess.SubprocessError) as error:
+            if isinstance(error, OSError) and error.errno in _BAD_COMMAND and error.filename == command[0]:
+                raise Lost("start", f'cannot run "{self._program.command[0]}": {error.strerror}') from None
+            raise HarnessFailure(f"cannot start a bot: {error}. Run `arena doctor`.") from None
+
+    async def watch(self) -> None:
+        """Keep the log's pipe empty and hold the limits, until the process is closed."""
+        with self._watching:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_log)
+                while not self._excess:
+                    await trio.sleep(PATROL_SECONDS)
+                    self.patrol()
+
+    async def _keep_log(self) -> None:
+        with suppress(trio.ClosedResourceError):
+            while not self._watching.cancel_called and self._read_log():
+                await trio.lowlevel.wait_readable(self._errors)
+
+    def _read_log(self) -> bool:
+        """False at the log's end."""
+        try:
+            data = os.read(self._errors, 65536)
+        except BlockingIOError:
+            return True
+        self._log += data
+        if len(self._log) > LOG_BYTES:
+            self._log[LOG_BYTES // 2 : -LOG_BYTES // 2] = b"\n[...]\n"
+        return bool(data)
+
+    @property
+    def log(self) -> str:
+        return self.tidy(self._log.decode(errors="replace"))
+
+    def tidy(self, text: str) -> str:
+        """Text from the bot, with its files named as its author names them."""
+        return text.replace(self._program.folder + os.sep, "").replace(self._scratch + os.sep, "")
+
+    def patrol(self) -> bool:
+        """End the process if it is over a limit, and say whether it is."""
+        if not self._excess and not self._watching.cancel_called:
+            self._excess = excess(self.pid, self._scratch, self._memory, self._links)
+            if self._excess:
+                self._kill()
+        return self._excess is not None
+
+    @property
+    def exited(self) -> bool:
+        return self._child.poll() is not None
+
+    def post_mortem(self, otherwise: str) -> Lost:
+        """Why the process stopped answering. `otherwise` is what it did, if it is still running."""
+        self._read_log()
+        last_words = self.log[-4000:].strip()
+        if self.patrol():
+            return Lost("memory", f"{self._excess}")
+        if not self.exited:
+            return Lost("protocol", otherwise)
+        status = self._child.returncode
+        if status == -signal.SIGXFSZ or (status and _OUT_OF_MEMORY.search(last_words)):
+            return Lost("memory", f"{over_memory(self._memory)}\n{last_words}".strip())
+        how = (
+            f"exited with status {status}"
+            if status >= 0
+            else f"was ended by signal {-status} ({signal.strsignal(-status)})"
+        )
+        return Lost("crash", f"{how}\n{last_words}".strip())
+
+    def say_goodbye(self) -> None:
+        self._pipes[0].close()
+
+    def _kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a group of zombies.
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self._watching.cancel()
+        self._kill()
+        self._child.wait()
+        self._read_log()
+        trio.lowlevel.notify_closing(self._errors)
+        trio.lowlevel.notify_closing(self.incoming)
+        for pipe in self._pipes:
+            pipe.close()
+        scratch.remove(self._scratch)

@@ -1,0 +1,35 @@
+"""Runs a bot's script as `python SCRIPT` would, in an interpreter that skipped `site` to start sooner.
+
+If the script imports the kit, the kit is imported first, so that even the script's first print stays off the wire.
+"""
+
+import sys
+
+
+def _main() -> None:
+    del sys.argv[0]
+    script = sys.argv[0]
+    with open(script, "rb") as file:
+        code = compile(file.read(), script, "exec", dont_inherit=True)
+    if "arena_protocol" in code.co_names:
+        __import__("arena_protocol")
+    import builtins
+
+    vars(builtins).update(exit=sys.exit, quit=sys.exit)  # `site` would have added these.
+    # Last, not first, so that a script called random.py does not hide the standard module.
+    sys.path.append(script.rpartition("/")[0])
+    module = sys.modules["__main__"] = type(sys)("__main__")
+    module.__file__ = script
+    exec(code, vars(module))
+
+
+def _without_our_frames(kind: type[BaseException], error: BaseException, frames: object) -> None:
+    first = error.__traceback__
+    while first and first.tb_frame.f_globals is globals():
+        first = first.tb_next
+    sys.__excepthook__(kind, error.with_traceback(first), first)
+
+
+if __name__ == "__main__":
+    sys.excepthook = _without_our_frames
+    _main()

@@ -1,0 +1,82 @@
+"""The worker process: it reads heats on stdin, plays them one by one, and writes what happens on stdout."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+import trio
+from msgspec import msgpack
+
+from arena.errors import BadInput, HarnessFailure
+from arena.referee import scratch
+from arena.referee.heat import Heat, Record
+from arena.referee.play import play_heat
+from arena.referee.runtime import make_library
+from arena.referee.sandbox import die_with_parent
+from arena.referee.worker import HEADER, News, frame
+
+_SEND_SECONDS = 0.5  # The longest that a finished game waits here.
+
+
+async def _play(heat: Heat, workshop: str, send: Callable[[News], None]) -> None:
+    records: list[Record] = []
+
+    async def send_regularly() -> None:
+        while True:
+            await trio.sleep(_SEND_SECONDS)
+            if records:
+                send(News(records))
+                records.clear()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(send_regularly)
+        report = await play_heat(heat, workshop, records.append)
+        nursery.cancel_scope.cancel()
+    send(News(records, report))
+
+
+def _explain(error: BaseException, heat: Heat) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, HarnessFailure | BadInput):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"the machine failed while bots were playing: {error}. Check its free disk space and memory."
+    trace = "".join(traceback.format_exception(error, limit=-3)).rstrip()
+    return f"the game {os.path.basename(heat.rules.game)} failed, through no fault of a bot:\n{trace}"
+
+
+def main(parent: int, workshop: str) -> None:
+    # Leaving by an exception ends the bots and removes their folders, also after the arena itself was killed.
+    signal.signal(signal.SIGTERM, lambda *_: (signal.signal(signal.SIGTERM, signal.SIG_IGN), sys.exit()))
+    try:
+        die_with_parent(parent, signal.SIGTERM)
+        with open(os.dup(1), "wb") as outgoing:
+            os.dup2(2, 1)  # A game's own prints must not reach the wire.
+            os.makedirs(workshop, 0o700, exist_ok=True)
+            make_library(os.path.join(workshop, "library"))
+            gc.freeze()
+            gc.set_threshold(50_000)  # Games make many short-lived containers and no cycles.
+
+            def send(news: News) -> None:
+                outgoing.write(frame(news))
+                outgoing.flush()
+
+            while header := sys.stdin.buffer.read(HEADER.size):
+                heat = msgpack.decode(sys.stdin.buffer.read(*HEADER.unpack(header)), type=Heat)
+                try:
+                    trio.run(_play, heat, workshop, send)
+                except Exception as error:
+                    send(News([], failure=_explain(error, heat)))
+    finally:
+        scratch.remove(workshop)
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError, BaseExceptionGroup):  # The arena has gone, or has told us to.
+        main(int(sys.argv[1]), sys.argv[2])
+    os._exit(0)  # The arena waits for each worker in turn, and nothing is left to tidy.
