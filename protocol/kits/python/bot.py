@@ -1,0 +1,21 @@
+"""A bot for Arena. `arena check` tries this file, and `arena rules` prints a game's view and actions."""
+
+from arena_protocol import Turn, play
+
+
+def choose(turn: Turn) -> object:
+    """Return one element of turn.legal.
+
+    turn.view    the position, as a dict
+    turn.events  what has happened since this seat's last turn
+    turn.memory  a dict for your own notes, kept through this game
+    turn.rng     a random.Random, seeded so that a game can be repeated
+    """
+    # What you print is kept with the game, and `arena replay` shows it.
+    pairs = [action for action in turn.legal if action.kind == "pair"]
+    return turn.rng.choice(pairs or turn.legal)
+
+
+if __name__ == "__main__":
+    # Add games=64 for more speed, if `choose` keeps nothing outside turn.memory.
+    play(choose)
