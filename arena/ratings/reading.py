@@ -4,6 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +84,8 @@ def _read_seats(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results
     deals, sizes, lines = array("q"), array("i"), array("i")  # For each game.
     games, seats, seated, ranks = array("i"), array("i"), array("i"), array("d")  # For each row.
     deal_column = sheet.columns.get("deal")
-    for row in rows:
+
+    def find_game(row: Row) -> int:
         game = game_numbers.setdefault(sheet.label(row, "game"), len(sizes))
         deal = -1 - game  # A game without a deal shares its luck with no other.
         # Deals that a spreadsheet has rounded to one label only make a larger cluster, which is still valid.
@@ -97,12 +99,19 @@ def _read_seats(sheet: Sheet, rows: Iterable[Row], players: _Players) -> Results
             raise sheet.error(
                 f"this game has another deal on line {lines[game]}. Give each game its own label, and one deal."
             )
+        return game
+
+    labels_of = itemgetter(*(sheet.columns[name] for name in ("game", "deal") if name in sheet.columns))
+    last, game = None, 0
+    for row in rows:
+        if (labels := labels_of(row)) != last:  # The rows of a game mostly follow each other.
+            last, game = labels, find_game(row)
         games.append(game)
         seats.append(sizes[game])
         sizes[game] += 1
         seated.append(players.number(row, "player"))
         ranks.append(sheet.number(row, "rank"))
-    del game_numbers, deal_numbers  # Most of the memory in use.
+    game_numbers.clear()  # Most of the memory in use.
     if not sizes:
         raise _no_games(sheet)
     if 1 in sizes:
