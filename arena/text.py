@@ -55,3 +55,17 @@ def inert_lines(text: str) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 game`, `2,000 games`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def short_time(seconds: float) -> str:
+    """Three figures at most, in the unit that suits."""
+    scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.0009995 else (1e6, "µs")
+    return f"{seconds * scale:.{0 if seconds * scale >= 9.95 else 1}f} {unit}"
+
+
+def long_time(seconds: float) -> str:
+    """`45 s`, `12 min`, `7 h 05 min`."""
+    minutes = round(seconds / 60)
+    if seconds < 99.5:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"

@@ -1,1 +1,1 @@
-
+"""What readers see: tables, the site and the server."""

@@ -13,7 +13,7 @@ class Rules(Struct, frozen=True):
     """A ruleset as it travels. `game` is what `--game` takes."""
 
     game: str
-    players: int
+    players: int | None
     options: dict[str, Any] = {}
 
     def load(self) -> Ruleset:
@@ -110,3 +110,7 @@ class Lost(Exception):
         super().__init__(message)
         self.kind = kind
         self.message = message
+
+
+class Unfit(Exception):
+    """A bot cannot be made ready to run. The message, which follows its name, says why and how to mend it."""

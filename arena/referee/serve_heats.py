@@ -39,7 +39,7 @@ async def _play(heat: Heat, workshop: str, send: Callable[[News], None]) -> None
     send(News(records, report))
 
 
-def _explain(error: BaseException, heat: Heat) -> str:
+def _explain(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, HarnessFailure | BadInput):
@@ -47,7 +47,7 @@ def _explain(error: BaseException, heat: Heat) -> str:
     if isinstance(error, OSError):
         return f"the machine failed while bots were playing: {error}. Check its free disk space and memory."
     trace = "".join(traceback.format_exception(error, limit=-3)).rstrip()
-    return f"the game {os.path.basename(heat.rules.game)} failed, through no fault of a bot:\n{trace}"
+    return f"the game's code failed, and no bot is charged for it:\n{trace}"
 
 
 def main(parent: int, workshop: str) -> None:
@@ -57,8 +57,6 @@ def main(parent: int, workshop: str) -> None:
         die_with_parent(parent, signal.SIGTERM)
         with open(os.dup(1), "wb") as outgoing:
             os.dup2(2, 1)  # A game's own prints must not reach the wire.
-            os.makedirs(workshop, 0o700, exist_ok=True)
-            make_library(os.path.join(workshop, "library"))
             gc.freeze()
             gc.set_threshold(50_000)  # Games make many short-lived containers and no cycles.
 
@@ -67,11 +65,14 @@ def main(parent: int, workshop: str) -> None:
                 outgoing.flush()
 
             while header := sys.stdin.buffer.read(HEADER.size):
-                heat = msgpack.decode(sys.stdin.buffer.read(*HEADER.unpack(header)), type=Heat)
+                body = sys.stdin.buffer.read(*HEADER.unpack(header))
                 try:
-                    trio.run(_play, heat, workshop, send)
+                    if not os.path.exists(workshop):
+                        os.mkdir(workshop, 0o700)
+                        make_library(os.path.join(workshop, "library"))
+                    trio.run(_play, msgpack.decode(body, type=Heat), workshop, send)
                 except Exception as error:
-                    send(News([], failure=_explain(error, heat)))
+                    send(News([], failure=_explain(error)))
     finally:
         scratch.remove(workshop)
 

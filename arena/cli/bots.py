@@ -1,0 +1,43 @@
+"""`arena bots`."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from arena.cli.flags import format_flag, league_flag
+from arena.league.bots import Version, all_versions
+from arena.league.store import League
+from arena.publish.sheets import Sheet, csv_lines, document
+
+_KEYS = ("bot", "version", "stored", "status", "competitor")
+
+
+@click.command("bots")
+@format_flag
+@league_flag
+def command(form: str, folder: Path) -> None:
+    """List the bots and their versions. Those that are `entered` play when a tournament names no field."""
+    with League(folder) as league, league.reading():
+        competitors = dict(league.rows("SELECT id, name FROM competitors"))
+        rows = [
+            [
+                one.name,
+                one.short,
+                f"{datetime.fromtimestamp(one.created):%Y-%m-%d %H:%M}",
+                _status(one),
+                competitors.get(one.owner, ""),
+            ]
+            for one in all_versions(league).values()
+        ]
+    if form == "json":
+        click.echo(json.dumps([dict(zip(_KEYS, row, strict=True)) for row in rows], indent=2))
+    elif form == "csv":
+        click.echo("".join(csv_lines([_KEYS, *rows])), nl=False)
+    else:
+        click.echo(document([Sheet([key.title() for key in _KEYS], rows)], form), nl=False)
+
+
+def _status(version: Version) -> str:
+    return "not entered" if not version.entered else "retired" if version.retired else "entered"

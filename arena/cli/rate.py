@@ -1,0 +1,28 @@
+"""`arena rate`."""
+
+from pathlib import Path
+
+import click
+
+from arena.cli.flags import PATH, anchor_flag, format_flag, league_flag
+from arena.publish.standings import Anchor, outside_standings
+from arena.publish.standings_text import format_standings
+from arena.ratings import DEFAULT_PRIOR, read_results
+
+
+@click.command("rate")
+@click.argument("file", type=PATH)
+@click.option(
+    "--prior",
+    type=float,
+    default=DEFAULT_PRIOR,
+    metavar="X",
+    help=f"Drawn games added for each player; 0 gives the plain maximum-likelihood fit. Default: {DEFAULT_PRIOR:g}.",
+)
+@anchor_flag
+@format_flag
+@league_flag
+def command(file: Path, prior: float, anchor: Anchor | None, form: str, folder: Path) -> None:
+    """Rate results from elsewhere. FILE is CSV with the columns winner,loser[,count] or game,player,rank[,deal]."""
+    names, results = read_results(file)
+    click.echo(format_standings(outside_standings(file.name, names, results, prior, anchor), form), nl=False)

@@ -1,0 +1,123 @@
+"""`arena run`."""
+
+import signal
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+import trio
+
+from arena.cli import INTERRUPTED
+from arena.cli.flags import definition, league_flag, setting_flags
+from arena.cli.progress import showing_progress
+from arena.cli.setting_up import hidden_paths, preparer_for, ready_to_run, say
+from arena.errors import BadInput
+from arena.league.bots import stored_source
+from arena.league.opening import Request, open_tournament, request
+from arena.league.recorder import Recorder
+from arena.league.store import League
+from arena.league.tournaments import StoredTournament, all_tournaments, entries, find_tournament
+from arena.publish.fault_report import fault_report
+from arena.publish.standings import league_standings
+from arena.publish.standings_text import format_standings
+from arena.referee.sandbox import gaps
+from arena.text import counted, long_time
+from arena.tournament.crew import hire
+from arena.tournament.definition import Definition
+from arena.tournament.runner import Runner, Tournament
+from arena.tournament.settings import SETTINGS
+
+_GUESSABLE = "The seed was given, so a bot could have known the cards. That is for testing only."
+
+
+@click.command("run")
+@click.argument("arguments", metavar="[FILE.toml] [BOT]...", nargs=-1)
+@setting_flags(*SETTINGS)
+@click.option("--new", is_flag=True, help="Start afresh, and do not resume an interrupted tournament.")
+@click.option("--same-rules", is_flag=True, help="The game's file has changed, but rate it with its earlier results.")
+@league_flag
+def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Path, **flags: Any) -> None:
+    """Play a round-robin, then print its standings.
+
+    A BOT is a path, NAME=PATH, a submitted name, or a house bot: random, greedy, tactician or search. With no BOT,
+    the field is that of the file, or else every submitted bot. After an interruption the same command resumes.
+    """
+    files = [Path(text) for text in arguments if text.lower().endswith(".toml")]
+    if len(files) > 1:
+        raise BadInput(f"{files[0]} and {files[1]} are both tournament files. Give one.")
+    file = files[0] if files else None
+    asked = definition(flags, file, [text for text in arguments if not text.lower().endswith(".toml")])
+    wanted = request(asked, folder, new, same_rules)
+    hidden = hidden_paths(folder, file, *(bot.path for bot in wanted.field))
+    finished, number = trio.run(_run, asked, wanted, folder, hidden)
+
+    with League(folder) as league:
+        tournament = find_tournament(league, number)
+        same_ruleset = all_tournaments(league, "ruleset = ?", tournament.ruleset.id)
+        click.echo(format_standings(league_standings(league, same_ruleset), "table", details=False), nl=False)
+        if report := fault_report(league, number):
+            click.echo("\n" + report, nl=False)
+    if not finished:
+        say(
+            f"Interrupted after {counted(tournament.games, 'game')}. The same command resumes{', without --new' * new}."
+        )
+        raise click.exceptions.Exit(INTERRUPTED)
+
+
+async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[str]) -> tuple[bool, int]:
+    """Whether the tournament finished, and its id."""
+    async with hire(asked["jobs"], asked["cluster"], asked["sandbox"], say) as crew:
+        with League(folder, create=True) as league, league.running():
+            preparer = preparer_for(league.cache, asked, hidden)
+            stored = open_tournament(league, wanted, lambda source: ready_to_run(preparer, source))
+            programs = [
+                ready_to_run(preparer, stored_source(league, one.version)) for one in entries(league, stored.id)
+            ]
+            recorder = Recorder(league, stored, stored.rules.load().game.version)
+            warnings = [*gaps(stored.limits.sandbox), *([_GUESSABLE] if asked["seed"] else [])]
+            recorder.warn(warnings)
+            _announce(stored, len(programs), crew.size, warnings)
+            tournament = Tournament(stored.rules, stored.limits, programs, recorder.seed, stored.deadline, hidden)
+            withdrawn = recorder.withdrawn
+            with showing_progress() as show:
+
+                def on_progress() -> None:
+                    show(find_tournament(league, stored.id))
+                    for name in sorted(recorder.withdrawn - withdrawn):
+                        withdrawn.add(name)
+                        say(f"{name} keeps failing, and is withdrawn.")
+
+                finished = await _until_signalled(Runner(tournament, recorder, crew, on_progress))
+            if finished:
+                recorder.finish()
+                ended = find_tournament(league, stored.id)
+                say(f"Finished: {counted(ended.games, 'game')} in {long_time((ended.finished or 0) - ended.started)}.")
+            if recorder.repeats:
+                say(f"The league already had {counted(recorder.repeats, 'game')} of this seed, and kept them once.")
+            return finished, stored.id
+
+
+async def _until_signalled(runner: Runner) -> bool:
+    async def listen() -> None:
+        # A hang-up counts too, unless it is ignored, as under nohup.
+        hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hang_up) as signals:
+            await anext(signals)
+            nursery.cancel_scope.cancel()
+
+    finished = False
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(listen)
+        await runner.run()
+        finished = True
+        nursery.cancel_scope.cancel()
+    return finished
+
+
+def _announce(tournament: StoredTournament, bots: int, workers: int, warnings: list[str]) -> None:
+    verb = f"Resuming, after {counted(tournament.games, 'game')}, tournament" if tournament.games else "Tournament"
+    until = f", until {datetime.fromtimestamp(tournament.deadline):%H:%M:%S}" if tournament.deadline else ""
+    say(f"{verb} {tournament.id}: {tournament.ruleset}; {counted(bots, 'bot')} on {counted(workers, 'worker')}{until}.")
+    for warning in warnings:
+        say(f"Warning: {warning}")

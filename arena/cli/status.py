@@ -1,0 +1,36 @@
+"""`arena status`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from arena.cli.flags import league_flag
+from arena.cli.progress import progress_text
+from arena.league.store import League
+from arena.league.tournaments import all_tournaments, latest_tournament, running_tournament
+from arena.publish.fault_report import fault_report
+from arena.publish.sheets import Sheet, document
+
+
+@click.command("status")
+@league_flag
+def command(folder: Path) -> None:
+    """Show how far the running tournament has come, list all tournaments, and report the latest one's faults."""
+    with League(folder) as league, league.reading():
+        running, latest = running_tournament(league), latest_tournament(league)
+        rows = [
+            [
+                str(one.id),
+                f"{datetime.fromtimestamp(one.started):%Y-%m-%d %H:%M}",
+                str(one.ruleset),
+                f"{one.games:,}",
+                "finished" if one.finished else "running" if running and running.id == one.id else "interrupted",
+            ]
+            for one in all_tournaments(league)
+        ]
+        now = f"Tournament {running.id} is running: {progress_text(running)}." if running else "Nothing is running."
+        sheets = [Sheet([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
+        click.echo(document([*sheets, now], "table"), nl=False)
+        if latest and (report := fault_report(league, latest.id)):
+            click.echo("\n" + report, nl=False)

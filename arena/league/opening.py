@@ -1,0 +1,77 @@
+"""From a command to a tournament: the one that it resumes, or a new one."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+
+from arena.errors import BadInput
+from arena.league.bots import keep_version, submitted
+from arena.league.field import Mention, mentions
+from arena.league.rulesets import keep_ruleset
+from arena.league.source import Source
+from arena.league.store import League, exists
+from arena.league.tournaments import StoredTournament, begin_tournament, resumable
+from arena.tournament.definition import Definition
+from arena.tournament.tables import Tables
+
+
+@dataclass(frozen=True)
+class Request:
+    """A command that has been checked, with nothing written yet."""
+
+    asked: Definition
+    command: str
+    field: list[Mention]
+    new: bool
+    same_rules: bool
+
+
+def request(asked: Definition, folder: Path, new: bool, same_rules: bool) -> Request:
+    with League(folder) if exists(folder) else nullcontext() as league:
+        field = mentions(asked.bots, league, asked.folder)
+        wanted = Request(asked, _digest(asked, field), field, new, same_rules)
+        # A tournament resumes with its stored versions, so the files may by now be broken or gone.
+        if new or not league or not resumable(league, wanted.command):
+            asked.rules.load()
+            for bot in _whole_field(wanted, league):
+                bot.source(league)
+        return wanted
+
+
+def _digest(asked: Definition, field: list[Mention]) -> str:
+    """Where the games are played is no part of a command, and neither is what the bots' files hold."""
+    given = {key: value for key, value in asked.given.items() if key not in ("jobs", "cluster")}
+    bots = [(bot.name, bot.path and str(bot.path.resolve())) for bot in field]
+    return sha256(ascii((sorted(given.items()), sorted(asked.options.items()), bots)).encode()).hexdigest()
+
+
+def _whole_field(wanted: Request, league: League | None) -> list[Mention]:
+    field = wanted.field or [Mention(version.name, None) for version in (submitted(league) if league else [])]
+    if len(field) < 2:
+        has = f"only {field[0].name}" if field else "none"
+        raise BadInput(
+            f"a tournament needs two bots or more, and this has {has}. Submit some, or name them:"
+            " arena run me.py greedy random"
+        )
+    return field
+
+
+def open_tournament(league: League, wanted: Request, prepare: Callable[[Source], object]) -> StoredTournament:
+    """Call it while `league.running()`. `prepare` is given each bot of a new tournament, and raises to refuse it."""
+    if not wanted.new and (earlier := resumable(league, wanted.command)):
+        return earlier
+    asked = wanted.asked
+    ruleset = asked.rules.load()
+    versions = []
+    for bot in _whole_field(wanted, league):
+        source = bot.source(league)
+        prepare(source)
+        versions.append(keep_version(league, source))
+    deadline = asked.deadline(datetime.now())
+    deals = asked["deals"] or (None if deadline else Tables(len(versions), ruleset.players).default_deals)
+    with league.writing():
+        kept = keep_ruleset(league, ruleset, asked["game"], wanted.same_rules)
+        return begin_tournament(league, wanted.command, kept, versions, asked.limits, asked["seed"], deals, deadline)

@@ -1,0 +1,90 @@
+"""The league's rulesets, and its copies of games that came from files."""
+
+import json
+import os
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from arena.errors import BadInput
+from arena.games import Ruleset
+from arena.games.registry import is_game_file
+from arena.games.ruleset import ruleset_title
+from arena.league.store import League
+from arena.referee.heat import Rules
+from arena.text import read_text
+
+_SELECT = "SELECT id, game, players, options, edition, pure_luck FROM rulesets "
+
+
+class StoredRuleset(NamedTuple):
+    """A ruleset as the league knows it. Nothing here needs the game's code."""
+
+    id: int
+    game: str
+    players: int
+    options: dict[str, Any]  # Those that differ from their defaults.
+    edition: str
+    pure_luck: bool
+
+    def __str__(self) -> str:
+        edition = f" (edition {self.edition[:8]})" if self.edition else ""
+        return ruleset_title(self.game + edition, self.players, self.options)
+
+    def rules(self, league: League, game_file: str | None) -> Rules:
+        return Rules(str(_copy_of(league, game_file)) if game_file else self.game, self.players, self.options)
+
+
+def all_rulesets(league: League) -> dict[int, StoredRuleset]:
+    return {
+        number: StoredRuleset(number, game, players, json.loads(options), edition, bool(luck))
+        for number, game, players, options, edition, luck in league.rows(_SELECT + "ORDER BY id")
+    }
+
+
+def _copy_of(league: League, digest: str) -> Path:
+    return league.folder / "games" / f"{digest}.py"
+
+
+def file_digest(path: str) -> str:
+    return sha256(read_text(Path(path)).encode()).hexdigest()
+
+
+def keep_ruleset(league: League, ruleset: Ruleset, game: str, same_rules: bool) -> tuple[int, str | None]:
+    """The ruleset's id and, if `game` is a file, the digest of the league's copy.
+
+    A changed file is a new edition, rated apart, unless `same_rules` says that it plays as the last one did.
+    """
+    name, digest, edition = ruleset.game.name, None, ""
+    if is_game_file(game):
+        digest = _keep_copy(league, read_text(Path(game)))
+        league.rows("INSERT OR IGNORE INTO game_files VALUES (?, ?, ?)", digest, name, digest)
+        if same_rules:
+            _join_editions(league, name, digest)
+        (edition,) = league.one("SELECT edition FROM game_files WHERE digest = ?", digest)
+    elif same_rules:
+        raise BadInput("--same-rules is for a game from a file that has changed. Leave it out.")
+    key = name, ruleset.players, json.dumps(ruleset.changed, sort_keys=True), edition
+    league.rows("INSERT OR IGNORE INTO rulesets VALUES (NULL, ?, ?, ?, ?, ?)", *key, ruleset.pure_luck)
+    return league.one(_SELECT + "WHERE game = ? AND players = ? AND options = ? AND edition = ?", *key)[0], digest
+
+
+def _keep_copy(league: League, source: str) -> str:
+    digest = sha256(source.encode()).hexdigest()
+    copy = _copy_of(league, digest)
+    if not copy.exists():
+        copy.parent.mkdir(exist_ok=True)
+        with open(draft := copy.with_suffix(".draft"), "wb") as file:
+            file.write(source.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.rename(copy)
+    return digest
+
+
+def _join_editions(league: League, game: str, digest: str) -> None:
+    earlier = league.one(
+        "SELECT edition FROM game_files WHERE game = ? AND digest != ? ORDER BY rowid DESC", game, digest
+    )
+    if earlier:
+        league.rows("UPDATE game_files SET edition = ? WHERE digest = ?", earlier[0], digest)

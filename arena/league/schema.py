@@ -1,0 +1,133 @@
+"""The league's tables. A change to them raises `FORMAT` and adds a step to `STEPS`; no step is ever edited."""
+
+import struct
+
+APPLICATION_ID = 0x4152454E  # "AREN"
+
+# One seat of one game: rank, whether it had a fault, score, seconds, decisions.
+SEAT = struct.Struct("<B?dfI")
+
+_FIRST = """
+CREATE TABLE competitors (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL UNIQUE,           -- the name, without regard to letter case
+    token_hash BLOB UNIQUE,             -- NULL once revoked
+    most_bots INTEGER NOT NULL DEFAULT 1
+);
+
+CREATE TABLE bots (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL UNIQUE,
+    entered INTEGER REFERENCES versions,  -- the submitted version; NULL if it only ever ran from a path
+    retired INTEGER NOT NULL DEFAULT 0,
+    owner INTEGER REFERENCES competitors  -- NULL for the organiser's
+);
+
+CREATE TABLE versions (
+    id INTEGER PRIMARY KEY,
+    bot INTEGER NOT NULL REFERENCES bots,
+    digest TEXT NOT NULL,               -- its files are in bots/ID/
+    created REAL NOT NULL,
+    UNIQUE (bot, digest)
+);
+
+CREATE TABLE game_files (
+    digest TEXT PRIMARY KEY,            -- the file is games/DIGEST.py
+    game TEXT NOT NULL,
+    edition TEXT NOT NULL               -- files of one edition are rated together
+);
+
+CREATE TABLE rulesets (
+    id INTEGER PRIMARY KEY,
+    game TEXT NOT NULL,
+    players INTEGER NOT NULL,
+    options TEXT NOT NULL,              -- JSON: those that differ from their defaults
+    edition TEXT NOT NULL,              -- empty unless the game comes from a file
+    pure_luck INTEGER NOT NULL,
+    UNIQUE (game, players, options, edition)
+);
+
+CREATE TABLE tournaments (
+    id INTEGER PRIMARY KEY,
+    ruleset INTEGER NOT NULL REFERENCES rulesets,
+    game_file TEXT REFERENCES game_files,
+    command TEXT NOT NULL,              -- a digest of what was asked for; the same one resumes
+    limits TEXT NOT NULL,               -- JSON
+    seed TEXT NOT NULL,
+    warnings TEXT NOT NULL,             -- JSON: sentences to show under its standings
+    stage INTEGER NOT NULL DEFAULT 0,
+    deals INTEGER,                      -- for each table of the current stage
+    started REAL NOT NULL,
+    deadline REAL,
+    finished REAL,
+    games INTEGER NOT NULL DEFAULT 0,
+    games_left INTEGER,                 -- this and the next two are as last seen by the runner
+    games_a_second REAL,
+    seen REAL
+);
+
+CREATE TABLE entries (
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    place INTEGER NOT NULL,
+    version INTEGER NOT NULL REFERENCES versions,
+    games INTEGER NOT NULL DEFAULT 0,   -- rated or not, and once for each seat
+    faults INTEGER NOT NULL DEFAULT 0,
+    logged INTEGER NOT NULL DEFAULT 0,  -- characters of log kept
+    withdrawn INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (tournament, place)
+) WITHOUT ROWID;
+
+-- The results of a deal's games lie together here, so that the standings read no other large table.
+CREATE TABLE deals (
+    id INTEGER PRIMARY KEY,
+    ruleset INTEGER NOT NULL REFERENCES rulesets,
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    stage INTEGER NOT NULL,
+    table_number INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    label INTEGER NOT NULL,
+    luck BLOB NOT NULL,
+    circle BLOB NOT NULL,               -- version ids, 32 bits each, little-endian, in their least rotation
+    played INTEGER NOT NULL,            -- a bit for each rotation of the circle
+    rated INTEGER NOT NULL,             -- all rotations are played, and no bot of it was withdrawn
+    results BLOB NOT NULL,              -- a SEAT for each rotation and seat
+    UNIQUE (label, ruleset, circle)
+);
+CREATE INDEX deals_by_tournament ON deals (tournament);
+
+CREATE TABLE games (
+    id INTEGER PRIMARY KEY,
+    deal INTEGER NOT NULL REFERENCES deals,
+    rotation INTEGER NOT NULL,          -- seat 0 is this place of the circle
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    rules_version INTEGER NOT NULL,
+    moves BLOB NOT NULL,
+    stats BLOB,                         -- msgpack
+    logs BLOB                           -- msgpack: [turn, seat, text]
+);
+
+CREATE TABLE faults (
+    game INTEGER NOT NULL REFERENCES games,
+    seat INTEGER NOT NULL,
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    version INTEGER NOT NULL REFERENCES versions,
+    kind TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    PRIMARY KEY (game, seat)
+);
+CREATE INDEX faults_by_entry ON faults (tournament, version, kind, game);
+
+CREATE TABLE logs (                     -- the stderr of a bot's processes, a row for each heat
+    id INTEGER PRIMARY KEY,
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    version INTEGER NOT NULL REFERENCES versions,
+    text TEXT NOT NULL
+);
+CREATE INDEX logs_by_version ON logs (version);
+"""
+
+STEPS = [_FIRST]  # Step n takes a league from format n to format n + 1.
+FORMAT = len(STEPS)

@@ -1,0 +1,151 @@
+"""The league's tournaments: beginning one, finding one to resume, and what is known of each."""
+
+import json
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+
+from arena.errors import BadInput
+from arena.league.bots import Version, all_versions
+from arena.league.rulesets import StoredRuleset, all_rulesets
+from arena.league.store import League
+from arena.referee.heat import Limits, Rules
+
+
+@dataclass(frozen=True)
+class StoredTournament:
+    """All but the seed."""
+
+    id: int
+    ruleset: StoredRuleset
+    rules: Rules
+    limits: Limits
+    warnings: list[str]
+    started: float
+    deadline: float | None
+    finished: float | None
+    games: int
+    games_left: int | None
+    games_a_second: float | None
+    seen: float | None
+
+    @property
+    def seconds_left(self) -> float | None:
+        """An estimate, while it runs."""
+        ends = [] if self.deadline is None else [max(self.deadline - time.time(), 0)]
+        if self.games_left is not None and self.games_a_second:
+            ends.append(self.games_left / self.games_a_second)
+        return min(ends, default=None)
+
+
+class Entry(NamedTuple):
+    version: Version
+    games: int
+    faults: int
+    withdrawn: bool
+
+
+class FaultCount(NamedTuple):
+    version: int
+    kind: str
+    times: int
+    game: int  # The first game in which it happened, with its turn and message.
+    turn: int
+    message: str
+
+
+def all_tournaments(league: League, where: str = "1", *values: Any) -> list[StoredTournament]:
+    """The oldest first."""
+    rows = league.rows(
+        "SELECT id, ruleset, game_file, limits, warnings, started, deadline, finished, games, games_left,"
+        f" games_a_second, seen FROM tournaments WHERE {where} ORDER BY id",
+        *values,
+    ).fetchall()
+    rulesets = all_rulesets(league)
+    return [
+        StoredTournament(
+            number,
+            rulesets[ruleset],
+            rulesets[ruleset].rules(league, game_file),
+            msgspec.json.decode(limits, type=Limits),
+            json.loads(warnings),
+            *rest,
+        )
+        for number, ruleset, game_file, limits, warnings, *rest in rows
+    ]
+
+
+def find_tournament(league: League, number: int) -> StoredTournament:
+    if 0 < number < 2**63 and (found := all_tournaments(league, "id = ?", number)):
+        return found[0]
+    raise BadInput(f"there is no tournament {number}. `arena status` lists them.")
+
+
+def latest_tournament(league: League) -> StoredTournament | None:
+    """The one that played last, which a resumed tournament may be."""
+    found = all_tournaments(league, "id = (SELECT id FROM tournaments ORDER BY seen DESC, id DESC LIMIT 1)")
+    return found[0] if found else None
+
+
+def running_tournament(league: League) -> StoredTournament | None:
+    latest = latest_tournament(league)
+    return latest if latest and latest.finished is None and league.is_running() else None
+
+
+def resumable(league: League, command: str) -> StoredTournament | None:
+    where = "command = ? AND finished IS NULL AND (deadline IS NULL OR deadline > ?)"
+    found = all_tournaments(league, where, command, time.time())
+    return found[-1] if found else None
+
+
+def entries(league: League, tournament: int) -> list[Entry]:
+    """In the order of the field."""
+    query = "SELECT version, games, faults, withdrawn FROM entries WHERE tournament = ? ORDER BY place"
+    rows = league.rows(query, tournament).fetchall()
+    versions = all_versions(league)
+    return [Entry(versions[version], games, faults, bool(out)) for version, games, faults, out in rows]
+
+
+def fault_counts(league: League, tournament: int) -> list[FaultCount]:
+    query = """
+    SELECT counts.version, counts.kind, times, first, turn, message
+    FROM (SELECT version, kind, count(*) AS times, min(game) AS first FROM faults WHERE tournament = ? GROUP BY 1, 2)
+    AS counts JOIN faults ON game = first AND faults.version = counts.version AND faults.kind = counts.kind
+    GROUP BY 1, 2 ORDER BY 1, times DESC
+    """
+    return [FaultCount(*row) for row in league.rows(query, tournament)]
+
+
+def process_logs(league: League, version: int, most: int) -> list[tuple[int, str]]:
+    """(tournament, text) of a version's latest heats that wrote anything, the newest first."""
+    query = "SELECT tournament, text FROM logs WHERE version = ? ORDER BY id DESC LIMIT ?"
+    return league.rows(query, version, most).fetchall()
+
+
+def begin_tournament(
+    league: League,
+    command: str,
+    ruleset: tuple[int, str | None],
+    field: Sequence[Version],
+    limits: Limits,
+    seed: str | None,
+    deals: int | None,
+    deadline: float | None,
+) -> StoredTournament:
+    """An unfinished tournament of the same command ends where it stood."""
+    now = time.time()
+    with league.writing():
+        league.rows("UPDATE tournaments SET finished = seen WHERE command = ? AND finished IS NULL", command)
+        number = league.insert(
+            "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals, started, seen,"
+            " deadline) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?)",
+            *(*ruleset, command, msgspec.json.encode(limits).decode(), seed or secrets.token_hex(16)),
+            *(deals, now, now, deadline),
+        )
+        for place, version in enumerate(field):
+            league.rows("INSERT INTO entries (tournament, place, version) VALUES (?, ?, ?)", number, place, version.id)
+        return find_tournament(league, number)

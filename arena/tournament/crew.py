@@ -1,0 +1,47 @@
+"""The workers that play a tournament's heats."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
+from typing import Protocol
+
+from arena.referee.heat import Heat, Report
+from arena.referee.worker import Deliver, Worker, cores
+
+
+class Crew(Protocol):
+    @property
+    def size(self) -> int:
+        """How many heats it can play at once, just now."""
+
+    async def play(self, heat: Heat, deliver: Deliver) -> Report:
+        """Like `Worker.play`. Each record is delivered at most once."""
+
+
+class _LocalCrew:
+    def __init__(self, workers: list[Worker]) -> None:
+        self.size = len(workers)
+        self._idle = workers
+
+    async def play(self, heat: Heat, deliver: Deliver) -> Report:
+        worker = self._idle.pop()
+        try:
+            return await worker.play(heat, deliver)
+        finally:
+            self._idle.append(worker)
+
+
+@asynccontextmanager
+async def local_crew(jobs: int | None) -> AsyncIterator[Crew]:
+    """Worker processes on this machine: by default, one for each core."""
+    with ExitStack() as stack:
+        yield _LocalCrew([stack.enter_context(Worker()) for _ in range(jobs or cores())])
+
+
+def hire(
+    jobs: int | None, cluster: str | None, sandbox: bool, say: Callable[[str], None]
+) -> AbstractAsyncContextManager[Crew]:
+    if cluster is None:
+        return local_crew(jobs)
+    from arena.tournament.cluster import cluster_crew
+
+    return cluster_crew(cluster, jobs, sandbox, say)

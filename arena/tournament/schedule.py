@@ -1,0 +1,151 @@
+"""The order in which heats are played, and their size.
+
+Which games there are depends only on the seed, the tables and the number of deals. Timing decides only how they are
+cut into heats. Play goes in laps: a lap brings each of its tables up to the same number of deals.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from math import ceil, inf
+from typing import NamedTuple
+
+from arena.tournament.tables import Circle, Tables
+
+_HEAT_IN_STARTS = 40  # A full heat lasts this many times its start-up, which then costs 2.5%.
+_FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an interruption finds them near balance.
+_MOST_FOR_STARTS = 0.1  # Of the time to a deadline. If all the tables would take more, only some orbits are played.
+_MOST_DEALS = 20_000  # In one heat.
+
+
+class Assignment(NamedTuple):
+    """A heat, as the schedule sees it."""
+
+    stage: int
+    table: int
+    circle: Circle  # Places in the tournament's field.
+    rotation: int
+    numbers: list[int]  # Of the table's deals.
+
+    @property
+    def seating(self) -> Circle:
+        return self.circle[self.rotation :] + self.circle[: self.rotation]
+
+
+@dataclass
+class Stage:
+    """A round-robin among the bots that are still in. A withdrawal begins a new one."""
+
+    number: int
+    bots: list[int]  # Places in the tournament's field.
+    deals: int | None  # For each table; None plays on until the deadline.
+    reached: Mapping[int, int] = field(default_factory=dict)  # By table: the deals that were begun.
+    missing: Iterable[tuple[int, int, int]] = ()  # Of those: each (table, deal, rotation) that has no record.
+
+
+@dataclass
+class Pace:
+    """What heats have cost so far, in seconds of one core."""
+
+    heats: int = 0
+    games: int = 0
+    starting: float = 0.0
+    playing: float = 0.0
+
+    @property
+    def start(self) -> float:
+        return self.starting / self.heats
+
+    @property
+    def game(self) -> float:
+        return max(self.playing / self.games, 1e-6)
+
+
+class Schedule:
+    def __init__(self, stage: Stage, seats: int) -> None:
+        self.stage = stage
+        self.pace = Pace()
+        self._tables = Tables(len(stage.bots), seats)
+        self._reached = [stage.reached.get(table, 0) for table in range(len(self._tables))]
+        self._unbegun = inf if stage.deals is None else sum(max(stage.deals - one, 0) for one in self._reached)
+        self._lap: deque[int] = deque()
+        self._goal = self._step = 0
+        self.queue: deque[Assignment] = deque()
+        runs: dict[tuple[int, int, int], list[int]] = {}
+        for table, number, rotation in stage.missing:
+            runs.setdefault((table, number % self._tables.orders, rotation), []).append(number)
+        self.queue += (self._assignment(table, rotation, numbers) for (table, _, rotation), numbers in runs.items())
+
+    @property
+    def games_left(self) -> float:
+        """Those that have not been handed out."""
+        return self._unbegun * self._tables.seats + sum(len(heat.numbers) for heat in self.queue)
+
+    def take(self, workers: int, seconds_left: float = inf) -> Assignment | None:
+        """The next heat, or None if all have been handed out."""
+        if not self.queue and self._unbegun:
+            self._visit(workers * seconds_left)
+        if not self.queue:
+            return None
+        most = _MOST_DEALS
+        if workers > 1 and self.pace.games and self._unbegun < inf:  # Share the end out, so that no core stands idle.
+            most = min(most, ceil(max(self.games_left / workers, 4 * self.pace.start / self.pace.game, 1)))
+        heat = self.queue.popleft()
+        if len(heat.numbers) > most:
+            self.queue.appendleft(heat._replace(numbers=heat.numbers[most:]))
+        return heat._replace(numbers=heat.numbers[:most])
+
+    def _assignment(self, table: int, rotation: int, numbers: list[int]) -> Assignment:
+        circle = tuple(self.stage.bots[bot] for bot in self._tables.circle(table, numbers[0]))
+        return Assignment(self.stage.number, table, circle, rotation, numbers)
+
+    def _visit(self, time_left: float) -> None:
+        """Queue the heats of the lap's next table."""
+        tables, step = self._next_lap(time_left)
+        # A lap is planned again when the pace turns out to be far from the one that it assumed.
+        if not self._lap or step > 3 * self._step:
+            self._plan(tables, step)
+        table = self._lap.popleft()
+        first = self._reached[table]
+        affordable = self._deals_within(time_left, len(self._lap) + 1) if time_left < inf else _MOST_DEALS**2
+        last = self._reached[table] = min(self._goal, first + max(affordable, 1))
+        self._unbegun -= last - first
+        orders = self._tables.orders
+        for start in range(first, min(first + orders, last)):
+            numbers = list(range(start, last, orders))
+            self.queue += (self._assignment(table, rotation, numbers) for rotation in range(self._tables.seats))
+
+    def _plan(self, tables: int, step: int) -> None:
+        reached, most = self._reached, self.stage.deals or _MOST_DEALS**2
+        lap: list[int] = []
+        for orbit in sorted(self._tables.orbits, key=lambda orbit: min(reached[orbit.start : orbit.stop])):
+            if len(lap) < tables:
+                lap += orbit
+        goal = min(reached[table] for table in lap) + step
+        self._goal = most if goal + step // 2 > most else goal
+        self._step = step
+        self._lap = deque(sorted((table for table in lap if reached[table] < self._goal), key=reached.__getitem__))
+
+    def _next_lap(self, time_left: float) -> tuple[int, int]:
+        """How many tables a new lap would visit, and how many deals it would add to each."""
+        tables, pace = len(self._tables), self.pace
+        if not pace.games:
+            return tables, 1
+        starts = self._starts(tables)
+        time = _HEAT_IN_STARTS * starts
+        if starts > _MOST_FOR_STARTS * time_left:
+            orbit = len(self._tables.orbits[0])
+            tables = min(tables, orbit * max(1, int(_MOST_FOR_STARTS * time_left / self._starts(orbit))))
+        elif tables > 1:
+            time = min(time, max(_FIRST_LAP_IN_STARTS * starts, pace.starting + pace.playing))
+        step = self._deals_within(time if 2 * time < time_left else time_left, tables)
+        orders = self._tables.orders
+        return tables, max(1, step - step % orders if step > orders else step)
+
+    def _starts(self, tables: int) -> float:
+        return tables * self._tables.orders * self._tables.seats * self.pace.start
+
+    def _deals_within(self, time: float, tables: int) -> int:
+        if not self.pace.games:
+            return 1
+        return int((time - self._starts(tables)) / (tables * self._tables.seats * self.pace.game))

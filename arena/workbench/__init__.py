@@ -1,0 +1,1 @@
+"""A competitor's tools: checking and submitting a bot, replaying its games, and comparing it with another."""
