@@ -62,7 +62,7 @@ def copies_in(hand: int, card: str) -> int:
     return hand // ONE[card] & 7
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def cards_in(hand: int) -> tuple[str, ...]:
     cards: tuple[str, ...] = ()
     while hand:

@@ -43,7 +43,7 @@ class Table(dict[int, Choices]):
     """For each hand, those of some actions that it can pay for. An entry is worked out when it is first wanted.
 
     This is a dict because a look-up in one takes half the time of a call through `lru_cache`. It needs no limit:
-    there are 6,188 classic hands, and about 50,000 advanced ones.
+    no ruleset has more than 54,264 different hands.
     """
 
     def __init__(self, plays: tuple[Play, ...], actions: Choices) -> None:
