@@ -34,12 +34,11 @@ def read_results(path: Path) -> tuple[list[str], Results]:
 
 
 class _Players:
-    """Numbers the players as they appear. Spellings that differ only in case, spacing or Unicode form are one."""
+    """Numbers the players as they appear. Spellings that differ only in letter case or Unicode form are one."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.names: list[str] = []
         self._sheet = sheet
-        self._exact = {"seat", "rated"} <= set(sheet.header)  # Arena wrote it, so two spellings are two bots.
         self._by_cell: dict[str, int] = {}
         self._by_key: dict[str, int] = {}
 
@@ -51,7 +50,7 @@ class _Players:
         return self._by_cell[cell]
 
     def _find(self, name: str) -> int:
-        key = name if self._exact else " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        key = unicodedata.normalize("NFKC", name).strip().casefold()  # As a league tells its bots apart.
         if key not in self._by_key:
             if len(self.names) == _MOST_PLAYERS:
                 raise self._sheet.error(f"there are over {_MOST_PLAYERS:,} players. Rate a part of the field.")

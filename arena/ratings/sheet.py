@@ -30,18 +30,18 @@ class Sheet:
     def __init__(self, path: Path, shapes: Mapping[Shape, Shape]) -> None:
         self.path = path
         self._text = read_text(path)
-        self.line, self._delimiter, self.header, self.shape = self._find_header(shapes)
+        self.line, self._delimiter, self._header, self.shape = self._find_header(shapes)
         self._header_line = self.line
         self.columns: dict[str, int] = {}
         for name in self.shape + shapes[self.shape]:
-            if self.header.count(name) > 1:
+            if self._header.count(name) > 1:
                 raise self.error(f'two columns are called "{name}". Rename or remove one.')
-            if name in self.header:
-                self.columns[name] = self.header.index(name)
+            if name in self._header:
+                self.columns[name] = self._header.index(name)
 
     def rows(self) -> Iterator[Row]:
         """Each row that is not empty, at least as long as the header. Meanwhile `line` is the line where it starts."""
-        width, (first, place) = len(self.header), next(iter(self.columns.items()))
+        width, (first, place) = len(self._header), next(iter(self.columns.items()))
         lines = islice(_lines(self._text), self._header_line, None)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         self.line = self._header_line + 1
@@ -56,7 +56,7 @@ class Sheet:
                     row += [""] * (width - len(row))
                 cell = row[place].strip()
                 empty = not cell and not "".join(row).strip()
-                header = cell.lower().endswith(first) and _names(row) == self.header  # Joined files repeat it.
+                header = cell.lower().endswith(first) and _names(row) == self._header  # Joined files repeat it.
                 if not empty and not header:
                     yield row
                 self.line = self._header_line + reader.line_num + 1

@@ -56,7 +56,6 @@ def test_games_without_a_deal_are_independent(read, content):
 
 def test_only_the_spreadsheet_guard_is_taken_off_a_name(read, tmp_path):
     saved = {"'=1+1": "=1+1", "''@x": "'@x", "'-": "-", "'\tt": "\tt", "'tis": "'tis", "+1": "+1", 'a,"b"': 'a,"b"'}
-    saved |= {"bot": "bot", "Bot": "Bot"}
     with (tmp_path / "own.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["game", "player", "rank", "deal", "seat", "score", "fault", "rated"])
