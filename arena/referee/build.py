@@ -29,11 +29,11 @@ def build(program: Program, sandbox: bool, hidden: Sequence[str]) -> None:
     try:
         os.mkdir(temporary)
         make_library(library)
-        command, environment, runtime, own = launch(program, "", temporary, library)
+        command, environment, runtime, own, _ = launch(program, "", temporary, library)
         secrets = [*hidden, os.path.dirname(workshop), os.path.expanduser("~")]
         writable = [program.folder, temporary]
         confinement = Confinement(runtime, own, secrets, writable, BUILD_MEMORY, BUILD_BYTES, builds=True)
-        with open(log, "wb") as output, confining(confinement if sandbox else None) as confine:
+        with open(log, "wb") as output, confining(confinement if sandbox else None) as cell:
             try:
                 child = subprocess.Popen(
                     command,
@@ -43,7 +43,7 @@ def build(program: Program, sandbox: bool, hidden: Sequence[str]) -> None:
                     cwd=program.folder,
                     env=environment,
                     start_new_session=True,
-                    preexec_fn=confine,
+                    preexec_fn=cell.enter,
                 )
             except OSError as error:
                 raise Unfit(f'its build cannot run "{program.command[0]}": {error.strerror}.') from None

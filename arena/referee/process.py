@@ -5,12 +5,13 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import trio
 
 from arena.errors import HarnessFailure
 from arena.referee import scratch
+from arena.referee.forking import Forked, fork_server
 from arena.referee.heat import Heat, Lost, Program
 from arena.referee.patrol import PATROL_SECONDS, excess, over_memory
 from arena.referee.runtime import launch
@@ -33,44 +34,51 @@ class BotProcess:
         # A name that cannot be guessed: the sandbox does not hide whether a path exists.
         self._scratch = os.path.join(workshop, os.urandom(16).hex())
         os.mkdir(self._scratch, 0o700)
+        ours: list[int] = []
         try:
             names = os.listdir(program.folder)
             self._links = len(names)
             for name in names:  # The bot works in its scratch folder, and finds its own files there too.
                 os.symlink(os.path.join(program.folder, name), os.path.join(self._scratch, name))
-            self._child = self._spawn(heat, workshop)
+            with ExitStack() as theirs:
+                streams = []
+                for read_by_bot in (True, False, False):
+                    reading, writing = os.pipe()
+                    ours.append(writing if read_by_bot else reading)
+                    streams.append(reading if read_by_bot else writing)
+                    theirs.callback(os.close, streams[-1])
+                    os.set_blocking(ours[-1], False)
+                self._child = self._spawn(heat, workshop, streams)
         except BaseException:
+            for descriptor in ours:
+                os.close(descriptor)
             scratch.remove(self._scratch)
             raise
-        assert self._child.stdin and self._child.stdout and self._child.stderr
-        self._pipes = self._child.stdin, self._child.stdout, self._child.stderr
-        self.outgoing, self.incoming, self._errors = (pipe.fileno() for pipe in self._pipes)
-        for pipe in self._pipes:
-            os.set_blocking(pipe.fileno(), False)
+        self.outgoing, self.incoming, self._errors = self._open = ours
         self.pid = self._child.pid
 
-    def _spawn(self, heat: Heat, workshop: str) -> subprocess.Popen[bytes]:
-        command, environment, runtime, own = launch(
-            self._program, heat.rules.game, self._scratch, os.path.join(workshop, "library")
-        )
+    def _spawn(self, heat: Heat, workshop: str, streams: list[int]) -> "Forked | subprocess.Popen[bytes]":
+        library = os.path.join(workshop, "library")
+        how = launch(self._program, heat.rules.game, self._scratch, library)
         hidden = [*heat.hidden, os.path.dirname(workshop), os.path.expanduser("~")]
-        confinement = Confinement(runtime, own, hidden, [self._scratch], self._memory)
+        confinement = Confinement(how.runtime, how.own, hidden, [self._scratch], self._memory)
         try:
-            # Not Trio's `open_process`: it spawns from a thread that ends when idle, and the child would die with it.
-            with confining(confinement if heat.limits.sandbox else None) as confine:
+            with confining(confinement if heat.limits.sandbox else None) as cell:
+                if how.script:
+                    return fork_server(library).start(how.script, how.environment, self._scratch, streams, cell)
+                # Not Trio's `open_process`: it spawns from a thread that ends when idle, and the child would too.
                 return subprocess.Popen(
-                    command,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    bufsize=0,
+                    how.command,
+                    stdin=streams[0],
+                    stdout=streams[1],
+                    stderr=streams[2],
                     cwd=self._scratch,
-                    env=environment,
+                    env=how.environment,
                     start_new_session=True,
-                    preexec_fn=confine,
+                    preexec_fn=cell.enter,
                 )
         except (OSError, subprocess.SubprocessError) as error:
-            if isinstance(error, OSError) and error.errno in _BAD_COMMAND and error.filename == command[0]:
+            if isinstance(error, OSError) and error.errno in _BAD_COMMAND and error.filename == how.command[0]:
                 raise Lost("start", f'cannot run "{self._program.command[0]}": {error.strerror}') from None
             raise HarnessFailure(f"cannot start a bot: {error}. Run `arena doctor`.") from None
 
@@ -125,9 +133,8 @@ class BotProcess:
         last_words = self.log[-4000:].strip()
         if self.patrol():
             return Lost("memory", f"{self._excess}")
-        if not self.exited:
+        if (status := self._child.poll()) is None:
             return Lost("protocol", otherwise)
-        status = self._child.returncode
         if status == -signal.SIGXFSZ or (status and _OUT_OF_MEMORY.search(last_words)):
             return Lost("memory", f"{over_memory(self._memory)}\n{last_words}".strip())
         how = (
@@ -138,7 +145,8 @@ class BotProcess:
         return Lost("crash", f"{how}\n{last_words}".strip())
 
     def say_goodbye(self) -> None:
-        self._pipes[0].close()
+        self._open.remove(self.outgoing)
+        os.close(self.outgoing)
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a group of zombies.
@@ -151,6 +159,6 @@ class BotProcess:
         self._read_log()
         trio.lowlevel.notify_closing(self._errors)
         trio.lowlevel.notify_closing(self.incoming)
-        for pipe in self._pipes:
-            pipe.close()
+        for descriptor in self._open:
+            os.close(descriptor)
         scratch.remove(self._scratch)

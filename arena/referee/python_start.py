@@ -6,9 +6,10 @@ If the script imports the kit, the kit is imported first, so that even the scrip
 import sys
 
 
-def _main() -> None:
-    del sys.argv[0]
-    script = sys.argv[0]
+def run_script(arguments: list[str]) -> None:
+    sys.excepthook = _without_our_frames
+    sys.argv[:] = arguments
+    script = arguments[0]
     with open(script, "rb") as file:
         code = compile(file.read(), script, "exec", dont_inherit=True)
     if "arena_protocol" in code.co_names:
@@ -25,11 +26,10 @@ def _main() -> None:
 
 def _without_our_frames(kind: type[BaseException], error: BaseException, frames: object) -> None:
     first = error.__traceback__
-    while first and first.tb_frame.f_globals is globals():
+    while first and first.tb_frame.f_code.co_filename != sys.argv[0]:
         first = first.tb_next
     sys.__excepthook__(kind, error.with_traceback(first), first)
 
 
 if __name__ == "__main__":
-    sys.excepthook = _without_our_frames
-    _main()
+    run_script(sys.argv[1:])

@@ -15,6 +15,7 @@ from arena.games.registry import GAME_FILE_VARIABLE, is_game_file
 from arena.referee.heat import Program
 
 _PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+_IN_EVERY_BOT = ("__init__", "kernel", "python_start", "serve_forks")
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS", "RAYON")
 # Settings that pick code for this processor or find this machine's libraries. They hold no secret.
@@ -34,6 +35,7 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     runtime: list[str]  # Readable, except for what is hidden within.
     own: list[str]  # Readable, wherever it lies.
+    script: list[str]  # For a Python script, its path and arguments, with which `command` ends.
 
 
 def launch(program: Program, game: str, scratch: str, library: str) -> Launch:
@@ -59,15 +61,16 @@ def launch(program: Program, game: str, scratch: str, library: str) -> Launch:
         own.append(game)
     runtime = [*_SYSTEM, *_python_files()]
     name, *arguments = program.command
+    script = []
     if name in ("python", "python3"):
         if arguments and arguments[0].lower().endswith(".py"):
-            starter = str(Path(__file__).resolve().with_name("python_start.py"))
-            arguments = ["-S", "-P", starter, os.path.join(program.folder, arguments[0]), *arguments[1:]]
+            script = [os.path.join(program.folder, arguments[0]), *arguments[1:]]
+            arguments = ["-S", "-P", str(Path(__file__).resolve().with_name("python_start.py")), *script]
         name = _PYTHON
     elif os.sep not in name and (found := shutil.which(name)):
         name = found
         runtime += _installation(Path(found).resolve())
-    return Launch([name, *arguments], environment, runtime, own)
+    return Launch([name, *arguments], environment, runtime, own, script)
 
 
 def make_library(folder: str) -> None:
@@ -79,7 +82,7 @@ def make_library(folder: str) -> None:
     # Bots cannot write bytecode, and compiling at every start would double its time. This is quick once it is done.
     for path in (kit, arena / "games"):
         compile_dir(path, quiet=2)
-    for path in arena.glob("*.py"):
+    for path in [*arena.glob("*.py"), *(arena / f"referee/{name}.py" for name in _IN_EVERY_BOT)]:
         compile_file(path, quiet=2)
 
 

@@ -14,9 +14,9 @@ from msgspec import msgpack
 from arena.errors import BadInput, HarnessFailure
 from arena.referee import scratch
 from arena.referee.heat import Heat, Record
+from arena.referee.kernel import die_with_parent
 from arena.referee.play import play_heat
 from arena.referee.runtime import make_library
-from arena.referee.sandbox import die_with_parent
 from arena.referee.worker import HEADER, News, frame
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.

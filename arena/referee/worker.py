@@ -52,7 +52,9 @@ def cores() -> int:
 class Worker:
     """Plays one heat at a time. Its process starts when needed, and dies with the thread that started it."""
 
-    def __init__(self) -> None:
+    def __init__(self, core: int | None = None) -> None:
+        """With `core`, it and its bots stay on that one."""
+        self._core = core
         self._child: subprocess.Popen[bytes] | None = None
         self._workshop = ""
 
@@ -67,7 +69,11 @@ class Worker:
         command = [sys.executable, "-P", "-m", "arena.referee.serve_heats", str(os.getpid()), self._workshop]
         # In a session of its own, so that Ctrl-C reaches only the arena, which then stops it in good order.
         pipe = subprocess.PIPE
-        return subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, start_new_session=True)
+        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, start_new_session=True)
+        if self._core is not None and sys.platform == "linux":
+            with suppress(OSError):
+                os.sched_setaffinity(child.pid, {self._core})
+        return child
 
     async def play(self, heat: Heat, deliver: Deliver) -> Report:
         """Play a heat, passing on its records as they come."""

@@ -1,6 +1,8 @@
 """The workers that play a tournament's heats."""
 
-from collections.abc import AsyncIterator, Callable
+import os
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
 from typing import Protocol
 
@@ -33,8 +35,13 @@ class _LocalCrew:
 @asynccontextmanager
 async def local_crew(jobs: int | None) -> AsyncIterator[Crew]:
     """Worker processes on this machine: by default, one for each core."""
+    places: Sequence[int | None] = [None] * (jobs or cores())
+    # A worker and its bots take turns, and waking another core for each turn costs more than the turn. So when
+    # there is a worker for every core, each keeps to its own.
+    if sys.platform == "linux" and len(places) == cores():
+        places = sorted(os.sched_getaffinity(0))
     with ExitStack() as stack:
-        yield _LocalCrew([stack.enter_context(Worker()) for _ in range(jobs or cores())])
+        yield _LocalCrew([stack.enter_context(Worker(core)) for core in places])
 
 
 def hire(

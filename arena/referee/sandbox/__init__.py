@@ -2,13 +2,13 @@
 
 import os
 import resource
-import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
-from arena.referee.sandbox import kernel, landlock, policy, seccomp
+from arena.referee import kernel
+from arena.referee.sandbox import landlock, policy, seccomp
 from arena.referee.scratch import SCRATCH_BYTES
 
 _OPEN_FILES = 256
@@ -53,39 +53,23 @@ def gaps(wanted: bool = True) -> list[str]:
     return [f"Nothing stops a bot from {part.stops}: {part.lacking}." for part in protections() if part.lacking]
 
 
-def die_with_parent(parent: int, by: signal.Signals = signal.SIGKILL) -> None:
-    """Have this process signalled when the thread that started it ends."""
-    if sys.platform == "linux":
-        kernel.prctl(kernel.PR_SET_PDEATHSIG, by)
-        if os.getppid() != parent:  # It ended before we asked.
-            os._exit(1)
+class Cell(NamedTuple):
+    """All that one child needs to lock itself in. What is slow has been done, in the parent."""
+
+    parent: int
+    locks: kernel.Locks | None
+    ruleset: int | None
+
+    def enter(self) -> None:
+        kernel.lock_in(*self)
 
 
 @contextmanager
-def confining(confinement: Confinement | None) -> Iterator[Callable[[], None]]:
-    """A `preexec_fn` for one child. All that is slow is done here, in the parent; the child only makes system calls."""
-    parent = os.getpid()
-    steps: list[Callable[[], None]] = []
-    with ExitStack() as cleanup:
-        if confinement and sys.platform == "linux":
-            steps.append(kernel.drop_privileges)
-            if not landlock.lacking():
-                readable = landlock.Readable(confinement.runtime, confinement.own, confinement.hidden)
-                steps.append(cleanup.enter_context(landlock.restricting(readable, confinement.writable)))
-            steps.append(lambda: _limit(confinement))
-            if not seccomp.lacking():
-                steps.append(policy.bot_filter(confinement.builds).install)
-
-        def confine() -> None:
-            die_with_parent(parent)
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            for step in steps:
-                step()
-
-        yield confine
-
-
-def _limit(confinement: Confinement) -> None:
+def confining(confinement: Confinement | None) -> Iterator[Cell]:
+    """With no confinement, the child only dies with its parent."""
+    if confinement is None or sys.platform != "linux":
+        yield Cell(os.getpid(), None, None)
+        return
     limits = {
         resource.RLIMIT_FSIZE: confinement.file_size,
         resource.RLIMIT_NOFILE: _OPEN_FILES,
@@ -93,7 +77,7 @@ def _limit(confinement: Confinement) -> None:
         # Not RLIMIT_AS: runtimes such as Node reserve far more address space than they use.
         resource.RLIMIT_DATA: confinement.memory,
     }
-    for which, wanted in limits.items():
-        hard = resource.getrlimit(which)[1]
-        value = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        resource.setrlimit(which, (value, value))
+    calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(confinement.builds)
+    readable = landlock.Readable(confinement.runtime, confinement.own, confinement.hidden)
+    with nullcontext() if landlock.lacking() else landlock.ruleset(readable, confinement.writable) as ruleset:
+        yield Cell(os.getpid(), (limits, *calls), ruleset)

@@ -3,17 +3,16 @@
 import os
 import stat
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.referee.sandbox.kernel import call
+from arena.referee.kernel import LANDLOCK_READ, add_landlock_rule, call
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # The same on every architecture that we run on.
+_CREATE_RULESET = 444
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE = 1, 2, 4, 8, 1 << 6, 1 << 11, 1 << 14
-_READ = _EXECUTE | _READ_FILE | _READ_DIR
 _OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE  # The kernel refuses other rights on what is no folder.
 _RIGHTS_IN_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # How many file rights each ABI knows; from 5 on, 16.
 
@@ -37,12 +36,12 @@ def lacking() -> str | None:
 
 
 @contextmanager
-def restricting(readable: Readable, writable: Sequence[str]) -> Iterator[Callable[[], None]]:
-    """A function with which a child restricts itself."""
+def ruleset(readable: Readable, writable: Sequence[str]) -> Iterator[int]:
+    """A descriptor with which one child restricts itself."""
     everything = (1 << _RIGHTS_IN_ABI.get(abi(), 16)) - 1
     # TCP (ABI 4), and signals and abstract sockets (ABI 6), are denied here too, in case seccomp is missing.
     handled = struct.pack("QQQ", everything, 3 * (abi() >= 4), 3 * (abi() >= 6))
-    ruleset = call("syscall", _CREATE_RULESET, handled, len(handled), 0)
+    rules = call("syscall", _CREATE_RULESET, handled, len(handled), 0)
 
     def allow(path: str, rights: int) -> None:
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
@@ -50,24 +49,20 @@ def restricting(readable: Readable, writable: Sequence[str]) -> Iterator[Callabl
             try:
                 if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
                     rights &= _OF_FILES
-                call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & everything, descriptor), 0)
+                add_landlock_rule(rules, descriptor, rights & everything)
             finally:
                 os.close(descriptor)
-
-    def restrict() -> None:
-        allow("/proc/self", _READ)
-        call("syscall", _RESTRICT_SELF, ruleset, 0)
 
     try:
         for path, rights in _runtime_rules(tuple(readable.runtime), tuple(readable.hidden)):
             allow(path, rights)
         for path in readable.own:
-            allow(path, _READ)
+            allow(path, LANDLOCK_READ)
         for path in (*writable, os.devnull):
             allow(path, everything & ~(_MAKE_CHAR | _MAKE_BLOCK))
-        yield restrict
+        yield rules
     finally:
-        os.close(ruleset)
+        os.close(rules)
 
 
 @lru_cache(maxsize=16)
@@ -82,7 +77,7 @@ def _around(root: Path, secrets: set[Path]) -> Iterator[tuple[str, int]]:
     if root in secrets:
         return
     if not any(secret.is_relative_to(root) for secret in secrets):
-        yield str(root), _READ
+        yield str(root), LANDLOCK_READ
         return
     yield str(root), _READ_DIR  # Imports list the folder.
     for child in root.iterdir():

@@ -3,7 +3,7 @@
 import os
 from functools import cache
 
-from arena.referee.sandbox.seccomp import ALLOW, OWN_PID, PRETEND, REFUSE, Argument, Filter, Rule
+from arena.referee.sandbox.seccomp import ALLOW, OWN_PID, PRETEND, REFUSE, Argument, Filter, Rule, compile_filter
 
 _CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
 _MAP_SHARED, _MAP_ANONYMOUS, _MAP_GROWSDOWN = 0x1, 0x20, 0x100
@@ -92,4 +92,4 @@ def rules(builds: bool) -> list[Rule]:
 
 @cache
 def bot_filter(builds: bool) -> Filter:
-    return Filter(rules(builds), os.uname().machine)
+    return compile_filter(rules(builds), os.uname().machine)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from arena.referee.sandbox import kernel
+from arena.referee import kernel
 from arena.referee.sandbox.syscalls import ARCHITECTURES, NUMBERS
 
 ALLOW = 0x7FFF0000
@@ -17,7 +17,6 @@ REFUSE = PRETEND | errno.EPERM
 UNKNOWN = PRETEND | errno.ENOSYS  # Libraries then fall back on an older call.
 _KILL = 0x80000000
 _LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
-_MODE_FILTER = 2
 OWN_PID = -1  # As a value: the confined process's id, which is filled in once it is known.
 
 
@@ -43,40 +42,30 @@ def lacking() -> str | None:
     if machine not in ARCHITECTURES or ctypes.sizeof(ctypes.c_void_p) != 8:
         return f"there is a seccomp filter for 64-bit {' and '.join(ARCHITECTURES)} only, and this is {machine}"
     try:
-        kernel.prctl(kernel.PR_SET_SECCOMP, _MODE_FILTER, 0)
+        kernel.prctl(kernel.PR_SET_SECCOMP, kernel.SECCOMP_MODE_FILTER, 0)
     except OSError as error:
         if error.errno == errno.EFAULT:  # It got as far as looking for the filter.
             return None
     return "this kernel has no seccomp filters"
 
 
-class Filter:
+class Filter(NamedTuple):
+    code: bytes
+    pid_places: list[int]
+
+
+def compile_filter(rules: Iterable[Rule], machine: str, otherwise: int = UNKNOWN) -> Filter:
     """Calls that no rule matches, those of the x32 ABI among them, get `otherwise`."""
-
-    def __init__(self, rules: Iterable[Rule], machine: str, otherwise: int = UNKNOWN) -> None:
-        column = list(ARCHITECTURES).index(machine)
-        code = [
-            (_LOAD, 0, 0, 4),
-            (_JUMP_IF_EQUAL, 1, 0, ARCHITECTURES[machine]),
-            (_RETURN, 0, 0, _KILL),
-            (_LOAD, 0, 0, 0),
-        ]
-        for rule in rules:
-            for name in rule.calls.split():
-                if (number := NUMBERS[name][column]) is not None:
-                    body = _body(rule)
-                    code += [(_JUMP_IF_EQUAL, 0, len(body), number), *body]
-        code.append((_RETURN, 0, 0, otherwise))
-        self.code = b"".join(struct.pack("HBBI", *one[:3], one[3] & 0xFFFFFFFF) for one in code)
-        self._pid_places = [8 * index + 4 for index, one in enumerate(code) if one[3] == OWN_PID]
-
-    def install(self) -> None:
-        code = ctypes.create_string_buffer(self.code, len(self.code))
-        for place in self._pid_places:
-            struct.pack_into("I", code, place, os.getpid())
-        kernel.prctl(
-            kernel.PR_SET_SECCOMP, _MODE_FILTER, struct.pack("HP", len(self.code) // 8, ctypes.addressof(code))
-        )
+    column = list(ARCHITECTURES).index(machine)
+    code = [(_LOAD, 0, 0, 4), (_JUMP_IF_EQUAL, 1, 0, ARCHITECTURES[machine]), (_RETURN, 0, 0, _KILL), (_LOAD, 0, 0, 0)]
+    for rule in rules:
+        for name in rule.calls.split():
+            if (number := NUMBERS[name][column]) is not None:
+                body = _body(rule)
+                code += [(_JUMP_IF_EQUAL, 0, len(body), number), *body]
+    code.append((_RETURN, 0, 0, otherwise))
+    packed = b"".join(struct.pack("HBBI", *one[:3], one[3] & 0xFFFFFFFF) for one in code)
+    return Filter(packed, [8 * index + 4 for index, one in enumerate(code) if one[3] == OWN_PID])
 
 
 def _body(rule: Rule) -> list[tuple[int, int, int, int]]:
