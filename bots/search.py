@@ -1,46 +1,285 @@
-"""Tries its actions in states that agree with what it has seen, and plays each of them out."""
+"""Deals the unseen cards at random, many times over, and tries its actions in each of those states.
 
+Any game is played out to its end. Cover Your Assets has too much luck for that to tell much, so there a tuned policy
+plays once round the table, and a fitted evaluation judges the position.
+
+Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from math import tanh
 from random import Random
+from time import monotonic, process_time
+from typing import Any
 
 from arena.games import Game, Ruleset
+from arena.games.cover_your_assets import CoverYourAssets
+from arena.games.cover_your_assets.cards import ASSETS, JAR, MATCHES, WILDS, cards_in
+from arena.games.cover_your_assets.catalogue import Play
 from arena_protocol import Turn, play
 
-STEPS = 1000
+CPU_SECONDS = 0.4  # The most for one decision, in a game whose moves are slow.
 
 
 def choose(turn: Turn) -> object:
-    events = turn.memory.setdefault("events", [])
-    events += turn.events
+    history = turn.memory.setdefault("history", [])
+    if turn.game == CoverYourAssets.name and any(event["kind"] == "round" for event in turn.events):
+        history.clear()  # Earlier rounds say nothing of this one's cards.
+    if len(history) <= LONGEST_HISTORY:
+        history += turn.events
     if len(turn.legal) == 1:
         return turn.legal[0]
     rules = Ruleset(turn.game, turn.players, turn.options)
+    if rules.game is CoverYourAssets:
+        return search_assets(turn, CoverYourAssets.sampler(turn.players, rules.options, turn.seat, turn.view, history))
+    return search_any(turn, rules, history)
+
+
+class Budget:
+    """The moves that are left for one decision."""
+
+    def __init__(self, moves: int, turn: Turn) -> None:
+        self.moves = moves
+        self._cpu_limit, self._deadline = process_time() + CPU_SECONDS, monotonic() + turn.time / 3
+
+    def is_late(self) -> bool:
+        return monotonic() > self._deadline or process_time() > self._cpu_limit
+
+    def spend(self, moves: int) -> None:
+        self.moves -= moves
+        if self.moves < 0 or self.is_late():
+            raise Spent
+
+
+class Spent(Exception):
+    """There is no work or no time left for this decision."""
+
+
+# Any game
+
+MOVES = 10_000
+MOVES_FOR_A_COPY = 10
+WIDEST = 16  # Actions that are tried.
+LONGEST_PLAYOUT = 400  # Steps. The end of a longer game says next to nothing about one action.
+LONGEST_HISTORY = 3000  # Events. Each decision would have to go through them all.
+
+
+def search_any(turn: Turn, rules: Ruleset, history: Sequence[dict[str, Any]]) -> object:
+    """The action with the best mean rank. Failing that, the game's own fallback, or else any action."""
+    seat, rng = turn.seat, turn.rng
+    if len(history) > LONGEST_HISTORY or "no sampler" in turn.memory:
+        return rng.choice(turn.legal)
+    budget = Budget(MOVES, turn)
     try:
-        sample = rules.game.sampler(turn.players, rules.options, turn.seat, turn.view, events)
-    except NotImplementedError:
-        return turn.rng.choice(turn.legal)
-    first = sample(turn.rng).fallback(turn.seat, turn.rng)
-    totals = dict.fromkeys([first, *turn.rng.sample(turn.legal, 2)], 0.0)
-    steps = samples = 0
-    while steps < STEPS:
-        state = sample(turn.rng)
-        samples += 1
+        sample = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
+        state = sample(rng)
+    except (NotImplementedError, Spent):
+        turn.memory["no sampler"] = True  # A longer history would be no easier.
+        return rng.choice(turn.legal)
+    first = state.fallback(seat, rng)
+    others = [action for action in state.legal(seat) if action != first]
+    ranks = dict.fromkeys([first, *rng.sample(others, min(len(others), WIDEST - 1))], 0.0)
+    try:
+        while True:
+            # A state counts only once every action has been tried in it.
+            tried = [play_out(state.copy(), seat, action, rng, budget) for action in ranks]
+            for action, rank in zip(ranks, tried, strict=True):
+                ranks[action] += rank
+            state = sample(rng)
+    except Spent:
+        return min(ranks, key=ranks.__getitem__)
+
+
+def metered(game: type[Game], budget: Budget) -> type[Game]:
+    """The same game, with each copy paid for. That bounds the default sampler too, which can make thousands."""
+
+    def copy(self: Game) -> Game:
+        budget.spend(MOVES_FOR_A_COPY)
+        return game.copy(self)
+
+    return type(game.__name__, (game,), {"copy": copy})
+
+
+def play_out(game: Game, seat: int, action: object, rng: Random, budget: Budget) -> float:
+    """The seat's rank after this action, if everybody then plays the game's fallback. Ties share their places."""
+    step = [(one, action if one == seat else game.fallback(one, rng)) for one in game.acting()]
+    for _ in range(LONGEST_PLAYOUT):
+        budget.spend(len(step))
+        for one, move in step:
+            game.apply(one, move)
+        step = [(one, game.fallback(one, rng)) for one in game.acting()]
+        if not step:
+            ranks = game.ranks()
+            return ranks[seat] + (ranks.count(ranks[seat]) - 1) / 2
+    raise Spent
+
+
+# Cover Your Assets: the search
+
+ASSETS_MOVES = 2000
+MOVES_FOR_A_SAMPLE, MOVES_FOR_A_VERDICT = 4, 3
+CANDIDATES = 5
+TRUST = 0.1  # The weight of the policy's own opinion, beside the mean outcome.
+
+
+def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> int:
+    """Try the policy's best actions on shared samples, and drop the worst of them at even intervals of the work."""
+    seat, state, budget = turn.seat, sample(turn.rng), Budget(ASSETS_MOVES, turn)
+    policy = policy_for(state.actions.plays, tuple(state.values.items()))
+    legal = list(state.legal(seat))
+    turn.rng.shuffle(legal)  # So that equal actions pick on no seat.
+    merits = dict(zip(legal, policy.merits(state, seat, legal), strict=True))
+    totals = dict.fromkeys(sorted(legal, key=merits.__getitem__, reverse=True)[:CANDIDATES], 0.0)
+    interval = ASSETS_MOVES / (len(totals) - 1)
+    while len(totals) > 1 and not budget.is_late():
         for action in totals:
             game = state.copy()
-            game.apply(turn.seat, action)
-            steps += 10 + play_out(game, turn.rng)
-            if game.acting():
-                return first
-            totals[action] -= game.ranks()[turn.seat]
+            budget.moves -= play_lap(game, seat, action, policy) + MOVES_FOR_A_VERDICT
+            totals[action] += verdict(game, seat, state, policy) + TRUST * merits[action]
+        budget.moves -= MOVES_FOR_A_SAMPLE
+        if budget.moves <= interval * (len(totals) - 2):
+            del totals[min(reversed(totals), key=totals.__getitem__)]
+        state = sample(turn.rng)
     return max(totals, key=totals.__getitem__)
 
 
-def play_out(game: Game, rng: Random) -> int:
-    steps = 0
-    while (acting := game.acting()) and steps < STEPS:
-        for seat, action in [(seat, game.fallback(seat, rng)) for seat in acting]:
-            game.apply(seat, action)
-            steps += 1
-    return steps
+def play_lap(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> int:
+    """Play on for a turn of each seat or, with the draw pile gone, to the end of the round. Returns the moves made."""
+    turns = game.players if game.left else -1
+    this_round, mover, moves = game.round, game.mover, 0
+    while True:
+        game.apply(seat, action)
+        moves += 1
+        if game.mover != mover:
+            mover, turns = game.mover, turns - 1
+        if not turns or not game.to_act or game.round != this_round:
+            return moves
+        seat = game.to_act[0]
+        legal = game.legal(seat)
+        if len(legal) == 1:
+            action = legal[0]
+        else:
+            merits = policy.merits(game, seat, legal)
+            action = legal[merits.index(max(merits))]
+
+
+# Cover Your Assets: the evaluation. It is a least-squares fit to the final scores of the policy's own games, in
+# thousands of dollars like all that follows.
+
+KEPT_ON_TOP = (0.53, 0.58, 0.73)  # Of a top set's value, when its owner has no card to defend it, one, or more.
+KEPT_BELOW = {2: 0.76, 3: 0.9}  # By depth.
+KEPT_SAFE = 0.97
+STOLEN = 0.36  # Of an opponent's top set, for a seat with more cards that fit it.
+NO_STACK = 14
+PAIR_IN_HAND = 10
+HELD = {"silver": -6, "gold": -6, JAR: 21, "swap": 16, "move": 5}
+HELD_ASSET, HELD_WILD = -0.6, 0.68  # Of the card's value.
+
+
+def verdict(game: CoverYourAssets, seat: int, start: CoverYourAssets, policy: "Policy") -> float:
+    """The seat's mean lead over the others. Only rank counts, so a lead that is beyond doubt gains nothing more."""
+    totals = [total / 1000 for total in game.totals]
+    if game.to_act and game.round == start.round:
+        totals = [total + prospects(game, one, policy) for one, total in enumerate(totals)]
+    is_last_round = game.options["ending"] == "rounds" and start.round == game.options["rounds"]
+    doubt = 120 + 2 * start.left if is_last_round else 500
+    return doubt * sum([tanh((totals[seat] - total) / doubt) for total in totals]) / (game.players - 1)
+
+
+def prospects(game: CoverYourAssets, seat: int, policy: "Policy") -> float:
+    """What the seat can expect to score in this round, give or take an amount that is the same for all."""
+    hands, stack = game.hands, game.stacks[seat]
+    hand = hands[seat]
+    if not stack:
+        return policy.held(hand) + NO_STACK
+    dollars, depth = KEPT_SAFE * stack[0][1], len(stack)
+    for asset, value, _ in stack[1:]:
+        depth -= 1
+        dollars += value * (KEPT_BELOW.get(depth, KEPT_SAFE) if depth > 1 else KEPT_ON_TOP[min(usable(hand, asset), 2)])
+    for other, theirs in enumerate(game.stacks):
+        if other != seat and len(theirs) > 1:
+            asset, value, _ = theirs[-1]
+            if usable(hand, asset) > usable(hands[other], asset):
+                dollars += STOLEN * value
+    return policy.held(hand) + dollars / 1000
+
+
+def usable(hand: int, asset: str) -> int:
+    """The number of cards in a packed hand that can fight for a set of this asset."""
+    return (hand & MATCHES[asset]) % 7  # Each octal digit counts one card, and a hand has fewer than seven.
+
+
+# Cover Your Assets: the policy. It weighs actions as `tactician` does, but from tables, because it runs in every move
+# of the search.
+
+
+class Policy:
+    def __init__(self, plays: Sequence[Play], values: Mapping[str, int]) -> None:
+        self._plays = plays
+        self._worth = {card: dollars / 1000 for card, dollars in values.items()} | {"swap": 0.0, "move": 0.0}
+        self._fixed = [self._fixed_merit(one) for one in plays]
+        self.held = cache(self._held)
+
+    def _held(self, hand: int) -> float:
+        """What the evaluation gives for the cards in a hand."""
+        cards = cards_in(hand)
+        pairs = sum(cards.count(card) // 2 for card in ASSETS)
+        return PAIR_IN_HAND * pairs + sum(
+            HELD.get(card, 0) + (HELD_WILD if card in WILDS else HELD_ASSET) * self._worth[card] for card in cards
+        )
+
+    def _fixed_merit(self, one: Play) -> float:
+        """The part of an action's merit that is the same in every position."""
+        cost = sum((33 if card == JAR else 60) + 2.5 * self._worth[card] for card in one.cards if card in WILDS)
+        cost += 5 * sum(card in ("swap", "move") for card in one.cards)
+        if one.kind == "discard":
+            return -cost - self._worth[one.cards[0]] - 50 * (one.cards[0] in WILDS)
+        if one.kind == "challenge":
+            return 12 - 0.9 * cost - 13 * (one.depth == 2)
+        return {"pair": 10, "take": 10, "draft": -30, "improve": -10}.get(one.kind, 0) - cost
+
+    def merits(self, game: CoverYourAssets, seat: int, legal: Sequence[int]) -> list[float]:
+        plays, fixed, worth = self._plays, self._fixed, self._worth
+        if game.challenge:
+            stake = 1.7 * game.challenge["value"] / 1000
+            return [fixed[action] + stake if plays[action].size else 0 for action in legal]
+        hand, stacks = game.hands[seat], game.stacks
+        own = stacks[seat]
+        top, exposed = (own[-1][0], own[-1][1] / 1000) if len(own) > 1 else ("", 0.0)
+        merits = []
+        for action in legal:
+            one, merit = plays[action], fixed[action]
+            kind = one.kind
+            if kind == "discard":
+                if one.cards[0] == top:
+                    merit -= 0.3 * exposed
+            elif kind == "challenge":
+                asset, value, _ = stacks[one.target][-one.depth]
+                reserve = usable(hand, asset) - one.size + (one.cards == (JAR,)) if game.sizes[one.target] else 2
+                merit += (1.2 if reserve > 1 else 0.8 if reserve else 0.35) * (value / 1000 + 0.45 * exposed)
+            elif kind in ("pair", "take", "draft"):
+                merit += 0.4 * exposed if own else 0.9 * sum([worth[card] for card in one.cards])
+                if kind == "take":
+                    merit += worth[game.discards[-1]]
+                elif kind == "draft":
+                    merit += worth[one.asset] * (1 if one.asset in WILDS else game.draft_tops.count(one.asset))
+            elif kind == "improve":
+                merit += worth[one.cards[0]] * (0.3 if top and one.depth == 1 else 1)
+            elif kind == "swap":
+                merit += 1.1 * (stacks[one.target][-1][1] - own[-1][1]) / 1000
+            elif kind == "move" and one.target == seat:
+                merit += 0.7 * exposed if one.to == "bottom" else -20
+            elif kind == "move":
+                asset, value, _ = stacks[one.target][-2 if one.to == "bottom" else 0]
+                merit += 0.8 * value / 1000 if game.action == 1 and own and usable(hand, asset) > 1 else -20
+            merits.append(merit)
+        return merits
+
+
+@cache
+def policy_for(plays: tuple[Play, ...], values: tuple[tuple[str, int], ...]) -> Policy:
+    return Policy(plays, dict(values))
 
 
 if __name__ == "__main__":

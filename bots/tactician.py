@@ -1,8 +1,21 @@
-"""Weighs what each action gains against the cards that it uses up."""
+"""Weighs what each action gains against the cards that it uses up. It reads the view, and remembers nothing.
+
+It saves its wilds for large sets, covers a valuable set with a cheap one, and challenges when it has cards in reserve.
+"""
 
 from arena_protocol import Action, Turn, play
 
 WILDS = ("silver", "gold", "penny_jar")
+
+# Merit is in thousands of dollars. The weights were tuned by play.
+NEW_SET = 10
+BOTTOM_SET = 0.9  # Of its value. Any other set is as likely to be stolen as kept, so its value counts for nothing.
+COVER = 0.4  # Of the value of the set that a new one covers.
+DRAFT = -40  # The opponent may challenge a drafted set at once.
+CHALLENGE = 12
+ODDS = (0.35, 0.8, 1.2)  # Of a challenged set's value, with no card, one, or more in reserve.
+SECOND_SET = -13
+ANSWER = 1.7  # Of the value at stake.
 
 
 def choose(turn: Turn) -> object:
@@ -11,26 +24,79 @@ def choose(turn: Turn) -> object:
         return legal[0]
     if turn.game != "cover-your-assets":
         return turn.rng.choice(legal)
-    return max(legal, key=lambda action: merit(action, turn) + turn.rng.random())
+    position = Position(turn)
+    merits = [position.gain(action) - position.cost(action) for action in legal]
+    most = max(merits)
+    # Ties are drawn by lot, so that no seat is picked on.
+    return turn.rng.choice([action for action, merit in zip(legal, merits, strict=True) if merit == most])
 
 
-def merit(action: Action, turn: Turn) -> float:
-    values, view, kind = turn.options["values"], turn.view, action.kind
-    spent = sum(values.get(card, 0) for card in action.cards)
-    wilds = sum(values[card] for card in action.cards if card in WILDS)
-    if kind == "discard":
-        return float(-spent - 20_000)
-    if kind in ("pair", "improve"):
-        return float(spent - 1.6 * wilds)
-    if kind in ("take", "draft"):
-        return float(spent + values[action.asset or view["discard"]] + 15_000 - 1.6 * wilds)
-    if kind == "challenge":
-        asset, value, _ = view["stacks"][action.target][-(action.depth or 1)]
-        usable = sum(card == asset or card in WILDS for card in view["hand"]) - len(action.cards)
-        return float(value * (0.3, 1.0, 1.5)[min(usable, 2)] - 0.5 * wilds)
-    if kind == "answer":
-        return float(1e9 - spent)
-    return 0.0 if kind in ("fold", "done") else -1e6
+class Position:
+    def __init__(self, turn: Turn) -> None:
+        self.seat, self.view, self.values = turn.seat, turn.view, turn.options["values"]
+        self.stacks = turn.view["stacks"]
+        self.own = self.stacks[turn.seat]
+        self.exposed: float = self.own[-1][1] / 1000 if len(self.own) > 1 else 0  # A bottom set is safe.
+
+    def worth(self, card: str | None) -> float:
+        return float(self.values.get(card, 0) / 1000)
+
+    def usable(self, asset: str) -> int:
+        """The number of cards in hand that can fight for a set of this asset."""
+        return sum(card == asset or card in WILDS for card in self.view["hand"])
+
+    def cost(self, action: Action) -> float:
+        """What the action's cards could have done later."""
+        cost = 0.0
+        for card in action.cards:
+            if card in WILDS:
+                cost += (33 if card == "penny_jar" else 60) + 2.5 * self.worth(card)
+            elif card in ("swap", "move"):
+                cost += 5
+        return 0.9 * cost if action.kind == "challenge" else cost
+
+    def gain(self, action: Action) -> float:
+        match action.kind:
+            case "discard":
+                card = action.cards[0]
+                guard = 0.3 * self.exposed if self.exposed and card == self.own[-1][0] else 0
+                return -self.worth(card) - guard - 50 * (card in WILDS)
+            case "pair":
+                return self.new_set(action)
+            case "take":
+                return self.new_set(action) + self.worth(self.view["discard"])
+            case "draft":
+                tops = 1 if action.asset in WILDS else sum(top == action.asset for top, _ in self.view["piles"])
+                return self.new_set(action) + tops * self.worth(action.asset) + DRAFT
+            case "challenge":
+                return self.challenge(action)
+            case "answer":
+                return float(ANSWER * self.view["challenge"]["value"] / 1000)
+            case "improve":
+                return self.worth(action.cards[0]) * (0.3 if action.depth == 1 and len(self.own) > 1 else 1) - 10
+            case "swap":
+                return float(1.1 * (self.stacks[action.target][-1][1] - self.own[-1][1]) / 1000)
+            case "move":
+                return self.move(action)
+        return 0
+
+    def new_set(self, action: Action) -> float:
+        if self.own:
+            return NEW_SET + COVER * self.exposed
+        return NEW_SET + BOTTOM_SET * sum(map(self.worth, action.cards))
+
+    def challenge(self, action: Action) -> float:
+        asset, value, _ = self.stacks[action.target][-(action.depth or 1)]
+        reserve = self.usable(asset) - len(action.cards) + (action.cards == ["penny_jar"])
+        odds = ODDS[min(reserve, 2) if self.view["hands"][action.target] else 2]
+        return float(CHALLENGE + odds * (value / 1000 + 0.45 * self.exposed) + SECOND_SET * (action.depth == 2))
+
+    def move(self, action: Action) -> float:
+        """Bury a set of our own, or bring up an opponent's to challenge it with the second action."""
+        if action.target == self.seat:
+            return 0.7 * self.exposed if action.to == "bottom" else -20
+        asset, value, _ = self.stacks[action.target][-2 if action.to == "bottom" else 0]
+        return float(0.8 * value / 1000) if self.view["action"] == 1 and self.own and self.usable(asset) > 1 else -20
 
 
 if __name__ == "__main__":

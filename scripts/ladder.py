@@ -1,0 +1,87 @@
+"""Measures how far each house bot is above the one below it, and how long `search` thinks.
+
+Prints the tables of docs/house-bots.md. Everything runs in this process, through `arena.practice`.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from runpy import run_path
+from statistics import fmean
+from time import process_time
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from arena.practice import play_games
+from arena.ratings import Results, rate
+from arena.shipped import shipped
+from arena_protocol import Turn
+
+# The players, the options, and the deals for a table with `search`.
+RULESETS: dict[str, tuple[int, dict[str, Any], int]] = {
+    "classic": (4, {}, 100),
+    "advanced": (4, {"rules": "advanced"}, 40),
+    "two-player": (2, {}, 80),
+}
+QUICK_DEALS = 500  # For a table without it.
+RUNGS = (("greedy", "random"), ("tactician", "greedy"), ("search", "tactician"))
+
+
+def timed(choose: Callable[[Turn], object], seconds: list[float]) -> Callable[[Turn], object]:
+    """The same bot, noting the CPU time of each move that is not forced."""
+
+    def timed_choose(turn: Turn) -> object:
+        began = process_time()
+        action = choose(turn)
+        if len(turn.legal) > 1:
+            seconds.append(process_time() - began)
+        return action
+
+    return timed_choose
+
+
+def lead(upper: Callable[[Turn], object], lower: str, ruleset: str, deals: int, seed: str) -> str:
+    """The Elo of one bot above a table of another, with its 95% interval."""
+    players, options, _ = RULESETS[ruleset]
+    bots: Sequence[Callable[[Turn], object] | str] = [upper, *[lower] * (players - 1)]
+    games = play_games(bots, deals, options=options, seed=seed)
+    results = Results(
+        2,
+        np.array([[1] + [0] * (players - 1)] * len(games)),
+        np.array([game.ranks for game in games]),
+        np.array([game.deal for game in games]),
+    )
+    ratings = rate(results, anchor=(0, 0.0))
+    return f"{ratings.elo[1]:+.0f} ({ratings.low[1]:.0f} to {ratings.high[1]:.0f}), {len(games):,} games"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ruleset", choices=RULESETS, action="append", help="measure only this one")
+    parser.add_argument("--scale", type=float, default=1, help="play this many times the usual deals")
+    parser.add_argument("--seed", default="ladder", help="the seed of the deals")
+    arguments = parser.parse_args()
+    if not 0 < arguments.scale <= 1000:
+        parser.error("--scale is a number above 0 and at most 1000")
+
+    leads, times = [], []
+    for ruleset in arguments.ruleset or RULESETS:
+        row = [ruleset]
+        for upper, lower in RUNGS:
+            deals = max(1, round(arguments.scale * (RULESETS[ruleset][2] if upper == "search" else QUICK_DEALS)))
+            seconds: list[float] = []
+            choose = timed(run_path(str(shipped(f"bots/{upper}.py")))["choose"], seconds)
+            row.append(lead(choose, lower, ruleset, deals, arguments.seed))
+            print(f"{ruleset}: {upper} above {lower}: {row[-1]}", file=sys.stderr)
+            if upper == "search":
+                times.append([ruleset, f"{1000 * fmean(seconds):.0f} ms", f"{1000 * max(seconds):.0f} ms"])
+        leads.append(row)
+    print(tabulate(leads, ["Ruleset", *(f"`{upper}` above `{lower}`" for upper, lower in RUNGS)], "github"))
+    print()
+    print(tabulate(times, ["Ruleset", "Mean move of `search`", "Slowest"], "github"))
+
+
+if __name__ == "__main__":
+    main()
