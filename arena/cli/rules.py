@@ -1,0 +1,31 @@
+"""`arena rules`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli.flags import definition, file_flag, league_flag, setting_flags
+from arena.errors import BadInput
+from arena.text import inert_lines
+from arena.tournament.settings import RULES
+from arena.workbench.rulebook import catalogue_lines, rulebook_lines
+
+
+@click.command("rules")
+@click.argument("name", metavar="[GAME]", required=False)
+@setting_flags(*RULES)
+@click.option("--actions", is_flag=True, help="List the whole catalogue of actions, with their numbers.")
+@file_flag
+@league_flag
+def command(name: str | None, actions: bool, file: Path | None, folder: Path, **flags: Any) -> None:
+    """Show the options, view, actions and events of GAME: a name, a .py file, or openspiel:NAME.
+
+    The view and the actions depend on the ruleset, so give --players and --set as you would to `arena run`.
+    """
+    if name is not None:
+        if flags["game"] not in (None, name):
+            raise BadInput(f'"{name}" and --game {flags["game"]} both name a game. Give one.')
+        flags["game"] = name
+    ruleset = definition(flags, file).rules.load()
+    click.echo(inert_lines("\n".join(catalogue_lines(ruleset) if actions else rulebook_lines(ruleset))))

@@ -1,0 +1,145 @@
+"""What a bot's author needs to know of a ruleset: its options, view, actions and events."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from textwrap import wrap
+from typing import Any
+
+from arena.games import Option, Ruleset
+from arena.games.luck import deal_from
+from arena.shipped import shipped
+from arena.text import counted
+
+_WIDTH = 110
+_SAMPLE_GAMES = 20
+_SAMPLE_TURNS = 3000
+_STRINGS_SHOWN = 8
+_EXAMPLE_CHARACTERS = 160
+
+
+@dataclass
+class _Sample:
+    """What came up in a few random games. It gives the examples, and all there is on a game that has no help."""
+
+    view: dict[str, Any] = field(default_factory=dict)
+    events: dict[str, Any] = field(default_factory=dict)  # One of each kind.
+    actions: set[Any] = field(default_factory=set)
+
+
+def rulebook_lines(ruleset: Ruleset) -> list[str]:
+    game, sample = ruleset.game, _sample(ruleset)
+    span = f"{game.min_players}" + f" to {game.max_players}" * (game.max_players > game.min_players)
+    lines = [f"{ruleset}. The game is for {span} players; this is version {game.version} of its rules."]
+    if ruleset.pure_luck:
+        lines.append("No seat ever has a choice: it is pure luck.")
+    if (page := shipped(f"docs/rules/{game.name}.md")).is_file():
+        lines.append(f"The rules in full: {page}")
+    options = {option.name: _option(option, ruleset) for option in game.settings}
+    return [
+        *lines,
+        *_section("Options (--set OPTION=VALUE; turn.options)", options),
+        *_section("View (turn.view)", _explained(game.view_help, sample.view)),
+        *_actions(ruleset.catalogue, sample.actions),
+        *_section("Events (turn.events), by kind", _explained(game.event_help, sample.events)),
+    ]
+
+
+def catalogue_lines(ruleset: Ruleset) -> list[str]:
+    if not ruleset.catalogue:
+        return [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(_sample(ruleset).actions)]
+    return [f"{number:4}  {_json(entry)}" for number, entry in enumerate(ruleset.catalogue)]
+
+
+def _sample(ruleset: Ruleset) -> _Sample:
+    sample, rng, turns = _Sample(), Random(0), 0
+    for number in range(_SAMPLE_GAMES):
+        game = ruleset.start(deal_from("rules", number), [0])
+        while (acting := game.acting()) and turns < _SAMPLE_TURNS:
+            turns += 1
+            for key, value in game.view(acting[0]).items():
+                if turns < 12 or sample.view.get(key) is None:  # Early enough to be short, and late enough to be full.
+                    sample.view[key] = value
+            for seat, legal in [(seat, game.legal(seat)) for seat in acting]:
+                sample.actions.update(legal)
+                game.apply(seat, rng.choice(legal))
+        for event in game.events(0):
+            sample.events.setdefault(str(event.get("kind")), event)
+    return sample
+
+
+def _option(option: Option, ruleset: Ruleset) -> list[str]:
+    example = next(iter(option.default.values()), "") if isinstance(option.default, dict) else option.default
+    if isinstance(example, bool):
+        allowed = "true or false"
+    elif isinstance(example, int | float):
+        allowed = "a whole number" if isinstance(example, int) else "a number"
+        allowed += f" from {option.minimum:,}" if option.minimum is not None else ""
+        allowed += f" up to {option.maximum:,}" if option.maximum is not None else ""
+    else:
+        allowed = ", ".join(option.choices) or "any text"
+    if isinstance(option.default, dict):
+        allowed = f"{option.name}.KEY=VALUE, with {allowed}"
+    now = f"; set to {_plain(ruleset.changed[option.name])}" if option.name in ruleset.changed else ""
+    return [option.help, f"default: {_plain(option.default)}{now}", f"allowed: {allowed}"]
+
+
+def _explained(helps: Mapping[str, str], examples: Mapping[str, Any]) -> dict[str, list[str]]:
+    explained = {name: [text] for name, text in helps.items()}
+    for name, example in examples.items():
+        text = _json(example)
+        cut = text[:_EXAMPLE_CHARACTERS] + " ..." * (len(text) > _EXAMPLE_CHARACTERS)
+        explained.setdefault(str(name), []).append(f"such as {cut}")
+    return explained
+
+
+def _actions(catalogue: Sequence[Mapping[str, Any]], seen: Iterable[Any]) -> list[str]:
+    if not catalogue:
+        return ["", "Actions (turn.legal) are strings, and the first word of each is its kind.", *_strings(seen)]
+    kinds: dict[str, list[int]] = {}
+    for number, entry in enumerate(catalogue):
+        kinds.setdefault(entry["kind"], []).append(number)
+    return _section(
+        f"Actions (turn.legal), by kind; --actions lists all {len(catalogue):,}",
+        {
+            kind: [f"{counted(len(numbers), 'action')}, such as {numbers[0]}: {_json(catalogue[numbers[0]])}"]
+            for kind, numbers in kinds.items()
+        },
+    )
+
+
+def _strings(seen: Iterable[Any]) -> list[str]:
+    kinds: dict[str, list[str]] = {}
+    for action in sorted(map(str, seen)):
+        kinds.setdefault(action.partition(" ")[0], []).append(_json(action))
+    examples = {
+        kind: [", ".join(actions[:_STRINGS_SHOWN]) + ", ..." * (len(actions) > _STRINGS_SHOWN)]
+        for kind, actions in kinds.items()
+    }
+    return ["These came up in a few random games:", *_rows(examples)]
+
+
+def _section(title: str, entries: Mapping[str, Sequence[str]]) -> list[str]:
+    return ["", title, *(_rows(entries) or ["  none"])]
+
+
+def _rows(entries: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each name, with its paragraphs in a column beside it."""
+    width = max(map(len, entries), default=0)
+    rows = []
+    for name, paragraphs in entries.items():
+        lines = [line for text in paragraphs for line in wrap(text, max(_WIDTH - width - 4, 40))] or [""]
+        rows += [f"  {'' if place else name:{width}}  {line}" for place, line in enumerate(lines)]
+    return rows
+
+
+def _plain(value: Any) -> str:
+    """As --set takes it."""
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_plain(entry)}" for key, entry in value.items())
+    return value if isinstance(value, str) and value else _json(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(dict(value) if isinstance(value, Mapping) else value, ensure_ascii=False, default=repr)

@@ -1,0 +1,114 @@
+"""A game in plain words. Lines may hold a bot's own text, so whoever prints them makes them inert."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from arena.games import Game, Ruleset
+from arena.games.game import Action
+from arena.games.moves import replay_steps
+from arena.league.games import StoredGame
+from arena.referee.heat import Fault, Record
+
+_MARGIN = 14  # Room for `Turns 101-102`.
+
+
+def seat_names(bots: Iterable[str]) -> list[str]:
+    """Each has its seat, since a bot may have several and a game's picture knows only seats."""
+    return [f"{bot} (seat {seat})" for seat, bot in enumerate(bots)]
+
+
+def indented(text: str | Iterable[str], prefix: str = "    ") -> list[str]:
+    lines = text.replace("\r\n", "\n").rstrip("\n").split("\n") if isinstance(text, str) else text
+    return [(prefix + line).rstrip(" ") for line in lines]
+
+
+def fault_lines(fault: Fault, name: str) -> list[str]:
+    return [f"Fault of {name} in turn {fault.turn}: {fault.kind}", *indented(fault.message)]
+
+
+def result_lines(record: StoredGame | Record, names: Sequence[str]) -> list[str]:
+    faults = {fault.seat: f"; last for its fault ({fault.kind})" for fault in record.faults}
+    places = [
+        f"{record.ranks[seat]}. {names[seat]}: score {record.scores[seat]:,.12g}{faults.get(seat, '')}"
+        for seat in sorted(range(len(names)), key=record.ranks.__getitem__)
+    ]
+    return ["Result", *indented(places, "  ")]
+
+
+def heading(record: StoredGame, ruleset: Ruleset) -> list[str]:
+    seats = [f"  seat {seat}: {bot.name}, version {bot.short}" for seat, bot in enumerate(record.bots)]
+    return [f"Game {record.id}, of tournament {record.tournament}: {ruleset}.", *seats]
+
+
+def bare_facts(record: StoredGame) -> Iterator[str]:
+    """What can be told without the rules."""
+    names = seat_names(bot.name for bot in record.bots)
+    for fault in record.faults:
+        yield from fault_lines(fault, names[fault.seat])
+    yield from result_lines(record, names)
+
+
+class Story:
+    """A record as one seat saw it or, for None, with everything open. Telling it may raise `Mismatch`."""
+
+    def __init__(self, record: StoredGame, ruleset: Ruleset, viewer: int | None) -> None:
+        self._record = record
+        self._viewer = viewer
+        self._game: Game = ruleset.start(record.deal, [viewer])
+        self._names = seat_names(bot.name for bot in record.bots)
+        self._stand_ins = {fault.seat: fault.turn for fault in record.faults}
+        self._logs: dict[int, list[tuple[int, str]]] = {}
+        for turn, seat, text in record.logs:
+            if viewer in (seat, None):  # Another bot may print its cards.
+                self._logs.setdefault(turn, []).append((seat, text))
+
+    def lines(self, every_table: bool) -> Iterator[str]:
+        game, viewer, names = self._game, self._viewer, self._names
+        yield "Everything is shown open." if viewer is None else f"This is what seat {viewer} saw."
+        yield ""
+        yield from (game.narrate(event, names) for event in game.events(viewer))
+        turns, choices = range(1, 1), 0
+        chosen: list[tuple[int, str]] = []
+        for step in replay_steps(game, self._record.moves):
+            yield from self._outcome(turns, chosen)  # A step's events come once the next one is asked for.
+            turns = range(turns.stop, turns.stop + len(step))
+            faults = [fault for fault in self._record.faults if fault.turn in turns]
+            choosers = [seat for seat, _ in step if len(game.legal(seat)) > 1]
+            # With everything open, the table comes back about every second time round.
+            due = viewer in choosers if viewer is not None else bool(choosers) and choices % (2 * game.players) == 0
+            choices += bool(choosers)
+            if every_table or faults or due:
+                yield from self._table()
+            for fault in faults:
+                yield from fault_lines(fault, names[fault.seat])
+                yield f"From here a stand-in plays seat {fault.seat}."
+            chosen = [(seat, self._choice(seat, action)) for seat, action in step]
+        yield from self._outcome(turns, chosen)
+        yield from self._table()
+        yield from result_lines(self._record, names)
+
+    def _table(self) -> list[str]:
+        return ["", *indented(self._game.picture(self._viewer)), ""]
+
+    def _choice(self, seat: int, action: Action) -> str:
+        if self._viewer in (seat, None):
+            return f"{self._names[seat]} chooses: {self._game.describe(seat, action)}."
+        return f"{self._names[seat]} acts unseen."
+
+    def _outcome(self, turns: range, chosen: list[tuple[int, str]]) -> Iterator[str]:
+        """What a step brought about, and what was printed in it."""
+        if not turns:
+            return
+        names = [
+            f"{name} [stand-in]" if self._stand_ins.get(seat, turns.stop) < turns.stop else name
+            for seat, name in enumerate(self._names)
+        ]
+        events = self._game.events(self._viewer)
+        announced = {event.get("seat") for event in events}
+        lines = [text.replace(self._names[seat], names[seat], 1) for seat, text in chosen if seat not in announced]
+        lines += [self._game.narrate(event, names) for event in events]
+        for turn in turns:
+            for seat, text in self._logs.get(turn, ()):
+                lines += [f"{self._names[seat]} printed:", *indented(text, "  | ")]
+        label = f"Turn {turns[0]}" if len(turns) == 1 else f"Turns {turns[0]}-{turns[-1]}"
+        yield f"{label:{_MARGIN - 1}} {lines[0]}"
+        yield from indented(lines[1:], " " * _MARGIN)
