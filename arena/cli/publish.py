@@ -1,0 +1,41 @@
+"""`arena publish`."""
+
+from pathlib import Path
+
+import click
+
+from arena.cli.flags import PATH, anchor_flag, league_flag
+from arena.errors import BadInput
+from arena.league.store import League
+from arena.publish.site.folder import write_site
+from arena.publish.site.pages import Look, Site
+from arena.publish.standings import Anchor, league_standings
+from arena.text import counted, inert
+
+title_flag = click.option(
+    "--title", metavar="TEXT", default=Look().title, help="The competition's name, on every page. Default: Arena."
+)
+
+
+@click.command("publish")
+@click.argument("target", metavar="DIR", type=PATH)
+@title_flag
+@anchor_flag
+@league_flag
+def command(target: Path, title: str, anchor: Anchor | None, folder: Path) -> None:
+    """Write the static site into DIR: standings, bots, tournaments, rules and replays, for every ruleset.
+
+    It opens from a file, or from any web host. Publishing again changes only files that Arena wrote.
+    """
+    with League(folder) as league, league.reading():
+        if folder.resolve().is_relative_to(target.resolve()):
+            raise BadInput(
+                f"{target} holds the league, so hosting it would give away the seeds and the bots' source."
+                " Give the site a folder of its own: arena publish site"
+            )
+        site = Site(league, Look(title, anchor))
+        if anchor and site.featured and not any(board.anchor for board in site.boards.values()):
+            league_standings(league, site.featured.tournaments, anchor)  # Which says what is wrong with it.
+        written = write_site(target, ((path, site.page(league, path) or b"") for path in site.paths()))
+    size = f"{counted(written.files, 'file')}, {written.size / 2**20:.1f} MB"
+    click.echo(inert(f"Published {size}. Open {target / 'index.html'}"))

@@ -1,0 +1,78 @@
+"""`arena serve`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli.flags import anchor_flag, definition, file_flag, league_flag, setting_flags
+from arena.cli.publish import title_flag
+from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
+from arena.errors import BadInput
+from arena.league.prepare import Preparer
+from arena.league.store import League
+from arena.publish.site.pages import Look
+from arena.publish.standings import Anchor
+from arena.referee.sandbox import gaps
+from arena.tournament.settings import LIMITS, RULES
+from arena.workbench.checkup import Trial
+
+_CLOSED = (
+    "Uploads are closed, because this server cannot confine bots fully."
+    " The organiser can see why with `arena doctor`, and can open them with --unsafe-uploads."
+)
+
+
+@click.command("serve")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, metavar="P", help="0 takes any free one. Default: 8000."
+)
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Default: this machine only.")
+@click.option("--unsafe-uploads", is_flag=True, help="Take uploads even though the sandbox is off or not whole.")
+@title_flag
+@anchor_flag
+@setting_flags(*RULES, *LIMITS, "packages")
+@file_flag
+@league_flag
+def command(
+    port: int,
+    host: str,
+    unsafe_uploads: bool,
+    title: str,
+    anchor: Anchor | None,
+    file: Path | None,
+    folder: Path,
+    **flags: Any,
+) -> None:
+    """Serve the live site, and take uploads from competitors who have a token (see `arena token`).
+
+    Uploads are checked as by `arena submit`: with the ruleset and limits of the league's latest tournament, unless
+    flags say otherwise. It plays no tournament itself: `arena run` does, beside it.
+    """
+    if missing := next((name for name in ("starlette", "hypercorn") if not find_spec(name)), None):
+        raise BadInput(
+            f'serving needs the extra "serve", and {missing} is not installed.'
+            ' In Arena\'s folder, run: pip install ".[serve]"'
+        )
+    from arena.publish.server.app import Host
+    from arena.publish.server.listening import address_of, listen, serve
+
+    asked = definition(flags, file)
+    asked.rules.load()
+
+    def conditions(league: League) -> tuple[Trial, Preparer]:
+        trial = submission_trial(league, asked, file)
+        return trial, preparer_for(league.cache, asked, trial.hidden)
+
+    with listen(host, port) as listener:
+        with League(folder, create=True) as league:
+            conditions(league)[0].rules.load()
+        warn_of_gaps(asked["sandbox"])
+        closed = _CLOSED if gaps(asked["sandbox"]) and not unsafe_uploads else None
+        if closed:
+            say(closed)
+        address = address_of(listener)
+        served = Host(folder.absolute(), Look(title, anchor), conditions, closed, say)
+        serve(served, listener, lambda: click.echo(f"Serving at {address}"))
+    say("Stopped.")

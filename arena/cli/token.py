@@ -1,0 +1,87 @@
+"""`arena token`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from arena.cli.flags import format_flag, league_flag
+from arena.cli.setting_up import say
+from arena.errors import BadInput
+from arena.league.bots import submitted
+from arena.league.competitors import all_competitors, allow_bots, competitor_name, issue_token, revoke_token
+from arena.league.source import name_key
+from arena.league.store import League
+from arena.publish.sheets import Sheet, csv_lines, document
+from arena.text import counted, inert
+
+_MOST_BOTS = click.IntRange(1, 1000)
+_KEYS = ("competitor", "token", "most_bots", "bots")
+
+
+@click.group("token", invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Issue, revoke or list the tokens with which competitors upload bots to `arena serve`."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@command.command("issue")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option("--bots", type=_MOST_BOTS, metavar="N", help="How many active bots each may have. Default: 1.")
+@league_flag
+def issue(names: tuple[str, ...], bots: int | None, folder: Path) -> None:
+    """Print a new token for a competitor; for several, as CSV. It replaces any that they had."""
+    wanted: dict[str, str] = {}
+    for name in map(competitor_name, names):
+        if name_key(name) in wanted:
+            raise BadInput(f'two competitors are called "{name}". Give each a name of their own.')
+        wanted[name_key(name)] = name
+    with League(folder, create=True) as league, league.writing():
+        replaced = [one.name for one in all_competitors(league) if one.has_token and name_key(one.name) in wanted]
+        tokens = [(name, issue_token(league, name)) for name in wanted.values()]
+        for name in wanted.values() if bots else ():
+            allow_bots(league, name, bots or 1)
+    click.echo("".join(csv_lines([_KEYS[:2], *tokens])) if len(tokens) > 1 else f"{tokens[0][1]}\n", nl=False)
+    for name in replaced:
+        say(f"The earlier token of {name} no longer works.")
+    say("Pass it on now: the league keeps only a hash of each token.")
+
+
+@command.command("revoke")
+@click.argument("name")
+@league_flag
+def revoke(name: str, folder: Path) -> None:
+    """Stop a competitor's token from working. Their bots stay entered."""
+    with League(folder) as league:
+        competitor = revoke_token(league, name)
+    click.echo(f"The token of {competitor.name} is revoked. Their bots stay entered until you `arena retire` them.")
+
+
+@command.command("allow")
+@click.argument("name")
+@click.argument("bots", metavar="N", type=_MOST_BOTS)
+@league_flag
+def allow(name: str, bots: int, folder: Path) -> None:
+    """Let a competitor have N active bots. Their token stays."""
+    with League(folder) as league:
+        click.echo(inert(f"{allow_bots(league, name, bots).name} may have {counted(bots, 'active bot')}."))
+
+
+@command.command("list")
+@format_flag
+@league_flag
+def show(form: str, folder: Path) -> None:
+    """List the competitors and their active bots."""
+    with League(folder) as league, league.reading():
+        field = submitted(league)
+        listed = [(one, [bot.name for bot in field if bot.owner == one.id]) for one in all_competitors(league)]
+    rows = [(one.name, "valid" if one.has_token else "revoked", one.most_bots, bots) for one, bots in listed]
+    cells = [[name, token, str(most), ", ".join(bots)] for name, token, most, bots in rows]
+    if form == "json":
+        click.echo(json.dumps([dict(zip(_KEYS, row, strict=True)) for row in rows], indent=2))
+    elif form == "csv":
+        click.echo("".join(csv_lines([_KEYS, *cells])), nl=False)
+    else:
+        click.echo(document([Sheet(["Competitor", "Token", ">May have", "Bots"], cells)], form), nl=False)

@@ -1,0 +1,70 @@
+"""Competitors and their tokens. The league keeps only a token's hash."""
+
+import secrets
+import unicodedata
+from hashlib import sha256
+from typing import NamedTuple
+
+from arena.errors import BadInput, unknown
+from arena.league.source import LONGEST_NAME, name_key
+from arena.league.store import League
+from arena.text import inert
+
+_SELECT = "SELECT id, name, most_bots, token_hash IS NOT NULL FROM competitors "
+
+
+class Competitor(NamedTuple):
+    id: int
+    name: str
+    most_bots: int
+    has_token: bool
+
+
+def _hashed(token: str) -> bytes:
+    """A token has 256 random bits, so a slow hash would add nothing."""
+    return sha256(token.encode(errors="replace")).digest()
+
+
+def all_competitors(league: League) -> list[Competitor]:
+    return [Competitor(*row) for row in league.rows(_SELECT + "ORDER BY key")]
+
+
+def holder_of(league: League, token: str) -> Competitor | None:
+    row = league.one(_SELECT + "WHERE token_hash = ?", _hashed(token))
+    return Competitor(*row) if row else None
+
+
+def find_competitor(league: League, name: str) -> Competitor:
+    if row := league.one(_SELECT + "WHERE key = ?", name_key(competitor_name(name))):
+        return Competitor(*row)
+    raise unknown("competitor", name, [one.name for one in all_competitors(league)])
+
+
+def competitor_name(given: str) -> str:
+    name = unicodedata.normalize("NFC", given).strip().removeprefix("\ufeff")
+    if not 0 < len(name) <= LONGEST_NAME or inert(name) != name:
+        raise BadInput(f'"{name[:80]}" cannot be a competitor\'s name. Use 1 to {LONGEST_NAME} visible characters.')
+    return name
+
+
+def issue_token(league: League, name: str) -> str:
+    """A competitor's earlier token stops working, and their bots stay theirs."""
+    name, token = competitor_name(name), f"arena_{secrets.token_hex(32)}"
+    with league.writing():
+        league.rows("INSERT OR IGNORE INTO competitors (name, key) VALUES (?, ?)", name, name_key(name))
+        league.rows("UPDATE competitors SET token_hash = ? WHERE key = ?", _hashed(token), name_key(name))
+    return token
+
+
+def revoke_token(league: League, name: str) -> Competitor:
+    with league.writing():
+        competitor = find_competitor(league, name)
+        league.rows("UPDATE competitors SET token_hash = NULL WHERE id = ?", competitor.id)
+    return competitor
+
+
+def allow_bots(league: League, name: str, most: int) -> Competitor:
+    with league.writing():
+        competitor = find_competitor(league, name)
+        league.rows("UPDATE competitors SET most_bots = ? WHERE id = ?", most, competitor.id)
+    return competitor

@@ -1,0 +1,113 @@
+// The replay viewer's controls. The game is in the page itself, so it also works from a file.
+"use strict";
+(() => {
+  const PAUSE_ICON = "M7 5h4v14H7zM13 5h4v14h-4z";
+  const $ = (id) => document.getElementById(id);
+  const replay = JSON.parse($("replay").textContent);
+  const { frames } = replay;
+  const drawing = drawings[replay.kind];
+  const last = frames.length - 1;
+  const playIcon = $("play").querySelector("path").getAttribute("d");
+  let at = 0;
+  let timer = null;
+  let prints = null;
+
+  frames.forEach((frame, place) => {
+    const before = frames[place - 1];
+    frame.scene = { ...before?.scene, ...frame.scene }; // A frame holds only what changed.
+    frame.last = place === last;
+    const skipped = before ? frame.step - before.step - 1 : 0;
+    const gap = skipped ? [`(${skipped.toLocaleString("en")} steps of this long game are left out.)`] : [];
+    frame.text = [...gap, ...frame.say].join(" ") || "The game begins.";
+    frame.brief = place ? frame.text : (frame.say[0] ?? frame.text);
+    const line = document.createElement("li");
+    line.dataset.step = frame.step;
+    line.append(frame.text);
+    line.addEventListener("click", () => go(place));
+    $("story").append(line);
+  });
+
+  function show(place) {
+    const story = $("story");
+    story.children[at].ariaCurrent = null;
+    at = Math.max(0, Math.min(place, last));
+    const frame = frames[at];
+    const line = story.children[at];
+    line.ariaCurrent = "step";
+    $("table").replaceChildren(...drawing.draw(replay, frame));
+    $("caption").textContent = frame.brief;
+    $("counter").textContent = $("position").ariaValueText = `Step ${frame.step} of ${frames[last].step}`;
+    $("position").value = at;
+    story.scrollTop = line.offsetTop - story.clientHeight / 2;
+    if (prints) {
+      const own = prints.filter(({ turn }) => frame.turn - frame.acted.length < turn && turn <= frame.turn);
+      $("prints").querySelector("pre").textContent = own.map(({ text }) => text).join("\n") || "Nothing.";
+    }
+  }
+
+  function setPlaying(playing) {
+    clearTimeout(timer);
+    timer = playing && at < last ? setTimeout(advance, Number($("speed").value)) : null;
+    $("play").ariaLabel = timer ? "Pause" : "Play";
+    $("play").querySelector("path").setAttribute("d", timer ? PAUSE_ICON : playIcon);
+    $("caption").ariaLive = timer ? "off" : "polite"; // A screen reader could not keep up.
+  }
+
+  function advance() {
+    show(at + 1);
+    setPlaying(true);
+  }
+
+  function go(place) {
+    setPlaying(false);
+    show(place);
+    try {
+      history.replaceState(null, "", `#${frames[at].step}`);
+    } catch {
+      // Browsers limit how often the address may change.
+    }
+  }
+
+  function toggle() {
+    if (timer) return go(at);
+    if (at === last) show(0);
+    advance();
+  }
+
+  function nextClash() {
+    const found = frames.findIndex((frame, place) => place > at && drawing.clash(frame.scene, frames[place - 1].scene));
+    if (found > 0) go(found);
+  }
+
+  function followAddress() {
+    const step = Number(location.hash.slice(1));
+    if (step >= 0) show(frames.findLastIndex((frame) => frame.step <= step));
+  }
+
+  const actions = { first: () => go(0), back: () => go(at - 1), play: toggle, forward: () => go(at + 1), last: () => go(last) };
+  const keys = { Home: actions.first, ArrowLeft: actions.back, " ": toggle, ArrowRight: actions.forward, End: actions.last, c: nextClash, C: nextClash };
+  for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
+  $("position").max = last;
+  $("position").addEventListener("input", (event) => go(Number(event.target.value)));
+  addEventListener("hashchange", followAddress);
+  addEventListener("keydown", (event) => {
+    const taken = event.target.matches(event.key === " " ? "select, button" : "select, .scroll, pre");
+    if (taken || event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
+    event.preventDefault();
+    keys[event.key]();
+  });
+
+  $("viewer").hidden = false;
+  show(0);
+  followAddress();
+
+  // On the live site, a competitor who has given their token also sees what their own bot printed.
+  if (typeof live !== "undefined" && live.token()) {
+    live.ask(`api/games/${replay.game}/prints`).then((own) => {
+      if (!own.seats.length) return;
+      prints = [...own.prints, ...own.faults.map(({ turn, message }) => ({ turn: Math.max(turn, 1), text: message }))];
+      $("prints").hidden = false;
+      show(at);
+    }, () => {});
+  }
+})();
