@@ -5,7 +5,9 @@ There is no sandbox and no clock, and nothing is recorded. What the function rai
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
+from operator import index
 from runpy import run_path
 from typing import Any, NamedTuple
 
@@ -16,7 +18,7 @@ from arena.games import Game, Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
 from arena.games.cover_your_assets.cards import ASSETS, cards_in, hand_of
 from arena.games.luck import deal_from, seat_seed
-from arena.games.registry import DEFAULT_GAME
+from arena.games.registry import DEFAULT_GAME, _from_files
 from arena.shipped import shipped
 from arena_protocol import Turn
 from arena_protocol._bot import _packable
@@ -55,14 +57,14 @@ def play_games(
     `deals` is a count, or the deals' numbers from 0. They are those of this `table` in `arena run --seed`. Each is
     played as seated and then, unless `rotate` is false, in every other rotation.
     """
-    if isinstance(bots, str) or callable(bots):
+    if isinstance(bots, str) or callable(bots) or len(bots) == 1:
         raise BadInput('give a list with one bot for each seat, such as [choose, "greedy", "greedy"].')
     functions = [_function(bot) for bot in bots]
     ruleset, count = Ruleset(game, len(functions), options), len(functions)
     tables = [_table(ruleset.game, count, ruleset.options) for _ in functions]  # One bot cannot spoil another's.
     results = []
-    for number in range(deals) if isinstance(deals, int) else deals:
-        deal = deal_from(str(seed), 0, table, int(number))
+    for number in _numbers(deals):
+        deal = deal_from(str(seed), 0, table, number)
         for rotation in range(count if rotate else 1):
             places = [(bot - rotation) % count for bot in range(count)]
             seats = [Seat(told, place, seat_seed(deal, place)) for told, place in zip(tables, places, strict=True)]
@@ -106,6 +108,14 @@ def make_turn(
     return _turn(game, own, game._inboxes.get(seat, []))
 
 
+def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
+    with suppress(TypeError):
+        numbers = [*map(index, deals)] if isinstance(deals, Iterable) else [index(deals)]
+        if min(numbers, default=0) >= 0:
+            return numbers if isinstance(deals, Iterable) else range(deals)
+    raise BadInput(f"deals cannot be {deals!r}. Give a count, or the deals' numbers from 0, such as range(10, 20).")
+
+
 def _function(bot: _Choose | str) -> _Choose:
     if isinstance(bot, str):
         return _house_bot(bot)
@@ -128,6 +138,7 @@ def _as_sent(data: Any) -> Any:
 
 
 def _table(game: type[Game], players: int, options: Mapping[str, Any]) -> Table:
+    _from_files[game.name] = game  # So that a bot can find a game that was given as a class by its name.
     return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)))
 
 

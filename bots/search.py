@@ -1,7 +1,7 @@
 """Deals the unseen cards at random, many times over, and tries its actions in each of those states.
 
 Any game is played out to its end. Cover Your Assets has too much luck for that to tell much, so there a tuned policy
-plays once round the table, and a fitted evaluation judges the position.
+plays a few turns, and a fitted evaluation judges the position.
 
 Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
 """
@@ -13,6 +13,7 @@ from random import Random
 from time import monotonic, process_time
 from typing import Any
 
+from arena.errors import BadInput
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
 from arena.games.cover_your_assets.cards import ASSETS, JAR, MATCHES, WILDS, cards_in
@@ -24,16 +25,16 @@ CPU_SECONDS = 0.4  # The most for one decision, in a game whose moves are slow.
 
 def choose(turn: Turn) -> object:
     history = turn.memory.setdefault("history", [])
-    if turn.game == CoverYourAssets.name and any(event["kind"] == "round" for event in turn.events):
+    is_assets = turn.game == CoverYourAssets.name
+    if is_assets and any(event["kind"] == "round" for event in turn.events):
         history.clear()  # Earlier rounds say nothing of this one's cards.
-    if len(history) <= LONGEST_HISTORY:
+    if is_assets or len(history) <= LONGEST_HISTORY:
         history += turn.events
     if len(turn.legal) == 1:
         return turn.legal[0]
-    rules = Ruleset(turn.game, turn.players, turn.options)
-    if rules.game is CoverYourAssets:
-        return search_assets(turn, CoverYourAssets.sampler(turn.players, rules.options, turn.seat, turn.view, history))
-    return search_any(turn, rules, history)
+    if is_assets:
+        return search_assets(turn, CoverYourAssets.sampler(turn.players, turn.options, turn.seat, turn.view, history))
+    return search_any(turn, history)
 
 
 class Budget:
@@ -65,16 +66,17 @@ LONGEST_PLAYOUT = 400  # Steps. The end of a longer game says next to nothing ab
 LONGEST_HISTORY = 3000  # Events. Each decision would have to go through them all.
 
 
-def search_any(turn: Turn, rules: Ruleset, history: Sequence[dict[str, Any]]) -> object:
+def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
     """The action with the best mean rank. Failing that, the game's own fallback, or else any action."""
     seat, rng = turn.seat, turn.rng
     if len(history) > LONGEST_HISTORY or "no sampler" in turn.memory:
         return rng.choice(turn.legal)
-    budget = Budget(MOVES, turn)
     try:
+        rules = Ruleset(turn.game, turn.players, turn.options)
+        budget = Budget(MOVES, turn)
         sample = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
         state = sample(rng)
-    except (NotImplementedError, Spent):
+    except (BadInput, NotImplementedError, Spent):  # The first means that the game is not to be found.
         turn.memory["no sampler"] = True  # A longer history would be no easier.
         return rng.choice(turn.legal)
     first = state.fallback(seat, rng)
@@ -117,7 +119,7 @@ def play_out(game: Game, seat: int, action: object, rng: Random, budget: Budget)
 
 # Cover Your Assets: the search
 
-ASSETS_MOVES = 2000
+ASSETS_MOVES = 3000
 MOVES_FOR_A_SAMPLE, MOVES_FOR_A_VERDICT = 4, 3
 CANDIDATES = 5
 TRUST = 0.1  # The weight of the policy's own opinion, beside the mean outcome.
@@ -135,7 +137,7 @@ def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> in
     while len(totals) > 1 and not budget.is_late():
         for action in totals:
             game = state.copy()
-            budget.moves -= play_lap(game, seat, action, policy) + MOVES_FOR_A_VERDICT
+            budget.moves -= play_on(game, seat, action, policy) + MOVES_FOR_A_VERDICT
             totals[action] += verdict(game, seat, state, policy) + TRUST * merits[action]
         budget.moves -= MOVES_FOR_A_SAMPLE
         if budget.moves <= interval * (len(totals) - 2):
@@ -144,9 +146,9 @@ def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> in
     return max(totals, key=totals.__getitem__)
 
 
-def play_lap(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> int:
-    """Play on for a turn of each seat or, with the draw pile gone, to the end of the round. Returns the moves made."""
-    turns = game.players if game.left else -1
+def play_on(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> int:
+    """Play one and a half laps of the table or, with the draw pile gone, the whole round. Returns the moves made."""
+    turns = game.players * 3 // 2 if game.left else -1
     this_round, mover, moves = game.round, game.mover, 0
     while True:
         game.apply(seat, action)
@@ -164,17 +166,17 @@ def play_lap(game: CoverYourAssets, seat: int, action: int, policy: "Policy") ->
             action = legal[merits.index(max(merits))]
 
 
-# Cover Your Assets: the evaluation. It is a least-squares fit to the final scores of the policy's own games, in
+# Cover Your Assets: the evaluation. It is a least-squares fit to the final scores of the policy's games, in
 # thousands of dollars like all that follows.
 
-KEPT_ON_TOP = (0.53, 0.58, 0.73)  # Of a top set's value, when its owner has no card to defend it, one, or more.
-KEPT_BELOW = {2: 0.76, 3: 0.9}  # By depth.
-KEPT_SAFE = 0.97
-STOLEN = 0.36  # Of an opponent's top set, for a seat with more cards that fit it.
-NO_STACK = 14
-PAIR_IN_HAND = 10
-HELD = {"silver": -6, "gold": -6, JAR: 21, "swap": 16, "move": 5}
-HELD_ASSET, HELD_WILD = -0.6, 0.68  # Of the card's value.
+KEPT_ON_TOP = (0.54, 0.63, 0.79)  # Of a top set's value, when its owner has no card to defend it, one, or more.
+KEPT_BELOW = {2: 0.77, 3: 0.9}  # By depth.
+KEPT_SAFE = 0.98
+STOLEN = 0.4  # Of an opponent's top set, for a seat with more cards that fit it.
+NO_STACK = 11
+PAIR_IN_HAND = 15
+HELD = {"silver": 5, "gold": 5, JAR: 21, "swap": 16, "move": 5}
+HELD_ASSET, HELD_WILD = -0.41, 0.78  # Of the card's value.
 
 
 def verdict(game: CoverYourAssets, seat: int, start: CoverYourAssets, policy: "Policy") -> float:
@@ -210,8 +212,8 @@ def usable(hand: int, asset: str) -> int:
     return (hand & MATCHES[asset]) % 7  # Each octal digit counts one card, and a hand has fewer than seven.
 
 
-# Cover Your Assets: the policy. It weighs actions as `tactician` does, but from tables, because it runs in every move
-# of the search.
+# Cover Your Assets: the policy. It weighs actions as `tactician` does, but holds on to wilds for longer. It works
+# from tables, because it runs in every move of the search.
 
 
 class Policy:

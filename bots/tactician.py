@@ -8,6 +8,8 @@ from arena_protocol import Action, Turn, play
 WILDS = ("silver", "gold", "penny_jar")
 
 # Merit is in thousands of dollars. The weights were tuned by play.
+WILD = 25  # What a wild is worth in the hand, beyond its value.
+PENNY_JAR = 33
 NEW_SET = 10
 BOTTOM_SET = 0.9  # Of its value. Any other set is as likely to be stolen as kept, so its value counts for nothing.
 COVER = 0.4  # Of the value of the set that a new one covers.
@@ -50,10 +52,10 @@ class Position:
         cost = 0.0
         for card in action.cards:
             if card in WILDS:
-                cost += (33 if card == "penny_jar" else 60) + 2.5 * self.worth(card)
+                cost += (PENNY_JAR if card == "penny_jar" else WILD) + self.worth(card)
             elif card in ("swap", "move"):
                 cost += 5
-        return 0.9 * cost if action.kind == "challenge" else cost
+        return 0.7 * cost if action.kind == "challenge" else cost
 
     def gain(self, action: Action) -> float:
         match action.kind:

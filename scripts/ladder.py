@@ -22,10 +22,10 @@ from arena_protocol import Turn
 # The players, the options, and the deals for a table with `search`.
 RULESETS: dict[str, tuple[int, dict[str, Any], int]] = {
     "classic": (4, {}, 100),
-    "advanced": (4, {"rules": "advanced"}, 40),
+    "advanced": (4, {"rules": "advanced"}, 30),
     "two-player": (2, {}, 80),
 }
-QUICK_DEALS = 500  # For a table without it.
+QUICK_DEALS = 400  # For a table without it.
 RUNGS = (("greedy", "random"), ("tactician", "greedy"), ("search", "tactician"))
 
 

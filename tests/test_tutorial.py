@@ -1,0 +1,40 @@
+"""Follows docs/tutorial.md from top to bottom: writes each of its files and runs each of its commands."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
+
+
+def python(arena, arguments):
+    done = subprocess.run([sys.executable, *arguments], cwd=arena.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_tutorial_ends_with_a_bot_that_beats_greedy(arena):
+    printed, standings = {}, []
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL.read_text(), re.DOTALL | re.MULTILINE):
+        if language == "python":
+            arena.write(code.splitlines()[0].removeprefix("# "), code)
+            continue
+        for program, *arguments in map(shlex.split, code.splitlines()):
+            if program == "python":
+                printed[arguments[-1]] = python(arena, arguments)
+                continue
+            assert program == "arena"
+            arena(*arguments)
+            if arguments[0] == "run":
+                standings.append(arena.standings())
+
+    starter, tuned, ahead = standings
+    assert starter["me"]["elo"] < starter["greedy"]["elo"]
+    assert (tuned["me"]["worst_rank"], tuned["greedy"]["best_rank"]) == (1, 2)
+    assert ahead["ahead"]["games"] > 0
+    assert not any(row["faults"] for table in standings for row in table.values())
+    assert "2 passed" in printed["test_me.py"]
+    mean_ranks = [float(line.split()[-1]) for line in printed["tune.py"].splitlines()]
+    assert mean_ranks[-1] < min(mean_ranks[0], 2.5)
