@@ -1,0 +1,119 @@
+"""`arena compare`."""
+
+import secrets
+from datetime import datetime
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+import click
+import trio
+
+from arena.cli import CHECK_FAILED, INTERRUPTED
+from arena.cli.flags import definition, file_flag, league_flag, setting_flags
+from arena.cli.setting_up import bench, hidden_paths, say, warn_of_gaps
+from arena.errors import BadInput
+from arena.league.field import Mention, mention, mentions
+from arena.league.store import League
+from arena.text import counted, inert_lines, name_key
+from arena.tournament.definition import Definition
+from arena.tournament.settings import LIMITS, RULES
+from arena.workbench.checkup import Trial
+from arena.workbench.comparison import Contest
+from arena.workbench.pairing import OPPONENTS
+from arena.workbench.ticker import ticker
+from arena.workbench.verdict import difference, faults_lines, verdict_lines
+
+
+@click.command("compare")
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--against",
+    metavar="BOT",
+    multiple=True,
+    help="An opponent; repeat it for more. Default: tactician and greedy, or with two players each other.",
+)
+@click.option("--alpha", type=float, default=0.05, metavar="RATE", help="The chance of a wrong verdict. Default: 0.05.")
+@click.option("--margin", type=float, default=10.0, metavar="ELO", help="Too small to matter. Default: 10.")
+@click.option("--deals", metavar="N", help="Stop after this many deals, of two games each. Default: at the verdict.")
+@setting_flags("for", *RULES, "seed", *LIMITS, "packages", "jobs")
+@file_flag
+@league_flag
+def command(
+    a: str, b: str, against: tuple[str, ...], alpha: float, margin: float, file: Path | None, folder: Path, **flags: Any
+) -> None:
+    """Play paired deals until it is clear whether A or B places higher, or that neither does beyond the margin.
+
+    A and B are paths, NAME=PATH, submitted names or house bots. Nothing is recorded, and Ctrl-C prints what is known
+    so far.
+    """
+    asked = definition(flags, file)
+    ruleset = asked.rules.load()
+    caps = definition(flags)  # A file's length and seed are those of its tournament.
+    with bench(folder) as place:
+        bots = _contenders(a, b, place.league)
+        bots += _opponents(bots, [a, b], against or OPPONENTS * (ruleset.players > 2), place.league)
+        names = [bot.name for bot in bots]
+        hidden = hidden_paths(folder, file, *(bot.path for bot in bots))
+        trial = Trial(asked.rules, asked.limits, hidden, caps["seed"] or secrets.token_hex(16))
+        contest = Contest(trial, [place.program(bot, asked, hidden) for bot in bots], margin, alpha, caps["deals"])
+        warn_of_gaps(asked["sandbox"])
+        among = f"each in the same seat among {', '.join(names[2:])}" if names[2:] else "against each other"
+        say(f"Comparing {names[0]} and {names[1]}, {among}: {ruleset}.")
+        if ruleset.pure_luck:
+            say("This game is pure luck, so only faults can make a difference.")
+        interrupted = _play(contest, asked, caps)
+
+    result = contest.test.result
+    lines = verdict_lines(result, names[0], names[1], margin, alpha)
+    if contest.is_futile and not result.verdict:
+        lines[0] += " Both keep failing."
+    elif not result.verdict:
+        cap = "--deals" if result.deals == caps["deals"] else "--for"
+        lines[0] += " The test was interrupted." if interrupted else f" The test reached its {cap}."
+    click.echo(inert_lines("\n".join([*lines, *(faults_lines(names, contest.faults) if result.deals else [])])))
+    if interrupted or contest.is_futile:
+        raise click.exceptions.Exit(INTERRUPTED if interrupted else CHECK_FAILED)
+
+
+def _contenders(a: str, b: str, league: League | None) -> list[Mention]:
+    first, second = mention(a, league), mention(b, league)
+    if name_key(first.name) != name_key(second.name):
+        return [first, second]
+    labels = [bot.path.parent.name if bot.path else "" for bot in (first, second)]
+    if not all(labels) or labels[0] == labels[1]:
+        labels = ["new", "old"] if first.path and second.path else ["new", "new"]
+    mended = [
+        f"{label}={bot.path}" if bot.path else bot.name for label, bot in zip(labels, (first, second), strict=True)
+    ]
+    if not (first.path or second.path):
+        mended = ["new=PATH", first.name]
+    raise BadInput(
+        f'two bots are called "{first.name}". Tell them apart with NAME=PATH: arena compare'
+        f" {' '.join(map(quote, mended))}"
+    )
+
+
+def _opponents(pair: list[Mention], given: list[str], texts: tuple[str, ...], league: League | None) -> list[Mention]:
+    """One bot may be named again, also A or B. Two bots may not share a name."""
+    opponents = [mention(text, league) for text in texts]
+    different = dict(zip([*pair, *opponents], [*given, *texts], strict=True))
+    mentions(different.values(), league)
+    return opponents
+
+
+def _play(contest: Contest, asked: Definition, caps: Definition) -> bool:
+    """True if it was interrupted."""
+    interrupted = False
+    with ticker() as tick:
+
+        def on_progress() -> None:
+            result = contest.test.result
+            tick(counted(contest.games, "game") + f"; so far {difference(result)}" * bool(result.deals))
+
+        try:
+            trio.run(contest.play, asked["jobs"], caps.deadline(datetime.now()), on_progress)
+        except* KeyboardInterrupt:
+            interrupted = True
+    return interrupted

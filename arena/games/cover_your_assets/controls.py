@@ -1,0 +1,162 @@
+"""The luck of the draw, as figures whose true mean is zero. `arena compare` takes them off its results.
+
+Whatever has happened so far, the next card is equally likely to be any card of the pile. So take any worth that each
+card would have in the present position: the drawn card's worth less the pile's mean worth has a mean of zero, however
+the bots play. A badly chosen worth only explains less. The constants here are such choices, and no rule of the game.
+
+No bot imports this module, so it may use numpy: many games are valued in one pass.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.cover_your_assets.cards import ASSETS, CARDS, ONE, WILDS, Stack
+from arena.games.cover_your_assets.rules import TABLE, CoverYourAssets
+from arena.games.luck import Luck
+from arena.games.moves import replay_steps
+from arena.games.ruleset import Ruleset
+
+Floats = NDArray[np.float64]
+
+CONTROLS = ("wild", "dollars", "pair", "late pair", "top match", "top wild", "second match", "tipped fight")
+
+_PLACE = {card: place for place, card in enumerate(CARDS)}
+_NO_CARD = len(CARDS)  # The asset of a set that is safe or absent. It has a column of its own, which is always empty.
+_COLUMNS = np.arange(_NO_CARD + 1)
+_WILD = np.isin([*CARDS, ""], WILDS).astype(float)
+_ASSET = np.isin([*CARDS, ""], ASSETS).astype(float)
+_IN_PILE = {card: 1 << 4 * place for card, place in _PLACE.items()}  # Like a hand, but it holds up to 15 of a kind.
+_DRAWS_AT_ONCE = 4000
+
+# Money is counted in cards of average value.
+_SPREAD_AT_END, _SPREAD_OF_ROUND = 11.0, 19.0  # How far the gap between two seats may yet move.
+_STAKED = 2.5  # What the cards played in a challenge add to a set.
+
+
+class _Watched(CoverYourAssets):
+    """Notes the position before each draw, as one row of integers."""
+
+    def setup(self) -> None:
+        self.draws: list[list[int]] = []
+        self._refilled: int | None = None  # The cards of a refill join the hand only when it is complete.
+        super().setup()
+
+    def lay_pile(self, shuffled: list[str]) -> None:
+        super().lay_pile(shuffled)
+        self._in_pile = sum(map(_IN_PILE.__getitem__, shuffled))
+
+    def _refill(self, seat: int) -> None:
+        self._refilled = 0
+        super()._refill(seat)
+        self._refilled = None
+
+    def draw_card(self, seat: int) -> str:
+        card = super().draw_card(seat)
+        if seat != TABLE:
+            row = [seat, _PLACE[card], self._in_pile, self._refilled or 0, self.round, *self.hands, *self.totals]
+            for stack in self.stacks:
+                row += _summary(stack)
+            self.draws.append(row)
+            if self._refilled is not None:
+                self._refilled += ONE[card]
+        self._in_pile -= _IN_PILE[card]
+        return card
+
+
+@lru_cache(maxsize=256)
+def _summary(stack: Stack) -> tuple[int, ...]:
+    """Its dollars, and then the asset and dollars of the top set and of the second, unless that is the bottom set."""
+    exposed = [(_PLACE[asset], value) for asset, value, _ in stack[1:][-2:]]
+    second, top = [(_NO_CARD, 0), (_NO_CARD, 0), *exposed][-2:]
+    return sum([value for _, value, _ in stack]), *top, *second
+
+
+def draw_luck(ruleset: Ruleset, games: Iterable[tuple[bytes, bytes, int]]) -> Floats:
+    """For each (deal, moves, seat), a row of `CONTROLS`: the luck of all the game's draws, as it bears on that seat."""
+    luck = [np.empty((0, len(CONTROLS)))]
+    draws: list[list[int]] = []
+    starts: list[int] = []
+    seats: list[int] = []
+
+    def settle() -> None:
+        if draws:
+            luck.append(np.add.reduceat(_luck_of_each(ruleset, np.array(draws), np.array(seats)), starts))
+        for pending in (draws, starts, seats):
+            pending.clear()
+
+    for deal, moves, seat in games:
+        game = _Watched(ruleset.players, ruleset.options, Luck(deal))
+        for _ in replay_steps(game, moves):
+            pass
+        starts.append(len(draws))
+        draws += game.draws
+        seats += [seat] * len(game.draws)
+        if len(draws) > _DRAWS_AT_ONCE:
+            settle()
+    settle()
+    return np.vstack(luck)
+
+
+def _luck_of_each(ruleset: Ruleset, draws: NDArray[np.int64], viewer: NDArray[np.int64]) -> Floats:
+    """Every array goes by draw, and then by seat or by card."""
+    players, each, seats = ruleset.players, np.arange(len(draws)), np.arange(ruleset.players)
+    drawer, card, packed_pile, refilled, round_number = draws[:, :5].T
+    packed_hands, totals, stacks = np.split(draws[:, 5:], [players, 2 * players], axis=1)
+    stacked, top, top_dollars, second, second_dollars = stacks.reshape(len(draws), players, 5).transpose(2, 0, 1)
+    dollars = np.array([ruleset.options["values"].get(name, 0) for name in (*CARDS, "")], dtype=float)
+
+    # This alone depends on the card that came. Everything that it is multiplied by was known before.
+    pile = packed_pile[:, None] >> 4 * _COLUMNS & 15
+    left = pile.sum(axis=1)
+    surprise = (card[:, None] == _COLUMNS) - pile / left[:, None]
+    wild = surprise @ _WILD
+
+    packed_hands = packed_hands + refilled[:, None] * (seats == drawer[:, None])
+    hands = packed_hands[:, :, None] >> 3 * _COLUMNS & 7
+    hand, wilds = hands[each, drawer], hands @ _WILD
+    deck = CoverYourAssets(players, ruleset.options, Luck(b"")).actions.deck
+    unit = max(float(np.mean([dollars[_PLACE[name]] for name in deck])), 1.0)
+
+    # What a seat's money does to the viewer's share of places: most where the two are close and the end is near.
+    to_draw = left / len(deck)
+    rounds_left = ruleset.options["rounds"] - round_number if ruleset.options["ending"] == "rounds" else 1
+    spread = np.sqrt(_SPREAD_AT_END**2 + _SPREAD_OF_ROUND**2 * (to_draw + rounds_left))[:, None]
+    wealth = (totals + stacked - 0.4 * top_dollars + hands @ (dollars * (1 + _WILD) / 2)) / unit + 2 * wilds
+    bearing = -np.exp(-(((wealth[each, viewer][:, None] - wealth) / spread) ** 2) / 2) / spread
+    bearing[each, viewer] -= bearing.sum(axis=1)
+    theft = bearing[each, drawer][:, None] - bearing  # Of money that goes from that seat to the drawer.
+    gain = theft.mean(axis=1)
+
+    def usable(asset: NDArray[np.int64]) -> Floats:
+        """By holder and then by owner: the cards that can fight for the owner's set."""
+        return np.asarray(hands[each[:, None, None], seats[:, None], asset[:, None, :]] + wilds[:, :, None])
+
+    def claim(asset: NDArray[np.int64], value: NDArray[np.int64], cards: Floats) -> Floats:
+        """By owner: the worth of one more such card. Each multiplies by e a seat's odds of ending with the set."""
+        odds = np.exp(cards + np.eye(players))
+        chance = odds[each, drawer] / odds.sum(axis=1)
+        rise = (np.e - 1) * chance / (1 + (np.e - 1) * chance)
+        at_stake = (odds * theft[:, :, None]).sum(axis=1) / odds.sum(axis=1)
+        return np.asarray(rise * at_stake * (value / unit + _STAKED) * (asset != _NO_CARD))
+
+    fighters = usable(top)
+    top_claim, top_match = claim(top, top_dollars, fighters), surprise[each[:, None], top]
+    prize = (top_dollars / unit + _STAKED) * (top != _NO_CARD)
+    attacks = theft * (fighters[each, drawer] == fighters[:, seats, seats])  # Fights that one more card would win.
+    attacks[each, drawer] = (theft * (fighters[each, :, drawer] == fighters[each, drawer, drawer][:, None] + 1)).sum(1)
+    pair = gain * (surprise * (hand == 1) @ _ASSET)
+    return np.column_stack(
+        [
+            gain * wild,
+            gain * (surprise @ dollars) / unit,
+            pair * to_draw * ((hand * _ASSET).max(axis=1) < 2),
+            pair * (to_draw < 0.15),
+            (top_claim * top_match).sum(axis=1),
+            top_claim.sum(axis=1) * wild,
+            (claim(second, second_dollars, usable(second)) * surprise[each[:, None], second]).sum(axis=1),
+            (attacks * prize * (top_match + wild[:, None] / 2)).sum(axis=1),
+        ]
+    )

@@ -1,0 +1,146 @@
+"""Measures how many games `arena compare` saves by pairing its deals and by taking off the luck of the draw.
+
+Each pair of bots plays one pool of deals. Many tests are then run on deals drawn from that pool, in three ways: with
+unrelated deals for A and B, with the same deals, and with the same deals and the controls. Prints the table of
+docs/compare.md.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tabulate import tabulate
+
+from arena.games.luck import deal_from
+from arena.league.prepare import Preparer
+from arena.league.source import HOUSE_BOTS, Source, house_source, read_source, source_of
+from arena.ratings import SequentialTest
+from arena.ratings.results import Floats
+from arena.referee.heat import Heat, Rules
+from arena.referee.worker import Worker
+from arena.shipped import shipped
+from arena.tournament.definition import Definition
+from arena.workbench.pairing import OPPONENTS, Outing, evidence, looks, pairings
+
+# A house bot with one habit changed: it no longer takes the actions that fit a condition.
+CHANGES = {
+    "greedy, never pairing a wild": ("greedy", "action.kind == 'pair' and action.cards[1] in ('silver', 'gold')"),
+    "tactician, never challenging with gold": ("tactician", "action.kind == 'challenge' and 'gold' in action.cards"),
+    "tactician, never taking a discard with a wild": (
+        "tactician",
+        "action.kind == 'take' and action.cards[0] in ('silver', 'gold')",
+    ),
+}
+CHANGED_BOT = """
+import house
+from arena_protocol import play
+
+def choose(turn):
+    turn.legal = [action for action in turn.legal if not ({condition})]
+    return house.choose(turn)
+
+play(choose, games=64, events=False)
+"""
+CASES = [
+    *((4, name, base) for name, (base, _) in CHANGES.items()),
+    (4, "tactician", "greedy"),
+    (4, "starter", "random"),
+    (2, "tactician, never challenging with gold", "tactician"),
+    (2, "tactician", "greedy"),
+]
+
+
+class Pool(NamedTuple):
+    """By deal. Deal n has place n % cycle in the cycle of seatings."""
+
+    a: Floats  # The share of places that A had in its game.
+    b: Floats
+    luck: Floats
+    cycle: int
+    direct: bool
+
+
+def source(name: str) -> Source:
+    if name in HOUSE_BOTS:
+        return house_source(name)
+    if name == "starter":
+        return read_source(name, shipped("protocol/kits/python/bot.py"))
+    base, condition = CHANGES[name]
+    (script,) = house_source(base).files.values()
+    return source_of(name, {"house.py": script, "bot.py": CHANGED_BOT.format(condition=condition).encode()}, name)
+
+
+def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[int, str, str], Pool]:
+    @cache
+    def outings(seating: tuple[str, ...], seat: int, first: int, step: int) -> list[Outing]:
+        luck = [deal_from("savings", number) for number in range(first, deals - deals % step, step)]
+        programs = [preparer.prepare(source(name)) for name in seating]
+        heat = Heat(Rules("cover-your-assets", len(seating)), Definition().limits, programs, luck)
+        records = worker.play_all(heat).records
+        if any(record.faults for record in records):
+            raise SystemExit(f"A bot had a fault at the table {seating}.")
+        return [Outing(deal, seat, record) for deal, record in zip(luck, records, strict=True)]
+
+    def pool(players: int, a: str, b: str) -> Pool:
+        names = [a, b, *OPPONENTS * (players > 2)]
+        cycle = pairings(players, len(names) - 2)
+        sides = []
+        for side in (0, 1):
+            lanes = [
+                outings(tuple(names[bot] for bot in pairing.seatings[side]), pairing.seat, first, len(cycle))
+                for first, pairing in enumerate(cycle)
+            ]
+            sides.append([outing for one_cycle in zip(*lanes, strict=True) for outing in one_cycle])
+        ruleset = Rules("cover-your-assets", players).load()
+        return Pool(*evidence(ruleset, sides[0], sides[1], direct=False), len(cycle), players == 2)
+
+    return pool
+
+
+def games_needed(pool: Pool, paired: bool, controlled: bool, rng: np.random.Generator) -> int:
+    """One run of the test, to its verdict."""
+
+    def draw(count: int) -> np.typing.NDArray[np.int64]:
+        return rng.integers(len(pool.a) // pool.cycle, size=count) * pool.cycle + np.arange(count) % pool.cycle
+
+    # A pool's mean luck is not exactly zero, as that of all deals is. Left in, it would shift the pool's true result.
+    luck = pool.luck - pool.luck.mean(axis=0)
+    test = SequentialTest(direct=pool.direct)
+    for deals in looks(pool.cycle):
+        ours = draw(deals - test.result.deals)
+        a, b = pool.a[ours], pool.b[ours if paired else draw(len(ours))]
+        if pool.direct:
+            a, b = (1 + a - b) / 2, (1 - a + b) / 2
+        if test.add(a, b, luck[ours] if controlled else None).verdict:
+            break
+    return 2 * test.result.deals
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--deals", type=int, default=4000, help="in each pool")
+    parser.add_argument("--trials", type=int, default=200, help="runs of the test, for each figure")
+    arguments = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, Worker() as worker:
+        pool_of = pools(worker, Preparer(Path(folder), True, None, [], print), arguments.deals)
+        for players, a, b in CASES:
+            pool = pool_of(players, a, b)
+            # The same draws for each way, so that their ratios are steadier than the figures themselves.
+            plain, paired, controlled = (
+                np.mean([games_needed(pool, *way, np.random.default_rng(trial)) for trial in range(arguments.trials)])
+                for way in ((False, False), (True, False), (True, True))
+            )
+            elo = SequentialTest(direct=False).add(pool.a, pool.b).elo / (1 + pool.direct)
+            saved = [f"{games:,.0f} ({plain / games:.2f}x)" for games in (paired, controlled)]
+            rows.append([players, a, b, f"{elo:+.0f}", f"{plain:,.0f}", *saved])
+    headers = ["Players", "A", "B", "Elo", "Independent deals", "Paired deals", "Paired, with controls"]
+    print(tabulate(rows, headers, "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()
