@@ -1,0 +1,149 @@
+// Arena's kit for JavaScript: play(choose) turns a function into a bot. It needs Node 18 and no package.
+"use strict";
+
+const fs = require("node:fs");
+const { Writable } = require("node:stream");
+const { inspect } = require("node:util");
+const { Reader, pack } = require("./msgpack.js");
+
+const TEXT_LIMIT = 8000; // Characters of log or stack in one answer; well within the limit on a message.
+
+let printed = ""; // What the bot has printed in this turn.
+const wire = claimWire();
+
+// The descriptors to read and to write, or null when the script is run by hand.
+function claimWire() {
+  const debugging = process.env.ARENA_DEBUG_PIPES; // `arena replay --bot` leaves the terminal to the bot.
+  if (debugging) return debugging.split(",").map(Number);
+  if (process.env.ARENA_BOT !== "1") return null;
+  const log = new Writable({
+    write(chunk, _encoding, done) {
+      if (printed.length < TEXT_LIMIT) printed += chunk;
+      writeAll(2, chunk);
+      done();
+    },
+  });
+  Object.defineProperty(process, "stdout", { value: log });
+  globalThis.console = new console.Console(log, log);
+  return [0, 1];
+}
+
+// Node makes a pipe non-blocking as soon as anything touches process.stdin or process.stderr.
+function patiently(call) {
+  for (;;) {
+    try {
+      return call();
+    } catch (error) {
+      if (error.code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+function writeAll(descriptor, bytes) {
+  for (let sent = 0; sent < bytes.length; ) sent += patiently(() => fs.writeSync(descriptor, bytes, sent));
+}
+
+// An entry of the game's catalogue, with the entry's keys. Number(action) is its index.
+class Action {
+  #index;
+
+  constructor(entry, index) {
+    Object.assign(this, entry);
+    this.#index = index;
+  }
+
+  valueOf() {
+    return this.#index;
+  }
+}
+
+// Chris Doty-Humphrey's generator sfc32.
+class Random {
+  #state;
+
+  constructor(seed) {
+    this.#state = Uint32Array.of(0, seed % 2 ** 32, seed / 2 ** 32, 1);
+    for (let round = 0; round < 12; round++) this.random();
+  }
+
+  // A number from 0 up to, and not including, 1.
+  random() {
+    const state = this.#state;
+    const [a, b, c] = state;
+    const next = (a + b + state[3]++) >>> 0;
+    state[0] = b ^ (b >>> 9);
+    state[1] = c + (c << 3);
+    state[2] = ((c << 21) | (c >>> 11)) + next;
+    return next / 2 ** 32;
+  }
+
+  below(bound) {
+    return Math.floor(this.random() * bound);
+  }
+
+  choice(items) {
+    return items[this.below(items.length)];
+  }
+}
+
+// What was returned, in a form that can be sent. The arena judges whether it is legal.
+function sendable(action) {
+  if (action instanceof Action) return Number(action);
+  if (typeof action === "number" || typeof action === "boolean") return action;
+  if (typeof action === "string") return action.slice(0, TEXT_LIMIT);
+  return action === undefined || action === null ? null : inspect(action).slice(0, 200);
+}
+
+async function answer(choose, turn, n) {
+  printed = "";
+  let message;
+  try {
+    message = { type: "act", n, action: sendable(await choose(turn)) };
+  } catch (error) {
+    message = { type: "error", n, message: inspect(error).slice(0, TEXT_LIMIT) };
+  }
+  return printed ? { ...message, log: printed.slice(0, TEXT_LIMIT) } : message;
+}
+
+// Play until the arena says goodbye, calling choose(turn) for each decision. `choose` may be async.
+// `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside turn.memory.
+// `view: false` and `events: false` decline what the bot does not read.
+async function play(choose, { games = 1, view = true, events = true } = {}) {
+  if (typeof choose !== "function") throw new TypeError("play() takes the function itself: write play(choose)");
+  if (!wire) {
+    console.error("This is a bot for Arena. Try it with `arena check` and the path of its folder.");
+    return;
+  }
+  await null; // Let the rest of the bot's file run first.
+  const [incoming, outgoing] = wire;
+  const reader = new Reader();
+  const chunk = Buffer.alloc(65536);
+  const seats = new Map();
+  let table, catalogue, size;
+  while ((size = patiently(() => fs.readSync(incoming, chunk)))) {
+    for (const message of reader.feed(chunk.subarray(0, size))) {
+      if (message.type === "turn") {
+        const turn = {
+          ...table,
+          ...seats.get(message.id),
+          legal: catalogue.length ? message.legal.map((index) => catalogue[index]) : message.legal,
+          view: message.view ?? {},
+          events: message.events ?? [],
+          time: message.time,
+        };
+        writeAll(outgoing, pack(await answer(choose, turn, message.n)));
+      } else if (message.type === "start") {
+        seats.set(message.id, { seat: message.seat, rng: new Random(message.seed), memory: {} });
+      } else if (message.type === "end") {
+        seats.delete(message.id);
+      } else if (message.type === "hello") {
+        table = { game: message.game, players: message.players, options: message.options };
+        catalogue = message.actions.map((entry, index) => new Action(entry, index));
+        writeAll(outgoing, pack({ type: "ready", games, view: Boolean(view), events: Boolean(events) }));
+      }
+    }
+  }
+}
+
+module.exports = { play };
