@@ -59,8 +59,8 @@ class Spent(Exception):
 
 # Any game
 
-MOVES = 10_000
-MOVES_FOR_A_COPY = 10
+MOVES = 5000
+MOVES_FOR_A_COPY = 5
 WIDEST = 16  # Actions that are tried.
 LONGEST_PLAYOUT = 400  # Steps. The end of a longer game says next to nothing about one action.
 LONGEST_HISTORY = 3000  # Events. Each decision would have to go through them all.
