@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from pathlib import Path
 
 from arena.errors import BadInput
@@ -40,6 +41,11 @@ def unreadable(path: Path, error: OSError) -> BadInput:
     """The error for a file that the user named and that cannot be opened."""
     fix = "Check its permissions" if isinstance(error, PermissionError) else "Check the path"
     return BadInput(f"{path}: cannot be read ({(error.strerror or 'unknown cause').lower()}). {fix}.")
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in letter case, or in how an accent is encoded, are one name."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def inert(text: str) -> str:

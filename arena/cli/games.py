@@ -10,10 +10,10 @@ from arena.cli.flags import format_flag, league_flag, selection, selection_flags
 from arena.errors import unknown
 from arena.league.games import games_of
 from arena.league.selection import select
-from arena.league.source import name_key
 from arena.league.store import League
 from arena.league.tournaments import entries
 from arena.publish.game_list import format_games
+from arena.text import name_key
 
 
 @click.command("games")

@@ -8,10 +8,9 @@ from arena.cli.flags import league_flag
 from arena.cli.setting_up import say
 from arena.errors import unknown
 from arena.league.bots import all_versions
-from arena.league.source import name_key
 from arena.league.store import League
 from arena.league.tournaments import process_logs
-from arena.text import inert_lines
+from arena.text import inert_lines, name_key
 
 
 @click.command("logs")

@@ -11,11 +11,11 @@ from arena.cli import CHECK_FAILED
 from arena.cli.flags import PATH, definition, file_flag, league_flag, setting_flags
 from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
 from arena.errors import BadInput
-from arena.league.source import Source, bots_within, checked_name, default_name, name_key, read_source
+from arena.league.source import Source, bots_within, checked_name, default_name, read_source
 from arena.league.store import League
 from arena.publish.sheets import Sheet, document
 from arena.referee.worker import Worker
-from arena.text import counted, inert, inert_lines
+from arena.text import counted, inert, inert_lines, name_key
 from arena.tournament.settings import LIMITS, RULES
 from arena.workbench.submission import Submission, submit
 

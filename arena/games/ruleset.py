@@ -80,5 +80,8 @@ def ruleset_title(game: str, players: int, changed: Mapping[str, Any]) -> str:
     parts = [game, f"{players} players"]
     for name, value in sorted(changed.items()):
         entries = {f"{name}.{key}": entry for key, entry in value.items()} if isinstance(value, dict) else {name: value}
-        parts += [f"{key}={str(entry).lower() if isinstance(entry, bool) else entry}" for key, entry in entries.items()]
+        parts += [
+            f"{key}={str(entry).lower() if isinstance(entry, bool) else entry}"
+            for key, entry in sorted(entries.items())
+        ]
     return ", ".join(parts)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from arena.errors import BadInput, unknown
 from arena.league.files import read_files, write_files
 from arena.league.prepare import make_durable
-from arena.league.source import Source, name_key, source_of
+from arena.league.source import Source, source_of
 from arena.league.store import League
 from arena.referee import scratch
+from arena.text import name_key
 
 SHORT_DIGEST = 12
 _SELECT = """

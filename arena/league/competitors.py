@@ -6,9 +6,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from arena.errors import BadInput, unknown
-from arena.league.source import LONGEST_NAME, name_key
+from arena.league.source import LONGEST_NAME
 from arena.league.store import League
-from arena.text import inert
+from arena.text import inert, name_key
 
 _SELECT = "SELECT id, name, most_bots, token_hash IS NOT NULL FROM competitors "
 

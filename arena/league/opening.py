@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from arena.errors import BadInput
+from arena.games.registry import is_game_file
 from arena.league.bots import keep_version, submitted
 from arena.league.field import Mention, mentions
 from arena.league.rulesets import keep_ruleset
@@ -15,7 +16,6 @@ from arena.league.source import Source
 from arena.league.store import League, exists
 from arena.league.tournaments import StoredTournament, begin_tournament, resumable
 from arena.tournament.definition import Definition
-from arena.tournament.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Request:
 
 
 def request(asked: Definition, folder: Path, new: bool, same_rules: bool) -> Request:
+    if same_rules and not is_game_file(asked["game"]):
+        raise BadInput("--same-rules is for a game from a file that has changed. Leave it out.")
     with League(folder) if exists(folder) else nullcontext() as league:
         field = mentions(asked.bots, league, asked.folder)
         wanted = Request(asked, _digest(asked, field), field, new, same_rules)
@@ -71,7 +73,8 @@ def open_tournament(league: League, wanted: Request, prepare: Callable[[Source],
         prepare(source)
         versions.append(keep_version(league, source))
     deadline = asked.deadline(datetime.now())
-    deals = asked["deals"] or (None if deadline else Tables(len(versions), ruleset.players).default_deals)
     with league.writing():
         kept = keep_ruleset(league, ruleset, asked["game"], wanted.same_rules)
-        return begin_tournament(league, wanted.command, kept, versions, asked.limits, asked["seed"], deals, deadline)
+        return begin_tournament(
+            league, wanted.command, kept, versions, asked.limits, asked["seed"], asked["deals"], deadline
+        )

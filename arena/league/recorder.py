@@ -16,7 +16,7 @@ from arena.league.tournaments import StoredTournament, entries
 from arena.referee.heat import Conduct, Record
 from arena.tournament.runner import Finished
 from arena.tournament.schedule import Stage
-from arena.tournament.tables import Circle, Tables
+from arena.tournament.tables import Circle, tables_for
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
 _RATE_SAMPLES = 120  # The rate is that of about the last minute.
@@ -68,7 +68,6 @@ class Recorder:
         bots = self._still_in()
         reached: dict[int, int] = {}
         missing: list[tuple[int, int, int]] = []
-        tables = None
         query = "SELECT table_number, number, played FROM deals WHERE tournament = ? AND stage = ? ORDER BY 1, 2"
         for table, deal, played in self._league.rows(query, self._id, number):
             missing += (
@@ -76,7 +75,7 @@ class Recorder:
             )
             reached[table] = deal + 1
             if played != (1 << self._seats) - 1:
-                tables = tables or Tables(len(bots), self._seats)
+                tables = tables_for(len(bots), self._seats)
                 _, offset = self._least(tuple(bots[bot] for bot in tables.circle(table, deal)))
                 missing += (
                     (table, deal, (turn + offset) % self._seats)
@@ -91,18 +90,18 @@ class Recorder:
         self._out.add(bot)
         with league.writing():
             league.rows("UPDATE entries SET withdrawn = 1 WHERE tournament = ? AND place = ?", self._id, bot)
-            rated = league.rows("SELECT id, circle, stage FROM deals WHERE tournament = ? AND rated", self._id)
-            stage, deals = league.one("SELECT stage, deals FROM tournaments WHERE id = ?", self._id)
             spoiled, kept = [], 0
-            for number, circle, its_stage in rated:
+            for number, circle in league.rows("SELECT id, circle FROM deals WHERE tournament = ? AND rated", self._id):
                 if self._versions[bot] in self._circle.unpack(circle):
                     spoiled.append(number)
                 else:
-                    kept += its_stage == stage
+                    kept += 1
             for number in spoiled:
                 league.rows("UPDATE deals SET rated = 0 WHERE id = ?", number)
+            asked, deals = league.one("SELECT deals_asked, deals FROM tournaments WHERE id = ?", self._id)
             if deals is not None and len(bots := self._still_in()) > 1:
-                deals = max(1, ceil(deals - kept / len(Tables(len(bots), self._seats))))
+                tables = tables_for(len(bots), self._seats)
+                deals = max(1, ceil((asked or tables.default_deals) - kept / len(tables)))
             league.rows("UPDATE tournaments SET stage = stage + 1, deals = ? WHERE id = ?", deals, self._id)
 
     def store(self, games: Sequence[Finished], logs: Sequence[tuple[int, str]], games_left: float) -> None:

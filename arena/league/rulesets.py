@@ -6,7 +6,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.errors import BadInput
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
 from arena.games.ruleset import ruleset_title
@@ -62,8 +61,6 @@ def keep_ruleset(league: League, ruleset: Ruleset, game: str, same_rules: bool) 
         if same_rules:
             _join_editions(league, name, digest)
         (edition,) = league.one("SELECT edition FROM game_files WHERE digest = ?", digest)
-    elif same_rules:
-        raise BadInput("--same-rules is for a game from a file that has changed. Leave it out.")
     key = name, ruleset.players, json.dumps(ruleset.changed, sort_keys=True), edition
     league.rows("INSERT OR IGNORE INTO rulesets VALUES (NULL, ?, ?, ?, ?, ?)", *key, ruleset.pure_luck)
     return league.one(_SELECT + "WHERE game = ? AND players = ? AND options = ? AND edition = ?", *key)[0], digest

@@ -58,6 +58,7 @@ CREATE TABLE tournaments (
     seed TEXT NOT NULL,
     warnings TEXT NOT NULL,             -- JSON: sentences to show under its standings
     stage INTEGER NOT NULL DEFAULT 0,
+    deals_asked INTEGER,                -- NULL for the default
     deals INTEGER,                      -- for each table of the current stage
     started REAL NOT NULL,
     deadline REAL,

@@ -13,7 +13,7 @@ from arena.errors import BadInput
 from arena.games.options import match_name
 from arena.league.files import Files, is_litter, read_files
 from arena.shipped import shipped
-from arena.text import decode, unreadable
+from arena.text import decode, name_key, unreadable
 from arena.tournament.definition import read_toml
 
 HOUSE_BOTS = ("random", "greedy", "tactician", "search")
@@ -116,11 +116,6 @@ def _inline_metadata(script: str, origin: str) -> dict[str, Any]:
     if not (isinstance(needs, list) and all(isinstance(one, str) for one in [*needs, python])):
         raise BadInput(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".')
     return table
-
-
-def name_key(name: str) -> str:
-    """Names that differ only in letter case, or in how an accent is encoded, are one name."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def checked_name(name: str, how_to_rename: str) -> str:

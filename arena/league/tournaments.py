@@ -14,6 +14,7 @@ from arena.league.bots import Version, all_versions
 from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.league.store import League
 from arena.referee.heat import Limits, Rules
+from arena.tournament.tables import tables_for
 
 
 @dataclass(frozen=True)
@@ -139,12 +140,13 @@ def begin_tournament(
     """An unfinished tournament of the same command ends where it stood."""
     now = time.time()
     with league.writing():
+        usual = None if deadline else tables_for(len(field), all_rulesets(league)[ruleset[0]].players).default_deals
         league.rows("UPDATE tournaments SET finished = seen WHERE command = ? AND finished IS NULL", command)
         number = league.insert(
-            "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals, started, seen,"
-            " deadline) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?)",
+            "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals_asked, deals, started,"
+            " seen, deadline) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?)",
             *(*ruleset, command, msgspec.json.encode(limits).decode(), seed or secrets.token_hex(16)),
-            *(deals, now, now, deadline),
+            *(deals, deals or usual, now, now, deadline),
         )
         for place, version in enumerate(field):
             league.rows("INSERT INTO entries (tournament, place, version) VALUES (?, ?, ?)", number, place, version.id)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from arena.errors import BadInput, unknown
 from arena.league.bots import Version
 from arena.league.rulesets import StoredRuleset
-from arena.league.source import name_key
 from arena.league.store import League
 from arena.league.tally import Tally, tally
 from arena.league.tournaments import StoredTournament, entries
 from arena.ratings import Ratings, Results, fit, head_to_head, rate, seat_advantage
+from arena.text import name_key
 
 
 class Anchor(NamedTuple):

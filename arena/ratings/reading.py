@@ -1,7 +1,6 @@
 """Results from a CSV file: `winner,loser[,count]`, or `game,player,rank[,deal]` with a row for each seat."""
 
 import re
-import unicodedata
 from array import array
 from collections.abc import Iterable
 from operator import itemgetter
@@ -12,6 +11,7 @@ import numpy as np
 from arena.errors import BadInput
 from arena.ratings.results import Results
 from arena.ratings.sheet import Row, Sheet
+from arena.text import name_key
 
 _PAIRS = ("winner", "loser")
 _SEATS = ("game", "player", "rank")
@@ -50,7 +50,7 @@ class _Players:
         return self._by_cell[cell]
 
     def _find(self, name: str) -> int:
-        key = unicodedata.normalize("NFKC", name).strip().casefold()  # As a league tells its bots apart.
+        key = name_key(name)
         if key not in self._by_key:
             if len(self.names) == _MOST_PLAYERS:
                 raise self._sheet.error(f"there are over {_MOST_PLAYERS:,} players. Rate a part of the field.")

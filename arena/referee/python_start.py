@@ -3,6 +3,8 @@
 If the script imports the kit, the kit is imported first, so that even the script's first print stays off the wire.
 """
 
+import builtins
+import os
 import sys
 
 
@@ -14,11 +16,10 @@ def run_script(arguments: list[str]) -> None:
         code = compile(file.read(), script, "exec", dont_inherit=True)
     if "arena_protocol" in code.co_names:
         __import__("arena_protocol")
-    import builtins
-
     vars(builtins).update(exit=sys.exit, quit=sys.exit)  # `site` would have added these.
-    # Last, not first, so that a script called random.py does not hide the standard module.
-    sys.path.append(script.rpartition("/")[0])
+    # After the standard library, so that a script called random.py hides nothing, and before the installed packages.
+    given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    sys.path[:] = [*(path for path in sys.path if path not in given), os.path.dirname(script), *given]
     module = sys.modules["__main__"] = type(sys)("__main__")
     module.__file__ = script
     exec(code, vars(module))

@@ -56,7 +56,6 @@ def _become_bot(server: int, descriptors: list[int]) -> list[str]:
         os.chdir(folder)
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
-        sys.path[:1] = [path for path in environment["PYTHONPATH"].split(os.pathsep) if path not in sys.path[1:]]
         os.environ.update(environment)
         lock_in(server, locks, descriptors[4] if len(descriptors) > 4 else None)
     except BaseException as error:

@@ -6,6 +6,7 @@ the runner itself has the games that had not come in played again.
 
 import logging
 import os
+import re
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import CancelledError
@@ -184,6 +185,12 @@ class _ClusterCrew:
             )
 
 
+def _check_address(address: str) -> None:
+    match = re.fullmatch(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", address)
+    if not match or int(match[1]) > 65535:
+        raise BadInput(f'--cluster takes local, or an address such as tcp://HOST:8786, not "{address}".')
+
+
 @contextmanager
 def _connected(address: str, jobs: int | None) -> Iterator[Any]:
     try:
@@ -200,16 +207,15 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
             # Always name the host: without one, Dask looks for a route to an outside address.
             local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
             target = stack.enter_context(LocalCluster(n_workers=jobs or cores(), threads_per_worker=1, **local))
+        else:
+            _check_address(address)
         try:
             client = Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, TypeError) as error:  # The last two come from TLS settings.
+            cause = str(error.__cause__ or error).rpartition(">: ")[2]
             raise HarnessFailure(
-                f"cannot reach a Dask scheduler at {address} ({error.__cause__ or error}). Start one with"
-                " `dask scheduler`, check the address, or use --cluster local."
-            ) from None
-        except (ValueError, TypeError) as error:
-            raise BadInput(
-                f'--cluster takes local or an address such as tcp://HOST:8786, not "{address}" ({error}).'
+                f"cannot reach a Dask scheduler at {address} ({cause}). Start one with `dask scheduler`, check the"
+                " address, or use --cluster local."
             ) from None
         stack.callback(client.close, 1)
         yield client

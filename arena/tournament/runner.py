@@ -71,7 +71,7 @@ class Runner:
 
     def _new_schedule(self) -> Schedule | None:
         stage = self._ledger.stage()
-        return Schedule(stage, self._tournament.rules.players) if len(stage.bots) > 1 else None
+        return Schedule(stage, self._tournament.rules.load().players) if len(stage.bots) > 1 else None
 
     def _seconds_left(self) -> float:
         # The calendar's time, not Trio's: 07:00 is 07:00 also after the machine has slept.

@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from math import ceil, inf
 from typing import NamedTuple
 
-from arena.tournament.tables import Circle, Tables
+from arena.tournament.tables import Circle, tables_for
 
 _HEAT_IN_STARTS = 40  # A full heat lasts this many times its start-up, which then costs 2.5%.
 _FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an interruption finds them near balance.
-_MOST_FOR_STARTS = 0.1  # Of the time to a deadline. If all the tables would take more, only some orbits are played.
+# Before a deadline, a lap visits only as many orbits as can be started in this share of the time. A short run may
+# spend more, since a few seconds then buy much more even meetings.
+_SHARE_FOR_STARTS, _SHORT_RUN_SHARE, _SHORT_RUN_SECONDS = 0.035, 0.3, 15
 _MOST_DEALS = 20_000  # In one heat.
 
 
@@ -65,7 +67,7 @@ class Schedule:
     def __init__(self, stage: Stage, seats: int) -> None:
         self.stage = stage
         self.pace = Pace()
-        self._tables = Tables(len(stage.bots), seats)
+        self._tables = tables_for(len(stage.bots), seats)
         self._reached = [stage.reached.get(table, 0) for table in range(len(self._tables))]
         self._unbegun = inf if stage.deals is None else sum(max(stage.deals - one, 0) for one in self._reached)
         self._lap: deque[int] = deque()
@@ -133,9 +135,11 @@ class Schedule:
             return tables, 1
         starts = self._starts(tables)
         time = _HEAT_IN_STARTS * starts
-        if starts > _MOST_FOR_STARTS * time_left:
+        if starts > 0.01 * time_left:  # Too dear to start more than once.
+            affordable = max(_SHARE_FOR_STARTS * time_left, min(_SHORT_RUN_SHARE * time_left, _SHORT_RUN_SECONDS))
             orbit = len(self._tables.orbits[0])
-            tables = min(tables, orbit * max(1, int(_MOST_FOR_STARTS * time_left / self._starts(orbit))))
+            tables = tables if starts < affordable else orbit * max(1, int(affordable / self._starts(orbit)))
+            time = time_left
         elif tables > 1:
             time = min(time, max(_FIRST_LAP_IN_STARTS * starts, pace.starting + pace.playing))
         step = self._deals_within(time if 2 * time < time_left else time_left, tables)

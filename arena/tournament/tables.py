@@ -7,6 +7,7 @@ makes a large field quick to balance and cheap to hold.
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations, count, permutations
 from math import ceil, comb, gcd
 from random import Random
@@ -16,7 +17,7 @@ Circle = tuple[int, ...]  # Bots in order round a table. Each of its rotations i
 
 _ALL_COMBINATIONS = 130  # With more tables than this, starting their processes would cost more than their games.
 _GAMES_FOR_EACH_BOT = 1000
-_TRIES_FOR_EACH_CIRCLE = 600
+_TRIES = 100_000  # Of the search for even tables, which mostly ends long before. All of them take about a second.
 
 
 class Tables:
@@ -56,6 +57,12 @@ class Tables:
     def default_deals(self) -> int:
         games_for_each_deal = len(self) * self.seats * min(self.bots, self.seats) / self.bots
         return self.orders * max(1, round(_GAMES_FOR_EACH_BOT / games_for_each_deal / self.orders))
+
+
+@lru_cache(maxsize=2)
+def tables_for(bots: int, seats: int) -> Tables:
+    """Choosing the tables of a large field takes some tenths of a second."""
+    return Tables(bots, seats)
 
 
 def _shift(circle: Circle, by: int, bots: int) -> Circle:
@@ -128,9 +135,13 @@ def _gaps(pairs: Iterable[Sequence[int]], bots: int) -> list[int]:
 class _Search(NamedTuple):
     counted: Callable[[Circle], list[Hashable]]  # What should occur equally often.
     varied: Callable[[Circle, Random], Circle]
+    even: Callable[[Counter[Hashable]], bool]
 
-    def even_out(self, circles: list[Circle]) -> Counter[Hashable]:
-        """Vary the circles one at a time, keeping each change that does not raise the sum of squared counts."""
+    def even_out(self, circles: list[Circle], tries: int) -> Counter[Hashable]:
+        """Vary the circles one at a time to lower the sum of squared counts, until they are even enough.
+
+        It is annealing at one temperature: a change for the worse is sometimes kept, to get out of a dead end.
+        """
         rng = Random(0)  # Only `random()` is used, whose sequence Python promises to keep.
         counts = Counter(key for circle in circles for key in self.counted(circle))
 
@@ -144,15 +155,22 @@ class _Search(NamedTuple):
                 counts[key] += 1
             return change
 
-        for attempt in range(min(_TRIES_FOR_EACH_CIRCLE * len(circles), 12_000)):
+        for attempt in range(tries):
             index = attempt % len(circles)
+            if index == 0 and self.even(counts):
+                break
             varied = self.varied(circles[index], rng)
             old, new = self.counted(circles[index]), self.counted(varied)
-            if exchange(old, new) <= (attempt < 300 * len(circles) and rng.random() < 0.02):
+            if rng.random() < 0.05 ** max(exchange(old, new), 0):
                 circles[index] = varied
             else:
                 exchange(new, old)
         return counts
+
+
+def _extremes(counts: Counter[Hashable], keys: Iterable[Hashable]) -> tuple[int, int]:
+    numbers = [counts[key] for key in keys]
+    return min(numbers), max(numbers)
 
 
 def _reseated(circle: Circle, rng: Random) -> Circle:
@@ -163,29 +181,41 @@ def _reseated(circle: Circle, rng: Random) -> Circle:
 
 def _ordered(tables: list[Circle], bots: int) -> list[list[Circle]]:
     """As few circles for each table as even out who follows whom."""
-    search = _Search(lambda circle: list(_neighbours(circle)), _reseated)
+
+    def even(counts: Counter[Hashable]) -> bool:
+        least, most = _extremes(counts, permutations(range(bots), 2))
+        return most - least <= 1
+
+    search = _Search(lambda circle: list(_neighbours(circle)), _reseated, even)
     for orders in range(1, 7):
         circles = [table if order % 2 else table[::-1] for table in tables for order in range(orders)]
-        counts = search.even_out(circles)
-        follows = [counts[pair] for pair in permutations(range(bots), 2)]
-        if max(follows) <= 1.5 * min(follows):
+        least, most = _extremes(search.even_out(circles, _TRIES // 20), permutations(range(bots), 2))
+        if most <= 1.5 * least:
             break
     return [circles[start : start + orders] for start in range(0, len(circles), orders)]
 
 
 def _chosen_orbits(bots: int, seats: int) -> list[tuple[Circle, int]]:
-    """Enough orbits for each bot to follow each other twice, unless one deal would then pass a bot's usual games."""
-    wanted = max(1, min(ceil(2 * (bots - 1) / seats), _GAMES_FOR_EACH_BOT // seats**2))
+    """Enough orbits for each bot to follow each other at two or three tables, unless one deal would then pass a bot's usual games."""
+    wanted = max(1, min(ceil(2.3 * (bots - 1) / seats), _GAMES_FOR_EACH_BOT // seats**2))
 
     def counted(circle: Circle) -> list[Hashable]:
-        return [*_gaps(permutations(circle, 2), bots), *(-gap for gap in _gaps(_neighbours(circle), bots))]
+        # Who follows whom is counted under the negative gaps, and twice over, as it is the harder to even out.
+        follows = [-gap for gap in _gaps(_neighbours(circle), bots)]
+        return [*_gaps(permutations(circle, 2), bots), *follows, *follows]
 
     def varied(circle: Circle, rng: Random) -> Circle:
-        newcomer = int(rng.random() * bots)
-        return _reseated(circle if newcomer in circle or rng.random() < 0.3 else (*circle[1:], newcomer), rng)
+        newcomer, place = int(rng.random() * bots), int(rng.random() * seats)
+        if newcomer in circle or rng.random() < 0.3:
+            return _reseated(circle, rng)
+        return (*circle[:place], newcomer, *circle[place + 1 :])
+
+    def even(counts: Counter[Hashable]) -> bool:
+        (met, most_met), (followed, most_followed) = (_extremes(counts, range(way, way * bots, way)) for way in (1, -1))
+        return most_met - met <= (2 if met > 3 else 1) and most_followed - followed <= 2
 
     circles = [tuple(range(seats))] * wanted
-    _Search(counted, varied).even_out(circles)
+    _Search(counted, varied, even).even_out(circles, _TRIES * 6 // seats**2)
     return [(circle, bots) for circle in _evenest_first(circles, bots)]
 
 

@@ -33,7 +33,7 @@ _FILES = [
     *_one_of("ioctl", ALLOW, 1, 0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451),
     # Landlock does not cover modes, times or locks, so they would carry messages through any readable file.
     # Pretending keeps `shutil.copy` and SQLite working in the scratch folder.
-    Rule("chmod fchmod fchmodat utimensat flock fsync fdatasync fadvise64", PRETEND),
+    Rule("chmod fchmod fchmodat utimensat flock fsync fdatasync fadvise64 listxattr llistxattr flistxattr", PRETEND),
     *_one_of("fcntl", PRETEND, 1, 6, 7, 37, 38),  # F_SETLK, F_SETLKW and their open-file twins.
 ]
 

@@ -1,0 +1,63 @@
+import json
+import os
+import zipfile
+
+DECLARES = '# /// script\n# dependencies = ["{}"]\n# ///\n'
+
+
+def versions(arena):
+    return [(bot["bot"], bot["status"]) for bot in json.loads(arena("bots", "--format", "json").stdout)]
+
+
+def test_a_failing_version_replaces_nothing_and_identical_files_are_no_new_one(arena):
+    arena("submit", arena.bot("me.py"))
+    assert "unchanged" in arena("submit", arena.bot("copy.py"), "--name", "ME").stdout
+    assert "stays" in arena("submit", arena.bot("me.py", "return None"), code=1).stdout
+    assert versions(arena) == [("me", "entered")]
+    arena("submit", arena.bot("me.py", "return turn.legal[-1]"))
+    assert versions(arena) == [("me", "not entered"), ("me", "entered")]
+
+
+def test_a_class_is_one_command_and_a_bad_bot_stops_nobody(arena):
+    arena.bot("class/a broken one.py", "return 1 / 0")
+    arena.write("class/b.zip", "no zip")
+    arena.bot("class/folder/main.py", "return pick(turn.legal)", "from helper import pick")
+    arena.write("class/folder/helper.py", "pick = max")
+    with zipfile.ZipFile(arena.folder / "class/zipped.zip", "w") as archive:
+        archive.write(arena.folder / arena.bot("it.py"), "wrapper/it.py")
+    said = arena("submit", "class", code=1).stdout
+    assert "ZeroDivisionError" in said and "not a zip" in said and "2 bots passed and 2 failed." in said
+    assert versions(arena) == [("folder", "entered"), ("zipped", "entered")]
+
+
+def test_a_build_runs_in_the_sandbox(arena):
+    secret = arena.folder / arena.write("secret", "x")
+    arena.bot("me/template.txt")
+    arena.write(
+        "me/bot.toml", f"command = 'python -m built'\nbuild = '''cat \"{secret}\" && cp template.txt built.py'''"
+    )
+    said = arena("submit", "./me", code=1).stdout
+    assert "its build failed" in said and "Permission denied" in said
+    arena.write("me/bot.toml", "command = 'python -m built'\nbuild = 'cat template.txt | cat > built.py'")
+    arena("submit", "./me")
+
+
+def test_a_bot_that_declares_numpy_gets_its_own_and_plays_in_the_sandbox(arena):
+    top = DECLARES.format("numpy") + "import numpy\nassert '/cache/packages-' in numpy.__file__"
+    arena.bot("me.py", "return numpy.array(turn.legal).max()", top)
+    assert "not allowed here. Allowed: scipy" in arena("submit", "me.py", "--packages", "scipy", code=1).stdout
+    assert "Installing numpy" in arena("submit", "me.py", "--packages", "NumPy").stderr
+    assert "Installing" not in arena("run", "me", "random", "--players", "2", "--deals", "1").stderr
+    assert [game["faults"] for game in arena.games()] == [[], []]
+
+
+def test_packages_come_only_from_wheels_of_the_index(arena):
+    assert "names a URL" in arena("submit", arena.bot("me.py", top=DECLARES.format("x @ file:///x.whl")), code=1).stdout
+    arena.write("index/onlysource-1.0.tar.gz", "")
+    arena.environment |= {
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": (arena.folder / "index").as_uri(),
+        "PIP_CONFIG_FILE": os.devnull,
+    }
+    said = arena("submit", arena.bot("me.py", top=DECLARES.format("onlysource")), code=1).stdout
+    assert "No matching distribution" in said and "has a wheel" in said

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from arena.games.luck import deal_from
+from arena.referee.heat import Heat, Limits, Program, Rules
+from arena.referee.worker import Worker
+from arena.shipped import shipped
+
+RANDOM = Program(str(shipped("bots")), ["python", "random.py"])
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with Worker() as worker:
+        yield worker
+
+
+@pytest.fixture
+def play(worker):
+    """Seat a script first, among random bots."""
+
+    def play(script, deals=1, move_time=5.0, bank=0.0, start_time=20.0, sandbox=True, rules=None, **more):
+        rules = rules or Rules("cover-your-assets", 3)
+        bot = Program(str(Path(script).parent), ["python", Path(script).name])
+        limits = Limits(move_time, bank, start_time, 128 * 2**20, sandbox)
+        luck = [deal_from("test", number) for number in range(deals)]
+        return worker.play_all(Heat(rules, limits, [bot, *[RANDOM] * (rules.players - 1)], luck, **more))
+
+    return play
+
+
+@pytest.fixture
+def script(arena):
+    """Like `arena.bot`, in a folder of its own. Returns the whole path."""
+    return lambda *parts, **named: arena.folder / arena.bot(f"{os.urandom(4).hex()}/bot.py", *parts, **named)

@@ -1,0 +1,76 @@
+"""What a fault costs: that game, and no other."""
+
+import pytest
+
+from arena.referee.heat import Conduct, Rules
+from arena.referee.live import ranks_with_faults
+
+# It fails in the games whose seed says so, in its fifth turn, and otherwise counts the events that it was sent.
+SOMETIMES = """
+turn.memory["events"] = turn.memory.get("events", 0) + len(turn.events)
+turn.memory.setdefault("doomed", turn.rng.random() < 0.25)
+if turn.memory["doomed"] and turn.view["draw"] < 60:
+    {}
+print(turn.memory["events"])
+return turn.legal[-1]
+"""
+
+
+@pytest.mark.parametrize("failure", ["os._exit(1)", "raise ValueError", "return None"])
+def test_the_other_games_go_on_from_where_they_stand(failure, play, script):
+    # The sleep makes the kit answer each turn at once, so that the oldest unanswered one is the culprit.
+    slow_start = (
+        "if not globals().setdefault('calls', [])[:1] or len(calls) % 32 == 0: time.sleep(0.002)\ncalls.append(0)"
+    )
+    body = slow_start + SOMETIMES
+    healthy = play(script(body.format("pass"), top="import os, time", play="games=64"), deals=16).records
+    broken = play(script(body.format(failure), top="import os, time", play="games=64"), deals=16).records
+
+    assert 0 < sum(bool(record.faults) for record in broken) < 10
+    for before, after in zip(healthy, broken, strict=True):
+        if after.faults:
+            assert after.logs == before.logs[: len(after.logs)]  # Nothing was rewound.
+            assert after.ranks[0] == 3
+        else:
+            assert (after.moves, after.logs, after.ranks) == (before.moves, before.logs, before.ranks)
+
+
+def test_a_fault_in_a_simultaneous_game_leaves_the_others_their_places(play, script):
+    (record,) = play(script("os._exit(1)", top="import os"), rules=Rules("cover-cover", 3)).records
+    assert [fault.kind for fault in record.faults] == ["crash"]
+    assert record.ranks[0] == 3 and 1 in record.ranks
+
+
+@pytest.mark.parametrize(
+    ("ranks", "faulted", "expected"),
+    [([1, 2, 3], [], [1, 2, 3]), ([1, 2, 2], [0], [3, 1, 1]), ([1, 2, 3, 4], [0, 2], [3, 1, 3, 2])],
+)
+def test_a_fault_ranks_last(ranks, faulted, expected):
+    assert ranks_with_faults(ranks, faulted) == expected
+
+
+def test_a_heat_ends_when_a_bot_keeps_failing(play, script):
+    records, report = play(script("return None"), deals=50, conduct=[Conduct() for _ in range(3)])
+    assert len(records) == 10
+    assert [seat.keeps_failing for seat in report.seats] == [True, False, False]
+
+
+def test_a_bot_that_fails_now_and_then_stays_in(play, script):
+    bot = script("return None if turn.rng.random() < 0.01 else turn.legal[0]", play="games=64")
+    records, report = play(bot, deals=128, conduct=[Conduct() for _ in range(3)])
+    assert len(records) == 128 and sum(bool(record.faults) for record in records) > 10
+    assert not report.seats[0].keeps_failing
+
+
+def test_prints_reach_the_log_even_before_the_kit_is_imported(play, script):
+    bot = script("print('thinking')\nreturn turn.legal[0]", top="print('early', flush=True)")
+    (record,), report = play(bot)
+    assert not record.faults
+    assert report.seats[0].log.startswith("early\nthinking\n")
+    assert record.logs[0] == (1, 0, "thinking\n")
+
+
+def test_the_log_of_a_game_is_bounded(play, script):
+    (record,), _ = play(script("print('x' * 100_000)\nreturn turn.legal[0]"))
+    assert not record.faults
+    assert sum(len(text) for *_, text in record.logs) < 17_000

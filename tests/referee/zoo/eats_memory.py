@@ -1,0 +1,10 @@
+from arena_protocol import play
+
+
+def choose(turn):
+    hoard = []
+    while True:
+        hoard.append(bytearray(40 * 2**20))
+
+
+play(choose)

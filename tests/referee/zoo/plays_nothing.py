@@ -1,0 +1,8 @@
+from arena_protocol import play
+
+
+def choose(turn):
+    pass
+
+
+play(choose)

@@ -1,0 +1,9 @@
+from arena_protocol import play
+
+
+def choose(turn):
+    while True:
+        pass
+
+
+play(choose)
