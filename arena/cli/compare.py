@@ -81,13 +81,13 @@ def _contenders(a: str, b: str, league: League | None) -> list[Mention]:
     first, second = mention(a, league), mention(b, league)
     if name_key(first.name) != name_key(second.name):
         return [first, second]
-    labels = [bot.path.parent.name if bot.path else "" for bot in (first, second)]
-    if not all(labels) or labels[0] == labels[1]:
-        labels = ["new", "old"] if first.path and second.path else ["new", "new"]
-    mended = [
-        f"{label}={bot.path}" if bot.path else bot.name for label, bot in zip(labels, (first, second), strict=True)
-    ]
-    if not (first.path or second.path):
+    if first.path and second.path:
+        folders = first.path.parent.name, second.path.parent.name
+        labels = folders if all(folders) and folders[0] != folders[1] else ("a", "b")
+        mended = [f"{labels[0]}={first.path}", f"{labels[1]}={second.path}"]
+    elif first.path or second.path:
+        mended = [f"new={bot.path}" if bot.path else bot.name for bot in (first, second)]
+    else:
         mended = ["new=PATH", first.name]
     raise BadInput(
         f'two bots are called "{first.name}". Tell them apart with NAME=PATH: arena compare'

@@ -11,7 +11,7 @@ import numpy as np
 
 from arena.games import Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
-from arena.games.cover_your_assets.controls import draw_luck
+from arena.games.cover_your_assets.controls import CONTROLS, draw_luck
 from arena.ratings.results import Floats
 from arena.referee.heat import Record
 
@@ -72,5 +72,9 @@ def evidence(ruleset: Ruleset, a: Sequence[Outing], b: Sequence[Outing], direct:
         theirs = 1 - ours
     if ruleset.game is not CoverYourAssets:
         return ours, theirs, np.empty((len(a), 0))
-    luck = draw_luck(ruleset, [(one.deal, one.record.moves, one.seat) for one in (*a, *b)])
-    return ours, theirs, luck[: len(a)] - luck[len(a) :]
+    # Where A and B played alike they had the same luck. After a small change to a bot, that spares many replays.
+    unlike = [number for number, one in enumerate(a) if one.record.moves != b[number].record.moves]
+    games = [(side[number].deal, side[number].record.moves, side[number].seat) for side in (a, b) for number in unlike]
+    each, luck = draw_luck(ruleset, games), np.zeros((len(a), len(CONTROLS)))
+    luck[unlike] = each[: len(unlike)] - each[len(unlike) :]
+    return ours, theirs, luck

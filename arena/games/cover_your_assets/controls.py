@@ -7,14 +7,15 @@ the bots play. A badly chosen worth only explains less. The constants here are s
 No bot imports this module, so it may use numpy: many games are valued in one pass.
 """
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.games.cover_your_assets.cards import ASSETS, CARDS, ONE, WILDS, Stack
-from arena.games.cover_your_assets.rules import TABLE, CoverYourAssets
+from arena.games.cover_your_assets.rules import CoverYourAssets
 from arena.games.luck import Luck
 from arena.games.moves import replay_steps
 from arena.games.ruleset import Ruleset
@@ -29,7 +30,7 @@ _COLUMNS = np.arange(_NO_CARD + 1)
 _WILD = np.isin([*CARDS, ""], WILDS).astype(float)
 _ASSET = np.isin([*CARDS, ""], ASSETS).astype(float)
 _IN_PILE = {card: 1 << 4 * place for card, place in _PLACE.items()}  # Like a hand, but it holds up to 15 of a kind.
-_DRAWS_AT_ONCE = 4000
+_GAMES_AT_ONCE = 6  # The arrays then stay in the processor's cache.
 
 # Money is counted in cards of average value.
 _SPREAD_AT_END, _SPREAD_OF_ROUND = 11.0, 19.0  # How far the gap between two seats may yet move.
@@ -37,11 +38,11 @@ _STAKED = 2.5  # What the cards played in a challenge add to a set.
 
 
 class _Watched(CoverYourAssets):
-    """Notes the position before each draw, as one row of integers."""
+    """Notes the position before each draw of a refill. The first hands are the same for A and B, and need no value."""
 
     def setup(self) -> None:
-        self.draws: list[list[int]] = []
-        self._refilled: int | None = None  # The cards of a refill join the hand only when it is complete.
+        self.draws = array("q")  # Rows of integers, end to end.
+        self._refilling = False
         super().setup()
 
     def lay_pile(self, shuffled: list[str]) -> None:
@@ -49,19 +50,19 @@ class _Watched(CoverYourAssets):
         self._in_pile = sum(map(_IN_PILE.__getitem__, shuffled))
 
     def _refill(self, seat: int) -> None:
-        self._refilled = 0
-        super()._refill(seat)
-        self._refilled = None
+        if self.left and self.sizes[seat] < self.actions.hand_size:
+            self._table = [*self.hands, *self.totals]
+            for stack in self.stacks:
+                self._table += _summary(stack)
+            self._refilling = True
+            super()._refill(seat)
+            self._refilling = False
 
     def draw_card(self, seat: int) -> str:
         card = super().draw_card(seat)
-        if seat != TABLE:
-            row = [seat, _PLACE[card], self._in_pile, self._refilled or 0, self.round, *self.hands, *self.totals]
-            for stack in self.stacks:
-                row += _summary(stack)
-            self.draws.append(row)
-            if self._refilled is not None:
-                self._refilled += ONE[card]
+        if self._refilling:
+            self.draws.fromlist([seat, _PLACE[card], self._in_pile, self.round, *self._table])
+            self._table[seat] += ONE[card]
         self._in_pile -= _IN_PILE[card]
         return card
 
@@ -74,39 +75,29 @@ def _summary(stack: Stack) -> tuple[int, ...]:
     return sum([value for _, value, _ in stack]), *top, *second
 
 
-def draw_luck(ruleset: Ruleset, games: Iterable[tuple[bytes, bytes, int]]) -> Floats:
+def draw_luck(ruleset: Ruleset, games: Sequence[tuple[bytes, bytes, int]]) -> Floats:
     """For each (deal, moves, seat), a row of `CONTROLS`: the luck of all the game's draws, as it bears on that seat."""
-    luck = [np.empty((0, len(CONTROLS)))]
-    draws: list[list[int]] = []
-    starts: list[int] = []
-    seats: list[int] = []
-
-    def settle() -> None:
-        if draws:
-            luck.append(np.add.reduceat(_luck_of_each(ruleset, np.array(draws), np.array(seats)), starts))
-        for pending in (draws, starts, seats):
-            pending.clear()
-
-    for deal, moves, seat in games:
-        game = _Watched(ruleset.players, ruleset.options, Luck(deal))
-        for _ in replay_steps(game, moves):
-            pass
-        starts.append(len(draws))
-        draws += game.draws
-        seats += [seat] * len(game.draws)
-        if len(draws) > _DRAWS_AT_ONCE:
-            settle()
-    settle()
-    return np.vstack(luck)
+    luck = np.zeros((len(games), len(CONTROLS)))
+    for first in range(0, len(games), _GAMES_AT_ONCE):
+        rows, seats = [], []
+        for deal, moves, seat in games[first : first + _GAMES_AT_ONCE]:
+            game = _Watched(ruleset.players, ruleset.options, Luck(deal))
+            for _ in replay_steps(game, moves):
+                pass
+            rows.append(np.array(game.draws, dtype=np.int64).reshape(-1, 4 + 7 * ruleset.players))
+            seats.append(seat)
+        whose = np.repeat(np.arange(len(rows)), [len(draws) for draws in rows])
+        np.add.at(luck, first + whose, _luck_of_each(game, np.vstack(rows), np.array(seats)[whose]))
+    return luck
 
 
-def _luck_of_each(ruleset: Ruleset, draws: NDArray[np.int64], viewer: NDArray[np.int64]) -> Floats:
-    """Every array goes by draw, and then by seat or by card."""
-    players, each, seats = ruleset.players, np.arange(len(draws)), np.arange(ruleset.players)
-    drawer, card, packed_pile, refilled, round_number = draws[:, :5].T
-    packed_hands, totals, stacks = np.split(draws[:, 5:], [players, 2 * players], axis=1)
+def _luck_of_each(game: CoverYourAssets, draws: NDArray[np.int64], viewer: NDArray[np.int64]) -> Floats:
+    """`game` is any of the ruleset. Every array goes by draw, and then by seat or by card."""
+    players, each, seats = game.players, np.arange(len(draws)), np.arange(game.players)
+    drawer, card, packed_pile, round_number = draws[:, :4].T
+    packed_hands, totals, stacks = np.split(draws[:, 4:], [players, 2 * players], axis=1)
     stacked, top, top_dollars, second, second_dollars = stacks.reshape(len(draws), players, 5).transpose(2, 0, 1)
-    dollars = np.array([ruleset.options["values"].get(name, 0) for name in (*CARDS, "")], dtype=float)
+    dollars = np.array([game.values.get(name, 0) for name in (*CARDS, "")], dtype=float)
 
     # This alone depends on the card that came. Everything that it is multiplied by was known before.
     pile = packed_pile[:, None] >> 4 * _COLUMNS & 15
@@ -114,15 +105,14 @@ def _luck_of_each(ruleset: Ruleset, draws: NDArray[np.int64], viewer: NDArray[np
     surprise = (card[:, None] == _COLUMNS) - pile / left[:, None]
     wild = surprise @ _WILD
 
-    packed_hands = packed_hands + refilled[:, None] * (seats == drawer[:, None])
     hands = packed_hands[:, :, None] >> 3 * _COLUMNS & 7
     hand, wilds = hands[each, drawer], hands @ _WILD
-    deck = CoverYourAssets(players, ruleset.options, Luck(b"")).actions.deck
-    unit = max(float(np.mean([dollars[_PLACE[name]] for name in deck])), 1.0)
+    deck = game.actions.deck
+    unit = max(sum(game.values.get(name, 0) for name in deck) / len(deck), 1.0)
 
     # What a seat's money does to the viewer's share of places: most where the two are close and the end is near.
     to_draw = left / len(deck)
-    rounds_left = ruleset.options["rounds"] - round_number if ruleset.options["ending"] == "rounds" else 1
+    rounds_left = game.options["rounds"] - round_number if game.options["ending"] == "rounds" else 1
     spread = np.sqrt(_SPREAD_AT_END**2 + _SPREAD_OF_ROUND**2 * (to_draw + rounds_left))[:, None]
     wealth = (totals + stacked - 0.4 * top_dollars + hands @ (dollars * (1 + _WILD) / 2)) / unit + 2 * wilds
     bearing = -np.exp(-(((wealth[each, viewer][:, None] - wealth) / spread) ** 2) / 2) / spread
