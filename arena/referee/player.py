@@ -11,7 +11,7 @@ from arena.referee.heat import Heat, Lost, Record, SeatReport
 from arena.referee.line import Line, late
 from arena.referee.live import Live
 from arena.referee.process import LOG_BYTES, BotProcess
-from arena.referee.wire import Turn, encode_into
+from arena.referee.wire import Turn, encode, encode_into
 
 
 class Player:
@@ -76,30 +76,18 @@ class Player:
     def conclude(self, live: Live, record: Record) -> None:
         if self.line and (number := self._ids.pop(live, None)):
             events = live.game.events(self.seat) if self.ready.events else None
-            encode_into(wire.End(number, record.scores, record.ranks, events), self.line.outbox, -1)
+            packed = encode(events) if self.ready.packed and events is not None else events
+            encode_into(wire.End(number, record.scores, record.ranks, packed), self.line.outbox, -1)
 
     async def ask(self, games: list[Live], stepped: Callable[[Live], None]) -> None:
         """Send a turn for each game in one write, and take the answers. `stepped` is called for a game that moves on.
 
         If the process is lost, `games` is left holding those that have no answer, the oldest first.
         """
-        line, seat, ids = self.line, self.seat, self._ids
+        line, seat = self.line, self.seat
         assert line
-        outbox, n, views, events = line.outbox, self._turns, self.ready.view, self.ready.events
-        choices = []
-        for live in games:
-            game = live.game
-            legal = game.legal(seat)
-            choices.append(legal)
-            news = game.events(seat) if events else None
-            if (number := ids.get(live)) is None:
-                number = self.introduce(live)
-                news = live.history(seat) if events else None
-            n += 1
-            turn = Turn(number, n, legal, live.allowed[seat], game.view(seat) if views else None, news)
-            encode_into(turn, outbox, -1)
-        first, self._turns = self._turns + 1, n
-
+        first = self._turns + 1
+        choices = self._queue_turns(games, line.outbox)
         move_time, action_type = self._heat.limits.move_time, self._action_type
         done = 0
         try:
@@ -134,6 +122,32 @@ class Player:
         except Lost:
             del games[:done]
             raise
+
+    def _queue_turns(self, games: list[Live], outbox: bytearray) -> list[Sequence[Any]]:
+        """Returns each game's legal actions."""
+        seat, ids, n = self.seat, self._ids, self._turns
+        views, events, packed = self.ready.view, self.ready.events, self.ready.packed
+        view: Any = None
+        news: Any = None
+        choices = []
+        for live in games:
+            game = live.game
+            legal = game.legal(seat)
+            choices.append(legal)
+            if views:
+                view = encode(game.view(seat)) if packed else game.view(seat)
+            if events:
+                news = game.events(seat)
+                if live not in ids:
+                    news = live.history(seat)
+                if packed:
+                    news = encode(news)
+            n += 1
+            encode_into(
+                Turn(ids.get(live) or self.introduce(live), n, legal, live.allowed[seat], view, news), outbox, -1
+            )
+        self._turns = n
+        return choices
 
     def _refuse(self, live: Live, answer: dict[str, Any], legal: Sequence[Any]) -> None:
         """Note a fault after which the process lives on."""

@@ -17,7 +17,8 @@ MESSAGE_BYTES = 256 * 1024
 CONTAINER_ITEMS = 1024
 
 # msgspec encodes a full turn about four times as fast as msgpack does, but has no streaming decoder.
-encode_into = Encoder().encode_into
+_encoder = Encoder()
+encode, encode_into = _encoder.encode, _encoder.encode_into
 
 
 class Hello(Struct, tag="hello"):
@@ -40,21 +41,22 @@ class Turn(Struct, tag="turn", omit_defaults=True, gc=False):
     n: int
     legal: Sequence[Any]
     time: float
-    view: dict[str, Any] | None = None
-    events: list[dict[str, Any]] | None = None
+    view: dict[str, Any] | bytes | None = None
+    events: list[dict[str, Any]] | bytes | None = None
 
 
 class End(Struct, tag="end", omit_defaults=True, gc=False):
     id: int
     scores: Sequence[float]
     ranks: Sequence[int]
-    events: list[dict[str, Any]] | None = None
+    events: list[dict[str, Any]] | bytes | None = None
 
 
 class Ready(Struct, frozen=True):
     games: int = 1
     view: bool = True
     events: bool = True
+    packed: bool = False
 
 
 def hello(ruleset: Ruleset, limits: Limits) -> Hello:
@@ -68,8 +70,8 @@ def read_ready(message: Any) -> Ready:
     ready = Ready(**{key: message[key] for key in Ready.__struct_fields__ if message.get(key) is not None})
     if type(ready.games) is not int or ready.games < 1:
         raise Lost("protocol", f"`games` in `ready` is a whole number from 1, not {brief(ready.games)}")
-    if type(ready.view) is not bool or type(ready.events) is not bool:
-        raise Lost("protocol", "`view` and `events` in `ready` are true or false")
+    if {type(ready.view), type(ready.events), type(ready.packed)} != {bool}:
+        raise Lost("protocol", "`view`, `events` and `packed` in `ready` are true or false")
     return ready
 
 

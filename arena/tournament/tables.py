@@ -196,7 +196,7 @@ def _ordered(tables: list[Circle], bots: int) -> list[list[Circle]]:
 
 
 def _chosen_orbits(bots: int, seats: int) -> list[tuple[Circle, int]]:
-    """Enough orbits for each bot to follow each other at two or three tables, unless one deal would then pass a bot's usual games."""
+    """Enough orbits for each bot to follow each other at two or three tables, within a bot's usual number of games."""
     wanted = max(1, min(ceil(2.3 * (bots - 1) / seats), _GAMES_FOR_EACH_BOT // seats**2))
 
     def counted(circle: Circle) -> list[Hashable]:

@@ -52,14 +52,10 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
         for message in messages:
             kind = message["type"]
             if kind == "turn":
-                printed.clear()
-                turn = Turn(
-                    seats[message["id"]],
-                    message["legal"],
-                    message.get("view") or {},
-                    message.get("events") or [],
-                    message["time"],
-                )
+                if printed:
+                    printed.clear()
+                get = message.get
+                turn = Turn(seats[message["id"]], message["legal"], get("view"), get("events"), message["time"])
                 try:
                     action = choose(turn)
                 except MemoryError:
@@ -81,11 +77,13 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                 last = now
             elif kind == "start":
                 seats[message["id"]] = Seat(table, message["seat"], message["seed"])
+                last = perf_counter()
             elif kind == "end":
                 seats.pop(message["id"], None)
             elif kind == "hello":
                 table = Table(message["game"], message["players"], message["options"], message["actions"])
-                held += pack({"type": "ready", "games": games, "view": bool(view), "events": bool(events)})
+                wishes = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
+                held += pack({"type": "ready", **wishes})
         send()
 
 

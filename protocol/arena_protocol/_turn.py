@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from random import Random
 
+from msgpack import unpackb
+
 TYPE_CHECKING = False  # Importing `typing` would add several milliseconds to the start of every bot.
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
@@ -71,16 +73,29 @@ class Seat:
 class Turn:
     """One decision. The bot returns an element of `legal`."""
 
-    __slots__ = ("_seat", "events", "legal", "time", "view")
+    __slots__ = ("_events", "_seat", "_view", "legal", "time")
 
-    def __init__(
-        self, seat: Seat, legal: Iterable[Any], view: dict[str, Any], events: list[dict[str, Any]], time: float
-    ) -> None:
+    def __init__(self, seat: Seat, legal: Iterable[Any], view: Any, events: Any, time: float) -> None:
+        """`view` and `events` may still be packed. Unpacking is most of a quick turn, so it waits for the first use."""
         self._seat = seat
         self.legal: list[Any] = [*map(seat.table.action, legal)]
-        self.view = view
-        self.events = events
+        self._view = view
+        self._events = events
         self.time = time
+
+    @property
+    def view(self) -> dict[str, Any]:
+        """The position. It is empty if the bot declined it."""
+        if type(self._view) is not dict:
+            self._view = unpackb(self._view, strict_map_key=False) if self._view else {}
+        return self._view  # type: ignore[no-any-return]
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        """What has happened since this seat's last turn. It is empty if the bot declined them."""
+        if type(self._events) is not list:
+            self._events = unpackb(self._events, strict_map_key=False) if self._events else []
+        return self._events  # type: ignore[no-any-return]
 
     @property
     def seat(self) -> int:

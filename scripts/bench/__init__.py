@@ -1,0 +1,1 @@
+"""Benchmarks. docs/speed.md gives their method and their figures."""

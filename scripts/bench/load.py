@@ -1,0 +1,49 @@
+"""The clocks on a busy machine."""
+
+import sys
+
+import click
+
+from arena.league.games import games_of
+from arena.league.store import League
+from scripts.bench.running import ARENA, CORES, cost, start, workplace
+
+_MOVE_TIME = 0.02
+_BOT = f"""
+import time
+from arena_protocol import play
+
+def choose(turn):
+    end = time.process_time() + {_MOVE_TIME / 2}
+    while time.process_time() < end:
+        pass
+    return turn.rng.choice(turn.legal)
+
+play(choose)
+"""
+
+
+@click.command()
+def load() -> None:
+    """Count the timeouts of a bot that uses half its move time, with no bank, beside four busy processes a core."""
+    busy = [start([sys.executable, "-c", "while True: pass"]) for _ in range(4 * len(CORES))]
+    try:
+        with workplace() as folder:
+            (folder / "half.py").write_text(_BOT)
+            limits = "--move-time", _MOVE_TIME, "--bank", 0, "--deals", 12
+            spent = cost([*ARENA, "run", folder / "half.py", "random", *limits, "--league", folder / "league"])
+            with League(folder / "league") as league:
+                games = list(games_of(league, [1]))
+    finally:
+        for process in busy:
+            process.kill()
+            process.wait()
+    seats = [(game, seat) for game in games for seat, bot in enumerate(game.bots) if bot.name == "half"]
+    moves = sum(game.decisions[seat] for game, seat in seats)
+    charged = sum(game.seconds[seat] for game, seat in seats) / moves
+    faults = sum(len(game.faults) for game in games)
+    print(
+        f"{faults} faults in {moves:,} moves of {_MOVE_TIME * 500:.0f} ms. Each was charged {charged * 1000:.1f} ms,"
+        f" and took {spent.seconds * len(CORES) / moves * 1000:.0f} ms on the wall."
+    )
+    sys.exit(faults > 0)

@@ -1,0 +1,75 @@
+"""Timing whole commands of Arena."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from arena.league.store import League
+from arena.league.tally import tally
+from arena.league.tournaments import all_tournaments
+
+ARENA = [sys.executable, "-P", "-m", "arena"]
+CORES = sorted(os.sched_getaffinity(0))
+_RANDOM_BOT = "from arena_protocol import play\nplay(lambda turn: ({}turn.rng.choice(turn.legal),)[-1], {})\n"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # The peak of its largest process.
+
+
+@contextmanager
+def workplace() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="arena-bench-") as folder:
+        yield Path(folder)
+
+
+def random_bots(folder: Path, count: int, play: str = "games=64", reads: bool = False) -> list[str]:
+    (script := folder / "bot.py").write_text(_RANDOM_BOT.format("turn.view, turn.events, " * reads, play))
+    return [f"bot{number}={script}" for number in range(count)]
+
+
+def start(command: Sequence[object], cores: Sequence[int] = CORES) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [str(word) for word in command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+    )
+
+
+def cost(command: Sequence[object], cores: Sequence[int] = CORES) -> Cost:
+    began = time.perf_counter()
+    with start(command, cores) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+
+
+def decision_rate(
+    bots: int, play: str, seconds: float, cores: Sequence[int], *flags: object, reads: bool = False
+) -> float:
+    """Rated decisions for each second of a whole `arena run`, from its start to its exit."""
+    with workplace() as folder:
+        field = random_bots(folder, bots, play, reads)
+        spent = cost([*ARENA, "run", *field, "--for", seconds, "--league", folder / "league", *flags], cores)
+        with League(folder / "league") as league, league.reading():
+            return float(tally(league, all_tournaments(league)).decisions.sum()) / spent.seconds
+
+
+def alternating(cases: Mapping[str, Callable[[], float]], repeats: int) -> dict[str, float]:
+    """Each case's median. They take turns, so that a drift in the machine's speed falls on all alike."""
+    figures: dict[str, list[float]] = {name: [] for name in cases}
+    for repeat in range(repeats):
+        for name, case in cases.items():
+            figures[name].append(case())
+            print(f"{repeat + 1}/{repeats} {name}: {figures[name][-1]:,.0f}", file=sys.stderr)
+    return {name: median(values) for name, values in figures.items()}

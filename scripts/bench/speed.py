@@ -1,0 +1,80 @@
+"""Decisions a second, as ratios to the yardstick."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import click
+from tabulate import tabulate
+
+from arena.games import Ruleset
+from scripts.bench.running import CORES, alternating, decision_rate, workplace
+from scripts.bench.yardstick import round_trips
+
+_PEERS = {
+    "kaggle-environments": "rock-paper-scissors, bots in its own process",
+    "pelita": "its maze, bots as subprocesses",
+}
+_PEERS_HOME = Path(sys.prefix) / "peers"
+
+
+def playouts(seconds: float = 3) -> float:
+    """Decisions a second in the rules core alone, with each game's set-up and the random choice."""
+    ruleset, chance = Ruleset(), Random(0).random
+    decisions, began = 0, time.perf_counter()
+    while (spent := time.perf_counter() - began) < seconds:
+        game = ruleset.start(os.urandom(16))
+        acting, legal, apply = game.acting, game.legal, game.apply
+        while seats := acting():
+            seat = seats[0]
+            choices = legal(seat)
+            apply(seat, choices[int(chance() * len(choices))])
+            decisions += 1
+    return decisions / spent
+
+
+def _peer(name: str) -> float:
+    python = _PEERS_HOME / "bin/python"
+    if not (_PEERS_HOME / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", _PEERS_HOME], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *_PEERS], check=True)
+        (_PEERS_HOME / "installed").touch()
+    with workplace() as folder:
+        command = [str(python), "-P", str(Path(__file__).with_name("peers.py")), name]
+        return float(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout.split()[-1])
+
+
+@click.command()
+@click.option("--seconds", default=20.0, show_default=True, help="Of each `arena run`.")
+@click.option("--repeats", default=3, show_default=True)
+@click.option("--peers/--no-peers", default=True, help="Also run the peers, which are installed on first use.")
+def speed(seconds: float, repeats: int, peers: bool) -> None:
+    """Decisions a second, as ratios to the yardstick."""
+    one = CORES[-1:]
+    os.sched_setaffinity(0, one)
+    full = "games=64, with view and events"
+    cases: dict[str, Callable[[], float]] = {
+        "flat yardstick": round_trips,
+        "nested yardstick": partial(round_trips, nested=True),
+        full: partial(decision_rate, 4, "games=64", seconds, one),
+        "the same, and the bots read both": partial(decision_rate, 4, "games=64", seconds, one, reads=True),
+        "games=64, no view": partial(decision_rate, 4, "games=64, view=False", seconds, one),
+        "games=64, no view, no events": partial(decision_rate, 4, "games=64, view=False, events=False", seconds, one),
+        "one game at a time": partial(decision_rate, 4, "games=1", seconds, one),
+        "the rules core alone": playouts,
+        "two cores": partial(decision_rate, 4, "games=64", seconds, CORES[-2:]),
+        **{f"{name} ({game})": partial(_peer, name) for name, game in _PEERS.items() if peers},
+    }
+    rates = alternating(cases, repeats)
+    two = rates.pop("two cores")
+    bases = rates["flat yardstick"], rates["nested yardstick"]
+    rows = [[name, f"{rate:,.0f}", *(f"{rate / base:.3g}" for base in bases)] for name, rate in rates.items()]
+    print(tabulate(rows, ["Case, on one core", "A second", "To flat", "To nested"], "github", disable_numparse=True))
+    print(f"\nTwo cores against one: {two / rates[full]:.2f}")
+    if peers:
+        print("The peers play games of their own, so their figures compare harnesses only roughly.")

@@ -1,0 +1,51 @@
+"""The baseline: two Pythons on one core that pass msgpack over pipes, blocking and in lock-step."""
+
+import os
+import subprocess
+import sys
+import time
+
+import msgpack
+
+_CHILD = """
+import os, msgpack
+messages = msgpack.Unpacker()
+while data := os.read(0, 65536):
+    messages.feed(data)
+    for message in messages:
+        os.write(1, msgpack.packb({"type": "act", "n": message["n"], "action": message["legal"][0]}))
+"""
+
+
+def _message(nested: bool) -> dict[str, object]:
+    """A map of 400 bytes. A flat one is mostly one string; a nested one is shaped like a turn, and dearer to code."""
+    message: dict[str, object] = {"type": "turn", "id": 1, "n": 1000, "legal": list(range(9)), "pad": ""}
+    if nested:
+        stacks = [[["piano", 10000, 2], ["cabin", 45000, 2], ["jewels", 30000, 3]] for _ in range(4)]
+        hand = ["comics", "piano", "cash", "plane", "gold"]
+        message["view"] = {"hand": hand, "discard": "train", "draw": 50, "stacks": stacks}
+        message["events"] = [{"kind": "discard", "seat": 1, "card": "train"}, {"kind": "draw", "seat": 1, "count": 1}]
+    while len(msgpack.packb(message)) < 400:
+        message["pad"] = f"{message['pad']}x"
+    return message
+
+
+def round_trips(nested: bool = False, seconds: float = 3) -> float:
+    """A second. Pin this process to a core first."""
+    message, pack, replies = _message(nested), msgpack.Packer().pack, msgpack.Unpacker()
+    with subprocess.Popen([sys.executable, "-c", _CHILD], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdin and child.stdout
+        outgoing, incoming = child.stdin.fileno(), child.stdout.fileno()
+
+        def exchange(times: int) -> None:
+            for _ in range(times):
+                os.write(outgoing, pack(message))
+                replies.feed(os.read(incoming, 65536))
+                next(replies)
+
+        exchange(1000)
+        trips, began = 0, time.perf_counter()
+        while (spent := time.perf_counter() - began) < seconds:
+            exchange(1000)
+            trips += 1000
+    return trips / spent
