@@ -6,6 +6,7 @@ docs/compare.md.
 """
 
 import argparse
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -30,10 +31,6 @@ from arena.workbench.pairing import OPPONENTS, Outing, evidence, looks, pairings
 CHANGES = {
     "greedy, never pairing a wild": ("greedy", "action.kind == 'pair' and action.cards[1] in ('silver', 'gold')"),
     "tactician, never challenging with gold": ("tactician", "action.kind == 'challenge' and 'gold' in action.cards"),
-    "tactician, never taking a discard with a wild": (
-        "tactician",
-        "action.kind == 'take' and action.cards[0] in ('silver', 'gold')",
-    ),
 }
 CHANGED_BOT = """
 import house
@@ -45,12 +42,13 @@ def choose(turn):
 
 play(choose, games=64, events=False)
 """
-CASES = [
-    *((4, name, base) for name, (base, _) in CHANGES.items()),
-    (4, "tactician", "greedy"),
-    (4, "starter", "random"),
-    (2, "tactician, never challenging with gold", "tactician"),
-    (2, "tactician", "greedy"),
+CASES = [  # A, B and their opponents. With none, two players.
+    *((name, base, OPPONENTS) for name, (base, _) in CHANGES.items()),
+    ("tactician, never challenging with gold", "tactician", ()),
+    ("tactician", "greedy", OPPONENTS),
+    ("tactician", "greedy", ("greedy",)),
+    ("starter", "greedy", OPPONENTS),
+    ("tactician", "greedy", ()),
 ]
 
 
@@ -74,7 +72,7 @@ def source(name: str) -> Source:
     return source_of(name, {"house.py": script, "bot.py": CHANGED_BOT.format(condition=condition).encode()}, name)
 
 
-def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[int, str, str], Pool]:
+def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[str, str, tuple[str, ...]], Pool]:
     @cache
     def outings(seating: tuple[str, ...], seat: int, first: int, step: int) -> list[Outing]:
         luck = [deal_from("savings", number) for number in range(first, deals - deals % step, step)]
@@ -85,8 +83,8 @@ def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[int, str,
             raise SystemExit(f"A bot had a fault at the table {seating}.")
         return [Outing(deal, seat, record) for deal, record in zip(luck, records, strict=True)]
 
-    def pool(players: int, a: str, b: str) -> Pool:
-        names = [a, b, *OPPONENTS * (players > 2)]
+    def pool(a: str, b: str, opponents: tuple[str, ...]) -> Pool:
+        names, players = [a, b, *opponents], 4 if opponents else 2
         cycle = pairings(players, len(names) - 2)
         sides = []
         for side in (0, 1):
@@ -122,23 +120,24 @@ def games_needed(pool: Pool, paired: bool, controlled: bool, rng: np.random.Gene
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deals", type=int, default=4000, help="in each pool")
-    parser.add_argument("--trials", type=int, default=200, help="runs of the test, for each figure")
+    parser.add_argument("--deals", type=int, default=3000, help="in each pool")
+    parser.add_argument("--trials", type=int, default=100, help="runs of the test, for each figure")
     arguments = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as folder, Worker() as worker:
         pool_of = pools(worker, Preparer(Path(folder), True, None, [], print), arguments.deals)
-        for players, a, b in CASES:
-            pool = pool_of(players, a, b)
-            # The same draws for each way, so that their ratios are steadier than the figures themselves.
+        for a, b, opponents in CASES:
+            pool = pool_of(a, b, opponents)
+            # The last two ways get the same draws, so what the controls add is steadier than either figure.
             plain, paired, controlled = (
                 np.mean([games_needed(pool, *way, np.random.default_rng(trial)) for trial in range(arguments.trials)])
                 for way in ((False, False), (True, False), (True, True))
             )
             elo = SequentialTest(direct=False).add(pool.a, pool.b).elo / (1 + pool.direct)
             saved = [f"{games:,.0f} ({plain / games:.2f}x)" for games in (paired, controlled)]
-            rows.append([players, a, b, f"{elo:+.0f}", f"{plain:,.0f}", *saved])
-    headers = ["Players", "A", "B", "Elo", "Independent deals", "Paired deals", "Paired, with controls"]
+            rows.append([a, b, ", ".join(opponents) or "each other", f"{elo:+.0f}", f"{plain:,.0f}", *saved])
+            print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    headers = ["A", "B", "Against", "Elo", "Independent deals", "Paired deals", "Paired, with controls"]
     print(tabulate(rows, headers, "github", disable_numparse=True))
 
 

@@ -15,7 +15,7 @@ from arena.cli.setting_up import bench, hidden_paths, say, warn_of_gaps
 from arena.errors import BadInput
 from arena.league.field import Mention, mention, mentions
 from arena.league.store import League
-from arena.text import counted, inert_lines, name_key
+from arena.text import counted, inert, inert_lines, name_key
 from arena.tournament.definition import Definition
 from arena.tournament.settings import LIMITS, RULES
 from arena.workbench.checkup import Trial
@@ -54,7 +54,7 @@ def command(
     with bench(folder) as place:
         bots = _contenders(a, b, place.league)
         bots += _opponents(bots, [a, b], against or OPPONENTS * (ruleset.players > 2), place.league)
-        names = [bot.name for bot in bots]
+        names = [inert(bot.name) for bot in bots]
         hidden = hidden_paths(folder, file, *(bot.path for bot in bots))
         trial = Trial(asked.rules, asked.limits, hidden, caps["seed"] or secrets.token_hex(16))
         contest = Contest(trial, [place.program(bot, asked, hidden) for bot in bots], margin, alpha, caps["deals"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from time import monotonic
+from typing import Any
 
 from arena.games import Game, Ruleset
 from arena.games.game import Action
@@ -58,6 +59,10 @@ class Rerun:
         game, seat, record, limits = self._game, self._seat, self._record, self._tournament.limits
         script.send(wire.hello(self._ruleset, limits))
         ready = wire.read_ready(script.receive())
+
+        def wrapped(part: Any, wanted: bool) -> Any:
+            return None if not wanted else wire.encode(part) if ready.packed else part
+
         script.send(wire.Start(_GAME, seat, seat_seed(record.deal, seat)))
         # After a fault the seat was the stand-in's, and its bot was sent no more turns.
         last = sum(record.decisions) if not self._fault else self._fault.turn - (self._fault.kind == "start")
@@ -68,12 +73,12 @@ class Rerun:
                 if actor == seat and turn <= last:
                     self._turn = turn
                     self._asked += 1
-                    view, events = game.view(seat) if ready.view else None, game.events(seat) if ready.events else None
+                    view, events = wrapped(game.view(seat), ready.view), wrapped(game.events(seat), ready.events)
                     allowed = limits.move_time + limits.bank
                     script.send(wire.Turn(_GAME, self._asked, game.legal(seat), allowed, view, events))
                     began = monotonic()
                     self._weigh(self._answer(script), recorded, monotonic() - began)
-        script.send(wire.End(_GAME, list(game.scores()), record.ranks, game.events(seat) if ready.events else None))
+        script.send(wire.End(_GAME, list(game.scores()), record.ranks, wrapped(game.events(seat), ready.events)))
 
     def _answer(self, script: Foreground) -> Action:
         answer, legal = script.receive(), self._game.legal(self._seat)

@@ -7,13 +7,14 @@ from arena.games.game import Action
 from arena.games.moves import replay_steps
 from arena.league.games import StoredGame
 from arena.referee.heat import Fault, Record
+from arena.text import inert
 
 _MARGIN = 14  # Room for `Turns 101-102`.
 
 
 def seat_names(bots: Iterable[str]) -> list[str]:
     """Each has its seat, since a bot may have several and a game's picture knows only seats."""
-    return [f"{bot} (seat {seat})" for seat, bot in enumerate(bots)]
+    return [f"{inert(bot)} (seat {seat})" for seat, bot in enumerate(bots)]
 
 
 def indented(text: str | Iterable[str], prefix: str = "    ") -> list[str]:
@@ -35,7 +36,7 @@ def result_lines(record: StoredGame | Record, names: Sequence[str]) -> list[str]
 
 
 def heading(record: StoredGame, ruleset: Ruleset) -> list[str]:
-    seats = [f"  seat {seat}: {bot.name}, version {bot.short}" for seat, bot in enumerate(record.bots)]
+    seats = [f"  seat {seat}: {inert(bot.name)}, version {bot.short}" for seat, bot in enumerate(record.bots)]
     return [f"Game {record.id}, of tournament {record.tournament}: {ruleset}.", *seats]
 
 

@@ -12,7 +12,7 @@ from arena.league.games import find_game
 from arena.league.store import League
 from arena.league.tournaments import find_tournament
 from arena.workbench.audit import audit
-from arena.workbench.story import Story
+from arena.workbench.story import Story, seat_names
 
 CRASHER = """
     turn.memory["turns"] = turns = turn.memory.get("turns", 0) + 1
@@ -35,7 +35,7 @@ RECORDER = """
         for message in messages:
             seen.update(repr(message).encode())
             if message["type"] == "hello":
-                os.write(1, msgpack.packb({"type": "ready"}))
+                os.write(1, msgpack.packb({"type": "ready", "packed": True}))
             elif message["type"] == "turn":
                 os.write(1, msgpack.packb({"type": "act", "n": message["n"], "action": message["legal"][-1]}))
             elif message["type"] == "end":
@@ -92,6 +92,10 @@ def test_a_seat_sees_neither_the_cards_nor_the_prints_of_another(played):
     assert "thought" not in other
     assert hidden in other
     assert f"seat {played.seat}: $0; hand: 6 cards" in other
+
+
+def test_a_name_cannot_begin_a_line_of_its_own():
+    assert seat_names(["me\nResult"]) == ["me\\nResult (seat 0)"]
 
 
 def test_seats_that_act_at_once_share_a_line(played):

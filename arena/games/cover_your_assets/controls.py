@@ -22,7 +22,10 @@ from arena.games.ruleset import Ruleset
 
 Floats = NDArray[np.float64]
 
-CONTROLS = ("wild", "dollars", "pair", "late pair", "top match", "top wild", "second match", "tipped fight")
+CONTROLS = (
+    *("wild", "dollars", "first pair", "late pair"),
+    *("top match", "top wild", "early top match", "early top wild", "second match", "tipped fight"),
+)
 
 _PLACE = {card: place for place, card in enumerate(CARDS)}
 _NO_CARD = len(CARDS)  # The asset of a set that is safe or absent. It has a column of its own, which is always empty.
@@ -35,6 +38,10 @@ _GAMES_AT_ONCE = 6  # The arrays then stay in the processor's cache.
 # Money is counted in cards of average value.
 _SPREAD_AT_END, _SPREAD_OF_ROUND = 11.0, 19.0  # How far the gap between two seats may yet move.
 _STAKED = 2.5  # What the cards played in a challenge add to a set.
+_UNSAFE = 0.8  # The part of a top set that is not yet its owner's.
+# The log of a seat's odds of ending with a set: for each card that can fight for it, for owning it, and, if the owner
+# holds a pair to cover it with, for each seat that plays after the owner.
+_FOR_CARD, _FOR_OWNER, _FOR_COVER = 1.5, 1.0, 0.5
 
 
 class _Watched(CoverYourAssets):
@@ -61,7 +68,7 @@ class _Watched(CoverYourAssets):
     def draw_card(self, seat: int) -> str:
         card = super().draw_card(seat)
         if self._refilling:
-            self.draws.fromlist([seat, _PLACE[card], self._in_pile, self.round, *self._table])
+            self.draws.fromlist([seat, _PLACE[card], self._in_pile, self.round, self.mover, *self._table])
             self._table[seat] += ONE[card]
         self._in_pile -= _IN_PILE[card]
         return card
@@ -84,7 +91,7 @@ def draw_luck(ruleset: Ruleset, games: Sequence[tuple[bytes, bytes, int]]) -> Fl
             game = _Watched(ruleset.players, ruleset.options, Luck(deal))
             for _ in replay_steps(game, moves):
                 pass
-            rows.append(np.array(game.draws, dtype=np.int64).reshape(-1, 4 + 7 * ruleset.players))
+            rows.append(np.array(game.draws, dtype=np.int64).reshape(-1, 5 + 7 * ruleset.players))
             seats.append(seat)
         whose = np.repeat(np.arange(len(rows)), [len(draws) for draws in rows])
         np.add.at(luck, first + whose, _luck_of_each(game, np.vstack(rows), np.array(seats)[whose]))
@@ -94,8 +101,8 @@ def draw_luck(ruleset: Ruleset, games: Sequence[tuple[bytes, bytes, int]]) -> Fl
 def _luck_of_each(game: CoverYourAssets, draws: NDArray[np.int64], viewer: NDArray[np.int64]) -> Floats:
     """`game` is any of the ruleset. Every array goes by draw, and then by seat or by card."""
     players, each, seats = game.players, np.arange(len(draws)), np.arange(game.players)
-    drawer, card, packed_pile, round_number = draws[:, :4].T
-    packed_hands, totals, stacks = np.split(draws[:, 4:], [players, 2 * players], axis=1)
+    drawer, card, packed_pile, round_number, mover = draws[:, :5].T
+    packed_hands, totals, stacks = np.split(draws[:, 5:], [players, 2 * players], axis=1)
     stacked, top, top_dollars, second, second_dollars = stacks.reshape(len(draws), players, 5).transpose(2, 0, 1)
     dollars = np.array([game.values.get(name, 0) for name in (*CARDS, "")], dtype=float)
 
@@ -114,21 +121,24 @@ def _luck_of_each(game: CoverYourAssets, draws: NDArray[np.int64], viewer: NDArr
     to_draw = left / len(deck)
     rounds_left = game.options["rounds"] - round_number if game.options["ending"] == "rounds" else 1
     spread = np.sqrt(_SPREAD_AT_END**2 + _SPREAD_OF_ROUND**2 * (to_draw + rounds_left))[:, None]
-    wealth = (totals + stacked - 0.4 * top_dollars + hands @ (dollars * (1 + _WILD) / 2)) / unit + 2 * wilds
+    wealth = (totals + stacked - _UNSAFE * top_dollars + hands @ (dollars * (1 + _WILD) / 2)) / unit + 2 * wilds
     bearing = -np.exp(-(((wealth[each, viewer][:, None] - wealth) / spread) ** 2) / 2) / spread
     bearing[each, viewer] -= bearing.sum(axis=1)
     theft = bearing[each, drawer][:, None] - bearing  # Of money that goes from that seat to the drawer.
     gain = theft.mean(axis=1)
+
+    has_pair = (hands * _ASSET).max(axis=2) >= 2
+    ownership = np.eye(players) * (_FOR_OWNER + _FOR_COVER * has_pair * ((mover[:, None] - seats) % players))[:, None]
 
     def usable(asset: NDArray[np.int64]) -> Floats:
         """By holder and then by owner: the cards that can fight for the owner's set."""
         return np.asarray(hands[each[:, None, None], seats[:, None], asset[:, None, :]] + wilds[:, :, None])
 
     def claim(asset: NDArray[np.int64], value: NDArray[np.int64], cards: Floats) -> Floats:
-        """By owner: the worth of one more such card. Each multiplies by e a seat's odds of ending with the set."""
-        odds = np.exp(cards + np.eye(players))
+        """By owner: the worth of one more such card to the drawer."""
+        odds = np.exp(_FOR_CARD * cards + ownership)
         chance = odds[each, drawer] / odds.sum(axis=1)
-        rise = (np.e - 1) * chance / (1 + (np.e - 1) * chance)
+        rise = 1 - 1 / (1 + np.expm1(_FOR_CARD) * chance)
         at_stake = (odds * theft[:, :, None]).sum(axis=1) / odds.sum(axis=1)
         return np.asarray(rise * at_stake * (value / unit + _STAKED) * (asset != _NO_CARD))
 
@@ -138,14 +148,15 @@ def _luck_of_each(game: CoverYourAssets, draws: NDArray[np.int64], viewer: NDArr
     attacks = theft * (fighters[each, drawer] == fighters[:, seats, seats])  # Fights that one more card would win.
     attacks[each, drawer] = (theft * (fighters[each, :, drawer] == fighters[each, drawer, drawer][:, None] + 1)).sum(1)
     pair = gain * (surprise * (hand == 1) @ _ASSET)
+    for_top = (top_claim * top_match).sum(axis=1), top_claim.sum(axis=1) * wild
     return np.column_stack(
         [
             gain * wild,
             gain * (surprise @ dollars) / unit,
-            pair * to_draw * ((hand * _ASSET).max(axis=1) < 2),
+            pair * to_draw * ~has_pair[each, drawer],
             pair * (to_draw < 0.15),
-            (top_claim * top_match).sum(axis=1),
-            top_claim.sum(axis=1) * wild,
+            *for_top,
+            *(luck * to_draw for luck in for_top),
             (claim(second, second_dollars, usable(second)) * surprise[each[:, None], second]).sum(axis=1),
             (attacks * prize * (top_match + wild[:, None] / 2)).sum(axis=1),
         ]
