@@ -65,7 +65,9 @@ def record(scene: Scene) -> list[Said]:
         return took
 
     def noted(line: Line, received: Any) -> Any:
-        heard[line] += [Said("bot", msgpack.packb(message)) for message in (received[0] if received else [])]
+        for message in received[0] if received else []:
+            message.pop("packed", None)  # The transcripts show the plain form, which every kit must read.
+            heard[line].append(Said("bot", msgpack.packb(message)))
         return received
 
     async def receiving(line: Line, allowed: float) -> Any:

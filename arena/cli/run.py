@@ -70,7 +70,7 @@ async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[st
     async with hire(asked["jobs"], asked["cluster"], asked["sandbox"], say) as crew:
         with League(folder, create=True) as league, league.running():
             preparer = preparer_for(league.cache, asked, hidden)
-            stored = open_tournament(league, wanted, lambda source: ready_to_run(preparer, source))
+            stored = open_tournament(league, wanted, lambda source: ready_to_run(preparer, source), say)
             programs = [
                 ready_to_run(preparer, stored_source(league, one.version)) for one in entries(league, stored.id)
             ]

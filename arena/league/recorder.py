@@ -82,7 +82,7 @@ class Recorder:
                     for turn in range(self._seats)
                     if not played >> turn & 1
                 )
-        return Stage(number, bots, deals, reached, missing)
+        return Stage(number, bots, deals, reached, missing, [self._entries[bot].version.owner for bot in bots])
 
     def withdraw(self, bot: int) -> None:
         """The next stage is shortened by the deals that the others have already played among themselves."""

@@ -5,7 +5,7 @@ cut into heats. Play goes in laps: a lap brings each of its tables up to the sam
 """
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil, inf
 from typing import NamedTuple
@@ -18,6 +18,7 @@ _FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an inte
 # spend more, since a few seconds then buy much more even meetings.
 _SHARE_FOR_STARTS, _SHORT_RUN_SHARE, _SHORT_RUN_SECONDS = 0.035, 0.3, 15
 _MOST_DEALS = 20_000  # In one heat.
+_ENDLESS = 2**62
 
 
 class Assignment(NamedTuple):
@@ -43,6 +44,7 @@ class Stage:
     deals: int | None  # For each table; None plays on until the deadline.
     reached: Mapping[int, int] = field(default_factory=dict)  # By table: the deals that were begun.
     missing: Iterable[tuple[int, int, int]] = ()  # Of those: each (table, deal, rotation) that has no record.
+    owners: Sequence[int | None] = ()  # Of `bots`. Two bots of one competitor never share a table.
 
 
 @dataclass
@@ -69,7 +71,10 @@ class Schedule:
         self.pace = Pace()
         self._tables = tables_for(len(stage.bots), seats)
         self._reached = [stage.reached.get(table, 0) for table in range(len(self._tables))]
-        self._unbegun = inf if stage.deals is None else sum(max(stage.deals - one, 0) for one in self._reached)
+        for table in self._tables.shared_by_one_owner(stage.owners):
+            self._reached[table] = _ENDLESS
+        unbegun = sum(max((stage.deals or _ENDLESS) - one, 0) for one in self._reached)
+        self._unbegun = inf if stage.deals is None and unbegun else unbegun
         self._lap: deque[int] = deque()
         self._goal = self._step = 0
         self.queue: deque[Assignment] = deque()
@@ -109,7 +114,7 @@ class Schedule:
             self._plan(tables, step)
         table = self._lap.popleft()
         first = self._reached[table]
-        affordable = self._deals_within(time_left, len(self._lap) + 1) if time_left < inf else _MOST_DEALS**2
+        affordable = self._deals_within(time_left, len(self._lap) + 1) if time_left < inf else _ENDLESS
         last = self._reached[table] = min(self._goal, first + max(affordable, 1))
         self._unbegun -= last - first
         orders = self._tables.orders
@@ -118,7 +123,7 @@ class Schedule:
             self.queue += (self._assignment(table, rotation, numbers) for rotation in range(self._tables.seats))
 
     def _plan(self, tables: int, step: int) -> None:
-        reached, most = self._reached, self.stage.deals or _MOST_DEALS**2
+        reached, most = self._reached, self.stage.deals or _ENDLESS
         lap: list[int] = []
         for orbit in sorted(self._tables.orbits, key=lambda orbit: min(reached[orbit.start : orbit.stop])):
             if len(lap) < tables:

@@ -53,6 +53,17 @@ class Tables:
             self._spreads = {orbit: _spread(first, length, self.bots)}
         return _shift(first, self._spreads[orbit][place], self.bots)
 
+    def shared_by_one_owner(self, owners: Sequence[int | None]) -> set[int]:
+        """The tables at which two bots of one competitor could signal to each other through their play."""
+
+        def clash(bots: Iterable[int]) -> bool:
+            known = [owners[bot] for bot in bots if owners[bot] is not None]
+            return len(set(known)) < len(known)
+
+        if not clash(range(len(owners))):
+            return set()
+        return {table for table in range(len(self)) if clash(set(self.circle(table, 0)))}
+
     @property
     def default_deals(self) -> int:
         games_for_each_deal = len(self) * self.seats * min(self.bots, self.seats) / self.bots

@@ -88,14 +88,14 @@ class Turn:
         """The position. It is empty if the bot declined it."""
         if type(self._view) is not dict:
             self._view = unpackb(self._view, strict_map_key=False) if self._view else {}
-        return self._view  # type: ignore[no-any-return]
+        return self._view
 
     @property
     def events(self) -> list[dict[str, Any]]:
         """What has happened since this seat's last turn. It is empty if the bot declined them."""
         if type(self._events) is not list:
             self._events = unpackb(self._events, strict_map_key=False) if self._events else []
-        return self._events  # type: ignore[no-any-return]
+        return self._events
 
     @property
     def seat(self) -> int:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import zipfile
 
 DECLARES = '# /// script\n# dependencies = ["{}"]\n# ///\n'
@@ -61,3 +62,16 @@ def test_packages_come_only_from_wheels_of_the_index(arena):
     }
     said = arena("submit", arena.bot("me.py", top=DECLARES.format("onlysource")), code=1).stdout
     assert "No matching distribution" in said and "has a wheel" in said
+
+
+def test_a_submitted_bot_that_can_no_longer_be_built_does_not_cost_the_night(arena):
+    arena.bot("class/a.py")
+    arena.bot("class/b.py")
+    arena.bot("class/fragile/bot.py")
+    needs = arena.folder / arena.write("tool", "")
+    arena.write("class/fragile/bot.toml", f"command = 'python bot.py'\nbuild = ['test', '-e', '{needs}']")
+    arena("submit", "class", "--players", "2")
+    needs.unlink()
+    shutil.rmtree(arena.league / "cache")
+    assert "left out. fragile: its build failed" in arena("run", "--players", "2", "--deals", "1").stderr
+    assert arena.standings().keys() == {"a", "b"}

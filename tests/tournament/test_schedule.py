@@ -76,3 +76,11 @@ def test_an_interruption_after_the_first_lap_finds_it_within_a_factor_of_two(bot
 def test_the_last_heats_are_shared_among_the_workers():
     heats = list(simulate(Schedule(Stage(0, [0, 1], 2000), 2), workers=8))
     assert max(len(heat.numbers) for heat in heats[-8:]) <= 100
+
+
+@pytest.mark.parametrize("deals", [2, None])
+def test_two_bots_of_one_competitor_never_share_a_table(deals):
+    stage = Stage(0, list(range(7)), deals, owners=[1, 1, 2, 2, 3, None, None])
+    tables = {frozenset(heat.circle) for heat in simulate(Schedule(stage, 4), deadline=300)}
+    assert len(tables) == 16 and not any(table >= {0, 1} or table >= {2, 3} for table in tables)
+    assert Schedule(Stage(0, [0, 1, 2], deals, owners=[1, 1, 2]), 4).take(1) is None

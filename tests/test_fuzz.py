@@ -1,0 +1,112 @@
+"""Seeded fuzzing of every reader of outside data. Each gives a result or its own clear error, and nothing else."""
+
+import io
+import os
+import zipfile
+from contextlib import suppress
+from datetime import datetime
+from random import Random
+
+import msgpack
+import pytest
+
+from arena.errors import BadInput
+from arena.league.files import files_of, write_files
+from arena.league.packages import checked_requirements
+from arena.league.source import source_of
+from arena.publish.standings import outside_standings
+from arena.publish.standings_text import format_standings
+from arena.ratings import read_results
+from arena.referee import wire
+from arena.referee.heat import Lost, Unfit
+from arena.tournament.definition import define
+
+CASES = int(os.environ.get("FUZZ_CASES", "1000"))
+NASTY = [b"\0", b"\xff\xff\xff\xff", b"\xef\xbb\xbf", b"\n", b'"', b"'", b",", b";", b"=", b"[", b"{", b"-1", b"1e999"]
+NASTY += [b"nan", b"9" * 30, b"true", b"[[]]", b"{a=1}", b"07:00:00", b"../", b"\\u0000", b".py", b"\xc2\xb2", b"~x"]
+
+
+def mutants(sample):
+    chance = Random(0)
+    for _ in range(CASES):
+        data = bytearray(sample)
+        for _ in range(chance.choice([1, 1, 1, 2, 4])):
+            start = chance.randrange(len(data) + 1)
+            piece = chance.choice(
+                [chance.choice(NASTY), chance.randbytes(1), b"", sample[chance.randrange(len(sample)) :][:12]]
+            )
+            data[start : start + chance.choice([0, 1, len(piece), 8])] = piece
+        yield bytes(data)
+
+
+def fuzz(sample, read, *errors):
+    read(sample)
+    refused = 0
+    for data in mutants(sample):
+        try:
+            read(data)
+        except errors as error:
+            assert str(error)
+            refused += 1
+    assert 0 < refused < CASES
+
+
+def test_wire_messages():
+    def read(data):
+        decoder = wire.Decoder()
+        messages = decoder.feed(data[:20]) + decoder.feed(data[20:])
+        decoder.check()
+        for message in messages:
+            assert len(wire.unexpected(message, "x").message) < 10_000
+        wire.read_ready(messages[0] if messages else None)
+
+    sample = {"type": "ready", "games": 64, "view": False}, {"type": "act", "n": 1, "action": 3, "log": "é", "x": [{}]}
+    fuzz(b"".join(map(msgpack.packb, sample)), read, Lost)
+
+
+def test_tournament_files(tmp_path):
+    def read(data):
+        (tmp_path / "t.toml").write_bytes(data)
+        asked = define(tmp_path / "t.toml", {}, [])
+        return str(asked.rules.load()), asked.limits, asked.deadline(datetime(2030, 1, 1))
+
+    sample = b'game = "cover-your-assets"\nbots = ["a.py"]\nplayers = 3\nfor = "8h"\nuntil = 07:00:00\nmemory = "1GB"\n'
+    fuzz(sample + b'move-time = 0.1\n[set]\nrounds = 3\nrules = "advanced"\nvalues = {gold = 1}\n', read, BadInput)
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [b"winner,loser,count\na,b,3\nb,c,1\nc,a,2\n", b"game;player;rank;deal\n1;a;1;x\n1;b;2;x\n2;b;1;x\n2;a;1;x\n"],
+)
+def test_results_files(tmp_path, sample):
+    def read(data):
+        (tmp_path / "r.csv").write_bytes(data)
+        assert "NaN" not in format_standings(outside_standings("r", *read_results(tmp_path / "r.csv"), 1, None), "json")
+
+    fuzz(sample, read, BadInput)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_zips(tmp_path, compression):
+    def read(data):
+        files = files_of("bot.zip", data)
+        source_of("bot", files, "bot.zip")
+        with suppress(FileExistsError):
+            write_files(files, tmp_path / "bots" / str(hash(tuple(files))))
+
+    sample = io.BytesIO()
+    with zipfile.ZipFile(sample, "w") as archive:
+        for name in ("me/bot.py", "me/data/é.bin"):
+            archive.writestr(zipfile.ZipInfo(name), "play(choose)", compression)
+    fuzz(sample.getvalue(), read, BadInput)
+    assert [path.name for path in tmp_path.iterdir()] == ["bots"]
+
+
+def test_manifests_and_inline_metadata():
+    def read(data):
+        manifest, _, script = data.partition(b"|")
+        source = source_of("bot", {"bot.toml": manifest, "a.py": script}, "bot")
+        checked_requirements(source.dependencies, source.requires_python, ["numpy"])
+
+    script = b'# /// script\n# requires-python = ">=3"\n# dependencies = ["numpy>=1; os_name != \'x\'"]\n# ///\n'
+    fuzz(b'command = "python a.py"\nbuild = ["make"]\n|' + script, read, BadInput, Unfit)
