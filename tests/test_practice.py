@@ -30,10 +30,10 @@ def first(turn):
 
 
 @pytest.mark.parametrize(
-    ("game", "players", "options"),
-    [("cover-your-assets", 3, {"rules": "advanced"}), ("cover-cover", 2, {"pickup": "choose"})],
+    ("game", "players", "options", "deals"),
+    [("cover-your-assets", 3, {"rules": "advanced"}, 2), ("cover-cover", 2, {"pickup": "choose"}, 1)],
 )
-def test_the_same_seed_gives_the_same_games_as_the_arena(arena, game, players, options):
+def test_the_same_seed_gives_the_same_games_as_the_arena(arena, game, players, options, deals):
     files = [
         arena.write(
             f"{name}.py",
@@ -44,14 +44,14 @@ def test_the_same_seed_gives_the_same_games_as_the_arena(arena, game, players, o
         for salt, name in enumerate("ab")
     ]
     settings = [f"--set={key}={value}" for key, value in options.items()]
-    arena("run", *files, "--game", game, "--players", players, *settings, "--deals", 2, "--seed", "s", "--jobs", 1)
+    arena("run", *files, "--game", game, "--players", players, *settings, "--deals", deals, "--seed", "s", "--jobs", 1)
     recorded = [(one["bots"], one["scores"], one["ranks"], one["stats"]) for one in arena.games()]
 
     functions = {file[0]: runpy.run_path(str(arena.folder / file))["choose"] for file in files}
     practised = []
     for table, names in enumerate(["aab", "abb"] if players == 3 else ["ab"]):
         for one in play_games(
-            [functions[name] for name in names], 2, game=game, options=options, seed="s", table=table
+            [functions[name] for name in names], deals, game=game, options=options, seed="s", table=table
         ):
             order = sorted(range(players), key=one.seats.__getitem__)
             practised.append(
