@@ -1,6 +1,7 @@
 """`arena run`."""
 
 import signal
+import time
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,7 @@ async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[st
             _announce(stored, len(programs), crew.size, warnings)
             tournament = Tournament(stored.rules, stored.limits, programs, recorder.seed, stored.deadline, hidden)
             withdrawn = recorder.withdrawn
+            began = time.monotonic()
             with showing_progress() as show:
 
                 def on_progress() -> None:
@@ -91,8 +93,10 @@ async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[st
                 finished = await _until_signalled(Runner(tournament, recorder, crew, on_progress))
             if finished:
                 recorder.finish()
-                ended = find_tournament(league, stored.id)
-                say(f"Finished: {counted(ended.games, 'game')} in {long_time((ended.finished or 0) - ended.started)}.")
+                games = find_tournament(league, stored.id).games - stored.games
+                say(
+                    f"Finished: {counted(games, 'more game' if stored.games else 'game')} in {long_time(time.monotonic() - began)}."
+                )
             if recorder.repeats:
                 say(f"The league already had {counted(recorder.repeats, 'game')} of this seed, and kept them once.")
             return finished, stored.id

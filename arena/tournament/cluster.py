@@ -31,6 +31,7 @@ from arena.tournament.parcels import pack, paths_of, relocated
 T = TypeVar("T")
 _CONNECT_SECONDS = 5
 _ROLL_CALL_SECONDS = 0.5
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"  # The arena stops its own workers.
 
 
 @dataclass
@@ -198,19 +199,29 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
         from distributed import Client, LocalCluster
     except ImportError:
         raise BadInput("--cluster needs Dask. Install Arena with its extra: pip install '.[cluster]'") from None
-    for name in ("distributed", "tornado"):  # We say ourselves what happened, once.
+
+    class PlainClient(Client):  # type: ignore[misc]
+        def __del__(self) -> None:
+            """Dask would close it here. One that never connected then hangs for 10 s, and prints a traceback."""
+
+    for name in ("distributed", "distributed.client", "tornado"):  # We say ourselves what happened, once.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": _CONNECT_SECONDS}))
         target: Any = address
         if address.lower() == "local":
             # Always name the host: without one, Dask looks for a route to an outside address.
-            local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+            local = {
+                "host": "127.0.0.1",
+                "dashboard_address": None,
+                "silence_logs": logging.CRITICAL,
+                "preload": [_IGNORE_CTRL_C],
+            }
             target = stack.enter_context(LocalCluster(n_workers=jobs or cores(), threads_per_worker=1, **local))
         else:
             _check_address(address)
         try:
-            client = Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
+            client = PlainClient(target, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, RuntimeError, TypeError) as error:  # The last two come from TLS settings.
             cause = str(error.__cause__ or error).rpartition(">: ")[2]
             raise HarnessFailure(
