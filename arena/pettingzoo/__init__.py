@@ -1,0 +1,44 @@
+"""Arena's two games as PettingZoo environments, and the same observation for a bot in a tournament.
+
+`observe` and `action_at` need only numpy. `env` needs the extra.
+"""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from arena.errors import BadInput
+from arena.games import Ruleset
+from arena.games.registry import DEFAULT_GAME
+from arena.pettingzoo.encoding import Observation, encoding_of
+from arena_protocol import Turn
+
+__all__ = ["action_at", "env", "observe"]
+
+
+def env(
+    game: str = DEFAULT_GAME,
+    players: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    render_mode: str | None = None,
+) -> Any:
+    """A `pettingzoo.AECEnv` for a ruleset."""
+    if find_spec("pettingzoo") is None:
+        raise BadInput('an environment needs PettingZoo. Install it with: pip install "arena-harness[pettingzoo]"')
+    from pettingzoo.utils import OrderEnforcingWrapper
+
+    from arena.pettingzoo.environment import Environment
+
+    return OrderEnforcingWrapper(Environment(Ruleset(game, players, options), render_mode))
+
+
+def observe(turn: Turn) -> Observation:
+    """What the environment gives the agent in this position: `observation` and `action_mask`."""
+    if not turn.view:
+        raise BadInput("an observation is made from the view. Leave view=False out of play().")
+    return encoding_of(turn.game, turn.players, turn.options).observe(turn.seat, turn.view, turn.legal)
+
+
+def action_at(turn: Turn, index: int) -> Any:
+    """The element of `turn.legal` that an action of the environment stands for."""
+    return encoding_of(turn.game, turn.players, turn.options).action_at(index, turn.legal)

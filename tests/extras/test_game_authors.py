@@ -1,0 +1,94 @@
+"""docs/game-authors.md, followed step by step."""
+
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+
+GUIDE = (Path(__file__).parents[2] / "docs/game-authors.md").read_text()
+(GAME,) = re.findall(r"```python\n(.*?)```", GUIDE, re.S)
+QUICK = ("random", "greedy", "--deals", 3, "--jobs", 1)
+SCORES = "return [int(seat == self.winner) for seat in range(self.players)]"
+UNCHECKED = pytest.mark.xfail(strict=True, reason="the referee records a result without checking its form")
+
+
+def changed(old, new):
+    assert old in GAME
+    return GAME.replace(old, new)
+
+
+def test_the_game_takes_under_60_lines():
+    assert len(GAME.splitlines()) < 60
+
+
+def test_the_guide_s_commands_work_and_the_games_outlive_the_file(arena):
+    arena.write("stones.py", GAME)
+    check, run = (shlex.split(line)[1:] for line in re.search(r"```sh\n(.*?)```", GUIDE, re.S)[1].splitlines())
+    assert arena(*check).stdout.splitlines() == [
+        "stones, 2 players: no problem in 20 random games.",
+        "stones, 4 players: no problem in 20 random games.",
+        "stones passed the check.",
+    ]
+    arena(*run, "--seed", "guide", "--jobs", 1)
+    (arena.folder / "stones.py").unlink()
+    rows = arena.standings()
+    assert [row["faults"] for row in rows.values()] == [0, 0]
+    assert rows["search"]["wins"] >= 16  # Of 20. A sampler that had failed in the sandbox would leave it near 10.
+    assert "20" in arena("replay", "--verify").stdout
+    assert "take" in arena("replay", arena.games()[0]["id"]).stdout
+
+
+def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(arena):
+    def games_rated(source, *flags):
+        arena("run", "--game", arena.write("my game.py", source), *QUICK, *flags)
+        return arena.standings()["random"]["games"]
+
+    assert games_rated(GAME) == 6
+    assert games_rated(GAME + "# A comment.\n", "--same-rules") == 12
+    assert games_rated(changed("10 +", "20 +")) == 6
+
+
+def test_an_installed_package_adds_a_game(arena):
+    project = tomllib.loads(re.search(r"```toml\n(.*?)```", GUIDE, re.S)[1])["project"]
+    ((group, points),) = project["entry-points"].items()
+    arena.write("packages/stones.py", GAME)
+    arena.write("packages/stones-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: stones\nVersion: 1\n")
+    arena.write("packages/stones-1.dist-info/entry_points.txt", f"[{group}]\nstones = {points['stones']}\n")
+    arena.environment["PYTHONPATH"] = str(arena.folder / "packages")
+    arena("run", "--game", "stones", *QUICK)
+    assert [(row["games"], row["faults"]) for row in arena.standings().values()] == [(6, 0)] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("self.winner = seat", "self.winner = 1 // 0", "ZeroDivisionError"),
+        pytest.param(SCORES, "return [float('nan'), 0]", "scores", marks=UNCHECKED),
+        pytest.param(SCORES, "return [1]", "scores", marks=UNCHECKED),
+        pytest.param(SCORES, SCORES + "\n\n    def ranks(self):\n        return [0, 1]", "ranks", marks=UNCHECKED),
+    ],
+    ids=["raises", "nan", "too few scores", "ranks from 0"],
+)
+def test_a_broken_game_is_a_failure_of_the_harness_and_nobody_s_fault(arena, old, new, told):
+    done = arena("run", "--game", arena.write("stones.py", changed(old, new)), *QUICK, code=3)
+    assert told in done.stderr
+    assert "no bot is charged" in done.stderr
+    assert arena("games", "--format", "json", code=None).stdout == ""
+
+
+def test_check_game_names_the_line_and_keeps_prints_out_of_its_result(arena):
+    arena.write("stones.py", changed("self.winner = seat", "print('noise'); self.winner = [0, 1][seat]"))
+    said = arena("check-game", "stones.py", code=1).stdout
+    assert "stones, 4 players: 1 problem." in said
+    assert re.search(r"stones.py, line \d+, in apply: IndexError", said)
+    assert "noise" not in said.splitlines()
+    assert said.endswith("stones failed the check.\n")
+
+
+def test_check_game_takes_a_ruleset_and_refuses_a_wrong_one(arena):
+    arena.write("stones.py", GAME)
+    said = arena("check-game", "stones.py", "--players", 3, "--set", "most=5", "--games", 1).stdout
+    assert said == "stones, 3 players, most=5: no problem in 1 random game.\nstones passed the check.\n"
+    assert 'Did you mean "most"?' in arena.refuses("check-game", "stones.py", "--set", "mots=5")
