@@ -1,11 +1,13 @@
 """`arena serve`."""
 
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
+from arena.cli import INTERRUPTED
 from arena.cli.flags import anchor_flag, definition, file_flag, league_flag, setting_flags
 from arena.cli.publish import title_flag
 from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
@@ -74,5 +76,7 @@ def command(
             say(closed)
         address = address_of(listener)
         served = Host(folder.absolute(), Look(title, anchor), conditions, closed, say)
-        serve(served, listener, lambda: click.echo(f"Serving at {address}"))
+        stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address}"))
     say("Stopped.")
+    if stopped_by == signal.SIGINT:  # SIGTERM is how a service ends, and so no failure.
+        raise click.exceptions.Exit(INTERRUPTED)

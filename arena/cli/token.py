@@ -10,10 +10,9 @@ from arena.cli.setting_up import say
 from arena.errors import BadInput
 from arena.league.bots import submitted
 from arena.league.competitors import all_competitors, allow_bots, competitor_name, issue_token, revoke_token
-from arena.league.source import name_key
 from arena.league.store import League
 from arena.publish.sheets import Sheet, csv_lines, document
-from arena.text import counted, inert
+from arena.text import counted, inert, name_key
 
 _MOST_BOTS = click.IntRange(1, 1000)
 _KEYS = ("competitor", "token", "most_bots", "bots")

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from threading import Timer
 from typing import Any
 
 import hypercorn.trio
@@ -17,6 +18,7 @@ from arena.publish.server.app import Host, application
 from arena.publish.site.rendering import LIVE_POLICY
 
 _LINGER_SECONDS = 5
+_STOP_SECONDS = 10
 _HEADERS = [
     (b"content-security-policy", f"{LIVE_POLICY}; frame-ancestors 'none'".encode()),
     (b"x-content-type-options", b"nosniff"),
@@ -45,8 +47,8 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def serve(host: Host, listener: socket.socket, ready: Callable[[], None]) -> None:
-    """Until Ctrl-C or SIGTERM."""
+def serve(host: Host, listener: socket.socket, ready: Callable[[], None]) -> int:
+    """Until SIGINT or SIGTERM. Returns the one that came."""
     config = Config()
     config.bind = [f"fd://{os.dup(listener.fileno())}"]
     config.backlog = 1024
@@ -55,16 +57,23 @@ def serve(host: Host, listener: socket.socket, ready: Callable[[], None]) -> Non
     config.include_server_header = False
     app: Any = _guarded(application(host))
 
+    received: list[int] = []
+
     async def run() -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
 
             async def signalled() -> None:
-                await anext(signals)
+                received.append(await anext(signals))
+                # Hypercorn waits without limit for a reader who has stopped reading.
+                last_resort = Timer(_STOP_SECONDS, os._exit, [0])
+                last_resort.daemon = True
+                last_resort.start()
 
             ready()
             await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")
 
     trio.run(run)
+    return received[0]
 
 
 def _guarded(app: ASGIApp) -> ASGIApp:

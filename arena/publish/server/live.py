@@ -71,11 +71,12 @@ class LiveSite:
             return self._site
         async with self._rebuilding:
             stamp, began = self._stamp, time.monotonic()
-            only_games = stamp[1:] == self._site_stamp[1:]
-            if not self._site or not only_games or (stamp != self._site_stamp and began >= self._rested):
-                self._site = await self._pages_lane.run(Site, self._look, True, self._site)
-                self._site_stamp, self._pages, self._kept = stamp, {}, 0
-                self._rested = time.monotonic() + max(_LEAST_REST, _REST_IN_WORK * (time.monotonic() - began))
+            due = stamp != self._site_stamp and (began >= self._rested or not self._running)
+            if not self._site or due or stamp[1:] != self._site_stamp[1:]:
+                self._site = await self._pages_lane.run(Site, self._look, True, self._site, not due)
+                self._site_stamp, self._pages, self._kept = (stamp[0] if due else None, *stamp[1:]), {}, 0
+                if due:
+                    self._rested = time.monotonic() + max(_LEAST_REST, _REST_IN_WORK * (time.monotonic() - began))
             return self._site
 
     async def page(self, path: str) -> bytes | None:

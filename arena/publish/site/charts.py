@@ -42,11 +42,11 @@ class Chart(NamedTuple):
     dates: list[tuple[float, StoredTournament]]
 
 
-def history_chart(history: History, bots: Sequence[str]) -> Chart | None:
-    """None until there is something to draw."""
+def history_chart(history: History, bots: Sequence[str], room: Sequence[float | None] = ()) -> Chart | None:
+    """None until there is something to draw. The scale also takes in the values of `room`."""
     if len(history.tournaments) < 2:
         return None
-    scale = scale_for((elo for bot in bots for elo in history.elo[bot]), 7)
+    scale = scale_for([*room, *(elo for bot in bots for elo in history.elo[bot])], 7)
     last = len(history.tournaments) - 1
     lines = []
     for bot in bots:

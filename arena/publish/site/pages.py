@@ -1,7 +1,7 @@
 """The site: which paths it has, and what is at each. Paths are made of ids, never of names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ from arena.publish.standings import Anchor, Standings
 from arena.publish.standings_text import format_standings
 
 _FEATURED_GAMES, _OTHER_GAMES = 60, 40  # Replays for the front page's ruleset, and for all the others together.
-_MOST_ROWS, _MOST_PAIRS = 12_000, 3_000_000  # In the standings of all the tournaments of a published site.
+_MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
 _DETAILED_JSON = 200  # Bots. The head-to-head table of more would be most of the site.
 _RIVALS = 16
 _FORMS = {"standings.csv": "csv", "standings.json": "json", "standings.md": "github"}
@@ -44,8 +44,10 @@ class Look(NamedTuple):
 class Site:
     """A league at one moment. It keeps no connection, so any thread may ask it for a page."""
 
-    def __init__(self, league: League, look: Look, live: bool = False, earlier: "Site | None" = None) -> None:
-        """What has not changed since `earlier` is not worked out again."""
+    def __init__(
+        self, league: League, look: Look, live: bool = False, earlier: "Site | None" = None, hurried: bool = False
+    ) -> None:
+        """What has not changed since `earlier` is not worked out again. If `hurried`, new games are no change."""
         self.look, self.live = look, live
         self.assets = assets(live)
         with league.reading():
@@ -58,7 +60,7 @@ class Site:
                 self.versions.setdefault(version.name, []).append(version)
             self._retired = {name for name, versions in self.versions.items() if versions[0].retired}
             earlier = earlier if earlier and earlier._retired == self._retired else None
-            self.boards = self._read_boards(league, latest, earlier)
+            self.boards = self._read_boards(league, latest, earlier, hurried)
         self.featured = next(iter(self.boards.values()), None)
         self.updated = latest and latest.seen
         self._bot_names = {number: name for name, number in self.bot_ids.items()}
@@ -69,7 +71,9 @@ class Site:
         }
         self._summarised = set() if live else self._too_old_to_rate()
 
-    def _read_boards(self, league: League, latest: StoredTournament | None, earlier: "Site | None") -> dict[int, Board]:
+    def _read_boards(
+        self, league: League, latest: StoredTournament | None, earlier: "Site | None", hurried: bool
+    ) -> dict[int, Board]:
         """The latest tournament's ruleset is first."""
         grouped: dict[int, list[StoredTournament]] = {latest.ruleset.id: []} if latest else {}
         for tournament in reversed(self.tournaments.values()):
@@ -78,7 +82,7 @@ class Site:
         for place, (ruleset, tournaments) in enumerate(grouped.items()):
             old = earlier.boards.get(ruleset) if earlier else None
             games = max(_OTHER_GAMES // (len(grouped) - 1), place <= _OTHER_GAMES) if place else _FEATURED_GAMES
-            unchanged = old and old.tournaments == tournaments
+            unchanged = old and _marks(old.tournaments, hurried) == _marks(tournaments, hurried)
             boards[ruleset] = old if old and unchanged else read_board(league, tournaments, self.look.anchor, games)
         return boards
 
@@ -172,6 +176,10 @@ class Site:
             replay, obstacle = None, str(error)
         shown = {"game": game, "names": seat_names(game), "replay": replay, "obstacle": obstacle}
         return self.render("game.html", path, self.boards.get(tournament.ruleset.id), tournament=tournament, **shown)
+
+
+def _marks(tournaments: Sequence[StoredTournament], hurried: bool) -> list[object]:
+    return [(one.id, one.finished) if hurried else one for one in tournaments]
 
 
 def _rivals(board: Board, name: str) -> list[tuple[int, int]]:

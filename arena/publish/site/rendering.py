@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from arena.games.ruleset import ruleset_title
 from arena.league.rulesets import StoredRuleset
 from arena.publish.site.charts import history_chart, scale_for
 from arena.publish.standings_text import score_text, share_above, signed
@@ -48,7 +49,8 @@ def _game_title(ruleset: StoredRuleset) -> str:
 
 def _variant(ruleset: StoredRuleset) -> str:
     """`4 players, rules=advanced`."""
-    return str(ruleset).removeprefix(ruleset.game).lstrip(", ")
+    edition = f", edition {ruleset.edition[:8]}" if ruleset.edition else ""
+    return ruleset_title("", ruleset.players, ruleset.options).removeprefix(", ") + edition
 
 
 def _time(timestamp: float, form: str) -> str:

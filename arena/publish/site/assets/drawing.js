@@ -65,7 +65,11 @@ const drawings = (() => {
     const back = (count) => (count ? make("div", "card back", count) : card(null));
 
     function challenge() {
-      if (!duel) return make("div", "duel", make("small", "", `Round ${scene.round} · ${frame.last ? "game over" : "no challenge"}`));
+      if (!duel && frame.last) {
+        const winners = replay.names.filter((_, number) => replay.ranks[number] === 1);
+        return make("div", "duel", make("div", "prize", make("small", "", "First place"), make("b", "", winners.join(" and "))));
+      }
+      if (!duel) return make("div", "duel", make("small", "", `Round ${scene.round} · no challenge`));
       const side = (who, role) => {
         const played = duel.played.filter(([by]) => by === who).map(([, name]) => card(name));
         return make("div", "side", make("small", "", role), make("small", "", replay.names[who]), make("div", "cards", ...played));
@@ -86,7 +90,7 @@ const drawings = (() => {
         replay, frame, number, frame.acted.includes(number) ? "acted" : "",
         dollars(stack.reduce((sum, [, value]) => sum + value, 0)),
         scene.round > 1 ? make("small", "", `Finished rounds: ${dollars(scene.totals[number])}`) : null,
-        make("div", "cards", ...scene[`hand${number}`].map(card)),
+        frame.last ? null : make("div", "cards", ...scene[`hand${number}`].map(card)),
         make("ol", "stack", ...sets),
       );
     }
