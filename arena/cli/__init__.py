@@ -75,6 +75,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the cores are for the bots.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with arena.make_context("arena", sys.argv[1:]) as context:

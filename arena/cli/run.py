@@ -94,9 +94,8 @@ async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[st
             if finished:
                 recorder.finish()
                 games = find_tournament(league, stored.id).games - stored.games
-                say(
-                    f"Finished: {counted(games, 'more game' if stored.games else 'game')} in {long_time(time.monotonic() - began)}."
-                )
+                played = counted(games, "more game" if stored.games else "game")
+                say(f"Finished: {played} in {long_time(time.monotonic() - began)}.")
             if recorder.repeats:
                 say(f"The league already had {counted(recorder.repeats, 'game')} of this seed, and kept them once.")
             return finished, stored.id
