@@ -18,20 +18,20 @@ from tabulate import tabulate
 
 from arena.games.luck import deal_from
 from arena.league.prepare import Preparer
-from arena.league.source import HOUSE_BOTS, Source, house_source, read_source, source_of
+from arena.league.source import HOUSE_BOTS, Source, house_source, source_of
 from arena.ratings import SequentialTest
 from arena.ratings.results import Floats
 from arena.referee.heat import Heat, Rules
 from arena.referee.worker import Worker
-from arena.shipped import shipped
 from arena.tournament.definition import Definition
-from arena.workbench.pairing import OPPONENTS, Outing, evidence, looks, pairings
+from arena.workbench.pairing import OPPONENTS, Outing, controls_pay, extra_luck, looks, pairings, shares, unlike
 
 # A house bot with one habit changed: it no longer takes the actions that fit a condition.
 CHANGES = {
     "greedy, never pairing a wild": ("greedy", "action.kind == 'pair' and action.cards[1] in ('silver', 'gold')"),
     "tactician, never challenging with gold": ("tactician", "action.kind == 'challenge' and 'gold' in action.cards"),
 }
+MOST_GAMES = 2_000_000  # In all the runs behind one figure.
 CHANGED_BOT = """
 import house
 from arena_protocol import play
@@ -47,7 +47,6 @@ CASES = [  # A, B and their opponents. With none, two players.
     ("tactician, never challenging with gold", "tactician", ()),
     ("tactician", "greedy", OPPONENTS),
     ("tactician", "greedy", ("greedy",)),
-    ("starter", "greedy", OPPONENTS),
     ("tactician", "greedy", ()),
 ]
 
@@ -58,6 +57,7 @@ class Pool(NamedTuple):
     a: Floats  # The share of places that A had in its game.
     b: Floats
     luck: Floats
+    unlike: np.typing.NDArray[np.bool_]
     cycle: int
     direct: bool
 
@@ -65,8 +65,6 @@ class Pool(NamedTuple):
 def source(name: str) -> Source:
     if name in HOUSE_BOTS:
         return house_source(name)
-    if name == "starter":
-        return read_source(name, shipped("protocol/kits/python/bot.py"))
     base, condition = CHANGES[name]
     (script,) = house_source(base).files.values()
     return source_of(name, {"house.py": script, "bot.py": CHANGED_BOT.format(condition=condition).encode()}, name)
@@ -94,7 +92,11 @@ def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[str, str,
             ]
             sides.append([outing for one_cycle in zip(*lanes, strict=True) for outing in one_cycle])
         ruleset = Rules("cover-your-assets", players).load()
-        return Pool(*evidence(ruleset, sides[0], sides[1], direct=False), len(cycle), players == 2)
+        ours, theirs = (np.array([outing.share for outing in side]) for side in sides)
+        luck, differs = extra_luck(ruleset, *sides), np.isin(np.arange(len(ours)), unlike(*sides))
+        # A pool's mean luck is not exactly zero, as that of all deals is. Left in, it would shift the pool's result.
+        luck[differs] -= luck[differs].mean()
+        return Pool(ours, theirs, luck, differs, len(cycle), players == 2)
 
     return pool
 
@@ -105,39 +107,43 @@ def games_needed(pool: Pool, paired: bool, controlled: bool, rng: np.random.Gene
     def draw(count: int) -> np.typing.NDArray[np.int64]:
         return rng.integers(len(pool.a) // pool.cycle, size=count) * pool.cycle + np.arange(count) % pool.cycle
 
-    # A pool's mean luck is not exactly zero, as that of all deals is. Left in, it would shift the pool's true result.
-    luck = pool.luck - pool.luck.mean(axis=0)
-    test = SequentialTest(direct=pool.direct)
+    test, differing = SequentialTest(direct=pool.direct), 0
     for deals in looks(pool.cycle):
         ours = draw(deals - test.result.deals)
-        a, b = pool.a[ours], pool.b[ours if paired else draw(len(ours))]
-        if pool.direct:
-            a, b = (1 + a - b) / 2, (1 - a + b) / 2
-        if test.add(a, b, luck[ours] if controlled else None).verdict:
+        a, b = shares(pool.a[ours], pool.b[ours if paired else draw(len(ours))], pool.direct)
+        luck = pool.luck[ours, None] * controls_pay(differing, test.result.deals) if controlled else None
+        differing += int(pool.unlike[ours].sum())
+        if test.add(a, b, luck).verdict:
             break
     return 2 * test.result.deals
+
+
+def mean_games(pool: Pool, paired: bool, controlled: bool, trials: int) -> float:
+    """Paired runs get the same draws with and without controls, so what the controls add is measured closely."""
+    runs: list[int] = []
+    while len(runs) < trials and sum(runs) < MOST_GAMES:
+        runs.append(games_needed(pool, paired, controlled, np.random.default_rng(len(runs))))
+    return float(np.mean(runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deals", type=int, default=3000, help="in each pool")
-    parser.add_argument("--trials", type=int, default=100, help="runs of the test, for each figure")
+    parser.add_argument("--trials", type=int, default=200, help="the most runs of the test, for each figure")
     arguments = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as folder, Worker() as worker:
         pool_of = pools(worker, Preparer(Path(folder), True, None, [], print), arguments.deals)
         for a, b, opponents in CASES:
             pool = pool_of(a, b, opponents)
-            # The last two ways get the same draws, so what the controls add is steadier than either figure.
-            plain, paired, controlled = (
-                np.mean([games_needed(pool, *way, np.random.default_rng(trial)) for trial in range(arguments.trials)])
-                for way in ((False, False), (True, False), (True, True))
-            )
+            ways = (False, False), (True, False), (True, True)
+            plain, paired, controlled = (mean_games(pool, *way, arguments.trials) for way in ways)
             elo = SequentialTest(direct=False).add(pool.a, pool.b).elo / (1 + pool.direct)
+            alike = f"{1 - pool.unlike.mean():.0%}"
             saved = [f"{games:,.0f} ({plain / games:.2f}x)" for games in (paired, controlled)]
-            rows.append([a, b, ", ".join(opponents) or "each other", f"{elo:+.0f}", f"{plain:,.0f}", *saved])
+            rows.append([a, b, ", ".join(opponents) or "each other", f"{elo:+.0f}", alike, f"{plain:,.0f}", *saved])
             print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
-    headers = ["A", "B", "Against", "Elo", "Independent deals", "Paired deals", "Paired, with controls"]
+    headers = ["A", "B", "Against", "Elo", "Played alike", "Independent deals", "Paired deals", "Paired, with controls"]
     print(tabulate(rows, headers, "github", disable_numparse=True))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+import numpy as np
 import trio
 
 from arena.games.luck import deal_from
@@ -17,7 +18,7 @@ from arena.ratings import SequentialTest
 from arena.referee.heat import Conduct, Heat, Program, Record, Report
 from arena.tournament.crew import Crew, local_crew
 from arena.workbench.checkup import Trial
-from arena.workbench.pairing import Outing, evidence, looks, pairings
+from arena.workbench.pairing import Outing, controls_pay, extra_luck, looks, pairings, shares, unlike
 
 _FIRST_HEAT = 4  # Deals, before anything is known of the pace.
 _LONGEST_HEAT = 2000
@@ -87,6 +88,7 @@ class Contest:
         self._paces = _Pace(), _Pace()
         self._played: tuple[dict[int, Outing], ...] = {}, {}  # By side and deal, until the test takes them.
         self._complete = 0  # All deals before this one have both their games.
+        self._unlike = 0
         self._looks = looks(self._cycle)
         self._look = next(self._looks)
         self.test = SequentialTest(direct=self._direct, margin=margin, alpha=alpha)
@@ -144,8 +146,15 @@ class Contest:
             for side, outings in enumerate((a, b)):
                 for number, outing in zip(numbers, outings, strict=True):
                     self._note_faults(self._lanes[2 * (number % self._cycle) + side].seating, outing.record)
-            self.test.add(*evidence(self._ruleset, a, b, self._direct))
+            self._weigh(a, b)
             self._look = next(self._looks)
+
+    def _weigh(self, a: list[Outing], b: list[Outing]) -> None:
+        ours, theirs = (np.array([outing.share for outing in side]) for side in (a, b))
+        controlled = controls_pay(self._unlike, self.test.result.deals)
+        luck = extra_luck(self._ruleset, a, b) if controlled else np.zeros(len(a))
+        self._unlike += len(unlike(a, b))
+        self.test.add(*shares(ours, theirs, self._direct), luck[:, None])
 
     def _note_faults(self, seating: tuple[int, ...], record: Record) -> None:
         for bot in seating:

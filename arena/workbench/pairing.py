@@ -11,7 +11,7 @@ import numpy as np
 
 from arena.games import Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
-from arena.games.cover_your_assets.controls import CONTROLS, draw_luck
+from arena.games.cover_your_assets.controls import draw_luck
 from arena.ratings.results import Floats
 from arena.referee.heat import Record
 
@@ -64,17 +64,27 @@ def looks(cycle: int) -> Iterator[int]:
         yield deals
 
 
-def evidence(ruleset: Ruleset, a: Sequence[Outing], b: Sequence[Outing], direct: bool) -> tuple[Floats, Floats, Floats]:
-    """What `SequentialTest.add` takes: for each deal, A's share, B's, and how much more luck A had."""
-    ours, theirs = (np.array([outing.share for outing in side]) for side in (a, b))
-    if direct:  # Each was also the other's opponent.
-        ours = (ours + 1 - theirs) / 2
-        theirs = 1 - ours
-    if ruleset.game is not CoverYourAssets:
-        return ours, theirs, np.empty((len(a), 0))
-    # Where A and B played alike they had the same luck. After a small change to a bot, that spares many replays.
-    unlike = [number for number, one in enumerate(a) if one.record.moves != b[number].record.moves]
-    games = [(side[number].deal, side[number].record.moves, side[number].seat) for side in (a, b) for number in unlike]
-    each, luck = draw_luck(ruleset, games), np.zeros((len(a), len(CONTROLS)))
-    luck[unlike] = each[: len(unlike)] - each[len(unlike) :]
-    return ours, theirs, luck
+def shares(a: Floats, b: Floats, direct: bool) -> tuple[Floats, Floats]:
+    """A's and B's for each deal, from those of their outings. Playing directly, each is also in the other's."""
+    return ((1 + a - b) / 2, (1 - a + b) / 2) if direct else (a, b)
+
+
+def unlike(a: Sequence[Outing], b: Sequence[Outing]) -> list[int]:
+    """The deals whose two games differ. In the others A and B had the very same luck."""
+    return [number for number, one in enumerate(a) if one.record.moves != b[number].record.moves]
+
+
+def controls_pay(unlike_deals: int, deals: int) -> bool:
+    """Judged by the earlier deals. Where most are played alike, a fit rests on too few and does more harm than good."""
+    return 2 * unlike_deals >= deals
+
+
+def extra_luck(ruleset: Ruleset, a: Sequence[Outing], b: Sequence[Outing]) -> Floats:
+    """For each deal, how much more luck A had than B. It is zero in a game that has no measure of luck."""
+    luck = np.zeros(len(a))
+    if ruleset.game is CoverYourAssets:
+        numbers = unlike(a, b)
+        outings = [side[number] for side in (a, b) for number in numbers]
+        each = draw_luck(ruleset, [(one.deal, one.record.moves, one.seat) for one in outings])
+        luck[numbers] = each[: len(numbers)] - each[len(numbers) :]
+    return luck

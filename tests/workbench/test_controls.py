@@ -11,7 +11,7 @@ from arena.games.cover_your_assets.cards import CARDS, VALUES
 from arena.games.luck import deal_from
 from arena.games.moves import write_move
 from arena.referee.heat import Record
-from arena.workbench.pairing import Outing, evidence
+from arena.workbench.pairing import Outing, extra_luck
 
 RULESETS = [Ruleset(), Ruleset(players=2, options={"rules": "advanced", "rounds": 2})]
 
@@ -62,11 +62,11 @@ def test_whole_games_have_no_luck_on_average_and_lucky_seats_score_more(ruleset,
     luck = controls.draw_luck(
         ruleset, [(deal, play(game, unevenly), 0) for deal, game in zip(deals, states, strict=True)]
     )
-    assert np.all(np.abs(luck.mean(axis=0)) < 3.5 * luck.std(axis=0) / games**0.5)
-    assert np.corrcoef(luck[:, 0], [game.scores()[0] for game in states])[0, 1] > 0.1
+    assert abs(luck.mean()) < 3 * luck.std() / games**0.5
+    assert np.corrcoef(luck, [game.scores()[0] for game in states])[0, 1] > 0.1
 
 
-def test_the_evidence_is_the_luck_of_a_less_that_of_b():
+def test_the_control_is_the_luck_of_a_less_that_of_b():
     ruleset = Ruleset(options={"values": dict.fromkeys(VALUES.keys() - {"penny_jar"}, 0)})  # Even with no money.
 
     def outing(choose):
@@ -75,7 +75,7 @@ def test_the_evidence_is_the_luck_of_a_less_that_of_b():
 
     one, other = outing(greedily), outing(lambda game, seat, rng: game.legal(seat)[-1])
     first, second = controls.draw_luck(ruleset, [(b"deal", game.record.moves, 2) for game in (one, other)])
-    _, _, luck = evidence(ruleset, [one, one, other], [one, other, one], direct=False)
+    luck = extra_luck(ruleset, [one, one, other], [one, other, one])
     assert np.allclose(luck, [0 * first, first - second, second - first])
     assert np.any(luck)
-    assert not np.any(evidence(ruleset, [one], [one], direct=False)[2])
+    assert not np.any(extra_luck(ruleset, [one], [one]))

@@ -1,4 +1,4 @@
-"""The luck of the draw, as figures whose true mean is zero. `arena compare` takes them off its results.
+"""The luck of the draw, as a figure whose true mean is zero. `arena compare` takes it off its results.
 
 Whatever has happened so far, the next card is equally likely to be any card of the pile. So take any worth that each
 card would have in the present position: the drawn card's worth less the pile's mean worth has a mean of zero, however
@@ -22,10 +22,20 @@ from arena.games.ruleset import Ruleset
 
 Floats = NDArray[np.float64]
 
-CONTROLS = (
-    *("wild", "dollars", "first pair", "late pair"),
-    *("top match", "top wild", "early top match", "early top wild", "second match", "tipped fight"),
-)
+# The measures of a draw, and their worth by least squares over 9,600 games between house bots. A comparison fits only
+# the size of their sum: most are over before ten coefficients of their own would pay.
+_WORTH = {
+    "wild": 0.12,
+    "dollars": 0.025,
+    "first pair": 0.26,
+    "late pair": -0.075,
+    "top match": 0.09,
+    "top wild": 0.055,
+    "early top match": -0.05,
+    "early top wild": -0.037,
+    "second match": 0.02,
+    "tipped fight": 0.0057,
+}
 
 _PLACE = {card: place for place, card in enumerate(CARDS)}
 _NO_CARD = len(CARDS)  # The asset of a set that is safe or absent. It has a column of its own, which is always empty.
@@ -83,8 +93,8 @@ def _summary(stack: Stack) -> tuple[int, ...]:
 
 
 def draw_luck(ruleset: Ruleset, games: Sequence[tuple[bytes, bytes, int]]) -> Floats:
-    """For each (deal, moves, seat), a row of `CONTROLS`: the luck of all the game's draws, as it bears on that seat."""
-    luck = np.zeros((len(games), len(CONTROLS)))
+    """For each (deal, moves, seat), the luck of all the game's draws, as it bears on that seat."""
+    luck = np.zeros(len(games))
     for first in range(0, len(games), _GAMES_AT_ONCE):
         rows, seats = [], []
         for deal, moves, seat in games[first : first + _GAMES_AT_ONCE]:
@@ -94,12 +104,13 @@ def draw_luck(ruleset: Ruleset, games: Sequence[tuple[bytes, bytes, int]]) -> Fl
             rows.append(np.array(game.draws, dtype=np.int64).reshape(-1, 5 + 7 * ruleset.players))
             seats.append(seat)
         whose = np.repeat(np.arange(len(rows)), [len(draws) for draws in rows])
-        np.add.at(luck, first + whose, _luck_of_each(game, np.vstack(rows), np.array(seats)[whose]))
+        measures = _luck_of_each(game, np.vstack(rows), np.array(seats)[whose])
+        np.add.at(luck, first + whose, measures @ [*_WORTH.values()])
     return luck
 
 
 def _luck_of_each(game: CoverYourAssets, draws: NDArray[np.int64], viewer: NDArray[np.int64]) -> Floats:
-    """`game` is any of the ruleset. Every array goes by draw, and then by seat or by card."""
+    """Each draw's measures, in the order of `_WORTH`. `game` is any of the ruleset. Arrays go by draw first."""
     players, each, seats = game.players, np.arange(len(draws)), np.arange(game.players)
     drawer, card, packed_pile, round_number, mover = draws[:, :5].T
     packed_hands, totals, stacks = np.split(draws[:, 5:], [players, 2 * players], axis=1)
