@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from types import FrameType
 
 import click
 
@@ -76,13 +77,19 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the cores are for the bots.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt)
     try:
         with arena.make_context("arena", sys.argv[1:]) as context:
             arena.invoke(context)
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
         sys.exit(_report(error))
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """SIGTERM does what Ctrl-C does. Within Trio that is Trio's handler, which waits for a safe moment."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
 
 
 def _report(error: BaseException) -> int:

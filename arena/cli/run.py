@@ -2,6 +2,7 @@
 
 import signal
 import time
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -102,20 +103,20 @@ async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[st
 
 
 async def _until_signalled(runner: Runner) -> bool:
-    async def listen() -> None:
-        # A hang-up counts too, unless it is ignored, as under nohup.
-        hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hang_up) as signals:
-            await anext(signals)
-            nursery.cancel_scope.cancel()
+    """Whether it ran to its end. Later signals do nothing, so that a second Ctrl-C cannot break the tidying up."""
+    token, scope = trio.lowlevel.current_trio_token(), trio.CancelScope()
 
-    finished = False
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(listen)
+    def stop(*_: object) -> None:
+        with suppress(trio.RunFinishedError):
+            token.run_sync_soon(scope.cancel)
+
+    # A hang-up counts too, unless it is ignored, as under nohup.
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    for number in (signal.SIGINT, signal.SIGTERM, *hang_up):
+        signal.signal(number, stop)
+    with scope:
         await runner.run()
-        finished = True
-        nursery.cancel_scope.cancel()
-    return finished
+    return not scope.cancelled_caught
 
 
 def _announce(tournament: StoredTournament, bots: int, workers: int, warnings: list[str]) -> None:

@@ -73,7 +73,9 @@ def test_a_signal_prints_the_standings_and_says_how_to_go_on(arena, how):
     run = arena.start(*ENDLESS)
     arena.wait_until(lambda: recorded(arena) > 4)
     family = psutil.Process(run.pid).children(recursive=True)
-    run.send_signal(how)
+    for _ in range(3):  # As an impatient person does.
+        run.send_signal(how)
+        time.sleep(0.005)
     out, errors = run.communicate()
     assert run.returncode == 130 and not alive(family)
     assert "greedy" in out and "The same command resumes" in errors and "Traceback" not in errors
