@@ -88,12 +88,23 @@ def converse(bot: Bot, path: Path, exact: bool) -> None:
         raise Skipped("the recorded answers depend on what the bot declines")
     for count, (sent, answers) in enumerate(rest):
         # A pipe may deliver a message in pieces, so the first few come that way.
-        bot.send([{key: one[key] for key in one if key not in declined} for one in sent], in_halves=count < 5)
+        bot.send([as_asked(one, ready) for one in sent], in_halves=count < 5)
         for turn, expected in zip([one for one in sent if one["type"] == "turn"], answers, strict=True):
             judge(bot.receive(f"the answer to turn n={turn['n']}"), turn, expected if exact else None)
     bot.input.close()
     if (extra := bot.receive("it to exit at the end of its input")) is not None:
         raise Wrong(f"it sent {extra!r} with no turn to answer")
+
+
+def as_asked(message: Message, ready: Message) -> Message:
+    """A recorded message, less what the bot declined, and packed if it asked for that."""
+    message = dict(message)
+    for key in message.keys() & {"view", "events"}:
+        if ready.get(key) is False:
+            del message[key]
+        elif ready.get("packed"):
+            message[key] = msgpack.packb(message[key])
+    return message
 
 
 def judge(answer: Message | None, turn: Message, expected: Message | None) -> None:

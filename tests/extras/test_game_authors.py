@@ -42,8 +42,8 @@ def test_the_guide_s_commands_work_and_the_games_outlive_the_file(arena):
 
 def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(arena):
     def games_rated(source, *flags):
-        arena("run", "--game", arena.write("my game.py", source), *QUICK, *flags)
-        return arena.standings()["random"]["games"]
+        table = arena("run", "--game", arena.write("my game.py", source), *QUICK, *flags).stdout
+        return int(re.search(r"(\d+) rated games", table)[1])
 
     assert games_rated(GAME) == 6
     assert games_rated(GAME + "# A comment.\n", "--same-rules") == 12

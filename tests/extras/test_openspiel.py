@@ -48,11 +48,9 @@ def test_random_bots_share_tic_tac_toe_as_theory_says(arena):
 )
 def test_a_tournament_runs_in_the_sandbox_and_its_records_replay(arena, name, flags, games):
     field = ["random", "search", "greedy", "tactician"][: 2 if games else 4]
-    arena("run", "--game", f"openspiel:{name}", *field, *flags, "--jobs", 1)
-    played = arena.games()
-    assert len(played) == (games or 4)
-    assert not any(game["faults"] for game in played)
-    arena("replay", "--verify")
+    printed = arena("run", "--game", f"openspiel:{name}", *field, *flags, "--jobs", 1).stdout
+    assert f"Replayed {games or 4} games: every record matches" in arena("replay", "--verify").stdout
+    assert "Faults in tournament" not in printed
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from hashlib import sha256
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from pettingzoo.test import api_test, seed_test
 
 from arena.errors import BadInput
 from arena.pettingzoo import action_at, env, observe
-from arena.practice import make_turn, play_games
+from arena.practice import play_games
 
 RULESETS = {
     "classic": ("cover-your-assets", 4, {}),
@@ -123,10 +124,8 @@ def test_wrong_use_is_explained():
             game.step(action)
     with pytest.raises(BadInput, match="no PettingZoo environment"):
         env("openspiel:nim")
-    turn = make_turn({"hand": ["car"]})
-    turn.view = {}
     with pytest.raises(BadInput, match="view=False"):
-        observe(turn)
+        observe(SimpleNamespace(view={}))
 
 
 def test_without_the_extra_the_message_has_the_pip_line(monkeypatch):

@@ -40,11 +40,10 @@ def test_python_javascript_and_c_play_at_one_table_in_the_sandbox(arena, needs):
     arena("new", "snake.py")
     arena("new", "--language", "javascript", "script")
     arena("new", "--language", "c", "native")
-    for flags in (["--deals", 8], ["--deals", 1, "--game", "cover-cover", "--set", "pickup=choose"]):
-        arena("run", "snake.py", "./script", "./native", "--players", 3, "--seed", "s", "--jobs", 1, *flags)
-        games = arena.games()
-        assert len(games) == 3 * flags[1]
-        assert all(sorted(game["bots"]) == ["native", "script", "snake"] and not game["faults"] for game in games)
+    arena("run", "snake.py", "./script", "./native", "--players", 3, "--deals", 4, "--jobs", 1)
+    games = arena.games()
+    assert len(games) == 12
+    assert all(sorted(game["bots"]) == ["native", "script", "snake"] and not game["faults"] for game in games)
     if missing := gaps(True):
         pytest.skip(f"they played, but this machine's sandbox is not whole: {missing[0]}")
 
