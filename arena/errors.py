@@ -23,3 +23,14 @@ def unknown(what: str, given: object, known: Iterable[str]) -> BadInput:
     else:
         hint = "There are none to choose from."
     return BadInput(f'unknown {what} "{given}". {hint}')
+
+
+def missing_extra(what: str, extra: str) -> BadInput:
+    return BadInput(f'{what} needs the extra "{extra}". In a clone of Arena, run: pip install ".[{extra}]"')
+
+
+def first_of(error: BaseException) -> BaseException:
+    """The error itself, out of the groups in which Trio wraps it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -18,7 +18,7 @@ from arena.games import Game, Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
 from arena.games.cover_your_assets.cards import ASSETS, cards_in, hand_of
 from arena.games.luck import deal_from, seat_seed
-from arena.games.registry import DEFAULT_GAME, _from_files
+from arena.games.registry import DEFAULT_GAME, by_name
 from arena.shipped import shipped
 from arena_protocol import Turn
 from arena_protocol._bot import _packable
@@ -138,7 +138,7 @@ def _as_sent(data: Any) -> Any:
 
 
 def _table(game: type[Game], players: int, options: Mapping[str, Any]) -> Table:
-    _from_files[game.name] = game  # So that a bot can find a game that was given as a class by its name.
+    by_name[game.name] = game  # So that a bot can find a game that was given as a class by its name.
     return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)))
 
 

@@ -10,7 +10,7 @@ from types import FrameType
 import click
 
 from arena import __version__
-from arena.errors import BadInput, HarnessFailure, unknown
+from arena.errors import BadInput, HarnessFailure, first_of, unknown
 
 CHECK_FAILED, BAD_INPUT, FAILURE, INTERRUPTED = 1, 2, 3, 130
 
@@ -83,7 +83,7 @@ def main() -> None:
             arena.invoke(context)
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
-        sys.exit(_report(error))
+        sys.exit(_report(first_of(error)))
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -99,8 +99,6 @@ def _report(error: BaseException) -> int:
 
     from arena.text import inert_lines
 
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     match error:
         case click.exceptions.Exit():
             return error.exit_code

@@ -22,15 +22,6 @@ def progress_text(tournament: StoredTournament) -> str:
     return ", ".join(parts)
 
 
-def _share_done(tournament: StoredTournament) -> float:
-    shares = [0.0]
-    if tournament.games_left is not None:
-        shares.append(tournament.games / max(tournament.games + tournament.games_left, 1))
-    if tournament.deadline:
-        shares.append((time.time() - tournament.started) / (tournament.deadline - tournament.started))
-    return min(max(shares), 1)
-
-
 @contextmanager
 def showing_progress() -> Iterator[Callable[[StoredTournament], None]]:
     if sys.stderr.isatty():
@@ -40,7 +31,7 @@ def showing_progress() -> Iterator[Callable[[StoredTournament], None]]:
         columns = BarColumn(30), TaskProgressColumn(), TextColumn("{task.description}")
         with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
             task = bar.add_task("starting", total=1)
-            yield lambda now: bar.update(task, completed=_share_done(now), description=progress_text(now), refresh=True)
+            yield lambda now: bar.update(task, completed=now.share_done, description=progress_text(now), refresh=True)
         return
     gap, shown = _FIRST_LINE_SECONDS, time.monotonic()
 

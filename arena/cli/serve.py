@@ -11,7 +11,7 @@ from arena.cli import INTERRUPTED
 from arena.cli.flags import anchor_flag, definition, file_flag, league_flag, setting_flags
 from arena.cli.publish import title_flag
 from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
-from arena.errors import BadInput
+from arena.errors import missing_extra
 from arena.league.prepare import Preparer
 from arena.league.store import League
 from arena.publish.site.pages import Look
@@ -52,11 +52,8 @@ def command(
     Uploads are checked as by `arena submit`: with the ruleset and limits of the league's latest tournament, unless
     flags say otherwise. It plays no tournament itself: `arena run` does, beside it.
     """
-    if missing := next((name for name in ("starlette", "hypercorn") if not find_spec(name)), None):
-        raise BadInput(
-            f'serving needs the extra "serve", and {missing} is not installed.'
-            ' In Arena\'s folder, run: pip install ".[serve]"'
-        )
+    if not all(map(find_spec, ("starlette", "hypercorn"))):
+        raise missing_extra("arena serve", "serve")
     from arena.publish.server.app import Host
     from arena.publish.server.listening import address_of, listen, serve
 

@@ -1,7 +1,6 @@
 """What must hold for every game, checked by playing it at random."""
 
 import json
-import math
 import os
 import random
 import subprocess
@@ -12,7 +11,7 @@ from traceback import extract_tb
 from typing import Any
 
 from arena.errors import BadInput
-from arena.games.game import Action, Event, Game, ranks_of
+from arena.games.game import Action, Event, Game, Unsound, result_of
 from arena.games.guessing import as_received
 from arena.games.registry import find_game
 from arena.games.ruleset import Ruleset
@@ -35,15 +34,11 @@ def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
             trial.play()
             _check_repeats(ruleset, number, trial.story)
         _check_hash_order(ruleset, min(games, _GAMES_IN_OTHER_PROCESSES))
-    except _Unsound as problem:
+    except Unsound as problem:
         problems.append(str(problem))
     except (Exception, SystemExit) as error:
         problems.append(_blame(error, ruleset.game))
     return list(dict.fromkeys(problems))
-
-
-class _Unsound(Exception):
-    """A problem after which further checks would mean nothing."""
 
 
 class _Trial:
@@ -76,10 +71,10 @@ class _Trial:
             for seat, action in step:
                 shadow.apply(seat, action)
             if _position(game, step) != after:
-                raise _Unsound(_SHARED)
+                raise Unsound(_SHARED)
             if _position(shadow, step) != after:
                 _check_repeats(self._ruleset, self._number, None)
-                raise _Unsound(_UNFAITHFUL)
+                raise Unsound(_UNFAITHFUL)
             self._listen()
         self._check_result()
         self.story.update(_ending(game))
@@ -103,9 +98,9 @@ class _Trial:
                 if id(event) in self._handed_out:
                     continue
                 if not (isinstance(event, dict) and isinstance(event.get("kind"), str) and "seat" in event):
-                    raise _Unsound(f'the event {event!r} must be a dict with a "kind" (text) and a "seat" (or None).')
+                    raise Unsound(f'the event {event!r} must be a dict with a "kind" (text) and a "seat" (or None).')
                 if event["seat"] is not None and event["seat"] not in self._seats:
-                    raise _Unsound(f'the "seat" of the event {event!r} must be a seat, counted from 0, or None.')
+                    raise Unsound(f'the "seat" of the event {event!r} must be a seat, counted from 0, or None.')
                 self._keep(f'the event "{event["kind"]}"', event)
                 if not isinstance(self._game.narrate(event, names), str):
                     self._note("`narrate` must return a sentence for every event.")
@@ -115,7 +110,7 @@ class _Trial:
         for seat in self._seats:
             view = game.view(seat)
             if not isinstance(view, dict):
-                raise _Unsound(f"`view` must return a dict, not {type(view).__name__}.")
+                raise Unsound(f"`view` must return a dict, not {type(view).__name__}.")
             self._keep("the view", view)
         for viewer in (step[0][0], None):
             lines = game.picture(viewer)
@@ -132,7 +127,7 @@ class _Trial:
                 for one, choice in [*step[:place], (seat, action), *step[place + 1 :]]:
                     twin.apply(one, choice)
                 if _position(game, step) != before or any(game.events(one) for one in self._heard):
-                    raise _Unsound(_SHARED)
+                    raise Unsound(_SHARED)
         if _has_own_sampler(type(game)) and self._rng.random() < 0.25:
             self._check_sampler(step[-1][0])
 
@@ -150,15 +145,9 @@ class _Trial:
 
     def _check_result(self) -> None:
         game = self._game
-        scores = list(game.scores())
-        if len(scores) != game.players or not all(type(one) in (int, float) and math.isfinite(one) for one in scores):
-            raise _Unsound(f"`scores` must give one finite int or float for each seat, not {scores}.")
-        ranks = list(game.ranks())
-        whole = len(ranks) == game.players and all(type(rank) is int for rank in ranks)
-        if not whole or ranks != ranks_of([-rank for rank in ranks]):
-            raise _Unsound(f"`ranks` must give each seat a place from 1, with ties as in 1, 1, 3, not {ranks}.")
+        result_of(game)
         if not isinstance(game.stats(), dict):
-            raise _Unsound("`stats` must return a dict.")
+            raise Unsound("`stats` must return a dict.")
         _check_plain("`stats`", game.stats())
         game.picture(None)
 
@@ -180,16 +169,14 @@ def _random_steps(game: Game, number: int, catalogue_size: int) -> Iterator[Step
     while True:
         acting = game.acting()
         if not isinstance(acting, Sequence) or not all(type(one) is int and 0 <= one < game.players for one in acting):
-            raise _Unsound(
-                f"`acting` must return a list of seats, counted from 0 and empty at the end, not {acting!r}."
-            )
+            raise Unsound(f"`acting` must return a list of seats, counted from 0 and empty at the end, not {acting!r}.")
         if len(set(acting)) != len(acting):
-            raise _Unsound(f"`acting` must name each seat once, not {acting!r}.")
+            raise Unsound(f"`acting` must name each seat once, not {acting!r}.")
         if not acting:
             return
         decisions += len(acting)
         if decisions > MAX_DECISIONS:
-            raise _Unsound(
+            raise Unsound(
                 f"a random game had not ended after {MAX_DECISIONS:,} decisions. "
                 "Make `acting` return no seats at the end, and limit the turns if play can go round in circles."
             )
@@ -199,23 +186,23 @@ def _random_steps(game: Game, number: int, catalogue_size: int) -> Iterator[Step
 
 def _checked_legal(legal: Sequence[Action], catalogue_size: int) -> Sequence[Action]:
     if not isinstance(legal, list | tuple):
-        raise _Unsound(f"`legal` must return a list or a tuple, in a fixed order, not {type(legal).__name__}.")
+        raise Unsound(f"`legal` must return a list or a tuple, in a fixed order, not {type(legal).__name__}.")
     if not legal:
-        raise _Unsound('an acting seat has no legal action. Leave it out of `acting`, or offer one such as "pass".')
+        raise Unsound('an acting seat has no legal action. Leave it out of `acting`, or offer one such as "pass".')
     for action in legal:
         if catalogue_size and not (type(action) is int and 0 <= action < catalogue_size):
-            raise _Unsound(f"the action {action!r} must be an int from 0 to {catalogue_size - 1}, as in `catalogue`.")
+            raise Unsound(f"the action {action!r} must be an int from 0 to {catalogue_size - 1}, as in `catalogue`.")
         if not catalogue_size and type(action) is not str:
-            raise _Unsound(f"the action {action!r} must be a string. Use str(), or give the game a `catalogue`.")
+            raise Unsound(f"the action {action!r} must be a string. Use str(), or give the game a `catalogue`.")
     if len(set(legal)) != len(legal):
-        raise _Unsound(f"`legal` must list each action once, not {list(legal)}.")
+        raise Unsound(f"`legal` must list each action once, not {list(legal)}.")
     return legal
 
 
 def _check_catalogue(ruleset: Ruleset) -> None:
     for entry in ruleset.catalogue:
         if not (isinstance(entry, dict) and isinstance(entry.get("kind"), str)):
-            raise _Unsound(f'the entry {entry!r} of `catalogue` must be a dict with a "kind" (text).')
+            raise Unsound(f'the entry {entry!r} of `catalogue` must be a dict with a "kind" (text).')
         _check_plain("`catalogue`", entry)
 
 
@@ -223,18 +210,18 @@ def _check_plain(what: str, data: object) -> None:
     if isinstance(data, dict):
         for key, value in data.items():
             if type(key) is not str:
-                raise _Unsound(f"{what} has the key {key!r}. Use text for keys, or a list in place of the dict.")
+                raise Unsound(f"{what} has the key {key!r}. Use text for keys, or a list in place of the dict.")
             _check_plain(what, value)
     elif isinstance(data, list | tuple):
         for item in data:
             _check_plain(what, item)
     elif type(data) not in (type(None), bool, int, float, str, bytes):
-        raise _Unsound(
+        raise Unsound(
             f"{what} holds a value of type {type(data).__name__}, which cannot be sent. "
             "Use only None, bool, int, float, str, list, tuple and dict."
         )
     elif type(data) is int and not -(2**63) <= data < 2**64:
-        raise _Unsound(f"{what} holds a number of more than 64 bits, which cannot be sent. Write it as text.")
+        raise Unsound(f"{what} holds a number of more than 64 bits, which cannot be sent. Write it as text.")
 
 
 def _has_own_sampler(game: type[Game]) -> bool:
@@ -272,14 +259,14 @@ def _check_repeats(ruleset: Ruleset, number: int, examined: blake2b | None) -> N
     chance = random.getstate()
     first = _story(ruleset, number, listening=True)
     if random.getstate() != chance or _story(ruleset, number, listening=True) != first:
-        raise _Unsound(
+        raise Unsound(
             "the same deal and actions gave two different games. Take all chance from `self.luck`, not from "
             "`random` or the clock, and keep all state on `self`, made afresh in `setup`."
         )
     if _story(ruleset, number, listening=False)[0] != first[0]:
-        raise _Unsound("the game goes differently when nobody listens. The rules must not depend on the events.")
+        raise Unsound("the game goes differently when nobody listens. The rules must not depend on the events.")
     if examined is not None and examined.hexdigest() != first[0]:
-        raise _Unsound(
+        raise Unsound(
             "copying or looking at a game changes how it goes on. Only `apply` may change the state or use "
             "`self.luck`, and `copy` must copy every list, dict and set that a move can change."
         )
@@ -297,10 +284,10 @@ def _check_hash_order(ruleset: Ruleset, games: int) -> None:
         done = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=False)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise _Unsound(f"the game fails in a fresh process ({cause}). It must need nothing but its own file.")
+            raise Unsound(f"the game fails in a fresh process ({cause}). It must need nothing but its own file.")
         stories.add(done.stdout.splitlines()[-1])
     if len(stories) > 1:
-        raise _Unsound(
+        raise Unsound(
             "the same deal and actions give another game in another process. "
             "Sort a set before you go through it, and do not use `hash` or `id`."
         )

@@ -15,7 +15,7 @@ _BUILT_IN = {
     "cover-your-assets": "arena.games.cover_your_assets",
     "cover-cover": "arena.games.cover_cover",
 }
-_from_files: dict[str, type[Game]] = {}
+by_name: dict[str, type[Game]] = {}  # Games from files or classes, for the bots in this process to find.
 
 
 def is_game_file(game: str) -> bool:
@@ -33,9 +33,9 @@ def find_game(game: str) -> type[Game]:
         from arena.games.openspiel import openspiel_game
 
         return openspiel_game(game.strip().partition(":")[2])
-    if game not in _from_files and GAME_FILE_VARIABLE in os.environ:
+    if game not in by_name and GAME_FILE_VARIABLE in os.environ:
         _load_file(os.environ[GAME_FILE_VARIABLE])
-    return _from_files.get(game) or _load_entry_point(game)
+    return by_name.get(game) or _load_entry_point(game)
 
 
 def _load_entry_point(game: str) -> type[Game]:
@@ -66,7 +66,7 @@ def _load_file(path: str) -> type[Game]:
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
     try:
         exec(compile(source, path, "exec"), module.__dict__)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == path]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise BadInput(f"{where}: the game does not load: {type(error).__name__}: {error}") from None
@@ -74,7 +74,7 @@ def _load_file(path: str) -> type[Game]:
     name = vars(cls).get("name")
     if not isinstance(name, str) or not name or name in _BUILT_IN or is_game_file(name) or ":" in name:
         raise BadInput(f'{path}: give the class {cls.__name__} a name of its own, such as name = "my-game".')
-    _from_files[name] = cls
+    by_name[name] = cls
     return cls
 
 

@@ -9,6 +9,8 @@ from arena.games.luck import Luck
 from arena.games.options import match_name
 from arena.games.registry import DEFAULT_GAME, find_game
 
+_MOST_SEATS = 60  # A league notes which rotations of a deal are played in one 64-bit number.
+
 
 class Ruleset:
     """Checked rules, from which games start. `game` is a name, the path of a game's file, or a `Game` class."""
@@ -36,7 +38,7 @@ class Ruleset:
             raise BadInput(str(error)) from None
 
     def _checked_players(self, players: int | None) -> int:
-        low, high = self.game.min_players, self.game.max_players
+        low, high = self.game.min_players, min(self.game.max_players, _MOST_SEATS)
         if players is None:
             return self.game.default_players or low
         if not low <= players <= high:

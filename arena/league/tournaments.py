@@ -35,6 +35,14 @@ class StoredTournament:
     seen: float | None
 
     @property
+    def share_done(self) -> float:
+        """From 0 to 1, of its games or of its time, whichever is further on."""
+        shares = [0.0 if self.games_left is None else self.games / max(self.games + self.games_left, 1)]
+        if self.deadline:
+            shares.append((time.time() - self.started) / max(self.deadline - self.started, 1e-3))
+        return min(max(shares), 1.0)
+
+    @property
     def seconds_left(self) -> float | None:
         """An estimate, while it runs."""
         ends = [] if self.deadline is None else [max(self.deadline - time.time(), 0)]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from arena.errors import BadInput
+from arena.errors import BadInput, missing_extra
 from arena.games import Ruleset
 from arena.games.registry import DEFAULT_GAME
 from arena.pettingzoo.encoding import Observation, encoding_of
@@ -24,7 +24,7 @@ def env(
 ) -> Any:
     """A `pettingzoo.AECEnv` for a ruleset."""
     if find_spec("pettingzoo") is None:
-        raise BadInput('an environment needs PettingZoo. Install it with: pip install "arena-harness[pettingzoo]"')
+        raise missing_extra("an environment", "pettingzoo")
     from pettingzoo.utils import OrderEnforcingWrapper
 
     from arena.pettingzoo.environment import Environment

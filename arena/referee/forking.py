@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from functools import cache
 
-from arena.referee.heat import Program
+from arena.referee.heat import Dismissed, Program
 from arena.referee.runtime import launch
 from arena.referee.sandbox import Cell
 from arena.referee.serve_forks import FORK, POLL, REPLY, REQUEST, WAIT
@@ -48,7 +48,7 @@ class ForkServer:
             pass
         # Its bots died through no fault of theirs. A worker that ends has its heat tried again.
         said = self._process.stderr.read().decode(errors="replace") if self._process.stderr else ""
-        raise SystemExit(f"The process that starts Python bots has ended. {said}")
+        raise Dismissed(f"The process that starts Python bots has ended. {said}")
 
     def start(
         self, script: list[str], environment: dict[str, str], folder: str, streams: list[int], cell: Cell

@@ -114,3 +114,7 @@ class Lost(Exception):
 
 class Unfit(Exception):
     """A bot cannot be made ready to run. The message, which follows its name, says why and how to mend it."""
+
+
+class Dismissed(SystemExit):
+    """Ends a worker, with nothing scored. If the arena is still there, it has the heat played again."""

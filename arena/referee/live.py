@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from arena.games import Ruleset
-from arena.games.game import Action, Event, ranks_of
+from arena.games.game import Action, Event, Unsound, ranks_of, result_of
 from arena.games.luck import seat_seed
 from arena.games.moves import Mismatch, replay_steps, write_move
 from arena.referee.heat import Fault, FaultKind, Record
@@ -64,7 +64,7 @@ class Live:
         self.decisions[seat] += 1
         self._turn += 1
         if self._turn > LONGEST_GAME:
-            raise RuntimeError(f"the game has not ended after {LONGEST_GAME:,} decisions")
+            raise Unsound(f"every game must end, and this one has not after {LONGEST_GAME:,} decisions.")
         self.game.apply(seat, legal[place])
 
     def stand_in(self, seat: int) -> bool:
@@ -101,8 +101,8 @@ class Live:
 
     def record(self) -> Record:
         game = self.game
-        ranks = ranks_with_faults(game.ranks(), self.stand_ins)
-        moves, scores = bytes(self._moves), list(game.scores())
+        scores, ranks = result_of(game)
+        moves, ranks = bytes(self._moves), ranks_with_faults(ranks, self.stand_ins)
         return Record(
             self.index, moves, scores, ranks, self.decisions, self.seconds, game.stats(), self._faults, self._logs
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 import trio
 
+from arena.games.game import Unsound
 from arena.games.luck import seat_seed
 from arena.referee import wire
 from arena.referee.heat import Heat, Lost, Record, SeatReport
@@ -153,6 +154,8 @@ class Player:
         """Note a fault after which the process lives on."""
         assert self.line
         process = self.line.process
+        if not legal or any(type(action) is not self._action_type for action in legal):
+            raise Unsound(f"`legal` must give strings, or indexes of the game's catalogue, not {wire.brief(legal)}.")
         if answer.get("type") == "error":
             if process.patrol():
                 raise process.post_mortem("")

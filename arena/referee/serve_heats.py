@@ -11,9 +11,10 @@ from contextlib import suppress
 import trio
 from msgspec import msgpack
 
-from arena.errors import BadInput, HarnessFailure
+from arena.errors import BadInput, HarnessFailure, first_of
+from arena.games.game import Unsound
 from arena.referee import scratch
-from arena.referee.heat import Heat, Record
+from arena.referee.heat import Dismissed, Heat, Record
 from arena.referee.kernel import die_with_parent
 from arena.referee.play import play_heat
 from arena.referee.runtime import make_library
@@ -40,20 +41,26 @@ async def _play(heat: Heat, workshop: str, send: Callable[[News], None]) -> None
 
 
 def _explain(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     if isinstance(error, HarnessFailure | BadInput):
         return str(error)
+    if isinstance(error, Unsound):
+        return f"the game is unsound, and no bot is charged for it: {error} Run `arena check-game`."
     if isinstance(error, OSError):
         return f"the machine failed while bots were playing: {error}. Check its free disk space and memory."
     trace = "".join(traceback.format_exception(error, limit=-3)).rstrip()
     return f"the game's code failed, and no bot is charged for it:\n{trace}"
 
 
+def _leave(*_: object) -> None:
+    """Leave as for Ctrl-C, for which Trio picks a safe moment. That ends the bots and removes their folders."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.raise_signal(signal.SIGINT)
+
+
 def main(parent: int, workshop: str) -> None:
-    # Leaving by an exception ends the bots and removes their folders, also after the arena itself was killed.
-    signal.signal(signal.SIGTERM, lambda *_: (signal.signal(signal.SIGTERM, signal.SIG_IGN), sys.exit()))
     try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, _leave)
         die_with_parent(parent, signal.SIGTERM)
         with open(os.dup(1), "wb") as outgoing:
             os.dup2(2, 1)  # A game's own prints must not reach the wire.
@@ -71,13 +78,16 @@ def main(parent: int, workshop: str) -> None:
                         os.mkdir(workshop, 0o700)
                         make_library(os.path.join(workshop, "library"))
                     trio.run(_play, msgpack.decode(body, type=Heat), workshop, send)
-                except Exception as error:
+                except BaseException as raised:  # A game may even call exit().
+                    if isinstance(error := first_of(raised), Dismissed | KeyboardInterrupt):
+                        return
                     send(News([], failure=_explain(error)))
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         scratch.remove(workshop)
 
 
 if __name__ == "__main__":
-    with suppress(BrokenPipeError, BaseExceptionGroup):  # The arena has gone, or has told us to.
+    with suppress(BrokenPipeError, KeyboardInterrupt):  # The arena has gone, or has told us to.
         main(int(sys.argv[1]), sys.argv[2])
     os._exit(0)  # The arena waits for each worker in turn, and nothing is left to tidy.

@@ -20,7 +20,7 @@ from typing import Any, TypeVar
 import trio
 from msgspec import msgpack
 
-from arena.errors import BadInput, HarnessFailure
+from arena.errors import BadInput, HarnessFailure, missing_extra
 from arena.referee.heat import Heat, Report
 from arena.referee.worker import Deliver, News, WorkerDied, cores
 from arena.text import counted
@@ -198,7 +198,7 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
         import dask
         from distributed import Client, LocalCluster
     except ImportError:
-        raise BadInput("--cluster needs Dask. Install Arena with its extra: pip install '.[cluster]'") from None
+        raise missing_extra("--cluster", "cluster") from None
 
     class PlainClient(Client):  # type: ignore[misc]
         def __del__(self) -> None:

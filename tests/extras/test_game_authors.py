@@ -11,7 +11,6 @@ GUIDE = (Path(__file__).parents[2] / "docs/game-authors.md").read_text()
 (GAME,) = re.findall(r"```python\n(.*?)```", GUIDE, re.S)
 QUICK = ("random", "greedy", "--deals", 3, "--jobs", 1)
 SCORES = "return [int(seat == self.winner) for seat in range(self.players)]"
-UNCHECKED = pytest.mark.xfail(strict=True, reason="the referee records a result without checking its form")
 
 
 def changed(old, new):
@@ -65,11 +64,13 @@ def test_an_installed_package_adds_a_game(arena):
     ("old", "new", "told"),
     [
         ("self.winner = seat", "self.winner = 1 // 0", "ZeroDivisionError"),
-        pytest.param(SCORES, "return [float('nan'), 0]", "scores", marks=UNCHECKED),
-        pytest.param(SCORES, "return [1]", "scores", marks=UNCHECKED),
-        pytest.param(SCORES, SCORES + "\n\n    def ranks(self):\n        return [0, 1]", "ranks", marks=UNCHECKED),
+        (SCORES, "return [float('nan'), 0]", "scores"),
+        (SCORES, "return [1]", "scores"),
+        (SCORES, SCORES + "\n\n    def ranks(self):\n        return [0, 1]", "ranks"),
+        ('f"take {count}" for', "count for", "`legal` must give strings"),
+        ("self.winner = seat", "raise SystemExit", "SystemExit"),
     ],
-    ids=["raises", "nan", "too few scores", "ranks from 0"],
+    ids=["raises", "nan", "too few scores", "ranks from 0", "numbers with no catalogue", "exits"],
 )
 def test_a_broken_game_is_a_failure_of_the_harness_and_nobody_s_fault(arena, old, new, told):
     done = arena("run", "--game", arena.write("stones.py", changed(old, new)), *QUICK, code=3)

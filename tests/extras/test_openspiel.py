@@ -118,7 +118,7 @@ def test_without_the_extra_the_message_has_the_pip_line():
     code = "import sys; sys.modules['pyspiel'] = None; from arena.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "check-game", "openspiel:go"], capture_output=True, text=True)
     assert done.returncode == 2
-    assert 'pip install "arena-harness[openspiel]"' in done.stderr
+    assert 'pip install ".[openspiel]"' in done.stderr
 
 
 def test_chance_follows_the_deal_and_openspiel_s_odds():

@@ -130,7 +130,7 @@ def test_wrong_use_is_explained():
 
 def test_without_the_extra_the_message_has_the_pip_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "pettingzoo", None)
-    with pytest.raises(BadInput, match=r'pip install "arena-harness\[pettingzoo\]"'):
+    with pytest.raises(BadInput, match=r'pip install "\.\[pettingzoo\]"'):
         env()
 
 

@@ -302,8 +302,7 @@ def test_ctrl_c_in_the_middle_of_a_check_is_clean(arena, serve):
         arena.wait_until(lambda: len(list(arena.league.glob("cache/bot-*"))) == 3)
         server.process.send_signal(signal.SIGINT)
         _, errors = server.process.communicate(timeout=90)  # Which also waits for its workers to let go of the pipe.
-    own, stopped, _ = errors.partition("Stopped.\n")  # Its workers end after it, and write to the same pipe.
-    assert (server.process.returncode, stopped, "Traceback" in own) == (130, "Stopped.\n", False)
+    assert (server.process.returncode, "Stopped." in errors, "Traceback" in errors) == (130, True, False)
 
 
 def test_a_busy_port_or_a_missing_extra_is_a_clear_message(server, tmp_path):

@@ -82,6 +82,13 @@ def test_a_signal_prints_the_standings_and_says_how_to_go_on(arena, how):
     assert "interrupted" in arena("status").stdout
 
 
+def test_a_signal_is_as_clean_while_a_bot_hangs(arena):
+    run = arena.start("run", arena.bot("me.py", top="import time; time.sleep(1e6)"), "random", "--start-time", "200")
+    arena.wait_until(lambda: len(psutil.Process(run.pid).children(recursive=True)) >= 6)
+    run.terminate()
+    assert "Traceback" not in run.communicate()[1] and run.returncode == 130
+
+
 def test_during_a_run_others_can_read_but_not_run(arena):
     run = arena.start(*ENDLESS, "--jobs", "1")
     arena.wait_until(lambda: recorded(arena) > 4)

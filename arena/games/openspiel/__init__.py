@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from arena.errors import BadInput
+from arena.errors import missing_extra
 from arena.games.game import Game
 
 __all__ = ["openspiel_game"]
@@ -11,7 +11,7 @@ __all__ = ["openspiel_game"]
 def openspiel_game(name: str) -> type[Game]:
     """The game that OpenSpiel calls `name`. Its parameters are the class's options."""
     if find_spec("pyspiel") is None:
-        raise BadInput(f'openspiel:{name} needs OpenSpiel. Install it with: pip install "arena-harness[openspiel]"')
+        raise missing_extra(f"openspiel:{name}", "openspiel")
     from arena.games.openspiel.loading import short_name
     from arena.games.openspiel.rules import game_class
 

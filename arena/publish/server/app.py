@@ -1,6 +1,5 @@
 """The server's routes. docs/hosting.md lists them."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -187,15 +186,11 @@ async def _awaited(upload: Upload) -> Response:
 
 
 def _progress(running: StoredTournament) -> dict[str, Any]:
-    games, left, seconds = running.games, running.games_left, running.seconds_left
-    shares = [0.0 if left is None else games / max(games + left, 1)]
-    if running.deadline:
-        shares.append((time.time() - running.started) / (running.deadline - running.started))
     return {
         "id": running.id,
         "ruleset": str(running.ruleset),
-        "games": games,
-        "games_left": left,
-        "seconds_left": seconds,
-        "share": min(max(shares), 1.0),
+        "games": running.games,
+        "games_left": running.games_left,
+        "seconds_left": running.seconds_left,
+        "share": running.share_done,
     }

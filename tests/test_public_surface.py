@@ -1,0 +1,145 @@
+"""What docs/public-surface.md promises. Lines are added to fixtures/surface.txt, never changed or removed."""
+
+import inspect
+import json
+import re
+import shutil
+from pathlib import Path
+from random import Random
+
+import click
+import pytest
+
+import arena.games
+import arena.pettingzoo
+import arena.practice
+import arena_protocol
+from arena.cli import arena as commands
+from arena.games import Ruleset
+from arena.league.schema import FORMAT
+from arena.referee import wire
+from arena.tournament.settings import SETTINGS
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests/fixtures"
+RELEASES = sorted(FIXTURES.glob("release-*"))
+MODULES = arena_protocol, arena.games, arena.practice, arena.pettingzoo
+RULESETS = [
+    Ruleset(),
+    Ruleset(players=2, options={"rules": "advanced"}),
+    Ruleset("cover-cover", 8),
+    Ruleset("cover-cover", 3, {"pickup": "choose"}),
+]
+
+
+def parameters(function):
+    """Each by its place, so that more can follow it."""
+    for place, one in enumerate(inspect.signature(function).parameters.values()):
+        default = "" if one.default is one.empty else f"={one.default!r}"
+        yield f"{'*' if one.kind is one.KEYWORD_ONLY else place} {one.name}{default}"
+
+
+def python_names():
+    for module in MODULES:
+        for name in module.__all__:
+            thing, path = getattr(module, name), f"python {module.__name__}.{name}"
+            yield path
+            if name not in ("Turn", "Action"):  # Only the kit makes these.
+                yield from (f"{path}({one})" for one in parameters(thing))
+            members = {**getattr(thing, "__annotations__", {}), **vars(thing)} if inspect.isclass(thing) else {}
+            for member in (one for one in members if not one.startswith("_")):
+                yield f"{path}.{member}"
+                if inspect.isroutine(method := getattr(thing, member, None)):
+                    yield from (f"{path}.{member}({one})" for one in parameters(method))
+
+
+def command_lines(command, path):
+    yield path
+    for one in command.params:
+        yield from (f"{path} {flag}" for flag in one.opts + one.secondary_opts if isinstance(one, click.Option))
+    for name in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from command_lines(command.get_command(None, name), f"{path} {name}")
+
+
+def wire_keys():
+    for message in (wire.Hello, wire.Ready, wire.Start, wire.Turn, wire.End):
+        yield from (f"wire {message.__name__.lower()} {key}" for key in message.__struct_fields__)
+
+
+def game_keys():
+    for ruleset in RULESETS:
+        name, chance = f"game {ruleset.game.name}", Random(0)
+        yield from (f"{name} option {option.name}={json.dumps(option.default)}" for option in ruleset.game.settings)
+        yield from (f"{name} action {entry['kind']} {key}" for entry in ruleset.catalogue for key in entry)
+        for deal in range(20):
+            game = ruleset.start(bytes([deal]), [0])
+            for _ in range(2000):
+                for seat in tuple(game.acting()):
+                    yield from (f"{name} view {key}" for key in game.view(seat))
+                    game.apply(seat, chance.choice(game.legal(seat)))
+            yield from (f"{name} event {event['kind']} {key}" for event in game.events(0) for key in event)
+            yield from (f"{name} stats {key}" for key in game.stats())
+
+
+def keys_of(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from keys_of(item, path)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{path} {key}"
+            yield from keys_of(item, f"{path} {key}")
+
+
+def outputs(run):
+    for command in ("standings", "bots"):
+        yield from keys_of(json.loads(run(command, "--format", "json").stdout), f"json {command}")
+    yield from keys_of(run.games(), "json games")
+    for command in ("standings", "games", "bots"):
+        columns = run(command, "--format", "csv").stdout.splitlines()[0].split(",")
+        yield from (f"csv {command} {place:02} {column}" for place, column in enumerate(columns))
+
+
+def test_the_surface_is_pinned(arena):
+    shutil.copytree(RELEASES[0] / "league", arena.league)
+    routes = re.findall(r'Route\("(/api/[^"]*)"', (ROOT / "arena/publish/server/app.py").read_text())
+    today = {*python_names(), *command_lines(commands, "command arena"), *wire_keys(), *game_keys(), *outputs(arena)}
+    today |= {*(f"route {route}" for route in routes), *(f"tournament-file {key}" for key in SETTINGS)}
+    pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
+    assert not pinned - today, "These were promised for good, and are gone:\n" + "\n".join(sorted(pinned - today))
+    assert not today - pinned, "Make these private, or add them to surface.txt:\n" + "\n".join(sorted(today - pinned))
+
+
+def test_the_page_lists_every_name_and_command():
+    page = (ROOT / "docs/public-surface.md").read_text()
+    names = [*(name for module in MODULES for name in module.__all__), *commands.list_commands(None)]
+    assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_the_current_format_has_a_league_among_the_fixtures():
+    formats = [(release / "league/league.sqlite").read_bytes()[60:64] for release in RELEASES]
+    assert FORMAT.to_bytes(4) in formats
+
+
+def within(old, new):
+    """Later releases may add keys."""
+    if isinstance(old, dict):
+        return all(key in new and within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(within, old, new))
+    return old == (pytest.approx(new, abs=0.01) if isinstance(new, float) else new)
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_released_league_opens_whole_and_its_bots_still_play(arena, release):
+    shutil.copytree(release / "league", arena.league)
+    expected = json.loads((release / "expected.json").read_text())
+    assert within(expected["games"], arena.games())
+    assert within(expected["standings"], arena.standings())
+    assert f"Replayed {expected['recorded']} games: every record matches" in arena("replay", "--verify").stdout
+
+    # Its submitted bots: one that uses all of the kit, and one that speaks the bare protocol.
+    arena("run", "--players", "2", "--deals", "2")
+    games = arena.games()
+    assert {bot for game in games for bot in game["bots"]} == {"on-the-kit", "bare"}
+    assert [game["faults"] for game in games] == [[]] * 4
