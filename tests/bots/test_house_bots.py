@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 SCRIPTS = {name: ROOT / "bots" / f"{name}.py" for name in ("search", "tactician", "greedy", "random")}
 SCRIPTS["starter"] = ROOT / "protocol" / "kits" / "python" / "bot.py"
 BOTS = {name: runpy.run_path(str(path))["choose"] for name, path in SCRIPTS.items()}
-FREE = dict.fromkeys(set(Ruleset().options["values"]) - {"penny_jar"}, 0)
+FREE = {card: 0 for card in Ruleset().options["values"] if card != "penny_jar"}
 
 RULESETS = [
     *[("cover-your-assets", players, {"rules": rules}) for players in range(2, 7) for rules in ("classic", "advanced")],
