@@ -11,6 +11,12 @@ from pathlib import Path
 import pytest
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a clock or a kill, so one worker a core would leave a third of the machine idle."""
+    return min(2 * (os.cpu_count() or 1), 8)
+
+
 class Arena:
     def __init__(self, folder):
         self.folder = Path(folder)

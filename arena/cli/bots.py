@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from arena.cli.flags import format_flag, league_flag
+from arena.cli.flags import league_flag
+from arena.cli.result_flags import format_flag
 from arena.league.bots import Version, all_versions
 from arena.league.store import League
 from arena.publish.sheets import Sheet, csv_lines, document

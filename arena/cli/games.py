@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from arena.cli.flags import format_flag, league_flag, selection, selection_flags
+from arena.cli.flags import league_flag
+from arena.cli.result_flags import format_flag, selection, selection_flags
 from arena.errors import unknown
 from arena.league.games import games_of
 from arena.league.selection import select

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from arena.cli.flags import PATH, anchor_flag, league_flag
+from arena.cli.flags import PATH, league_flag
+from arena.cli.result_flags import anchor_flag
 from arena.errors import BadInput
 from arena.league.store import League
 from arena.publish.site.folder import write_site

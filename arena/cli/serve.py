@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from arena.cli import INTERRUPTED
-from arena.cli.flags import anchor_flag, definition, file_flag, league_flag, setting_flags
+from arena.cli.flags import definition, file_flag, league_flag, setting_flags
 from arena.cli.publish import title_flag
+from arena.cli.result_flags import anchor_flag
 from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
 from arena.errors import missing_extra
 from arena.league.prepare import Preparer

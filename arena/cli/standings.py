@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from arena.cli.flags import anchor_flag, format_flag, league_flag, selection, selection_flags
+from arena.cli.flags import league_flag
+from arena.cli.result_flags import anchor_flag, format_flag, selection, selection_flags
 from arena.league.selection import select
 from arena.league.store import League
 from arena.publish.standings import Anchor, league_standings

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from arena.cli.flags import format_flag, league_flag
+from arena.cli.flags import league_flag
+from arena.cli.result_flags import format_flag
 from arena.cli.setting_up import say
 from arena.errors import BadInput
 from arena.league.bots import submitted
