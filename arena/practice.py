@@ -3,7 +3,6 @@
 There is no sandbox and no clock, and nothing is recorded. What the function raises reaches the caller.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -15,11 +14,10 @@ from msgpack import packb, unpackb
 
 from arena.errors import BadInput, unknown
 from arena.games import Game, Ruleset
-from arena.games.cover_your_assets import CoverYourAssets
-from arena.games.cover_your_assets.cards import ASSETS, cards_in, hand_of
+from arena.games.cover_your_assets.position import lay_out
 from arena.games.luck import deal_from, seat_seed
 from arena.games.registry import DEFAULT_GAME, by_name
-from arena.shipped import shipped
+from arena.shipped import HOUSE_BOTS, shipped
 from arena_protocol import Turn
 from arena_protocol._bot import _packable
 from arena_protocol._turn import Seat, Table
@@ -27,7 +25,6 @@ from arena_protocol._turn import Seat, Table
 __all__ = ["Result", "make_turn", "play_games"]
 
 _Choose = Callable[[Turn], Any]
-_HOUSE_BOTS = ("random", "greedy", "tactician", "search")
 _SECONDS = 6.0  # What `turn.time` says under the default limits: the move time and a full bank.
 
 
@@ -95,7 +92,7 @@ def make_turn(
             raise BadInput("a game in progress has its own players and options. Leave them out.")
         game = position
     elif isinstance(position, Mapping):
-        game = _lay_out(position, seat or 0, players, options)
+        game = lay_out(position, seat or 0, players, options)
     else:
         raise BadInput('a position is a game in progress, or a dict such as {"hand": ["car", "gold"]}.')
     acting = game.acting()
@@ -126,8 +123,8 @@ def _function(bot: _Choose | str) -> _Choose:
 
 @cache
 def _house_bot(name: str) -> _Choose:
-    if name not in _HOUSE_BOTS:
-        raise BadInput(f"{unknown('house bot', name, _HOUSE_BOTS)} For a bot of your own, give its `choose` function.")
+    if name not in HOUSE_BOTS:
+        raise BadInput(f"{unknown('house bot', name, HOUSE_BOTS)} For a bot of your own, give its `choose` function.")
     choose: _Choose = run_path(str(shipped(f"bots/{name}.py")))["choose"]
     return choose
 
@@ -164,109 +161,3 @@ def _ask(game: Game, choose: _Choose, seat: Seat) -> Any:
             f"Return an element of turn.legal: {[*map(seat.table.action, legal)]}"
         )
     return legal[legal.index(action)]
-
-
-# A position from a view. The rules work out what is legal in it, so the turn cannot offer anything else.
-
-
-def _lay_out(view: Mapping[str, Any], seat: int, players: int | None, options: Mapping[str, Any] | None) -> Game:
-    game = Ruleset(CoverYourAssets, players, options).start(b"practice")
-    assert isinstance(game, CoverYourAssets)
-    if seat not in range(game.players):
-        raise BadInput(f"there is no seat {seat}. Count from 0 to {game.players - 1}.")
-    blank = _as_sent(game.view(seat)) | {"discard": None}
-    if "piles" in blank:
-        blank["piles"] = [[None, 0]] * len(blank["piles"])
-    for key in view:
-        if key not in blank:
-            raise unknown("key of this ruleset's view", key, blank)
-    if "hand" not in view:
-        raise BadInput('the view has no "hand". Add one, such as "hand": ["car", "gold"].')
-    full = blank | dict(view)
-    _check_shapes(full, game)
-    _check_cards(full, game)
-    game.hands[seat], game.sizes = hand_of(full["hand"]), list(full["hands"])
-    game.sizes[seat] = len(cards_in(game.hands[seat]))
-    game.stacks = [tuple(map(tuple, stack)) for stack in full["stacks"]]
-    game.discards = [full["discard"]] if full["discard"] else []
-    game.left, game.round, game.totals, game.wins = full["draw"], full["round"], full["totals"], full["wins"]
-    game.action, game.barred = full.get("action", 1), full.get("barred", ())
-    game.draft_tops = [top for top, _ in full.get("piles", ())]
-    game.draft_piles = [("",) * (count - (top is not None)) for top, count in full.get("piles", ())]
-    game.challenge, game.reaction = full["challenge"], full.get("reaction", False)
-    game.mover, game.to_act = 1 - seat if game.reaction else seat, (seat,)
-    _check_moment(game, seat)
-    return game
-
-
-def _fits(value: Any, shape: Any) -> bool:
-    """A shape is a type, a tuple of the fields' shapes, a list of the one shape of all items, or a dict of shapes."""
-    if isinstance(shape, dict):
-        return (
-            isinstance(value, dict) and value.keys() == shape.keys() and all(_fits(value[k], shape[k]) for k in shape)
-        )
-    if isinstance(shape, list | tuple):
-        if not isinstance(value, list | tuple):
-            return False
-        shapes = shape * len(value) if isinstance(shape, list) else shape
-        return len(value) == len(shapes) and all(map(_fits, value, shapes))
-    return type(value) is int and value >= 0 if shape is int else isinstance(value, shape)
-
-
-def _check_shapes(view: Mapping[str, Any], game: CoverYourAssets) -> None:
-    numbers = (int,) * game.players
-    challenge = {"attacker": int, "defender": int, "asset": str, "depth": int, "value": int, "need": int}
-    shapes = {
-        "hand": [str],
-        "discard": str | None,
-        "draw": int,
-        "hands": numbers,
-        "round": int,
-        "totals": numbers,
-        "wins": numbers,
-        "action": int,
-        "barred": [int],
-        "reaction": bool,
-        "stacks": ([(str, int, int)],) * game.players,
-        "challenge": type(None) if view["challenge"] is None else challenge,
-        "piles": ((str | None, int),) * len(game.draft_tops),
-    }
-    for key, value in view.items():
-        if not _fits(value, shapes[key]):
-            raise BadInput(f'"{key}" cannot be {value!r} with {game.players} players. Give {game.view_help[key]}.')
-
-
-def _check_cards(view: Mapping[str, Any], game: CoverYourAssets) -> None:
-    deck = Counter(game.actions.deck)
-    shown = [*view["hand"], view["discard"], *(top for top, _ in view.get("piles", ()))]
-    for card, copies in Counter(card for card in shown if card is not None).items():
-        if card not in deck:
-            raise unknown("card in this ruleset", card, deck)
-        if copies > deck[card]:
-            raise BadInput(f'the view shows "{card}" {copies} times, and the deck has {deck[card]}. Take some away.')
-    assets = [asset for asset in ASSETS if asset in deck]
-    for stack in view["stacks"]:
-        for asset, _, _ in stack:
-            if asset not in assets:
-                raise unknown("asset in this ruleset", asset, assets)
-    if len(view["hand"]) > game.actions.hand_size:
-        raise BadInput(f"a hand has at most {game.actions.hand_size} cards in this ruleset. Take some away.")
-
-
-def _check_moment(game: CoverYourAssets, seat: int) -> None:
-    if game.action not in (1, 2):
-        raise BadInput(f'"action" cannot be {game.action}. Give 1 or 2.')
-    if challenge := game.challenge:
-        sides, depth = {challenge["attacker"], challenge["defender"]}, challenge["depth"]
-        if seat not in sides or len(sides) < 2 or max(sides) >= game.players:
-            raise BadInput(f"make seat {seat} the attacker or the defender of the challenge, against another seat.")
-        most, exposed = 1 + game.advanced, game.stacks[challenge["defender"]][:0:-1]
-        if not (1 <= depth <= most and 1 <= challenge["need"] <= most):
-            raise BadInput(f'make the challenge\'s "depth" and "need" {"1 or 2" if game.advanced else "1"}.')
-        if len(exposed) < depth or exposed[depth - 1][0] != challenge["asset"]:
-            raise BadInput('put the challenged set in the defender\'s "stacks", at its depth and above a bottom set.')
-    elif game.reaction:
-        if len(game.stacks[game.mover]) < 2 or not game.stacks[seat]:
-            raise BadInput('for a reaction, give this seat a set in "stacks" and the opponent two.')
-    elif not game.sizes[seat]:
-        raise BadInput('a seat with no cards has no turn. Put a card in "hand".')

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+HOUSE_BOTS = ("random", "greedy", "tactician", "search")
+
 _PACKAGE = Path(__file__).resolve().parent
 
 

@@ -73,5 +73,5 @@ def long_time(seconds: float) -> str:
     """`45 s`, `12 min`, `7 h 05 min`."""
     minutes = round(seconds / 60)
     if seconds < 99.5:
-        return f"{seconds:.0f} s"
+        return f"{max(seconds, 1):.0f} s"
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"

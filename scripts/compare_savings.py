@@ -18,11 +18,12 @@ from tabulate import tabulate
 
 from arena.games.luck import deal_from
 from arena.league.prepare import Preparer
-from arena.league.source import HOUSE_BOTS, Source, house_source, source_of
+from arena.league.source import Source, house_source, source_of
 from arena.ratings import SequentialTest
 from arena.ratings.results import Floats
 from arena.referee.heat import Heat, Rules
 from arena.referee.worker import Worker
+from arena.shipped import HOUSE_BOTS
 from arena.tournament.definition import Definition
 from arena.workbench.pairing import OPPONENTS, Outing, controls_pay, extra_luck, looks, pairings, shares, unlike
 

@@ -1,9 +1,7 @@
 """Record protocol/transcripts from the real referee: `python scripts/record_transcripts.py [FOLDER]`."""
 
 import json
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +14,7 @@ from arena.games.luck import deal_from
 from arena.referee.heat import Heat, Limits, Program, Record, Rules
 from arena.referee.line import Line
 from arena.referee.play import play_heat
-from arena.referee.runtime import make_library
+from arena.referee.workshop import temporary_workshop
 from arena.shipped import shipped
 
 TRANSCRIPTS = shipped("protocol/transcripts")
@@ -79,9 +77,7 @@ def record(scene: Scene) -> list[Said]:
     heat = Heat(scene.rules, LIMITS, [tally, *others], deals, games_at_once=scene.games_at_once)
     records: list[Record] = []
     taps = {"send": sending, "receive": receiving, "receive_quickly": lambda line: noted(line, receive_quickly(line))}
-    with tempfile.TemporaryDirectory() as folder, patch.multiple(Line, **taps):  # type: ignore[call-overload]
-        workshop = os.path.realpath(folder)
-        make_library(os.path.join(workshop, "library"))
+    with temporary_workshop() as workshop, patch.multiple(Line, **taps):  # type: ignore[call-overload]
         trio.run(play_heat, heat, workshop, records.append)
     if faults := [fault for one in records for fault in one.faults]:
         raise SystemExit(f"a bot had a fault: {faults[0]}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -9,6 +10,12 @@ import time
 from pathlib import Path
 
 import pytest
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and `nohup` a hang-up. The commands under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.hookimpl(optionalhook=True)

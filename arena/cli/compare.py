@@ -11,6 +11,7 @@ import trio
 
 from arena.cli import CHECK_FAILED, INTERRUPTED
 from arena.cli.flags import definition, file_flag, league_flag, setting_flags
+from arena.cli.progress import ticker
 from arena.cli.setting_up import bench, hidden_paths, say, warn_of_gaps
 from arena.errors import BadInput
 from arena.league.field import Mention, mention, mentions
@@ -21,7 +22,6 @@ from arena.tournament.settings import LIMITS, RULES
 from arena.workbench.checkup import Trial
 from arena.workbench.comparison import Contest
 from arena.workbench.pairing import OPPONENTS
-from arena.workbench.ticker import ticker
 from arena.workbench.verdict import difference, faults_lines, verdict_lines
 
 

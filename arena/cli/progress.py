@@ -1,5 +1,6 @@
-"""Showing how far a run has come: a bar on a terminal, plain lines elsewhere."""
+"""Showing how far work has come, on stderr: one changing line on a terminal, and ever fewer lines in a log."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -7,9 +8,11 @@ from contextlib import contextmanager
 
 from arena.cli.setting_up import say
 from arena.league.tournaments import StoredTournament
-from arena.text import counted, long_time
+from arena.text import counted, inert, long_time
 
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 2.0, 60.0  # The gap between plain lines doubles from the one to the other.
+_REDRAW_SECONDS = 0.2
+_ERASE = "\r\x1b[K"
 
 
 def progress_text(tournament: StoredTournament) -> str:
@@ -32,13 +35,30 @@ def showing_progress() -> Iterator[Callable[[StoredTournament], None]]:
         with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
             task = bar.add_task("starting", total=1)
             yield lambda now: bar.update(task, completed=now.share_done, description=progress_text(now), refresh=True)
-        return
-    gap, shown = _FIRST_LINE_SECONDS, time.monotonic()
+    else:
+        with ticker() as tick:
+            yield lambda now: tick(progress_text(now))
 
-    def show(tournament: StoredTournament) -> None:
+
+@contextmanager
+def ticker() -> Iterator[Callable[[str], None]]:
+    """For progress that has no known end. Call it as often as you like."""
+    terminal = sys.stderr.isatty()
+    gap, shown = _REDRAW_SECONDS if terminal else _FIRST_LINE_SECONDS, time.monotonic()
+
+    def tick(text: str) -> None:
         nonlocal gap, shown
-        if time.monotonic() - shown >= gap:
-            gap, shown = min(2 * gap, _LINE_SECONDS), time.monotonic()
-            say(progress_text(tournament))
+        if time.monotonic() - shown < gap:
+            return
+        if terminal:
+            print(_ERASE + inert(text)[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+        else:
+            say(text)
+            gap = min(2 * gap, _LINE_SECONDS)
+        shown = time.monotonic()
 
-    yield show
+    try:
+        yield tick
+    finally:
+        if terminal:
+            print(_ERASE, end="", file=sys.stderr, flush=True)

@@ -7,6 +7,7 @@ import click
 
 from arena.cli import CHECK_FAILED
 from arena.cli.flags import league_flag
+from arena.cli.progress import ticker
 from arena.cli.setting_up import Bench, hidden_paths, say
 from arena.errors import BadInput
 from arena.games.moves import Mismatch
@@ -19,7 +20,6 @@ from arena.tournament.definition import Definition
 from arena.workbench.audit import audit, outdated
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
-from arena.workbench.ticker import ticker
 
 
 @click.command("replay")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from arena.errors import BadInput, unknown
 from arena.league.bots import find_submitted, stored_source, submitted
-from arena.league.source import HOUSE_BOTS, Source, checked_name, default_name, house_source, read_source
+from arena.league.source import Source, checked_name, default_name, house_source, read_source
 from arena.league.store import League
-from arena.shipped import shipped
+from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import name_key
 
 

@@ -12,11 +12,10 @@ from typing import Any
 from arena.errors import BadInput
 from arena.games.options import match_name
 from arena.league.files import Files, is_litter, read_files
-from arena.shipped import shipped
+from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import decode, name_key, unreadable
 from arena.tournament.definition import read_toml
 
-HOUSE_BOTS = ("random", "greedy", "tactician", "search")
 LONGEST_NAME = 64
 _MANIFEST = "bot.toml"
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".c")

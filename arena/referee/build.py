@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,8 +11,9 @@ from contextlib import suppress
 from arena.referee import scratch
 from arena.referee.clock import stat_fields
 from arena.referee.heat import Program, Unfit
-from arena.referee.runtime import launch, make_library
+from arena.referee.runtime import launch
 from arena.referee.sandbox import Confinement, confining
+from arena.referee.workshop import library_of, temporary_workshop
 
 BUILD_SECONDS = 120
 BUILD_MEMORY = 2 * 2**30
@@ -24,12 +24,10 @@ BUILD_PROCESSES = 64
 
 def build(program: Program, sandbox: bool, hidden: Sequence[str]) -> None:
     """Run the program's command in its folder, which it may write to. Raises `Unfit` if it fails."""
-    workshop = tempfile.mkdtemp(prefix="arena-")
-    temporary, library, log = (os.path.join(workshop, name) for name in ("scratch", "library", "log"))
-    try:
+    with temporary_workshop() as workshop:
+        temporary, log = os.path.join(workshop, "scratch"), os.path.join(workshop, "log")
         os.mkdir(temporary)
-        make_library(library)
-        command, environment, runtime, own, _ = launch(program, "", temporary, library)
+        command, environment, runtime, own, _ = launch(program, "", temporary, library_of(workshop))
         secrets = [*hidden, os.path.dirname(workshop), os.path.expanduser("~")]
         writable = [program.folder, temporary]
         confinement = Confinement(runtime, own, secrets, writable, BUILD_MEMORY, BUILD_BYTES, builds=True)
@@ -58,8 +56,6 @@ def build(program: Program, sandbox: bool, hidden: Sequence[str]) -> None:
                 said = output.read(6000).decode(errors="replace").replace(program.folder + os.sep, "")
             raise Unfit(f"its build {problem}\n{said}".strip())
         _finish(program.folder)
-    finally:
-        scratch.remove(workshop)
 
 
 def _watch(child: subprocess.Popen[bytes], folders: list[str]) -> str | None:

@@ -16,6 +16,7 @@ from arena.referee.heat import Heat, Lost, Program
 from arena.referee.patrol import PATROL_SECONDS, excess, over_memory
 from arena.referee.runtime import launch
 from arena.referee.sandbox import Confinement, confining
+from arena.referee.workshop import library_of
 
 LOG_BYTES = 16 * 1024  # Of a longer log, the first and the last half of this are kept.
 _OUT_OF_MEMORY = re.compile(r"MemoryError|out of memory|bad_alloc|cannot allocate memory|allocation.*failed", re.I)
@@ -58,7 +59,7 @@ class BotProcess:
         self.pid = self._child.pid
 
     def _spawn(self, heat: Heat, workshop: str, streams: list[int]) -> "Forked | subprocess.Popen[bytes]":
-        library = os.path.join(workshop, "library")
+        library = library_of(workshop)
         how = launch(self._program, heat.rules.game, self._scratch, library)
         hidden = [*heat.hidden, os.path.dirname(workshop), os.path.expanduser("~")]
         confinement = Confinement(how.runtime, how.own, hidden, [self._scratch], self._memory)

@@ -19,6 +19,7 @@ from arena.referee.kernel import die_with_parent
 from arena.referee.play import play_heat
 from arena.referee.runtime import make_library
 from arena.referee.worker import HEADER, News, frame
+from arena.referee.workshop import library_of
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
 
@@ -76,7 +77,7 @@ def main(parent: int, workshop: str) -> None:
                 try:
                     if not os.path.exists(workshop):
                         os.mkdir(workshop, 0o700)
-                        make_library(os.path.join(workshop, "library"))
+                        make_library(library_of(workshop))
                     trio.run(_play, msgpack.decode(body, type=Heat), workshop, send)
                 except BaseException as raised:  # A game may even call exit().
                     if isinstance(error := first_of(raised), Dismissed | KeyboardInterrupt):

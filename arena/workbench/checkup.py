@@ -13,9 +13,10 @@ from arena.games import Ruleset
 from arena.games.luck import deal_from
 from arena.games.moves import replay_steps
 from arena.league.prepare import Preparer
-from arena.league.source import HOUSE_BOTS, Source, house_source
+from arena.league.source import Source, house_source
 from arena.referee.heat import Fault, Heat, Limits, Record, Rules, Unfit
 from arena.referee.worker import Played, Worker
+from arena.shipped import HOUSE_BOTS
 from arena.text import counted, inert, inert_lines, name_key, short_time
 from arena.workbench import remedies
 

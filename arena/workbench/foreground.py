@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,8 +16,9 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from arena.referee.heat import Lost, Program
-from arena.referee.runtime import launch, make_library
+from arena.referee.runtime import launch
 from arena.referee.wire import Decoder
+from arena.referee.workshop import library_of, temporary_workshop
 
 _IMPORTS_KIT = re.compile(rb"^[^#\n]*\b(?:from|import)\b[^#\n]*\barena_protocol\b", re.M)
 _FOR_DEBUGGERS = ("TERM", "PYTHONBREAKPOINT", "DISPLAY")
@@ -68,11 +68,10 @@ class Foreground:
 def in_foreground(program: Program, game: str) -> Iterator[Foreground]:
     """It runs in a copy of its folder, so that it finds the same files as in the arena and can spoil none."""
     with ExitStack() as stack:
-        workshop = os.path.realpath(stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-")))
-        folder, library = os.path.join(workshop, "bot"), os.path.join(workshop, "library")
+        workshop = stack.enter_context(temporary_workshop())
+        folder = os.path.join(workshop, "bot")
         shutil.copytree(program.folder, folder, symlinks=True)
-        make_library(library)
-        how = launch(replace(program, folder=folder), game, folder, library)
+        how = launch(replace(program, folder=folder), game, folder, library_of(workshop))
         environment = how.environment | {name: os.environ[name] for name in _FOR_DEBUGGERS if name in os.environ}
         environment["PYTHONUNBUFFERED"] = "1"  # Its prints and ours then come in order, also in a pipe.
         (its_input, outgoing), (incoming, its_output) = os.pipe(), os.pipe()

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from random import Random
@@ -10,11 +9,11 @@ from random import Random
 import trio
 
 from arena.games.luck import seat_seed
-from arena.referee import scratch, wire
+from arena.referee import wire
 from arena.referee.heat import Heat, Lost
 from arena.referee.live import Live
 from arena.referee.player import Player
-from arena.referee.runtime import make_library
+from arena.referee.workshop import temporary_workshop
 from arena.workbench.person import Left, Person
 from arena.workbench.story import fault_lines, result_lines
 
@@ -23,9 +22,7 @@ async def sit_down(heat: Heat, person: Person, names: Sequence[str]) -> None:
     """Play the heat's one deal. The program in the person's seat is never started."""
     ruleset = heat.rules.load()
     hello = wire.hello(ruleset, heat.limits)
-    workshop = os.path.realpath(tempfile.mkdtemp(prefix="arena-"))
-    try:
-        make_library(os.path.join(workshop, "library"))
+    with temporary_workshop() as workshop:
         async with trio.open_nursery() as nursery:
             seats = [seat for seat in range(ruleset.players) if seat != person.seat]
             bots = {seat: Player(seat, heat, hello, workshop, nursery) for seat in seats}
@@ -42,8 +39,6 @@ async def sit_down(heat: Heat, person: Person, names: Sequence[str]) -> None:
             finally:
                 for bot in bots.values():
                     bot.dismiss()
-    finally:
-        scratch.remove(workshop)
 
 
 async def _start(bot: Player) -> Lost | None:
