@@ -17,7 +17,7 @@ def lay_out(
     assert isinstance(game, CoverYourAssets)
     if seat not in range(game.players):
         raise BadInput(f"there is no seat {seat}. Count from 0 to {game.players - 1}.")
-    blank = game.view(seat) | {"discard": None}
+    blank: dict[str, Any] = game.view(seat) | {"discard": None}
     if "piles" in blank:
         blank["piles"] = [[None, 0]] * len(blank["piles"])
     for key in view:
