@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+LONGEST = {"test_interruptions", "test_run", "test_server", "test_submit", "test_zoo", "test_cluster", "test_tutorial"}
+
 
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and `nohup` a hang-up. The commands under test would inherit that."""
@@ -22,6 +24,11 @@ def pytest_configure():
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a clock or a kill, so one worker a core would leave a third of the machine idle."""
     return min(2 * (os.cpu_count() or 1), 8)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that none is left to run alone at the end."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 class Arena:

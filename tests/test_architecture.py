@@ -42,7 +42,7 @@ def test_imports_follow_the_flow_of_data():
         ("from arena.games import Ruleset; Ruleset().start(b'')", {"trio", "numpy", "msgspec", "sqlite3"}),
         ("import arena.practice", {"trio", "numpy", "sqlite3"}),
         ("import arena.cli", {"trio", "numpy", "rich", "jinja2"}),
-        ("import arena.cli.check, arena.cli.submit", {"numpy", "rich", "jinja2"}),
+        ("import arena.cli.check, arena.cli.submit, arena.cli.games", {"numpy", "rich", "jinja2"}),
         ("import arena.cli.run, arena.cli.serve", {"dask", "distributed", "starlette", "pyspiel", "pettingzoo"}),
     ],
 )

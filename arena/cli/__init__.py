@@ -1,5 +1,6 @@
 """The `arena` command. Each subcommand is imported only when it is called, so that `arena --help` answers at once."""
 
+import gc
 import io
 import os
 import signal
@@ -52,7 +53,10 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.list_commands(ctx):
             raise unknown("command", cmd_name, self.list_commands(ctx))
+        gc.disable()  # Searching the new modules for garbage, now and at exit, would add a third to a short command.
         command: click.Command = import_module(f"arena.cli.{cmd_name.replace('-', '_')}").command
+        gc.freeze()
+        gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -7,10 +7,11 @@ import click
 from arena.cli.flags import PATH, league_flag
 from arena.cli.result_flags import anchor_flag
 from arena.errors import BadInput
+from arena.league.selection import Anchor
 from arena.league.store import League
 from arena.publish.site.folder import write_site
 from arena.publish.site.pages import Look, Site
-from arena.publish.standings import Anchor, league_standings
+from arena.publish.standings import league_standings
 from arena.text import counted, inert
 
 title_flag = click.option(

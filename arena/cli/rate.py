@@ -6,7 +6,8 @@ import click
 
 from arena.cli.flags import PATH, league_flag
 from arena.cli.result_flags import anchor_flag, format_flag
-from arena.publish.standings import Anchor, outside_standings
+from arena.league.selection import Anchor
+from arena.publish.standings import outside_standings
 from arena.publish.standings_text import format_standings
 from arena.ratings import DEFAULT_PRIOR, read_results
 

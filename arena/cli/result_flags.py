@@ -8,9 +8,8 @@ import click
 
 from arena.cli.flags import F, definition, stacked
 from arena.errors import BadInput
-from arena.league.selection import Selection
+from arena.league.selection import Anchor, Selection
 from arena.publish.sheets import FORMATS
-from arena.publish.standings import Anchor
 
 
 def format_flag(function: F) -> F:

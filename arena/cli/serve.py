@@ -14,9 +14,9 @@ from arena.cli.result_flags import anchor_flag
 from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
 from arena.errors import missing_extra
 from arena.league.prepare import Preparer
+from arena.league.selection import Anchor
 from arena.league.store import League
 from arena.publish.site.pages import Look
-from arena.publish.standings import Anchor
 from arena.referee.sandbox import gaps
 from arena.tournament.settings import LIMITS, RULES
 from arena.workbench.checkup import Trial

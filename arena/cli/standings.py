@@ -7,9 +7,9 @@ import click
 
 from arena.cli.flags import league_flag
 from arena.cli.result_flags import anchor_flag, format_flag, selection, selection_flags
-from arena.league.selection import select
+from arena.league.selection import Anchor, select
 from arena.league.store import League
-from arena.publish.standings import Anchor, league_standings
+from arena.publish.standings import league_standings
 from arena.publish.standings_text import format_standings
 
 

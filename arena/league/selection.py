@@ -1,4 +1,4 @@
-"""Which tournaments a table or a list is about."""
+"""Which tournaments a table or a list is about, and on what scale."""
 
 from datetime import date
 from typing import Any, NamedTuple
@@ -20,6 +20,13 @@ class Selection(NamedTuple):
     tournament: int | None = None
     since: date | None = None  # Tournaments count on the local day on which they began.
     through: date | None = None
+
+
+class Anchor(NamedTuple):
+    """A bot whose rating is fixed."""
+
+    name: str
+    elo: float
 
 
 def select(league: League, wanted: Selection) -> list[StoredTournament]:

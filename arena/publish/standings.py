@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +10,12 @@ from numpy.typing import NDArray
 from arena.errors import BadInput, unknown
 from arena.league.bots import Version
 from arena.league.rulesets import StoredRuleset
+from arena.league.selection import Anchor
 from arena.league.store import League
 from arena.league.tally import Tally, tally
 from arena.league.tournaments import StoredTournament, entries
 from arena.ratings import Ratings, Results, fit, head_to_head, rate, seat_advantage
 from arena.text import name_key
-
-
-class Anchor(NamedTuple):
-    name: str
-    elo: float
 
 
 @dataclass(frozen=True)

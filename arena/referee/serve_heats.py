@@ -1,6 +1,5 @@
 """The worker process: it reads heats on stdin, plays them one by one, and writes what happens on stdout."""
 
-import gc
 import os
 import signal
 import sys
@@ -58,15 +57,13 @@ def _leave(*_: object) -> None:
     signal.raise_signal(signal.SIGINT)
 
 
-def main(parent: int, workshop: str) -> None:
+def _serve(parent: int, workshop: str) -> None:
     try:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, _leave)
         die_with_parent(parent, signal.SIGTERM)
         with open(os.dup(1), "wb") as outgoing:
             os.dup2(2, 1)  # A game's own prints must not reach the wire.
-            gc.freeze()
-            gc.set_threshold(50_000)  # Games make many short-lived containers and no cycles.
 
             def send(news: News) -> None:
                 outgoing.write(frame(news))
@@ -88,7 +85,7 @@ def main(parent: int, workshop: str) -> None:
         scratch.remove(workshop)
 
 
-if __name__ == "__main__":
+def main() -> None:
     with suppress(BrokenPipeError, KeyboardInterrupt):  # The arena has gone, or has told us to.
-        main(int(sys.argv[1]), sys.argv[2])
+        _serve(int(sys.argv[1]), sys.argv[2])
     os._exit(0)  # The arena waits for each worker in turn, and nothing is left to tidy.

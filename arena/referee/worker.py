@@ -16,6 +16,8 @@ from arena.errors import HarnessFailure
 from arena.referee import scratch
 from arena.referee.heat import Heat, Record, Report
 
+# Imports and games both make many containers and few cycles, so garbage is seldom worth a search.
+_START = "import gc; gc.set_threshold(50_000); from arena.referee.serve_heats import main; gc.freeze(); main()"
 HEADER = struct.Struct("<I")  # The length of the message that follows.
 Deliver = Callable[[list[Record]], Awaitable[None]]
 
@@ -66,7 +68,7 @@ class Worker:
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._workshop = os.path.join(os.path.realpath(tempfile.gettempdir()), f"arena-{os.urandom(8).hex()}")
-        command = [sys.executable, "-P", "-m", "arena.referee.serve_heats", str(os.getpid()), self._workshop]
+        command = [sys.executable, "-P", "-c", _START, str(os.getpid()), self._workshop]
         # In a session of its own, so that Ctrl-C reaches only the arena, which then stops it in good order.
         pipe = subprocess.PIPE
         child = subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, start_new_session=True)

@@ -14,12 +14,13 @@ from playwright.sync_api import expect
 from arena.games import Ruleset
 from arena.games.moves import replay_steps
 from arena.league.games import find_game
+from arena.league.selection import Anchor
 from arena.league.store import League
 from arena.publish.site import pages
 from arena.publish.site.charts import scale_for
 from arena.publish.site.pages import Look, Site
 from arena.publish.site.replay import replay_of
-from arena.publish.standings import Anchor, league_standings
+from arena.publish.standings import league_standings
 from arena.referee.heat import Rules
 
 MARKUP = "../<script>alert(1)</script>\"'&\x1b[2J"

@@ -66,7 +66,7 @@ def test_extra_threads_are_charged_together(play, script):
 def test_waiting_for_a_core_is_not_charged(play, script):
     bot = script("think(0.015)\nreturn turn.legal[0]", top=THINK, play="games=8")
     play(script())
-    (worker,) = [one for one in psutil.Process().children() if "arena.referee.serve_heats" in one.cmdline()]
+    (worker,) = [one for one in psutil.Process().children() if "serve_heats" in " ".join(one.cmdline())]
     family, core = [worker, *worker.children()], [min(os.sched_getaffinity(0))]
     busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
     try:
@@ -83,7 +83,7 @@ def test_waiting_for_a_core_is_not_charged(play, script):
 
 def test_a_machine_that_sleeps_causes_no_timeout(play, script):
     play(script())
-    (worker,) = [one for one in psutil.Process().children() if "arena.referee.serve_heats" in one.cmdline()]
+    (worker,) = [one for one in psutil.Process().children() if "serve_heats" in " ".join(one.cmdline())]
 
     def suspend_everything():
         while len(worker.children(recursive=True)) < 4:

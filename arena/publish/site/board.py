@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from arena.errors import BadInput
 from arena.league.rulesets import StoredRuleset
+from arena.league.selection import Anchor
 from arena.league.store import League
 from arena.league.tournaments import StoredTournament
 from arena.publish.site.history import History, rating_history
 from arena.publish.site.showcase import Exhibit, choose_games
-from arena.publish.standings import Anchor, Row, Standings, league_standings
+from arena.publish.standings import Row, Standings, league_standings
 
 
 class Appearance(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 
 from arena.league.bots import Version, all_versions
 from arena.league.games import select_games
+from arena.league.selection import Anchor
 from arena.league.store import League
 from arena.league.tournaments import (
     StoredTournament,
@@ -22,7 +23,7 @@ from arena.publish.site.rendering import assets, render
 from arena.publish.site.replay import NoReplay, replay_of, seat_names
 from arena.publish.site.rulebook import rulebook_of
 from arena.publish.site.showcase import WATCHABLE
-from arena.publish.standings import Anchor, Standings
+from arena.publish.standings import Standings
 from arena.publish.standings_text import format_standings
 
 _FEATURED_GAMES, _OTHER_GAMES = 60, 40  # Replays for the front page's ruleset, and for all the others together.
