@@ -36,7 +36,7 @@ def test_the_same_seed_gives_the_same_games_on_any_number_of_workers_and_games_a
     for jobs, at_once in ((1, 1), (4, 1), (4, 64)):
         arena.bot("me.py", RANDOM, play=f"games={at_once}")
         league = "--league", f"league {jobs} {at_once}"
-        arena("run", "me.py", "random", "greedy", "--seed", "s", "--deals", "20", "--jobs", jobs, *league)
+        arena("run", "me.py", "random", "greedy", "--players", 3, "--seed", "s", "--deals", 80, "--jobs", jobs, *league)
         played.append(essence(arena.games(*league)))
     assert len(played[0]) == 240 and played[0] == played[1] == played[2]
 
