@@ -48,4 +48,5 @@ def command(path: Path, language: str | None, folder: Path) -> None:
     except OSError as error:
         raise BadInput(f"cannot write {path}: {error.strerror}. Choose another place.") from None
     argument = shlex.quote(str(path) if path.suffix or path.parent != Path() else f"./{path}")
-    click.echo(inert(f"Wrote {path}. Next: arena {'run' if is_tournament else 'check'} {argument}"))
+    step = "submit bots or list them in it, then arena run" if is_tournament else "arena check"
+    click.echo(inert(f"Wrote {path}. Next: {step} {argument}"))

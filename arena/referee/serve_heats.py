@@ -23,7 +23,8 @@ from arena.referee.workshop import library_of
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
 
 
-async def _play(heat: Heat, workshop: str, send: Callable[[News], None]) -> None:
+async def _play(heat: Heat, workshop: str, send: Callable[[News], None]) -> News:
+    """Returns the last news. The arena may answer that with a signal, which Trio cannot take while it closes."""
     records: list[Record] = []
 
     async def send_regularly() -> None:
@@ -37,7 +38,7 @@ async def _play(heat: Heat, workshop: str, send: Callable[[News], None]) -> None
         nursery.start_soon(send_regularly)
         report = await play_heat(heat, workshop, records.append)
         nursery.cancel_scope.cancel()
-    send(News(records, report))
+    return News(records, report)
 
 
 def _explain(error: BaseException) -> str:
@@ -75,7 +76,7 @@ def _serve(parent: int, workshop: str) -> None:
                     if not os.path.exists(workshop):
                         os.mkdir(workshop, 0o700)
                         make_library(library_of(workshop))
-                    trio.run(_play, msgpack.decode(body, type=Heat), workshop, send)
+                    send(trio.run(_play, msgpack.decode(body, type=Heat), workshop, send))
                 except BaseException as raised:  # A game may even call exit().
                     if isinstance(error := first_of(raised), Dismissed | KeyboardInterrupt):
                         return

@@ -132,7 +132,7 @@ def starter_file() -> str:
         "# A flag overrides the key of its name.",
         "",
     ]
-    lines += [f"# {BOTS_HELP}", 'bots = ["random", "greedy", "tactician"]', ""]
+    lines += [f"# {BOTS_HELP}", '# bots = ["random", "greedy", "tactician"]', ""]
     for setting in _ALL:
         default = f" Default: {setting.default}." if setting.default else ""
         lines += [f"# {setting.help}{default}", f"# {setting.key} = {setting.example}", ""]

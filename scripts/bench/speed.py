@@ -50,8 +50,8 @@ def _peer(name: str) -> float:
 
 
 @click.command()
-@click.option("--seconds", default=20.0, show_default=True, help="Of each `arena run`.")
-@click.option("--repeats", default=3, show_default=True)
+@click.option("--seconds", default=30.0, show_default=True, help="Of each `arena run`.")
+@click.option("--repeats", default=5, show_default=True)
 @click.option("--peers/--no-peers", default=True, help="Also run the peers, which are installed on first use.")
 def speed(seconds: float, repeats: int, peers: bool) -> None:
     """Decisions a second, as ratios to the yardstick."""

@@ -68,7 +68,8 @@ def test_a_run_with_no_field_plays_the_submitted_bots_and_a_path_replaces_none(a
 
     arena("run", arena.bot("ann.py", "return turn.legal[-1]"), "bob", "--players", "2", "--deals", "2")
     assert arena.standings()["ann"]["version"] != entered["ann"]
-    arena("run", arena.write("night.toml", "players = 2\ndeals = 2"))
+    arena("new", "night.toml")
+    arena("run", "night.toml", "--players", 2, "--deals", 2)
     assert {name: row["version"] for name, row in arena.standings().items()} == {
         name: entered[name] for name in ("ann", "bob")
     }
