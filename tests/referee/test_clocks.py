@@ -7,6 +7,9 @@ import threading
 import time
 
 import psutil
+import pytest
+
+from arena.referee.clock import STALLS_FORGIVEN, Stalls
 
 THINK = """
 import threading, time
@@ -102,3 +105,19 @@ def test_a_machine_that_sleeps_causes_no_timeout(play, script):
     played = play(script("time.sleep(0.04)\nreturn turn.legal[0]", top="import time"), move_time=0.4)
     sleeper.join()
     assert slept == [5] and kinds(played) == []
+
+
+def test_a_stall_of_the_virtual_machine_is_forgiven():
+    stalls = Stalls(tick=0.004)
+    for exact, ticked in [(0.010, 0.008), (0.021, 0.012), (0.030, 0.028)]:  # The meters always differ a little.
+        stalls.compare(exact, ticked)
+    assert stalls.seconds == 0
+    stalls.compare(0.138, 0.036)
+    assert stalls.seconds == pytest.approx(0.1)
+
+
+def test_a_bot_that_dodges_every_tick_is_soon_charged_in_full():
+    stalls = Stalls(tick=0.004)
+    for move in range(1, 100):
+        stalls.compare(0.02 * move, 0)
+    assert stalls.seconds == pytest.approx(0.02 * STALLS_FORGIVEN)
