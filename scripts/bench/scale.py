@@ -1,17 +1,19 @@
 """Large leagues and large fields."""
 
+import os
 import sqlite3
 import time
+from collections import defaultdict
 from contextlib import closing, suppress
 from functools import partial
-from itertools import cycle
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import click
 import psutil
 
-from arena.games.luck import deal_from
+from arena.games.luck import deal_from, deal_label
 from arena.league.games import games_of
 from arena.league.recorder import Recorder
 from arena.league.store import DATABASE, League
@@ -31,24 +33,49 @@ def recorded(league: Path) -> int:
     return 0
 
 
-def _fill(folder: Path, games: int) -> float:
-    """Store copies of real records under new deals, through the league's writer. Returns its games a second."""
-    with League(folder) as league:
-        real = [
+def _real_deals(league: League) -> list[tuple[bytes, list[Record]]]:
+    """The luck and the four records of some deals that were really played."""
+    deals = defaultdict[bytes, list[Record]](list)
+    for one in islice(games_of(league, [1]), 1000):
+        deals[one.deal].append(
             Record(0, one.moves, one.scores, one.ranks, one.decisions, one.seconds, one.stats, [], [])
-            for one, _ in zip(games_of(league, [1]), range(997), strict=False)
-        ]
-        recorder, tables, records = Recorder(league, find_tournament(league, 1), 1), Tables(30, 4), cycle(real)
+        )
+    return [(luck, records) for luck, records in deals.items() if len(records) == 4]
+
+
+def _fill(folder: Path, games: int, real: list[tuple[bytes, list[Record]]]) -> float:
+    """Store copies of real deals under new labels, through the league's writer. Returns its games a second."""
+    with League(folder) as league:
+        recorder, tables = Recorder(league, find_tournament(league, 1), 1), Tables(30, 4)
         before, spent = recorded(folder), 0.0
         for visit in range(before // (4 * _RUN), games // (4 * _RUN)):
             table, numbers = visit % len(tables), list(range(visit * _RUN, (visit + 1) * _RUN))
-            deals = [deal_from("filler", number) for number in numbers]
+            copies = {deal_from("filler", number): real[number % len(real)] for number in numbers}
             heats = [Assignment(1, table, tables.circle(table, 0), rotation, numbers) for rotation in range(4)]
-            batch = [Finished(heat, deal, next(records)) for heat in heats for deal in deals]
+            batch = [
+                Finished(heat, deal, records[heat.rotation]) for heat in heats for deal, (_, records) in copies.items()
+            ]
             began = time.perf_counter()
             recorder.store(batch, [], 0)
             spent += time.perf_counter() - began
+            with league.writing():  # With the real luck the copies replay, as the site needs.
+                for deal, (luck, _) in copies.items():
+                    league.rows("UPDATE deals SET luck = ? WHERE label = ?", luck, deal_label(deal))
         return (recorded(folder) - before) / spent
+
+
+def _crowd(folder: Path) -> str:
+    league = folder / "crowd"
+    before, began = recorded(league), time.perf_counter()
+    with start([*ARENA, "run", *random_bots(folder, 1000), "--new", "--league", league]) as run:
+        while recorded(league) == before and run.poll() is None:
+            time.sleep(0.05)
+        first = time.perf_counter() - began
+        time.sleep(5)
+        arena = psutil.Process(run.pid)
+        sizes = [process.memory_info().rss / 2**20 for process in (arena, *arena.children())]
+        run.terminate()
+    return f"the first game is stored after {first:.1f} s; arena {sizes[0]:.0f} MB, worker {max(sizes[1:]):.0f} MB"
 
 
 @click.command()
@@ -59,9 +86,11 @@ def scale(games: int) -> None:
     with workplace() as folder:
         league = folder / "league"
         cost([*ARENA, "run", *random_bots(folder, 30), "--for", 3, "--league", league])
+        with League(league) as opened:
+            real = _real_deals(opened)
         times = []
         for size in (games // 10, games):
-            rate = _fill(league, size)
+            rate = _fill(league, size, real)
             seconds, megabytes = sorted(cost([*ARENA, "standings", "--league", league]) for _ in range(3))[1]
             times.append(seconds)
             print(
@@ -74,19 +103,9 @@ def scale(games: int) -> None:
         size = sum(path.stat().st_size for path in (folder / "site").rglob("*") if path.is_file())
         print(f"arena publish: {seconds:.1f} s and {size / 2**20:.1f} MB")
 
-        began = time.perf_counter()
-        with start([*ARENA, "run", *random_bots(folder, 1000), "--league", folder / "crowd"]) as run:
-            while not recorded(folder / "crowd") and run.poll() is None:
-                time.sleep(0.05)
-            first = time.perf_counter() - began
-            time.sleep(5)
-            arena = psutil.Process(run.pid)
-            sizes = [process.memory_info().rss / 2**20 for process in (arena, *arena.children())]
-            run.terminate()
-        print(
-            f"1,000 bots: the first game is stored after {first:.1f} s;"
-            f" arena {sizes[0]:.0f} MB, worker {max(sizes[1:]):.0f} MB"
-        )
+        os.sync()
+        for age in ("new to the league", "that the league has"):
+            print(f"1,000 bots {age}: {_crowd(folder)}")
 
 
 @click.command()
