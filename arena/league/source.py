@@ -109,8 +109,10 @@ def _words(key: str, value: Any) -> list[str]:
 
 
 def _inline_metadata(script: str, origin: str) -> dict[str, Any]:
-    block = _INLINE_METADATA.search(script)
-    table = read_toml(re.sub(r"(?m)^# ?", "", block[1]), origin) if block else {}
+    blocks = _INLINE_METADATA.findall(script)
+    if len(blocks) > 1:
+        raise BadInput(f"{origin} is there {len(blocks)} times. Merge them into one.")
+    table = read_toml(re.sub(r"(?m)^# ?", "", blocks[0]), origin) if blocks else {}
     needs, python = table.get("dependencies", []), table.get("requires-python", "")
     if not (isinstance(needs, list) and all(isinstance(one, str) for one in [*needs, python])):
         raise BadInput(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".')

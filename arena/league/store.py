@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -66,7 +66,7 @@ class League:
         self._db.execute("PRAGMA synchronous = FULL")  # In WAL mode, anything less can lose commits to a power cut.
         if self._format() == FORMAT:
             return
-        with _locked(self.folder / "setup.lock", fcntl.LOCK_EX):  # A change of journal does not wait its turn.
+        with self._sole_writer():
             self._db.execute("PRAGMA journal_mode = WAL")
             if steps := STEPS[self._format() :]:
                 stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
@@ -86,7 +86,7 @@ class League:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All or nothing."""
-        with self._transaction("BEGIN IMMEDIATE"):
+        with nullcontext() if self._db.in_transaction else self._sole_writer(), self._transaction("BEGIN IMMEDIATE"):
             yield
 
     @contextmanager
@@ -94,6 +94,21 @@ class League:
         """Everything read within sees one moment, also during a run."""
         with self._transaction("BEGIN"):
             yield
+
+    @contextmanager
+    def _sole_writer(self) -> Iterator[None]:
+        """SQLite's own lock is not enough. A change of journal does not wait for it, and it is let go before a commit's
+        checkpoint, which a second writer can corrupt in SQLite before 3.51.3 (sqlite.org/wal.html#walresetbug)."""
+        folder = os.open(self.folder, os.O_RDONLY)
+        try:
+            if not _lock(folder, _BUSY_SECONDS):
+                raise HarnessFailure(
+                    f"another arena has been writing to the league in {self.folder} for {_BUSY_SECONDS} s."
+                    " If it was suspended (Ctrl-Z), resume it or end it."
+                )
+            yield
+        finally:
+            os.close(folder)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -120,12 +135,7 @@ class League:
     def running(self) -> Iterator[None]:
         """Be the only run in this league. The kernel lets go of the lock however the process ends."""
         with open(self.folder / "run.lock", "a") as lock:
-            for _ in range(10):  # `is_running` holds it too, for an instant.
-                with suppress(BlockingIOError):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                time.sleep(0.03)
-            else:
+            if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.
                 raise BadInput(
                     f"a tournament is already running in {self.folder}. Watch it with `arena status`,"
                     " or choose another --league."
@@ -133,18 +143,20 @@ class League:
             yield
 
     def is_running(self) -> bool:
-        try:
-            with _locked(self.folder / "run.lock", fcntl.LOCK_SH | fcntl.LOCK_NB):
-                return False
-        except BlockingIOError:
+        with open(self.folder / "run.lock", "a") as lock:
+            return not _lock(lock.fileno(), 0, fcntl.LOCK_SH)
+
+
+def _lock(descriptor: int, patience: float, how: int = fcntl.LOCK_EX) -> bool:
+    """Whether the lock was had within `patience` seconds. It lasts until the descriptor is closed."""
+    deadline = time.monotonic() + patience
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, how | fcntl.LOCK_NB)
             return True
-
-
-@contextmanager
-def _locked(path: Path, how: int) -> Iterator[None]:
-    with open(path, "a") as lock:
-        fcntl.flock(lock, how)
-        yield
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
 
 
 def exists(folder: Path) -> bool:

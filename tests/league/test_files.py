@@ -119,3 +119,11 @@ def test_a_folder_is_one_bot_or_a_collection(arena, files, bots):
 def test_a_bad_manifest_is_explained(manifest, words):
     with pytest.raises(BadInput, match=words):
         source_of("me", {"bot.toml": manifest.encode()}, "me")
+
+
+def test_a_second_block_of_inline_metadata_is_refused_not_ignored():
+    block = '# /// script\n# dependencies = ["{}"]\n# ///\n\n'
+    script = block.format("numpy") + SCRIPT
+    assert source_of("me", {"bot.py": script.encode()}, "me.py").dependencies == ["numpy"]
+    with pytest.raises(BadInput, match="2 times"):
+        source_of("me", {"bot.py": (block.format("scipy") + script).encode()}, "me.py")
