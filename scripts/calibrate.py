@@ -123,7 +123,7 @@ def real_outcomes(rng: Generator, deals: int) -> tuple[Floats, Floats, None]:
 
 
 def sweeps(rng: Generator, deals: int, swept: float) -> tuple[Floats, Floats, None]:
-    share = rng.choice([0.0, 0.5, 1.0], size=deals, p=[swept / 2, 1 - swept, swept / 2])
+    share = rng.choice(np.array([0, 0.5, 1]), size=deals, p=[swept / 2, 1 - swept, swept / 2])
     return share, 1 - share, None
 
 
