@@ -36,7 +36,7 @@ class League:
                     f"cannot make a league in {folder}: {error.strerror}. Choose another --league."
                 ) from None
         with self._explaining():
-            self._db = sqlite3.connect(self.folder / DATABASE, _BUSY_SECONDS, isolation_level=None)
+            self._db = sqlite3.connect(self.folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None)
             try:
                 self._bring_up_to_date()
             except BaseException:
