@@ -67,6 +67,8 @@ class _Trial:
                 shadow = game.copy()
             for seat, action in step:
                 game.apply(seat, action)
+            if not game.acting():
+                self._look_at_the_end()
             after = _position(game, step)
             for seat, action in step:
                 shadow.apply(seat, action)
@@ -149,7 +151,16 @@ class _Trial:
         if not isinstance(game.stats(), dict):
             raise Unsound("`stats` must return a dict.")
         _check_plain("`stats`", game.stats())
-        game.picture(None)
+
+    def _look_at_the_end(self) -> None:
+        game = self._game
+        try:
+            for seat in self._seats:
+                game.view(seat)
+            for viewer in [*self._seats, None]:
+                game.picture(viewer)
+        except Exception as error:
+            raise Unsound(f"replays also show a game that is over, and there: {_blame(error, type(game))}") from None
 
 
 _SHARED = "playing on a copy changes the original. In `copy`, copy every list, dict and set that a move can change."

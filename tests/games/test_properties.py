@@ -50,6 +50,7 @@ def test_a_sound_game_has_no_problems(tmp_path):
             "race.py, line 14, in apply: ZeroDivisionError",
         ),
         ("len(action)", "{'walk': 1, 'run': 2, 'jump': 3}[action]", "KeyError: 'hop'"),
+        ("list(self.steps)}", "1 // (6 - len(self.steps))}", "a game that is over, and there: "),
         ("def scores", "def score", "no `scores` method"),
         ("[len(self.steps) % 2] if", "len(self.steps) % 2 if", "`acting` must return a list"),
         ("[len(self.steps) % 2] if", "[0, 0] if", "each seat once"),
