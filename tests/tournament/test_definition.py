@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from arena.errors import BadInput
-from arena.tournament.definition import define
+from arena.tournament.definition import define, read_toml
 from arena.tournament.settings import SETTINGS, starter_file
 
 ROOT = Path(__file__).parents[2]
@@ -85,3 +85,18 @@ def test_every_example_of_the_starter_file_is_valid(tmp_path):
 def test_the_shipped_files_load_and_hold_no_seed(file):
     asked = define(file, {}, [])
     assert asked.rules.load().players > 1 and asked["seed"] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("players = 3\r\ndeals =\u00a02", "a no-break space"),
+        ("\u200bdeals = 2", "a zero width space"),
+        ("deals = \u201c2\u201d", "straight quotes"),
+        ("deals =", "straight quotes"),
+        ("deals = \n", "straight quotes"),
+    ],
+)
+def test_a_pasted_character_that_cannot_be_seen_is_named(text, named):
+    with pytest.raises(BadInput, match=named):
+        read_toml(text, "night.toml")
