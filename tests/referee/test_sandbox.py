@@ -110,7 +110,7 @@ def test_a_bot_cannot_start_signal_or_inspect_another_process(stops):
         stops(
             {
                 "signal": f"os.kill({other.pid}, 0)",
-                "signal by descriptor": f"os.pidfd_open({other.pid})",
+                "signal by descriptor": f"c(libc.syscall(434, {other.pid}, 0))",  # pidfd_open, which some Pythons lack
                 "signal by ownership": f"fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {other.pid})",
                 "its environment": f"open('/proc/{other.pid}/environ').read()",
                 "its command": f"open('/proc/{other.pid}/cmdline').read()",
@@ -130,7 +130,7 @@ def test_a_bot_has_no_shared_memory_and_no_more_than_its_limit(stops):
     stops(
         {
             "shared mapping": "mmap.mmap(-1, 4096)",
-            "memfd": "os.memfd_create('x')",
+            "memfd": "c(libc.memfd_create(b'x', 0))",
             "system v": "c(segment := libc.shmget(0, 4096, 0o600)); libc.shmctl(segment, 0, None)",
             "/dev/shm": "os.close(os.open('/dev/shm', os.O_TMPFILE | os.O_RDWR))",
             "200 MB": "mmap.mmap(-1, 200 * 2**20, mmap.MAP_PRIVATE)",

@@ -165,8 +165,9 @@ def test_breakpoint_has_the_terminal(played):
     try:
         os.write(ours, b"p 'seat %d' % turn.seat\nq\n")
         command = [*played.command, "replay", "1", "--seat", str(played.seat), "--bot", script]
+        plain = played.environment | {"PYTHON_BASIC_REPL": "1"}  # A newer prompt drops what was typed ahead.
         done = subprocess.run(
-            command, cwd=played.folder, env=played.environment, stdin=theirs, capture_output=True, text=True, timeout=99
+            command, cwd=played.folder, env=plain, stdin=theirs, capture_output=True, text=True, timeout=99
         )
     finally:
         os.close(ours)
