@@ -55,6 +55,7 @@ def _load_entry_point(game: str) -> type[Game]:
 
 
 def _load_file(path: str) -> type[Game]:
+    from importlib.machinery import ModuleSpec, SourceFileLoader
     from pathlib import Path
     from traceback import extract_tb
 
@@ -63,6 +64,7 @@ def _load_file(path: str) -> type[Game]:
     source = read_text(Path(path))
     module = ModuleType(f"_arena_game_{abs(hash(source))}")
     module.__file__ = path
+    module.__spec__ = ModuleSpec(module.__name__, SourceFileLoader(module.__name__, path))  # For tracebacks.
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
     try:
         exec(compile(source, path, "exec"), module.__dict__)

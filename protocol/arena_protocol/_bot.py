@@ -62,6 +62,10 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                     raise  # The process cannot be trusted to go on.
                 except Exception as error:
                     answer = {"type": "error", "n": message["n"], "message": _traceback(error)}
+                except SystemExit as error:
+                    if not _quit_the_debugger(error):
+                        raise
+                    answer = {"type": "error", "n": message["n"], "message": "bdb.BdbQuit"}
                 else:
                     answer = {"type": "act", "n": message["n"], "action": action}
                     if type(action) is not Action:
@@ -98,6 +102,13 @@ def _packable(action: Any) -> Any:
     except (AttributeError, TypeError):
         return repr(action)[:200]
     return index if abs(index) < 2**53 else float("inf")
+
+
+def _quit_the_debugger(error: SystemExit) -> bool:
+    """Since Python 3.14, pdb exits where it used to raise BdbQuit."""
+    from traceback import walk_tb
+
+    return [frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)][-1] == "pdb"
 
 
 def _traceback(error: Exception) -> str:

@@ -163,7 +163,7 @@ def test_breakpoint_has_the_terminal(played):
     script = played.bot("stopping.py", "breakpoint()\nreturn turn.legal[0]")
     ours, theirs = pty.openpty()
     try:
-        os.write(ours, b"p 'seat %d' % turn.seat\nq\n")
+        os.write(ours, b"p 'seat %d' % turn.seat\nq\ny\n")  # Since Python 3.14, q asks whether you mean it.
         command = [*played.command, "replay", "1", "--seat", str(played.seat), "--bot", script]
         plain = played.environment | {"PYTHON_BASIC_REPL": "1"}  # A newer prompt drops what was typed ahead.
         done = subprocess.run(
