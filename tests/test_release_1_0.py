@@ -1,0 +1,53 @@
+"""What release 1.0 left behind goes on working. That release wrote all of fixtures/release-1.0."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from arena.league.competitors import holder_of
+from arena.league.field import mentions
+from arena.league.opening import _digest
+from arena.league.store import League
+from arena.tournament.definition import define
+
+RELEASE = Path(__file__).parent / "fixtures/release-1.0"
+INTERRUPTED = json.loads((RELEASE / "interrupted.json").read_text())
+SEEDS = json.loads((RELEASE / "seeds.json").read_text())
+
+
+@pytest.fixture
+def old(arena):
+    shutil.copytree(RELEASE / "interrupted", arena.league)
+    shutil.copy(next((RELEASE / "league/games").glob("*.py")), arena.folder / "stones.py")
+    return arena
+
+
+def essence(games):
+    kept = ("deal", "bots", "scores", "ranks", "decisions", "faults", "stats")
+    return sorted(({key: game[key] for key in kept} for game in games), key=lambda game: (game["deal"], game["bots"]))
+
+
+@pytest.mark.parametrize("case", SEEDS, ids=lambda case: case["settings"]["seed"])
+def test_a_seed_gives_the_same_games(old, case):
+    """Two of these are played by the league's copy of `search`, which imports parts of Arena that are private."""
+    settings = dict(case["settings"])
+    options = [f"--set={key}={value}" for key, value in settings.pop("options", {}).items()]
+    old("run", *case["bots"], *options, *(f"--{key}={value}" for key, value in settings.items()))
+    assert essence(old.games()) == case["games"]
+
+
+def test_its_interrupted_tournament_resumes(old):
+    assert f"Resuming, after {INTERRUPTED['recorded']} games" in old(*INTERRUPTED["command"]).stderr
+    assert essence(old.games()) == INTERRUPTED["games"]
+
+
+@pytest.mark.parametrize("case", INTERRUPTED["digests"])
+def test_a_command_has_the_digest_by_which_it_resumes(case):
+    assert _digest(define(None, case["flags"], case["set"]), mentions(case["bots"], None)) == case["digest"]
+
+
+def test_its_token_still_works(old):
+    with League(old.league) as league:
+        assert holder_of(league, INTERRUPTED["token"]).name == "Competitor 1"
