@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 
 
-class BadInput(ValueError):
+class BadInputError(ValueError):
     """Something that the user gave is wrong. The message names the cause and the fix. Exit code 2."""
 
 
-class HarnessFailure(RuntimeError):
+BadInput = BadInputError  # Leagues hold copies of the house bot `search`, which imports it by this name.
+
+
+class HarnessError(RuntimeError):
     """Arena, a game's code or the machine failed. It is never scored against a bot. Exit code 3."""
 
 
-def unknown(what: str, given: object, known: Iterable[str]) -> BadInput:
+def unknown(what: str, given: object, known: Iterable[str]) -> BadInputError:
     """The error for a name that is not among the known ones, with the nearest of them."""
     from difflib import get_close_matches  # Bots import this module, and their start-up is timed.
 
@@ -22,11 +25,11 @@ def unknown(what: str, given: object, known: Iterable[str]) -> BadInput:
         hint = f"Choose from: {', '.join(list(names.values())[:30])}."
     else:
         hint = "There are none to choose from."
-    return BadInput(f'unknown {what} "{given}". {hint}')
+    return BadInputError(f'unknown {what} "{given}". {hint}')
 
 
-def missing_extra(what: str, extra: str) -> BadInput:
-    return BadInput(f'{what} needs the extra "{extra}". In a clone of Arena, run: pip install ".[{extra}]"')
+def missing_extra(what: str, extra: str) -> BadInputError:
+    return BadInputError(f'{what} needs the extra "{extra}". In a clone of Arena, run: pip install ".[{extra}]"')
 
 
 def first_of(error: BaseException) -> BaseException:

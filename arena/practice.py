@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from msgpack import packb, unpackb
 
-from arena.errors import BadInput, unknown
+from arena.errors import BadInputError, unknown
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets.position import lay_out
 from arena.games.luck import deal_from, seat_seed
@@ -55,7 +55,7 @@ def play_games(
     played as seated and then, unless `rotate` is false, in every other rotation.
     """
     if isinstance(bots, str) or callable(bots) or len(bots) == 1:
-        raise BadInput('give a list with one bot for each seat, such as [choose, "greedy", "greedy"].')
+        raise BadInputError('give a list with one bot for each seat, such as [choose, "greedy", "greedy"].')
     functions = [_function(bot) for bot in bots]
     ruleset, count = Ruleset(game, len(functions), options), len(functions)
     tables = [_table(ruleset.game, count, ruleset.options) for _ in functions]  # One bot cannot spoil another's.
@@ -89,18 +89,18 @@ def make_turn(
     """
     if isinstance(position, Game):
         if players is not None or options is not None:
-            raise BadInput("a game in progress has its own players and options. Leave them out.")
+            raise BadInputError("a game in progress has its own players and options. Leave them out.")
         game = position
     elif isinstance(position, Mapping):
         game = lay_out(position, seat or 0, players, options)
     else:
-        raise BadInput('a position is a game in progress, or a dict such as {"hand": ["car", "gold"]}.')
+        raise BadInputError('a position is a game in progress, or a dict such as {"hand": ["car", "gold"]}.')
     acting = game.acting()
     if not acting:
-        raise BadInput("this game is over. Make the turn before its last action.")
+        raise BadInputError("this game is over. Make the turn before its last action.")
     seat = acting[0] if seat is None else seat
     if seat not in acting:
-        raise BadInput(f"seat {seat} is not to act. Choose from: {', '.join(map(str, acting))}.")
+        raise BadInputError(f"seat {seat} is not to act. Choose from: {', '.join(map(str, acting))}.")
     own = Seat(_table(type(game), game.players, game.options), seat, seat_seed(game.luck._deal, seat))
     return _turn(game, own, game._inboxes.get(seat, []))
 
@@ -110,21 +110,25 @@ def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
         numbers = [*map(index, deals)] if isinstance(deals, Iterable) else [index(deals)]
         if min(numbers, default=0) >= 0:
             return numbers if isinstance(deals, Iterable) else range(deals)
-    raise BadInput(f"deals cannot be {deals!r}. Give a count, or the deals' numbers from 0, such as range(10, 20).")
+    raise BadInputError(
+        f"deals cannot be {deals!r}. Give a count, or the deals' numbers from 0, such as range(10, 20)."
+    )
 
 
 def _function(bot: _Choose | str) -> _Choose:
     if isinstance(bot, str):
         return _house_bot(bot)
     if not callable(bot):
-        raise BadInput(f"{bot!r} is not a bot. Give its `choose` function, or the name of a house bot.")
+        raise BadInputError(f"{bot!r} is not a bot. Give its `choose` function, or the name of a house bot.")
     return bot
 
 
 @cache
 def _house_bot(name: str) -> _Choose:
     if name not in HOUSE_BOTS:
-        raise BadInput(f"{unknown('house bot', name, HOUSE_BOTS)} For a bot of your own, give its `choose` function.")
+        raise BadInputError(
+            f"{unknown('house bot', name, HOUSE_BOTS)} For a bot of your own, give its `choose` function."
+        )
     choose: _Choose = run_path(str(shipped(f"bots/{name}.py")))["choose"]
     return choose
 
@@ -156,7 +160,7 @@ def _ask(game: Game, choose: _Choose, seat: Seat) -> Any:
     action, legal = _packable(returned), game.legal(seat.number)
     if isinstance(action, bool | float) or action not in legal:
         name = getattr(choose, "__name__", "the bot")
-        raise BadInput(
+        raise BadInputError(
             f"{name} in seat {seat.number} returned {returned!r}, which is not legal. "
             f"Return an element of turn.legal: {[*map(seat.table.action, legal)]}"
         )

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it begins with.
@@ -37,10 +37,10 @@ def read_text(path: Path) -> str:
         raise unreadable(path, error) from None
 
 
-def unreadable(path: Path, error: OSError) -> BadInput:
+def unreadable(path: Path, error: OSError) -> BadInputError:
     """The error for a file that the user named and that cannot be opened."""
     fix = "Check its permissions" if isinstance(error, PermissionError) else "Check the path"
-    return BadInput(f"{path}: cannot be read ({(error.strerror or 'unknown cause').lower()}). {fix}.")
+    return BadInputError(f"{path}: cannot be read ({(error.strerror or 'unknown cause').lower()}). {fix}.")
 
 
 def name_key(name: str) -> str:
@@ -48,14 +48,14 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """One line that a terminal shows and does not obey: control codes are spelled out."""
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def inert_lines(text: str) -> str:
-    """Like `inert`, but line breaks stay and tabs become spaces."""
-    return "\n".join(inert(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+def escape_controls_in_lines(text: str) -> str:
+    """Like `escape_controls`, but line breaks stay and tabs become spaces."""
+    return "\n".join(escape_controls(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
 
 
 def counted(number: int, noun: str) -> str:

@@ -16,16 +16,16 @@ from typing import NamedTuple
 import numpy as np
 from tabulate import tabulate
 
+from arena.config.tournament import TournamentConfig
 from arena.games.luck import deal_from
-from arena.league.prepare import Preparer
-from arena.league.source import Source, house_source, source_of
+from arena.pairing.paired_deals import OPPONENTS, Outing, controls_pay, extra_luck, looks, pairings, shares, unlike
+from arena.programs.prepare import Preparer
+from arena.programs.source import Source, house_source, source_of
 from arena.ratings import SequentialTest
 from arena.ratings.results import Floats
-from arena.referee.heat import Heat, Rules
-from arena.referee.worker import Worker
+from arena.referee.heat import Heat, RulesetSpec
 from arena.shipped import HOUSE_BOTS
-from arena.tournament.definition import Definition
-from arena.workbench.pairing import OPPONENTS, Outing, controls_pay, extra_luck, looks, pairings, shares, unlike
+from arena.workers.worker import Worker
 
 # A house bot with one habit changed: it no longer takes the actions that fit a condition.
 CHANGES = {
@@ -76,7 +76,7 @@ def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[str, str,
     def outings(seating: tuple[str, ...], seat: int, first: int, step: int) -> list[Outing]:
         luck = [deal_from("savings", number) for number in range(first, deals - deals % step, step)]
         programs = [preparer.prepare(source(name)) for name in seating]
-        heat = Heat(Rules("cover-your-assets", len(seating)), Definition().limits, programs, luck)
+        heat = Heat(RulesetSpec("cover-your-assets", len(seating)), TournamentConfig().limits, programs, luck)
         records = worker.play_all(heat).records
         if any(record.faults for record in records):
             raise SystemExit(f"A bot had a fault at the table {seating}.")
@@ -92,7 +92,7 @@ def pools(worker: Worker, preparer: Preparer, deals: int) -> Callable[[str, str,
                 for first, pairing in enumerate(cycle)
             ]
             sides.append([outing for one_cycle in zip(*lanes, strict=True) for outing in one_cycle])
-        ruleset = Rules("cover-your-assets", players).load()
+        ruleset = RulesetSpec("cover-your-assets", players).load()
         ours, theirs = (np.array([outing.share for outing in side]) for side in sides)
         luck, differs = extra_luck(ruleset, *sides), np.isin(np.arange(len(ours)), unlike(*sides))
         # A pool's mean luck is not exactly zero, as that of all deals is. Left in, it would shift the pool's result.

@@ -11,10 +11,10 @@ import msgpack
 import trio
 
 from arena.games.luck import deal_from
-from arena.referee.heat import Heat, Limits, Program, Record, Rules
-from arena.referee.line import Line
+from arena.referee.connection import Connection
+from arena.referee.heat import GameRecord, Heat, Limits, Program, RulesetSpec
 from arena.referee.play import play_heat
-from arena.referee.workshop import temporary_workshop
+from arena.sandbox.workdir import temporary_workshop
 from arena.shipped import shipped
 
 TRANSCRIPTS = shipped("protocol/transcripts")
@@ -23,7 +23,7 @@ LIMITS = Limits(move_time=60.0, bank=300.0, start_time=60.0, memory=512 * 2**20)
 
 
 class Scene(NamedTuple):
-    rules: Rules
+    rules: RulesetSpec
     deals: list[int]
     games_at_once: int = 1
     arguments: tuple[str, ...] = ()
@@ -35,11 +35,11 @@ class Said(NamedTuple):
 
 
 SCENES = {
-    "cover-your-assets": Scene(Rules("cover-your-assets", 4), [0, 1]),
-    "cover-cover": Scene(Rules("cover-cover", 2, {"pickup": "choose"}), [476]),  # A deal that ends soon.
-    "many-games": Scene(Rules("cover-your-assets", 5), [0, 1, 2, 3], games_at_once=3),
-    "advanced": Scene(Rules("cover-your-assets", 2, {"rules": "advanced"}), [0]),
-    "declined": Scene(Rules("cover-your-assets", 4), [0], arguments=("--decline",)),
+    "cover-your-assets": Scene(RulesetSpec("cover-your-assets", 4), [0, 1]),
+    "cover-cover": Scene(RulesetSpec("cover-cover", 2, {"pickup": "choose"}), [476]),  # A deal that ends soon.
+    "many-games": Scene(RulesetSpec("cover-your-assets", 5), [0, 1, 2, 3], games_at_once=3),
+    "advanced": Scene(RulesetSpec("cover-your-assets", 2, {"rules": "advanced"}), [0]),
+    "declined": Scene(RulesetSpec("cover-your-assets", 4), [0], arguments=("--decline",)),
 }
 
 # A value in each of the forms that a reader must get past, apart from the three that need 65,536 items.
@@ -53,32 +53,32 @@ NOVELTY = {
 
 def record(scene: Scene) -> list[Said]:
     """What passes between the referee and the tally bot in seat 0, with `random` in the other seats."""
-    heard: dict[Line, list[Said]] = {}
-    send, receive_quickly, receive = Line.send, Line.receive_quickly, Line.receive
+    heard: dict[Connection, list[Said]] = {}
+    send, receive_quickly, receive = Connection.send, Connection.receive_quickly, Connection.receive
 
-    def sending(line: Line) -> bool:
+    def sending(line: Connection) -> bool:
         queued = bytes(line.outbox)
         took = send(line)
         heard.setdefault(line, []).append(Said("arena", queued[: len(queued) - len(line.outbox)]))
         return took
 
-    def noted(line: Line, received: Any) -> Any:
+    def noted(line: Connection, received: Any) -> Any:
         for message in received[0] if received else []:
             message.pop("packed", None)  # The transcripts show the plain form, which every kit must read.
             heard[line].append(Said("bot", msgpack.packb(message)))
         return received
 
-    async def receiving(line: Line, allowed: float) -> Any:
+    async def receiving(line: Connection, allowed: float) -> Any:
         return noted(line, await receive(line, allowed))
 
     tally = Program(str(TRANSCRIPTS), ["python", "tally.py", *scene.arguments])
     others = [Program(str(shipped("bots")), ["python", "random.py"])] * (scene.rules.load().players - 1)
     deals = [deal_from("transcripts", 0, 0, number) for number in scene.deals]
     heat = Heat(scene.rules, LIMITS, [tally, *others], deals, games_at_once=scene.games_at_once)
-    records: list[Record] = []
+    records: list[GameRecord] = []
     taps = {"send": sending, "receive": receiving, "receive_quickly": lambda line: noted(line, receive_quickly(line))}
-    with temporary_workshop() as workshop, patch.multiple(Line, **taps):  # type: ignore[call-overload]
-        trio.run(play_heat, heat, workshop, records.append)
+    with temporary_workshop() as workdir, patch.multiple(Connection, **taps):  # type: ignore[call-overload]
+        trio.run(play_heat, heat, workdir, records.append)
     if faults := [fault for one in records for fault in one.faults]:
         raise SystemExit(f"a bot had a fault: {faults[0]}")
     return next(iter(heard.values()))

@@ -10,16 +10,16 @@ from random import Random
 import msgpack
 import pytest
 
-from arena.errors import BadInput
-from arena.league.files import files_of, write_files
-from arena.league.packages import checked_requirements
-from arena.league.source import source_of
-from arena.publish.standings import outside_standings
-from arena.publish.standings_text import format_standings
-from arena.ratings import read_results
+from arena.config.tournament import define
+from arena.errors import BadInputError
+from arena.programs.files import files_of, write_files
+from arena.programs.packages import checked_requirements
+from arena.programs.source import source_of
 from arena.referee import wire
-from arena.referee.heat import Lost, Unfit
-from arena.tournament.definition import define
+from arena.referee.heat import BotProcessError, BuildError
+from arena.reports.standings import format_standings
+from arena.standings.compute import outside_standings
+from arena.standings.results_file import read_results
 
 CASES = int(os.environ.get("FUZZ_CASES", "1000"))
 NASTY = [b"\0", b"\xff\xff\xff\xff", b"\xef\xbb\xbf", b"\n", b'"', b"'", b",", b";", b"=", b"[", b"{", b"-1", b"1e999"]
@@ -61,17 +61,17 @@ def test_wire_messages():
         wire.read_ready(messages[0] if messages else None)
 
     sample = {"type": "ready", "games": 64, "view": False}, {"type": "act", "n": 1, "action": 3, "log": "é", "x": [{}]}
-    fuzz(b"".join(map(msgpack.packb, sample)), read, Lost)
+    fuzz(b"".join(map(msgpack.packb, sample)), read, BotProcessError)
 
 
 def test_tournament_files(tmp_path):
     def read(data):
         (tmp_path / "t.toml").write_bytes(data)
-        asked = define(tmp_path / "t.toml", {}, [])
-        return str(asked.rules.load()), asked.limits, asked.deadline(datetime(2030, 1, 1))
+        config = define(tmp_path / "t.toml", {}, [])
+        return str(config.rules.load()), config.limits, config.deadline(datetime(2030, 1, 1))
 
     sample = b'game = "cover-your-assets"\nbots = ["a.py"]\nplayers = 3\nfor = "8h"\nuntil = 07:00:00\nmemory = "1GB"\n'
-    fuzz(sample + b'move-time = 0.1\n[set]\nrounds = 3\nrules = "advanced"\nvalues = {gold = 1}\n', read, BadInput)
+    fuzz(sample + b'move-time = 0.1\n[set]\nrounds = 3\nrules = "advanced"\nvalues = {gold = 1}\n', read, BadInputError)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_results_files(tmp_path, sample):
         (tmp_path / "r.csv").write_bytes(data)
         assert "NaN" not in format_standings(outside_standings("r", *read_results(tmp_path / "r.csv"), 1, None), "json")
 
-    fuzz(sample, read, BadInput)
+    fuzz(sample, read, BadInputError)
 
 
 @pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
@@ -98,7 +98,7 @@ def test_zips(tmp_path, compression):
     with zipfile.ZipFile(sample, "w") as archive:
         for name in ("me/bot.py", "me/data/é.bin"):
             archive.writestr(zipfile.ZipInfo(name), "play(choose)", compression)
-    fuzz(sample.getvalue(), read, BadInput)
+    fuzz(sample.getvalue(), read, BadInputError)
     assert [path.name for path in tmp_path.iterdir()] == ["bots"]
 
 
@@ -109,4 +109,4 @@ def test_manifests_and_inline_metadata():
         checked_requirements(source.dependencies, source.requires_python, ["numpy"])
 
     script = b'# /// script\n# requires-python = ">=3"\n# dependencies = ["numpy>=1; os_name != \'x\'"]\n# ///\n'
-    fuzz(b'command = "python a.py"\nbuild = ["make"]\n|' + script, read, BadInput, Unfit)
+    fuzz(b'command = "python a.py"\nbuild = ["make"]\n|' + script, read, BadInputError, BuildError)

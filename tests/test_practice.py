@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.luck import deal_from, seat_seed
 from arena.practice import make_turn, play_games
@@ -73,7 +73,7 @@ def test_each_bot_has_each_seat_and_a_memory_for_each_game():
 
 @pytest.mark.parametrize("returned", [None, True, 1.0, -1, "pair", [0]])
 def test_what_the_arena_calls_illegal_is_refused(returned):
-    with pytest.raises(BadInput, match=r"in seat 0 returned .* Return an element of turn\.legal"):
+    with pytest.raises(BadInputError, match=r"in seat 0 returned .* Return an element of turn\.legal"):
         play_games([lambda turn: returned, first])
 
 
@@ -96,7 +96,7 @@ def test_a_bots_own_exception_reaches_the_caller():
     ],
 )
 def test_bad_arguments_are_explained(bots, more, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(BadInputError, match=message):
         play_games(bots, **more)
 
 
@@ -111,7 +111,7 @@ def test_a_turn_from_a_game_leaves_the_game_alone():
     assert game.events(0)[0] == again.events[0]
     assert list(game.view(0)["hand"]) == again.view["hand"]
     game.play(0, turn.legal[0])
-    with pytest.raises(BadInput, match="seat 0 is not to act"):
+    with pytest.raises(BadInputError, match="seat 0 is not to act"):
         make_turn(game, 0)
 
 
@@ -124,7 +124,7 @@ def test_any_real_view_written_down_gives_the_real_turn(players, rules):
         written = make_turn(real.view, real.seat, players=players, options={"rules": rules})
         assert (written.view, written.legal, written.seat) == (real.view, real.legal, real.seat)
         game.play(real.seat, rng.choice(real.legal))
-    with pytest.raises(BadInput, match="is over"):
+    with pytest.raises(BadInputError, match="is over"):
         make_turn(game)
 
 
@@ -157,7 +157,7 @@ FIGHT = {"attacker": 1, "defender": 0, "asset": "car", "depth": 1, "value": 45_0
     ],
 )
 def test_an_impossible_view_is_explained(view, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(BadInputError, match=message):
         make_turn(view)
 
 

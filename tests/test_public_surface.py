@@ -15,10 +15,10 @@ import arena.pettingzoo
 import arena.practice
 import arena_protocol
 from arena.cli import arena as commands
+from arena.config.settings import SETTINGS
 from arena.games import Ruleset
 from arena.league.schema import FORMAT
 from arena.referee import wire
-from arena.tournament.settings import SETTINGS
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests/fixtures"

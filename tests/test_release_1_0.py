@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from arena.config.tournament import define
+from arena.league.bot_refs import find_bots
 from arena.league.competitors import holder_of
-from arena.league.field import mentions
-from arena.league.opening import _digest
-from arena.league.store import League
-from arena.tournament.definition import define
+from arena.league.database import LeagueDatabase
+from arena.tournament.opening import _digest
 
 RELEASE = Path(__file__).parent / "fixtures/release-1.0"
 INTERRUPTED = json.loads((RELEASE / "interrupted.json").read_text())
@@ -45,9 +45,9 @@ def test_its_interrupted_tournament_resumes(old):
 
 @pytest.mark.parametrize("case", INTERRUPTED["digests"])
 def test_a_command_has_the_digest_by_which_it_resumes(case):
-    assert _digest(define(None, case["flags"], case["set"]), mentions(case["bots"], None)) == case["digest"]
+    assert _digest(define(None, case["flags"], case["set"]), find_bots(case["bots"], None)) == case["digest"]
 
 
 def test_its_token_still_works(old):
-    with League(old.league) as league:
+    with LeagueDatabase(old.league) as league:
         assert holder_of(league, INTERRUPTED["token"]).name == "Competitor 1"

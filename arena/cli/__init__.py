@@ -11,7 +11,7 @@ from types import FrameType
 import click
 
 from arena import __version__
-from arena.errors import BadInput, HarnessFailure, first_of, unknown
+from arena.errors import BadInputError, HarnessError, first_of, unknown
 
 CHECK_FAILED, BAD_INPUT, FAILURE, INTERRUPTED = 1, 2, 3, 130
 
@@ -101,7 +101,7 @@ def _report(error: BaseException) -> int:
     import sqlite3
     import traceback
 
-    from arena.text import inert_lines
+    from arena.text import escape_controls_in_lines
 
     match error:
         case click.exceptions.Exit():
@@ -114,9 +114,9 @@ def _report(error: BaseException) -> int:
         case click.UsageError():
             command = error.ctx.command_path if error.ctx else "arena"
             code, message = BAD_INPUT, f"{error.format_message()} See `{command} --help`."
-        case BadInput():
+        case BadInputError():
             code, message = BAD_INPUT, str(error)
-        case HarnessFailure():
+        case HarnessError():
             code, message = FAILURE, str(error)
         case OSError() | sqlite3.DatabaseError() | MemoryError():
             code, message = (
@@ -126,5 +126,5 @@ def _report(error: BaseException) -> int:
         case _:
             trace = "".join(traceback.format_exception(error))
             code, message = FAILURE, f"an error in Arena itself, or in the game's code:\n{trace}"
-    print(f"arena: {inert_lines(message)}", file=sys.stderr)
+    print(f"arena: {escape_controls_in_lines(message)}", file=sys.stderr)
     return code

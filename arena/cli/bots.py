@@ -9,8 +9,8 @@ import click
 from arena.cli.flags import league_flag
 from arena.cli.result_flags import format_flag
 from arena.league.bots import Version, all_versions
-from arena.league.store import League
-from arena.publish.sheets import Sheet, csv_lines, document
+from arena.league.database import LeagueDatabase
+from arena.reports.tables import TextTable, csv_lines, document
 
 _KEYS = ("bot", "version", "stored", "status", "competitor")
 
@@ -20,7 +20,7 @@ _KEYS = ("bot", "version", "stored", "status", "competitor")
 @league_flag
 def command(form: str, folder: Path) -> None:
     """List the bots and their versions. Those that are `entered` play when a tournament names no field."""
-    with League(folder) as league, league.reading():
+    with LeagueDatabase(folder) as league, league.reading():
         competitors = dict(league.rows("SELECT id, name FROM competitors"))
         rows = [
             [
@@ -37,7 +37,7 @@ def command(form: str, folder: Path) -> None:
     elif form == "csv":
         click.echo("".join(csv_lines([_KEYS, *rows])), nl=False)
     else:
-        click.echo(document([Sheet([key.title() for key in _KEYS], rows)], form), nl=False)
+        click.echo(document([TextTable([key.title() for key in _KEYS], rows)], form), nl=False)
 
 
 def _status(version: Version) -> str:

@@ -7,11 +7,11 @@ import click
 
 from arena.cli import CHECK_FAILED
 from arena.cli.flags import definition, file_flag, league_flag, setting_flags
-from arena.cli.setting_up import bench, hidden_paths, preparer_for, warn_of_gaps
-from arena.league.field import mention
-from arena.referee.worker import Worker
-from arena.tournament.settings import LIMITS, RULES
-from arena.workbench.checkup import Trial, check_bot
+from arena.config.settings import LIMITS, RULES
+from arena.league.bot_refs import find_bot
+from arena.tournament.conditions import bench, hidden_paths, preparer_for, warn_of_gaps
+from arena.workbench.bot_check import Conditions, check_bot
+from arena.workers.worker import Worker
 
 
 @click.command("check")
@@ -24,14 +24,14 @@ def command(bot: str, file: Path | None, folder: Path, **flags: Any) -> None:
 
     Nothing is recorded. The exit code is 1 if the bot fails.
     """
-    asked = definition(flags, file)
-    asked.rules.load()
+    config = definition(flags, file)
+    config.rules.load()
     hidden = hidden_paths(folder, file)
     with bench(folder) as (league, cache), Worker() as worker:
-        source = mention(bot, league, entering=False).source(league)
-        warn_of_gaps(asked["sandbox"])
-        trial = Trial(asked.rules, asked.limits, hidden, asked["seed"] or Trial.seed)
-        checkup = check_bot(source, trial, preparer_for(cache, asked, hidden), worker)
-    click.echo(checkup)
-    if not checkup.passed:
+        source = find_bot(bot, league, entering=False).source(league)
+        warn_of_gaps(config["sandbox"])
+        conditions = Conditions(config.rules, config.limits, hidden, config["seed"] or Conditions.seed)
+        report = check_bot(source, conditions, preparer_for(cache, config, hidden), worker)
+    click.echo(report)
+    if not report.passed:
         raise click.exceptions.Exit(CHECK_FAILED)

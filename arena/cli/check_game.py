@@ -9,11 +9,11 @@ import click
 
 from arena.cli import CHECK_FAILED
 from arena.cli.flags import definition, league_flag
-from arena.errors import BadInput
+from arena.config.settings import SET_HELP
+from arena.errors import BadInputError
 from arena.games import Ruleset
-from arena.games.properties import check_game
-from arena.text import counted, inert, inert_lines
-from arena.tournament.settings import SET_HELP
+from arena.text import counted, escape_controls, escape_controls_in_lines
+from arena.workbench.game_check import check_game
 
 
 @click.command("check-game")
@@ -33,15 +33,15 @@ def command(games: int, folder: Path, **flags: Any) -> None:
     rulesets = [usual]
     if rules.players is None:
         for players in sorted({usual.game.min_players, usual.game.max_players} - {usual.players}):
-            with suppress(BadInput):  # The options need not fit every size of table.
+            with suppress(BadInputError):  # The options need not fit every size of table.
                 rulesets.append(Ruleset(usual.game, players, rules.options))
     for ruleset in rulesets:
         with redirect_stdout(sys.stderr):
             problems = check_game(ruleset, games)
         if problems:
-            click.echo(inert(f"{ruleset}: {counted(len(problems), 'problem')}."))
-            click.echo(inert_lines("".join(f"\n- {problem}\n" for problem in problems)))
-            click.echo(inert(f"{usual.game.name} failed the check."))
+            click.echo(escape_controls(f"{ruleset}: {counted(len(problems), 'problem')}."))
+            click.echo(escape_controls_in_lines("".join(f"\n- {problem}\n" for problem in problems)))
+            click.echo(escape_controls(f"{usual.game.name} failed the check."))
             raise click.exceptions.Exit(CHECK_FAILED)
-        click.echo(inert(f"{ruleset}: no problem in {counted(games, 'random game')}."))
-    click.echo(inert(f"{usual.game.name} passed the check."))
+        click.echo(escape_controls(f"{ruleset}: no problem in {counted(games, 'random game')}."))
+    click.echo(escape_controls(f"{usual.game.name} passed the check."))

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from arena.tournament.definition import Definition, define
-from arena.tournament.settings import SET_HELP, SETTINGS
+from arena.config.settings import SET_HELP, SETTINGS
+from arena.config.tournament import TournamentConfig, define
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)  # We say ourselves what is wrong with a path.
@@ -48,5 +48,5 @@ def setting_flags(*keys: str) -> Callable[[F], F]:
     return stacked(*options)
 
 
-def definition(flags: dict[str, Any], file: Path | None = None, bots: Iterable[str] = ()) -> Definition:
+def definition(flags: dict[str, Any], file: Path | None = None, bots: Iterable[str] = ()) -> TournamentConfig:
     return define(file, {key: flags.get(key.replace("-", "_")) for key in SETTINGS}, flags.get("set", ()), bots)

@@ -9,11 +9,11 @@ import click
 from arena.cli.flags import league_flag
 from arena.cli.result_flags import format_flag, selection, selection_flags
 from arena.errors import unknown
+from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
-from arena.league.selection import select
-from arena.league.store import League
 from arena.league.tournaments import entries
-from arena.publish.game_list import format_games
+from arena.reports.games import format_games
+from arena.standings.selection import select
 from arena.text import name_key
 
 
@@ -29,7 +29,7 @@ def command(form: str, bot: str | None, faults: bool, folder: Path, **flags: Any
     JSON has one object a line. CSV has one row for each seat, and `arena rate` reads it.
     """
     wanted = selection(flags)
-    with League(folder) as league, league.reading():
+    with LeagueDatabase(folder) as league, league.reading():
         tournaments = [one.id for one in select(league, wanted)]
         versions = [entry.version for number in tournaments for entry in entries(league, number)]
         games = games_of(league, tournaments, faults)

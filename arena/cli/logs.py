@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from arena.cli.flags import league_flag
-from arena.cli.setting_up import say
 from arena.errors import unknown
 from arena.league.bots import all_versions
-from arena.league.store import League
+from arena.league.database import LeagueDatabase
 from arena.league.tournaments import process_logs
-from arena.text import inert_lines, name_key
+from arena.text import escape_controls_in_lines, name_key
+from arena.tournament.conditions import say
 
 
 @click.command("logs")
@@ -19,7 +19,7 @@ from arena.text import inert_lines, name_key
 @league_flag
 def command(name: str, heats: int, folder: Path) -> None:
     """Show what a bot's processes printed in its latest heats. `arena replay` shows prints turn by turn."""
-    with League(folder) as league:
+    with LeagueDatabase(folder) as league:
         versions = all_versions(league).values()
         its_own = [version for version in versions if name_key(version.name) == name_key(name)]
         if not its_own:
@@ -28,6 +28,6 @@ def command(name: str, heats: int, folder: Path) -> None:
             (*log, version.short) for version in its_own for log in reversed(process_logs(league, version.id, heats))
         ]
     for tournament, text, version in sorted(logs, key=lambda log: log[0])[-heats:]:
-        click.echo(f"==== tournament {tournament}, version {version}\n{inert_lines(text.rstrip())}")
+        click.echo(f"==== tournament {tournament}, version {version}\n{escape_controls_in_lines(text.rstrip())}")
     if not logs:
         say(f"{its_own[0].name} has printed nothing.")

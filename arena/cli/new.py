@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from arena.cli.flags import PATH, league_flag
-from arena.errors import BadInput
-from arena.league.source import checked_name
+from arena.config.settings import starter_file
+from arena.errors import BadInputError
+from arena.programs.source import checked_name
 from arena.shipped import shipped
-from arena.text import inert
-from arena.tournament.settings import starter_file
+from arena.text import escape_controls
 
 _LANGUAGES = {"python": ".py", "javascript": ".js", "c": ".c"}
 
@@ -31,7 +31,9 @@ def command(path: Path, language: str | None, folder: Path) -> None:
     language = language or next((name for name, ending in _LANGUAGES.items() if ending == suffix), "python")
     if not is_tournament:
         if suffix not in ("", _LANGUAGES[language]) or not path.name:
-            raise BadInput(f"{path}: name a bot such as me{_LANGUAGES[language]}, or a tournament such as night.toml.")
+            raise BadInputError(
+                f"{path}: name a bot such as me{_LANGUAGES[language]}, or a tournament such as night.toml."
+            )
         checked_name(path.stem, "Choose another, such as me.py.")
         path = path.with_suffix(path.suffix or ".py") if language == "python" else path.with_suffix("")
     try:
@@ -44,9 +46,9 @@ def command(path: Path, language: str | None, folder: Path) -> None:
         else:
             shutil.copytree(shipped(f"protocol/kits/{language}"), path, copy_function=shutil.copyfile)
     except FileExistsError as error:
-        raise BadInput(f"{error.filename} is already there, and stays as it is. Choose another name.") from None
+        raise BadInputError(f"{error.filename} is already there, and stays as it is. Choose another name.") from None
     except OSError as error:
-        raise BadInput(f"cannot write {path}: {error.strerror}. Choose another place.") from None
+        raise BadInputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
     argument = shlex.quote(str(path) if path.suffix or path.parent != Path() else f"./{path}")
     step = "submit bots or list them in it, then arena run" if is_tournament else "arena check"
-    click.echo(inert(f"Wrote {path}. Next: {step} {argument}"))
+    click.echo(escape_controls(f"Wrote {path}. Next: {step} {argument}"))

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from arena.cli.setting_up import say
 from arena.league.tournaments import StoredTournament
-from arena.text import counted, inert, long_time
+from arena.text import counted, escape_controls, long_time
+from arena.tournament.conditions import say
 
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 2.0, 60.0  # The gap between plain lines doubles from the one to the other.
 _REDRAW_SECONDS = 0.2
@@ -51,7 +51,12 @@ def ticker() -> Iterator[Callable[[str], None]]:
         if time.monotonic() - shown < gap:
             return
         if terminal:
-            print(_ERASE + inert(text)[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+            print(
+                _ERASE + escape_controls(text)[: shutil.get_terminal_size().columns - 1],
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
         else:
             say(text)
             gap = min(2 * gap, _LINE_SECONDS)

@@ -6,16 +6,19 @@ import click
 
 from arena.cli.flags import PATH, league_flag
 from arena.cli.result_flags import anchor_flag
-from arena.errors import BadInput
-from arena.league.selection import Anchor
-from arena.league.store import League
-from arena.publish.site.folder import write_site
-from arena.publish.site.pages import Look, Site
-from arena.publish.standings import league_standings
-from arena.text import counted, inert
+from arena.errors import BadInputError
+from arena.league.database import LeagueDatabase
+from arena.site.folder import write_site
+from arena.site.pages import Site, SiteOptions
+from arena.standings.compute import league_standings
+from arena.standings.selection import Anchor
+from arena.text import counted, escape_controls
 
 title_flag = click.option(
-    "--title", metavar="TEXT", default=Look().title, help="The competition's name, on every page. Default: Arena."
+    "--title",
+    metavar="TEXT",
+    default=SiteOptions().title,
+    help="The competition's name, on every page. Default: Arena.",
 )
 
 
@@ -29,15 +32,15 @@ def command(target: Path, title: str, anchor: Anchor | None, folder: Path) -> No
 
     It opens from a file, or from any web host. Publishing again changes only files that Arena wrote.
     """
-    with League(folder) as league, league.reading():
+    with LeagueDatabase(folder) as league, league.reading():
         if folder.resolve().is_relative_to(target.resolve()):
-            raise BadInput(
+            raise BadInputError(
                 f"{target} holds the league, so hosting it would give away the seeds and the bots' source."
                 " Give the site a folder of its own: arena publish site"
             )
-        site = Site(league, Look(title, anchor))
-        if anchor and site.featured and not any(board.anchor for board in site.boards.values()):
+        site = Site(league, SiteOptions(title, anchor))
+        if anchor and site.featured and not any(board.anchor for board in site.ruleset_pages.values()):
             league_standings(league, site.featured.tournaments, anchor)  # Which says what is wrong with it.
         written = write_site(target, ((path, site.page(league, path) or b"") for path in site.paths()))
     size = f"{counted(written.files, 'file')}, {written.size / 2**20:.1f} MB"
-    click.echo(inert(f"Published {size}. Open {target / 'index.html'}"))
+    click.echo(escape_controls(f"Published {size}. Open {target / 'index.html'}"))

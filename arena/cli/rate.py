@@ -6,10 +6,11 @@ import click
 
 from arena.cli.flags import PATH, league_flag
 from arena.cli.result_flags import anchor_flag, format_flag
-from arena.league.selection import Anchor
-from arena.publish.standings import outside_standings
-from arena.publish.standings_text import format_standings
-from arena.ratings import DEFAULT_PRIOR, read_results
+from arena.ratings import DEFAULT_PRIOR
+from arena.reports.standings import format_standings
+from arena.standings.compute import outside_standings
+from arena.standings.results_file import read_results
+from arena.standings.selection import Anchor
 
 
 @click.command("rate")

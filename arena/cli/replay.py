@@ -8,15 +8,15 @@ import click
 from arena.cli import CHECK_FAILED
 from arena.cli.flags import league_flag
 from arena.cli.progress import ticker
-from arena.cli.setting_up import Bench, hidden_paths, say
-from arena.errors import BadInput
-from arena.games.moves import Mismatch
-from arena.league.field import mention
+from arena.config.tournament import TournamentConfig
+from arena.errors import BadInputError
+from arena.games.moves import ReplayError
+from arena.league.bot_refs import find_bot
+from arena.league.database import LeagueDatabase
 from arena.league.games import find_game
-from arena.league.store import League
 from arena.league.tournaments import find_tournament
-from arena.text import inert_lines
-from arena.tournament.definition import Definition
+from arena.text import escape_controls_in_lines
+from arena.tournament.conditions import Bench, hidden_paths, say
 from arena.workbench.audit import audit, outdated
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
@@ -36,13 +36,13 @@ def command(game: str | None, seat: int | None, tables: bool, bot: str | None, v
     code is 1 if it has a fault, or if a record does not match the rules.
     """
     if verify and (seat is not None or tables or bot is not None):
-        raise BadInput("--verify checks whole records. Leave out --seat, --tables and --bot.")
+        raise BadInputError("--verify checks whole records. Leave out --seat, --tables and --bot.")
     if game is None and not verify:
-        raise BadInput("name a game, as in `arena replay 1`, or give --verify. `arena games` lists the games.")
-    with League(folder) as league:
+        raise BadInputError("name a game, as in `arena replay 1`, or give --verify. `arena games` lists the games.")
+    with LeagueDatabase(folder) as league:
         try:
             passed = _verify(league, game) if verify or game is None else _replay(league, game, seat, tables, bot)
-        except Mismatch as mismatch:
+        except ReplayError as mismatch:
             say(f"The record does not match the rules: {mismatch}. `arena replay --verify` checks all records.")
             passed = False
     if not passed:
@@ -51,10 +51,10 @@ def command(game: str | None, seat: int | None, tables: bool, bot: str | None, v
 
 def _show(lines: Iterable[str]) -> None:
     for line in lines:
-        click.echo(inert_lines(line))
+        click.echo(escape_controls_in_lines(line))
 
 
-def _verify(league: League, game: str | None) -> bool:
+def _verify(league: LeagueDatabase, game: str | None) -> bool:
     if game is None:
         games = [number for (number,) in league.rows("SELECT id FROM games ORDER BY id")]
     else:
@@ -65,11 +65,11 @@ def _verify(league: League, game: str | None) -> bool:
     return not found.mismatches
 
 
-def _replay(league: League, game: str, seat: int | None, tables: bool, bot: str | None) -> bool:
+def _replay(league: LeagueDatabase, game: str, seat: int | None, tables: bool, bot: str | None) -> bool:
     record = find_game(league, game)
     seats = ", ".join(f"{number} ({version.name})" for number, version in enumerate(record.bots))
     if seat is not None and seat not in range(len(record.bots)):
-        raise BadInput(f"game {record.id} has no seat {seat}. Its seats are {seats}.")
+        raise BadInputError(f"game {record.id} has no seat {seat}. Its seats are {seats}.")
     tournament = find_tournament(league, record.tournament)
     ruleset = tournament.rules.load()
     too_old = outdated(record, ruleset)
@@ -81,10 +81,10 @@ def _replay(league: League, game: str, seat: int | None, tables: bool, bot: str 
             _show(Story(record, ruleset, seat).lines(tables))
         return True
     if seat is None:
-        raise BadInput(f"--bot needs --seat N, to say whose messages it gets. The seats are {seats}.")
+        raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {seats}.")
     if too_old:
-        raise BadInput(f"game {record.id} was {too_old} Choose a later game.")
-    script = mention(bot, league, entering=False)
-    program = Bench(league, league.cache).program(script, Definition(), hidden_paths(league.folder))
+        raise BadInputError(f"game {record.id} was {too_old} Choose a later game.")
+    script = find_bot(bot, league, entering=False)
+    program = Bench(league, league.cache).program(script, TournamentConfig(), hidden_paths(league.folder))
     say(f"{script.name} takes seat {seat} of game {record.id}, with no sandbox and no clock.")
     return Rerun(record, tournament, ruleset, seat, _show).run(program)

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from arena.cli.flags import F, definition, stacked
-from arena.errors import BadInput
-from arena.league.selection import Anchor, Selection
-from arena.publish.sheets import FORMATS
+from arena.errors import BadInputError
+from arena.reports.tables import FORMATS
+from arena.standings.selection import Anchor, Selection
 
 
 def format_flag(function: F) -> F:
@@ -38,11 +38,13 @@ def selection(flags: dict[str, Any]) -> Selection:
         try:
             return flags[key] and date.fromisoformat(flags[key].strip())
         except ValueError:
-            raise BadInput(f'--{key} takes a date as year-month-day, such as 2026-03-31, not "{flags[key]}".') from None
+            raise BadInputError(
+                f'--{key} takes a date as year-month-day, such as 2026-03-31, not "{flags[key]}".'
+            ) from None
 
-    asked = definition(flags)
+    config = definition(flags)
     return Selection(
-        asked.given.get("game"), asked["players"], asked.options, flags["tournament"], day("since"), day("through")
+        config.given.get("game"), config["players"], config.options, flags["tournament"], day("since"), day("through")
     )
 
 
@@ -58,7 +60,7 @@ def anchor_flag(function: F) -> F:
                 return Anchor(name.strip(), float(elo))
         except ValueError:
             pass
-        raise BadInput(f'--anchor takes NAME=ELO, such as --anchor random=1000, not "{text}".')
+        raise BadInputError(f'--anchor takes NAME=ELO, such as --anchor random=1000, not "{text}".')
 
     return click.option(
         "--anchor", metavar="NAME=ELO", callback=parse, help="Fix one bot's rating, in place of a mean of 1500."

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from arena.cli.flags import definition, file_flag, league_flag, setting_flags
-from arena.errors import BadInput
-from arena.text import inert_lines
-from arena.tournament.settings import RULES
+from arena.config.settings import RULES
+from arena.errors import BadInputError
+from arena.text import escape_controls_in_lines
 from arena.workbench.rulebook import catalogue_lines, rulebook_lines
 
 
@@ -25,7 +25,7 @@ def command(name: str | None, actions: bool, file: Path | None, folder: Path, **
     """
     if name is not None:
         if flags["game"] not in (None, name):
-            raise BadInput(f'"{name}" and --game {flags["game"]} both name a game. Give one.')
+            raise BadInputError(f'"{name}" and --game {flags["game"]} both name a game. Give one.')
         flags["game"] = name
     ruleset = definition(flags, file).rules.load()
-    click.echo(inert_lines("\n".join(catalogue_lines(ruleset) if actions else rulebook_lines(ruleset))))
+    click.echo(escape_controls_in_lines("\n".join(catalogue_lines(ruleset) if actions else rulebook_lines(ruleset))))

@@ -13,22 +13,22 @@ import trio
 from arena.cli import INTERRUPTED
 from arena.cli.flags import definition, league_flag, setting_flags
 from arena.cli.progress import showing_progress
-from arena.cli.setting_up import hidden_paths, preparer_for, ready_to_run, say
-from arena.errors import BadInput
+from arena.config.settings import SETTINGS
+from arena.config.tournament import TournamentConfig
+from arena.errors import BadInputError
 from arena.league.bots import stored_source
-from arena.league.opening import Request, open_tournament, request
-from arena.league.recorder import Recorder
-from arena.league.store import League
+from arena.league.database import LeagueDatabase
+from arena.league.results import ResultStore
 from arena.league.tournaments import StoredTournament, all_tournaments, entries, find_tournament
-from arena.publish.fault_report import fault_report
-from arena.publish.standings import league_standings
-from arena.publish.standings_text import format_standings
-from arena.referee.sandbox import gaps
+from arena.reports.faults import fault_report
+from arena.reports.standings import format_standings
+from arena.sandbox.confinement import gaps
+from arena.standings.compute import league_standings
 from arena.text import counted, long_time
-from arena.tournament.crew import hire
-from arena.tournament.definition import Definition
+from arena.tournament.conditions import hidden_paths, preparer_for, ready_to_run, say
+from arena.tournament.opening import Request, open_tournament, request
 from arena.tournament.runner import Runner, Tournament
-from arena.tournament.settings import SETTINGS
+from arena.workers.pool import open_pool
 
 _GUESSABLE = "The seed was given, so a bot could have known the cards. That is for testing only."
 
@@ -47,14 +47,14 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
     """
     files = [Path(text) for text in arguments if text.lower().endswith(".toml")]
     if len(files) > 1:
-        raise BadInput(f"{files[0]} and {files[1]} are both tournament files. Give one.")
+        raise BadInputError(f"{files[0]} and {files[1]} are both tournament files. Give one.")
     file = files[0] if files else None
-    asked = definition(flags, file, [text for text in arguments if not text.lower().endswith(".toml")])
-    wanted = request(asked, folder, new, same_rules)
+    config = definition(flags, file, [text for text in arguments if not text.lower().endswith(".toml")])
+    wanted = request(config, folder, new, same_rules)
     hidden = hidden_paths(folder, file, *(bot.path for bot in wanted.field))
-    finished, number = trio.run(_run, asked, wanted, folder, hidden)
+    finished, number = trio.run(_run, config, wanted, folder, hidden)
 
-    with League(folder) as league:
+    with LeagueDatabase(folder) as league:
         tournament = find_tournament(league, number)
         same_ruleset = all_tournaments(league, "ruleset = ?", tournament.ruleset.id)
         click.echo(format_standings(league_standings(league, same_ruleset), "table", details=False), nl=False)
@@ -67,38 +67,38 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
         raise click.exceptions.Exit(INTERRUPTED)
 
 
-async def _run(asked: Definition, wanted: Request, folder: Path, hidden: list[str]) -> tuple[bool, int]:
+async def _run(config: TournamentConfig, wanted: Request, folder: Path, hidden: list[str]) -> tuple[bool, int]:
     """Whether the tournament finished, and its id."""
-    async with hire(asked["jobs"], asked["cluster"], asked["sandbox"], say) as crew:
-        with League(folder, create=True) as league, league.running():
-            preparer = preparer_for(league.cache, asked, hidden)
+    async with open_pool(config["jobs"], config["cluster"], config["sandbox"], say) as pool:
+        with LeagueDatabase(folder, create=True) as league, league.running():
+            preparer = preparer_for(league.cache, config, hidden)
             stored = open_tournament(league, wanted, lambda source: ready_to_run(preparer, source), say)
             programs = [
                 ready_to_run(preparer, stored_source(league, one.version)) for one in entries(league, stored.id)
             ]
-            recorder = Recorder(league, stored, stored.rules.load().game.version)
-            warnings = [*gaps(stored.limits.sandbox), *([_GUESSABLE] if asked["seed"] else [])]
-            recorder.warn(warnings)
-            _announce(stored, len(programs), crew.size, warnings)
-            tournament = Tournament(stored.rules, stored.limits, programs, recorder.seed, stored.deadline, hidden)
-            withdrawn = recorder.withdrawn
+            store = ResultStore(league, stored, stored.rules.load().game.version)
+            warnings = [*gaps(stored.limits.sandbox), *([_GUESSABLE] if config["seed"] else [])]
+            store.warn(warnings)
+            _announce(stored, len(programs), pool.size, warnings)
+            tournament = Tournament(stored.rules, stored.limits, programs, store.seed, stored.deadline, hidden)
+            withdrawn = store.withdrawn
             began = time.monotonic()
             with showing_progress() as show:
 
                 def on_progress() -> None:
                     show(find_tournament(league, stored.id))
-                    for name in sorted(recorder.withdrawn - withdrawn):
+                    for name in sorted(store.withdrawn - withdrawn):
                         withdrawn.add(name)
                         say(f"{name} keeps failing, and is withdrawn.")
 
-                finished = await _until_signalled(Runner(tournament, recorder, crew, on_progress))
+                finished = await _until_signalled(Runner(tournament, store, pool, on_progress))
             if finished:
-                recorder.finish()
+                store.finish()
                 games = find_tournament(league, stored.id).games - stored.games
                 played = counted(games, "more game" if stored.games else "game")
                 say(f"Finished: {played} in {long_time(time.monotonic() - began)}.")
-            if recorder.repeats:
-                say(f"The league already had {counted(recorder.repeats, 'game')} of this seed, and kept them once.")
+            if store.repeats:
+                say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
             return finished, stored.id
 
 

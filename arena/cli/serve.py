@@ -11,15 +11,15 @@ from arena.cli import INTERRUPTED
 from arena.cli.flags import definition, file_flag, league_flag, setting_flags
 from arena.cli.publish import title_flag
 from arena.cli.result_flags import anchor_flag
-from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
+from arena.config.settings import LIMITS, RULES
 from arena.errors import missing_extra
-from arena.league.prepare import Preparer
-from arena.league.selection import Anchor
-from arena.league.store import League
-from arena.publish.site.pages import Look
-from arena.referee.sandbox import gaps
-from arena.tournament.settings import LIMITS, RULES
-from arena.workbench.checkup import Trial
+from arena.league.database import LeagueDatabase
+from arena.programs.prepare import Preparer
+from arena.sandbox.confinement import gaps
+from arena.site.pages import SiteOptions
+from arena.standings.selection import Anchor
+from arena.tournament.conditions import preparer_for, say, submission_trial, warn_of_gaps
+from arena.workbench.bot_check import Conditions
 
 _CLOSED = (
     "Uploads are closed, because this server cannot confine bots fully."
@@ -55,25 +55,25 @@ def command(
     """
     if not all(map(find_spec, ("starlette", "hypercorn"))):
         raise missing_extra("arena serve", "serve")
-    from arena.publish.server.app import Host
-    from arena.publish.server.listening import address_of, listen, serve
+    from arena.server.app import ServerConfig
+    from arena.server.listening import address_of, listen, serve
 
-    asked = definition(flags, file)
-    asked.rules.load()
+    config = definition(flags, file)
+    config.rules.load()
 
-    def conditions(league: League) -> tuple[Trial, Preparer]:
-        trial = submission_trial(league, asked, file)
-        return trial, preparer_for(league.cache, asked, trial.hidden)
+    def conditions(league: LeagueDatabase) -> tuple[Conditions, Preparer]:
+        conditions = submission_trial(league, config, file)
+        return conditions, preparer_for(league.cache, config, conditions.hidden)
 
     with listen(host, port) as listener:
-        with League(folder, create=True) as league:
+        with LeagueDatabase(folder, create=True) as league:
             conditions(league)[0].rules.load()
-        warn_of_gaps(asked["sandbox"])
-        closed = _CLOSED if gaps(asked["sandbox"]) and not unsafe_uploads else None
+        warn_of_gaps(config["sandbox"])
+        closed = _CLOSED if gaps(config["sandbox"]) and not unsafe_uploads else None
         if closed:
             say(closed)
         address = address_of(listener)
-        served = Host(folder.absolute(), Look(title, anchor), conditions, closed, say)
+        served = ServerConfig(folder.absolute(), SiteOptions(title, anchor), conditions, closed, say)
         stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address}"))
     say("Stopped.")
     if stopped_by == signal.SIGINT:  # SIGTERM is how a service ends, and so no failure.

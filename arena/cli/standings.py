@@ -7,10 +7,10 @@ import click
 
 from arena.cli.flags import league_flag
 from arena.cli.result_flags import anchor_flag, format_flag, selection, selection_flags
-from arena.league.selection import Anchor, select
-from arena.league.store import League
-from arena.publish.standings import league_standings
-from arena.publish.standings_text import format_standings
+from arena.league.database import LeagueDatabase
+from arena.reports.standings import format_standings
+from arena.standings.compute import league_standings
+from arena.standings.selection import Anchor, select
 
 
 @click.command("standings")
@@ -27,6 +27,6 @@ def command(
 ) -> None:
     """Print the ratings, over all tournaments of the latest one's ruleset. It works during a run too."""
     wanted = selection(flags)
-    with League(folder) as league:
+    with LeagueDatabase(folder) as league:
         standings = league_standings(league, select(league, wanted), anchor, all_versions)
     click.echo(format_standings(standings, form, details), nl=False)

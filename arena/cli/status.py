@@ -7,17 +7,17 @@ import click
 
 from arena.cli.flags import league_flag
 from arena.cli.progress import progress_text
-from arena.league.store import League
+from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments, latest_tournament, running_tournament
-from arena.publish.fault_report import fault_report
-from arena.publish.sheets import Sheet, document
+from arena.reports.faults import fault_report
+from arena.reports.tables import TextTable, document
 
 
 @click.command("status")
 @league_flag
 def command(folder: Path) -> None:
     """Show how far the running tournament has come, list all tournaments, and report the latest one's faults."""
-    with League(folder) as league, league.reading():
+    with LeagueDatabase(folder) as league, league.reading():
         running, latest = running_tournament(league), latest_tournament(league)
         rows = [
             [
@@ -30,7 +30,7 @@ def command(folder: Path) -> None:
             for one in all_tournaments(league)
         ]
         now = f"Tournament {running.id} is running: {progress_text(running)}." if running else "Nothing is running."
-        sheets = [Sheet([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
+        sheets = [TextTable([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
         click.echo(document([*sheets, now], "table"), nl=False)
         if latest and (report := fault_report(league, latest.id)):
             click.echo("\n" + report, nl=False)

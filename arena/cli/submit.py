@@ -9,15 +9,15 @@ import click
 
 from arena.cli import CHECK_FAILED
 from arena.cli.flags import PATH, definition, file_flag, league_flag, setting_flags
-from arena.cli.setting_up import preparer_for, say, submission_trial, warn_of_gaps
-from arena.errors import BadInput
-from arena.league.source import Source, bots_within, checked_name, default_name, read_source
-from arena.league.store import League
-from arena.publish.sheets import Sheet, document
-from arena.referee.worker import Worker
-from arena.text import counted, inert, inert_lines, name_key
-from arena.tournament.settings import LIMITS, RULES
+from arena.config.settings import LIMITS, RULES
+from arena.errors import BadInputError
+from arena.league.database import LeagueDatabase
+from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
+from arena.reports.tables import TextTable, document
+from arena.text import counted, escape_controls, escape_controls_in_lines, name_key
+from arena.tournament.conditions import preparer_for, say, submission_trial, warn_of_gaps
 from arena.workbench.submission import Submission, submit
+from arena.workers.worker import Worker
 
 
 @click.command("submit")
@@ -46,34 +46,34 @@ def command(
     Unless flags say otherwise, the check uses the ruleset and limits of the league's latest tournament. A version
     that fails never replaces one that works, and the exit code is then 1.
     """
-    asked = definition(flags, file)
-    asked.rules.load()
+    config = definition(flags, file)
+    config.rules.load()
     bots = [
         bot for path in paths for bot in (bots_within(path, each) if path.is_dir() and (each or not name) else [path])
     ]
     if len(bots) > 1 and (name or to):
-        raise BadInput(
+        raise BadInputError(
             f"{'--name' if name else '--to'} is for one bot, and here are {len(bots)}. Submit them one by one."
         )
     if to:
-        from arena.cli.upload import upload
+        from arena.workbench.upload import upload
 
         passed = upload(_read(bots[0], name), to, token)
     else:
         lone = _read(bots[0], name) if len(bots) == 1 else None  # Before anything is written.
         if missing := next((path for path in paths if not path.exists()), None):
             _read(missing, name)
-        warn_of_gaps(asked["sandbox"])
-        with League(folder, create=True) as league, Worker() as worker:
-            trial = submission_trial(league, asked, file)
-            preparer = preparer_for(league.cache, asked, trial.hidden)
+        warn_of_gaps(config["sandbox"])
+        with LeagueDatabase(folder, create=True) as league, Worker() as worker:
+            conditions = submission_trial(league, config, file)
+            preparer = preparer_for(league.cache, config, conditions.hidden)
 
             def send(source: Source) -> Submission:
-                return submit(league, source, trial, preparer, worker)
+                return submit(league, source, conditions, preparer, worker)
 
             if lone:
                 click.echo(submission := send(lone))
-                passed = submission.checkup.passed
+                passed = submission.report.passed
             else:
                 passed = _submit_many(bots, send)
     if not passed:
@@ -92,16 +92,16 @@ def _submit_many(bots: list[Path], send: Callable[[Source], Submission]) -> bool
         say(f"Checking {path.name} ({number} of {len(bots)})")
         try:
             if names[name_key(default_name(path))] > 1:
-                raise BadInput(f'{path}: another of these bots is called "{default_name(path)}" too. Rename one.')
+                raise BadInputError(f'{path}: another of these bots is called "{default_name(path)}" too. Rename one.')
             submission = send(_read(path, None))
-            passed, report, version = submission.checkup.passed, str(submission), submission.version
+            passed, report, version = submission.report.passed, str(submission), submission.version
             result = "failed its check" if not passed else "entered" if submission.changed else "unchanged"
-        except BadInput as error:
-            passed, report, version, result = False, inert_lines(str(error)), None, "could not be read"
+        except BadInputError as error:
+            passed, report, version, result = False, escape_controls_in_lines(str(error)), None, "could not be read"
         if not passed:
             failures += 1
-            click.echo(f"==== {inert(path.name)}\n{report}\n")
+            click.echo(f"==== {escape_controls(path.name)}\n{report}\n")
         rows.append([default_name(path), result, version.short if version else ""])
     summary = f"{counted(len(bots) - failures, 'bot')} passed and {failures} failed."
-    click.echo(document([Sheet(["Bot", "Result", "Version in play"], rows), summary], "table"), nl=False)
+    click.echo(document([TextTable(["Bot", "Result", "Version in play"], rows), summary], "table"), nl=False)
     return not failures

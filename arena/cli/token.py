@@ -7,13 +7,13 @@ import click
 
 from arena.cli.flags import league_flag
 from arena.cli.result_flags import format_flag
-from arena.cli.setting_up import say
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.league.bots import submitted
 from arena.league.competitors import all_competitors, allow_bots, competitor_name, issue_token, revoke_token
-from arena.league.store import League
-from arena.publish.sheets import Sheet, csv_lines, document
-from arena.text import counted, inert, name_key
+from arena.league.database import LeagueDatabase
+from arena.reports.tables import TextTable, csv_lines, document
+from arena.text import counted, escape_controls, name_key
+from arena.tournament.conditions import say
 
 _MOST_BOTS = click.IntRange(1, 1000)
 _KEYS = ("competitor", "token", "most_bots", "bots")
@@ -36,9 +36,9 @@ def issue(names: tuple[str, ...], bots: int | None, folder: Path) -> None:
     wanted: dict[str, str] = {}
     for name in map(competitor_name, names):
         if name_key(name) in wanted:
-            raise BadInput(f'two competitors are called "{name}". Give each a name of their own.')
+            raise BadInputError(f'two competitors are called "{name}". Give each a name of their own.')
         wanted[name_key(name)] = name
-    with League(folder, create=True) as league, league.writing():
+    with LeagueDatabase(folder, create=True) as league, league.writing():
         replaced = [one.name for one in all_competitors(league) if one.has_token and name_key(one.name) in wanted]
         tokens = [(name, issue_token(league, name)) for name in wanted.values()]
         for name in wanted.values() if bots else ():
@@ -54,7 +54,7 @@ def issue(names: tuple[str, ...], bots: int | None, folder: Path) -> None:
 @league_flag
 def revoke(name: str, folder: Path) -> None:
     """Stop a competitor's token from working. Their bots stay entered."""
-    with League(folder) as league:
+    with LeagueDatabase(folder) as league:
         competitor = revoke_token(league, name)
     click.echo(f"The token of {competitor.name} is revoked. Their bots stay entered until you `arena retire` them.")
 
@@ -65,8 +65,8 @@ def revoke(name: str, folder: Path) -> None:
 @league_flag
 def allow(name: str, bots: int, folder: Path) -> None:
     """Let a competitor have N active bots. Their token stays."""
-    with League(folder) as league:
-        click.echo(inert(f"{allow_bots(league, name, bots).name} may have {counted(bots, 'active bot')}."))
+    with LeagueDatabase(folder) as league:
+        click.echo(escape_controls(f"{allow_bots(league, name, bots).name} may have {counted(bots, 'active bot')}."))
 
 
 @command.command("list")
@@ -74,7 +74,7 @@ def allow(name: str, bots: int, folder: Path) -> None:
 @league_flag
 def show(form: str, folder: Path) -> None:
     """List the competitors and their active bots."""
-    with League(folder) as league, league.reading():
+    with LeagueDatabase(folder) as league, league.reading():
         field = submitted(league)
         listed = [(one, [bot.name for bot in field if bot.owner == one.id]) for one in all_competitors(league)]
     rows = [(one.name, "valid" if one.has_token else "revoked", one.most_bots, bots) for one, bots in listed]
@@ -84,4 +84,4 @@ def show(form: str, folder: Path) -> None:
     elif form == "csv":
         click.echo("".join(csv_lines([_KEYS, *cells])), nl=False)
     else:
-        click.echo(document([Sheet(["Competitor", "Token", ">May have", "Bots"], cells)], form), nl=False)
+        click.echo(document([TextTable(["Competitor", "Token", ">May have", "Bots"], cells)], form), nl=False)

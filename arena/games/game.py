@@ -167,7 +167,7 @@ def ranks_of(merits: Sequence[Any]) -> list[int]:
     return [best_first.index(merit) + 1 for merit in merits]
 
 
-class Unsound(Exception):
+class GameContractError(Exception):
     """A game's code breaks what `Game` asks of it. The message says how to mend it."""
 
 
@@ -175,11 +175,11 @@ def result_of(game: Game) -> tuple[list[float], list[int]]:
     """The scores and ranks of a finished game, checked, since they are about to be trusted for good."""
     scores = list(game.scores())
     if len(scores) != game.players or not all(type(one) in (int, float) and isfinite(one) for one in scores):
-        raise Unsound(f"`scores` must give one finite int or float for each seat, not {scores}.")
+        raise GameContractError(f"`scores` must give one finite int or float for each seat, not {scores}.")
     ranks = list(game.ranks())
     whole = len(ranks) == game.players and all(type(rank) is int for rank in ranks)
     if not whole or ranks != ranks_of([-rank for rank in ranks]):
-        raise Unsound(f"`ranks` must give each seat a place from 1, with ties as in 1, 1, 3, not {ranks}.")
+        raise GameContractError(f"`ranks` must give each seat a place from 1, with ties as in 1, 1, 3, not {ranks}.")
     return scores, ranks
 
 

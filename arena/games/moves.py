@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from arena.games.game import Action, Game
 
 
-class Mismatch(Exception):
+class ReplayError(Exception):
     """Stored moves do not fit the rules."""
 
 
@@ -36,10 +36,10 @@ def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Actio
             legal = game.legal(seat)
             place = next(places, None) if len(legal) > 1 else 0
             if place is None or place >= len(legal):
-                raise Mismatch("the moves end before the game does" if place is None else "a move is not legal")
+                raise ReplayError("the moves end before the game does" if place is None else "a move is not legal")
             step.append((seat, legal[place]))
         yield step
         for seat, action in step:
             game.apply(seat, action)
     if next(places, None) is not None:
-        raise Mismatch("the game ends before the moves do")
+        raise ReplayError("the game ends before the moves do")

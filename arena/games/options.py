@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from arena.errors import BadInput, unknown
+from arena.errors import BadInputError, unknown
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _LARGEST = 10**12  # Sums of such numbers stay exact as floats, in JavaScript and in the league.
@@ -25,7 +25,7 @@ class Option(NamedTuple):
             return self._scalar(self.name, value, self.default)
         if not isinstance(value, Mapping):
             key, example = next(iter(self.default.items()))
-            raise BadInput(f'option "{self.name}" is a map. Set one entry at a time: {self.name}.{key}={example}')
+            raise BadInputError(f'option "{self.name}" is a map. Set one entry at a time: {self.name}.{key}={example}')
         merged = dict(self.default)
         for given, entry in value.items():
             key = match_name(f'key of "{self.name}"', given, merged)
@@ -36,7 +36,7 @@ class Option(NamedTuple):
         text = str(value).strip()
         if isinstance(default, bool):
             if text.lower() not in _TRUTH:
-                raise BadInput(f'option "{name}" is true or false, not "{value}".')
+                raise BadInputError(f'option "{name}" is true or false, not "{value}".')
             return _TRUTH[text.lower()]
         if not isinstance(default, int | float):
             return match_name(f'value of "{name}"', text, self.choices) if self.choices else text
@@ -46,9 +46,9 @@ class Option(NamedTuple):
             number = type(default)(text)
         except ValueError:
             kind = "a whole number" if isinstance(default, int) else "a number"
-            raise BadInput(f'option "{name}" is {kind}, such as {default}, not "{value}".') from None
+            raise BadInputError(f'option "{name}" is {kind}, such as {default}, not "{value}".') from None
         if not low <= number <= high:
-            raise BadInput(f'option "{name}" goes from {low:,} to {high:,}, not {value}.')
+            raise BadInputError(f'option "{name}" goes from {low:,} to {high:,}, not {value}.')
         return number
 
 

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-from arena.errors import BadInput, unknown
+from arena.errors import BadInputError, unknown
 from arena.games.game import Game
 
 DEFAULT_GAME = "cover-your-assets"
@@ -47,10 +47,12 @@ def _load_entry_point(game: str) -> type[Game]:
     try:
         found = installed[game].load()
     except Exception as error:
-        raise BadInput(f'the installed game "{game}" does not load: {error!r}. Install its package again.') from None
+        raise BadInputError(
+            f'the installed game "{game}" does not load: {error!r}. Install its package again.'
+        ) from None
     cls = _game_in(found, game) if isinstance(found, ModuleType) else found
     if not (isinstance(cls, type) and issubclass(cls, Game) and getattr(cls, "name", None) == game):
-        raise BadInput(f'the entry point "{game}" must be a subclass of arena.games.Game with name = "{game}".')
+        raise BadInputError(f'the entry point "{game}" must be a subclass of arena.games.Game with name = "{game}".')
     return cls
 
 
@@ -71,11 +73,11 @@ def _load_file(path: str) -> type[Game]:
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == path]
         where = f"{path}, line {lines[-1]}" if lines else path
-        raise BadInput(f"{where}: the game does not load: {type(error).__name__}: {error}") from None
+        raise BadInputError(f"{where}: the game does not load: {type(error).__name__}: {error}") from None
     cls = _game_in(module, path)
     name = vars(cls).get("name")
     if not isinstance(name, str) or not name or name in _BUILT_IN or is_game_file(name) or ":" in name:
-        raise BadInput(f'{path}: give the class {cls.__name__} a name of its own, such as name = "my-game".')
+        raise BadInputError(f'{path}: give the class {cls.__name__} a name of its own, such as name = "my-game".')
     by_name[name] = cls
     return cls
 
@@ -88,5 +90,5 @@ def _game_in(module: ModuleType, origin: str) -> type[Game]:
     }
     found = {cls for cls in found if not any(cls in other.__mro__[1:] for other in found)}
     if len(found) != 1:
-        raise BadInput(f"{origin}: it must define one subclass of arena.games.Game, and it defines {len(found)}.")
+        raise BadInputError(f"{origin}: it must define one subclass of arena.games.Game, and it defines {len(found)}.")
     return found.pop()

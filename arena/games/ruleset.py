@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games.game import Game
 from arena.games.luck import Luck
 from arena.games.options import match_name
@@ -35,7 +35,7 @@ class Ruleset:
         try:
             self.game.check_options(self.players, self.options, given)
         except ValueError as error:
-            raise BadInput(str(error)) from None
+            raise BadInputError(str(error)) from None
 
     def _checked_players(self, players: int | None) -> int:
         low, high = self.game.min_players, min(self.game.max_players, _MOST_SEATS)
@@ -43,7 +43,7 @@ class Ruleset:
             return self.game.default_players or low
         if not low <= players <= high:
             span = str(low) if low == high else f"{low} to {high}"
-            raise BadInput(f"{self.game.name} is for {span} players, not {players}. Change --players.")
+            raise BadInputError(f"{self.game.name} is for {span} players, not {players}. Change --players.")
         return players
 
     @property

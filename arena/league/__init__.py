@@ -1,1 +1,1 @@
-"""A league: a folder with one SQLite file and a copy of every bot version that played."""
+"""A league's database, with all of Arena's SQL, and its copies of bots and games."""

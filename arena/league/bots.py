@@ -4,12 +4,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.errors import BadInput, unknown
-from arena.league.files import read_files, write_files
-from arena.league.prepare import make_durable
-from arena.league.source import Source, source_of
-from arena.league.store import League
-from arena.referee import scratch
+from arena.errors import BadInputError, unknown
+from arena.league.database import LeagueDatabase
+from arena.programs.files import read_files, write_files
+from arena.programs.prepare import make_durable
+from arena.programs.source import Source, source_of
+from arena.sandbox import scratch
 from arena.text import name_key
 
 SHORT_DIGEST = 12
@@ -33,22 +33,22 @@ class Version(NamedTuple):
         return self.digest[:SHORT_DIGEST]
 
 
-def all_versions(league: League) -> dict[int, Version]:
+def all_versions(league: LeagueDatabase) -> dict[int, Version]:
     """By id, in order of name and then of age."""
     return {row[0]: Version(*row) for row in league.rows(_SELECT + "ORDER BY key, versions.id")}
 
 
-def submitted(league: League) -> list[Version]:
+def submitted(league: LeagueDatabase) -> list[Version]:
     """The field of a tournament that names no bots."""
     return [version for version in all_versions(league).values() if version.entered and not version.retired]
 
 
-def find_submitted(league: League, name: str) -> Version | None:
+def find_submitted(league: LeagueDatabase, name: str) -> Version | None:
     row = league.one(_SELECT + "WHERE key = ? AND entered = versions.id", name_key(name))
     return Version(*row) if row else None
 
 
-def keep_version(league: League, source: Source) -> Version:
+def keep_version(league: LeagueDatabase, source: Source) -> Version:
     """Store a copy of the source, unless this bot already has that version."""
     key = name_key(source.name)
     with league.writing():
@@ -63,34 +63,34 @@ def keep_version(league: League, source: Source) -> Version:
         return Version(*league.one(find, key, source.digest))
 
 
-def stored_source(league: League, version: Version) -> Source:
+def stored_source(league: LeagueDatabase, version: Version) -> Source:
     folder = _folder(league, version.id)
     return source_of(version.name, read_files(folder), str(folder))
 
 
-def _folder(league: League, version: int) -> Path:
+def _folder(league: LeagueDatabase, version: int) -> Path:
     return league.folder / "bots" / str(version)
 
 
-def check_may_enter(league: League, name: str, owner: int | None) -> None:
+def check_may_enter(league: LeagueDatabase, name: str, owner: int | None) -> None:
     """A competitor may replace only their own bots, and have only so many. The organiser, None, may do anything."""
     if owner is None:
         return
     key = name_key(name)
     if league.one("SELECT 1 FROM bots WHERE key = ? AND owner IS NOT ?", key, owner):
-        raise BadInput(f'the name "{name}" belongs to somebody else\'s bot. Choose another name.')
+        raise BadInputError(f'the name "{name}" belongs to somebody else\'s bot. Choose another name.')
     others = [
         row[0] for row in league.rows("SELECT name FROM bots WHERE owner = ? AND NOT retired AND key != ?", owner, key)
     ]
     (most,) = league.one("SELECT most_bots FROM competitors WHERE id = ?", owner)
     if len(others) >= most:
-        raise BadInput(
+        raise BadInputError(
             f"you may have {most} active bot{'s' * (most > 1)}, and you have {', '.join(others)}."
             " Submit under that name to replace it, or ask the organiser."
         )
 
 
-def enter(league: League, source: Source, owner: int | None = None) -> tuple[Version, bool]:
+def enter(league: LeagueDatabase, source: Source, owner: int | None = None) -> tuple[Version, bool]:
     """Make this its bot's current submission. Returns the version, and whether that changed anything."""
     with league.writing():
         check_may_enter(league, source.name, owner)
@@ -100,7 +100,7 @@ def enter(league: League, source: Source, owner: int | None = None) -> tuple[Ver
     return version, not version.entered or bool(version.retired)
 
 
-def retire(league: League, name: str) -> Version:
+def retire(league: LeagueDatabase, name: str) -> Version:
     """Leave a bot out of later tournaments. Its games stay."""
     with league.writing():
         version = find_submitted(league, name)

@@ -5,10 +5,10 @@ import unicodedata
 from hashlib import sha256
 from typing import NamedTuple
 
-from arena.errors import BadInput, unknown
-from arena.league.source import LONGEST_NAME
-from arena.league.store import League
-from arena.text import inert, name_key
+from arena.errors import BadInputError, unknown
+from arena.league.database import LeagueDatabase
+from arena.programs.source import LONGEST_NAME
+from arena.text import escape_controls, name_key
 
 _SELECT = "SELECT id, name, most_bots, token_hash IS NOT NULL FROM competitors "
 
@@ -25,16 +25,16 @@ def _hashed(token: str) -> bytes:
     return sha256(token.encode(errors="replace")).digest()
 
 
-def all_competitors(league: League) -> list[Competitor]:
+def all_competitors(league: LeagueDatabase) -> list[Competitor]:
     return [Competitor(*row) for row in league.rows(_SELECT + "ORDER BY key")]
 
 
-def holder_of(league: League, token: str) -> Competitor | None:
+def holder_of(league: LeagueDatabase, token: str) -> Competitor | None:
     row = league.one(_SELECT + "WHERE token_hash = ?", _hashed(token))
     return Competitor(*row) if row else None
 
 
-def find_competitor(league: League, name: str) -> Competitor:
+def find_competitor(league: LeagueDatabase, name: str) -> Competitor:
     if row := league.one(_SELECT + "WHERE key = ?", name_key(competitor_name(name))):
         return Competitor(*row)
     raise unknown("competitor", name, [one.name for one in all_competitors(league)])
@@ -42,12 +42,14 @@ def find_competitor(league: League, name: str) -> Competitor:
 
 def competitor_name(given: str) -> str:
     name = unicodedata.normalize("NFC", given).strip().removeprefix("\ufeff")
-    if not 0 < len(name) <= LONGEST_NAME or inert(name) != name:
-        raise BadInput(f'"{name[:80]}" cannot be a competitor\'s name. Use 1 to {LONGEST_NAME} visible characters.')
+    if not 0 < len(name) <= LONGEST_NAME or escape_controls(name) != name:
+        raise BadInputError(
+            f'"{name[:80]}" cannot be a competitor\'s name. Use 1 to {LONGEST_NAME} visible characters.'
+        )
     return name
 
 
-def issue_token(league: League, name: str) -> str:
+def issue_token(league: LeagueDatabase, name: str) -> str:
     """A competitor's earlier token stops working, and their bots stay theirs."""
     name, token = competitor_name(name), f"arena_{secrets.token_hex(32)}"
     with league.writing():
@@ -56,14 +58,14 @@ def issue_token(league: League, name: str) -> str:
     return token
 
 
-def revoke_token(league: League, name: str) -> Competitor:
+def revoke_token(league: LeagueDatabase, name: str) -> Competitor:
     with league.writing():
         competitor = find_competitor(league, name)
         league.rows("UPDATE competitors SET token_hash = NULL WHERE id = ?", competitor.id)
     return competitor
 
 
-def allow_bots(league: League, name: str, most: int) -> Competitor:
+def allow_bots(league: LeagueDatabase, name: str, most: int) -> Competitor:
     with league.writing():
         competitor = find_competitor(league, name)
         league.rows("UPDATE competitors SET most_bots = ? WHERE id = ?", most, competitor.id)

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import msgpack
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.league.bots import Version, all_versions
+from arena.league.database import LeagueDatabase
 from arena.league.schema import SEAT
-from arena.league.store import League
 from arena.referee.heat import Fault
 
 
@@ -35,22 +35,22 @@ class StoredGame:
     logs: list[tuple[int, int, str]]  # (turn, seat, text)
 
 
-def games_of(league: League, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
+def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
     """In the order recorded."""
     where = f"games.tournament IN ({', '.join(str(int(one)) for one in tournaments)})"
     return select_games(league, where + " AND games.id IN (SELECT game FROM faults)" * with_faults)
 
 
-def find_game(league: League, given: str) -> StoredGame:
+def find_game(league: LeagueDatabase, given: str) -> StoredGame:
     text = given.strip().removeprefix("#")
     if text.isdecimal() and len(text) < 19 and (game := next(select_games(league, "games.id = ?", int(text)), None)):
         return game
     (last,) = league.one("SELECT max(id) FROM games")
     known = f"The league has games 1 to {last}; `arena games` lists them." if last else "The league has no games yet."
-    raise BadInput(f'there is no game "{given}". {known}')
+    raise BadInputError(f'there is no game "{given}". {known}')
 
 
-def select_games(league: League, where: str, *values: Any) -> Iterator[StoredGame]:
+def select_games(league: LeagueDatabase, where: str, *values: Any) -> Iterator[StoredGame]:
     """`where` is SQL over the tables `games` and `deals`."""
     rows = league.rows(
         "SELECT games.id, games.tournament, label, luck, rated, rules_version, moves, circle, rotation, results, stats,"

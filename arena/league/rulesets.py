@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
 from arena.games.ruleset import ruleset_title
-from arena.league.store import League
-from arena.referee.heat import Rules
+from arena.league.database import LeagueDatabase
+from arena.referee.heat import RulesetSpec
 from arena.text import read_text
 
 _SELECT = "SELECT id, game, players, options, edition, pure_luck FROM rulesets "
@@ -30,18 +30,18 @@ class StoredRuleset(NamedTuple):
         edition = f" (edition {self.edition[:8]})" if self.edition else ""
         return ruleset_title(self.game + edition, self.players, self.options)
 
-    def rules(self, league: League, game_file: str | None) -> Rules:
-        return Rules(str(_copy_of(league, game_file)) if game_file else self.game, self.players, self.options)
+    def rules(self, league: LeagueDatabase, game_file: str | None) -> RulesetSpec:
+        return RulesetSpec(str(_copy_of(league, game_file)) if game_file else self.game, self.players, self.options)
 
 
-def all_rulesets(league: League) -> dict[int, StoredRuleset]:
+def all_rulesets(league: LeagueDatabase) -> dict[int, StoredRuleset]:
     return {
         number: StoredRuleset(number, game, players, json.loads(options), edition, bool(luck))
         for number, game, players, options, edition, luck in league.rows(_SELECT + "ORDER BY id")
     }
 
 
-def _copy_of(league: League, digest: str) -> Path:
+def _copy_of(league: LeagueDatabase, digest: str) -> Path:
     return league.folder / "games" / f"{digest}.py"
 
 
@@ -49,7 +49,7 @@ def file_digest(path: str) -> str:
     return sha256(read_text(Path(path)).encode()).hexdigest()
 
 
-def keep_ruleset(league: League, ruleset: Ruleset, game: str, same_rules: bool) -> tuple[int, str | None]:
+def keep_ruleset(league: LeagueDatabase, ruleset: Ruleset, game: str, same_rules: bool) -> tuple[int, str | None]:
     """The ruleset's id and, if `game` is a file, the digest of the league's copy.
 
     A changed file is a new edition, rated apart, unless `same_rules` says that it plays as the last one did.
@@ -66,7 +66,7 @@ def keep_ruleset(league: League, ruleset: Ruleset, game: str, same_rules: bool) 
     return league.one(_SELECT + "WHERE game = ? AND players = ? AND options = ? AND edition = ?", *key)[0], digest
 
 
-def _keep_copy(league: League, source: str) -> str:
+def _keep_copy(league: LeagueDatabase, source: str) -> str:
     digest = sha256(source.encode()).hexdigest()
     copy = _copy_of(league, digest)
     if not copy.exists():
@@ -79,7 +79,7 @@ def _keep_copy(league: League, source: str) -> str:
     return digest
 
 
-def _join_editions(league: League, game: str, digest: str) -> None:
+def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:
     earlier = league.one(
         "SELECT edition FROM game_files WHERE game = ? AND digest != ? ORDER BY rowid DESC", game, digest
     )

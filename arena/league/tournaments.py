@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.league.bots import Version, all_versions
+from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset, all_rulesets
-from arena.league.store import League
-from arena.referee.heat import Limits, Rules
-from arena.tournament.tables import tables_for
+from arena.pairing.round_robin import tables_for
+from arena.referee.heat import Limits, RulesetSpec
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class StoredTournament:
 
     id: int
     ruleset: StoredRuleset
-    rules: Rules
+    rules: RulesetSpec
     limits: Limits
     warnings: list[str]
     started: float
@@ -67,7 +67,7 @@ class FaultCount(NamedTuple):
     message: str
 
 
-def all_tournaments(league: League, where: str = "1", *values: Any) -> list[StoredTournament]:
+def all_tournaments(league: LeagueDatabase, where: str = "1", *values: Any) -> list[StoredTournament]:
     """The oldest first."""
     rows = league.rows(
         "SELECT id, ruleset, game_file, limits, warnings, started, deadline, finished, games, games_left,"
@@ -88,30 +88,30 @@ def all_tournaments(league: League, where: str = "1", *values: Any) -> list[Stor
     ]
 
 
-def find_tournament(league: League, number: int) -> StoredTournament:
+def find_tournament(league: LeagueDatabase, number: int) -> StoredTournament:
     if 0 < number < 2**63 and (found := all_tournaments(league, "id = ?", number)):
         return found[0]
-    raise BadInput(f"there is no tournament {number}. `arena status` lists them.")
+    raise BadInputError(f"there is no tournament {number}. `arena status` lists them.")
 
 
-def latest_tournament(league: League) -> StoredTournament | None:
+def latest_tournament(league: LeagueDatabase) -> StoredTournament | None:
     """The one that played last, which a resumed tournament may be."""
     found = all_tournaments(league, "id = (SELECT id FROM tournaments ORDER BY seen DESC, id DESC LIMIT 1)")
     return found[0] if found else None
 
 
-def running_tournament(league: League) -> StoredTournament | None:
+def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
     latest = latest_tournament(league)
     return latest if latest and latest.finished is None and league.is_running() else None
 
 
-def resumable(league: League, command: str) -> StoredTournament | None:
+def resumable(league: LeagueDatabase, command: str) -> StoredTournament | None:
     where = "command = ? AND finished IS NULL AND (deadline IS NULL OR deadline > ?)"
     found = all_tournaments(league, where, command, time.time())
     return found[-1] if found else None
 
 
-def entries(league: League, tournament: int) -> list[Entry]:
+def entries(league: LeagueDatabase, tournament: int) -> list[Entry]:
     """In the order of the field."""
     query = "SELECT version, games, faults, withdrawn FROM entries WHERE tournament = ? ORDER BY place"
     rows = league.rows(query, tournament).fetchall()
@@ -119,7 +119,7 @@ def entries(league: League, tournament: int) -> list[Entry]:
     return [Entry(versions[version], games, faults, bool(out)) for version, games, faults, out in rows]
 
 
-def fault_counts(league: League, tournament: int) -> list[FaultCount]:
+def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:
     query = """
     SELECT counts.version, counts.kind, times, first, turn, message
     FROM (SELECT version, kind, count(*) AS times, min(game) AS first FROM faults WHERE tournament = ? GROUP BY 1, 2)
@@ -129,14 +129,14 @@ def fault_counts(league: League, tournament: int) -> list[FaultCount]:
     return [FaultCount(*row) for row in league.rows(query, tournament)]
 
 
-def process_logs(league: League, version: int, most: int) -> list[tuple[int, str]]:
+def process_logs(league: LeagueDatabase, version: int, most: int) -> list[tuple[int, str]]:
     """(tournament, text) of a version's latest heats that wrote anything, the newest first."""
     query = "SELECT tournament, text FROM logs WHERE version = ? ORDER BY id DESC LIMIT ?"
     return league.rows(query, version, most).fetchall()
 
 
 def begin_tournament(
-    league: League,
+    league: LeagueDatabase,
     command: str,
     ruleset: tuple[int, str | None],
     field: Sequence[Version],

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from arena.errors import BadInput, missing_extra
+from arena.errors import BadInputError, missing_extra
 from arena.games import Ruleset
 from arena.games.registry import DEFAULT_GAME
 from arena.pettingzoo.encoding import Observation, encoding_of
@@ -35,7 +35,7 @@ def env(
 def observe(turn: Turn) -> Observation:
     """What the environment gives the agent in this position: `observation` and `action_mask`."""
     if not turn.view:
-        raise BadInput("an observation is made from the view. Leave view=False out of play().")
+        raise BadInputError("an observation is made from the view. Leave view=False out of play().")
     return encoding_of(turn.game, turn.players, turn.options).observe(turn.seat, turn.view, turn.legal)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games.cover_cover.cards import DECK, RANKS
 from arena.games.cover_your_assets import CoverYourAssets
 from arena.games.cover_your_assets.cards import ASSETS, CARDS, DRAFT_PILE_SIZE
@@ -43,9 +43,11 @@ class Encoding:
         try:
             place = operator.index(index)
         except TypeError:
-            raise BadInput(f"an action is a whole number, not {index!r}. Give one that action_mask allows.") from None
+            raise BadInputError(
+                f"an action is a whole number, not {index!r}. Give one that action_mask allows."
+            ) from None
         if not 0 <= place < len(self.actions) or self.actions[place] not in legal:
-            raise BadInput(f"action {place} is not legal now. Give one that action_mask allows.")
+            raise BadInputError(f"action {place} is not legal now. Give one that action_mask allows.")
         return legal[legal.index(self.actions[place])]
 
 
@@ -97,7 +99,7 @@ _ENCODINGS = {"cover-your-assets": _CoverYourAssets, "cover-cover": _CoverCover}
 
 def encoding_of(game: str, players: int, options: Mapping[str, Any]) -> Encoding:
     if game not in _ENCODINGS:
-        raise BadInput(f'"{game}" has no PettingZoo environment. Choose from: {", ".join(_ENCODINGS)}.')
+        raise BadInputError(f'"{game}" has no PettingZoo environment. Choose from: {", ".join(_ENCODINGS)}.')
     return _ENCODINGS[game](players, options)
 
 

@@ -1,7 +1,6 @@
 """Pure functions from results to ratings. docs/ratings.md gives the method and its limits."""
 
 from arena.ratings.bradley_terry import DEFAULT_PRIOR, fit
-from arena.ratings.reading import read_results
 from arena.ratings.results import Results, head_to_head
 from arena.ratings.sequential import Comparison, SequentialTest
 from arena.ratings.standing import Ratings, rate, seat_advantage
@@ -15,6 +14,5 @@ __all__ = [
     "fit",
     "head_to_head",
     "rate",
-    "read_results",
     "seat_advantage",
 ]

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.ratings.groups import find_groups, has_finite_fit
 from arena.ratings.results import Floats, Integers
 
@@ -31,12 +31,12 @@ def fit(wins: Floats, prior: float = DEFAULT_PRIOR, anchor: tuple[int, float] | 
 def fit_strengths(wins: Floats, groups: list[Integers], prior: float) -> Floats:
     """Strengths with a mean of zero in each group. A player in no group has zero."""
     if prior != 0 and not _PRIORS[0] <= prior <= _PRIORS[1]:
-        raise BadInput(f"a prior of {prior:g} is out of range. Give --prior 0, or {_PRIORS[0]} to {_PRIORS[1]:,}.")
+        raise BadInputError(f"a prior of {prior:g} is out of range. Give --prior 0, or {_PRIORS[0]} to {_PRIORS[1]:,}.")
     strengths = np.zeros(len(wins))
     for members in groups:
         table = wins[np.ix_(members, members)]
         if prior == 0 and not has_finite_fit(table):
-            raise BadInput(
+            raise BadInputError(
                 "with a prior of 0 some ratings are infinite, because a player or a set of players never lost to "
                 f"the rest, or never beat them. Leave out --prior, or give one above 0, such as {DEFAULT_PRIOR:g}."
             )
@@ -47,9 +47,9 @@ def fit_strengths(wins: Floats, groups: list[Integers], prior: float) -> Floats:
 def to_elo(strengths: Floats, groups: list[Integers], anchor: tuple[int, float] | None) -> Floats:
     elo = np.full(len(strengths), np.nan)
     if anchor is not None and not any(anchor[0] in members for members in groups):
-        raise BadInput("the anchor has no rated game against another player. Choose an anchor that has.")
+        raise BadInputError("the anchor has no rated game against another player. Choose an anchor that has.")
     if anchor is not None and not math.isfinite(anchor[1]):
-        raise BadInput(f"the anchor's rating is {anchor[1]}. Give a number, such as 1000.")
+        raise BadInputError(f"the anchor's rating is {anchor[1]}. Give a number, such as 1000.")
     for members in groups:
         if anchor is not None and anchor[0] in members:
             elo[members] = anchor[1] + ELO * (strengths[members] - strengths[anchor[0]])

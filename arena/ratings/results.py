@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -55,12 +55,16 @@ class Results:
     def __post_init__(self) -> None:
         games = self.players.shape[:1]
         if self.players.ndim != 2 or self.ranks.shape != self.players.shape or self.deals.shape != games:
-            raise BadInput("the results differ in shape. Give each game a row of players, a row of ranks and a deal.")
+            raise BadInputError(
+                "the results differ in shape. Give each game a row of players, a row of ranks and a deal."
+            )
         if self.players.size and not -1 <= int(self.players.min()) <= int(self.players.max()) < self.count:
-            raise BadInput(f"a player is out of range. Number them 0 to {self.count - 1}, with -1 for an empty seat.")
+            raise BadInputError(
+                f"a player is out of range. Number them 0 to {self.count - 1}, with -1 for an empty seat."
+            )
         weights = self.weights
         if weights is not None and (weights.shape != games or not np.all(np.isfinite(weights) & (weights >= 0))):
-            raise BadInput("the weights do not fit. Give each game one finite weight of 0 or more.")
+            raise BadInputError("the weights do not fit. Give each game one finite weight of 0 or more.")
 
     def batches(self) -> Iterator[Batch]:
         """All the games, a few deals at a time, so that the memory in use does not grow with their number."""

@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.ratings.bradley_terry import ELO
 from arena.ratings.controls import Controls
 from arena.ratings.results import Floats
@@ -48,9 +48,9 @@ class SequentialTest:
 
     def __init__(self, *, direct: bool, margin: float = 10.0, alpha: float = 0.05) -> None:
         if not 0 < alpha < 1:
-            raise BadInput(f"an error rate of {alpha:g} is out of range. Give one between 0 and 1, such as 0.05.")
+            raise BadInputError(f"an error rate of {alpha:g} is out of range. Give one between 0 and 1, such as 0.05.")
         if not 0 <= margin < math.inf:
-            raise BadInput(f"a margin of {margin:g} is out of range. Give 0 or more Elo, such as 10.")
+            raise BadInputError(f"a margin of {margin:g} is out of range. Give 0 or more Elo, such as 10.")
         self._direct, self._margin, self._alpha = direct, margin, alpha
         self._controls: Controls | None = None
         self._log_wealth = np.zeros((2, len(_STAKES)))  # Of A's backers, and of B's.
@@ -79,13 +79,15 @@ class SequentialTest:
     def _checked(self, a: ArrayLike, b: ArrayLike, controls: ArrayLike | None) -> tuple[Floats, Floats, Floats]:
         ours, theirs = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
         if ours.ndim != 1 or ours.shape != theirs.shape or not np.all(np.abs(np.stack([ours, theirs]) - 0.5) <= 0.5):
-            raise BadInput("the shares do not fit. Give each bot one share from 0 to 1 for each deal.")
+            raise BadInputError("the shares do not fit. Give each bot one share from 0 to 1 for each deal.")
         if self._direct and not np.allclose(ours + theirs, 1):
-            raise BadInput("the shares of a direct test do not add up to 1. Give B what A did not win.")
+            raise BadInputError("the shares of a direct test do not add up to 1. Give B what A did not win.")
         luck = np.empty((len(ours), 0)) if controls is None else np.asarray(controls, dtype=float)
         fits = luck.ndim == 2 and len(luck) == len(ours) and np.isfinite(luck).all()
         if not fits or (self._controls is not None and luck.shape[1] != self._controls.count):
-            raise BadInput("the controls do not fit. Give each deal a row of finite numbers, always of one length.")
+            raise BadInputError(
+                "the controls do not fit. Give each deal a row of finite numbers, always of one length."
+            )
         return ours, theirs, luck
 
     def _bet(self, differences: Floats, luck: Floats, controls: Controls) -> None:

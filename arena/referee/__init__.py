@@ -1,1 +1,1 @@
-"""Plays one heat: processes, sandbox, clocks and faults. It knows nothing of the league."""
+"""Plays games between seats, and speaks the wire to bots. It knows nothing of the league."""

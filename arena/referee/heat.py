@@ -9,7 +9,7 @@ from arena.games import Ruleset
 FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"]
 
 
-class Rules(Struct, frozen=True):
+class RulesetSpec(Struct, frozen=True):
     """A ruleset as it travels. `game` is what `--game` takes."""
 
     game: str
@@ -38,7 +38,7 @@ class Program(Struct, frozen=True):
     packages: str = ""  # A folder of Python packages that the bot declared.
 
 
-class Conduct(Struct):
+class FaultTally(Struct):
     """A bot's games in a tournament so far, and in how many of them it had a fault."""
 
     games: int = 0
@@ -52,12 +52,12 @@ class Conduct(Struct):
 class Heat(Struct, frozen=True):
     """One seating playing a run of deals, on fresh processes."""
 
-    rules: Rules
+    rules: RulesetSpec
     limits: Limits
     seats: list[Program]
     deals: list[bytes]
     hidden: list[str] = []  # Paths that no bot may read, even if they lie within a runtime's folders.
-    conduct: list[Conduct] = []  # By seat. If given, the heat ends as soon as a bot keeps failing.
+    tallies: list[FaultTally] = []  # By seat. If given, the heat ends as soon as a bot keeps failing.
     games_at_once: int = 256  # However many the bots offer to play.
     time_moves: bool = False  # Report the seconds of every move.
 
@@ -71,7 +71,7 @@ class Fault(Struct, frozen=True, array_like=True):
     message: str
 
 
-class Record(Struct, array_like=True):
+class GameRecord(Struct, array_like=True):
     """A finished game. Its lists are in seat order."""
 
     index: int  # Its place in the heat's deals.
@@ -95,7 +95,7 @@ class SeatReport(Struct):
     keeps_failing: bool = False
 
 
-class Report(Struct):
+class HeatReport(Struct):
     """The end of a heat."""
 
     seats: list[SeatReport]
@@ -103,7 +103,7 @@ class Report(Struct):
     play_seconds: float
 
 
-class Lost(Exception):
+class BotProcessError(Exception):
     """A bot's process has failed and cannot go on."""
 
     def __init__(self, kind: FaultKind, message: str) -> None:
@@ -112,9 +112,9 @@ class Lost(Exception):
         self.message = message
 
 
-class Unfit(Exception):
+class BuildError(Exception):
     """A bot cannot be made ready to run. The message, which follows its name, says why and how to mend it."""
 
 
-class Dismissed(SystemExit):
+class ForkServerError(SystemExit):
     """Ends a worker, with nothing scored. If the arena is still there, it has the heat played again."""

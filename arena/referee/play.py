@@ -10,21 +10,21 @@ from time import monotonic
 import trio
 
 from arena.referee import wire
-from arena.referee.heat import Conduct, Heat, Lost, Record, Report
-from arena.referee.live import Live
-from arena.referee.player import Player
+from arena.referee.bot_seat import BotSeat
+from arena.referee.heat import BotProcessError, FaultTally, GameRecord, Heat, HeatReport
+from arena.referee.running_game import RunningGame
 
 _YIELD_SECONDS = 0.02  # Quick bots never make the referee wait in Trio, so it lets the other tasks run this often.
 
 
-async def play_heat(heat: Heat, workshop: str, deliver: Callable[[Record], None]) -> Report:
+async def play_heat(heat: Heat, workdir: str, deliver: Callable[[GameRecord], None]) -> HeatReport:
     """Play the heat's deals, delivering each record as its game ends. No process outlives the call.
 
-    `workshop` is a private folder that holds the `library` for Python bots.
+    `workdir` is a private folder that holds the `library` for Python bots.
     """
     began = monotonic()
     async with trio.open_nursery() as nursery:
-        referee = _Referee(heat, workshop, deliver, nursery)
+        referee = _Referee(heat, workdir, deliver, nursery)
         try:
             await referee.start()
             started = monotonic()
@@ -34,22 +34,22 @@ async def play_heat(heat: Heat, workshop: str, deliver: Callable[[Record], None]
         finally:
             for player in referee.players:
                 player.dismiss()
-    return Report([player.report for player in referee.players], monotonic() - began - played, played)
+    return HeatReport([player.report for player in referee.players], monotonic() - began - played, played)
 
 
 class _Referee:
-    def __init__(self, heat: Heat, workshop: str, deliver: Callable[[Record], None], nursery: trio.Nursery) -> None:
+    def __init__(self, heat: Heat, workdir: str, deliver: Callable[[GameRecord], None], nursery: trio.Nursery) -> None:
         self._heat = heat
         self._deliver = deliver
         self._ruleset = heat.rules.load()
         hello = wire.hello(self._ruleset, heat.limits)
-        self.players = [Player(seat, heat, hello, workshop, nursery) for seat in range(len(heat.seats))]
-        self._live: dict[int, Live] = {}  # The oldest first.
+        self.players = [BotSeat(seat, heat, hello, workdir, nursery) for seat in range(len(heat.seats))]
+        self._live: dict[int, RunningGame] = {}  # The oldest first.
         self._begun = 0
-        self._stillborn: dict[int, Lost] = {}  # By seat: failures to start, which the next game pays for.
+        self._stillborn: dict[int, BotProcessError] = {}  # By seat: failures to start, which the next game pays for.
         self._careful = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
-        self._conduct = [Conduct(one.games, one.faults) for one in heat.conduct]
-        self._unjudged: dict[int, Record] = {}
+        self._conduct = [FaultTally(one.games, one.faults) for one in heat.tallies]
+        self._unjudged: dict[int, GameRecord] = {}
         self._judged = 0
         self._over = False
 
@@ -59,13 +59,13 @@ class _Referee:
         for player in absent:
             try:
                 player.spawn()
-            except Lost as lost:
+            except BotProcessError as lost:
                 self._stillborn[player.seat] = lost
         for player in absent:
             if player.line:
                 try:
                     await player.greet()
-                except Lost as lost:
+                except BotProcessError as lost:
                     player.dismiss()
                     self._stillborn[player.seat] = lost
 
@@ -93,7 +93,7 @@ class _Referee:
                     if player.line is None:
                         await player.greet()
                     await player.ask(games, self._call_on)
-                except Lost as lost:
+                except BotProcessError as lost:
                     self._lose(player, games, lost)
             if monotonic() > yield_at:
                 await trio.lowlevel.checkpoint()
@@ -109,7 +109,7 @@ class _Referee:
     def _begin(self) -> None:
         limits, index = self._heat.limits, self._begun
         listeners = [player.seat for player in self.players if player.ready.events]
-        game = Live(self._ruleset, index, self._heat.deals[index], listeners, limits.move_time + limits.bank)
+        game = RunningGame(self._ruleset, index, self._heat.deals[index], listeners, limits.move_time + limits.bank)
         self._live[index] = game
         self._begun += 1
         for player in self.players:
@@ -120,7 +120,7 @@ class _Referee:
                 player.introduce(game)
         self._call_on(game)
 
-    def _call_on(self, game: Live) -> None:
+    def _call_on(self, game: RunningGame) -> None:
         """Queue a game for the seats that are to act, and play those that have a fault."""
         while acting := game.acting:
             if not game.stand_ins:
@@ -137,7 +137,7 @@ class _Referee:
                 return
         self._finish(game)
 
-    def _lose(self, player: Player, unanswered: list[Live], lost: Lost) -> None:
+    def _lose(self, player: BotSeat, unanswered: list[RunningGame], lost: BotProcessError) -> None:
         player.dismiss()
         self._careful = True
         game, *others = unanswered
@@ -146,7 +146,7 @@ class _Referee:
         if game.stand_in(player.seat):
             self._call_on(game)
 
-    def _finish(self, game: Live) -> None:
+    def _finish(self, game: RunningGame) -> None:
         record = game.record()
         del self._live[game.index]
         for player in self.players:
@@ -155,13 +155,13 @@ class _Referee:
         if self._conduct:
             self._judge(record)
 
-    def _judge(self, record: Record) -> None:
+    def _judge(self, record: GameRecord) -> None:
         """Count games in the order begun. Those with a fault end sooner, and would otherwise seem the rule."""
         self._unjudged[record.index] = record
         while due := self._unjudged.pop(self._judged, None):
             self._judged += 1
-            for conduct in self._conduct:
-                conduct.games += 1
+            for tallies in self._conduct:
+                tallies.games += 1
             for fault in due.faults:
                 self._conduct[fault.seat].faults += 1
                 if self._conduct[fault.seat].keeps_failing:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.msgpack import Encoder
 
 from arena.games import Ruleset
-from arena.referee.heat import Limits, Lost
+from arena.referee.heat import BotProcessError, Limits
 
 PROTOCOL = 1
 MESSAGE_BYTES = 256 * 1024
@@ -69,16 +69,18 @@ def read_ready(message: Any) -> Ready:
         raise unexpected(message, "ready")
     ready = Ready(**{key: message[key] for key in Ready.__struct_fields__ if message.get(key) is not None})
     if type(ready.games) is not int or ready.games < 1:
-        raise Lost("protocol", f"`games` in `ready` is a whole number from 1, not {brief(ready.games)}")
+        raise BotProcessError("protocol", f"`games` in `ready` is a whole number from 1, not {brief(ready.games)}")
     if {type(ready.view), type(ready.events), type(ready.packed)} != {bool}:
-        raise Lost("protocol", "`view`, `events` and `packed` in `ready` are true or false")
+        raise BotProcessError("protocol", "`view`, `events` and `packed` in `ready` are true or false")
     return ready
 
 
-def unexpected(message: Any, wanted: str) -> Lost:
+def unexpected(message: Any, wanted: str) -> BotProcessError:
     if type(message) is not dict:
-        return Lost("protocol", "wrote something that is not a msgpack map. Text belongs on stderr, not on stdout")
-    return Lost("protocol", f"sent {brief(message)} in place of {wanted}")
+        return BotProcessError(
+            "protocol", "wrote something that is not a msgpack map. Text belongs on stderr, not on stdout"
+        )
+    return BotProcessError("protocol", f"sent {brief(message)} in place of {wanted}")
 
 
 def brief(value: object) -> str:
@@ -136,4 +138,4 @@ class Decoder:
 
     def check(self) -> None:
         if self._broken:
-            raise Lost("protocol", self._broken)
+            raise BotProcessError("protocol", self._broken)

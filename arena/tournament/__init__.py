@@ -1,1 +1,1 @@
-"""A tournament: its definition, its schedule, and the runner that feeds heats to workers."""
+"""Starts, runs and resumes tournaments, and compares two bots."""

@@ -9,23 +9,23 @@ from typing import NamedTuple, Protocol
 
 import trio
 
-from arena.errors import HarnessFailure
+from arena.errors import HarnessError
 from arena.games.luck import deal_from
-from arena.referee.heat import Conduct, Heat, Limits, Program, Record, Report, Rules
-from arena.referee.worker import WorkerDied
-from arena.tournament.crew import Crew
+from arena.referee.heat import FaultTally, GameRecord, Heat, HeatReport, Limits, Program, RulesetSpec
 from arena.tournament.schedule import Assignment, Schedule, Stage
+from arena.workers.pool import WorkerPool
+from arena.workers.worker import WorkerDiedError
 
 _TRIES = 3  # More, after the first, for a heat whose worker dies.
 _STORE_SECONDS = 0.5
 
 
-class Finished(NamedTuple):
+class FinishedGame(NamedTuple):
     """A record, with its place in the tournament."""
 
     heat: Assignment
     deal: bytes
-    record: Record
+    record: GameRecord
 
 
 class Ledger(Protocol):
@@ -33,9 +33,9 @@ class Ledger(Protocol):
 
     def stage(self) -> Stage: ...
 
-    def conduct(self) -> list[Conduct]: ...
+    def tallies(self) -> list[FaultTally]: ...
 
-    def store(self, games: Sequence[Finished], logs: Sequence[tuple[int, str]], games_left: float) -> None:
+    def store(self, games: Sequence[FinishedGame], logs: Sequence[tuple[int, str]], games_left: float) -> None:
         """Make these durable, all or none. `games_left` is infinite if only the deadline ends the tournament."""
 
     def withdraw(self, bot: int) -> None:
@@ -44,7 +44,7 @@ class Ledger(Protocol):
 
 @dataclass(frozen=True)
 class Tournament:
-    rules: Rules
+    rules: RulesetSpec
     limits: Limits
     programs: Sequence[Program]
     seed: str
@@ -55,17 +55,19 @@ class Tournament:
 class Runner:
     """`on_progress` is called after each time that games are stored."""
 
-    def __init__(self, tournament: Tournament, ledger: Ledger, crew: Crew, on_progress: Callable[[], None]) -> None:
+    def __init__(
+        self, tournament: Tournament, ledger: Ledger, pool: WorkerPool, on_progress: Callable[[], None]
+    ) -> None:
         self._tournament = tournament
         self._ledger = ledger
-        self._crew = crew
+        self._crew = pool
         self._on_progress = on_progress
-        self._conduct = ledger.conduct()
+        self._conduct = ledger.tallies()
         self._schedule = self._new_schedule()
         self._leftovers: deque[Assignment] = deque()  # From earlier stages: they complete deals that were begun.
         self._playing: dict[trio.CancelScope, Assignment] = {}
         self._changed = trio.Event()
-        self._games: list[Finished] = []
+        self._games: list[FinishedGame] = []
         self._logs: list[tuple[int, str]] = []
         self._unplayed = 0  # Games of the heats in progress.
 
@@ -120,11 +122,11 @@ class Runner:
                 for _ in range(1 + _TRIES):
                     try:
                         report = await self._attempt(heat, unplayed, faults)
-                    except WorkerDied:
+                    except WorkerDiedError:
                         continue
                     self._take_stock(heat, report, len(deals) - len(unplayed), faults, schedule)
                     return
-                raise HarnessFailure(
+                raise HarnessError(
                     f"a worker died {1 + _TRIES} times on one heat. Check the machine's memory and its system log;"
                     " the same command then resumes."
                 )
@@ -133,26 +135,28 @@ class Runner:
             del self._playing[scope]
             self._changed.set()
 
-    async def _attempt(self, heat: Assignment, unplayed: dict[int, bytes], faults: list[int]) -> Report:
+    async def _attempt(self, heat: Assignment, unplayed: dict[int, bytes], faults: list[int]) -> HeatReport:
         indexes = list(unplayed)
 
-        async def deliver(records: list[Record]) -> None:
+        async def deliver(records: list[GameRecord]) -> None:
             for record in records:
                 record.index = indexes[record.index]
-                self._games.append(Finished(heat, unplayed.pop(record.index), record))
+                self._games.append(FinishedGame(heat, unplayed.pop(record.index), record))
                 for fault in record.faults:
                     faults[fault.seat] += 1
             self._unplayed -= len(records)
 
         tournament = self._tournament
         seats = [tournament.programs[bot] for bot in heat.seating]
-        conduct = [self._conduct[bot] for bot in heat.seating]
+        tallies = [self._conduct[bot] for bot in heat.seating]
         deals = list(unplayed.values())
         return await self._crew.play(
-            Heat(tournament.rules, tournament.limits, seats, deals, tournament.hidden, conduct), deliver
+            Heat(tournament.rules, tournament.limits, seats, deals, tournament.hidden, tallies), deliver
         )
 
-    def _take_stock(self, heat: Assignment, report: Report, games: int, faults: list[int], schedule: Schedule) -> None:
+    def _take_stock(
+        self, heat: Assignment, report: HeatReport, games: int, faults: list[int], schedule: Schedule
+    ) -> None:
         pace = schedule.pace
         pace.heats += 1
         pace.games += games

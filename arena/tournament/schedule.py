@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from math import ceil, inf
 from typing import NamedTuple
 
-from arena.tournament.tables import Circle, tables_for
+from arena.pairing.round_robin import Circle, tables_for
 
 _HEAT_IN_STARTS = 40  # A full heat lasts this many times its start-up, which then costs 2.5%.
 _FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an interruption finds them near balance.

@@ -1,1 +1,1 @@
-"""A competitor's tools: checking and submitting a bot, replaying its games, and comparing it with another."""
+"""An author's tools: check a bot or a game, submit, replay, and play by hand."""

@@ -7,13 +7,13 @@ from functools import cache
 
 from msgspec import MsgspecError
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games import Ruleset
+from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, select_games
-from arena.league.store import League
 from arena.league.tournaments import find_tournament
-from arena.league.verify import discrepancy
-from arena.text import counted, inert
+from arena.text import counted, escape_controls
+from arena.workbench.verify import discrepancy
 
 _BATCH = 500  # Games read at once. Short reads let a running tournament keep its journal small.
 _MISMATCHES_SHOWN = 50
@@ -36,17 +36,19 @@ class Audit:
         wrong, unchecked = len(self.mismatches), sum(map(len, self.unchecked.values()))
         total = f"Replayed {counted(self.agreeing + wrong, 'game')}: "
         total += f"{wrong:,} did not match the rules." if wrong else "every record matches the rules."
-        return "\n".join(map(inert, [*lines, total + f" {unchecked:,} could not be checked." * bool(unchecked)]))
+        return "\n".join(
+            map(escape_controls, [*lines, total + f" {unchecked:,} could not be checked." * bool(unchecked)])
+        )
 
 
-def audit(league: League, games: Sequence[int], progress: Callable[[str], None]) -> Audit:
+def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str], None]) -> Audit:
     """`games` are ids, in rising order and with no recorded game between them left out."""
 
     @cache
     def rules_of(tournament: int) -> Ruleset | str:
         try:
             return find_tournament(league, tournament).rules.load()
-        except BadInput as error:
+        except BadInputError as error:
             return f"the rules do not load here: {error}"
 
     found = Audit()
@@ -75,7 +77,7 @@ def outdated(game: StoredGame, ruleset: Ruleset) -> str | None:
     )
 
 
-def _read(league: League, games: Sequence[int]) -> Iterator[tuple[int, StoredGame | None]]:
+def _read(league: LeagueDatabase, games: Sequence[int]) -> Iterator[tuple[int, StoredGame | None]]:
     """None stands for a record that cannot be read."""
     for start in range(0, len(games), _BATCH):
         batch = games[start : start + _BATCH]

@@ -11,9 +11,9 @@ from arena.games.moves import replay_steps
 from arena.league.games import StoredGame
 from arena.league.tournaments import StoredTournament
 from arena.referee import wire
-from arena.referee.heat import Lost, Program
+from arena.referee.foreground import Foreground, in_foreground
+from arena.referee.heat import BotProcessError, Program
 from arena.text import counted, short_time
-from arena.workbench.foreground import Foreground, in_foreground
 from arena.workbench.story import indented
 
 _GAME = 1  # The game's id on the wire: the process is fresh, and plays no other.
@@ -46,7 +46,7 @@ class Rerun:
         try:
             with in_foreground(program, self._tournament.rules.game) as script:
                 self._converse(script)
-        except Lost as lost:
+        except BotProcessError as lost:
             if lost.message.endswith("BdbQuit"):
                 self._show([f"You left the debugger in turn {self._turn}."])
                 return True
@@ -85,12 +85,14 @@ class Rerun:
         if type(answer) is not dict or answer.get("n") != self._asked or answer.get("type") not in ("act", "error"):
             raise wire.unexpected(answer, f"the answer to turn n={self._asked}")
         if answer["type"] == "error":
-            raise Lost("crash", script.tidy(str(answer.get("message", "raised an error"))).strip())
+            raise BotProcessError("crash", script.tidy(str(answer.get("message", "raised an error"))).strip())
         if isinstance(log := answer.get("log"), str) and log:
             self._show(indented(log, "  | "))
         action = answer.get("action")
         if type(action) not in (int, str) or action not in legal:
-            raise Lost("illegal", f"played {wire.brief(action)}, and the legal actions are {wire.brief(list(legal))}")
+            raise BotProcessError(
+                "illegal", f"played {wire.brief(action)}, and the legal actions are {wire.brief(list(legal))}"
+            )
         return action
 
     def _weigh(self, action: Action, recorded: Action, seconds: float) -> None:
@@ -107,7 +109,7 @@ class Rerun:
     def _position(self) -> list[str]:
         return indented(self._game.picture(self._seat))
 
-    def _failure(self, lost: Lost) -> list[str]:
+    def _failure(self, lost: BotProcessError) -> list[str]:
         fault = self._fault
         if not self._asked:
             again = ", as in the record" * bool(fault and fault.kind == "start")

@@ -6,15 +6,15 @@ from arena.games import Game, Ruleset
 from arena.games.game import Action
 from arena.games.moves import replay_steps
 from arena.league.games import StoredGame
-from arena.referee.heat import Fault, Record
-from arena.text import inert
+from arena.referee.heat import Fault, GameRecord
+from arena.text import escape_controls
 
 _MARGIN = 14  # Room for `Turns 101-102`.
 
 
 def seat_names(bots: Iterable[str]) -> list[str]:
     """Each has its seat, since a bot may have several and a game's picture knows only seats."""
-    return [f"{inert(bot)} (seat {seat})" for seat, bot in enumerate(bots)]
+    return [f"{escape_controls(bot)} (seat {seat})" for seat, bot in enumerate(bots)]
 
 
 def indented(text: str | Iterable[str], prefix: str = "    ") -> list[str]:
@@ -26,7 +26,7 @@ def fault_lines(fault: Fault, name: str) -> list[str]:
     return [f"Fault of {name} in turn {fault.turn}: {fault.kind}", *indented(fault.message)]
 
 
-def result_lines(record: StoredGame | Record, names: Sequence[str]) -> list[str]:
+def result_lines(record: StoredGame | GameRecord, names: Sequence[str]) -> list[str]:
     faults = {fault.seat: f"; last for its fault ({fault.kind})" for fault in record.faults}
     places = [
         f"{record.ranks[seat]}. {names[seat]}: score {record.scores[seat]:,.12g}{faults.get(seat, '')}"
@@ -36,7 +36,7 @@ def result_lines(record: StoredGame | Record, names: Sequence[str]) -> list[str]
 
 
 def heading(record: StoredGame, ruleset: Ruleset) -> list[str]:
-    seats = [f"  seat {seat}: {inert(bot.name)}, version {bot.short}" for seat, bot in enumerate(record.bots)]
+    seats = [f"  seat {seat}: {escape_controls(bot.name)}, version {bot.short}" for seat, bot in enumerate(record.bots)]
     return [f"Game {record.id}, of tournament {record.tournament}: {ruleset}.", *seats]
 
 
@@ -49,7 +49,7 @@ def bare_facts(record: StoredGame) -> Iterator[str]:
 
 
 class Story:
-    """A record as one seat saw it or, for None, with everything open. Telling it may raise `Mismatch`."""
+    """A record as one seat saw it or, for None, with everything open. Telling it may raise `ReplayError`."""
 
     def __init__(self, record: StoredGame, ruleset: Ruleset, viewer: int | None) -> None:
         self._record = record

@@ -4,8 +4,8 @@ import sys
 
 import click
 
+from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
-from arena.league.store import League
 from scripts.bench.running import ARENA, CORES, cost, start, workplace
 
 _MOVE_TIME = 0.02
@@ -32,7 +32,7 @@ def load() -> None:
             (folder / "half.py").write_text(_BOT)
             limits = "--move-time", _MOVE_TIME, "--bank", 0, "--deals", 12
             spent = cost([*ARENA, "run", folder / "half.py", "random", *limits, "--league", folder / "league"])
-            with League(folder / "league") as league:
+            with LeagueDatabase(folder / "league") as league:
                 games = list(games_of(league, [1]))
     finally:
         for process in busy:

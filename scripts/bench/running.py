@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from arena.league.store import League
-from arena.league.tally import tally
+from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
+from arena.standings.tally import tally
 
 ARENA = [sys.executable, "-P", "-m", "arena"]
 CORES = sorted(os.sched_getaffinity(0))
@@ -61,7 +61,7 @@ def decision_rate(
     with workplace() as folder:
         field = random_bots(folder, bots, play, reads)
         spent = cost([*ARENA, "run", *field, "--for", seconds, "--league", folder / "league", *flags], cores)
-        with League(folder / "league") as league, league.reading():
+        with LeagueDatabase(folder / "league") as league, league.reading():
             return float(tally(league, all_tournaments(league)).decisions.sum()) / spent.seconds
 
 

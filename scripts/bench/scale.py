@@ -14,14 +14,14 @@ import click
 import psutil
 
 from arena.games.luck import deal_from, deal_label
+from arena.league.database import DATABASE, LeagueDatabase
 from arena.league.games import games_of
-from arena.league.recorder import Recorder
-from arena.league.store import DATABASE, League
+from arena.league.results import ResultStore
 from arena.league.tournaments import find_tournament
-from arena.referee.heat import Record
-from arena.tournament.runner import Finished
+from arena.pairing.round_robin import Tables
+from arena.referee.heat import GameRecord
+from arena.tournament.runner import FinishedGame
 from arena.tournament.schedule import Assignment
-from arena.tournament.tables import Tables
 from scripts.bench.running import ARENA, CORES, alternating, cost, decision_rate, random_bots, start, workplace
 
 _RUN = 125  # Deals of a heat.
@@ -33,30 +33,32 @@ def recorded(league: Path) -> int:
     return 0
 
 
-def _real_deals(league: League) -> list[tuple[bytes, list[Record]]]:
+def _real_deals(league: LeagueDatabase) -> list[tuple[bytes, list[GameRecord]]]:
     """The luck and the four records of some deals that were really played."""
-    deals = defaultdict[bytes, list[Record]](list)
+    deals = defaultdict[bytes, list[GameRecord]](list)
     for one in islice(games_of(league, [1]), 1000):
         deals[one.deal].append(
-            Record(0, one.moves, one.scores, one.ranks, one.decisions, one.seconds, one.stats, [], [])
+            GameRecord(0, one.moves, one.scores, one.ranks, one.decisions, one.seconds, one.stats, [], [])
         )
     return [(luck, records) for luck, records in deals.items() if len(records) == 4]
 
 
-def _fill(folder: Path, games: int, real: list[tuple[bytes, list[Record]]]) -> float:
+def _fill(folder: Path, games: int, real: list[tuple[bytes, list[GameRecord]]]) -> float:
     """Store copies of real deals under new labels, through the league's writer. Returns its games a second."""
-    with League(folder) as league:
-        recorder, tables = Recorder(league, find_tournament(league, 1), 1), Tables(30, 4)
+    with LeagueDatabase(folder) as league:
+        store, tables = ResultStore(league, find_tournament(league, 1), 1), Tables(30, 4)
         before, spent = recorded(folder), 0.0
         for visit in range(before // (4 * _RUN), games // (4 * _RUN)):
             table, numbers = visit % len(tables), list(range(visit * _RUN, (visit + 1) * _RUN))
             copies = {deal_from("filler", number): real[number % len(real)] for number in numbers}
             heats = [Assignment(1, table, tables.circle(table, 0), rotation, numbers) for rotation in range(4)]
             batch = [
-                Finished(heat, deal, records[heat.rotation]) for heat in heats for deal, (_, records) in copies.items()
+                FinishedGame(heat, deal, records[heat.rotation])
+                for heat in heats
+                for deal, (_, records) in copies.items()
             ]
             began = time.perf_counter()
-            recorder.store(batch, [], 0)
+            store.store(batch, [], 0)
             spent += time.perf_counter() - began
             with league.writing():  # With the real luck the copies replay, as the site needs.
                 for deal, (luck, _) in copies.items():
@@ -86,7 +88,7 @@ def scale(games: int) -> None:
     with workplace() as folder:
         league = folder / "league"
         cost([*ARENA, "run", *random_bots(folder, 30), "--for", 3, "--league", league])
-        with League(league) as opened:
+        with LeagueDatabase(league) as opened:
             real = _real_deals(opened)
         times = []
         for size in (games // 10, games):

@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games import Luck, Option, Ruleset
 from arena.games.luck import deal_from, deal_label, seat_seed
-from arena.games.moves import Mismatch, replay_steps, write_move
+from arena.games.moves import ReplayError, replay_steps, write_move
 from arena.games.registry import GAME_FILE_VARIABLE, find_game
 
 GAME = "from arena.games import Game\nclass Mine(Game):\n    name = {name!r}\n"
@@ -73,7 +73,7 @@ def test_an_option_is_read_as_people_write_it(option, given, value):
     ],
 )
 def test_a_bad_ruleset_is_refused_with_the_cause(players, options, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(BadInputError, match=message):
         Ruleset(players=players, options=options)
 
 
@@ -98,12 +98,12 @@ def test_stored_moves_replay_and_wrong_ones_are_noticed(decisions):
             write_move(moves, game.legal(seat).index(action))
     assert list(replay_steps(Ruleset().start(b""), moves)) == played
     for wrong, message in [(moves[:-1], "moves end"), (moves + b"\0", "game ends"), (b"\xac\x02", "not legal")]:
-        with pytest.raises(Mismatch, match=message):
+        with pytest.raises(ReplayError, match=message):
             list(replay_steps(Ruleset().start(b""), wrong))
 
 
 def test_an_unknown_game_gets_the_nearest_name():
-    with pytest.raises(BadInput, match='Did you mean "cover-cover"'):
+    with pytest.raises(BadInputError, match='Did you mean "cover-cover"'):
         find_game("covercover")
 
 
@@ -139,5 +139,5 @@ def test_an_installed_package_adds_a_game(tmp_path, monkeypatch):
 )
 def test_a_bad_game_file_is_refused_with_the_cause(tmp_path, source, message):
     (tmp_path / "game.py").write_text(source)
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(BadInputError, match=message):
         find_game(str(tmp_path / "game.py"))

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.cover_your_assets.cards import VALUES, cards_in, hand_of
 
@@ -466,7 +466,7 @@ def test_draft_piles_are_not_refilled_and_score_nothing():
     ],
 )
 def test_an_option_that_does_not_fit_is_refused_with_the_fix(players, options, fix):
-    with pytest.raises(BadInput, match=fix):
+    with pytest.raises(BadInputError, match=fix):
         Ruleset(players=players, options=options)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from arena.referee.sandbox import gaps
+from arena.sandbox.confinement import gaps
 
 ROOT = Path(__file__).parents[2]
 HELLO = {"type": "hello", "protocol": 1, "game": "g", "options": {}, "players": 2, "actions": [], "limits": {}}

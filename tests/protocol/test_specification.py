@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from arena.referee import live, process, wire
+from arena.referee import running_game, wire
 from arena.referee.heat import Heat
+from arena.sandbox import bot_process
 
 SPECIFICATION = (Path(__file__).parents[2] / "protocol/README.md").read_text()
 
@@ -28,9 +29,9 @@ def test_the_limits_are_the_referee_s():
     for row in (
         f"| One message | {wire.MESSAGE_BYTES // 1024} KiB |",
         f"| Items of one array or map | {wire.CONTAINER_ITEMS:,} |",
-        f"| `log`, for one seat in one game | {live.GAME_LOG_CHARACTERS:,} characters |",
-        f"| `message` of an `error` | {live.FAULT_CHARACTERS:,} characters |",
-        f"| Stderr of one process | {process.LOG_BYTES // 1024} KiB |",
+        f"| `log`, for one seat in one game | {running_game.GAME_LOG_CHARACTERS:,} characters |",
+        f"| `message` of an `error` | {running_game.FAULT_CHARACTERS:,} characters |",
+        f"| Stderr of one process | {bot_process.LOG_BYTES // 1024} KiB |",
         f"| Games at once | {games_at_once} |",
     ):
         assert row in SPECIFICATION

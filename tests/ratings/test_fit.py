@@ -2,7 +2,7 @@ import choix
 import numpy as np
 import pytest
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.ratings import Results, fit, head_to_head
 
 ELO = 400 / np.log(10)
@@ -37,19 +37,19 @@ def test_a_long_ladder_of_sweeps_converges():
 
 @pytest.mark.parametrize("wins", [[[0, 3], [0, 0]], [[0, 1, 1, 0], [1, 0, 0, 1], [0, 0, 0, 1], [0, 0, 1, 0]]])
 def test_an_infinite_plain_fit_is_refused_with_the_fix(wins):
-    with pytest.raises(BadInput, match=r"infinite.*--prior"):
+    with pytest.raises(BadInputError, match=r"infinite.*--prior"):
         fit(np.array(wins), 0)
 
 
 @pytest.mark.parametrize("prior", [-1, 1e-9, np.inf, np.nan])
 def test_a_prior_out_of_range_is_refused(prior):
-    with pytest.raises(BadInput, match="--prior"):
+    with pytest.raises(BadInputError, match="--prior"):
         fit(np.ones((2, 2)), prior)
 
 
 @pytest.mark.parametrize("anchor", [(2, 1000), (7, 1000), (0, np.nan)])
 def test_an_unusable_anchor_is_refused(anchor):
-    with pytest.raises(BadInput, match="anchor"):
+    with pytest.raises(BadInputError, match="anchor"):
         fit(np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]]), anchor=anchor)
 
 
@@ -66,5 +66,5 @@ def test_pairs_count_ties_as_halves_and_skip_own_and_empty_seats():
 )
 def test_results_that_do_not_fit_are_refused(change):
     good = {"count": 2, "players": np.array([[0, 1]]), "ranks": np.array([[1, 2]]), "deals": np.arange(1)}
-    with pytest.raises(BadInput):
+    with pytest.raises(BadInputError):
         Results(**good | change)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.ratings import SequentialTest
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -96,5 +96,5 @@ def test_no_deals_decide_nothing():
     ],
 )
 def test_bad_input_is_refused(settings, batch):
-    with pytest.raises(BadInput):
+    with pytest.raises(BadInputError):
         SequentialTest(direct=True, **settings).add(*batch)

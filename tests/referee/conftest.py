@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from arena.games.luck import deal_from
-from arena.referee.heat import Heat, Limits, Program, Rules
-from arena.referee.worker import Worker
+from arena.referee.heat import Heat, Limits, Program, RulesetSpec
 from arena.shipped import shipped
+from arena.workers.worker import Worker
 
 RANDOM = Program(str(shipped("bots")), ["python", "random.py"])
 
@@ -22,7 +22,7 @@ def play(worker):
     """Seat a script first, among random bots."""
 
     def play(script, deals=1, move_time=5.0, bank=0.0, start_time=20.0, sandbox=True, rules=None, **more):
-        rules = rules or Rules("cover-your-assets", 3)
+        rules = rules or RulesetSpec("cover-your-assets", 3)
         bot = Program(str(Path(script).parent), ["python", Path(script).name])
         limits = Limits(move_time, bank, start_time, 128 * 2**20, sandbox)
         luck = [deal_from("test", number) for number in range(deals)]

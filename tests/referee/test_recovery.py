@@ -2,8 +2,8 @@
 
 import pytest
 
-from arena.referee.heat import Conduct, Rules
-from arena.referee.live import ranks_with_faults
+from arena.referee.heat import FaultTally, RulesetSpec
+from arena.referee.running_game import ranks_with_faults
 
 # It fails in the games whose seed says so, in its fifth turn, and otherwise counts the events that it was sent.
 SOMETIMES = """
@@ -36,7 +36,7 @@ def test_the_other_games_go_on_from_where_they_stand(failure, play, script):
 
 
 def test_a_fault_in_a_simultaneous_game_leaves_the_others_their_places(play, script):
-    (record,) = play(script("os._exit(1)", top="import os"), rules=Rules("cover-cover", 3)).records
+    (record,) = play(script("os._exit(1)", top="import os"), rules=RulesetSpec("cover-cover", 3)).records
     assert [fault.kind for fault in record.faults] == ["crash"]
     assert record.ranks[0] == 3 and 1 in record.ranks
 
@@ -50,14 +50,14 @@ def test_a_fault_ranks_last(ranks, faulted, expected):
 
 
 def test_a_heat_ends_when_a_bot_keeps_failing(play, script):
-    records, report = play(script("return None"), deals=50, conduct=[Conduct() for _ in range(3)])
+    records, report = play(script("return None"), deals=50, tallies=[FaultTally() for _ in range(3)])
     assert len(records) == 10
     assert [seat.keeps_failing for seat in report.seats] == [True, False, False]
 
 
 def test_a_bot_that_fails_now_and_then_stays_in(play, script):
     bot = script("return None if turn.rng.random() < 0.01 else turn.legal[0]", play="games=64")
-    records, report = play(bot, deals=128, conduct=[Conduct() for _ in range(3)])
+    records, report = play(bot, deals=128, tallies=[FaultTally() for _ in range(3)])
     assert len(records) == 128 and sum(bool(record.faults) for record in records) > 10
     assert not report.seats[0].keeps_failing
 

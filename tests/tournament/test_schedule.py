@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.pairing.round_robin import tables_for
 from arena.tournament.schedule import Schedule, Stage
-from arena.tournament.tables import tables_for
 
 
 def simulate(schedule, workers=2, start=0.03, game=0.002, deadline=float("inf")):

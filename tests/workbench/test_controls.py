@@ -10,8 +10,8 @@ from arena.games.cover_your_assets import controls
 from arena.games.cover_your_assets.cards import CARDS, VALUES
 from arena.games.luck import deal_from
 from arena.games.moves import write_move
-from arena.referee.heat import Record
-from arena.workbench.pairing import Outing, extra_luck
+from arena.pairing.paired_deals import Outing, extra_luck
+from arena.referee.heat import GameRecord
 
 RULESETS = [Ruleset(), Ruleset(players=2, options={"rules": "advanced", "rounds": 2})]
 
@@ -71,7 +71,7 @@ def test_the_control_is_the_luck_of_a_less_that_of_b():
 
     def outing(choose):
         game = ruleset.start(b"deal")
-        return Outing(b"deal", 2, Record(0, play(game, choose), [], game.ranks(), [], [], {}, [], []))
+        return Outing(b"deal", 2, GameRecord(0, play(game, choose), [], game.ranks(), [], [], {}, [], []))
 
     one, other = outing(greedily), outing(lambda game, seat, rng: game.legal(seat)[-1])
     first, second = controls.draw_luck(ruleset, [(b"deal", game.record.moves, 2) for game in (one, other)])

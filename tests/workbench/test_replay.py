@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
+from arena.league.database import LeagueDatabase
 from arena.league.games import find_game
-from arena.league.store import League
 from arena.league.tournaments import find_tournament
 from arena.workbench.audit import audit
 from arena.workbench.story import Story, seat_names
@@ -50,7 +50,7 @@ def played(module_arena):
     bots = arena.bot("crasher.py", CRASHER), arena.write("recorder.py", RECORDER)
     arena("run", *bots, "--players", 2, "--deals", 1, "--seed", "replay", "--jobs", 1)
     arena("run", "random", "greedy", "--game", "cover-cover", "--deals", 1, "--seed", "replay", "--jobs", 1)
-    with League(arena.league) as league:
+    with LeagueDatabase(arena.league) as league:
         arena.record = find_game(league, "1")
         arena.ruleset = find_tournament(league, 1).rules.load()
     (arena.fault,) = arena.record.faults
@@ -99,7 +99,7 @@ def test_a_name_cannot_begin_a_line_of_its_own():
 
 
 def test_seats_that_act_at_once_share_a_line(played):
-    with League(played.league) as league:
+    with LeagueDatabase(played.league) as league:
         lines = Story(find_game(league, "3"), find_tournament(league, 2).rules.load(), None).lines(False)
         assert next(line for line in lines if line.startswith("Turn")).startswith("Turns 1-2 ")
 
@@ -123,7 +123,7 @@ def test_verify_fails_on_a_mismatch(played, tmp_path):
     ],
 )
 def test_verify_names_each_spoiled_record_and_goes_on(played, tmp_path, statement, games, how):
-    with League(tampered(played, tmp_path, statement)) as league:
+    with LeagueDatabase(tampered(played, tmp_path, statement)) as league:
         found = audit(league, [1, 2, 3, 4], lambda _: None)
     assert list(found.mismatches) == games
     assert all(how in reason for reason in found.mismatches.values())

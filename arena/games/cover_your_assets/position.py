@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from arena.errors import BadInput, unknown
+from arena.errors import BadInputError, unknown
 from arena.games import Ruleset
 from arena.games.cover_your_assets.cards import ASSETS, cards_in, hand_of
 from arena.games.cover_your_assets.rules import CoverYourAssets
@@ -16,7 +16,7 @@ def lay_out(
     game = Ruleset(CoverYourAssets, players, options).start(b"practice")
     assert isinstance(game, CoverYourAssets)
     if seat not in range(game.players):
-        raise BadInput(f"there is no seat {seat}. Count from 0 to {game.players - 1}.")
+        raise BadInputError(f"there is no seat {seat}. Count from 0 to {game.players - 1}.")
     blank: dict[str, Any] = game.view(seat) | {"discard": None}
     if "piles" in blank:
         blank["piles"] = [[None, 0]] * len(blank["piles"])
@@ -24,7 +24,7 @@ def lay_out(
         if key not in blank:
             raise unknown("key of this ruleset's view", key, blank)
     if "hand" not in view:
-        raise BadInput('the view has no "hand". Add one, such as "hand": ["car", "gold"].')
+        raise BadInputError('the view has no "hand". Add one, such as "hand": ["car", "gold"].')
     full = blank | dict(view)
     _check_shapes(full, game)
     _check_cards(full, game)
@@ -76,7 +76,7 @@ def _check_shapes(view: Mapping[str, Any], game: CoverYourAssets) -> None:
     }
     for key, value in view.items():
         if not _fits(value, shapes[key]):
-            raise BadInput(f'"{key}" cannot be {value!r} with {game.players} players. Give {game.view_help[key]}.')
+            raise BadInputError(f'"{key}" cannot be {value!r} with {game.players} players. Give {game.view_help[key]}.')
 
 
 def _check_cards(view: Mapping[str, Any], game: CoverYourAssets) -> None:
@@ -86,30 +86,36 @@ def _check_cards(view: Mapping[str, Any], game: CoverYourAssets) -> None:
         if card not in deck:
             raise unknown("card in this ruleset", card, deck)
         if copies > deck[card]:
-            raise BadInput(f'the view shows "{card}" {copies} times, and the deck has {deck[card]}. Take some away.')
+            raise BadInputError(
+                f'the view shows "{card}" {copies} times, and the deck has {deck[card]}. Take some away.'
+            )
     assets = [asset for asset in ASSETS if asset in deck]
     for stack in view["stacks"]:
         for asset, _, _ in stack:
             if asset not in assets:
                 raise unknown("asset in this ruleset", asset, assets)
     if len(view["hand"]) > game.actions.hand_size:
-        raise BadInput(f"a hand has at most {game.actions.hand_size} cards in this ruleset. Take some away.")
+        raise BadInputError(f"a hand has at most {game.actions.hand_size} cards in this ruleset. Take some away.")
 
 
 def _check_moment(game: CoverYourAssets, seat: int) -> None:
     if game.action not in (1, 2):
-        raise BadInput(f'"action" cannot be {game.action}. Give 1 or 2.')
+        raise BadInputError(f'"action" cannot be {game.action}. Give 1 or 2.')
     if challenge := game.challenge:
         sides, depth = {challenge["attacker"], challenge["defender"]}, challenge["depth"]
         if seat not in sides or len(sides) < 2 or max(sides) >= game.players:
-            raise BadInput(f"make seat {seat} the attacker or the defender of the challenge, against another seat.")
+            raise BadInputError(
+                f"make seat {seat} the attacker or the defender of the challenge, against another seat."
+            )
         most, exposed = 1 + game.advanced, game.stacks[challenge["defender"]][:0:-1]
         if not (1 <= depth <= most and 1 <= challenge["need"] <= most):
-            raise BadInput(f'make the challenge\'s "depth" and "need" {"1 or 2" if game.advanced else "1"}.')
+            raise BadInputError(f'make the challenge\'s "depth" and "need" {"1 or 2" if game.advanced else "1"}.')
         if len(exposed) < depth or exposed[depth - 1][0] != challenge["asset"]:
-            raise BadInput('put the challenged set in the defender\'s "stacks", at its depth and above a bottom set.')
+            raise BadInputError(
+                'put the challenged set in the defender\'s "stacks", at its depth and above a bottom set.'
+            )
     elif game.reaction:
         if len(game.stacks[game.mover]) < 2 or not game.stacks[seat]:
-            raise BadInput('for a reaction, give this seat a set in "stacks" and the opponent two.')
+            raise BadInputError('for a reaction, give this seat a set in "stacks" and the opponent two.')
     elif not game.sizes[seat]:
-        raise BadInput('a seat with no cards has no turn. Put a card in "hand".')
+        raise BadInputError('a seat with no cards has no turn. Put a card in "hand".')

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyspiel
 
-from arena.errors import BadInput
+from arena.errors import BadInputError
 from arena.games.openspiel import trial
 from arena.games.options import Option, match_name
 
@@ -31,7 +31,7 @@ def short_name(given: str) -> str:
             f"--players {value}" if key in _PLAYER_COUNTS else f"--set {shlex.quote(f'{key}={_as_text(value)}')}"
             for key, value in parameters.items()
         ]
-        raise BadInput(f"give OpenSpiel's parameters as options: --game openspiel:{name} {' '.join(flags)}")
+        raise BadInputError(f"give OpenSpiel's parameters as options: --game openspiel:{name} {' '.join(flags)}")
     return name
 
 
@@ -42,7 +42,7 @@ def _split(given: str) -> tuple[str, dict[str, Any]]:
     try:
         parameters = pyspiel.game_parameters_from_string(name + bracket + rest.replace(", ", ","))
     except (pyspiel.SpielError, TypeError, ValueError, IndexError):
-        raise BadInput(f'cannot read "{given}". Write it as name(key=value,key=value).') from None
+        raise BadInputError(f'cannot read "{given}". Write it as name(key=value,key=value).') from None
     del parameters["name"]
     return name, parameters
 
@@ -59,7 +59,9 @@ class _InnerGame(Option):
             return ""
         name, given = _split(str(value))
         if name in _WRAPPERS:
-            raise BadInput(f'option "{self.name}" takes a plain game, and {name} is made from another. Name that one.')
+            raise BadInputError(
+                f'option "{self.name}" takes a plain game, and {name} is made from another. Name that one.'
+            )
         known = {option.name: option for option in settings(name, with_players=True)}
         parameters = {"name": name}
         for key, entry in given.items():
@@ -71,7 +73,7 @@ class _InnerGame(Option):
 
 @cache
 def settings(name: str, with_players: bool = False) -> tuple[Option, ...]:
-    """A game's parameters as options. Raises `BadInput` for a game that no parameters could make fair."""
+    """A game's parameters as options. Raises `BadInputError` for a game that no parameters could make fair."""
     kind = registered()[name]
     if name not in _WRAPPERS:
         if not kind.default_loadable:
@@ -107,17 +109,19 @@ def _load(name: str, players: int, options: tuple[tuple[str, Any], ...]) -> Any:
     for key, value in options:
         if isinstance(known[key], _InnerGame):
             if not value:
-                raise BadInput(f"openspiel:{name} is made from another game. Name it with --set {key}=NAME.")
+                raise BadInputError(f"openspiel:{name} is made from another game. Name it with --set {key}=NAME.")
             parameters[key] = pyspiel.game_parameters_from_string(value)
         elif name in _WRAPPERS or value != known[key].default:  # Plain games work some defaults out for themselves.
             parameters[key] = value
     is_usual = parameters.items() <= registered()[name].parameter_specification.items()
     if not is_usual and (cause := trial.failure(name, parameters)):
-        raise BadInput(f"OpenSpiel cannot set up {name} ({cause}). Check --players and --set.")
+        raise BadInputError(f"OpenSpiel cannot set up {name} ({cause}). Check --players and --set.")
     game = pyspiel.load_game(name, parameters)
     _check_kind(name, game.get_type())
     if (seats := game.num_players()) != players:
-        raise BadInput(f"with these options openspiel:{name} is for {seats} players, not {players}. Change --players.")
+        raise BadInputError(
+            f"with these options openspiel:{name} is for {seats} players, not {players}. Change --players."
+        )
     return game
 
 
@@ -134,5 +138,5 @@ def _check_kind(name: str, kind: Any) -> None:
         raise _refusal(name, "it has no private observation to show a seat")
 
 
-def _refusal(name: str, reason: str) -> BadInput:
-    return BadInput(f"openspiel:{name} cannot be run fairly: {reason}. Choose another game.")
+def _refusal(name: str, reason: str) -> BadInputError:
+    return BadInputError(f"openspiel:{name} cannot be run fairly: {reason}. Choose another game.")

@@ -1,0 +1,1 @@
+"""Typed settings, from flags, a tournament file or keywords."""

@@ -1,0 +1,188 @@
+"""Opening a league, and its transactions."""
+
+import fcntl
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from arena.errors import BadInputError, HarnessError
+from arena.league.schema import APPLICATION_ID, FORMAT, STEPS
+
+DATABASE = "league.sqlite"
+_BUSY_SECONDS = 60
+
+
+class LeagueDatabase:
+    """One connection, for one thread. With `create`, a folder that is missing or empty becomes a league."""
+
+    def __init__(self, folder: Path, create: bool = False) -> None:
+        self.folder = folder.absolute()
+        self.cache = self.folder / "cache"  # Bots as they run. It can be deleted between runs.
+        if not exists(folder):
+            if not create:
+                raise BadInputError(
+                    f"there is no league in {folder}. `arena run` starts one; --league names another folder."
+                )
+            try:
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+                # For the organiser alone, as it holds the seeds. SQLite gives its side files the same mode.
+                (folder / DATABASE).touch(0o600)
+            except OSError as error:
+                raise BadInputError(
+                    f"cannot make a league in {folder}: {error.strerror}. Choose another --league."
+                ) from None
+        with self._explaining():
+            self._db = sqlite3.connect(self.folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None)
+            try:
+                self._bring_up_to_date()
+            except BaseException:
+                self._db.close()
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def _format(self) -> int:
+        application, version, tables = self.one(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        if application != APPLICATION_ID and (application or tables):
+            raise BadInputError(f"{self.folder / DATABASE} is another program's database. Choose another --league.")
+        if version > FORMAT:
+            raise BadInputError(
+                f"the league in {self.folder} was written by a newer Arena (format {version}; this one reads up to"
+                f" {FORMAT}). Upgrade Arena. The league is untouched."
+            )
+        return int(version)
+
+    def _bring_up_to_date(self) -> None:
+        self._db.execute("PRAGMA synchronous = FULL")  # In WAL mode, anything less can lose commits to a power cut.
+        if self._format() == FORMAT:
+            return
+        with self._sole_writer():
+            self._db.execute("PRAGMA journal_mode = WAL")
+            if steps := STEPS[self._format() :]:
+                stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+                self._db.executescript(f"BEGIN IMMEDIATE; {' '.join(steps)} {stamp} COMMIT;")
+
+    def rows(self, query: str, *values: Any) -> sqlite3.Cursor:
+        return self._db.execute(query, values)
+
+    def one(self, query: str, *values: Any) -> Any:
+        """The first row, or None."""
+        return self._db.execute(query, values).fetchone()
+
+    def insert(self, query: str, *values: Any) -> int:
+        """The new row's id."""
+        return self._db.execute(query, values).lastrowid or 0
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing."""
+        with nullcontext() if self._db.in_transaction else self._sole_writer(), self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Everything read within sees one moment, also during a run."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def _sole_writer(self) -> Iterator[None]:
+        """SQLite's own lock is not enough. A change of journal does not wait for it, and it is let go before a commit's
+        checkpoint, which a second writer can corrupt in SQLite before 3.51.3 (sqlite.org/wal.html#walresetbug)."""
+        folder = os.open(self.folder, os.O_RDONLY)
+        try:
+            if not _lock(folder, _BUSY_SECONDS):
+                raise HarnessError(
+                    f"another arena has been writing to the league in {self.folder} for {_BUSY_SECONDS} s."
+                    " If it was suspended (Ctrl-Z), resume it or end it."
+                )
+            yield
+        finally:
+            os.close(folder)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self._db.in_transaction:
+            yield
+            return
+        with self._explaining():
+            self._db.execute(begin)
+            try:
+                yield
+                self._db.commit()
+            except BaseException:
+                self._db.rollback()
+                raise
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise explain(error, self.folder) from error
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Be the only run in this league. The kernel lets go of the lock however the process ends."""
+        with open(self.folder / "run.lock", "a") as lock:
+            if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.
+                raise BadInputError(
+                    f"a tournament is already running in {self.folder}. Watch it with `arena status`,"
+                    " or choose another --league."
+                )
+            yield
+
+    def is_running(self) -> bool:
+        with open(self.folder / "run.lock", "a") as lock:
+            return not _lock(lock.fileno(), 0, fcntl.LOCK_SH)
+
+
+def _lock(descriptor: int, patience: float, how: int = fcntl.LOCK_EX) -> bool:
+    """Whether the lock was had within `patience` seconds. It lasts until the descriptor is closed."""
+    deadline = time.monotonic() + patience
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, how | fcntl.LOCK_NB)
+            return True
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
+
+
+def exists(folder: Path) -> bool:
+    """Whether there is a league here. Anything else that is in the way is an error."""
+    try:
+        names = os.listdir(folder)
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise BadInputError(
+            f"{folder} is not a league: {str(error.strerror).lower()}. Choose another --league."
+        ) from None
+    if DATABASE not in names and any(not name.startswith(".") and name != "lost+found" for name in names):
+        raise BadInputError(f"{folder} is not a league: it has other files and no {DATABASE}. Choose another --league.")
+    return DATABASE in names
+
+
+def explain(error: sqlite3.DatabaseError, folder: Path) -> Exception:
+    cause = getattr(error, "sqlite_errorname", "")
+    if cause == "SQLITE_NOTADB":
+        return BadInputError(f"{folder} is not a league: {DATABASE} is no SQLite file. Choose another --league.")
+    if cause.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return HarnessError(
+            f"cannot write to the league in {folder}: the disk is full or failing ({error}). What was recorded is"
+            " safe. Free some space, and the same command goes on."
+        )
+    if cause.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        return BadInputError(f"cannot open the league in {folder}: {error}. Run Arena as the user who owns it.")
+    return HarnessError(f"the league in {folder} failed: {error}. If it is damaged, restore it from a backup.")

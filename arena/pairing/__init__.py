@@ -1,0 +1,1 @@
+"""Who plays whom next. No I/O."""

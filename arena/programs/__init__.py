@@ -1,0 +1,1 @@
+"""Turns a bot's files into a program that can run."""

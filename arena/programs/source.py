@@ -1,0 +1,169 @@
+"""A bot's source: its files, and how they say that it is built and run."""
+
+import re
+import shlex
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from arena.config.tournament import read_toml
+from arena.errors import BadInputError
+from arena.games.options import match_name
+from arena.programs.files import Files, is_litter, read_files
+from arena.shipped import HOUSE_BOTS, shipped
+from arena.text import decode, name_key, unreadable
+
+LONGEST_NAME = 64
+_MANIFEST = "bot.toml"
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".c")
+_CALLS_PLAY = re.compile(rb"^(?!\s*(?:def|function)\b)[^#\n]*\bplay\(", re.M)
+_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+)# ///$", re.M)  # PEP 723.
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    files: Files
+    command: list[str]
+    build: list[str]  # Empty if there is nothing to build.
+    dependencies: list[str]
+    requires_python: str
+
+    @cached_property
+    def digest(self) -> str:
+        """The version. What a lone script is called is no part of it."""
+        lone = len(self.files) == 1
+        total = sha256()
+        for name, data in sorted(self.files.items()):
+            total.update((Path(name).suffix.lower() if lone else name).encode() + b"\0" + sha256(data).digest())
+        return total.hexdigest()
+
+
+def read_source(name: str, path: Path) -> Source:
+    return source_of(name, read_files(path), str(path))
+
+
+def house_source(name: str) -> Source:
+    return read_source(name, shipped(f"bots/{name}.py"))
+
+
+def source_of(name: str, files: Files, origin: str) -> Source:
+    """`origin` is what to call the files in a message."""
+    if manifest := next((one for one in files if one.lower() == _MANIFEST), None):
+        command, build = _read_manifest(decode(files[manifest]), f"{origin}: {manifest}")
+    else:
+        command, build = _usual_commands(_main_script(files, origin))
+    metadata: dict[str, Any] = {}
+    if command[0] in ("python", "python3") and command[1:] and command[1].lower().endswith(".py"):
+        script = command[1].removeprefix("./")
+        if script not in files:
+            raise BadInputError(
+                f'{origin}: its command names "{script}", which is not among its files. Mend {_MANIFEST}.'
+            )
+        metadata = _inline_metadata(decode(files[script]), f"{origin}: the script's `# /// script` block")
+    return Source(name, files, command, build, metadata.get("dependencies", []), metadata.get("requires-python", ""))
+
+
+def _main_script(files: Files, origin: str) -> str:
+    scripts = [name for name in files if "/" not in name and name.lower().endswith(_SCRIPTS)]
+    named = [name for name in scripts if Path(name).stem.lower() in ("bot", "main")]
+    playing = [name for name in scripts if _CALLS_PLAY.search(files[name])]
+    executable = [name for name, data in files.items() if len(files) == 1 and data.startswith((b"#!", b"\x7fELF"))]
+    for candidates in (named, playing, scripts, executable):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise BadInputError(
+        f"{origin}: cannot tell how to run this bot. A bot is a .py, .js or .c script, or a folder or zip with"
+        f' bot.py in it, or with a {_MANIFEST} such as: command = "python my_bot.py"'
+    )
+
+
+def _usual_commands(script: str) -> tuple[list[str], list[str]]:
+    suffix = Path(script).suffix.lower()
+    if suffix == ".py":
+        return ["python", script], []
+    if suffix == ".c":
+        return ["./bot"], ["cc", "-O2", "-o", "bot", "-x", "c", f"./{script}", "-lm"]
+    return (["node", f"./{script}"] if suffix in _SCRIPTS else [f"./{script}"]), []
+
+
+def _read_manifest(text: str, origin: str) -> tuple[list[str], list[str]]:
+    table = read_toml(text, origin)
+    try:
+        keys = {match_name("key", key, ("command", "build")): value for key, value in table.items()}
+        build = keys.get("build", [])
+        command = _words("command", keys.get("command", []))
+        if not command:
+            raise BadInputError('it needs a command, such as: command = "python bot.py"')
+        return command, _words("build", ["sh", "-c", build] if build and isinstance(build, str) else build or [])
+    except ValueError as error:
+        raise BadInputError(f"{origin}: {error}") from None
+
+
+def _words(key: str, value: Any) -> list[str]:
+    words = shlex.split(value) if isinstance(value, str) else value
+    if not isinstance(words, list) or not all(isinstance(word, str) and "\0" not in word for word in words):
+        raise BadInputError(f'"{key}" takes a command as text, or as a list of words.')
+    return words
+
+
+def _inline_metadata(script: str, origin: str) -> dict[str, Any]:
+    blocks = _INLINE_METADATA.findall(script)
+    if len(blocks) > 1:
+        raise BadInputError(f"{origin} is there {len(blocks)} times. Merge them into one.")
+    table = read_toml(re.sub(r"(?m)^# ?", "", blocks[0]), origin) if blocks else {}
+    needs, python = table.get("dependencies", []), table.get("requires-python", "")
+    if not (isinstance(needs, list) and all(isinstance(one, str) for one in [*needs, python])):
+        raise BadInputError(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".')
+    return table
+
+
+def checked_name(name: str, how_to_rename: str) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    if not 0 < len(name) <= LONGEST_NAME or re.search("[\0\ud800-\udfff]", name):
+        raise BadInputError(
+            f'"{name[:80]}" cannot be a name: a name is 1 to {LONGEST_NAME} characters. {how_to_rename}'
+        )
+    if name_key(name) in HOUSE_BOTS:
+        raise BadInputError(f'the name "{name}" is reserved for a house bot. {how_to_rename}')
+    return name
+
+
+def default_name(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else path.stem
+
+
+def bots_within(folder: Path, each: bool) -> list[Path]:
+    """The bots of a folder: those that it collects, or just itself if it is one bot."""
+    try:
+        entries = [path for path in sorted(folder.iterdir()) if not is_litter(path.name)]
+    except OSError as error:
+        raise unreadable(folder, error) from None
+    bots = [path for path in entries if path.is_dir() or path.suffix.lower() in (*_SCRIPTS, ".zip")]
+    if not each:
+        if any(path.name.lower() == _MANIFEST for path in entries):
+            return [folder]
+        scripts = [path for path in bots if path.is_file() and path.suffix.lower() in _SCRIPTS]
+        main = [path for path in scripts if path.stem.lower() in ("bot", "main")]
+        playing = [path for path in bots if _plays(path)]
+        if main and len(playing) > 1:
+            raise BadInputError(
+                f"{folder}: is this one bot, or many? For many, add --each. For one, add a {_MANIFEST} with:"
+                f' command = "python {main[0].name}"'
+            )
+        if main or (len(playing) == 1 and playing[0] in scripts) or (len(scripts) == 1 and not playing):
+            return [folder]
+    return bots or [folder]
+
+
+def _plays(path: Path) -> bool:
+    try:
+        if path.is_dir():
+            return any(one.name.lower() == _MANIFEST or (one.is_file() and _plays(one)) for one in path.iterdir())
+        suffix = path.suffix.lower()
+        return suffix == ".zip" or (suffix in _SCRIPTS and bool(_CALLS_PLAY.search(decode(path.read_bytes()).encode())))
+    except OSError:
+        return False

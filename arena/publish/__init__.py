@@ -1,1 +1,0 @@
-"""What readers see: tables, the site and the server."""

@@ -1,0 +1,30 @@
+"""A tournament's faults, by bot."""
+
+from arena.league.database import LeagueDatabase
+from arena.league.tournaments import entries, fault_counts
+from arena.reports.tables import TextTable, document
+
+
+def fault_report(league: LeagueDatabase, tournament: int) -> str:
+    """Empty if there were none."""
+    field = {entry.version.id: entry for entry in entries(league, tournament)}
+    rows = [
+        [
+            field[fault.version].version.name + " (withdrawn)" * field[fault.version].withdrawn,
+            fault.kind,
+            f"{fault.times:,}",
+            f"game {fault.game}, turn {fault.turn}",
+            _gist(fault.message),
+        ]
+        for fault in fault_counts(league, tournament)
+    ]
+    sheet = TextTable(["Bot", "Fault", ">Times", "First in", "What happened"], rows)
+    advice = "`arena replay ID` shows a game with the whole message."
+    return document([f"Faults in tournament {tournament}", sheet, advice], "table") if rows else ""
+
+
+def _gist(message: str) -> str:
+    """The last line of a traceback says most; of anything else, the first."""
+    lines = message.strip().splitlines() or [""]
+    line = lines[-1 if "Error" in lines[-1] or message.startswith("Traceback") else 0]
+    return line if len(line) <= 70 else line[:67] + "..."

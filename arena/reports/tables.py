@@ -1,0 +1,72 @@
+"""Tables in each format. Whatever is in a cell stays text."""
+
+import csv
+import html
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tabulate import tabulate
+
+from arena.text import escape_controls
+
+FORMATS = ("table", "github", "csv", "json", "html", "latex")
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*-`'"},  # Each can join what stands before it.
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+_TABULATE = {"table": "simple", "github": "github", "html": "unsafehtml", "latex": "latex_raw"}  # We escape.
+
+
+class TextTable(NamedTuple):
+    """A header that begins with `>` is aligned right."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def escaped(text: str, form: str) -> str:
+    text = escape_controls(text)
+    if form == "github":
+        return re.sub(r"[\\`*_\[\]<>|~&$@!]|^#|:(?=\S)|(?<=www)\.", r"\\\g<0>", text)
+    if form == "latex":
+        return re.sub(r"\{-\}(?!\{-\})", "-", "".join(_LATEX.get(sign, sign) for sign in text))
+    return html.escape(text) if form == "html" else text
+
+
+def document(parts: Iterable[str | TextTable], form: str) -> str:
+    """Paragraphs and tables, as `table`, `github`, `html` or `latex`."""
+    blocks = []
+    for part in parts:
+        if isinstance(part, TextTable):
+            headers = [escaped(header.removeprefix(">"), form) for header in part.headers]
+            rows = [[escaped(cell, form) for cell in row] for row in part.rows]
+            align = ["right" if header.startswith(">") else "left" for header in part.headers]
+            blocks.append(
+                str(tabulate(rows, headers, _TABULATE[form], disable_numparse=True, colalign=align if rows else None))
+            )
+        else:
+            blocks.append(f"<p>{escaped(part, form)}</p>" if form == "html" else escaped(part, form))
+    return "\n\n".join(blocks) + "\n"
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it, which `arena rate` removes."""
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\n")
+    for row in rows:
+        writer.writerow([_guarded(cell) if isinstance(cell, str) else cell for cell in row])
+        yield line.getvalue()
+        line.seek(0)
+        line.truncate()
+
+
+def _guarded(text: str) -> str:
+    return "'" + escape_controls(text) if re.match(r"'*[=+\-@]", text) else escape_controls(text)

@@ -1,0 +1,82 @@
+"""Confining a process with what a stock Linux kernel offers to any user: Landlock, seccomp and resource limits."""
+
+import os
+import resource
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
+
+from arena.sandbox import kernel, landlock, policy, seccomp
+from arena.sandbox.scratch import SCRATCH_BYTES
+
+_OPEN_FILES = 256
+
+
+class Protection(NamedTuple):
+    name: str
+    stops: str
+    lacking: str | None  # Why it is not available here, or None if it is.
+
+
+class Confinement(NamedTuple):
+    runtime: Sequence[str]  # Readable, except for what is `hidden` within.
+    own: Sequence[str]  # Readable.
+    hidden: Sequence[str]
+    writable: Sequence[str]
+    memory: int
+    file_size: int = SCRATCH_BYTES
+    builds: bool = False  # A build may start other programs.
+
+
+def protections() -> list[Protection]:
+    """Each part of the sandbox, and whether this machine has it."""
+    elsewhere = None if sys.platform == "linux" else "it needs Linux"
+    files = elsewhere or landlock.lacking()
+    calls = elsewhere or seccomp.lacking()
+    return [
+        Protection("files", "reading the league, other bots or the organiser's files, and writing anywhere", files),
+        Protection("network", "any use of the network", calls),
+        Protection("processes", "starting, signalling or inspecting other processes", calls or files),
+        Protection("channels", "reaching another bot through locks, shared memory or sockets", calls),
+        Protection("memory", "using more than the memory limit", elsewhere),
+    ]
+
+
+def gaps(wanted: bool = True) -> list[str]:
+    """A sentence for each protection that bots will run without."""
+    if not wanted:
+        return ["The sandbox is off: bots can do whatever the organiser can."]
+    if sys.platform != "linux":
+        return ["There is no sandbox on this system: bots can do whatever the organiser can."]
+    return [f"Nothing stops a bot from {part.stops}: {part.lacking}." for part in protections() if part.lacking]
+
+
+class SandboxSpec(NamedTuple):
+    """All that one child needs to lock itself in. What is slow has been done, in the parent."""
+
+    parent: int
+    locks: kernel.Locks | None
+    ruleset: int | None
+
+    def enter(self) -> None:
+        kernel.apply_sandbox(*self)
+
+
+@contextmanager
+def confining(confinement: Confinement | None) -> Iterator[SandboxSpec]:
+    """With no confinement, the child only dies with its parent."""
+    if confinement is None or sys.platform != "linux":
+        yield SandboxSpec(os.getpid(), None, None)
+        return
+    limits = {
+        resource.RLIMIT_FSIZE: confinement.file_size,
+        resource.RLIMIT_NOFILE: _OPEN_FILES,
+        resource.RLIMIT_STACK: 8 * 2**20,
+        # Not RLIMIT_AS: runtimes such as Node reserve far more address space than they use.
+        resource.RLIMIT_DATA: confinement.memory,
+    }
+    calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(confinement.builds)
+    readable = landlock.Readable(confinement.runtime, confinement.own, confinement.hidden)
+    with nullcontext() if landlock.lacking() else landlock.ruleset(readable, confinement.writable) as ruleset:
+        yield SandboxSpec(os.getpid(), (limits, *calls), ruleset)

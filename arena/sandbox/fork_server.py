@@ -1,0 +1,78 @@
+"""The fork server: a Python that has started and imported msgpack, and copies itself for each Python bot.
+
+A copy is ready several times sooner than a new interpreter. It inherits this process's memory, so this process is
+started as a bot would be and is never told anything: each copy reads its orders only after the fork.
+"""
+
+import _socket
+import atexit
+import gc
+import marshal
+import os
+import random  # noqa: F401 (for the bots)
+import struct
+import sys
+
+import msgpack  # noqa: F401 (for the bots)
+
+from arena.sandbox.kernel import apply_sandbox, die_with_parent
+from arena.sandbox.python_start import run_script
+
+REQUEST = struct.Struct("ci")  # FORK with descriptors, or POLL or WAIT with a process id.
+REPLY = struct.Struct("?i")  # Whether there is an answer, and the process id or exit code; else an errno or zero.
+FORK, POLL, WAIT = b"f", b"p", b"w"
+
+
+def _serve(channel: _socket.socket) -> list[int]:
+    """Returns only in a copy, with its descriptors."""
+    while True:
+        request, attached, *_ = channel.recvmsg(REQUEST.size, _socket.CMSG_SPACE(5 * 4))
+        if not request:
+            os._exit(0)
+        verb, pid = REQUEST.unpack(request)
+        if verb != FORK:
+            ended, status = os.waitpid(pid, os.WNOHANG if verb == POLL else 0)
+            channel.send(REPLY.pack(bool(ended), os.waitstatus_to_exitcode(status)))
+            continue
+        descriptors = memoryview(attached[0][2]).cast("i").tolist()
+        try:
+            if not (pid := os.fork()):
+                channel.close()
+                return descriptors
+            channel.send(REPLY.pack(True, pid))
+        except OSError as error:
+            channel.send(REPLY.pack(False, error.errno))
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def _become_bot(server: int, descriptors: list[int]) -> list[str]:
+    """Returns the script and its arguments. The orders' socket closes when all is well, or carries what went wrong."""
+    orders, *streams = descriptors[:4]
+    try:
+        with open(orders, "rb", closefd=False) as file:
+            script, environment, folder, locks = marshal.loads(file.read())
+        os.setsid()
+        os.chdir(folder)
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+        os.environ.update(environment)
+        apply_sandbox(server, locks, descriptors[4] if len(descriptors) > 4 else None)
+    except BaseException as error:
+        os.write(orders, repr(error).encode())
+        os._exit(1)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    return list(script)
+
+
+def main() -> None:
+    die_with_parent(int(sys.argv[1]))
+    server = os.getpid()
+    gc.freeze()  # A collection in a copy would otherwise write to, and so duplicate, every page.
+    run_script(_become_bot(server, _serve(_socket.socket(fileno=int(sys.argv[2])))))
+    if "threading" not in sys.modules:  # Nothing is left to wait for, and an orderly end takes longer than a start.
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)

@@ -1,0 +1,114 @@
+"""What a bot's process is given: its command line, its environment, and the files of its language."""
+
+import os
+import shutil
+import site
+import sys
+import sysconfig
+from compileall import compile_dir, compile_file
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.games.registry import GAME_FILE_VARIABLE, is_game_file
+from arena.referee.heat import Program
+
+_PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+_IN_EVERY_BOT = ("__init__", "kernel", "python_start", "fork_server")
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS", "RAYON")
+# Settings that pick code for this processor or find this machine's libraries. They hold no secret.
+_INHERITED = ("OPENBLAS_CORETYPE", "LD_LIBRARY_PATH")
+# Not all of /usr: containers often keep a project in /usr/src.
+_SYSTEM = (
+    *(f"{root}/{part}" for root in ("", "/usr", "/usr/local") for part in ("bin", "lib", "lib32", "lib64", "libexec")),
+    *(f"{root}/{part}" for root in ("/usr", "/usr/local") for part in ("include", "share")),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/openssl.cnf", "/nix/store"),
+    *("/dev/urandom", "/dev/random", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
+    *map(str, Path("/etc").glob("java*")),
+)
+
+
+class Launch(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
+    runtime: list[str]  # Readable, except for what is hidden within.
+    own: list[str]  # Readable, wherever it lies.
+    script: list[str]  # For a Python script, its path and arguments, with which `command` ends.
+
+
+def launch(program: Program, game: str, scratch: str, library: str) -> Launch:
+    """How to start a program. `library` is a folder made by `make_library`."""
+    environment = {
+        "ARENA_BOT": "1",
+        "PATH": _SYSTEM_PATH,
+        "HOME": scratch,
+        "TMPDIR": scratch,
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",  # A bot that loops over a set still plays the same games from the same seed.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPATH": os.pathsep.join(filter(None, [library, program.packages, *_site_folders()])),
+        "VECLIB_MAXIMUM_THREADS": "1",
+        "GOMAXPROCS": "1",
+        **{f"{name}_NUM_THREADS": "1" for name in _THREAD_COUNTS},
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+    }
+    own = [program.folder, library, *filter(None, [program.packages])]
+    if is_game_file(game):
+        environment[GAME_FILE_VARIABLE] = game
+        own.append(game)
+    runtime = [*_SYSTEM, *_python_files()]
+    name, *arguments = program.command
+    script = []
+    if name in ("python", "python3"):
+        if arguments and arguments[0].lower().endswith(".py"):
+            script = [os.path.join(program.folder, arguments[0]), *arguments[1:]]
+            arguments = ["-S", "-P", str(Path(__file__).resolve().with_name("python_start.py")), *script]
+        name = _PYTHON
+    elif os.sep not in name and (found := shutil.which(name)):
+        name = found
+        runtime += _installation(Path(found).resolve())
+    return Launch([name, *arguments], environment, runtime, own, script)
+
+
+def make_library(folder: str) -> None:
+    """Make a folder from which the kit and the rules core import, and nothing that lies beside them in a checkout."""
+    os.mkdir(folder)
+    arena, kit = _packages()
+    for package in (arena, kit):
+        os.symlink(package, os.path.join(folder, package.name))
+    # Bots cannot write bytecode, and compiling at every start would double its time. This is quick once it is done.
+    for path in (kit, arena / "games"):
+        compile_dir(path, quiet=2)
+    for path in [*arena.glob("*.py"), *(arena / f"sandbox/{name}.py" for name in _IN_EVERY_BOT)]:
+        compile_file(path, quiet=2)
+
+
+@cache
+def _packages() -> list[Path]:
+    specs = [find_spec("arena"), find_spec("arena_protocol")]
+    return [Path(spec.origin).resolve().parent for spec in specs if spec and spec.origin]
+
+
+@cache
+def _site_folders() -> list[str]:
+    folders = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
+    if (codec := find_spec("msgpack")) and codec.origin:  # It may come from PYTHONPATH or from a layered environment.
+        folders.append(str(Path(codec.origin).parent.parent))
+    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
+
+
+@cache
+def _python_files() -> list[str]:
+    libraries = [sysconfig.get_path("stdlib"), os.path.join(sys.base_prefix, "lib")]
+    return [_PYTHON, *libraries, *_site_folders(), *map(str, _packages())]
+
+
+def _installation(executable: Path) -> list[str]:
+    """A program on the organiser's PATH and, if it has a prefix of its own as under nvm or conda, its libraries."""
+    prefix = executable.parent.parent
+    if executable.parent.name != "bin" or prefix in (Path.home(), Path.home() / ".local"):
+        return [str(executable)]
+    return [str(prefix / part) for part in ("bin", "lib", "lib64", "libexec", "include", "conf")]

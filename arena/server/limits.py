@@ -1,0 +1,50 @@
+"""What the server will take, and how it says no."""
+
+import time
+from collections import defaultdict, deque
+from math import ceil
+
+from arena.programs.files import MOST_BYTES, MOST_FILES
+from arena.text import long_time
+
+UPLOAD_BYTES = 25 * 2**20
+UPLOAD_SECONDS = 300  # To send it.
+UPLOADS, UPLOADS_SECONDS = 20, 600  # For each bot that a competitor may have.
+READS, READS_SECONDS = 60, 60  # Of a competitor's logs and prints.
+MOST_WAITING = 200  # Uploads of all competitors, and likewise pages that are yet to be made.
+
+STATED = {
+    "upload_bytes": UPLOAD_BYTES,
+    "unpacked_bytes": MOST_BYTES,
+    "files": MOST_FILES,
+    "uploads": UPLOADS,
+    "seconds": UPLOADS_SECONDS,
+}
+
+
+class RequestError(Exception):
+    """The message is for whoever asked, and `wait` is the seconds after which to try again."""
+
+    def __init__(self, status: int, message: str, wait: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.wait = wait
+
+
+class RateLimit:
+    """Counts something that each competitor does, over the last so many seconds."""
+
+    def __init__(self, what: str, seconds: float) -> None:
+        self._what = what
+        self._seconds = seconds
+        self._times: defaultdict[int, deque[float]] = defaultdict(deque)
+
+    def count(self, competitor: int, most: int) -> None:
+        times, now = self._times[competitor], time.monotonic()
+        while times and times[0] <= now - self._seconds:
+            times.popleft()
+        if len(times) >= most:
+            wait = ceil(times[0] + self._seconds - now)
+            limit = f"{most} {self._what} in {long_time(self._seconds)}"
+            raise RequestError(429, f"You have reached the limit of {limit}. Try again in {long_time(wait)}.", wait)
+        times.append(now)

@@ -1,0 +1,116 @@
+"""The socket, Hypercorn, and what holds for every response."""
+
+import errno
+import os
+import signal
+import socket
+from collections.abc import Callable
+from threading import Timer
+from typing import Any
+
+import hypercorn.trio
+import trio
+from hypercorn.config import Config
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from arena.errors import BadInputError
+from arena.server.app import ServerConfig, application
+from arena.site.rendering import LIVE_POLICY
+
+_LINGER_SECONDS = 5
+_STOP_SECONDS = 10
+_HEADERS = [
+    (b"content-security-policy", f"{LIVE_POLICY}; frame-ancestors 'none'".encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+]
+
+
+def listen(host: str, port: int) -> socket.socket:
+    host = host.strip().strip("[]")
+    if not host:  # To the system, that would mean every address.
+        raise BadInputError("--host is empty. Give an address, such as 127.0.0.1, or 0.0.0.0 for all.")
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise BadInputError(
+                f"port {port} is in use. Choose another with --port, or any free one with --port 0."
+            ) from None
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0].lower()
+        raise BadInputError(f"cannot listen on {host}, port {port}: {cause}. Check --host and --port.") from None
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def serve(host: ServerConfig, listener: socket.socket, ready: Callable[[], None]) -> int:
+    """Until SIGINT or SIGTERM. Returns the one that came."""
+    config = Config()
+    config.bind = [f"fd://{os.dup(listener.fileno())}"]
+    config.backlog = 1024
+    config.loglevel = "WARNING"
+    config.graceful_timeout = 1
+    config.include_server_header = False
+    app: Any = _guarded(application(host))
+
+    received: list[int] = []
+
+    async def run() -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+
+            async def signalled() -> None:
+                received.append(await anext(signals))
+                # Hypercorn waits without limit for a reader who has stopped reading.
+                last_resort = Timer(_STOP_SECONDS, os._exit, [0])
+                last_resort.daemon = True
+                last_resort.start()
+
+            ready()
+            await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")
+
+    trio.run(run)
+    return received[0]
+
+
+def _guarded(app: ASGIApp) -> ASGIApp:
+    """Adds the headers, and hears out a sender whose upload was refused before it was all there.
+
+    Closing on unread data resets the connection, and the sender would see that in place of the reason.
+    """
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        heard = trio.Event()
+
+        async def hear() -> Message:
+            message = await receive()
+            if not message.get("more_body"):
+                heard.set()
+            return message
+
+        async def discard() -> None:
+            while True:
+                await hear()
+
+        async def answer(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                await send({**message, "headers": [*message["headers"], *_HEADERS]})
+            elif message.get("more_body") or heard.is_set():
+                await send(message)
+            else:
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(discard)  # To the very end: Hypercorn cannot close while its queue is full.
+                    await send({**message, "more_body": True})
+                    with trio.move_on_after(_LINGER_SECONDS):
+                        await heard.wait()
+                    await send({"type": "http.response.body"})
+                    nursery.cancel_scope.cancel()
+
+        return await app(scope, hear, answer)
+
+    return guarded

@@ -1,0 +1,143 @@
+"""The queue of uploads, and the few threads that check them."""
+
+import re
+import secrets
+import traceback
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryFile
+from threading import Thread
+from typing import IO, Any
+
+import trio
+
+from arena.errors import BadInputError, HarnessError
+from arena.league.competitors import Competitor, holder_of
+from arena.league.database import LeagueDatabase
+from arena.programs.files import files_of
+from arena.programs.prepare import Preparer
+from arena.programs.source import checked_name, source_of
+from arena.server import limits
+from arena.server.limits import RateLimit, RequestError
+from arena.workbench.bot_check import Conditions
+from arena.workbench.submission import submit
+from arena.workers.worker import Worker, cores
+
+ConditionsOf = Callable[
+    [LeagueDatabase], tuple[Conditions, Preparer]
+]  # Asked for each upload, as a new tournament changes them.
+
+_REPORTS_KEPT = 20  # For each competitor, beyond one for each bot that they may have.
+_LONGEST_REPORT = 100_000
+
+
+@dataclass(eq=False)
+class Upload:
+    competitor: Competitor
+    token: str
+    name: str
+    filename: str
+    body: IO[bytes]  # On disk, so that a long queue takes no memory.
+    id: int = field(default_factory=lambda: secrets.randbits(48))  # Not counted, so that a restart reuses none.
+    checking: bool = False
+    done: trio.Event = field(default_factory=trio.Event)
+    result: dict[str, Any] | RequestError = field(default_factory=dict)
+
+    def answer(self) -> dict[str, Any]:
+        if not self.done.is_set():
+            return {"id": self.id, "state": "checking" if self.checking else "waiting"}
+        if isinstance(self.result, RequestError):
+            raise self.result.with_traceback(None)
+        return {"id": self.id, "state": "done", **self.result}
+
+
+def bot_name(name: str, filename: str) -> str:
+    if not filename:
+        raise BadInputError("the upload has no file name. Add one to the address, such as ?filename=bot.py")
+    return checked_name(name or Path(re.split(r"[/\\]", filename)[-1]).stem, "Give the bot another name.")
+
+
+class UploadQueue:
+    """Its methods are for Trio's thread. A check goes on even if its sender has gone."""
+
+    def __init__(self, folder: Path, conditions: ConditionsOf, say: Callable[[str], None]) -> None:
+        self._folder, self._conditions, self._say = folder, conditions, say
+        self.rate = RateLimit("uploads", limits.UPLOADS_SECONDS)
+        self._open: set[Upload] = set()
+        self._recent: defaultdict[int, deque[Upload]] = defaultdict(deque)
+        self._queue: SimpleQueue[tuple[Upload, trio.lowlevel.TrioToken]] = SimpleQueue()
+        # Threads of our own, since a worker process dies with the thread that started it.
+        for _ in range(min(max(cores() // 2, 2), 4)):
+            Thread(target=self._check_forever, daemon=True).start()
+
+    @contextmanager
+    def receiving(self, competitor: Competitor, token: str, name: str, filename: str) -> Iterator[Upload]:
+        """Hold a place in the queue while the body comes in. It joins the queue unless the block fails."""
+        if sum(one.competitor.id == competitor.id for one in self._open) >= competitor.most_bots:
+            raise RequestError(429, "Your last upload is still being checked. Wait for its report.", 5)
+        if len(self._open) >= limits.MOST_WAITING:
+            raise RequestError(503, "Too many uploads are waiting for their check. Try again in a minute.", 60)
+        self.rate.count(competitor.id, limits.UPLOADS * competitor.most_bots)
+        upload = Upload(competitor, token, name, filename, TemporaryFile())  # noqa: SIM115 (`_finish` closes it.)
+        self._open.add(upload)
+        try:
+            yield upload
+        except BaseException:
+            self._finish(upload)
+            raise
+        recent = self._recent[competitor.id]
+        recent.append(upload)
+        while len(recent) > _REPORTS_KEPT + competitor.most_bots and recent[0].done.is_set():
+            recent.popleft()
+        self._queue.put((upload, trio.lowlevel.current_trio_token()))
+
+    def find(self, competitor: Competitor, number: int) -> Upload:
+        for upload in self._recent[competitor.id]:
+            if upload.id == number:
+                return upload
+        raise RequestError(404, "You have no such upload. If the server was restarted, send the bot again.")
+
+    def _finish(self, upload: Upload) -> None:
+        self._open.discard(upload)
+        upload.done.set()
+        with suppress(OSError):  # On a full disk, closing fails as writing did.
+            upload.body.close()
+
+    def _check_forever(self) -> None:
+        with Worker() as worker:
+            while True:
+                upload, loop = self._queue.get()
+                upload.checking = True
+                try:
+                    upload.result = self._check(upload, worker)
+                except BadInputError as error:
+                    upload.result = RequestError(400, str(error))
+                except Exception as error:  # The cause can name the organiser's files, so only the organiser sees it.
+                    for line in (str(error) if isinstance(error, HarnessError) else traceback.format_exc()).split("\n"):
+                        self._say(line)
+                    upload.result = RequestError(
+                        500, "The server failed, which is not your bot's fault. Tell the organiser."
+                    )
+                with suppress(trio.RunFinishedError):
+                    loop.run_sync_soon(self._finish, upload)
+
+    def _check(self, upload: Upload, worker: Worker) -> dict[str, Any]:
+        upload.body.seek(0)
+        source = source_of(upload.name, files_of(upload.filename, upload.body.read()), upload.filename)
+        with LeagueDatabase(self._folder) as league:
+            if not holder_of(league, upload.token):
+                raise BadInputError("your token was revoked while the upload was waiting. Ask the organiser.")
+            submission = submit(league, source, *self._conditions(league), worker, upload.competitor.id)
+        self._say(f"From {upload.competitor.name}: {submission.outcome}")
+        return {
+            "bot": source.name,
+            "passed": submission.report.passed,
+            "changed": submission.changed,
+            "version": submission.version and submission.version.short,
+            "outcome": submission.outcome,
+            "report": str(submission.report)[:_LONGEST_REPORT],
+        }

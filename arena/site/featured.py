@@ -1,0 +1,88 @@
+"""Which games may be watched, and a bounded choice of those worth watching."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from arena.league.database import LeagueDatabase
+from arena.league.games import StoredGame, select_games
+from arena.standings.compute import Standings
+
+# A replay shows all the cards of a deal, so it waits until no bot can be dealt them again.
+WATCHABLE = """(
+    played = (1 << length(circle) / 4) - 1
+    OR (SELECT finished FROM tournaments WHERE tournaments.id = games.tournament) IS NOT NULL
+)"""
+
+_LATEST_SAMPLE, _EARLIER_SAMPLE = 1500, 40  # The games of a tournament that are looked at.
+_TOURNAMENTS = 8
+_MOST_DECISIONS = 20_000  # A longer game is slow to replay, and is chosen only if there is no other.
+
+
+class FeaturedGame(NamedTuple):
+    game: StoredGame
+    reason: str
+
+
+def choose_games(league: LeagueDatabase, standings: Standings, most: int) -> list[FeaturedGame]:
+    """Highlights of the latest tournament, a few games of those before it, and then games of each bot in turn."""
+    recent = [one.id for one in reversed(standings.tournaments) if one.games][:_TOURNAMENTS]
+    spans = league.rows(
+        "SELECT tournament, min(id), max(id) FROM games"
+        f" WHERE tournament IN ({', '.join(map(str, recent))}) GROUP BY 1 ORDER BY 1 DESC"
+    ).fetchall()
+    samples: list[list[StoredGame]] = []
+    for tournament, first, last in spans:
+        if sample := _sample(league, tournament, first, last, _EARLIER_SAMPLE if samples else _LATEST_SAMPLE):
+            samples.append(sample)
+    chosen: dict[int, FeaturedGame] = {}
+    for featured in _best_first(samples, standings) if samples else ():
+        if len(chosen) == most:
+            break
+        chosen.setdefault(featured.game.id, featured)
+    return list(chosen.values())
+
+
+def _sample(league: LeagueDatabase, tournament: int, first: int, last: int, size: int) -> list[StoredGame]:
+    ids = ", ".join(map(str, range(last, first - 1, -((last - first) // size + 1))))
+    games = list(select_games(league, f"games.id IN ({ids}) AND games.tournament = ? AND {WATCHABLE}", tournament))
+    for game in games:
+        game.logs = []  # They are private, and can be large.
+    return [game for game in reversed(games) if sum(game.decisions) <= _MOST_DECISIONS] or games[-2:]
+
+
+def _best_first(samples: Sequence[list[StoredGame]], standings: Standings) -> Iterator[FeaturedGame]:
+    elo = {row.bot: row.elo or 0.0 for row in standings.rows}
+    yield from _highlights(samples[0], elo)
+    for sample in samples[1:]:
+        yield from list(_highlights(sample, elo))[:2]
+    won: dict[str, StoredGame] = {}
+    lost: dict[str, StoredGame] = {}
+    for game in (game for sample in samples for game in sample):
+        for bot, rank in zip(game.bots, game.ranks, strict=True):
+            (won if rank == 1 else lost).setdefault(bot.name, game)
+    yield from (FeaturedGame(won[name], f"A win for {name}") for name in elo if name in won)
+    yield from (FeaturedGame(lost[name], f"A loss for {name}") for name in elo if name in lost)
+    yield from (FeaturedGame(game, "A recent game") for game in samples[0][:12])
+
+
+def _highlights(games: list[StoredGame], elo: dict[str, float]) -> Iterator[FeaturedGame]:
+    def margin(game: StoredGame) -> float:
+        scores = sorted(game.scores, reverse=True)
+        return scores[0] - scores[min(1, len(scores) - 1)]
+
+    def ratings(game: StoredGame) -> list[float]:
+        return [elo[bot.name] for bot in game.bots]
+
+    def surprise(game: StoredGame) -> float:
+        return max(ratings(game)) - max(one for one, rank in zip(ratings(game), game.ranks, strict=True) if rank == 1)
+
+    clean = [game for game in games if not game.faults]
+    if clean:
+        yield FeaturedGame(max(clean, key=lambda game: sum(ratings(game))), "A strong table")
+        if surprise(upset := max(clean, key=surprise)) >= 1:
+            yield FeaturedGame(upset, "An upset")
+        if margin(close := min(clean, key=margin)) < margin(wide := max(clean, key=margin)):
+            yield FeaturedGame(close, "A close finish")
+            yield FeaturedGame(wide, "A runaway win")
+        yield FeaturedGame(max(clean, key=lambda game: sum(game.decisions)), "A long game")
+    yield from [FeaturedGame(game, "A game with a fault") for game in games if game.faults][:1]

@@ -1,0 +1,207 @@
+"""The site: which paths it has, and what is at each. Paths are made of ids, never of names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.league.bots import Version, all_versions
+from arena.league.database import LeagueDatabase
+from arena.league.games import select_games
+from arena.league.tournaments import (
+    StoredTournament,
+    all_tournaments,
+    fault_counts,
+    find_tournament,
+    latest_tournament,
+    running_tournament,
+)
+from arena.reports.standings import format_standings
+from arena.site.featured import WATCHABLE
+from arena.site.rendering import assets, render
+from arena.site.replay import NoReplayError, replay_of, seat_names
+from arena.site.rulebook import rulebook_of
+from arena.site.ruleset_page import RulesetPage, anchored_standings, read_ruleset_page
+from arena.standings.compute import Standings
+from arena.standings.selection import Anchor
+
+_FEATURED_GAMES, _OTHER_GAMES = 60, 40  # Replays for the front page's ruleset, and for all the others together.
+_MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
+_DETAILED_JSON = 200  # Bots. The head-to-head table of more would be most of the site.
+_RIVALS = 16
+_FORMS = {"standings.csv": "csv", "standings.json": "json", "standings.md": "github"}
+_SECTIONS = ("index.html", "tournaments.html", "games.html", "rules.html")
+_ID = "([1-9][0-9]{0,17})"
+
+
+class SiteOptions(NamedTuple):
+    """What the organiser chooses."""
+
+    title: str = "Arena"
+    anchor: Anchor | None = None
+
+
+class Site:
+    """A league at one moment. It keeps no connection, so any thread may ask it for a page."""
+
+    def __init__(
+        self,
+        league: LeagueDatabase,
+        options: SiteOptions,
+        live: bool = False,
+        earlier: "Site | None" = None,
+        hurried: bool = False,
+    ) -> None:
+        """What has not changed since `earlier` is not worked out again. If `hurried`, new games are no change."""
+        self.options, self.live = options, live
+        self.assets = assets(live)
+        with league.reading():
+            self.tournaments = {one.id: one for one in all_tournaments(league)}
+            latest, running = latest_tournament(league), running_tournament(league)
+            self.running = running.id if running else None
+            self.bot_ids: dict[str, int] = dict(league.rows("SELECT name, id FROM bots ORDER BY key"))
+            self.versions: dict[str, list[Version]] = {}
+            for version in all_versions(league).values():
+                self.versions.setdefault(version.name, []).append(version)
+            self._retired = {name for name, versions in self.versions.items() if versions[0].retired}
+            earlier = earlier if earlier and earlier._retired == self._retired else None
+            self.ruleset_pages = self._read_ruleset_pages(league, latest, earlier, hurried)
+        self.featured = next(iter(self.ruleset_pages.values()), None)
+        self.updated = latest and latest.seen
+        self._bot_names = {number: name for name, number in self.bot_ids.items()}
+        self._rated: dict[int, Standings] = {
+            number: standings
+            for number, standings in (dict(earlier._rated) if earlier else {}).items()
+            if standings.tournaments[0] == self.tournaments.get(number)
+        }
+        self._summarised = set() if live else self._too_old_to_rate()
+
+    def _read_ruleset_pages(
+        self, league: LeagueDatabase, latest: StoredTournament | None, earlier: "Site | None", hurried: bool
+    ) -> dict[int, RulesetPage]:
+        """The latest tournament's ruleset is first."""
+        grouped: dict[int, list[StoredTournament]] = {latest.ruleset.id: []} if latest else {}
+        for tournament in reversed(self.tournaments.values()):
+            grouped.setdefault(tournament.ruleset.id, []).insert(0, tournament)
+        ruleset_pages: dict[int, RulesetPage] = {}
+        for place, (ruleset, tournaments) in enumerate(grouped.items()):
+            old = earlier.ruleset_pages.get(ruleset) if earlier else None
+            games = max(_OTHER_GAMES // (len(grouped) - 1), place <= _OTHER_GAMES) if place else _FEATURED_GAMES
+            unchanged = old and _marks(old.tournaments, hurried) == _marks(tournaments, hurried)
+            ruleset_pages[ruleset] = (
+                old if old and unchanged else read_ruleset_page(league, tournaments, self.options.anchor, games)
+            )
+        return ruleset_pages
+
+    def _too_old_to_rate(self) -> set[int]:
+        sizes = dict.fromkeys(self.tournaments, 0)
+        for ruleset_page in self.ruleset_pages.values():
+            for appearances in ruleset_page.appearances.values():
+                for one in appearances:
+                    sizes[one.tournament.id] += 1
+        rows = pairs = 0
+        old = set()
+        for number, bots in reversed(sizes.items()):
+            if rows > _MOST_ROWS or pairs > _MOST_PAIRS:
+                old.add(number)
+            rows, pairs = rows + max(bots, 20), pairs + bots**2
+        return old
+
+    def paths(self) -> Iterator[str]:
+        """Those of a published site. A live one also has every other game."""
+        yield from self.assets
+        for ruleset, ruleset_page in self.ruleset_pages.items():
+            yield from (f"games/{featured.game.id}.html" for featured in ruleset_page.featured_games)
+            yield from (f"rulesets/{ruleset}/{name}" for name in (*_FORMS, *_SECTIONS))
+        yield from (f"tournaments/{number}.html" for number in self.tournaments)
+        yield from (f"bots/{number}.html" for number in ("index", *self._bot_names))
+        yield from _FORMS if self.featured else ()
+        yield "index.html"
+
+    def page(self, league: LeagueDatabase, path: str) -> bytes | None:
+        if path in self.assets:
+            return self.assets[path]
+        if path == "index.html" or path in _FORMS:
+            if self.featured:
+                return self._section(path, self.featured, path)
+            return self.render("empty.html", path) if path == "index.html" else None
+        if path == "bots/index.html":
+            return self.render("bots.html", path)
+        if match := re.fullmatch(f"rulesets/{_ID}/([a-z.]+)", path):
+            ruleset_page = self.ruleset_pages.get(int(match[1]))
+            return self._section(path, ruleset_page, match[2]) if ruleset_page else None
+        if match := re.fullmatch(rf"(bots|tournaments|games)/{_ID}\.html", path):
+            make = {"bots": self._bot, "tournaments": self._tournament, "games": self._game}[match[1]]
+            with league.reading():
+                return make(league, path, int(match[2]))
+        return None
+
+    def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, **values: Any) -> bytes:
+        return render(template, path, site=self, ruleset_page=ruleset_page or self.featured, **values)
+
+    def state(self, tournament: StoredTournament) -> str:
+        return "finished" if tournament.finished else "running" if tournament.id == self.running else "interrupted"
+
+    def _section(self, path: str, ruleset_page: RulesetPage, name: str) -> bytes | None:
+        if name in _FORMS:
+            details = None if len(ruleset_page.standings.rows) <= _DETAILED_JSON else False
+            return format_standings(ruleset_page.standings, _FORMS[name], details).encode()
+        if name == "rules.html":
+            return self.render(name, path, ruleset_page, book=rulebook_of(ruleset_page.tournaments[-1].rules))
+        return self.render(name.replace("index", "standings"), path, ruleset_page) if name in _SECTIONS else None
+
+    def _bot(self, _: LeagueDatabase, path: str, number: int) -> bytes | None:
+        if (name := self._bot_names.get(number)) is None:
+            return None
+        records = [
+            (ruleset_page, _rivals(ruleset_page, name))
+            for ruleset_page in self.ruleset_pages.values()
+            if name in ruleset_page.places
+        ]
+        return self.render("bot.html", path, name=name, records=records)
+
+    def _tournament(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
+        if (tournament := self.tournaments.get(number)) is None:
+            return None
+        ruleset_page = self.ruleset_pages[tournament.ruleset.id]
+        standings = ruleset_page.standings if len(ruleset_page.tournaments) == 1 else self._rated.get(number)
+        if standings is None and number not in self._summarised:
+            standings, _ = anchored_standings(league, [tournament], ruleset_page.anchor)
+            if self.live:
+                self._rated[number] = standings
+        faults = [
+            (ruleset_page.versions[fault.version].bot, fault.kind, fault.times, fault.game)  # Its message is private.
+            for fault in (fault_counts(league, number) if standings else ())
+        ]
+        return self.render(
+            "tournament.html", path, ruleset_page, tournament=tournament, standings=standings, faults=faults
+        )
+
+    def _game(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
+        game = next(select_games(league, f"games.id = ? AND {WATCHABLE}", number), None)
+        if game is None:
+            waiting = league.one("SELECT 1 FROM games WHERE id = ?", number)
+            return self.render("waiting.html", path, number=number) if waiting else None
+        tournament = find_tournament(league, game.tournament)
+        try:
+            replay, obstacle = replay_of(game, tournament.rules), None
+        except NoReplayError as error:
+            replay, obstacle = None, str(error)
+        shown = {"game": game, "names": seat_names(game), "replay": replay, "obstacle": obstacle}
+        return self.render(
+            "game.html", path, self.ruleset_pages.get(tournament.ruleset.id), tournament=tournament, **shown
+        )
+
+
+def _marks(tournaments: Sequence[StoredTournament], hurried: bool) -> list[object]:
+    return [(one.id, one.finished) if hurried else one for one in tournaments]
+
+
+def _rivals(ruleset_page: RulesetPage, name: str) -> list[tuple[int, int]]:
+    """The rows that a bot met, each with the number of meetings: in a large field, those nearest in the standings."""
+    place, wins = ruleset_page.places[name], ruleset_page.standings.head_to_head
+    meetings = wins[place] + wins[:, place]
+    met = np.flatnonzero(meetings)
+    nearest = np.sort(met[np.argsort(abs(met - place), kind="stable")[:_RIVALS]])
+    return [(int(other), round(meetings[other])) for other in nearest]

@@ -1,0 +1,98 @@
+"""The templates, their filters, and the assets that they link to."""
+
+from datetime import datetime
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from arena.games.ruleset import ruleset_title
+from arena.league.rulesets import StoredRuleset
+from arena.reports.standings import score_text, share_above, signed
+from arena.site.charts import history_chart, scale_for
+from arena.text import counted, escape_controls, long_time, short_time
+
+POLICY = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'"
+LIVE_POLICY = f"{POLICY}; connect-src 'self'"
+
+_HERE = Path(__file__).parent
+_LIVE_ONLY = ("live.js", "submit.js")
+_TITLES = {"cover-your-assets": "Cover Your Assets", "cover-cover": "Cover-cover"}
+
+
+@cache
+def _assets() -> dict[str, tuple[str, bytes]]:
+    """Each is named after its content, so that no page ever meets a script or style of another Arena."""
+    found = {}
+    for file in sorted((_HERE / "assets").glob("[!.]*")):
+        data = file.read_bytes()
+        found[file.name] = f"assets/{file.stem}-{sha256(data).hexdigest()[:10]}{file.suffix}", data
+    return found
+
+
+def assets(live: bool) -> dict[str, bytes]:
+    """By path."""
+    return dict(asset for name, asset in _assets().items() if live or name not in _LIVE_ONLY)
+
+
+def render(template: str, path: str, **values: Any) -> bytes:
+    """Every link is relative, so a page works from a file and under any prefix."""
+    return _environment().get_template(template).render(root="../" * path.count("/"), **values).encode()
+
+
+def _game_title(ruleset: StoredRuleset) -> str:
+    return _TITLES.get(ruleset.game, ruleset.game)
+
+
+def _variant(ruleset: StoredRuleset) -> str:
+    """`4 players, rules=advanced`."""
+    edition = f", edition {ruleset.edition[:8]}" if ruleset.edition else ""
+    return ruleset_title("", ruleset.players, ruleset.options).removeprefix(", ") + edition
+
+
+def _time(timestamp: float, form: str) -> str:
+    moment = datetime.fromtimestamp(timestamp).astimezone()
+    return f"{moment.day} {moment:{form}}"
+
+
+def _as_text(value: object) -> object:
+    return escape_controls(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {
+        "asset": lambda name: _assets()[name][0],
+        "counted": counted,
+        "day": lambda timestamp: _time(timestamp, "%b"),
+        "elo": lambda elo: str(round(elo)),
+        "game_title": _game_title,
+        "long_time": long_time,
+        "moment": lambda timestamp: _time(timestamp, "%b %Y, %H:%M %Z"),
+        "number": "{:,}".format,
+        "score": lambda score: f"{score:,}" if isinstance(score, int) else score_text(score),
+        "short_time": short_time,
+        "signed": signed,
+        "variant": _variant,
+    }
+    environment.globals |= {
+        "history_chart": history_chart,
+        "live_policy": LIVE_POLICY,
+        "policy": POLICY,
+        "scale_for": scale_for,
+        "share_above": share_above,
+    }
+    return environment

@@ -1,0 +1,90 @@
+"""All that the site shows of one ruleset, worked out once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from arena.errors import BadInputError
+from arena.league.database import LeagueDatabase
+from arena.league.rulesets import StoredRuleset
+from arena.league.tournaments import StoredTournament
+from arena.site.featured import FeaturedGame, choose_games
+from arena.standings.compute import Row, Standings, league_standings
+from arena.standings.history import History, rating_history
+from arena.standings.selection import Anchor
+
+
+class Appearance(NamedTuple):
+    """A bot in one tournament."""
+
+    tournament: StoredTournament
+    version: int
+    games: int
+    faults: int
+    withdrawn: bool
+
+
+@dataclass(frozen=True)
+class RulesetPage:
+    tournaments: Sequence[StoredTournament]  # The oldest first.
+    standings: Standings
+    anchor: Anchor | None  # None also if that bot has no rating here.
+    versions: dict[int, Row]  # By id, the replaced ones too.
+    appearances: dict[str, list[Appearance]]  # By bot, the oldest first.
+    history: History
+    featured_games: list[FeaturedGame]
+
+    @property
+    def ruleset(self) -> StoredRuleset:
+        return self.tournaments[0].ruleset
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each bot's row of the standings."""
+        return {row.bot: place for place, row in enumerate(self.standings.rows)}
+
+    @cached_property
+    def featured_games_of(self) -> dict[str, list[FeaturedGame]]:
+        """By bot."""
+        found: dict[str, list[FeaturedGame]] = {}
+        for featured in self.featured_games:
+            for name in {bot.name for bot in featured.game.bots}:
+                found.setdefault(name, []).append(featured)
+        return found
+
+
+def anchored_standings(
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], anchor: Anchor | None
+) -> tuple[Standings, Anchor | None]:
+    """One anchor serves the whole site, so it counts only where that bot has a rating."""
+    if anchor:
+        try:
+            return league_standings(league, tournaments, anchor), anchor
+        except BadInputError:
+            pass
+    return league_standings(league, tournaments), None
+
+
+def read_ruleset_page(
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], anchor: Anchor | None, games: int
+) -> RulesetPage:
+    """`games` is how many to choose for replay. Call it while `league.reading()`."""
+    standings, anchor = anchored_standings(league, tournaments, anchor)
+    appearances: dict[str, list[Appearance]] = {}
+    query = """
+    SELECT name, version, games, faults, withdrawn
+    FROM entries JOIN versions ON versions.id = version JOIN bots ON bots.id = bot WHERE tournament = ?
+    """
+    for tournament in tournaments:
+        for name, *figures in league.rows(query, tournament.id):
+            appearances.setdefault(name, []).append(Appearance(tournament, *figures))
+    rows = standings.rows
+    if any(len({one.version for one in its_own}) > 1 for its_own in appearances.values()):
+        rows = league_standings(league, tournaments, anchor, all_versions=True).rows
+    versions = {row.version.id: row for row in rows if row.version}
+    played = {name: {one.tournament.id: one.version for one in its_own} for name, its_own in appearances.items()}
+    history = rating_history(league, tournaments, versions, played)
+    return RulesetPage(
+        tournaments, standings, anchor, versions, appearances, history, choose_games(league, standings, games)
+    )

@@ -1,0 +1,101 @@
+"""From a command to a tournament: the one that it resumes, or a new one."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+
+from arena.config.tournament import TournamentConfig
+from arena.errors import BadInputError
+from arena.games.registry import is_game_file
+from arena.league.bot_refs import BotRef, find_bots
+from arena.league.bots import Version, keep_version, submitted
+from arena.league.database import LeagueDatabase, exists
+from arena.league.rulesets import keep_ruleset
+from arena.league.tournaments import StoredTournament, begin_tournament, resumable
+from arena.pairing.round_robin import tables_for
+from arena.programs.source import Source
+
+
+@dataclass(frozen=True)
+class Request:
+    """A command that has been checked, with nothing written yet."""
+
+    config: TournamentConfig
+    command: str
+    field: list[BotRef]
+    new: bool
+    same_rules: bool
+
+
+def request(config: TournamentConfig, folder: Path, new: bool, same_rules: bool) -> Request:
+    if same_rules and not is_game_file(config["game"]):
+        raise BadInputError("--same-rules is for a game from a file that has changed. Leave it out.")
+    with LeagueDatabase(folder) if exists(folder) else nullcontext() as league:
+        field = find_bots(config.bots, league, config.folder)
+        wanted = Request(config, _digest(config, field), field, new, same_rules)
+        # A tournament resumes with its stored versions, so the files may by now be broken or gone.
+        if new or not league or not resumable(league, wanted.command):
+            config.rules.load()
+            _whole_field(wanted, league)
+            for bot in field:
+                bot.source(league)
+        return wanted
+
+
+def _digest(config: TournamentConfig, field: list[BotRef]) -> str:
+    """Where the games are played is no part of a command, and neither is what the bots' files hold."""
+    given = {key: value for key, value in config.given.items() if key not in ("jobs", "cluster")}
+    bots = [(bot.name, bot.path and str(bot.path.resolve())) for bot in field]
+    return sha256(ascii((sorted(given.items()), sorted(config.options.items()), bots)).encode()).hexdigest()
+
+
+def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]:
+    field = wanted.field or [BotRef(version.name, None) for version in (submitted(league) if league else [])]
+    if len(field) < 2:
+        has = f"only {field[0].name}" if field else "none"
+        raise BadInputError(
+            f"a tournament needs two bots or more, and this has {has}. Submit some, or name them:"
+            " arena run me.py greedy random"
+        )
+    return field
+
+
+def open_tournament(
+    league: LeagueDatabase, wanted: Request, prepare: Callable[[Source], object], say: Callable[[str], None]
+) -> StoredTournament:
+    """Call it while `league.running()`. `prepare` is given each bot of a new tournament, and raises `BadInputError`."""
+    if not wanted.new and (earlier := resumable(league, wanted.command)):
+        return earlier
+    config = wanted.config
+    ruleset = config.rules.load()
+    versions = []
+    for bot in _whole_field(wanted, league):
+        try:
+            prepare(source := bot.source(league))
+        except BadInputError as error:
+            if wanted.field:
+                raise
+            say(f"Warning: a bot is left out. {error}")  # Nobody may be awake, and one bot must not cost the night.
+        else:
+            versions.append(keep_version(league, source))
+    _check_seating(versions, ruleset.players)
+    deadline = config.deadline(datetime.now())
+    with league.writing():
+        kept = keep_ruleset(league, ruleset, config["game"], wanted.same_rules)
+        return begin_tournament(
+            league, wanted.command, kept, versions, config.limits, config["seed"], config["deals"], deadline
+        )
+
+
+def _check_seating(field: list[Version], seats: int) -> None:
+    if len(field) < 2:
+        raise BadInputError("fewer than two bots can be run. Mend those that were left out, or submit others.")
+    tables = tables_for(len(field), seats)
+    if len(tables.shared_by_one_owner([version.owner for version in field])) == len(tables):
+        raise BadInputError(
+            f"every table of {seats} would seat two bots of one competitor, and they could signal to each other."
+            " Add bots to the field, or retire one of each such pair."
+        )

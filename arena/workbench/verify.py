@@ -1,0 +1,24 @@
+"""Checking a record against the rules."""
+
+from arena.games import Ruleset
+from arena.games.moves import ReplayError, replay_steps
+from arena.league.games import StoredGame
+from arena.referee.running_game import ranks_with_faults
+
+
+def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
+    """How the record differs from what its deal and moves give, if it does."""
+    state = ruleset.start(game.deal)
+    try:
+        decisions = sum(len(step) for step in replay_steps(state, game.moves))
+    except ReplayError as mismatch:
+        return str(mismatch)
+    ranks = ranks_with_faults(state.ranks(), [fault.seat for fault in game.faults])
+    for what, recorded, replayed in (
+        ("scores", game.scores, list(state.scores())),
+        ("ranks", game.ranks, ranks),
+        ("decisions", sum(game.decisions), decisions),
+    ):
+        if recorded != replayed:
+            return f"its {what} are recorded as {recorded}, and the rules give {replayed}"
+    return None

@@ -1,0 +1,1 @@
+"""Has heats played on this machine's cores, or on a cluster."""

@@ -1,0 +1,56 @@
+"""Bots and games as they travel to a cluster: each folder or file is one parcel, named by its content."""
+
+import io
+import os
+import tarfile
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from arena.games.registry import is_game_file
+from arena.referee.heat import Heat
+from arena.sandbox import scratch
+
+_ROOT = "content"
+
+
+def paths_of(heat: Heat) -> list[str]:
+    game = [heat.rules.game] if is_game_file(heat.rules.game) else []
+    return [*game, *(path for bot in heat.seats for path in (bot.folder, bot.packages) if path)]
+
+
+def relocated(heat: Heat, move: Callable[[str], str]) -> Heat:
+    """The heat with each of its paths put through `move`."""
+    seats = [replace(bot, folder=move(bot.folder), packages=bot.packages and move(bot.packages)) for bot in heat.seats]
+    game = heat.rules.game
+    return replace(heat, seats=seats, rules=replace(heat.rules, game=move(game) if is_game_file(game) else game))
+
+
+def pack(path: str) -> tuple[str, bytes]:
+    """A name and the bytes. A game's file keeps its suffix in the name."""
+
+    def plain(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+        entry.uid = entry.gid = entry.mtime = 0
+        entry.uname = entry.gname = ""
+        return entry
+
+    bundle = io.BytesIO()
+    with tarfile.open(fileobj=bundle, mode="w") as archive:
+        archive.add(path, _ROOT, filter=plain)
+    data = bundle.getvalue()
+    return sha256(data).hexdigest() + ".py" * os.path.isfile(path), data
+
+
+def unpack(data: bytes, path: Path) -> None:
+    """`path` appears whole or not at all. Parcels come from the organiser's arena, which checked the files."""
+    draft = path.with_name(f"draft-{os.urandom(8).hex()}")
+    try:
+        with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+            archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python 3.11 has it from 3.11.4.
+            archive.extractall(draft)
+        if not path.exists():
+            (draft / _ROOT).rename(path)
+    finally:
+        scratch.remove(str(draft))

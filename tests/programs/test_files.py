@@ -1,0 +1,129 @@
+"""Bots as people save and zip them."""
+
+import codecs
+import io
+import stat
+import zipfile
+
+import pytest
+
+from arena.errors import BadInputError
+from arena.programs.files import MOST_BYTES, MOST_FILES, files_of, read_files
+from arena.programs.source import bots_within, source_of
+
+SCRIPT = "from arena_protocol import play\n# é\nplay(min)\n"
+CLEAN = {"bot.py": SCRIPT.encode(), "data/weights.bin": b"\r\n\0"}
+
+
+def zipped(entries):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in entries.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        codecs.BOM_UTF8 + SCRIPT.encode(),
+        SCRIPT.replace("\n", "\r\n").encode(),
+        SCRIPT.encode("utf-16"),
+        SCRIPT.encode("cp1252"),
+    ],
+)
+def test_a_script_is_one_version_however_it_was_saved_or_named(saved):
+    clean = source_of("me", files_of("me.py", SCRIPT.encode()), "")
+    assert source_of("me", files_of("C:\\My Bots\\ME (2).PY", saved), "").digest == clean.digest
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        CLEAN,
+        {
+            "My Bot/": b"",
+            **{f"My Bot/{name}": data for name, data in CLEAN.items()},
+            "__MACOSX/My Bot/._bot.py": b"x",
+            "My Bot/.DS_Store": b"x",
+        },
+        {"bot\\" + name.replace("/", "\\"): data for name, data in CLEAN.items()},
+    ],
+)
+def test_zips_from_any_system_hold_the_same_bot(entries):
+    assert files_of("Bot.ZIP", zipped(entries)) == CLEAN
+
+
+def link():
+    entry = zipfile.ZipInfo("link")
+    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return entry
+
+
+@pytest.mark.parametrize(
+    ("entries", "words"),
+    [
+        ({"../evil.py": b""}, "outside"),
+        ({"a\\..\\..\\evil.py": b""}, "outside"),
+        ({"/evil.py": b""}, "outside"),
+        ({"C:\\evil.py": b""}, "outside"),
+        ({link(): b"../secret"}, "is a link"),
+        ({"a": b"", "a/b": b""}, "also a file"),
+        ({f"{number}.txt": b"" for number in range(MOST_FILES + 1)}, "1,000 files"),
+    ],
+)
+def test_a_bad_zip_is_refused(entries, words):
+    with pytest.raises(BadInputError, match=words):
+        files_of("bot.zip", zipped(entries))
+
+
+def test_a_zip_that_unpacks_too_large_is_refused():
+    with pytest.raises(BadInputError, match="100 MB"):
+        files_of("bot.zip", zipped({"zeros": bytes(MOST_BYTES + 1)}))
+
+
+def test_a_link_cannot_bring_an_outside_file_into_a_folder(arena):
+    arena.bot("me/bot.py")
+    (arena.folder / "me/seed").symlink_to(arena.folder / arena.write("secret", "x"))
+    with pytest.raises(BadInputError, match="a link"):
+        read_files(arena.folder / "me")
+
+
+@pytest.mark.parametrize(
+    ("files", "bots"),
+    [
+        ({"bot.py": SCRIPT, "helper.py": ""}, ["."]),
+        ({"clever.py": SCRIPT, "helper.py": "def play(card): pass", "data/x.bin": ""}, ["."]),
+        ({"Bot.toml": "", "a.py": SCRIPT, "b.py": SCRIPT}, ["."]),
+        (
+            {"a.py": SCRIPT, "b.py": "broken", "c/bot.py": SCRIPT, "d.zip": "", "marks.xlsx": ""},
+            ["a.py", "b.py", "c", "d.zip"],
+        ),
+    ],
+)
+def test_a_folder_is_one_bot_or_a_collection(arena, files, bots):
+    for name, text in files.items():
+        arena.write(name, text)
+    assert bots_within(arena.folder, each=False) == [arena.folder / name for name in bots]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "words"),
+    [
+        ('comand = "x"', 'Did you mean "command"'),
+        ("", "needs a command"),
+        ('command = "python no.py"', "not among its files"),
+        ('command = "a \'b"', "quotation"),
+    ],
+)
+def test_a_bad_manifest_is_explained(manifest, words):
+    with pytest.raises(BadInputError, match=words):
+        source_of("me", {"bot.toml": manifest.encode()}, "me")
+
+
+def test_a_second_block_of_inline_metadata_is_refused_not_ignored():
+    block = '# /// script\n# dependencies = ["{}"]\n# ///\n\n'
+    script = block.format("numpy") + SCRIPT
+    assert source_of("me", {"bot.py": script.encode()}, "me.py").dependencies == ["numpy"]
+    with pytest.raises(BadInputError, match="2 times"):
+        source_of("me", {"bot.py": (block.format("scipy") + script).encode()}, "me.py")

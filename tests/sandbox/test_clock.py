@@ -1,0 +1,123 @@
+"""What a bot is charged for. These hold outcomes, with wide margins; none measures speed."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import pytest
+
+from arena.sandbox.clock import STALLS_FORGIVEN, Stalls
+
+THINK = """
+import threading, time
+def think(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+"""
+
+
+def kinds(played):
+    return [fault.kind for record in played.records for fault in record.faults]
+
+
+def test_the_bank_covers_slow_moves_until_it_is_empty(play, script):
+    bot = script("print(turn.time)\nthink(0.15)\nreturn turn.legal[0]", top=THINK)
+    (record,), _ = play(bot, move_time=0.05, bank=0.25)
+    offered = [float(text) for *_, text in record.logs]
+    assert len(offered) == 2 and offered[0] == 0.3 and offered[1] <= 0.2
+    assert [fault.kind for fault in record.faults] == ["timeout"]
+
+
+def test_start_up_has_a_limit_of_its_own(play, script):
+    assert kinds(play(script(top=THINK + "think(0.3)"), move_time=0.1)) == []
+
+
+def test_thinking_in_an_opponents_turn_is_charged(play, script):
+    body = """
+    if not turn.memory:
+        turn.memory["thread"] = threading.Thread(target=think, args=[0.3])
+        turn.memory["thread"].start()
+    elif "joined" not in turn.memory:
+        turn.memory["joined"] = turn.memory["thread"].join()
+    return turn.legal[0]
+    """
+    (record,), _ = play(script(body, top=THINK))
+    assert record.seconds[0] >= 0.3
+
+
+def test_extra_threads_are_charged_together(play, script):
+    top = """
+    import hashlib, threading, time
+    def crunch():
+        while time.thread_time() < 0.1:
+            hashlib.sha256(bytes(2**20))  # It lets other threads run.
+    """
+    body = """
+    if not turn.memory:
+        turn.memory["threads"] = [threading.Thread(target=crunch) for _ in range(4)]
+        [thread.start() for thread in turn.memory["threads"]]
+        [thread.join() for thread in turn.memory["threads"]]
+    return turn.legal[0]
+    """
+    assert kinds(play(script(body, top=top), move_time=0.3)) == ["timeout"]
+
+
+def test_waiting_for_a_core_is_not_charged(play, script):
+    bot = script("think(0.015)\nreturn turn.legal[0]", top=THINK, play="games=8")
+    play(script())
+    (worker,) = [one for one in psutil.Process().children() if "serve_heats" in " ".join(one.cmdline())]
+    family, core = [worker, *worker.children()], [min(os.sched_getaffinity(0))]
+    busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
+    try:
+        for process in (*family, *(psutil.Process(one.pid) for one in busy)):
+            process.cpu_affinity(core)
+        assert kinds(play(bot, move_time=0.03)) == []
+    finally:
+        for process in busy:
+            process.kill()
+            process.wait()
+        for process in family:
+            process.cpu_affinity([])
+
+
+def test_a_machine_that_sleeps_causes_no_timeout(play, script):
+    play(script())
+    (worker,) = [one for one in psutil.Process().children() if "serve_heats" in " ".join(one.cmdline())]
+
+    def suspend_everything():
+        while len(worker.children(recursive=True)) < 4:
+            time.sleep(0.005)
+        time.sleep(0.2)
+        family = [worker, *worker.children(recursive=True)]
+        for process in family:
+            process.suspend()
+        time.sleep(1)
+        for process in reversed(family):
+            process.resume()
+        slept.append(len(family))
+
+    slept = []
+    (sleeper := threading.Thread(target=suspend_everything)).start()
+    played = play(script("time.sleep(0.04)\nreturn turn.legal[0]", top="import time"), move_time=0.4)
+    sleeper.join()
+    assert slept == [5] and kinds(played) == []
+
+
+def test_a_stall_of_the_virtual_machine_is_forgiven():
+    stalls = Stalls(tick=0.004)
+    for exact, ticked in [(0.010, 0.008), (0.021, 0.012), (0.030, 0.028)]:  # The meters always differ a little.
+        stalls.compare(exact, ticked)
+    assert stalls.seconds == 0
+    stalls.compare(0.138, 0.036)
+    assert stalls.seconds == pytest.approx(0.1)
+
+
+def test_a_bot_that_dodges_every_tick_is_soon_charged_in_full():
+    stalls = Stalls(tick=0.004)
+    for move in range(1, 100):
+        stalls.compare(0.02 * move, 0)
+    assert stalls.seconds == pytest.approx(0.02 * STALLS_FORGIVEN)

@@ -1,0 +1,104 @@
+"""`arena compare`."""
+
+import signal
+from collections import Counter
+
+import pytest
+
+from arena.games import Ruleset
+from arena.pairing.paired_deals import pairings
+from arena.practice import play_games
+
+# Going for the jackpot scores 20 on average, against 5.5, and places last four times in five.
+JACKPOT = """
+from arena.games import Game
+
+class Jackpot(Game):
+    name = "jackpot"
+    max_players = 4
+
+    def setup(self): self.won = []
+    def acting(self): return range(self.players)[len(self.won):][:1]
+    def legal(self, seat): return ["safe", "jackpot"]
+    def view(self, seat): return {}
+    def scores(self): return self.won
+
+    def apply(self, seat, action):
+        roll = 1 + self.luck.below(10, seat)
+        self.won.append(roll if action == "safe" else 100 * (roll > 8))
+"""
+GAME = ("--game", "jackpot.py")
+
+
+@pytest.fixture(scope="module")
+def bench(module_arena):
+    module_arena.write("jackpot.py", JACKPOT)
+    for name, action in (("safe.py", "safe"), ("old/safe.py", "safe"), ("gambler.py", "jackpot")):
+        module_arena.bot(name, f"return {action!r}", play="games=64")
+    return module_arena
+
+
+def test_a_bot_that_scores_more_and_places_worse_is_the_weaker(bench):
+    game = Ruleset(str(bench.folder / "jackpot.py")).game
+    results = play_games([lambda turn: "jackpot", lambda turn: "safe"], 200, game=game)
+    assert sum(result.scores[0] for result in results) > 2 * sum(result.scores[1] for result in results)
+    text = bench("compare", "gambler.py", "safe.py", *GAME, "--seed", 1, "--alpha", 0.01).stdout
+    assert text.startswith("safe is stronger than gambler.")
+    assert "99% interval" in text
+    elo, low, high = (float(word.rstrip(",")) for word in text.splitlines()[1].split() if word[0] in "+-")
+    assert low < -241 < high < 0  # Odds of one to four.
+    assert low < elo < high
+    assert not bench.league.exists()
+
+
+def test_the_verdict_depends_on_the_seed_and_not_on_the_workers(bench):
+    command = ["compare", "safe.py", "gambler.py", *GAME, "--players", 3, "--against", "safe.py", "--seed", 2]
+    one, three = (bench(*command, "--jobs", jobs).stdout for jobs in (1, 3))
+    assert one.startswith("safe is stronger than gambler.")
+    assert one == three
+
+
+def test_equal_bots_are_within_the_margin(bench):
+    text = bench("compare", "safe.py", "old=old/safe.py", *GAME, "--margin", 20, "--jobs", 1).stdout
+    assert text.startswith("No difference between safe and old beyond the margin of 20 Elo.")
+
+
+def test_a_cap_leaves_it_undecided_and_faults_are_reported(bench):
+    flaky = bench.bot("flaky.py", "assert turn.seat != 3, 'not this seat'\nreturn turn.legal[-1]", play="games=64")
+    text = bench("compare", flaky, "greedy", "--deals", 6, "--jobs", 1).stdout
+    assert text.startswith("Undecided between flaky and greedy. The test reached its --deals.")
+    assert "6 deals, 12 games" in text
+    assert "flaky had a fault in 1 of 6 games: crash" in text
+    assert "AssertionError: not this seat" in text
+
+
+def test_two_bots_that_keep_failing_end_it(bench):
+    broken = bench.bot("broken.py", "return None")
+    assert "Both keep failing" in bench("compare", broken, f"twin={broken}", *GAME, "--jobs", 1, code=1).stdout
+
+
+def test_the_time_cap_and_ctrl_c_print_what_is_known(bench):
+    endless = ["compare", "safe.py", "old=old/safe.py", *GAME, "--margin", 0, "--jobs", 1]
+    assert "reached its --for" in bench(*endless, "--for", "0.2s").stdout
+    process = bench.start(*endless)
+    assert any("so far" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    text, _ = process.communicate()
+    assert process.returncode == 130
+    assert text.startswith("Undecided between safe and old. The test was interrupted.\n  Difference")
+
+
+def test_bad_input(bench):
+    assert "NAME=PATH: arena compare a=safe.py b=old/safe.py" in bench.refuses("compare", "safe.py", "old/safe.py")
+    assert "NAME=PATH" in bench.refuses("compare", "safe.py", "greedy", "--against", "old/safe.py")
+    assert "between 0 and 1" in bench.refuses("compare", "safe.py", "greedy", "--alpha", 5)
+
+
+@pytest.mark.parametrize(("players", "opponents"), [(2, 3), (3, 1), (4, 2), (4, 5), (6, 10)])
+def test_a_and_b_take_each_seat_equally_often_among_the_same_opponents(players, opponents):
+    cycle = pairings(players, opponents)
+    for seat, (with_a, with_b) in cycle:
+        assert (with_a[seat], with_b[seat], len(with_a)) == (0, 1, players)
+        assert [bot or 1 for bot in with_a] == list(with_b)
+    assert Counter(pairing.seat for pairing in cycle) == dict.fromkeys(range(players), len(cycle) // players)
+    assert {bot for pairing in cycle for bot in pairing.seatings[0]} == {0, *range(2, 2 + opponents)}

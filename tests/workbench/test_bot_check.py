@@ -1,0 +1,69 @@
+"""The common mistakes, and what a competitor is told of each."""
+
+import pytest
+
+from arena.config.tournament import define
+from arena.programs.prepare import Preparer
+from arena.programs.source import house_source, read_source
+from arena.workbench.bot_check import Conditions, check_bot
+from arena.workers.worker import Worker
+
+
+@pytest.fixture(scope="module")
+def check(tmp_path_factory):
+    config = define(None, {"move-time": "0.2", "bank": "0"}, [])
+    preparer = Preparer(tmp_path_factory.mktemp("cache"), True, None, [], print)
+    with Worker() as worker:
+        yield lambda source: check_bot(source, Conditions(config.rules, config.limits, []), preparer, worker)
+
+
+MISTAKES = {
+    "syntax": ({"body": "return turn.legal[0"}, ['File "me.py", line', "SyntaxError", "it has a syntax error"]),
+    "package": ({"top": "import no_such_package"}, ["ModuleNotFoundError", 'dependencies = ["no_such_package"]']),
+    "import": ({"body": "return random.choice(turn.legal)"}, ["import or define random"]),
+    "none": ({"body": "pass"}, ["choose returned None", "The position:", "Legal: "]),
+    "kind": ({"body": "return 'pair'"}, ["played 'pair'", "one element of turn.legal"]),
+    "list": ({"body": "return turn.legal"}, ["[Action(kind=", "one element of turn.legal"]),
+    "raises": ({"body": "print('so far')\nreturn 1 / 0"}, ["return 1 / 0", "ZeroDivisionError", "so far"]),
+    "slow": ({"body": "while True: pass"}, ["Fault: timeout", "turn.time"]),
+    "shared": (
+        {
+            "top": "seen = []",
+            "body": "seen.append(0)\nreturn turn.legal[len(seen) % len(turn.legal)]",
+            "play": "games=64",
+        },
+        ["shares state between games", "turn.memory"],
+    ),
+}
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_it_says_how_to_mend(arena, check, mistake):
+    script, expected = MISTAKES[mistake]
+    report = check(read_source("me", arena.folder / arena.bot("me.py", **script)))
+    assert not report.passed
+    assert [words for words in expected if words not in str(report)] == [], report
+    assert "python_start" not in str(report)
+
+
+def test_it_knows_a_missing_call_of_play(arena, check):
+    report = check(read_source("me", arena.folder / arena.write("me.py", "from arena_protocol import play")))
+    assert "without calling play" in str(report)
+
+
+def test_chance_from_elsewhere_is_only_a_note(arena, check):
+    arena.bot("me.py", "return random.choice(turn.legal)", "import random", "games=64")
+    report = check(read_source("me", arena.folder / "me.py"))
+    assert report.passed and "turn.rng" in report.notes[0]
+
+
+def test_a_sound_bot_gets_its_times_against_the_limits(check):
+    report = check(house_source("random"))
+    assert report.passed and not report.notes
+    assert "(the limit is 10 s)" in report.facts[1] and "median" in report.facts[2] and "0.2 s" in report.facts[2]
+
+
+def test_the_command_knows_a_script_named_like_a_standard_module_and_writes_nothing(arena):
+    said = arena("check", arena.bot("random.py", "return random.choice(turn.legal)", "import random"), code=1).stdout
+    assert "name of a standard module" in said and "my_random.py" in said
+    assert not arena.league.exists()
