@@ -1,3 +1,21 @@
-"""Arena: a harness for bot competitions."""
+"""Arena: a harness for bot competitions. docs/python.md describes `League`, `compare` and `rate`."""
 
-__version__ = "1.0.0"
+from arena.version import __version__ as __version__
+
+__all__ = ["League", "compare", "rate"]
+
+# Every bot imports this file, so the API is loaded on first use, and not even `typing` is imported here.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from arena.api import League, compare, rate
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'arena' has no attribute {name!r}")
+        from arena import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 
 from msgpack import packb, unpackb
 
-from arena.errors import BadInputError, unknown
+from arena.errors import BadInputError
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets.position import lay_out
 from arena.games.luck import deal_from, seat_seed
 from arena.games.registry import DEFAULT_GAME, by_name
+from arena.games.stepper import Stepper
+from arena.hints import unknown
 from arena.shipped import HOUSE_BOTS, shipped
 from arena_protocol import Turn
 from arena_protocol._bot import _packable
@@ -102,7 +104,7 @@ def make_turn(
     if seat not in acting:
         raise BadInputError(f"seat {seat} is not to act. Choose from: {', '.join(map(str, acting))}.")
     own = Seat(_table(type(game), game.players, game.options), seat, seat_seed(game.luck._deal, seat))
-    return _turn(game, own, game._inboxes.get(seat, []))
+    return _turn(game, own, game.legal(seat), game._inboxes.get(seat, []))
 
 
 def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
@@ -143,25 +145,25 @@ def _table(game: type[Game], players: int, options: Mapping[str, Any]) -> Table:
     return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)))
 
 
-def _turn(game: Game, seat: Seat, events: list[dict[str, Any]]) -> Turn:
+def _turn(game: Game, seat: Seat, legal: Sequence[Any], events: list[dict[str, Any]]) -> Turn:
     view, events = _as_sent((game.view(seat.number), events))
-    return Turn(seat, game.legal(seat.number), view, events, _SECONDS)
+    return Turn(seat, legal, view, events, _SECONDS)
 
 
 def _play(game: Game, seated: Mapping[int, tuple[_Choose, Seat]]) -> None:
-    while acting := game.acting():
-        # Seats that act at once all choose from the same position.
-        for number, action in [(number, _ask(game, *seated[number])) for number in acting]:
-            game.apply(number, action)
+    stepper = Stepper(game)
+    while stepper.legal:
+        for number, legal in stepper.legal.items():
+            stepper.choose(number, _ask(game, legal, *seated[number]))
 
 
-def _ask(game: Game, choose: _Choose, seat: Seat) -> Any:
-    returned = choose(_turn(game, seat, game.events(seat.number)))
-    action, legal = _packable(returned), game.legal(seat.number)
+def _ask(game: Game, legal: Sequence[Any], choose: _Choose, seat: Seat) -> Any:
+    returned = choose(_turn(game, seat, legal, game.events(seat.number)))
+    action = _packable(returned)
     if isinstance(action, bool | float) or action not in legal:
         name = getattr(choose, "__name__", "the bot")
         raise BadInputError(
             f"{name} in seat {seat.number} returned {returned!r}, which is not legal. "
             f"Return an element of turn.legal: {[*map(seat.table.action, legal)]}"
         )
-    return legal[legal.index(action)]
+    return action

@@ -1,32 +1,27 @@
 """Text from users and bots: reading it however it was saved, and showing it without effect."""
 
-import codecs
+import json
+import logging
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 from arena.errors import BadInputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it begins with.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Control codes, line separators, the marks that reverse the direction of text, and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
-    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or, failing those, Windows-1252."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) > 1 and data[:2].count(0) == 1:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        text = data.decode(encoding or "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode(encoding or "cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    from bs4 import UnicodeDammit  # It is slow to import, and many commands read no file.
+
+    logging.getLogger("bs4.dammit").disabled = True  # It would warn of lost characters in an empty file.
+    # The first of these that fits, and Latin-1 fits anything. A detector that goes by statistics would not do: it
+    # misreads some short files of valid UTF-8, and so changes a name or a bot's code without a word.
+    found = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252", "latin-1"])
+    return (found.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
@@ -43,6 +38,13 @@ def unreadable(path: Path, error: OSError) -> BadInputError:
     return BadInputError(f"{path}: cannot be read ({(error.strerror or 'unknown cause').lower()}). {fix}.")
 
 
+def truth(word: str) -> bool | None:
+    """What a word such as yes, off, t or 0 means, or None if it is no such word."""
+    from click.types import BoolParamType
+
+    return BoolParamType.str_to_bool(word) if word.strip() else None  # To click, nothing means false.
+
+
 def name_key(name: str) -> str:
     """Names that differ only in letter case, or in how an accent is encoded, are one name."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
@@ -56,6 +58,11 @@ def escape_controls(text: str) -> str:
 def escape_controls_in_lines(text: str) -> str:
     """Like `escape_controls`, but line breaks stay and tabs become spaces."""
     return "\n".join(escape_controls(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def indented(text: str | Iterable[str], prefix: str = "    ") -> list[str]:
+    lines = text.replace("\r\n", "\n").rstrip("\n").split("\n") if isinstance(text, str) else text
+    return [(prefix + line).rstrip(" ") for line in lines]
 
 
 def counted(number: int, noun: str) -> str:

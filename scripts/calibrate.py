@@ -15,7 +15,8 @@ from tabulate import tabulate
 
 from arena.games import Ruleset
 from arena.games.luck import deal_from
-from arena.ratings import Results, SequentialTest, rate
+from arena.games.stepper import Stepper
+from arena.ratings import Results, SequentialTest, rate_players
 from arena.ratings.bradley_terry import ELO, MEAN
 from arena.ratings.results import Floats, Integers
 
@@ -27,8 +28,8 @@ LONGEST_TEST = 5000  # Deals.
 Generator = np.random.Generator
 # From the bots in each seat, as an array of deals by rotations by seats, to their ranks.
 Play = Callable[[Generator, Integers, Floats], Integers]
-# From a number of deals to A's shares, B's shares and the controls.
-Outcomes = Callable[[Generator, int], tuple[Floats, Floats, Floats | None]]
+# From a number of deals to A's shares and B's.
+Outcomes = Callable[[Generator, int], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,10 @@ def real_pool(seats: int) -> Integers:
     ranks = np.zeros((POOL, seats, seats), dtype=int)
     for deal, rotation in np.ndindex(POOL, seats):
         game = ruleset.start(deal_from("calibration", seats, deal))
-        while acting := game.acting():
-            for seat, action in [(seat, bots[(seat + rotation) % seats].choice(game.legal(seat))) for seat in acting]:
-                game.apply(seat, action)
+        stepper = Stepper(game)
+        while stepper.legal:
+            for seat, legal in stepper.legal.items():
+                stepper.choose(seat, bots[(seat + rotation) % seats].choice(legal))
         ranks[deal, rotation] = game.ranks()
     return ranks
 
@@ -107,7 +109,7 @@ def coverage(case: Case, seats: int, deals: int, trials: int) -> tuple[float, fl
     covered = np.zeros(2)
     for _ in range(trials):
         results = tournament(rng, case.play, elo, seats, deals)
-        free, anchored = rate(results), rate(results, anchor=(0, elo[0]))
+        free, anchored = rate_players(results), rate_players(results, anchor=(0, elo[0]))
         joined = free.group == free.group[0]  # A field that falls into groups has no such truth, and counts as a miss.
         if joined.all():
             covered[0] += np.mean((free.low <= centred) & (centred <= free.high))
@@ -115,28 +117,21 @@ def coverage(case: Case, seats: int, deals: int, trials: int) -> tuple[float, fl
     return 100 * covered[0] / trials, 100 * covered[1] / trials
 
 
-def real_outcomes(rng: Generator, deals: int) -> tuple[Floats, Floats, None]:
+def real_outcomes(rng: Generator, deals: int) -> tuple[Floats, Floats]:
     ranks = real_pool(2)[rng.integers(POOL, size=deals)]
     share = (2 + np.sign(ranks[:, 0, 1] - ranks[:, 0, 0]) + np.sign(ranks[:, 1, 0] - ranks[:, 1, 1])) / 4
     share = np.where(rng.random(deals) < 0.5, share, 1 - share)
-    return share, 1 - share, None
+    return share, 1 - share
 
 
-def sweeps(rng: Generator, deals: int, swept: float) -> tuple[Floats, Floats, None]:
+def sweeps(rng: Generator, deals: int, swept: float) -> tuple[Floats, Floats]:
     share = rng.choice(np.array([0, 0.5, 1]), size=deals, p=[swept / 2, 1 - swept, swept / 2])
-    return share, 1 - share, None
+    return share, 1 - share
 
 
-def rare_collapses(rng: Generator, deals: int) -> tuple[Floats, Floats, None]:
+def rare_collapses(rng: Generator, deals: int) -> tuple[Floats, Floats]:
     share = np.where(rng.random(deals) < 1 / 21, 0, 0.525)
-    return share, 1 - share, None
-
-
-def controlled(rng: Generator, deals: int) -> tuple[Floats, Floats, Floats]:
-    luck = rng.exponential(size=(deals, 8)) - 1
-    level = rng.exponential(size=deals) - 1  # As likely to beat the first control as to lose to it.
-    share = (luck[:, 0] > level).astype(float)
-    return share, 1 - share, luck
+    return share, 1 - share
 
 
 EQUAL_BOTS: dict[str, Outcomes] = {
@@ -144,7 +139,6 @@ EQUAL_BOTS: dict[str, Outcomes] = {
     "Every deal is swept by one side": partial(sweeps, swept=1),
     "98% of deals split": partial(sweeps, swept=0.02),
     "A is slightly ahead in most deals, and collapses in the rest": rare_collapses,
-    "Eight skewed controls, one of them useful": controlled,
 }
 
 
@@ -153,9 +147,9 @@ def false_winners(outcomes: Outcomes, trials: int) -> int:
     rng, named = np.random.default_rng(0), 0
     for _ in range(trials):
         test = SequentialTest(direct=True, margin=0)
-        while test.result.verdict is None and (done := test.result.deals) < LONGEST_TEST:
+        while test.result.verdict == "undecided" and (done := test.result.deals) < LONGEST_TEST:
             test.add(*outcomes(rng, min(max(10, done // 5), LONGEST_TEST - done)))
-        named += test.result.verdict is not None
+        named += test.result.verdict != "undecided"
     return named
 
 

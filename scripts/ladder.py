@@ -15,7 +15,7 @@ import numpy as np
 from tabulate import tabulate
 
 from arena.practice import play_games
-from arena.ratings import Results, rate
+from arena.ratings import Results, rate_players
 from arena.shipped import shipped
 from arena_protocol import Turn
 
@@ -53,7 +53,7 @@ def lead(upper: Callable[[Turn], object], lower: str, ruleset: str, deals: int, 
         np.array([game.ranks for game in games]),
         np.array([game.deal for game in games]),
     )
-    ratings = rate(results, anchor=(0, 0.0))
+    ratings = rate_players(results, anchor=(0, 0.0))
     return f"{ratings.elo[1]:+.0f} ({ratings.low[1]:.0f} to {ratings.high[1]:.0f}), {len(games):,} games"
 
 

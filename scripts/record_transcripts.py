@@ -11,10 +11,12 @@ import msgpack
 import trio
 
 from arena.games.luck import deal_from
+from arena.games.ruleset import RulesetSpec
+from arena.records import GameRecord, Limits, Program
 from arena.referee.connection import Connection
-from arena.referee.heat import GameRecord, Heat, Limits, Program, RulesetSpec
+from arena.referee.heat import Heat
 from arena.referee.play import play_heat
-from arena.sandbox.workdir import temporary_workshop
+from arena.sandbox.workdir import Workdir
 from arena.shipped import shipped
 
 TRANSCRIPTS = shipped("protocol/transcripts")
@@ -56,29 +58,38 @@ def record(scene: Scene) -> list[Said]:
     heard: dict[Connection, list[Said]] = {}
     send, receive_quickly, receive = Connection.send, Connection.receive_quickly, Connection.receive
 
-    def sending(line: Connection) -> bool:
-        queued = bytes(line.outbox)
-        took = send(line)
-        heard.setdefault(line, []).append(Said("arena", queued[: len(queued) - len(line.outbox)]))
+    def sending(connection: Connection) -> bool:
+        queued = bytes(connection.outbox)
+        took = send(connection)
+        heard.setdefault(connection, []).append(Said("arena", queued[: len(queued) - len(connection.outbox)]))
         return took
 
-    def noted(line: Connection, received: Any) -> Any:
+    def noted(connection: Connection, received: Any) -> Any:
         for message in received[0] if received else []:
             message.pop("packed", None)  # The transcripts show the plain form, which every kit must read.
-            heard[line].append(Said("bot", msgpack.packb(message)))
+            heard[connection].append(Said("bot", msgpack.packb(message)))
         return received
 
-    async def receiving(line: Connection, allowed: float) -> Any:
-        return noted(line, await receive(line, allowed))
+    async def receiving(connection: Connection, allowed: float) -> Any:
+        return noted(connection, await receive(connection, allowed))
 
     tally = Program(str(TRANSCRIPTS), ["python", "tally.py", *scene.arguments])
     others = [Program(str(shipped("bots")), ["python", "random.py"])] * (scene.rules.load().players - 1)
     deals = [deal_from("transcripts", 0, 0, number) for number in scene.deals]
     heat = Heat(scene.rules, LIMITS, [tally, *others], deals, games_at_once=scene.games_at_once)
     records: list[GameRecord] = []
-    taps = {"send": sending, "receive": receiving, "receive_quickly": lambda line: noted(line, receive_quickly(line))}
-    with temporary_workshop() as workdir, patch.multiple(Connection, **taps):  # type: ignore[call-overload]
-        trio.run(play_heat, heat, workdir, records.append)
+    taps = {
+        "send": sending,
+        "receive": receiving,
+        "receive_quickly": lambda connection: noted(connection, receive_quickly(connection)),
+    }
+
+    async def play() -> None:
+        async with Workdir() as workdir:
+            await play_heat(heat, workdir, records.append)
+
+    with patch.multiple(Connection, **taps):  # type: ignore[call-overload]
+        trio.run(play)
     if faults := [fault for one in records for fault in one.faults]:
         raise SystemExit(f"a bot had a fault: {faults[0]}")
     return next(iter(heard.values()))

@@ -12,12 +12,13 @@ import pytest
 
 from arena.config.tournament import define
 from arena.errors import BadInputError
+from arena.programs.errors import BuildError
 from arena.programs.files import files_of, write_files
 from arena.programs.packages import checked_requirements
 from arena.programs.source import source_of
 from arena.referee import wire
-from arena.referee.heat import BotProcessError, BuildError
 from arena.reports.standings import format_standings
+from arena.sandbox.errors import BotProcessError
 from arena.standings.compute import outside_standings
 from arena.standings.results_file import read_results
 

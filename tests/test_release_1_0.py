@@ -10,7 +10,7 @@ from arena.config.tournament import define
 from arena.league.bot_refs import find_bots
 from arena.league.competitors import holder_of
 from arena.league.database import LeagueDatabase
-from arena.tournament.opening import _digest
+from arena.league.rulesets import _digest
 
 RELEASE = Path(__file__).parent / "fixtures/release-1.0"
 INTERRUPTED = json.loads((RELEASE / "interrupted.json").read_text())

@@ -1,19 +1,18 @@
 """The `arena` command. Each subcommand is imported only when it is called, so that `arena --help` answers at once."""
 
 import gc
-import io
 import os
-import signal
 import sys
+from collections.abc import Sequence
 from importlib import import_module
-from types import FrameType
 
 import click
 
-from arena import __version__
-from arena.errors import BadInputError, HarnessError, first_of, unknown
-
-CHECK_FAILED, BAD_INPUT, FAILURE, INTERRUPTED = 1, 2, 3, 130
+from arena.cli.exits import exit_code_for, stop_on_signals
+from arena.errors import first_of
+from arena.hints import in_command, unknown
+from arena.streams import outlive_readers
+from arena.version import __version__
 
 # Each is the attribute `command` of the module of its name.
 COMMANDS = {
@@ -53,10 +52,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.list_commands(ctx):
             raise unknown("command", cmd_name, self.list_commands(ctx))
-        gc.disable()  # Searching the new modules for garbage, now and at exit, would add a third to a short command.
         command: click.Command = import_module(f"arena.cli.{cmd_name.replace('-', '_')}").command
-        gc.freeze()
-        gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -76,55 +72,25 @@ def arena(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the cores are for the bots.
-    signal.signal(signal.SIGTERM, _interrupt)
+def run_command(arguments: Sequence[str]) -> int:
+    """Returns the exit code."""
+    outside = in_command.set(True)
     try:
-        with arena.make_context("arena", sys.argv[1:]) as context:
+        with arena.make_context("arena", list(arguments)) as context:
             arena.invoke(context)
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
-        sys.exit(_report(first_of(error)))
+        return exit_code_for(first_of(error))
+    finally:
+        in_command.reset(outside)
+    return 0
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    """SIGTERM does what Ctrl-C does. Within Trio that is Trio's handler, which waits for a safe moment."""
-    handler = signal.getsignal(signal.SIGINT)
-    (handler if callable(handler) else signal.default_int_handler)(number, frame)
-
-
-def _report(error: BaseException) -> int:
-    """Say what went wrong, and choose the exit code."""
-    import sqlite3
-    import traceback
-
-    from arena.text import escape_controls_in_lines
-
-    match error:
-        case click.exceptions.Exit():
-            return error.exit_code
-        case BrokenPipeError():  # As under `| head`. Python would complain when it flushes stdout.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 0
-        case KeyboardInterrupt() | click.Abort():
-            code, message = INTERRUPTED, "interrupted."
-        case click.UsageError():
-            command = error.ctx.command_path if error.ctx else "arena"
-            code, message = BAD_INPUT, f"{error.format_message()} See `{command} --help`."
-        case BadInputError():
-            code, message = BAD_INPUT, str(error)
-        case HarnessError():
-            code, message = FAILURE, str(error)
-        case OSError() | sqlite3.DatabaseError() | MemoryError():
-            code, message = (
-                FAILURE,
-                f"the machine failed: {error or 'out of memory'}. Check its disk space, memory and permissions.",
-            )
-        case _:
-            trace = "".join(traceback.format_exception(error))
-            code, message = FAILURE, f"an error in Arena itself, or in the game's code:\n{trace}"
-    print(f"arena: {escape_controls_in_lines(message)}", file=sys.stderr)
-    return code
+def main() -> None:
+    stop_on_signals()
+    outlive_readers()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the cores are for the bots.
+    gc.set_threshold(50_000)  # Searching new modules for garbage, now and at exit, adds a third to a short command.
+    code = run_command(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

@@ -9,6 +9,7 @@ import click
 from arena.cli.flags import league_flag
 from arena.cli.result_flags import format_flag
 from arena.league.bots import Version, all_versions
+from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
 from arena.reports.tables import TextTable, csv_lines, document
 
@@ -21,14 +22,14 @@ _KEYS = ("bot", "version", "stored", "status", "competitor")
 def command(form: str, folder: Path) -> None:
     """List the bots and their versions. Those that are `entered` play when a tournament names no field."""
     with LeagueDatabase(folder) as league, league.reading():
-        competitors = dict(league.rows("SELECT id, name FROM competitors"))
+        competitors = {one.id: one.name for one in all_competitors(league)}
         rows = [
             [
                 one.name,
                 one.short,
                 f"{datetime.fromtimestamp(one.created):%Y-%m-%d %H:%M}",
                 _status(one),
-                competitors.get(one.owner, ""),
+                competitors[one.owner] if one.owner else "",
             ]
             for one in all_versions(league).values()
         ]

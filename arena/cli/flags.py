@@ -1,13 +1,12 @@
 """The flags that name the league and set up play."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from arena.config.settings import SET_HELP, SETTINGS
-from arena.config.tournament import TournamentConfig, define
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)  # We say ourselves what is wrong with a path.
@@ -37,16 +36,18 @@ def file_flag(function: F) -> F:
     )(function)
 
 
-def setting_flags(*keys: str) -> Callable[[F], F]:
-    """Flags for these settings, and with `game` also --set. Gather them as `**flags`, for `definition`."""
+def setting_flags(keywords: type, **helps: str) -> Callable[[F], F]:
+    """A flag for each of a call's keywords, and passed by that keyword. `helps` replace the usual words."""
     options = []
-    for setting in map(SETTINGS.__getitem__, keys):
-        default = f" Default: {setting.default}." if setting.default else ""
-        options.append(click.option(f"--{setting.key}", metavar=setting.metavar, help=setting.help + default))
-        if setting.key == "players":
-            options.append(click.option("--set", metavar="OPTION=VALUE", multiple=True, help=SET_HELP))
+    for setting in SETTINGS.values():
+        if setting.keyword in keywords.__annotations__:
+            usual = setting.help + (f" Default: {setting.default}." if setting.default else "")
+            help_text = helps.get(setting.keyword, usual)
+            options.append(click.option(f"--{setting.key}", setting.keyword, metavar=setting.metavar, help=help_text))
+        if setting.keyword == "players":
+            options.append(options_flag(helps.get("options", SET_HELP)))
     return stacked(*options)
 
 
-def definition(flags: dict[str, Any], file: Path | None = None, bots: Iterable[str] = ()) -> TournamentConfig:
-    return define(file, {key: flags.get(key.replace("-", "_")) for key in SETTINGS}, flags.get("set", ()), bots)
+def options_flag(help_text: str) -> Callable[[F], F]:
+    return click.option("--set", "options", metavar="OPTION=VALUE", multiple=True, help=help_text)

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from arena.cli.flags import league_flag
-from arena.errors import unknown
+from arena.cli.progress import say
+from arena.hints import unknown
 from arena.league.bots import all_versions
 from arena.league.database import LeagueDatabase
-from arena.league.tournaments import process_logs
+from arena.league.logs import latest_logs
 from arena.text import escape_controls_in_lines, name_key
-from arena.tournament.conditions import say
 
 
 @click.command("logs")
@@ -19,15 +19,14 @@ from arena.tournament.conditions import say
 @league_flag
 def command(name: str, heats: int, folder: Path) -> None:
     """Show what a bot's processes printed in its latest heats. `arena replay` shows prints turn by turn."""
-    with LeagueDatabase(folder) as league:
-        versions = all_versions(league).values()
-        its_own = [version for version in versions if name_key(version.name) == name_key(name)]
-        if not its_own:
-            raise unknown("bot", name, [version.name for version in versions])
-        logs = [
-            (*log, version.short) for version in its_own for log in reversed(process_logs(league, version.id, heats))
-        ]
-    for tournament, text, version in sorted(logs, key=lambda log: log[0])[-heats:]:
-        click.echo(f"==== tournament {tournament}, version {version}\n{escape_controls_in_lines(text.rstrip())}")
+    with LeagueDatabase(folder) as league, league.reading():
+        versions = all_versions(league)
+        bot = next((version for version in versions.values() if name_key(version.name) == name_key(name)), None)
+        if bot is None:
+            raise unknown("bot", name, [version.name for version in versions.values()])
+        logs = latest_logs(league, bot.bot_id, heats)
+    for tournament, version, text in reversed(logs):
+        click.echo(f"==== tournament {tournament}, version {versions[version].short}")
+        click.echo(escape_controls_in_lines(text.rstrip()))
     if not logs:
-        say(f"{its_own[0].name} has printed nothing.")
+        say(f"{bot.name} has printed nothing.")

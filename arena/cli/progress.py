@@ -3,67 +3,73 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Self
 
-from arena.league.tournaments import StoredTournament
-from arena.text import counted, escape_controls, long_time
-from arena.tournament.conditions import say
+from arena.text import escape_controls
+from arena.tournament.progress import Progress
 
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 2.0, 60.0  # The gap between plain lines doubles from the one to the other.
 _REDRAW_SECONDS = 0.2
 _ERASE = "\r\x1b[K"
 
 
-def progress_text(tournament: StoredTournament) -> str:
-    games, left = tournament.games, tournament.games_left
-    parts = [counted(games, "game") if left is None else f"{games:,} of {counted(games + left, 'game')}"]
-    if rate := tournament.games_a_second:
-        parts.append(f"{rate:,.0f} a second" if rate >= 1 else f"{rate * 60:.1f} a minute")
-    if tournament.seconds_left is not None:
-        parts.append(f"about {long_time(tournament.seconds_left)} left")
-    return ", ".join(parts)
+def say(line: str) -> None:
+    """Progress and warnings go to stderr."""
+    print(escape_controls(line), file=sys.stderr, flush=True)
 
 
-@contextmanager
-def showing_progress() -> Iterator[Callable[[StoredTournament], None]]:
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+class ProgressDisplay:
+    """A `progress` callback, for use within its `with`. `latest` is the last count of games."""
 
-        columns = BarColumn(30), TaskProgressColumn(), TextColumn("{task.description}")
-        with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-            task = bar.add_task("starting", total=1)
-            yield lambda now: bar.update(task, completed=now.share_done, description=progress_text(now), refresh=True)
-    else:
-        with ticker() as tick:
-            yield lambda now: tick(progress_text(now))
+    def __init__(self) -> None:
+        self.latest: Progress | None = None
+        self._is_terminal = sys.stderr.isatty()
+        self._gap = _REDRAW_SECONDS if self._is_terminal else _FIRST_LINE_SECONDS
+        self._shown = time.monotonic()
+        self._update_bar: Callable[[Progress], None] | None = None
+        self._stack = ExitStack()
 
+    def __enter__(self) -> Self:
+        return self
 
-@contextmanager
-def ticker() -> Iterator[Callable[[str], None]]:
-    """For progress that has no known end. Call it as often as you like."""
-    terminal = sys.stderr.isatty()
-    gap, shown = _REDRAW_SECONDS if terminal else _FIRST_LINE_SECONDS, time.monotonic()
+    def __exit__(self, *_: object) -> None:
+        self._clear()
 
-    def tick(text: str) -> None:
-        nonlocal gap, shown
-        if time.monotonic() - shown < gap:
+    def __call__(self, progress: Progress) -> None:
+        if progress.kind == "note":
+            self._clear()
+            say(progress.text)
             return
-        if terminal:
-            print(
-                _ERASE + escape_controls(text)[: shutil.get_terminal_size().columns - 1],
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+        self.latest = progress
+        if self._is_terminal and progress.share is not None:
+            self._update_bar = self._update_bar or self._new_bar()
+            self._update_bar(progress)
+        else:
+            self.tick(progress.text)
+
+    def tick(self, text: str) -> None:
+        """For progress that has no known end. Call it as often as you like."""
+        if time.monotonic() - self._shown < self._gap:
+            return
+        if self._is_terminal:
+            self._clear()
+            print(escape_controls(text)[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+            self._stack.callback(print, _ERASE, end="", file=sys.stderr, flush=True)
         else:
             say(text)
-            gap = min(2 * gap, _LINE_SECONDS)
-        shown = time.monotonic()
+            self._gap = min(2 * self._gap, _LINE_SECONDS)
+        self._shown = time.monotonic()
 
-    try:
-        yield tick
-    finally:
-        if terminal:
-            print(_ERASE, end="", file=sys.stderr, flush=True)
+    def _clear(self) -> None:
+        self._update_bar = None
+        self._stack.close()
+
+    def _new_bar(self) -> Callable[[Progress], None]:
+        from rich import console, progress
+
+        columns = progress.BarColumn(30), progress.TaskProgressColumn(), progress.TextColumn("{task.description}")
+        bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True, auto_refresh=False)
+        task = self._stack.enter_context(bar).add_task("starting", total=1)
+        return lambda now: bar.update(task, completed=now.share, description=now.text, refresh=True)

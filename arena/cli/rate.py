@@ -4,13 +4,11 @@ from pathlib import Path
 
 import click
 
+from arena.api import rate
 from arena.cli.flags import PATH, league_flag
 from arena.cli.result_flags import anchor_flag, format_flag
 from arena.ratings import DEFAULT_PRIOR
 from arena.reports.standings import format_standings
-from arena.standings.compute import outside_standings
-from arena.standings.results_file import read_results
-from arena.standings.selection import Anchor
 
 
 @click.command("rate")
@@ -25,7 +23,6 @@ from arena.standings.selection import Anchor
 @anchor_flag
 @format_flag
 @league_flag
-def command(file: Path, prior: float, anchor: Anchor | None, form: str, folder: Path) -> None:
+def command(file: Path, prior: float, anchor: str | None, form: str, folder: Path) -> None:
     """Rate results from elsewhere. FILE is CSV with the columns winner,loser[,count] or game,player,rank[,deal]."""
-    names, results = read_results(file)
-    click.echo(format_standings(outside_standings(file.name, names, results, prior, anchor), form), nl=False)
+    click.echo(format_standings(rate(file, prior=prior, anchor=anchor), form), nl=False)

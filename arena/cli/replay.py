@@ -1,25 +1,26 @@
 """`arena replay`."""
 
+import signal
+import sys
 from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import click
 
-from arena.cli import CHECK_FAILED
+from arena.blocking import run_blocking
+from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import league_flag
-from arena.cli.progress import ticker
-from arena.config.tournament import TournamentConfig
+from arena.cli.progress import ProgressDisplay, say
 from arena.errors import BadInputError
-from arena.games.moves import ReplayError
-from arena.league.bot_refs import find_bot
+from arena.games.stepper import ReplayError
 from arena.league.database import LeagueDatabase
-from arena.league.games import find_game
-from arena.league.tournaments import find_tournament
+from arena.league.games import all_game_ids, find_stored_game
+from arena.referee.foreground import uses_terminal
 from arena.text import escape_controls_in_lines
-from arena.tournament.conditions import Bench, hidden_paths, say
-from arena.workbench.audit import audit, outdated
-from arena.workbench.rerun import Rerun
-from arena.workbench.story import Story, bare_facts, heading
+from arena.workbench.audit import audit
+from arena.workbench.replay import Replay
 
 
 @click.command("replay")
@@ -39,12 +40,17 @@ def command(game: str | None, seat: int | None, tables: bool, bot: str | None, v
         raise BadInputError("--verify checks whole records. Leave out --seat, --tables and --bot.")
     if game is None and not verify:
         raise BadInputError("name a game, as in `arena replay 1`, or give --verify. `arena games` lists the games.")
-    with LeagueDatabase(folder) as league:
-        try:
-            passed = _verify(league, game) if verify or game is None else _replay(league, game, seat, tables, bot)
-        except ReplayError as mismatch:
-            say(f"The record does not match the rules: {mismatch}. `arena replay --verify` checks all records.")
-            passed = False
+    try:
+        if verify or game is None:
+            passed = _verify(folder, game)
+        elif bot is not None:
+            passed = _rerun(Replay(folder, game), seat, bot)
+        else:
+            _show(Replay(folder, game).story(seat, tables))
+            passed = True
+    except ReplayError as error:
+        say(f"The record does not match the rules: {error}. `arena replay --verify` checks all records.")
+        passed = False
     if not passed:
         raise click.exceptions.Exit(CHECK_FAILED)
 
@@ -54,37 +60,23 @@ def _show(lines: Iterable[str]) -> None:
         click.echo(escape_controls_in_lines(line))
 
 
-def _verify(league: LeagueDatabase, game: str | None) -> bool:
-    if game is None:
-        games = [number for (number,) in league.rows("SELECT id FROM games ORDER BY id")]
-    else:
-        games = [find_game(league, game).id]
-    with ticker() as tick:
-        found = audit(league, games, tick)
+def _verify(folder: Path, game: str | None) -> bool:
+    with LeagueDatabase(folder) as league, ProgressDisplay() as display:
+        found = audit(
+            league, all_game_ids(league) if game is None else [find_stored_game(league, game).id], display.tick
+        )
     click.echo(found)
     return not found.mismatches
 
 
-def _replay(league: LeagueDatabase, game: str, seat: int | None, tables: bool, bot: str | None) -> bool:
-    record = find_game(league, game)
-    seats = ", ".join(f"{number} ({version.name})" for number, version in enumerate(record.bots))
-    if seat is not None and seat not in range(len(record.bots)):
-        raise BadInputError(f"game {record.id} has no seat {seat}. Its seats are {seats}.")
-    tournament = find_tournament(league, record.tournament)
-    ruleset = tournament.rules.load()
-    too_old = outdated(record, ruleset)
-    if bot is None:
-        _show(heading(record, ruleset))
-        if too_old:
-            _show([f"Its turns cannot be told: it was {too_old}", "", *bare_facts(record)])
-        else:
-            _show(Story(record, ruleset, seat).lines(tables))
-        return True
+def _rerun(replay: Replay, seat: int | None, bot: str) -> bool:
     if seat is None:
-        raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {seats}.")
-    if too_old:
-        raise BadInputError(f"game {record.id} was {too_old} Choose a later game.")
-    script = find_bot(bot, league, entering=False)
-    program = Bench(league, league.cache).program(script, TournamentConfig(), hidden_paths(league.folder))
-    say(f"{script.name} takes seat {seat} of game {record.id}, with no sandbox and no clock.")
-    return Rerun(record, tournament, ruleset, seat, _show).run(program)
+        raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {replay.seats}.")
+    rerun = replay.rerun(seat, _show)
+    name, program = run_blocking(partial(replay.prepare, bot), say)
+    say(f"{name} takes seat {seat} of game {replay.record.id}, with no sandbox and no clock.")
+    with ExitStack() as stack:
+        # Ctrl-C is then the debugger's. If it ends the script, we follow.
+        if sys.stdin and sys.stdin.isatty() and uses_terminal(program):
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: None))
+        return run_blocking(lambda _: rerun.run(program))

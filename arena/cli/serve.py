@@ -7,24 +7,15 @@ from typing import Any
 
 import click
 
-from arena.cli import INTERRUPTED
-from arena.cli.flags import definition, file_flag, league_flag, setting_flags
-from arena.cli.publish import title_flag
-from arena.cli.result_flags import anchor_flag
-from arena.config.settings import LIMITS, RULES
-from arena.errors import missing_extra
-from arena.league.database import LeagueDatabase
-from arena.programs.prepare import Preparer
-from arena.sandbox.confinement import gaps
+from arena.cli.exits import INTERRUPTED, stop_signals
+from arena.cli.flags import file_flag, league_flag, setting_flags
+from arena.cli.progress import say
+from arena.cli.result_flags import anchor_flag, title_flag
+from arena.config.keywords import BotKeywords
+from arena.config.reading import configure
+from arena.hints import missing_extra
 from arena.site.pages import SiteOptions
-from arena.standings.selection import Anchor
-from arena.tournament.conditions import preparer_for, say, submission_trial, warn_of_gaps
-from arena.workbench.bot_check import Conditions
-
-_CLOSED = (
-    "Uploads are closed, because this server cannot confine bots fully."
-    " The organiser can see why with `arena doctor`, and can open them with --unsafe-uploads."
-)
+from arena.standings.selection import read_anchor
 
 
 @click.command("serve")
@@ -35,7 +26,7 @@ _CLOSED = (
 @click.option("--unsafe-uploads", is_flag=True, help="Take uploads even though the sandbox is off or not whole.")
 @title_flag
 @anchor_flag
-@setting_flags(*RULES, *LIMITS, "packages")
+@setting_flags(BotKeywords)
 @file_flag
 @league_flag
 def command(
@@ -43,10 +34,10 @@ def command(
     host: str,
     unsafe_uploads: bool,
     title: str,
-    anchor: Anchor | None,
+    anchor: str | None,
     file: Path | None,
     folder: Path,
-    **flags: Any,
+    **settings: Any,
 ) -> None:
     """Serve the live site, and take uploads from competitors who have a token (see `arena token`).
 
@@ -58,23 +49,11 @@ def command(
     from arena.server.app import ServerConfig
     from arena.server.listening import address_of, listen, serve
 
-    config = definition(flags, file)
+    config = configure(settings, file)
     config.rules.load()
-
-    def conditions(league: LeagueDatabase) -> tuple[Conditions, Preparer]:
-        conditions = submission_trial(league, config, file)
-        return conditions, preparer_for(league.cache, config, conditions.hidden)
-
+    served = ServerConfig(folder.absolute(), SiteOptions(title, read_anchor(anchor)), config, unsafe_uploads, say)
     with listen(host, port) as listener:
-        with LeagueDatabase(folder, create=True) as league:
-            conditions(league)[0].rules.load()
-        warn_of_gaps(config["sandbox"])
-        closed = _CLOSED if gaps(config["sandbox"]) and not unsafe_uploads else None
-        if closed:
-            say(closed)
-        address = address_of(listener)
-        served = ServerConfig(folder.absolute(), SiteOptions(title, anchor), conditions, closed, say)
-        stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address}"))
+        stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address_of(listener)}"), stop_signals())
     say("Stopped.")
-    if stopped_by == signal.SIGINT:  # SIGTERM is how a service ends, and so no failure.
+    if stopped_by != signal.SIGTERM:  # That is how a service ends, and so no failure.
         raise click.exceptions.Exit(INTERRUPTED)

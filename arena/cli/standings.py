@@ -5,12 +5,10 @@ from typing import Any
 
 import click
 
+from arena.api import League
 from arena.cli.flags import league_flag
-from arena.cli.result_flags import anchor_flag, format_flag, selection, selection_flags
-from arena.league.database import LeagueDatabase
+from arena.cli.result_flags import anchor_flag, format_flag, selection_flags
 from arena.reports.standings import format_standings
-from arena.standings.compute import league_standings
-from arena.standings.selection import Anchor, select
 
 
 @click.command("standings")
@@ -22,11 +20,6 @@ from arena.standings.selection import Anchor, select
     "--details/--brief", default=None, help="With or without the head-to-head and seat tables. Default: those that fit."
 )
 @league_flag
-def command(
-    form: str, anchor: Anchor | None, all_versions: bool, details: bool | None, folder: Path, **flags: Any
-) -> None:
+def command(form: str, details: bool | None, folder: Path, **settings: Any) -> None:
     """Print the ratings, over all tournaments of the latest one's ruleset. It works during a run too."""
-    wanted = selection(flags)
-    with LeagueDatabase(folder) as league:
-        standings = league_standings(league, select(league, wanted), anchor, all_versions)
-    click.echo(format_standings(standings, form, details), nl=False)
+    click.echo(format_standings(League(folder).standings(**settings), form, details), nl=False)

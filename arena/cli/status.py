@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from arena.cli.flags import league_flag
-from arena.cli.progress import progress_text
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments, latest_tournament, running_tournament
 from arena.reports.faults import fault_report
 from arena.reports.tables import TextTable, document
+from arena.tournament.progress import progress_of
 
 
 @click.command("status")
@@ -29,8 +29,8 @@ def command(folder: Path) -> None:
             ]
             for one in all_tournaments(league)
         ]
-        now = f"Tournament {running.id} is running: {progress_text(running)}." if running else "Nothing is running."
-        sheets = [TextTable([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
-        click.echo(document([*sheets, now], "table"), nl=False)
+        now = f"Tournament {running.id} is running: {progress_of(running)}." if running else "Nothing is running."
+        tables = [TextTable([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
+        click.echo(document([*tables, now], "table"), nl=False)
         if latest and (report := fault_report(league, latest.id)):
             click.echo("\n" + report, nl=False)

@@ -6,14 +6,19 @@ from pathlib import Path
 import click
 
 from arena.cli.flags import league_flag
+from arena.cli.progress import say
 from arena.cli.result_flags import format_flag
-from arena.errors import BadInputError
 from arena.league.bots import submitted
-from arena.league.competitors import all_competitors, allow_bots, competitor_name, issue_token, revoke_token
+from arena.league.competitors import (
+    all_competitors,
+    allow_bots,
+    competitor_names,
+    issue_tokens,
+    revoke_token,
+)
 from arena.league.database import LeagueDatabase
 from arena.reports.tables import TextTable, csv_lines, document
 from arena.text import counted, escape_controls, name_key
-from arena.tournament.conditions import say
 
 _MOST_BOTS = click.IntRange(1, 1000)
 _KEYS = ("competitor", "token", "most_bots", "bots")
@@ -33,16 +38,11 @@ def command(context: click.Context) -> None:
 @league_flag
 def issue(names: tuple[str, ...], bots: int | None, folder: Path) -> None:
     """Print a new token for a competitor; for several, as CSV. It replaces any that they had."""
-    wanted: dict[str, str] = {}
-    for name in map(competitor_name, names):
-        if name_key(name) in wanted:
-            raise BadInputError(f'two competitors are called "{name}". Give each a name of their own.')
-        wanted[name_key(name)] = name
+    wanted = competitor_names(names)
     with LeagueDatabase(folder, create=True) as league, league.writing():
-        replaced = [one.name for one in all_competitors(league) if one.has_token and name_key(one.name) in wanted]
-        tokens = [(name, issue_token(league, name)) for name in wanted.values()]
-        for name in wanted.values() if bots else ():
-            allow_bots(league, name, bots or 1)
+        keys = set(map(name_key, wanted))
+        replaced = [one.name for one in all_competitors(league) if one.has_token and name_key(one.name) in keys]
+        tokens = list(issue_tokens(league, wanted, bots).items())
     click.echo("".join(csv_lines([_KEYS[:2], *tokens])) if len(tokens) > 1 else f"{tokens[0][1]}\n", nl=False)
     for name in replaced:
         say(f"The earlier token of {name} no longer works.")

@@ -1,139 +1,88 @@
-"""What the user asked for: a tournament file with flags laid over it."""
+"""What the user asked for, checked and typed."""
 
-import json
-import os
-import re
-import tomllib
-import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from arena.config.settings import SETTINGS
-from arena.errors import BadInputError
-from arena.games.options import match_name
-from arena.games.registry import is_game_file
-from arena.referee.heat import Limits, RulesetSpec
-from arena.text import read_text
+from arena.games.ruleset import RulesetSpec
+from arena.records import Limits
 
 _BANK_IN_MOVES = 5
 
 
-@dataclass(frozen=True)
-class TournamentConfig:
-    given: dict[str, Any] = field(default_factory=dict)  # Settings by key, checked; no defaults.
-    options: dict[str, Any] = field(default_factory=dict)  # The game's, not yet checked.
-    bots: list[str] = field(default_factory=list)
-    folder: Path = Path()  # Where the paths of bots start from.
+def _default(keyword: str) -> Any:
+    return SETTINGS[keyword].parse(SETTINGS[keyword].default)
 
-    def __getitem__(self, key: str) -> Any:
-        setting = SETTINGS[key]
-        return self.given.get(key, setting.default and setting.parse(setting.default))
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentConfig:
+    """settings.py says what each means. Times are in seconds, and memory is in bytes."""
+
+    game: str = _default("game")
+    players: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)  # The game checks them, in `rules.load()`.
+    deals: int | None = None
+    duration: float | None = None
+    until: str | None = None  # HH:MM:SS.
+    seed: str | None = None
+    move_time: float = _default("move_time")
+    bank: float | None = None
+    start_time: float = _default("start_time")
+    memory: int = _default("memory")
+    sandbox: bool = _default("sandbox")
+    packages: tuple[str, ...] | None = None
+    jobs: int | None = None
+    cluster: str | None = None
+
+    bots: tuple[str, ...] = ()
+    bots_folder: Path = field(default_factory=Path)  # Where their paths start from.
+    file: Path | None = None  # The tournament file, if there was one.
+    given: frozenset[str] = frozenset()  # The settings that the user gave, by keyword.
 
     @property
     def rules(self) -> RulesetSpec:
-        return RulesetSpec(self["game"], self["players"], self.options)
+        return RulesetSpec(self.game, self.players, dict(self.options))
 
     @property
     def limits(self) -> Limits:
-        bank = self.given.get("bank", _BANK_IN_MOVES * self["move-time"])
-        return Limits(self["move-time"], bank, self["start-time"], self["memory"], self["sandbox"])
+        bank = _BANK_IN_MOVES * self.move_time if self.bank is None else self.bank
+        return Limits(self.move_time, bank, self.start_time, self.memory, self.sandbox)
 
     def deadline(self, now: datetime) -> float | None:
-        """The earlier of `for` and `until`, as a timestamp. `now` is local time."""
-        ends = [now.timestamp() + self["for"]] if self["for"] else []
-        if self["until"]:
-            end = datetime.combine(now.date(), time.fromisoformat(self["until"]))
+        """The earlier of `duration` and `until`, as a timestamp. `now` is local time."""
+        ends = [now.timestamp() + self.duration] if self.duration else []
+        if self.until:
+            end = datetime.combine(now.date(), time.fromisoformat(self.until))
             ends.append((end if end > now else end + timedelta(days=1)).timestamp())
         return min(ends, default=None)
 
+    def uncapped(self) -> Self:
+        """Without what belongs to one tournament alone: its length and its seed."""
+        own = {"deals", "duration", "until", "seed"}
+        return replace(self, deals=None, duration=None, until=None, seed=None, given=self.given - own)
 
-def define(
-    file: Path | None, flags: Mapping[str, Any], options: Iterable[str], bots: Iterable[str] = ()
-) -> TournamentConfig:
-    """`flags` are by key, with None for one that was not given. `options` are `OPTION=VALUE`."""
-    base = _read_file(file) if file else TournamentConfig()
-    given = {key: _parse(key, value, f"--{key}", Path()) for key, value in flags.items() if value is not None}
-    merged = dict(base.options)
-    for text in options:
-        _set_option(merged, text)
-    field_of_bots = list(bots)
-    folder = Path() if field_of_bots else base.folder
-    return TournamentConfig(base.given | given, merged, field_of_bots or base.bots, folder)
+    def inheriting(self, rules: RulesetSpec, limits: Limits) -> Self:
+        """With these in place of the defaults. The sandbox is never switched off that way."""
+        earlier: dict[str, Any] = {
+            "move_time": limits.move_time,
+            "start_time": limits.start_time,
+            "memory": limits.memory,
+        }
+        if "move_time" not in self.given:
+            earlier["bank"] = limits.bank
+        if not (self.options or self.given & {"game", "players"}):
+            earlier |= rules._asdict()
+        return replace(self, **{keyword: value for keyword, value in earlier.items() if keyword not in self.given})
 
+    def digest(self, field: list[tuple[str, str | None]]) -> str:
+        """By this a request finds the tournament that it resumes. Leagues store it, so its text may never change.
 
-def _parse(key: str, value: Any, where: str, folder: Path) -> Any:
-    try:
-        parsed = SETTINGS[key].parse(value)
-    except ValueError as error:
-        raise BadInputError(f'{where} takes {error}, not "{value}".') from None
-    if "\0" in str(value):
-        raise BadInputError(f"{where} has a NUL character in it. Remove it.")
-    return os.path.abspath(folder / os.path.expanduser(parsed)) if key == "game" and is_game_file(parsed) else parsed
-
-
-def _set_option(options: dict[str, Any], text: str) -> None:
-    path, equals, raw = (part.strip() for part in text.partition("="))
-    if not equals or not path:
-        raise BadInputError(f'--set takes OPTION=VALUE, such as --set rules=advanced, not "{text}".')
-    value: Any = raw.strip("\"'")
-    if raw.startswith("{"):
-        try:
-            value = json.loads(raw) if ":" in raw else tomllib.loads(f"map = {raw}")["map"]
-        except (ValueError, RecursionError):
-            raise BadInputError(
-                f"--set {text}: cannot read this map. Set one entry at a time: {path}.KEY=VALUE."
-            ) from None
-    name, _, key = path.lower().partition(".")
-    earlier = options.pop(name, None)
-    options[name] = {**(earlier if isinstance(earlier, dict) else {}), key: value} if key else value
-
-
-def _unseen_character(text: str, error: str) -> str | None:
-    """The name of the character that the parser stopped at, if it looks like a space or like nothing."""
-    if place := re.search(r"at line (\d+), column (\d+)\)$", error):
-        line, column = int(place[1]) - 1, int(place[2]) - 1
-        character = text.split("\n")[line][column : column + 1]
-        if character.strip(" ") and unicodedata.category(character) in ("Zs", "Cf"):
-            return unicodedata.name(character, "hidden character").lower()
-    return None
-
-
-def read_toml(text: str, name: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        hint = "Text needs straight quotes around it, and paths need / in place of \\."
-        if re.search("overwrite|twice", str(error)):
-            hint = "Give each key once."
-        elif unseen := _unseen_character(text, str(error)):
-            hint = f"There is a {unseen} there, as pasted text often has. Type that line again."
-        raise BadInputError(f"{name}: not valid TOML: {error}. {hint}") from None
-
-
-def _read_file(file: Path) -> TournamentConfig:
-    table = read_toml(read_text(file), str(file))
-    given: dict[str, Any] = {}
-    options: dict[str, Any] = {}
-    bots: list[str] = []
-    try:
-        for written, value in table.items():
-            key = match_name("key", written, (*SETTINGS, "bots", "set"))
-            if key == "bots":
-                if not isinstance(value, list) or not all(isinstance(bot, str) for bot in value):
-                    raise BadInputError('"bots" takes a list, such as ["me.py", "greedy"].')
-                bots = value
-            elif key != "set":
-                given[key] = _parse(key, value, f'"{key}"', file.parent)
-            elif isinstance(value, dict):
-                options = {name.lower(): option for name, option in value.items()}
-            elif isinstance(value, list) and all(isinstance(text, str) for text in value):
-                for text in value:
-                    _set_option(options, text)
-            else:
-                raise BadInputError('"set" is a table: write [set], and under it lines such as rules = "advanced".')
-    except BadInputError as error:
-        raise BadInputError(f"{file}: {error}") from None
-    return TournamentConfig(given, options, bots, file.parent)
+        `field` has each bot's name and path. What the files hold is no part of it, nor where the games are played.
+        """
+        values = {SETTINGS[keyword].key: getattr(self, keyword) for keyword in self.given - {"jobs", "cluster"}}
+        given = [(key, list(value) if isinstance(value, tuple) else value) for key, value in sorted(values.items())]
+        return sha256(ascii((given, sorted(self.options.items()), field)).encode()).hexdigest()

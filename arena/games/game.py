@@ -110,9 +110,9 @@ class Game:
         By default they are guessed by replay, which suits small games that announce their moves. Where that finds
         none, this raises `NotImplementedError`.
         """
-        from arena.games.guessing import Guesser  # It imports this module.
+        from arena.games.guessing import Guesser  # Few bots need it, and the start-up of all is timed.
 
-        return Guesser(cls, players, options, seat, view, events).sample
+        return Guesser(cls.name, lambda luck: cls(players, options, luck, [seat]), seat, view, events).sample
 
     # Words for people
 

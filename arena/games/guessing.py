@@ -1,14 +1,27 @@
 """Sampling for a game that has no sampler of its own: guess the luck, and look for moves that tell the same story."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
-from arena.games.game import Action, Event, Game, View
 from arena.games.luck import Luck
 
-G = TypeVar("G", bound=Game)
-Pending = tuple[tuple[int, Sequence[Action]], ...]  # The seats yet to act in one step, each with its choices.
+
+class _Playable(Protocol):
+    """As much of `Game` as guessing uses. That class imports this module."""
+
+    _inboxes: dict[int | None, list[Any]]
+
+    def acting(self) -> Sequence[int]: ...
+    def legal(self, seat: int) -> Sequence[Any]: ...
+    def apply(self, seat: int, action: Any) -> None: ...
+    def view(self, seat: int) -> Any: ...
+    def events(self, seat: int) -> list[Any]: ...
+    def copy(self) -> Self: ...
+
+
+G = TypeVar("G", bound=_Playable)
+Pending = tuple[tuple[int, Sequence[Any]], ...]  # The seats yet to act in one step, each with its choices.
 
 _MOVES_FOR_A_SAMPLE = 3000  # Each costs a deep copy, so giving up takes about half a second in a small game.
 _MOVES_FOR_A_DEAL = 1000  # So that one wrong guess at the luck cannot use them all.
@@ -26,15 +39,14 @@ def as_received(data: Any) -> Any:
 class Guesser(Generic[G]):
     """Replays a game from the start under random luck, keeping the actions whose events match those seen."""
 
-    def __init__(
-        self, game: type[G], players: int, options: Mapping[str, Any], seat: int, view: View, events: Sequence[Event]
-    ) -> None:
-        self._game, self._players, self._options, self._seat = game, players, options, seat
+    def __init__(self, name: str, start: Callable[[Luck], G], seat: int, view: Any, events: Sequence[Any]) -> None:
+        """`start` gives a first position, in which `seat` listens."""
+        self._start, self._seat = start, seat
         self._view, self._events = as_received(view), as_received(list(events))
         first = self._guess(Random(0))
         if first is None:
             raise NotImplementedError(
-                f'no state of "{game.name}" that agrees with this view was found in {_MOVES_FOR_A_SAMPLE:,} tries. '
+                f'no state of "{name}" that agrees with this view was found in {_MOVES_FOR_A_SAMPLE:,} tries. '
                 "Have the game announce every move with `tell` or `whisper`, or give it a `sampler` of its own."
             )
         self._first = first
@@ -47,8 +59,7 @@ class Guesser(Generic[G]):
     def _guess(self, rng: Random) -> G | None:
         moves = _MOVES_FOR_A_SAMPLE
         while moves > 0:
-            luck = Luck(rng.getrandbits(128).to_bytes(16))
-            start = self._game(self._players, self._options, luck, [self._seat])
+            start = self._start(Luck(rng.getrandbits(128).to_bytes(16)))
             # Depth first. Each level yields positions, with the seats pending there and the events matched before.
             levels: list[Iterator[tuple[G, Pending, int]]] = [iter([(start, (), 0)])]
             last = max(moves - _MOVES_FOR_A_DEAL, 0)

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from arena.errors import BadInputError, unknown
+from arena.errors import BadInputError
+from arena.hints import match_name
 
-_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _LARGEST = 10**12  # Sums of such numbers stay exact as floats, in JavaScript and in the league.
 
 
@@ -35,9 +35,7 @@ class Option(NamedTuple):
     def _scalar(self, name: str, value: object, default: object) -> Any:
         text = str(value).strip()
         if isinstance(default, bool):
-            if text.lower() not in _TRUTH:
-                raise BadInputError(f'option "{name}" is true or false, not "{value}".')
-            return _TRUTH[text.lower()]
+            return value if isinstance(value, bool) else _truth(name, text)
         if not isinstance(default, int | float):
             return match_name(f'value of "{name}"', text, self.choices) if self.choices else text
         low = -_LARGEST if self.minimum is None else self.minimum
@@ -52,13 +50,9 @@ class Option(NamedTuple):
         return number
 
 
-def match_name(what: str, given: object, known: Mapping[str, object] | tuple[str, ...]) -> str:
-    """The known name that was meant, whatever its letter case and its choice of hyphen or underscore."""
+def _truth(name: str, text: str) -> bool:
+    from arena.text import truth  # Bots import this module, and their start-up is timed.
 
-    def plain(name: object) -> str:
-        return str(name).strip().lower().replace("_", "-")
-
-    for name in known:
-        if plain(name) == plain(given):
-            return name
-    raise unknown(what, given, known)
+    if (meaning := truth(text)) is None:
+        raise BadInputError(f'option "{name}" is true or false, not "{text}".')
+    return meaning

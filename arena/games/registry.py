@@ -5,13 +5,15 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-from arena.errors import BadInputError, unknown
+from arena.errors import BadInputError
 from arena.games.game import Game
+from arena.hints import unknown
 
 DEFAULT_GAME = "cover-your-assets"
 ENTRY_POINTS = "arena.games"
-GAME_FILE_VARIABLE = "ARENA_GAME_FILE"  # Set for bots, so that they too can find a game from a file by its name.
-_BUILT_IN = {
+GAME_FILE_VARIABLE = "ARENA_GAME_FILE"  # For bots: a copy in UTF-8, so that they too find that game by its name.
+FILE_MODULE_PREFIX = "_arena_game_"
+BUILT_IN = {
     "cover-your-assets": "arena.games.cover_your_assets",
     "cover-cover": "arena.games.cover_cover",
 }
@@ -25,17 +27,27 @@ def is_game_file(game: str) -> bool:
 def find_game(game: str) -> type[Game]:
     """A built-in game, a game's file, `openspiel:NAME`, or a game of an installed package."""
     if is_game_file(game):
-        return _load_file(game)
+        from pathlib import Path
+
+        from arena.text import read_text
+
+        return _load_source(read_text(Path(game)), game)
     name = game.strip().lower().replace("_", "-")
-    if name in _BUILT_IN:
-        return _game_in(import_module(_BUILT_IN[name]), name)
+    if name in BUILT_IN:
+        return _game_in(import_module(BUILT_IN[name]), name)
     if name.startswith("openspiel:"):
         from arena.games.openspiel import openspiel_game
 
         return openspiel_game(game.strip().partition(":")[2])
     if game not in by_name and GAME_FILE_VARIABLE in os.environ:
-        _load_file(os.environ[GAME_FILE_VARIABLE])
+        with open(os.environ[GAME_FILE_VARIABLE], encoding="utf-8") as file:
+            _load_source(file.read(), file.name)
     return by_name.get(game) or _load_entry_point(game)
+
+
+def part_of(game: str, part: str) -> ModuleType | None:
+    """A module of a built-in game's folder, such as `scene` or `encoding`. None for any other game."""
+    return import_module(f"{BUILT_IN[game]}.{part}") if game in BUILT_IN else None
 
 
 def _load_entry_point(game: str) -> type[Game]:
@@ -43,7 +55,7 @@ def _load_entry_point(game: str) -> type[Game]:
 
     installed = entry_points(group=ENTRY_POINTS)
     if game not in installed.names:
-        raise unknown("game", game, [*_BUILT_IN, *sorted(installed.names)])
+        raise unknown("game", game, [*BUILT_IN, *sorted(installed.names)])
     try:
         found = installed[game].load()
     except Exception as error:
@@ -56,15 +68,11 @@ def _load_entry_point(game: str) -> type[Game]:
     return cls
 
 
-def _load_file(path: str) -> type[Game]:
+def _load_source(source: str, path: str) -> type[Game]:
     from importlib.machinery import ModuleSpec, SourceFileLoader
-    from pathlib import Path
     from traceback import extract_tb
 
-    from arena.text import read_text
-
-    source = read_text(Path(path))
-    module = ModuleType(f"_arena_game_{abs(hash(source))}")
+    module = ModuleType(f"{FILE_MODULE_PREFIX}{abs(hash(source))}")
     module.__file__ = path
     module.__spec__ = ModuleSpec(module.__name__, SourceFileLoader(module.__name__, path))  # For tracebacks.
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
@@ -76,7 +84,7 @@ def _load_file(path: str) -> type[Game]:
         raise BadInputError(f"{where}: the game does not load: {type(error).__name__}: {error}") from None
     cls = _game_in(module, path)
     name = vars(cls).get("name")
-    if not isinstance(name, str) or not name or name in _BUILT_IN or is_game_file(name) or ":" in name:
+    if not isinstance(name, str) or not name or name in BUILT_IN or is_game_file(name) or ":" in name:
         raise BadInputError(f'{path}: give the class {cls.__name__} a name of its own, such as name = "my-game".')
     by_name[name] = cls
     return cls

@@ -1,13 +1,13 @@
 """A ruleset: a game, its number of players and its options."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.errors import BadInputError
 from arena.games.game import Game
 from arena.games.luck import Luck
-from arena.games.options import match_name
 from arena.games.registry import DEFAULT_GAME, find_game
+from arena.hints import match_name, setting
 
 _MOST_SEATS = 60  # A league notes which rotations of a deal are played in one 64-bit number.
 
@@ -43,7 +43,7 @@ class Ruleset:
             return self.game.default_players or low
         if not low <= players <= high:
             span = str(low) if low == high else f"{low} to {high}"
-            raise BadInputError(f"{self.game.name} is for {span} players, not {players}. Change --players.")
+            raise BadInputError(f"{self.game.name} is for {span} players, not {players}. Change {setting('players')}.")
         return players
 
     @property
@@ -75,6 +75,17 @@ class Ruleset:
 
     def __repr__(self) -> str:
         return f"Ruleset({self.game.name!r}, {self.players}, {self.changed})"
+
+
+class RulesetSpec(NamedTuple):
+    """A ruleset as plain data, which can travel between processes. `game` is a name, or the path of a game's file."""
+
+    game: str
+    players: int | None
+    options: Mapping[str, Any] = {}
+
+    def load(self) -> Ruleset:
+        return Ruleset(self.game, self.players, self.options)
 
 
 def ruleset_title(game: str, players: int, changed: Mapping[str, Any]) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.errors import BadInputError, unknown
+from arena.errors import BadInputError
+from arena.hints import unknown
 from arena.league.bots import find_submitted, stored_source, submitted
 from arena.league.database import LeagueDatabase
 from arena.programs.source import Source, checked_name, default_name, house_source, read_source

@@ -1,26 +1,28 @@
 """The league's bots and their versions."""
 
+import shutil
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.errors import BadInputError, unknown
+from arena.disk import atomic_path
+from arena.errors import BadInputError
+from arena.hints import unknown
 from arena.league.database import LeagueDatabase
 from arena.programs.files import read_files, write_files
-from arena.programs.prepare import make_durable
 from arena.programs.source import Source, source_of
-from arena.sandbox import scratch
 from arena.text import name_key
 
-SHORT_DIGEST = 12
+_SHORT_DIGEST = 12
 _SELECT = """
-SELECT versions.id, name, digest, created, entered IS versions.id, retired, owner
+SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner
 FROM versions JOIN bots ON bots.id = bot
 """
 
 
 class Version(NamedTuple):
     id: int
+    bot_id: int
     name: str
     digest: str
     created: float
@@ -30,7 +32,7 @@ class Version(NamedTuple):
 
     @property
     def short(self) -> str:
-        return self.digest[:SHORT_DIGEST]
+        return self.digest[:_SHORT_DIGEST]
 
 
 def all_versions(league: LeagueDatabase) -> dict[int, Version]:
@@ -48,6 +50,11 @@ def find_submitted(league: LeagueDatabase, name: str) -> Version | None:
     return Version(*row) if row else None
 
 
+def has_version(league: LeagueDatabase, digest: str) -> bool:
+    """Whether any bot has a version with these files."""
+    return bool(league.one("SELECT 1 FROM versions WHERE digest = ?", digest))
+
+
 def keep_version(league: LeagueDatabase, source: Source) -> Version:
     """Store a copy of the source, unless this bot already has that version."""
     key = name_key(source.name)
@@ -57,15 +64,15 @@ def keep_version(league: LeagueDatabase, source: Source) -> Version:
         if not league.one(find, key, source.digest):
             add = "INSERT INTO versions (bot, digest, created) SELECT id, ?, ? FROM bots WHERE key = ?"
             folder = _folder(league, league.insert(add, source.digest, time.time(), key))
-            scratch.remove(str(folder))  # It can be there from a transaction that never ended.
-            write_files(source.files, folder)
-            make_durable(folder)
+            shutil.rmtree(folder, ignore_errors=True)  # It can be there from a transaction that never ended.
+            with atomic_path(folder) as draft:
+                write_files(source.files, draft)
         return Version(*league.one(find, key, source.digest))
 
 
 def stored_source(league: LeagueDatabase, version: Version) -> Source:
     folder = _folder(league, version.id)
-    return source_of(version.name, read_files(folder), str(folder))
+    return source_of(version.name, read_files(folder, as_stored=True), str(folder))
 
 
 def _folder(league: LeagueDatabase, version: int) -> Path:

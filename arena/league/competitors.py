@@ -2,10 +2,12 @@
 
 import secrets
 import unicodedata
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
-from arena.errors import BadInputError, unknown
+from arena.errors import BadInputError
+from arena.hints import unknown
 from arena.league.database import LeagueDatabase
 from arena.programs.source import LONGEST_NAME
 from arena.text import escape_controls, name_key
@@ -49,6 +51,15 @@ def competitor_name(given: str) -> str:
     return name
 
 
+def competitor_names(given: Iterable[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for name in map(competitor_name, given):
+        if name_key(name) in names:
+            raise BadInputError(f'two competitors are called "{name}". Give each a name of their own.')
+        names[name_key(name)] = name
+    return list(names.values())
+
+
 def issue_token(league: LeagueDatabase, name: str) -> str:
     """A competitor's earlier token stops working, and their bots stay theirs."""
     name, token = competitor_name(name), f"arena_{secrets.token_hex(32)}"
@@ -56,6 +67,15 @@ def issue_token(league: LeagueDatabase, name: str) -> str:
         league.rows("INSERT OR IGNORE INTO competitors (name, key) VALUES (?, ?)", name, name_key(name))
         league.rows("UPDATE competitors SET token_hash = ? WHERE key = ?", _hashed(token), name_key(name))
     return token
+
+
+def issue_tokens(league: LeagueDatabase, names: Iterable[str], most_bots: int | None) -> dict[str, str]:
+    """By name. Either all are issued or none."""
+    with league.writing():
+        tokens = {name: issue_token(league, name) for name in names}
+        for name in tokens if most_bots else ():
+            allow_bots(league, name, most_bots or 1)
+    return tokens
 
 
 def revoke_token(league: LeagueDatabase, name: str) -> Competitor:

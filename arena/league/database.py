@@ -4,12 +4,13 @@ import fcntl
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from arena.errors import BadInputError, HarnessError
+from arena.hints import hint
 from arena.league.schema import APPLICATION_ID, FORMAT, STEPS
 
 DATABASE = "league.sqlite"
@@ -22,10 +23,11 @@ class LeagueDatabase:
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.absolute()
         self.cache = self.folder / "cache"  # Bots as they run. It can be deleted between runs.
-        if not exists(folder):
+        if not league_exists(folder):
             if not create:
                 raise BadInputError(
-                    f"there is no league in {folder}. `arena run` starts one; --league names another folder."
+                    f"there is no league in {folder}. Submit a bot or run a tournament to start one,"
+                    f" or choose {_another()}."
                 )
             try:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -33,7 +35,7 @@ class LeagueDatabase:
                 (folder / DATABASE).touch(0o600)
             except OSError as error:
                 raise BadInputError(
-                    f"cannot make a league in {folder}: {error.strerror}. Choose another --league."
+                    f"cannot make a league in {folder}: {error.strerror}. Choose {_another()}."
                 ) from None
         with self._explaining():
             self._db = sqlite3.connect(self.folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None)
@@ -46,15 +48,17 @@ class LeagueDatabase:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         self._db.close()
+        if isinstance(error, sqlite3.DatabaseError):
+            raise _explain(error, self.folder) from error
 
     def _format(self) -> int:
         application, version, tables = self.one(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
         if application != APPLICATION_ID and (application or tables):
-            raise BadInputError(f"{self.folder / DATABASE} is another program's database. Choose another --league.")
+            raise BadInputError(f"{self.folder / DATABASE} is another program's database. Choose {_another()}.")
         if version > FORMAT:
             raise BadInputError(
                 f"the league in {self.folder} was written by a newer Arena (format {version}; this one reads up to"
@@ -129,7 +133,7 @@ class LeagueDatabase:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            raise explain(error, self.folder) from error
+            raise _explain(error, self.folder) from error
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -138,13 +142,17 @@ class LeagueDatabase:
             if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.
                 raise BadInputError(
                     f"a tournament is already running in {self.folder}. Watch it with `arena status`,"
-                    " or choose another --league."
+                    f" or choose {_another()}."
                 )
             yield
 
     def is_running(self) -> bool:
         with open(self.folder / "run.lock", "a") as lock:
             return not _lock(lock.fileno(), 0, fcntl.LOCK_SH)
+
+
+def _another() -> str:
+    return hint("another --league", "another folder")
 
 
 def _lock(descriptor: int, patience: float, how: int = fcntl.LOCK_EX) -> bool:
@@ -159,25 +167,23 @@ def _lock(descriptor: int, patience: float, how: int = fcntl.LOCK_EX) -> bool:
         time.sleep(0.005)
 
 
-def exists(folder: Path) -> bool:
+def league_exists(folder: Path) -> bool:
     """Whether there is a league here. Anything else that is in the way is an error."""
     try:
         names = os.listdir(folder)
     except FileNotFoundError:
         return False
     except OSError as error:
-        raise BadInputError(
-            f"{folder} is not a league: {str(error.strerror).lower()}. Choose another --league."
-        ) from None
+        raise BadInputError(f"{folder} is not a league: {str(error.strerror).lower()}. Choose {_another()}.") from None
     if DATABASE not in names and any(not name.startswith(".") and name != "lost+found" for name in names):
-        raise BadInputError(f"{folder} is not a league: it has other files and no {DATABASE}. Choose another --league.")
+        raise BadInputError(f"{folder} is not a league: it has other files and no {DATABASE}. Choose {_another()}.")
     return DATABASE in names
 
 
-def explain(error: sqlite3.DatabaseError, folder: Path) -> Exception:
+def _explain(error: sqlite3.DatabaseError, folder: Path) -> Exception:
     cause = getattr(error, "sqlite_errorname", "")
     if cause == "SQLITE_NOTADB":
-        return BadInputError(f"{folder} is not a league: {DATABASE} is no SQLite file. Choose another --league.")
+        return BadInputError(f"{folder} is not a league: {DATABASE} is no SQLite file. Choose {_another()}.")
     if cause.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return HarnessError(
             f"cannot write to the league in {folder}: the disk is full or failing ({error}). What was recorded is"
@@ -186,3 +192,8 @@ def explain(error: sqlite3.DatabaseError, folder: Path) -> Exception:
     if cause.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
         return BadInputError(f"cannot open the league in {folder}: {error}. Run Arena as the user who owns it.")
     return HarnessError(f"the league in {folder} failed: {error}. If it is damaged, restore it from a backup.")
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """For `IN (...)`, where there may be more than SQLite takes as parameters."""
+    return ", ".join(str(int(one)) for one in ids)

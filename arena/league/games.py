@@ -1,17 +1,24 @@
 """Reading recorded games."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec import msgpack
 
 from arena.errors import BadInputError
+from arena.hints import hint
 from arena.league.bots import Version, all_versions
-from arena.league.database import LeagueDatabase
+from arena.league.database import LeagueDatabase, id_list
 from arena.league.schema import SEAT
-from arena.referee.heat import Fault
+from arena.records import Fault
+
+# A replay shows all the cards of a deal, so it waits until no bot can be dealt them again.
+_WATCHABLE = """(
+    played = (1 << length(circle) / 4) - 1
+    OR (SELECT finished FROM tournaments WHERE tournaments.id = games.tournament) IS NOT NULL
+)"""
 
 
 @dataclass(slots=True)
@@ -37,20 +44,59 @@ class StoredGame:
 
 def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
     """In the order recorded."""
-    where = f"games.tournament IN ({', '.join(str(int(one)) for one in tournaments)})"
-    return select_games(league, where + " AND games.id IN (SELECT game FROM faults)" * with_faults)
+    where = f"games.tournament IN ({id_list(tournaments)})"
+    return _select(league, where + " AND games.id IN (SELECT game FROM faults)" * with_faults)
 
 
-def find_game(league: LeagueDatabase, given: str) -> StoredGame:
-    text = given.strip().removeprefix("#")
-    if text.isdecimal() and len(text) < 19 and (game := next(select_games(league, "games.id = ?", int(text)), None)):
+def games_by_id(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
+    return _select(league, f"games.id IN ({id_list(ids)})")
+
+
+def watchable_games(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
+    """Those of these games that may be shown to a competitor."""
+    return _select(league, f"games.id IN ({id_list(ids)}) AND {_WATCHABLE}")
+
+
+def games_with_prints(league: LeagueDatabase, tournament: int, version: int, most: int) -> Iterator[StoredGame]:
+    """A version's first watchable games in which any bot printed."""
+    found = league.rows(
+        "SELECT games.id FROM games CROSS JOIN deals ON deals.id = deal"
+        f" WHERE games.tournament = ? AND logs IS NOT NULL AND instr(circle, ?) AND {_WATCHABLE} LIMIT ?",
+        *(tournament, struct.pack("<I", version), most),
+    )
+    return games_by_id(league, [number for (number,) in found])
+
+
+def all_game_ids(league: LeagueDatabase) -> list[int]:
+    return [number for (number,) in league.rows("SELECT id FROM games ORDER BY id")]
+
+
+def has_game(league: LeagueDatabase, number: int) -> bool:
+    return bool(league.one("SELECT 1 FROM games WHERE id = ?", number))
+
+
+def game_spans(league: LeagueDatabase, tournaments: Iterable[int]) -> list[tuple[int, int, int]]:
+    """(tournament, its first game, its last game), the newest first."""
+    where = f"tournament IN ({id_list(tournaments)})"
+    return league.rows(
+        f"SELECT tournament, min(id), max(id) FROM games WHERE {where} GROUP BY 1 ORDER BY 1 DESC"
+    ).fetchall()
+
+
+def find_stored_game(league: LeagueDatabase, given: str | int) -> StoredGame:
+    text = str(given).strip().removeprefix("#")
+    if text.isdecimal() and len(text) < 19 and (game := next(_select(league, "games.id = ?", int(text)), None)):
         return game
     (last,) = league.one("SELECT max(id) FROM games")
-    known = f"The league has games 1 to {last}; `arena games` lists them." if last else "The league has no games yet."
+    known = (
+        f"The league has games 1 to {last}{hint('; `arena games` lists them', '')}."
+        if last
+        else "The league has no games yet."
+    )
     raise BadInputError(f'there is no game "{given}". {known}')
 
 
-def select_games(league: LeagueDatabase, where: str, *values: Any) -> Iterator[StoredGame]:
+def _select(league: LeagueDatabase, where: str, *values: Any) -> Iterator[StoredGame]:
     """`where` is SQL over the tables `games` and `deals`."""
     rows = league.rows(
         "SELECT games.id, games.tournament, label, luck, rated, rules_version, moves, circle, rotation, results, stats,"

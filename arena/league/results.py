@@ -4,8 +4,9 @@ import json
 import struct
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
-from math import ceil, inf
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
+from typing import NamedTuple
 
 from msgspec import msgpack
 
@@ -13,17 +14,20 @@ from arena.games.luck import deal_label
 from arena.league.database import LeagueDatabase
 from arena.league.schema import SEAT
 from arena.league.tournaments import StoredTournament, entries
-from arena.pairing.round_robin import Circle, tables_for
-from arena.referee.heat import FaultTally, GameRecord
-from arena.tournament.runner import FinishedGame
-from arena.tournament.schedule import Stage
+from arena.records import Circle, FaultTally, FinishedGame, GameRecord
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
 _RATE_SAMPLES = 120  # The rate is that of about the last minute.
 
 
+class StoredStage(NamedTuple):
+    number: int
+    deals_asked: int | None
+    deals: int | None  # For each table; None plays on until the deadline.
+
+
 class ResultStore:
-    """A `Ledger` in the league."""
+    """Bots are named by their place in the tournament's field."""
 
     def __init__(self, league: LeagueDatabase, tournament: StoredTournament, rules_version: int) -> None:
         self._league = league
@@ -53,39 +57,42 @@ class ResultStore:
         with self._league.writing():
             self._league.rows("UPDATE tournaments SET finished = ? WHERE id = ?", time.time(), self._id)
 
-    @property
-    def withdrawn(self) -> set[str]:
-        return {self._entries[place].version.name for place in self._out}
+    def name(self, bot: int) -> str:
+        return self._entries[bot].version.name
 
     def tallies(self) -> list[FaultTally]:
         return [FaultTally(entry.games, entry.faults) for entry in self._entries]
 
-    def _still_in(self) -> list[int]:
+    @property
+    def still_in(self) -> list[int]:
         return [place for place in range(len(self._versions)) if place not in self._out]
 
-    def stage(self) -> Stage:
-        number, deals = self._league.one("SELECT stage, deals FROM tournaments WHERE id = ?", self._id)
-        bots = self._still_in()
-        reached: dict[int, int] = {}
-        missing: list[tuple[int, int, int]] = []
-        query = "SELECT table_number, number, played FROM deals WHERE tournament = ? AND stage = ? ORDER BY 1, 2"
-        for table, deal, played in self._league.rows(query, self._id, number):
-            missing += (
-                (table, lost, turn) for lost in range(reached.get(table, 0), deal) for turn in range(self._seats)
-            )
-            reached[table] = deal + 1
-            if played != (1 << self._seats) - 1:
-                tables = tables_for(len(bots), self._seats)
-                _, offset = self._least(tuple(bots[bot] for bot in tables.circle(table, deal)))
-                missing += (
-                    (table, deal, (turn + offset) % self._seats)
-                    for turn in range(self._seats)
-                    if not played >> turn & 1
-                )
-        return Stage(number, bots, deals, reached, missing, [self._entries[bot].version.owner for bot in bots])
+    def is_withdrawn(self, bot: int) -> bool:
+        return bot in self._out
 
-    def withdraw(self, bot: int) -> None:
-        """The next stage is shortened by the deals that the others have already played among themselves."""
+    def owner(self, bot: int) -> int | None:
+        return self._entries[bot].version.owner
+
+    def stage(self) -> StoredStage:
+        return StoredStage(
+            *self._league.one("SELECT stage, deals_asked, deals FROM tournaments WHERE id = ?", self._id)
+        )
+
+    def begun_deals(self, stage: int) -> Iterator[tuple[int, int, int]]:
+        """(table, number, played), in order. `unplayed_rotations` reads the last."""
+        query = "SELECT table_number, number, played FROM deals WHERE tournament = ? AND stage = ? ORDER BY 1, 2"
+        return self._league.rows(query, self._id, stage)
+
+    def is_complete(self, played: int) -> bool:
+        return played == (1 << self._seats) - 1
+
+    def unplayed_rotations(self, circle: Circle, played: int) -> list[int]:
+        _, offset = self._least(circle)
+        return [(turn + offset) % self._seats for turn in range(self._seats) if not played >> turn & 1]
+
+    def withdraw(self, bot: int, next_deals: Callable[[int], int | None]) -> None:
+        """Unrate its deals, and begin the next stage. From the number of deals that stay rated, `next_deals` gives
+        that stage's for each table."""
         league = self._league
         self._out.add(bot)
         with league.writing():
@@ -98,13 +105,10 @@ class ResultStore:
                     kept += 1
             for number in spoiled:
                 league.rows("UPDATE deals SET rated = 0 WHERE id = ?", number)
-            asked, deals = league.one("SELECT deals_asked, deals FROM tournaments WHERE id = ?", self._id)
-            if deals is not None and len(bots := self._still_in()) > 1:
-                tables = tables_for(len(bots), self._seats)
-                deals = max(1, ceil((asked or tables.default_deals) - kept / len(tables)))
-            league.rows("UPDATE tournaments SET stage = stage + 1, deals = ? WHERE id = ?", deals, self._id)
+            league.rows("UPDATE tournaments SET stage = stage + 1, deals = ? WHERE id = ?", next_deals(kept), self._id)
 
     def store(self, games: Sequence[FinishedGame], logs: Sequence[tuple[int, str]], games_left: float) -> None:
+        """Make these durable, all or none. `games_left` is infinite if only the deadline ends the tournament."""
         league = self._league
         played: Counter[int] = Counter()
         faults: Counter[int] = Counter()
@@ -159,7 +163,7 @@ class ResultStore:
         played |= 1 << rotation
         size = SEAT.size * seats
         results = results[: size * rotation] + _packed(record) + results[size * (rotation + 1) :]
-        rated = played == (1 << seats) - 1 and self._out.isdisjoint(heat.circle)
+        rated = self.is_complete(played) and self._out.isdisjoint(heat.circle)
         if deal:
             league.rows(
                 "UPDATE deals SET played = ?, rated = ?, results = ? WHERE id = ?", played, rated, results, deal

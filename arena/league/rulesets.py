@@ -1,16 +1,15 @@
 """The league's rulesets, and its copies of games that came from files."""
 
 import json
-import os
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from arena.disk import atomic_path
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
-from arena.games.ruleset import ruleset_title
+from arena.games.ruleset import RulesetSpec, ruleset_title
 from arena.league.database import LeagueDatabase
-from arena.referee.heat import RulesetSpec
 from arena.text import read_text
 
 _SELECT = "SELECT id, game, players, options, edition, pure_luck FROM rulesets "
@@ -45,8 +44,14 @@ def _copy_of(league: LeagueDatabase, digest: str) -> Path:
     return league.folder / "games" / f"{digest}.py"
 
 
-def file_digest(path: str) -> str:
-    return sha256(read_text(Path(path)).encode()).hexdigest()
+def edition_of(league: LeagueDatabase, game_file: str) -> str | None:
+    """None if the league has never played this file."""
+    row = league.one("SELECT edition FROM game_files WHERE digest = ?", _digest(read_text(Path(game_file))))
+    return row[0] if row else None
+
+
+def _digest(source: str) -> str:
+    return sha256(source.encode()).hexdigest()
 
 
 def keep_ruleset(league: LeagueDatabase, ruleset: Ruleset, game: str, same_rules: bool) -> tuple[int, str | None]:
@@ -67,15 +72,11 @@ def keep_ruleset(league: LeagueDatabase, ruleset: Ruleset, game: str, same_rules
 
 
 def _keep_copy(league: LeagueDatabase, source: str) -> str:
-    digest = sha256(source.encode()).hexdigest()
+    digest = _digest(source)
     copy = _copy_of(league, digest)
     if not copy.exists():
-        copy.parent.mkdir(exist_ok=True)
-        with open(draft := copy.with_suffix(".draft"), "wb") as file:
-            file.write(source.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.rename(copy)
+        with atomic_path(copy) as draft:
+            draft.write_bytes(source.encode())
     return digest
 
 

@@ -5,16 +5,18 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import msgspec
 
 from arena.errors import BadInputError
+from arena.games.ruleset import RulesetSpec
+from arena.hints import hint
 from arena.league.bots import Version, all_versions
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset, all_rulesets
-from arena.pairing.round_robin import tables_for
-from arena.referee.heat import Limits, RulesetSpec
+from arena.records import Limits
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,16 @@ class FaultCount(NamedTuple):
     message: str
 
 
-def all_tournaments(league: LeagueDatabase, where: str = "1", *values: Any) -> list[StoredTournament]:
+def all_tournaments(league: LeagueDatabase) -> list[StoredTournament]:
     """The oldest first."""
+    return _select(league, "1")
+
+
+def tournaments_of(league: LeagueDatabase, ruleset: int) -> list[StoredTournament]:
+    return _select(league, "ruleset = ?", ruleset)
+
+
+def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
     rows = league.rows(
         "SELECT id, ruleset, game_file, limits, warnings, started, deadline, finished, games, games_left,"
         f" games_a_second, seen FROM tournaments WHERE {where} ORDER BY id",
@@ -89,14 +99,16 @@ def all_tournaments(league: LeagueDatabase, where: str = "1", *values: Any) -> l
 
 
 def find_tournament(league: LeagueDatabase, number: int) -> StoredTournament:
-    if 0 < number < 2**63 and (found := all_tournaments(league, "id = ?", number)):
+    if isinstance(number, Integral) and 0 < number < 2**63 and (found := _select(league, "id = ?", int(number))):
         return found[0]
-    raise BadInputError(f"there is no tournament {number}. `arena status` lists them.")
+    raise BadInputError(
+        f"there is no tournament {number!r}. {hint('`arena status` lists them', 'They are numbered from 1')}."
+    )
 
 
 def latest_tournament(league: LeagueDatabase) -> StoredTournament | None:
     """The one that played last, which a resumed tournament may be."""
-    found = all_tournaments(league, "id = (SELECT id FROM tournaments ORDER BY seen DESC, id DESC LIMIT 1)")
+    found = _select(league, "id = (SELECT id FROM tournaments ORDER BY seen DESC, id DESC LIMIT 1)")
     return found[0] if found else None
 
 
@@ -107,7 +119,7 @@ def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
 
 def resumable(league: LeagueDatabase, command: str) -> StoredTournament | None:
     where = "command = ? AND finished IS NULL AND (deadline IS NULL OR deadline > ?)"
-    found = all_tournaments(league, where, command, time.time())
+    found = _select(league, where, command, time.time())
     return found[-1] if found else None
 
 
@@ -129,10 +141,14 @@ def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:
     return [FaultCount(*row) for row in league.rows(query, tournament)]
 
 
-def process_logs(league: LeagueDatabase, version: int, most: int) -> list[tuple[int, str]]:
-    """(tournament, text) of a version's latest heats that wrote anything, the newest first."""
-    query = "SELECT tournament, text FROM logs WHERE version = ? ORDER BY id DESC LIMIT ?"
-    return league.rows(query, version, most).fetchall()
+def change_stamp(league: LeagueDatabase) -> tuple[Any, ...]:
+    """When a game was last stored, and then figures that change with any tournament's state or any bot's."""
+    query = """
+    SELECT (SELECT max(seen) FROM tournaments), count(*), total(finished),
+           (SELECT group_concat(id || ':' || ifnull(entered, '') || ':' || retired) FROM bots)
+    FROM tournaments
+    """
+    return tuple(league.one(query))
 
 
 def begin_tournament(
@@ -142,19 +158,19 @@ def begin_tournament(
     field: Sequence[Version],
     limits: Limits,
     seed: str | None,
+    deals_asked: int | None,
     deals: int | None,
     deadline: float | None,
 ) -> StoredTournament:
     """An unfinished tournament of the same command ends where it stood."""
     now = time.time()
     with league.writing():
-        usual = None if deadline else tables_for(len(field), all_rulesets(league)[ruleset[0]].players).default_deals
         league.rows("UPDATE tournaments SET finished = seen WHERE command = ? AND finished IS NULL", command)
         number = league.insert(
             "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals_asked, deals, started,"
             " seen, deadline) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?)",
             *(*ruleset, command, msgspec.json.encode(limits).decode(), seed or secrets.token_hex(16)),
-            *(deals, deals or usual, now, now, deadline),
+            *(deals_asked, deals, now, now, deadline),
         )
         for place, version in enumerate(field):
             league.rows("INSERT INTO entries (tournament, place, version) VALUES (?, ?, ?)", number, place, version.id)

@@ -13,7 +13,7 @@ from math import ceil, comb, gcd
 from random import Random
 from typing import NamedTuple
 
-Circle = tuple[int, ...]  # Bots in order round a table. Each of its rotations is a seating.
+from arena.records import Circle
 
 _ALL_COMBINATIONS = 130  # With more tables than this, starting their processes would cost more than their games.
 _GAMES_FOR_EACH_BOT = 1000
@@ -49,9 +49,10 @@ class Tables:
             return self._listed[table][deal % self.orders]
         orbit, place = divmod(table, self.bots)  # Only the last orbit can be short.
         first, length = self._shifted[orbit]
-        if orbit not in self._spreads:
-            self._spreads = {orbit: _spread(first, length, self.bots)}
-        return _shift(first, self._spreads[orbit][place], self.bots)
+        spreads = self._spreads  # Another thread's tournament may replace it meanwhile.
+        if orbit not in spreads:
+            spreads = self._spreads = {orbit: _spread(first, length, self.bots)}
+        return _shift(first, spreads[orbit][place], self.bots)
 
     def shared_by_one_owner(self, owners: Sequence[int | None]) -> set[int]:
         """The tables at which two bots of one competitor could signal to each other through their play."""

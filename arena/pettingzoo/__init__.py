@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from arena.errors import BadInputError, missing_extra
+from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import DEFAULT_GAME
-from arena.pettingzoo.encoding import Observation, encoding_of
+from arena.hints import missing_extra
+from arena.pettingzoo.arrays import Arrays, Observation
 from arena_protocol import Turn
 
 __all__ = ["action_at", "env", "observe"]
@@ -36,9 +37,9 @@ def observe(turn: Turn) -> Observation:
     """What the environment gives the agent in this position: `observation` and `action_mask`."""
     if not turn.view:
         raise BadInputError("an observation is made from the view. Leave view=False out of play().")
-    return encoding_of(turn.game, turn.players, turn.options).observe(turn.seat, turn.view, turn.legal)
+    return Arrays(turn.game, turn.players, turn.options).observe(turn.seat, turn.view, turn.legal)
 
 
 def action_at(turn: Turn, index: int) -> Any:
     """The element of `turn.legal` that an action of the environment stands for."""
-    return encoding_of(turn.game, turn.players, turn.options).action_at(index, turn.legal)
+    return Arrays(turn.game, turn.players, turn.options).action_at(index, turn.legal)

@@ -1,19 +1,19 @@
 """Running a bot's build step in the sandbox."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
-from arena.referee.heat import BuildError, Program
+from arena.programs.errors import BuildError
+from arena.records import Program
 from arena.sandbox import scratch
 from arena.sandbox.clock import stat_fields
 from arena.sandbox.confinement import Confinement, confining
+from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
-from arena.sandbox.workdir import library_of, temporary_workshop
+from arena.sandbox.workdir import Workdir
 
 BUILD_SECONDS = 120
 BUILD_MEMORY = 2 * 2**30
@@ -22,54 +22,53 @@ BUILD_FILES = 20_000
 BUILD_PROCESSES = 64
 
 
-def build(program: Program, sandbox: bool, hidden: Sequence[str]) -> None:
+async def build(program: Program, sandbox: bool, hidden: list[str]) -> None:
     """Run the program's command in its folder, which it may write to. Raises `BuildError` if it fails."""
-    with temporary_workshop() as workdir:
-        temporary, log = os.path.join(workdir, "scratch"), os.path.join(workdir, "log")
-        os.mkdir(temporary)
-        command, environment, runtime, own, _ = launch(program, "", temporary, library_of(workdir))
-        secrets = [*hidden, os.path.dirname(workdir), os.path.expanduser("~")]
-        writable = [program.folder, temporary]
-        confinement = Confinement(runtime, own, secrets, writable, BUILD_MEMORY, BUILD_BYTES, builds=True)
-        with open(log, "wb") as output, confining(confinement if sandbox else None) as cell:
-            try:
-                child = subprocess.Popen(
-                    command,
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    cwd=program.folder,
-                    env=environment,
-                    start_new_session=True,
-                    preexec_fn=cell.enter,
-                )
-            except OSError as error:
-                raise BuildError(f'its build cannot run "{program.command[0]}": {error.strerror}.') from None
-        try:
-            problem = _watch(child, [program.folder, workdir])
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
-        if problem:
+    async with Workdir() as workdir:
+        log = os.path.join(workdir.path, "log")
+        if problem := await _run(program, sandbox, hidden, workdir, log):
             with open(log, "rb") as output:
                 said = output.read(6000).decode(errors="replace").replace(program.folder + os.sep, "")
             raise BuildError(f"its build {problem}\n{said}".strip())
-        _finish(program.folder)
+    _finish(program.folder)
 
 
-def _watch(child: subprocess.Popen[bytes], folders: list[str]) -> str | None:
+async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Workdir, log: str) -> str | None:
+    """What went wrong, if anything."""
+    temporary = os.path.join(workdir.path, "scratch")
+    os.mkdir(temporary)
+    how = launch(program, temporary, workdir.library)
+    writable = [program.folder, temporary]
+    confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), writable, BUILD_MEMORY, BUILD_BYTES, True)
+    async with AsyncExitStack() as stack:
+        with open(log, "wb") as output, confining(confinement if sandbox else None) as spec:
+            child = Child(
+                how.command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=program.folder,
+                env=how.environment,
+                preexec_fn=spec.enter,
+            )
+            try:
+                await stack.enter_async_context(child)
+            except OSError as error:
+                return f'cannot run "{program.command[0]}": {error.strerror}.'
+        return await _watch(child, [program.folder, workdir.path])
+
+
+async def _watch(child: Child, folders: list[str]) -> str | None:
     began = time.monotonic()
     while True:
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(0.05)
+        status = await child.wait(0.05)
         processes, memory = _usage(child.pid)
         if any(scratch.overflows(folder, 0, BUILD_BYTES, BUILD_FILES) for folder in folders):
             return f"wrote more than {BUILD_BYTES >> 20} MB or {BUILD_FILES:,} files."
         if processes > BUILD_PROCESSES or memory > BUILD_MEMORY:
             return f"took more than {BUILD_PROCESSES} processes or {BUILD_MEMORY >> 30} GB of memory."
-        if child.returncode is not None:
-            return f"failed with status {child.returncode}:" if child.returncode else None
+        if status is not None:
+            return f"failed with status {status}:" if status else None
         if time.monotonic() - began > BUILD_SECONDS:
             return f"took more than {BUILD_SECONDS} s."
 

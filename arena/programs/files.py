@@ -21,10 +21,11 @@ _LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 _TEXT = (".py", ".js", ".mjs", ".cjs", ".c", ".h", ".sh", ".toml")
 
 
-def read_files(path: Path) -> Files:
+def read_files(path: Path, as_stored: bool = False) -> Files:
+    """`as_stored` is for a folder that Arena wrote. It is taken byte for byte, so that it keeps its version."""
     try:
         if path.is_dir():
-            return _gathered(_walk(path, path), str(path))
+            return dict(_walk(path, path)) if as_stored else _gathered(_walk(path, path), str(path))
         if not stat.S_ISREG(path.stat().st_mode):
             raise BadInputError(f"{path}: not a file or a folder. Give a bot's script, folder or zip.")
         return files_of(path.name, _head(path))
@@ -123,11 +124,16 @@ def _gathered(found: Iterable[tuple[str, bytes]], origin: str) -> Files:
 
 
 def _as_saved_cleanly(name: str, data: bytes) -> bytes:
-    """Source code as UTF-8 with plain newlines, so that it runs, and is the same version, however it was saved."""
-    is_source = name.lower().endswith(_TEXT) or data.lstrip(b"\xef\xbb\xbf").startswith(b"#!")
+    """Source code as UTF-8 with plain newlines, so that it runs, and is the same version, however it was saved.
+
+    All else stays byte for byte. So does a script with a NUL in it: that carries binary data, as a zipapp does.
+    """
+    is_script = data.lstrip(b"\xef\xbb\xbf").startswith(b"#!")
+    is_source = b"\0" not in data if is_script else name.lower().endswith(_TEXT)
     if not is_source or re.match(rb"(?:.*\n)?[ \t]*#.*coding[:=][ \t]*(?!utf-?8)\w", data[:300], re.I):
         return data  # Python reads a file that declares another encoding by itself.
-    return decode(data).encode()
+    text = decode(data)
+    return data if "\0" in text else text.encode()
 
 
 def _unwrapped(files: Files) -> Files:

@@ -1,5 +1,6 @@
 """The Python packages that a bot declares. They come from wheels only, so installing runs none of their code."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -7,9 +8,12 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from arena.errors import HarnessError
-from arena.referee.heat import BuildError
+from arena.programs.errors import BuildError
+from arena.sandbox.confinement import confining
+from arena.sandbox.process import Child
 
 _PROVIDED = {"arena-harness", "arena-protocol", "msgpack"}  # Every bot has these.
 _INSTALL_SECONDS = 900
@@ -39,7 +43,7 @@ def checked_requirements(declared: Sequence[str], python: str, allowed: Sequence
     return sorted(map(str, wanted))
 
 
-def install(requirements: Sequence[str], folder: Path) -> None:
+async def install(requirements: Sequence[str], folder: Path) -> None:
     if find_spec("pip"):
         installer = [sys.executable, "-m", "pip", "install", "--no-input", "--disable-pip-version-check"]
     elif uv := shutil.which("uv"):
@@ -48,14 +52,22 @@ def install(requirements: Sequence[str], folder: Path) -> None:
         raise HarnessError(f"installing a bot's packages needs pip or uv. Run: {sys.executable} -m ensurepip")
     folder.mkdir()
     command = [*installer, "--quiet", "--only-binary", ":all:", "--target", str(folder), "--", *requirements]
-    try:
-        # In the empty folder, so that no name can be taken for a local file.
-        done = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_INSTALL_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise BuildError(f"its packages took more than {_INSTALL_SECONDS} s to install. Declare fewer.") from None
-    if done.returncode:
+    with TemporaryDirectory(prefix="arena-") as temporary, TemporaryFile() as log, confining(None) as spec:
+        async with Child(
+            command,
+            cwd=folder,  # It is empty, so no name can be taken for a local file.
+            env=os.environ | {"TMPDIR": temporary},  # An installer that is killed tidies nothing up.
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            preexec_fn=spec.enter,
+        ) as installing:
+            status = await installing.wait(_INSTALL_SECONDS)
+        log.seek(0)
+        said = log.read().decode(errors="replace")
+    if status is None:
+        raise BuildError(f"its packages took more than {_INSTALL_SECONDS} s to install. Declare fewer.")
+    if status:
         # Only the last line: earlier ones can name the organiser's index, with its password.
-        reason = (done.stderr.strip().splitlines() or ["no reason given"])[-1][:500]
+        reason = (said.strip().splitlines() or ["no reason given"])[-1][:500]
         raise BuildError(f"its packages did not install: {reason}\nCheck their names, and that each has a wheel.")

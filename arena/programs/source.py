@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from arena.config.tournament import read_toml
+from msgspec import Meta, Struct, ValidationError, convert
+
+from arena.config.toml import read_toml
 from arena.errors import BadInputError
-from arena.games.options import match_name
+from arena.hints import match_name, setting
 from arena.programs.files import Files, is_litter, read_files
 from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import decode, name_key, unreadable
@@ -21,6 +23,17 @@ _MANIFEST = "bot.toml"
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".c")
 _CALLS_PLAY = re.compile(rb"^(?!\s*(?:def|function)\b)[^#\n]*\bplay\(", re.M)
 _INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+)# ///$", re.M)  # PEP 723.
+_Text = Annotated[str, Meta(pattern="^[^\0]*$")]
+
+
+class _Manifest(Struct):
+    command: _Text | list[_Text] = ""
+    build: _Text | list[_Text] = ""
+
+
+class _InlineMetadata(Struct, rename="kebab"):
+    dependencies: list[str] = []
+    requires_python: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,7 +69,7 @@ def source_of(name: str, files: Files, origin: str) -> Source:
         command, build = _read_manifest(decode(files[manifest]), f"{origin}: {manifest}")
     else:
         command, build = _usual_commands(_main_script(files, origin))
-    metadata: dict[str, Any] = {}
+    metadata = _InlineMetadata()
     if command[0] in ("python", "python3") and command[1:] and command[1].lower().endswith(".py"):
         script = command[1].removeprefix("./")
         if script not in files:
@@ -64,7 +77,7 @@ def source_of(name: str, files: Files, origin: str) -> Source:
                 f'{origin}: its command names "{script}", which is not among its files. Mend {_MANIFEST}.'
             )
         metadata = _inline_metadata(decode(files[script]), f"{origin}: the script's `# /// script` block")
-    return Source(name, files, command, build, metadata.get("dependencies", []), metadata.get("requires-python", ""))
+    return Source(name, files, command, build, metadata.dependencies, metadata.requires_python)
 
 
 def _main_script(files: Files, origin: str) -> str:
@@ -94,31 +107,27 @@ def _read_manifest(text: str, origin: str) -> tuple[list[str], list[str]]:
     table = read_toml(text, origin)
     try:
         keys = {match_name("key", key, ("command", "build")): value for key, value in table.items()}
-        build = keys.get("build", [])
-        command = _words("command", keys.get("command", []))
+        manifest = convert({key: value for key, value in keys.items() if value}, _Manifest)
+        command = shlex.split(manifest.command) if isinstance(manifest.command, str) else manifest.command
         if not command:
             raise BadInputError('it needs a command, such as: command = "python bot.py"')
-        return command, _words("build", ["sh", "-c", build] if build and isinstance(build, str) else build or [])
+    except ValidationError as error:
+        raise BadInputError(f"{origin}: {error}. Give a command as text, or as a list of words.") from None
     except ValueError as error:
         raise BadInputError(f"{origin}: {error}") from None
+    build = manifest.build
+    return command, ["sh", "-c", build] if build and isinstance(build, str) else list(build)
 
 
-def _words(key: str, value: Any) -> list[str]:
-    words = shlex.split(value) if isinstance(value, str) else value
-    if not isinstance(words, list) or not all(isinstance(word, str) and "\0" not in word for word in words):
-        raise BadInputError(f'"{key}" takes a command as text, or as a list of words.')
-    return words
-
-
-def _inline_metadata(script: str, origin: str) -> dict[str, Any]:
+def _inline_metadata(script: str, origin: str) -> _InlineMetadata:
     blocks = _INLINE_METADATA.findall(script)
     if len(blocks) > 1:
         raise BadInputError(f"{origin} is there {len(blocks)} times. Merge them into one.")
     table = read_toml(re.sub(r"(?m)^# ?", "", blocks[0]), origin) if blocks else {}
-    needs, python = table.get("dependencies", []), table.get("requires-python", "")
-    if not (isinstance(needs, list) and all(isinstance(one, str) for one in [*needs, python])):
-        raise BadInputError(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".')
-    return table
+    try:
+        return convert(table, _InlineMetadata)
+    except ValidationError:
+        raise BadInputError(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".') from None
 
 
 def checked_name(name: str, how_to_rename: str) -> str:
@@ -151,8 +160,8 @@ def bots_within(folder: Path, each: bool) -> list[Path]:
         playing = [path for path in bots if _plays(path)]
         if main and len(playing) > 1:
             raise BadInputError(
-                f"{folder}: is this one bot, or many? For many, add --each. For one, add a {_MANIFEST} with:"
-                f' command = "python {main[0].name}"'
+                f"{folder}: is this one bot, or many? For many, add {setting('each', True)}. For one, add a"
+                f' {_MANIFEST} with: command = "python {main[0].name}"'
             )
         if main or (len(playing) == 1 and playing[0] in scripts) or (len(scripts) == 1 and not playing):
             return [folder]

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from arena.errors import BadInputError
+from arena.hints import setting
 from arena.ratings.groups import find_groups, has_finite_fit
 from arena.ratings.results import Floats, Integers
 
@@ -31,14 +32,17 @@ def fit(wins: Floats, prior: float = DEFAULT_PRIOR, anchor: tuple[int, float] | 
 def fit_strengths(wins: Floats, groups: list[Integers], prior: float) -> Floats:
     """Strengths with a mean of zero in each group. A player in no group has zero."""
     if prior != 0 and not _PRIORS[0] <= prior <= _PRIORS[1]:
-        raise BadInputError(f"a prior of {prior:g} is out of range. Give --prior 0, or {_PRIORS[0]} to {_PRIORS[1]:,}.")
+        raise BadInputError(
+            f"a prior of {prior:g} is out of range. Give {setting('prior', 0)}, or {_PRIORS[0]} to {_PRIORS[1]:,}."
+        )
     strengths = np.zeros(len(wins))
     for members in groups:
         table = wins[np.ix_(members, members)]
         if prior == 0 and not has_finite_fit(table):
             raise BadInputError(
                 "with a prior of 0 some ratings are infinite, because a player or a set of players never lost to "
-                f"the rest, or never beat them. Leave out --prior, or give one above 0, such as {DEFAULT_PRIOR:g}."
+                f"the rest, or never beat them. Leave out {setting('prior')}, "
+                f"or give one above 0, such as {DEFAULT_PRIOR:g}."
             )
         strengths[members] = _maximise(with_prior(table, prior))
     return strengths

@@ -9,30 +9,26 @@ Waudby-Smith and Ramdas, "Estimating means of bounded random variables by bettin
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from arena.errors import BadInputError
 from arena.ratings.bradley_terry import ELO
-from arena.ratings.controls import Controls
 from arena.ratings.results import Floats
-
-Verdict = Literal["A", "B", "none"]
+from arena.records import Verdict
 
 # The best stake is the mean over the variance, and neither is known, so the wealth is split among many stakes.
 # The small ones only pay in very long runs, which can best afford to start with less.
 _STAKES = 0.95 * 0.7 ** np.arange(18)
 _LOG_SHARES = np.log(np.sqrt(_STAKES) / np.sqrt(_STAKES).sum())
-_BLOCK = 50  # Deals between fits of the controls.
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Estimate:
     """A's Elo less B's, with its interval. An end that the deals do not yet bound is infinite."""
 
-    verdict: Verdict | None  # The stronger bot; "none" if they are within the margin; None while undecided.
+    verdict: Verdict  # Said of A. "equal" means within the margin.
     elo: float
     low: float
     high: float
@@ -52,66 +48,48 @@ class SequentialTest:
         if not 0 <= margin < math.inf:
             raise BadInputError(f"a margin of {margin:g} is out of range. Give 0 or more Elo, such as 10.")
         self._direct, self._margin, self._alpha = direct, margin, alpha
-        self._controls: Controls | None = None
         self._log_wealth = np.zeros((2, len(_STAKES)))  # Of A's backers, and of B's.
         self._deals = 0
         self._differences = self._levels = 0.0
-        self.result = Comparison(None, 0.0, -math.inf, math.inf, 0)
+        self.result = Estimate("undecided", 0.0, -math.inf, math.inf, 0)
 
-    def add(self, a: ArrayLike, b: ArrayLike, controls: ArrayLike | None = None) -> Comparison:
+    def add(self, a: ArrayLike, b: ArrayLike) -> Estimate:
         """Take in more deals, in an order that does not depend on how they went. Stop at the first verdict.
 
         `a` and `b` give, for each deal, the share of its opponents that each bot placed above, with a tie as a half.
-        In a direct test they add up to 1. `controls` has a row for each deal, of figures whose true mean is zero.
+        In a direct test they add up to 1.
         """
-        ours, theirs, luck = self._checked(a, b, controls)
-        if self._controls is None:
-            self._controls = Controls(luck.shape[1])
-        for start in range(0, len(ours), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            self._bet(ours[block] - theirs[block], luck[block], self._controls)
+        ours, theirs = self._checked(a, b)
+        gains = np.outer(ours - theirs, _STAKES)
+        self._log_wealth += np.log1p([gains, -gains]).sum(axis=1)
+        self._differences += float((ours - theirs).sum())
         self._deals += len(ours)
         self._levels += float((ours + theirs).sum()) / 2
         if self._deals:
             self.result = self._judge()
         return self.result
 
-    def _checked(self, a: ArrayLike, b: ArrayLike, controls: ArrayLike | None) -> tuple[Floats, Floats, Floats]:
+    def _checked(self, a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats]:
         ours, theirs = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
         if ours.ndim != 1 or ours.shape != theirs.shape or not np.all(np.abs(np.stack([ours, theirs]) - 0.5) <= 0.5):
             raise BadInputError("the shares do not fit. Give each bot one share from 0 to 1 for each deal.")
         if self._direct and not np.allclose(ours + theirs, 1):
             raise BadInputError("the shares of a direct test do not add up to 1. Give B what A did not win.")
-        luck = np.empty((len(ours), 0)) if controls is None else np.asarray(controls, dtype=float)
-        fits = luck.ndim == 2 and len(luck) == len(ours) and np.isfinite(luck).all()
-        if not fits or (self._controls is not None and luck.shape[1] != self._controls.count):
-            raise BadInputError(
-                "the controls do not fit. Give each deal a row of finite numbers, always of one length."
-            )
-        return ours, theirs, luck
+        return ours, theirs
 
-    def _bet(self, differences: Floats, luck: Floats, controls: Controls) -> None:
-        explained, bound = controls.explain(luck)
-        # No bet may lose more than the gambler has, so the boldest take off only a part of the luck.
-        hedges = np.minimum(_STAKES, (1 - _STAKES) / bound) if bound else _STAKES
-        gains = np.outer(differences, _STAKES) - np.outer(explained, hedges)
-        self._log_wealth += np.log(np.maximum([1 + gains, 1 - gains], 1e-300)).sum(axis=1)
-        self._differences += float((differences - explained).sum())
-        controls.learn(luck, differences)
-
-    def _judge(self) -> Comparison:
+    def _judge(self) -> Estimate:
         low, high = self._to_elo(self._least(0)), self._to_elo(-self._least(1))
         # One level deal is added, here and in `_to_elo`, to keep the estimate of a clean sweep finite.
         room = 2 * min(self._levels, self._deals - self._levels)
         elo = self._to_elo(min(max(self._differences, -room), room) / (self._deals + 1))
-        verdict: Verdict | None = None
+        verdict: Verdict = "undecided"
         if low > 0:
-            verdict = "A"
+            verdict = "stronger"
         elif high < 0:
-            verdict = "B"
+            verdict = "weaker"
         elif -self._margin < low and high < self._margin:
-            verdict = "none"
-        return Comparison(verdict, min(max(elo, low), high), low, high, self._deals)
+            verdict = "equal"
+        return Estimate(verdict, min(max(elo, low), high), low, high, self._deals)
 
     def _least(self, side: int) -> float:
         """The least mean difference in this side's favour that its backers' wealth does not refute."""

@@ -1,4 +1,4 @@
-"""The line to one bot process: sending what is queued, and waiting for its messages against the clock."""
+"""The connection to one bot process: sending what is queued, and waiting for its messages against the clock."""
 
 import os
 import select
@@ -6,10 +6,10 @@ from typing import Any
 
 import trio
 
-from arena.referee.heat import BotProcessError
-from arena.referee.wire import Decoder
+from arena.referee.wire import Conversation
 from arena.sandbox.bot_process import BotProcess
 from arena.sandbox.clock import MEASURES_CPU, SLICE, Clock, asleep
+from arena.sandbox.errors import BotProcessError
 
 # A pass through Trio's scheduler costs several times as much as a quick bot's whole turn. So the referee, which has
 # nothing else to do meanwhile, first waits for this long without it.
@@ -18,13 +18,14 @@ _GOODBYE_SECONDS = 0.2
 
 
 class Connection:
-    __slots__ = ("_clock", "_deaf", "_decoder", "_poll", "outbox", "process")
+    __slots__ = ("_clock", "_deaf", "_format", "_poll", "conversation", "outbox", "process")
 
-    def __init__(self, process: BotProcess) -> None:
+    def __init__(self, process: BotProcess, conversation: Conversation) -> None:
         self.process = process
-        self.outbox = bytearray()
+        self.conversation = conversation
+        self.outbox = conversation.outbox
         self._clock = Clock(process.pid)
-        self._decoder = Decoder()
+        self._format = conversation.format
         self._deaf = False
         watcher = select.poll()
         watcher.register(process.incoming, select.POLLIN)
@@ -46,8 +47,8 @@ class Connection:
         if self.outbox:
             self.send()
         if self._poll(_QUICK_MILLISECONDS):
-            self._decoder.check()
-            if messages := self._decoder.feed(os.read(self.process.incoming, 65536)):
+            self._format.check()
+            if messages := self._format.feed(os.read(self.process.incoming, 65536)):
                 return messages, self._clock.settle()
         return None
 
@@ -55,7 +56,7 @@ class Connection:
         """Send, and wait for at least one message. Returns them with the seconds that they cost together."""
         clock = self._clock
         while True:
-            self._decoder.check()
+            self._format.check()
             fed = bool(self.outbox) and self.send()
             if not fed:
                 with trio.move_on_after(SLICE):
@@ -66,7 +67,7 @@ class Connection:
                 data = os.read(self.process.incoming, 65536)
                 if not data:
                     raise await self._gone("closed its stdout")
-                if messages := self._decoder.feed(data):
+                if messages := self._format.feed(data):
                     return messages, clock.settle()
                 is_asleep = False  # It wrote, so no whole slice has passed. The cap below ends a slow drip.
             elif exited or (self._deaf and is_asleep):
@@ -75,17 +76,17 @@ class Connection:
                 continue
             # The cap on wall time is for a bot that gets no core at all, and is far beyond any ordinary load.
             if clock.add_slice(cpu, is_asleep) > allowed or clock.waited > 30 + 30 * allowed:
-                self._decoder.check()
-                if self._decoder.unfinished:
+                self._format.check()
+                if self._format.unfinished:
                     raise BotProcessError("protocol", "began a message and did not finish it in time")
                 raise late(allowed)
 
     async def _gone(self, otherwise: str) -> BotProcessError:
         await self._wait_for_exit()
-        lost = self.process.post_mortem(otherwise)
-        if lost.kind == "crash" and self._decoder.unfinished:
-            return BotProcessError("protocol", f"stopped in the middle of a message, and {lost.message}")
-        return lost
+        error = self.process.post_mortem(otherwise)
+        if error.kind == "crash" and self._format.unfinished:
+            return BotProcessError("protocol", f"stopped in the middle of a message, and {error.message}")
+        return error
 
     async def _wait_for_exit(self) -> None:
         """A process closes its pipes a little before it ends; on a busy machine, long before."""
@@ -96,12 +97,13 @@ class Connection:
             sleeps += not MEASURES_CPU or asleep(self.process.pid)
             await trio.sleep(SLICE)
 
-    def say_goodbye(self) -> None:
+    def shut_down(self) -> None:
+        """Send the last messages, and close the bot's input."""
         if self.outbox:
             self.send()
-        self.process.say_goodbye()
+        self.process.close_input()
 
-    async def see_off(self) -> None:
+    async def drain(self) -> None:
         """Give the bot a moment to read its last messages and leave."""
         with trio.move_on_after(_GOODBYE_SECONDS):
             while True:

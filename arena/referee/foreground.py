@@ -4,21 +4,21 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import sys
-from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, msgpack
+import trio
 from msgspec.structs import replace
 
-from arena.referee.heat import BotProcessError, Program
-from arena.referee.wire import Decoder
+from arena.records import Program
+from arena.referee.seating import game_variables
+from arena.referee.wire import Conversation
+from arena.sandbox.errors import BotProcessError
+from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
-from arena.sandbox.workdir import library_of, temporary_workshop
+from arena.sandbox.workdir import Workdir
 
 _IMPORTS_KIT = re.compile(rb"^[^#\n]*\b(?:from|import)\b[^#\n]*\barena_protocol\b", re.M)
 _FOR_DEBUGGERS = ("TERM", "PYTHONBREAKPOINT", "DISPLAY")
@@ -26,77 +26,76 @@ _GOODBYE_SECONDS = 2
 
 
 class Foreground:
-    """The line to the process. Both directions wait for as long as it takes."""
+    """The connection to the process. Both directions wait for as long as it takes."""
 
-    def __init__(self, child: subprocess.Popen[bytes], incoming: int, outgoing: int, folder: str) -> None:
+    def __init__(
+        self, child: Child, pipes: trio.abc.HalfCloseableStream, conversation: Conversation, folder: str
+    ) -> None:
         self._child = child
-        self._incoming = incoming
-        self._outgoing = outgoing
+        self._pipes = pipes
+        self._conversation = conversation
         self._folder = folder
-        self._decoder = Decoder()
-        self._unread: deque[Any] = deque()
 
-    def send(self, message: Struct) -> None:
-        data = msgpack.encode(message)
-        with suppress(BrokenPipeError):  # `receive` finds out why.
-            while data:
-                data = data[os.write(self._outgoing, data) :]
+    async def receive(self) -> list[Any]:
+        """Send what is queued, and wait for at least one message. Raises `BotProcessError` if there will be none."""
+        await self._send()
+        while True:
+            self._conversation.format.check()
+            if not (data := await self._pipes.receive_some()):
+                raise await self._gone()
+            if messages := self._conversation.format.feed(bytes(data)):
+                return messages
 
-    def receive(self) -> Any:
-        """The next message. Raises `BotProcessError` if there will be none."""
-        while not self._unread:
-            self._decoder.check()
-            if not (data := os.read(self._incoming, 65536)):
-                raise self._gone()
-            self._unread += self._decoder.feed(data)
-        return self._unread.popleft()
+    async def shut_down(self) -> None:
+        """Let the bot read its last messages and leave by itself."""
+        await self._send()
+        await self._pipes.send_eof()
+        await self._child.wait(_GOODBYE_SECONDS)
 
     def tidy(self, text: str) -> str:
         return text.replace(self._folder + os.sep, "")
 
-    def _gone(self) -> BotProcessError:
-        try:
-            status = self._child.wait(_GOODBYE_SECONDS)
-        except subprocess.TimeoutExpired:
+    async def _send(self) -> None:
+        with suppress(trio.BrokenResourceError):  # `receive` finds out why.
+            await self._pipes.send_all(bytes(self._conversation.outbox))
+        self._conversation.outbox.clear()
+
+    async def _gone(self) -> BotProcessError:
+        if (status := await self._child.wait(_GOODBYE_SECONDS)) is None:
             return BotProcessError("protocol", "closed its stdout")
         if status == -signal.SIGINT:
             raise KeyboardInterrupt
-        return BotProcessError(
-            "crash", f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
-        )
+        how = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+        return BotProcessError("crash", how)
 
 
-@contextmanager
-def in_foreground(program: Program, game: str) -> Iterator[Foreground]:
+def uses_terminal(program: Program) -> bool:
+    """Python's kit can take its messages from other pipes, and so leave the terminal to a debugger."""
+    return any(_IMPORTS_KIT.search(script.read_bytes()) for script in Path(program.folder).rglob("*.py"))
+
+
+@asynccontextmanager
+async def in_foreground(program: Program, game: str, conversation: Conversation) -> AsyncIterator[Foreground]:
     """It runs in a copy of its folder, so that it finds the same files as in the arena and can spoil none."""
-    with ExitStack() as stack:
-        workdir = stack.enter_context(temporary_workshop())
-        folder = os.path.join(workdir, "bot")
+    async with Workdir() as workdir, AsyncExitStack() as stack:
+        folder = os.path.join(workdir.path, "bot")
         shutil.copytree(program.folder, folder, symlinks=True)
-        how = launch(replace(program, folder=folder), game, folder, library_of(workdir))
+        how = launch(replace(program, folder=folder), folder, workdir.library, game_variables(game, workdir))
         environment = how.environment | {name: os.environ[name] for name in _FOR_DEBUGGERS if name in os.environ}
         environment["PYTHONUNBUFFERED"] = "1"  # Its prints and ours then come in order, also in a pipe.
         (its_input, outgoing), (incoming, its_output) = os.pipe(), os.pipe()
-        stack.callback(os.close, incoming)
+        pipes = trio.StapledStream(trio.lowlevel.FdStream(outgoing), trio.lowlevel.FdStream(incoming))
+        stack.push_async_callback(trio.aclose_forcefully, pipes)
         wiring: dict[str, Any] = {"stdin": its_input, "stdout": its_output}
-        if any(_IMPORTS_KIT.search(script.read_bytes()) for script in Path(folder).rglob("*.py")):
+        if uses_terminal(program):
             environment["ARENA_DEBUG_PIPES"] = f"{its_input},{its_output}"
             wiring = {"pass_fds": (its_input, its_output)}
-            if sys.stdin and sys.stdin.isatty():  # Ctrl-C is then the debugger's. If it ends the script, we follow.
-                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: None))
+        child = Child(how.command, cwd=folder, env=environment, start_new_session=False, **wiring)
         try:
-            child = subprocess.Popen(how.command, cwd=folder, env=environment, **wiring)
+            await stack.enter_async_context(child)
         except OSError as error:
-            os.close(outgoing)
             raise BotProcessError("start", f'cannot run "{program.command[0]}": {error.strerror}') from None
         finally:
             os.close(its_input)
             os.close(its_output)
-        stack.callback(child.wait)
-        stack.callback(child.kill)
-        try:
-            yield Foreground(child, incoming, outgoing, folder)
-        finally:
-            os.close(outgoing)
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(_GOODBYE_SECONDS)
+        yield Foreground(child, pipes, conversation, folder)

@@ -1,52 +1,11 @@
 """The plain data that goes into a heat and comes out of it."""
 
-from typing import Any, Literal
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from arena.games import Ruleset
-
-FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"]
-
-
-class RulesetSpec(Struct, frozen=True):
-    """A ruleset as it travels. `game` is what `--game` takes."""
-
-    game: str
-    players: int | None
-    options: dict[str, Any] = {}
-
-    def load(self) -> Ruleset:
-        return Ruleset(self.game, self.players, self.options)
-
-
-class Limits(Struct, frozen=True):
-    """What a bot may use: seconds, and bytes of memory."""
-
-    move_time: float
-    bank: float
-    start_time: float
-    memory: int
-    sandbox: bool = True
-
-
-class Program(Struct, frozen=True):
-    """A bot, ready to run."""
-
-    folder: str
-    command: list[str]  # `python SCRIPT.py` means the arena's own Python.
-    packages: str = ""  # A folder of Python packages that the bot declared.
-
-
-class FaultTally(Struct):
-    """A bot's games in a tournament so far, and in how many of them it had a fault."""
-
-    games: int = 0
-    faults: int = 0
-
-    @property
-    def keeps_failing(self) -> bool:
-        return self.faults >= 10 and self.faults * 2 > self.games
+from arena.games.ruleset import RulesetSpec
+from arena.records import FaultTally, GameRecord, Limits, Program
 
 
 class Heat(Struct, frozen=True):
@@ -60,29 +19,6 @@ class Heat(Struct, frozen=True):
     tallies: list[FaultTally] = []  # By seat. If given, the heat ends as soon as a bot keeps failing.
     games_at_once: int = 256  # However many the bots offer to play.
     time_moves: bool = False  # Report the seconds of every move.
-
-
-class Fault(Struct, frozen=True, array_like=True):
-    """A bot's failure in one game. `turn` counts the game's decisions, by all seats, from 1."""
-
-    seat: int
-    kind: FaultKind
-    turn: int
-    message: str
-
-
-class GameRecord(Struct, array_like=True):
-    """A finished game. Its lists are in seat order."""
-
-    index: int  # Its place in the heat's deals.
-    moves: bytes
-    scores: list[float]
-    ranks: list[int]
-    decisions: list[int]
-    seconds: list[float]
-    stats: dict[str, Any]
-    faults: list[Fault]
-    logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
 
 
 class SeatReport(Struct):
@@ -103,18 +39,6 @@ class HeatReport(Struct):
     play_seconds: float
 
 
-class BotProcessError(Exception):
-    """A bot's process has failed and cannot go on."""
-
-    def __init__(self, kind: FaultKind, message: str) -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.message = message
-
-
-class BuildError(Exception):
-    """A bot cannot be made ready to run. The message, which follows its name, says why and how to mend it."""
-
-
-class ForkServerError(SystemExit):
-    """Ends a worker, with nothing scored. If the arena is still there, it has the heat played again."""
+class HeatResult(NamedTuple):
+    records: list[GameRecord]  # In the order of the heat's deals.
+    report: HeatReport

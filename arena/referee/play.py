@@ -9,150 +9,141 @@ from time import monotonic
 
 import trio
 
-from arena.referee import wire
+from arena.games.ruleset import Ruleset
+from arena.records import FaultTally, GameRecord
 from arena.referee.bot_seat import BotSeat
-from arena.referee.heat import BotProcessError, FaultTally, GameRecord, Heat, HeatReport
+from arena.referee.heat import Heat, HeatReport
 from arena.referee.running_game import RunningGame
+from arena.referee.seating import open_seats, shut_down
+from arena.sandbox.errors import BotProcessError
+from arena.sandbox.workdir import Workdir
 
 _YIELD_SECONDS = 0.02  # Quick bots never make the referee wait in Trio, so it lets the other tasks run this often.
 
 
-async def play_heat(heat: Heat, workdir: str, deliver: Callable[[GameRecord], None]) -> HeatReport:
-    """Play the heat's deals, delivering each record as its game ends. No process outlives the call.
-
-    `workdir` is a private folder that holds the `library` for Python bots.
-    """
-    began = monotonic()
-    async with trio.open_nursery() as nursery:
-        referee = _Referee(heat, workdir, deliver, nursery)
-        try:
-            await referee.start()
-            started = monotonic()
-            await referee.play()
-            played = monotonic() - started
-            await referee.part()
-        finally:
-            for player in referee.players:
-                player.dismiss()
-    return HeatReport([player.report for player in referee.players], monotonic() - began - played, played)
+async def play_heat(heat: Heat, workdir: Workdir, deliver: Callable[[GameRecord], None]) -> HeatReport:
+    """Play the heat's deals, delivering each record as its game ends. No bot's process outlives the call."""
+    began, ruleset = monotonic(), heat.rules.load()
+    async with open_seats(heat, ruleset, range(ruleset.players), workdir) as seats:
+        referee = _Referee(heat, ruleset, seats, deliver)
+        await referee.start()
+        started = monotonic()
+        await referee.play()
+        played = monotonic() - started
+        await shut_down(seats)
+    return HeatReport([bot.report for bot in seats], monotonic() - began - played, played)
 
 
 class _Referee:
-    def __init__(self, heat: Heat, workdir: str, deliver: Callable[[GameRecord], None], nursery: trio.Nursery) -> None:
+    def __init__(
+        self, heat: Heat, ruleset: Ruleset, seats: list[BotSeat], deliver: Callable[[GameRecord], None]
+    ) -> None:
         self._heat = heat
+        self._ruleset = ruleset
+        self._seats = seats
         self._deliver = deliver
-        self._ruleset = heat.rules.load()
-        hello = wire.hello(self._ruleset, heat.limits)
-        self.players = [BotSeat(seat, heat, hello, workdir, nursery) for seat in range(len(heat.seats))]
-        self._live: dict[int, RunningGame] = {}  # The oldest first.
+        self._running: dict[int, RunningGame] = {}  # The oldest first.
         self._begun = 0
-        self._stillborn: dict[int, BotProcessError] = {}  # By seat: failures to start, which the next game pays for.
-        self._careful = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
-        self._conduct = [FaultTally(one.games, one.faults) for one in heat.tallies]
+        self._failed_starts: dict[int, BotProcessError] = {}  # By seat. The next game pays for each.
+        self._one_at_a_time = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
+        self._tallies = [FaultTally(one.games, one.faults) for one in heat.tallies]
         self._unjudged: dict[int, GameRecord] = {}
         self._judged = 0
         self._over = False
 
     async def start(self) -> None:
         """Have a process for each seat, or a reason why there is none."""
-        absent = [player for player in self.players if player.line is None]
-        for player in absent:
+        absent = [bot for bot in self._seats if bot.connection is None]
+        for bot in absent:
             try:
-                player.spawn()
-            except BotProcessError as lost:
-                self._stillborn[player.seat] = lost
-        for player in absent:
-            if player.line:
+                await bot.spawn()
+            except BotProcessError as error:
+                self._failed_starts[bot.seat] = error
+        for bot in absent:
+            if bot.connection:
                 try:
-                    await player.greet()
-                except BotProcessError as lost:
-                    player.dismiss()
-                    self._stillborn[player.seat] = lost
+                    await bot.handshake()
+                except BotProcessError as error:
+                    await bot.close()
+                    self._failed_starts[bot.seat] = error
 
     async def play(self) -> None:
-        deals, live, yield_at = len(self._heat.deals), self._live, 0.0
-        window = min(self._heat.games_at_once, *(player.ready.games for player in self.players))
-        while (live or self._begun < deals) and not self._over:
-            while self._begun < deals and len(live) < (1 if self._careful else window) and not self._over:
-                if self._careful and not self._stillborn:
+        deals, running, yield_at = len(self._heat.deals), self._running, 0.0
+        window = min(self._heat.games_at_once, *(bot.ready.games for bot in self._seats))
+        while (running or self._begun < deals) and not self._over:
+            while self._begun < deals and len(running) < (1 if self._one_at_a_time else window) and not self._over:
+                if self._one_at_a_time and not self._failed_starts:
                     await self.start()
                 self._begin()
-            for player in self.players:
-                games = player.waiting
+            for bot in self._seats:
+                games = bot.waiting
                 if not games:
                     continue
-                if self._careful:
-                    oldest = next(iter(live.values()))
+                if self._one_at_a_time:
+                    oldest = next(iter(running.values()))
                     if oldest not in games:
                         continue
                     games.remove(oldest)
                     games = [oldest]
                 else:
-                    player.waiting = []
+                    bot.waiting = []
                 try:
-                    if player.line is None:
-                        await player.greet()
-                    await player.ask(games, self._call_on)
-                except BotProcessError as lost:
-                    self._lose(player, games, lost)
+                    if bot.connection is None:
+                        await bot.handshake()
+                    await bot.ask(games, self._call_on)
+                except BotProcessError as error:
+                    await self._lose(bot, games, error)
             if monotonic() > yield_at:
                 await trio.lowlevel.checkpoint()
                 yield_at = monotonic() + _YIELD_SECONDS
 
-    async def part(self) -> None:
-        lines = [player.line for player in self.players if player.line]
-        for line in lines:
-            line.say_goodbye()
-        for line in lines:
-            await line.see_off()
-
     def _begin(self) -> None:
-        limits, index = self._heat.limits, self._begun
-        listeners = [player.seat for player in self.players if player.ready.events]
-        game = RunningGame(self._ruleset, index, self._heat.deals[index], listeners, limits.move_time + limits.bank)
-        self._live[index] = game
+        index = self._begun
+        listeners = [bot.seat for bot in self._seats if bot.ready.events]
+        game = RunningGame(self._ruleset, index, self._heat.deals[index], listeners, self._heat.limits)
+        self._running[index] = game
         self._begun += 1
-        for player in self.players:
-            if lost := self._stillborn.pop(player.seat, None):
-                game.fault(player.seat, lost.kind, lost.message)
-                self._careful = True
+        for bot in self._seats:
+            if error := self._failed_starts.pop(bot.seat, None):
+                game.fault(bot.seat, error.kind, error.message)
+                self._one_at_a_time = True
             else:
-                player.introduce(game)
+                bot.introduce(game)
         self._call_on(game)
 
     def _call_on(self, game: RunningGame) -> None:
         """Queue a game for the seats that are to act, and play those that have a fault."""
-        while acting := game.acting:
+        while acting := game.legal:
             if not game.stand_ins:
                 for seat in acting:
-                    self.players[seat].waiting.append(game)
+                    self._seats[seat].waiting.append(game)
                 return
             moved = False
-            for seat in tuple(acting):
+            for seat in acting:
                 if seat in game.stand_ins:
                     moved = game.stand_in(seat)
                 else:
-                    self.players[seat].waiting.append(game)
+                    self._seats[seat].waiting.append(game)
             if not moved:
                 return
         self._finish(game)
 
-    def _lose(self, player: BotSeat, unanswered: list[RunningGame], lost: BotProcessError) -> None:
-        player.dismiss()
-        self._careful = True
+    async def _lose(self, bot: BotSeat, unanswered: list[RunningGame], error: BotProcessError) -> None:
+        await bot.close()
+        self._one_at_a_time = True
         game, *others = unanswered
-        player.waiting += others
-        game.fault(player.seat, lost.kind, lost.message)
-        if game.stand_in(player.seat):
+        bot.waiting += others
+        game.fault(bot.seat, error.kind, error.message)
+        if game.stand_in(bot.seat):
             self._call_on(game)
 
     def _finish(self, game: RunningGame) -> None:
         record = game.record()
-        del self._live[game.index]
-        for player in self.players:
-            player.conclude(game, record)
+        del self._running[game.index]
+        for bot in self._seats:
+            bot.conclude(game, record)
         self._deliver(record)
-        if self._conduct:
+        if self._tallies:
             self._judge(record)
 
     def _judge(self, record: GameRecord) -> None:
@@ -160,9 +151,9 @@ class _Referee:
         self._unjudged[record.index] = record
         while due := self._unjudged.pop(self._judged, None):
             self._judged += 1
-            for tallies in self._conduct:
-                tallies.games += 1
+            for tally in self._tallies:
+                tally.games += 1
             for fault in due.faults:
-                self._conduct[fault.seat].faults += 1
-                if self._conduct[fault.seat].keeps_failing:
-                    self.players[fault.seat].report.keeps_failing = self._over = True
+                self._tallies[fault.seat].faults += 1
+                if self._tallies[fault.seat].keeps_failing:
+                    self._seats[fault.seat].report.keeps_failing = self._over = True

@@ -1,24 +1,23 @@
-"""The arena's end of wire protocol 1, with no I/O. protocol/README.md is the specification."""
+"""The arena's end of wire protocol 1, with no I/O. protocol/README.md is the specification.
+
+Nothing else makes or reads a message. How messages become bytes is the job of a format: `msgpack_format.py`.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from reprlib import Repr
+from typing import Annotated, Any
 
-import msgpack
-from msgspec import Struct
-from msgspec.msgpack import Encoder
+from msgspec import Meta, Struct, ValidationError, convert
 
 from arena.games import Ruleset
-from arena.referee.heat import BotProcessError, Limits
+from arena.games.game import Action, GameContractError
+from arena.records import FaultKind, Limits
+from arena.referee.msgpack_format import MsgpackFormat
+from arena.sandbox.errors import BotProcessError
 
 PROTOCOL = 1
-MESSAGE_BYTES = 256 * 1024
-# The decoder allocates an array as soon as it reads its length. With msgpack's own limit of 1,024 levels of
-# nesting, this keeps what a few bytes can claim to about 8 MB.
-CONTAINER_ITEMS = 1024
-
-# msgspec encodes a full turn about four times as fast as msgpack does, but has no streaming decoder.
-_encoder = Encoder()
-encode, encode_into = _encoder.encode, _encoder.encode_into
+BadAnswer = tuple[FaultKind, str]  # A fault after which the process lives on, with its message.
+_UNSENDABLE = (TypeError, ValueError, OverflowError, RecursionError)
 
 
 class Hello(Struct, tag="hello"):
@@ -53,7 +52,7 @@ class End(Struct, tag="end", omit_defaults=True, gc=False):
 
 
 class Ready(Struct, frozen=True):
-    games: int = 1
+    games: Annotated[int, Meta(ge=1)] = 1
     view: bool = True
     events: bool = True
     packed: bool = False
@@ -64,78 +63,102 @@ def hello(ruleset: Ruleset, limits: Limits) -> Hello:
     return Hello(PROTOCOL, ruleset.game.name, ruleset.options, ruleset.players, ruleset.catalogue, told)
 
 
-def read_ready(message: Any) -> Ready:
-    if type(message) is not dict or message.get("type") != "ready":
-        raise unexpected(message, "ready")
-    ready = Ready(**{key: message[key] for key in Ready.__struct_fields__ if message.get(key) is not None})
-    if type(ready.games) is not int or ready.games < 1:
-        raise BotProcessError("protocol", f"`games` in `ready` is a whole number from 1, not {brief(ready.games)}")
-    if {type(ready.view), type(ready.events), type(ready.packed)} != {bool}:
-        raise BotProcessError("protocol", "`view`, `events` and `packed` in `ready` are true or false")
-    return ready
+class Conversation:
+    """With one process. What is to be sent gathers in `outbox`, and what the bot writes goes to `format.feed`."""
+
+    __slots__ = ("_action_type", "_answered", "_asked", "_games", "format", "outbox", "ready")
+
+    def __init__(self, hello: Hello) -> None:
+        self.format = MsgpackFormat()
+        self.outbox = bytearray()
+        self.ready = Ready()
+        self._action_type = int if hello.actions else str
+        self._games = self._asked = self._answered = 0
+        try:
+            self.format.encode_into(hello, self.outbox, -1)
+        except _UNSENDABLE as error:
+            raise unsendable("an option or the catalogue", error) from None
+
+    def read_ready(self, messages: Sequence[Any]) -> None:
+        """Take the bot's first messages."""
+        message = messages[0]
+        if type(message) is not dict or message.get("type") != "ready":
+            raise _unexpected(message, "ready")
+        try:
+            given = {key: message[key] for key in Ready.__struct_fields__ if message.get(key) is not None}
+            self.ready = convert(given, Ready)
+        except ValidationError as error:
+            raise BotProcessError("protocol", f"sent a `ready` that does not fit: {error}") from None
+        self.check_asked_for(messages[1:])
+
+    def start(self, seat: int, seed: int) -> int:
+        """Returns the game's id."""
+        self._games += 1
+        self.format.encode_into(Start(self._games, seat, seed), self.outbox, -1)
+        return self._games
+
+    def turn(self, game: int, legal: Sequence[Action], time: float, view: Any, events: Any) -> None:
+        """`view` and `events` are None if `ready` declined them."""
+        ready, format = self.ready, self.format
+        self._asked += 1
+        try:
+            if ready.packed:
+                view, events = format.pack(view) if ready.view else None, format.pack(events) if ready.events else None
+            format.encode_into(Turn(game, self._asked, legal, time, view, events), self.outbox, -1)
+        except _UNSENDABLE as error:
+            raise unsendable("a view, an event or an action", error) from None
+
+    def end(self, game: int, scores: Sequence[float], ranks: Sequence[int], events: Any) -> None:
+        try:
+            events = self.format.pack(events) if self.ready.packed and self.ready.events else events
+            self.format.encode_into(End(game, scores, ranks, events), self.outbox, -1)
+        except _UNSENDABLE as error:
+            raise unsendable("an event", error) from None
+
+    def check_asked_for(self, messages: Sequence[Any]) -> None:
+        """A bot may not send more answers than there are turns that wait for one."""
+        if len(messages) > self._asked - self._answered:
+            raise _unexpected(messages[-1], "waiting for a turn")
+
+    def read_answer(self, message: Any, legal: Sequence[Action]) -> tuple[Action, Any, BadAnswer | None]:
+        """For the oldest turn that has none: the action, what the bot printed, and what is wrong if anything is."""
+        self._answered = due = self._answered + 1
+        if type(message) is not dict or (n := message.get("n")) != due or type(n) is not int:
+            raise _unexpected(message, f"the answer to turn n={due}")
+        action = message.get("action")
+        if type(action) is self._action_type and action in legal and message.get("type") == "act":
+            return action, message.get("log"), None
+        return None, message.get("log"), self._bad_answer(message, legal)
+
+    def _bad_answer(self, message: dict[str, Any], legal: Sequence[Action]) -> BadAnswer:
+        if any(type(action) is not self._action_type for action in legal):
+            raise GameContractError(
+                f"`legal` must give strings, or indexes of the game's catalogue, not {_brief(list(legal))}."
+            )
+        if message.get("type") == "error":
+            said = message.get("message")
+            return "crash", said.strip() if type(said) is str else "raised an error"
+        if message.get("type") == "act":
+            played = _brief(message.get("action"))
+            return "illegal", f"played {played}, which is not among the legal {_brief(list(legal))}"
+        raise _unexpected(message, "`act` or `error`")
 
 
-def unexpected(message: Any, wanted: str) -> BotProcessError:
+def unsendable(what: str, error: Exception) -> GameContractError:
+    return GameContractError(
+        f"{what} cannot be sent ({error}). Use only None, bool, int, float, str, list, tuple and dict."
+    )
+
+
+def _unexpected(message: Any, wanted: str) -> BotProcessError:
     if type(message) is not dict:
-        return BotProcessError(
-            "protocol", "wrote something that is not a msgpack map. Text belongs on stderr, not on stdout"
-        )
-    return BotProcessError("protocol", f"sent {brief(message)} in place of {wanted}")
+        advice = "Text belongs on stderr, not on stdout"
+        return BotProcessError("protocol", f"wrote something that is not a msgpack map. {advice}")
+    return BotProcessError("protocol", f"sent {_brief(message)} in place of {wanted}")
 
 
-def brief(value: object) -> str:
+def _brief(value: object) -> str:
     """A short form of anything that a bot sent, however large or deep."""
-    from reprlib import Repr
-
     short = Repr()
     short.maxlevel, short.maxstring, short.maxdict = 2, 120, 6
     return short.repr(value)
-
-
-class Decoder:
-    """Turns what a bot writes into messages, within the limits."""
-
-    __slots__ = ("_broken", "_complete", "_fed", "_unpacker")
-
-    def __init__(self) -> None:
-        self._unpacker = msgpack.Unpacker(
-            max_buffer_size=2 * MESSAGE_BYTES,
-            max_array_len=CONTAINER_ITEMS,
-            max_map_len=CONTAINER_ITEMS,
-            strict_map_key=False,
-            unicode_errors="replace",
-        )
-        self._fed = self._complete = 0
-        self._broken = ""
-
-    @property
-    def unfinished(self) -> bool:
-        """Whether a message was begun and not ended."""
-        return self._fed > self._complete
-
-    def feed(self, data: bytes) -> list[Any]:
-        """The messages that this data completes. Sound ones before a broken one count: `check` then raises."""
-        messages = []
-        unpacker = self._unpacker
-        self._fed += len(data)
-        complete = self._complete
-        try:
-            unpacker.feed(data)
-            for message in unpacker:
-                begun, complete = complete, unpacker.tell()
-                if complete - begun > MESSAGE_BYTES:
-                    complete = begun
-                    break
-                messages.append(message)
-        except msgpack.StackError:
-            self._broken = "sent a message that is nested more than 1,024 deep"
-        except (ValueError, TypeError, OverflowError, msgpack.UnpackException) as error:
-            self._broken = f"sent something that is not msgpack within the limits ({error or type(error).__name__})"
-        self._complete = complete
-        if self._fed - complete > MESSAGE_BYTES:
-            self._broken = f"sent a message of more than {MESSAGE_BYTES // 1024} KiB"
-        return messages
-
-    def check(self) -> None:
-        if self._broken:
-            raise BotProcessError("protocol", self._broken)

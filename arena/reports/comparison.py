@@ -1,49 +1,42 @@
 """A comparison's outcome in plain words."""
 
-from collections.abc import Sequence
+from arena.text import counted, escape_controls, escape_controls_in_lines, indented
+from arena.tournament.verdict import Comparison, difference
 
-from arena.ratings import Comparison
-from arena.text import counted
-from arena.tournament.comparison import Faults
-from arena.workbench.story import indented
+_ENDINGS = {
+    "deals": " The test reached its --deals.",
+    "duration": " The test reached its --for.",
+    "faults": " Both keep failing.",
+    "verdict": "",
+    None: " The test was interrupted.",
+}
 
 
-def difference(result: Comparison) -> str:
-    """`+31 Elo, from +4 to +58`."""
-    return f"{_elo(result.elo)} Elo, from {_elo(result.low)} to {_elo(result.high)}"
-
-
-def verdict_lines(result: Comparison, a: str, b: str, margin: float, alpha: float) -> list[str]:
+def format_comparison(result: Comparison, margin: float, alpha: float) -> str:
+    a, b = escape_controls(result.a), escape_controls(result.b)
     verdicts = {
-        "A": f"{a} is stronger than {b}.",
-        "B": f"{b} is stronger than {a}.",
-        "none": f"No difference between {a} and {b} beyond the margin of {margin:g} Elo.",
-        None: f"Undecided between {a} and {b}.",
+        "stronger": f"{a} is stronger than {b}.",
+        "weaker": f"{b} is stronger than {a}.",
+        "equal": f"No difference between {a} and {b} beyond the margin of {margin:g} Elo.",
+        "undecided": f"Undecided between {a} and {b}.{_ENDINGS[result.ended_by]}",
     }
-    if not result.deals:
-        return [verdicts[None], "  Too few games were finished to say anything."]
-    return [
-        verdicts[result.verdict],
-        f"  Difference  {difference(result)} ({a} less {b}; a {100 - 100 * alpha:.10g}% interval)",
-        f"  Error rate  at most {100 * alpha:.10g}%, wherever the test stops",
-        f"  Evidence    {counted(result.deals, 'deal')}, {counted(2 * result.deals, 'game')}",
-    ]
+    lines = ["  Too few games were finished to say anything."]
+    if result.deals:
+        lines = [
+            f"  Difference  {difference(result)} ({a} less {b}; a {100 - 100 * alpha:.10g}% interval)",
+            f"  Error rate  at most {100 * alpha:.10g}%, wherever the test stops",
+            f"  Evidence    {counted(result.deals, 'deal')}, {counted(result.games, 'game')}",
+            *_fault_lines(result),
+        ]
+    return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines]))
 
 
-def faults_lines(names: Sequence[str], faults: Sequence[Faults]) -> list[str]:
-    lines = []
-    for name, its in zip(names, faults, strict=True):
-        for kind, times in its.kinds.most_common():
-            lines += [
-                "",
-                f"{name} had a fault in {times:,} of {counted(its.tallies.games, 'game')}: {kind}. The first:",
-            ]
-            lines += indented(its.first_messages[kind])
-    if not lines:
+def _fault_lines(result: Comparison) -> list[str]:
+    if not result.faults:
         return ["  Faults      none"]
+    lines = []
+    for one in result.faults:
+        how_often = f"{one.times:,} of {counted(one.games, 'game')}"
+        lines += ["", f"{escape_controls(one.bot)} had a fault in {how_often}: {one.kind}. The first:"]
+        lines += indented(one.message)
     return [*lines, "", "A fault ranks a bot last in its game. `arena check` says how to mend it."]
-
-
-def _elo(elo: float) -> str:
-    """Near zero a decimal shows on which side an end lies."""
-    return f"{elo + 0.0:+,.{1 if abs(elo) < 99.95 else 0}f}".replace("inf", "infinity")

@@ -18,9 +18,9 @@ def fault_report(league: LeagueDatabase, tournament: int) -> str:
         ]
         for fault in fault_counts(league, tournament)
     ]
-    sheet = TextTable(["Bot", "Fault", ">Times", "First in", "What happened"], rows)
+    table = TextTable(["Bot", "Fault", ">Times", "First in", "What happened"], rows)
     advice = "`arena replay ID` shows a game with the whole message."
-    return document([f"Faults in tournament {tournament}", sheet, advice], "table") if rows else ""
+    return document([f"Faults in tournament {tournament}", table, advice], "table") if rows else ""
 
 
 def _gist(message: str) -> str:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from arena.reports.tables import TextTable, csv_lines, document
-from arena.standings.compute import Row, Standings
+from arena.standings.table import Row, Standings
 from arena.text import counted, short_time
 
 _HEAD_TO_HEAD_BOTS = 16  # More do not fit a terminal.
@@ -16,22 +17,22 @@ def format_standings(standings: Standings, form: str, details: bool | None = Non
     if form == "json":
         return json.dumps(standings_json(standings, details is not False), indent=2) + "\n"
     if form == "csv":
-        rows = [_row_json(row) for row in standings.rows]
+        rows = [asdict(row) for row in standings.rows]
         return "".join(csv_lines([list(rows[0]), *(list(row.values()) for row in rows)]))
-    parts: list[str | TextTable] = [heading(standings), *standings.above, _main_sheet(standings)]
+    parts: list[str | TextTable] = [heading(standings), *standings.caveats, _main_table(standings)]
     if any(row.level_with_next for row in standings.rows):
         parts.append("A rank marked ? cannot be told apart from the next one.")
-    parts += standings.below
+    parts += footnotes(standings)
     rated = sum(row.elo is not None for row in standings.rows)
     if rated and (rated <= _HEAD_TO_HEAD_BOTS if details is None else details):
         parts += [
             "Head to head: how often each row placed above each column, in %",
-            _head_to_head_sheet(standings, rated),
+            _head_to_head_table(standings, rated),
         ]
     if standings.seats and details is not False:
         seats = [
-            [str(seat), signed(elo), f"{signed(low)} to {signed(high)}"]
-            for seat, (elo, low, high) in enumerate(standings.seats)
+            [str(seat), signed(one.elo), f"{signed(one.low)} to {signed(one.high)}"]
+            for seat, one in enumerate(standings.seats)
         ]
         parts += [
             "The advantage of each seat over the average seat",
@@ -45,6 +46,10 @@ def heading(standings: Standings) -> str:
     return f"{standings.title}: {counted(standings.games, 'rated game')}{over}"
 
 
+def footnotes(standings: Standings) -> list[str]:
+    return [note for note in standings.notes if note not in standings.caveats]
+
+
 def signed(elo: float) -> str:
     return f"{round(elo):+}" if round(elo) else "0"
 
@@ -53,19 +58,19 @@ def score_text(score: float) -> str:
     return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.2f}"
 
 
-def _span(best: int, worst: int) -> str:
-    return str(best) if best == worst else f"{best}-{worst}"
+def _span(row: Row) -> str:
+    return str(row.best_rank) if row.best_rank == row.worst_rank else f"{row.best_rank}-{row.worst_rank}"
 
 
-def _main_sheet(standings: Standings) -> TextTable:
+def _main_table(standings: Standings) -> TextTable:
     rows = standings.rows
     many_groups = any((row.group or 0) > 1 for row in rows)
     columns: dict[str, Callable[[Row], object]] = {
         ">Group": lambda row: many_groups and row.group,
         "Rank": lambda row: f"{row.rank}{'?' * row.level_with_next}" if row.rank else "-",
-        "Range": lambda row: row.rank_range and _span(*row.rank_range),
+        "Range": lambda row: row.rank and _span(row),
         "Bot": lambda row: row.bot,
-        "Version": lambda row: row.version and row.version.digest[:7],
+        "Version": lambda row: row.version and row.version[:7],
         ">Elo": lambda row: "-" if row.elo is None else f"{row.elo:.0f}",
         ">95% interval": lambda row: row.low is not None and f"{row.low:.0f} to {row.high:.0f}",
         ">Change": lambda row: row.change is not None and signed(row.change),
@@ -87,7 +92,7 @@ def share_above(standings: Standings, one: int, other: int) -> float | None:
     return float(won / (won + lost)) if won + lost else None
 
 
-def _head_to_head_sheet(standings: Standings, rated: int) -> TextTable:
+def _head_to_head_table(standings: Standings, rated: int) -> TextTable:
     rows = []
     for one, row in enumerate(standings.rows[:rated]):
         shares = [share_above(standings, one, other) for other in range(rated)]
@@ -95,44 +100,15 @@ def _head_to_head_sheet(standings: Standings, rated: int) -> TextTable:
     return TextTable([">", "Bot", *(f">({one + 1})" for one in range(rated))], rows)
 
 
-def _rounded(value: float | None, digits: int) -> float | None:
-    return None if value is None else round(value, digits) + 0.0
-
-
-def _row_json(row: Row) -> dict[str, Any]:
-    best, worst = row.rank_range or (None, None)
-    return {
-        "rank": row.rank,
-        "bot": row.bot,
-        "version": row.version and row.version.short,
-        "elo": _rounded(row.elo, 3),
-        "low": _rounded(row.low, 3),
-        "high": _rounded(row.high, 3),
-        "games": row.games,
-        "wins": _rounded(row.wins, 6),
-        "faults": row.faults,
-        "best_rank": best,
-        "worst_rank": worst,
-        "level_with_next": row.level_with_next,
-        "group": row.group,
-        "change": _rounded(row.change, 3),
-        "mean_score": _rounded(row.mean_score, 4),
-        "move_seconds": _rounded(row.move_seconds, 7),
-        "status": row.status or None,
-    }
-
-
 def standings_json(standings: Standings, details: bool = True) -> dict[str, Any]:
     whole: dict[str, Any] = {
-        "ruleset": standings.title if standings.ruleset else None,
+        "ruleset": standings.ruleset,
         "games": standings.games,
-        "standings": [_row_json(row) for row in standings.rows],
-        "tournaments": [one.id for one in standings.tournaments],
-        "notes": [*standings.above, *standings.below],
+        "standings": [asdict(row) for row in standings.rows],
+        "tournaments": standings.tournaments,
+        "notes": standings.notes,
     }
     if details:
         whole["head_to_head"] = standings.head_to_head.tolist()
-        whole["seats"] = [
-            dict(zip(("elo", "low", "high"), (round(one, 3) for one in seat), strict=True)) for seat in standings.seats
-        ]
+        whole["seats"] = [asdict(seat) for seat in standings.seats]
     return whole

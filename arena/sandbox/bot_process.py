@@ -5,92 +5,124 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping
+from contextlib import AsyncExitStack, ExitStack, suppress
+from typing import NamedTuple, Self
 
 import trio
 
 from arena.errors import HarnessError
-from arena.referee.heat import BotProcessError, Heat, Program
+from arena.records import Limits, Program
 from arena.sandbox import scratch
 from arena.sandbox.confinement import Confinement, confining
-from arena.sandbox.fork_client import Forked, fork_server
-from arena.sandbox.limits import PATROL_SECONDS, excess, over_memory
+from arena.sandbox.errors import BotProcessError
+from arena.sandbox.fork_client import Forked
+from arena.sandbox.limits import CHECK_SECONDS, excess, over_memory
+from arena.sandbox.process import Child, Process
 from arena.sandbox.runtime import launch
-from arena.sandbox.workdir import library_of
+from arena.sandbox.workdir import Workdir
 
 LOG_BYTES = 16 * 1024  # Of a longer log, the first and the last half of this are kept.
 _OUT_OF_MEMORY = re.compile(r"MemoryError|out of memory|bad_alloc|cannot allocate memory|allocation.*failed", re.I)
 _BAD_COMMAND = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG)
 
 
-class BotProcess:
-    """Its maker must call `close`. `incoming` and `outgoing` are descriptors that never block."""
+class Surroundings(NamedTuple):
+    """What is the same for all the bots of a heat."""
 
-    def __init__(self, program: Program, heat: Heat, workdir: str) -> None:
+    workdir: Workdir
+    limits: Limits
+    hidden: list[str]  # Paths that no bot may read.
+    variables: Mapping[str, str]  # For their environment.
+
+
+class BotProcess:
+    """It runs within its `async with`. `incoming` and `outgoing` are descriptors that never block.
+
+    A task in `nursery` keeps the log's pipe empty, and holds the limits.
+    """
+
+    def __init__(self, program: Program, surroundings: Surroundings, nursery: trio.Nursery) -> None:
         self._program = program
-        self._memory = heat.limits.memory
+        self._surroundings = surroundings
+        self._nursery = nursery
+        self._memory = surroundings.limits.memory
         self._log = bytearray()
         self._excess: str | None = None
         self._watching = trio.CancelScope()
+        self._open: list[int] = []
         # A name that cannot be guessed: the sandbox does not hide whether a path exists.
-        self._scratch = os.path.join(workdir, os.urandom(16).hex())
-        os.mkdir(self._scratch, 0o700)
-        ours: list[int] = []
-        try:
-            names = os.listdir(program.folder)
+        self._scratch = os.path.join(surroundings.workdir.path, os.urandom(16).hex())
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            os.mkdir(self._scratch, 0o700)
+            stack.callback(scratch.remove, self._scratch)
+            names = os.listdir(self._program.folder)
             self._links = len(names)
             for name in names:  # The bot works in its scratch folder, and finds its own files there too.
-                os.symlink(os.path.join(program.folder, name), os.path.join(self._scratch, name))
+                os.symlink(os.path.join(self._program.folder, name), os.path.join(self._scratch, name))
+            stack.callback(self._close_pipes)
             with ExitStack() as theirs:
-                streams = []
-                for read_by_bot in (True, False, False):
-                    reading, writing = os.pipe()
-                    ours.append(writing if read_by_bot else reading)
-                    streams.append(reading if read_by_bot else writing)
-                    theirs.callback(os.close, streams[-1])
-                    os.set_blocking(ours[-1], False)
-                self._child = self._spawn(heat, workdir, streams)
-        except BaseException:
-            for descriptor in ours:
-                os.close(descriptor)
-            scratch.remove(self._scratch)
-            raise
-        self.outgoing, self.incoming, self._errors = self._open = ours
-        self.pid = self._child.pid
+                streams = [self._pipe(read_by_bot, theirs) for read_by_bot in (True, False, False)]
+                self.outgoing, self.incoming, self._errors = self._open
+                stack.callback(self._read_log)
+                self._process = await self._start(streams, stack)
+            self.pid = self._process.pid
+            stack.callback(self._watching.cancel)
+            self._nursery.start_soon(self._watch)
+            self._stack = stack.pop_all()
+        return self
 
-    def _spawn(self, heat: Heat, workdir: str, streams: list[int]) -> "Forked | subprocess.Popen[bytes]":
-        library = library_of(workdir)
-        how = launch(self._program, heat.rules.game, self._scratch, library)
-        hidden = [*heat.hidden, os.path.dirname(workdir), os.path.expanduser("~")]
-        confinement = Confinement(how.runtime, how.own, hidden, [self._scratch], self._memory)
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def _pipe(self, read_by_bot: bool, theirs: ExitStack) -> int:
+        """Returns the bot's end."""
+        reading, writing = os.pipe()
+        its_end, our_end = (reading, writing) if read_by_bot else (writing, reading)
+        theirs.callback(os.close, its_end)
+        self._open.append(our_end)
+        os.set_blocking(our_end, False)
+        return its_end
+
+    def _close_pipes(self) -> None:
+        for descriptor in self._open:
+            trio.lowlevel.notify_closing(descriptor)
+            os.close(descriptor)
+
+    async def _start(self, streams: list[int], stack: AsyncExitStack) -> Process:
+        workdir, limits, hidden, variables = self._surroundings
+        how = launch(self._program, self._scratch, workdir.library, variables)
+        confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), [self._scratch], self._memory)
         try:
-            with confining(confinement if heat.limits.sandbox else None) as cell:
+            with confining(confinement if limits.sandbox else None) as spec:
                 if how.script:
-                    return fork_server(library).start(how.script, how.environment, self._scratch, streams, cell)
-                # Not Trio's `open_process`: it spawns from a thread that ends when idle, and the child would too.
-                return subprocess.Popen(
+                    server = await workdir.fork_server()
+                    return await stack.enter_async_context(Forked(server, how, self._scratch, streams, spec))
+                stdin, stdout, stderr = streams
+                child = Child(
                     how.command,
-                    stdin=streams[0],
-                    stdout=streams[1],
-                    stderr=streams[2],
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
                     cwd=self._scratch,
                     env=how.environment,
-                    start_new_session=True,
-                    preexec_fn=cell.enter,
+                    preexec_fn=spec.enter,
                 )
+                return await stack.enter_async_context(child)
         except (OSError, subprocess.SubprocessError) as error:
             if isinstance(error, OSError) and error.errno in _BAD_COMMAND and error.filename == how.command[0]:
                 raise BotProcessError("start", f'cannot run "{self._program.command[0]}": {error.strerror}') from None
             raise HarnessError(f"cannot start a bot: {error}. Run `arena doctor`.") from None
 
-    async def watch(self) -> None:
-        """Keep the log's pipe empty and hold the limits, until the process is closed."""
+    async def _watch(self) -> None:
         with self._watching:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._keep_log)
                 while not self._excess:
-                    await trio.sleep(PATROL_SECONDS)
-                    self.patrol()
+                    await trio.sleep(CHECK_SECONDS)
+                    self.check_limits()
 
     async def _keep_log(self) -> None:
         with suppress(trio.ClosedResourceError):
@@ -116,25 +148,25 @@ class BotProcess:
         """Text from the bot, with its files named as its author names them."""
         return text.replace(self._program.folder + os.sep, "").replace(self._scratch + os.sep, "")
 
-    def patrol(self) -> bool:
+    def check_limits(self) -> bool:
         """End the process if it is over a limit, and say whether it is."""
         if not self._excess and not self._watching.cancel_called:
             self._excess = excess(self.pid, self._scratch, self._memory, self._links)
             if self._excess:
-                self._kill()
+                self.signal(signal.SIGKILL)
         return self._excess is not None
 
     @property
     def exited(self) -> bool:
-        return self._child.poll() is not None
+        return self._process.status is not None
 
     def post_mortem(self, otherwise: str) -> BotProcessError:
         """Why the process stopped answering. `otherwise` is what it did, if it is still running."""
         self._read_log()
         last_words = self.log[-4000:].strip()
-        if self.patrol():
+        if self.check_limits():
             return BotProcessError("memory", f"{self._excess}")
-        if (status := self._child.poll()) is None:
+        if (status := self._process.status) is None:
             return BotProcessError("protocol", otherwise)
         if status == -signal.SIGXFSZ or (status and _OUT_OF_MEMORY.search(last_words)):
             return BotProcessError("memory", f"{over_memory(self._memory)}\n{last_words}".strip())
@@ -145,21 +177,9 @@ class BotProcess:
         )
         return BotProcessError("crash", f"{how}\n{last_words}".strip())
 
-    def say_goodbye(self) -> None:
+    def close_input(self) -> None:
         self._open.remove(self.outgoing)
         os.close(self.outgoing)
 
-    def _kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a group of zombies.
-            os.killpg(self.pid, signal.SIGKILL)
-
-    def close(self) -> None:
-        self._watching.cancel()
-        self._kill()
-        self._child.wait()
-        self._read_log()
-        trio.lowlevel.notify_closing(self._errors)
-        trio.lowlevel.notify_closing(self.incoming)
-        for descriptor in self._open:
-            os.close(descriptor)
-        scratch.remove(self._scratch)
+    def signal(self, number: int) -> None:
+        self._process.signal(number)

@@ -53,7 +53,7 @@ def gaps(wanted: bool = True) -> list[str]:
 
 
 class SandboxSpec(NamedTuple):
-    """All that one child needs to lock itself in. What is slow has been done, in the parent."""
+    """All that one child needs to confine itself. What is slow has been done, in the parent."""
 
     parent: int
     locks: kernel.Locks | None

@@ -5,90 +5,99 @@ import os
 import socket
 import subprocess
 from collections.abc import Sequence
-from functools import cache
+from contextlib import AsyncExitStack, suppress
+from typing import Self
 
-from arena.referee.heat import ForkServerError, Program
+from arena.records import Program
+from arena.sandbox import fork_server
 from arena.sandbox.confinement import SandboxSpec
-from arena.sandbox.fork_server import FORK, POLL, REPLY, REQUEST, WAIT
-from arena.sandbox.runtime import launch
+from arena.sandbox.errors import ForkServerError
+from arena.sandbox.fork_server import FORK, PEEK, REAP, REPLY, REQUEST, SIGNAL
+from arena.sandbox.process import Child, Process
+from arena.sandbox.runtime import Launch, launch
 
 
 class ForkServer:
-    """It dies with the thread that started it, and its bots die with it."""
+    """It also dies with the thread that started it, and its bots die with it."""
 
     def __init__(self, library: str) -> None:
-        self._channel, theirs = socket.socketpair()
-        with theirs:
-            module = ["-S", "-P", "-c", "from arena.sandbox.fork_server import main; main()"]
-            how = launch(
-                Program(library, ["python", *module, str(os.getpid()), str(theirs.fileno())]), "", "/", library
-            )
-            # Pipes, so that its standard streams are set up as a bot's will be.
-            self._process = subprocess.Popen(
-                how.command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd="/",
-                env=how.environment,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
+        self._library = library
 
-    def ask(self, verb: bytes, pid: int = 0, descriptors: Sequence[int] = ()) -> tuple[bool, int]:
-        try:
-            request = REQUEST.pack(verb, pid)
+    async def __aenter__(self) -> Self:
+        self._channel, theirs = socket.socketpair()
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self._channel)
+            with theirs:
+                code = f"from {fork_server.__name__} import main; main()"
+                command = ["python", "-S", "-P", "-c", code, str(os.getpid()), str(theirs.fileno())]
+                how = launch(Program(self._library, command), "/", self._library)
+                # Pipes, so that its standard streams are set up as a bot's will be.
+                pipe = subprocess.PIPE
+                self._process = Child(
+                    how.command,
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=pipe,
+                    cwd="/",
+                    env=how.environment,
+                    pass_fds=[theirs.fileno()],
+                )
+                await stack.enter_async_context(self._process)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def ask(self, verb: bytes, pid: int = 0, signal: int = 0, descriptors: Sequence[int] = ()) -> tuple[bool, int]:
+        with suppress(OSError):
+            request = REQUEST.pack(verb, pid, signal)
             if descriptors:
                 socket.send_fds(self._channel, [request], descriptors)
             else:
                 self._channel.sendall(request)
             if reply := self._channel.recv(REPLY.size, socket.MSG_WAITALL):
                 return REPLY.unpack(reply)
-        except OSError:
-            pass
-        # Its bots died through no fault of theirs. A worker that ends has its heat tried again.
-        said = self._process.stderr.read().decode(errors="replace") if self._process.stderr else ""
-        raise ForkServerError(f"The process that starts Python bots has ended. {said}")
+        raise ForkServerError(f"the process that starts Python bots has ended. {self._last_words()}")
 
-    def start(
-        self, script: list[str], environment: dict[str, str], folder: str, streams: list[int], cell: SandboxSpec
-    ) -> "Forked":
-        """Returns once the bot is confined."""
+    def _last_words(self) -> str:
+        """Without waiting for their end: a copy that it made as it died may hold the pipe open, and wait for us."""
+        assert self._process.stderr
+        os.set_blocking(self._process.stderr.fileno(), False)
+        return (self._process.stderr.read() or b"").decode(errors="replace")
+
+
+class Forked(Process):
+    """A Python bot. Entering the block returns once it is confined."""
+
+    def __init__(self, server: ForkServer, how: Launch, folder: str, streams: list[int], spec: SandboxSpec) -> None:
+        self._server = server
+        self._orders = marshal.dumps((how.script, how.environment, folder, spec.locks))
+        self._descriptors = [*streams, *([] if spec.ruleset is None else [spec.ruleset])]
+
+    async def __aenter__(self) -> Self:
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
-                ruleset = [] if cell.ruleset is None else [cell.ruleset]
-                forked, pid = self.ask(FORK, descriptors=[theirs.fileno(), *streams, *ruleset])
+                forked, self.pid = self._server.ask(FORK, descriptors=[theirs.fileno(), *self._descriptors])
             if not forked:
-                raise OSError(pid, os.strerror(pid))
-            ours.sendall(marshal.dumps((script, environment, folder, cell.locks)))
-            ours.shutdown(socket.SHUT_WR)
-            if failure := ours.recv(4096):
-                raise subprocess.SubprocessError(failure.decode(errors="replace"))
-        return Forked(self, pid)
+                raise OSError(self.pid, os.strerror(self.pid))
+            try:
+                ours.sendall(self._orders)
+                ours.shutdown(socket.SHUT_WR)
+                if failure := ours.recv(4096):
+                    raise subprocess.SubprocessError(failure.decode(errors="replace"))
+            except BaseException:
+                await self.__aexit__()
+                raise
+        return self
 
+    def _peek(self) -> int | None:
+        ended, status = self._server.ask(PEEK, self.pid)
+        return status if ended else None
 
-class Forked:
-    """As much of `subprocess.Popen` as the referee uses."""
+    def _signal(self, number: int) -> None:
+        self._server.ask(SIGNAL, self.pid, number)
 
-    def __init__(self, server: ForkServer, pid: int) -> None:
-        self.pid = pid
-        self._server = server
-        self._code: int | None = None
-
-    def poll(self) -> int | None:
-        return self._status(POLL)
-
-    def wait(self) -> int | None:
-        return self._status(WAIT)
-
-    def _status(self, verb: bytes) -> int | None:
-        if self._code is None:
-            ended, code = self._server.ask(verb, self.pid)
-            self._code = code if ended else None
-        return self._code
-
-
-@cache
-def fork_server(library: str) -> ForkServer:
-    return ForkServer(library)
+    def _reap(self) -> None:
+        self._server.ask(REAP, self.pid)

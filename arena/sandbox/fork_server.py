@@ -15,12 +15,21 @@ import sys
 
 import msgpack  # noqa: F401 (for the bots)
 
-from arena.sandbox.kernel import apply_sandbox, die_with_parent
+from arena.sandbox.kernel import apply_sandbox, die_with_parent, exit_status, signal_group
 from arena.sandbox.python_start import run_script
 
-REQUEST = struct.Struct("ci")  # FORK with descriptors, or POLL or WAIT with a process id.
+REQUEST = struct.Struct("cii")  # FORK with descriptors; or another verb, a process id and a signal's number.
 REPLY = struct.Struct("?i")  # Whether there is an answer, and the process id or exit code; else an errno or zero.
-FORK, POLL, WAIT = b"f", b"p", b"w"
+FORK, PEEK, SIGNAL, REAP = b"f", b"p", b"s", b"r"
+
+
+def _tend(verb: bytes, pid: int, signal: int) -> int | None:
+    """Only a parent knows that an id is still its child's, so the signals for a bot are sent from here."""
+    if verb == SIGNAL:
+        signal_group(pid, signal)
+    elif verb == REAP:
+        os.waitpid(pid, 0)
+    return exit_status(pid) if verb == PEEK else None
 
 
 def _serve(channel: _socket.socket) -> list[int]:
@@ -29,10 +38,10 @@ def _serve(channel: _socket.socket) -> list[int]:
         request, attached, *_ = channel.recvmsg(REQUEST.size, _socket.CMSG_SPACE(5 * 4))
         if not request:
             os._exit(0)
-        verb, pid = REQUEST.unpack(request)
+        verb, pid, signal = REQUEST.unpack(request)
         if verb != FORK:
-            ended, status = os.waitpid(pid, os.WNOHANG if verb == POLL else 0)
-            channel.send(REPLY.pack(bool(ended), os.waitstatus_to_exitcode(status)))
+            status = _tend(verb, pid, signal)
+            channel.send(REPLY.pack(status is not None, status or 0))
             continue
         descriptors = memoryview(attached[0][2]).cast("i").tolist()
         try:

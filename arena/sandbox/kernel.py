@@ -1,4 +1,4 @@
-"""The Linux calls that Python does not wrap, and the step in which a process locks itself in.
+"""Calls to the kernel: ending a child, and the step in which a process locks itself in.
 
 The fork server imports this module before any bot, so it imports next to nothing itself.
 """
@@ -14,7 +14,8 @@ _PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
 _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF = 445, 446  # The same on every architecture that we run on.
 LANDLOCK_READ = 0b1101  # Execute, read a file, list a folder.
 _CAPABILITY_VERSION_3 = 0x20080522
-_SIGKILL = 9
+SIGKILL = 9
+CAN_PEEK = hasattr(os, "waitid")  # macOS has it from Python 3.13 on.
 
 # Resource limits, a seccomp filter (or nothing), and the places in it that take the process's own id.
 Locks = tuple[dict[int, int], bytes, list[int]]
@@ -34,12 +35,30 @@ def prctl(option: int, first: int, second: int | bytes = 0) -> int:
     return call("prctl", option, first, second, 0, 0)
 
 
-def die_with_parent(parent: int, signal: int = _SIGKILL) -> None:
+def die_with_parent(parent: int, signal: int = SIGKILL) -> None:
     """Have this process signalled when the thread that started it ends."""
     if sys.platform == "linux":
         prctl(_PR_SET_PDEATHSIG, signal)
         if os.getppid() != parent:  # It ended before we asked.
             os._exit(1)
+
+
+def exit_status(child: int) -> int | None:
+    """None while it runs, and a signal's number below zero. With `CAN_PEEK`, this does not reap the child."""
+    if not CAN_PEEK:
+        reaped, status = os.waitpid(child, os.WNOHANG)
+        return os.waitstatus_to_exitcode(status) if reaped else None
+    if ended := os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+    return None
+
+
+def signal_group(child: int, signal: int) -> None:
+    """Signal a child that is not yet reaped, with its process group if it leads one."""
+    try:
+        os.killpg(child, signal)
+    except (ProcessLookupError, PermissionError):  # The second is how macOS refuses a group of zombies.
+        os.kill(child, signal)
 
 
 def add_landlock_rule(ruleset: int, descriptor: int, rights: int) -> None:

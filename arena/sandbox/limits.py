@@ -7,7 +7,7 @@ from contextlib import suppress
 from arena.sandbox.clock import stat_fields
 from arena.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES, overflows
 
-PATROL_SECONDS = 0.1
+CHECK_SECONDS = 0.1
 THREADS = 128
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 

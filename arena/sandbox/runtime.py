@@ -5,14 +5,14 @@ import shutil
 import site
 import sys
 import sysconfig
+from collections.abc import Mapping
 from compileall import compile_dir, compile_file
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.games.registry import GAME_FILE_VARIABLE, is_game_file
-from arena.referee.heat import Program
+from arena.records import Program
 
 _PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _IN_EVERY_BOT = ("__init__", "kernel", "python_start", "fork_server")
@@ -38,8 +38,8 @@ class Launch(NamedTuple):
     script: list[str]  # For a Python script, its path and arguments, with which `command` ends.
 
 
-def launch(program: Program, game: str, scratch: str, library: str) -> Launch:
-    """How to start a program. `library` is a folder made by `make_library`."""
+def launch(program: Program, scratch: str, library: str, variables: Mapping[str, str] = {}) -> Launch:
+    """How to start a program. `library` is a folder made by `make_library`, and `variables` are set too."""
     environment = {
         "ARENA_BOT": "1",
         "PATH": _SYSTEM_PATH,
@@ -54,11 +54,9 @@ def launch(program: Program, game: str, scratch: str, library: str) -> Launch:
         "GOMAXPROCS": "1",
         **{f"{name}_NUM_THREADS": "1" for name in _THREAD_COUNTS},
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+        **variables,
     }
     own = [program.folder, library, *filter(None, [program.packages])]
-    if is_game_file(game):
-        environment[GAME_FILE_VARIABLE] = game
-        own.append(game)
     runtime = [*_SYSTEM, *_python_files()]
     name, *arguments = program.command
     script = []
@@ -82,7 +80,7 @@ def make_library(folder: str) -> None:
     # Bots cannot write bytecode, and compiling at every start would double its time. This is quick once it is done.
     for path in (kit, arena / "games"):
         compile_dir(path, quiet=2)
-    for path in [*arena.glob("*.py"), *(arena / f"sandbox/{name}.py" for name in _IN_EVERY_BOT)]:
+    for path in [*arena.glob("*.py"), *(Path(__file__).with_name(f"{name}.py") for name in _IN_EVERY_BOT)]:
         compile_file(path, quiet=2)
 
 

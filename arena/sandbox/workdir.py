@@ -1,23 +1,52 @@
-"""A workshop: the private folder that holds the scratch folders of some bots, and the library that they import."""
+"""A workdir: the private folder that holds the scratch folders of some bots, and the library that they import."""
 
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
 
 from arena.sandbox import scratch
+from arena.sandbox.fork_client import ForkServer
 from arena.sandbox.runtime import make_library
 
 
-def library_of(workdir: str) -> str:
-    return os.path.join(workdir, "library")
+def unused_path() -> str:
+    return os.path.join(os.path.realpath(tempfile.gettempdir()), f"arena-{os.urandom(8).hex()}")
 
 
-@contextmanager
-def temporary_workshop() -> Iterator[str]:
-    workdir = os.path.realpath(tempfile.mkdtemp(prefix="arena-"))
-    try:
-        make_library(library_of(workdir))
-        yield workdir
-    finally:
-        scratch.remove(workdir)
+class Workdir:
+    """It exists within its `async with`, and so does its fork server."""
+
+    def __init__(self, path: str | None = None) -> None:
+        self.path = path or unused_path()
+        self.library = os.path.join(self.path, "library")
+        self._fork_server: ForkServer | None = None
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            os.mkdir(self.path, 0o700)
+            stack.callback(scratch.remove, self.path)
+            make_library(self.library)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def fork_server(self) -> ForkServer:
+        """It starts with the first Python bot."""
+        self._fork_server = self._fork_server or await self._stack.enter_async_context(ForkServer(self.library))
+        return self._fork_server
+
+    def share(self, data: bytes, suffix: str) -> str:
+        """The path of a file with this content, which every bot here may read."""
+        path = Path(self.library, sha256(data).hexdigest() + suffix)
+        if not path.exists():
+            path.write_bytes(data)
+        return str(path)
+
+    def hiding(self, paths: list[str]) -> list[str]:
+        """These paths, and those that every bot is kept from: other workdirs, and the home folder."""
+        return [*paths, os.path.dirname(self.path), os.path.expanduser("~")]

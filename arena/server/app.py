@@ -12,18 +12,24 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError, HarnessError
 from arena.league.bots import check_may_enter
 from arena.league.competitors import Competitor, holder_of
 from arena.league.tournaments import StoredTournament
+from arena.sandbox.confinement import gaps
 from arena.server import limits
 from arena.server.limits import RateLimit, RequestError
 from arena.server.live import LiveSite, SerialExecutor
 from arena.server.private import own_bots, own_logs, own_prints
-from arena.server.uploads import ConditionsOf, Upload, UploadQueue, bot_name
+from arena.server.uploads import Upload, UploadQueue, bot_name
 from arena.site.pages import SiteOptions
 
 _PATIENCE_SECONDS = 20  # A request waits this long for a check. Proxies give up on one that is silent for a minute.
+_CLOSED = (
+    "Uploads are closed, because this server cannot confine bots fully."
+    " The organiser can see why with `arena doctor`, and can open them with --unsafe-uploads."
+)
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -40,13 +46,18 @@ class ServerConfig(NamedTuple):
 
     folder: Path
     options: SiteOptions
-    conditions: ConditionsOf
-    closed: str | None  # Why no uploads are taken.
+    checks: TournamentConfig  # How uploads are checked.
+    unsafe_uploads: bool
     say: Callable[[str], None]
 
+    @property
+    def closed(self) -> str | None:
+        """Why no uploads are taken, if none are."""
+        return _CLOSED if gaps(self.checks.sandbox) and not self.unsafe_uploads else None
 
-def application(host: ServerConfig) -> Starlette:
-    routes = _Routes(host)
+
+def application(config: ServerConfig) -> Starlette:
+    routes = _Routes(config)
     app = Starlette(
         routes=[
             Route("/api/status", routes.status),
@@ -66,11 +77,11 @@ def application(host: ServerConfig) -> Starlette:
 
 
 class _Routes:
-    def __init__(self, host: ServerConfig) -> None:
-        self._host = host
-        self._live = LiveSite(host.folder, host.options)
-        self._uploads = UploadQueue(host.folder, host.conditions, host.say)
-        self._accounts, self._logs = SerialExecutor(host.folder), SerialExecutor(host.folder)
+    def __init__(self, config: ServerConfig) -> None:
+        self._config = config
+        self._live = LiveSite(config.folder, config.options)
+        self._uploads = UploadQueue(config.folder, config.checks, config.say)
+        self._accounts, self._logs = SerialExecutor(config.folder), SerialExecutor(config.folder)
         self._reads = RateLimit("requests for logs", limits.READS_SECONDS)
 
     async def page(self, request: Request) -> Response:
@@ -80,7 +91,7 @@ class _Routes:
         path += "index.html" * (not path or path.endswith("/"))
         page: bytes | None
         if path == "submit.html":
-            page = (await self._live.site()).render(path, path, closed=self._host.closed, limits=limits.STATED)
+            page = (await self._live.site()).render(path, path, closed=self._config.closed, limits=limits.STATED)
         else:
             page = await self._live.page(path)
         if page is None:
@@ -93,7 +104,7 @@ class _Routes:
 
     async def status(self, _: Request) -> Response:
         running = await self._live.running()
-        return _json({"running": running and _progress(running), "uploads": not self._host.closed})
+        return _json({"running": running and _progress(running), "uploads": not self._config.closed})
 
     async def me(self, request: Request) -> Response:
         competitor = await self._competitor(request)
@@ -104,8 +115,8 @@ class _Routes:
 
     async def upload(self, request: Request) -> Response:
         competitor = await self._competitor(request)
-        if self._host.closed:
-            raise RequestError(403, self._host.closed)
+        if self._config.closed:
+            raise RequestError(403, self._config.closed)
         _check_size(int(request.headers.get("Content-Length", 0)))
         if request.headers.get("Content-Type", "").startswith("multipart/"):
             raise RequestError(415, "Send the file itself as the body, not a form. With curl: --data-binary @bot.py")
@@ -146,10 +157,10 @@ class _Routes:
     async def refuse(self, request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
             error = RequestError(error.status_code, f"{error.detail}. Check the address and the method.")
-        elif isinstance(error, BadInputError) and str(self._host.folder) not in str(error):
+        elif isinstance(error, BadInputError) and str(self._config.folder) not in str(error):
             error = RequestError(400, str(error))
         if not isinstance(error, RequestError):
-            self._host.say(f"{request.url.path} failed: {error}")
+            self._config.say(f"{request.url.path} failed: {error}")
             error = RequestError(500, "The server failed. Tell the organiser.")
         response = _json({"error": str(error)}, error.status)
         if error.wait:

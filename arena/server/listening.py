@@ -2,9 +2,8 @@
 
 import errno
 import os
-import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Timer
 from typing import Any
 
@@ -14,8 +13,11 @@ from hypercorn.config import Config
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.errors import BadInputError
+from arena.league.database import LeagueDatabase
 from arena.server.app import ServerConfig, application
 from arena.site.rendering import LIVE_POLICY
+from arena.tournament.conditions import warn_of_gaps
+from arena.workbench.submission import submission_config
 
 _LINGER_SECONDS = 5
 _STOP_SECONDS = 10
@@ -47,20 +49,25 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def serve(host: ServerConfig, listener: socket.socket, ready: Callable[[], None]) -> int:
-    """Until SIGINT or SIGTERM. Returns the one that came."""
+def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], None], stop_signals: Sequence[int]) -> int:
+    """Until one of these signals. Returns the one that came."""
+    with LeagueDatabase(served.folder, create=True) as league:
+        submission_config(league, served.checks).rules.load()
+    warn_of_gaps(served.checks.sandbox, served.say)
+    if served.closed:
+        served.say(served.closed)
     config = Config()
     config.bind = [f"fd://{os.dup(listener.fileno())}"]
     config.backlog = 1024
     config.loglevel = "WARNING"
     config.graceful_timeout = 1
     config.include_server_header = False
-    app: Any = _guarded(application(host))
+    app: Any = _guarded(application(served))
 
     received: list[int] = []
 
     async def run() -> None:
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with trio.open_signal_receiver(*stop_signals) as signals:
 
             async def signalled() -> None:
                 received.append(await anext(signals))

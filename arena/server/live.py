@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import trio
 
 from arena.league.database import LeagueDatabase
-from arena.league.tournaments import StoredTournament, running_tournament
+from arena.league.tournaments import StoredTournament, change_stamp, running_tournament
 from arena.server.limits import MOST_WAITING, RequestError
 from arena.site.pages import Site, SiteOptions
 
@@ -18,15 +18,10 @@ T = TypeVar("T")
 _GLANCE_SECONDS = 0.2  # The league is asked at most this often whether anything has changed.
 _LEAST_REST, _REST_IN_WORK = 2.0, 10  # During a run, rating it again takes at most a tenth of one core.
 _KEPT_BYTES = 64 * 2**20
-_STAMP = """
-SELECT (SELECT max(seen) FROM tournaments), count(*), total(finished),
-       (SELECT group_concat(id || ':' || ifnull(entered, '') || ':' || retired) FROM bots)
-FROM tournaments
-"""
 
 
 class SerialExecutor:
-    """Work on the league, off the event loop and one job at a time. A flood in one lane holds up no other."""
+    """Work on the league, off the event loop and one job at a time. A flood in one of these holds up no other."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -47,7 +42,7 @@ class SerialExecutor:
 class LiveSite:
     def __init__(self, folder: Path, options: SiteOptions) -> None:
         self._options = options
-        self._glances, self._pages_lane, self._replays_lane = (
+        self._glances, self._page_jobs, self._replay_jobs = (
             SerialExecutor(folder),
             SerialExecutor(folder),
             SerialExecutor(folder),
@@ -77,7 +72,7 @@ class LiveSite:
             stamp, began = self._stamp, time.monotonic()
             due = stamp != self._site_stamp and (began >= self._rested or not self._running)
             if not self._site or due or stamp[1:] != self._site_stamp[1:]:
-                self._site = await self._pages_lane.run(Site, self._options, True, self._site, not due)
+                self._site = await self._page_jobs.run(Site, self._options, True, self._site, not due)
                 self._site_stamp, self._pages, self._kept = (stamp[0] if due else None, *stamp[1:]), {}, 0
                 if due:
                     self._rested = time.monotonic() + max(_LEAST_REST, _REST_IN_WORK * (time.monotonic() - began))
@@ -98,10 +93,10 @@ class LiveSite:
             return page
 
         is_replay = path.startswith("games/")  # There is no end to these, so they must not crowd out the rest.
-        return await (self._replays_lane if is_replay else self._pages_lane).run(make)
+        return await (self._replay_jobs if is_replay else self._page_jobs).run(make)
 
 
 def _glance(league: LeagueDatabase) -> tuple[StoredTournament | None, tuple[Any, ...]]:
     with league.reading():
         running = running_tournament(league)
-        return running, (*league.one(_STAMP), running and running.id)
+        return running, (*change_stamp(league), running and running.id)

@@ -15,21 +15,16 @@ from typing import IO, Any
 
 import trio
 
+from arena.api import League
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError, HarnessError
 from arena.league.competitors import Competitor, holder_of
 from arena.league.database import LeagueDatabase
 from arena.programs.files import files_of
-from arena.programs.prepare import Preparer
 from arena.programs.source import checked_name, source_of
 from arena.server import limits
 from arena.server.limits import RateLimit, RequestError
-from arena.workbench.bot_check import Conditions
-from arena.workbench.submission import submit
-from arena.workers.worker import Worker, cores
-
-ConditionsOf = Callable[
-    [LeagueDatabase], tuple[Conditions, Preparer]
-]  # Asked for each upload, as a new tournament changes them.
+from arena.workers.worker import cores
 
 _REPORTS_KEPT = 20  # For each competitor, beyond one for each bot that they may have.
 _LONGEST_REPORT = 100_000
@@ -64,13 +59,12 @@ def bot_name(name: str, filename: str) -> str:
 class UploadQueue:
     """Its methods are for Trio's thread. A check goes on even if its sender has gone."""
 
-    def __init__(self, folder: Path, conditions: ConditionsOf, say: Callable[[str], None]) -> None:
-        self._folder, self._conditions, self._say = folder, conditions, say
+    def __init__(self, folder: Path, config: TournamentConfig, say: Callable[[str], None]) -> None:
+        self._league, self._config, self._say = League(folder), config, say
         self.rate = RateLimit("uploads", limits.UPLOADS_SECONDS)
         self._open: set[Upload] = set()
         self._recent: defaultdict[int, deque[Upload]] = defaultdict(deque)
         self._queue: SimpleQueue[tuple[Upload, trio.lowlevel.TrioToken]] = SimpleQueue()
-        # Threads of our own, since a worker process dies with the thread that started it.
         for _ in range(min(max(cores() // 2, 2), 4)):
             Thread(target=self._check_forever, daemon=True).start()
 
@@ -108,36 +102,37 @@ class UploadQueue:
             upload.body.close()
 
     def _check_forever(self) -> None:
-        with Worker() as worker:
-            while True:
-                upload, loop = self._queue.get()
-                upload.checking = True
-                try:
-                    upload.result = self._check(upload, worker)
-                except BadInputError as error:
-                    upload.result = RequestError(400, str(error))
-                except Exception as error:  # The cause can name the organiser's files, so only the organiser sees it.
-                    for line in (str(error) if isinstance(error, HarnessError) else traceback.format_exc()).split("\n"):
-                        self._say(line)
-                    upload.result = RequestError(
-                        500, "The server failed, which is not your bot's fault. Tell the organiser."
-                    )
-                with suppress(trio.RunFinishedError):
-                    loop.run_sync_soon(self._finish, upload)
+        while True:
+            upload, loop = self._queue.get()
+            upload.checking = True
+            try:
+                upload.result = self._check(upload)
+            except BadInputError as error:
+                upload.result = RequestError(400, str(error))
+            except Exception as error:  # The cause can name the organiser's files, so only the organiser sees it.
+                for line in (str(error) if isinstance(error, HarnessError) else traceback.format_exc()).split("\n"):
+                    self._say(line)
+                upload.result = RequestError(
+                    500, "The server failed, which is not your bot's fault. Tell the organiser."
+                )
+            with suppress(trio.RunFinishedError):
+                loop.run_sync_soon(self._finish, upload)
 
-    def _check(self, upload: Upload, worker: Worker) -> dict[str, Any]:
+    def _check(self, upload: Upload) -> dict[str, Any]:
         upload.body.seek(0)
         source = source_of(upload.name, files_of(upload.filename, upload.body.read()), upload.filename)
-        with LeagueDatabase(self._folder) as league:
+        with LeagueDatabase(self._league.folder) as league:
             if not holder_of(league, upload.token):
                 raise BadInputError("your token was revoked while the upload was waiting. Ask the organiser.")
-            submission = submit(league, source, *self._conditions(league), worker, upload.competitor.id)
+        submission = self._league.submit(
+            source, competitor=upload.competitor.name, file=self._config, progress=lambda note: self._say(note.text)
+        )
         self._say(f"From {upload.competitor.name}: {submission.outcome}")
         return {
-            "bot": source.name,
-            "passed": submission.report.passed,
-            "changed": submission.changed,
-            "version": submission.version and submission.version.short,
+            "bot": submission.bot,
+            "passed": submission.passed,
+            "changed": submission.status == "entered",
+            "version": submission.version,
             "outcome": submission.outcome,
-            "report": str(submission.report)[:_LONGEST_REPORT],
+            "report": submission.report[:_LONGEST_REPORT],
         }

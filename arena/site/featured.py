@@ -1,17 +1,12 @@
-"""Which games may be watched, and a bounded choice of those worth watching."""
+"""A bounded choice of games that are worth watching."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from arena.league.database import LeagueDatabase
-from arena.league.games import StoredGame, select_games
-from arena.standings.compute import Standings
-
-# A replay shows all the cards of a deal, so it waits until no bot can be dealt them again.
-WATCHABLE = """(
-    played = (1 << length(circle) / 4) - 1
-    OR (SELECT finished FROM tournaments WHERE tournaments.id = games.tournament) IS NOT NULL
-)"""
+from arena.league.games import StoredGame, game_spans, watchable_games
+from arena.league.tournaments import StoredTournament
+from arena.standings.table import Standings
 
 _LATEST_SAMPLE, _EARLIER_SAMPLE = 1500, 40  # The games of a tournament that are looked at.
 _TOURNAMENTS = 8
@@ -23,15 +18,13 @@ class FeaturedGame(NamedTuple):
     reason: str
 
 
-def choose_games(league: LeagueDatabase, standings: Standings, most: int) -> list[FeaturedGame]:
+def choose_games(
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], standings: Standings, most: int
+) -> list[FeaturedGame]:
     """Highlights of the latest tournament, a few games of those before it, and then games of each bot in turn."""
-    recent = [one.id for one in reversed(standings.tournaments) if one.games][:_TOURNAMENTS]
-    spans = league.rows(
-        "SELECT tournament, min(id), max(id) FROM games"
-        f" WHERE tournament IN ({', '.join(map(str, recent))}) GROUP BY 1 ORDER BY 1 DESC"
-    ).fetchall()
+    recent = [one.id for one in reversed(tournaments) if one.games][:_TOURNAMENTS]
     samples: list[list[StoredGame]] = []
-    for tournament, first, last in spans:
+    for tournament, first, last in game_spans(league, recent):
         if sample := _sample(league, tournament, first, last, _EARLIER_SAMPLE if samples else _LATEST_SAMPLE):
             samples.append(sample)
     chosen: dict[int, FeaturedGame] = {}
@@ -43,8 +36,8 @@ def choose_games(league: LeagueDatabase, standings: Standings, most: int) -> lis
 
 
 def _sample(league: LeagueDatabase, tournament: int, first: int, last: int, size: int) -> list[StoredGame]:
-    ids = ", ".join(map(str, range(last, first - 1, -((last - first) // size + 1))))
-    games = list(select_games(league, f"games.id IN ({ids}) AND games.tournament = ? AND {WATCHABLE}", tournament))
+    ids = range(last, first - 1, -((last - first) // size + 1))
+    games = [game for game in watchable_games(league, ids) if game.tournament == tournament]
     for game in games:
         game.logs = []  # They are private, and can be large.
     return [game for game in reversed(games) if sum(game.decisions) <= _MOST_DECISIONS] or games[-2:]

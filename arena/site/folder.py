@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from arena.disk import make_durable
 from arena.errors import BadInputError
-from arena.programs.prepare import make_durable
 
 MANIFEST = ".arena-site.json"  # By path: the digests that a file can have if Arena wrote it.
 _DRAFT = ".arena-site.draft"

@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.league.bots import Version, all_versions
 from arena.league.database import LeagueDatabase
-from arena.league.games import select_games
+from arena.league.games import has_game, watchable_games
 from arena.league.tournaments import (
     StoredTournament,
     all_tournaments,
@@ -18,13 +18,12 @@ from arena.league.tournaments import (
     running_tournament,
 )
 from arena.reports.standings import format_standings
-from arena.site.featured import WATCHABLE
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of, seat_names
 from arena.site.rulebook import rulebook_of
 from arena.site.ruleset_page import RulesetPage, anchored_standings, read_ruleset_page
-from arena.standings.compute import Standings
 from arena.standings.selection import Anchor
+from arena.standings.table import Standings
 
 _FEATURED_GAMES, _OTHER_GAMES = 60, 40  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
@@ -60,10 +59,10 @@ class Site:
             self.tournaments = {one.id: one for one in all_tournaments(league)}
             latest, running = latest_tournament(league), running_tournament(league)
             self.running = running.id if running else None
-            self.bot_ids: dict[str, int] = dict(league.rows("SELECT name, id FROM bots ORDER BY key"))
             self.versions: dict[str, list[Version]] = {}
             for version in all_versions(league).values():
                 self.versions.setdefault(version.name, []).append(version)
+            self.bot_ids = {name: versions[0].bot_id for name, versions in self.versions.items()}
             self._retired = {name for name, versions in self.versions.items() if versions[0].retired}
             earlier = earlier if earlier and earlier._retired == self._retired else None
             self.ruleset_pages = self._read_ruleset_pages(league, latest, earlier, hurried)
@@ -73,7 +72,7 @@ class Site:
         self._rated: dict[int, Standings] = {
             number: standings
             for number, standings in (dict(earlier._rated) if earlier else {}).items()
-            if standings.tournaments[0] == self.tournaments.get(number)
+            if earlier and earlier.tournaments.get(number) == self.tournaments.get(number)
         }
         self._summarised = set() if live else self._too_old_to_rate()
 
@@ -179,10 +178,9 @@ class Site:
         )
 
     def _game(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
-        game = next(select_games(league, f"games.id = ? AND {WATCHABLE}", number), None)
+        game = next(watchable_games(league, [number]), None)
         if game is None:
-            waiting = league.one("SELECT 1 FROM games WHERE id = ?", number)
-            return self.render("waiting.html", path, number=number) if waiting else None
+            return self.render("waiting.html", path, number=number) if has_game(league, number) else None
         tournament = find_tournament(league, game.tournament)
         try:
             replay, obstacle = replay_of(game, tournament.rules), None

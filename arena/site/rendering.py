@@ -3,15 +3,18 @@
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
+from inspect import getfile
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from arena.games.registry import BUILT_IN
 from arena.games.ruleset import ruleset_title
+from arena.games.scene import scene_class
 from arena.league.rulesets import StoredRuleset
-from arena.reports.standings import score_text, share_above, signed
+from arena.reports.standings import footnotes, score_text, share_above, signed
 from arena.site.charts import history_chart, scale_for
 from arena.text import counted, escape_controls, long_time, short_time
 
@@ -20,16 +23,18 @@ LIVE_POLICY = f"{POLICY}; connect-src 'self'"
 
 _HERE = Path(__file__).parent
 _LIVE_ONLY = ("live.js", "submit.js")
-_TITLES = {"cover-your-assets": "Cover Your Assets", "cover-cover": "Cover-cover"}
 
 
 @cache
 def _assets() -> dict[str, tuple[str, bytes]]:
     """Each is named after its content, so that no page ever meets a script or style of another Arena."""
+    files = {file.name: file for file in sorted((_HERE / "assets").glob("[!.]*"))}
+    for scene in map(scene_class, BUILT_IN):  # A game's own drawing lies beside its scene.
+        files |= {scene.kind + suffix: Path(getfile(scene)).with_suffix(suffix) for suffix in (".js", ".css")}
     found = {}
-    for file in sorted((_HERE / "assets").glob("[!.]*")):
+    for name, file in files.items():
         data = file.read_bytes()
-        found[file.name] = f"assets/{file.stem}-{sha256(data).hexdigest()[:10]}{file.suffix}", data
+        found[name] = f"assets/{Path(name).stem}-{sha256(data).hexdigest()[:10]}{file.suffix}", data
     return found
 
 
@@ -44,7 +49,7 @@ def render(template: str, path: str, **values: Any) -> bytes:
 
 
 def _game_title(ruleset: StoredRuleset) -> str:
-    return _TITLES.get(ruleset.game, ruleset.game)
+    return scene_class(ruleset.game).title or ruleset.game
 
 
 def _variant(ruleset: StoredRuleset) -> str:
@@ -89,6 +94,7 @@ def _environment() -> Environment:
         "variant": _variant,
     }
     environment.globals |= {
+        "footnotes": footnotes,
         "history_chart": history_chart,
         "live_policy": LIVE_POLICY,
         "policy": POLICY,

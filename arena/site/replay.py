@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.games import Ruleset
-from arena.games.moves import ReplayError, replay_steps
-from arena.games.scene import Scene, scene_of
+from arena.games.ruleset import RulesetSpec
+from arena.games.scene import Scene, scene_class
+from arena.games.stepper import ReplayError, replay_steps
 from arena.league.games import StoredGame
-from arena.referee.heat import RulesetSpec
 from arena.text import escape_controls
 
 Frame = dict[str, Any]
@@ -35,7 +35,7 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
                 f"It was played under version {stored.rules_version} of the rules, and they are now at version"
                 f" {ruleset.game.version}."
             )
-        scene = scene_of(ruleset.start(stored.deal, [None]))
+        scene = scene_class(ruleset.game.name)(ruleset.start(stored.deal, [None]))
         frames = list(_frames(stored, ruleset, scene))
     except NoReplayError:
         raise
@@ -50,7 +50,8 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
         "kind": scene.kind,
         "names": seat_names(stored),
         "ranks": stored.ranks,
-        "values": ruleset.options["values"] if scene.kind == "assets" else None,
+        "clash": scene.clash,
+        **scene.constants(),
         "frames": packed,
     }
 

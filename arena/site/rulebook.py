@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from arena.errors import BadInputError
 from arena.games import Ruleset
-from arena.referee.heat import RulesetSpec
+from arena.games.ruleset import RulesetSpec
 from arena.shipped import shipped
 
 

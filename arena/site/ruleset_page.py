@@ -8,11 +8,12 @@ from typing import NamedTuple
 from arena.errors import BadInputError
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset
-from arena.league.tournaments import StoredTournament
+from arena.league.tournaments import StoredTournament, entries
 from arena.site.featured import FeaturedGame, choose_games
-from arena.standings.compute import Row, Standings, league_standings
+from arena.standings.compute import league_standings
 from arena.standings.history import History, rating_history
 from arena.standings.selection import Anchor
+from arena.standings.table import Row, Standings
 
 
 class Appearance(NamedTuple):
@@ -72,19 +73,25 @@ def read_ruleset_page(
     """`games` is how many to choose for replay. Call it while `league.reading()`."""
     standings, anchor = anchored_standings(league, tournaments, anchor)
     appearances: dict[str, list[Appearance]] = {}
-    query = """
-    SELECT name, version, games, faults, withdrawn
-    FROM entries JOIN versions ON versions.id = version JOIN bots ON bots.id = bot WHERE tournament = ?
-    """
+    ids: dict[tuple[str, str | None], int] = {}
     for tournament in tournaments:
-        for name, *figures in league.rows(query, tournament.id):
-            appearances.setdefault(name, []).append(Appearance(tournament, *figures))
+        for version, played_games, faults, withdrawn in entries(league, tournament.id):
+            appearances.setdefault(version.name, []).append(
+                Appearance(tournament, version.id, played_games, faults, withdrawn)
+            )
+            ids[version.name, version.short] = version.id
     rows = standings.rows
     if any(len({one.version for one in its_own}) > 1 for its_own in appearances.values()):
         rows = league_standings(league, tournaments, anchor, all_versions=True).rows
-    versions = {row.version.id: row for row in rows if row.version}
+    versions = {ids[row.bot, row.version]: row for row in rows}
     played = {name: {one.tournament.id: one.version for one in its_own} for name, its_own in appearances.items()}
     history = rating_history(league, tournaments, versions, played)
     return RulesetPage(
-        tournaments, standings, anchor, versions, appearances, history, choose_games(league, standings, games)
+        tournaments,
+        standings,
+        anchor,
+        versions,
+        appearances,
+        history,
+        choose_games(league, tournaments, standings, games),
     )

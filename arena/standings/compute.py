@@ -1,57 +1,24 @@
-"""The standings as data: ratings joined with what else is known of each bot."""
+"""Working out the standings: ratings joined with what else is known of each bot."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.errors import BadInputError, unknown
-from arena.league.bots import Version
+from arena.errors import BadInputError
+from arena.hints import setting, unknown
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, entries
-from arena.ratings import Ratings, Results, fit, head_to_head, rate, seat_advantage
+from arena.ratings import Ratings, Results, fit, head_to_head, rate_players, seat_advantage
 from arena.standings.selection import Anchor
+from arena.standings.table import Row, SeatAdvantage, Standings
 from arena.standings.tally import Tally, tally
 from arena.text import name_key
 
-
-@dataclass(frozen=True)
-class Row:
-    """The figures of an unrated bot are None, and so are those that results from elsewhere do not have."""
-
-    player: int  # Its number in the results.
-    bot: str
-    games: int
-    wins: float
-    version: Version | None = None
-    rank: int | None = None
-    rank_range: tuple[int, int] | None = None
-    level_with_next: bool = False  # It cannot be told apart from the next row.
-    group: int | None = None
-    elo: float | None = None
-    low: float | None = None
-    high: float | None = None
-    change: float | None = None
-    mean_score: float | None = None
-    move_seconds: float | None = None
-    faults: int = 0  # In all its games, rated or not.
-    status: str = ""  # "withdrawn", "retired" or "replaced".
-
-
-@dataclass(frozen=True)
-class Standings:
-    title: str
-    games: int  # Rated ones.
-    rows: list[Row]
-    head_to_head: NDArray[np.float64]  # How often a row placed above another, with a tie as a half.
-    ruleset: StoredRuleset | None = None
-    tournaments: Sequence[StoredTournament] = ()
-    seats: Sequence[tuple[float, float, float]] = ()  # Each seat's Elo above the average seat, with its interval.
-    above: list[str] = field(default_factory=list)  # Sentences to read before the table,
-    below: list[str] = field(default_factory=list)  # and after it.
+_PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
+_WITHDRAWN = "A withdrawn bot kept failing. Its games of that tournament are listed, but not rated."
 
 
 def league_standings(
@@ -73,9 +40,9 @@ def league_standings(
         faults[entry.version.id] += entry.faults
 
     fixed = _anchored(anchor, latest)
-    ratings = rate(counted.results, anchor=fixed)
+    ratings = rate_players(counted.results, anchor=fixed)
     before = _before_last_tournament(counted, ratings, fixed)
-    rows = []
+    rows = {}
     for player, entry in last.items():
         version = entry.version
         is_latest = latest[version.name] == player
@@ -84,29 +51,31 @@ def league_standings(
                 ratings.elo[player] - before[earlier[version.name]] if is_latest and version.name in earlier else np.nan
             )
             status = "withdrawn" if entry.withdrawn else "replaced" if not is_latest else "retired" * version.retired
-            row = Row(player, version.name, int(counted.games[player]), float(counted.wins[player]), version)
-            rows.append(
-                replace(
-                    row,
-                    change=_number(change),
-                    mean_score=_ratio(counted.score[player], counted.seats[player]),
-                    move_seconds=_ratio(counted.seconds[player], counted.decisions[player]),
-                    faults=faults[version.id],
-                    status=status,
-                )
+            rows[player] = Row(
+                bot=version.name,
+                version=version.short,
+                games=int(counted.games[player]),
+                wins=round(float(counted.wins[player]), 6),
+                faults=faults[version.id],
+                change=_rounded(change, 3),
+                mean_score=_ratio(counted.score[player], counted.seats[player], 4),
+                move_seconds=_ratio(counted.seconds[player], counted.decisions[player], 7),
+                status=status or None,
             )
     ruleset = tournaments[0].ruleset
     games = len(counted.results.deals)
     ranked = _ranked(str(ruleset), games, rows, counted.results, ratings)
-    if ruleset.pure_luck:
-        ranked.above.insert(
-            0, "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
-        )
-    if any(row.status == "withdrawn" for row in rows):
-        ranked.below.append("A withdrawn bot kept failing. Its games of that tournament are listed, but not rated.")
-    ranked.below.extend(_warnings(tournaments))
+    caveats = [*[_PURE_LUCK] * ruleset.pure_luck, *ranked.caveats]
+    any_withdrawn = any(row.status == "withdrawn" for row in rows.values())
     seats = seat_advantage(counted.results) if games else []
-    return replace(ranked, ruleset=ruleset, tournaments=tournaments, seats=seats)
+    return replace(
+        ranked,
+        ruleset=str(ruleset),
+        tournaments=[one.id for one in tournaments],
+        notes=[*caveats, *[_WITHDRAWN] * any_withdrawn, *_warnings(tournaments)],
+        caveats=caveats,
+        seats=[SeatAdvantage(*(round(figure, 3) for figure in seat)) for seat in seats],
+    )
 
 
 def outside_standings(
@@ -114,7 +83,7 @@ def outside_standings(
 ) -> Standings:
     """Of results from elsewhere."""
     fixed = _anchored(anchor, {name: player for player, name in enumerate(names)})
-    ratings = rate(results, prior, fixed)
+    ratings = rate_players(results, prior, fixed)
     weights = np.ones(len(results.deals)) if results.weights is None else results.weights
     seated = results.players >= 0
     ranks = np.where(seated, results.ranks, np.inf)
@@ -124,7 +93,10 @@ def outside_standings(
     ordered = np.sort(results.players, axis=1)
     distinct = np.diff(ordered, axis=1, prepend=-1) != 0
     games = np.bincount(ordered[distinct], weights[np.nonzero(distinct)[0]], results.count)
-    rows = [Row(player, name, round(games[player]), float(wins[player])) for player, name in enumerate(names)]
+    rows = {
+        player: Row(bot=name, games=round(games[player]), wins=round(float(wins[player]), 6))
+        for player, name in enumerate(names)
+    }
     return _ranked(title, round(weights.sum()), rows, results, ratings)
 
 
@@ -135,7 +107,7 @@ def _anchored(anchor: Anchor | None, players: dict[str, int]) -> tuple[int, floa
         [anchor.name] if anchor.name in players else [one for one in players if name_key(one) == name_key(anchor.name)]
     )
     if not names:
-        raise BadInputError(f"--anchor: {unknown('bot', anchor.name, players)}")
+        raise BadInputError(f"{setting('anchor')}: {unknown('bot', anchor.name, players)}")
     return players[names[0]], anchor.elo
 
 
@@ -152,32 +124,40 @@ def _before_last_tournament(counted: Tally, now: Ratings, anchor: tuple[int, flo
     return before
 
 
-def _ranked(title: str, games: int, rows: list[Row], results: Results, ratings: Ratings) -> Standings:
+def _ranked(title: str, games: int, rows: dict[int, Row], results: Results, ratings: Ratings) -> Standings:
+    """`rows` are by the players' numbers in the results."""
     group, elo = ratings.group.tolist(), np.nan_to_num(ratings.elo).round(6).tolist()
-    rows = sorted(rows, key=lambda row: (group[row.player] < 0, group[row.player], -elo[row.player], name_key(row.bot)))
-    order = [row.player for row in rows]
-    groups: dict[int, list[Row]] = {}
-    for place, (row, plausible) in enumerate(zip(rows, ratings.rank_ranges(order), strict=True)):
-        player = row.player
+    order = sorted(rows, key=lambda one: (group[one] < 0, group[one], -elo[one], name_key(rows[one].bot)))
+    groups: dict[int, list[int]] = {}
+    for place, (player, (best, worst)) in enumerate(zip(order, ratings.rank_ranges(order), strict=True)):
         if group[player] >= 0:
             better = groups.setdefault(group[player], [])
             follower = next((one for one in order[place + 1 : place + 2] if group[one] == group[player]), None)
-            rows[place] = replace(
-                row,
-                rank=better[-1].rank if better and elo[better[-1].player] == elo[player] else len(better) + 1,
-                rank_range=plausible,
+            rows[player] = replace(
+                rows[player],
+                rank=rows[better[-1]].rank if better and elo[better[-1]] == elo[player] else len(better) + 1,
+                best_rank=best,
+                worst_rank=worst,
                 level_with_next=follower is not None and not ratings.apart(player, follower),
                 group=len(groups),
-                elo=float(ratings.elo[player]),
-                low=float(ratings.low[player]),
-                high=float(ratings.high[player]),
+                elo=_rounded(ratings.elo[player], 3),
+                low=_rounded(ratings.low[player], 3),
+                high=_rounded(ratings.high[player], 3),
             )
-            better.append(rows[place])
-    above = []
+            better.append(player)
+    caveats = []
     if len(groups) > 1:
-        above.append("These groups never met, so ratings and ranks compare only within a group.")
-        above += (f"Group {one[0].group}: {', '.join(row.bot for row in one)}." for one in groups.values())
-    return Standings(title, games, rows, head_to_head(results)[np.ix_(order, order)], above=above)
+        caveats.append("These groups never met, so ratings and ranks compare only within a group.")
+        for number, members in enumerate(groups.values(), 1):
+            caveats.append(f"Group {number}: {', '.join(rows[one].bot for one in members)}.")
+    return Standings(
+        title=title,
+        games=games,
+        rows=[rows[player] for player in order],
+        notes=list(caveats),
+        caveats=caveats,
+        head_to_head=head_to_head(results)[np.ix_(order, order)],
+    )
 
 
 def _warnings(tournaments: Sequence[StoredTournament]) -> list[str]:
@@ -193,9 +173,9 @@ def _warnings(tournaments: Sequence[StoredTournament]) -> list[str]:
     ]
 
 
-def _number(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+def _rounded(value: float, digits: int) -> float | None:
+    return None if np.isnan(value) else round(float(value), digits) + 0.0  # The sum turns -0.0 into 0.0.
 
 
-def _ratio(total: float, count: float) -> float | None:
-    return float(total / count) if count else None
+def _ratio(total: float, count: float, digits: int) -> float | None:
+    return _rounded(total / count, digits) if count else None

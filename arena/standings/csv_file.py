@@ -8,16 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from arena.errors import BadInputError
-from arena.text import escape_controls, read_text
+from arena.text import escape_controls, read_text, truth
 
-Row = list[str]
+Cells = list[str]
 Shape = tuple[str, ...]
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 100  # How far down the header may be.
-_TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "1.0"], True) | dict.fromkeys(
-    ["false", "no", "n", "f", "0", "0.0"], False
-)
 _LARGEST = 1e12
 _DECIMAL = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(\1\d{3})*")
@@ -39,7 +36,7 @@ class CsvFile:
             if name in self._header:
                 self.columns[name] = self._header.index(name)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Cells]:
         """Each row that is not empty, at least as long as the header. Meanwhile `line` is the line where it starts."""
         width, (first, place) = len(self._header), next(iter(self.columns.items()))
         lines = islice(_lines(self._text), self._header_line, None)
@@ -65,12 +62,12 @@ class CsvFile:
                 "a quoted cell does not end as it should. Close its quotes, and double any quote inside it."
             ) from None
 
-    def text(self, row: Row, column: str) -> str:
+    def text(self, row: Cells, column: str) -> str:
         if cell := row[self.columns[column]].strip():
             return cell
         raise self.error(f"the {column} is missing. Fill it in, or remove the row.")
 
-    def label(self, row: Row, column: str) -> str:
+    def label(self, row: Cells, column: str) -> str:
         """Text that tells things apart, which a long number no longer does once a spreadsheet has rounded it."""
         cell = self.text(row, column)
         if "E+" in cell and _ROUNDED.fullmatch(cell):
@@ -80,25 +77,25 @@ class CsvFile:
             )
         return cell
 
-    def number(self, row: Row, column: str) -> float:
+    def number(self, row: Cells, column: str) -> float:
         cell = row[self.columns[column]]
         try:
             return _number(cell, self._delimiter)
         except ValueError as error:
             raise self.error(f'the {column} "{escape_controls(self.text(row, column)[:40])}" {error}') from None
 
-    def truth(self, row: Row, column: str) -> bool:
+    def truth(self, row: Cells, column: str) -> bool:
         cell = self.text(row, column)
-        if (truth := _TRUTHS.get(cell.lower())) is None:
+        if (meaning := truth(cell.removesuffix(".0"))) is None:
             raise self.error(
                 f'"{escape_controls(cell[:40])}" in the column "{column}" is unclear. Write true or false.'
             )
-        return truth
+        return meaning
 
     def error(self, message: str, line: int | None = None) -> BadInputError:
         return BadInputError(f"{self.path}, line {line or self.line}: {message}")
 
-    def _find_header(self, shapes: Mapping[Shape, Shape]) -> tuple[int, str, Row, Shape]:
+    def _find_header(self, shapes: Mapping[Shape, Shape]) -> tuple[int, str, Cells, Shape]:
         if self._text.startswith(("PK\x03\x04", "\xd0\xcf\x11")):
             raise BadInputError(f"{self.path}: this is a workbook or an archive, not text. Save the sheet as CSV.")
         for number, line in enumerate(islice(_lines(self._text), _TITLE_LINES), 1):
@@ -116,7 +113,7 @@ def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(r".*\n|.+", text))
 
 
-def _names(row: Row) -> Row:
+def _names(row: Cells) -> Cells:
     return [cell.lstrip("\ufeff").strip().strip('"').lower() for cell in row]
 
 

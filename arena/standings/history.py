@@ -8,7 +8,7 @@ import numpy as np
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament
 from arena.ratings import fit, head_to_head
-from arena.standings.compute import Row
+from arena.standings.table import Row
 from arena.standings.tally import tally
 
 _MOST_POINTS = 40
@@ -31,6 +31,7 @@ def rating_history(
         return History([], {})
     counted = tally(league, tournaments)
     rows = [today[version] for version in counted.versions]
+    players = {version: player for player, version in enumerate(counted.versions)}
     now = np.array([row.elo for row in rows], dtype=float)
     groups = np.array([row.group or 0 for row in rows])
     points = min(len(tournaments), _MOST_POINTS, max(3, _MOST_CELLS // len(rows) ** 2))
@@ -40,7 +41,7 @@ def rating_history(
     wins, done = np.zeros((len(rows), len(rows))), 0
     player_of: dict[str, int] = {}
     for place, (tournament, end) in enumerate(zip(tournaments, counted.ends, strict=True)):
-        player_of |= {name: today[its[tournament.id]].player for name, its in played.items() if tournament.id in its}
+        player_of |= {name: players[its[tournament.id]] for name, its in played.items() if tournament.id in its}
         if place not in wanted:
             continue
         wins += head_to_head(counted.rows(done, end))

@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.errors import BadInputError
 from arena.ratings.results import Results
-from arena.standings.csv_file import CsvFile, Row
+from arena.standings.csv_file import Cells, CsvFile
 from arena.text import name_key
 
 _PAIRS = ("winner", "loser")
@@ -26,7 +26,7 @@ def read_results(path: Path) -> tuple[list[str], Results]:
     """The players' names, in order of appearance, and their results. Rows with a false `rated` are skipped."""
     file = CsvFile(path, _OPTIONAL)
     players = _Players(file)
-    rows: Iterable[Row] = file.rows()
+    rows: Iterable[Cells] = file.rows()
     if "rated" in file.columns:
         rows = (row for row in rows if file.truth(row, "rated"))
     results = (_read_seats if file.shape == _SEATS else _read_pairs)(file, rows, players)
@@ -42,7 +42,7 @@ class _Players:
         self._by_cell: dict[str, int] = {}
         self._by_key: dict[str, int] = {}
 
-    def number(self, row: Row, column: str) -> int:
+    def number(self, row: Cells, column: str) -> int:
         cell = row[self._file.columns[column]]
         if cell not in self._by_cell:
             name = self._file.text(row, column)
@@ -59,7 +59,7 @@ class _Players:
         return self._by_key[key]
 
 
-def _read_pairs(file: CsvFile, rows: Iterable[Row], players: _Players) -> Results:
+def _read_pairs(file: CsvFile, rows: Iterable[Cells], players: _Players) -> Results:
     seated, counts = array("i"), array("d")
     for row in rows:
         winner, loser = players.number(row, "winner"), players.number(row, "loser")
@@ -77,14 +77,14 @@ def _read_pairs(file: CsvFile, rows: Iterable[Row], players: _Players) -> Result
     return Results(len(players.names), pairs, ranks, np.arange(len(pairs)), np.asarray(counts))
 
 
-def _read_seats(file: CsvFile, rows: Iterable[Row], players: _Players) -> Results:
+def _read_seats(file: CsvFile, rows: Iterable[Cells], players: _Players) -> Results:
     game_numbers: dict[str, int] = {}
     deal_numbers: dict[str, int] = {}
     deals, sizes, lines = array("q"), array("i"), array("i")  # For each game.
     games, seats, seated, ranks = array("i"), array("i"), array("i"), array("d")  # For each row.
     deal_column = file.columns.get("deal")
 
-    def find_game(row: Row) -> int:
+    def find_game(row: Cells) -> int:
         game = game_numbers.setdefault(file.label(row, "game"), len(sizes))
         deal = -1 - game  # A game without a deal shares its luck with no other.
         # Deals that a spreadsheet has rounded to one label only make a larger cluster, which is still valid.

@@ -1,13 +1,19 @@
 """Which tournaments a table or a list is about, and on what scale."""
 
+import math
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
+from arena.config.keywords import RulesKeywords
+from arena.config.reading import configure
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
+from arena.hints import hint, setting
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import file_digest
+from arena.league.rulesets import edition_of
 from arena.league.tournaments import StoredTournament, all_tournaments, find_tournament, latest_tournament
 
 
@@ -16,7 +22,7 @@ class Selection(NamedTuple):
 
     game: str | None = None
     players: int | None = None
-    options: dict[str, Any] | None = None
+    options: Mapping[str, Any] | None = None
     tournament: int | None = None
     since: date | None = None  # Tournaments count on the local day on which they began.
     through: date | None = None
@@ -29,15 +35,49 @@ class Anchor(NamedTuple):
     elo: float
 
 
+def read_anchor(given: object) -> Anchor | None:
+    """From `NAME=ELO`, or from a map of one name to its rating."""
+    if given is None:
+        return None
+    name, elo = (
+        next(iter(given.items())) if isinstance(given, Mapping) and len(given) == 1 else str(given).rpartition("=")[::2]
+    )
+    with suppress(ValueError, TypeError):
+        if str(name).strip() and math.isfinite(float(elo)):
+            return Anchor(str(name).strip(), float(elo))
+    example = hint("NAME=ELO, such as --anchor random=1000", 'one bot and its rating, such as {"random": 1000}')
+    raise BadInputError(f'{setting("anchor")} takes {example}, not "{given}".')
+
+
+def read_selection(
+    tournament: int | None, since: date | str | None, through: date | str | None, keywords: Mapping[str, Any]
+) -> Selection:
+    config = configure(keywords, allowed=RulesKeywords)
+    game = config.game if "game" in config.given else None
+    return Selection(game, config.players, config.options, tournament, _day("since", since), _day("through", through))
+
+
+def _day(keyword: str, given: date | str | None) -> date | None:
+    if isinstance(given, date):
+        return date(given.year, given.month, given.day)  # A datetime is a date too, but compares with none.
+    try:
+        return date.fromisoformat(str(given).strip()) if given else None
+    except ValueError:
+        wanted = "a date as year-month-day, such as 2026-03-31"
+        raise BadInputError(f'{setting(keyword)} takes {wanted}, not "{given}".') from None
+
+
 def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
     """At least one tournament, all of one ruleset, the oldest first."""
     if wanted.tournament is not None:
         if any(value for field, value in wanted._asdict().items() if field != "tournament"):
-            raise BadInputError("--tournament already says which games. Leave out the other filters.")
+            raise BadInputError(f"{setting('tournament')} already says which games. Leave out the other filters.")
         return [find_tournament(league, wanted.tournament)]
     latest = latest_tournament(league)
     if latest is None:
-        raise BadInputError(f"the league in {league.folder} has no games yet. Play some with `arena run`.")
+        raise BadInputError(
+            f"the league in {league.folder} has no games yet. Play some with {hint('`arena run`', '`run`')}."
+        )
     everything = all_tournaments(league)
     if wanted.game or wanted.players or wanted.options:
         latest = _latest_of_ruleset(league, everything, wanted, latest)
@@ -54,13 +94,13 @@ def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
 def _latest_of_ruleset(
     league: LeagueDatabase, everything: list[StoredTournament], wanted: Selection, latest: StoredTournament
 ) -> StoredTournament:
-    """The flags mean what they mean to `run`, but with no --players any size of table will do."""
+    """The settings mean what they mean to `run`, but with no `players` any size of table will do."""
     game = wanted.game or latest.ruleset.game
     stored = [one for one in everything if one.ruleset.game == game]
     ruleset = Ruleset(stored[-1].rules.game if stored else game, wanted.players, wanted.options)
     edition = None
     if is_game_file(game):
-        edition = (league.one("SELECT edition FROM game_files WHERE digest = ?", file_digest(game)) or ["new"])[0]
+        edition = edition_of(league, game) or "new"
     matching = [
         one
         for one in everything

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.league.database import LeagueDatabase
+from arena.league.deals import count_deals, rated_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
 
 _SEAT = np.dtype([("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")])
-_DEALS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,18 @@ class Tally:
 def tally(league: LeagueDatabase, tournaments: Sequence[StoredTournament]) -> Tally:
     """The tournaments share a ruleset. Call it while `league.reading()`."""
     size = tournaments[0].ruleset.players
-    listed = ", ".join(str(one.id) for one in tournaments)
-    versions = [
-        row[0] for row in league.rows(f"SELECT DISTINCT version FROM entries WHERE tournament IN ({listed}) ORDER BY 1")
-    ]
+    ids = [one.id for one in tournaments]
+    versions = versions_in(league, ids)
     numbers = np.zeros(max(versions) + 1, np.int32)
     numbers[versions] = range(len(versions))
-    (most,) = league.one(f"SELECT count(*) FROM deals WHERE tournament IN ({listed})")
+    most = count_deals(league, ids)
     players, ranks = np.empty((most, size, size), np.int32), np.empty((most, size, size), np.uint8)
     labels = np.empty(most, np.int64)
     totals = np.zeros((6, len(versions)))
     places = (np.arange(size)[:, None] + np.arange(size)) % size  # In the circle, by rotation and seat.
     done, ends = 0, []
     for tournament in tournaments:
-        cursor = league.rows("SELECT label, circle, results FROM deals WHERE tournament = ? AND rated", tournament.id)
-        while rows := cursor.fetchmany(_DEALS_AT_ONCE):
+        for rows in rated_deals(league, tournament.id):
             these = slice(done, done + len(rows))
             labels[these], packed_circles, packed = zip(*rows, strict=True)
             circles = numbers[np.frombuffer(b"".join(packed_circles), "<u4").reshape(-1, size)]

@@ -1,55 +1,49 @@
-"""From a command to a tournament: the one that it resumes, or a new one."""
+"""From a request to a tournament: the one that it resumes, or a new one."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import sha256
 from pathlib import Path
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
+from arena.hints import hint, setting
 from arena.league.bot_refs import BotRef, find_bots
 from arena.league.bots import Version, keep_version, submitted
-from arena.league.database import LeagueDatabase, exists
+from arena.league.database import LeagueDatabase, league_exists
 from arena.league.rulesets import keep_ruleset
 from arena.league.tournaments import StoredTournament, begin_tournament, resumable
 from arena.pairing.round_robin import tables_for
-from arena.programs.source import Source
+from arena.programs.prepare import Preparer
 
 
 @dataclass(frozen=True)
 class Request:
-    """A command that has been checked, with nothing written yet."""
+    """One that has been checked, with nothing written yet."""
 
     config: TournamentConfig
-    command: str
+    digest: str
     field: list[BotRef]
     new: bool
     same_rules: bool
 
 
-def request(config: TournamentConfig, folder: Path, new: bool, same_rules: bool) -> Request:
-    if same_rules and not is_game_file(config["game"]):
-        raise BadInputError("--same-rules is for a game from a file that has changed. Leave it out.")
-    with LeagueDatabase(folder) if exists(folder) else nullcontext() as league:
-        field = find_bots(config.bots, league, config.folder)
-        wanted = Request(config, _digest(config, field), field, new, same_rules)
+def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules: bool) -> Request:
+    if same_rules and not is_game_file(config.game):
+        raise BadInputError(f"{setting('same_rules')} is for a game from a file that has changed. Leave it out.")
+    with LeagueDatabase(folder) if league_exists(folder) else nullcontext() as league:
+        field = find_bots(config.bots, league, config.bots_folder)
+        digest = config.digest([(bot.name, str(bot.path.resolve()) if bot.path else None) for bot in field])
+        wanted = Request(config, digest, field, new, same_rules)
         # A tournament resumes with its stored versions, so the files may by now be broken or gone.
-        if new or not league or not resumable(league, wanted.command):
+        if new or not league or not resumable(league, wanted.digest):
             config.rules.load()
             _whole_field(wanted, league)
             for bot in field:
                 bot.source(league)
         return wanted
-
-
-def _digest(config: TournamentConfig, field: list[BotRef]) -> str:
-    """Where the games are played is no part of a command, and neither is what the bots' files hold."""
-    given = {key: value for key, value in config.given.items() if key not in ("jobs", "cluster")}
-    bots = [(bot.name, bot.path and str(bot.path.resolve())) for bot in field]
-    return sha256(ascii((sorted(given.items()), sorted(config.options.items()), bots)).encode()).hexdigest()
 
 
 def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]:
@@ -58,35 +52,36 @@ def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]
         has = f"only {field[0].name}" if field else "none"
         raise BadInputError(
             f"a tournament needs two bots or more, and this has {has}. Submit some, or name them:"
-            " arena run me.py greedy random"
+            + hint(" arena run me.py greedy random", ' run(["me.py", "greedy", "random"])')
         )
     return field
 
 
-def open_tournament(
-    league: LeagueDatabase, wanted: Request, prepare: Callable[[Source], object], say: Callable[[str], None]
+async def open_tournament(
+    league: LeagueDatabase, wanted: Request, preparer: Preparer, left_out: Callable[[str, BadInputError], None]
 ) -> StoredTournament:
-    """Call it while `league.running()`. `prepare` is given each bot of a new tournament, and raises `BadInputError`."""
-    if not wanted.new and (earlier := resumable(league, wanted.command)):
+    """Call it while `league.running()`. `left_out` is told of each submitted bot that cannot be made ready to run."""
+    if not wanted.new and (earlier := resumable(league, wanted.digest)):
         return earlier
     config = wanted.config
     ruleset = config.rules.load()
     versions = []
     for bot in _whole_field(wanted, league):
         try:
-            prepare(source := bot.source(league))
+            await preparer.require(source := bot.source(league))
         except BadInputError as error:
             if wanted.field:
                 raise
-            say(f"Warning: a bot is left out. {error}")  # Nobody may be awake, and one bot must not cost the night.
+            left_out(bot.name, error)  # Nobody may be awake, and one bot must not cost the night.
         else:
             versions.append(keep_version(league, source))
     _check_seating(versions, ruleset.players)
     deadline = config.deadline(datetime.now())
+    deals = config.deals or (None if deadline else tables_for(len(versions), ruleset.players).default_deals)
     with league.writing():
-        kept = keep_ruleset(league, ruleset, config["game"], wanted.same_rules)
+        kept = keep_ruleset(league, ruleset, config.game, wanted.same_rules)
         return begin_tournament(
-            league, wanted.command, kept, versions, config.limits, config["seed"], config["deals"], deadline
+            league, wanted.digest, kept, versions, config.limits, config.seed, config.deals, deals, deadline
         )
 
 

@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil, inf
-from typing import NamedTuple
 
-from arena.pairing.round_robin import Circle, tables_for
+from arena.pairing.round_robin import tables_for
+from arena.records import Assignment
 
 _HEAT_IN_STARTS = 40  # A full heat lasts this many times its start-up, which then costs 2.5%.
 _FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an interruption finds them near balance.
@@ -19,20 +19,6 @@ _FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an inte
 _SHARE_FOR_STARTS, _SHORT_RUN_SHARE, _SHORT_RUN_SECONDS = 0.035, 0.3, 15
 _MOST_DEALS = 20_000  # In one heat.
 _ENDLESS = 2**62
-
-
-class Assignment(NamedTuple):
-    """A heat, as the schedule sees it."""
-
-    stage: int
-    table: int
-    circle: Circle  # Places in the tournament's field.
-    rotation: int
-    numbers: list[int]  # Of the table's deals.
-
-    @property
-    def seating(self) -> Circle:
-        return self.circle[self.rotation :] + self.circle[: self.rotation]
 
 
 @dataclass
@@ -55,6 +41,13 @@ class Pace:
     games: int = 0
     starting: float = 0.0
     playing: float = 0.0
+
+    def add(self, games: int, starting: float, playing: float) -> None:
+        """Count one heat."""
+        self.heats += 1
+        self.games += games
+        self.starting += starting
+        self.playing += playing
 
     @property
     def start(self) -> float:

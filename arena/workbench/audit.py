@@ -10,10 +10,10 @@ from msgspec import MsgspecError
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.league.database import LeagueDatabase
-from arena.league.games import StoredGame, select_games
+from arena.league.games import StoredGame, games_by_id
 from arena.league.tournaments import find_tournament
 from arena.text import counted, escape_controls
-from arena.workbench.verify import discrepancy
+from arena.workbench.verify import discrepancy, outdated
 
 _BATCH = 500  # Games read at once. Short reads let a running tournament keep its journal small.
 _MISMATCHES_SHOWN = 50
@@ -42,7 +42,7 @@ class Audit:
 
 
 def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str], None]) -> Audit:
-    """`games` are ids, in rising order and with no recorded game between them left out."""
+    """`games` are ids, in rising order."""
 
     @cache
     def rules_of(tournament: int) -> Ruleset | str:
@@ -67,22 +67,12 @@ def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str]
     return found
 
 
-def outdated(game: StoredGame, ruleset: Ruleset) -> str | None:
-    """Why today's rules cannot replay this game, if they cannot."""
-    if game.rules_version == ruleset.game.version:
-        return None
-    return (
-        f"played under version {game.rules_version} of the rules of {ruleset.game.name},"
-        f" and this Arena has version {ruleset.game.version}."
-    )
-
-
 def _read(league: LeagueDatabase, games: Sequence[int]) -> Iterator[tuple[int, StoredGame | None]]:
     """None stands for a record that cannot be read."""
     for start in range(0, len(games), _BATCH):
         batch = games[start : start + _BATCH]
         try:
-            read = {one.id: one for one in select_games(league, "games.id BETWEEN ? AND ?", batch[0], batch[-1])}
+            read = {one.id: one for one in games_by_id(league, batch)}
         except (struct.error, MsgspecError, ValueError, TypeError, KeyError):
             for number in batch:
                 yield from _read(league, [number]) if len(batch) > 1 else [(number, None)]

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from traceback import extract_tb
 from typing import Any
@@ -13,8 +14,8 @@ from typing import Any
 from arena.errors import BadInputError
 from arena.games.game import Action, Event, Game, GameContractError, result_of
 from arena.games.guessing import as_received
-from arena.games.registry import find_game
-from arena.games.ruleset import Ruleset
+from arena.games.registry import FILE_MODULE_PREFIX, find_game
+from arena.games.ruleset import Ruleset, RulesetSpec
 
 MAX_DECISIONS = 200_000
 _CLOSE_LOOKS = 12  # Every step is looked at closely at first, and ever fewer after this many, so long games stay quick.
@@ -22,6 +23,16 @@ _HASH_SEEDS = ("1", "2")
 _GAMES_IN_OTHER_PROCESSES = 3
 
 Step = list[tuple[int, Action]]
+
+
+def rulesets_to_check(rules: RulesetSpec) -> list[Ruleset]:
+    """The usual size of table and, unless one was given, the smallest and the largest."""
+    rulesets = [usual := rules.load()]
+    if rules.players is None:
+        for players in sorted({usual.game.min_players, usual.game.max_players} - {usual.players}):
+            with suppress(BadInputError):  # The options need not fit every size of table.
+                rulesets.append(Ruleset(usual.game, players, rules.options))
+    return rulesets
 
 
 def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
@@ -332,7 +343,7 @@ def _print_stories() -> None:
 
 def _source(game: type[Game]) -> str | None:
     """How another process can find this game, if it can."""
-    if game.__module__.startswith("_arena_game_"):
+    if game.__module__.startswith(FILE_MODULE_PREFIX):
         return sys.modules[game.__module__].__file__
     try:
         return game.name if find_game(game.name) is game else None

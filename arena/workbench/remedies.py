@@ -2,7 +2,7 @@
 
 import re
 
-from arena.referee.heat import Fault
+from arena.records import Fault
 
 SHARED_STATE = (
     "It plays differently when it has several games at once, so it shares state between games.\n"
@@ -29,7 +29,7 @@ _REMEDIES = (
         r"^start: exited with status 0",
         'the script ended without calling play. End it with:\n  if __name__ == "__main__":\n      play(choose)',
     ),
-    (r"^start: did not say", "call play(choose), and do less before it. The organiser sets --start-time."),
+    (r"^start: did not say", "call play(choose), and do less before it. The organiser sets the time to start."),
     (r"^start: cannot run", "check the command in bot.toml, and that this program is installed."),
     (
         r"^illegal: played None",
@@ -37,7 +37,7 @@ _REMEDIES = (
     ),
     (r"^illegal", "return one element of turn.legal, itself: not its place in the list, its kind or a list."),
     (r"^timeout", "think for less than turn.time, and look for a loop that never ends."),
-    (r"^memory", "use less, or ask the organiser for a higher --memory."),
+    (r"^memory", "use less, or ask the organiser for a higher limit."),
     (r"^protocol", "write only the protocol's messages to stdout, and one answer to each turn. Text goes to stderr."),
     (
         r"PermissionError|Operation not permitted",

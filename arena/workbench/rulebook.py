@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.games import Option, Ruleset
 from arena.games.luck import deal_from
+from arena.games.stepper import Stepper
 from arena.shipped import shipped
 from arena.text import counted
 
@@ -56,14 +57,15 @@ def _sample(ruleset: Ruleset) -> _Sample:
     sample, rng, turns = _Sample(), Random(0), 0
     for number in range(_SAMPLE_GAMES):
         game = ruleset.start(deal_from("rules", number), [0])
-        while (acting := game.acting()) and turns < _SAMPLE_TURNS:
+        stepper = Stepper(game)
+        while stepper.legal and turns < _SAMPLE_TURNS:
             turns += 1
-            for key, value in game.view(acting[0]).items():
+            for key, value in game.view(stepper.undecided[0]).items():
                 if turns < 12 or sample.view.get(key) is None:  # Early enough to be short, and late enough to be full.
                     sample.view[key] = value
-            for seat, legal in [(seat, game.legal(seat)) for seat in acting]:
+            for seat, legal in stepper.legal.items():
                 sample.actions.update(legal)
-                game.apply(seat, rng.choice(legal))
+                stepper.choose(seat, rng.choice(legal))
         for event in game.events(0):
             sample.events.setdefault(str(event.get("kind")), event)
     return sample

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from arena.games import Game, Ruleset
 from arena.games.game import Action
-from arena.games.moves import replay_steps
+from arena.games.stepper import replay_steps
 from arena.league.games import StoredGame
-from arena.referee.heat import Fault, GameRecord
-from arena.text import escape_controls
+from arena.records import Fault, GameRecord
+from arena.text import escape_controls, indented
 
 _MARGIN = 14  # Room for `Turns 101-102`.
 
@@ -15,11 +15,6 @@ _MARGIN = 14  # Room for `Turns 101-102`.
 def seat_names(bots: Iterable[str]) -> list[str]:
     """Each has its seat, since a bot may have several and a game's picture knows only seats."""
     return [f"{escape_controls(bot)} (seat {seat})" for seat, bot in enumerate(bots)]
-
-
-def indented(text: str | Iterable[str], prefix: str = "    ") -> list[str]:
-    lines = text.replace("\r\n", "\n").rstrip("\n").split("\n") if isinstance(text, str) else text
-    return [(prefix + line).rstrip(" ") for line in lines]
 
 
 def fault_lines(fault: Fault, name: str) -> list[str]:

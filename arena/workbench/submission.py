@@ -1,51 +1,122 @@
-"""Submitting a bot: it is entered only if it passes its check."""
+"""Submitting bots: each is entered only if it passes its check."""
 
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
-from arena.league.bots import Version, check_may_enter, enter, find_submitted
+from arena.config.tournament import TournamentConfig
+from arena.errors import BadInputError
+from arena.hints import setting
+from arena.league.bots import check_may_enter, enter, find_submitted, has_version
+from arena.league.competitors import find_competitor
 from arena.league.database import LeagueDatabase
+from arena.league.tournaments import latest_tournament
 from arena.programs.prepare import Preparer
-from arena.programs.source import Source
-from arena.text import escape_controls
-from arena.workbench.bot_check import CheckReport, Conditions, check_bot
+from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
+from arena.text import escape_controls, escape_controls_in_lines, name_key
+from arena.tournament.conditions import Conditions, hidden_paths, warn_of_gaps
+from arena.workbench.bot_check import check_source
 from arena.workers.worker import Worker
+
+Status = Literal["entered", "unchanged", "failed", "unreadable"]
 
 
 @dataclass(frozen=True)
 class Submission:
-    report: CheckReport
-    version: Version | None  # The one that is now entered under this name, which may be an earlier one.
-    changed: bool
+    """This class is public. `version` is the one that is now entered under the name, which may be an earlier one."""
+
+    bot: str
+    status: Status
+    version: str | None
+    report: str  # What the check found.
+
+    @property
+    def passed(self) -> bool:
+        return self.status in ("entered", "unchanged")
 
     @property
     def outcome(self) -> str:
-        name, version = escape_controls(self.report.name), self.version
-        if not self.report.passed:
-            return f"{name} was not entered." + (f" Its version {version.short} stays." if version else "")
-        assert version
-        return (
-            f"{name} is entered, as version {version.short}."
-            if self.changed
-            else f"{name} is unchanged: version {version.short} is already entered."
-        )
+        name, version = escape_controls(self.bot), self.version
+        if self.status == "entered":
+            return f"{name} is entered, as version {version}."
+        if self.status == "unchanged":
+            return f"{name} is unchanged: version {version} is already entered."
+        return f"{name} was not entered." + (f" Its version {version} stays." if version else "")
 
     def __str__(self) -> str:
         return f"{self.report}\n{self.outcome}"
 
 
-def submit(
-    league: LeagueDatabase,
-    source: Source,
-    conditions: Conditions,
-    preparer: Preparer,
-    worker: Worker,
-    owner: int | None = None,
+def bots_in(paths: Sequence[Path], each: bool = False, name: str | None = None) -> list[Path]:
+    """A folder that collects bots stands for all of them, unless it is given a name of its own."""
+    collects = each or not name
+    return [bot for path in paths for bot in (bots_within(path, each) if collects and path.is_dir() else [path])]
+
+
+def read_bot(path: Path, name: str | None = None) -> Source:
+    advice = f"Choose another with {setting('name')}."
+    return read_source(checked_name(default_name(path) if name is None else str(name), advice), path)
+
+
+def submission_config(league: LeagueDatabase, config: TournamentConfig) -> TournamentConfig:
+    """A bot is tried as it will play: as the file or the settings say, else as the league's latest tournament did."""
+    latest = None if config.file else latest_tournament(league)
+    return config.inheriting(latest.rules, latest.limits) if latest else config
+
+
+async def submit(
+    source: Source, competitor: str | None, config: TournamentConfig, folder: Path, say: Callable[[str], None]
 ) -> Submission:
-    """`owner` is the competitor who sent it, or None for the organiser."""
-    check_may_enter(league, source.name, owner)
-    report = check_bot(source, conditions, preparer, worker)
-    if report.passed:
-        return Submission(report, *enter(league, source, owner))
-    if not league.one("SELECT 1 FROM versions WHERE digest = ?", source.digest):  # Else a run may be using it.
-        preparer.discard(source)
-    return Submission(report, find_submitted(league, source.name), False)
+    """With no `competitor`, the bot is the organiser's."""
+    async with _submitting(competitor, config, folder, say) as send:
+        return await send(source)
+
+
+async def submit_all(
+    paths: Sequence[Path], each: bool, config: TournamentConfig, folder: Path, say: Callable[[str], None]
+) -> list[Submission]:
+    """A bot that cannot be read stops no other."""
+    if missing := next((path for path in paths if not path.exists()), None):
+        read_bot(missing)  # Which says what is wrong, before anything is written.
+    bots = bots_in(paths, each)
+    names = Counter(name_key(default_name(path)) for path in bots)
+    submissions = []
+    async with _submitting(None, config, folder, say) as send:
+        for number, path in enumerate(bots, 1):
+            say(f"Checking {path.name} ({number} of {len(bots)})")
+            name = default_name(path)
+            try:
+                if names[name_key(name)] > 1:
+                    raise BadInputError(f'{path}: another of these bots is called "{name}" too. Rename one.')
+                submissions.append(await send(read_bot(path)))
+            except BadInputError as error:
+                submissions.append(Submission(name, "unreadable", None, escape_controls_in_lines(str(error))))
+    return submissions
+
+
+@asynccontextmanager
+async def _submitting(
+    competitor: str | None, config: TournamentConfig, folder: Path, say: Callable[[str], None]
+) -> AsyncIterator[Callable[[Source], Awaitable[Submission]]]:
+    async def send(source: Source) -> Submission:
+        check_may_enter(league, source.name, owner)
+        report = await check_source(source, Conditions(config.rules, config.limits, hidden), preparer, worker)
+        if report.passed:
+            version, changed = enter(league, source, owner)
+            return Submission(source.name, "entered" if changed else "unchanged", version.short, str(report))
+        if not has_version(league, source.digest):  # Else a run may be using it.
+            preparer.discard(source)
+        earlier = find_submitted(league, source.name)
+        return Submission(source.name, "failed", earlier.short if earlier else None, str(report))
+
+    config.rules.load()
+    warn_of_gaps(config.sandbox, say)
+    with LeagueDatabase(folder, create=competitor is None) as league:
+        owner = None if competitor is None else find_competitor(league, competitor).id
+        config, hidden = submission_config(league, config), hidden_paths(folder, config.file)
+        preparer = Preparer(league.cache, config, hidden, say)
+        async with Worker() as worker:
+            yield send

@@ -1,24 +1,43 @@
 """`arena submit --to URL`: sending a bot to a hosted competition. It needs no extra."""
 
 import io
-import json
 import re
 import zipfile
+from collections.abc import Callable
 from http.client import HTTPException
-from typing import Any
+from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit, urlunsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
-import click
+from msgspec import DecodeError, Struct, json
 
 from arena.errors import BadInputError, HarnessError
 from arena.programs.source import Source
-from arena.text import escape_controls, escape_controls_in_lines
-from arena.tournament.conditions import say
 
+T = TypeVar("T")
 _SILENCE_SECONDS = 120
 _LONGEST_ANSWER = 2**22
+
+
+class UploadState(Struct):
+    id: int
+    state: str
+    passed: bool = False
+    report: str = ""
+    outcome: str = ""
+
+
+class _UploadLimits(Struct):
+    upload_bytes: int
+
+
+class _Account(Struct):
+    limits: _UploadLimits
+
+
+class _Refused(Struct):
+    error: str
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -29,7 +48,7 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class _Server:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, say: Callable[[str], None]) -> None:
         try:
             parts = urlsplit(url.strip())
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
@@ -45,11 +64,13 @@ class _Server:
             say("Warning: this address is not https, so others on the network can read your token.")
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if local else None))
 
-    def ask(self, path: str, body: bytes | None = None) -> Any:
+    def ask(self, path: str, shape: type[T], body: bytes | None = None) -> T:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/octet-stream"}
         try:
             with self._opener.open(Request(self.url + path, body, headers), timeout=_SILENCE_SECONDS) as response:
-                return json.loads(response.read(_LONGEST_ANSWER))
+                return json.decode(response.read(_LONGEST_ANSWER), type=shape)
+        except DecodeError:
+            raise BadInputError(f"{self.url} does not answer as `arena serve` does. Check the address.") from None
         except HTTPError as error:
             with error:
                 raise self._refusal(error) from None
@@ -64,40 +85,34 @@ class _Server:
                 f"{self.url} redirects to {target}. Your token was not sent on. If you trust it, use it."
             )
         try:
-            message = str(json.loads(error.read(_LONGEST_ANSWER))["error"])
-        except (ValueError, LookupError, TypeError, OSError, HTTPException):
+            message = json.decode(error.read(_LONGEST_ANSWER), type=_Refused).error
+        except (DecodeError, OSError, HTTPException):
             advice = "Check the address: it must be that of `arena serve`" if error.code == 404 else "Ask the organiser"
             message = f"{self.url} answered {error.code} {error.reason}. {advice}."
         return HarnessError(message) if error.code >= 500 else BadInputError(message)
 
 
-def upload(source: Source, url: str, token: str | None) -> bool:
-    """Print the server's report, and say whether the bot passed."""
+def upload(source: Source, url: str, token: str | None, say: Callable[[str], None]) -> UploadState:
+    """Returns once the server has checked the bot."""
     token = (token or "").strip()
     if not token:
         raise BadInputError("--to needs your token, which the organiser gives you. Set ARENA_TOKEN, or add --token.")
     if not re.fullmatch("[!-~]{1,200}", token):
         raise BadInputError("that is not a token: it has spaces or unusual characters. Copy it again.")
-    server = _Server(url, token)
+    server = _Server(url, token, say)
     body = _zipped(source)
-    try:
-        most = server.ask("api/me")["limits"]["upload_bytes"]  # A wrong token or size is known before the sending.
-        if len(body) > most:
-            raise BadInputError(
-                f"{source.name} is {len(body) / 2**20:.1f} MB to upload, and the limit is {most >> 20} MB."
-                " Leave out what it does not need."
-            )
-        say(f"Sending {source.name} to {server.url} for its check")
-        answer = server.ask(f"api/uploads?{urlencode({'name': source.name, 'filename': 'upload.zip'})}", body)
-        while answer["state"] != "done":
-            say("It is being checked" if answer["state"] == "checking" else "It is waiting for its turn")
-            answer = server.ask(f"api/uploads/{int(answer['id'])}")
-        click.echo(f"{escape_controls_in_lines(answer['report'])}\n{escape_controls(answer['outcome'])}")
-        return answer["passed"] is True
-    except BadInputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise BadInputError(f"{server.url} does not answer as `arena serve` does. Check the address.") from None
+    most = server.ask("api/me", _Account).limits.upload_bytes  # A wrong token or size is known before the sending.
+    if len(body) > most:
+        raise BadInputError(
+            f"{source.name} is {len(body) / 2**20:.1f} MB to upload, and the limit is {most >> 20} MB."
+            " Leave out what it does not need."
+        )
+    say(f"Sending {source.name} to {server.url} for its check")
+    answer = server.ask(f"api/uploads?{urlencode({'name': source.name, 'filename': 'upload.zip'})}", UploadState, body)
+    while answer.state != "done":
+        say("It is being checked" if answer.state == "checking" else "It is waiting for its turn")
+        answer = server.ask(f"api/uploads/{answer.id}", UploadState)
+    return answer
 
 
 def _zipped(source: Source) -> bytes:

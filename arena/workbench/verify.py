@@ -1,7 +1,8 @@
 """Checking a record against the rules."""
 
 from arena.games import Ruleset
-from arena.games.moves import ReplayError, replay_steps
+from arena.games.game import GameContractError
+from arena.games.stepper import ReplayError, replay_steps
 from arena.league.games import StoredGame
 from arena.referee.running_game import ranks_with_faults
 
@@ -11,8 +12,8 @@ def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
     state = ruleset.start(game.deal)
     try:
         decisions = sum(len(step) for step in replay_steps(state, game.moves))
-    except ReplayError as mismatch:
-        return str(mismatch)
+    except (ReplayError, GameContractError) as error:
+        return str(error)
     ranks = ranks_with_faults(state.ranks(), [fault.seat for fault in game.faults])
     for what, recorded, replayed in (
         ("scores", game.scores, list(state.scores())),
@@ -22,3 +23,13 @@ def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
         if recorded != replayed:
             return f"its {what} are recorded as {recorded}, and the rules give {replayed}"
     return None
+
+
+def outdated(game: StoredGame, ruleset: Ruleset) -> str | None:
+    """Why today's rules cannot replay this game, if they cannot."""
+    if game.rules_version == ruleset.game.version:
+        return None
+    return (
+        f"played under version {game.rules_version} of the rules of {ruleset.game.name},"
+        f" and this Arena has version {ruleset.game.version}."
+    )

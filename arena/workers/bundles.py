@@ -1,4 +1,4 @@
-"""Bots and games as they travel to a cluster: each folder or file is one parcel, named by its content."""
+"""Bots and games as they travel to a cluster: each folder or file is one bundle, named by its content."""
 
 import io
 import os
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from arena.disk import atomic_path
 from arena.games.registry import is_game_file
 from arena.referee.heat import Heat
-from arena.sandbox import scratch
 
 _ROOT = "content"
 
@@ -25,7 +25,7 @@ def relocated(heat: Heat, move: Callable[[str], str]) -> Heat:
     """The heat with each of its paths put through `move`."""
     seats = [replace(bot, folder=move(bot.folder), packages=bot.packages and move(bot.packages)) for bot in heat.seats]
     game = heat.rules.game
-    return replace(heat, seats=seats, rules=replace(heat.rules, game=move(game) if is_game_file(game) else game))
+    return replace(heat, seats=seats, rules=heat.rules._replace(game=move(game) if is_game_file(game) else game))
 
 
 def pack(path: str) -> tuple[str, bytes]:
@@ -44,13 +44,8 @@ def pack(path: str) -> tuple[str, bytes]:
 
 
 def unpack(data: bytes, path: Path) -> None:
-    """`path` appears whole or not at all. Parcels come from the organiser's arena, which checked the files."""
-    draft = path.with_name(f"draft-{os.urandom(8).hex()}")
-    try:
-        with tarfile.open(fileobj=io.BytesIO(data)) as archive:
-            archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python 3.11 has it from 3.11.4.
-            archive.extractall(draft)
-        if not path.exists():
-            (draft / _ROOT).rename(path)
-    finally:
-        scratch.remove(str(draft))
+    """`path` appears whole or not at all. Bundles come from the organiser's arena, which checked the files."""
+    with atomic_path(path) as draft, tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python 3.11 has it from 3.11.4.
+        archive.extractall(draft.parent)
+        draft.with_name(_ROOT).rename(draft)

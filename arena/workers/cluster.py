@@ -1,4 +1,4 @@
-"""A crew on a Dask cluster.
+"""A pool of workers on a Dask cluster.
 
 Each task is pinned to a worker that has been admitted. So Dask never moves or repeats one: when a worker is lost,
 the runner itself has the games that had not come in played again.
@@ -20,18 +20,18 @@ from typing import Any, TypeVar
 import trio
 from msgspec import msgpack
 
-from arena.errors import BadInputError, HarnessError, missing_extra
+from arena.errors import BadInputError, HarnessError
+from arena.hints import missing_extra, setting
 from arena.referee.heat import Heat, HeatReport
 from arena.text import counted
 from arena.workers import remote
 from arena.workers.bundles import pack, paths_of, relocated
-from arena.workers.pool import WorkerPool
-from arena.workers.worker import Deliver, WorkerDiedError, WorkerMessage, cores
+from arena.workers.messages import WorkerMessage
+from arena.workers.worker import Deliver, WorkerDiedError, cores
 
 T = TypeVar("T")
 _CONNECT_SECONDS = 5
-_ROLL_CALL_SECONDS = 0.5
-_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"  # The arena stops its own workers.
+_POLL_SECONDS = 0.5
 
 
 @dataclass
@@ -55,7 +55,7 @@ class _ClusterPool:
         self._say = say
         self._members: dict[str, _Member] = {}
         self._refused: set[str] = set()
-        self._names: dict[str, str] = {}  # Of the parcels, by path.
+        self._names: dict[str, str] = {}  # Of the bundles, by path.
         self._run = os.urandom(8).hex()
         self._slot_names = (f"{self._run}/{number}/" for number in count())
         self._identity = remote.identity()
@@ -69,20 +69,20 @@ class _ClusterPool:
     async def _call(self, function: Callable[[], T]) -> T:
         return await trio.to_thread.run_sync(function, abandon_on_cancel=True, limiter=self._threads)
 
-    async def muster(self) -> None:
-        """The first roll call."""
-        await self._roll_call()
+    async def start(self) -> None:
+        """Admit the workers that are there already."""
+        await self._update_members()
         if self._refused and not self._members:
             raise HarnessError("every worker of the cluster was refused. Mend them as said above.")
         if not self._members:
             self._say("The cluster has no workers yet. Waiting for one: start it with `dask worker ADDRESS`.")
 
-    async def keep_roll(self) -> None:
+    async def follow_members(self) -> None:
         while True:
-            await trio.sleep(_ROLL_CALL_SECONDS)
-            await self._roll_call()
+            await trio.sleep(_POLL_SECONDS)
+            await self._update_members()
 
-    async def _roll_call(self) -> None:
+    async def _update_members(self) -> None:
         try:
             present = await self._call(self._client.nthreads)
         except Exception as error:
@@ -101,7 +101,7 @@ class _ClusterPool:
             answers = await self._call(
                 lambda: self._client.run(remote.identity, workers=list(newcomers), on_error="return")
             )
-        except (OSError, KeyError):  # One left meanwhile. The next roll call asks the others again.
+        except (OSError, KeyError):  # One left meanwhile. The next update asks the others again.
             return
         for address, answer in answers.items():
             label = known.get(address, {}).get("name", address)
@@ -134,22 +134,22 @@ class _ClusterPool:
         slot = member.idle.pop() if member.idle else next(self._slot_names)
         member.busy += 1
         try:
-            message: bytes | None = msgpack.encode(await self._shipped(heat, member))
-            while (answer := await self._task(member, remote.collect, slot, message)) is not None:
-                message, news = None, msgpack.decode(answer, type=WorkerMessage)
-                if news.failure:
-                    raise HarnessError(f"on worker {member.name}: {news.failure}")
-                await deliver(news.records)
-                if news.report:
+            sent: bytes | None = msgpack.encode(await self._shipped(heat, member))
+            while (answer := await self._task(member, remote.collect, slot, sent)) is not None:
+                sent, message = None, msgpack.decode(answer, type=WorkerMessage)
+                if message.failure:
+                    raise HarnessError(f"on worker {member.name}: {message.failure}")
+                deliver(message.records)
+                if message.report:
                     member.idle.append(slot)
-                    return news.report
+                    return message.report
             member.bundles.clear()
             raise WorkerDiedError(f"worker {member.name} lost a heat")
         finally:
             member.busy -= 1  # A slot that was left in mid-heat is not used again, and ends when its lease does.
 
     async def _shipped(self, heat: Heat, member: _Member) -> Heat:
-        """Send what the worker lacks. Returns the heat with the parcels' names for its paths."""
+        """Send what the worker lacks. Returns the heat with the bundles' names for its paths."""
         async with member.sending:
             for path in paths_of(heat):
                 if self._names.get(path) not in member.bundles:
@@ -164,32 +164,34 @@ class _ClusterPool:
         from distributed import KilledWorker
 
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")  # A parcel. It is sent only once.
+            warnings.filterwarnings("ignore", "Sending large graph")  # A bundle. It is sent only once.
             future = self._client.submit(function, *arguments, workers=[member.address], pure=False)
         try:
             while self._members.get(member.address) is member:
                 with suppress(TimeoutError):
-                    result: T = await self._call(lambda: future.result(_ROLL_CALL_SECONDS))
+                    result: T = await self._call(lambda: future.result(_POLL_SECONDS))
                     return result
         except (KilledWorker, CancelledError):
-            await trio.sleep(2 * _ROLL_CALL_SECONDS)  # Until the roll call has seen what became of it.
+            await trio.sleep(2 * _POLL_SECONDS)  # Until an update has shown what became of it.
         except OSError as error:
             raise HarnessError(f"on worker {member.name}: {error}. Check its disk and its network.") from None
         finally:
             future.release()
         raise WorkerDiedError(f"worker {member.name} was lost")
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         with suppress(Exception):  # The leases end the slots anyway.
             self._client.run(
-                remote.release, self._run, workers=list(self._members), on_error="ignore", callback_timeout=1
+                remote.release, self._run, workers=list(self._members), on_error="ignore", callback_timeout=3
             )
 
 
 def _check_address(address: str) -> None:
     match = re.fullmatch(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", address)
     if not match or int(match[1]) > 65535:
-        raise BadInputError(f'--cluster takes local, or an address such as tcp://HOST:8786, not "{address}".')
+        raise BadInputError(
+            f'{setting("cluster")} takes local, or an address such as tcp://HOST:8786, not "{address}".'
+        )
 
 
 @contextmanager
@@ -198,24 +200,29 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
         import dask
         from distributed import Client, LocalCluster
     except ImportError:
-        raise missing_extra("--cluster", "cluster") from None
+        raise missing_extra(setting("cluster"), "cluster") from None
 
     class PlainClient(Client):  # type: ignore[misc]
         def __del__(self) -> None:
             """Dask would close it here. One that never connected then hangs for 10 s, and prints a traceback."""
 
-    for name in ("distributed", "distributed.client", "tornado"):  # We say ourselves what happened, once.
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
+        for name in ("distributed", "distributed.client", "tornado"):  # We say ourselves what happened, once.
+            logger = logging.getLogger(name)
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": _CONNECT_SECONDS}))
         target: Any = address
         if address.lower() == "local":
-            # Always name the host: without one, Dask looks for a route to an outside address.
             local = {
-                "host": "127.0.0.1",
+                "host": "127.0.0.1",  # Without one, Dask looks for a route to an outside address.
+                "protocol": "tcp://",
+                # Heats are played by worker processes anyway. Dask's own would run the caller's script again.
+                "processes": False,
+                "memory_limit": 0,
                 "dashboard_address": None,
+                "worker_dashboard_address": "127.0.0.1:0",
                 "silence_logs": logging.CRITICAL,
-                "preload": [_IGNORE_CTRL_C],
             }
             target = stack.enter_context(LocalCluster(n_workers=jobs or cores(), threads_per_worker=1, **local))
         else:
@@ -226,7 +233,7 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
             cause = str(error.__cause__ or error).rpartition(">: ")[2]
             raise HarnessError(
                 f"cannot reach a Dask scheduler at {address} ({cause}). Start one with `dask scheduler`, check the"
-                " address, or use --cluster local."
+                f" address, or use {setting('cluster', 'local')}."
             ) from None
         stack.callback(client.close, 1)
         yield client
@@ -235,15 +242,19 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
 @asynccontextmanager
 async def cluster_pool(
     address: str, jobs: int | None, sandbox: bool, say: Callable[[str], None]
-) -> AsyncIterator[WorkerPool]:
+) -> AsyncIterator[_ClusterPool]:
     """`jobs` is the number of workers of a `local` cluster, and the most heats at once on any other."""
-    with _connected(address, jobs) as client:
+    stack = ExitStack()
+    try:
+        # In a thread, as Dask takes seconds. That is never abandoned, so a cluster that starts is also closed.
+        client = await trio.to_thread.run_sync(stack.enter_context, _connected(address, jobs))
         pool = _ClusterPool(client, jobs, sandbox, say)
-        try:
-            await pool.muster()
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(pool.keep_roll)
-                yield pool
-                nursery.cancel_scope.cancel()
-        finally:
-            pool.dismiss()
+        stack.callback(pool.close)
+        await pool.start()
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(pool.follow_members)
+            yield pool
+            nursery.cancel_scope.cancel()
+    finally:
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(stack.close)

@@ -3,28 +3,28 @@
 import os
 import signal
 import sys
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
 import trio
-from msgspec import msgpack
 
 from arena.errors import BadInputError, HarnessError, first_of
-from arena.games.game import GameContractError
-from arena.referee.heat import ForkServerError, GameRecord, Heat
+from arena.games.blame import comes_from_a_game, explain_crash
+from arena.records import GameRecord
+from arena.referee.heat import Heat
 from arena.referee.play import play_heat
 from arena.sandbox import scratch
+from arena.sandbox.errors import ForkServerError
 from arena.sandbox.kernel import die_with_parent
-from arena.sandbox.runtime import make_library
-from arena.sandbox.workdir import library_of
-from arena.workers.worker import HEADER, WorkerMessage, frame
+from arena.sandbox.workdir import Workdir
+from arena.streams import outlive_readers
+from arena.workers.messages import FrameReader, WorkerMessage, frame
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
+Send = Callable[[WorkerMessage], None]
 
 
-async def _play(heat: Heat, workdir: str, send: Callable[[WorkerMessage], None]) -> WorkerMessage:
-    """Returns the last news. The arena may answer that with a signal, which Trio cannot take while it closes."""
+async def _play(heat: Heat, workdir: Workdir, send: Send) -> None:
     records: list[GameRecord] = []
 
     async def send_regularly() -> None:
@@ -38,55 +38,58 @@ async def _play(heat: Heat, workdir: str, send: Callable[[WorkerMessage], None])
         nursery.start_soon(send_regularly)
         report = await play_heat(heat, workdir, records.append)
         nursery.cancel_scope.cancel()
-    return WorkerMessage(records, report)
+    send(WorkerMessage(records, report))
+
+
+async def _serve(path: str, send: Send) -> None:
+    try:
+        heats = FrameReader(trio.lowlevel.FdStream(os.dup(0)), Heat)
+        async with Workdir(path) as workdir:
+            while heat := await heats.read():
+                await _play(heat, workdir, send)
+    finally:
+        _ignore_sigterm()  # Trio cannot take an interruption while it closes.
 
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, HarnessError | BadInputError):
         return str(error)
-    if isinstance(error, GameContractError):
-        return f"the game is unsound, and no bot is charged for it: {error} Run `arena check-game`."
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) and not comes_from_a_game(error):
         return f"the machine failed while bots were playing: {error}. Check its free disk space and memory."
-    trace = "".join(traceback.format_exception(error, limit=-3)).rstrip()
-    return f"the game's code failed, and no bot is charged for it:\n{trace}"
+    return explain_crash(error)
+
+
+def _ignore_sigterm() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: None)  # With SIG_IGN, Python complains of one that has already come.
 
 
 def _leave(*_: object) -> None:
-    """Leave as for Ctrl-C, for which Trio picks a safe moment. That ends the bots and removes their folders."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    """Leave as for Ctrl-C, for which Trio picks a safe moment. That also gets out of a game that loops for ever."""
+    _ignore_sigterm()
     signal.raise_signal(signal.SIGINT)
 
 
-def _serve(parent: int, workdir: str) -> None:
-    try:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGTERM, _leave)
-        die_with_parent(parent, signal.SIGTERM)
-        with open(os.dup(1), "wb") as outgoing:
-            os.dup2(2, 1)  # A game's own prints must not reach the wire.
-
-            def send(news: WorkerMessage) -> None:
-                outgoing.write(frame(news))
-                outgoing.flush()
-
-            while header := sys.stdin.buffer.read(HEADER.size):
-                body = sys.stdin.buffer.read(*HEADER.unpack(header))
-                try:
-                    if not os.path.exists(workdir):
-                        os.mkdir(workdir, 0o700)
-                        make_library(library_of(workdir))
-                    send(trio.run(_play, msgpack.decode(body, type=Heat), workdir, send))
-                except BaseException as raised:  # A game may even call exit().
-                    if isinstance(error := first_of(raised), ForkServerError | KeyboardInterrupt):
-                        return
-                    send(WorkerMessage([], failure=_explain(error)))
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        scratch.remove(workdir)
-
-
 def main() -> None:
-    with suppress(BrokenPipeError, KeyboardInterrupt):  # The arena has gone, or has told us to.
-        _serve(int(sys.argv[1]), sys.argv[2])
+    parent, path = int(sys.argv[1]), sys.argv[2]
+    with suppress(BrokenPipeError, KeyboardInterrupt), open(os.dup(1), "wb") as outgoing:  # The arena has gone.
+
+        def send(message: WorkerMessage) -> None:
+            outgoing.write(frame(message))
+            outgoing.flush()
+
+        try:
+            os.dup2(2, 1)  # A game's own prints must not reach the arena's pipe.
+            outlive_readers()
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGTERM, _leave)
+            die_with_parent(parent, signal.SIGTERM)
+            trio.run(_serve, path, send)
+        except BaseException as raised:  # A game may even call exit().
+            # After the death of its fork server a worker just ends, and the arena has the heat played again.
+            if not isinstance(error := first_of(raised), ForkServerError | KeyboardInterrupt):
+                send(WorkerMessage([], failure=_explain(error)))
+        finally:
+            _ignore_sigterm()
+            scratch.remove(path)  # The interruption may have struck while the workdir was being made or removed.
+            sys.stdout.flush()
     os._exit(0)  # The arena waits for each worker in turn, and nothing is left to tidy.

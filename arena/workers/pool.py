@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Protocol
 
 from arena.referee.heat import Heat, HeatReport
@@ -40,8 +40,8 @@ async def local_pool(jobs: int | None) -> AsyncIterator[WorkerPool]:
     # there is a worker for every core, each keeps to its own.
     if sys.platform == "linux" and len(places) == cores():
         places = sorted(os.sched_getaffinity(0))
-    with ExitStack() as stack:
-        yield _LocalPool([stack.enter_context(Worker(core)) for core in places])
+    async with AsyncExitStack() as stack:
+        yield _LocalPool([await stack.enter_async_context(Worker(core)) for core in places])
 
 
 def open_pool(

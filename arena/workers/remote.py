@@ -17,12 +17,14 @@ import trio
 from msgspec import msgpack
 from msgspec.structs import replace
 
-import arena
+from arena.blocking import ungrouped
 from arena.errors import HarnessError
-from arena.referee.heat import GameRecord, Heat
+from arena.referee.heat import Heat
 from arena.sandbox.confinement import protections
+from arena.version import __version__
 from arena.workers.bundles import paths_of, relocated, unpack
-from arena.workers.worker import Worker, WorkerDiedError, WorkerMessage
+from arena.workers.messages import WorkerMessage
+from arena.workers.worker import Worker, WorkerDiedError
 
 _COLLECT_SECONDS = 3.0
 _LEASE_SECONDS = 30.0  # A slot that hears nothing for this long ends its bots: the arena is gone.
@@ -32,15 +34,14 @@ _slots: dict[str, "_Slot"] = {}
 def identity() -> tuple[str, str, list[str]]:
     """What must agree between the arena and a worker, in plain types that any version of Arena can read.
 
-    That is Arena's version, the Python (bots travel built, with their packages installed) and the protections.
+    That is Arena's code, the Python (bots travel built, with their packages installed) and the protections.
     """
-    package = Path(arena.__file__).parent
-    code = sha256(
-        b"".join(path.read_bytes() for part in ("games", "referee") for path in sorted((package / part).rglob("*.py")))
-    )
+    package = Path(__file__).parents[1]
+    sources = sorted(path for path in package.rglob("*.py") if not path.is_relative_to(package / "_shipped"))
+    code = sha256(b"".join(path.read_bytes() for path in sources))
     python = f"Python {sys.version_info.major}.{sys.version_info.minor} on {sys.platform} {platform.machine()}"
     return (
-        f"{arena.__version__} (code {code.hexdigest()[:8]})",
+        f"{__version__} (code {code.hexdigest()[:8]})",
         python,
         [one.name for one in protections() if not one.lacking],
     )
@@ -71,24 +72,27 @@ def collect(slot: str, heat: bytes | None) -> bytes | None:
         if slot not in _slots:
             _slots[slot] = _Slot(slot)
         _slots[slot].heats.put(replace(here, hidden=[*here.hidden, str(depot)]))
-    news = _slots[slot].collect() if slot in _slots else None
-    return None if news is None else msgpack.encode(news)
+    message = _slots[slot].collect() if slot in _slots else None
+    return None if message is None else msgpack.encode(message)
 
 
 def release(prefix: str) -> None:
     """End the slots whose names begin so, with any heat that they are playing."""
-    for name, slot in list(_slots.items()):
-        if name.startswith(prefix):
-            slot.lease = 0
-            slot.heats.put(None)
+    slots = [slot for name, slot in list(_slots.items()) if name.startswith(prefix)]
+    for slot in slots:
+        slot.lease = 0
+        slot.heats.put(None)
+    for slot in slots:
+        slot.thread.join()
 
 
 class _Slot:
     def __init__(self, name: str) -> None:
         self.heats: queue.SimpleQueue[Heat | None] = queue.SimpleQueue()
         self.lease = time.monotonic() + _LEASE_SECONDS
-        self._news: queue.SimpleQueue[WorkerMessage | None] = queue.SimpleQueue()
-        threading.Thread(target=self._serve, args=[name], daemon=True).start()
+        self._messages: queue.SimpleQueue[WorkerMessage | None] = queue.SimpleQueue()
+        self.thread = threading.Thread(target=trio.run, args=[self._serve, name], daemon=True)
+        self.thread.start()
 
     def collect(self) -> WorkerMessage | None:
         now = time.monotonic()
@@ -96,44 +100,32 @@ class _Slot:
         gathered = WorkerMessage([])
         while not (gathered.report or gathered.failure):
             try:
-                news = self._news.get(timeout=max(until - time.monotonic(), 0))
+                message = self._messages.get(timeout=max(until - time.monotonic(), 0))
             except queue.Empty:
                 break
-            if news is None:
+            if message is None:
                 return None
-            gathered = replace(news, records=gathered.records + news.records)
+            gathered = replace(message, records=gathered.records + message.records)
         return gathered
 
-    def _serve(self, name: str) -> None:
+    async def _serve(self, name: str) -> None:
         try:
-            with Worker() as worker:
-                while heat := self.heats.get(timeout=_LEASE_SECONDS):
-                    trio.run(self._play, worker, heat)
+            with ungrouped():
+                async with trio.open_nursery() as nursery, Worker() as worker:
+                    nursery.start_soon(self._hold_lease, nursery.cancel_scope)
+                    while heat := self.heats.get(timeout=_LEASE_SECONDS):  # Between heats, nothing else need run.
+                        report = await worker.play(heat, lambda records: self._messages.put(WorkerMessage(records)))
+                        self._messages.put(WorkerMessage([], report))
+                    nursery.cancel_scope.cancel()
         except (queue.Empty, WorkerDiedError):
             pass
         except HarnessError as failure:
-            self._news.put(WorkerMessage([], failure=str(failure)))
+            self._messages.put(WorkerMessage([], failure=str(failure)))
         finally:
             del _slots[name]
-            self._news.put(None)
+            self._messages.put(None)
 
-    async def _play(self, worker: Worker, heat: Heat) -> None:
-        async def deliver(records: list[GameRecord]) -> None:
-            self._news.put(WorkerMessage(records))
-
-        async def hold_lease() -> None:
-            while time.monotonic() < self.lease:
-                await trio.sleep(0.2)
-            nursery.cancel_scope.cancel()
-
-        outcome: Exception | None = WorkerDiedError("the arena has gone")
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(hold_lease)
-            try:
-                self._news.put(WorkerMessage([], await worker.play(heat, deliver)))
-                outcome = None
-            except HarnessError as failure:  # Raised outside the nursery, which would wrap it in a group.
-                outcome = failure
-            nursery.cancel_scope.cancel()
-        if outcome:
-            raise outcome
+    async def _hold_lease(self, scope: trio.CancelScope) -> None:
+        while time.monotonic() < self.lease:
+            await trio.sleep(0.2)
+        scope.cancel()

@@ -19,9 +19,7 @@ from arena.league.games import games_of
 from arena.league.results import ResultStore
 from arena.league.tournaments import find_tournament
 from arena.pairing.round_robin import Tables
-from arena.referee.heat import GameRecord
-from arena.tournament.runner import FinishedGame
-from arena.tournament.schedule import Assignment
+from arena.records import Assignment, FinishedGame, GameRecord
 from scripts.bench.running import ARENA, CORES, alternating, cost, decision_rate, random_bots, start, workplace
 
 _RUN = 125  # Deals of a heat.

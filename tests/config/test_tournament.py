@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from arena.config.settings import SETTINGS, starter_file
-from arena.config.tournament import define, read_toml
+from arena.config.toml import read_toml
+from arena.config.tournament import define
 from arena.errors import BadInputError
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from arena.ratings import Results, rate, seat_advantage
+from arena.ratings import Results, rate_players, seat_advantage
 from arena.ratings.clustering import scatter_by_deal
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -37,7 +37,7 @@ def figures(ratings):
 def test_deals_that_all_split_are_exactly_level_but_not_certain(seats, deals):
     players = np.tile([np.roll(np.arange(seats), turn) for turn in range(seats)], (deals, 1))
     ranks = np.tile(np.arange(seats), (len(players), 1))
-    ratings = rate(Results(seats, players, ranks, np.arange(deals).repeat(seats)))
+    ratings = rate_players(Results(seats, players, ranks, np.arange(deals).repeat(seats)))
     assert ratings.elo.tolist() == [1500.0] * seats
     assert np.all(ratings.high - 1500 > 200 / deals)
     assert ratings.high - 1500 == pytest.approx(1500 - ratings.low)
@@ -45,7 +45,7 @@ def test_deals_that_all_split_are_exactly_level_but_not_certain(seats, deals):
 
 
 def test_a_perfect_score_is_finite_and_open_above():
-    ratings = rate(matches(2, (0, 1, 100)), anchor=(1, 0))
+    ratings = rate_players(matches(2, (0, 1, 100)), anchor=(1, 0))
     assert ratings.elo[0] == pytest.approx(400 * np.log10(201))
     assert 550 < ratings.low[0] < 650  # The exact binomial bound is 570.
     assert 1700 < ratings.high[0] < 2500
@@ -53,7 +53,7 @@ def test_a_perfect_score_is_finite_and_open_above():
 
 @pytest.mark.parametrize("games", [5, 40, 100])
 def test_exact_coverage_of_a_match_at_every_gap(games):
-    fits = [rate(matches(2, (0, 1, won), (1, 0, games - won)), anchor=(1, 0)) for won in range(games + 1)]
+    fits = [rate_players(matches(2, (0, 1, won), (1, 0, games - won)), anchor=(1, 0)) for won in range(games + 1)]
     low, high = np.array([(ratings.low[0], ratings.high[0]) for ratings in fits]).T
     gaps = np.arange(0, 1500, 5)[:, None]
     chances = stats.binom.pmf(np.arange(games + 1), games, 1 / (1 + 10 ** (-gaps / 400)))
@@ -63,7 +63,7 @@ def test_exact_coverage_of_a_match_at_every_gap(games):
 
 def test_many_independent_games_give_the_profile_likelihood_interval():
     rows = [(0, 1, 3000), (1, 0, 200), (1, 2, 900), (2, 1, 700), (0, 2, 2000), (2, 0, 110)]
-    ratings = rate(matches(3, *rows), prior=0, anchor=(2, 0))
+    ratings = rate_players(matches(3, *rows), prior=0, anchor=(2, 0))
 
     def profile(elo):
         def misfit(free):
@@ -79,7 +79,7 @@ def test_many_independent_games_give_the_profile_likelihood_interval():
 def test_repeating_each_game_within_its_deal_adds_no_certainty():
     once = untidy(4, 3000)
     thrice = Results(4, *(part.repeat(3, axis=0) for part in (once.players, once.ranks, once.deals)))
-    assert figures(rate(thrice)) == pytest.approx(figures(rate(once)), abs=0.2)
+    assert figures(rate_players(thrice)) == pytest.approx(figures(rate_players(once)), abs=0.2)
 
 
 @pytest.mark.parametrize("count", [5, 400])
@@ -103,7 +103,9 @@ def test_order_numbering_and_labels_do_not_matter(count, games):
     labels = rng.integers(-(2**63), 2**63 - 1, size=games)
     players = numbers[results.players[rows, ::-1]].astype(np.int16)
     other = Results(count, players, results.ranks[rows, ::-1].astype(np.uint8), labels[results.deals[rows]])
-    assert figures(rate(other))[:, numbers[:-1]] == pytest.approx(figures(rate(results)), abs=1e-5, nan_ok=True)
+    assert figures(rate_players(other))[:, numbers[:-1]] == pytest.approx(
+        figures(rate_players(results)), abs=1e-5, nan_ok=True
+    )
 
 
 @pytest.mark.parametrize("count", [4, 150])
@@ -112,12 +114,12 @@ def test_a_weight_is_that_many_independent_copies(count):
     weighted = replace(untidy(count, 300), deals=np.arange(300), weights=copies.astype(float))
     players, ranks = weighted.players.repeat(copies, axis=0), weighted.ranks.repeat(copies, axis=0)
     spelled_out = Results(count, players, ranks, np.arange(len(players)))
-    assert figures(rate(weighted)) == pytest.approx(figures(rate(spelled_out)), nan_ok=True)
+    assert figures(rate_players(weighted)) == pytest.approx(figures(rate_players(spelled_out)), nan_ok=True)
 
 
 def test_groups_that_never_met_are_rated_apart():
     results = matches(6, (0, 1, 90), (1, 0, 10), (2, 3, 50), (3, 4, 50), (4, 3, 50))
-    ratings = rate(results, anchor=(1, 1000))
+    ratings = rate_players(results, anchor=(1, 1000))
     assert ratings.group.tolist() == [1, 1, 0, 0, 0, -1]
     assert figures(ratings)[:, 1].tolist() == [1000] * 3
     assert ratings.elo[2:5].mean() == pytest.approx(1500)
@@ -130,20 +132,20 @@ def test_groups_that_never_met_are_rated_apart():
 
 @pytest.mark.parametrize("prior", [0.001, 1])
 def test_a_bot_that_always_loses_does_not_blur_the_others(prior):
-    ratings = rate(matches(3, (1, 2, 502_000), (2, 1, 498_000), (1, 0, 10**6), (2, 0, 10**6)), prior)
+    ratings = rate_players(matches(3, (1, 2, 502_000), (2, 1, 498_000), (1, 0, 10**6), (2, 0, 10**6)), prior)
     assert ratings.low[1] < ratings.elo[2] < ratings.high[1]
     assert ratings.rank_ranges(range(3)) == [(3, 3), (1, 1), (2, 2)]
 
 
 def test_one_game_between_two_well_known_sets_says_little():
-    ratings = rate(matches(4, (0, 1, 5000), (1, 0, 5000), (2, 3, 5000), (3, 2, 5000), (0, 2, 1)))
+    ratings = rate_players(matches(4, (0, 1, 5000), (1, 0, 5000), (2, 3, 5000), (3, 2, 5000), (0, 2, 1)))
     assert not ratings.apart(1, 3)
 
 
 @pytest.mark.parametrize(("count", "shape"), [(0, (0, 0)), (2, (0, 4)), (1, (3, 2)), (1, (3, 1))])
 def test_results_without_a_pair_leave_everyone_unrated(count, shape):
     results = Results(count, np.zeros(shape, dtype=int), np.ones(shape, dtype=int), np.arange(shape[0]))
-    assert rate(results).group.tolist() == [-1] * count
+    assert rate_players(results).group.tolist() == [-1] * count
     assert len(seat_advantage(results)) == shape[1]
 
 

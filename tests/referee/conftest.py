@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from arena.games.luck import deal_from
-from arena.referee.heat import Heat, Limits, Program, RulesetSpec
+from arena.games.ruleset import RulesetSpec
+from arena.records import Limits, Program
+from arena.referee.heat import Heat
 from arena.shipped import shipped
 from arena.workers.worker import Worker
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from arena.referee.heat import FaultTally, RulesetSpec
+from arena.games.ruleset import RulesetSpec
+from arena.records import FaultTally
 from arena.referee.running_game import ranks_with_faults
 
 # It fails in the games whose seed says so, in its fifth turn, and otherwise counts the events that it was sent.

@@ -12,10 +12,10 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.games import Ruleset
-from arena.games.moves import replay_steps
+from arena.games.registry import find_game
+from arena.games.ruleset import RulesetSpec
+from arena.games.stepper import replay_steps
 from arena.league.database import LeagueDatabase
-from arena.league.games import find_game
-from arena.referee.heat import RulesetSpec
 from arena.site import pages
 from arena.site.charts import scale_for
 from arena.site.pages import Site, SiteOptions

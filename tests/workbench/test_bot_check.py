@@ -5,7 +5,8 @@ import pytest
 from arena.config.tournament import define
 from arena.programs.prepare import Preparer
 from arena.programs.source import house_source, read_source
-from arena.workbench.bot_check import Conditions, check_bot
+from arena.tournament.conditions import Conditions
+from arena.workbench.bot_check import check_bot
 from arena.workers.worker import Worker
 
 

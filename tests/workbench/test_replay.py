@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
+from arena.games.registry import find_game
 from arena.league.database import LeagueDatabase
-from arena.league.games import find_game
 from arena.league.tournaments import find_tournament
 from arena.workbench.audit import audit
 from arena.workbench.story import Story, seat_names

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from arena.games.cover_cover.cards import DECK, hand_size
+from arena.games.cover_cover.state import CoverCoverState
 from arena.games.game import Event, View
 from arena.games.luck import Luck
 
-if TYPE_CHECKING:
-    from arena.games.cover_cover.rules import CoverCover
-
-G = TypeVar("G", bound="CoverCover")
+G = TypeVar("G", bound=CoverCoverState)
 
 # A place holds the cards that may lie there. Places that were shuffled together share one list, and a card is
 # struck from it when it is seen. A known card is a list of one.

@@ -7,15 +7,16 @@ from typing import Any, Self
 from arena.games.cover_cover import words
 from arena.games.cover_cover.cards import DECK, RANKS, hand_size
 from arena.games.cover_cover.knowledge import Knowledge
-from arena.games.game import Event, Game, View, ranks_of
+from arena.games.cover_cover.state import CoverCoverState
+from arena.games.game import Event, View, ranks_of
 from arena.games.luck import Luck
 from arena.games.options import Option
 
 MAX_TRICKS = 100_000
 
 
-class CoverCover(Game):
-    """One game. Search bots may read these attributes; lists go by seat."""
+class CoverCover(CoverCoverState):
+    """One game."""
 
     name = "cover-cover"
     min_players = 2
@@ -26,19 +27,6 @@ class CoverCover(Game):
     )
     view_help = words.VIEW_HELP
     event_help = words.EVENT_HELP
-
-    hands: list[str]  # The top card is first.
-    piles: list[str]  # Winnings, in the order won.
-    laid: list[str]  # This trick's cards in the order played: face up at even places, face down at odd ones.
-    carried: str  # The pot of earlier tricks that nobody won.
-    unpicked: str  # The face-up cards that the winner has yet to pick, with pickup="choose".
-    ties: int  # In this trick.
-    tricks: int  # Finished ones.
-    went_out: list[int | None]  # The trick in which a seat went out.
-    step: str  # "flip", "cover" or "pick".
-    contenders: tuple[int, ...]  # The seats in this step.
-    waiting: tuple[int, ...]  # Those of them that have not acted yet.
-    positions: set[str]  # Those seen between tricks, where a repeat means that the game would never end.
 
     def setup(self) -> None:
         deck, size = "".join(self.luck.shuffled(DECK, "deal")), hand_size(self.players)
@@ -189,18 +177,6 @@ class CoverCover(Game):
         return {"cards": cards, "up": [run[::2][-1:] or None for run in self.laid], "pot": pot}
 
     # The rest of `Game`
-
-    def copy(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__.copy()
-        twin._inboxes = {}
-        twin.luck = self.luck.copy()
-        twin.hands = self.hands[:]
-        twin.piles = self.piles[:]
-        twin.laid = self.laid[:]
-        twin.went_out = self.went_out[:]
-        twin.positions = self.positions.copy()
-        return twin
 
     def fallback(self, seat: int, rng: Random) -> str:
         """Pick so that the highest cards come back soonest."""

@@ -7,16 +7,14 @@ dealt at random to the other hands, the draft piles and the draw pile.
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from arena.games.cover_your_assets.cards import ACTION_CARDS, hand_of
+from arena.games.cover_your_assets.state import CoverYourAssetsState
 from arena.games.game import Event, View
 from arena.games.luck import Luck
 
-if TYPE_CHECKING:
-    from arena.games.cover_your_assets.rules import CoverYourAssets
-
-G = TypeVar("G", bound="CoverYourAssets")
+G = TypeVar("G", bound=CoverYourAssetsState)
 
 _NOT_PLAYED = ("deal", "draw")  # The events whose `cards` enter a hand, where all others leave one.
 

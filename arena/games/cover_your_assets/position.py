@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from arena.errors import BadInputError, unknown
+from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.cover_your_assets.cards import ASSETS, cards_in, hand_of
 from arena.games.cover_your_assets.rules import CoverYourAssets
+from arena.hints import unknown
 
 
 def lay_out(

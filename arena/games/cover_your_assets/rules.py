@@ -14,7 +14,6 @@ from arena.games.cover_your_assets.cards import (
     MATCHES,
     ONE,
     WILDS,
-    Stack,
     cards_in,
     copies_in,
 )
@@ -22,14 +21,15 @@ from arena.games.cover_your_assets.catalogue import Catalogue, Choices, Play, ca
 from arena.games.cover_your_assets.fallback import greedy_action
 from arena.games.cover_your_assets.knowledge import Knowledge
 from arena.games.cover_your_assets.settings import SETTINGS, check_fit, is_drafting
-from arena.games.game import Event, Game, View, ranks_of
+from arena.games.cover_your_assets.state import CoverYourAssetsState
+from arena.games.game import Event, View, ranks_of
 from arena.games.luck import Luck
 
 TABLE = -1  # In place of a seat: whoever draws the first discard and the draft piles.
 
 
-class CoverYourAssets(Game):
-    """One game, of one round or several. Search bots may read these attributes; lists go by seat."""
+class CoverYourAssets(CoverYourAssetsState):
+    """One game, of one round or several."""
 
     name = "cover-your-assets"
     min_players = 2
@@ -38,34 +38,6 @@ class CoverYourAssets(Game):
     settings = SETTINGS
     view_help = words.VIEW_HELP
     event_help = words.EVENT_HELP
-
-    actions: Catalogue  # `actions.plays[action]` says what an action is.
-    values: Mapping[str, int]  # Dollars by card. Swap and Move are not in it.
-    advanced: bool
-
-    round: int
-    totals: tuple[int, ...]  # Dollars, over finished rounds.
-    wins: tuple[int, ...]
-    steals: int
-
-    hands: list[int]  # Packed: see `cards.py`.
-    sizes: list[int]  # The number of cards in each hand.
-    stacks: list[Stack]
-    discards: list[str]  # The top one is last.
-    pile: list[str]  # The draw pile, with "" in the place of each card that has been drawn.
-    left: int  # The number of cards in it.
-    cursors: list[int]  # The place in `pile` at which each seat looks for its next card, and then TABLE's.
-    draft_piles: list[tuple[str, ...]]  # Their face-down cards; the next is last. Empty in a game with no draft.
-    draft_tops: list[str | None]
-
-    mover: int  # Whose turn it is.
-    to_act: tuple[int, ...]  # The seat that must decide now, or nothing when the game is over.
-    action: int  # 1 or 2: which action of the turn this is.
-    barred: tuple[int, ...]  # The seats that the mover may not challenge again in this turn.
-    rivals: tuple[int, ...]  # The seats that fought the mover in this turn, in order. They refill after it.
-    reaction: bool  # Whether the mover's opponent is being offered a free challenge.
-    challenge: dict[str, Any] | None  # As in the view. It is replaced, never changed.
-    staked: int  # The number of cards played in the challenge.
 
     # Dealing and drawing
 
@@ -111,27 +83,6 @@ class CoverYourAssets(Game):
                 self.draft_piles.append(tuple([self.draw_card(TABLE) for _ in range(DRAFT_PILE_SIZE)]))
                 self.draft_tops.append(None)
             self.lay_pile(self.luck.shuffled([*filter(None, self.pile), *set_aside], "after the draft piles"))
-
-    def lay_pile(self, shuffled: list[str]) -> None:
-        """Make these cards the draw pile, and give each seat its own order of them.
-
-        Think of the pile as a ring. A seat's order goes once round it, from a starting place of its own. To the
-        players that is an ordinary shuffled pile, but a seat draws much the same cards whatever the others do.
-        A separate shuffle for each seat couples the draws a little less well, and makes a deal three times as slow.
-        """
-        self.pile = shuffled
-        self.left = len(shuffled)
-        self.cursors = [self.left * seat // self.players for seat in range(self.players)] + [0]
-
-    def draw_card(self, seat: int) -> str:
-        """Take the first card of the seat's order that is still in the pile. Every draw goes through here."""
-        pile, place = self.pile, self.cursors[seat]
-        while not (card := pile[place]):
-            place -= 1  # Below zero, an index goes on from the other end.
-        pile[place] = ""
-        self.cursors[seat] = place - 1
-        self.left -= 1
-        return card
 
     def _refill(self, seat: int) -> None:
         size = self.sizes[seat]
@@ -403,21 +354,6 @@ class CoverYourAssets(Game):
         return view
 
     # The rest of `Game`
-
-    def copy(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__.copy()
-        twin._inboxes = {}
-        twin.luck = self.luck.copy()
-        twin.hands = self.hands[:]
-        twin.sizes = self.sizes[:]
-        twin.stacks = self.stacks[:]
-        twin.discards = self.discards[:]
-        twin.pile = self.pile[:]
-        twin.cursors = self.cursors[:]
-        twin.draft_piles = self.draft_piles[:]
-        twin.draft_tops = self.draft_tops[:]
-        return twin
 
     def fallback(self, seat: int, rng: Random) -> int:
         return greedy_action(self.view(seat), self.legal(seat), self.actions.plays, self.values, rng)

@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.games.cover_your_assets.cards import JAR, VALUES
 from arena.games.options import Option
+from arena.hints import setting
 
 SETTINGS = (
     Option("rules", "classic", "the classic game, or the advanced one with two actions", ("classic", "advanced")),
@@ -39,7 +40,8 @@ def check_fit(players: int, options: Mapping[str, Any], given: Collection[str]) 
                 f'option "{name}" has no effect with {other}={options[other]}. Set {other}={needed}, or leave it out.'
             )
     if "draft" in given and players != 2:
-        raise ValueError(f'option "draft" is for 2 players, not {players}. Use --players 2, or leave it out.')
+        fix = f"Use {setting('players', 2)}, or leave it out."
+        raise ValueError(f'option "draft" is for 2 players, not {players}. {fix}')
     if options["values"][JAR] != VALUES[JAR] and options["rules"] != "advanced":
         raise ValueError(f'the classic deck has no {JAR}. Set rules=advanced, or leave "values.{JAR}" out.')
     if options["values"]["cabin"] != VALUES["cabin"] and is_drafting(players, options):

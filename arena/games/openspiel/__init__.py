@@ -2,8 +2,8 @@
 
 from importlib.util import find_spec
 
-from arena.errors import missing_extra
 from arena.games.game import Game
+from arena.hints import missing_extra
 
 __all__ = ["openspiel_game"]
 

@@ -1,6 +1,5 @@
 """Which of OpenSpiel's games can be refereed, and how options become their parameters."""
 
-import shlex
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -9,7 +8,8 @@ import pyspiel
 
 from arena.errors import BadInputError
 from arena.games.openspiel import trial
-from arena.games.options import Option, match_name
+from arena.games.options import Option
+from arena.hints import game_options, hint, match_name, setting
 
 _Type = pyspiel.GameType
 _PLAYER_COUNTS = ("players", "num_players", "numPlayers")
@@ -27,11 +27,10 @@ def short_name(given: str) -> str:
     """OpenSpiel's own spelling. Parameters in brackets are refused: as options, equal rules have one spelling."""
     name, parameters = _split(given)
     if parameters:
-        flags = [
-            f"--players {value}" if key in _PLAYER_COUNTS else f"--set {shlex.quote(f'{key}={_as_text(value)}')}"
-            for key, value in parameters.items()
-        ]
-        raise BadInputError(f"give OpenSpiel's parameters as options: --game openspiel:{name} {' '.join(flags)}")
+        options = {key: _as_text(value) for key, value in parameters.items() if key not in _PLAYER_COUNTS}
+        settings = [setting("game", f"openspiel:{name}"), *([game_options(options)] if options else [])]
+        settings += [setting("players", value) for key, value in parameters.items() if key in _PLAYER_COUNTS]
+        raise BadInputError(f"give OpenSpiel's parameters as options: {hint(' ', ', ').join(settings)}")
     return name
 
 
@@ -109,18 +108,22 @@ def _load(name: str, players: int, options: tuple[tuple[str, Any], ...]) -> Any:
     for key, value in options:
         if isinstance(known[key], _InnerGame):
             if not value:
-                raise BadInputError(f"openspiel:{name} is made from another game. Name it with --set {key}=NAME.")
+                raise BadInputError(
+                    f"openspiel:{name} is made from another game. Name it with {game_options({key: 'NAME'})}."
+                )
             parameters[key] = pyspiel.game_parameters_from_string(value)
         elif name in _WRAPPERS or value != known[key].default:  # Plain games work some defaults out for themselves.
             parameters[key] = value
     is_usual = parameters.items() <= registered()[name].parameter_specification.items()
     if not is_usual and (cause := trial.failure(name, parameters)):
-        raise BadInputError(f"OpenSpiel cannot set up {name} ({cause}). Check --players and --set.")
+        raise BadInputError(
+            f"OpenSpiel cannot set up {name} ({cause}). Check {setting('players')} and {setting('options')}."
+        )
     game = pyspiel.load_game(name, parameters)
     _check_kind(name, game.get_type())
     if (seats := game.num_players()) != players:
         raise BadInputError(
-            f"with these options openspiel:{name} is for {seats} players, not {players}. Change --players."
+            f"with these options openspiel:{name} is for {seats} players, not {players}. Change {setting('players')}."
         )
     return game
 

@@ -1,4 +1,7 @@
-"""Trying parameters in a process of their own. OpenSpiel checks few of them, and a board of no rows crashes it."""
+"""Trying parameters in a process of their own. OpenSpiel checks few of them, and a board of no rows crashes it.
+
+It is the one place in `games/` that starts a process. It has to be here: `Ruleset` promises a `ValueError`.
+"""
 
 import json
 import resource

@@ -42,7 +42,7 @@ class Ratings:
         return list(zip((1 + above.sum(axis=0)).tolist(), (rivals - above.sum(axis=1)).tolist(), strict=True))
 
 
-def rate(results: Results, prior: float = DEFAULT_PRIOR, anchor: tuple[int, float] | None = None) -> Ratings:
+def rate_players(results: Results, prior: float = DEFAULT_PRIOR, anchor: tuple[int, float] | None = None) -> Ratings:
     """Rate every player. `prior` is a number of drawn games for each; 0 gives the plain maximum-likelihood fit.
 
     Each group has a mean of 1500, and an interval is of the difference to that mean. `anchor` is a player and its
@@ -78,7 +78,7 @@ def seat_advantage(results: Results) -> list[tuple[float, float, float]]:
 
     It takes no account of who sat where, so it needs each player to have had each seat about equally often.
     """
-    seats = rate(results.by_seat())
+    seats = rate_players(results.by_seat())
     return [
         (float(elo - MEAN), float(low - MEAN), float(high - MEAN))
         for elo, low, high in zip(seats.elo, seats.low, seats.high, strict=True)

@@ -1,0 +1,211 @@
+"""The public Python interface. docs/python.md describes it, and the commands and the server call it.
+
+Each call imports what it needs, so that a short command does not wait for Trio, NumPy or Jinja.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, Unpack
+
+from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RulesKeywords, RunKeywords
+from arena.config.reading import TournamentFile, bot_texts, configure, one_or_many, path_of, read_number
+from arena.errors import BadInputError
+from arena.programs.source import Source
+from arena.standings.selection import read_anchor, read_selection, select
+from arena.tournament.progress import Progress, Tell, notes_to
+
+if TYPE_CHECKING:
+    from arena.site.publish import PublishedSite
+    from arena.standings.games import ListedGame
+    from arena.standings.table import Standings
+    from arena.tournament.verdict import Comparison
+    from arena.workbench.replay import Decision
+    from arena.workbench.submission import Submission
+
+T = TypeVar("T")
+Bots = AnyPath | Iterable[AnyPath]
+OnProgress = Callable[[Progress], object] | None
+AnchorGiven = Mapping[str, float] | str | None
+
+
+class League:
+    """A folder with a competition's bots and results. The first submission or tournament makes it.
+
+    The object holds nothing open, so any thread may use it.
+    """
+
+    def __init__(self, folder: AnyPath = "league") -> None:
+        self._folder = path_of(folder, "a league").absolute()
+
+    def __repr__(self) -> str:
+        return f"League({str(self.folder)!r})"
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    def submit(
+        self,
+        bot: AnyPath | Source,
+        *,
+        name: str | None = None,
+        competitor: str | None = None,
+        file: TournamentFile | None = None,
+        progress: OnProgress = None,
+        **settings: Unpack[BotKeywords],
+    ) -> Submission:
+        """Check a script, a folder or a zip, and enter it if it passes."""
+        from arena.workbench.submission import bots_in, read_bot, submit
+
+        config = configure(settings, file, allowed=BotKeywords)
+        if not isinstance(bot, Source):
+            paths = bots_in([path_of(bot, "a bot to submit")], name=name)
+            if len(paths) > 1:
+                raise BadInputError(f"{bot} holds {len(paths)} bots. Give it to `submit_all`.")
+            bot = read_bot(paths[0], name)
+        return _wait_for(lambda tell: submit(bot, competitor, config, self.folder, notes_to(tell)), progress)
+
+    def submit_all(
+        self,
+        bots: Bots,
+        *,
+        each: bool = False,
+        file: TournamentFile | None = None,
+        progress: OnProgress = None,
+        **settings: Unpack[BotKeywords],
+    ) -> list[Submission]:
+        """Submit several bots, or a folder of them. One that fails or cannot be read stops no other."""
+        from arena.workbench.submission import submit_all
+
+        config = configure(settings, file, allowed=BotKeywords)
+        paths = [path_of(bot, "a bot to submit") for bot in one_or_many(bots)]
+        return _wait_for(lambda tell: submit_all(paths, each, config, self.folder, notes_to(tell)), progress)
+
+    def run(
+        self,
+        bots: Bots = (),
+        *,
+        file: TournamentFile | None = None,
+        new: bool = False,
+        same_rules: bool = False,
+        progress: OnProgress = None,
+        **settings: Unpack[RunKeywords],
+    ) -> Standings:
+        """Play a round-robin, and return the standings of its ruleset. After an interruption the same call resumes."""
+        from arena.tournament.run import run_tournament
+
+        config = configure(settings, file, bots)
+        return _wait_for(lambda tell: run_tournament(self.folder, config, new, same_rules, tell), progress)
+
+    async def run_async(
+        self,
+        bots: Bots = (),
+        *,
+        file: TournamentFile | None = None,
+        new: bool = False,
+        same_rules: bool = False,
+        progress: OnProgress = None,
+        **settings: Unpack[RunKeywords],
+    ) -> Standings:
+        """`run`, for Trio. Cancelling it is an interruption."""
+        from arena.blocking import ungrouped
+        from arena.tournament.run import run_tournament
+
+        config = configure(settings, file, bots)
+        with ungrouped():
+            return await run_tournament(self.folder, config, new, same_rules, _listener(progress))
+
+    def standings(
+        self,
+        *,
+        tournament: int | None = None,
+        since: date | str | None = None,
+        through: date | str | None = None,
+        anchor: AnchorGiven = None,
+        all_versions: bool = False,
+        **settings: Unpack[RulesKeywords],
+    ) -> Standings:
+        """The ratings, by default over all tournaments of the latest one's ruleset. It works during a run too."""
+        from arena.league.database import LeagueDatabase
+        from arena.standings.compute import league_standings
+
+        wanted, fixed = read_selection(tournament, since, through, settings), read_anchor(anchor)
+        with LeagueDatabase(self.folder) as league:
+            return league_standings(league, select(league, wanted), fixed, all_versions)
+
+    def games(
+        self,
+        *,
+        tournament: int | None = None,
+        since: date | str | None = None,
+        through: date | str | None = None,
+        bot: str | None = None,
+        faults: bool = False,
+        **settings: Unpack[RulesKeywords],
+    ) -> Iterator[ListedGame]:
+        """The games, rated or not, of the tournaments that `standings` would rate. They are read one by one."""
+        from arena.standings.games import list_games
+
+        return list_games(self.folder, read_selection(tournament, since, through, settings), bot, bool(faults))
+
+    def turns(self, game: int) -> Iterator[Decision]:
+        """Each decision of the game with this id, with what its seat saw."""
+        from arena.workbench.replay import Replay
+
+        return Replay(self.folder, game).decisions()
+
+    def publish(self, folder: AnyPath, *, title: str = "Arena", anchor: AnchorGiven = None) -> PublishedSite:
+        """Write the static site. Publishing again changes only files that Arena wrote."""
+        from arena.site.pages import SiteOptions
+        from arena.site.publish import publish
+
+        return publish(self.folder, path_of(folder, "a site"), SiteOptions(title, read_anchor(anchor)))
+
+
+def compare(
+    a: AnyPath,
+    b: AnyPath,
+    *,
+    against: Bots = (),
+    alpha: float = 0.05,
+    margin: float = 10.0,
+    league: League | AnyPath = "league",
+    file: TournamentFile | None = None,
+    progress: OnProgress = None,
+    **settings: Unpack[CompareKeywords],
+) -> Comparison:
+    """Play paired deals until it is clear whether A or B places higher. Nothing is recorded.
+
+    `league` is where submitted names are looked up, and need not exist.
+    """
+    from arena.tournament.compare import compare_bots
+
+    config = configure(settings, configure({}, file).uncapped(), allowed=CompareKeywords)
+    folder = (league if isinstance(league, League) else League(league)).folder
+    pair, opponents = bot_texts([a, b]), bot_texts(against)
+    alpha, margin = read_number("alpha", alpha), read_number("margin", margin)
+    return _wait_for(lambda tell: compare_bots(pair, opponents, alpha, margin, config, folder, tell), progress)
+
+
+def rate(file: AnyPath, *, prior: float = 1.0, anchor: AnchorGiven = None) -> Standings:
+    """Rate a CSV file of results from elsewhere. `prior` is a number of drawn games for each player."""
+    from arena.standings.compute import outside_standings
+    from arena.standings.results_file import read_results
+
+    path, prior, fixed = path_of(file, "a file of results"), read_number("prior", prior), read_anchor(anchor)
+    return outside_standings(path.name, *read_results(path), prior, fixed)
+
+
+def _listener(progress: OnProgress) -> Tell:
+    if progress is not None and not callable(progress):
+        raise BadInputError(f"`progress` takes a function, such as print, not {progress!r:.80}.")
+    return progress or (lambda _: None)
+
+
+def _wait_for(work: Callable[[Tell], Awaitable[T]], progress: OnProgress) -> T:
+    from arena.blocking import run_blocking
+
+    return run_blocking(work, _listener(progress))

@@ -1,0 +1,39 @@
+"""Which settings each call takes, with their types in Python. A command has a flag for each of its call's."""
+
+from collections.abc import Mapping, Sequence
+from datetime import time, timedelta
+from os import PathLike
+from typing import Any, TypedDict
+
+AnyPath = str | PathLike[str]
+Duration = float | str | timedelta
+
+
+class RulesKeywords(TypedDict, total=False):
+    game: AnyPath | None
+    players: int | None
+    options: Mapping[str, Any] | Sequence[str] | None  # A sequence holds texts such as "rules=advanced".
+
+
+class BotKeywords(RulesKeywords, total=False):
+    move_time: Duration | None
+    bank: Duration | None
+    start_time: Duration | None
+    memory: int | str | None
+    sandbox: bool | None
+    packages: Sequence[str] | None
+
+
+class SeededKeywords(BotKeywords, total=False):
+    seed: str | int | None
+
+
+class CompareKeywords(SeededKeywords, total=False):
+    deals: int | None
+    duration: Duration | None
+    jobs: int | None
+
+
+class RunKeywords(CompareKeywords, total=False):
+    until: str | time | None
+    cluster: str | None

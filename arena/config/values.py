@@ -1,0 +1,76 @@
+"""Reading a setting as people write it. Each parser takes text or a typed value; its error says what is wanted."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+from msgspec import ValidationError, convert
+
+from arena.text import truth
+
+
+def parse_text(value: Any) -> str:
+    if isinstance(value, bool | list | tuple | dict | type) or not str(value).strip():
+        raise ValueError("some text")
+    return str(value).strip()
+
+
+def parse_count(value: Any, most: int = 10**9) -> int:
+    text = re.sub(r"[_,](?=\d{3}\b)", "", str(value).strip())
+    if not re.fullmatch(r"\d{1,10}", text) or not 1 <= int(text) <= most:
+        raise ValueError(f"a whole number from 1 to {most:,}")
+    return int(text)
+
+
+def parse_seconds(value: Any) -> float:
+    units = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
+    units |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    text = str(value).lower().replace(" ", "")
+    parts = re.findall(r"(\d{1,9}(?:\.\d+)?|\.\d+)([a-z]*)", text)
+    names = [unit if unit in units else unit.removesuffix("s") or "s" for _, unit in parts]
+    bare_tail = len(parts) > 1 and not all(unit for _, unit in parts)  # 1h30 could mean minutes or seconds.
+    if not parts or "".join(map("".join, parts)) != text or not set(names) <= units.keys() or bare_tail:
+        raise ValueError("a time, such as 0.5, 50ms, 90s, 10m or 1h30m")
+    seconds = float(sum(float(number) * units[name] for (number, _), name in zip(parts, names, strict=True)))
+    if seconds > 366 * 86400:
+        raise ValueError("a time of a year or less")
+    return seconds
+
+
+def parse_positive_seconds(value: Any) -> float:
+    if (seconds := parse_seconds(value)) <= 0:
+        raise ValueError("a time above zero")
+    return seconds
+
+
+def parse_size(value: Any) -> int:
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])i?)?b?", str(value).strip().lower())
+    size = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
+    if not 32 * 2**20 <= size <= 2**44:
+        raise ValueError("a size of 32MB or more, with its unit, such as 512MB or 2GB")
+    return size
+
+
+def parse_time_of_day(value: Any) -> str:
+    match = re.fullmatch(r"(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?([ap]m)?", str(value).strip().lower())
+    if match and (match[2] or match[4]):
+        hour, minute, second = (int(part or 0) for part in match.groups()[:3])
+        if hour <= (12 if match[4] else 23) and minute < 60 and second < 60:
+            hour = hour % 12 + 12 * (match[4] == "pm") if match[4] else hour
+            return f"{hour:02}:{minute:02}:{second:02}"
+    raise ValueError("a time of day, such as 07:00")
+
+
+def parse_switch(value: Any) -> bool:
+    if (meaning := truth(str(value))) is None:
+        raise ValueError("on or off")
+    return meaning
+
+
+def parse_names(value: Any) -> tuple[str, ...]:
+    try:
+        return convert(re.findall(r"[^,\s]+", value) if isinstance(value, str) else value, tuple[str, ...])
+    except ValidationError:
+        raise ValueError('a list of names, such as ["numpy", "scipy"]') from None

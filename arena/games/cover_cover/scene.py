@@ -1,0 +1,46 @@
+"""Cover-cover in the replay viewer. scene.js draws it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from arena.games.game import Event, Game
+from arena.games.scene import Scene
+
+
+class TricksScene(Scene):
+    """The rules clear a trick away as soon as it is won, so its cards are gathered from the events."""
+
+    kind = "tricks"
+    title = "Cover-cover"
+    clash = "cover"
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self._laid = [""] * game.players  # With "?" for a card face down.
+        self._trick = 0
+        self._winner: int | None = None
+
+    def hear(self, events: Sequence[Event]) -> None:
+        if events and events[0]["kind"] == "flip":
+            self._laid, self._winner = [""] * self.game.players, None
+            self._trick += 1
+        for event in events:
+            if event["kind"] == "flip":
+                self._laid[event["seat"]] += event["card"]
+            elif event["kind"] == "cover":
+                self._laid[event["seat"]] += "?" * bool(event["count"]) + (event["card"] or "")
+            elif event["kind"] in ("trick", "pick"):
+                self._winner = event["seat"]
+
+    def draw(self) -> dict[str, Any]:
+        view = self.game.view(0)
+        return {
+            "cards": view["cards"],
+            "pot": view["pot"],
+            "laid": self._laid[:],
+            "trick": self._trick,
+            "winner": self._winner,
+        }
+
+
+SCENE = TricksScene

@@ -1,0 +1,63 @@
+"""Telling users how to mend their input, in the terms in which they gave it: flags in a command, keywords in Python."""
+
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+
+from arena.errors import BadInputError
+
+in_command = ContextVar("in_command", default=False)  # The `arena` command sets it.
+_FLAG_NAMES = {"duration": "for", "options": "set"}
+
+
+def flag_name(keyword: str) -> str:
+    """A keyword's flag without its dashes, which is also its key in a tournament file."""
+    return _FLAG_NAMES.get(keyword, keyword.replace("_", "-"))
+
+
+def hint(command: str, python: str) -> str:
+    return command if in_command.get() else python
+
+
+def setting(keyword: str, value: object = None) -> str:
+    """`--move-time 0.1` in a command, and `move_time=0.1` in Python. The value may be left out."""
+    flag = f"--{flag_name(keyword)}"
+    if value is None:
+        return hint(flag, f"`{keyword}`")
+    return hint(flag if value is True else f"{flag} {value}", f"{keyword}={value!r}")
+
+
+def game_options(options: Mapping[str, object]) -> str:
+    """`--set rules=advanced` in a command, and `options={'rules': 'advanced'}` in Python."""
+    from shlex import quote  # Bots import this module, and their start-up is timed.
+
+    return hint(" ".join(f"--set {quote(f'{key}={value}')}" for key, value in options.items()), f"options={options}")
+
+
+def unknown(what: str, given: object, known: Iterable[str]) -> BadInputError:
+    """The error for a name that is not among the known ones, with the nearest of them."""
+    from difflib import get_close_matches
+
+    names = {name.lower(): name for name in known}
+    if nearest := get_close_matches(str(given).lower(), names, n=1):
+        advice = f'Did you mean "{names[nearest[0]]}"?'
+    elif names:
+        advice = f"Choose from: {', '.join(list(names.values())[:30])}."
+    else:
+        advice = "There are none to choose from."
+    return BadInputError(f'unknown {what} "{given}". {advice}')
+
+
+def match_name(what: str, given: object, known: Mapping[str, object] | tuple[str, ...]) -> str:
+    """The known name that was meant, whatever its letter case and its choice of hyphen or underscore."""
+
+    def plain(name: object) -> str:
+        return str(name).strip().lower().replace("_", "-")
+
+    for name in known:
+        if plain(name) == plain(given):
+            return name
+    raise unknown(what, given, known)
+
+
+def missing_extra(what: str, extra: str) -> BadInputError:
+    return BadInputError(f'{what} needs the extra "{extra}". In a clone of Arena, run: pip install ".[{extra}]"')

@@ -1,0 +1,24 @@
+"""Reading the rated deals of some tournaments, packed as they are stored."""
+
+from collections.abc import Iterable, Iterator
+
+from arena.league.database import LeagueDatabase, id_list
+
+_DEALS_AT_ONCE = 4096
+
+
+def versions_in(league: LeagueDatabase, tournaments: Iterable[int]) -> list[int]:
+    query = f"SELECT DISTINCT version FROM entries WHERE tournament IN ({id_list(tournaments)}) ORDER BY 1"
+    return [version for (version,) in league.rows(query)]
+
+
+def count_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> int:
+    """Rated or not."""
+    return int(league.one(f"SELECT count(*) FROM deals WHERE tournament IN ({id_list(tournaments)})")[0])
+
+
+def rated_deals(league: LeagueDatabase, tournament: int) -> Iterator[list[tuple[int, bytes, bytes]]]:
+    """Batches of (label, circle, results). schema.py says how the last two are packed."""
+    cursor = league.rows("SELECT label, circle, results FROM deals WHERE tournament = ? AND rated", tournament)
+    while rows := cursor.fetchmany(_DEALS_AT_ONCE):
+        yield rows

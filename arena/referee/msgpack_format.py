@@ -1,0 +1,68 @@
+"""The msgpack wire format: messages into bytes, and a bot's bytes into messages, within the limits."""
+
+from typing import Any
+
+import msgpack
+from msgspec.msgpack import Encoder
+
+from arena.sandbox.errors import BotProcessError
+
+MESSAGE_BYTES = 256 * 1024
+# The decoder allocates an array as soon as it reads its length. With msgpack's own limit of 1,024 levels of
+# nesting, this keeps what a few bytes can claim to about 8 MB.
+CONTAINER_ITEMS = 1024
+
+# msgspec encodes a full turn about four times as fast as msgpack does, but has no streaming decoder.
+_encoder = Encoder()
+
+
+class MsgpackFormat:
+    """One for each process."""
+
+    pack = staticmethod(_encoder.encode)  # A view or some events, which the bot unpacks only if it reads them.
+    encode_into = staticmethod(_encoder.encode_into)
+
+    __slots__ = ("_broken", "_complete", "_fed", "_unpacker")
+
+    def __init__(self) -> None:
+        self._unpacker = msgpack.Unpacker(
+            max_buffer_size=2 * MESSAGE_BYTES,
+            max_array_len=CONTAINER_ITEMS,
+            max_map_len=CONTAINER_ITEMS,
+            strict_map_key=False,
+            unicode_errors="replace",
+        )
+        self._fed = self._complete = 0
+        self._broken = ""
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether a message was begun and not ended."""
+        return self._fed > self._complete
+
+    def feed(self, data: bytes) -> list[Any]:
+        """The messages that this data completes. Sound ones before a broken one count: `check` then raises."""
+        messages = []
+        unpacker = self._unpacker
+        self._fed += len(data)
+        complete = self._complete
+        try:
+            unpacker.feed(data)
+            for message in unpacker:
+                begun, complete = complete, unpacker.tell()
+                if complete - begun > MESSAGE_BYTES:
+                    complete = begun
+                    break
+                messages.append(message)
+        except msgpack.StackError:
+            self._broken = "sent a message that is nested more than 1,024 deep"
+        except (ValueError, TypeError, OverflowError, msgpack.UnpackException) as error:
+            self._broken = f"sent something that is not msgpack within the limits ({error or type(error).__name__})"
+        self._complete = complete
+        if self._fed - complete > MESSAGE_BYTES:
+            self._broken = f"sent a message of more than {MESSAGE_BYTES // 1024} KiB"
+        return messages
+
+    def check(self) -> None:
+        if self._broken:
+            raise BotProcessError("protocol", self._broken)

@@ -1,0 +1,17 @@
+"""How a process fails."""
+
+from arena.errors import HarnessError
+from arena.records import FaultKind
+
+
+class BotProcessError(Exception):
+    """A bot's process has failed and cannot go on. It becomes a fault."""
+
+    def __init__(self, kind: FaultKind, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = message
+
+
+class ForkServerError(HarnessError):
+    """The fork server has died, and its bots with it. That is no fault of theirs."""

@@ -1,0 +1,35 @@
+"""Publishing a league as a static site."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import BadInputError
+from arena.hints import hint
+from arena.league.database import LeagueDatabase
+from arena.site.folder import write_site
+from arena.site.pages import Site, SiteOptions
+from arena.standings.compute import league_standings
+
+
+@dataclass(frozen=True)
+class PublishedSite:
+    """This class is public. `size` is in bytes."""
+
+    index: Path
+    files: int
+    size: int
+
+
+def publish(folder: Path, target: Path, options: SiteOptions) -> PublishedSite:
+    with LeagueDatabase(folder) as league, league.reading():
+        if folder.resolve().is_relative_to(target.resolve()):
+            example = hint("arena publish site", 'publish("site")')
+            raise BadInputError(
+                f"{target} holds the league, so hosting it would give away the seeds and the bots' source."
+                f" Give the site a folder of its own: {example}"
+            )
+        site = Site(league, options)
+        if options.anchor and site.featured and not any(page.anchor for page in site.ruleset_pages.values()):
+            league_standings(league, site.featured.tournaments, options.anchor)  # Which says what is wrong with it.
+        written = write_site(target, ((path, site.page(league, path) or b"") for path in site.paths()))
+    return PublishedSite(target / "index.html", *written)

@@ -1,0 +1,55 @@
+"""The standings as data. These classes are public, and have the fields of the JSON."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """The figures of an unrated bot are None, and so are those that results from elsewhere do not have.
+
+    The fields are in the order of the CSV's columns.
+    """
+
+    rank: int | None = None
+    bot: str
+    version: str | None = None
+    elo: float | None = None
+    low: float | None = None
+    high: float | None = None
+    games: int
+    wins: float
+    faults: int = 0  # In all its games, rated or not.
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    level_with_next: bool = False  # It cannot be told apart from the next row.
+    group: int | None = None
+    change: float | None = None
+    mean_score: float | None = None
+    move_seconds: float | None = None
+    status: str | None = None  # "withdrawn", "retired" or "replaced".
+
+
+@dataclass(frozen=True)
+class SeatAdvantage:
+    """A seat's Elo above the average seat, with its 95% interval."""
+
+    elo: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings:
+    title: str  # The ruleset, or the name of the file of results.
+    ruleset: str | None = None
+    games: int  # Rated ones.
+    rows: list[Row]
+    tournaments: list[int] = field(default_factory=list)
+    notes: list[str]
+    caveats: list[str] = field(repr=False)  # Those of the notes that must be read before the table.
+    # How often a row placed above another, with a tie as a half.
+    head_to_head: NDArray[np.float64] = field(repr=False, compare=False)
+    seats: list[SeatAdvantage] = field(default_factory=list)

@@ -1,0 +1,82 @@
+"""Comparing two bots, from the request to the verdict."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from shlex import quote
+
+from arena.config.tournament import TournamentConfig
+from arena.errors import BadInputError
+from arena.hints import hint
+from arena.league.bot_refs import BotRef, find_bot, find_bots
+from arena.league.database import LeagueDatabase
+from arena.programs.prepare import Preparer
+from arena.ratings import SequentialTest
+from arena.text import name_key
+from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.paired_test import PairedTest
+from arena.tournament.progress import Tell, notes_to
+from arena.tournament.runner import Runner
+from arena.tournament.verdict import Comparison
+from arena.workers.pool import local_pool
+
+OPPONENTS = ("tactician", "greedy")  # At a table of more than two, unless the user names others.
+
+
+async def compare_bots(
+    pair: Sequence[str],
+    against: Sequence[str],
+    alpha: float,
+    margin: float,
+    config: TournamentConfig,
+    folder: Path,
+    tell: Tell,
+) -> Comparison:
+    say, ruleset = notes_to(tell), config.rules.load()
+    against = against or OPPONENTS * (ruleset.players > 2)
+    test = SequentialTest(direct=not against, margin=margin, alpha=alpha)
+    with league_if_any(folder) as (league, cache):
+        bots = _contenders(pair[0], pair[1], league)
+        bots += _opponents(bots, pair, against, league)
+        hidden = hidden_paths(folder, config.file, *(bot.path for bot in bots))
+        preparer = Preparer(cache, config, hidden, say)
+        programs = [await preparer.require(bot.source(league)) for bot in bots]
+        names = [bot.name for bot in bots]
+        warn_of_gaps(config.sandbox, say)
+        among = f"each in the same seat among {', '.join(names[2:])}" if against else "against each other"
+        say(f"Comparing {names[0]} and {names[1]}, {among}: {ruleset}.")
+        if ruleset.pure_luck:
+            say("This game is pure luck, so only faults can make a difference.")
+        plan = PairedTest(names, ruleset.players, test, config.seed or secrets.token_hex(16), config.deals, tell)
+        conditions = Conditions(config.rules, config.limits, hidden)
+        async with local_pool(config.jobs) as pool:
+            await Runner(plan, conditions, programs, config.deadline(datetime.now()), pool).run()
+    return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
+
+
+def _contenders(a: str, b: str, league: LeagueDatabase | None) -> list[BotRef]:
+    first, second = find_bot(a, league), find_bot(b, league)
+    if name_key(first.name) != name_key(second.name):
+        return [first, second]
+    if first.path and second.path:
+        folders = first.path.parent.name, second.path.parent.name
+        labels = folders if all(folders) and folders[0] != folders[1] else ("a", "b")
+        mended = [f"{labels[0]}={first.path}", f"{labels[1]}={second.path}"]
+    elif first.path or second.path:
+        mended = [f"new={bot.path}" if bot.path else bot.name for bot in (first, second)]
+    else:
+        mended = ["new=PATH", first.name]
+    call = hint(f"arena compare {' '.join(map(quote, mended))}", f"compare({mended[0]!r}, {mended[1]!r})")
+    raise BadInputError(f'two bots are called "{first.name}". Tell them apart with NAME=PATH: {call}')
+
+
+def _opponents(
+    pair: list[BotRef], given: Sequence[str], texts: Sequence[str], league: LeagueDatabase | None
+) -> list[BotRef]:
+    """One bot may be named again, also A or B. Two bots may not share a name."""
+    opponents = [find_bot(text, league) for text in texts]
+    different = dict(zip([*pair, *opponents], [*given, *texts], strict=True))
+    find_bots(different.values(), league)
+    return opponents
