@@ -1,38 +1,69 @@
-"""Imports follow the flow of data, and what bots import stays light."""
+"""What import-linter cannot see of the layout, and that what bots import stays light."""
 
 import ast
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"", "errors", "text", "shipped"}
-FLOW = ["games", "referee", "tournament", "ratings", "league", "workbench", "publish", "cli", "__main__"]
-MAY_IMPORT = {part: {*FLOW[: place + 1]} for place, part in enumerate(FLOW)}
-MAY_IMPORT |= {"ratings": {"ratings"}, "practice": {"games"}, "pettingzoo": {"games", "pettingzoo"}}
+SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|PRAGMA|WHERE|JOIN|ORDER BY|IN \()")
 
 
-def parts_imported(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            assert not getattr(node, "level", 0), f"{path} has a relative import"
-            for name in [node.module] if isinstance(node, ast.ImportFrom) else [one.name for one in node.names]:
-                package, part, *_ = *name.split("."), ""
-                if package == "arena":
-                    yield part
+def nodes_outside(*places):
+    for path in (ROOT / "arena").rglob("*.py"):
+        if not str(path.relative_to(ROOT / "arena")).startswith(places):
+            yield from ((path.relative_to(ROOT), node) for node in ast.walk(ast.parse(path.read_text())))
 
 
-def test_imports_follow_the_flow_of_data():
-    against = [
-        f"{path.relative_to(ROOT)} imports {part}"
-        for path in (ROOT / "arena").rglob("*.py")
-        for part in parts_imported(path)
-        if part not in BASE | MAY_IMPORT.get(path.relative_to(ROOT / "arena").parts[0].removesuffix(".py"), set())
+def test_no_file_imports_in_a_circle_even_through_its_package():
+    """A package's own file may load its parts, but no part may need that file."""
+    graph = grimp.build_graph("arena", cache_dir=None)
+    order = TopologicalSorter({module: graph.find_modules_directly_imported_by(module) for module in graph.modules})
+    assert len(list(order.static_order())) == len(graph.modules) > 100
+
+
+def test_no_sql_is_outside_the_league():
+    found = [
+        f"{path}:{node.lineno}"
+        for path, node in nodes_outside("league/")
+        if (isinstance(node, ast.Constant) and isinstance(node.value, str) and SQL.search(node.value))
+        or (isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("rows", "one", "execute"))
     ]
-    assert against == []
-    assert not [part for path in (ROOT / "protocol/arena_protocol").glob("*.py") for part in parts_imported(path)]
+    assert found == []
+
+
+@pytest.mark.parametrize(
+    ("calls", "owners"),
+    [
+        (("Popen", "killpg", "kill", "terminate"), ("sandbox/process.py", "sandbox/kernel.py")),
+        (("Hello", "Start", "End", "Unpacker"), ("referee/wire.py", "referee/msgpack_format.py")),
+        # A game's own code, and the checker and the sampler, which try moves on copies.
+        (("apply",), ("games/", "workbench/game_check.py")),
+    ],
+    ids=["processes", "the wire", "stepping"],
+)
+def test_each_of_these_jobs_is_done_in_one_place(calls, owners):
+    found = [
+        f"{path}:{node.lineno}"
+        for path, node in nodes_outside(*owners)
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) in calls
+    ]
+    assert found == []
+
+
+def test_the_tests_mirror_the_code_and_the_docs_name_every_part():
+    parts = {path.parent.name for path in (ROOT / "arena").glob("*/__init__.py")}
+    assert parts <= {path.parent.name for path in (ROOT / "tests").glob("*/test_*.py")}
+    page = (ROOT / "docs/architecture.md").read_text()
+    files = {path.name for path in (ROOT / "arena").glob("[!_]*.py")}
+    assert [part for part in {*(f"{part}/" for part in parts), *files} if f"`{part}`" not in page] == []
+    named = re.findall(r"`([\w/]+\.(?:py|js|css)|\w+/[\w/]*)`", page)
+    assert [path for path in named if not any((ROOT / "arena").rglob(path)) and not any(ROOT.glob(path))] == []
 
 
 @pytest.mark.parametrize(
@@ -40,9 +71,11 @@ def test_imports_follow_the_flow_of_data():
     [
         ("import arena_protocol", {"trio", "numpy", "arena", "msgspec"}),
         ("from arena.games import Ruleset; Ruleset().start(b'')", {"trio", "numpy", "msgspec", "sqlite3"}),
+        ("import arena, arena.sandbox.fork_server", {"trio", "numpy", "msgspec", "arena.api"}),
         ("import arena.practice", {"trio", "numpy", "sqlite3"}),
         ("import arena.cli", {"trio", "numpy", "rich", "jinja2"}),
         ("import arena.cli.check, arena.cli.submit, arena.cli.games", {"numpy", "rich", "jinja2"}),
+        ("import arena.cli.standings, arena.standings.compute", {"trio", "bs4", "jinja2"}),
         ("import arena.cli.run, arena.cli.serve", {"dask", "distributed", "starlette", "pyspiel", "pettingzoo"}),
     ],
 )

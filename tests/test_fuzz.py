@@ -10,8 +10,10 @@ from random import Random
 import msgpack
 import pytest
 
-from arena.config.tournament import define
+from arena.config.reading import configure
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
+from arena.games.ruleset import Ruleset
 from arena.programs.errors import BuildError
 from arena.programs.files import files_of, write_files
 from arena.programs.packages import checked_requirements
@@ -54,12 +56,16 @@ def fuzz(sample, read, *errors):
 
 def test_wire_messages():
     def read(data):
-        decoder = wire.Decoder()
-        messages = decoder.feed(data[:20]) + decoder.feed(data[20:])
-        decoder.check()
+        conversation = wire.Conversation(wire.hello(Ruleset(), TournamentConfig().limits))
+        messages = conversation.format.feed(data[:20]) + conversation.format.feed(data[20:])
+        conversation.format.check()
         for message in messages:
-            assert len(wire.unexpected(message, "x").message) < 10_000
-        wire.read_ready(messages[0] if messages else None)
+            with pytest.raises(BotProcessError) as unexpected:
+                conversation.check_asked_for([message])
+            assert len(unexpected.value.message) < 10_000
+        conversation.read_ready(messages[:1] or [None])
+        for message in messages[1:]:
+            conversation.read_answer(message, (3, 4))
 
     sample = {"type": "ready", "games": 64, "view": False}, {"type": "act", "n": 1, "action": 3, "log": "é", "x": [{}]}
     fuzz(b"".join(map(msgpack.packb, sample)), read, BotProcessError)
@@ -68,7 +74,7 @@ def test_wire_messages():
 def test_tournament_files(tmp_path):
     def read(data):
         (tmp_path / "t.toml").write_bytes(data)
-        config = define(tmp_path / "t.toml", {}, [])
+        config = configure({}, tmp_path / "t.toml")
         return str(config.rules.load()), config.limits, config.deadline(datetime(2030, 1, 1))
 
     sample = b'game = "cover-your-assets"\nbots = ["a.py"]\nplayers = 3\nfor = "8h"\nuntil = 07:00:00\nmemory = "1GB"\n'

@@ -24,10 +24,11 @@ def test_the_wheel_plays_and_publishes_outside_the_checkout(arena, tmp_path):
     arena.command = [tmp_path / "venv/bin/python", "-P", "-m", "arena"]
     arena.environment = {key: value for key, value in arena.environment.items() if key != "PYTHONPATH"}
 
-    arena("new", "me.py")
-    arena("new", "it.js")
-    arena("run", "me.py", "random", "greedy", "tactician", "--deals", "1")
+    arena.process("new", "me.py")
+    arena.process("new", "it.js")
+    arena.process("run", "me.py", "random", "greedy", "tactician", "--deals", "1")
     assert [game["faults"] for game in arena.games()] == [[]] * 4
-    arena("publish", "site")
+    arena.process("publish", "site")
+    assert list((arena.folder / "site/assets").glob("tricks-*.js"))
     assert any("Grandpa Beck" in page.read_text() for page in (arena.folder / "site").rglob("*.html"))
     assert os.path.exists(arena.folder / "it/bot.toml")

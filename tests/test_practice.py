@@ -43,8 +43,7 @@ def test_the_same_seed_gives_the_same_games_as_the_arena(arena, game, players, o
         )
         for salt, name in enumerate("ab")
     ]
-    settings = [f"--set={key}={value}" for key, value in options.items()]
-    arena("run", *files, "--game", game, "--players", players, *settings, "--deals", deals, "--seed", "s", "--jobs", 1)
+    arena.run(*files, game=game, players=players, options=options, deals=deals, seed="s")
     recorded = [(one["bots"], one["scores"], one["ranks"], one["stats"]) for one in arena.games()]
 
     functions = {file[0]: runpy.run_path(str(arena.folder / file))["choose"] for file in files}

@@ -10,6 +10,8 @@ from random import Random
 import click
 import pytest
 
+import arena
+import arena.config.keywords
 import arena.games
 import arena.pettingzoo
 import arena.practice
@@ -19,11 +21,18 @@ from arena.config.settings import SETTINGS
 from arena.games import Ruleset
 from arena.league.schema import FORMAT
 from arena.referee import wire
+from arena.site.publish import PublishedSite
+from arena.standings.games import ListedFault, ListedGame
+from arena.standings.table import Row, SeatAdvantage, Standings
+from arena.tournament.progress import Progress
+from arena.tournament.verdict import Comparison, FaultSummary
+from arena.workbench.replay import Decision
+from arena.workbench.submission import Submission
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests/fixtures"
 RELEASES = sorted(FIXTURES.glob("release-*"))
-MODULES = arena_protocol, arena.games, arena.practice, arena.pettingzoo
+MODULES = arena, arena_protocol, arena.games, arena.practice, arena.pettingzoo
 RULESETS = [
     Ruleset(),
     Ruleset(players=2, options={"rules": "advanced"}),
@@ -35,6 +44,8 @@ RULESETS = [
 def parameters(function):
     """Each by its place, so that more can follow it."""
     for place, one in enumerate(inspect.signature(function).parameters.values()):
+        if one.kind is one.VAR_KEYWORD:
+            continue
         default = "" if one.default is one.empty else f"={one.default!r}"
         yield f"{'*' if one.kind is one.KEYWORD_ONLY else place} {one.name}{default}"
 
@@ -51,6 +62,21 @@ def python_names():
                 yield f"{path}.{member}"
                 if inspect.isroutine(method := getattr(thing, member, None)):
                     yield from (f"{path}.{member}({one})" for one in parameters(method))
+
+
+def result_members():
+    """What the API returns. These classes have no public name of their own."""
+    results = Standings, Row, SeatAdvantage, ListedGame, ListedFault, Decision, Submission, PublishedSite
+    for result in (*results, Comparison, FaultSummary, Progress):
+        members = {**result.__annotations__, **vars(result)}
+        yield from (f"result {result.__name__} {member}" for member in members if not member.startswith("_"))
+
+
+def keywords():
+    for call in (arena.compare, *filter(inspect.isfunction, vars(arena.League).values())):
+        if unpacked := call.__annotations__.get("settings"):
+            allowed = getattr(arena.config.keywords, unpacked.removeprefix("Unpack[").removesuffix("]"))
+            yield from (f"keyword {call.__name__} {keyword}" for keyword in allowed.__annotations__)
 
 
 def command_lines(command, path):
@@ -91,10 +117,14 @@ def keys_of(value, path):
             yield from keys_of(item, f"{path} {key}")
 
 
+def listed_games(run):
+    return [json.loads(line) for line in run("games", "--format", "json").stdout.splitlines()]
+
+
 def outputs(run):
     for command in ("standings", "bots"):
         yield from keys_of(json.loads(run(command, "--format", "json").stdout), f"json {command}")
-    yield from keys_of(run.games(), "json games")
+    yield from keys_of(listed_games(run), "json games")
     for command in ("standings", "games", "bots"):
         columns = run(command, "--format", "csv").stdout.splitlines()[0].split(",")
         yield from (f"csv {command} {place:02} {column}" for place, column in enumerate(columns))
@@ -102,9 +132,13 @@ def outputs(run):
 
 def test_the_surface_is_pinned(arena):
     shutil.copytree(RELEASES[0] / "league", arena.league)
-    routes = re.findall(r'Route\("(/api/[^"]*)"', (ROOT / "arena/publish/server/app.py").read_text())
+    routes = re.findall(r'Route\("(/api/[^"]*)"', (ROOT / "arena/server/app.py").read_text())
     today = {*python_names(), *command_lines(commands, "command arena"), *wire_keys(), *game_keys(), *outputs(arena)}
-    today |= {*(f"route {route}" for route in routes), *(f"tournament-file {key}" for key in SETTINGS)}
+    today |= {
+        *(f"route {route}" for route in routes),
+        *(f"tournament-file {key}" for key in (one.key for one in SETTINGS.values())),
+    }
+    today |= {*result_members(), *keywords()}
     pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
     assert not pinned - today, "These were promised for good, and are gone:\n" + "\n".join(sorted(pinned - today))
     assert not today - pinned, "Make these private, or add them to surface.txt:\n" + "\n".join(sorted(today - pinned))
@@ -134,12 +168,12 @@ def within(old, new):
 def test_a_released_league_opens_whole_and_its_bots_still_play(arena, release):
     shutil.copytree(release / "league", arena.league)
     expected = json.loads((release / "expected.json").read_text())
-    assert within(expected["games"], arena.games())
+    assert within(expected["games"], listed_games(arena))
     assert within(expected["standings"], arena.standings())
     assert f"Replayed {expected['recorded']} games: every record matches" in arena("replay", "--verify").stdout
 
     # Its submitted bots: one that uses all of the kit, and one that speaks the bare protocol.
-    arena("run", "--players", "2", "--deals", "2")
+    arena.run(players=2, deals=2)
     games = arena.games()
     assert {bot for game in games for bot in game["bots"]} == {"on-the-kit", "bare"}
     assert [game["faults"] for game in games] == [[]] * 4

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.config.tournament import define
+from arena.config.reading import configure
 from arena.league.bot_refs import find_bots
 from arena.league.competitors import holder_of
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import _digest
+from arena.tournament.opening import request_digest
 
 RELEASE = Path(__file__).parent / "fixtures/release-1.0"
 INTERRUPTED = json.loads((RELEASE / "interrupted.json").read_text())
@@ -32,9 +32,7 @@ def essence(games):
 @pytest.mark.parametrize("case", SEEDS, ids=lambda case: case["settings"]["seed"])
 def test_a_seed_gives_the_same_games(old, case):
     """Two of these are played by the league's copy of `search`, which imports parts of Arena that are private."""
-    settings = dict(case["settings"])
-    options = [f"--set={key}={value}" for key, value in settings.pop("options", {}).items()]
-    old("run", *case["bots"], *options, *(f"--{key}={value}" for key, value in settings.items()))
+    old.run(*case["bots"], **case["settings"])
     assert essence(old.games()) == case["games"]
 
 
@@ -43,9 +41,25 @@ def test_its_interrupted_tournament_resumes(old):
     assert essence(old.games()) == INTERRUPTED["games"]
 
 
+def test_it_also_resumes_from_python(old):
+    options = ["rules=advanced", "values.gold=40000"]
+    limits = {"move_time": 2, "memory": 2**28, "packages": ["numpy", "scipy"]}
+    assert old.run(
+        "chance", "last", "first", players=3, deals=8, seed="night", options=options, **limits
+    ).tournaments == [1]
+    assert essence(old.games()) == INTERRUPTED["games"]
+
+
 @pytest.mark.parametrize("case", INTERRUPTED["digests"])
 def test_a_command_has_the_digest_by_which_it_resumes(case):
-    assert _digest(define(None, case["flags"], case["set"]), find_bots(case["bots"], None)) == case["digest"]
+    keywords = {one.keyword: case["flags"].get(one.key) for one in SETTINGS.values()}
+    config = configure(keywords | {"options": case["set"]}, bots=case["bots"])
+    assert request_digest(config, find_bots(config.bots, None)) == case["digest"]
+
+
+def test_a_seed_gives_the_same_comparison(old):
+    found = old.compare("chance", "last", game="stones.py", seed="seven", deals=60, players=3, against="first")
+    assert (round(found.elo, 1), round(found.low), round(found.high)) == (-47.3, -222, 123)
 
 
 def test_its_token_still_works(old):

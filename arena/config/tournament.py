@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
@@ -77,12 +76,3 @@ class TournamentConfig:
         if not (self.options or self.given & {"game", "players"}):
             earlier |= rules._asdict()
         return replace(self, **{keyword: value for keyword, value in earlier.items() if keyword not in self.given})
-
-    def digest(self, field: list[tuple[str, str | None]]) -> str:
-        """By this a request finds the tournament that it resumes. Leagues store it, so its text may never change.
-
-        `field` has each bot's name and path. What the files hold is no part of it, nor where the games are played.
-        """
-        values = {SETTINGS[keyword].key: getattr(self, keyword) for keyword in self.given - {"jobs", "cluster"}}
-        given = [(key, list(value) if isinstance(value, tuple) else value) for key, value in sorted(values.items())]
-        return sha256(ascii((given, sorted(self.options.items()), field)).encode()).hexdigest()

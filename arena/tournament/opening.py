@@ -4,12 +4,13 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
-from arena.hints import hint, setting
+from arena.hints import flag_name, hint, setting
 from arena.league.bot_refs import BotRef, find_bots
 from arena.league.bots import Version, keep_version, submitted
 from arena.league.database import LeagueDatabase, league_exists
@@ -35,8 +36,7 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
         raise BadInputError(f"{setting('same_rules')} is for a game from a file that has changed. Leave it out.")
     with LeagueDatabase(folder) if league_exists(folder) else nullcontext() as league:
         field = find_bots(config.bots, league, config.bots_folder)
-        digest = config.digest([(bot.name, str(bot.path.resolve()) if bot.path else None) for bot in field])
-        wanted = Request(config, digest, field, new, same_rules)
+        wanted = Request(config, request_digest(config, field), field, new, same_rules)
         # A tournament resumes with its stored versions, so the files may by now be broken or gone.
         if new or not league or not resumable(league, wanted.digest):
             config.rules.load()
@@ -44,6 +44,17 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
             for bot in field:
                 bot.source(league)
         return wanted
+
+
+def request_digest(config: TournamentConfig, field: list[BotRef]) -> str:
+    """By this a request finds the tournament that it resumes. Leagues store it, so its text may never change.
+
+    Where the games are played is no part of it, and neither is what the bots' files hold.
+    """
+    values = {flag_name(keyword): getattr(config, keyword) for keyword in config.given - {"jobs", "cluster"}}
+    given = [(key, list(value) if isinstance(value, tuple) else value) for key, value in sorted(values.items())]
+    bots = [(bot.name, bot.path and str(bot.path.resolve())) for bot in field]
+    return sha256(ascii((given, sorted(config.options.items()), bots)).encode()).hexdigest()
 
 
 def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]:

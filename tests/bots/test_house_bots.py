@@ -135,7 +135,7 @@ def test_search_answers_when_it_has_no_time():
 
 def test_the_bots_play_the_same_in_the_sandbox_as_in_this_process(arena):
     arena.write("quick.py", re.sub(r"ASSETS_MOVES = \d+", "ASSETS_MOVES = 200", SCRIPTS["search"].read_text()))
-    arena("run", "quick.py", "tactician", "greedy", "random", "--deals", 1, "--seed", "house", "--jobs", 1)
+    arena.run("quick.py", "tactician", "greedy", "random", deals=1, seed="house")
     games = arena.games()
     assert len(games) == 4
     assert not any(game["faults"] for game in games)

@@ -1,14 +1,18 @@
 import codecs
 import re
-from datetime import datetime
+from dataclasses import FrozenInstanceError
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 import pytest
 
+from arena.config.keywords import RunKeywords
+from arena.config.reading import configure
 from arena.config.settings import SETTINGS, starter_file
 from arena.config.toml import read_toml
-from arena.config.tournament import define
 from arena.errors import BadInputError
+from arena.games.ruleset import RulesetSpec
+from arena.records import Limits
 
 ROOT = Path(__file__).parents[2]
 NIGHT = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrules = "advanced"\n'
@@ -17,11 +21,15 @@ NIGHT = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrule
 @pytest.mark.parametrize(
     ("key", "text", "value"),
     [
-        ("for", "8h", 28800),
-        ("for", "1h 30min", 5400),
-        ("for", "10 Minutes", 600),
-        ("move-time", "50ms", 0.05),
-        ("move-time", ".5", 0.5),
+        ("duration", "8h", 28800),
+        ("duration", "1h 30min", 5400),
+        ("duration", "10 Minutes", 600),
+        ("move_time", "50ms", 0.05),
+        ("move_time", ".5", 0.5),
+        ("duration", timedelta(minutes=2), 120),
+        ("until", time(7), "07:00:00"),
+        ("memory", 2**30, 2**30),
+        ("sandbox", False, False),
         ("bank", "0", 0),
         ("memory", "1.5 GB", 3 * 2**29),
         ("memory", "256m", 2**28),
@@ -29,22 +37,24 @@ NIGHT = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrule
         ("until", "7pm", "19:00:00"),
         ("deals", "10,000", 10000),
         ("sandbox", "OFF", False),
-        ("packages", "numpy, scipy", ["numpy", "scipy"]),
-        ("packages", "", []),
+        ("packages", "numpy, scipy", ("numpy", "scipy")),
+        ("packages", "", ()),
     ],
 )
 def test_values_are_read_as_people_write_them(key, text, value):
-    assert define(None, {key: text}, [])[key] == value
+    assert getattr(configure({key: text}), key) == value
 
 
 @pytest.mark.parametrize(
     ("key", "text"),
-    [("for", "1h30"), ("for", "0"), ("move-time", "nan"), ("move-time", "-1"), ("memory", "512"), ("until", "25:00"),
-     ("deals", "0"), ("deals", "1,5"), ("jobs", "two"), ("seed", " ")],
+    [("duration", "1h30"), ("duration", "0"), ("move_time", "nan"), ("move_time", "-1"), ("memory", "512"), ("until", "25:00"),
+     ("deals", "0"), ("deals", "1,5"), ("jobs", "two"), ("seed", " "), ("sandbox", "")],
 )  # fmt: skip
-def test_a_bad_value_names_its_flag(key, text):
-    with pytest.raises(BadInputError, match=f"^--{key} takes"):
-        define(None, {key: text}, [])
+def test_a_bad_value_names_its_keyword_or_its_flag(arena, key, text):
+    with pytest.raises(BadInputError, match=f"^`{key}` takes"):
+        configure({key: text})
+    flag = {"duration": "--for", "move_time": "--move-time"}.get(key, f"--{key}")
+    assert arena.refuses("run", flag, text).startswith(f"arena: {flag} takes")
 
 
 @pytest.mark.parametrize(
@@ -58,34 +68,35 @@ def test_a_bad_value_names_its_flag(key, text):
 )
 def test_a_file_means_the_same_however_it_was_saved(saved, tmp_path):
     (file := tmp_path / "my night.toml").write_bytes(saved)
-    config = define(file, {}, [])
-    assert (config.given, config.options) == ({"players": 3, "move-time": 0.5}, {"rules": "advanced"})
-    assert (config.bots, config.folder, config.limits.bank) == (["me.py", "greedy"], tmp_path, 2.5)
+    config = configure({}, file)
+    assert config.given == {"players", "move_time"}
+    assert (config.players, config.move_time, config.options) == (3, 0.5, {"rules": "advanced"})
+    assert (config.bots, config.bots_folder, config.limits.bank) == (("me.py", "greedy"), tmp_path, 2.5)
 
 
 def test_flags_override_the_file(tmp_path):
     (file := tmp_path / "night.toml").write_text(NIGHT)
-    config = define(file, {"players": "5"}, ["values.gold=1", "values.silver=2"], ["a.py", "b.py"])
+    config = configure({"players": "5", "options": ["values.gold=1", "values.silver=2"]}, file, ["a.py", "b.py"])
     assert str(config.rules.load()).endswith("5 players, rules=advanced, values.gold=1, values.silver=2")
-    assert (config.bots, config.folder) == (["a.py", "b.py"], Path())
+    assert (config.bots, config.bots_folder) == (("a.py", "b.py"), Path())
 
 
 @pytest.mark.parametrize(("now", "end"), [("01 22:00", "02 07:00"), ("02 06:00", "02 07:00"), ("02 07:00", "03 07:00")])
 def test_until_is_the_next_such_time(now, end):
     now, end = (datetime.fromisoformat(f"2030-03-{text}") for text in (now, end))
-    assert define(None, {"until": "07:00"}, []).deadline(now) == end.timestamp()
-    assert define(None, {"until": "07:00", "for": "1m"}, []).deadline(now) == now.timestamp() + 60
+    assert configure({"until": "07:00"}).deadline(now) == end.timestamp()
+    assert configure({"until": "07:00", "duration": "1m"}).deadline(now) == now.timestamp() + 60
 
 
 def test_every_example_of_the_starter_file_is_valid(tmp_path):
     (file := tmp_path / "all.toml").write_text(re.sub(r"(?m)^# (?=[\w-]+ = )", "", starter_file()))
-    assert define(file, {}, []).given.keys() == SETTINGS.keys()
+    assert configure({}, file).given == SETTINGS.keys()
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "tournaments").glob("*.toml")), ids=lambda path: path.name)
 def test_the_shipped_files_load_and_hold_no_seed(file):
-    config = define(file, {}, [])
-    assert config.rules.load().players > 1 and config["seed"] is None
+    config = configure({}, file)
+    assert config.rules.load().players > 1 and config.seed is None
 
 
 @pytest.mark.parametrize(
@@ -101,3 +112,20 @@ def test_the_shipped_files_load_and_hold_no_seed(file):
 def test_a_pasted_character_that_cannot_be_seen_is_named(text, named):
     with pytest.raises(BadInputError, match=named):
         read_toml(text, "night.toml")
+
+
+def test_every_setting_is_a_field_and_a_keyword_and_none_can_change():
+    config = configure({"options": {"rules": "advanced"}})
+    assert RunKeywords.__annotations__.keys() == {*SETTINGS, "options"} <= vars(config).keys()
+    with pytest.raises(FrozenInstanceError):
+        config.deals = 3
+    with pytest.raises(TypeError):
+        config.options["rules"] = "classic"
+
+
+def test_a_submission_inherits_only_what_was_not_given():
+    rules, limits = RulesetSpec("cover-cover", 3), Limits(2.0, 7.0, 30.0, 2**30, sandbox=False)
+    plain = configure({}).inheriting(rules, limits)
+    assert (plain.rules, plain.limits) == (rules, Limits(2.0, 7.0, 30.0, 2**30, sandbox=True))
+    own = configure({"players": 2, "move_time": 3}).inheriting(rules, limits)
+    assert (own.rules, own.limits) == (RulesetSpec("cover-your-assets", 2), Limits(3.0, 15.0, 30.0, 2**30))

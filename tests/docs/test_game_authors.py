@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from arena.errors import HarnessError
+
 GUIDE = (Path(__file__).parents[2] / "docs/game-authors.md").read_text()
 (GAME,) = re.findall(r"```python\n(.*?)```", GUIDE, re.S)
-QUICK = ("random", "greedy", "--deals", 3, "--jobs", 1)
 SCORES = "return [int(seat == self.winner) for seat in range(self.players)]"
 
 
@@ -40,12 +41,11 @@ def test_the_guide_s_commands_work_and_the_games_outlive_the_file(arena):
 
 
 def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(arena):
-    def games_rated(source, *flags):
-        table = arena("run", "--game", arena.write("my game.py", source), *QUICK, *flags).stdout
-        return int(re.search(r"(\d+) rated games", table)[1])
+    def games_rated(source, **settings):
+        return arena.run("random", "greedy", game=arena.write("my game.py", source), deals=3, **settings).games
 
     assert games_rated(GAME) == 6
-    assert games_rated(GAME + "# A comment.\n", "--same-rules") == 12
+    assert games_rated(GAME + "# A comment.\n", same_rules=True) == 12
     assert games_rated(changed("10 +", "20 +")) == 6
 
 
@@ -56,7 +56,7 @@ def test_an_installed_package_adds_a_game(arena):
     arena.write("packages/stones-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: stones\nVersion: 1\n")
     arena.write("packages/stones-1.dist-info/entry_points.txt", f"[{group}]\nstones = {points['stones']}\n")
     arena.environment["PYTHONPATH"] = str(arena.folder / "packages")
-    arena("run", "--game", "stones", *QUICK)
+    arena.process("run", "--game", "stones", "random", "greedy", "--deals", 3, "--jobs", 1)
     assert [(row["games"], row["faults"]) for row in arena.standings().values()] == [(6, 0)] * 2
 
 
@@ -69,14 +69,21 @@ def test_an_installed_package_adds_a_game(arena):
         (SCORES, SCORES + "\n\n    def ranks(self):\n        return [0, 1]", "ranks"),
         ('f"take {count}" for', "count for", "`legal` must give strings"),
         ("self.winner = seat", "raise SystemExit", "SystemExit"),
+        ("self.winner = seat", "open('/nowhere/at all')", "FileNotFoundError"),
+        ("self.winner = None", "self.winner = self.scores = None", "not callable"),
+        ("def view(self, seat)", "def view(self)", "takes 1 positional argument"),
+        ('{"heap": self.heap}', '{"heap": object()}', "cannot be sent"),
+        (SCORES, SCORES + "\n\n    def stats(self):\n        return {1: 2}", "`stats` cannot be sent"),
+        ("[self.mover] if", "[7] if", "`acting` must return seats"),
+        ('[f"take {count}" for count in range(1, most + 1)]', '{"take 1"}', "`legal` must return a list"),
     ],
-    ids=["raises", "nan", "too few scores", "ranks from 0", "numbers with no catalogue", "exits"],
+    ids=lambda text: text[-20:],
 )
 def test_a_broken_game_is_a_failure_of_the_harness_and_nobody_s_fault(arena, old, new, told):
-    done = arena("run", "--game", arena.write("stones.py", changed(old, new)), *QUICK, code=3)
-    assert told in done.stderr
-    assert "no bot is charged" in done.stderr
-    assert arena("games", "--format", "json", code=None).stdout == ""
+    with pytest.raises(HarnessError, match=r"^the game.*no bot is charged") as failure:
+        arena.run("random", "greedy", game=arena.write("stones.py", changed(old, new)), deals=3)
+    assert told in str(failure.value)
+    assert arena.games() == []
 
 
 def test_check_game_names_the_line_and_keeps_prints_out_of_its_result(arena):

@@ -9,7 +9,7 @@ import pytest
 from arena.cli import arena as commands
 from arena.config.settings import BOTS_HELP, SET_HELP, SETTINGS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "protocol/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -38,5 +38,5 @@ def test_links_lead_somewhere_and_commands_exist(page):
 
 
 def test_the_readmes_bot_passes_its_check(arena):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    (code,) = re.findall(r"```python\n(from arena_protocol.*?)```", (ROOT / "README.md").read_text(), re.S)
     assert "passed" in arena("check", arena.write("me.py", code)).stdout

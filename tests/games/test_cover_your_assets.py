@@ -456,7 +456,7 @@ def test_draft_piles_are_not_refilled_and_score_nothing():
     ("players", "options", "fix"),
     [
         (4, {"improve": "top"}, "Set rules=advanced"),
-        (4, {"draft": False}, "Use --players 2"),
+        (4, {"draft": False}, "Use players=2"),
         (4, {"rounds": 3, "ending": "million"}, "Set ending=rounds"),
         (4, {"target": 5}, "Set ending=million"),
         (4, {"max_rounds": 5}, "Set ending=million"),

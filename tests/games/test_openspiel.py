@@ -29,7 +29,7 @@ def step_at_random(game, rng):
 
 def test_random_bots_share_tic_tac_toe_as_theory_says(arena):
     twin = arena.bot("twin.py", "return turn.rng.choice(turn.legal)", play="games=64, view=False, events=False")
-    arena("run", "--game", "openspiel:tic_tac_toe", "random", twin, "--deals", 2000, "--seed", "s", "--jobs", 1)
+    arena.run("random", twin, game="openspiel:tic_tac_toe", deals=2000, seed="s")
     games = arena.games()
     # Both bots draw from the seat's seed in the same way, so a deal's two rotations are one game.
     outcomes = Counter({game["deal"]: tuple(game["ranks"]) for game in games}.values())
@@ -39,18 +39,18 @@ def test_random_bots_share_tic_tac_toe_as_theory_says(arena):
 
 
 @pytest.mark.parametrize(
-    ("name", "flags", "games"),
+    ("name", "settings", "games"),
     [
-        ("kuhn_poker", ["--deals", 2], 4),
-        ("goofspiel", ["--deals", 1, "--set", "num_cards=5"], 2),
-        ("hearts", ["--deals", 1], None),
+        ("kuhn_poker", {"deals": 2}, 4),
+        ("goofspiel", {"deals": 1, "options": {"num_cards": 5}}, 2),
+        ("hearts", {"deals": 1}, None),
     ],
 )
-def test_a_tournament_runs_in_the_sandbox_and_its_records_replay(arena, name, flags, games):
+def test_a_tournament_runs_in_the_sandbox_and_its_records_replay(arena, name, settings, games):
     field = ["random", "search", "greedy", "tactician"][: 2 if games else 4]
-    printed = arena("run", "--game", f"openspiel:{name}", *field, *flags, "--jobs", 1).stdout
+    standings = arena.run(*field, game=f"openspiel:{name}", **settings)
     assert f"Replayed {games or 4} games: every record matches" in arena("replay", "--verify").stdout
-    assert "Faults in tournament" not in printed
+    assert not any(row.faults for row in standings.rows)
 
 
 @pytest.mark.parametrize(
@@ -86,10 +86,10 @@ def test_equal_rules_are_one_ruleset_which_a_bot_can_rebuild_from_hello():
         ("hanabi", None, {}, "hanabi cannot be run fairly: it is cooperative"),
         ("efg_game", None, {}, "efg_game cannot be run fairly: it is built from a file"),
         ("misere", None, {"game": "tarok"}, "tarok cannot be run fairly"),
-        ("misere", None, {}, "--set game=NAME"),
+        ("misere", None, {}, "options={'game': 'NAME'}"),
         ("misere", 3, {"game": "nim"}, "is for 2 players, not 3"),
         ("tictactoe", None, {}, 'Did you mean "tic_tac_toe"?'),
-        ("goofspiel(players=3,num_cards=4)", None, {}, "--game openspiel:goofspiel --set num_cards=4 --players 3"),
+        ("goofspiel(players=3,num_cards=4)", None, {}, "options={'num_cards': '4'}, players=3"),
         ("goofspiel(num_cards", None, {}, "cannot read"),
         ("goofspiel", None, {"cards": 4}, 'Did you mean "num_cards"?'),
         ("goofspiel", None, {"points_order": "sideways"}, "OpenSpiel cannot set up goofspiel"),
@@ -104,6 +104,12 @@ def test_refusals_name_the_cause(name, players, options, told):
     with pytest.raises(BadInputError) as refusal:
         rules(name, players, **options)
     assert told in str(refusal.value)
+
+
+def test_a_command_is_told_the_flags(arena):
+    assert "--set game=NAME" in arena.refuses("rules", "openspiel:misere")
+    said = arena.refuses("rules", "openspiel:goofspiel(players=3,num_cards=4)")
+    assert "--game openspiel:goofspiel --set num_cards=4 --players 3" in said
 
 
 def test_a_game_with_no_private_observation_is_refused():

@@ -80,7 +80,7 @@ from arena.pettingzoo import action_at, observe
 {inspect.getsource(fingerprint)}
 {inspect.getsource(policy)}"""
     bot = arena.bot("policy.py", "return action_at(turn, policy(observe(turn)))", top)
-    arena("run", f"a={bot}", f"b={bot}", "--players", 2, "--deals", 1, "--seed", 7, "--jobs", 1)
+    arena.run(f"a={bot}", f"b={bot}", players=2, deals=1, seed=7)
     _, ends = episode(env(players=2), 7)
     assert [(game["scores"], game["faults"]) for game in arena.games()] == [([end["score"] for end in ends], [])] * 2
 
@@ -140,6 +140,6 @@ def test_the_manual_s_policy_is_trained_and_enters_a_tournament(arena):
     subprocess.run([sys.executable, arena.write("train.py", training)], cwd=arena.folder, check=True)
     assert np.load(arena.folder / "policy/weights.npy").any()
     arena.write("policy/bot.py", bot)
-    arena("run", "./policy", "random", "greedy", "tactician", "--deals", 2, "--jobs", 1)
+    arena.run("./policy", "random", "greedy", "tactician", deals=2)
     row = arena.standings()["policy"]
     assert (row["games"], row["faults"]) == (8, 0)

@@ -112,6 +112,8 @@ def test_a_folder_is_one_bot_or_a_collection(arena, files, bots):
     [
         ('comand = "x"', 'Did you mean "command"'),
         ("", "needs a command"),
+        ("command = 3", "as a list of words"),
+        ('command = ["a", "\\u0000"]', "as a list of words"),
         ('command = "python no.py"', "not among its files"),
         ('command = "a \'b"', "quotation"),
     ],
@@ -127,3 +129,21 @@ def test_a_second_block_of_inline_metadata_is_refused_not_ignored():
     assert source_of("me", {"bot.py": script.encode()}, "me.py").dependencies == ["numpy"]
     with pytest.raises(BadInputError, match="2 times"):
         source_of("me", {"bot.py": (block.format("scipy") + script).encode()}, "me.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("me.pyz", b"#!/usr/bin/env python3\n" + zipped({"__main__.py": SCRIPT})),
+        ("bot.py", b"#!/usr/bin/env python3\n" + zipped({"__main__.py": SCRIPT})),
+        ("packed.sh", b"tail -n +2 $0 | gunzip\n\x1f\x8b\x08\0\0\0\r\n\xff"),
+        ("weights.bin", b"\xff\xfe\r\n"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_binary_files_stay_byte_for_byte(name, data):
+    assert files_of(name, data) == {name: data}
+
+
+def test_a_script_with_no_suffix_is_still_cleaned():
+    assert files_of("run", b"\xef\xbb\xbf#!/bin/sh\r\necho\r\n") == {"run": b"#!/bin/sh\necho\n"}

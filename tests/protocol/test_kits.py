@@ -40,7 +40,7 @@ def test_python_javascript_and_c_play_at_one_table_in_the_sandbox(arena, needs):
     arena("new", "snake.py")
     arena("new", "--language", "javascript", "script")
     arena("new", "--language", "c", "native")
-    arena("run", "snake.py", "./script", "./native", "--players", 3, "--deals", 4, "--jobs", 1)
+    arena.run("snake.py", "./script", "./native", players=3, deals=4)
     games = arena.games()
     assert len(games) == 12
     assert all(sorted(game["bots"]) == ["native", "script", "snake"] and not game["faults"] for game in games)

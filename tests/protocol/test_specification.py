@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from arena.referee import running_game, wire
+from arena.referee import msgpack_format, running_game, wire
 from arena.referee.heat import Heat
 from arena.sandbox import bot_process
 
@@ -13,7 +13,7 @@ SPECIFICATION = (Path(__file__).parents[2] / "protocol/README.md").read_text()
 def test_the_bot_on_msgpack_alone_completes_a_tournament(arena):
     (source,) = re.findall(r"```python\n(.*?)```", SPECIFICATION, re.S)
     assert "arena" not in "".join(re.findall(r"(?m)^(?:import|from) .*", source))
-    arena("run", arena.write("bare.py", source), "random", "--players", 2, "--deals", 20, "--jobs", 1)
+    arena.run(arena.write("bare.py", source), "random", players=2, deals=20)
     row = arena.standings()["bare"]
     assert (row["games"], row["faults"]) == (40, 0)
 
@@ -27,8 +27,8 @@ def test_every_key_that_the_referee_sends_or_reads_is_specified():
 def test_the_limits_are_the_referee_s():
     games_at_once = Heat(None, None, [], []).games_at_once
     for row in (
-        f"| One message | {wire.MESSAGE_BYTES // 1024} KiB |",
-        f"| Items of one array or map | {wire.CONTAINER_ITEMS:,} |",
+        f"| One message | {msgpack_format.MESSAGE_BYTES // 1024} KiB |",
+        f"| Items of one array or map | {msgpack_format.CONTAINER_ITEMS:,} |",
         f"| `log`, for one seat in one game | {running_game.GAME_LOG_CHARACTERS:,} characters |",
         f"| `message` of an `error` | {running_game.FAULT_CHARACTERS:,} characters |",
         f"| Stderr of one process | {bot_process.LOG_BYTES // 1024} KiB |",

@@ -7,11 +7,11 @@ from arena.ratings import SequentialTest
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def decide(a, b, controls=None, step=100, **settings):
+def decide(a, b, step=100, **settings):
     test = SequentialTest(**settings)
     for start in range(0, len(a), step):
         batch = slice(start, start + step)
-        if test.add(a[batch], b[batch], None if controls is None else controls[batch]).verdict:
+        if test.add(a[batch], b[batch]).verdict != "undecided":
             break
     return test.result
 
@@ -19,11 +19,11 @@ def decide(a, b, controls=None, step=100, **settings):
 def test_direct_shares_give_the_elo_of_their_odds():
     share = np.tile([1.0] * 10 + [0.0], 500)
     result = SequentialTest(direct=True).add(share, 1 - share)
-    assert (result.verdict, result.deals) == ("A", 5500)
+    assert (result.verdict, result.deals) == ("stronger", 5500)
     assert result.elo == pytest.approx(400, abs=0.5)
     assert 350 < result.low < 400 < result.high < 450
     mirror = SequentialTest(direct=True).add(1 - share, share)
-    assert mirror.verdict == "B"
+    assert mirror.verdict == "weaker"
     assert (mirror.low, mirror.elo, mirror.high) == pytest.approx((-result.high, -result.elo, -result.low))
 
 
@@ -34,14 +34,14 @@ def test_shares_against_the_same_opponents_give_the_difference_of_their_elos():
 
 def test_a_sweep_has_a_finite_estimate_and_no_upper_end():
     result = decide(np.ones(99), np.zeros(99), step=1, direct=True)
-    assert result.verdict == "A"
+    assert result.verdict == "stronger"
     assert 6 <= result.deals <= 10  # Five in a row happen by chance more often than 2.5% of the time.
     assert 0 < result.low < result.elo < result.high == np.inf
 
 
 def test_identical_bots_end_only_once_rare_differences_are_ruled_out():
     result = decide(np.full(2000, 0.5), np.full(2000, 0.5), step=5, direct=True, margin=10)
-    assert (result.verdict, result.elo) == ("none", 0)
+    assert (result.verdict, result.elo) == ("equal", 0)
     swept = 2 / (1 + 10 ** (-10 / 400)) - 1  # A bot that sweeps this share of deals is ahead by the margin.
     assert 1e-4 < (1 - swept) ** result.deals < 0.025
 
@@ -49,38 +49,17 @@ def test_identical_bots_end_only_once_rare_differences_are_ruled_out():
 @pytest.mark.parametrize("share", [0.0, 1.0])
 def test_opponents_that_decide_every_game_decide_nothing(share):
     result = decide(np.full(500, share), np.full(500, share), direct=False)
-    assert (result.verdict, result.elo, result.low, result.high) == (None, 0, -np.inf, np.inf)
+    assert (result.verdict, result.elo, result.low, result.high) == ("undecided", 0, -np.inf, np.inf)
 
 
 @pytest.mark.parametrize(("shares", "chances"), [([0, 1], [0.5, 0.5]), ([0, 0.51], [1 / 51, 50 / 51])])
 def test_equal_bots_are_seldom_told_apart(shares, chances):
     runs = np.random.default_rng(0).choice(shares, p=chances, size=(60, 600))
-    assert sum(decide(a, 1 - a, step=60, direct=True, margin=0).verdict is not None for a in runs) <= 4
-
-
-def test_useful_controls_narrow_the_interval_and_useless_ones_cost_little():
-    rng = np.random.default_rng(0)
-    luck = rng.normal(size=(6000, 12))
-    share = (luck[:, 0] + 0.3 * rng.normal(size=6000) > 0).astype(float)
-
-    def width(controls):
-        result = SequentialTest(direct=True).add(share, 1 - share, controls)
-        assert result.low < 0 < result.high
-        return result.high - result.low
-
-    awkward = np.column_stack([luck[:, 0] * 1e-6, luck[:, 0] * 1e-6, luck[:, 1] * 1e6, np.zeros(6000)])
-    assert width(awkward) < 0.72 * width(None)
-    assert width(luck[:, 1:]) == pytest.approx(width(None), rel=0.03)
-
-
-def test_a_deal_never_fits_its_own_controls():
-    share = np.random.default_rng(0).integers(2, size=50).astype(float)
-    plain = SequentialTest(direct=True).add(share, 1 - share)
-    assert SequentialTest(direct=True).add(share, 1 - share, share[:, None] - 0.5) == plain
+    assert sum(decide(a, 1 - a, step=60, direct=True, margin=0).verdict != "undecided" for a in runs) <= 4
 
 
 def test_no_deals_decide_nothing():
-    assert SequentialTest(direct=True).add([], []).verdict is None
+    assert SequentialTest(direct=True).add([], []).verdict == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -92,7 +71,6 @@ def test_no_deals_decide_nothing():
         ({}, ([np.nan], [0])),
         ({}, ([1], [1])),
         ({}, ([1, 1], [0])),
-        ({}, ([1], [0], [[np.inf]])),
     ],
 )
 def test_bad_input_is_refused(settings, batch):

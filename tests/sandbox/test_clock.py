@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -69,7 +70,7 @@ def test_extra_threads_are_charged_together(play, script):
 def test_waiting_for_a_core_is_not_charged(play, script):
     bot = script("think(0.015)\nreturn turn.legal[0]", top=THINK, play="games=8")
     play(script())
-    (worker,) = [one for one in psutil.Process().children() if "serve_heats" in " ".join(one.cmdline())]
+    (worker,) = [one for one in psutil.Process().children() if "arena.workers" in " ".join(one.cmdline())]
     family, core = [worker, *worker.children()], [min(os.sched_getaffinity(0))]
     busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
     try:
@@ -84,27 +85,32 @@ def test_waiting_for_a_core_is_not_charged(play, script):
             process.cpu_affinity([])
 
 
-def test_a_machine_that_sleeps_causes_no_timeout(play, script):
+@pytest.mark.slow
+def test_a_machine_that_sleeps_causes_no_timeout(arena, play, script):
+    """It sleeps for longer than the move time, in the middle of a move."""
     play(script())
-    (worker,) = [one for one in psutil.Process().children() if "serve_heats" in " ".join(one.cmdline())]
+    (worker,) = [one for one in psutil.Process().children() if "arena.workers" in " ".join(one.cmdline())]
+    gate, waiting = arena.gate()
+
+    def is_in_a_move():
+        with suppress(psutil.NoSuchProcess):
+            return any(os.path.exists(f"{bot.cwd()}/moving") for bot in worker.children(recursive=True))
 
     def suspend_everything():
-        while len(worker.children(recursive=True)) < 4:
-            time.sleep(0.005)
-        time.sleep(0.2)
+        arena.wait_until(is_in_a_move)
         family = [worker, *worker.children(recursive=True)]
         for process in family:
             process.suspend()
-        time.sleep(1)
+        time.sleep(3)
+        gate.unlink()
         for process in reversed(family):
             process.resume()
-        slept.append(len(family))
+        return len(family)
 
-    slept = []
-    (sleeper := threading.Thread(target=suspend_everything)).start()
-    played = play(script("time.sleep(0.04)\nreturn turn.legal[0]", top="import time"), move_time=0.4)
-    sleeper.join()
-    assert slept == [5] and kinds(played) == []
+    with ThreadPoolExecutor() as threads:
+        suspended = threads.submit(suspend_everything)
+        played = play(script(f"open('moving', 'w').close()\n{waiting}\nreturn turn.legal[0]"), move_time=2)
+    assert suspended.result() == 5 and kinds(played) == []
 
 
 def test_a_stall_of_the_virtual_machine_is_forgiven():

@@ -174,9 +174,9 @@ def test_a_bot_has_no_capabilities_and_can_do_ordinary_things(tries):
     assert tries(attempts) == attempts.keys()
 
 
-def test_a_tournaments_bot_finds_no_secret_and_numpy_works(arena):
+def test_a_tournaments_bot_finds_no_secret_and_numpy_works(arena, monkeypatch):
     """Its league and its rival lie beside its script."""
-    arena.environment["ORGANISERS_PASSWORD"] = "hunter2"
+    monkeypatch.setenv("ORGANISERS_PASSWORD", "hunter2")
     arena.bot("rival.py")
     top = f"""
     import glob, os
@@ -193,7 +193,7 @@ def test_a_tournaments_bot_finds_no_secret_and_numpy_works(arena):
         raise SystemExit(path)
     assert not glob.glob({str(arena.league / "cache/*/rival.py")!r})
     """
-    arena("run", arena.bot("spy.py", top=top), "rival.py", "--players", "2", "--deals", "1")
+    arena.run(arena.bot("spy.py", top=top), "rival.py", players=2, deals=1)
     assert [game["faults"] for game in arena.games()] == [[], []]
 
 
@@ -229,9 +229,8 @@ main()
 
 def test_a_missing_protection_is_named_before_play_and_under_the_standings(arena):
     assert "NO" not in arena("doctor").stdout
-    whole, arena.command = arena.command, [sys.executable, "-P", "-c", WITHOUT_LANDLOCK]
-    assert "files         NO" in arena("doctor", code=1).stdout
-    done = arena("run", "random", "greedy", "--players", "2", "--deals", "1")
+    arena.command = [sys.executable, "-P", "-c", WITHOUT_LANDLOCK]
+    assert "files         NO" in arena.process("doctor", code=1).stdout
+    done = arena.process("run", "random", "greedy", "--players", "2", "--deals", "1")
     assert done.stderr.index("no Landlock") < done.stderr.index("Finished")
-    arena.command = whole
     assert "no Landlock" in arena("standings").stdout

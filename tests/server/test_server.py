@@ -69,7 +69,7 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page)
     expect(page.locator("#verdict")).to_contain_text(f"{MARKUP} is entered")
     expect(page.locator("#report")).to_contain_text("passed the check")
 
-    arena("run", MARKUP, "random", "greedy", "--players", "3", "--deals", "2", "--jobs", "1")
+    arena.run(MARKUP, "random", "greedy", players=3, deals=2)
     arena.wait_until(lambda: "onerror" in server.ask("standings.json").text)
     page.get_by_role("button", name="Read its logs").click()
     for words in ("starts", "thinks", "fails"):
@@ -99,7 +99,7 @@ def test_a_competitor_reads_only_their_own_logs(server):
     tokens = {word: server.token(word) for word in ("alpha", "omega")}
     for word, token in tokens.items():
         assert server.upload(token, chatty(word.upper()), name=word).json["passed"]
-    server.arena("run", *tokens, "random", "--players", "3", "--deals", "2", "--jobs", "1")
+    server.arena.run(*tokens, "random", players=3, deals=2)
     ids = {word: server.ask("api/me", token).json["bots"][0]["id"] for word, token in tokens.items()}
     logs = server.ask(f"api/bots/{ids['alpha']}/logs", tokens["alpha"])
     assert "ALPHA fails" in logs.json["faults"][0]["message"]
@@ -214,7 +214,7 @@ def test_submit_to_sends_a_folder_and_prints_the_report(server):
     arena.bot("far away/bot.py", "return turn.legal[choice.PLACE]", top="import choice")
     done = arena("submit", "far away", "--to", f"{server.url}submit.html", "--token", f" {token}\r\n")
     assert "far away is entered, as version" in done.stdout
-    assert upload(source_of("far away", {"me.py": b"1 / 0"}, "me.py"), server.url, token) is False
+    assert upload(source_of("far away", {"me.py": b"1 / 0"}, "me.py"), server.url, token, print).passed is False
 
 
 def test_submit_to_explains_what_is_wrong(server):
@@ -228,11 +228,11 @@ def test_submit_to_explains_what_is_wrong(server):
         ("http://127.0.0.1:port/", token, "such as https://"),
     ]:
         with pytest.raises(BadInputError, match=words):
-            upload(SOURCE, url, given)
+            upload(SOURCE, url, given, print)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(HarnessError, match="no answer"):
-            upload(SOURCE, f"http://127.0.0.1:{deaf.getsockname()[1]}", token)
+            upload(SOURCE, f"http://127.0.0.1:{deaf.getsockname()[1]}", token, print)
 
 
 def test_submit_to_follows_no_redirect():
@@ -248,7 +248,7 @@ def test_submit_to_follows_no_redirect():
     with HTTPServer(("127.0.0.1", 0), Moved) as host:
         threading.Thread(target=host.serve_forever, args=[0.02], daemon=True).start()
         with pytest.raises(BadInputError, match="redirects to /moved/"):
-            upload(SOURCE, f"http://127.0.0.1:{host.server_port}", "token")
+            upload(SOURCE, f"http://127.0.0.1:{host.server_port}", "token", print)
         host.shutdown()
     assert asked == ["/api/me"]
 

@@ -12,10 +12,10 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.games import Ruleset
-from arena.games.registry import find_game
 from arena.games.ruleset import RulesetSpec
 from arena.games.stepper import replay_steps
 from arena.league.database import LeagueDatabase
+from arena.league.games import find_stored_game
 from arena.site import pages
 from arena.site.charts import scale_for
 from arena.site.pages import Site, SiteOptions
@@ -48,9 +48,8 @@ class Counting(Game):
 def contest(module_arena):
     """Three rulesets. The last has two tournaments, and between them one bot changes."""
     arena = module_arena
-    run = partial(arena, "run", "--jobs", "1")
-    run("random", "greedy", "--game", arena.write("counting.py", COUNTING), "--deals", "1")
-    run("random", "greedy", "--game", "cover-cover", "--deals", "1")
+    arena.run("random", "greedy", game=arena.write("counting.py", COUNTING), deals=1)
+    arena.run("random", "greedy", game="cover-cover", deals=1)
     for last in ("0", "-1"):
         body = f"""
             print("PRIVATE PRINT")  # PRIVATE SOURCE
@@ -58,7 +57,7 @@ def contest(module_arena):
                 raise ValueError("PRIVATE TRACE")
             return turn.legal[{last}]
         """
-        run(f"{MARKUP}={arena.bot('odd.py', body)}", "random", "greedy", "--players", "3", "--deals", "4")
+        arena.run(f"{MARKUP}={arena.bot('odd.py', body)}", "random", "greedy", players=3, deals=4)
     arena("publish", "my site", "--title", "<Cup>")
     arena.site = arena.folder / "my site"
     return arena
@@ -145,9 +144,7 @@ def test_a_deal_with_rotations_to_play_is_not_shown(league):
     number = Site(league, SiteOptions()).featured.featured_games[0].game.id
     path = f"games/{number}.html"
     league.rows("UPDATE deals SET played = 3, rated = 0 WHERE id = (SELECT deal FROM games WHERE id = ?)", number)
-    assert b'id="replay"' in Site(league, SiteOptions()).page(
-        league, path
-    )  # Its tournament is over, so there are none.
+    assert b'id="replay"' in Site(league, SiteOptions()).page(league, path)  # It is over, so there are none.
     league.rows("UPDATE tournaments SET finished = NULL")
     site = Site(league, SiteOptions())
     assert path not in site.paths()
@@ -163,7 +160,7 @@ def test_a_game_that_cannot_be_replayed_keeps_its_result(league, damage, words):
     league.rows(f"UPDATE games SET {damage} WHERE id = 5")
     text = Site(league, SiteOptions()).page(league, "games/5.html").decode()
     assert words in text
-    assert f"{max(find_game(league, '5').scores):,}" in text
+    assert f"{max(find_stored_game(league, '5').scores):,}" in text
     assert 'id="replay"' not in text
 
 
@@ -198,14 +195,16 @@ def test_the_site_keeps_to_its_bounds(league, monkeypatch):
 
 
 def test_a_long_game_keeps_its_opening_and_its_end(contest, league):
-    replay = replay_of(find_game(league, "1"), RulesetSpec(str(contest.folder / "counting.py"), 2, {"to": 20_000}))
+    replay = replay_of(
+        find_stored_game(league, "1"), RulesetSpec(str(contest.folder / "counting.py"), 2, {"to": 20_000})
+    )
     steps = [frame["step"] for frame in replay["frames"]]
     assert steps[:3] + steps[-3:] == [0, 1, 2, 19_998, 19_999, 20_000]
     assert len(json.dumps(replay, separators=(",", ":"))) < 260_000
 
 
 def test_a_replay_ends_on_the_recorded_scores_and_shows_every_challenge(league):
-    stored = find_game(league, "5")
+    stored = find_stored_game(league, "5")
     scene, settled = {}, 0
     for frame in replay_of(stored, RulesetSpec("cover-your-assets", 3))["frames"]:
         scene |= frame["scene"]

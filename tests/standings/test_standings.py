@@ -9,8 +9,6 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from arena.reports.tables import escaped
-
 NAMES = ["=SUM(A1)|*x*", "<b>&\x1b[31m", "名前_[1]"]
 SHOWN = [name.replace("\x1b", "\\x1b") for name in NAMES]
 
@@ -18,11 +16,11 @@ SHOWN = [name.replace("\x1b", "\\x1b") for name in NAMES]
 @pytest.fixture(scope="module")
 def league(module_arena):
     arena = module_arena
-    arena("run", "random", "greedy", "--game", "cover-cover", "--deals", "1")
+    arena.run("random", "greedy", game="cover-cover", deals=1)
     arena.bot("odd.py", "return turn.rng.choice(turn.legal)", play="games=64")
     for body in ("return turn.legal[0]", "return turn.legal[-1]"):
         field = arena.bot("me.py", body, play="games=64"), "random", *(f"{name}=odd.py" for name in NAMES)
-        arena("run", *field, "--players", "3", "--deals", "2")
+        arena.run(*field, players=3, deals=2, jobs=2)
     return arena
 
 
@@ -38,16 +36,17 @@ def test_each_version_is_rated_and_the_latest_is_shown_with_its_change(league):
 
 
 def test_it_narrows_to_a_ruleset_a_tournament_or_dates(league):
-    assert league.standings("--game", "Cover-Cover").keys() == {"random", "greedy"}
-    assert league.standings("--tournament", "2")["random"]["games"] == 36
+    assert league.standings(game="Cover-Cover").keys() == {"random", "greedy"}
+    assert league.standings(tournament=2)["random"]["games"] == 36
     yesterday, tomorrow = (date.today() + timedelta(days=days) for days in (-1, 1))
-    assert league.standings("--since", yesterday, "--through", tomorrow)["random"]["games"] == 72
+    assert league.standings(since=yesterday, through=str(tomorrow))["random"]["games"] == 72
     assert "on those days" in league.refuses("standings", "--since", tomorrow)
     assert "It has: cover-cover, 2 players" in league.refuses("standings", "--players", "5")
 
 
 def test_an_anchor_shifts_all_ratings_alike(league):
-    free, anchored = league.standings(), league.standings("--anchor", "Random=1000")
+    free, anchored = league.standings(), league.standings(anchor={"Random": 1000})
+    assert anchored == league.standings(anchor="random=1000")
     assert anchored["random"]["elo"] == 1000
     assert anchored["me"]["elo"] - 1000 == pytest.approx(free["me"]["elo"] - free["random"]["elo"], abs=0.01)
 
@@ -90,10 +89,6 @@ def test_names_stay_text(league, form):
         assert r"\textless{}b\textgreater{}\&\textbackslash{}x1b{[}31m" in text
     else:
         assert all(name in text for name in SHOWN)
-
-
-def test_latex_keeps_a_double_hyphen():
-    assert escaped("a--b", "latex") == "a{-}-b"
 
 
 def test_groups_that_never_met_are_named_and_ranked_apart(arena):

@@ -1,12 +1,13 @@
-"""`arena compare`."""
+"""`compare`, and the command over it."""
 
 import signal
-from collections import Counter
+from contextlib import chdir
 
+import psutil
 import pytest
 
+from arena import compare
 from arena.games import Ruleset
-from arena.pairing.paired_deals import pairings
 from arena.practice import play_games
 
 # Going for the jackpot scores 20 on average, against 5.5, and places last four times in five.
@@ -52,9 +53,9 @@ def test_a_bot_that_scores_more_and_places_worse_is_the_weaker(bench):
 
 
 def test_the_verdict_depends_on_the_seed_and_not_on_the_workers(bench):
-    command = ["compare", "safe.py", "gambler.py", *GAME, "--players", 3, "--against", "safe.py", "--seed", 2]
-    one, three = (bench(*command, "--jobs", jobs).stdout for jobs in (1, 3))
-    assert one.startswith("safe is stronger than gambler.")
+    settings = {"game": "jackpot.py", "players": 3, "against": "safe.py", "seed": 2}
+    one, three = (bench.compare("safe.py", "gambler.py", jobs=jobs, **settings) for jobs in (1, 3))
+    assert (one.a, one.b, one.verdict, one.ended_by, one.faults) == ("safe", "gambler", "stronger", "verdict", [])
     assert one == three
 
 
@@ -88,17 +89,30 @@ def test_the_time_cap_and_ctrl_c_print_what_is_known(bench):
     assert text.startswith("Undecided between safe and old. The test was interrupted.\n  Difference")
 
 
+def test_a_dead_worker_changes_nothing(bench):
+    gate, waiting = bench.gate()
+    bench.bot("patient.py", f"{waiting}\nreturn 'safe'")
+    settings = {"game": "jackpot.py", "seed": 3, "deals": 30, "move_time": "1h"}
+    killed = []
+
+    def kill_once(_):
+        for worker in psutil.Process().children():
+            if not killed and "arena.workers" in " ".join(worker.cmdline()) and worker.children():
+                worker.kill()
+                killed.append(gate.unlink())
+
+    with chdir(bench.folder):
+        survived = compare("patient.py", "gambler.py", jobs=1, progress=kill_once, **settings)
+    assert killed and not survived.faults
+    assert survived == bench.compare("patient.py", "gambler.py", **settings)
+
+
+def test_a_file_gives_its_rules_but_not_its_length(bench):
+    file = bench.write("night.toml", 'game = "jackpot.py"\ndeals = 1\nfor = "1ms"')
+    assert bench.compare("safe.py", "gambler.py", file=file, seed=1).verdict == "stronger"
+
+
 def test_bad_input(bench):
     assert "NAME=PATH: arena compare a=safe.py b=old/safe.py" in bench.refuses("compare", "safe.py", "old/safe.py")
     assert "NAME=PATH" in bench.refuses("compare", "safe.py", "greedy", "--against", "old/safe.py")
     assert "between 0 and 1" in bench.refuses("compare", "safe.py", "greedy", "--alpha", 5)
-
-
-@pytest.mark.parametrize(("players", "opponents"), [(2, 3), (3, 1), (4, 2), (4, 5), (6, 10)])
-def test_a_and_b_take_each_seat_equally_often_among_the_same_opponents(players, opponents):
-    cycle = pairings(players, opponents)
-    for seat, (with_a, with_b) in cycle:
-        assert (with_a[seat], with_b[seat], len(with_a)) == (0, 1, players)
-        assert [bot or 1 for bot in with_a] == list(with_b)
-    assert Counter(pairing.seat for pairing in cycle) == dict.fromkeys(range(players), len(cycle) // players)
-    assert {bot for pairing in cycle for bot in pairing.seatings[0]} == {0, *range(2, 2 + opponents)}

@@ -1,21 +1,20 @@
 """The common mistakes, and what a competitor is told of each."""
 
 import pytest
+import trio
 
-from arena.config.tournament import define
+from arena.config.reading import configure
 from arena.programs.prepare import Preparer
 from arena.programs.source import house_source, read_source
 from arena.tournament.conditions import Conditions
-from arena.workbench.bot_check import check_bot
-from arena.workers.worker import Worker
+from arena.workbench.bot_check import check_source
 
 
 @pytest.fixture(scope="module")
-def check(tmp_path_factory):
-    config = define(None, {"move-time": "0.2", "bank": "0"}, [])
-    preparer = Preparer(tmp_path_factory.mktemp("cache"), True, None, [], print)
-    with Worker() as worker:
-        yield lambda source: check_bot(source, Conditions(config.rules, config.limits, []), preparer, worker)
+def check(tmp_path_factory, worker):
+    config = configure({"move_time": 0.2, "bank": 0})
+    preparer = Preparer(tmp_path_factory.mktemp("cache"), config, [], print)
+    return lambda source: trio.run(check_source, source, Conditions(config.rules, config.limits, []), preparer, worker)
 
 
 MISTAKES = {

@@ -17,7 +17,7 @@ threading.Thread(target=ponder, daemon=True).start()
 
 def test_nonsense_costs_nothing_and_the_game_is_that_of_the_seed(arena):
     typed = "nine\n0\n99\n²\n\x1b[2J\n?\n" + "1\r\n" * 200
-    text = arena("play", "greedy", "--seat", 1, "--seed", "evening", input=typed).stdout
+    text = arena.process("play", "greedy", "--seat", 1, "--seed", "evening", input=typed).stdout
     assert text.count("is not a choice") == 5
     assert "\x1b" not in text
     assert "greedy (seat 0) is dealt 5 cards." in text
@@ -27,7 +27,7 @@ def test_nonsense_costs_nothing_and_the_game_is_that_of_the_seed(arena):
 
 
 def test_cover_cover_can_be_handed_over(arena):
-    text = arena("play", "--game", "cover-cover", "--seed", "1", input="\n\na\n").stdout
+    text = arena.process("play", "--game", "cover-cover", "--seed", "1", input="\n\na\n").stdout
     assert text.count("Your move") == 3
     assert "earlier events left out" in text
     assert "score 52" in text
@@ -35,17 +35,17 @@ def test_cover_cover_can_be_handed_over(arena):
 
 
 def test_faults_are_announced_at_once_and_explained_at_the_end(arena):
-    bots = arena.bot("dies.py", "exit(7)"), arena.write("stillborn.py", "import nowhere")
-    playing, _, end = arena("play", *bots, "--players", 3, input="1\n" * 200).stdout.rpartition("Your move")
+    bots = arena.bot("dies.py", "exit(7)"), arena.write("unborn.py", "import nowhere")
+    playing, _, end = arena.process("play", *bots, "--players", 3, input="1\n" * 200).stdout.rpartition("Your move")
     assert "dies (seat 1) had a fault" in playing
-    assert "stillborn (seat 2) had a fault" in playing
+    assert "unborn (seat 2) had a fault" in playing
     assert "status 7" in end
     assert "No module named 'nowhere'" in end
     assert "1. human (seat 0)" in end
 
 
 def test_the_end_of_input_leaves_the_game(arena):
-    assert arena("play", "--players", 2, input="1\n").stdout.endswith("You left the game.\n")
+    assert arena.process("play", "--players", 2, input="1\n").stdout.endswith("You left the game.\n")
     assert not arena.league.exists()
 
 

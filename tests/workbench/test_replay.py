@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from arena.games.registry import find_game
 from arena.league.database import LeagueDatabase
+from arena.league.games import find_stored_game
 from arena.league.tournaments import find_tournament
 from arena.workbench.audit import audit
 from arena.workbench.story import Story, seat_names
@@ -48,10 +48,10 @@ def played(module_arena):
     """Games 1 and 2 are of Cover Your Assets, and 3 and 4 of Cover-cover."""
     arena = module_arena
     bots = arena.bot("crasher.py", CRASHER), arena.write("recorder.py", RECORDER)
-    arena("run", *bots, "--players", 2, "--deals", 1, "--seed", "replay", "--jobs", 1)
-    arena("run", "random", "greedy", "--game", "cover-cover", "--deals", 1, "--seed", "replay", "--jobs", 1)
+    arena.run(*bots, players=2, deals=1, seed="replay")
+    arena.run("random", "greedy", game="cover-cover", deals=1, seed="replay")
     with LeagueDatabase(arena.league) as league:
-        arena.record = find_game(league, "1")
+        arena.record = find_stored_game(league, "1")
         arena.ruleset = find_tournament(league, 1).rules.load()
     (arena.fault,) = arena.record.faults
     arena.seat = arena.fault.seat
@@ -94,13 +94,22 @@ def test_a_seat_sees_neither_the_cards_nor_the_prints_of_another(played):
     assert f"seat {played.seat}: $0; hand: 6 cards" in other
 
 
+def test_the_turns_are_what_the_bot_saw_did_and_printed(played):
+    turns = list(played.api.turns(1))
+    assert [turn.turn for turn in turns] == list(range(1, sum(played.record.decisions) + 1))
+    assert all(turn.action in turn.legal and turn.game == 1 and "hand" in turn.view for turn in turns)
+    assert all(turn.action == turn.legal[-1] for turn in turns if turn.bot == "recorder")
+    own = [(turn.bot, turn.log[:9]) for turn in turns if turn.seat == played.seat]
+    assert own[:5] == [*(("crasher", f"thought {number}") for number in (1, 2, 3)), (None, "thought 4"), (None, "")]
+
+
 def test_a_name_cannot_begin_a_line_of_its_own():
     assert seat_names(["me\nResult"]) == ["me\\nResult (seat 0)"]
 
 
 def test_seats_that_act_at_once_share_a_line(played):
     with LeagueDatabase(played.league) as league:
-        lines = Story(find_game(league, "3"), find_tournament(league, 2).rules.load(), None).lines(False)
+        lines = Story(find_stored_game(league, "3"), find_tournament(league, 2).rules.load(), None).lines(False)
         assert next(line for line in lines if line.startswith("Turn")).startswith("Turns 1-2 ")
 
 
@@ -153,7 +162,7 @@ def test_a_changed_script_shows_where_it_differs(played):
 
 
 def test_a_bot_without_the_kit_gets_the_very_messages_that_the_arena_sent(played):
-    done = played("replay", 1, "--seat", 1 - played.seat, "--bot", "recorder.py")
+    done = played.process("replay", 1, "--seat", 1 - played.seat, "--bot", "recorder.py")
     (digest,) = [line for line in done.stderr.splitlines() if line.startswith("seen")]
     assert digest in played("logs", "recorder").stdout
     assert "none of its choices differs" in done.stdout

@@ -13,6 +13,8 @@ import pytest
 
 import arena as package
 
+pytestmark = pytest.mark.slow
+
 WEAKER = """
 import os
 from arena.sandbox import kernel
@@ -78,17 +80,15 @@ def essence(games):
 
 
 def test_workers_come_and_go_and_the_games_are_those_of_a_local_run(arena, cluster):
-    # It is a folder with data, and dawdles for as long as the test needs the tournament to last.
+    # It is a folder with data, and waits for as long as the test needs the tournament to last.
     arena.write("me/first.txt", "0")
-    top = f"import os, time\nfirst = int(open('first.txt').read())\nslow = {str(arena.folder / 'slow')!r}"
-    arena.bot("me/bot.py", "time.sleep(0.05 * os.path.exists(slow))\nreturn turn.legal[first]", top)
-    command = "run", "./me", "random", "greedy", "--players", "3", "--deals", "40", "--seed", "s"
-    arena(*command, "--league", "local")
+    gate, waiting = arena.gate()
+    arena.bot("me/bot.py", f"{waiting}\nreturn turn.legal[first]", "first = int(open('first.txt').read())")
+    command = "run", "./me", "random", "greedy", "--players", "3", "--deals", "40", "--seed", "s", "--move-time", "1h"
 
     other = cluster.folder / "other"
     shutil.copytree(Path(package.__file__).parent, other / "arena")
-    (other / "arena/__init__.py").write_text('__version__ = "0.0.1"')
-    arena.write("slow", "")
+    (other / "arena/version.py").write_text('__version__ = "0.0.1"')
     doomed, _ = cluster.worker("doomed"), cluster.worker("steady")
     run = arena.start(*command, "--cluster", cluster.address())
     read_until(run, "Worker doomed", "Worker steady")
@@ -99,23 +99,32 @@ def test_workers_come_and_go_and_the_games_are_those_of_a_local_run(arena, clust
 
     arena.wait_until(lambda: len(psutil.Process(doomed.pid).children(recursive=True)) > 2)
     doomed.kill()
-    (arena.folder / "slow").unlink()
+    gate.unlink()
     assert run.wait() == 0
     assert "has left" in run.stderr.read()
-    assert essence(arena.games()) == essence(arena.games("--league", "local"))
+    arena(*command, "--league", "local")
+    assert essence(arena.games()) == essence(arena.games("local"))
     assert len(list((cluster.folder / "steady").rglob("first.txt"))) == 1
     assert not list((cluster.folder / "weak").rglob("first.txt"))
 
 
-def test_a_local_cluster_plays(arena):
-    arena("run", "random", "greedy", "--players", "2", "--deals", "3", "--cluster", "local", "--jobs", "1")
-    assert arena.standings()["greedy"]["games"] == 6
+def test_a_local_cluster_plays_for_a_script_with_no_main_guard_and_leaves_nothing(arena):
+    script = """
+    import psutil
+    from arena import League
+    print(League().run(["random", "greedy"], players=2, deals=3, cluster="local", jobs=1).games)
+    print(psutil.Process().children(recursive=True))
+    """
+    done = subprocess.run(
+        [sys.executable, arena.write("plain.py", script)], cwd=arena.folder, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("6\n[]\n", "")
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(arena):
     with socket.socket() as nobody_listens:
         nobody_listens.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{nobody_listens.getsockname()[1]}"
-        said = arena("run", "random", "greedy", "--cluster", address, code=3).stderr
+        said = arena.process("run", "random", "greedy", "--cluster", address, code=3).stderr
     assert f"cannot reach a Dask scheduler at {address}" in said and "Traceback" not in said
     assert not arena.league.exists()

@@ -12,6 +12,10 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
+from arena.games.luck import deal_from, seat_seed
+
+pytestmark = pytest.mark.slow
+
 ENDLESS = "run", "random", "greedy", "--players", "2", "--for", "1h"
 
 
@@ -41,17 +45,27 @@ def workers(run):
 
 
 def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run(arena):
-    # While a kill is due this bot dawdles, so that the tournament outlasts all twenty on any machine.
-    top = f"import os, time\nslow = os.path.exists({str(arena.folder / 'slow')!r})"
-    arena.bot("me.py", "time.sleep(slow * 0.001)\nreturn turn.rng.choice(turn.legal)", top, "games=4")
+    # While a kill is due this bot dawdles, so that the kills strike all along the way. And it waits in one game of
+    # the last deal, so that the tournament outlasts all twenty on any machine.
+    gate, waiting = arena.gate()
+    last = random.Random(seat_seed(deal_from("s", 0, 0, 399), 0)).random()
+    body = f"""
+    if not turn.memory and turn.memory.setdefault("draw", turn.rng.random()) == {last!r}:
+        {waiting}
+    time.sleep(slow * 0.001)
+    return turn.rng.choice(turn.legal)
+    """
+    arena.bot("me.py", body, f"import os, time\nslow = os.path.exists({str(gate)!r})", "games=4")
     command = "run", "me.py", "random", "greedy", "--players", "3", "--deals", "400", "--seed", "s", "--jobs", "2"
+    command += "--move-time", "1h"
+    gate.unlink()
     arena(*command, "--league", "unbroken")
     arena.environment["TMPDIR"] = str(temporary := arena.folder / "tmp")
     temporary.mkdir()
-    arena.write("slow", "")
+    gate.touch()
     chance = random.Random(4)
     for attempt in range(20):
-        before, run = recorded(arena), arena.start(*command)
+        before, run = min(recorded(arena), 1190), arena.start(*command)
         if attempt % 3:
             arena.wait_until(lambda: recorded(arena) > before)  # noqa: B023
         time.sleep(chance.random() * 0.5)
@@ -59,16 +73,16 @@ def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run(arena):
         run.kill()
         assert run.wait() == -signal.SIGKILL
         arena.wait_until(lambda: not alive(family))  # noqa: B023
-    (arena.folder / "slow").unlink()
+    gate.unlink()
     arena.write("me.py", "edited during the night")
 
     assert "Resuming" in arena(*command).stderr
-    assert essence(arena.games()) == essence(arena.games("--league", "unbroken"))
+    assert essence(arena.games()) == essence(arena.games("unbroken"))
     assert len(arena.games()) == 1200 == arena.standings()["me"]["games"]
     arena.wait_until(lambda: not list(temporary.iterdir()))
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_prints_the_standings_and_says_how_to_go_on(arena, how):
     run = arena.start(*ENDLESS)
     arena.wait_until(lambda: recorded(arena) > 4)
@@ -104,16 +118,24 @@ def test_during_a_run_others_can_read_but_not_run(arena):
 
 def test_a_deadline_finishes_a_tournament_so_that_the_command_starts_another(arena):
     for number in (1, 2):
-        assert f"Tournament {number}:" in arena("run", "random", "greedy", "--for", "0.3s").stderr
+        assert f"Tournament {number}:" in arena("run", "random", "greedy", "--for", "0.3s", "--jobs", 1).stderr
 
 
 @pytest.mark.parametrize("victim", ["worker", "fork server"])
 def test_a_dead_workers_heat_is_played_again_and_is_nobodys_fault(arena, victim):
-    arena.bot("me.py", "time.sleep(0.001)\nreturn turn.legal[0]", "import time")
-    run = arena.start("run", "me.py", "random", "--players", "2", "--deals", "20", "--jobs", "1")
-    arena.wait_until(lambda: recorded(arena))
+    gate, waiting = arena.gate()
+    body = f"""
+    games.add(turn.memory.setdefault("number", len(games)))
+    if len(games) > 2:
+        {waiting}
+    return turn.legal[0]
+    """
+    arena.bot("me.py", body, "games = set()")
+    run = arena.start("run", "me.py", "random", "--players", "2", "--deals", "20", "--jobs", "1", "--move-time", "1h")
+    arena.wait_until(lambda: recorded(arena) >= 4)
     (worker,) = workers(run)
     (worker if victim == "worker" else worker.children()[0]).kill()
+    gate.unlink()
     assert run.wait() == 0
     assert [game["faults"] for game in arena.games()] == [[]] * 40
 

@@ -1,7 +1,10 @@
+"""Playing a heat on a real worker."""
+
 import os
 from pathlib import Path
 
 import pytest
+import trio
 
 from arena.games.luck import deal_from
 from arena.games.ruleset import RulesetSpec
@@ -15,8 +18,9 @@ RANDOM = Program(str(shipped("bots")), ["python", "random.py"])
 
 @pytest.fixture(scope="module")
 def worker():
-    with Worker() as worker:
-        yield worker
+    worker = trio.run(Worker().__aenter__)
+    yield worker
+    trio.run(worker.__aexit__)
 
 
 @pytest.fixture
@@ -28,7 +32,7 @@ def play(worker):
         bot = Program(str(Path(script).parent), ["python", Path(script).name])
         limits = Limits(move_time, bank, start_time, 128 * 2**20, sandbox)
         luck = [deal_from("test", number) for number in range(deals)]
-        return worker.play_all(Heat(rules, limits, [bot, *[RANDOM] * (rules.players - 1)], luck, **more))
+        return trio.run(worker.collect, Heat(rules, limits, [bot, *[RANDOM] * (rules.players - 1)], luck, **more))
 
     return play
 

@@ -1,0 +1,143 @@
+"""The `arena` fixture: a folder of the test's own, with the API and the command to use in it.
+
+Use the API (`arena.run`, `arena.submit`, `arena.standings`) unless the test is about a command. `arena(...)` gives a
+command its arguments in this process. `arena.process(...)` and `arena.start(...)` start the whole program, which is slow.
+"""
+
+import io
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from arena import League, compare
+from arena.cli import run_command
+
+
+class Arena:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.league = self.folder / "league"
+        self.api = League(self.league)
+        self.notes = []  # What the latest call of the API said on its way.
+        self.environment = dict(os.environ)
+        self.command = [sys.executable, "-P", "-m", "arena"]
+        self.started = []
+
+    def _call(self, function, *arguments, **settings):
+        self.notes = []
+        with chdir(self.folder):
+            return function(
+                *arguments, progress=lambda now: now.kind == "note" and self.notes.append(now.text), **settings
+            )
+
+    def run(self, *bots, league="league", jobs=1, **settings):
+        return self._call(League(self.folder / league).run, bots, jobs=jobs, **settings)
+
+    def submit(self, bot, **settings):
+        return self._call(self.api.submit, bot, **settings)
+
+    def compare(self, a, b, jobs=1, **settings):
+        return self._call(compare, a, b, jobs=jobs, **settings)
+
+    def __call__(self, *arguments, code=0):
+        """Hold the exit code. `code=None` takes any."""
+        with chdir(self.folder), redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as errors:
+            done = subprocess.CompletedProcess(
+                arguments, run_command([*map(str, arguments)]), out.getvalue(), errors.getvalue()
+            )
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def process(self, *arguments, code=0, input=""):
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=280,
+        )
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def refuses(self, *arguments):
+        """The one message for bad input."""
+        done = self(*arguments, code=2)
+        assert "Traceback" not in done.stderr
+        assert done.stdout == ""
+        return done.stderr
+
+    def start(self, *arguments, **how):
+        """Run in the background. The fixture ends it, if the test does not."""
+        pipe = subprocess.PIPE
+        command = [*self.command, *map(str, arguments)]
+        process = subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            **{"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "text": True} | how,
+        )
+        self.started.append(process)
+        return process
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return name
+
+    def bot(self, name, body="return turn.legal[0]", top="", play=""):
+        """Write a bot on the kit: `body` is that of choose(turn), and `play` holds more arguments for play()."""
+        indented = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
+        lines = [textwrap.dedent(top), "from arena_protocol import play", "def choose(turn):", indented]
+        return self.write(name, "\n".join([*lines, f"play(choose, {play})", ""]))
+
+    def games(self, league="league", **filters):
+        return [asdict(game) for game in League(self.folder / league).games(**filters)]
+
+    def standings(self, **filters):
+        """The rows, by bot."""
+        return {row.bot: asdict(row) for row in self.api.standings(**filters).rows}
+
+    def wait_until(self, condition, seconds=90):
+        """The limit only keeps a broken test from hanging."""
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return result
+
+    def gate(self):
+        """A file, and a line of code with which a bot waits until the test removes it. Give it a long move time."""
+        path = self.folder / self.write("gate", "")
+        return path, f"while __import__('os').path.exists({str(path)!r}): __import__('time').sleep(0.01)"
+
+    def close(self):
+        for process in self.started:
+            process.kill()
+            process.__exit__(None, None, None)
+
+
+@pytest.fixture
+def arena(tmp_path):
+    folder = tmp_path / "my contest"
+    folder.mkdir()
+    runner = Arena(folder)
+    yield runner
+    runner.close()
+
+
+@pytest.fixture(scope="module")
+def module_arena(tmp_path_factory):
+    """One for a whole module, whose tests read the same league."""
+    runner = Arena(tmp_path_factory.mktemp("a contest"))
+    yield runner
+    runner.close()
