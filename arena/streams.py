@@ -14,11 +14,11 @@ class _Output(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
-        except OSError as error:
+        except OSError:
+            is_first, self.is_abandoned = not self.is_abandoned, True
             # A result that is lost to a full disk is a failure. Lost progress is none, and neither is a reader's going.
-            if self.fileno() == 1 and not isinstance(error, BrokenPipeError) and self.seekable():
+            if is_first and self.fileno() == 1 and self.seekable():
                 raise
-            self.is_abandoned = True
             return len(data)
 
 

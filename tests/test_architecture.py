@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -14,10 +15,16 @@ ROOT = Path(__file__).parents[1]
 SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|PRAGMA|WHERE|JOIN|ORDER BY|IN \()")
 
 
+@cache
+def nodes():
+    files = {
+        str(path.relative_to(ROOT / "arena")): ast.parse(path.read_text()) for path in (ROOT / "arena").rglob("*.py")
+    }
+    return [(path, node) for path, tree in files.items() for node in ast.walk(tree)]
+
+
 def nodes_outside(*places):
-    for path in (ROOT / "arena").rglob("*.py"):
-        if not str(path.relative_to(ROOT / "arena")).startswith(places):
-            yield from ((path.relative_to(ROOT), node) for node in ast.walk(ast.parse(path.read_text())))
+    return [(path, node) for path, node in nodes() if not path.startswith(places)]
 
 
 def test_no_file_imports_in_a_circle_even_through_its_package():
@@ -32,7 +39,11 @@ def test_no_sql_is_outside_the_league():
         f"{path}:{node.lineno}"
         for path, node in nodes_outside("league/")
         if (isinstance(node, ast.Constant) and isinstance(node.value, str) and SQL.search(node.value))
-        or (isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("rows", "one", "execute"))
+        or (
+            isinstance(node, ast.Attribute)
+            and node.attr in ("rows", "one", "insert")
+            and ast.unparse(node.value).endswith("league")
+        )
     ]
     assert found == []
 

@@ -85,6 +85,7 @@ def test_tournament_files(tmp_path):
     "sample",
     [b"winner,loser,count\na,b,3\nb,c,1\nc,a,2\n", b"game;player;rank;deal\n1;a;1;x\n1;b;2;x\n2;b;1;x\n2;a;1;x\n"],
 )
+@pytest.mark.slow
 def test_results_files(tmp_path, sample):
     def read(data):
         (tmp_path / "r.csv").write_bytes(data)

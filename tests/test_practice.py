@@ -33,6 +33,7 @@ def first(turn):
     ("game", "players", "options", "deals"),
     [("cover-your-assets", 3, {"rules": "advanced"}, 2), ("cover-cover", 2, {"pickup": "choose"}, 1)],
 )
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_games_as_the_arena(arena, game, players, options, deals):
     files = [
         arena.write(
@@ -116,6 +117,7 @@ def test_a_turn_from_a_game_leaves_the_game_alone():
 
 @pytest.mark.parametrize("rules", ["classic", "advanced"])
 @pytest.mark.parametrize("players", [2, 5])
+@pytest.mark.slow
 def test_any_real_view_written_down_gives_the_real_turn(players, rules):
     game, rng = Ruleset(players=players, options={"rules": rules}).start(b"written"), Random(0)
     while game.acting():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from arena.config.reading import configure
+from arena.config.settings import SETTINGS
 from arena.league.bot_refs import find_bots
 from arena.league.competitors import holder_of
 from arena.league.database import LeagueDatabase
@@ -30,6 +31,7 @@ def essence(games):
 
 
 @pytest.mark.parametrize("case", SEEDS, ids=lambda case: case["settings"]["seed"])
+@pytest.mark.slow
 def test_a_seed_gives_the_same_games(old, case):
     """Two of these are played by the league's copy of `search`, which imports parts of Arena that are private."""
     old.run(*case["bots"], **case["settings"])

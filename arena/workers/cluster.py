@@ -8,9 +8,9 @@ import logging
 import os
 import re
 import warnings
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -194,8 +194,8 @@ def _check_address(address: str) -> None:
         )
 
 
-@contextmanager
-def _connected(address: str, jobs: int | None) -> Iterator[Any]:
+@asynccontextmanager
+async def _connected(address: str, jobs: int | None) -> AsyncIterator[Any]:
     try:
         import dask
         from distributed import Client, LocalCluster
@@ -206,7 +206,7 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
         def __del__(self) -> None:
             """Dask would close it here. One that never connected then hangs for 10 s, and prints a traceback."""
 
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
         for name in ("distributed", "distributed.client", "tornado"):  # We say ourselves what happened, once.
             logger = logging.getLogger(name)
             stack.callback(logger.setLevel, logger.level)
@@ -224,18 +224,23 @@ def _connected(address: str, jobs: int | None) -> Iterator[Any]:
                 "worker_dashboard_address": "127.0.0.1:0",
                 "silence_logs": logging.CRITICAL,
             }
-            target = stack.enter_context(LocalCluster(n_workers=jobs or cores(), threads_per_worker=1, **local))
+            # It takes a second or two. That is never abandoned, so a cluster that starts is also closed.
+            start = partial(LocalCluster, n_workers=jobs or cores(), threads_per_worker=1, **local)
+            target = await trio.to_thread.run_sync(start)
+            stack.push_async_callback(_tidy_up, target.close)
         else:
             _check_address(address)
         try:
-            client = PlainClient(target, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, RuntimeError, TypeError) as error:  # The last two come from TLS settings.
-            cause = str(error.__cause__ or error).rpartition(">: ")[2]
+            with trio.fail_after(3 * _CONNECT_SECONDS):  # Dask waits for ever on a port that is open and silent.
+                connect = partial(PlainClient, target, timeout=_CONNECT_SECONDS, set_as_default=False)
+                client = await trio.to_thread.run_sync(connect, abandon_on_cancel=True)
+        except (OSError, trio.TooSlowError, RuntimeError, TypeError) as error:  # The last two come from TLS settings.
+            cause = str(error.__cause__ or error).rpartition(">: ")[2] or "it does not answer"
             raise HarnessError(
                 f"cannot reach a Dask scheduler at {address} ({cause}). Start one with `dask scheduler`, check the"
                 f" address, or use {setting('cluster', 'local')}."
             ) from None
-        stack.callback(client.close, 1)
+        stack.push_async_callback(_tidy_up, partial(client.close, 1))
         yield client
 
 
@@ -244,17 +249,18 @@ async def cluster_pool(
     address: str, jobs: int | None, sandbox: bool, say: Callable[[str], None]
 ) -> AsyncIterator[_ClusterPool]:
     """`jobs` is the number of workers of a `local` cluster, and the most heats at once on any other."""
-    stack = ExitStack()
-    try:
-        # In a thread, as Dask takes seconds. That is never abandoned, so a cluster that starts is also closed.
-        client = await trio.to_thread.run_sync(stack.enter_context, _connected(address, jobs))
+    async with _connected(address, jobs) as client:
         pool = _ClusterPool(client, jobs, sandbox, say)
-        stack.callback(pool.close)
-        await pool.start()
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(pool.follow_members)
-            yield pool
-            nursery.cancel_scope.cancel()
-    finally:
-        with trio.CancelScope(shield=True):
-            await trio.to_thread.run_sync(stack.close)
+        try:
+            await pool.start()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(pool.follow_members)
+                yield pool
+                nursery.cancel_scope.cancel()
+        finally:
+            await _tidy_up(pool.close)
+
+
+async def _tidy_up(close: Callable[[], object]) -> None:
+    with trio.CancelScope(shield=True):
+        await trio.to_thread.run_sync(close)

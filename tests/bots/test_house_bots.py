@@ -38,6 +38,7 @@ def hasty(monkeypatch):
 
 
 @pytest.mark.parametrize(("game", "players", "options"), RULESETS, ids=lambda one: str(one)[:40])
+@pytest.mark.slow
 def test_every_bot_plays_every_ruleset(hasty, game, players, options):
     bots = list(BOTS.values())
     for start in range(0, len(bots), players):
@@ -110,6 +111,7 @@ class Unsampled(Dice):
 
 @pytest.mark.parametrize("game", [Nim, Dice, Unsampled])
 @pytest.mark.parametrize("name", BOTS)
+@pytest.mark.slow
 def test_every_bot_plays_a_game_that_it_does_not_know(hasty, name, game):
     assert len(play_games([BOTS[name], "random"], game=game)) == 2
 

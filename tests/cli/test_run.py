@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 
+@pytest.mark.slow
 def test_from_a_new_bot_to_the_standings(arena):
     arena.process("new", "me.py")
     assert "me is entered" in arena.process("submit", "me.py").stdout
@@ -24,6 +25,7 @@ def test_from_a_new_bot_to_the_standings(arena):
     arena("replay", "--verify")
 
 
+@pytest.mark.slow
 def test_progress_is_a_bar_on_a_terminal(arena):
     ours, theirs = pty.openpty()
     command = [*arena.command, "run", "random", "greedy", "--deals", "5"]

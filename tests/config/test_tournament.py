@@ -47,8 +47,10 @@ def test_values_are_read_as_people_write_them(key, text, value):
 
 @pytest.mark.parametrize(
     ("key", "text"),
-    [("duration", "1h30"), ("duration", "0"), ("move_time", "nan"), ("move_time", "-1"), ("memory", "512"), ("until", "25:00"),
-     ("deals", "0"), ("deals", "1,5"), ("jobs", "two"), ("seed", " "), ("sandbox", "")],
+    [("duration", "1h30"), ("duration", "0"), ("move_time", "nan"), ("move_time", "-1"), ("memory", "512"),
+     ("until", "25:00"),
+     ("deals", "0"), ("deals", "1,5"), ("jobs", "two"), ("seed", " "),
+     ("sandbox", "")],
 )  # fmt: skip
 def test_a_bad_value_names_its_keyword_or_its_flag(arena, key, text):
     with pytest.raises(BadInputError, match=f"^`{key}` takes"):

@@ -23,6 +23,7 @@ def test_the_game_takes_under_60_lines():
     assert len(GAME.splitlines()) < 60
 
 
+@pytest.mark.slow
 def test_the_guide_s_commands_work_and_the_games_outlive_the_file(arena):
     arena.write("stones.py", GAME)
     check, run = (shlex.split(line)[1:] for line in re.search(r"```sh\n(.*?)```", GUIDE, re.S)[1].splitlines())
@@ -49,6 +50,7 @@ def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(
     assert games_rated(changed("10 +", "20 +")) == 6
 
 
+@pytest.mark.slow
 def test_an_installed_package_adds_a_game(arena):
     project = tomllib.loads(re.search(r"```toml\n(.*?)```", GUIDE, re.S)[1])["project"]
     ((group, points),) = project["entry-points"].items()
@@ -79,6 +81,7 @@ def test_an_installed_package_adds_a_game(arena):
     ],
     ids=lambda text: text[-20:],
 )
+@pytest.mark.slow
 def test_a_broken_game_is_a_failure_of_the_harness_and_nobody_s_fault(arena, old, new, told):
     with pytest.raises(HarnessError, match=r"^the game.*no bot is charged") as failure:
         arena.run("random", "greedy", game=arena.write("stones.py", changed(old, new)), deals=3)

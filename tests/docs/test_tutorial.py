@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 
 
@@ -15,6 +17,7 @@ def python(arena, arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_tutorial_ends_with_a_bot_that_beats_greedy(arena):
     printed, standings = {}, []
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL.read_text(), re.DOTALL | re.MULTILINE):

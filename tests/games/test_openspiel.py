@@ -27,6 +27,7 @@ def step_at_random(game, rng):
         game.apply(seat, action)
 
 
+@pytest.mark.slow
 def test_random_bots_share_tic_tac_toe_as_theory_says(arena):
     twin = arena.bot("twin.py", "return turn.rng.choice(turn.legal)", play="games=64, view=False, events=False")
     arena.run("random", twin, game="openspiel:tic_tac_toe", deals=2000, seed="s")
@@ -46,6 +47,7 @@ def test_random_bots_share_tic_tac_toe_as_theory_says(arena):
         ("hearts", {"deals": 1}, None),
     ],
 )
+@pytest.mark.slow
 def test_a_tournament_runs_in_the_sandbox_and_its_records_replay(arena, name, settings, games):
     field = ["random", "search", "greedy", "tactician"][: 2 if games else 4]
     standings = arena.run(*field, game=f"openspiel:{name}", **settings)
@@ -64,6 +66,7 @@ def test_a_tournament_runs_in_the_sandbox_and_its_records_replay(arena, name, se
     ],
     ids=lambda ruleset: ruleset[0],
 )
+@pytest.mark.slow
 def test_the_property_checks_hold(ruleset):
     name, players, options = ruleset
     assert check_game(rules(name, players, **options), games=3) == []

@@ -35,6 +35,7 @@ def turn(n, game=1, view=None):
     return {"type": "turn", "id": game, "n": n, "legal": WORDS, "time": 1.0, "view": view or {}, "events": []}
 
 
+@pytest.mark.slow
 def test_python_javascript_and_c_play_at_one_table_in_the_sandbox(arena, needs):
     needs("javascript", "c")
     arena("new", "snake.py")
@@ -129,6 +130,7 @@ def test_c_sends_nil_for_a_pointer_that_is_not_a_legal_action(on_kit):
 
 
 @pytest.mark.parametrize("language", ["javascript", "c"])
+@pytest.mark.slow
 def test_the_manual_s_example_passes_the_transcripts(language, on_kit):
     (source,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/languages.md").read_text(), re.S)
     checker = [sys.executable, ROOT / "protocol/transcripts/check.py"]

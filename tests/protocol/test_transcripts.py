@@ -47,6 +47,7 @@ def test_the_transcripts_hold_what_their_names_promise():
 
 
 @pytest.mark.parametrize("language", TALLY)
+@pytest.mark.slow
 def test_each_kit_plays_exactly_as_recorded(language, on_kit):
     command = on_kit(language, TALLY[language].read_text())
     code, verdicts = check("--exact", *command)

@@ -37,13 +37,13 @@ def test_a_long_ladder_of_sweeps_converges():
 
 @pytest.mark.parametrize("wins", [[[0, 3], [0, 0]], [[0, 1, 1, 0], [1, 0, 0, 1], [0, 0, 0, 1], [0, 0, 1, 0]]])
 def test_an_infinite_plain_fit_is_refused_with_the_fix(wins):
-    with pytest.raises(BadInputError, match=r"infinite.*--prior"):
+    with pytest.raises(BadInputError, match=r"infinite.*Leave out `prior`"):
         fit(np.array(wins), 0)
 
 
 @pytest.mark.parametrize("prior", [-1, 1e-9, np.inf, np.nan])
 def test_a_prior_out_of_range_is_refused(prior):
-    with pytest.raises(BadInputError, match="--prior"):
+    with pytest.raises(BadInputError, match="Give prior=0"):
         fit(np.ones((2, 2)), prior)
 
 

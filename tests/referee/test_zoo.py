@@ -65,6 +65,7 @@ def test_a_broken_bot_gets_its_fault_and_the_games_go_on(name, play):
     assert not left
 
 
+@pytest.mark.slow
 def test_the_whole_zoo_cannot_stop_a_tournament_or_hurt_a_healthy_bot(arena):
     arena.environment["TMPDIR"] = str(temporary := arena.folder / "tmp")
     temporary.mkdir()

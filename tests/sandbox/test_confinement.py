@@ -227,6 +227,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_a_missing_protection_is_named_before_play_and_under_the_standings(arena):
     assert "NO" not in arena("doctor").stdout
     arena.command = [sys.executable, "-P", "-c", WITHOUT_LANDLOCK]

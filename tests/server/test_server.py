@@ -58,6 +58,7 @@ def server(module_arena, serve):
     return serve(module_arena, *FLAGS)
 
 
+@pytest.mark.slow
 def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page):
     arena = server.arena
     page.goto(server.url)
@@ -95,6 +96,7 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page)
     expect(page.locator("h1")).to_have_text("Game 2")
 
 
+@pytest.mark.slow
 def test_a_competitor_reads_only_their_own_logs(server):
     tokens = {word: server.token(word) for word in ("alpha", "omega")}
     for word, token in tokens.items():
@@ -118,6 +120,7 @@ def test_a_competitor_reads_only_their_own_logs(server):
     assert "ALPHA" not in public
 
 
+@pytest.mark.slow
 def test_names_belong_to_their_owners_and_a_failure_replaces_nothing(server):
     mine, theirs = server.token("owner"), server.token("rival")
     entered = server.upload(mine, b"\xef\xbb\xbf" + BOT.replace(b"\n", b"\r\n"), "C:\\bots\\Champion.py").json
@@ -208,6 +211,7 @@ def test_pages_carry_a_policy_and_no_path_leaves_the_site(server):
     assert {path: server.ask(path).status for path in absent} == dict.fromkeys(absent, 404)
 
 
+@pytest.mark.slow
 def test_submit_to_sends_a_folder_and_prints_the_report(server):
     arena, token = server.arena, server.token("remote")
     arena.write("far away/choice.py", "PLACE = 0")
@@ -253,6 +257,7 @@ def test_submit_to_follows_no_redirect():
     assert asked == ["/api/me"]
 
 
+@pytest.mark.slow
 def test_thirty_uploads_during_a_tournament_all_land_and_no_game_is_lost(arena, serve, page):
     server = serve(arena, *FLAGS)
     tokens = [server.token(f"student {number}") for number in range(30)]
@@ -284,6 +289,7 @@ def test_thirty_uploads_during_a_tournament_all_land_and_no_game_is_lost(arena, 
         assert league.one("SELECT count(*) FROM faults")[0] == 0
 
 
+@pytest.mark.slow
 def test_without_a_whole_sandbox_there_are_no_uploads(arena, serve):
     server = serve(arena, "--sandbox", "off")
     refused = server.upload(server.token("ada"), BOT)
@@ -293,6 +299,7 @@ def test_without_a_whole_sandbox_there_are_no_uploads(arena, serve):
     assert server.process.wait() == 0
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_the_middle_of_a_check_is_clean(arena, serve):
     server = serve(arena, *FLAGS, "--start-time", "200")
     head = f"POST /api/uploads?filename=a.py HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {server.token('ada')}\r\n"
@@ -305,6 +312,7 @@ def test_ctrl_c_in_the_middle_of_a_check_is_clean(arena, serve):
     assert (server.process.returncode, "Stopped." in errors, "Traceback" in errors) == (130, True, False)
 
 
+@pytest.mark.slow
 def test_a_busy_port_or_a_missing_extra_is_a_clear_message(server, tmp_path):
     assert f"port {server.port} is in use" in server.arena.refuses("serve", "--port", server.port)
     without = "import sys; sys.modules['hypercorn'] = None; from arena.cli import main; main()"

@@ -222,6 +222,7 @@ def test_a_scale_holds_its_values_and_has_a_few_ticks(values):
     assert all(0 <= scale.at(value) <= 100 for value in [*scale.ticks, *filter(None, values)])
 
 
+@pytest.mark.slow
 def test_from_a_file_a_reader_steps_through_a_game_by_keyboard(contest, page):
     page.goto((contest.site / "index.html").as_uri())
     assert page.title().endswith("<Cup>")
@@ -250,6 +251,7 @@ def test_from_a_file_a_reader_steps_through_a_game_by_keyboard(contest, page):
     assert sorted(page.locator(".worth").all_inner_texts()) == sorted(f"${score}" for score in scores)
 
 
+@pytest.mark.slow
 def test_the_other_games_have_replays_and_rules(contest, page):
     page.goto((contest.site / game_of(contest, 2)).as_uri())
     assert page.locator(".worth").all_inner_texts() == ["26 cards"] * 2
@@ -263,6 +265,7 @@ def test_the_other_games_have_replays_and_rules(contest, page):
     expect(page.locator("article")).to_contain_text("the number so far")
 
 
+@pytest.mark.slow
 def test_under_a_prefix_every_kind_of_page_fits_a_phone_and_keeps_the_theme(contest, page):
     class Files(SimpleHTTPRequestHandler):
         def log_message(self, *_):

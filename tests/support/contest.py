@@ -1,7 +1,7 @@
 """The `arena` fixture: a folder of the test's own, with the API and the command to use in it.
 
 Use the API (`arena.run`, `arena.submit`, `arena.standings`) unless the test is about a command. `arena(...)` gives a
-command its arguments in this process. `arena.process(...)` and `arena.start(...)` start the whole program, which is slow.
+command its arguments in this process. `arena.process(...)` and `arena.start(...)` start the program: that is slow.
 """
 
 import io

@@ -52,6 +52,7 @@ def test_a_bot_that_scores_more_and_places_worse_is_the_weaker(bench):
     assert not bench.league.exists()
 
 
+@pytest.mark.slow
 def test_the_verdict_depends_on_the_seed_and_not_on_the_workers(bench):
     settings = {"game": "jackpot.py", "players": 3, "against": "safe.py", "seed": 2}
     one, three = (bench.compare("safe.py", "gambler.py", jobs=jobs, **settings) for jobs in (1, 3))
@@ -78,6 +79,7 @@ def test_two_bots_that_keep_failing_end_it(bench):
     assert "Both keep failing" in bench("compare", broken, f"twin={broken}", *GAME, "--jobs", 1, code=1).stdout
 
 
+@pytest.mark.slow
 def test_the_time_cap_and_ctrl_c_print_what_is_known(bench):
     endless = ["compare", "safe.py", "old=old/safe.py", *GAME, "--margin", 0, "--jobs", 1]
     assert "reached its --for" in bench(*endless, "--for", "0.2s").stdout

@@ -13,6 +13,7 @@ def essence(games):
     return sorted((game["deal"], game["bots"], game["scores"], game["ranks"], game["decisions"]) for game in games)
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_games_on_any_number_of_workers_and_games_at_once(arena):
     played = []
     for jobs, at_once in ((1, 1), (4, 1), (4, 64)):
@@ -41,6 +42,7 @@ def test_all_bots_are_exactly_level_in_cover_cover(arena, players):
     assert {(row["rank"], row["elo"]) for row in arena.standings().values()} == {(1, 1500)}
 
 
+@pytest.mark.slow
 def test_a_run_with_no_field_plays_the_submitted_bots_and_a_path_replaces_none(arena):
     arena.bot("class/ann.py")
     arena.bot("class/bob.py", RANDOM)

@@ -51,6 +51,7 @@ def test_it_knows_a_missing_call_of_play(arena, check):
     assert "without calling play" in str(report)
 
 
+@pytest.mark.slow
 def test_chance_from_elsewhere_is_only_a_note(arena, check):
     arena.bot("me.py", "return random.choice(turn.legal)", "import random", "games=64")
     report = check(read_source("me", arena.folder / "me.py"))

@@ -4,6 +4,8 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from arena.practice import play_games
 
 PONDERER = """
@@ -15,6 +17,7 @@ threading.Thread(target=ponder, daemon=True).start()
 """
 
 
+@pytest.mark.slow
 def test_nonsense_costs_nothing_and_the_game_is_that_of_the_seed(arena):
     typed = "nine\n0\n99\n²\n\x1b[2J\n?\n" + "1\r\n" * 200
     text = arena.process("play", "greedy", "--seat", 1, "--seed", "evening", input=typed).stdout
@@ -26,6 +29,7 @@ def test_nonsense_costs_nothing_and_the_game_is_that_of_the_seed(arena):
     assert f"{result.ranks[1]}. human (seat 1): score {result.scores[1]:,}\n" in text
 
 
+@pytest.mark.slow
 def test_cover_cover_can_be_handed_over(arena):
     text = arena.process("play", "--game", "cover-cover", "--seed", "1", input="\n\na\n").stdout
     assert text.count("Your move") == 3
@@ -34,6 +38,7 @@ def test_cover_cover_can_be_handed_over(arena):
     assert len(text.splitlines()) < 120
 
 
+@pytest.mark.slow
 def test_faults_are_announced_at_once_and_explained_at_the_end(arena):
     bots = arena.bot("dies.py", "exit(7)"), arena.write("unborn.py", "import nowhere")
     playing, _, end = arena.process("play", *bots, "--players", 3, input="1\n" * 200).stdout.rpartition("Your move")
@@ -44,11 +49,13 @@ def test_faults_are_announced_at_once_and_explained_at_the_end(arena):
     assert "1. human (seat 0)" in end
 
 
+@pytest.mark.slow
 def test_the_end_of_input_leaves_the_game(arena):
     assert arena.process("play", "--players", 2, input="1\n").stdout.endswith("You left the game.\n")
     assert not arena.league.exists()
 
 
+@pytest.mark.slow
 def test_thinking_costs_a_bot_nothing_and_ctrl_c_leaves(arena):
     bot = arena.bot("ponderer.py", top=PONDERER)
     command = [*arena.command, "play", bot, "--players", "2", "--move-time", "0.3", "--bank", "0"]

@@ -14,6 +14,7 @@ def versions(arena):
     return [(bot["bot"], bot["status"]) for bot in json.loads(arena("bots", "--format", "json").stdout)]
 
 
+@pytest.mark.slow
 def test_a_failing_version_replaces_nothing_and_identical_files_are_no_new_one(arena):
     first = arena.submit(arena.bot("me.py"), players=2)
     assert (first.bot, first.passed, first.status) == ("me", True, "entered")
@@ -25,6 +26,7 @@ def test_a_failing_version_replaces_nothing_and_identical_files_are_no_new_one(a
     assert versions(arena) == [("me", "not entered"), ("me", "entered")]
 
 
+@pytest.mark.slow
 def test_a_class_is_one_command_and_a_bad_bot_stops_nobody(arena):
     arena.bot("class/a broken one.py", "return 1 / 0")
     arena.write("class/b.zip", "no zip")
@@ -39,6 +41,7 @@ def test_a_class_is_one_command_and_a_bad_bot_stops_nobody(arena):
     assert versions(arena) == [("folder", "entered"), ("zipped", "entered")]
 
 
+@pytest.mark.slow
 def test_a_build_runs_in_the_sandbox(arena):
     secret = arena.folder / arena.write("secret", "x")
     arena.bot("me/template.txt")
@@ -51,6 +54,7 @@ def test_a_build_runs_in_the_sandbox(arena):
     assert arena.submit("./me").passed
 
 
+@pytest.mark.slow
 def test_a_bot_that_declares_numpy_gets_its_own_and_plays_in_the_sandbox(arena):
     top = DECLARES.format("numpy") + "import numpy\nassert '/cache/packages-' in numpy.__file__"
     arena.bot("me.py", "return numpy.array(turn.legal).max()", top)
@@ -60,6 +64,7 @@ def test_a_bot_that_declares_numpy_gets_its_own_and_plays_in_the_sandbox(arena):
     assert [game["faults"] for game in arena.games()] == [[], []]
 
 
+@pytest.mark.slow
 def test_packages_come_only_from_wheels_of_the_index(arena, monkeypatch):
     assert "names a URL" in arena("submit", arena.bot("me.py", top=DECLARES.format("x @ file:///x.whl")), code=1).stdout
     arena.write("index/onlysource-1.0.tar.gz", "")
@@ -70,6 +75,7 @@ def test_packages_come_only_from_wheels_of_the_index(arena, monkeypatch):
     assert "No matching distribution" in said and "has a wheel" in said
 
 
+@pytest.mark.slow
 def test_a_submitted_bot_that_can_no_longer_be_built_does_not_cost_the_night(arena):
     arena.bot("class/a.py")
     arena.bot("class/b.py")
@@ -95,6 +101,7 @@ def test_a_zipapp_is_stored_byte_for_byte_and_plays(arena):
     assert [(row.games, row.faults) for row in arena.run("me", "random", players=2, deals=1).rows] == [(2, 0)] * 2
 
 
+@pytest.mark.slow
 def test_a_build_that_fails_leaves_nothing_however_deep_it_dug(arena):
     arena.write("me/dig.py", "import os\nfor _ in range(1500):\n    os.mkdir('a')\n    os.chdir('a')\nexit(1)")
     arena.write("me/bot.toml", "command = 'python dig.py'\nbuild = ['python', 'dig.py']")
