@@ -21,26 +21,25 @@ class Stepper:
     the game is over. These are copies: a game may return a list of its own, and then change it in `apply`.
     """
 
-    __slots__ = ("_chosen", "decisions", "game", "legal", "moves", "turn")
+    __slots__ = ("_chosen", "_seats", "decisions", "game", "legal", "moves", "turn")
 
     def __init__(self, game: Game) -> None:
         self.game = game
         self.turn = 0  # Decisions applied so far,
         self.decisions = [0] * game.players  # and of those, each seat's.
         self.moves = bytearray()  # As a record stores them.
+        self._seats = frozenset(range(game.players))
         self._chosen: dict[int, Action] = {}
         self._begin_step()
 
     def _begin_step(self) -> None:
-        game = self.game
-        self.legal: dict[int, tuple[Action, ...]] = {}
+        game, step = self.game, {}
         for seat in game.acting() or ():
-            if not 0 <= seat < game.players:
+            if seat not in self._seats:
                 raise GameContractError(f"`acting` must return seats, counted from 0, not {seat!r}.")
             legal = game.legal(seat)
-            if (type(legal) is not tuple and type(legal) is not list and not isinstance(legal, Sequence)) or not legal:
-                raise GameContractError(f"`legal` must return a list of one action or more, not {legal!r:.200}.")
-            self.legal[seat] = tuple(legal)
+            step[seat] = legal if type(legal) is tuple and legal else _copied(legal)
+        self.legal: dict[int, tuple[Action, ...]] = step
 
     @property
     def undecided(self) -> list[int]:
@@ -49,23 +48,29 @@ class Stepper:
 
     def choose(self, seat: int, action: Action) -> bool:
         """Take an action that is among `legal[seat]`. True if that completes the step, so that `legal` is new."""
-        chosen = self._chosen
-        chosen[seat] = action
-        if len(chosen) < len(self.legal):
-            return False
-        for seat, legal in self.legal.items():
-            place = legal.index(chosen.pop(seat))
-            if place > 127:
-                write_move(self.moves, place)
-            elif len(legal) > 1:
-                self.moves.append(place)
-            self.decisions[seat] += 1
-            self.turn += 1
-            self.game.apply(seat, legal[place])
-        if self.turn > LONGEST_GAME:
-            raise GameContractError(f"every game must end, and this one has not after {LONGEST_GAME:,} decisions.")
+        step = self.legal
+        if len(step) == 1:
+            self._apply(seat, step[seat], action)
+        else:
+            self._chosen[seat] = action
+            if len(self._chosen) < len(step):
+                return False
+            for seat, legal in step.items():
+                self._apply(seat, legal, self._chosen.pop(seat))
         self._begin_step()
         return True
+
+    def _apply(self, seat: int, legal: Sequence[Action], action: Action) -> None:
+        place = legal.index(action)
+        if place > 127:
+            write_move(self.moves, place)
+        elif len(legal) > 1:
+            self.moves.append(place)
+        self.decisions[seat] += 1
+        self.turn = turn = self.turn + 1
+        if turn > LONGEST_GAME:
+            raise GameContractError(f"every game must end, and this one has not after {LONGEST_GAME:,} decisions.")
+        self.game.apply(seat, legal[place])
 
     def observe(self, seat: int, view: bool = True, events: bool = True) -> tuple[View | None, list[Event] | None]:
         """A seat's view and its new events, each if it is wanted."""
@@ -80,6 +85,12 @@ class Stepper:
     def result(self) -> tuple[list[float], list[int], dict[str, Any]]:
         """The scores, ranks and stats of the finished game."""
         return *result_of(self.game), self.game.stats()
+
+
+def _copied(legal: Sequence[Action]) -> tuple[Action, ...]:
+    if not ((type(legal) is list or isinstance(legal, Sequence)) and legal):  # A set has no order to record a move by.
+        raise GameContractError(f"`legal` must return a list of one action or more, not {legal!r:.200}.")
+    return tuple(legal)
 
 
 def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Action]]]:

@@ -121,8 +121,10 @@ class BotSeat:
 
     def _queue_turns(self, games: list[RunningGame], conversation: wire.Conversation) -> None:
         seat, ids, wants_view, wants_events = self.seat, self._ids, self.ready.view, self.ready.events
+        view = events = None
         for game in games:
-            view, events = game.observe(seat, wants_view, wants_events)
+            if wants_view or wants_events:
+                view, events = game.observe(seat, wants_view, wants_events)
             if not (number := ids.get(game)):  # This process has taken over from one that was lost.
                 number, events = self.introduce(game), game.history(seat) if wants_events else None
             conversation.turn(number, game.legal[seat], game.allowed[seat], view, events)

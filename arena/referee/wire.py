@@ -66,16 +66,17 @@ def hello(ruleset: Ruleset, limits: Limits) -> Hello:
 class Conversation:
     """With one process. What is to be sent gathers in `outbox`, and what the bot writes goes to `format.feed`."""
 
-    __slots__ = ("_action_type", "_answered", "_asked", "_games", "format", "outbox", "ready")
+    __slots__ = ("_action_type", "_answered", "_asked", "_encode_into", "_games", "_pack", "format", "outbox", "ready")
 
     def __init__(self, hello: Hello) -> None:
         self.format = MsgpackFormat()
+        self._pack, self._encode_into = self.format.pack, self.format.encode_into
         self.outbox = bytearray()
         self.ready = Ready()
         self._action_type = int if hello.actions else str
         self._games = self._asked = self._answered = 0
         try:
-            self.format.encode_into(hello, self.outbox, -1)
+            self._encode_into(hello, self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("an option or the catalogue", error) from None
 
@@ -94,24 +95,27 @@ class Conversation:
     def start(self, seat: int, seed: int) -> int:
         """Returns the game's id."""
         self._games += 1
-        self.format.encode_into(Start(self._games, seat, seed), self.outbox, -1)
+        self._encode_into(Start(self._games, seat, seed), self.outbox, -1)
         return self._games
 
     def turn(self, game: int, legal: Sequence[Action], time: float, view: Any, events: Any) -> None:
         """`view` and `events` are None if `ready` declined them."""
-        ready, format = self.ready, self.format
-        self._asked += 1
+        ready = self.ready
+        self._asked = n = self._asked + 1
         try:
             if ready.packed:
-                view, events = format.pack(view) if ready.view else None, format.pack(events) if ready.events else None
-            format.encode_into(Turn(game, self._asked, legal, time, view, events), self.outbox, -1)
+                if ready.view:
+                    view = self._pack(view)
+                if ready.events:
+                    events = self._pack(events)
+            self._encode_into(Turn(game, n, legal, time, view, events), self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("a view, an event or an action", error) from None
 
     def end(self, game: int, scores: Sequence[float], ranks: Sequence[int], events: Any) -> None:
         try:
-            events = self.format.pack(events) if self.ready.packed and self.ready.events else events
-            self.format.encode_into(End(game, scores, ranks, events), self.outbox, -1)
+            events = self._pack(events) if self.ready.packed and self.ready.events else events
+            self._encode_into(End(game, scores, ranks, events), self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("an event", error) from None
 
