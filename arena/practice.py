@@ -152,9 +152,10 @@ def _turn(game: Game, seat: Seat, legal: Sequence[Any], events: list[dict[str, A
 
 def _play(game: Game, seated: Mapping[int, tuple[_Choose, Seat]]) -> None:
     stepper = Stepper(game)
-    while stepper.legal:
-        for number, legal in stepper.legal.items():
-            stepper.choose(number, _ask(game, legal, *seated[number]))
+    while stepper.acting:
+        for number in stepper.acting:
+            legal = stepper.legal(number)
+            stepper.choose(number, legal, legal.index(_ask(game, legal, *seated[number])))
 
 
 def _ask(game: Game, legal: Sequence[Any], choose: _Choose, seat: Seat) -> Any:

@@ -64,9 +64,10 @@ def real_pool(seats: int) -> Integers:
     for deal, rotation in np.ndindex(POOL, seats):
         game = ruleset.start(deal_from("calibration", seats, deal))
         stepper = Stepper(game)
-        while stepper.legal:
-            for seat, legal in stepper.legal.items():
-                stepper.choose(seat, bots[(seat + rotation) % seats].choice(legal))
+        while stepper.acting:
+            for seat in stepper.acting:
+                legal = stepper.legal(seat)
+                stepper.choose(seat, legal, bots[(seat + rotation) % seats].randrange(len(legal)))
         ranks[deal, rotation] = game.ranks()
     return ranks
 

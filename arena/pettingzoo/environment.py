@@ -63,7 +63,7 @@ class Environment(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         seat = self.possible_agents.index(agent)
-        legal = self._stepper.legal[seat] if seat in self._stepper.undecided else ()
+        legal = self._stepper.legal(seat) if seat in self._stepper.undecided else ()
         return self._arrays.observe(seat, self._stepper.game.view(seat), legal)
 
     def step(self, action: Any) -> None:
@@ -71,7 +71,8 @@ class Environment(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         seat = self.possible_agents.index(self.agent_selection)
-        self._stepper.choose(seat, self._arrays.action_at(action, self._stepper.legal[seat]))
+        legal = self._stepper.legal(seat)
+        self._stepper.choose(seat, legal, legal.index(self._arrays.action_at(action, legal)))
         if waiting := self._stepper.undecided:
             self.agent_selection = self.possible_agents[waiting[0]]
         else:

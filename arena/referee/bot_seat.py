@@ -7,6 +7,7 @@ from typing import Self
 import trio
 
 from arena.games.luck import seat_seed
+from arena.games.stepper import Legal
 from arena.records import GameRecord
 from arena.referee import wire
 from arena.referee.connection import Connection, late
@@ -80,7 +81,7 @@ class BotSeat:
 
     def conclude(self, game: RunningGame, record: GameRecord) -> None:
         if self.connection and (number := self._ids.pop(game, None)):
-            _, events = game.observe(self.seat, False, self.ready.events)
+            events = game.events(self.seat) if self.ready.events else None
             self.connection.conversation.end(number, record.scores, record.ranks, events)
 
     async def ask(self, games: list[RunningGame], stepped: Callable[[RunningGame], None]) -> None:
@@ -91,7 +92,7 @@ class BotSeat:
         connection, seat = self.connection, self.seat
         assert connection
         conversation, move_time = connection.conversation, self._heat.limits.move_time
-        self._queue_turns(games, conversation)
+        choices = self._queue_turns(games, conversation)
         done = 0
         try:
             while done < len(games):
@@ -102,16 +103,16 @@ class BotSeat:
                 if self._heat.time_moves:
                     self.report.move_seconds += [seconds] * len(answers)
                 for answer in answers:
-                    game = games[done]
+                    game, legal = games[done], choices[done]
                     game.seconds[seat] += seconds
                     if seconds > move_time:
                         if seconds > game.allowed[seat]:
                             raise late(game.allowed[seat])
                         game.allowed[seat] -= seconds - move_time
-                    action, log, bad = conversation.read_answer(answer, game.legal[seat])
+                    place, log, bad = conversation.read_answer(answer, legal)
                     if log:
                         game.log(seat, log)
-                    moved = self._charge(game, bad, connection.process) if bad else game.choose(seat, action)
+                    moved = self._charge(game, bad, connection.process) if bad else game.choose(seat, legal, place)
                     done += 1
                     if moved:
                         stepped(game)
@@ -119,15 +120,17 @@ class BotSeat:
             del games[:done]
             raise
 
-    def _queue_turns(self, games: list[RunningGame], conversation: wire.Conversation) -> None:
+    def _queue_turns(self, games: list[RunningGame], conversation: wire.Conversation) -> list[Legal]:
+        """Returns each game's legal actions."""
         seat, ids, wants_view, wants_events = self.seat, self._ids, self.ready.view, self.ready.events
-        view = events = None
+        choices = []
         for game in games:
-            if wants_view or wants_events:
-                view, events = game.observe(seat, wants_view, wants_events)
+            legal, view, events = game.observe(seat, wants_view, wants_events)
+            choices.append(legal)
             if not (number := ids.get(game)):  # This process has taken over from one that was lost.
                 number, events = self.introduce(game), game.history(seat) if wants_events else None
-            conversation.turn(number, game.legal[seat], game.allowed[seat], view, events)
+            conversation.turn(number, legal, game.allowed[seat], view, events)
+        return choices
 
     def _charge(self, game: RunningGame, bad: wire.BadAnswer, process: BotProcess) -> bool:
         """Note the fault, and have the stand-in choose."""

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import trio
 
-from arena.games.game import Action, Game
-from arena.games.stepper import Stepper
+from arena.games.game import Game
+from arena.games.stepper import Legal, Stepper
 from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.heat import Heat
@@ -21,7 +21,8 @@ from arena.sandbox.workdir import Workdir
 class Human(Protocol):
     seat: int
 
-    async def choose(self, stepper: Stepper) -> Action: ...
+    async def choose(self, stepper: Stepper, legal: Legal) -> int:
+        """A place in `legal`."""
 
     def note_fault(self, game: Game, seat: int) -> None: ...
 
@@ -43,11 +44,12 @@ async def play_with_human(heat: Heat, human: Human) -> GameRecord:
                 human.note_fault(game.game, bot.seat)
             else:
                 bot.introduce(game)
-        while game.legal:
+        while game.acting:
             for seat in game.undecided:
                 if seat == human.seat:
+                    legal = game.legal(seat)
                     with _paused(bots):
-                        game.choose(seat, await human.choose(game))
+                        game.choose(seat, legal, await human.choose(game, legal))
                 elif seat in game.stand_ins:
                     game.stand_in(seat)
                 else:

@@ -9,6 +9,7 @@ from time import monotonic
 
 import trio
 
+from arena.games.game import GameContractError
 from arena.games.ruleset import Ruleset
 from arena.records import FaultTally, GameRecord
 from arena.referee.bot_seat import BotSeat
@@ -113,17 +114,17 @@ class _Referee:
 
     def _call_on(self, game: RunningGame) -> None:
         """Queue a game for the seats that are to act, and play those that have a fault."""
-        while acting := game.legal:
-            if not game.stand_ins:
-                for seat in acting:
-                    self._seats[seat].waiting.append(game)
-                return
+        while acting := game.acting:
             moved = False
             for seat in acting:
-                if seat in game.stand_ins:
+                try:
+                    bot = self._seats[seat]
+                except (IndexError, TypeError):
+                    raise GameContractError(f"`acting` must return seats, counted from 0, not {seat!r}.") from None
+                if game.stand_ins and seat in game.stand_ins:
                     moved = game.stand_in(seat)
                 else:
-                    self._seats[seat].waiting.append(game)
+                    bot.waiting.append(game)
             if not moved:
                 return
         self._finish(game)

@@ -15,6 +15,7 @@ from arena.referee.wire import unsendable
 
 GAME_LOG_CHARACTERS = 16_000  # Of what one seat prints in one game.
 FAULT_CHARACTERS = 8_000
+_decode_stats = msgpack.Decoder(dict[str, Any]).decode
 
 
 class RunningGame(Stepper):
@@ -35,10 +36,11 @@ class RunningGame(Stepper):
 
     def stand_in(self, seat: int) -> bool:
         """Choose for a seat with a fault, as `choose` does."""
-        return self.choose(seat, self.fallback(seat, self.stand_ins[seat]))
+        legal = self.legal(seat)
+        return self.choose(seat, legal, self.fallback(seat, legal, self.stand_ins[seat]))
 
     def _turn_of(self, seat: int) -> int:
-        return self.turn + 1 + (list(self.legal).index(seat) if seat in self.legal else 0)
+        return self.turn + 1 + (self.acting.index(seat) if seat in self.acting else 0)
 
     def fault(self, seat: int, kind: FaultKind, message: str) -> None:
         self._faults.append(Fault(seat, kind, self._turn_of(seat), message[:FAULT_CHARACTERS]))
@@ -67,7 +69,7 @@ class RunningGame(Stepper):
     def record(self) -> GameRecord:
         scores, ranks, stats = self.result()
         try:
-            stats = msgpack.decode(msgpack.encode(stats), type=dict[str, Any])
+            stats = _decode_stats(msgpack.encode(stats))
         except (TypeError, ValueError, OverflowError, RecursionError, MsgspecError) as error:
             raise unsendable("the dict of `stats`", error) from None
         moves, ranks = bytes(self.moves), ranks_with_faults(ranks, self.stand_ins)

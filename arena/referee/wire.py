@@ -124,15 +124,18 @@ class Conversation:
         if len(messages) > self._asked - self._answered:
             raise _unexpected(messages[-1], "waiting for a turn")
 
-    def read_answer(self, message: Any, legal: Sequence[Action]) -> tuple[Action, Any, BadAnswer | None]:
-        """For the oldest turn that has none: the action, what the bot printed, and what is wrong if anything is."""
+    def read_answer(self, message: Any, legal: Sequence[Action]) -> tuple[int, Any, BadAnswer | None]:
+        """For the oldest turn that has none: the action's place, what the bot printed, and any fault."""
         self._answered = due = self._answered + 1
         if type(message) is not dict or (n := message.get("n")) != due or type(n) is not int:
             raise _unexpected(message, f"the answer to turn n={due}")
         action = message.get("action")
-        if type(action) is self._action_type and action in legal and message.get("type") == "act":
-            return action, message.get("log"), None
-        return None, message.get("log"), self._bad_answer(message, legal)
+        if type(action) is self._action_type and message.get("type") == "act":
+            try:
+                return legal.index(action), message.get("log"), None
+            except ValueError:
+                pass
+        return 0, message.get("log"), self._bad_answer(message, legal)
 
     def _bad_answer(self, message: dict[str, Any], legal: Sequence[Action]) -> BadAnswer:
         if any(type(action) is not self._action_type for action in legal):

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from arena.games import Game
 from arena.games.game import Action
-from arena.games.stepper import Stepper
+from arena.games.stepper import Legal, Stepper
 from arena.text import counted, escape_controls, indented
 
 _NEWS_SHOWN = 60
@@ -49,18 +49,18 @@ class HumanSeat:
             news[:-_NEWS_SHOWN] = [f"[{counted(len(news) - _NEWS_SHOWN, 'earlier event')} left out]"]
         self._terminal.show(["", *news, *[""] * bool(news), *indented(game.picture(self.seat), "  "), ""])
 
-    async def choose(self, stepper: Stepper) -> Action:
+    async def choose(self, stepper: Stepper, legal: Legal) -> int:
         """Raises `QuitError`."""
-        game, legal = stepper.game, stepper.legal[self.seat]
+        game = stepper.game
         if self._handed_over:
             pass
         elif len(legal) > 1 or self._pure_luck:
             if (place := await self._ask(game, legal)) is not None:
-                return legal[place]
+                return place
             self._handed_over = True
-        elif len(stepper.legal) == 1:  # Say why the human was not asked, unless it is the game's usual way.
+        elif len(stepper.acting) == 1:  # Say why the human was not asked, unless it is the game's usual way.
             self._hear(game, f"(Your only choice: {game.describe(self.seat, legal[0])}.)")
-        return stepper.fallback(self.seat, self._rng)
+        return stepper.fallback(self.seat, legal, self._rng)
 
     async def _ask(self, game: Game, legal: Sequence[Action]) -> int | None:
         """A place among the legal actions, or None to hand the seat over."""

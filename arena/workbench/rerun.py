@@ -75,12 +75,12 @@ class Rerun:
 
     async def _answer(self, script: Foreground, legal: Sequence[Action]) -> Action:
         self._conversation.check_asked_for(answers := await script.receive())
-        action, log, bad = self._conversation.read_answer(answers[0], legal)
+        place, log, bad = self._conversation.read_answer(answers[0], legal)
         if bad:
             raise BotProcessError(bad[0], script.tidy(bad[1]))
         if isinstance(log, str) and log:
             self._show(indented(log, "  | "))
-        return action
+        return legal[place]
 
     def _weigh(self, action: Action, recorded: Action, seconds: float) -> None:
         now, then = (self._game.describe(self._seat, one) for one in (action, recorded))

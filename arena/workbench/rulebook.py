@@ -58,14 +58,14 @@ def _sample(ruleset: Ruleset) -> _Sample:
     for number in range(_SAMPLE_GAMES):
         game = ruleset.start(deal_from("rules", number), [0])
         stepper = Stepper(game)
-        while stepper.legal and turns < _SAMPLE_TURNS:
+        while stepper.acting and turns < _SAMPLE_TURNS:
             turns += 1
-            for key, value in game.view(stepper.undecided[0]).items():
+            for key, value in game.view(stepper.acting[0]).items():
                 if turns < 12 or sample.view.get(key) is None:  # Early enough to be short, and late enough to be full.
                     sample.view[key] = value
-            for seat, legal in stepper.legal.items():
-                sample.actions.update(legal)
-                stepper.choose(seat, rng.choice(legal))
+            for seat in stepper.acting:
+                sample.actions.update(legal := stepper.legal(seat))
+                stepper.choose(seat, legal, rng.randrange(len(legal)))
         for event in game.events(0):
             sample.events.setdefault(str(event.get("kind")), event)
     return sample

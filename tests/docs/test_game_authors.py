@@ -76,6 +76,7 @@ def test_an_installed_package_adds_a_game(arena):
         ("def view(self, seat)", "def view(self)", "takes 1 positional argument"),
         ('{"heap": self.heap}', '{"heap": object()}', "cannot be sent"),
         (SCORES, SCORES + "\n\n    def stats(self):\n        return {1: 2}", "`stats` cannot be sent"),
+        ("[self.mover] if", "[0, 0] if", "each seat once"),
         ("[self.mover] if", "[7] if", "`acting` must return seats"),
         ('[f"take {count}" for count in range(1, most + 1)]', '{"take 1"}', "`legal` must return a list"),
     ],
