@@ -1,4 +1,4 @@
-"""A game in plain words. Lines may hold a bot's own text, so whoever prints them makes them inert."""
+"""A game in plain words. Lines may hold a bot's own text, so whoever prints them escapes its control codes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
