@@ -6,12 +6,15 @@ Each call imports what it needs, so that a short command does not wait for Trio,
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RulesKeywords, RunKeywords
 from arena.config.reading import TournamentFile, bot_texts, configure, one_or_many, path_of, read_number
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.programs.source import Source
 from arena.standings.selection import read_anchor, read_selection, select
@@ -58,15 +61,15 @@ class League:
         **settings: Unpack[BotKeywords],
     ) -> Submission:
         """Check a script, a folder or a zip, and enter it if it passes."""
-        from arena.workbench.submission import bots_in, read_bot, submit
+        from arena.workbench.submission import bots_in, read_bot, submission_config, submit
 
-        config = configure(settings, file, allowed=BotKeywords)
+        config = submission_config(self.folder, configure(settings, file, allowed=BotKeywords))
         if not isinstance(bot, Source):
             paths = bots_in([path_of(bot, "a bot to submit")], name=name)
             if len(paths) > 1:
                 raise BadInputError(f"{bot} holds {len(paths)} bots. Give it to `submit_all`.")
             bot = read_bot(paths[0], name)
-        return _wait_for(lambda tell: submit(bot, competitor, config, self.folder, notes_to(tell)), progress)
+        return _wait_for(config, lambda tell: submit(bot, competitor, config, self.folder, notes_to(tell)), progress)
 
     def submit_all(
         self,
@@ -78,11 +81,11 @@ class League:
         **settings: Unpack[BotKeywords],
     ) -> list[Submission]:
         """Submit several bots, or a folder of them. One that fails or cannot be read stops no other."""
-        from arena.workbench.submission import submit_all
+        from arena.workbench.submission import submission_config, submit_all
 
-        config = configure(settings, file, allowed=BotKeywords)
+        config = submission_config(self.folder, configure(settings, file, allowed=BotKeywords))
         paths = [path_of(bot, "a bot to submit") for bot in one_or_many(bots)]
-        return _wait_for(lambda tell: submit_all(paths, each, config, self.folder, notes_to(tell)), progress)
+        return _wait_for(config, lambda tell: submit_all(paths, each, config, self.folder, notes_to(tell)), progress)
 
     def run(
         self,
@@ -98,7 +101,7 @@ class League:
         from arena.tournament.run import run_tournament
 
         config = configure(settings, file, bots)
-        return _wait_for(lambda tell: run_tournament(self.folder, config, new, same_rules, tell), progress)
+        return _wait_for(config, lambda tell: run_tournament(self.folder, config, new, same_rules, tell), progress)
 
     async def run_async(
         self,
@@ -111,9 +114,13 @@ class League:
         **settings: Unpack[RunKeywords],
     ) -> Standings:
         """`run`, for Trio. Cancelling it is an interruption."""
+        from trio.lowlevel import in_trio_task
+
         from arena.blocking import ungrouped
         from arena.tournament.run import run_tournament
 
+        if not in_trio_task():
+            raise RuntimeError("`run_async` is for Trio. Under asyncio, use: await asyncio.to_thread(league.run, ...)")
         config = configure(settings, file, bots)
         with ungrouped():
             return await run_tournament(self.folder, config, new, same_rules, _listener(progress))
@@ -187,25 +194,29 @@ def compare(
     folder = (league if isinstance(league, League) else League(league)).folder
     pair, opponents = bot_texts([a, b]), bot_texts(against)
     alpha, margin = read_number("alpha", alpha), read_number("margin", margin)
-    return _wait_for(lambda tell: compare_bots(pair, opponents, alpha, margin, config, folder, tell), progress)
+    return _wait_for(config, lambda tell: compare_bots(pair, opponents, alpha, margin, config, folder, tell), progress)
 
 
-def rate(file: AnyPath, *, prior: float = 1.0, anchor: AnchorGiven = None) -> Standings:
+def rate(results: AnyPath, *, prior: float = 1.0, anchor: AnchorGiven = None) -> Standings:
     """Rate a CSV file of results from elsewhere. `prior` is a number of drawn games for each player."""
     from arena.standings.compute import outside_standings
     from arena.standings.results_file import read_results
 
-    path, prior, fixed = path_of(file, "a file of results"), read_number("prior", prior), read_anchor(anchor)
+    path, prior, fixed = path_of(results, "a file of results"), read_number("prior", prior), read_anchor(anchor)
     return outside_standings(path.name, *read_results(path), prior, fixed)
 
 
 def _listener(progress: OnProgress) -> Tell:
-    if progress is not None and not callable(progress):
-        raise BadInputError(f"`progress` takes a function, such as print, not {progress!r:.80}.")
+    if progress is not None and (not callable(progress) or iscoroutinefunction(progress)):
+        raise BadInputError(f"`progress` takes a plain function, such as print, not {progress!r:.80}.")
     return progress or (lambda _: None)
 
 
-def _wait_for(work: Callable[[Tell], Awaitable[T]], progress: OnProgress) -> T:
+def _wait_for(config: TournamentConfig, work: Callable[[Tell], Awaitable[T]], progress: OnProgress) -> T:
     from arena.blocking import run_blocking
 
+    # A game's file is loaded in the caller's thread, where its imports expect to be and where Ctrl-C can stop them.
+    # The work says what is wrong with it, if it needs it: a tournament that resumes does not.
+    with suppress(BadInputError):
+        config.rules.load()
     return run_blocking(work, _listener(progress))

@@ -7,6 +7,7 @@ Python raises only in the main thread, cannot strike it at a bad moment.
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
+from ctypes import c_ulong, py_object, pythonapi
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Generic, TypeVar
@@ -18,6 +19,7 @@ from arena.errors import first_of
 T = TypeVar("T")
 Message = TypeVar("Message")
 _POLL_SECONDS = 0.05
+_STUCK_SECONDS, _STUCK_TRIES = 1.0, 5
 
 
 def run_blocking(
@@ -34,7 +36,7 @@ def run_blocking(
         call.relay(listener)
     except BaseException as error:
         call.cancel()
-        if isinstance(error, KeyboardInterrupt):
+        if isinstance(error, KeyboardInterrupt) and not call.is_running:
             call.relay(listener)  # The last message says where the work stopped.
         raise
     call.thread.join()
@@ -55,7 +57,7 @@ class _Call(Generic[Message, T]):
     def __init__(self, work: Callable[[Callable[[Message], None]], Awaitable[T]]) -> None:
         self._work = work
         self._messages: SimpleQueue[list[Message]] = SimpleQueue()  # An empty list only wakes the reader.
-        self._cancelled, self._done = Event(), Event()
+        self._cancelled, self._noticed, self._done = Event(), Event(), Event()
         self._results: list[T] = []
         self._error: BaseException | None = None
         self.thread = Thread(target=copy_context().run, args=[self._run], name="arena", daemon=True)
@@ -73,6 +75,7 @@ class _Call(Generic[Message, T]):
         async def watch() -> None:
             while not self._cancelled.is_set():
                 await trio.sleep(_POLL_SECONDS)
+            self._noticed.set()
             nursery.cancel_scope.cancel()
 
         async with trio.open_nursery() as nursery:
@@ -81,21 +84,27 @@ class _Call(Generic[Message, T]):
             nursery.cancel_scope.cancel()
 
     @property
-    def _is_running(self) -> bool:
+    def is_running(self) -> bool:
         return self.thread.is_alive() and not self._done.is_set()
 
     def relay(self, listener: Callable[[Message], object]) -> None:
-        while self._is_running or not self._messages.empty():
+        while self.is_running or not self._messages.empty():
             with suppress(Empty):  # A signal that the kernel gave to another thread ends no wait in this one.
                 for message in self._messages.get(timeout=_POLL_SECONDS):
                     listener(message)
 
     def cancel(self) -> None:
-        """Returns when the work has ended, however often Ctrl-C is pressed meanwhile."""
+        """Returns when the work has ended, however often Ctrl-C is pressed meanwhile.
+
+        A game's code may never return to Trio. It is then interrupted where it is and, failing that, left behind.
+        """
         self._cancelled.set()
-        while self._is_running:
+        tries = 0
+        while self.is_running and (tries < _STUCK_TRIES or self._noticed.is_set()):
             with suppress(KeyboardInterrupt):
-                self._done.wait()
+                if not self._done.wait(_STUCK_SECONDS) and not self._noticed.is_set():
+                    tries += 1
+                    pythonapi.PyThreadState_SetAsyncExc(c_ulong(self.thread.ident or 0), py_object(KeyboardInterrupt))
 
     def result(self) -> T:
         if self._error:

@@ -133,6 +133,18 @@ def test_the_results_have_the_fields_and_the_values_of_the_json(played):
     assert played.games(faults=True) == played.games(bot="Broken") == [game for game in games if game["faults"]] != []
 
 
+def test_another_thread_can_go_on_reading_the_games(played):
+    games = played.api.games()
+    next(games)
+    with ThreadPoolExecutor() as threads:
+        assert len(threads.submit(list, games).result()) == 11
+
+
+def test_run_async_under_asyncio_says_what_to_use(played):
+    with pytest.raises(RuntimeError, match=r"asyncio\.to_thread"):
+        asyncio.run(played.api.run_async(PAIR))
+
+
 BAD_CALLS = {
     "league.run(PAIR, deals=0)": "`deals` takes a whole number",
     "league.run(PAIR, duration='soon')": "`duration` takes a time",
@@ -143,7 +155,9 @@ BAD_CALLS = {
     "league.run(PAIR, game=dict)": "path of its .py file",
     "league.run(PAIR, same_rules=True)": "`same_rules`",
     "league.run(PAIR, cluster='nowhere')": "`cluster` takes local",
-    "league.run(PAIR, progress=True)": "takes a function",
+    "league.run(PAIR, progress=True)": "takes a plain function",
+    "league.run(PAIR, rules='advanced')": "options={'rules': 'advanced'}",
+    "league.submit('broken.py', competitor=3)": "unknown competitor",
     "league.run('random')": 'run(["me.py"',
     "league.run([min, 'random'])": "a bot is a path",
     "league.run([Path('gone'), 'random'])": "gone: cannot be read",

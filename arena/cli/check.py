@@ -25,7 +25,9 @@ def command(bot: str, file: Path | None, folder: Path, **settings: Any) -> None:
 
     Nothing is recorded. The exit code is 1 if the bot fails.
     """
-    report = run_blocking(partial(check, bot, configure(settings, file), folder), say)
+    config = configure(settings, file)
+    config.rules.load()  # In this thread, where Ctrl-C can stop it.
+    report = run_blocking(partial(check, bot, config, folder), say)
     click.echo(report)
     if not report.passed:
         raise click.exceptions.Exit(CHECK_FAILED)

@@ -14,6 +14,7 @@ from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.progress import say
 from arena.config.keywords import SeededKeywords
 from arena.config.reading import configure
+from arena.streams import stdout_is_abandoned
 from arena.text import escape_controls_in_lines
 from arena.workbench.play import play
 
@@ -29,7 +30,9 @@ def command(bots: tuple[str, ...], seat: int, file: Path | None, folder: Path, *
 
     You have all the time you want, and nothing is recorded.
     """
-    run_blocking(lambda _: play(bots, seat, configure(settings, file), folder, _Terminal(), say))
+    config = configure(settings, file)
+    config.rules.load()  # In this thread, where Ctrl-C can stop it.
+    run_blocking(lambda _: play(bots, seat, config, folder, _Terminal(), say))
 
 
 class _Terminal:
@@ -39,7 +42,7 @@ class _Terminal:
     async def read(self, prompt: str) -> str | None:
         click.echo(prompt, nl=False)
         # Bytes, so that nothing typed can fail to decode. With no buffer, a read that Ctrl-C abandons holds no lock.
-        read_line = io.FileIO(0, closefd=False).readline if sys.stdin else bytes
+        read_line = io.FileIO(0, closefd=False).readline if sys.stdin and not stdout_is_abandoned() else bytes
         line = await trio.to_thread.run_sync(read_line, abandon_on_cancel=True)
         if not (line and sys.stdin.isatty()):  # No echo has ended the line.
             click.echo()

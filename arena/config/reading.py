@@ -17,7 +17,7 @@ from arena.config.toml import read_toml
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
-from arena.hints import match_name, setting, unknown
+from arena.hints import game_options, match_name, setting, unknown
 from arena.text import read_text
 
 TournamentFile = AnyPath | TournamentConfig  # The second is one that has been read already.
@@ -32,7 +32,8 @@ def configure(
 ) -> TournamentConfig:
     """A keyword that is None was not given. A path among `bots` that ends in .toml is the tournament file."""
     for keyword in keywords.keys() - allowed.__annotations__.keys():
-        raise unknown("setting", keyword, allowed.__annotations__)
+        error = unknown("setting", keyword, allowed.__annotations__)
+        raise BadInputError(f"{error} A game's own settings go in a map: {game_options({'rules': 'advanced'})}")
     texts = bot_texts(bots)
     field = tuple(text for text in texts if not text.lower().endswith(".toml"))
     files = [*([] if file is None else [file]), *(text for text in texts if text not in field)]
@@ -97,9 +98,8 @@ def _with_options(config: TournamentConfig, given: Any, where: str) -> Tournamen
     try:
         given = convert(given, dict[str, Any] | list[str])
     except ValidationError:
-        raise BadInputError(
-            f'{where} takes a table of options with their values, such as "advanced" for "rules".'
-        ) from None
+        example = '{"rules": "advanced"}' if where == setting("options") else '[set], and under it rules = "advanced"'
+        raise BadInputError(f"{where} takes a table of options: write {example}.") from None
     options = dict(config.options)
     for path, value in given.items() if isinstance(given, dict) else (_split_option(text, where) for text in given):
         name, _, key = path.lower().partition(".")

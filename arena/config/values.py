@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
 from msgspec import ValidationError, convert
@@ -16,6 +17,7 @@ def parse_text(value: Any) -> str:
 
 
 def parse_count(value: Any, most: int = 10**9) -> int:
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
     text = re.sub(r"[_,](?=\d{3}\b)", "", str(value).strip())
     if not re.fullmatch(r"\d{1,10}", text) or not 1 <= int(text) <= most:
         raise ValueError(f"a whole number from 1 to {most:,}")
@@ -27,6 +29,8 @@ def parse_seconds(value: Any) -> float:
     units |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
     if isinstance(value, timedelta):
         value = value.total_seconds()
+    if isinstance(value, float):
+        value = format(Decimal(repr(float(value))), "f")  # Not as 1e-05.
     text = str(value).lower().replace(" ", "")
     parts = re.findall(r"(\d{1,9}(?:\.\d+)?|\.\d+)([a-z]*)", text)
     names = [unit if unit in units else unit.removesuffix("s") or "s" for _, unit in parts]

@@ -18,6 +18,7 @@ BUILT_IN = {
     "cover-cover": "arena.games.cover_cover",
 }
 by_name: dict[str, type[Game]] = {}  # Games from files or classes, for the bots in this process to find.
+_by_source: dict[str, type[Game]] = {}  # A file's code runs once in a process, as a module's does.
 
 
 def is_game_file(game: str) -> bool:
@@ -72,6 +73,9 @@ def _load_source(source: str, path: str) -> type[Game]:
     from importlib.machinery import ModuleSpec, SourceFileLoader
     from traceback import extract_tb
 
+    if known := _by_source.get(source):
+        by_name[known.name], sys.modules[known.__module__].__file__ = known, path
+        return known
     module = ModuleType(f"{FILE_MODULE_PREFIX}{abs(hash(source))}")
     module.__file__ = path
     module.__spec__ = ModuleSpec(module.__name__, SourceFileLoader(module.__name__, path))  # For tracebacks.
@@ -86,7 +90,7 @@ def _load_source(source: str, path: str) -> type[Game]:
     name = vars(cls).get("name")
     if not isinstance(name, str) or not name or name in BUILT_IN or is_game_file(name) or ":" in name:
         raise BadInputError(f'{path}: give the class {cls.__name__} a name of its own, such as name = "my-game".')
-    by_name[name] = cls
+    by_name[name] = _by_source[source] = cls
     return cls
 
 

@@ -18,7 +18,7 @@ _BUSY_SECONDS = 60
 
 
 class LeagueDatabase:
-    """One connection, for one thread. With `create`, a folder that is missing or empty becomes a league."""
+    """One connection, for one thread at a time. With `create`, a folder that is missing or empty becomes a league."""
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.absolute()
@@ -38,7 +38,9 @@ class LeagueDatabase:
                     f"cannot make a league in {folder}: {error.strerror}. Choose {_another()}."
                 ) from None
         with self._explaining():
-            self._db = sqlite3.connect(self.folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None)
+            self._db = sqlite3.connect(
+                self.folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             try:
                 self._bring_up_to_date()
             except BaseException:
@@ -141,8 +143,7 @@ class LeagueDatabase:
         with open(self.folder / "run.lock", "a") as lock:
             if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.
                 raise BadInputError(
-                    f"a tournament is already running in {self.folder}. Watch it with `arena status`,"
-                    f" or choose {_another()}."
+                    f"a tournament is already running in {self.folder}. Wait for its end, or choose {_another()}."
                 )
             yield
 

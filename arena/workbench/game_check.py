@@ -321,6 +321,7 @@ def _check_hash_order(ruleset: Ruleset, games: int) -> None:
     command = [sys.executable, "-P", "-c", f"from {__name__} import _print_stories; _print_stories()", job]
     stories = set()
     for seed in _HASH_SEEDS:
+        # `run` owns the process as an `async with` would: it ends and reaps it, whatever interrupts the wait.
         done = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=False)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -84,7 +84,7 @@ class Replay:
         """The name and the program of a bot for `rerun`."""
         with LeagueDatabase(self._folder) as league:
             source = find_bot(bot, league, entering=False).source(league)
-        preparer = Preparer(league.cache, TournamentConfig(), hidden_paths(self._folder), say)
+            preparer = Preparer(league.cache, TournamentConfig(), hidden_paths(self._folder), say)
         return source.name, await preparer.require(source)
 
     def _check_seat(self, seat: int | None) -> None:

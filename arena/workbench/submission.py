@@ -12,7 +12,7 @@ from arena.errors import BadInputError
 from arena.hints import setting
 from arena.league.bots import check_may_enter, enter, find_submitted, has_version
 from arena.league.competitors import find_competitor
-from arena.league.database import LeagueDatabase
+from arena.league.database import LeagueDatabase, league_exists
 from arena.league.tournaments import latest_tournament
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
@@ -61,10 +61,13 @@ def read_bot(path: Path, name: str | None = None) -> Source:
     return read_source(checked_name(default_name(path) if name is None else str(name), advice), path)
 
 
-def submission_config(league: LeagueDatabase, config: TournamentConfig) -> TournamentConfig:
+def submission_config(folder: Path, config: TournamentConfig) -> TournamentConfig:
     """A bot is tried as it will play: as the file or the settings say, else as the league's latest tournament did."""
-    latest = None if config.file else latest_tournament(league)
-    return config.inheriting(latest.rules, latest.limits) if latest else config
+    if not config.file and league_exists(folder):
+        with LeagueDatabase(folder) as league:
+            if latest := latest_tournament(league):
+                return config.inheriting(latest.rules, latest.limits)
+    return config
 
 
 async def submit(
@@ -115,8 +118,8 @@ async def _submitting(
     config.rules.load()
     warn_of_gaps(config.sandbox, say)
     with LeagueDatabase(folder, create=competitor is None) as league:
-        owner = None if competitor is None else find_competitor(league, competitor).id
-        config, hidden = submission_config(league, config), hidden_paths(folder, config.file)
+        owner = None if competitor is None else find_competitor(league, str(competitor)).id
+        hidden = hidden_paths(folder, config.file)
         preparer = Preparer(league.cache, config, hidden, say)
         async with Worker() as worker:
             yield send

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -81,11 +82,51 @@ def test_sigterm_while_a_scheduler_does_not_answer(arena, start):
             assert stop(arena, process, signal.SIGTERM) == ("", "arena: interrupted.\n")
 
 
-def unread(arena, *arguments):
+STUCK = """
+import signal, sys, time
+from arena.games import Game
+
+def stick(how):
+    print("stuck", file=sys.stderr, flush=True)
+    while True:
+        time.sleep(how)
+
+signal.signal(signal.SIGALRM, signal.SIG_IGN)  # As some libraries do. It works only in the main thread.
+
+class Stuck(Game):
+    name = "stuck"
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [("run random greedy", "stick(1e6)"), ("check random", "stick(1e6)"), ("play", "    def setup(self): stick(0)")],
+)
+def test_a_game_that_never_returns_can_be_stopped(arena, start, command, code):
+    process = start(*command.split(), "--game", arena.write("stuck.py", STUCK + code))
+    assert process.stderr.readline() == "stuck\n"
+    assert stop(arena, process, signal.SIGINT)[1] == "arena: interrupted.\n"
+
+
+def test_a_game_that_sleeps_for_ever_is_left_behind(arena, start):
+    process = start("play", "--game", arena.write("stuck.py", STUCK + "    def setup(self): stick(1e6)"))
+    assert process.stderr.readline() == "stuck\n"
+    process.terminate()
+    assert process.wait() == 130
+
+
+def test_a_game_may_need_the_main_thread_to_load(arena):
+    rules = (Path(__file__).parents[1] / "fixtures/release-1.0/league/games").glob("*.py")
+    game = arena.write("game.py", STUCK.partition("class")[0] + next(rules).read_text())
+    arena.process("run", "random", "greedy", "--game", game, "--deals", 1, "--jobs", 1)
+    assert "of stones" in arena.process("submit", arena.bot("me.py")).stdout
+
+
+def unread(arena, *arguments, **how):
     """The exit code of a command whose reader has gone, as after `2>&1 | head -1`."""
     reading, writing = os.pipe()
     os.close(reading)
-    process = arena.start(*arguments, stdout=writing, stderr=writing)
+    process = arena.start(*arguments, stdout=writing, stderr=writing, **how)
     os.close(writing)
     return process.wait()
 
@@ -101,6 +142,16 @@ def test_a_tournament_is_played_to_its_end_for_nobody(arena):
 def test_a_failure_keeps_its_exit_code_for_nobody(arena):
     assert unread(arena, "check", arena.bot("me.py", "return None")) == 1
     assert unread(arena, "standings") == 2
+
+
+def test_a_human_whom_nobody_shows_the_game_leaves_it(arena):
+    with subprocess.Popen(["yes", "x"], stdout=subprocess.PIPE) as typing:
+        assert unread(arena, "play", stdin=typing.stdout) == 0
+
+
+def test_a_closed_stdout_is_no_error(arena):
+    process = arena.start("rules", preexec_fn=lambda: os.close(1))
+    assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
 def test_a_result_that_a_full_disk_loses_is_a_failure(arena):

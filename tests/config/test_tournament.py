@@ -29,6 +29,8 @@ NIGHT = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrule
         ("duration", timedelta(minutes=2), 120),
         ("until", time(7), "07:00:00"),
         ("memory", 2**30, 2**30),
+        ("move_time", 1e-5, 1e-5),
+        ("deals", 1e3, 1000),
         ("sandbox", False, False),
         ("bank", "0", 0),
         ("memory", "1.5 GB", 3 * 2**29),
