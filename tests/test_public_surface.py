@@ -136,7 +136,7 @@ def test_the_surface_is_pinned(arena):
     today = {*python_names(), *command_lines(commands, "command arena"), *wire_keys(), *game_keys(), *outputs(arena)}
     today |= {
         *(f"route {route}" for route in routes),
-        *(f"tournament-file {key}" for key in (one.key for one in SETTINGS.values())),
+        *(f"tournament-file {one.key}" for one in SETTINGS.values()),
     }
     today |= {*result_members(), *keywords()}
     pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
