@@ -37,7 +37,20 @@ class Version(NamedTuple):
 
 def all_versions(league: LeagueDatabase) -> dict[int, Version]:
     """By id, in order of name and then of age."""
-    return {row[0]: Version(*row) for row in league.rows(_SELECT + "ORDER BY key, versions.id")}
+    return _select(league, "1")
+
+
+def versions_owned_by(league: LeagueDatabase, competitor: int) -> dict[int, Version]:
+    return _select(league, "owner = ?", competitor)
+
+
+def versions_in_field(league: LeagueDatabase, tournament: int) -> dict[int, Version]:
+    return _select(league, "versions.id IN (SELECT version FROM entries WHERE tournament = ?)", tournament)
+
+
+def _select(league: LeagueDatabase, where: str, *values: int) -> dict[int, Version]:
+    rows = league.rows(f"{_SELECT} WHERE {where} ORDER BY key, versions.id", *values)
+    return {row[0]: Version(*row) for row in rows}
 
 
 def submitted(league: LeagueDatabase) -> list[Version]:

@@ -13,7 +13,7 @@ import msgspec
 from arena.errors import BadInputError
 from arena.games.ruleset import RulesetSpec
 from arena.hints import hint
-from arena.league.bots import Version, all_versions
+from arena.league.bots import Version, versions_in_field
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.records import Limits
@@ -127,7 +127,7 @@ def entries(league: LeagueDatabase, tournament: int) -> list[Entry]:
     """In the order of the field."""
     query = "SELECT version, games, faults, withdrawn FROM entries WHERE tournament = ? ORDER BY place"
     rows = league.rows(query, tournament).fetchall()
-    versions = all_versions(league)
+    versions = versions_in_field(league, tournament)
     return [Entry(versions[version], games, faults, bool(out)) for version, games, faults, out in rows]
 
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from arena.league.bots import all_versions
+from arena.league.bots import versions_owned_by
 from arena.league.competitors import Competitor
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_with_prints, watchable_games
@@ -19,14 +19,14 @@ _LONGEST_TEXT = 50_000
 def own_bots(league: LeagueDatabase, competitor: Competitor) -> list[dict[str, Any]]:
     return [
         {"id": one.bot_id, "name": one.name, "version": one.short, "retired": bool(one.retired)}
-        for one in all_versions(league).values()
-        if one.entered and one.owner == competitor.id
+        for one in versions_owned_by(league, competitor.id).values()
+        if one.entered
     ]
 
 
 def own_logs(league: LeagueDatabase, competitor: Competitor, bot: int) -> dict[str, Any]:
     """The latest faults and process logs of any of its versions, and its prints in a few games."""
-    if not any(one.bot_id == bot and one.owner == competitor.id for one in all_versions(league).values()):
+    if not any(one.bot_id == bot for one in versions_owned_by(league, competitor.id).values()):
         raise RequestError(403, "That is not one of your bots.")
     faults, logs = latest_faults(league, bot, _FAULTS), latest_logs(league, bot, _HEATS)
     latest = last_logged_in(league, bot)
