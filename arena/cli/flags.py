@@ -41,8 +41,7 @@ def setting_flags(keywords: type, **helps: str) -> Callable[[F], F]:
     options = []
     for setting in SETTINGS.values():
         if setting.keyword in keywords.__annotations__:
-            usual = setting.help + (f" Default: {setting.default}." if setting.default else "")
-            help_text = helps.get(setting.keyword, usual)
+            help_text = helps.get(setting.keyword, setting.help_with_default)
             options.append(click.option(f"--{setting.key}", setting.keyword, metavar=setting.metavar, help=help_text))
         if setting.keyword == "players":
             options.append(options_flag(helps.get("options", SET_HELP)))

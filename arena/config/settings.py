@@ -29,6 +29,10 @@ class Setting(NamedTuple):
         """In a tournament file, and as a flag."""
         return flag_name(self.keyword)
 
+    @property
+    def help_with_default(self) -> str:
+        return f"{self.help} Default: {self.default}." if self.default else self.help
+
 
 _ALL = (
     Setting(
@@ -106,6 +110,5 @@ def starter_file() -> str:
     ]
     lines += [f"# {BOTS_HELP}", '# bots = ["random", "greedy", "tactician"]', ""]
     for setting in _ALL:
-        default = f" Default: {setting.default}." if setting.default else ""
-        lines += [f"# {setting.help}{default}", f"# {setting.key} = {setting.example}", ""]
+        lines += [f"# {setting.help_with_default}", f"# {setting.key} = {setting.example}", ""]
     return "\n".join([*lines, f"# {SET_HELP}", "[set]", '# rules = "advanced"', ""])
