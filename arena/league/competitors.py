@@ -73,8 +73,9 @@ def issue_tokens(league: LeagueDatabase, names: Iterable[str], most_bots: int | 
     """By name. Either all are issued or none."""
     with league.writing():
         tokens = {name: issue_token(league, name) for name in names}
-        for name in tokens if most_bots else ():
-            allow_bots(league, name, most_bots or 1)
+        if most_bots:
+            for name in tokens:
+                allow_bots(league, name, most_bots)
     return tokens
 
 

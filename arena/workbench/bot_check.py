@@ -54,7 +54,6 @@ class CheckReport:
 
 async def check(bot: str, config: TournamentConfig, folder: Path, say: Callable[[str], None]) -> CheckReport:
     """Check a bot as the user names it, and record nothing."""
-    config.rules.load()
     hidden = hidden_paths(folder, config.file)
     with league_if_any(folder) as (league, cache):
         source = find_bot(bot, league, entering=False).source(league)
