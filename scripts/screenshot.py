@@ -38,7 +38,7 @@ def picture(page: Page, front: Path, target: Path) -> None:
     page.goto(front.as_uri())
     shots = [page.screenshot()]
     page.emulate_media(color_scheme="dark")
-    page.locator(".exhibits a").first.click()
+    page.locator(".featured-games a").first.click()
     page.wait_for_selector(".seat")
     for _ in range(100):  # On to a challenge that is being fought, with the stacks grown.
         page.keyboard.press("ArrowRight")

@@ -80,7 +80,7 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page)
     page.get_by_role("link", name="Standings").click()
     page.locator(".standings").get_by_role("link", name=MARKUP).click()
     expect(page.locator("h1")).to_have_text(MARKUP)
-    page.locator(".exhibits a").first.click()
+    page.locator(".featured-games a").first.click()
     expect(page.locator("#prints")).to_be_visible()
     printed = []
     for step in (1, 2, 3):
