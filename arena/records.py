@@ -7,6 +7,7 @@ from msgspec import Struct
 FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"]
 Verdict = Literal["stronger", "weaker", "equal", "undecided"]
 Circle = tuple[int, ...]  # Bots in order round a table. Each of its rotations is a seating.
+HOPELESS_GAMES = 30  # A bot whose last games, this many, all had a fault is given up on.
 
 
 class Limits(Struct, frozen=True):
@@ -25,17 +26,7 @@ class Program(Struct, frozen=True):
     folder: str
     command: list[str]  # `python SCRIPT.py` means the arena's own Python.
     packages: str = ""  # A folder of Python packages that the bot declared.
-
-
-class FaultTally(Struct):
-    """A bot's games in a tournament so far, and in how many of them it had a fault."""
-
-    games: int = 0
-    faults: int = 0
-
-    @property
-    def keeps_failing(self) -> bool:
-        return self.faults >= 10 and self.faults * 2 > self.games
+    listed: bool = False  # Both folders list their own files, so that damage can be seen.
 
 
 class Fault(Struct, frozen=True, array_like=True):
@@ -61,18 +52,63 @@ class GameRecord(Struct, array_like=True):
     logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
 
 
+class Role(NamedTuple):
+    """What a bot's process plays for its whole life. No deal comes to one role twice, so no process meets it twice."""
+
+    bot: int
+    seat: int
+    copy: int  # Tells apart the games of one deal in which this bot has this seat.
+
+
+Seating = tuple[Role, ...]
+
+
+class Table(Struct, frozen=True, array_like=True):
+    """A circle of bots, by their places in the field, and the numbers of the deals that it plays in one round."""
+
+    number: int
+    circle: Circle
+    first: int
+    stop: int
+    step: int  # A table that has several circles gives them its deals in turn.
+
+    @property
+    def deals(self) -> range:
+        return range(self.first, self.stop, self.step)
+
+    @property
+    def seatings(self) -> list[Seating]:
+        places = [(bot, self.circle[:place].count(bot)) for place, bot in enumerate(self.circle)]
+        return [
+            tuple(Role(bot, seat, copy) for seat, (bot, copy) in enumerate(places[turn:] + places[:turn]))
+            for turn in range(len(places))
+        ]
+
+
+class Round(Struct, frozen=True):
+    """Tables that are stored together, and played out before the next ones are chosen. Leagues store this."""
+
+    stage: int  # With a table's number and a deal's, it names the deal. A change in the field begins a new stage.
+    bots: list[int]  # The stage's field.
+    deals: int | None  # For each table in the whole stage. None plays on until the deadline.
+    reached: int  # The stage's deals, over all its tables, up to the end of this round,
+    later: int | None  # and those after it.
+    tables: list[Table]  # In an order of which any beginning is near balance.
+
+
 class Assignment(NamedTuple):
     """A heat, as the schedule sees it."""
 
-    stage: int
-    table: int
-    circle: Circle  # Places in the tournament's field.
-    rotation: int
+    table: int  # Its place in the schedule's tables.
+    rotation: int  # Its place in the table's seatings.
+    seating: Seating
     numbers: list[int]  # Of the table's deals.
+    seconds: float = 0.0  # How long their play is expected to take.
 
     @property
-    def seating(self) -> Circle:
-        return self.circle[self.rotation :] + self.circle[: self.rotation]
+    def name(self) -> tuple[int, int, int]:
+        """No other heat in play has it."""
+        return self.table, self.rotation, self.numbers[0]
 
 
 class FinishedGame(NamedTuple):

@@ -15,6 +15,7 @@ from arena.games.ruleset import RulesetSpec
 from arena.records import GameRecord, Limits, Program
 from arena.referee.connection import Connection
 from arena.referee.heat import Heat
+from arena.referee.kept import keeping
 from arena.referee.play import play_heat
 from arena.sandbox.workdir import Workdir
 from arena.shipped import shipped
@@ -85,8 +86,8 @@ def record(scene: Scene) -> list[Said]:
     }
 
     async def play() -> None:
-        async with Workdir() as workdir:
-            await play_heat(heat, workdir, records.append)
+        async with Workdir() as workdir, keeping(workdir) as kept:
+            await play_heat(heat, kept, records.append)
 
     with patch.multiple(Connection, **taps):  # type: ignore[call-overload]
         trio.run(play)

@@ -73,9 +73,9 @@ def _rerun(replay: Replay, seat: int | None, bot: str) -> bool:
     if seat is None:
         raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {replay.seats}.")
     rerun = replay.rerun(seat, _show)
-    name, program = run_blocking(partial(replay.prepare, bot), say)
-    say(f"{name} takes seat {seat} of game {replay.record.id}, with no sandbox and no clock.")
     with ExitStack() as stack:
+        name, program = run_blocking(partial(replay.prepare, bot, stack.enter_context(replay.cache(say))), say)
+        say(f"{name} takes seat {seat} of game {replay.record.id}, with no sandbox and no clock.")
         # Ctrl-C is then the debugger's. If it ends the script, we follow.
         if sys.stdin and sys.stdin.isatty() and uses_terminal(program):
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: None))

@@ -32,6 +32,7 @@ class CompareKeywords(SeededKeywords, total=False):
     deals: int | None
     duration: Duration | None
     jobs: int | None
+    keep: int | str | None
 
 
 class RunKeywords(CompareKeywords, total=False):

@@ -9,6 +9,7 @@ from arena.config.values import (
     parse_positive_seconds,
     parse_seconds,
     parse_size,
+    parse_size_or_zero,
     parse_switch,
     parse_text,
     parse_time_of_day,
@@ -86,6 +87,14 @@ _ALL = (
     ),
     Setting(
         "jobs", "N", lambda value: parse_count(value, 4096), None, "4", "Worker processes. Default: one for each core."
+    ),
+    Setting(
+        "keep",
+        "SIZE",
+        parse_size_or_zero,
+        None,
+        '"8GB"',
+        "Memory for idle bot processes on each machine; 0 starts them afresh for each heat. Default: half of it.",
     ),
     Setting(
         "cluster",

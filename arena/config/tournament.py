@@ -35,6 +35,7 @@ class TournamentConfig:
     sandbox: bool = _default("sandbox")
     packages: tuple[str, ...] | None = None
     jobs: int | None = None
+    keep: int | None = None
     cluster: str | None = None
 
     bots: tuple[str, ...] = ()

@@ -49,11 +49,20 @@ def parse_positive_seconds(value: Any) -> float:
     return seconds
 
 
-def parse_size(value: Any) -> int:
+def _bytes(value: Any) -> int | None:
     match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])i?)?b?", str(value).strip().lower())
-    size = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
-    if not 32 * 2**20 <= size <= 2**44:
+    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else None
+
+
+def parse_size(value: Any) -> int:
+    if not 32 * 2**20 <= (size := _bytes(value) or 0) <= 2**44:
         raise ValueError("a size of 32MB or more, with its unit, such as 512MB or 2GB")
+    return size
+
+
+def parse_size_or_zero(value: Any) -> int:
+    if (size := _bytes(value)) is None or not (size == 0 or 2**20 <= size <= 2**44):
+        raise ValueError("0, or a size of 1MB or more, with its unit, such as 512MB or 8GB")
     return size
 
 

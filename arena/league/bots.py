@@ -1,6 +1,6 @@
 """The league's bots and their versions."""
 
-import shutil
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -69,23 +69,42 @@ def has_version(league: LeagueDatabase, digest: str) -> bool:
 
 
 def keep_version(league: LeagueDatabase, source: Source) -> Version:
-    """Store a copy of the source, unless this bot already has that version."""
+    """Store a copy of the source, unless this bot already has that version, whole."""
     key = name_key(source.name)
     with league.writing():
         league.rows("INSERT OR IGNORE INTO bots (name, key) VALUES (?, ?)", source.name, key)
-        find = _SELECT + "WHERE key = ? AND digest = ?"
-        if not league.one(find, key, source.digest):
-            add = "INSERT INTO versions (bot, digest, created) SELECT id, ?, ? FROM bots WHERE key = ?"
-            folder = _folder(league, league.insert(add, source.digest, time.time(), key))
-            shutil.rmtree(folder, ignore_errors=True)  # It can be there from a transaction that never ended.
+        add = "INSERT OR IGNORE INTO versions (bot, digest, created) SELECT id, ?, ? FROM bots WHERE key = ?"
+        league.rows(add, source.digest, time.time(), key)
+        version = Version(*league.one(_SELECT + "WHERE key = ? AND digest = ?", key, source.digest))
+        if is_damaged(league, version):
+            folder = _folder(league, version.id)
+            if os.path.lexists(folder):  # Edited, or of a bot that the database has forgotten: it may be the only copy.
+                folder.rename(folder.with_name(f"{folder.name}.set-aside-{os.urandom(4).hex()}"))
             with atomic_path(folder) as draft:
                 write_files(source.files, draft)
-        return Version(*league.one(find, key, source.digest))
+        return version
 
 
 def stored_source(league: LeagueDatabase, version: Version) -> Source:
+    if source := _whole_source(league, version):
+        return source
+    raise BadInputError(
+        f"the stored files of {version.name}, version {version.short}, in {_folder(league, version.id)}, were edited"
+        " or deleted, or cannot be read. Submit the same files again to restore them."
+    )
+
+
+def is_damaged(league: LeagueDatabase, version: Version) -> bool:
+    return _whole_source(league, version) is None
+
+
+def _whole_source(league: LeagueDatabase, version: Version) -> Source | None:
     folder = _folder(league, version.id)
-    return source_of(version.name, read_files(folder, as_stored=True), str(folder))
+    try:
+        source = source_of(version.name, read_files(folder, as_stored=True), str(folder))
+    except BadInputError:
+        return None
+    return source if source.digest == version.digest else None
 
 
 def _folder(league: LeagueDatabase, version: int) -> Path:

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from arena.hints import hint
 from arena.league.schema import APPLICATION_ID, FORMAT, STEPS
 
 DATABASE = "league.sqlite"
+CACHE = "cache"  # Bots as they run. It can always be made again.
 _BUSY_SECONDS = 60
 
 
@@ -22,7 +23,6 @@ class LeagueDatabase:
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.absolute()
-        self.cache = self.folder / "cache"  # Bots as they run. It can be deleted between runs.
         if not league_exists(folder):
             if not create:
                 raise BadInputError(
@@ -37,15 +37,30 @@ class LeagueDatabase:
                 raise BadInputError(
                     f"cannot make a league in {folder}: {error.strerror}. Choose {_another()}."
                 ) from None
+        path = self.folder / DATABASE
+        self._check_not_emptied(path)
+        self._is_read_only = not (os.access(path, os.W_OK) and os.access(self.folder, os.W_OK))
         with self._explaining():
-            self._db = sqlite3.connect(
-                self.folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            self._db = _connect(_read_only_address(path) if self._is_read_only else path.as_uri())
             try:
                 self._bring_up_to_date()
             except BaseException:
                 self._db.close()
                 raise
+
+    def _check_not_emptied(self, path: Path) -> None:
+        """Before SQLite sees it: it would take it for a new database, and delete the log beside it."""
+        if self._has_stored_bots() and path.is_file() and not path.stat().st_size:
+            raise self._emptied()
+
+    def _has_stored_bots(self) -> bool:
+        return any(self.folder.glob("bots/*"))
+
+    def _emptied(self) -> BadInputError:
+        return BadInputError(
+            f"{self.folder / DATABASE} is empty, but there are stored bots beside it, so the league is damaged."
+            f" Restore that file from a backup, or choose {_another()}. Nothing was changed."
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -72,11 +87,23 @@ class LeagueDatabase:
         self._db.execute("PRAGMA synchronous = FULL")  # In WAL mode, anything less can lose commits to a power cut.
         if self._format() == FORMAT:
             return
-        with self._sole_writer():
+        if self._is_read_only:  # A private copy takes its place.
+            with closing(self._db) as original:
+                self._db = _connect("")
+                original.backup(self._db)
+        with nullcontext() if self._is_read_only else self._sole_writer():
+            if not (found := self._format()) and self._has_stored_bots():
+                raise self._emptied()
             self._db.execute("PRAGMA journal_mode = WAL")
-            if steps := STEPS[self._format() :]:
+            if steps := STEPS[found:]:
                 stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
                 self._db.executescript(f"BEGIN IMMEDIATE; {' '.join(steps)} {stamp} COMMIT;")
+
+    def _check_writable(self) -> None:
+        if self._is_read_only:
+            raise BadInputError(
+                f"the league in {self.folder} is read-only here. Run Arena as the user who owns it, or work on a copy."
+            )
 
     def rows(self, query: str, *values: Any) -> sqlite3.Cursor:
         return self._db.execute(query, values)
@@ -92,6 +119,7 @@ class LeagueDatabase:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All or nothing."""
+        self._check_writable()
         with nullcontext() if self._db.in_transaction else self._sole_writer(), self._transaction("BEGIN IMMEDIATE"):
             yield
 
@@ -140,6 +168,7 @@ class LeagueDatabase:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Be the only run in this league. The kernel lets go of the lock however the process ends."""
+        self._check_writable()
         with open(self.folder / "run.lock", "a") as lock:
             if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.
                 raise BadInputError(
@@ -148,8 +177,18 @@ class LeagueDatabase:
             yield
 
     def is_running(self) -> bool:
-        with open(self.folder / "run.lock", "a") as lock:
+        with suppress(FileNotFoundError), open(self.folder / "run.lock") as lock:
             return not _lock(lock.fileno(), 0, fcntl.LOCK_SH)
+        return False
+
+
+def _connect(address: str) -> sqlite3.Connection:
+    return sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _read_only_address(path: Path) -> str:
+    """To read in write-ahead mode SQLite needs its side files. Where there is no log, all is in the database itself."""
+    return path.as_uri() + ("?mode=ro" if os.path.exists(f"{path}-wal") else "?immutable=1")
 
 
 def _another() -> str:

@@ -17,6 +17,11 @@ def count_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> int:
     return int(league.one(f"SELECT count(*) FROM deals WHERE tournament IN ({id_list(tournaments)})")[0])
 
 
+def unrated_games(league: LeagueDatabase, tournament: int) -> int:
+    query = "SELECT played FROM deals WHERE tournament = ? AND NOT rated"
+    return sum(played.bit_count() for (played,) in league.rows(query, tournament))
+
+
 def rated_deals(league: LeagueDatabase, tournament: int) -> Iterator[list[tuple[int, bytes, bytes]]]:
     """Batches of (label, circle, results). schema.py says how the last two are packed."""
     cursor = league.rows("SELECT label, circle, results FROM deals WHERE tournament = ? AND rated", tournament)

@@ -4,26 +4,21 @@ import json
 import struct
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
-from typing import NamedTuple
 
 from msgspec import msgpack
 
-from arena.games.luck import deal_label
-from arena.league.database import LeagueDatabase
+from arena.games.luck import deal_from, deal_label
+from arena.league.database import LeagueDatabase, id_list
+from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT
 from arena.league.tournaments import StoredTournament, entries
-from arena.records import Circle, FaultTally, FinishedGame, GameRecord
+from arena.records import Circle, FinishedGame, GameRecord, Round, Table
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
 _RATE_SAMPLES = 120  # The rate is that of about the last minute.
-
-
-class StoredStage(NamedTuple):
-    number: int
-    deals_asked: int | None
-    deals: int | None  # For each table; None plays on until the deadline.
+_FIND_DEAL = "SELECT id, played, results FROM deals WHERE label = ? AND ruleset = ? AND circle = ?"
 
 
 class ResultStore:
@@ -34,6 +29,7 @@ class ResultStore:
         self._id = tournament.id
         self._ruleset = tournament.ruleset.id
         self._seats = tournament.ruleset.players
+        self._all_played = (1 << self._seats) - 1
         self._rules_version = rules_version
         self._circle = struct.Struct(f"<{self._seats}I")
         self._entries = entries(league, self._id)
@@ -41,7 +37,9 @@ class ResultStore:
         self._out = {place for place, entry in enumerate(self._entries) if entry.withdrawn}
         self._logged = dict(league.rows("SELECT place, logged FROM entries WHERE tournament = ?", self._id))
         self._samples = deque([(time.monotonic(), 0)], _RATE_SAMPLES)
-        self.seed: str = league.one("SELECT seed FROM tournaments WHERE id = ?", self._id)[0]
+        self._rated: RatedDeals | None = None
+        self.seed, self.deals_asked = league.one("SELECT seed, deals_asked FROM tournaments WHERE id = ?", self._id)
+        self.round = next(self.rounds_backwards(), None)  # The latest, to which all new games belong.
         self.repeats = 0  # Games that the league already had.
 
     def warn(self, warnings: Sequence[str]) -> None:
@@ -60,8 +58,8 @@ class ResultStore:
     def name(self, bot: int) -> str:
         return self._entries[bot].version.name
 
-    def tallies(self) -> list[FaultTally]:
-        return [FaultTally(entry.games, entry.faults) for entry in self._entries]
+    def faults(self, bot: int) -> int:
+        return int(self._league.one("SELECT faults FROM entries WHERE tournament = ? AND place = ?", self._id, bot)[0])
 
     @property
     def still_in(self) -> list[int]:
@@ -70,42 +68,48 @@ class ResultStore:
     def is_withdrawn(self, bot: int) -> bool:
         return bot in self._out
 
-    def owner(self, bot: int) -> int | None:
-        return self._entries[bot].version.owner
-
-    def stage(self) -> StoredStage:
-        return StoredStage(
-            *self._league.one("SELECT stage, deals_asked, deals FROM tournaments WHERE id = ?", self._id)
-        )
-
-    def begun_deals(self, stage: int) -> Iterator[tuple[int, int, int]]:
-        """(table, number, played), in order. `unplayed_rotations` reads the last."""
-        query = "SELECT table_number, number, played FROM deals WHERE tournament = ? AND stage = ? ORDER BY 1, 2"
-        return self._league.rows(query, self._id, stage)
-
-    def is_complete(self, played: int) -> bool:
-        return played == (1 << self._seats) - 1
-
-    def unplayed_rotations(self, circle: Circle, played: int) -> list[int]:
-        _, offset = self._least(circle)
-        return [(turn + offset) % self._seats for turn in range(self._seats) if not played >> turn & 1]
-
-    def withdraw(self, bot: int, next_deals: Callable[[int], int | None]) -> None:
-        """Unrate its deals, and begin the next stage. From the number of deals that stay rated, `next_deals` gives
-        that stage's for each table."""
-        league = self._league
+    def withdraw(self, bot: int) -> None:
+        with self._league.writing():
+            self._league.rows("UPDATE entries SET withdrawn = 1 WHERE tournament = ? AND place = ?", self._id, bot)
         self._out.add(bot)
-        with league.writing():
-            league.rows("UPDATE entries SET withdrawn = 1 WHERE tournament = ? AND place = ?", self._id, bot)
-            spoiled, kept = [], 0
-            for number, circle in league.rows("SELECT id, circle FROM deals WHERE tournament = ? AND rated", self._id):
-                if self._versions[bot] in self._circle.unpack(circle):
-                    spoiled.append(number)
-                else:
-                    kept += 1
-            for number in spoiled:
-                league.rows("UPDATE deals SET rated = 0 WHERE id = ?", number)
-            league.rows("UPDATE tournaments SET stage = stage + 1, deals = ? WHERE id = ?", next_deals(kept), self._id)
+
+    def add_round(self, new: Round) -> None:
+        """Store all games of the one before it first."""
+        add_round(self._league, self._id, new)
+        self.round = new
+
+    def rounds_backwards(self) -> Iterator[Round]:
+        return rounds_backwards(self._league, self._id)
+
+    def take_up_round(self) -> dict[int, tuple[int, dict[int, set[int]]]]:
+        """Call it before storing games of the latest round. For each of its tables that has begun, it returns how many
+        deals that has begun and, by number, the rotations of those that are missing."""
+        assert self.round
+        self._rated, seats = RatedDeals(self.round), self._seats
+        found: dict[int, tuple[int, dict[int, set[int]]]] = {}
+        for place, number, deal, played in begun_deals(self._league, self._id, self.round):
+            table, (begun, missing) = self.round.tables[place], found.get(place, (0, {}))
+            index = table.deals.index(number)
+            missing.update((lost, set(range(seats))) for lost in table.deals[begun:index])
+            found[place] = index + 1, missing
+            if played == self._all_played:
+                self._rated.complete(place, number, deal)
+            else:
+                _, offset = self._least(table.circle)
+                missing[number] = {(turn + offset) % seats for turn in range(seats) if not played >> turn & 1}
+        return found
+
+    def faulted(self, stage: int, table: Table, number: int) -> list[set[int]]:
+        """For each stored game of a deal, the bots that had a fault."""
+        (circle, offset), seats = self._least(table.circle), self._seats
+        label = deal_label(deal_from(self.seed, stage, table.number, number))
+        _, played, results = self._league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, b"")
+        faults = [fault for _, fault, *_ in SEAT.iter_unpack(results)]
+        return [
+            {table.circle[(offset + turn + seat) % seats] for seat in range(seats) if faults[turn * seats + seat]}
+            for turn in range(seats)
+            if played >> turn & 1
+        ]
 
     def store(self, games: Sequence[FinishedGame], logs: Sequence[tuple[int, str]], games_left: float) -> None:
         """Make these durable, all or none. `games_left` is infinite if only the deadline ends the tournament."""
@@ -113,12 +117,16 @@ class ResultStore:
         played: Counter[int] = Counter()
         faults: Counter[int] = Counter()
         logged = dict(self._logged)
-        circles = {circle: self._least(circle) for circle in {game.heat.circle for game in games}}
+        tables = self.round.tables if self.round else []
+        circles = {table: self._least(tables[table].circle) for table in {game.heat.table for game in games}}
         with league.writing():
-            new = [game for game in games if self._store_game(game, *circles[game.heat.circle])]
-            for seating, count in Counter(game.heat.seating for game in new).items():
-                played.update({bot: count * seating.count(bot) for bot in seating})
-            faults.update(game.heat.seating[fault.seat] for game in new for fault in game.record.faults)
+            rated: list[int] = []
+            new = [game for game in games if self._store_game(game, *circles[game.heat.table], rated)]
+            league.rows(f"UPDATE deals SET rated = 1 WHERE id IN ({id_list(rated)})")
+            for table, count in Counter(game.heat.table for game in new).items():
+                for bot in tables[table].circle:
+                    played[bot] += count
+            faults.update(game.heat.seating[fault.seat].bot for game in new for fault in game.record.faults)
             for bot, text in logs:
                 if self._may_log(bot, text):
                     league.rows("INSERT INTO logs VALUES (NULL, ?, ?, ?)", self._id, self._versions[bot], text)
@@ -151,43 +159,44 @@ class ResultStore:
         self._logged[bot] += len(text) + 16
         return True
 
-    def _store_game(self, game: FinishedGame, circle: bytes, offset: int) -> bool:
-        """False if the league has this game already."""
+    def _store_game(self, game: FinishedGame, circle: bytes, offset: int, rated: list[int]) -> bool:
+        """False if the league has this game already. The ids of deals that are now to be rated go into `rated`."""
+        assert self.round and self._rated
         heat, luck, record = game
-        league, seats, label = self._league, self._seats, deal_label(luck)
-        rotation = (heat.rotation - offset) % seats
-        find = "SELECT id, played, results FROM deals WHERE label = ? AND ruleset = ? AND circle = ?"
-        deal, played, results = league.one(find, label, self._ruleset, circle) or (None, 0, bytes(SEAT.size * seats**2))
-        if played >> rotation & 1:
-            return False
-        played |= 1 << rotation
-        size = SEAT.size * seats
+        league, seats, label, number = self._league, self._seats, deal_label(luck), heat.numbers[record.index]
+        rotation, size = (heat.rotation - offset) % seats, SEAT.size * seats
+        deal, before, results = league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, bytes(size * seats))
+        played = before | 1 << rotation
         results = results[: size * rotation] + _packed(record) + results[size * (rotation + 1) :]
-        rated = self.is_complete(played) and self._out.isdisjoint(heat.circle)
-        if deal:
-            league.rows(
-                "UPDATE deals SET played = ?, rated = ?, results = ? WHERE id = ?", played, rated, results, deal
-            )
-        else:
+        if not deal:
             deal = league.insert(
-                "INSERT INTO deals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(self._ruleset, self._id, heat.stage, heat.table, heat.numbers[record.index]),
-                *(label, luck, circle, played, rated, results),
+                "INSERT INTO deals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+                *(self._ruleset, self._id, self.round.stage, self.round.tables[heat.table].number, number),
+                *(label, luck, circle, played, results),
             )
-        logs = [log for log in record.logs if self._may_log(heat.seating[log[1]], log[2])]
+        elif played != before:
+            league.rows("UPDATE deals SET played = ?, results = ? WHERE id = ?", played, results, deal)
+        if played == self._all_played:
+            rated += self._rated.complete(heat.table, number, deal)
+        if played != before:
+            self._insert_game(game, deal, rotation)
+        return played != before
+
+    def _insert_game(self, game: FinishedGame, deal: int, rotation: int) -> None:
+        league, (heat, _, record) = self._league, game
+        logs = [log for log in record.logs if self._may_log(heat.seating[log[1]].bot, log[2])]
         number = league.insert(
             "INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             *(deal, rotation, self._id, self._rules_version, record.moves),
             *(msgpack.encode(record.stats) if record.stats else None, msgpack.encode(logs) if logs else None),
         )
         for fault in record.faults:
-            bot = heat.seating[fault.seat]
+            bot = heat.seating[fault.seat].bot
             message = fault.message if self._may_log(bot, fault.message) else fault.message[-200:]
             league.rows(
                 "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?)",
                 *(number, fault.seat, self._id, self._versions[bot], fault.kind, fault.turn, message),
             )
-        return True
 
 
 def _packed(record: GameRecord) -> bytes:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.disk import atomic_path
+from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
 from arena.games.ruleset import RulesetSpec, ruleset_title
+from arena.hints import setting
 from arena.league.database import LeagueDatabase
 from arena.text import read_text
 
@@ -74,10 +76,25 @@ def keep_ruleset(league: LeagueDatabase, ruleset: Ruleset, game: str, same_rules
 def _keep_copy(league: LeagueDatabase, source: str) -> str:
     digest = _digest(source)
     copy = _copy_of(league, digest)
-    if not copy.exists():
+    if not _is_whole(copy):
         with atomic_path(copy) as draft:
             draft.write_bytes(source.encode())
     return digest
+
+
+def _is_whole(copy: Path) -> bool:
+    return copy.is_file() and sha256(copy.read_bytes()).hexdigest() == copy.stem
+
+
+def check_game_copy(league: LeagueDatabase, copy: str, original: str) -> None:
+    """For a tournament's game. A copy that was edited or deleted is restored, if the original is still the same."""
+    if is_game_file(copy) and not _is_whole(Path(copy)):
+        if not Path(original).is_file() or _digest(source := read_text(Path(original))) != Path(copy).stem:
+            raise BadInputError(
+                f"the league's copy of the game, {copy}, was edited or deleted. Put {original} back as it was when"
+                f" this tournament began, or start afresh with {setting('new', True)}."
+            )
+        _keep_copy(league, source)
 
 
 def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:

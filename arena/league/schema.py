@@ -1,4 +1,4 @@
-"""The league's tables. A change to them raises `FORMAT` and adds a step to `STEPS`; no step is ever edited."""
+"""The league's tables. A change to them raises `FORMAT` and adds a step to `STEPS`; no released step is edited."""
 
 import struct
 
@@ -130,5 +130,16 @@ CREATE TABLE logs (                     -- the stderr of a bot's processes, a ro
 CREATE INDEX logs_by_version ON logs (version);
 """
 
-STEPS = [_FIRST]  # Step n takes a league from format n to format n + 1.
+# From here on a deal is rated once it and all before it at its table are complete, and a withdrawal unrates none.
+# A tournament's `stage` and `deals` are in its rounds, and their columns are read only to resume one of format 1.
+_SECOND = """
+CREATE TABLE rounds (
+    id INTEGER PRIMARY KEY,
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    tables BLOB NOT NULL                -- msgpack: a Round of records.py
+);
+CREATE INDEX rounds_by_tournament ON rounds (tournament);
+"""
+
+STEPS = [_FIRST, _SECOND]  # Step n takes a league from format n to format n + 1.
 FORMAT = len(STEPS)

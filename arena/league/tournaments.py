@@ -158,7 +158,6 @@ def begin_tournament(
     field: Sequence[Version],
     limits: Limits,
     seed: str | None,
-    deals_asked: int | None,
     deals: int | None,
     deadline: float | None,
 ) -> StoredTournament:
@@ -167,10 +166,10 @@ def begin_tournament(
     with league.writing():
         league.rows("UPDATE tournaments SET finished = seen WHERE command = ? AND finished IS NULL", command)
         number = league.insert(
-            "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals_asked, deals, started,"
-            " seen, deadline) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?)",
+            "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals_asked, started,"
+            " seen, deadline) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?)",
             *(*ruleset, command, msgspec.json.encode(limits).decode(), seed or secrets.token_hex(16)),
-            *(deals_asked, deals, now, now, deadline),
+            *(deals, now, now, deadline),
         )
         for place, version in enumerate(field):
             league.rows("INSERT INTO entries (tournament, place, version) VALUES (?, ?, ?)", number, place, version.id)

@@ -8,7 +8,7 @@ from math import gcd
 from typing import NamedTuple
 
 from arena.ratings.results import Floats
-from arena.records import Circle
+from arena.records import Circle, Role, Seating
 
 _LOOK_GROWTH = 50  # The test is looked at whenever the deals have grown by one part in this many.
 _LONGEST_BLOCK = 400
@@ -19,6 +19,14 @@ class PairedDeal(NamedTuple):
 
     seat: int
     seatings: tuple[Circle, Circle]
+
+    @property
+    def roles(self) -> list[Seating]:
+        """An opponent has the same seat in both games, so it has a process for each. A and B need only one."""
+        return [
+            tuple(Role(bot, seat, side if bot > 1 else 0) for seat, bot in enumerate(bots))
+            for side, bots in enumerate(self.seatings)
+        ]
 
 
 def deal_cycle(players: int, opponents: int) -> list[PairedDeal]:

@@ -63,7 +63,7 @@ async def _watch(child: Child, folders: list[str]) -> str | None:
     while True:
         status = await child.wait(0.05)
         processes, memory = _usage(child.pid)
-        if any(scratch.overflows(folder, 0, BUILD_BYTES, BUILD_FILES) for folder in folders):
+        if any(scratch.overflows(folder, BUILD_BYTES, BUILD_FILES) for folder in folders):
             return f"wrote more than {BUILD_BYTES >> 20} MB or {BUILD_FILES:,} files."
         if processes > BUILD_PROCESSES or memory > BUILD_MEMORY:
             return f"took more than {BUILD_PROCESSES} processes or {BUILD_MEMORY >> 30} GB of memory."

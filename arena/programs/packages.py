@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from arena.errors import HarnessError
 from arena.programs.errors import BuildError
 from arena.sandbox.confinement import confining
+from arena.sandbox.machine import temporary_folder
 from arena.sandbox.process import Child
 
 _PROVIDED = {"arena-harness", "arena-protocol", "msgpack"}  # Every bot has these.
@@ -52,7 +53,11 @@ async def install(requirements: Sequence[str], folder: Path) -> None:
         raise HarnessError(f"installing a bot's packages needs pip or uv. Run: {sys.executable} -m ensurepip")
     folder.mkdir()
     command = [*installer, "--quiet", "--only-binary", ":all:", "--target", str(folder), "--", *requirements]
-    with TemporaryDirectory(prefix="arena-") as temporary, TemporaryFile() as log, confining(None) as spec:
+    with (
+        TemporaryDirectory(prefix="arena-", dir=temporary_folder()) as temporary,
+        TemporaryFile(dir=temporary) as log,
+        confining(None) as spec,
+    ):
         async with Child(
             command,
             cwd=folder,  # It is empty, so no name can be taken for a local file.

@@ -1,6 +1,5 @@
 """Making a bot's source ready to run, in a cache that can always be made again."""
 
-import os
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -12,13 +11,16 @@ import trio
 from arena.config.tournament import TournamentConfig
 from arena.disk import atomic_path
 from arena.errors import BadInputError
+from arena.listing import LISTING, is_intact, write_listing
 from arena.programs.build import build
-from arena.programs.errors import BuildError
+from arena.programs.errors import BuildError, CannotRunHereError
 from arena.programs.files import write_files
 from arena.programs.packages import checked_requirements, install
 from arena.programs.source import Source
 from arena.records import Program
 from arena.sandbox import scratch
+from arena.sandbox.errors import MachineError
+from arena.sandbox.machine import obstacle
 
 _PLATFORM = f"{sys.implementation.cache_tag} {sysconfig.get_platform()}"
 
@@ -38,27 +40,47 @@ class Preparer:
         packages = ""
         if requirements := checked_requirements(source.dependencies, source.requires_python, self._config.packages):
             packages = str(self._place("packages", *requirements))
-            if not os.path.exists(packages):
+            if self._is_to_be_made(Path(packages), source):
                 self._say(f"Installing {', '.join(requirements)} for {source.name}")
                 with atomic_path(Path(packages)) as draft:
                     await install(requirements, draft)
+                    write_listing(draft, with_hashes=False)
         folder = self._folder(source)
-        if not folder.exists():
+        if self._is_to_be_made(folder, source):
             with atomic_path(folder) as draft:
                 write_files(source.files, draft)
                 if source.build:
                     self._say(f"Building {source.name}")
                     await self._build(Program(str(draft), source.build, packages))
-        return Program(str(folder), source.command, packages)
+                write_listing(draft, with_hashes=True)
+        return Program(str(folder), source.command, packages, listed=True)
+
+    def _is_to_be_made(self, folder: Path, source: Source) -> bool:
+        """One that is damaged is removed."""
+        if is_intact(folder):
+            return False
+        if (folder / LISTING).exists():
+            self._say(f"A file of {source.name}'s in {self._cache} had gone or changed, and is made again.")
+        scratch.remove(str(folder))
+        return True
+
+    async def prepare_for_here(self, source: Source) -> Program:
+        """Like `prepare`, for a bot that is to run on this machine."""
+        if reason := obstacle(program := await self.prepare(source)):
+            raise CannotRunHereError(reason)
+        return program
 
     async def require(self, source: Source) -> Program:
-        """Like `prepare`, for a bot that the user cannot do without."""
+        """Like `prepare_for_here`, for a bot that the user cannot do without."""
         try:
-            return await self.prepare(source)
+            return await self.prepare_for_here(source)
         except BuildError as error:
-            raise BadInputError(f"{source.name}: {error}") from None
+            kind = MachineError if isinstance(error, CannotRunHereError) else BadInputError
+            raise kind(f"{source.name}: {error}") from None
 
     async def _build(self, program: Program) -> None:
+        if reason := obstacle(program):
+            raise CannotRunHereError(reason)
         try:
             await build(program, self._config.sandbox, self._hidden)
         except BaseException:

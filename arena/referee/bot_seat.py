@@ -1,39 +1,50 @@
 """One seat of a heat: the bot's current process, and asking it for its moves against the clock."""
 
+import sys
 from collections.abc import Callable
-from contextlib import AsyncExitStack
-from typing import Self
+from time import monotonic
+from typing import NamedTuple, Self
 
 import trio
 
 from arena.games.luck import seat_seed
+from arena.games.ruleset import Ruleset
 from arena.games.stepper import Legal
 from arena.records import GameRecord
 from arena.referee import wire
-from arena.referee.connection import Connection, late
+from arena.referee.connection import Answers, Connection, late
 from arena.referee.heat import Heat, SeatReport
 from arena.referee.running_game import RunningGame
 from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
 from arena.sandbox.errors import BotProcessError
+from arena.sandbox.limits import Growth, allowance
+from arena.sandbox.machine import check_files
+
+TURN_FILE = ".arena-turn"  # In its working folder, where Python's kit notes the `n` of the turn that it is working on.
+
+
+class HeatSetup(NamedTuple):
+    """What heats of the same rules and limits have in common."""
+
+    ruleset: Ruleset
+    hello: wire.Hello
+    surroundings: Surroundings
 
 
 class BotSeat:
     """Within its `async with` it has one process at a time, or none."""
 
-    def __init__(
-        self, seat: int, heat: Heat, hello: wire.Hello, surroundings: Surroundings, nursery: trio.Nursery
-    ) -> None:
+    def __init__(self, seat: int, heat: Heat, setup: HeatSetup, nursery: trio.Nursery) -> None:
         self.seat = seat
         self.waiting: list[RunningGame] = []  # The games in which this seat is to act.
         self.report = SeatReport()
         self.connection: Connection | None = None
         self.ready = wire.Ready()
         self._heat = heat
-        self._hello = hello
-        self._surroundings = surroundings
+        self._setup = setup
         self._nursery = nursery
-        self._stack = AsyncExitStack()
         self._ids: dict[RunningGame, int] = {}  # The games that the current process has been told of.
+        self._cleared = ""  # The message of the last fault of which the machine was cleared.
 
     async def __aenter__(self) -> Self:
         return self
@@ -41,16 +52,35 @@ class BotSeat:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    def adopt(self, connection: Connection) -> None:
+        """Take over a process that was kept."""
+        self.connection, self.ready = connection, connection.conversation.ready
+        self.report.games = self.ready.games
+        connection.clock.stalls.renew()
+        connection.process.watch(self._nursery)
+        connection.process.resume()
+
+    def give_up(self) -> Connection | None:
+        """Hand the process over, to be kept."""
+        connection, self.connection = self.connection, None
+        if connection:
+            connection.process.pause()
+            self._add_log(connection.process.take_log())
+        return connection
+
     async def spawn(self) -> Connection:
-        process = BotProcess(self._heat.seats[self.seat], self._surroundings, self._nursery)
-        self.connection = Connection(await self._stack.enter_async_context(process), wire.Conversation(self._hello))
+        conversation, growth = wire.Conversation(self._setup.hello), Growth(allowance(self._heat.limits.memory))
+        self.report.starts += 1
+        process = await BotProcess(self._heat.seats[self.seat], self._setup.surroundings).__aenter__()
+        self.connection = Connection(process, conversation, growth)
+        process.watch(self._nursery)
         self.connection.send()
         return self.connection
 
     async def handshake(self) -> None:
         """Have a process that has said `ready`."""
         connection = self.connection or await self.spawn()
-        allowed = self._heat.limits.start_time
+        allowed, report = self._heat.limits.start_time, self.report
         try:
             messages, seconds = await connection.receive(allowed)
             if seconds > allowed:
@@ -61,18 +91,51 @@ class BotSeat:
             raise BotProcessError("start" if error.kind == "crash" else error.kind, error.message) from None
         conversation = connection.conversation
         conversation.read_ready(messages)
-        if not self.report.games:
-            self.ready = conversation.ready
-            self.report.games, self.report.start_seconds = self.ready.games, seconds
+        report.start_seconds = max(report.start_seconds, seconds)
+        if not report.games:
+            self.ready, report.games = conversation.ready, conversation.ready.games
         conversation.ready = self.ready  # Games in progress keep events only if the first process wanted them.
+
+    async def restart(self) -> None:
+        """`handshake`, once play has begun."""
+        began = monotonic()
+        try:
+            await self.handshake()
+        finally:
+            self.report.restart_seconds += monotonic() - began
+
+    async def lose(self, error: BotProcessError) -> None:
+        """End a process that has failed."""
+        self._clear_the_machine(error.message)
+        await self.close()
+
+    async def retire(self) -> None:
+        """Let a sound process leave by itself."""
+        if self.connection:
+            await self.connection.say_goodbye()
+        await self.close()
 
     async def close(self) -> None:
         """End the current process, if there is one."""
         connection, self.connection = self.connection, None
         self._ids.clear()
-        await self._stack.aclose()
         if connection:
-            self.report.log = (self.report.log + connection.process.log)[-2 * LOG_BYTES :]
+            self._add_log(await connection.aclose())
+
+    def _add_log(self, text: str) -> None:
+        self.report.log = (self.report.log + text)[-2 * LOG_BYTES :]
+
+    def _clear_the_machine(self, message: str) -> None:
+        """Before a fault is scored: raise `MachineError` if the bot lacked room, or its files."""
+        if self.connection:
+            self.connection.process.check_room()
+        if message != self._cleared:  # Files take long to check, and one that went would have changed the message.
+            check_files(self._heat.seats[self.seat])
+            self._cleared = message
+
+    @property
+    def is_near_a_limit(self) -> bool:
+        return self.connection is not None and self.connection.growth.is_near_a_limit
 
     def introduce(self, game: RunningGame) -> int:
         assert self.connection
@@ -80,14 +143,17 @@ class BotSeat:
         return number
 
     def conclude(self, game: RunningGame, record: GameRecord) -> None:
-        if self.connection and (number := self._ids.pop(game, None)):
+        if (connection := self.connection) and (number := self._ids.pop(game, None)):
             events = game.events(self.seat) if self.ready.events else None
-            self.connection.conversation.end(number, record.scores, record.ranks, events)
+            connection.conversation.end(number, record.scores, record.ranks, events)
+            connection.games += 1
+            if connection.games >= connection.growth.due:
+                connection.growth.note(connection.process.usage(), connection.games, len(self._ids) + 1)
 
     async def ask(self, games: list[RunningGame], stepped: Callable[[RunningGame], None]) -> None:
         """Send a turn for each game in one write, and take the answers. `stepped` is called for a game that moves on.
 
-        If the process is lost, `games` is left holding those that have no answer, the oldest first.
+        If the process is lost, `games` is left holding those that have no answer, the one that lost it first.
         """
         connection, seat = self.connection, self.seat
         assert connection
@@ -96,7 +162,7 @@ class BotSeat:
         done = 0
         try:
             while done < len(games):
-                answers, seconds = connection.receive_quickly() or await connection.receive(games[done].allowed[seat])
+                answers, seconds = connection.receive_quickly() or await self._await_answers(connection, games, done)
                 conversation.check_asked_for(answers)
                 # Answers that are read together share their cost: they may have been waiting for the arena.
                 seconds /= len(answers)
@@ -120,6 +186,17 @@ class BotSeat:
             del games[:done]
             raise
 
+    async def _await_answers(self, connection: Connection, games: list[RunningGame], done: int) -> Answers:
+        try:
+            return await connection.receive(games[done].allowed[self.seat])
+        except BotProcessError:
+            # Python's kit holds quick answers back, and they are lost with it.
+            noted = int.from_bytes(connection.process.read_scratch(TURN_FILE, 8), sys.byteorder)
+            held = noted - connection.conversation.due
+            if 0 < held < len(games) - done:
+                games.insert(done, games.pop(done + held))
+            raise
+
     def _queue_turns(self, games: list[RunningGame], conversation: wire.Conversation) -> list[Legal]:
         """Returns each game's legal actions."""
         seat, ids, wants_view, wants_events = self.seat, self._ids, self.ready.view, self.ready.events
@@ -137,5 +214,6 @@ class BotSeat:
         kind, message = bad
         if kind == "crash" and process.check_limits():
             raise process.post_mortem("")
+        self._clear_the_machine(message)
         game.fault(self.seat, kind, process.tidy(message))
         return game.stand_in(self.seat)

@@ -2,6 +2,7 @@
 
 import os
 import select
+from time import monotonic
 from typing import Any
 
 import trio
@@ -10,21 +11,28 @@ from arena.referee.wire import Conversation
 from arena.sandbox.bot_process import BotProcess
 from arena.sandbox.clock import MEASURES_CPU, SLICE, Clock, asleep
 from arena.sandbox.errors import BotProcessError
+from arena.sandbox.limits import Growth
 
 # A pass through Trio's scheduler costs several times as much as a quick bot's whole turn. So the referee, which has
 # nothing else to do meanwhile, first waits for this long without it.
-_QUICK_MILLISECONDS = 2
+_QUICK_MILLISECONDS = round(SLICE * 1000)
 _GOODBYE_SECONDS = 0.2
+Answers = tuple[list[Any], float]  # Messages, and the seconds that they cost together.
 
 
 class Connection:
-    __slots__ = ("_clock", "_deaf", "_format", "_poll", "conversation", "outbox", "process")
+    """It owns the process, which has been entered, until `aclose`."""
 
-    def __init__(self, process: BotProcess, conversation: Conversation) -> None:
+    __slots__ = ("_deaf", "_format", "_poll", "_since", "clock", "conversation", "games", "growth", "outbox", "process")
+
+    def __init__(self, process: BotProcess, conversation: Conversation, growth: Growth) -> None:
         self.process = process
         self.conversation = conversation
         self.outbox = conversation.outbox
-        self._clock = Clock(process.pid)
+        self.clock = Clock(process.pid)
+        self.growth = growth
+        self.games = 0  # That it has finished.
+        self._since = 0.0  # When a wait began that `receive_quickly` gave up.
         self._format = conversation.format
         self._deaf = False
         watcher = select.poll()
@@ -42,40 +50,47 @@ class Connection:
             self.outbox.clear()
         return True
 
-    def receive_quickly(self) -> tuple[list[Any], float] | None:
-        """Send, and return the messages that come at once with the seconds that they cost, or None."""
+    def receive_quickly(self) -> Answers | None:
+        """Send, and return the messages that come at once, or None."""
         if self.outbox:
             self.send()
+        began = monotonic()
         if self._poll(_QUICK_MILLISECONDS):
             self._format.check()
             if messages := self._format.feed(os.read(self.process.incoming, 65536)):
-                return messages, self._clock.settle()
+                return messages, self.clock.settle()
+        self.process.read_log()  # A bot that waits for room in that pipe must not be found asleep.
+        self._since = 0.0 if self.outbox else began
         return None
 
-    async def receive(self, allowed: float) -> tuple[list[Any], float]:
-        """Send, and wait for at least one message. Returns them with the seconds that they cost together."""
-        clock = self._clock
+    async def receive(self, allowed: float) -> Answers:
+        """Send, and wait for at least one message."""
+        clock = self.clock
+        began, self._since = self._since or monotonic(), 0.0
         while True:
             self._format.check()
             fed = bool(self.outbox) and self.send()
-            if not fed:
-                with trio.move_on_after(SLICE):
-                    await trio.lowlevel.wait_readable(self.process.incoming)
-            cpu, is_asleep = clock.sample()
-            exited = self.process.exited
+            # Part of a message does not begin a new slice, so a bot cannot choose the moments of its samples.
+            with trio.move_on_after(0 if fed else max(began + SLICE - monotonic(), 0)):
+                await trio.lowlevel.wait_readable(self.process.incoming)
+            sample = clock.sample() if monotonic() >= began + SLICE else None
+            is_gone = sample is not None and (self.process.exited or (self._deaf and sample.asleep))
             if self._poll(0):
                 data = os.read(self.process.incoming, 65536)
                 if not data:
                     raise await self._gone("closed its stdout")
                 if messages := self._format.feed(data):
                     return messages, clock.settle()
-                is_asleep = False  # It wrote, so no whole slice has passed. The cap below ends a slow drip.
-            elif exited or (self._deaf and is_asleep):
+            elif is_gone:
                 raise await self._gone("closed its stdin")
             elif fed or (self.outbox and self.send()):  # It may have been waiting for us.
+                began = monotonic()
                 continue
+            if sample is None:
+                continue
+            owed, began = clock.add_slice(began, sample), sample.wall
             # The cap on wall time is for a bot that gets no core at all, and is far beyond any ordinary load.
-            if clock.add_slice(cpu, is_asleep) > allowed or clock.waited > 30 + 30 * allowed:
+            if owed > allowed or clock.waited > 30 + 30 * allowed:
                 self._format.check()
                 if self._format.unfinished:
                     raise BotProcessError("protocol", "began a message and did not finish it in time")
@@ -97,14 +112,16 @@ class Connection:
             sleeps += not MEASURES_CPU or asleep(self.process.pid)
             await trio.sleep(SLICE)
 
-    def shut_down(self) -> None:
-        """Send the last messages, and close the bot's input."""
+    async def aclose(self) -> str:
+        """End the process. Returns the rest of its log."""
+        await self.process.__aexit__()
+        return self.process.take_log()
+
+    async def say_goodbye(self) -> None:
+        """Send the last messages, close the bot's input, and give it a moment to read them and leave by itself."""
         if self.outbox:
             self.send()
         self.process.close_input()
-
-    async def drain(self) -> None:
-        """Give the bot a moment to read its last messages and leave."""
         with trio.move_on_after(_GOODBYE_SECONDS):
             while True:
                 await trio.lowlevel.wait_readable(self.process.incoming)

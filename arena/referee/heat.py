@@ -1,24 +1,40 @@
 """The plain data that goes into a heat and comes out of it."""
 
+from math import inf
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from arena.games.ruleset import RulesetSpec
-from arena.records import FaultTally, GameRecord, Limits, Program
+from arena.records import GameRecord, Limits, Program, Role, Seating
 
 
-class Heat(Struct, frozen=True):
-    """One seating playing a run of deals, on fresh processes."""
+class Keep(Struct, frozen=True):
+    """The memory for the idle processes of one machine, and among how many workers it is shared."""
+
+    size: int | None = None  # None is half of what the machine has.
+    workers: int = 1
+
+
+class Heat(Struct, frozen=True, tag=True):
+    """One seating playing a run of deals."""
 
     rules: RulesetSpec
     limits: Limits
     seats: list[Program]
     deals: list[bytes]
     hidden: list[str] = []  # Paths that no bot may read, even if they lie within a runtime's folders.
-    tallies: list[FaultTally] = []  # By seat. If given, the heat ends as soon as a bot keeps failing.
+    # By seat. With roles, processes are kept for later heats, which until a `Release` must differ only in their
+    # seats and deals. With none, the processes are fresh, and end with the heat.
+    roles: Seating = ()
+    keep: Keep = Keep()
+    seconds: float = inf  # After this much play it begins no more deals; nor, with roles, after many faults.
     games_at_once: int = 256  # However many the bots offer to play.
     time_moves: bool = False  # Report the seconds of every move.
+
+
+class Release(Struct, frozen=True, tag=True):
+    """In place of a heat: end the kept processes."""
 
 
 class SeatReport(Struct):
@@ -26,17 +42,22 @@ class SeatReport(Struct):
 
     log: str = ""
     games: int = 0  # How many at once the bot offered to play; 0 if it never said.
-    start_seconds: float = 0.0
+    starts: int = 0
+    start_seconds: float = 0.0  # What its slowest start was charged.
+    seconds: float = 0.0  # Wall time of its turns, with the arena's work on them.
+    restart_seconds: float = 0.0  # Of that, what went to starting it again.
     move_seconds: list[float] = []
-    keeps_failing: bool = False
 
 
 class HeatReport(Struct):
-    """The end of a heat."""
+    """The end of a heat, or of a release."""
 
-    seats: list[SeatReport]
-    start_seconds: float  # Wall time that went to starting and ending processes.
-    play_seconds: float
+    seats: list[SeatReport] = []
+    start_seconds: float = 0.0  # Wall time that went to starting and ending processes, before and after play.
+    play_seconds: float = 0.0
+    arena_seconds: float = 0.0  # Of the play, the referee's own CPU time.
+    ended: list[tuple[Role, str]] = []  # The roles that no longer have a kept process, each with the rest of its log.
+    crowded: bool = False  # Some of those were ended for want of room.
 
 
 class HeatResult(NamedTuple):

@@ -13,7 +13,7 @@ from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.heat import Heat
 from arena.referee.running_game import RunningGame
-from arena.referee.seating import open_seats, shut_down
+from arena.referee.seating import open_seats, set_up
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.workdir import Workdir
 
@@ -34,7 +34,7 @@ async def play_with_human(heat: Heat, human: Human) -> GameRecord:
     """Play the heat's one deal. The program in the human's seat is never started."""
     ruleset = heat.rules.load()
     others = [seat for seat in range(ruleset.players) if seat != human.seat]
-    async with Workdir() as workdir, open_seats(heat, ruleset, others, workdir) as bots:
+    async with Workdir() as workdir, open_seats(heat, set_up(heat, workdir), others) as bots:
         failures = [await _start(bot) for bot in bots]
         listeners = [human.seat, *(bot.seat for bot in bots if bot.ready.events)]
         game = RunningGame(ruleset, 0, heat.deals[0], listeners, heat.limits)
@@ -59,7 +59,7 @@ async def play_with_human(heat: Heat, human: Human) -> GameRecord:
         human.look(game.game)
         for bot in bots:
             bot.conclude(game, record)
-        await shut_down(bots)
+            await bot.retire()
     return record
 
 
@@ -67,7 +67,7 @@ async def _start(bot: BotSeat) -> BotProcessError | None:
     try:
         await bot.handshake()
     except BotProcessError as error:
-        await bot.close()
+        await bot.lose(error)
         return error
     return None
 
@@ -76,7 +76,7 @@ async def _ask(bot: BotSeat, game: RunningGame, human: Human) -> None:
     try:
         await bot.ask([game], lambda _: None)
     except BotProcessError as error:
-        await bot.close()
+        await bot.lose(error)
         game.fault(bot.seat, error.kind, error.message)
         game.stand_in(bot.seat)
     if bot.seat in game.stand_ins:

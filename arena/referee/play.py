@@ -4,35 +4,37 @@ One bot is asked at a time, for all the games in which it is to act. A heat ther
 competes with another for it.
 """
 
-from collections.abc import Callable
-from time import monotonic
+from collections.abc import Awaitable, Callable
+from time import monotonic, process_time
 
 import trio
 
 from arena.games.game import GameContractError
 from arena.games.ruleset import Ruleset
-from arena.records import FaultTally, GameRecord
+from arena.records import HOPELESS_GAMES, GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.heat import Heat, HeatReport
+from arena.referee.kept import KeptProcesses
 from arena.referee.running_game import RunningGame
-from arena.referee.seating import open_seats, shut_down
+from arena.referee.seating import open_seats
 from arena.sandbox.errors import BotProcessError
-from arena.sandbox.workdir import Workdir
 
 _YIELD_SECONDS = 0.02  # Quick bots never make the referee wait in Trio, so it lets the other tasks run this often.
 
 
-async def play_heat(heat: Heat, workdir: Workdir, deliver: Callable[[GameRecord], None]) -> HeatReport:
-    """Play the heat's deals, delivering each record as its game ends. No bot's process outlives the call."""
-    began, ruleset = monotonic(), heat.rules.load()
-    async with open_seats(heat, ruleset, range(ruleset.players), workdir) as seats:
-        referee = _Referee(heat, ruleset, seats, deliver)
+async def play_heat(heat: Heat, kept: KeptProcesses, deliver: Callable[[GameRecord], None]) -> HeatReport:
+    """Play the heat's deals, delivering each record as its game ends. Only in `kept` does a process outlive this."""
+    began, setup = monotonic(), kept.setup_for(heat)
+    async with open_seats(heat, setup, range(setup.ruleset.players)) as seats:
+        await kept.hand_out(heat, seats)
+        referee = _Referee(heat, setup.ruleset, seats, deliver)
         await referee.start()
-        started = monotonic()
+        started, worked = monotonic(), process_time()
         await referee.play()
-        played = monotonic() - started
-        await shut_down(seats)
-    return HeatReport([bot.report for bot in seats], monotonic() - began - played, played)
+        report = HeatReport([bot.report for bot in seats], 0.0, monotonic() - started, process_time() - worked)
+        await kept.take_back(heat, seats, report)
+    report.start_seconds = monotonic() - began - report.play_seconds
+    return report
 
 
 class _Referee:
@@ -44,38 +46,39 @@ class _Referee:
         self._seats = seats
         self._deliver = deliver
         self._running: dict[int, RunningGame] = {}  # The oldest first.
-        self._begun = 0
+        self._begun = self._faults_in_a_row = 0
+        self._is_worth_a_look = False  # A bot may be hopeless.
         self._failed_starts: dict[int, BotProcessError] = {}  # By seat. The next game pays for each.
         self._one_at_a_time = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
-        self._tallies = [FaultTally(one.games, one.faults) for one in heat.tallies]
-        self._unjudged: dict[int, GameRecord] = {}
-        self._judged = 0
-        self._over = False
 
     async def start(self) -> None:
         """Have a process for each seat, or a reason why there is none."""
         absent = [bot for bot in self._seats if bot.connection is None]
         for bot in absent:
-            try:
-                await bot.spawn()
-            except BotProcessError as error:
-                self._failed_starts[bot.seat] = error
+            await self._try_start(bot, bot.spawn)
         for bot in absent:
             if bot.connection:
-                try:
-                    await bot.handshake()
-                except BotProcessError as error:
-                    await bot.close()
-                    self._failed_starts[bot.seat] = error
+                await self._try_start(bot, bot.handshake)
+
+    async def _try_start(self, bot: BotSeat, step: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await step()
+        except BotProcessError as error:
+            await bot.lose(error)
+            self._failed_starts[bot.seat] = error
 
     async def play(self) -> None:
         deals, running, yield_at = len(self._heat.deals), self._running, 0.0
         window = min(self._heat.games_at_once, *(bot.ready.games for bot in self._seats))
-        while (running or self._begun < deals) and not self._over:
-            while self._begun < deals and len(running) < (1 if self._one_at_a_time else window) and not self._over:
-                if self._one_at_a_time and not self._failed_starts:
-                    await self.start()
-                self._begin()
+        now = monotonic()
+        last_call = now + self._heat.seconds
+        while running or self._begun < deals:
+            if self._begun < deals and len(running) < window:
+                if self._begun and (now > last_call or self._is_worth_a_look):
+                    deals = self._begun
+                else:
+                    await self._fill(window)
+                    now = monotonic()
             for bot in self._seats:
                 games = bot.waiting
                 if not games:
@@ -90,13 +93,31 @@ class _Referee:
                     bot.waiting = []
                 try:
                     if bot.connection is None:
-                        await bot.handshake()
+                        await bot.restart()
                     await bot.ask(games, self._call_on)
                 except BotProcessError as error:
                     await self._lose(bot, games, error)
-            if monotonic() > yield_at:
+                asked, now = now, monotonic()
+                bot.report.seconds += now - asked
+            if now > yield_at:
                 await trio.lowlevel.checkpoint()
-                yield_at = monotonic() + _YIELD_SECONDS
+                yield_at = now + _YIELD_SECONDS
+
+    async def _fill(self, window: int) -> None:
+        """Begin games. A process that was lost, or is near a limit, is first replaced, once no game is running."""
+        unfit = [bot for bot in self._seats if bot.connection is None or bot.is_near_a_limit]
+        if self._running and (unfit or self._one_at_a_time):
+            return
+        for bot in unfit:
+            if bot.seat not in self._failed_starts:
+                began = monotonic()
+                await bot.retire()
+                await self._try_start(bot, bot.restart)
+                bot.report.seconds += monotonic() - began
+        self._begin()
+        for _ in range(min(window - len(self._running), len(self._heat.deals) - self._begun)):
+            if not self._one_at_a_time:
+                self._begin()
 
     def _begin(self) -> None:
         index = self._begun
@@ -130,7 +151,7 @@ class _Referee:
         self._finish(game)
 
     async def _lose(self, bot: BotSeat, unanswered: list[RunningGame], error: BotProcessError) -> None:
-        await bot.close()
+        await bot.lose(error)
         self._one_at_a_time = True
         game, *others = unanswered
         bot.waiting += others
@@ -144,17 +165,6 @@ class _Referee:
         for bot in self._seats:
             bot.conclude(game, record)
         self._deliver(record)
-        if self._tallies:
-            self._judge(record)
-
-    def _judge(self, record: GameRecord) -> None:
-        """Count games in the order begun. Those with a fault end sooner, and would otherwise seem the rule."""
-        self._unjudged[record.index] = record
-        while due := self._unjudged.pop(self._judged, None):
-            self._judged += 1
-            for tally in self._tallies:
-                tally.games += 1
-            for fault in due.faults:
-                self._tallies[fault.seat].faults += 1
-                if self._tallies[fault.seat].keeps_failing:
-                    self._seats[fault.seat].report.keeps_failing = self._over = True
+        self._faults_in_a_row = self._faults_in_a_row + 1 if record.faults else 0
+        # A heat with roles has a schedule behind it, which hands the rest out again unless the bot is withdrawn.
+        self._is_worth_a_look |= self._faults_in_a_row == HOPELESS_GAMES and bool(self._heat.roles)

@@ -119,6 +119,11 @@ class Conversation:
         except _UNSENDABLE as error:
             raise unsendable("an event", error) from None
 
+    @property
+    def due(self) -> int:
+        """The `n` of the oldest turn that has no answer."""
+        return self._answered + 1
+
     def check_asked_for(self, messages: Sequence[Any]) -> None:
         """A bot may not send more answers than there are turns that wait for one."""
         if len(messages) > self._asked - self._answered:

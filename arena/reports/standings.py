@@ -23,8 +23,8 @@ def format_standings(standings: Standings, form: str, details: bool | None = Non
     if any(row.level_with_next for row in standings.rows):
         parts.append("A rank marked ? cannot be told apart from the next one.")
     parts += footnotes(standings)
-    rated = sum(row.elo is not None for row in standings.rows)
-    if rated and (rated <= _HEAD_TO_HEAD_BOTS if details is None else details):
+    rated = [place for place, row in enumerate(standings.rows) if row.elo is not None]
+    if rated and (len(rated) <= _HEAD_TO_HEAD_BOTS if details is None else details):
         parts += [
             "Head to head: how often each row placed above each column, in %",
             _head_to_head_table(standings, rated),
@@ -92,12 +92,13 @@ def share_above(standings: Standings, one: int, other: int) -> float | None:
     return float(won / (won + lost)) if won + lost else None
 
 
-def _head_to_head_table(standings: Standings, rated: int) -> TextTable:
+def _head_to_head_table(standings: Standings, rated: list[int]) -> TextTable:
     rows = []
-    for one, row in enumerate(standings.rows[:rated]):
-        shares = [share_above(standings, one, other) for other in range(rated)]
-        rows.append([f"({one + 1})", row.bot, *("" if share is None else f"{100 * share:.0f}" for share in shares)])
-    return TextTable([">", "Bot", *(f">({one + 1})" for one in range(rated))], rows)
+    for one in rated:
+        shares = [share_above(standings, one, other) for other in rated]
+        cells = ["" if share is None else f"{100 * share:.0f}" for share in shares]
+        rows.append([f"({one + 1})", standings.rows[one].bot, *cells])
+    return TextTable([">", "Bot", *(f">({one + 1})" for one in rated)], rows)
 
 
 def standings_json(standings: Standings, details: bool = True) -> dict[str, Any]:

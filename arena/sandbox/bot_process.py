@@ -1,4 +1,4 @@
-"""One process of one bot: starting it confined, keeping its log, and ending it with all that it started."""
+"""One process of one bot: starting it confined, pausing it, keeping its log, and ending it with all that it started."""
 
 import errno
 import os
@@ -11,13 +11,13 @@ from typing import NamedTuple, Self
 
 import trio
 
-from arena.errors import HarnessError
+from arena.listing import LISTING
 from arena.records import Limits, Program
-from arena.sandbox import scratch
+from arena.sandbox import machine, scratch
 from arena.sandbox.confinement import Confinement, confining
-from arena.sandbox.errors import BotProcessError
+from arena.sandbox.errors import BotProcessError, MachineError
 from arena.sandbox.fork_client import Forked
-from arena.sandbox.limits import CHECK_SECONDS, excess, over_memory
+from arena.sandbox.limits import CHECK_SECONDS, Usage, excess, over_memory, usage_of
 from arena.sandbox.process import Child, Process
 from arena.sandbox.runtime import launch
 from arena.sandbox.workdir import Workdir
@@ -39,13 +39,12 @@ class Surroundings(NamedTuple):
 class BotProcess:
     """It runs within its `async with`. `incoming` and `outgoing` are descriptors that never block.
 
-    A task in `nursery` keeps the log's pipe empty, and holds the limits.
+    While it is watched, a task keeps the log's pipe empty and holds the limits.
     """
 
-    def __init__(self, program: Program, surroundings: Surroundings, nursery: trio.Nursery) -> None:
+    def __init__(self, program: Program, surroundings: Surroundings) -> None:
         self._program = program
         self._surroundings = surroundings
-        self._nursery = nursery
         self._memory = surroundings.limits.memory
         self._log = bytearray()
         self._excess: str | None = None
@@ -56,26 +55,34 @@ class BotProcess:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
-            os.mkdir(self._scratch, 0o700)
             stack.callback(scratch.remove, self._scratch)
-            names = os.listdir(self._program.folder)
-            self._links = len(names)
-            for name in names:  # The bot works in its scratch folder, and finds its own files there too.
-                os.symlink(os.path.join(self._program.folder, name), os.path.join(self._scratch, name))
+            self._make_scratch()
             stack.callback(self._close_pipes)
             with ExitStack() as theirs:
                 streams = [self._pipe(read_by_bot, theirs) for read_by_bot in (True, False, False)]
                 self.outgoing, self.incoming, self._errors = self._open
-                stack.callback(self._read_log)
+                stack.callback(self.read_log)
                 self._process = await self._start(streams, stack)
             self.pid = self._process.pid
-            stack.callback(self._watching.cancel)
-            self._nursery.start_soon(self._watch)
+            stack.callback(lambda: self._watching.cancel())
             self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
+
+    def _make_scratch(self) -> None:
+        """The bot works in its scratch folder, and finds its own files there too."""
+        try:
+            os.mkdir(self._scratch, 0o700)
+            names = [name for name in os.listdir(self._program.folder) if name != LISTING]
+            for name in names:
+                os.symlink(os.path.join(self._program.folder, name), os.path.join(self._scratch, name))
+            if reason := machine.obstacle(self._program):
+                raise MachineError(f"a bot cannot run here: {reason}")
+        except OSError as error:
+            raise MachineError(f"cannot make a bot's working folder: {error}. Run `arena doctor`.") from None
+        self._links = len(names)
 
     def _pipe(self, read_by_bot: bool, theirs: ExitStack) -> int:
         """Returns the bot's end."""
@@ -87,8 +94,8 @@ class BotProcess:
         return its_end
 
     def _close_pipes(self) -> None:
-        for descriptor in self._open:
-            trio.lowlevel.notify_closing(descriptor)
+        while self._open:
+            trio.lowlevel.notify_closing(descriptor := self._open.pop())
             os.close(descriptor)
 
     async def _start(self, streams: list[int], stack: AsyncExitStack) -> Process:
@@ -114,22 +121,31 @@ class BotProcess:
         except (OSError, subprocess.SubprocessError) as error:
             if isinstance(error, OSError) and error.errno in _BAD_COMMAND and error.filename == how.command[0]:
                 raise BotProcessError("start", f'cannot run "{self._program.command[0]}": {error.strerror}') from None
-            raise HarnessError(f"cannot start a bot: {error}. Run `arena doctor`.") from None
+            raise MachineError(f"cannot start a bot: {error}. Run `arena doctor`.") from None
 
-    async def _watch(self) -> None:
-        with self._watching:
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._keep_log)
-                while not self._excess:
-                    await trio.sleep(CHECK_SECONDS)
+    def watch(self, nursery: trio.Nursery) -> None:
+        """Until it is paused or ended."""
+        self._watching = trio.CancelScope()
+        nursery.start_soon(self._watch, self._watching)
+
+    async def _watch(self, watching: trio.CancelScope) -> None:
+        with watching, suppress(trio.ClosedResourceError):
+            while not watching.cancel_called and not self._excess:
+                with trio.move_on_after(CHECK_SECONDS):
+                    while not watching.cancel_called and self.read_log():
+                        await trio.lowlevel.wait_readable(self._errors)
+                    await trio.sleep_forever()
+                if not watching.cancel_called:
                     self.check_limits()
 
-    async def _keep_log(self) -> None:
-        with suppress(trio.ClosedResourceError):
-            while not self._watching.cancel_called and self._read_log():
-                await trio.lowlevel.wait_readable(self._errors)
+    def pause(self) -> None:
+        self._watching.cancel()
+        self.signal(signal.SIGSTOP)
 
-    def _read_log(self) -> bool:
+    def resume(self) -> None:
+        self.signal(signal.SIGCONT)
+
+    def read_log(self) -> bool:
         """False at the log's end."""
         try:
             data = os.read(self._errors, 65536)
@@ -140,18 +156,38 @@ class BotProcess:
             self._log[LOG_BYTES // 2 : -LOG_BYTES // 2] = b"\n[...]\n"
         return bool(data)
 
-    @property
-    def log(self) -> str:
-        return self.tidy(self._log.decode(errors="replace"))
+    def take_log(self) -> str:
+        """What it has written since this was last called."""
+        if self._open:
+            self.read_log()
+        log, self._log = self._log, bytearray()
+        return self.tidy(log.decode(errors="replace"))
 
     def tidy(self, text: str) -> str:
         """Text from the bot, with its files named as its author names them."""
         return text.replace(self._program.folder + os.sep, "").replace(self._scratch + os.sep, "")
 
+    def usage(self) -> Usage:
+        return usage_of(self.pid, self._scratch, self._links)
+
+    def check_room(self) -> None:
+        """Raise `MachineError` if its scratch folder could not have taken all that it is allowed."""
+        if not machine.has_room(self._scratch):
+            used = self.usage()
+            machine.check_room(self._scratch, used.scratch_bytes, used.scratch_files)
+
+    def read_scratch(self, name: str, size: int) -> bytes:
+        """The start of a file that the bot wrote, or nothing. It may have put anything in the file's place."""
+        with suppress(OSError), ExitStack() as stack:
+            descriptor = os.open(os.path.join(self._scratch, name), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            stack.callback(os.close, descriptor)
+            return os.read(descriptor, size)
+        return b""
+
     def check_limits(self) -> bool:
         """End the process if it is over a limit, and say whether it is."""
-        if not self._excess and not self._watching.cancel_called:
-            self._excess = excess(self.pid, self._scratch, self._memory, self._links)
+        if not self._excess:
+            self._excess = excess(self.usage(), self._memory)
             if self._excess:
                 self.signal(signal.SIGKILL)
         return self._excess is not None
@@ -162,8 +198,8 @@ class BotProcess:
 
     def post_mortem(self, otherwise: str) -> BotProcessError:
         """Why the process stopped answering. `otherwise` is what it did, if it is still running."""
-        self._read_log()
-        last_words = self.log[-4000:].strip()
+        self.read_log()
+        last_words = self.tidy(self._log.decode(errors="replace"))[-4000:].strip()
         if self.check_limits():
             return BotProcessError("memory", f"{self._excess}")
         if (status := self._process.status) is None:

@@ -1,16 +1,18 @@
 """What a bot is charged: the CPU time of all its threads, plus the time in which it chose to sleep.
 
 CPU time counts whenever it is used, so thinking in an opponent's turn or on more threads gains nothing. Sleep is
-sampled while an answer is awaited: a slice counts only if no thread of the bot is then running or waiting for a core
-or a disk. A slice never counts for more than its length, however late the arena wakes, so neither a busy machine
-nor one that was suspended costs a bot anything. Nor does a virtual machine that stalls: see `Stalls`.
+sampled while an answer is awaited. The time around a sample that finds every thread asleep counts, less what the
+kernel says that the bot spent on a core or waiting for one. If the arena wakes late, only its own wait for a core is
+counted too, so a machine that was suspended costs a bot nothing. Nor does a virtual machine that stalls: see `Stalls`.
 """
 
 import os
 import sys
-from time import clock_getres, clock_gettime
+from time import clock_getres, clock_gettime, monotonic
+from typing import NamedTuple
 
 SLICE = 0.01
+_LONGEST_SLICE = 1.2 * SLICE  # Timers go by whole milliseconds, and run a little late.
 MEASURES_CPU = sys.platform == "linux"
 
 _TICK = clock_getres(~os.getpid() << 3) if MEASURES_CPU else 0.0
@@ -21,7 +23,7 @@ class Stalls:
     """Time in which the host held a virtual machine still, and which the kernel booked to the process on the core.
 
     The kernel has two meters of CPU time. The exact one jumps by the length of a stall; the one that counts timer ticks
-    does not. A bot that sleeps through each tick looks the same, so only a few jumps are forgiven to a process.
+    does not. A bot that sleeps through each tick looks the same, so only a few jumps are forgiven in a heat.
     """
 
     __slots__ = ("_left", "_tick", "_ticked", "due", "seconds")
@@ -31,6 +33,9 @@ class Stalls:
         self.due = tick  # The exact reading from which on the meters are worth comparing again.
         self._tick = tick
         self._ticked = 0.0
+        self.renew()
+
+    def renew(self) -> None:
         self._left = STALLS_FORGIVEN
 
     def compare(self, exact: float, ticked: float) -> None:
@@ -41,50 +46,104 @@ class Stalls:
         self.due, self._ticked = exact + self._tick, ticked
 
 
+class Sample(NamedTuple):
+    """All but `asleep` are running totals, in seconds."""
+
+    wall: float
+    cpu: float
+    queued: float  # In which the bot's threads waited for a core. A wait is added only when it ends.
+    arena_queued: float
+    asleep: bool
+
+    def busy_since(self, earlier: "Sample") -> float:
+        return self.cpu - earlier.cpu + max(self.queued - earlier.queued, 0)  # A thread that ends takes its share away.
+
+
 class Clock:
     """The meter of one process."""
 
-    __slots__ = ("_charged", "_cpu_clock", "_pid", "_sampled", "_slept", "_stalls", "_tick_clock", "waited")
+    __slots__ = ("_charged", "_cpu_clock", "_last", "_owed", "_pid", "_slept", "_tick_clock", "stalls", "waited")
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._tick_clock = ~pid << 3  # The kernel's CPUCLOCK_PROF.
         self._cpu_clock = self._tick_clock | 2  # What clock_getcpuclockid(3) returns on Linux.
-        self._stalls = Stalls(_TICK)
-        self._charged = self._sampled = self._slept = 0.0
+        self.stalls = Stalls(_TICK)
+        self._last = Sample(0.0, 0.0, 0.0, 0.0, False)
+        self._charged = self._slept = 0.0
+        self._owed = 0.0  # Of the slice in which the bot woke up. It is reckoned when its wait for a core is known.
         self.waited = 0.0  # Slices since the last answer, charged or not.
 
-    def _cpu(self) -> float:
+    def cpu(self) -> float:
         if not MEASURES_CPU:
             return 0.0
-        stalls = self._stalls
+        stalls = self.stalls
         try:
             exact = clock_gettime(self._cpu_clock)
             if exact > stalls.due:
                 stalls.compare(exact, clock_gettime(self._tick_clock))
         except OSError:  # The process is gone.
-            return self._sampled
-        return max(exact - stalls.seconds, self._sampled)
+            return self._charged
+        return max(exact - stalls.seconds, self._charged)
 
-    def sample(self) -> tuple[float, bool]:
-        """The CPU time so far, and whether the bot is asleep. Take it before seeing that there is no answer yet."""
-        return self._cpu(), not MEASURES_CPU or asleep(self._pid)
+    def sample(self) -> Sample:
+        """Take it before seeing that there is no answer yet."""
+        if not MEASURES_CPU:
+            return Sample(monotonic(), 0.0, 0.0, 0.0, True)
+        wall, is_asleep = monotonic(), asleep(self._pid)
+        return Sample(wall, self.cpu(), _queued_in_all_threads(self._pid), _queued("thread-self"), is_asleep)
 
-    def add_slice(self, cpu: float, is_asleep: bool) -> float:
-        """Count a slice that passed with no answer. Returns what is owed since the last answer."""
-        if is_asleep:
-            self._slept += max(0.0, SLICE - (cpu - self._sampled))
-        self._sampled = cpu
+    def add_slice(self, began: float, now: Sample) -> float:
+        """Count the time from `began` to a sample, which passed with no answer. Returns what is owed since the last."""
+        last = self._last
+        if not self.waited:  # That sample is of an earlier move, and the arena has had other waits since.
+            recent = max(last.arena_queued, now.arena_queued - 2 * SLICE)
+            last = last._replace(cpu=self._charged, arena_queued=recent, asleep=False)
+        seconds = min(now.wall - began, _LONGEST_SLICE + now.arena_queued - last.arena_queued)
+        idle = seconds - now.busy_since(last)
+        if now.asleep:
+            self._slept += max(self._owed + idle, 0)
+            self._owed = 0.0
+        elif last.asleep:
+            self._owed = idle
+        else:
+            self._owed = max(self._owed + min(idle, 0), 0)
+        self._last = now
         self.waited += SLICE
-        return cpu - self._charged + self._slept
+        return now.cpu - self._charged + self._slept
 
     def settle(self) -> float:
         """An answer has come. Returns the seconds since the last one."""
-        cpu = self._cpu()
-        owed = cpu - self._charged + self._slept
-        self._charged = self._sampled = cpu
-        self._slept = self.waited = 0.0
-        return owed
+        cpu = self.cpu()
+        owed, self._charged = cpu - self._charged, cpu
+        return owed + self._sleep_until_the_answer() if self.waited else owed
+
+    def _sleep_until_the_answer(self) -> float:
+        slept, last = self._slept, self._last
+        if last.asleep or self._owed > 0:
+            now = self._last = self.sample()
+            # The answer came no sooner than the moment at which the arena began to wait for a core.
+            seconds = min(now.wall - last.wall - (now.arena_queued - last.arena_queued), _LONGEST_SLICE)
+            idle = seconds - now.busy_since(last)
+            slept += max(idle if last.asleep else self._owed + min(idle, 0), 0)
+        self._slept = self._owed = self.waited = 0.0
+        return slept
+
+
+def _queued(task: str) -> float:
+    """Zero on a kernel that does not count it."""
+    try:
+        with open(f"/proc/{task}/schedstat", "rb", buffering=0) as file:
+            return int(file.read(128).split()[1]) / 1e9
+    except (OSError, IndexError):
+        return 0.0
+
+
+def _queued_in_all_threads(pid: int) -> float:
+    try:
+        return sum(_queued(f"{pid}/task/{task}") for task in os.listdir(f"/proc/{pid}/task"))
+    except OSError:
+        return 0.0
 
 
 def asleep(pid: int) -> bool:

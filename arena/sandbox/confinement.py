@@ -8,9 +8,8 @@ from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from arena.sandbox import kernel, landlock, policy, seccomp
+from arena.sandbox.limits import OPEN_FILES
 from arena.sandbox.scratch import SCRATCH_BYTES
-
-_OPEN_FILES = 256
 
 
 class Protection(NamedTuple):
@@ -71,7 +70,7 @@ def confining(confinement: Confinement | None) -> Iterator[SandboxSpec]:
         return
     limits = {
         resource.RLIMIT_FSIZE: confinement.file_size,
-        resource.RLIMIT_NOFILE: _OPEN_FILES,
+        resource.RLIMIT_NOFILE: OPEN_FILES,
         resource.RLIMIT_STACK: 8 * 2**20,
         # Not RLIMIT_AS: runtimes such as Node reserve far more address space than they use.
         resource.RLIMIT_DATA: confinement.memory,

@@ -15,3 +15,7 @@ class BotProcessError(Exception):
 
 class ForkServerError(HarnessError):
     """The fork server has died, and its bots with it. That is no fault of theirs."""
+
+
+class MachineError(HarnessError):
+    """This machine cannot give a bot what it is due. The message names the cause and the fix."""

@@ -8,6 +8,7 @@ import _socket
 import atexit
 import gc
 import marshal
+import mmap  # noqa: F401 (for the bots)
 import os
 import random  # noqa: F401 (for the bots)
 import struct

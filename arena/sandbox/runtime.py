@@ -16,7 +16,7 @@ from arena.records import Program
 
 _PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _IN_EVERY_BOT = ("__init__", "kernel", "python_start", "fork_server")
-_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS", "RAYON")
 # Settings that pick code for this processor or find this machine's libraries. They hold no secret.
 _INHERITED = ("OPENBLAS_CORETYPE", "LD_LIBRARY_PATH")
@@ -42,7 +42,7 @@ def launch(program: Program, scratch: str, library: str, variables: Mapping[str,
     """How to start a program. `library` is a folder made by `make_library`, and `variables` are set too."""
     environment = {
         "ARENA_BOT": "1",
-        "PATH": _SYSTEM_PATH,
+        "PATH": SYSTEM_PATH,
         "HOME": scratch,
         "TMPDIR": scratch,
         "LANG": "C.UTF-8",

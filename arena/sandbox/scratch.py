@@ -8,9 +8,9 @@ SCRATCH_BYTES = 64 * 2**20
 SCRATCH_FILES = 1000
 
 
-def overflows(folder: str, held: int = 0, size_limit: int = SCRATCH_BYTES, file_limit: int = SCRATCH_FILES) -> bool:
-    """Whether a folder, with `held` bytes beside it, has reached a limit or hides something from the count."""
-    size, files, folders = held, 0, [folder]
+def measure(folder: str, size_limit: int = SCRATCH_BYTES, file_limit: int = SCRATCH_FILES) -> tuple[int, int]:
+    """A folder's bytes and files, counted no further than the limits. One that hides something counts as full."""
+    size, files, folders = 0, 0, [folder]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
@@ -19,14 +19,19 @@ def overflows(folder: str, held: int = 0, size_limit: int = SCRATCH_BYTES, file_
                     with suppress(FileNotFoundError):
                         size += entry.stat(follow_symlinks=False).st_size
                     if size >= size_limit or files > file_limit:
-                        return True
+                        return size, files
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            return True
-    return size >= size_limit
+            return size_limit, files
+    return size, files
+
+
+def overflows(folder: str, size_limit: int, file_limit: int) -> bool:
+    size, files = measure(folder, size_limit, file_limit)
+    return size >= size_limit or files > file_limit
 
 
 def remove(folder: str) -> None:

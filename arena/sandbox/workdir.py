@@ -1,7 +1,6 @@
 """A workdir: the private folder that holds the scratch folders of some bots, and the library that they import."""
 
 import os
-import tempfile
 from contextlib import AsyncExitStack
 from hashlib import sha256
 from pathlib import Path
@@ -9,11 +8,12 @@ from typing import Self
 
 from arena.sandbox import scratch
 from arena.sandbox.fork_client import ForkServer
+from arena.sandbox.machine import temporary_folder
 from arena.sandbox.runtime import make_library
 
 
 def unused_path() -> str:
-    return os.path.join(os.path.realpath(tempfile.gettempdir()), f"arena-{os.urandom(8).hex()}")
+    return os.path.join(temporary_folder(), f"arena-{os.urandom(8).hex()}")
 
 
 class Workdir:

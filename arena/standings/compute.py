@@ -12,13 +12,17 @@ from arena.hints import setting, unknown
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament, entries
 from arena.ratings import Ratings, Results, fit, head_to_head, rate_players, seat_advantage
+from arena.records import HOPELESS_GAMES
 from arena.standings.selection import Anchor
 from arena.standings.table import Row, SeatAdvantage, Standings
 from arena.standings.tally import Tally, tally
 from arena.text import name_key
 
 _PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
-_WITHDRAWN = "A withdrawn bot kept failing. Its games of that tournament are listed, but not rated."
+_WITHDRAWN = (
+    f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it gets through a"
+    " tournament."
+)
 
 
 def league_standings(
@@ -127,24 +131,28 @@ def _before_last_tournament(counted: Tally, now: Ratings, anchor: tuple[int, flo
 def _ranked(title: str, games: int, rows: dict[int, Row], results: Results, ratings: Ratings) -> Standings:
     """`rows` are by the players' numbers in the results."""
     group, elo = ratings.group.tolist(), np.nan_to_num(ratings.elo).round(6).tolist()
-    order = sorted(rows, key=lambda one: (group[one] < 0, group[one], -elo[one], name_key(rows[one].bot)))
+    withdrawn = {one for one in rows if rows[one].status == "withdrawn"}
+    order = sorted(
+        rows, key=lambda one: (one in withdrawn, group[one] < 0, group[one], -elo[one], name_key(rows[one].bot))
+    )
+    rated = [one for one in order if group[one] >= 0]
+    numbers = {one: number for number, one in enumerate(dict.fromkeys(group[one] for one in rated), 1)}
+    for player in rated:
+        rating, low, high = (_rounded(figure[player], 3) for figure in (ratings.elo, ratings.low, ratings.high))
+        rows[player] = replace(rows[player], group=numbers[group[player]], elo=rating, low=low, high=high)
+    ranked = [one for one in rated if one not in withdrawn]
     groups: dict[int, list[int]] = {}
-    for place, (player, (best, worst)) in enumerate(zip(order, ratings.rank_ranges(order), strict=True)):
-        if group[player] >= 0:
-            better = groups.setdefault(group[player], [])
-            follower = next((one for one in order[place + 1 : place + 2] if group[one] == group[player]), None)
-            rows[player] = replace(
-                rows[player],
-                rank=rows[better[-1]].rank if better and elo[better[-1]] == elo[player] else len(better) + 1,
-                best_rank=best,
-                worst_rank=worst,
-                level_with_next=follower is not None and not ratings.apart(player, follower),
-                group=len(groups),
-                elo=_rounded(ratings.elo[player], 3),
-                low=_rounded(ratings.low[player], 3),
-                high=_rounded(ratings.high[player], 3),
-            )
-            better.append(player)
+    for place, (player, (best, worst)) in enumerate(zip(ranked, ratings.rank_ranges(ranked), strict=True)):
+        better = groups.setdefault(group[player], [])
+        follower = next((one for one in ranked[place + 1 : place + 2] if group[one] == group[player]), None)
+        rows[player] = replace(
+            rows[player],
+            rank=rows[better[-1]].rank if better and elo[better[-1]] == elo[player] else len(better) + 1,
+            best_rank=best,
+            worst_rank=worst,
+            level_with_next=follower is not None and not ratings.apart(player, follower),
+        )
+        better.append(player)
     caveats = []
     if len(groups) > 1:
         caveats.append("These groups never met, so ratings and ranks compare only within a group.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from shlex import quote
+from time import monotonic
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
@@ -16,9 +17,11 @@ from arena.programs.prepare import Preparer
 from arena.ratings import SequentialTest
 from arena.text import name_key
 from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.costs import Costs
 from arena.tournament.paired_test import PairedTest
 from arena.tournament.progress import Tell, notes_to
 from arena.tournament.runner import Runner
+from arena.tournament.summary import time_report
 from arena.tournament.verdict import Comparison
 from arena.workers.pool import local_pool
 
@@ -37,7 +40,7 @@ async def compare_bots(
     say, ruleset = notes_to(tell), config.rules.load()
     against = against or OPPONENTS * (ruleset.players > 2)
     test = SequentialTest(direct=not against, margin=margin, alpha=alpha)
-    with league_if_any(folder) as (league, cache):
+    with league_if_any(folder, say) as (league, cache):
         bots = _contenders(pair[0], pair[1], league)
         bots += _opponents(bots, pair, against, league)
         hidden = hidden_paths(folder, config.file, *(bot.path for bot in bots))
@@ -49,10 +52,14 @@ async def compare_bots(
         say(f"Comparing {names[0]} and {names[1]}, {among}: {ruleset}.")
         if ruleset.pure_luck:
             say("This game is pure luck, so only faults can make a difference.")
-        plan = PairedTest(names, ruleset.players, test, config.seed or secrets.token_hex(16), config.deals, tell)
+        seed, costs = config.seed or secrets.token_hex(16), Costs()
+        plan = PairedTest(names, ruleset.players, test, seed, config.deals, costs, tell)
         conditions = Conditions(config.rules, config.limits, hidden)
         async with local_pool(config.jobs) as pool:
-            await Runner(plan, conditions, programs, config.deadline(datetime.now()), pool).run()
+            runner, began = Runner(plan, conditions, dict(enumerate(programs)), pool, config.keep, costs), monotonic()
+            await runner.run(config.deadline(datetime.now()))
+        for line in time_report(costs, names, monotonic() - began, len(pool.slots)):
+            say(line)
     return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
 
 

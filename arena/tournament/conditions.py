@@ -1,16 +1,18 @@
 """What everything that runs bots has in common."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.games.ruleset import RulesetSpec
-from arena.league.database import LeagueDatabase, league_exists
+from arena.league.database import CACHE, LeagueDatabase, league_exists
 from arena.records import Limits, Program
 from arena.referee.heat import Heat
 from arena.sandbox.confinement import gaps
+from arena.sandbox.machine import is_noexec, temporary_folder, temporary_folder_warning
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,34 @@ def hidden_paths(folder: Path, *others: Path | None) -> list[str]:
 def warn_of_gaps(sandbox: bool, say: Callable[[str], None]) -> None:
     for gap in gaps(sandbox):
         say(f"Warning: {gap}")
+    warn_of_temporary_folder(say)
+
+
+def warn_of_temporary_folder(say: Callable[[str], None]) -> None:
+    """Raises `MachineError` if there is none with room."""
+    if warning := temporary_folder_warning():
+        say(f"Warning: {warning}")
 
 
 @contextmanager
-def league_if_any(folder: Path) -> Iterator[tuple[LeagueDatabase | None, Path]]:
-    """For work that records nothing: the league and its cache if there is one, and else a cache that passes."""
-    if league_exists(folder):
-        with LeagueDatabase(folder) as league:
-            yield league, league.cache
-    else:
-        with tempfile.TemporaryDirectory(prefix="arena-") as cache:
-            yield None, Path(cache)
+def cache_of(league: Path | None, say: Callable[[str], None]) -> Iterator[Path]:
+    """Where to prepare bots: the league's cache if it can be written to and run from, and else one that passes."""
+    if league:
+        nearest = league / CACHE if (league / CACHE).exists() else league
+        if is_noexec(nearest):
+            say(f"Warning: {nearest} is mounted noexec, so bots are made ready afresh in the temporary folder.")
+        elif os.access(nearest, os.W_OK):
+            yield league / CACHE
+            return
+    with tempfile.TemporaryDirectory(prefix="arena-", dir=temporary_folder()) as cache:
+        yield Path(cache)
+
+
+@contextmanager
+def league_if_any(folder: Path, say: Callable[[str], None]) -> Iterator[tuple[LeagueDatabase | None, Path]]:
+    """For work that records nothing: the league if there is one, and a cache."""
+    with (
+        LeagueDatabase(folder) if league_exists(folder) else nullcontext() as league,
+        cache_of(league.folder if league else None, say) as cache,
+    ):
+        yield league, cache

@@ -1,9 +1,9 @@
 """From a request to a tournament: the one that it resumes, or a new one."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from arena.league.bots import Version, keep_version, submitted
 from arena.league.database import LeagueDatabase, league_exists
 from arena.league.rulesets import keep_ruleset
 from arena.league.tournaments import StoredTournament, begin_tournament, resumable
-from arena.pairing.round_robin import tables_for
-from arena.programs.prepare import Preparer
+from arena.pairing.tables import tables_for
+from arena.tournament.entrance import Entrance
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def request_digest(config: TournamentConfig, field: list[BotRef]) -> str:
 
     Where the games are played is no part of it, and neither is what the bots' files hold.
     """
-    values = {flag_name(keyword): getattr(config, keyword) for keyword in config.given - {"jobs", "cluster"}}
+    values = {flag_name(keyword): getattr(config, keyword) for keyword in config.given - {"jobs", "cluster", "keep"}}
     given = [(key, list(value) if isinstance(value, tuple) else value) for key, value in sorted(values.items())]
     bots = [(bot.name, bot.path and str(bot.path.resolve())) for bot in field]
     return sha256(ascii((given, sorted(config.options.items()), bots)).encode()).hexdigest()
@@ -68,37 +68,29 @@ def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]
     return field
 
 
-async def open_tournament(
-    league: LeagueDatabase, wanted: Request, preparer: Preparer, left_out: Callable[[str, BadInputError], None]
-) -> StoredTournament:
-    """Call it while `league.running()`. `left_out` is told of each submitted bot that cannot be made ready to run."""
+async def open_tournament(league: LeagueDatabase, wanted: Request, entrance: Entrance) -> StoredTournament:
+    """Call it while `league.running()`."""
     if not wanted.new and (earlier := resumable(league, wanted.digest)):
         return earlier
     config = wanted.config
     ruleset = config.rules.load()
     versions = []
     for bot in _whole_field(wanted, league):
-        try:
-            await preparer.require(source := bot.source(league))
-        except BadInputError as error:
-            if wanted.field:
-                raise
-            left_out(bot.name, error)  # Nobody may be awake, and one bot must not cost the night.
-        else:
-            versions.append(keep_version(league, source))
+        source = cache(partial(bot.source, league))
+        if await entrance.admit(bot.name, source, insist=bool(wanted.field)):
+            versions.append(keep_version(league, source()))
+    if len(versions) < 2:
+        raise entrance.too_few()
     _check_seating(versions, ruleset.players)
     deadline = config.deadline(datetime.now())
-    deals = config.deals or (None if deadline else tables_for(len(versions), ruleset.players).default_deals)
     with league.writing():
         kept = keep_ruleset(league, ruleset, config.game, wanted.same_rules)
         return begin_tournament(
-            league, wanted.digest, kept, versions, config.limits, config.seed, config.deals, deals, deadline
+            league, wanted.digest, kept, versions, config.limits, config.seed, config.deals, deadline
         )
 
 
 def _check_seating(field: list[Version], seats: int) -> None:
-    if len(field) < 2:
-        raise BadInputError("fewer than two bots can be run. Mend those that were left out, or submit others.")
     tables = tables_for(len(field), seats)
     if len(tables.shared_by_one_owner([version.owner for version in field])) == len(tables):
         raise BadInputError(

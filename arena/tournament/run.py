@@ -2,75 +2,144 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import trio
 
 from arena.config.tournament import TournamentConfig
-from arena.errors import BadInputError
 from arena.league.bots import stored_source
 from arena.league.database import LeagueDatabase
 from arena.league.results import ResultStore
+from arena.league.rounds import stage_of_format_1
+from arena.league.rulesets import check_game_copy
 from arena.league.tournaments import StoredTournament, entries, find_tournament, tournaments_of
+from arena.pairing.round_robin import RoundRobin
 from arena.programs.prepare import Preparer
+from arena.records import Program
 from arena.sandbox.confinement import gaps
+from arena.sandbox.errors import MachineError
 from arena.standings.compute import league_standings
 from arena.standings.table import Standings
 from arena.text import counted, long_time
-from arena.tournament.conditions import Conditions, hidden_paths
+from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_temporary_folder
+from arena.tournament.costs import Costs
+from arena.tournament.entrance import Entrance
 from arena.tournament.opening import check_request, open_tournament
 from arena.tournament.progress import Tell, notes_to, progress_of
-from arena.tournament.round_robin import RoundRobin
+from arena.tournament.rounds import Rounds
 from arena.tournament.runner import Runner
+from arena.tournament.summary import coverage_warnings, time_report
 from arena.workers.pool import WorkerPool, open_pool
 
 _GUESSABLE = "The seed was given, so a bot could have known the cards. That is for testing only."
+_LEFT_OUT = "{} was left out of this tournament, as it could not be made ready to run."
+_MENDS = 2  # Tries to go on after the machine has failed, with no game played between them.
 
 
 async def run_tournament(folder: Path, config: TournamentConfig, new: bool, same_rules: bool, tell: Tell) -> Standings:
     """Returns the standings over all tournaments of its ruleset. If it is cancelled, the same request resumes it."""
-    say, left_out = notes_to(tell), []
-
-    def leave_out(bot: str, error: BadInputError) -> None:
-        say(f"Warning: a bot is left out. {error}")
-        left_out.append(f"{bot} was left out of this tournament, as it could not be made ready to run.")
-
+    say = notes_to(tell)
     wanted = check_request(config, folder, new, same_rules)
     hidden = hidden_paths(folder, config.file, *(bot.path for bot in wanted.field))
-    async with open_pool(config.jobs, config.cluster, config.sandbox, say) as pool:
-        with LeagueDatabase(folder, create=True) as league, league.running():
-            preparer = Preparer(league.cache, config, hidden, say)
-            stored = await open_tournament(league, wanted, preparer, leave_out)
-            warnings = [*gaps(stored.limits.sandbox), *([_GUESSABLE] if config.seed else [])]
-            await _play(league, stored, preparer, Conditions(stored.rules, stored.limits, hidden), warnings, pool, tell)
+    if not config.cluster:
+        warn_of_temporary_folder(say)
+    async with open_pool(config.jobs, config.cluster, config.game, config.sandbox, say) as pool:
+        with LeagueDatabase(folder, create=True) as league, league.running(), cache_of(folder, say) as cache:
+            entrance = Entrance(Preparer(cache, config, hidden, say), pool, say)
+            stored = await open_tournament(league, wanted, entrance)
+            check_game_copy(league, stored.rules.game, config.game)
+            await _Run(league, stored, config, hidden, entrance, pool, tell).play()
     standings = await trio.to_thread.run_sync(_standings, folder, stored.ruleset.id)
-    return replace(standings, notes=[*standings.notes, *left_out])
+    return replace(standings, notes=[*standings.notes, *map(_LEFT_OUT.format, entrance.left_out)])
 
 
-async def _play(
-    league: LeagueDatabase,
-    stored: StoredTournament,
-    preparer: Preparer,
-    conditions: Conditions,
-    warnings: list[str],
-    pool: WorkerPool,
-    tell: Tell,
-) -> None:
-    say = notes_to(tell)
-    programs = [await preparer.require(stored_source(league, one.version)) for one in entries(league, stored.id)]
-    store = ResultStore(league, stored, stored.rules.load().game.version)
-    store.warn(warnings)
-    _announce(stored, len(programs), pool.size, warnings, say)
-    plan = RoundRobin(store, stored.ruleset.players, say, lambda: tell(progress_of(find_tournament(league, stored.id))))
-    began = time.monotonic()
-    await Runner(plan, conditions, programs, stored.deadline, pool).run()
-    store.finish()
-    played = counted(find_tournament(league, stored.id).games - stored.games, "more game" if stored.games else "game")
-    say(f"Finished: {played} in {long_time(time.monotonic() - began)}.")
-    if store.repeats:
-        say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
+@dataclass
+class _Run:
+    league: LeagueDatabase
+    stored: StoredTournament
+    config: TournamentConfig
+    hidden: list[str]
+    entrance: Entrance
+    pool: WorkerPool
+    tell: Tell
+    costs: Costs = field(default_factory=Costs)
+
+    def say(self, text: str) -> None:
+        notes_to(self.tell)(text)
+
+    def _now(self) -> StoredTournament:
+        return find_tournament(self.league, self.stored.id)
+
+    async def play(self) -> None:
+        league, stored = self.league, self.stored
+        store = ResultStore(league, stored, stored.rules.load().game.version)
+        programs = await self._programs(store)
+        warnings = [*gaps(stored.limits.sandbox), *([_GUESSABLE] if self.config.seed else [])]
+        store.warn(warnings)
+        _announce(stored, len(programs), len(self.pool.slots), warnings, self.say)
+        began = time.monotonic()
+        try:
+            await self._play_and_mend(store, programs)
+        except trio.Cancelled:
+            self._sum_up(time.monotonic() - began)
+            raise
+        played = counted(self._now().games - stored.games, "more game" if stored.games else "game")
+        self.say(f"Finished: {played} in {long_time(time.monotonic() - began)}.")
+        self._sum_up(time.monotonic() - began)
+        if store.repeats:
+            self.say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
+
+    async def _programs(self, store: ResultStore) -> dict[int, Program]:
+        """By place in the field, of the bots that are still in and can run."""
+        field, programs = entries(self.league, self.stored.id), {}
+        for place in store.still_in:
+            version = field[place].version
+            if program := await self.entrance.admit(version.name, partial(stored_source, self.league, version)):
+                programs[place] = program
+        if len(programs) < min(len(store.still_in), 2):
+            raise self.entrance.too_few()
+        return programs
+
+    async def _play_and_mend(self, store: ResultStore, programs: dict[int, Program]) -> None:
+        """When the machine fails, play resumes as after an interruption: with the cache made whole, in a temporary
+        folder that has room, and without the bots that can no longer run."""
+        stored, mends, games = self.stored, 0, self.stored.games
+        pairing = self._pairing(store)
+        conditions = Conditions(stored.rules, stored.limits, self.hidden)
+        while True:
+            plan = Rounds(store, pairing, programs, self.costs, self.say, lambda: self.tell(progress_of(self._now())))
+            try:
+                await Runner(plan, conditions, programs, self.pool, self.config.keep, self.costs).run(stored.deadline)
+                return plan.finish()
+            except MachineError as error:
+                mends, games = mends * (games == self._now().games) + 1, self._now().games
+                if mends > _MENDS or self.config.cluster:  # A cluster has dismissed its last worker.
+                    raise
+                self.say(f"Warning: the machine failed, and no bot is charged for it: {error} Trying to go on.")
+                warn_of_temporary_folder(self.say)
+                programs = await self._programs(store)
+
+    def _pairing(self, store: ResultStore) -> RoundRobin:
+        owners = [entry.version.owner for entry in entries(self.league, self.stored.id)]
+        endless = self.stored.deadline is not None
+        pairing = RoundRobin(self.stored.ruleset.players, owners, store.seed, store.deals_asked, endless)
+        if (stage := stage_of_format_1(self.league, self.stored.id)) and (
+            rest := pairing.round_of_format_1(store.still_in, *stage)
+        ):
+            store.add_round(rest)
+        return pairing
+
+    def _sum_up(self, seconds: float) -> None:
+        with self.league.reading():
+            field = entries(self.league, self.stored.id)
+            names = [entry.version.name for entry in field]
+            lines = time_report(self.costs, names, seconds, len(self.pool.slots))
+            lines += coverage_warnings(self.league, self._now(), field, self.costs, self.entrance.left_out)
+        for line in lines:
+            self.say(line)
 
 
 def _standings(folder: Path, ruleset: int) -> Standings:

@@ -1,8 +1,11 @@
 """Feeding a plan's heats to a pool of workers, and their games back to the plan."""
 
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from math import inf
+from operator import add
 from typing import Protocol
 
 import trio
@@ -10,14 +13,18 @@ from msgspec.structs import replace
 
 from arena.blocking import ungrouped
 from arena.errors import HarnessError
-from arena.records import Assignment, FaultTally, FinishedGame, GameRecord, Program
-from arena.referee.heat import HeatReport
+from arena.records import Assignment, FinishedGame, GameRecord, Program
+from arena.referee.heat import HeatReport, Keep, Release
+from arena.sandbox.errors import MachineError
 from arena.tournament.conditions import Conditions
-from arena.workers.pool import WorkerPool
-from arena.workers.worker import WorkerDiedError
+from arena.tournament.costs import Costs
+from arena.tournament.schedule import Capacity
+from arena.workers.pool import Slot, WorkerPool
+from arena.workers.worker import WorkerDiedError, WorkerUnfitError
 
-_TRIES = 4  # For a heat whose worker dies.
+_TRIES = 4  # For a game whose worker dies.
 _FLUSH_SECONDS = 0.5
+_OVERRUN, _OVERRUN_SECONDS = 3, 0.5  # A heat that takes this many times its expected play, and this long, is cut short.
 
 
 class Plan(Protocol):
@@ -27,64 +34,77 @@ class Plan(Protocol):
     def is_over(self) -> bool:
         """Whether the heats in progress are of no more use."""
 
-    def take(self, workers: int, seconds_left: float) -> Assignment | None:
-        """The next heat, or None if all have been handed out."""
+    def take(self, capacity: Capacity) -> Assignment | None:
+        """The next heat, or None if there is none just now. Play ends when there is none, and none in progress."""
 
     def deals(self, heat: Assignment) -> list[bytes]: ...
-
-    def tallies(self, heat: Assignment) -> list[FaultTally]:
-        """As for `Heat.tallies`."""
 
     def add(self, games: Sequence[FinishedGame]) -> None:
         """Games as they come in, each once."""
 
-    def end_heat(self, heat: Assignment, report: HeatReport, tallies: Sequence[FaultTally]) -> None:
-        """`tallies` are of this heat alone, by seat."""
+    def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
+        """`unplayed` are numbers of its deals, which must be handed out again."""
 
-    def still_wants(self, heat: Assignment) -> bool: ...
+    def log(self, bot: int, text: str) -> None:
+        """What one of a bot's processes wrote."""
 
     def flush(self, in_progress: int) -> None:
         """Store and report what has come in. `in_progress` counts the games that were handed out and have not."""
 
 
 class Runner:
+    """`keep` is the memory for idle processes on each machine, and `costs` learns what each heat took."""
+
     def __init__(
-        self, plan: Plan, conditions: Conditions, programs: Sequence[Program], deadline: float | None, pool: WorkerPool
+        self,
+        plan: Plan,
+        conditions: Conditions,
+        programs: Mapping[int, Program],
+        pool: WorkerPool,
+        keep: int | None,
+        costs: Costs,
     ) -> None:
         self._plan = plan
         self._conditions = conditions
         self._programs = programs
-        self._deadline = deadline
         self._pool = pool
-        self._playing: dict[trio.CancelScope, Assignment] = {}
+        self._keep = keep
+        self._costs = costs
+        self._busy: set[Slot] = set()
         self._changed = trio.Event()
         self._in_progress = 0
+        self._deaths: Counter[tuple[bytes, int]] = Counter()  # By a heat's first unplayed deal, and its rotation.
 
-    def _seconds_left(self) -> float:
-        # The calendar's time, not Trio's: 07:00 is 07:00 also after the machine has slept.
-        return inf if self._deadline is None else self._deadline - time.time()
-
-    async def run(self) -> None:
+    async def run(self, deadline: float | None) -> None:
         """Play to the plan's end or to the deadline. Whatever stops it, the games that have come in are flushed."""
         try:
             with ungrouped():
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(self._flush_regularly)
-                    await self._hand_out(nursery)
+                    await self._hand_out(nursery, deadline or inf)
                     nursery.cancel_scope.cancel()
+        except MachineError:  # The pool may be used again.
+            await self._release_all()
+            raise
+        else:
+            await self._release_all()
         finally:
             self._plan.flush(self._in_progress)
 
-    async def _hand_out(self, nursery: trio.Nursery) -> None:
-        plan, pool = self._plan, self._pool
-        while not plan.is_over and self._seconds_left() > 0:
-            while len(self._playing) < pool.size and (heat := plan.take(pool.size, self._seconds_left())):
-                scope = trio.CancelScope()
-                self._playing[scope] = heat
-                nursery.start_soon(self._play, heat, scope)
-            if pool.size and not self._playing:
+    async def _hand_out(self, nursery: trio.Nursery, deadline: float) -> None:
+        # The calendar's time, not Trio's: 07:00 is 07:00 also after the machine has slept.
+        while not self._plan.is_over and (left := deadline - time.time()) > 0:
+            slots = self._pool.slots
+            all_kept = [slot.kept for slot in slots]
+            # The fullest first, so that while there are few heats the others start nothing.
+            for slot in sorted((slot for slot in slots if slot not in self._busy), key=lambda slot: -len(slot.kept)):
+                if not (heat := self._plan.take(Capacity(slot.kept, all_kept, left))):
+                    break
+                self._busy.add(slot)
+                nursery.start_soon(self._play, heat, slot)
+            if slots and not self._busy:
                 return
-            with trio.move_on_after(min(max(self._seconds_left(), 0), _FLUSH_SECONDS)):
+            with trio.move_on_after(min(left, _FLUSH_SECONDS)):
                 await self._changed.wait()
             self._changed = trio.Event()
 
@@ -93,48 +113,68 @@ class Runner:
             await trio.sleep(_FLUSH_SECONDS)
             self._plan.flush(self._in_progress)
 
-    async def _play(self, heat: Assignment, scope: trio.CancelScope) -> None:
-        unplayed = dict(enumerate(self._plan.deals(heat)))
-        tallies = [FaultTally() for _ in heat.circle]
-        self._in_progress += len(unplayed)
-        try:
-            with scope:
-                for _ in range(_TRIES):
-                    try:
-                        report = await self._attempt(heat, unplayed, tallies)
-                    except WorkerDiedError:
-                        continue
-                    self._plan.end_heat(heat, report, tallies)
-                    self._cancel_unwanted()
-                    return
-                raise HarnessError(
-                    f"a worker died {_TRIES} times on one heat. Check the machine's memory and its system log."
-                    " A tournament then resumes where it stopped."
-                )
-        finally:
-            self._in_progress -= len(unplayed)
-            del self._playing[scope]
-            self._changed.set()
-
-    async def _attempt(self, heat: Assignment, unplayed: dict[int, bytes], tallies: list[FaultTally]) -> HeatReport:
-        indexes = list(unplayed)
+    async def _play(self, heat: Assignment, slot: Slot) -> None:
+        deals = self._plan.deals(heat)
+        unplayed, decisions = dict(enumerate(heat.numbers)), [0] * len(heat.seating)
 
         def deliver(records: list[GameRecord]) -> None:
             for record in records:
-                record.index = indexes[record.index]
-                for fault in record.faults:
-                    tallies[fault.seat].faults += 1
-            for tally in tallies:
-                tally.games += len(records)
+                del unplayed[record.index]
+                decisions[:] = map(add, decisions, record.decisions)
             self._in_progress -= len(records)
-            self._plan.add([FinishedGame(heat, unplayed.pop(record.index), record) for record in records])
+            self._plan.add([FinishedGame(heat, deals[record.index], record) for record in records])
             if self._plan.is_over:
                 self._changed.set()
 
-        work = self._conditions.heat([self._programs[bot] for bot in heat.seating], list(unplayed.values()))
-        return await self._pool.play(replace(work, tallies=self._plan.tallies(heat)), deliver)
+        work = replace(
+            self._conditions.heat([self._programs[role.bot] for role in heat.seating], deals),
+            roles=heat.seating,
+            keep=Keep(self._keep, slot.workers_on_its_machine),
+            seconds=_OVERRUN * heat.seconds + _OVERRUN_SECONDS,
+        )
+        self._in_progress += len(deals)
+        began, kept = time.monotonic(), slot.kept
+        try:
+            report = await slot.play(work, deliver)
+        except BaseException as error:
+            kept.clear()
+            if not isinstance(error, WorkerDiedError):
+                raise
+            if unplayed and not isinstance(error, WorkerUnfitError):
+                self._count_death(deals[min(unplayed)], heat.rotation)
+        else:
+            kept.update(heat.seating)
+            self._costs.add(heat.seating, decisions, len(deals) - len(unplayed), report, time.monotonic() - began)
+            for role, seat in zip(heat.seating, report.seats, strict=True):
+                self._plan.log(role.bot, seat.log)
+            self._note_ended(slot, report)
+        self._in_progress -= len(unplayed)
+        self._plan.end_heat(heat, list(unplayed.values()))
+        self._busy.remove(slot)
+        self._changed.set()
 
-    def _cancel_unwanted(self) -> None:
-        for scope, heat in self._playing.items():
-            if not self._plan.still_wants(heat):
-                scope.cancel()
+    def _count_death(self, deal: bytes, rotation: int) -> None:
+        self._deaths[deal, rotation] += 1
+        if self._deaths[deal, rotation] == _TRIES:
+            raise HarnessError(
+                f"a worker died {_TRIES} times on one heat. Check the machine's memory and its system log."
+                " A tournament then resumes where it stopped."
+            )
+
+    async def _release_all(self) -> None:
+        """Let the kept processes read their last messages, and write their last words."""
+
+        async def release(slot: Slot) -> None:
+            with suppress(HarnessError):  # They have ended with their worker.
+                self._note_ended(slot, await slot.play(Release(), lambda _: None))
+            slot.kept.clear()
+
+        async with trio.open_nursery() as nursery:
+            for slot in self._pool.slots:
+                if slot.kept:
+                    nursery.start_soon(release, slot)
+
+    def _note_ended(self, slot: Slot, report: HeatReport) -> None:
+        for role, log in report.ended:
+            slot.kept.discard(role)
+            self._plan.log(role.bot, log)

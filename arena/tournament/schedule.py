@@ -1,153 +1,239 @@
-"""The order in which heats are played, and their size.
+"""Cutting the deals of some tables into heats, and the order in which those are played.
 
-Which games there are depends only on the seed, the tables and the number of deals. Timing decides only how they are
-cut into heats. Play goes in laps: a lap brings each of its tables up to the same number of deals.
+Which games there are is settled before. The clock decides only how they are cut, and where a deadline ends them. Play
+goes in laps: a lap brings each table up to the same number of deals. A visit to a table makes a heat for each seating.
 """
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from math import ceil, inf
+from typing import NamedTuple, Protocol
 
-from arena.pairing.round_robin import tables_for
-from arena.records import Assignment
+from arena.records import Assignment, Role, Seating
+from arena.tournament.costs import Costs
 
-_HEAT_IN_STARTS = 40  # A full heat lasts this many times its start-up, which then costs 2.5%.
-_FIRST_LAP_IN_STARTS = 4  # Later laps at most double the games, so that an interruption finds them near balance.
-# Before a deadline, a lap visits only as many orbits as can be started in this share of the time. A short run may
-# spend more, since a few seconds then buy much more even meetings.
-_SHARE_FOR_STARTS, _SHORT_RUN_SHARE, _SHORT_RUN_SECONDS = 0.035, 0.3, 15
+# A full heat is the longest of: a second, this many times its overhead, and this many times a game on its own. By the
+# last, heats grow for as long as playing more games at once makes each cheaper.
+_HEAT_SECONDS, _HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 1.0, 40, 4
 _MOST_DEALS = 20_000  # In one heat.
-_ENDLESS = 2**62
+_CAUTION, _SPARE_SECONDS = 1.25, 0.1  # On what is expected of the last heats before a deadline.
+_MOST_QUEUED = 512  # Heats among which to look for one that needs few starts.
+
+
+class Playable(Protocol):
+    """A table. Each of its deals is played once by each of its seatings."""
+
+    @property
+    def deals(self) -> range: ...
+
+    @property
+    def seatings(self) -> list[Seating]: ...
+
+
+class Capacity(NamedTuple):
+    """What the next heat will be played with."""
+
+    kept: Set[Role]  # By the worker that is to play it,
+    all_kept: Sequence[Set[Role]]  # and by each of the workers.
+    seconds_left: float = inf
 
 
 @dataclass
-class Stage:
-    """A round-robin among the bots that are still in. A withdrawal begins a new one."""
-
-    number: int
-    bots: list[int]  # Places in the tournament's field.
-    deals: int | None  # For each table; None plays on until the deadline.
-    reached: Mapping[int, int] = field(default_factory=dict)  # By table: the deals that were begun.
-    missing: Iterable[tuple[int, int, int]] = ()  # Of those: each (table, deal, rotation) that has no record.
-    owners: Sequence[int | None] = ()  # Of `bots`. Two bots of one competitor never share a table.
-
-
-@dataclass
-class Pace:
-    """What heats have cost so far, in seconds of one core."""
-
-    heats: int = 0
-    games: int = 0
-    starting: float = 0.0
-    playing: float = 0.0
-
-    def add(self, games: int, starting: float, playing: float) -> None:
-        """Count one heat."""
-        self.heats += 1
-        self.games += games
-        self.starting += starting
-        self.playing += playing
-
-    @property
-    def start(self) -> float:
-        return self.starting / self.heats
-
-    @property
-    def game(self) -> float:
-        return max(self.playing / self.games, 1e-6)
+class TableProgress:
+    opened: int = 0  # How many of its deals have been made into heats.
+    owed: dict[int, set[int]] = field(default_factory=dict)  # Of those, by number: the rotations that are in no heat.
 
 
 class Schedule:
-    def __init__(self, stage: Stage, seats: int) -> None:
-        self.stage = stage
-        self.pace = Pace()
-        self._tables = tables_for(len(stage.bots), seats)
-        self._reached = [stage.reached.get(table, 0) for table in range(len(self._tables))]
-        for table in self._tables.shared_by_one_owner(stage.owners):
-            self._reached[table] = _ENDLESS
-        unbegun = sum(max((stage.deals or _ENDLESS) - one, 0) for one in self._reached)
-        self._unbegun = inf if stage.deals is None and unbegun else unbegun
+    """A lap adds at most `growth` times the deals so far, so that an interruption finds the tables near balance."""
+
+    def __init__(
+        self, tables: Sequence[Playable], costs: Costs, growth: float, progress: Mapping[int, TableProgress] = {}
+    ) -> None:
+        self._tables = tables
+        self._costs = costs
+        self._growth = growth
+        self._seatings, self._seats = len(tables[0].seatings), len(tables[0].seatings[0])
+        self._progress = [progress.get(table) or TableProgress() for table in range(len(tables))]
+        self.unopened = sum(len(table.deals) - one.opened for table, one in zip(tables, self._progress, strict=True))
+        self._owing = dict.fromkeys(table for table, one in sorted(progress.items()) if one.owed)
+        self._queue: list[Assignment] = []
+        self._playing: dict[tuple[int, int, int], float] = {}  # By heat: the seconds that will be left at its end.
         self._lap: deque[int] = deque()
-        self._goal = self._step = 0
-        self.queue: deque[Assignment] = deque()
-        runs: dict[tuple[int, int, int], list[int]] = {}
-        for table, number, rotation in stage.missing:
-            runs.setdefault((table, number % self._tables.orders, rotation), []).append(number)
-        self.queue += (self._assignment(table, rotation, numbers) for (table, _, rotation), numbers in runs.items())
+        self._goal = 0
+        self._probes: deque[int] = deque()
+        self._worth_completing: Callable[[int, float], bool] | None = None  # Set once it is closed.
 
     @property
-    def games_left(self) -> float:
+    def games_left(self) -> int:
         """Those that have not been handed out."""
-        return self._unbegun * self._tables.seats + sum(len(heat.numbers) for heat in self.queue)
+        owed = sum(len(rotations) for table in self._owing for rotations in self._progress[table].owed.values())
+        return self.unopened * self._seatings + owed + sum(len(heat.numbers) for heat in self._queue)
 
-    def take(self, workers: int, seconds_left: float = inf) -> Assignment | None:
-        """The next heat, or None if all have been handed out."""
-        if not self.queue and self._unbegun:
-            self._visit(workers * seconds_left)
-        if not self.queue:
+    @property
+    def _is_closed(self) -> bool:
+        return self._worth_completing is not None
+
+    @property
+    def is_done(self) -> bool:
+        return not (self._playing or self._queue or self._owing or (self.unopened and not self._is_closed))
+
+    def take(self, capacity: Capacity) -> Assignment | None:
+        """The next heat, or None if there is none that can be finished."""
+        if not self._queue:
+            self._fill_queue(capacity)
+        if not self._queue:
             return None
-        most = _MOST_DEALS
-        if workers > 1 and self.pace.games and self._unbegun < inf:  # Share the end out, so that no core stands idle.
-            most = min(most, ceil(max(self.games_left / workers, 4 * self.pace.start / self.pace.game, 1)))
-        heat = self.queue.popleft()
-        if len(heat.numbers) > most:
-            self.queue.appendleft(heat._replace(numbers=heat.numbers[most:]))
-        return heat._replace(numbers=heat.numbers[:most])
+        start = self._costs.start
+        # The one that saves the most starting, and of equals the oldest.
+        heat = max(self._queue, key=lambda one: sum(start[role.bot] for role in one.seating if role in capacity.kept))
+        if not self._costs.crowded and all(role in capacity.kept for role in self._queue[0].seating):
+            heat = self._queue[0]
+        self._queue.remove(heat)
+        seconds = self._seconds(heat, [capacity.kept])
+        self._playing[heat.name] = capacity.seconds_left - seconds
+        return heat
 
-    def _assignment(self, table: int, rotation: int, numbers: list[int]) -> Assignment:
-        circle = tuple(self.stage.bots[bot] for bot in self._tables.circle(table, numbers[0]))
-        return Assignment(self.stage.number, table, circle, rotation, numbers)
+    def end(self, heat: Assignment, unplayed: Sequence[int]) -> None:
+        """A heat leaves deals unplayed if its worker dies, or if it takes far longer than was expected."""
+        del self._playing[heat.name]
+        if unplayed:
+            self._take_back([heat._replace(numbers=list(unplayed))])
 
-    def _visit(self, time_left: float) -> None:
-        """Queue the heats of the lap's next table."""
-        tables, step = self._next_lap(time_left)
-        # A lap is planned again when the pace turns out to be far from the one that it assumed.
-        if not self._lap or step > 3 * self._step:
-            self._plan(tables, step)
-        table = self._lap.popleft()
-        first = self._reached[table]
-        affordable = self._deals_within(time_left, len(self._lap) + 1) if time_left < inf else _ENDLESS
-        last = self._reached[table] = min(self._goal, first + max(affordable, 1))
-        self._unbegun -= last - first
-        orders = self._tables.orders
-        for start in range(first, min(first + orders, last)):
-            numbers = list(range(start, last, orders))
-            self.queue += (self._assignment(table, rotation, numbers) for rotation in range(self._tables.seats))
+    def probe(self, tables: Iterable[int]) -> None:
+        """Have each of these play one new deal before anything else, the least advanced first."""
+        self._take_back([])
+        self._probes = deque(sorted(filter(self._has_more, tables), key=self._reached))
 
-    def _plan(self, tables: int, step: int) -> None:
-        reached, most = self._reached, self.stage.deals or _ENDLESS
-        lap: list[int] = []
-        for orbit in sorted(self._tables.orbits, key=lambda orbit: min(reached[orbit.start : orbit.stop])):
-            if len(lap) < tables:
-                lap += orbit
-        goal = min(reached[table] for table in lap) + step
-        self._goal = most if goal + step // 2 > most else goal
-        self._step = step
-        self._lap = deque(sorted((table for table in lap if reached[table] < self._goal), key=reached.__getitem__))
+    def close(self, worth_completing: Callable[[int, float], bool]) -> None:
+        """Begin no more deals. Those begun are completed, at each table for which that is worth the seconds."""
+        self._worth_completing = worth_completing
+        self._take_back([])
 
-    def _next_lap(self, time_left: float) -> tuple[int, int]:
-        """How many tables a new lap would visit, and how many deals it would add to each."""
-        tables, pace = len(self._tables), self.pace
-        if not pace.games:
-            return tables, 1
-        starts = self._starts(tables)
-        time = _HEAT_IN_STARTS * starts
-        if starts > 0.01 * time_left:  # Too dear to start more than once.
-            affordable = max(_SHARE_FOR_STARTS * time_left, min(_SHORT_RUN_SHARE * time_left, _SHORT_RUN_SECONDS))
-            orbit = len(self._tables.orbits[0])
-            tables = tables if starts < affordable else orbit * max(1, int(affordable / self._starts(orbit)))
-            time = time_left
-        elif tables > 1:
-            time = min(time, max(_FIRST_LAP_IN_STARTS * starts, pace.starting + pace.playing))
-        step = self._deals_within(time if 2 * time < time_left else time_left, tables)
-        orders = self._tables.orders
-        return tables, max(1, step - step % orders if step > orders else step)
+    def _take_back(self, heats: list[Assignment]) -> None:
+        """These heats and the queued ones are to be cut again. A deal that no seating has begun is unopened again."""
+        for heat in (*heats, *self._queue):
+            self._owing[heat.table] = None
+            for number in heat.numbers:
+                self._progress[heat.table].owed.setdefault(number, set()).add(heat.rotation)
+        self._queue.clear()
+        self._lap.clear()
+        for table in list(self._owing):
+            progress, deals = self._progress[table], self._tables[table].deals
+            while progress.opened and len(progress.owed.get(deals[progress.opened - 1], ())) == self._seatings:
+                progress.opened -= 1
+                self.unopened += 1
+                del progress.owed[deals[progress.opened]]
+            if not progress.owed:
+                del self._owing[table]
 
-    def _starts(self, tables: int) -> float:
-        return tables * self._tables.orders * self._tables.seats * self.pace.start
+    def _fill_queue(self, capacity: Capacity) -> None:
+        """Where processes are short of room, with the heats of many tables, so that some of them share processes."""
+        seconds = self._costs.total_seconds / 10 if self._costs.crowded else 0.0
+        while self._visit(capacity):
+            if len(self._queue) >= _MOST_QUEUED or sum(self._seconds(heat, []) for heat in self._queue) >= seconds:
+                return
 
-    def _deals_within(self, time: float, tables: int) -> int:
-        if not self.pace.games:
-            return 1
-        return int((time - self._starts(tables)) / (tables * self._tables.seats * self.pace.game))
+    def _visit(self, capacity: Capacity) -> bool:
+        """Queue the heats of the next table, if there are any."""
+        while self._probes and not self._is_closed:
+            if self._has_more(table := self._probes.popleft()):
+                return self._open(table, 1, capacity)
+        while self._owing:
+            if self._complete(next(iter(self._owing)), capacity):
+                return True
+        if self._is_closed or not self.unopened:
+            return False
+        while self._lap and not (self._has_more(self._lap[0]) and self._reached(self._lap[0]) < self._goal):
+            self._lap.popleft()
+        if not self._lap:
+            self._plan_lap(capacity)
+        table = self._lap[0]
+        # The pace may have turned out slower than the lap was planned for.
+        most = min(3 * self._full_heat(), self._affordable(capacity, len(self._lap), 1.0))
+        if opened := self._open(table, min(self._goal - self._reached(table), most), capacity):
+            self._lap.popleft()
+        return opened
+
+    def _has_more(self, table: int) -> bool:
+        return self._progress[table].opened < len(self._tables[table].deals)
+
+    def _reached(self, table: int) -> int:
+        """With its deals of earlier rounds."""
+        deals = self._tables[table].deals
+        return deals.start // deals.step + self._progress[table].opened
+
+    def _plan_lap(self, capacity: Capacity) -> None:
+        tables = sorted(filter(self._has_more, range(len(self._tables))), key=self._reached)
+        costs, least, workers = self._costs, self._reached(tables[0]), len(capacity.all_kept)
+        # Where every heat starts processes, one that plays for less time than that is waste.
+        grown = max(least * self._growth, costs.overhead / costs.mean_game(self._seats) if least else 0)
+        # Half the time left, so that a last and finer lap can make up for a wrong guess, unless laps are dear.
+        is_dear = len(tables) * self._seatings * costs.overhead > 0.05 * workers * capacity.seconds_left
+        step = min(self._full_heat(), int(grown), self._affordable(capacity, len(tables), 0.8 if is_dear else 0.5))
+        for_each_worker = self.unopened * self._seatings / workers
+        self._goal = least + max(1, min(step, ceil(for_each_worker)))
+        self._lap = deque(table for table in tables if self._reached(table) < self._goal)
+
+    def _full_heat(self) -> int:
+        """In deals."""
+        costs, seats = self._costs, self._seats
+        seconds = _HEAT_SECONDS, _HEAT_IN_OVERHEADS * costs.overhead, _HEAT_IN_LONE_GAMES * costs.mean_lone_game(seats)
+        return min(max(1, round(max(seconds) / costs.mean_game(seats))), _MOST_DEALS)
+
+    def _affordable(self, capacity: Capacity, tables: int, share: float) -> int:
+        """The deals that each of so many tables can play in a share of the time left."""
+        seconds = share * capacity.seconds_left * len(capacity.all_kept) / (tables * self._seatings)
+        return max(1, int(min((seconds - self._costs.overhead) / self._costs.mean_game(self._seats), _MOST_DEALS)))
+
+    def _open(self, table: int, count: int, capacity: Capacity) -> bool:
+        """Queue as many of its next `count` deals as can be finished. False if not even one can."""
+        progress, seatings = self._progress[table], self._tables[table].seatings
+        numbers = self._tables[table].deals[progress.opened :][: count if self._costs.is_measured(seatings[0]) else 1]
+        while numbers:
+            heats = [self._heat(table, turn, seating, list(numbers)) for turn, seating in enumerate(seatings)]
+            if self._can_finish(heats, capacity):
+                progress.opened += len(numbers)
+                self.unopened -= len(numbers)
+                self._queue += heats
+                return True
+            numbers = numbers[: len(numbers) // 2]
+        return False
+
+    def _complete(self, table: int, capacity: Capacity) -> bool:
+        """Queue the oldest games that a table owes, or give them all up."""
+        owed, seatings = self._progress[table].owed, self._tables[table].seatings
+        seconds = self._costs.play(seatings[0], sum(map(len, owed.values())))
+        if self._worth_completing and not self._worth_completing(table, seconds):
+            owed.clear()
+        count = 1
+        if self._costs.is_measured(seatings[0]):
+            count = min(self._full_heat(), self._affordable(capacity, 1, 0.5))
+        oldest = {number: owed.pop(number) for number in sorted(owed)[:count]}
+        for turn, seating in enumerate(seatings):
+            if numbers := [number for number, rotations in oldest.items() if turn in rotations]:
+                self._queue.append(self._heat(table, turn, seating, numbers))
+        if not owed:
+            del self._owing[table]
+        return bool(oldest)
+
+    def _heat(self, table: int, rotation: int, seating: Seating, numbers: list[int]) -> Assignment:
+        return Assignment(table, rotation, seating, numbers, self._costs.play(seating, len(numbers)))
+
+    def _seconds(self, heat: Assignment, kept: Sequence[Set[Role]]) -> float:
+        """With the starts that it would need, on average over these workers."""
+        start = self._costs.start
+        starts = sum(start[role.bot] for one in kept for role in heat.seating if role not in one)
+        return heat.seconds + max(starts / (len(kept) or 1), self._costs.overhead)
+
+    def _can_finish(self, heats: list[Assignment], capacity: Capacity) -> bool:
+        """By Graham's bound on the time that some workers take for a list of jobs."""
+        left, workers = capacity.seconds_left, len(capacity.all_kept)
+        if left == inf or not self._costs.total_seconds:
+            return True
+        new = [self._seconds(heat, capacity.all_kept) for heat in heats]
+        queued = sum(self._seconds(heat, []) for heat in self._queue)
+        playing = sum(max(left - left_at_end, 0) for left_at_end in self._playing.values())
+        seconds = (playing + queued + sum(new) - max(new)) / workers + max(new)
+        return _CAUTION * seconds + _SPARE_SECONDS < left

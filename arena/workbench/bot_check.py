@@ -8,26 +8,21 @@ from pathlib import Path
 from statistics import median
 from textwrap import indent
 
-from msgspec.structs import replace
-
 from arena.config.tournament import TournamentConfig
 from arena.games import Ruleset
-from arena.games.luck import deal_from
 from arena.games.stepper import replay_steps
 from arena.league.bot_refs import find_bot
 from arena.programs.errors import BuildError
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, house_source
 from arena.records import Fault, GameRecord, Limits
-from arena.referee.heat import Heat, HeatResult
 from arena.shipped import HOUSE_BOTS
-from arena.text import counted, escape_controls, escape_controls_in_lines, name_key, short_time
+from arena.text import counted, escape_controls, escape_controls_in_lines, long_time, name_key, short_time
 from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
 from arena.workbench import remedies
+from arena.workbench.check_games import BOT_SECONDS, WALL_SECONDS, CheckGames, Trial
 from arena.workers.worker import Worker
 
-_DEALS_IN_A_SEAT = 12
-_SLOW_GAME = 0.2  # Seconds. A slower bot plays two games in the last seat only.
 _FAULTS_SHOWN = 3
 _LEGAL_SHOWN = 12
 _SEED = "check"
@@ -55,7 +50,7 @@ class CheckReport:
 async def check(bot: str, config: TournamentConfig, folder: Path, say: Callable[[str], None]) -> CheckReport:
     """Check a bot as the user names it, and record nothing."""
     hidden = hidden_paths(folder, config.file)
-    with league_if_any(folder) as (league, cache):
+    with league_if_any(folder, say) as (league, cache):
         source = find_bot(bot, league, entering=False).source(league)
         warn_of_gaps(config.sandbox, say)
         conditions, preparer = Conditions(config.rules, config.limits, hidden), Preparer(cache, config, hidden, say)
@@ -71,45 +66,40 @@ async def check_source(
     if name_key(source.name) in HOUSE_BOTS and source.digest != house_source(name_key(source.name)).digest:
         report.problems.append(f'The name "{source.name}" is reserved for a house bot.\nTo mend it: rename the script.')
     try:
-        program = await preparer.prepare(source)
+        program = await preparer.prepare_for_here(source)
     except BuildError as error:
         report.problems.append(f"{source.name}: {error}")
         return report
     opponents = [await preparer.prepare(house_source(name)) for name in ("random", "greedy")]
-
-    def heat(seat: int, deals: int) -> Heat:
-        seats = [program if one == seat else opponents[one % 2] for one in range(ruleset.players)]
-        luck = [deal_from(seed, seat, deals, number) for number in range(deals)]
-        return replace(conditions.heat(seats, luck), games_at_once=1, time_moves=True)
-
-    tried = [(0, first := heat(0, 1), await worker.collect(first))]
-    last = ruleset.players - 1
-    slow = tried[0][2].report.play_seconds > _SLOW_GAME
-    for seat in [last] if slow else dict.fromkeys([0, last // 2, last]):
-        if not any(_faults(played, its_seat) for its_seat, _, played in tried):
-            tried.append((seat, more := heat(seat, 2 if slow else _DEALS_IN_A_SEAT), await worker.collect(more)))
-
-    report.facts = _facts(source, ruleset, conditions.limits, [(seat, played) for seat, _, played in tried])
-    seat, final, played = tried[-1]
-    report.problems += _explained(ruleset, final, played, seat)
-    if report.passed and played.report.seats[seat].games > 1:
-        await _try_many_at_once(report, ruleset, final, played, seat, worker)
+    games = CheckGames(conditions, [program, *opponents], ruleset.players, worker)
+    await games.play(seed)
+    report.facts = _facts(source, ruleset, conditions.limits, games.trials)
+    if games.trials:
+        report.problems += _explained(ruleset, last := games.trials[-1])
+        if report.passed and last.played.report.seats[last.seat].games > 1:
+            await _try_many_at_once(report, ruleset, games)
+    if report.passed and games.was_cut:
+        report.notes.append(f"a check ends after {long_time(WALL_SECONDS)}, and some of its games did not.")
+    elif report.passed and len(games.trials) < games.planned:
+        report.notes.append(
+            f"it played {len(games.trials)} of the check's {games.planned} games, since all would have taken it more"
+            f" than {BOT_SECONDS} s."
+        )
     return report
 
 
-async def _try_many_at_once(
-    report: CheckReport, ruleset: Ruleset, heat: Heat, alone: HeatResult, seat: int, worker: Worker
-) -> None:
+async def _try_many_at_once(report: CheckReport, ruleset: Ruleset, games: CheckGames) -> None:
     """A bot that keeps each game to itself plays the same moves, however many games it has at once."""
-
-    def moves(played: HeatResult) -> list[bytes]:
-        return [record.moves for record in played.records]
-
-    together = await worker.collect(replace(heat, games_at_once=len(heat.deals)))
-    if problems := _explained(ruleset, heat, together, seat):
+    alone = [trial for trial in games.trials if trial.seat == games.trials[-1].seat]
+    moves = [one for trial in alone for one in trial.moves]
+    if len(alone) < 2:
+        report.notes.append("there was no time to try it with several games at once.")
+    elif not (together := await games.again(alone, len(alone))):
+        return
+    elif problems := _explained(ruleset, together):
         report.problems = [*problems, remedies.SHARED_STATE]
-    elif moves(together) != moves(alone):
-        if moves(await worker.collect(heat)) == moves(alone):
+    elif together.moves != moves and (repeated := await games.again(alone, 1)):
+        if repeated.moves == moves:
             report.problems.append(remedies.SHARED_STATE)
         else:
             report.notes.append(remedies.UNREPEATABLE)
@@ -122,13 +112,8 @@ def _naming_notes(source: Source) -> list[str]:
     return [remedies.standard_name(name) for name in scripts if Path(name).stem in sys.stdlib_module_names]
 
 
-def _faults(played: HeatResult, seat: int) -> list[tuple[GameRecord, Fault]]:
-    return [(record, fault) for record in played.records for fault in record.faults if fault.seat == seat]
-
-
-def _facts(source: Source, ruleset: Ruleset, limits: Limits, tried: list[tuple[int, HeatResult]]) -> list[str]:
-    reports = [played.report.seats[seat] for seat, played in tried]
-    games = sum(len(played.records) for _, played in tried)
+def _facts(source: Source, ruleset: Ruleset, limits: Limits, trials: list[Trial]) -> list[str]:
+    reports, games = [trial.played.report.seats[trial.seat] for trial in trials], len(trials)
     facts = [f"{source.name} played {counted(games, 'game')} of {ruleset}, against random and greedy."]
     if starts := [report.start_seconds for report in reports if report.games]:
         facts.append(f"  Start-up  {short_time(max(starts))} (the limit is {limits.start_time:g} s)")
@@ -137,13 +122,14 @@ def _facts(source: Source, ruleset: Ruleset, limits: Limits, tried: list[tuple[i
             f"  Moves     median {short_time(median(moves))}, slowest {short_time(max(moves))}"
             f" (the limit is {limits.move_time:g} s, with a bank of {limits.bank:g} s for each game)"
         )
-    return [*facts, f"  Faults    {sum(len(_faults(played, seat)) for seat, played in tried)}"]
+    return [*facts, f"  Faults    {sum(len(trial.faults) for trial in trials)}"]
 
 
-def _explained(ruleset: Ruleset, heat: Heat, played: HeatResult, seat: int) -> list[str]:
+def _explained(ruleset: Ruleset, trial: Trial) -> list[str]:
     """One account for each different fault."""
+    seat, heat, played = trial.seat, trial.heat, trial.played
     different: dict[tuple[str, str], tuple[GameRecord, Fault]] = {}
-    for record, fault in _faults(played, seat):
+    for record, fault in trial.faults:
         different.setdefault((fault.kind, "" if fault.kind == "illegal" else fault.message), (record, fault))
     accounts = []
     for record, fault in list(different.values())[:_FAULTS_SHOWN]:

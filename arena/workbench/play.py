@@ -36,7 +36,7 @@ async def play(
     config = _with_room(config, len(bots), seat)
     ruleset, seed = config.rules.load(), config.seed or secrets.token_hex(8)
     texts = [*(list(bots or _OPPONENTS) * ruleset.players)[: ruleset.players - 1]]
-    with league_if_any(folder) as (league, cache):
+    with league_if_any(folder, say) as (league, cache):
         field = dict(zip(dict.fromkeys(texts), find_bots(dict.fromkeys(texts), league), strict=True))
         hidden = hidden_paths(folder, config.file, *(bot.path for bot in field.values()))
         preparer = Preparer(cache, config, hidden, say)

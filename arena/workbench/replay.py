@@ -1,6 +1,7 @@
 """A recorded game with its rules: telling it, listing its decisions, and readying a script to take one of its seats."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from arena.league.games import find_stored_game
 from arena.league.tournaments import find_tournament
 from arena.programs.prepare import Preparer
 from arena.records import Program
-from arena.tournament.conditions import hidden_paths
+from arena.tournament.conditions import cache_of, hidden_paths
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
 from arena.workbench.verify import outdated
@@ -80,12 +81,16 @@ class Replay:
         self._check_current()
         return Rerun(self.record, self._tournament, self._ruleset, seat, show)
 
-    async def prepare(self, bot: str, say: Callable[[str], None]) -> tuple[str, Program]:
+    async def prepare(self, bot: str, cache: Path, say: Callable[[str], None]) -> tuple[str, Program]:
         """The name and the program of a bot for `rerun`."""
         with LeagueDatabase(self._folder) as league:
             source = find_bot(bot, league, entering=False).source(league)
-            preparer = Preparer(league.cache, TournamentConfig(), hidden_paths(self._folder), say)
+        preparer = Preparer(cache, TournamentConfig(), hidden_paths(self._folder), say)
         return source.name, await preparer.require(source)
+
+    def cache(self, say: Callable[[str], None]) -> AbstractContextManager[Path]:
+        """For `prepare`."""
+        return cache_of(self._folder, say)
 
     def _check_seat(self, seat: int | None) -> None:
         if seat is not None and seat not in range(len(self.record.bots)):

@@ -10,14 +10,14 @@ from typing import Literal
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.hints import setting
-from arena.league.bots import check_may_enter, enter, find_submitted, has_version
+from arena.league.bots import check_may_enter, enter, find_submitted, has_version, is_damaged
 from arena.league.competitors import find_competitor
 from arena.league.database import LeagueDatabase, league_exists
 from arena.league.tournaments import latest_tournament
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
 from arena.text import escape_controls, escape_controls_in_lines, name_key
-from arena.tournament.conditions import Conditions, hidden_paths, warn_of_gaps
+from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_gaps
 from arena.workbench.bot_check import check_source
 from arena.workers.worker import Worker
 
@@ -107,19 +107,21 @@ async def _submitting(
     async def send(source: Source) -> Submission:
         check_may_enter(league, source.name, owner)
         report = await check_source(source, Conditions(config.rules, config.limits, hidden), preparer, worker)
+        earlier = find_submitted(league, source.name)
         if report.passed:
+            if earlier and earlier.digest == source.digest and is_damaged(league, earlier):
+                report.notes.append("the league's copy of this version was edited or deleted, and is restored.")
             version, changed = enter(league, source, owner)
             return Submission(source.name, "entered" if changed else "unchanged", version.short, str(report))
         if not has_version(league, source.digest):  # Else a run may be using it.
             preparer.discard(source)
-        earlier = find_submitted(league, source.name)
         return Submission(source.name, "failed", earlier.short if earlier else None, str(report))
 
     config.rules.load()
     warn_of_gaps(config.sandbox, say)
-    with LeagueDatabase(folder, create=competitor is None) as league:
+    with LeagueDatabase(folder, create=competitor is None) as league, cache_of(folder, say) as cache:
         owner = None if competitor is None else find_competitor(league, str(competitor)).id
         hidden = hidden_paths(folder, config.file)
-        preparer = Preparer(league.cache, config, hidden, say)
+        preparer = Preparer(cache, config, hidden, say)
         async with Worker() as worker:
             yield send

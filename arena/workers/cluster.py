@@ -4,34 +4,38 @@ Each task is pinned to a worker that has been admitted. So Dask never moves or r
 the runner itself has the games that had not come in played again.
 """
 
-import logging
 import os
-import re
 import warnings
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import CancelledError
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import chain, count, zip_longest
 from math import inf
 from typing import Any, TypeVar
 
 import trio
 from msgspec import msgpack
 
-from arena.errors import BadInputError, HarnessError
-from arena.hints import missing_extra, setting
+from arena.errors import HarnessError
+from arena.games.registry import is_game_file
+from arena.records import Program, Role
 from arena.referee.heat import Heat, HeatReport
+from arena.sandbox.errors import MachineError
+from arena.sandbox.machine import Interpreter, interpreters, missing_interpreter
 from arena.text import counted
 from arena.workers import remote
 from arena.workers.bundles import pack, paths_of, relocated
-from arena.workers.messages import WorkerMessage
-from arena.workers.worker import Deliver, WorkerDiedError, cores
+from arena.workers.dask_client import connected, tidy_up
+from arena.workers.identity import identity, objection_to
+from arena.workers.messages import Order, WorkerMessage
+from arena.workers.worker import Deliver, WorkerDiedError, WorkerUnfitError
 
 T = TypeVar("T")
-_CONNECT_SECONDS = 5
 _POLL_SECONDS = 0.5
+_POLLS_TO_RENEWAL = round(remote.LEASE_SECONDS / _POLL_SECONDS / 4)
 
 
 @dataclass
@@ -40,31 +44,57 @@ class _Member:
 
     address: str
     name: str
-    slots: int
-    busy: int = 0
-    idle: list[str] = field(default_factory=list)  # Slots that have a process ready.
+    slots: list["_Slot"] = field(default_factory=list)
     bundles: set[str] = field(default_factory=set)
     sending: trio.Lock = field(default_factory=trio.Lock)
+    failures: int = 0  # Of its machine.
+
+
+class _Slot:
+    def __init__(self, pool: "_ClusterPool", member: _Member) -> None:
+        self._pool = pool
+        self.member = member
+        self.name = pool.slot_name()
+        self.kept: set[Role] = set()
+        self.workers_on_its_machine = 1
+
+    async def play(self, order: Order, deliver: Deliver) -> HeatReport:
+        try:
+            return await self._pool.play(self, order, deliver)
+        except BaseException:
+            self.name = self._pool.slot_name()  # One that was left in mid-heat ends when its lease does.
+            raise
 
 
 class _ClusterPool:
-    def __init__(self, client: Any, most: int | None, sandbox: bool, say: Callable[[str], None]) -> None:
+    def __init__(self, client: Any, most: int | None, game: str, sandbox: bool, say: Callable[[str], None]) -> None:
         self._client = client
         self._most = most
+        self._game = "" if is_game_file(game) else game  # A file travels with the heats.
         self._sandbox = sandbox
         self._say = say
         self._members: dict[str, _Member] = {}
         self._refused: set[str] = set()
         self._names: dict[str, str] = {}  # Of the bundles, by path.
         self._run = os.urandom(8).hex()
-        self._slot_names = (f"{self._run}/{number}/" for number in count())
-        self._identity = remote.identity()
+        self._numbers = count()
+        self._identity = identity(self._game)
         self._threads = trio.CapacityLimiter(inf)
+        self._obstacles: dict[tuple[Interpreter, ...], str | None] = {}
+        self.slots: list[_Slot] = []
 
-    @property
-    def size(self) -> int:
-        slots = sum(member.slots for member in self._members.values())
-        return min(slots, self._most or slots)
+    def slot_name(self) -> str:
+        return f"{self._run}/{next(self._numbers)}/"
+
+    def _choose_slots(self) -> None:
+        """Those in use stay, and the others are spread over the members."""
+        spread = chain.from_iterable(zip_longest(*(member.slots for member in self._members.values())))
+        present = dict.fromkeys(filter(None, spread))
+        self.slots = list(dict.fromkeys([*(slot for slot in self.slots if slot in present), *present]))[: self._most]
+        hosts = [slot.member.address.rpartition(":")[0] for slot in self.slots]
+        sharing = Counter(hosts)
+        for slot, host in zip(self.slots, hosts, strict=True):
+            slot.workers_on_its_machine = sharing[host]
 
     async def _call(self, function: Callable[[], T]) -> T:
         return await trio.to_thread.run_sync(function, abandon_on_cancel=True, limiter=self._threads)
@@ -78,9 +108,26 @@ class _ClusterPool:
             self._say("The cluster has no workers yet. Waiting for one: start it with `dask worker ADDRESS`.")
 
     async def follow_members(self) -> None:
-        while True:
+        for poll in count(1):
             await trio.sleep(_POLL_SECONDS)
             await self._update_members()
+            if poll % _POLLS_TO_RENEWAL == 0:
+                await self._run_on(list(self._members), remote.renew, [slot.name for slot in self.slots])
+
+    async def _run_on(self, addresses: list[str], function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """The answers, or errors, by address. There are none if one of these workers has left meanwhile."""
+        run = partial(self._client.run, function, *arguments, workers=addresses, on_error="return")
+        with suppress(OSError, KeyError):
+            return await self._call(run) if addresses else {}
+        return {}
+
+    async def obstacle(self, program: Program) -> str | None:
+        needed = interpreters(program)
+        if needed and tuple(needed) not in self._obstacles:
+            answers = list((await self._run_on(list(self._members), missing_interpreter, needed)).values())
+            lacking = answers and all(isinstance(answer, str) for answer in answers)
+            self._obstacles[tuple(needed)] = f"on every worker, {answers[0]}" if lacking else None
+        return self._obstacles.get(tuple(needed))
 
     async def _update_members(self) -> None:
         try:
@@ -91,6 +138,7 @@ class _ClusterPool:
             ) from None
         for address in self._members.keys() - present.keys():
             self._say(f"Worker {self._members.pop(address).name} has left.")
+        self._choose_slots()
         self._refused &= present.keys()
         if new := sorted(present.keys() - self._members.keys() - self._refused):
             await self._admit({address: present[address] for address in new})
@@ -98,55 +146,49 @@ class _ClusterPool:
     async def _admit(self, newcomers: dict[str, int]) -> None:
         try:
             known = await self._call(lambda: self._client.scheduler_info(n_workers=-1)["workers"])
-            answers = await self._call(
-                lambda: self._client.run(remote.identity, workers=list(newcomers), on_error="return")
-            )
         except (OSError, KeyError):  # One left meanwhile. The next update asks the others again.
             return
-        for address, answer in answers.items():
+        for address, answer in (await self._run_on(list(newcomers), identity, self._game)).items():
             label = known.get(address, {}).get("name", address)
             name = address if label == address else f"{label} ({address})"
             if isinstance(answer, OSError):
                 continue
-            if objection := self._objection(answer):
+            if objection := objection_to(answer, self._identity, self._sandbox):
                 self._refused.add(address)
                 self._say(f"Worker {name} is refused: {objection}")
             else:
-                self._members[address] = _Member(address, name, newcomers[address])
+                member = self._members[address] = _Member(address, name)
+                member.slots = [_Slot(self, member) for _ in range(newcomers[address])]
                 self._say(f"Worker {name} has joined, with {counted(newcomers[address], 'thread')}.")
+        self._choose_slots()
 
-    def _objection(self, answer: Any) -> str | None:
-        version, python, protections = self._identity
-        if isinstance(answer, BaseException):
-            return f"it cannot run Arena ({answer!r}). Install Arena {version} there."
-        if answer[0] != version:
-            return f"it has Arena {answer[0]}, and this is {version}. Install the same there."
-        if answer[1] != python:
-            return f"it has {answer[1]}, and this is {python}. Use the same there."
-        if self._sandbox and (missing := [one for one in protections if one not in answer[2]]):
-            return f"its sandbox is weaker, without: {', '.join(missing)}. Run `arena doctor` there."
-        return None
+    async def play(self, slot: _Slot, order: Order, deliver: Deliver) -> HeatReport:
+        member = slot.member
+        sent: bytes | None = msgpack.encode(await self._shipped(order, member) if isinstance(order, Heat) else order)
+        while (answer := await self._task(member, remote.collect, slot.name, sent)) is not None:
+            sent, message = None, msgpack.decode(answer, type=WorkerMessage)
+            deliver(message.records)
+            if message.of_the_machine:
+                self._note_failure(member, f"{message.failure}")
+                raise WorkerUnfitError(f"worker {member.name} could not play a heat")
+            if message.failure:
+                raise HarnessError(f"on worker {member.name}: {message.failure}")
+            if message.report:
+                return message.report
+        member.bundles.clear()
+        raise WorkerDiedError(f"worker {member.name} lost a heat")
 
-    async def play(self, heat: Heat, deliver: Deliver) -> HeatReport:
-        while not (free := [member for member in self._members.values() if member.busy < member.slots]):
-            await trio.sleep(0.1)
-        member = min(free, key=lambda one: one.busy / one.slots)
-        slot = member.idle.pop() if member.idle else next(self._slot_names)
-        member.busy += 1
-        try:
-            sent: bytes | None = msgpack.encode(await self._shipped(heat, member))
-            while (answer := await self._task(member, remote.collect, slot, sent)) is not None:
-                sent, message = None, msgpack.decode(answer, type=WorkerMessage)
-                if message.failure:
-                    raise HarnessError(f"on worker {member.name}: {message.failure}")
-                deliver(message.records)
-                if message.report:
-                    member.idle.append(slot)
-                    return message.report
-            member.bundles.clear()
-            raise WorkerDiedError(f"worker {member.name} lost a heat")
-        finally:
-            member.busy -= 1  # A slot that was left in mid-heat is not used again, and ends when its lease does.
+    def _note_failure(self, member: _Member, failure: str) -> None:
+        """Fresh bundles and a fresh process may mend it, so each of its slots may fail once."""
+        member.bundles.clear()
+        member.failures += 1
+        if member.failures > len(member.slots) and member.address in self._members:
+            del self._members[member.address]
+            self._refused.add(member.address)
+            self._choose_slots()
+            self._say(f"Worker {member.name} is dismissed, and no bot is charged for it: {failure}")
+            if not self._members:
+                raise MachineError("no worker of the cluster is left. Mend them as said above, and run it again.")
 
     async def _shipped(self, heat: Heat, member: _Member) -> Heat:
         """Send what the worker lacks. Returns the heat with the bundles' names for its paths."""
@@ -186,71 +228,13 @@ class _ClusterPool:
             )
 
 
-def _check_address(address: str) -> None:
-    match = re.fullmatch(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", address)
-    if not match or int(match[1]) > 65535:
-        raise BadInputError(
-            f'{setting("cluster")} takes local, or an address such as tcp://HOST:8786, not "{address}".'
-        )
-
-
-@asynccontextmanager
-async def _connected(address: str, jobs: int | None) -> AsyncIterator[Any]:
-    try:
-        import dask
-        from distributed import Client, LocalCluster
-    except ImportError:
-        raise missing_extra(setting("cluster"), "cluster") from None
-
-    class PlainClient(Client):  # type: ignore[misc]
-        def __del__(self) -> None:
-            """Dask would close it here. One that never connected then hangs for 10 s, and prints a traceback."""
-
-    async with AsyncExitStack() as stack:
-        for name in ("distributed", "distributed.client", "tornado"):  # We say ourselves what happened, once.
-            logger = logging.getLogger(name)
-            stack.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
-        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": _CONNECT_SECONDS}))
-        target: Any = address
-        if address.lower() == "local":
-            local = {
-                "host": "127.0.0.1",  # Without one, Dask looks for a route to an outside address.
-                "protocol": "tcp://",
-                # Heats are played by worker processes anyway. Dask's own would run the caller's script again.
-                "processes": False,
-                "memory_limit": 0,
-                "dashboard_address": None,
-                "worker_dashboard_address": "127.0.0.1:0",
-                "silence_logs": logging.CRITICAL,
-            }
-            # It takes a second or two. That is never abandoned, so a cluster that starts is also closed.
-            start = partial(LocalCluster, n_workers=jobs or cores(), threads_per_worker=1, **local)
-            target = await trio.to_thread.run_sync(start)
-            stack.push_async_callback(_tidy_up, target.close)
-        else:
-            _check_address(address)
-        try:
-            with trio.fail_after(3 * _CONNECT_SECONDS):  # Dask waits for ever on a port that is open and silent.
-                connect = partial(PlainClient, target, timeout=_CONNECT_SECONDS, set_as_default=False)
-                client = await trio.to_thread.run_sync(connect, abandon_on_cancel=True)
-        except (OSError, trio.TooSlowError, RuntimeError, TypeError) as error:  # The last two come from TLS settings.
-            cause = str(error.__cause__ or error).rpartition(">: ")[2] or "it does not answer"
-            raise HarnessError(
-                f"cannot reach a Dask scheduler at {address} ({cause}). Start one with `dask scheduler`, check the"
-                f" address, or use {setting('cluster', 'local')}."
-            ) from None
-        stack.push_async_callback(_tidy_up, partial(client.close, 1))
-        yield client
-
-
 @asynccontextmanager
 async def cluster_pool(
-    address: str, jobs: int | None, sandbox: bool, say: Callable[[str], None]
+    address: str, jobs: int | None, game: str, sandbox: bool, say: Callable[[str], None]
 ) -> AsyncIterator[_ClusterPool]:
     """`jobs` is the number of workers of a `local` cluster, and the most heats at once on any other."""
-    async with _connected(address, jobs) as client:
-        pool = _ClusterPool(client, jobs, sandbox, say)
+    async with connected(address, jobs) as client:
+        pool = _ClusterPool(client, jobs, game, sandbox, say)
         try:
             await pool.start()
             async with trio.open_nursery() as nursery:
@@ -258,9 +242,4 @@ async def cluster_pool(
                 yield pool
                 nursery.cancel_scope.cancel()
         finally:
-            await _tidy_up(pool.close)
-
-
-async def _tidy_up(close: Callable[[], object]) -> None:
-    with trio.CancelScope(shield=True):
-        await trio.to_thread.run_sync(close)
+            await tidy_up(pool.close)

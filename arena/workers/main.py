@@ -12,19 +12,20 @@ from arena.errors import BadInputError, HarnessError, first_of
 from arena.games.blame import comes_from_a_game, explain_crash
 from arena.records import GameRecord
 from arena.referee.heat import Heat
+from arena.referee.kept import KeptProcesses, keeping
 from arena.referee.play import play_heat
 from arena.sandbox import scratch
-from arena.sandbox.errors import ForkServerError
+from arena.sandbox.errors import ForkServerError, MachineError
 from arena.sandbox.kernel import die_with_parent
 from arena.sandbox.workdir import Workdir
 from arena.streams import outlive_readers
-from arena.workers.messages import FrameReader, WorkerMessage, frame
+from arena.workers.messages import FrameReader, Order, WorkerMessage, frame
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
 Send = Callable[[WorkerMessage], None]
 
 
-async def _play(heat: Heat, workdir: Workdir, send: Send) -> None:
+async def _play(heat: Heat, kept: KeptProcesses, send: Send) -> None:
     records: list[GameRecord] = []
 
     async def send_regularly() -> None:
@@ -36,25 +37,32 @@ async def _play(heat: Heat, workdir: Workdir, send: Send) -> None:
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(send_regularly)
-        report = await play_heat(heat, workdir, records.append)
+        report = await play_heat(heat, kept, records.append)
         nursery.cancel_scope.cancel()
     send(WorkerMessage(records, report))
 
 
 async def _serve(path: str, send: Send) -> None:
     try:
-        heats = FrameReader(trio.lowlevel.FdStream(os.dup(0)), Heat)
-        async with Workdir(path) as workdir:
-            while heat := await heats.read():
-                await _play(heat, workdir, send)
+        orders = FrameReader[Order](trio.lowlevel.FdStream(os.dup(0)), Order)
+        async with Workdir(path) as workdir, keeping(workdir) as kept:
+            while order := await orders.read():
+                if isinstance(order, Heat):
+                    await _play(order, kept, send)
+                else:
+                    send(WorkerMessage([], await kept.release()))
     finally:
         _ignore_sigterm()  # Trio cannot take an interruption while it closes.
+
+
+def _is_the_machines(error: BaseException) -> bool:
+    return isinstance(error, MachineError) or (isinstance(error, OSError) and not comes_from_a_game(error))
 
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, HarnessError | BadInputError):
         return str(error)
-    if isinstance(error, OSError) and not comes_from_a_game(error):
+    if _is_the_machines(error):
         return f"the machine failed while bots were playing: {error}. Check its free disk space and memory."
     return explain_crash(error)
 
@@ -87,7 +95,7 @@ def main() -> None:
         except BaseException as raised:  # A game may even call exit().
             # After the death of its fork server a worker just ends, and the arena has the heat played again.
             if not isinstance(error := first_of(raised), ForkServerError | KeyboardInterrupt):
-                send(WorkerMessage([], failure=_explain(error)))
+                send(WorkerMessage([], failure=_explain(error), of_the_machine=_is_the_machines(error)))
         finally:
             _ignore_sigterm()
             scratch.remove(path)  # The interruption may have struck while the workdir was being made or removed.

@@ -1,4 +1,4 @@
-"""What passes between the arena and a worker process: heats one way, and `WorkerMessage`s the other."""
+"""What passes between the arena and a worker process: orders one way, and `WorkerMessage`s the other."""
 
 import struct
 from typing import Generic, TypeVar
@@ -6,10 +6,13 @@ from typing import Generic, TypeVar
 import trio
 from msgspec import Struct, msgpack
 
+from arena.errors import HarnessError
 from arena.records import GameRecord
-from arena.referee.heat import HeatReport
+from arena.referee.heat import Heat, HeatReport, Release
+from arena.sandbox.errors import MachineError
 
 T = TypeVar("T")
+Order = Heat | Release
 _HEADER = struct.Struct("<I")  # The length of the message that follows.
 
 
@@ -19,6 +22,11 @@ class WorkerMessage(Struct):
     records: list[GameRecord]
     report: HeatReport | None = None
     failure: str | None = None
+    of_the_machine: bool = False  # The failure is this machine's, and not the game's or Arena's.
+
+    def check(self) -> None:
+        if self.failure:
+            raise (MachineError if self.of_the_machine else HarnessError)(self.failure)
 
 
 def frame(message: Struct) -> bytes:
@@ -27,9 +35,9 @@ def frame(message: Struct) -> bytes:
 
 
 class FrameReader(Generic[T]):
-    def __init__(self, stream: trio.abc.ReceiveStream, kind: type[T]) -> None:
+    def __init__(self, stream: trio.abc.ReceiveStream, kind: object) -> None:
         self._stream = stream
-        self._decoder = msgpack.Decoder(kind)
+        self._decoder: msgpack.Decoder[T] = msgpack.Decoder(kind)
         self._buffer = bytearray()
 
     async def read(self) -> T | None:

@@ -4,32 +4,48 @@ import os
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from arena.referee.heat import Heat, HeatReport
+from arena.records import Program, Role
+from arena.referee.heat import HeatReport
+from arena.sandbox.machine import obstacle
+from arena.workers.messages import Order
 from arena.workers.worker import Deliver, Worker, cores
+
+
+class Slot(Protocol):
+    """A place for one heat at a time."""
+
+    kept: set[Role]  # For its user, to note which processes it has.
+
+    @property
+    def workers_on_its_machine(self) -> int: ...
+
+    async def play(self, order: Order, deliver: Deliver) -> HeatReport:
+        """Like `Worker.play`. Each record is delivered at most once."""
 
 
 class WorkerPool(Protocol):
     @property
-    def size(self) -> int:
-        """How many heats it can play at once, just now."""
+    def slots(self) -> Sequence[Slot]:
+        """Those that there are just now."""
 
-    async def play(self, heat: Heat, deliver: Deliver) -> HeatReport:
-        """Like `Worker.play`. Each record is delivered at most once."""
+    async def obstacle(self, program: Program) -> str | None:
+        """Why no worker can run the program, if none can."""
 
 
-class _LocalPool:
-    def __init__(self, workers: list[Worker]) -> None:
-        self.size = len(workers)
-        self._idle = workers
+class _LocalSlot(Worker):
+    def __init__(self, core: int | None, workers: int) -> None:
+        super().__init__(core)
+        self.kept: set[Role] = set()
+        self.workers_on_its_machine = workers
 
-    async def play(self, heat: Heat, deliver: Deliver) -> HeatReport:
-        worker = self._idle.pop()
-        try:
-            return await worker.play(heat, deliver)
-        finally:
-            self._idle.append(worker)
+
+class _LocalPool(NamedTuple):
+    slots: Sequence[Slot]
+
+    async def obstacle(self, program: Program) -> str | None:
+        return obstacle(program)
 
 
 @asynccontextmanager
@@ -41,14 +57,14 @@ async def local_pool(jobs: int | None) -> AsyncIterator[WorkerPool]:
     if sys.platform == "linux" and len(places) == cores():
         places = sorted(os.sched_getaffinity(0))
     async with AsyncExitStack() as stack:
-        yield _LocalPool([await stack.enter_async_context(Worker(core)) for core in places])
+        yield _LocalPool([await stack.enter_async_context(_LocalSlot(core, len(places))) for core in places])
 
 
 def open_pool(
-    jobs: int | None, cluster: str | None, sandbox: bool, say: Callable[[str], None]
+    jobs: int | None, cluster: str | None, game: str, sandbox: bool, say: Callable[[str], None]
 ) -> AbstractAsyncContextManager[WorkerPool]:
     if cluster is None:
         return local_pool(jobs)
     from arena.workers.cluster import cluster_pool
 
-    return cluster_pool(cluster, jobs, sandbox, say)
+    return cluster_pool(cluster, jobs, game, sandbox, say)

@@ -4,12 +4,10 @@ A heat is played by an ordinary worker process, which a thread here looks after.
 through short tasks, so a slow heat is stored as it goes, and a lost worker takes only seconds of play with it.
 """
 
-import platform
 import queue
-import sys
 import threading
 import time
-from hashlib import sha256
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,32 +17,17 @@ from msgspec.structs import replace
 
 from arena.blocking import ungrouped
 from arena.errors import HarnessError
+from arena.listing import is_intact
 from arena.referee.heat import Heat
-from arena.sandbox.confinement import protections
-from arena.version import __version__
+from arena.sandbox import scratch
+from arena.sandbox.errors import MachineError
 from arena.workers.bundles import paths_of, relocated, unpack
-from arena.workers.messages import WorkerMessage
+from arena.workers.messages import Order, WorkerMessage
 from arena.workers.worker import Worker, WorkerDiedError
 
 _COLLECT_SECONDS = 3.0
-_LEASE_SECONDS = 30.0  # A slot that hears nothing for this long ends its bots: the arena is gone.
+LEASE_SECONDS = 30.0  # A slot that hears nothing for this long ends its bots: the arena is gone.
 _slots: dict[str, "_Slot"] = {}
-
-
-def identity() -> tuple[str, str, list[str]]:
-    """What must agree between the arena and a worker, in plain types that any version of Arena can read.
-
-    That is Arena's code, the Python (bots travel built, with their packages installed) and the protections.
-    """
-    package = Path(__file__).parents[1]
-    sources = sorted(path for path in package.rglob("*.py") if not path.is_relative_to(package / "_shipped"))
-    code = sha256(b"".join(path.read_bytes() for path in sources))
-    python = f"Python {sys.version_info.major}.{sys.version_info.minor} on {sys.platform} {platform.machine()}"
-    return (
-        f"{__version__} (code {code.hexdigest()[:8]})",
-        python,
-        [one.name for one in protections() if not one.lacking],
-    )
 
 
 def _depot() -> Path:
@@ -54,26 +37,38 @@ def _depot() -> Path:
 
 
 def has(name: str) -> bool:
-    return (_depot() / name).exists()
+    path = _depot() / name
+    return is_intact(path) if path.is_dir() else path.exists()
 
 
 def receive(name: str, data: Any) -> None:
     _depot().mkdir(0o700, exist_ok=True)
+    if (_depot() / name).is_dir() and not has(name):
+        scratch.remove(str(_depot() / name))
     unpack(bytes(data), _depot() / name)
 
 
-def collect(slot: str, heat: bytes | None) -> bytes | None:
-    """Begin a heat, if one is given, and return the slot's `WorkerMessage`. None means that the heat is lost."""
-    if heat is not None:
-        depot = _depot()
-        here = relocated(msgpack.decode(heat, type=Heat), lambda name: str(depot / name))
-        if not all(Path(path).exists() for path in paths_of(here)):  # A new worker at an old address.
-            return None
+def collect(slot: str, order: bytes | None) -> bytes | None:
+    """Begin an order, if one is given, and return the slot's `WorkerMessage`. None means that the order is lost."""
+    if order is not None:
+        here = msgpack.decode(order, type=Order)
+        if isinstance(here, Heat):
+            depot = _depot()
+            here = relocated(here, lambda name: str(depot / name))
+            if not all(Path(path).exists() for path in paths_of(here)):  # A new worker at an old address.
+                return None
+            here = replace(here, hidden=[*here.hidden, str(depot)])
         if slot not in _slots:
             _slots[slot] = _Slot(slot)
-        _slots[slot].heats.put(replace(here, hidden=[*here.hidden, str(depot)]))
+        _slots[slot].orders.put(here)
     message = _slots[slot].collect() if slot in _slots else None
     return None if message is None else msgpack.encode(message)
+
+
+def renew(names: list[str]) -> None:
+    """Keep these slots, with their idle bots, although they have no heat."""
+    for slot in filter(None, map(_slots.get, names)):
+        slot.lease = time.monotonic() + LEASE_SECONDS
 
 
 def release(prefix: str) -> None:
@@ -81,22 +76,22 @@ def release(prefix: str) -> None:
     slots = [slot for name, slot in list(_slots.items()) if name.startswith(prefix)]
     for slot in slots:
         slot.lease = 0
-        slot.heats.put(None)
+        slot.orders.put(None)
     for slot in slots:
         slot.thread.join()
 
 
 class _Slot:
     def __init__(self, name: str) -> None:
-        self.heats: queue.SimpleQueue[Heat | None] = queue.SimpleQueue()
-        self.lease = time.monotonic() + _LEASE_SECONDS
+        self.orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
+        self.lease = time.monotonic() + LEASE_SECONDS
         self._messages: queue.SimpleQueue[WorkerMessage | None] = queue.SimpleQueue()
         self.thread = threading.Thread(target=trio.run, args=[self._serve, name], daemon=True)
         self.thread.start()
 
     def collect(self) -> WorkerMessage | None:
         now = time.monotonic()
-        self.lease, until = now + _LEASE_SECONDS, now + _COLLECT_SECONDS
+        self.lease, until = now + LEASE_SECONDS, now + _COLLECT_SECONDS
         gathered = WorkerMessage([])
         while not (gathered.report or gathered.failure):
             try:
@@ -113,17 +108,24 @@ class _Slot:
             with ungrouped():
                 async with trio.open_nursery() as nursery, Worker() as worker:
                     nursery.start_soon(self._hold_lease, nursery.cancel_scope)
-                    while heat := self.heats.get(timeout=_LEASE_SECONDS):  # Between heats, nothing else need run.
-                        report = await worker.play(heat, lambda records: self._messages.put(WorkerMessage(records)))
+                    while order := self._next_order():
+                        report = await worker.play(order, lambda records: self._messages.put(WorkerMessage(records)))
                         self._messages.put(WorkerMessage([], report))
                     nursery.cancel_scope.cancel()
-        except (queue.Empty, WorkerDiedError):
+        except WorkerDiedError:
             pass
         except HarnessError as failure:
-            self._messages.put(WorkerMessage([], failure=str(failure)))
+            self._messages.put(WorkerMessage([], None, str(failure), isinstance(failure, MachineError)))
         finally:
             del _slots[name]
             self._messages.put(None)
+
+    def _next_order(self) -> Order | None:
+        """It blocks: between heats, nothing else need run."""
+        while (left := self.lease - time.monotonic()) > 0:
+            with suppress(queue.Empty):
+                return self.orders.get(timeout=left)
+        return None
 
     async def _hold_lease(self, scope: trio.CancelScope) -> None:
         while time.monotonic() < self.lease:

@@ -11,11 +11,11 @@ import trio
 
 from arena.errors import HarnessError
 from arena.records import GameRecord
-from arena.referee.heat import Heat, HeatReport, HeatResult
+from arena.referee.heat import HeatReport, HeatResult
 from arena.sandbox import scratch
 from arena.sandbox.process import Child
 from arena.sandbox.workdir import unused_path
-from arena.workers.messages import FrameReader, WorkerMessage, frame
+from arena.workers.messages import FrameReader, Order, WorkerMessage, frame
 
 # Imports and games both make many containers and few cycles, so garbage is seldom worth a search.
 _START = f"import gc; gc.set_threshold(50_000); from {__package__}.main import main; gc.freeze(); main()"
@@ -25,6 +25,10 @@ Deliver = Callable[[list[GameRecord]], None]
 
 class WorkerDiedError(HarnessError):
     """A worker ended in the middle of a heat. The games that it had not delivered can be tried again."""
+
+
+class WorkerUnfitError(WorkerDiedError):
+    """Its own machine failed. The pool sees to it that this does not go on for ever."""
 
 
 def cores() -> int:
@@ -65,8 +69,8 @@ class Worker:
         self._child = None
         await self._stack.aclose()
 
-    async def play(self, heat: Heat, deliver: Deliver) -> HeatReport:
-        """Play a heat, passing on its records as they come."""
+    async def play(self, order: Order, deliver: Deliver) -> HeatReport:
+        """Play a heat, passing on its records as they come, or release the kept processes."""
         child = self._child = self._child or await self._start()
         assert child.stdin and child.stdout
         try:
@@ -75,11 +79,10 @@ class Worker:
                 closing(trio.lowlevel.FdStream(os.dup(child.stdout.fileno()))) as incoming,
             ):
                 with suppress(trio.BrokenResourceError):
-                    await outgoing.send_all(frame(heat))
-                messages = FrameReader(incoming, WorkerMessage)
+                    await outgoing.send_all(frame(order))
+                messages = FrameReader[WorkerMessage](incoming, WorkerMessage)
                 while message := await messages.read():
-                    if message.failure:
-                        raise HarnessError(message.failure)
+                    message.check()
                     if message.records:
                         deliver(message.records)
                     if message.report:
@@ -89,10 +92,10 @@ class Worker:
             await self._stop()
             raise
 
-    async def collect(self, heat: Heat) -> HeatResult:
+    async def collect(self, order: Order) -> HeatResult:
         """Play a heat to its end."""
         records: list[GameRecord] = []
-        report = await self.play(heat, records.extend)
+        report = await self.play(order, records.extend)
         return HeatResult(sorted(records, key=lambda record: record.index), report)
 
 

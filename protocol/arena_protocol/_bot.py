@@ -8,6 +8,7 @@ from time import perf_counter
 
 from msgpack import Packer, Unpacker
 
+from arena_protocol._progress import open_progress
 from arena_protocol._streams import WIRE, printed
 from arena_protocol._turn import Action, Seat, Table, Turn
 
@@ -41,6 +42,7 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
     seats: dict[int, Seat] = {}
     held = bytearray()
     prompt = 0
+    progress = open_progress() if games != 1 else [0]
 
     def send() -> None:
         while held:
@@ -55,6 +57,7 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                 if printed:
                     printed.clear()
                 get = message.get
+                progress[0] = message["n"]
                 turn = Turn(seats[message["id"]], message["legal"], get("view"), get("events"), message["time"])
                 try:
                     action = choose(turn)

@@ -12,14 +12,15 @@ from statistics import median
 
 import click
 import psutil
+from msgspec.structs import replace
 
 from arena.games.luck import deal_from, deal_label
 from arena.league.database import DATABASE, LeagueDatabase
 from arena.league.games import games_of
 from arena.league.results import ResultStore
 from arena.league.tournaments import find_tournament
-from arena.pairing.round_robin import Tables
-from arena.records import Assignment, FinishedGame, GameRecord
+from arena.pairing.tables import Tables
+from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
 from scripts.bench.running import ARENA, CORES, alternating, cost, decision_rate, random_bots, start, workplace
 
 _RUN = 125  # Deals of a heat.
@@ -47,13 +48,17 @@ def _fill(folder: Path, games: int, real: list[tuple[bytes, list[GameRecord]]]) 
         store, tables = ResultStore(league, find_tournament(league, 1), 1), Tables(30, 4)
         before, spent = recorded(folder), 0.0
         for visit in range(before // (4 * _RUN), games // (4 * _RUN)):
-            table, numbers = visit % len(tables), list(range(visit * _RUN, (visit + 1) * _RUN))
+            place = visit % len(tables)
+            table = Table(place, tables.circle(place, 0), visit * _RUN, (visit + 1) * _RUN, 1)
+            store.add_round(Round(1000, [], None, 0, None, [table]))
+            store.take_up_round()
+            numbers = list(table.deals)
             copies = {deal_from("filler", number): real[number % len(real)] for number in numbers}
-            heats = [Assignment(1, table, tables.circle(table, 0), rotation, numbers) for rotation in range(4)]
+            heats = [Assignment(0, rotation, seating, numbers) for rotation, seating in enumerate(table.seatings)]
             batch = [
-                FinishedGame(heat, deal, records[heat.rotation])
+                FinishedGame(heat, deal, replace(records[heat.rotation], index=index))
                 for heat in heats
-                for deal, (_, records) in copies.items()
+                for index, (deal, (_, records)) in enumerate(copies.items())
             ]
             began = time.perf_counter()
             store.store(batch, [], 0)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.pairing.round_robin import tables_for
+from arena.pairing.tables import tables_for
 from arena.tournament.schedule import Schedule, Stage
 
 

@@ -6,7 +6,7 @@ from math import comb
 
 import pytest
 
-from arena.pairing.round_robin import Tables
+from arena.pairing.tables import Tables
 
 FIELDS = [(bots, seats) for bots in (2, 3, 5, 8, 30) for seats in (2, 4, 6)]
 FIELDS += [(4, 4), (6, 6), (8, 8), (4, 3), (6, 4), (7, 4), (7, 6), (9, 4), (10, 4), (12, 3), (16, 8), (20, 4), (11, 5)]

@@ -1,0 +1,157 @@
+"""A worker's idle bot processes, which are kept from heat to heat so that a bot that starts slowly seldom starts."""
+
+import resource
+import signal
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+
+import trio
+
+from arena.records import Role
+from arena.referee.bot_seat import BotSeat, HeatSetup
+from arena.referee.connection import Connection
+from arena.referee.heat import Heat, HeatReport, Keep
+from arena.referee.seating import set_up
+from arena.sandbox.limits import CHECK_SECONDS
+from arena.sandbox.machine import has_room, total_memory
+from arena.sandbox.scratch import SCRATCH_BYTES
+from arena.sandbox.workdir import Workdir
+
+_MOST_PROCESSES = 512
+_GOODBYES_AT_ONCE = 8  # They share one core for their moment.
+_PIPES = 3  # Of one process.
+_SPARE_DESCRIPTORS = 256  # For the heat in play.
+_STOPPING_SECONDS = 0.05  # Of CPU time, which a process may still use between the signal and its stop.
+
+
+@dataclass
+class _Idle:
+    connection: Connection
+    size: int  # Its memory and its scratch folder, which may be in memory too.
+    scratch: int
+    worth: float  # The least goes first.
+    cpu: float
+
+
+class KeptProcesses:
+    """They are stopped, so they use no core."""
+
+    def __init__(self, workdir: Workdir) -> None:
+        self._workdir = workdir
+        self._setup: HeatSetup | None = None
+        self._idle: dict[Role, _Idle] = {}
+        self._start_seconds: dict[int, float] = {}  # By bot.
+        self._floor = 0.0
+
+    def setup_for(self, heat: Heat) -> HeatSetup:
+        if not heat.roles:
+            return set_up(heat, self._workdir)
+        self._setup = self._setup or set_up(heat, self._workdir)
+        return self._setup
+
+    async def hand_out(self, heat: Heat, seats: Sequence[BotSeat]) -> None:
+        """One that was killed while it was idle is just started again."""
+        for role, seat in zip(heat.roles, seats, strict=False):
+            if idle := self._idle.pop(role, None):
+                seat.adopt(idle.connection)
+                if idle.connection.process.exited:
+                    await seat.close()
+
+    async def take_back(self, heat: Heat, seats: Sequence[BotSeat], report: HeatReport) -> None:
+        """Keep the seats' processes, as far as there is room. The report gets those that are ended."""
+        for seat in seats:
+            if not heat.roles or seat.is_near_a_limit:
+                await seat.retire()
+        for role, seat in zip(heat.roles, seats, strict=False):
+            if seat.report.start_seconds:
+                self._start_seconds[role.bot] = seat.report.start_seconds
+            if connection := seat.give_up():
+                used = connection.process.usage()
+                size = used.resident + used.scratch_bytes + 1
+                # Cao and Irani's GreedyDual-Size: what is slow to start, small and lately used stays longest.
+                worth = self._floor + self._start_seconds.get(role.bot, 0.0) / size
+                self._idle[role] = _Idle(connection, size, used.scratch_bytes, worth, connection.clock.cpu())
+            else:
+                report.ended.append((role, ""))
+        if leaving := self._beyond(heat.keep):
+            report.crowded = True
+            report.ended += await self._end(leaving)
+
+    def _beyond(self, keep: Keep) -> list[Role]:
+        """Those for which there is no room."""
+        room = (_half_the_memory() if keep.size is None else keep.size) // keep.workers
+        size, count, leaving = sum(idle.size for idle in self._idle.values()), len(self._idle), []
+        disk_is_tight = not has_room(self._workdir.path, 4 * SCRATCH_BYTES)
+        if size > room or count > _most_processes() or disk_is_tight:
+            for role, idle in sorted(self._idle.items(), key=lambda item: item[1].worth):
+                if size > room or count > _most_processes() or (disk_is_tight and idle.scratch > 2**16):
+                    size, count, self._floor = size - idle.size, count - 1, idle.worth
+                    leaving.append(role)
+        return leaving
+
+    async def _end(self, roles: Sequence[Role]) -> list[tuple[Role, str]]:
+        ended: list[tuple[Role, str]] = []
+
+        async def end(role: Role) -> None:
+            async with turns:
+                connection = self._idle.pop(role).connection
+                try:
+                    connection.process.resume()
+                    await connection.say_goodbye()
+                finally:
+                    ended.append((role, await connection.aclose()))
+
+        turns = trio.CapacityLimiter(_GOODBYES_AT_ONCE)
+        async with trio.open_nursery() as nursery:
+            for role in roles:
+                nursery.start_soon(end, role)
+        return ended
+
+    async def release(self) -> HeatReport:
+        self._setup = None
+        self._start_seconds.clear()
+        return HeatReport(ended=await self._end(list(self._idle)))
+
+    async def watch(self) -> None:
+        """A bot can set a timer that wakes it. It would then run with nobody holding it to its limits."""
+        while True:
+            await trio.sleep(CHECK_SECONDS)
+            for idle in self._idle.values():
+                if idle.connection.clock.cpu() > idle.cpu + _STOPPING_SECONDS:
+                    idle.connection.process.signal(signal.SIGKILL)
+
+    async def close(self) -> None:
+        async with AsyncExitStack() as stack:
+            for idle in self._idle.values():
+                stack.push_async_callback(idle.connection.aclose)
+
+
+@asynccontextmanager
+async def keeping(workdir: Workdir) -> AsyncIterator[KeptProcesses]:
+    """No kept process outlives the block."""
+    kept = KeptProcesses(workdir)
+    try:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(kept.watch)
+            yield kept
+            nursery.cancel_scope.cancel()
+    finally:
+        await kept.close()
+
+
+@cache
+def _half_the_memory() -> int:
+    return total_memory() // 2
+
+
+@cache
+def _most_processes() -> int:
+    """The usual limit on open files is low, and a process may raise it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _PIPES * _MOST_PROCESSES + _SPARE_DESCRIPTORS
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    if 0 <= soft < allowed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return max(allowed - _SPARE_DESCRIPTORS, 0) // _PIPES

@@ -1,0 +1,129 @@
+"""What this machine must have for a bot to run. A lack of it is never the bot's fault."""
+
+import os
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.listing import is_intact
+from arena.records import Program
+from arena.sandbox.errors import MachineError
+from arena.sandbox.runtime import SYSTEM_PATH
+from arena.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES
+
+_SPARE_FOLDERS = ("/tmp", "/var/tmp")
+
+
+def has_room(folder: str, size: int = SCRATCH_BYTES, files: int = SCRATCH_FILES) -> bool:
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize >= size and (disk.f_favail >= files or not disk.f_files)
+
+
+def is_noexec(folder: str | Path) -> bool:
+    return bool(os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0))
+
+
+def temporary_folder() -> str:
+    """Where bots work: the usual temporary folder or, if that is full or lets no program run, a spare one."""
+    folders = [_usual_folder(), *(os.path.realpath(one) for one in _SPARE_FOLDERS if os.access(one, os.W_OK))]
+    if roomy := [folder for folder in folders if os.path.isdir(folder) and has_room(folder)]:
+        return min(roomy, key=is_noexec)
+    raise _full(folders[0])
+
+
+def temporary_folder_warning() -> str | None:
+    usual, used = _usual_folder(), temporary_folder()
+    if usual != used:
+        trouble = "is mounted noexec" if os.path.isdir(usual) and has_room(usual) else "is full"
+        return f"The temporary folder {usual} {trouble}, so bots work in {used}. Set TMPDIR to choose another."
+    if is_noexec(used):
+        return f"The temporary folder {used} is mounted noexec, so a bot cannot run code that it writes. Set TMPDIR."
+    return None
+
+
+def _usual_folder() -> str:
+    try:
+        return os.path.realpath(tempfile.gettempdir())
+    except FileNotFoundError:  # It can write to none.
+        return os.environ.get("TMPDIR", _SPARE_FOLDERS[0])
+
+
+def _full(folder: str) -> MachineError:
+    return MachineError(
+        f"the temporary folder {folder} is full: a bot is due {SCRATCH_BYTES >> 20} MB in it."
+        " Free some space there, or set TMPDIR to another folder."
+    )
+
+
+def check_room(scratch: str, size: int, files: int) -> None:
+    """A bot that holds this much in its scratch folder must have had room for all that it is allowed."""
+    if not has_room(scratch, SCRATCH_BYTES - size, SCRATCH_FILES - files):
+        raise _full(str(Path(scratch).parents[1]))
+
+
+def check_files(program: Program) -> None:
+    for folder in filter(None, (program.folder, program.packages) if program.listed else ()):
+        if not is_intact(folder):
+            raise MachineError(f"a file in {folder} has gone or changed. The same command makes that folder again.")
+
+
+class Interpreter(NamedTuple):
+    name: str
+    system_only: bool = False  # It is looked for on the bot's PATH alone, and not on the organiser's.
+
+
+def interpreters(program: Program) -> list[Interpreter]:
+    """The programs of the machine's that start this one: its command, or what its `#!` line names."""
+    command = program.command[0]
+    if command in ("python", "python3"):
+        return []
+    if os.sep not in command or os.path.isabs(command):
+        return [Interpreter(command)]
+    with suppress(OSError), open(os.path.join(program.folder, command), "rb") as script:
+        if found := re.match(r"#! *(/\S+)(?: +(?:-S +)?([^-\s]\S*))?", os.fsdecode(script.readline(256))):
+            through_env = found[2] and "=" not in found[2] and os.path.basename(found[1]) == "env"
+            return [Interpreter(found[1]), *([Interpreter(found[2], True)] if through_env else [])]
+    return []
+
+
+def missing_interpreter(needed: list[Interpreter]) -> str | None:
+    """Why a bot that needs these cannot run here, if it cannot."""
+    for name, system_only in needed:
+        path = SYSTEM_PATH if system_only else os.environ.get("PATH", os.defpath)
+        if not (shutil.which(name, path=path) or shutil.which(name, path=SYSTEM_PATH)):
+            if os.path.isabs(name):
+                return f'"{name}" is not installed. Install it, or mend the bot\'s command.'
+            fix = "Install it there" if system_only else "Install it, or add its folder to PATH (cron's is short)"
+            return f'"{name}" is not on the PATH, which is {path}. {fix}.'
+    return None
+
+
+def barred_from_running(program: Program) -> str | None:
+    """Why the program's own machine code or script cannot be executed, if it cannot."""
+    runs_own_file = os.sep in program.command[0] and not os.path.isabs(program.command[0])
+    for folder in filter(None, (program.folder * runs_own_file, program.packages)):
+        if is_noexec(folder) and (runs_own_file or next(Path(folder).rglob("*.so"), None)):
+            return f"{Path(folder).parent} is mounted noexec. Mount it with exec, or move to a folder that is."
+    return None
+
+
+def obstacle(program: Program) -> str | None:
+    """Why this machine cannot run the program, if it cannot."""
+    return missing_interpreter(interpreters(program)) or barred_from_running(program)
+
+
+def total_memory() -> int:
+    """The machine's or, within a container or a batch job, what its control groups allow."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers in ("", "memory"):
+                name = "memory.limit_in_bytes" if controllers else "memory.max"
+                for folder in (Path(group), *Path(group).parents):
+                    with suppress(OSError, ValueError):  # "max" means no limit.
+                        sizes.append(int(Path(f"/sys/fs/cgroup/{controllers}{folder}", name).read_text()))
+    return min(sizes)

@@ -1,0 +1,114 @@
+"""What each bot has cost in heats so far: for guessing at the next heat, and for saying where the time went."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+
+from arena.records import Seating
+from arena.referee.heat import HeatReport
+
+_MEMORY = 0.7  # The weight that earlier heats keep when another ends.
+
+
+@dataclass
+class _Recent:
+    """A mean in which later heats, and larger ones, count for more."""
+
+    seconds: float = 0.0
+    count: float = 0.0
+
+    def add(self, seconds: float, count: float = 1) -> None:
+        self.seconds, self.count = _MEMORY * self.seconds + seconds, _MEMORY * self.count + count
+
+    @property
+    def mean(self) -> float:
+        return self.seconds / self.count
+
+
+class _ByBot:
+    """A bot that has not been measured is taken to be like those that have."""
+
+    def __init__(self) -> None:
+        self.known: dict[int, _Recent] = {}
+        self._sum = 0.0
+
+    def add(self, bot: int, seconds: float, count: float = 1) -> None:
+        recent = self.known.get(bot) or _Recent()
+        self.forget(bot)
+        recent.add(seconds, count)
+        self.known[bot] = recent
+        self._sum += recent.mean
+
+    def forget(self, bot: int) -> None:
+        if recent := self.known.pop(bot, None):
+            self._sum -= recent.mean
+
+    @property
+    def mean(self) -> float:
+        return max(self._sum, 0.0) / (len(self.known) or 1)
+
+    def __getitem__(self, bot: int) -> float:
+        return self.known[bot].mean if bot in self.known else self.mean
+
+
+class Costs:
+    """In seconds of one worker. Bots go by number."""
+
+    def __init__(self) -> None:
+        self.start = _ByBot()
+        self._game = _ByBot()  # Of one seat.
+        self._lone_game = _ByBot()  # In a heat of one game. It is far more for a bot that answers many turns at once.
+        self._delays: deque[float] = deque(maxlen=9)
+        self._restarting = _Recent(0.0, 1.0)
+        self.crowded = False  # Processes have been ended for want of room.
+        self.starts = 0
+        self.start_seconds = self.arena_seconds = 0.0
+        self.thinking_seconds: defaultdict[int, float] = defaultdict(float)
+
+    def add(self, seating: Seating, decisions: list[int], games: int, report: HeatReport, seconds: float) -> None:
+        """Count a heat that took `seconds` as the arena saw it. `decisions` are by seat."""
+        self.crowded |= report.crowded
+        self._delays.append(max(seconds - report.start_seconds - report.play_seconds, 0.0))
+        # Where all processes are kept, a start is paid once, however the heats are cut.
+        self._restarting.add(report.start_seconds * self.crowded)
+        thinking = restarting = 0.0
+        between_turns = max(report.play_seconds - sum(seat.seconds for seat in report.seats), 0.0) / len(seating)
+        for (bot, _, _), seat, its_decisions in zip(seating, report.seats, decisions, strict=True):
+            if seat.start_seconds:
+                self.start.add(bot, seat.start_seconds)
+            self._game.add(bot, seat.seconds + between_turns, games)
+            if games == 1:
+                self._lone_game.add(bot, seat.seconds + between_turns)
+            arenas = report.arena_seconds * its_decisions / max(sum(decisions), 1)
+            self.thinking_seconds[bot] += (its_own := max(seat.seconds - seat.restart_seconds - arenas, 0.0))
+            thinking += its_own
+            restarting += seat.restart_seconds
+            self.starts += seat.starts
+        self.start_seconds += report.start_seconds + restarting
+        self.arena_seconds += max(seconds - report.start_seconds - restarting - thinking, 0.0)
+
+    def forget(self, bot: int) -> None:
+        """It plays no more, so it says nothing of the heats to come."""
+        for costs in (self.start, self._game, self._lone_game):
+            costs.forget(bot)
+
+    @property
+    def total_seconds(self) -> float:
+        return self.start_seconds + self.arena_seconds + sum(self.thinking_seconds.values())
+
+    @property
+    def overhead(self) -> float:
+        """Of any heat, however few its games."""
+        return min(self._delays, default=0.0) + self._restarting.mean
+
+    def is_measured(self, seating: Seating) -> bool:
+        return all(role.bot in self._game.known for role in seating)
+
+    def play(self, seating: Seating, games: int) -> float:
+        each = sum(self._game[role.bot] for role in seating)
+        return max(sum(self._lone_game[role.bot] for role in seating), each) + (games - 1) * each
+
+    def mean_game(self, seats: int) -> float:
+        return max(seats * self._game.mean, 1e-6)
+
+    def mean_lone_game(self, seats: int) -> float:
+        return seats * self._lone_game.mean

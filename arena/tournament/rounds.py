@@ -1,0 +1,154 @@
+"""A tournament as the runner's `Plan`: its rounds one after another, its withdrawals, and the storing of its games."""
+
+from collections.abc import Callable, Collection, Sequence
+from math import inf
+from typing import Protocol
+
+from arena.games.luck import deal_from
+from arena.league.results import ResultStore
+from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, Round
+from arena.tournament.costs import Costs
+from arena.tournament.schedule import Capacity, Schedule, TableProgress
+from arena.tournament.streaks import Streaks, hopeless_after_rounds
+
+# The deals that a withdrawn bot had begun are completed, unless it hangs in them and that would take longer than both.
+_COMPLETING_SECONDS, _COMPLETING_SHARE = 10.0, 0.02
+
+
+class Pairing(Protocol):
+    def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None: ...
+
+
+class Rounds:
+    """`present` are the bots that can run. `on_stored` is called after each time that games are stored.
+
+    With a set number of deals a bot is withdrawn only between rounds, so that the games never depend on timing. Where
+    the deadline alone decides which games there are, it is withdrawn at once.
+    """
+
+    def __init__(
+        self,
+        store: ResultStore,
+        pairing: Pairing,
+        present: Collection[int],
+        costs: Costs,
+        say: Callable[[str], None],
+        on_stored: Callable[[], object],
+    ) -> None:
+        self._store = store
+        self._pairing = pairing
+        self._present = present
+        self._costs = costs
+        self._say = say
+        self._on_stored = on_stored
+        self._streaks = Streaks()
+        self._games: list[FinishedGame] = []
+        self._logs: list[tuple[int, str]] = []
+        self._seconds_left = inf
+        self._round: Round | None = None
+        self._schedule: Schedule | None = None
+        if store.round:
+            self._begin(store.round)
+        else:
+            self._next_round()
+
+    @property
+    def _field(self) -> list[int]:
+        return [bot for bot in self._store.still_in if bot in self._present]
+
+    def _begin(self, current: Round) -> None:
+        seats = len(current.tables[0].circle)
+        progress = {table: TableProgress(*begun) for table, begun in self._store.take_up_round().items()}
+        # The more tables a bot has, the less it matters which of them are a lap ahead.
+        its_tables = len(current.tables) * seats / len(current.bots)
+        growth = 3 if len(current.bots) <= seats else min(max(its_tables / 8, 1), 3)
+        self._round, self._schedule = current, Schedule(current.tables, self._costs, growth, progress)
+        if sorted(current.bots) != self._field:
+            self._cut_short(current, self._schedule)
+
+    def _cut_short(self, current: Round, schedule: Schedule) -> None:
+        def worth_completing(table: int, seconds: float) -> bool:
+            bots = current.tables[table].circle
+            if not all(bot in self._present for bot in bots):
+                return False
+            affordable = max(_COMPLETING_SECONDS, _COMPLETING_SHARE * self._seconds_left)
+            return seconds < affordable or not any(map(self._store.is_withdrawn, bots))
+
+        schedule.close(worth_completing)
+
+    def _next_round(self) -> None:
+        store, last, unplayed = self._store, self._round, self._schedule.unopened if self._schedule else 0
+        self.flush(0)
+        if last and last.deals is not None and not unplayed:
+            for bot in hopeless_after_rounds(store, self._field):
+                self._withdraw(bot)
+        self._schedule = None
+        if following := self._pairing.next_round(self._field, last, unplayed):
+            store.add_round(following)
+            self._begin(following)
+
+    def _withdraw(self, bot: int) -> None:
+        self._store.withdraw(bot)
+        self._say(f"{self._store.name(bot)} had a fault in each of its last {HOPELESS_GAMES} games, and is withdrawn.")
+
+    @property
+    def is_over(self) -> bool:
+        return self._schedule is None
+
+    def take(self, capacity: Capacity) -> Assignment | None:
+        self._seconds_left = capacity.seconds_left
+        while self._schedule:
+            if (heat := self._schedule.take(capacity)) or not self._schedule.is_done:
+                return heat
+            for bot in set(self._present) - set(self._field):
+                self._costs.forget(bot)
+            self._next_round()
+        return None
+
+    def deals(self, heat: Assignment) -> list[bytes]:
+        assert self._round
+        place = self._round.stage, self._round.tables[heat.table].number
+        return [deal_from(self._store.seed, *place, number) for number in heat.numbers]
+
+    def add(self, games: Sequence[FinishedGame]) -> None:
+        assert self._round
+        self._games += games
+        for game in games:
+            self._streaks.add(self._round.tables[game.heat.table], game)
+
+    def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
+        assert self._round and self._schedule
+        self._schedule.end(heat, unplayed)
+        self._streaks.end_heat(heat)
+        if self._round.deals is None and (suspects := self._suspects(self._round)):
+            for bot, tables in suspects.items():
+                if not tables:
+                    self._withdraw(bot)
+                    self._cut_short(self._round, self._schedule)
+            self._schedule.probe({table for tables in suspects.values() for table in tables})
+
+    def _suspects(self, current: Round) -> dict[int, list[int]]:
+        """Each with the tables at which it must yet fail to be hopeless."""
+        bots = [bot for bot in self._streaks.suspects if not self._store.is_withdrawn(bot)]
+        return {bot: self._streaks.tables_to_try(bot, current.tables) for bot in bots}
+
+    def log(self, bot: int, text: str) -> None:
+        if text:
+            self._logs.append((bot, text))
+
+    def flush(self, in_progress: int) -> None:
+        games, logs, self._games, self._logs = self._games, self._logs, [], []
+        left: float = in_progress
+        if self._round and self._schedule:
+            later = inf if self._round.later is None else self._round.later * len(self._round.tables[0].circle)
+            left += self._schedule.games_left + later
+        self._store.store(games, logs, left)
+        self._on_stored()
+
+    def finish(self) -> None:
+        """A deadline that comes within a round does not spare a bot that is hopeless by then."""
+        if self._round and self._schedule:
+            for bot, tables in self._suspects(self._round).items():
+                if not tables:
+                    self._withdraw(bot)
+        self._store.finish()

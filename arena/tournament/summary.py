@@ -1,0 +1,82 @@
+"""What a run says at its end: where the time went, and what its games do not cover."""
+
+from collections.abc import Collection, Sequence
+from statistics import median
+
+from arena.hints import setting
+from arena.league.database import LeagueDatabase
+from arena.league.deals import unrated_games
+from arena.league.tournaments import Entry, StoredTournament
+from arena.standings.tally import tally
+from arena.text import counted
+from arena.tournament.costs import Costs
+
+_COSTLY_SHARE, _COSTLY_BOTS = 0.05, 12  # Of the time, to be named; and how many are.
+_UNEVEN = 1.25  # The most games, to the fewest.
+_FEW_GAMES = 100  # They give an interval of about 70 Elo either way.
+_NAMES_SHOWN = 8
+
+
+def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int) -> list[str]:
+    """`names` are by the bots' numbers. Nothing is known until a heat has ended."""
+    if not costs.total_seconds:
+        return []
+    whole = max(seconds * workers, costs.total_seconds)
+    thinking = sorted(costs.thinking_seconds.items(), key=lambda item: -item[1])
+    costly = [(bot, spent) for bot, spent in thinking[:_COSTLY_BOTS] if spent >= _COSTLY_SHARE * whole]
+    by_bot = ", ".join(f"{names[bot]} {spent / whole:.0%}" for bot, spent in costly)
+    parts = [
+        f"thinking {sum(costs.thinking_seconds.values()) / whole:.0%}" + f" ({by_bot})" * bool(by_bot),
+        f"start-up {costs.start_seconds / whole:.0%} ({counted(costs.starts, 'start')})",
+        f"the arena {costs.arena_seconds / whole:.0%}",
+        f"idle or cut off {1 - costs.total_seconds / whole:.0%}",
+    ]
+    lines = [f"Where the time went: {', '.join(parts)}."]
+    if costs.crowded and costs.start_seconds > whole / 4:
+        lines.append(f"Warning: bots were started again and again, for want of room. Raise {setting('keep')}.")
+    return lines
+
+
+def coverage_warnings(
+    league: LeagueDatabase, tournament: StoredTournament, field: Sequence[Entry], costs: Costs, absent: Collection[str]
+) -> list[str]:
+    """Call it while `league.reading()`."""
+    rated = tally(league, [tournament])
+    by_version = dict(zip(rated.versions, rated.games.astype(int).tolist(), strict=True))
+    playing = [entry.version for entry in field if not entry.withdrawn and entry.version.name not in absent]
+    games = {version.name: by_version[version.id] for version in playing}
+    remedy, warnings = _remedy(tournament, field, costs), []
+    if games and (most := max(games.values())) > _UNEVEN * (least := min(games.values())):
+        fewest = [name for name, count in games.items() if count == least]
+        owners = [version.owner for version in playing if version.owner is not None]
+        apart = " Two bots of one competitor never share a table, so they play less." * (len(set(owners)) < len(owners))
+        has = f"{_named(fewest)} {'has' if len(fewest) == 1 else 'have'} {counted(least, 'rated game')}"
+        warnings.append(f"the games are uneven: {has}, and others up to {most:,}.{apart} {remedy}")
+    if games and (usual := round(median(games.values()))) < _FEW_GAMES:
+        warnings.append(f"the games are few: a typical bot has {usual} that are rated, of this tournament. {remedy}")
+    if unrated := unrated_games(league, tournament.id):
+        warnings.append(
+            f"{unrated:,} of {counted(tournament.games, 'game')} {'is' if unrated == 1 else 'are'} not rated: a deal"
+            f" counts only once it and all before it at its table are complete. {remedy}"
+        )
+    return [f"Warning: {warning}" for warning in warnings]
+
+
+def _remedy(tournament: StoredTournament, field: Sequence[Entry], costs: Costs) -> str:
+    if tournament.finished is None:
+        return "Resume the tournament."
+    if tournament.games_left == 0:
+        return f"Raise {setting('deals')}, or run again: tournaments are rated together."
+    slowest = max(costs.thinking_seconds, key=costs.thinking_seconds.__getitem__, default=None)
+    longer = "Run for longer or on more cores"
+    if slowest is not None and len(field) > 2 and costs.thinking_seconds[slowest] > costs.total_seconds / 2:
+        name = field[slowest].version.name
+        return f"{longer}, or lower {setting('move_time')}: {name} took most of the time."
+    if costs.start_seconds > costs.total_seconds / 2:
+        return f"{longer}: most of the time went to starting bots."
+    return f"{longer}."
+
+
+def _named(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
