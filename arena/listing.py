@@ -1,22 +1,24 @@
-"""A folder that lists its own files, so that one that has gone or changed is noticed."""
+"""A listed folder: a bot's files or packages in `FILES`, and a list of them, by which damage is noticed.
+
+The list lies beside the files, where a bot that reads all of its folder does not meet it.
+"""
 
 import json
 import os
 from hashlib import file_digest
 from pathlib import Path
 
-LISTING = ".arena-files"
+FILES, LISTING = "files", "listing.json"
 
 
 def write_listing(folder: Path, with_hashes: bool) -> None:
     """Without hashes only a change of size shows, but gigabytes of packages are checked in a moment."""
-    files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+    files = [path for path in (folder / FILES).rglob("*") if path.is_file() and not path.is_symlink()]
     listed = {
         path.relative_to(folder).as_posix(): (path.stat().st_size, _hash(path) if with_hashes else None)
         for path in sorted(files)
-        if path.name != LISTING and path.parent.name != "__pycache__"  # Python makes do without, or writes them anew.
+        if path.parent.name != "__pycache__"  # Python makes do without, or writes them anew.
     }
-    (folder / LISTING).unlink(missing_ok=True)  # A build may have left a link of this name.
     (folder / LISTING).write_text(json.dumps(listed))
 
 

@@ -26,7 +26,7 @@ class Program(Struct, frozen=True):
     folder: str
     command: list[str]  # `python SCRIPT.py` means the arena's own Python.
     packages: str = ""  # A folder of Python packages that the bot declared.
-    listed: bool = False  # Both folders list their own files, so that damage can be seen.
+    listed: bool = False  # Both folders are the files of listed ones, as in listing.py.
 
 
 class Fault(Struct, frozen=True, array_like=True):
@@ -109,6 +109,14 @@ class Assignment(NamedTuple):
     def name(self) -> tuple[int, int, int]:
         """No other heat in play has it."""
         return self.table, self.rotation, self.numbers[0]
+
+
+class LogPiece(NamedTuple):
+    """What a bot's process wrote in one heat, or at its end."""
+
+    worker: int  # Any number that no other worker has.
+    role: Role
+    text: str
 
 
 class FinishedGame(NamedTuple):

@@ -15,10 +15,10 @@ from arena.text import escape_controls_in_lines, name_key
 
 @click.command("logs")
 @click.argument("name")
-@click.option("--heats", type=click.IntRange(1, 10**6), default=5, metavar="N", help="How many heats. Default: 5.")
+@click.option("--heats", type=click.IntRange(1, 10**6), default=5, metavar="N", help="How many logs. Default: 5.")
 @league_flag
 def command(name: str, heats: int, folder: Path) -> None:
-    """Show what a bot's processes printed in its latest heats. `arena replay` shows prints turn by turn."""
+    """Show the latest logs of a bot's processes. `arena replay` shows prints turn by turn."""
     with LeagueDatabase(folder) as league, league.reading():
         versions = all_versions(league)
         bot = next((version for version in versions.values() if name_key(version.name) == name_key(name)), None)

@@ -15,7 +15,7 @@ class ProcessLog(NamedTuple):
 
 
 def latest_logs(league: LeagueDatabase, bot: int, most: int) -> list[ProcessLog]:
-    """Of its latest heats that wrote anything, the newest first."""
+    """Of its latest processes that wrote anything, the newest first."""
     query = f"SELECT tournament, version, text FROM logs WHERE {_ITS_OWN} ORDER BY id DESC LIMIT ?"
     return [ProcessLog(*row) for row in league.rows(query, bot, most)]
 

@@ -14,9 +14,10 @@ from arena.league.database import LeagueDatabase, id_list
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT
 from arena.league.tournaments import StoredTournament, entries
-from arena.records import Circle, FinishedGame, GameRecord, Round, Table
+from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
+_JOINED_LOG_CHARACTERS = 16_000
 _RATE_SAMPLES = 120  # The rate is that of about the last minute.
 _FIND_DEAL = "SELECT id, played, results FROM deals WHERE label = ? AND ruleset = ? AND circle = ?"
 
@@ -37,6 +38,7 @@ class ResultStore:
         self._out = {place for place, entry in enumerate(self._entries) if entry.withdrawn}
         self._logged = dict(league.rows("SELECT place, logged FROM entries WHERE tournament = ?", self._id))
         self._samples = deque([(time.monotonic(), 0)], _RATE_SAMPLES)
+        self._log_rows: dict[tuple[int, Role], int] = {}  # By worker and role.
         self._rated: RatedDeals | None = None
         self.seed, self.deals_asked = league.one("SELECT seed, deals_asked FROM tournaments WHERE id = ?", self._id)
         self.round = next(self.rounds_backwards(), None)  # The latest, to which all new games belong.
@@ -111,7 +113,7 @@ class ResultStore:
             if played >> turn & 1
         ]
 
-    def store(self, games: Sequence[FinishedGame], logs: Sequence[tuple[int, str]], games_left: float) -> None:
+    def store(self, games: Sequence[FinishedGame], logs: Sequence[LogPiece], games_left: float) -> None:
         """Make these durable, all or none. `games_left` is infinite if only the deadline ends the tournament."""
         league = self._league
         played: Counter[int] = Counter()
@@ -127,9 +129,9 @@ class ResultStore:
                 for bot in tables[table].circle:
                     played[bot] += count
             faults.update(game.heat.seating[fault.seat].bot for game in new for fault in game.record.faults)
-            for bot, text in logs:
-                if self._may_log(bot, text):
-                    league.rows("INSERT INTO logs VALUES (NULL, ?, ?, ?)", self._id, self._versions[bot], text)
+            for piece in logs:
+                if self._may_log(piece.role.bot, piece.text):
+                    self._store_log(piece)
             for bot in played.keys() | {bot for bot in logged if logged[bot] != self._logged[bot]}:
                 league.rows(
                     "UPDATE entries SET games = games + ?, faults = faults + ?, logged = ?"
@@ -141,6 +143,16 @@ class ResultStore:
                 *(len(new), None if games_left == inf else games_left, self._rate(len(games)), time.time(), self._id),
             )
         self.repeats += len(games) - len(new)
+
+    def _store_log(self, piece: LogPiece) -> None:
+        """Heats can be short, so a process's pieces are joined. The row moves to the end, as the newest."""
+        league, text = self._league, piece.text
+        query = "SELECT id, text FROM logs WHERE id = ? AND length(text) < ?"
+        if earlier := league.one(query, self._log_rows.get(piece[:2]), _JOINED_LOG_CHARACTERS):
+            league.rows("DELETE FROM logs WHERE id = ?", earlier[0])
+            text = earlier[1] + text
+        add = "INSERT INTO logs VALUES (NULL, ?, ?, ?)"
+        self._log_rows[piece[:2]] = league.insert(add, self._id, self._versions[piece.role.bot], text)
 
     def _rate(self, games: int) -> float:
         self._samples.append((time.monotonic(), self._samples[-1][1] + games))

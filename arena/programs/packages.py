@@ -51,7 +51,7 @@ async def install(requirements: Sequence[str], folder: Path) -> None:
         installer = [uv, "pip", "install", "--python", sys.executable, "--compile-bytecode"]
     else:
         raise HarnessError(f"installing a bot's packages needs pip or uv. Run: {sys.executable} -m ensurepip")
-    folder.mkdir()
+    folder.mkdir(parents=True)
     command = [*installer, "--quiet", "--only-binary", ":all:", "--target", str(folder), "--", *requirements]
     with (
         TemporaryDirectory(prefix="arena-", dir=temporary_folder()) as temporary,

@@ -11,7 +11,7 @@ import trio
 from arena.config.tournament import TournamentConfig
 from arena.disk import atomic_path
 from arena.errors import BadInputError
-from arena.listing import LISTING, is_intact, write_listing
+from arena.listing import FILES, LISTING, is_intact, write_listing
 from arena.programs.build import build
 from arena.programs.errors import BuildError, CannotRunHereError
 from arena.programs.files import write_files
@@ -39,24 +39,27 @@ class Preparer:
         await trio.lowlevel.checkpoint()  # A large field takes seconds, in which Ctrl-C must work.
         packages = ""
         if requirements := checked_requirements(source.dependencies, source.requires_python, self._config.packages):
-            packages = str(self._place("packages", *requirements))
-            if self._is_to_be_made(Path(packages), source):
+            place = self._place("packages", *requirements)
+            packages = str(place / FILES)
+            if self._is_to_be_made(place, source):
                 self._say(f"Installing {', '.join(requirements)} for {source.name}")
-                with atomic_path(Path(packages)) as draft:
-                    await install(requirements, draft)
+                with atomic_path(place) as draft:
+                    await install(requirements, draft / FILES)
                     write_listing(draft, with_hashes=False)
         folder = self._folder(source)
         if self._is_to_be_made(folder, source):
             with atomic_path(folder) as draft:
-                write_files(source.files, draft)
+                write_files(source.files, draft / FILES)
                 if source.build:
                     self._say(f"Building {source.name}")
-                    await self._build(Program(str(draft), source.build, packages))
+                    await self._build(Program(str(draft / FILES), source.build, packages))
                 write_listing(draft, with_hashes=True)
-        return Program(str(folder), source.command, packages, listed=True)
+        return Program(str(folder / FILES), source.command, packages, listed=True)
 
     def _is_to_be_made(self, folder: Path, source: Source) -> bool:
         """One that is damaged is removed."""
+        if not folder.exists():  # Another process may be about to put it there, so nothing is removed.
+            return True
         if is_intact(folder):
             return False
         if (folder / LISTING).exists():

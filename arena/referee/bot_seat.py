@@ -1,6 +1,5 @@
 """One seat of a heat: the bot's current process, and asking it for its moves against the clock."""
 
-import sys
 from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple, Self
@@ -19,8 +18,6 @@ from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.limits import Growth, allowance
 from arena.sandbox.machine import check_files
-
-TURN_FILE = ".arena-turn"  # In its working folder, where Python's kit notes the `n` of the turn that it is working on.
 
 
 class HeatSetup(NamedTuple):
@@ -91,6 +88,7 @@ class BotSeat:
             raise BotProcessError("start" if error.kind == "crash" else error.kind, error.message) from None
         conversation = connection.conversation
         conversation.read_ready(messages)
+        connection.claim_turn_file()
         report.start_seconds = max(report.start_seconds, seconds)
         if not report.games:
             self.ready, report.games = conversation.ready, conversation.ready.games
@@ -190,10 +188,7 @@ class BotSeat:
         try:
             return await connection.receive(games[done].allowed[self.seat])
         except BotProcessError:
-            # Python's kit holds quick answers back, and they are lost with it.
-            noted = int.from_bytes(connection.process.read_scratch(TURN_FILE, 8), sys.byteorder)
-            held = noted - connection.conversation.due
-            if 0 < held < len(games) - done:
+            if 0 < (held := connection.answers_held()) < len(games) - done:
                 games.insert(done, games.pop(done + held))
             raise
 

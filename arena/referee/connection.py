@@ -2,6 +2,8 @@
 
 import os
 import select
+import sys
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
@@ -17,13 +19,12 @@ from arena.sandbox.limits import Growth
 # nothing else to do meanwhile, first waits for this long without it.
 _QUICK_MILLISECONDS = round(SLICE * 1000)
 _GOODBYE_SECONDS = 0.2
+TURN_FILE = ".arena-turn"  # In its working folder, where Python's kit notes the `n` of the turn that it is working on.
 Answers = tuple[list[Any], float]  # Messages, and the seconds that they cost together.
 
 
 class Connection:
     """It owns the process, which has been entered, until `aclose`."""
-
-    __slots__ = ("_deaf", "_format", "_poll", "_since", "clock", "conversation", "games", "growth", "outbox", "process")
 
     def __init__(self, process: BotProcess, conversation: Conversation, growth: Growth) -> None:
         self.process = process
@@ -35,6 +36,7 @@ class Connection:
         self._since = 0.0  # When a wait began that `receive_quickly` gave up.
         self._format = conversation.format
         self._deaf = False
+        self._turn_file: int | None = None
         watcher = select.poll()
         watcher.register(process.incoming, select.POLLIN)
         self._poll = watcher.poll
@@ -111,6 +113,17 @@ class Connection:
                 return
             sleeps += not MEASURES_CPU or asleep(self.process.pid)
             await trio.sleep(SLICE)
+
+    def claim_turn_file(self) -> None:
+        """Once the bot is ready. Its own code then never finds the file in its folder."""
+        self._turn_file = self.process.claim_file(TURN_FILE)
+
+    def answers_held(self) -> int:
+        """How many answers Python's kit was holding back when the process failed. A bot may make it any number."""
+        with suppress(OSError):
+            if self._turn_file is not None:
+                return int.from_bytes(os.pread(self._turn_file, 8, 0), sys.byteorder) - self.conversation.due
+        return 0
 
     async def aclose(self) -> str:
         """End the process. Returns the rest of its log."""

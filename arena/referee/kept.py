@@ -21,7 +21,7 @@ from arena.sandbox.workdir import Workdir
 
 _MOST_PROCESSES = 512
 _GOODBYES_AT_ONCE = 8  # They share one core for their moment.
-_PIPES = 3  # Of one process.
+_DESCRIPTORS = 4  # For one process.
 _SPARE_DESCRIPTORS = 256  # For the heat in play.
 _STOPPING_SECONDS = 0.05  # Of CPU time, which a process may still use between the signal and its stop.
 
@@ -150,8 +150,8 @@ def _half_the_memory() -> int:
 def _most_processes() -> int:
     """The usual limit on open files is low, and a process may raise it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _PIPES * _MOST_PROCESSES + _SPARE_DESCRIPTORS
+    wanted = _DESCRIPTORS * _MOST_PROCESSES + _SPARE_DESCRIPTORS
     allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     if 0 <= soft < allowed:
         resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
-    return max(allowed - _SPARE_DESCRIPTORS, 0) // _PIPES
+    return max(allowed - _SPARE_DESCRIPTORS, 0) // _DESCRIPTORS

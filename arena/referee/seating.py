@@ -8,7 +8,8 @@ import trio
 
 from arena.games.registry import GAME_FILE_VARIABLE, is_game_file
 from arena.referee import wire
-from arena.referee.bot_seat import TURN_FILE, BotSeat, HeatSetup
+from arena.referee.bot_seat import BotSeat, HeatSetup
+from arena.referee.connection import TURN_FILE
 from arena.referee.heat import Heat
 from arena.sandbox.bot_process import Surroundings
 from arena.sandbox.workdir import Workdir

@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 
 import trio
 
-from arena.listing import LISTING
 from arena.records import Limits, Program
 from arena.sandbox import machine, scratch
 from arena.sandbox.confinement import Confinement, confining
@@ -75,7 +74,7 @@ class BotProcess:
         """The bot works in its scratch folder, and finds its own files there too."""
         try:
             os.mkdir(self._scratch, 0o700)
-            names = [name for name in os.listdir(self._program.folder) if name != LISTING]
+            names = os.listdir(self._program.folder)
             for name in names:
                 os.symlink(os.path.join(self._program.folder, name), os.path.join(self._scratch, name))
             if reason := machine.obstacle(self._program):
@@ -176,13 +175,14 @@ class BotProcess:
             used = self.usage()
             machine.check_room(self._scratch, used.scratch_bytes, used.scratch_files)
 
-    def read_scratch(self, name: str, size: int) -> bytes:
-        """The start of a file that the bot wrote, or nothing. It may have put anything in the file's place."""
-        with suppress(OSError), ExitStack() as stack:
-            descriptor = os.open(os.path.join(self._scratch, name), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-            stack.callback(os.close, descriptor)
-            return os.read(descriptor, size)
-        return b""
+    def claim_file(self, name: str) -> int | None:
+        """Open a file of its scratch folder until the process ends, and remove its name. It may be any kind of file."""
+        with suppress(OSError):
+            path = os.path.join(self._scratch, name)
+            self._open.append(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK))
+            os.unlink(path)
+            return self._open[-1]
+        return None
 
     def check_limits(self) -> bool:
         """End the process if it is over a limit, and say whether it is."""

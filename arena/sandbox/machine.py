@@ -66,7 +66,7 @@ def check_room(scratch: str, size: int, files: int) -> None:
 
 def check_files(program: Program) -> None:
     for folder in filter(None, (program.folder, program.packages) if program.listed else ()):
-        if not is_intact(folder):
+        if not is_intact(Path(folder).parent):
             raise MachineError(f"a file in {folder} has gone or changed. The same command makes that folder again.")
 
 
@@ -106,7 +106,7 @@ def barred_from_running(program: Program) -> str | None:
     runs_own_file = os.sep in program.command[0] and not os.path.isabs(program.command[0])
     for folder in filter(None, (program.folder * runs_own_file, program.packages)):
         if is_noexec(folder) and (runs_own_file or next(Path(folder).rglob("*.so"), None)):
-            return f"{Path(folder).parent} is mounted noexec. Mount it with exec, or move to a folder that is."
+            return f"its files, in {folder}, are on a disk that is mounted noexec. Mount it with exec."
     return None
 
 

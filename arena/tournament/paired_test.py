@@ -13,7 +13,7 @@ import numpy as np
 from arena.games.luck import deal_from
 from arena.pairing.paired_deals import deal_cycle, looks, share_of, shares
 from arena.ratings import SequentialTest
-from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, GameRecord, Seating
+from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, GameRecord, LogPiece, Seating
 from arena.text import counted
 from arena.tournament.costs import Costs
 from arena.tournament.progress import Progress, Tell
@@ -117,7 +117,7 @@ class PairedTest:
     def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
         self._schedule.end(heat, unplayed)
 
-    def log(self, bot: int, text: str) -> None:
+    def log(self, piece: LogPiece) -> None:
         """A comparison records nothing."""
 
     def flush(self, in_progress: int) -> None:

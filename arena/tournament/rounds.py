@@ -6,7 +6,7 @@ from typing import Protocol
 
 from arena.games.luck import deal_from
 from arena.league.results import ResultStore
-from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, Round
+from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, LogPiece, Round
 from arena.tournament.costs import Costs
 from arena.tournament.schedule import Capacity, Schedule, TableProgress
 from arena.tournament.streaks import Streaks, hopeless_after_rounds
@@ -43,7 +43,7 @@ class Rounds:
         self._on_stored = on_stored
         self._streaks = Streaks()
         self._games: list[FinishedGame] = []
-        self._logs: list[tuple[int, str]] = []
+        self._logs: list[LogPiece] = []
         self._seconds_left = inf
         self._round: Round | None = None
         self._schedule: Schedule | None = None
@@ -132,9 +132,9 @@ class Rounds:
         bots = [bot for bot in self._streaks.suspects if not self._store.is_withdrawn(bot)]
         return {bot: self._streaks.tables_to_try(bot, current.tables) for bot in bots}
 
-    def log(self, bot: int, text: str) -> None:
-        if text:
-            self._logs.append((bot, text))
+    def log(self, piece: LogPiece) -> None:
+        if piece.text:
+            self._logs.append(piece)
 
     def flush(self, in_progress: int) -> None:
         games, logs, self._games, self._logs = self._games, self._logs, [], []

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from arena.blocking import ungrouped
 from arena.errors import HarnessError
-from arena.records import Assignment, FinishedGame, GameRecord, Program
+from arena.records import Assignment, FinishedGame, GameRecord, LogPiece, Program
 from arena.referee.heat import HeatReport, Keep, Release
 from arena.sandbox.errors import MachineError
 from arena.tournament.conditions import Conditions
@@ -45,8 +45,7 @@ class Plan(Protocol):
     def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
         """`unplayed` are numbers of its deals, which must be handed out again."""
 
-    def log(self, bot: int, text: str) -> None:
-        """What one of a bot's processes wrote."""
+    def log(self, piece: LogPiece) -> None: ...
 
     def flush(self, in_progress: int) -> None:
         """Store and report what has come in. `in_progress` counts the games that were handed out and have not."""
@@ -146,7 +145,7 @@ class Runner:
             kept.update(heat.seating)
             self._costs.add(heat.seating, decisions, len(deals) - len(unplayed), report, time.monotonic() - began)
             for role, seat in zip(heat.seating, report.seats, strict=True):
-                self._plan.log(role.bot, seat.log)
+                self._plan.log(LogPiece(id(slot), role, seat.log))
             self._note_ended(slot, report)
         self._in_progress -= len(unplayed)
         self._plan.end_heat(heat, list(unplayed.values()))
@@ -177,4 +176,4 @@ class Runner:
     def _note_ended(self, slot: Slot, report: HeatReport) -> None:
         for role, log in report.ended:
             slot.kept.discard(role)
-            self._plan.log(role.bot, log)
+            self._plan.log(LogPiece(id(slot), role, log))

@@ -11,19 +11,25 @@ from msgspec.structs import replace
 
 from arena.disk import atomic_path
 from arena.games.registry import is_game_file
+from arena.listing import FILES
 from arena.referee.heat import Heat
 
 _ROOT = "content"
 
 
 def paths_of(heat: Heat) -> list[str]:
+    """A bot travels in its listed folders, with their lists."""
     game = [heat.rules.game] if is_game_file(heat.rules.game) else []
-    return [*game, *(path for bot in heat.seats for path in (bot.folder, bot.packages) if path)]
+    return [*game, *(os.path.dirname(path) for bot in heat.seats for path in (bot.folder, bot.packages) if path)]
 
 
 def relocated(heat: Heat, move: Callable[[str], str]) -> Heat:
     """The heat with each of its paths put through `move`."""
-    seats = [replace(bot, folder=move(bot.folder), packages=bot.packages and move(bot.packages)) for bot in heat.seats]
+
+    def moved(files: str) -> str:
+        return files and os.path.join(move(os.path.dirname(files)), FILES)
+
+    seats = [replace(bot, folder=moved(bot.folder), packages=moved(bot.packages)) for bot in heat.seats]
     game = heat.rules.game
     return replace(heat, seats=seats, rules=heat.rules._replace(game=move(game) if is_game_file(game) else game))
 

@@ -2,6 +2,8 @@
 
 import click
 
-from scripts.bench import cluster, load, scale, soak, speed
+from scripts.bench import cluster, load, night, scale, soak, speed
 
-click.Group("bench", [speed.speed, scale.scale, scale.field, cluster.cluster, load.load, soak.soak], help=__doc__)()
+_NIGHTS = night.night, night.straggler, night.keep
+_OTHERS = speed.speed, scale.scale, scale.field, cluster.cluster, load.load, soak.soak
+click.Group("bench", [*_NIGHTS, *_OTHERS], help=__doc__)()
