@@ -67,7 +67,8 @@ def record(scene: Scene) -> list[Said]:
 
     def noted(connection: Connection, received: Any) -> Any:
         for message in received[0] if received else []:
-            message.pop("packed", None)  # The transcripts show the plain form, which every kit must read.
+            for key in ("packed", "_shorthand"):  # The transcripts show the plain form, which every kit must read.
+                message.pop(key, None)
             heard[connection].append(Said("bot", msgpack.packb(message)))
         return received
 

@@ -8,7 +8,6 @@ import trio
 
 from arena.games.luck import seat_seed
 from arena.games.ruleset import Ruleset
-from arena.games.stepper import Legal
 from arena.records import GameRecord
 from arena.referee import wire
 from arena.referee.connection import Answers, Connection, late
@@ -156,7 +155,7 @@ class BotSeat:
         connection, seat = self.connection, self.seat
         assert connection
         conversation, move_time = connection.conversation, self._heat.limits.move_time
-        choices = self._queue_turns(games, conversation)
+        conversation.turns(turns := self._observe(games))
         done = 0
         try:
             while done < len(games):
@@ -167,7 +166,7 @@ class BotSeat:
                 if self._heat.time_moves:
                     self.report.move_seconds += [seconds] * len(answers)
                 for answer in answers:
-                    game, legal = games[done], choices[done]
+                    game, legal = games[done], turns[done][1]
                     game.seconds[seat] += seconds
                     if seconds > move_time:
                         if seconds > game.allowed[seat]:
@@ -192,17 +191,15 @@ class BotSeat:
                 games.insert(done, games.pop(done + held))
             raise
 
-    def _queue_turns(self, games: list[RunningGame], conversation: wire.Conversation) -> list[Legal]:
-        """Returns each game's legal actions."""
+    def _observe(self, games: list[RunningGame]) -> list[wire.Observation]:
         seat, ids, wants_view, wants_events = self.seat, self._ids, self.ready.view, self.ready.events
-        choices = []
+        turns = []
         for game in games:
             legal, view, events = game.observe(seat, wants_view, wants_events)
-            choices.append(legal)
             if not (number := ids.get(game)):  # This process has taken over from one that was lost.
                 number, events = self.introduce(game), game.history(seat) if wants_events else None
-            conversation.turn(number, legal, game.allowed[seat], view, events)
-        return choices
+            turns.append([number, legal, game.allowed[seat], view, events])
+        return turns
 
     def _charge(self, game: RunningGame, bad: wire.BadAnswer, process: BotProcess) -> bool:
         """Note the fault, and have the stand-in choose."""

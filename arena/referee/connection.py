@@ -3,6 +3,7 @@
 import os
 import select
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -20,7 +21,7 @@ from arena.sandbox.limits import Growth
 _QUICK_MILLISECONDS = round(SLICE * 1000)
 _GOODBYE_SECONDS = 0.2
 TURN_FILE = ".arena-turn"  # In its working folder, where Python's kit notes the `n` of the turn that it is working on.
-Answers = tuple[list[Any], float]  # Messages, and the seconds that they cost together.
+Answers = tuple[Sequence[Any], float]  # Messages, and the seconds that they cost together.
 
 
 class Connection:

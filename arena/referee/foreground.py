@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ class Foreground:
         self._conversation = conversation
         self._folder = folder
 
-    async def receive(self) -> list[Any]:
+    async def receive(self) -> Sequence[Any]:
         """Send what is queued, and wait for at least one message. Raises `BotProcessError` if there will be none."""
         await self._send()
         while True:

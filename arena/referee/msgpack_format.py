@@ -1,5 +1,7 @@
 """The msgpack wire format: messages into bytes, and a bot's bytes into messages, within the limits."""
 
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import msgpack
@@ -14,6 +16,7 @@ CONTAINER_ITEMS = 1024
 
 # msgspec encodes a full turn about four times as fast as msgpack does, but has no streaming decoder.
 _encoder = Encoder()
+_encode, _PACKED = _encoder.encode, repeat("packed")
 
 
 class MsgpackFormat:
@@ -22,7 +25,12 @@ class MsgpackFormat:
     pack = staticmethod(_encoder.encode)  # A view or some events, which the bot unpacks only if it reads them.
     encode_into = staticmethod(_encoder.encode_into)
 
-    __slots__ = ("_broken", "_complete", "_fed", "_unpacker")
+    @staticmethod
+    def pack_events(events: list[Any]) -> bytes:
+        """Most events of a built-in game are shared, and bring their bytes with them."""
+        return _encode([*map(getattr, events, _PACKED, events)])
+
+    __slots__ = ("_broken", "_complete", "_fed", "_unpacker", "expects_numbers")
 
     def __init__(self) -> None:
         self._unpacker = msgpack.Unpacker(
@@ -34,14 +42,17 @@ class MsgpackFormat:
         )
         self._fed = self._complete = 0
         self._broken = ""
+        self.expects_numbers = False
 
     @property
     def unfinished(self) -> bool:
         """Whether a message was begun and not ended."""
         return self._fed > self._complete
 
-    def feed(self, data: bytes) -> list[Any]:
+    def feed(self, data: bytes) -> Sequence[Any]:
         """The messages that this data completes. Sound ones before a broken one count: `check` then raises."""
+        if self.expects_numbers and self._fed == self._complete and data.isascii():
+            return data  # In msgpack each of these bytes is that number.
         messages = []
         unpacker = self._unpacker
         self._fed += len(data)

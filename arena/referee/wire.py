@@ -1,6 +1,10 @@
 """The arena's end of wire protocol 1, with no I/O. protocol/README.md is the specification.
 
 Nothing else makes or reads a message. How messages become bytes is the job of a format: `msgpack_format.py`.
+
+Python's kit always comes from the same Arena, so the two share a shorthand that is no part of the protocol. If `ready`
+has `_shorthand`, the turns that go out together are one array of [id, legal, time, view, events], and a plain answer
+may be just its place in `legal`. That saves a fifth of a quick bot's turn.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,6 +20,7 @@ from arena.referee.msgpack_format import MsgpackFormat
 from arena.sandbox.errors import BotProcessError
 
 PROTOCOL = 1
+Observation = list[Any]  # The game's id, the legal actions, the seconds allowed, the view and the events.
 BadAnswer = tuple[FaultKind, str]  # A fault after which the process lives on, with its message.
 _UNSENDABLE = (TypeError, ValueError, OverflowError, RecursionError)
 
@@ -66,11 +71,10 @@ def hello(ruleset: Ruleset, limits: Limits) -> Hello:
 class Conversation:
     """With one process. What is to be sent gathers in `outbox`, and what the bot writes goes to `format.feed`."""
 
-    __slots__ = ("_action_type", "_answered", "_asked", "_encode_into", "_games", "_pack", "format", "outbox", "ready")
-
     def __init__(self, hello: Hello) -> None:
         self.format = MsgpackFormat()
-        self._pack, self._encode_into = self.format.pack, self.format.encode_into
+        self._encode_into = self.format.encode_into
+        self._shorthand = False
         self.outbox = bytearray()
         self.ready = Ready()
         self._action_type = int if hello.actions else str
@@ -90,6 +94,7 @@ class Conversation:
             self.ready = convert(given, Ready)
         except ValidationError as error:
             raise BotProcessError("protocol", f"sent a `ready` that does not fit: {error}") from None
+        self._shorthand = self.format.expects_numbers = message.get("_shorthand") is True
         self.check_asked_for(messages[1:])
 
     def start(self, seat: int, seed: int) -> int:
@@ -98,23 +103,28 @@ class Conversation:
         self._encode_into(Start(self._games, seat, seed), self.outbox, -1)
         return self._games
 
-    def turn(self, game: int, legal: Sequence[Action], time: float, view: Any, events: Any) -> None:
-        """`view` and `events` are None if `ready` declined them."""
-        ready = self.ready
-        self._asked = n = self._asked + 1
+    def turns(self, turns: list[Observation]) -> None:
+        """A view or events that `ready` declined are None."""
+        ready, pack, pack_events = self.ready, self.format.pack, self.format.pack_events
+        first, self._asked = self._asked + 1, self._asked + len(turns)
         try:
             if ready.packed:
-                if ready.view:
-                    view = self._pack(view)
-                if ready.events:
-                    events = self._pack(events)
-            self._encode_into(Turn(game, n, legal, time, view, events), self.outbox, -1)
+                for turn in turns:
+                    if ready.view:
+                        turn[3] = pack(turn[3])
+                    if ready.events:
+                        turn[4] = pack_events(turn[4])
+            if self._shorthand:
+                self._encode_into(turns, self.outbox, -1)
+            else:
+                for n, (game, *rest) in enumerate(turns, first):
+                    self._encode_into(Turn(game, n, *rest), self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("a view, an event or an action", error) from None
 
     def end(self, game: int, scores: Sequence[float], ranks: Sequence[int], events: Any) -> None:
         try:
-            events = self._pack(events) if self.ready.packed and self.ready.events else events
+            events = self.format.pack_events(events) if self.ready.packed and self.ready.events else events
             self._encode_into(End(game, scores, ranks, events), self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("an event", error) from None
@@ -132,6 +142,8 @@ class Conversation:
     def read_answer(self, message: Any, legal: Sequence[Action]) -> tuple[int, Any, BadAnswer | None]:
         """For the oldest turn that has none: the action's place, what the bot printed, and any fault."""
         self._answered = due = self._answered + 1
+        if type(message) is int and self._shorthand and 0 <= message < len(legal):
+            return message, None, None
         if type(message) is not dict or (n := message.get("n")) != due or type(n) is not int:
             raise _unexpected(message, f"the answer to turn n={due}")
         action = message.get("action")

@@ -68,7 +68,8 @@ class Rerun:
                     self._turn = turn
                     self._asked += 1
                     view, events = game.view(seat) if ready.view else None, game.events(seat) if ready.events else None
-                    conversation.turn(number, legal := game.legal(seat), limits.move_time + limits.bank, view, events)
+                    legal = game.legal(seat)
+                    conversation.turns([[number, legal, limits.move_time + limits.bank, view, events]])
                     began = monotonic()
                     self._weigh(await self._answer(script, legal), recorded, monotonic() - began)
         conversation.end(number, list(game.scores()), record.ranks, game.events(seat) if ready.events else None)

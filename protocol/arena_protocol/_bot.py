@@ -10,7 +10,7 @@ from msgpack import Packer, Unpacker
 
 from arena_protocol._progress import open_progress
 from arena_protocol._streams import WIRE, printed
-from arena_protocol._turn import Action, Seat, Table, Turn
+from arena_protocol._turn import Seat, Table, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,57 +41,64 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
     table = Table("", 0, {}, None)
     seats: dict[int, Seat] = {}
     held = bytearray()
-    prompt = 0
+    prompt = n = 0
     progress = open_progress() if games != 1 else [0]
-
-    def send() -> None:
-        while held:
-            del held[: os.write(outgoing, held)]
 
     while data := os.read(incoming, 65536):
         messages.feed(data)
         sent_at = last = perf_counter()
         for message in messages:
-            kind = message["type"]
-            if kind == "turn":
+            # Arena's shorthand for this kit: turns come as an array of arrays, and a place in `legal` is an answer.
+            if shorthand := type(message) is list:
+                turns = message
+            elif (kind := message["type"]) == "turn":
+                n = message["n"] - 1
+                turns = [(message["id"], message["legal"], message["time"], message.get("view"), message.get("events"))]
+            else:
+                if kind == "start":
+                    seats[message["id"]] = Seat(table, message["seat"], message["seed"])
+                    last = perf_counter()
+                elif kind == "end":
+                    seats.pop(message["id"], None)
+                elif kind == "hello":
+                    table = Table(message["game"], message["players"], message["options"], message["actions"])
+                    wishes = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
+                    held += pack({"type": "ready", **wishes, "_shorthand": True})
+                continue
+            for game, legal, seconds, its_view, its_events in turns:
+                progress[0] = n = n + 1
                 if printed:
                     printed.clear()
-                get = message.get
-                progress[0] = message["n"]
-                turn = Turn(seats[message["id"]], message["legal"], get("view"), get("events"), message["time"])
                 try:
-                    action = choose(turn)
+                    action = choose(Turn(seats[game], legal, its_view, its_events, seconds))
                 except MemoryError:
                     raise  # The process cannot be trusted to go on.
                 except Exception as error:
-                    answer = {"type": "error", "n": message["n"], "message": _traceback(error)}
+                    held += pack(_with_log({"type": "error", "n": n, "message": _traceback(error)}))
                 except SystemExit as error:
                     if not _quit_the_debugger(error):
                         raise
-                    answer = {"type": "error", "n": message["n"], "message": "bdb.BdbQuit"}
+                    held += pack(_with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}))
                 else:
-                    answer = {"type": "act", "n": message["n"], "action": action}
-                    if type(action) is not Action:
-                        answer["action"] = _packable(action)
-                if printed:
-                    answer["log"] = "".join(printed)[:_TEXT_LIMIT]
-                held += pack(answer)
+                    if shorthand and type(action) is table.action_type and not printed and action in legal:
+                        held += pack(legal.index(action))
+                    else:
+                        held += pack(_with_log({"type": "act", "n": n, "action": _packable(action)}))
+                if games == 1:  # There is no other answer to wait for.
+                    continue
                 now = perf_counter()
                 if prompt or now - sent_at > _HOLD_SECONDS:
                     prompt = _PROMPT_ANSWERS if now - last > _HOLD_SECONDS else max(prompt - 1, 0)
-                    send()
+                    while held:
+                        del held[: os.write(outgoing, held)]
                     sent_at = now = perf_counter()
                 last = now
-            elif kind == "start":
-                seats[message["id"]] = Seat(table, message["seat"], message["seed"])
-                last = perf_counter()
-            elif kind == "end":
-                seats.pop(message["id"], None)
-            elif kind == "hello":
-                table = Table(message["game"], message["players"], message["options"], message["actions"])
-                wishes = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
-                held += pack({"type": "ready", **wishes})
-        send()
+        while held:
+            del held[: os.write(outgoing, held)]
+
+
+def _with_log(answer: dict[str, Any]) -> dict[str, Any]:
+    return answer | {"log": "".join(printed)[:_TEXT_LIMIT]} if printed else answer
 
 
 def _packable(action: Any) -> Any:

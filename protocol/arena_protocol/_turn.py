@@ -56,6 +56,7 @@ class Table:
                 action.cards = list(entry["cards"])
             actions.append(action)
         self.action: Any = actions.__getitem__ if actions else Words
+        self.action_type = Action if actions else Words
 
 
 class Seat:
@@ -73,7 +74,7 @@ class Seat:
 class Turn:
     """One decision. The bot returns an element of `legal`."""
 
-    __slots__ = ("_events", "_seat", "_view", "legal", "time")
+    __slots__ = ("_events", "_seat", "_view", "legal", "rng", "time")
 
     def __init__(self, seat: Seat, legal: Iterable[Any], view: Any, events: Any, time: float) -> None:
         """`view` and `events` may still be packed. Unpacking is most of a quick turn, so it waits for the first use."""
@@ -82,6 +83,7 @@ class Turn:
         self._view = view
         self._events = events
         self.time = time
+        self.rng = seat.rng  # Seeded for this game.
 
     @property
     def view(self) -> dict[str, Any]:
@@ -100,11 +102,6 @@ class Turn:
     @property
     def seat(self) -> int:
         return self._seat.number
-
-    @property
-    def rng(self) -> Random:
-        """Seeded for this game."""
-        return self._seat.rng
 
     @property
     def memory(self) -> dict[Any, Any]:

@@ -18,6 +18,7 @@ from arena.games.cover_your_assets.cards import (
     deck_of,
     hand_of,
 )
+from arena.games.shared_event import SharedEvent
 
 Choices = tuple[int, ...]
 
@@ -98,8 +99,10 @@ class Catalogue:
         self.event = cache(self._event)
         self.draw_events = lru_cache(maxsize=1 << 12)(_draw_events)
 
-    def _event(self, seat: int, action: int) -> dict[str, Any]:
-        return {"kind": self.plays[action].kind, "seat": seat} | self.entries[action]
+    def _event(self, seat: int, action: int, key: str = "", value: object = None) -> SharedEvent:
+        """`key` is one more, which depends on the position."""
+        more = {key: value} if key else {}
+        return SharedEvent({"kind": self.plays[action].kind, "seat": seat} | self.entries[action] | more)
 
     def _where(self, kind: str, **fields: object) -> Choices:
         return tuple(
@@ -115,10 +118,10 @@ class Catalogue:
 catalogue_of = cache(Catalogue)  # There are 18 of them at most.
 
 
-def _draw_events(seat: int, drawn: int) -> tuple[dict[str, Any], dict[str, Any]]:
+def _draw_events(seat: int, drawn: int) -> tuple[SharedEvent, SharedEvent]:
     """What the seat is told of its draw, and what the others are."""
     told = {"kind": "draw", "seat": seat, "count": len(cards_in(drawn))}
-    return told | {"cards": cards_in(drawn)}, told
+    return SharedEvent(told, cards=cards_in(drawn)), SharedEvent(told)
 
 
 def _is_strong(cards: tuple[str, ...]) -> bool:

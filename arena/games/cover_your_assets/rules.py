@@ -159,19 +159,20 @@ class CoverYourAssets(CoverYourAssetsState):
         play = self.actions.plays[action]
         self.hands[seat] -= play.hand
         self.sizes[seat] -= play.size
-        if self._inboxes:
-            self._announce(seat, action, play)
+        if inboxes := self._inboxes:
+            if play.kind in {"take", "challenge", "draft"}:
+                event = self._event_in_position(seat, action, play)
+            else:
+                event = self.actions.event(seat, action)
+            for inbox in inboxes.values():  # As `tell` does. A call would cost as much again.
+                inbox.append(event)
         _RULES[play.kind](self, seat, play)
 
-    def _announce(self, seat: int, action: int, play: Play) -> None:
-        event = self.actions.event(seat, action)
-        if play.kind == "take":
-            event = event | {"taken": (self.discards[-1],)}
-        elif play.kind == "challenge":
-            event = event | {"asset": self.stacks[play.target][-play.depth][0]}
-        elif play.kind == "draft":
-            event = event | {"taken": (play.asset,) * len(self._drafted_piles(play.asset))}
-        self.tell(event)
+    def _event_in_position(self, seat: int, action: int, play: Play) -> Event:
+        if play.kind == "challenge":
+            return self.actions.event(seat, action, "asset", self.stacks[play.target][-play.depth][0])
+        taken = (self.discards[-1],) if play.kind == "take" else (play.asset,) * len(self._drafted_piles(play.asset))
+        return self.actions.event(seat, action, "taken", taken)
 
     def _pair(self, seat: int, play: Play) -> None:
         asset, other = play.cards
