@@ -61,7 +61,7 @@ def test_wire_messages():
         conversation.format.check()
         for message in messages:
             with pytest.raises(BotProcessError) as unexpected:
-                conversation.check_asked_for([message])
+                conversation.take_answers([message])
             assert len(unexpected.value.message) < 10_000
         conversation.read_ready(messages[:1] or [None])
         for message in messages[1:]:

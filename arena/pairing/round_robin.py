@@ -19,7 +19,7 @@ T = TypeVar("T")
 _BLOCK = 600  # About this many tables are put in order together, which takes the square of that in time.
 # With a set number of deals a bot is withdrawn only between rounds, so each at most doubles the games. Before a
 # deadline a round can be cut short, and fewer ends of rounds leave fewer cores waiting.
-_GROWTH, _GROWTH_TO_A_DEADLINE = 1, 7
+_GROWTH, _GROWTH_TO_A_DEADLINE = 1, 31
 
 
 class RoundRobin:

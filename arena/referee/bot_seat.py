@@ -8,6 +8,7 @@ import trio
 
 from arena.games.luck import seat_seed
 from arena.games.ruleset import Ruleset
+from arena.games.stepper import Legal
 from arena.records import GameRecord
 from arena.referee import wire
 from arena.referee.connection import Answers, Connection, late
@@ -160,7 +161,7 @@ class BotSeat:
         try:
             while done < len(games):
                 answers, seconds = connection.receive_quickly() or await self._await_answers(connection, games, done)
-                conversation.check_asked_for(answers)
+                are_places = conversation.take_answers(answers)
                 # Answers that are read together share their cost: they may have been waiting for the arena.
                 seconds /= len(answers)
                 if self._heat.time_moves:
@@ -172,10 +173,10 @@ class BotSeat:
                         if seconds > game.allowed[seat]:
                             raise late(game.allowed[seat])
                         game.allowed[seat] -= seconds - move_time
-                    place, log, bad = conversation.read_answer(answer, legal)
-                    if log:
-                        game.log(seat, log)
-                    moved = self._charge(game, bad, connection.process) if bad else game.choose(seat, legal, place)
+                    if are_places and answer < len(legal):
+                        moved = game.choose(seat, legal, answer)
+                    else:
+                        moved = self._follow(game, legal, answer, connection)
                     done += 1
                     if moved:
                         stepped(game)
@@ -201,9 +202,14 @@ class BotSeat:
             turns.append([number, legal, game.allowed[seat], view, events])
         return turns
 
-    def _charge(self, game: RunningGame, bad: wire.BadAnswer, process: BotProcess) -> bool:
-        """Note the fault, and have the stand-in choose."""
-        kind, message = bad
+    def _follow(self, game: RunningGame, legal: Legal, answer: object, connection: Connection) -> bool:
+        """Play the answer or, after a fault, what the stand-in chooses. True if the game moves on."""
+        place, log, bad = connection.conversation.read_answer(answer, legal)
+        if log:
+            game.log(self.seat, log)
+        if not bad:
+            return game.choose(self.seat, legal, place)
+        (kind, message), process = bad, connection.process
         if kind == "crash" and process.check_limits():
             raise process.post_mortem("")
         self._clear_the_machine(message)

@@ -58,10 +58,8 @@ class Connection:
         if self.outbox:
             self.send()
         began = monotonic()
-        if self._poll(_QUICK_MILLISECONDS):
-            self._format.check()
-            if messages := self._format.feed(os.read(self.process.incoming, 65536)):
-                return messages, self.clock.settle()
+        if self._poll(_QUICK_MILLISECONDS) and (messages := self._format.feed(os.read(self.process.incoming, 65536))):
+            return messages, self.clock.settle()
         self.process.read_log()  # A bot that waits for room in that pipe must not be found asleep.
         self._since = 0.0 if self.outbox else began
         return None

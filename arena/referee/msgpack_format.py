@@ -51,6 +51,8 @@ class MsgpackFormat:
 
     def feed(self, data: bytes) -> Sequence[Any]:
         """The messages that this data completes. Sound ones before a broken one count: `check` then raises."""
+        if self._broken:
+            self.check()
         if self.expects_numbers and self._fed == self._complete and data.isascii():
             return data  # In msgpack each of these bytes is that number.
         messages = []

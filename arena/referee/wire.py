@@ -95,7 +95,7 @@ class Conversation:
         except ValidationError as error:
             raise BotProcessError("protocol", f"sent a `ready` that does not fit: {error}") from None
         self._shorthand = self.format.expects_numbers = message.get("_shorthand") is True
-        self.check_asked_for(messages[1:])
+        self.take_answers(messages[1:])
 
     def start(self, seat: int, seed: int) -> int:
         """Returns the game's id."""
@@ -134,10 +134,13 @@ class Conversation:
         """The `n` of the oldest turn that has no answer."""
         return self._answered + 1
 
-    def check_asked_for(self, messages: Sequence[Any]) -> None:
-        """A bot may not send more answers than there are turns that wait for one."""
+    def take_answers(self, messages: Sequence[Any]) -> bool:
+        """True if they are all places in `legal`, which need no `read_answer` unless they are too large."""
         if len(messages) > self._asked - self._answered:
             raise _unexpected(messages[-1], "waiting for a turn")
+        if are_places := type(messages) is bytes:
+            self._answered += len(messages)
+        return are_places
 
     def read_answer(self, message: Any, legal: Sequence[Action]) -> tuple[int, Any, BadAnswer | None]:
         """For the oldest turn that has none: the action's place, what the bot printed, and any fault."""

@@ -18,6 +18,7 @@ from arena.tournament.costs import Costs
 _HEAT_SECONDS, _HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 1.0, 40, 4
 _MOST_DEALS = 20_000  # In one heat.
 _CAUTION, _SPARE_SECONDS = 1.25, 0.1  # On what is expected of the last heats before a deadline.
+_LAP_SHARE = 0.8  # Of the time left. The rest is for a last and finer lap, which makes up for a wrong guess.
 _MOST_QUEUED = 512  # Heats among which to look for one that needs few starts.
 
 
@@ -169,9 +170,7 @@ class Schedule:
         costs, least, workers = self._costs, self._reached(tables[0]), len(capacity.all_kept)
         # Where every heat starts processes, one that plays for less time than that is waste.
         grown = max(least * self._growth, costs.overhead / costs.mean_game(self._seats) if least else 0)
-        # Half the time left, so that a last and finer lap can make up for a wrong guess, unless laps are dear.
-        is_dear = len(tables) * self._seatings * costs.overhead > 0.05 * workers * capacity.seconds_left
-        step = min(self._full_heat(), int(grown), self._affordable(capacity, len(tables), 0.8 if is_dear else 0.5))
+        step = min(self._full_heat(), int(grown), self._affordable(capacity, len(tables), _LAP_SHARE))
         for_each_worker = self.unopened * self._seatings / workers
         self._goal = least + max(1, min(step, ceil(for_each_worker)))
         self._lap = deque(table for table in tables if self._reached(table) < self._goal)

@@ -75,7 +75,7 @@ class Rerun:
         conversation.end(number, list(game.scores()), record.ranks, game.events(seat) if ready.events else None)
 
     async def _answer(self, script: Foreground, legal: Sequence[Action]) -> Action:
-        self._conversation.check_asked_for(answers := await script.receive())
+        self._conversation.take_answers(answers := list(await script.receive()))
         place, log, bad = self._conversation.read_answer(answers[0], legal)
         if bad:
             raise BotProcessError(bad[0], script.tidy(bad[1]))

@@ -4,16 +4,18 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import fmean, median
 
 import click
 from tabulate import tabulate
 
 from arena.games import Ruleset
-from scripts.bench.running import CORES, alternating, decision_rate, workplace
+from scripts.bench.running import CORES, decision_rate, workplace
 from scripts.bench.yardstick import round_trips
 
 _PEERS = {
@@ -52,29 +54,39 @@ def _peer(name: str) -> float:
 @click.command()
 @click.option("--seconds", default=30.0, show_default=True, help="Of each `arena run`.")
 @click.option("--repeats", default=5, show_default=True)
+@click.option("--more/--no-more", default=True, help="Also the cases beyond the first three.")
 @click.option("--peers/--no-peers", default=True, help="Also run the peers, which are installed on first use.")
-def speed(seconds: float, repeats: int, peers: bool) -> None:
+def speed(seconds: float, repeats: int, more: bool, peers: bool) -> None:
     """Decisions a second, as ratios to the yardstick."""
     one = CORES[-1:]
     os.sched_setaffinity(0, one)
     full = "games=64, with view and events"
     cases: dict[str, Callable[[], float]] = {
-        "flat yardstick": round_trips,
-        "nested yardstick": partial(round_trips, nested=True),
         full: partial(decision_rate, 4, "games=64", seconds, one),
-        "the same, and the bots read both": partial(decision_rate, 4, "games=64", seconds, one, reads=True),
         "games=64, no view": partial(decision_rate, 4, "games=64, view=False", seconds, one),
-        "games=64, no view, no events": partial(decision_rate, 4, "games=64, view=False, events=False", seconds, one),
         "one game at a time": partial(decision_rate, 4, "games=1", seconds, one),
-        "the rules core alone": playouts,
-        "two cores": partial(decision_rate, 4, "games=64", seconds, CORES[-2:]),
-        **{f"{name} ({game})": partial(_peer, name) for name, game in _PEERS.items() if peers},
     }
-    rates = alternating(cases, repeats)
-    two = rates.pop("two cores")
-    bases = rates["flat yardstick"], rates["nested yardstick"]
-    rows = [[name, f"{rate:,.0f}", *(f"{rate / base:.3g}" for base in bases)] for name, rate in rates.items()]
-    print(tabulate(rows, ["Case, on one core", "A second", "To flat", "To nested"], "github", disable_numparse=True))
-    print(f"\nTwo cores against one: {two / rates[full]:.2f}")
+    if more:
+        cases |= {
+            "games=64, and the bots read both": partial(decision_rate, 4, "games=64", seconds, one, reads=True),
+            "games=64, no view, no events": partial(
+                decision_rate, 4, "games=64, view=False, events=False", seconds, one
+            ),
+            "games=64, on two cores": partial(decision_rate, 4, "games=64", seconds, CORES[-2:]),
+            "the rules core alone": playouts,
+        }
+    cases |= {f"{name} ({game})": partial(_peer, name) for name, game in _PEERS.items() if peers}
+    # The machine's pace drifts, so each rate is set against the yardstick just before and just after it.
+    rates, ratios, yardstick = defaultdict(list), defaultdict(list), [round_trips()]
+    for _ in range(repeats):
+        for name, case in cases.items():
+            rates[name].append(case())
+            yardstick.append(round_trips())
+            ratios[name].append(rates[name][-1] / fmean(yardstick[-2:]))
+            print(f"{name}: {ratios[name][-1]:.3g}", file=sys.stderr)
+    rows = [["the yardstick", f"{median(yardstick):,.0f}", "1", ""]]
+    for name, its in ratios.items():
+        rows.append([name, f"{median(rates[name]):,.0f}", f"{median(its):.3g}", f"{min(its):.3g} to {max(its):.3g}"])
+    print(tabulate(rows, ["Case", "A second", "To the yardstick", "Range"], "github", disable_numparse=True))
     if peers:
         print("The peers play games of their own, so their figures compare harnesses only roughly.")

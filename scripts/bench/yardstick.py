@@ -17,22 +17,21 @@ while data := os.read(0, 65536):
 """
 
 
-def _message(nested: bool) -> dict[str, object]:
-    """A map of 400 bytes. A flat one is mostly one string; a nested one is shaped like a turn, and dearer to code."""
+def _message() -> dict[str, object]:
+    """A map of 400 bytes, nested as a turn is."""
+    stacks = [[["piano", 10000, 2], ["cabin", 45000, 2], ["jewels", 30000, 3]] for _ in range(4)]
+    hand = ["comics", "piano", "cash", "plane", "gold"]
     message: dict[str, object] = {"type": "turn", "id": 1, "n": 1000, "legal": list(range(9)), "pad": ""}
-    if nested:
-        stacks = [[["piano", 10000, 2], ["cabin", 45000, 2], ["jewels", 30000, 3]] for _ in range(4)]
-        hand = ["comics", "piano", "cash", "plane", "gold"]
-        message["view"] = {"hand": hand, "discard": "train", "draw": 50, "stacks": stacks}
-        message["events"] = [{"kind": "discard", "seat": 1, "card": "train"}, {"kind": "draw", "seat": 1, "count": 1}]
+    message["view"] = {"hand": hand, "discard": "train", "draw": 50, "stacks": stacks}
+    message["events"] = [{"kind": "discard", "seat": 1, "card": "train"}, {"kind": "draw", "seat": 1, "count": 1}]
     while len(msgpack.packb(message)) < 400:
         message["pad"] = f"{message['pad']}x"
     return message
 
 
-def round_trips(nested: bool = False, seconds: float = 3) -> float:
+def round_trips(seconds: float = 3) -> float:
     """A second. Pin this process to a core first."""
-    message, pack, replies = _message(nested), msgpack.Packer().pack, msgpack.Unpacker()
+    message, pack, replies = _message(), msgpack.Packer().pack, msgpack.Unpacker()
     with subprocess.Popen([sys.executable, "-c", _CHILD], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         outgoing, incoming = child.stdin.fileno(), child.stdout.fileno()
