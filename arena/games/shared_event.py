@@ -1,14 +1,15 @@
 """An event that a built-in game tells again and again."""
 
-from functools import cached_property
 from typing import Any
+
+from msgpack import packb
 
 
 class SharedEvent(dict[str, Any]):
     """It is built once and never changed, so it need be packed only once too."""
 
-    @cached_property
-    def packed(self) -> object:
-        from msgspec import Raw, msgpack  # Only the referee needs it, and the start-up of bots is timed.
+    __slots__ = ("packed",)
 
-        return Raw(msgpack.encode(self))
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self.packed: bytes = packb(fields)

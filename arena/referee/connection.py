@@ -5,6 +5,7 @@ import select
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from io import FileIO
 from time import monotonic
 from typing import Any
 
@@ -41,6 +42,7 @@ class Connection:
         watcher = select.poll()
         watcher.register(process.incoming, select.POLLIN)
         self._poll = watcher.poll
+        self._read = FileIO(process.incoming, closefd=False).read  # It returns None where `os.read` would raise.
 
     def send(self) -> bool:
         """Write as much of the outbox as the pipe takes. True if it took any."""
@@ -58,7 +60,9 @@ class Connection:
         if self.outbox:
             self.send()
         began = monotonic()
-        if self._poll(_QUICK_MILLISECONDS) and (messages := self._format.feed(os.read(self.process.incoming, 65536))):
+        # On one core the bot has mostly had its turn by the time that the write returns.
+        data = self._read(65536) or (self._poll(_QUICK_MILLISECONDS) and self._read(65536))
+        if data and (messages := self._format.feed(data)):
             return messages, self.clock.settle()
         self.process.read_log()  # A bot that waits for room in that pipe must not be found asleep.
         self._since = 0.0 if self.outbox else began

@@ -1,12 +1,13 @@
 """The msgpack wire format: messages into bytes, and a bot's bytes into messages, within the limits."""
 
 from collections.abc import Sequence
-from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import msgpack
 from msgspec.msgpack import Encoder
 
+from arena.games.shared_event import SharedEvent
 from arena.sandbox.errors import BotProcessError
 
 MESSAGE_BYTES = 256 * 1024
@@ -16,7 +17,8 @@ CONTAINER_ITEMS = 1024
 
 # msgspec encodes a full turn about four times as fast as msgpack does, but has no streaming decoder.
 _encoder = Encoder()
-_encode, _PACKED = _encoder.encode, repeat("packed")
+_SHARED, _PACKED = {SharedEvent}, attrgetter("packed")
+_ARRAY_HEADS = [msgpack.Packer().pack_array_header(length) for length in range(64)]
 
 
 class MsgpackFormat:
@@ -28,7 +30,9 @@ class MsgpackFormat:
     @staticmethod
     def pack_events(events: list[Any]) -> bytes:
         """Most events of a built-in game are shared, and bring their bytes with them."""
-        return _encode([*map(getattr, events, _PACKED, events)])
+        if len(events) < len(_ARRAY_HEADS) and _SHARED.issuperset(map(type, events)):
+            return _ARRAY_HEADS[len(events)] + b"".join(map(_PACKED, events))
+        return _encoder.encode(events)
 
     __slots__ = ("_broken", "_complete", "_fed", "_unpacker", "expects_numbers")
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _HOLD_SECONDS = 0.001
 # After a decision that alone took longer than that, this many answers go out one by one.
 _PROMPT_ANSWERS = 64
+_SMALL = [bytes([number]) for number in range(128)]  # As msgpack.
 _TEXT_LIMIT = 8_000  # Characters of log or traceback in one answer; well within the limit on a message.
 
 
@@ -41,12 +42,15 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
     table = Table("", 0, {}, None)
     seats: dict[int, Seat] = {}
     held = bytearray()
-    prompt = n = 0
-    progress = open_progress() if games != 1 else [0]
+    prompt = n = received = 0
+    holds = games != 1  # With one game there is never another answer to wait for.
+    progress = open_progress() if holds else [0]
 
     while data := os.read(incoming, 65536):
         messages.feed(data)
-        sent_at = last = perf_counter()
+        received += len(data)
+        if holds:
+            sent_at = last = perf_counter()
         for message in messages:
             # Arena's shorthand for this kit: turns come as an array of arrays, and a place in `legal` is an answer.
             if shorthand := type(message) is list:
@@ -81,10 +85,11 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                     held += pack(_with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}))
                 else:
                     if shorthand and type(action) is table.action_type and not printed and action in legal:
-                        held += pack(legal.index(action))
+                        place = legal.index(action)
+                        held += _SMALL[place] if place < len(_SMALL) else pack(place)
                     else:
                         held += pack(_with_log({"type": "act", "n": n, "action": _packable(action)}))
-                if games == 1:  # There is no other answer to wait for.
+                if not holds:
                     continue
                 now = perf_counter()
                 if prompt or now - sent_at > _HOLD_SECONDS:
@@ -93,6 +98,8 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                         del held[: os.write(outgoing, held)]
                     sent_at = now = perf_counter()
                 last = now
+            if messages.tell() == received:  # Letting msgpack find that out takes a tenth of a quick turn.
+                break
         while held:
             del held[: os.write(outgoing, held)]
 

@@ -121,7 +121,12 @@ catalogue_of = cache(Catalogue)  # There are 18 of them at most.
 def _draw_events(seat: int, drawn: int) -> tuple[SharedEvent, SharedEvent]:
     """What the seat is told of its draw, and what the others are."""
     told = {"kind": "draw", "seat": seat, "count": len(cards_in(drawn))}
-    return SharedEvent(told, cards=cards_in(drawn)), SharedEvent(told)
+    return SharedEvent(told | {"cards": cards_in(drawn)}), SharedEvent(told)
+
+
+@lru_cache(maxsize=1 << 13)
+def outcome_event(kind: str, seat: int, loser: int, asset: str, value: int) -> SharedEvent:
+    return SharedEvent({"kind": kind, "seat": seat, "loser": loser, "asset": asset, "value": value})
 
 
 def _is_strong(cards: tuple[str, ...]) -> bool:

@@ -17,7 +17,7 @@ from arena.games.cover_your_assets.cards import (
     cards_in,
     copies_in,
 )
-from arena.games.cover_your_assets.catalogue import Catalogue, Choices, Play, catalogue_of
+from arena.games.cover_your_assets.catalogue import Catalogue, Choices, Play, catalogue_of, outcome_event
 from arena.games.cover_your_assets.fallback import greedy_action
 from arena.games.cover_your_assets.knowledge import Knowledge
 from arena.games.cover_your_assets.settings import SETTINGS, check_fit, is_drafting
@@ -236,7 +236,7 @@ class CoverYourAssets(CoverYourAssetsState):
         self.rivals += (defender if attacker == self.mover else attacker,)
         if self._inboxes:
             kind, seat = ("steal", attacker) if loser == defender else ("keep", defender)
-            self.tell({"kind": kind, "seat": seat, "loser": loser, "asset": prize[0], "value": prize[1]})
+            self.tell(outcome_event(kind, seat, loser, prize[0], prize[1]))
 
     def _improve(self, seat: int, play: Play) -> None:
         stack = list(self.stacks[seat])
