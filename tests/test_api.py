@@ -67,7 +67,7 @@ def test_under_an_event_loop_progress_comes_in_the_callers_thread_and_no_handler
     }
     last = [progress for progress, _, _ in seen if progress.kind == "games"][-1]
     assert (last.games, last.share, last.tournament) == (4, 1, 1)
-    assert str(seen[0][0]).startswith("Tournament 1:") and str(seen[-1][0]).startswith("Finished: 4 games")
+    assert str(seen[0][0]).startswith("Tournament 1:") and str(seen[-3][0]).startswith("Finished: 4 games")
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])

@@ -150,9 +150,9 @@ def test_the_page_lists_every_name_and_command():
     assert [name for name in names if f"`{name}`" not in page] == []
 
 
-def test_the_current_format_has_a_league_among_the_fixtures():
-    formats = [(release / "league/league.sqlite").read_bytes()[60:64] for release in RELEASES]
-    assert FORMAT.to_bytes(4) in formats
+def test_each_released_format_has_a_league_among_the_fixtures():
+    formats = {int.from_bytes((release / "league/league.sqlite").read_bytes()[60:64]) for release in RELEASES}
+    assert formats >= set(range(1, FORMAT + ("dev" not in arena.__version__)))
 
 
 def within(old, new):

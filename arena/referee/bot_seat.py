@@ -55,13 +55,12 @@ class BotSeat:
         self.report.games = self.ready.games
         connection.clock.stalls.renew()
         connection.process.watch(self._nursery)
-        connection.process.resume()
 
     def give_up(self) -> Connection | None:
         """Hand the process over, to be kept."""
         connection, self.connection = self.connection, None
         if connection:
-            connection.process.pause()
+            connection.process.stop_watching()
             self._add_log(connection.process.take_log())
         return connection
 

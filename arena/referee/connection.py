@@ -76,9 +76,9 @@ class Connection:
             self._format.check()
             fed = bool(self.outbox) and self.send()
             # Part of a message does not begin a new slice, so a bot cannot choose the moments of its samples.
-            with trio.move_on_after(0 if fed else max(began + SLICE - monotonic(), 0)):
+            with trio.move_on_after(0 if fed else max(began + clock.slice - monotonic(), 0)):
                 await trio.lowlevel.wait_readable(self.process.incoming)
-            sample = clock.sample() if monotonic() >= began + SLICE else None
+            sample = clock.sample() if monotonic() >= began + clock.slice else None
             is_gone = sample is not None and (self.process.exited or (self._deaf and sample.asleep))
             if self._poll(0):
                 data = os.read(self.process.incoming, 65536)

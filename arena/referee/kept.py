@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 
 import trio
 
@@ -14,7 +15,7 @@ from arena.referee.bot_seat import BotSeat, HeatSetup
 from arena.referee.connection import Connection
 from arena.referee.heat import Heat, HeatReport, Keep
 from arena.referee.seating import set_up
-from arena.sandbox.limits import CHECK_SECONDS
+from arena.sandbox.limits import next_check
 from arena.sandbox.machine import has_room, total_memory
 from arena.sandbox.scratch import SCRATCH_BYTES
 from arena.sandbox.workdir import Workdir
@@ -32,7 +33,7 @@ class _Idle:
     size: int  # Its memory and its scratch folder, which may be in memory too.
     scratch: int
     worth: float  # The least goes first.
-    cpu: float
+    cpu: float = inf  # Its CPU time when it was stopped.
 
 
 class KeptProcesses:
@@ -56,6 +57,7 @@ class KeptProcesses:
         for role, seat in zip(heat.roles, seats, strict=False):
             if idle := self._idle.pop(role, None):
                 seat.adopt(idle.connection)
+                idle.connection.process.signal(signal.SIGCONT)
                 if idle.connection.process.exited:
                     await seat.close()
 
@@ -72,12 +74,15 @@ class KeptProcesses:
                 size = used.resident + used.scratch_bytes + 1
                 # Cao and Irani's GreedyDual-Size: what is slow to start, small and lately used stays longest.
                 worth = self._floor + self._start_seconds.get(role.bot, 0.0) / size
-                self._idle[role] = _Idle(connection, size, used.scratch_bytes, worth, connection.clock.cpu())
+                self._idle[role] = _Idle(connection, size, used.scratch_bytes, worth)
             else:
                 report.ended.append((role, ""))
         if leaving := self._beyond(heat.keep):
             report.crowded = True
             report.ended += await self._end(leaving)
+        for role in self._idle.keys() & heat.roles:
+            (idle := self._idle[role]).connection.process.signal(signal.SIGSTOP)
+            idle.cpu = idle.connection.clock.cpu()
 
     def _beyond(self, keep: Keep) -> list[Role]:
         """Those for which there is no room."""
@@ -98,7 +103,7 @@ class KeptProcesses:
             async with turns:
                 connection = self._idle.pop(role).connection
                 try:
-                    connection.process.resume()
+                    connection.process.signal(signal.SIGCONT)
                     await connection.say_goodbye()
                 finally:
                     ended.append((role, await connection.aclose()))
@@ -117,7 +122,7 @@ class KeptProcesses:
     async def watch(self) -> None:
         """A bot can set a timer that wakes it. It would then run with nobody holding it to its limits."""
         while True:
-            await trio.sleep(CHECK_SECONDS)
+            await trio.sleep_until(next_check())
             for idle in self._idle.values():
                 if idle.connection.clock.cpu() > idle.cpu + _STOPPING_SECONDS:
                     idle.connection.process.signal(signal.SIGKILL)

@@ -19,7 +19,7 @@ from arena.referee.running_game import RunningGame
 from arena.referee.seating import open_seats
 from arena.sandbox.errors import BotProcessError
 
-_YIELD_SECONDS = 0.02  # Quick bots never make the referee wait in Trio, so it lets the other tasks run this often.
+_YIELD_SECONDS = 0.05  # Quick bots never make the referee wait in Trio, so it lets the other tasks run this often.
 
 
 async def play_heat(heat: Heat, kept: KeptProcesses, deliver: Callable[[GameRecord], None]) -> HeatReport:

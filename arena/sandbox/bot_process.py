@@ -1,4 +1,4 @@
-"""One process of one bot: starting it confined, pausing it, keeping its log, and ending it with all that it started."""
+"""One process of one bot: starting it confined, keeping its log, and ending it with all that it started."""
 
 import errno
 import os
@@ -16,7 +16,7 @@ from arena.sandbox import machine, scratch
 from arena.sandbox.confinement import Confinement, confining
 from arena.sandbox.errors import BotProcessError, MachineError
 from arena.sandbox.fork_client import Forked
-from arena.sandbox.limits import CHECK_SECONDS, Usage, excess, over_memory, usage_of
+from arena.sandbox.limits import Usage, excess, next_check, over_memory, usage_of
 from arena.sandbox.process import Child, Process
 from arena.sandbox.runtime import launch
 from arena.sandbox.workdir import Workdir
@@ -63,7 +63,7 @@ class BotProcess:
                 stack.callback(self.read_log)
                 self._process = await self._start(streams, stack)
             self.pid = self._process.pid
-            stack.callback(lambda: self._watching.cancel())
+            stack.callback(self.stop_watching)
             self._stack = stack.pop_all()
         return self
 
@@ -123,26 +123,21 @@ class BotProcess:
             raise MachineError(f"cannot start a bot: {error}. Run `arena doctor`.") from None
 
     def watch(self, nursery: trio.Nursery) -> None:
-        """Until it is paused or ended."""
         self._watching = trio.CancelScope()
         nursery.start_soon(self._watch, self._watching)
 
     async def _watch(self, watching: trio.CancelScope) -> None:
         with watching, suppress(trio.ClosedResourceError):
             while not watching.cancel_called and not self._excess:
-                with trio.move_on_after(CHECK_SECONDS):
+                with trio.move_on_at(next_check()):
                     while not watching.cancel_called and self.read_log():
                         await trio.lowlevel.wait_readable(self._errors)
                     await trio.sleep_forever()
                 if not watching.cancel_called:
                     self.check_limits()
 
-    def pause(self) -> None:
+    def stop_watching(self) -> None:
         self._watching.cancel()
-        self.signal(signal.SIGSTOP)
-
-    def resume(self) -> None:
-        self.signal(signal.SIGCONT)
 
     def read_log(self) -> bool:
         """False at the log's end."""

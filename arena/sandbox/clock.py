@@ -12,7 +12,11 @@ from time import clock_getres, clock_gettime, monotonic
 from typing import NamedTuple
 
 SLICE = 0.01
-_LONGEST_SLICE = 1.2 * SLICE  # Timers go by whole milliseconds, and run a little late.
+_LONGEST_SLICE, _SLICES_IN_A_WAIT = (
+    0.1,
+    4,
+)  # A sample costs a twentieth of a short slice, so a long wait has longer ones.
+_LATE = 0.002  # Timers go by whole milliseconds, and run a little late.
 MEASURES_CPU = sys.platform == "linux"
 
 _TICK = clock_getres(~os.getpid() << 3) if MEASURES_CPU else 0.0
@@ -86,6 +90,11 @@ class Clock:
             return self._charged
         return max(exact - stalls.seconds, self._charged)
 
+    @property
+    def slice(self) -> float:
+        """How long to wait for the next sample."""
+        return min(max(self.waited / _SLICES_IN_A_WAIT, SLICE), _LONGEST_SLICE)
+
     def sample(self) -> Sample:
         """Take it before seeing that there is no answer yet."""
         if not MEASURES_CPU:
@@ -99,7 +108,7 @@ class Clock:
         if not self.waited:  # That sample is of an earlier move, and the arena has had other waits since.
             recent = max(last.arena_queued, now.arena_queued - 2 * SLICE)
             last = last._replace(cpu=self._charged, arena_queued=recent, asleep=False)
-        seconds = min(now.wall - began, _LONGEST_SLICE + now.arena_queued - last.arena_queued)
+        seconds = min(now.wall - began, self.slice + _LATE + now.arena_queued - last.arena_queued)
         idle = seconds - now.busy_since(last)
         if now.asleep:
             self._slept += max(self._owed + idle, 0)
@@ -109,7 +118,7 @@ class Clock:
         else:
             self._owed = max(self._owed + min(idle, 0), 0)
         self._last = now
-        self.waited += SLICE
+        self.waited += self.slice
         return now.cpu - self._charged + self._slept
 
     def settle(self) -> float:
@@ -123,7 +132,7 @@ class Clock:
         if last.asleep or self._owed > 0:
             now = self._last = self.sample()
             # The answer came no sooner than the moment at which the arena began to wait for a core.
-            seconds = min(now.wall - last.wall - (now.arena_queued - last.arena_queued), _LONGEST_SLICE)
+            seconds = min(now.wall - last.wall - (now.arena_queued - last.arena_queued), self.slice + _LATE)
             idle = seconds - now.busy_since(last)
             slept += max(idle if last.asleep else self._owed + min(idle, 0), 0)
         self._slept = self._owed = self.waited = 0.0

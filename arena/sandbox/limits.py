@@ -5,10 +5,12 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+import trio
+
 from arena.sandbox.clock import stat_fields
 from arena.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES, measure
 
-CHECK_SECONDS = 0.1
+_CHECK_SECONDS = 0.1
 THREADS = 128
 OPEN_FILES = 256
 _PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -23,6 +25,11 @@ class Usage(NamedTuple):
     open_files: int
     scratch_bytes: int
     scratch_files: int
+
+
+def next_check() -> float:
+    """On Trio's clock. All processes are looked at in one go, which takes far less than at separate moments."""
+    return (trio.current_time() // _CHECK_SECONDS + 1.001) * _CHECK_SECONDS
 
 
 def allowance(memory: int) -> Usage:

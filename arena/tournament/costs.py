@@ -61,7 +61,7 @@ class Costs:
         self._restarting = _Recent(0.0, 1.0)
         self.crowded = False  # Processes have been ended for want of room.
         self.starts = 0
-        self.start_seconds = self.arena_seconds = 0.0
+        self.total_seconds = self.start_seconds = self.arena_seconds = 0.0
         self.thinking_seconds: defaultdict[int, float] = defaultdict(float)
 
     def add(self, seating: Seating, decisions: list[int], games: int, report: HeatReport, seconds: float) -> None:
@@ -83,6 +83,7 @@ class Costs:
             thinking += its_own
             restarting += seat.restart_seconds
             self.starts += seat.starts
+        self.total_seconds += seconds
         self.start_seconds += report.start_seconds + restarting
         self.arena_seconds += max(seconds - report.start_seconds - restarting - thinking, 0.0)
 
@@ -90,10 +91,6 @@ class Costs:
         """It plays no more, so it says nothing of the heats to come."""
         for costs in (self.start, self._game, self._lone_game):
             costs.forget(bot)
-
-    @property
-    def total_seconds(self) -> float:
-        return self.start_seconds + self.arena_seconds + sum(self.thinking_seconds.values())
 
     @property
     def overhead(self) -> float:

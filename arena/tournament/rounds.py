@@ -19,6 +19,13 @@ class Pairing(Protocol):
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None: ...
 
 
+def growth_for(current: Round) -> float:
+    """As for `Schedule`. The more tables a bot has, the less it matters which of them are a lap ahead."""
+    bots, seats = len(current.bots), len(current.tables[0].circle)
+    its_tables = len(current.tables) * seats / bots
+    return 3 if bots <= seats else min(max(its_tables / 8, 1), 3)
+
+
 class Rounds:
     """`present` are the bots that can run. `on_stored` is called after each time that games are stored.
 
@@ -57,12 +64,8 @@ class Rounds:
         return [bot for bot in self._store.still_in if bot in self._present]
 
     def _begin(self, current: Round) -> None:
-        seats = len(current.tables[0].circle)
         progress = {table: TableProgress(*begun) for table, begun in self._store.take_up_round().items()}
-        # The more tables a bot has, the less it matters which of them are a lap ahead.
-        its_tables = len(current.tables) * seats / len(current.bots)
-        growth = 3 if len(current.bots) <= seats else min(max(its_tables / 8, 1), 3)
-        self._round, self._schedule = current, Schedule(current.tables, self._costs, growth, progress)
+        self._round, self._schedule = current, Schedule(current.tables, self._costs, growth_for(current), progress)
         if sorted(current.bots) != self._field:
             self._cut_short(current, self._schedule)
 

@@ -24,7 +24,6 @@ from arena.workers.worker import WorkerDiedError, WorkerUnfitError
 
 _TRIES = 4  # For a game whose worker dies.
 _FLUSH_SECONDS = 0.5
-_OVERRUN, _OVERRUN_SECONDS = 3, 0.5  # A heat that takes this many times its expected play, and this long, is cut short.
 
 
 class Plan(Protocol):
@@ -49,6 +48,11 @@ class Plan(Protocol):
 
     def flush(self, in_progress: int) -> None:
         """Store and report what has come in. `in_progress` counts the games that were handed out and have not."""
+
+
+def time_allowed(heat: Assignment) -> float:
+    """A heat that takes far longer than was expected begins no more deals, and the rest is cut again."""
+    return 3 * heat.seconds + 0.5
 
 
 class Runner:
@@ -97,10 +101,9 @@ class Runner:
             all_kept = [slot.kept for slot in slots]
             # The fullest first, so that while there are few heats the others start nothing.
             for slot in sorted((slot for slot in slots if slot not in self._busy), key=lambda slot: -len(slot.kept)):
-                if not (heat := self._plan.take(Capacity(slot.kept, all_kept, left))):
-                    break
-                self._busy.add(slot)
-                nursery.start_soon(self._play, heat, slot)
+                if heat := self._plan.take(Capacity(slot.kept, all_kept, left)):
+                    self._busy.add(slot)
+                    nursery.start_soon(self._play, heat, slot)
             if slots and not self._busy:
                 return
             with trio.move_on_after(min(left, _FLUSH_SECONDS)):
@@ -129,10 +132,11 @@ class Runner:
             self._conditions.heat([self._programs[role.bot] for role in heat.seating], deals),
             roles=heat.seating,
             keep=Keep(self._keep, slot.workers_on_its_machine),
-            seconds=_OVERRUN * heat.seconds + _OVERRUN_SECONDS,
+            seconds=time_allowed(heat),
         )
         self._in_progress += len(deals)
         began, kept = time.monotonic(), slot.kept
+        kept.update(heat.seating)
         try:
             report = await slot.play(work, deliver)
         except BaseException as error:
@@ -142,7 +146,6 @@ class Runner:
             if unplayed and not isinstance(error, WorkerUnfitError):
                 self._count_death(deals[min(unplayed)], heat.rotation)
         else:
-            kept.update(heat.seating)
             self._costs.add(heat.seating, decisions, len(deals) - len(unplayed), report, time.monotonic() - began)
             for role, seat in zip(heat.seating, report.seats, strict=True):
                 self._plan.log(LogPiece(id(slot), role, seat.log))

@@ -7,19 +7,24 @@ goes in laps: a lap brings each table up to the same number of deals. A visit to
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from heapq import heapreplace
 from math import ceil, inf
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from arena.records import Assignment, Role, Seating
 from arena.tournament.costs import Costs
 
-# A full heat is the longest of: a second, this many times its overhead, and this many times a game on its own. By the
-# last, heats grow for as long as playing more games at once makes each cheaper.
-_HEAT_SECONDS, _HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 1.0, 40, 4
+# A full heat is the longest of: a share of the time so far, within bounds; this many times its overhead; and this many
+# times a game on its own. By the last, heats grow for as long as playing more games at once makes each cheaper.
+_HEAT_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.005, 1.0, 15.0
+_HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 40, 4
 _MOST_DEALS = 20_000  # In one heat.
 _CAUTION, _SPARE_SECONDS = 1.25, 0.1  # On what is expected of the last heats before a deadline.
 _LAP_SHARE = 0.8  # Of the time left. The rest is for a last and finer lap, which makes up for a wrong guess.
-_MOST_QUEUED = 512  # Heats among which to look for one that needs few starts.
+_DEAR_START_SECONDS, _TABLES_BEHIND = 0.2, 3
+_EXPECTED_SECONDS = attrgetter("seconds")
+_MOST_QUEUED = 1024  # Heats among which to look for one that needs few starts.
 
 
 class Playable(Protocol):
@@ -84,17 +89,39 @@ class Schedule:
         """The next heat, or None if there is none that can be finished."""
         if not self._queue:
             self._fill_queue(capacity)
-        if not self._queue:
+        if not (heats := self._heats_for(capacity)):
             return None
         start = self._costs.start
         # The one that saves the most starting, and of equals the oldest.
-        heat = max(self._queue, key=lambda one: sum(start[role.bot] for role in one.seating if role in capacity.kept))
-        if not self._costs.crowded and all(role in capacity.kept for role in self._queue[0].seating):
-            heat = self._queue[0]
+        heat = max(heats, key=lambda one: sum(start[role.bot] for role in one.seating if role in capacity.kept))
+        if not self._costs.crowded and all(role in capacity.kept for role in heats[0].seating):
+            heat = heats[0]
         self._queue.remove(heat)
         seconds = self._seconds(heat, [capacity.kept])
         self._playing[heat.name] = capacity.seconds_left - seconds
         return heat
+
+    def _heats_for(self, capacity: Capacity) -> list[Assignment]:
+        """Those of the queue that this worker should choose from.
+
+        Sooner or later a worker needs every bot in every seat but one: the bots of the first seat can be shared out.
+        So a heat is left to the worker that keeps its first role, unless that one falls too far behind.
+        """
+        start = self._costs.start
+        while self._queue and not self._costs.crowded:
+            if own := [heat for heat in self._queue if not self._is_anothers(heat, capacity.kept, capacity.all_kept)]:
+                return own
+            if len(self._queue) >= _TABLES_BEHIND * self._seatings:
+                break
+            if not self._visit(capacity):  # It has nothing else to do, but a start may take longer than the wait.
+                backlog = sum(heat.seconds for heat in self._queue)
+                return [heat for heat in self._queue if backlog > start[heat.seating[0].bot] + heat.seconds]
+        return self._queue
+
+    def _is_anothers(self, heat: Assignment, kept: Set[Role], all_kept: Sequence[Set[Role]]) -> bool:
+        role = heat.seating[0]
+        is_dear = role not in kept and self._costs.start[role.bot] > _DEAR_START_SECONDS
+        return is_dear and any(role in others for others in all_kept)
 
     def end(self, heat: Assignment, unplayed: Sequence[int]) -> None:
         """A heat leaves deals unplayed if its worker dies, or if it takes far longer than was expected."""
@@ -131,10 +158,13 @@ class Schedule:
 
     def _fill_queue(self, capacity: Capacity) -> None:
         """Where processes are short of room, with the heats of many tables, so that some of them share processes."""
-        seconds = self._costs.total_seconds / 10 if self._costs.crowded else 0.0
-        while self._visit(capacity):
-            if len(self._queue) >= _MOST_QUEUED or sum(self._seconds(heat, []) for heat in self._queue) >= seconds:
-                return
+        costs = self._costs
+        seconds = costs.total_seconds if costs.crowded and capacity.kept else 0.0
+        while self._visit(capacity) and len(self._queue) < _MOST_QUEUED and self._queued_seconds() < seconds:
+            pass
+
+    def _queued_seconds(self) -> float:
+        return sum(map(_EXPECTED_SECONDS, self._queue)) + len(self._queue) * self._costs.overhead
 
     def _visit(self, capacity: Capacity) -> bool:
         """Queue the heats of the next table, if there are any."""
@@ -178,8 +208,12 @@ class Schedule:
     def _full_heat(self) -> int:
         """In deals."""
         costs, seats = self._costs, self._seats
-        seconds = _HEAT_SECONDS, _HEAT_IN_OVERHEADS * costs.overhead, _HEAT_IN_LONE_GAMES * costs.mean_lone_game(seats)
-        return min(max(1, round(max(seconds) / costs.mean_game(seats))), _MOST_DEALS)
+        seconds = max(
+            min(max(_HEAT_SHARE * costs.total_seconds, _LEAST_SECONDS), _MOST_SECONDS),
+            _HEAT_IN_OVERHEADS * costs.overhead,
+            _HEAT_IN_LONE_GAMES * costs.mean_lone_game(seats),
+        )
+        return min(max(1, round(seconds / costs.mean_game(seats))), _MOST_DEALS)
 
     def _affordable(self, capacity: Capacity, tables: int, share: float) -> int:
         """The deals that each of so many tables can play in a share of the time left."""
@@ -220,19 +254,27 @@ class Schedule:
     def _heat(self, table: int, rotation: int, seating: Seating, numbers: list[int]) -> Assignment:
         return Assignment(table, rotation, seating, numbers, self._costs.play(seating, len(numbers)))
 
-    def _seconds(self, heat: Assignment, kept: Sequence[Set[Role]]) -> float:
-        """With the starts that it would need, on average over these workers."""
-        start = self._costs.start
-        starts = sum(start[role.bot] for one in kept for role in heat.seating if role not in one)
-        return heat.seconds + max(starts / (len(kept) or 1), self._costs.overhead)
+    def _seconds(self, heat: Assignment, all_kept: Sequence[Set[Role]]) -> float:
+        """With the starts that it would need, on average over those of these workers that it is likely to go to."""
+        start, likely = self._costs.start, [kept for kept in all_kept if heat.seating[0] in kept] or all_kept
+        starts = sum(start[role.bot] for kept in likely for role in heat.seating if role not in kept)
+        return heat.seconds + max(starts / len(likely), self._costs.overhead)
 
     def _can_finish(self, heats: list[Assignment], capacity: Capacity) -> bool:
-        """By Graham's bound on the time that some workers take for a list of jobs."""
-        left, workers = capacity.seconds_left, len(capacity.all_kept)
-        if left == inf or not self._costs.total_seconds:
+        """After those in play and in the queue, if each goes to the worker that is free first."""
+        costs, left, all_kept = self._costs, capacity.seconds_left, capacity.all_kept
+        if left == inf or not costs.total_seconds:
             return True
-        new = [self._seconds(heat, capacity.all_kept) for heat in heats]
-        queued = sum(self._seconds(heat, []) for heat in self._queue)
-        playing = sum(max(left - left_at_end, 0) for left_at_end in self._playing.values())
-        seconds = (playing + queued + sum(new) - max(new)) / workers + max(new)
-        return _CAUTION * seconds + _SPARE_SECONDS < left
+        # A long queue is taken to be shared evenly.
+        ahead, listed = (self._queued_seconds() / len(all_kept), heats) if costs.crowded else (0, self._queue + heats)
+        busy = [max(left - left_at_end, 0) for left_at_end in self._playing.values()]
+        free_after = sorted(busy + [0.0] * (len(all_kept) - len(busy)))
+        for heat in listed:
+            heapreplace(free_after, free_after[0] + self._seconds(heat, all_kept))
+        # A heat may wait for the worker that keeps its first role, for as long as starting that would take.
+        shared_out = [heat for heat in listed if self._is_anothers(heat, set(), all_kept)]
+        waiting = min(
+            sum(heat.seconds for heat in shared_out) * (1 - 1 / len(all_kept)),
+            max((costs.start[heat.seating[0].bot] for heat in shared_out), default=0),
+        )
+        return _CAUTION * (ahead + max(free_after) + waiting) + _SPARE_SECONDS < left

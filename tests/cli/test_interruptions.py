@@ -44,11 +44,11 @@ def workers(run):
     return psutil.Process(run.pid).children()
 
 
-def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run(arena):
+def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run_also_across_a_withdrawal(arena):
     # While a kill is due this bot dawdles, so that the kills strike all along the way. And it waits in one game of
     # the last deal, so that the tournament outlasts all twenty on any machine.
     gate, waiting = arena.gate()
-    last = random.Random(seat_seed(deal_from("s", 0, 0, 399), 0)).random()
+    last = random.Random(seat_seed(deal_from("s", 1, 0, 395), 0)).random()
     body = f"""
     if not turn.memory and turn.memory.setdefault("draw", turn.rng.random()) == {last!r}:
         {waiting}
@@ -56,16 +56,18 @@ def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run(arena):
     return turn.rng.choice(turn.legal)
     """
     arena.bot("me.py", body, f"import os, time\nslow = os.path.exists({str(gate)!r})", "games=4")
-    command = "run", "me.py", "random", "greedy", "--players", "3", "--deals", "400", "--seed", "s", "--jobs", "2"
-    command += "--move-time", "1h"
+    arena.bot("broken.py", f"time.sleep(os.path.exists({str(gate)!r}) * 0.15)", "import os, time")
+    command = "run", "me.py", "random", "greedy", "broken.py", "--players", "3", "--deals", "400", "--seed", "s"
+    command += "--jobs", "2", "--move-time", "1h"
     gate.unlink()
     arena(*command, "--league", "unbroken")
     arena.environment["TMPDIR"] = str(temporary := arena.folder / "tmp")
     temporary.mkdir()
     gate.touch()
     chance = random.Random(4)
+    withdrawn = []
     for attempt in range(20):
-        before, run = min(recorded(arena), 1190), arena.start(*command)
+        before, run = min(recorded(arena), 1220), arena.start(*command)
         if attempt % 3:
             arena.wait_until(lambda: recorded(arena) > before)  # noqa: B023
         time.sleep(chance.random() * 0.5)
@@ -73,12 +75,15 @@ def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run(arena):
         run.kill()
         assert run.wait() == -signal.SIGKILL
         arena.wait_until(lambda: not alive(family))  # noqa: B023
+        withdrawn.append(recorded(arena) > 48)
+    assert not withdrawn[1] and withdrawn[-2]
     gate.unlink()
     arena.write("me.py", "edited during the night")
 
     assert "Resuming" in arena(*command).stderr
     assert essence(arena.games()) == essence(arena.games("unbroken"))
-    assert len(arena.games()) == 1200 == arena.standings()["me"]["games"]
+    rows = arena.standings()
+    assert (rows["me"]["games"], rows["broken"]["games"], rows["broken"]["status"]) == (36 + 3 * 396, 36, "withdrawn")
     arena.wait_until(lambda: not list(temporary.iterdir()))
 
 
@@ -132,7 +137,7 @@ def test_a_dead_workers_heat_is_played_again_and_is_nobodys_fault(arena, victim)
     """
     arena.bot("me.py", body, "games = set()")
     run = arena.start("run", "me.py", "random", "--players", "2", "--deals", "20", "--jobs", "1", "--move-time", "1h")
-    arena.wait_until(lambda: recorded(arena) >= 4)
+    arena.wait_until(lambda: recorded(arena) >= 3)
     (worker,) = workers(run)
     (worker if victim == "worker" else worker.children()[0]).kill()
     gate.unlink()
@@ -158,7 +163,7 @@ def test_a_heat_is_tried_again_three_times_at_most(arena):
 
 
 def test_a_slow_heat_stores_its_games_as_it_goes(arena):
-    """This bot hangs in its third game, so its heat never ends."""
+    """A process of this bot hangs in its third game: the second of a heat, which never ends."""
     body = """
     turn.memory.setdefault("number", len(games) + 1)
     games.add(turn.memory["number"])
@@ -167,8 +172,8 @@ def test_a_slow_heat_stores_its_games_as_it_goes(arena):
     """
     arena.bot("me.py", body, "import time\ngames = set()")
     arena.start("run", "me.py", "random", "--players", "2", "--deals", "100", "--move-time", "1000", "--jobs", "1")
-    arena.wait_until(lambda: recorded(arena) == 4)
-    assert len(arena.games()) == 4
+    arena.wait_until(lambda: recorded(arena) == 3)
+    assert len(arena.games()) == 3
 
 
 def test_a_full_disk_stops_the_run_and_leaves_a_sound_league(arena):

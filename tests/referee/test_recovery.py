@@ -1,9 +1,11 @@
 """What a fault costs: that game, and no other."""
 
+from random import Random
+
 import pytest
 
+from arena.games.luck import deal_from, seat_seed
 from arena.games.ruleset import RulesetSpec
-from arena.records import FaultTally
 from arena.referee.running_game import ranks_with_faults
 
 # It fails in the games whose seed says so, in its fifth turn, and otherwise counts the events that it was sent.
@@ -19,13 +21,8 @@ return turn.legal[-1]
 
 @pytest.mark.parametrize("failure", ["os._exit(1)", "raise ValueError", "return None"])
 def test_the_other_games_go_on_from_where_they_stand(failure, play, script):
-    # The sleep makes the kit answer each turn at once, so that the oldest unanswered one is the culprit.
-    slow_start = (
-        "if not globals().setdefault('calls', [])[:1] or len(calls) % 32 == 0: time.sleep(0.002)\ncalls.append(0)"
-    )
-    body = slow_start + SOMETIMES
-    healthy = play(script(body.format("pass"), top="import os, time", play="games=64"), deals=16).records
-    broken = play(script(body.format(failure), top="import os, time", play="games=64"), deals=16).records
+    healthy = play(script(SOMETIMES.format("pass"), top="import os", play="games=64"), deals=16).records
+    broken = play(script(SOMETIMES.format(failure), top="import os", play="games=64"), deals=16).records
 
     assert 0 < sum(bool(record.faults) for record in broken) < 10
     for before, after in zip(healthy, broken, strict=True):
@@ -50,17 +47,16 @@ def test_a_fault_ranks_last(ranks, faulted, expected):
     assert ranks_with_faults(ranks, faulted) == expected
 
 
-def test_a_heat_ends_when_a_bot_keeps_failing(play, script):
-    records, report = play(script("return None"), deals=50, tallies=[FaultTally() for _ in range(3)])
-    assert len(records) == 10
-    assert [seat.keeps_failing for seat in report.seats] == [True, False, False]
+@pytest.mark.parametrize("failure", ["os._exit(1)", "ctypes.string_at(0)", "while True: pass"])
+def test_only_the_guilty_game_pays_although_the_kit_was_holding_other_answers(failure, play, script):
+    guilty = Random(seat_seed(deal_from("test", 9), 0)).random()
+    body = f"if turn.memory.setdefault('draw', turn.rng.random()) == {guilty!r}:\n    {failure}\nreturn turn.legal[0]"
+    records, _ = play(script(body, top="import ctypes, os", play="games=64"), deals=12, move_time=0.3)
+    assert [record.index for record in records if record.faults] == [9]
 
 
-def test_a_bot_that_fails_now_and_then_stays_in(play, script):
-    bot = script("return None if turn.rng.random() < 0.01 else turn.legal[0]", play="games=64")
-    records, report = play(bot, deals=128, tallies=[FaultTally() for _ in range(3)])
-    assert len(records) == 128 and sum(bool(record.faults) for record in records) > 10
-    assert not report.seats[0].keeps_failing
+def test_a_heat_begins_no_more_games_once_its_time_is_up(play, script):
+    assert len(play(script(), deals=50, seconds=0).records) == 1
 
 
 def test_prints_reach_the_log_even_before_the_kit_is_imported(play, script):

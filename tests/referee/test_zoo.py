@@ -30,6 +30,7 @@ FAULTS = {
     "answers_another_game": ("protocol", "in place of"),
     "writes_text": ("protocol", "not a msgpack map"),
     "writes_half_a_message": ("protocol", "did not finish"),
+    "drips_its_answer": ("protocol", "did not finish"),
     "claims_4gb": ("protocol", "did not finish"),
     "claims_a_huge_array": ("protocol", "limits"),
     "nests_endlessly": ("protocol", "nested"),
@@ -80,10 +81,10 @@ def test_the_whole_zoo_cannot_stop_a_tournament_or_hurt_a_healthy_bot(arena):
     for name in healthy:
         assert rows[name]["faults"] == 0 and rows[name]["games"] > 0
     for name in FAULTS:
-        assert rows[name]["elo"] is None and rows[name]["faults"] >= 10
+        assert rows[name]["rank"] is None and rows[name]["faults"] >= 30
         assert f"{name} (withdrawn)" in done.stdout
     games = arena.games()
-    assert all(set(game["bots"]) <= set(healthy) for game in games if game["rated"])
+    assert all(game["rated"] for game in games)
     assert {bot for game in games for bot in game["bots"]} == {*healthy, *FAULTS}
     assert not list(temporary.iterdir())
     assert not [one for one in psutil.process_iter(["cwd"]) if str(temporary) in (one.info["cwd"] or "")]

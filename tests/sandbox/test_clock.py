@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from statistics import median
 
 import psutil
 import pytest
@@ -67,8 +68,9 @@ def test_extra_threads_are_charged_together(play, script):
     assert kinds(play(script(body, top=top), move_time=0.3)) == ["timeout"]
 
 
-def test_waiting_for_a_core_is_not_charged(play, script):
-    bot = script("think(0.015)\nreturn turn.legal[0]", top=THINK, play="games=8")
+@pytest.fixture
+def busy_core(play, script):
+    """The worker and its bots share one core with four busy processes."""
     play(script())
     (worker,) = [one for one in psutil.Process().children() if "arena.workers" in " ".join(one.cmdline())]
     family, core = [worker, *worker.children()], [min(os.sched_getaffinity(0))]
@@ -76,13 +78,22 @@ def test_waiting_for_a_core_is_not_charged(play, script):
     try:
         for process in (*family, *(psutil.Process(one.pid) for one in busy)):
             process.cpu_affinity(core)
-        assert kinds(play(bot, move_time=0.03)) == []
+        yield
     finally:
         for process in busy:
             process.kill()
             process.wait()
         for process in family:
             process.cpu_affinity([])
+
+
+def test_waiting_for_a_core_is_not_charged(play, script, busy_core):
+    assert kinds(play(script("think(0.015)\nreturn turn.legal[0]", top=THINK, play="games=8"), move_time=0.03)) == []
+
+
+def test_sleep_is_charged_on_a_busy_machine_too(play, script, busy_core):
+    played = play(script("time.sleep(0.05)\nreturn turn.legal[0]", top="import time"), time_moves=True)
+    assert 0.04 < median(played.report.seats[0].move_seconds) < 0.055
 
 
 @pytest.mark.slow

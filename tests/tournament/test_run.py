@@ -1,10 +1,12 @@
 """Tournaments, through the API."""
 
 import json
+import re
 
 import pytest
 
 from arena.reports.standings import format_standings
+from tests.support.games import COIN
 
 RANDOM = "return turn.rng.choice(turn.legal)"
 
@@ -59,3 +61,58 @@ def test_a_run_with_no_field_plays_the_submitted_bots_and_a_path_replaces_none(a
     assert {name: row["version"] for name, row in arena.standings().items()} == {
         name: entered[name] for name in ("ann", "bob")
     }
+
+
+# A bot's seed follows from the deal and the seat, so a process that met a deal twice would draw the same number.
+REMEMBERS = """
+if not turn.memory:
+    turn.memory["draw"] = draw = turn.rng.random()
+    assert draw not in draws and seats.setdefault("own", turn.seat) == turn.seat
+    draws.add(draw)
+return turn.legal[0]
+"""
+
+
+@pytest.fixture
+def wary(arena):
+    arena.write("coin.py", COIN)
+    arena.bot("wary.py", REMEMBERS, "draws, seats = set(), {}", "games=8")
+    return [f"{name}=wary.py" for name in "abcde"]
+
+
+def starts(arena):
+    return int(re.search(r"\((\d+) starts\)", "".join(arena.notes))[1])
+
+
+@pytest.mark.parametrize(("bots", "seats", "roles"), [(2, 2, 4), (2, 3, 12), (2, 6, 36), (3, 4, 24), (5, 3, 15)])
+def test_processes_are_kept_and_none_meets_a_deal_twice(arena, wary, bots, seats, roles):
+    standings = arena.run(*wary[:bots], game="coin.py", players=seats, deals=20)
+    assert [row.faults for row in standings.rows] == [0] * bots and starts(arena) == roles
+
+
+@pytest.mark.parametrize(("seats", "against", "roles"), [(2, 0, 4), (2, 1, 8), (3, 1, 12)])
+def test_nor_does_any_in_a_comparison(arena, wary, seats, against, roles):
+    found = arena.compare(*wary[:2], against=wary[2:][:against], game="coin.py", players=seats, deals=24, margin=0)
+    assert (found.deals, found.faults, starts(arena)) == (24, [], roles)
+
+
+def test_with_no_room_to_keep_them_processes_start_afresh(arena, wary):
+    arena.run(*wary[:2], game="coin.py", deals=1, keep=0)
+    arena.run(*wary[:2], game="coin.py", deals=40, keep=0)
+    assert starts(arena) >= 8
+    assert "0, or a size" in arena.refuses("run", "--keep", "8")
+
+
+def test_a_run_says_where_the_time_went_and_that_its_games_are_few_and_uneven(arena, wary):
+    """No deal of the slow bot can be finished in the time, and every deal after it waits its turn."""
+    slow = arena.bot("slow.py", "time.sleep(1.2)\nreturn 'heads'", "import time")
+    arena.run(slow, *wary, game="coin.py", duration=2.2, move_time=9)
+    said = "\n".join(arena.notes)
+    assert re.search(r"Where the time went: thinking \d+% \(slow \d+%\), start-up \d+%.*the arena \d+%", said)
+    assert re.search("the games are uneven: .*slow.* 0 rated games.* lower `move_time`: slow took most", said)
+    assert "the games are few" in said and "1 of " in said
+
+
+def test_a_run_with_enough_even_games_warns_of_nothing(arena, wary):
+    arena.run(*wary[:3], game="coin.py", deals=25)
+    assert not [note for note in arena.notes if "Warning" in note]

@@ -60,8 +60,30 @@ def test_chance_from_elsewhere_is_only_a_note(arena, check):
 
 def test_a_sound_bot_gets_its_times_against_the_limits(check):
     report = check(house_source("random"))
-    assert report.passed and not report.notes
+    assert report.passed and not report.notes and "played 24 games" in report.facts[0]
     assert "(the limit is 10 s)" in report.facts[1] and "median" in report.facts[2] and "0.2 s" in report.facts[2]
+
+
+def test_it_plays_the_same_games_in_every_seat_however_slow_the_bot_is(arena, check):
+    body = "time.sleep({})\nassert turn.seat != 1 or len(draws := turn.view['hand']) < 0, draws\nreturn turn.legal[0]"
+    quick, slow = (
+        check(read_source("me", arena.folder / arena.bot("me.py", body.format(seconds), "import time")))
+        for seconds in (0, 0.012)
+    )
+    assert "in seat 1" in quick.problems[0] and quick.problems == slow.problems
+
+
+def test_beyond_its_cap_on_the_bots_time_it_still_tries_every_seat(check, monkeypatch):
+    monkeypatch.setattr("arena.workbench.check_games.BOT_SECONDS", 0)
+    report = check(house_source("random"))
+    assert report.passed and "played 4 games" in report.facts[0] and "4 of the check's 24 games" in report.notes[-1]
+
+
+def test_a_check_ends_at_its_cap_on_wall_time(arena, check, monkeypatch):
+    monkeypatch.setattr("arena.workbench.check_games.WALL_SECONDS", 1)
+    script = arena.bot("me.py", "time.sleep(0.1)\nreturn turn.legal[0]", "import time")
+    report = check(read_source("me", arena.folder / script))
+    assert "some of its games did not" in report.notes[-1]
 
 
 def test_the_command_knows_a_script_named_like_a_standard_module_and_writes_nothing(arena):

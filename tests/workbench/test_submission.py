@@ -86,7 +86,7 @@ def test_a_submitted_bot_that_can_no_longer_be_built_does_not_cost_the_night(are
     needs.unlink()
     shutil.rmtree(arena.league / "cache")
     standings = arena.run(players=2, deals=1)
-    assert any("left out. fragile: its build failed" in note for note in arena.notes)
+    assert any("left out, with no fault. fragile: its build failed" in note for note in arena.notes)
     assert standings.notes[-1].startswith("fragile was left out")
     assert arena.standings().keys() == {"a", "b"}
 

@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Client
 
 import arena as package
+from arena.workers.identity import identity, objection_to
+from tests.support.games import COIN
 
 pytestmark = pytest.mark.slow
 
@@ -106,6 +111,52 @@ def test_workers_come_and_go_and_the_games_are_those_of_a_local_run(arena, clust
     assert essence(arena.games()) == essence(arena.games("local"))
     assert len(list((cluster.folder / "steady").rglob("first.txt"))) == 1
     assert not list((cluster.folder / "weak").rglob("first.txt"))
+
+
+def installed_game(folder, walk):
+    """What a package with a game leaves on the path."""
+    (info := folder / "coin-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: coin\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[arena.games]\ncoin = coin_game\n")
+    (folder / "coin_game.py").write_text(COIN.replace('"walk", 0', f'"walk", {walk}'))
+    return str(folder)
+
+
+def test_a_worker_with_another_game_is_refused_and_one_without_an_interpreter_is_dismissed(arena, cluster):
+    same, other = installed_game(cluster.folder / "same", 0), installed_game(cluster.folder / "other", 2)
+    (tool := arena.folder / arena.write("tools/snake", f'#!/bin/sh\nexec {sys._base_executable} "$@"')).chmod(0o755)
+    gate, waiting = arena.gate()
+    arena.bot("guest/me.py", f"{waiting}\nreturn 'heads'")
+    arena.write("guest/bot.toml", "command = 'snake me.py'")
+    arena.write("lost/bot.toml", "command = 'no-such-lua me.lua'")
+    cluster.worker("able", PYTHONPATH=same, PATH=f"{tool.parent}:{os.environ['PATH']}")
+    cluster.worker("lacking", PYTHONPATH=same)
+    cluster.worker("stranger", PYTHONPATH=other)
+    with Client(cluster.address()) as client:
+        client.wait_for_workers(3)
+    arena.environment["PYTHONPATH"] = same
+    command = "run", "./guest", "./lost", arena.bot("a.py"), "--game", "coin", "--deals", "20", "--move-time", "1h"
+    run = arena.start(*command, "--cluster", cluster.address())
+    said = read_until(run, "is dismissed")
+    gate.unlink()
+    assert run.wait() == 0 and [game["faults"] for game in arena.games()] == [[]] * 40
+    assert re.search(r"Worker stranger .* is refused: it has coin 1.0 \(code", said)
+    assert re.search('Worker lacking .* is dismissed.*"snake" is not on the PATH', said)
+    assert 'lost: it cannot run here: on every worker, "no-such-lua"' in said
+    assert "(4 starts)" in run.stderr.read()
+
+
+def test_another_kit_or_openspiel_is_an_objection(tmp_path):
+    def objection(game, prelude=""):
+        code = f"{prelude}from arena.workers.identity import *; import json; print(json.dumps(identity({game!r})))"
+        done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True)
+        return objection_to(json.loads(done.stdout), identity(game), True)
+
+    assert objection("openspiel:chess") is None
+    assert "has OpenSpiel 0.1" in objection("openspiel:chess", "import pyspiel; pyspiel.__version__ = '0.1'; ")
+    kit = shutil.copytree(Path(find_spec("arena_protocol").origin).parent, tmp_path / "arena_protocol")
+    (kit / "_bot.py").write_text((kit / "_bot.py").read_text() + "# Another.")
+    assert "it has a kit for Python with code" in objection("cover-cover")
 
 
 def test_a_local_cluster_plays_for_a_script_with_no_main_guard_and_leaves_nothing(arena):

@@ -1,0 +1,72 @@
+"""The rounds of a round-robin."""
+
+from collections import Counter
+
+import pytest
+
+from arena.pairing.round_robin import RoundRobin
+from arena.pairing.tables import tables_for
+from arena.records import HOPELESS_GAMES
+
+
+def rounds(bots, seats, deals, seed="s", owners=None):
+    pairing, last = RoundRobin(seats, owners or [None] * bots, seed, deals, False), None
+    while last := pairing.next_round(range(bots), last):
+        yield last
+
+
+def in_order(rounds):
+    """The circle of each deal."""
+    for one in rounds:
+        for lap in range(len(one.tables[0].deals)):
+            yield from (table.circle for table in one.tables if lap < len(table.deals))
+
+
+@pytest.mark.parametrize(("bots", "seats"), [(5, 4), (8, 4), (12, 4), (24, 4), (8, 2), (40, 2), (30, 4), (30, 6)])
+def test_any_beginning_is_near_balance_and_the_end_is_exact(bots, seats):
+    sat = Counter(dict.fromkeys(range(bots), 0))
+    for circle in in_order(rounds(bots, seats, 2)):
+        sat.update(circle)
+        assert max(sat.values()) - min(sat.values()) <= max(2, min(sat.values()) // 4)
+    assert set(sat.values()) == {2 * len(tables_for(bots, seats)) * seats // bots}
+
+
+@pytest.mark.parametrize(("bots", "seats"), [(2, 2), (3, 4), (5, 4), (12, 4), (35, 4), (30, 2), (9, 6)])
+def test_the_first_round_shows_who_is_hopeless_and_none_much_more_than_doubles_the_games(bots, seats):
+    first, *later = rounds(bots, seats, None)
+    deals = Counter(bot for circle in in_order([first]) for bot in set(circle))
+    assert seats * min(deals.values()) >= HOPELESS_GAMES and seats * max(deals.values()) < 2 * HOPELESS_GAMES
+    assert all(after.reached <= 2.5 * before.reached for before, after in zip([first, *later], later, strict=False))
+    assert later[-1].later == 0
+
+
+def test_the_seed_decides_who_meets():
+    def tables(seed):
+        return {frozenset(circle) for circle in in_order(rounds(24, 4, 1, seed))}
+
+    assert tables("a") == tables("a") and len(tables("a") & tables("b")) < len(tables("a")) / 10
+
+
+@pytest.mark.parametrize("seats", range(2, 9))
+@pytest.mark.parametrize("bots", range(2, 10))
+def test_no_role_meets_a_deal_twice(bots, seats):
+    """Each deal belongs to one table, so it is enough that no role has two of a table's seatings."""
+    for table in next(rounds(bots, seats, 1)).tables:
+        roles = [role for seating in table.seatings for role in seating]
+        assert len(set(roles)) == seats**2
+        assert all(role.seat == seat for seating in table.seatings for seat, role in enumerate(seating))
+
+
+def test_after_a_withdrawal_the_others_play_the_share_that_was_left():
+    pairing = RoundRobin(2, [None] * 4, "s", 100, False)
+    first = pairing.next_round(range(4), None)
+    second = pairing.next_round([0, 2, 3], first)
+    assert (first.reached, second.stage, second.deals) == (34, 1, 95)
+    assert {bot for table in second.tables for bot in table.circle} == {0, 2, 3}
+    assert pairing.next_round([2], second) is None
+
+
+def test_two_bots_of_one_competitor_never_share_a_table():
+    tables = {frozenset(circle) for circle in in_order(rounds(7, 4, 2, owners=[1, 1, 2, 2, 3, None, None]))}
+    assert len(tables) == 16 and not any(table >= {0, 1} or table >= {2, 3} for table in tables)
+    assert not list(rounds(3, 4, 2, owners=[1, 1, 2]))

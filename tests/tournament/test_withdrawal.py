@@ -1,0 +1,87 @@
+"""A played game stands, and only a hopeless bot is withdrawn."""
+
+import pytest
+
+from arena.records import Assignment, Fault, FinishedGame, GameRecord, Table
+from arena.tournament.streaks import Streaks
+from tests.support.games import COIN
+
+SOUND = "a=sound.py", "b=sound.py", "c=sound.py"
+
+
+@pytest.fixture
+def coin(arena):
+    arena.write("coin.py", COIN)
+    arena.bot("sound.py", "return turn.rng.choice(turn.legal)", play="games=64")
+    return arena
+
+
+def withdrawn(standings):
+    return [row.bot for row in standings.rows if row.status == "withdrawn"]
+
+
+@pytest.mark.parametrize("length", [{"deals": 200}, {"duration": 2}], ids=["deals", "deadline"])
+def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
+    coin.bot("bomb.py", "assert next(moves) < 40\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
+    standings = coin.run("bomb.py", *SOUND, game="coin.py", **length)
+    games, bomb = coin.games(), standings.rows[-1]
+    assert (bomb.bot, bomb.rank, bomb.status) == ("bomb", None, "withdrawn")
+    assert bomb.games - bomb.faults == 80 and bomb.faults >= 30
+    assert all(game["rated"] for game in games if "bomb" in game["bots"])
+    assert "bomb" not in games[-1]["bots"] and [row.best_rank for row in standings.rows].count(None) == 1
+
+
+@pytest.mark.parametrize("field", [SOUND, ()], ids=["among others", "alone"])
+@pytest.mark.parametrize("length", [{"deals": 60}, {"duration": 2}], ids=["deals", "deadline"])
+def test_of_two_bots_that_always_crash_both_are_withdrawn(coin, field, length):
+    coin.bot("broken.py", "raise ValueError", play="games=64")
+    standings = coin.run("x=broken.py", "y=broken.py", *field, game="coin.py", **length)
+    assert sorted(withdrawn(standings)) == ["x", "y"]
+    assert all(30 <= row.faults == row.games < 200 for row in standings.rows[-2:])
+
+
+@pytest.mark.parametrize("when", ["turn.rng.random() < 0.6", "turn.seat != 2"], ids=["by chance", "in two seats"])
+@pytest.mark.parametrize("length", [{"deals": 100}, {"duration": 1.5}], ids=["deals", "deadline"])
+def test_a_bot_that_fails_often_but_not_always_stays_in(coin, when, length):
+    """Its faults end their games at once, so under `games=64` they come in long before the sound ones."""
+    body = f"assert not turn.memory.setdefault('fails', {when})\nreturn turn.legal[0]"
+    field = coin.bot("flaky.py", body, play="games=64"), *SOUND[:2]
+    standings = coin.run(*field, game="coin.py", players=3, options={"walk": 9}, seed="s", **length)
+    assert not withdrawn(standings) and (standings.rows[-1].bot, standings.rows[-1].rank) == ("flaky", 3)
+
+
+def test_a_champion_that_crashes_all_night_is_last_until_it_gets_through_a_tournament(arena):
+    gate, _ = arena.gate()
+    body = f"assert not os.path.exists({str(gate)!r})\nreturn max(turn.legal, key=lambda action: action.kind == 'pair')"
+    field = arena.bot("champion.py", body, "import os", "games=64"), arena.bot("idle.py", play="games=64")
+    gate.unlink()
+    assert arena.run(*field, players=2, deals=60).rows[0].bot == "champion"
+    gate.touch()
+    first, last = arena.run(*field, players=2, deals=60).rows
+    assert (first.bot, first.rank, last.bot, last.rank) == ("idle", 1, "champion", None) and last.elo > first.elo
+    assert "None" not in arena("standings").stdout
+    gate.unlink()
+    assert arena.run(*field, players=2, deals=1).rows[0].bot == "champion"
+
+
+def test_a_bot_that_fails_against_one_opponent_is_tried_at_its_other_tables_first():
+    tables = [Table(number, circle, 0, 100, 1) for number, circle in enumerate([(0, 1), (1, 2), (0, 2)])]
+    streaks = Streaks()
+
+    def play(place, games, fails):
+        for rotation, seating in enumerate(tables[place].seatings):
+            heat = Assignment(place, rotation, seating, list(range(games)))
+            faults = [Fault(role.seat, "crash", 1, "") for role in seating if role.bot == 0 and fails]
+            for index in range(games):
+                streaks.add(
+                    tables[place], FinishedGame(heat, b"", GameRecord(index, b"", [], [], [], [], {}, faults, []))
+                )
+            streaks.end_heat(heat)
+
+    play(0, 50, fails=True)
+    assert streaks.suspects == [0] and streaks.tables_to_try(0, tables) == [2]
+    play(2, 1, fails=False)
+    assert streaks.suspects == []
+    play(0, 14, fails=True)
+    play(2, 1, fails=True)
+    assert streaks.suspects == [0] and streaks.tables_to_try(0, tables) == []
