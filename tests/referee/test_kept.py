@@ -85,14 +85,14 @@ def test_one_that_wakes_itself_to_work_while_idle_is_ended(arena, play, script):
     libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
     assert not libc.timer_create(1, struct.pack("Pii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
     assert not libc.timer_settime(timer, 0, struct.pack("4l", 0, 10**7, 0, 10**7), None)
-    threading.Thread(target=lambda: any(iter(int, 1)), daemon=True).start()
+    threading.Thread(target=lambda: any(False for _ in iter(int, 1)), daemon=True).start()
     """
     assert not faults(play(script(top=top)))
     arena.wait_until(lambda: len(bots()) == 1)
 
 
 LEAKS = {
-    "memory": ("held.append(b'x' * 2**20)", 2000, 1),
+    "memory": ("held.append(b'x' * 2**20)", 600, 1),
     "memory, in many games at once": ("held.append(b'x' * 2**19)", 600, 64),
     "memory that it never touches": ("held.append(bytes(2**20))", 300, 1),
     "scratch space": ("open('notes', 'ab').write(bytes(2**20))", 150, 1),

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -39,6 +39,20 @@ class Arena:
 
     def run(self, *bots, league="league", jobs=1, **settings):
         return self._call(League(self.folder / league).run, bots, jobs=jobs, **settings)
+
+    def run_until(self, condition, *bots, jobs=1, **settings):
+        """Interrupt a run once `condition(games)` holds, if it has not ended. A real deadline would race the test."""
+
+        def watch(now):
+            self.notes += [now.text] * (now.kind == "note")
+            if now.kind == "games" and not stopped and condition(now.games):
+                stopped.append(True)
+                raise KeyboardInterrupt
+
+        self.notes, stopped = [], []
+        with chdir(self.folder), suppress(KeyboardInterrupt):
+            self.api.run(bots, jobs=jobs, progress=watch, **settings)
+        return self.api.standings()
 
     def submit(self, bot, **settings):
         return self._call(self.api.submit, bot, **settings)

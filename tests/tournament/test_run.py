@@ -2,10 +2,15 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
+from arena.league.database import LeagueDatabase
+from arena.league.tournaments import entries, find_tournament
 from arena.reports.standings import format_standings
+from arena.tournament.costs import Costs
+from arena.tournament.summary import coverage_warnings
 from tests.support.games import COIN
 
 RANDOM = "return turn.rng.choice(turn.legal)"
@@ -103,14 +108,26 @@ def test_with_no_room_to_keep_them_processes_start_afresh(arena, wary):
     assert "0, or a size" in arena.refuses("run", "--keep", "8")
 
 
-def test_a_run_says_where_the_time_went_and_that_its_games_are_few_and_uneven(arena, wary):
-    """No deal of the slow bot can be finished in the time, and every deal after it waits its turn."""
-    slow = arena.bot("slow.py", "time.sleep(1.2)\nreturn 'heads'", "import time")
-    arena.run(slow, *wary, game="coin.py", duration=2.2, move_time=9)
-    said = "\n".join(arena.notes)
-    assert re.search(r"Where the time went: thinking \d+% \(slow \d+%\), start-up \d+%.*the arena \d+%", said)
-    assert re.search("the games are uneven: .*slow.* 0 rated games.* lower `move_time`: slow took most", said)
-    assert "the games are few" in said and "1 of " in said
+def test_a_run_says_where_the_time_went_and_that_its_games_are_few(arena, wary):
+    slow = arena.bot("slow.py", "time.sleep(0.5)\nreturn 'heads'", "import time")
+    arena.run(slow, wary[0], game="coin.py", deals=1)
+    spent, few = arena.notes[-2:]
+    assert re.match(r"Where the time went: thinking \d+% \(slow \d+%\), start-up \d+% \(4 starts\), the arena", spent)
+    assert few.startswith("Warning: the games are few: a typical bot has 2") and "Raise `deals`" in few
+
+
+def test_uneven_games_are_warned_of_with_the_bot_that_took_the_time(arena, wary):
+    stuck = arena.bot("stuck.py", "time.sleep(1e6)", "import time")
+    arena.run_until(bool, stuck, *wary, game="coin.py", duration="1h", move_time="1h", seed="s")
+    (uneven,) = [note for note in arena.notes if "uneven" in note]
+    assert re.search("stuck.* 0 rated games, and others up to 2. Resume the tournament", uneven)
+
+    costs = Costs()
+    costs.total_seconds, costs.thinking_seconds[0] = 10, 9
+    with LeagueDatabase(arena.league) as league, league.reading():
+        at_its_deadline = replace(find_tournament(league, 1), finished=1.0)
+        uneven = coverage_warnings(league, at_its_deadline, entries(league, 1), costs, [])[0]
+    assert uneven.endswith("Run for longer or on more cores, or lower `move_time`: stuck took most of the time.")
 
 
 def test_a_run_with_enough_even_games_warns_of_nothing(arena, wary):

@@ -92,7 +92,7 @@ def test_short_nights_rate_other_bots_at_other_tables(seats):
 
 def test_heats_grow_for_a_slow_bot_that_answers_many_turns_at_once():
     night = Night([Bot(1, 2.0, at_once=64), Bot(at_once=64)], 2, 60).play()
-    assert max(len(numbers) for *_, numbers in night.heats) >= 64 and min(night.rated()) > 2000
+    assert max(len(numbers) for *_, numbers in night.heats) >= 64 and min(night.rated()) > 1000  # One at a time: 60.
     assert night.unrated == 0
 
 

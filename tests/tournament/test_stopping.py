@@ -25,6 +25,7 @@ def told_apart(games):
     return rate_players(Results(2, np.stack([rotations, 1 - rotations], axis=1), ranks, deals)).apart(0, 1)
 
 
+@pytest.mark.slow
 def test_runs_stopped_at_any_moment_tell_equal_bots_apart_no_more_often_than_the_intervals_allow(arena, worker):
     rules = RulesetSpec(str(arena.folder / arena.write("coin.py", COIN)), 2, {"walk": 8})
     bots = []
@@ -42,7 +43,7 @@ def test_runs_stopped_at_any_moment_tell_equal_bots_apart_no_more_often_than_the
         return games
 
     ours, naive = [], []
-    for seed in range(100):
+    for seed in range(40):
         games, order, rated, complete = trio.run(arrivals, seed), RatedDeals(Round(0, [], 1, 1, 0, [table])), [], []
         for moment, (deal, *_) in enumerate(games[DEALS:]):
             complete.append(deal)

@@ -20,10 +20,10 @@ def withdrawn(standings):
     return [row.bot for row in standings.rows if row.status == "withdrawn"]
 
 
-@pytest.mark.parametrize("length", [{"deals": 200}, {"duration": 2}], ids=["deals", "deadline"])
+@pytest.mark.parametrize("length", [{"deals": 200}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
     coin.bot("bomb.py", "assert next(moves) < 40\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
-    standings = coin.run("bomb.py", *SOUND, game="coin.py", **length)
+    standings = coin.run_until(lambda games: games > 3000, "bomb.py", *SOUND, game="coin.py", **length)
     games, bomb = coin.games(), standings.rows[-1]
     assert (bomb.bot, bomb.rank, bomb.status) == ("bomb", None, "withdrawn")
     assert bomb.games - bomb.faults == 80 and bomb.faults >= 30
@@ -32,21 +32,24 @@ def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
 
 
 @pytest.mark.parametrize("field", [SOUND, ()], ids=["among others", "alone"])
-@pytest.mark.parametrize("length", [{"deals": 60}, {"duration": 2}], ids=["deals", "deadline"])
+@pytest.mark.parametrize("length", [{"deals": 60}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_of_two_bots_that_always_crash_both_are_withdrawn(coin, field, length):
     coin.bot("broken.py", "raise ValueError", play="games=64")
-    standings = coin.run("x=broken.py", "y=broken.py", *field, game="coin.py", **length)
+    standings = coin.run_until(
+        lambda games: games > 1500, "x=broken.py", "y=broken.py", *field, game="coin.py", **length
+    )
     assert sorted(withdrawn(standings)) == ["x", "y"]
     assert all(30 <= row.faults == row.games < 200 for row in standings.rows[-2:])
 
 
 @pytest.mark.parametrize("when", ["turn.rng.random() < 0.6", "turn.seat != 2"], ids=["by chance", "in two seats"])
-@pytest.mark.parametrize("length", [{"deals": 100}, {"duration": 1.5}], ids=["deals", "deadline"])
+@pytest.mark.parametrize("length", [{"deals": 100}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_a_bot_that_fails_often_but_not_always_stays_in(coin, when, length):
     """Its faults end their games at once, so under `games=64` they come in long before the sound ones."""
     body = f"assert not turn.memory.setdefault('fails', {when})\nreturn turn.legal[0]"
     field = coin.bot("flaky.py", body, play="games=64"), *SOUND[:2]
-    standings = coin.run(*field, game="coin.py", players=3, options={"walk": 9}, seed="s", **length)
+    rules = {"game": "coin.py", "players": 3, "options": {"walk": 9}, "seed": "s"}
+    standings = coin.run_until(lambda games: games > 1500, *field, **rules, **length)
     assert not withdrawn(standings) and (standings.rows[-1].bot, standings.rows[-1].rank) == ("flaky", 3)
 
 
