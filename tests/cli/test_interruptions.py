@@ -67,7 +67,7 @@ def test_twenty_kills_leave_exactly_the_games_of_an_unbroken_run_also_across_a_w
     chance = random.Random(4)
     withdrawn = []
     for attempt in range(20):
-        before, run = min(recorded(arena), 1220), arena.start(*command)
+        before, run = min(max(recorded(arena), 3 * attempt), 1220), arena.start(*command)
         if attempt % 3:
             arena.wait_until(lambda: recorded(arena) > before)  # noqa: B023
         time.sleep(chance.random() * 0.5)

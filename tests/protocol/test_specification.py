@@ -31,7 +31,7 @@ def test_the_limits_are_the_referee_s():
         f"| Items of one array or map | {msgpack_format.CONTAINER_ITEMS:,} |",
         f"| `log`, for one seat in one game | {running_game.GAME_LOG_CHARACTERS:,} characters |",
         f"| `message` of an `error` | {running_game.FAULT_CHARACTERS:,} characters |",
-        f"| Stderr of one process | {bot_process.LOG_BYTES // 1024} KiB |",
+        f"| Stderr of one process, in one heat | {bot_process.LOG_BYTES // 1024} KiB |",
         f"| Games at once | {games_at_once} |",
     ):
         assert row in SPECIFICATION

@@ -82,6 +82,7 @@ def test_one_that_was_killed_while_idle_is_replaced_with_no_fault(arena, play, s
 def test_one_that_wakes_itself_to_work_while_idle_is_ended(arena, play, script):
     top = """
     import ctypes, signal, struct, threading
+    signal.signal(signal.SIGCONT, lambda *_: None)  # The timer of a signal that is ignored does not repeat.
     libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
     assert not libc.timer_create(1, struct.pack("Pii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
     assert not libc.timer_settime(timer, 0, struct.pack("4l", 0, 10**7, 0, 10**7), None)

@@ -67,21 +67,21 @@ def test_a_broken_bot_gets_its_fault_and_the_games_go_on(name, play):
 
 
 @pytest.mark.slow
-def test_the_whole_zoo_cannot_stop_a_tournament_or_hurt_a_healthy_bot(arena):
-    arena.environment["TMPDIR"] = str(temporary := arena.folder / "tmp")
-    temporary.mkdir()
+def test_the_whole_zoo_cannot_stop_a_tournament_or_hurt_a_healthy_bot(arena, monkeypatch):
+    (temporary := arena.folder / "tmp").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    for module in ("pairing.round_robin", "tournament.streaks"):  # Thirty faults of each would take a minute.
+        monkeypatch.setattr(f"arena.{module}.HOPELESS_GAMES", 4)
     limits = "--move-time", "0.05", "--bank", "0", "--start-time", "0.25", "--memory", "128MB"
     healthy = "random", "greedy", "tactician"
-    done = arena.process(
-        "run", *healthy, *sorted(ZOO.glob("*.py")), "--players", "4", "--deals", "3", "--jobs", "4", *limits
-    )
+    done = arena("run", *healthy, *sorted(ZOO.glob("*.py")), "--players", "4", "--deals", "3", "--jobs", "4", *limits)
 
     rows = arena.standings()
     assert {name for name, row in rows.items() if row["status"] == "withdrawn"} == FAULTS.keys()
     for name in healthy:
         assert rows[name]["faults"] == 0 and rows[name]["games"] > 0
     for name in FAULTS:
-        assert rows[name]["rank"] is None and rows[name]["faults"] >= 30
+        assert rows[name]["rank"] is None and rows[name]["faults"] >= 4
         assert f"{name} (withdrawn)" in done.stdout
     games = arena.games()
     assert all(game["rated"] for game in games)

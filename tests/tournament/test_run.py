@@ -118,12 +118,12 @@ def test_a_run_says_where_the_time_went_and_that_its_games_are_few(arena, wary):
 
 def test_uneven_games_are_warned_of_with_the_bot_that_took_the_time(arena, wary):
     stuck = arena.bot("stuck.py", "time.sleep(1e6)", "import time")
-    arena.run_until(bool, stuck, *wary, game="coin.py", duration="1h", move_time="1h", seed="s")
+    arena.run_until(bool, *wary[:2], stuck, *wary[2:], game="coin.py", duration="1h", move_time=60, seed="s")
     (uneven,) = [note for note in arena.notes if "uneven" in note]
     assert re.search("stuck.* 0 rated games, and others up to 2. Resume the tournament", uneven)
 
     costs = Costs()
-    costs.total_seconds, costs.thinking_seconds[0] = 10, 9
+    costs.total_seconds, costs.thinking_seconds[2] = 10, 9
     with LeagueDatabase(arena.league) as league, league.reading():
         at_its_deadline = replace(find_tournament(league, 1), finished=1.0)
         uneven = coverage_warnings(league, at_its_deadline, entries(league, 1), costs, [])[0]
