@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from arena.errors import BadInputError
 from arena.hints import setting, unknown
 from arena.league.database import LeagueDatabase
-from arena.league.tournaments import StoredTournament, entries
+from arena.league.tournaments import Entry, StoredTournament, entries
 from arena.ratings import Ratings, Results, fit, head_to_head, rate_players, seat_advantage
 from arena.records import HOPELESS_GAMES
 from arena.standings.selection import Anchor
@@ -20,8 +20,8 @@ from arena.text import name_key
 
 _PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
 _WITHDRAWN = (
-    f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it gets through a"
-    " tournament."
+    f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it plays one without"
+    " a fault."
 )
 
 
@@ -43,6 +43,8 @@ def league_standings(
     for entry in (entry for one in fields for entry in one):
         faults[entry.version.id] += entry.faults
 
+    hopeless = _hopeless(tournaments, fields)
+
     fixed = _anchored(anchor, latest)
     ratings = rate_players(counted.results, anchor=fixed)
     before = _before_last_tournament(counted, ratings, fixed)
@@ -54,7 +56,7 @@ def league_standings(
             change = (
                 ratings.elo[player] - before[earlier[version.name]] if is_latest and version.name in earlier else np.nan
             )
-            status = "withdrawn" if entry.withdrawn else "replaced" if not is_latest else "retired" * version.retired
+            status = "replaced" if not is_latest else "retired" * version.retired
             rows[player] = Row(
                 bot=version.name,
                 version=version.short,
@@ -64,7 +66,7 @@ def league_standings(
                 change=_rounded(change, 3),
                 mean_score=_ratio(counted.score[player], counted.seats[player], 4),
                 move_seconds=_ratio(counted.seconds[player], counted.decisions[player], 7),
-                status=status or None,
+                status="withdrawn" if version.id in hopeless else status or None,
             )
     ruleset = tournaments[0].ruleset
     games = len(counted.results.deals)
@@ -80,6 +82,18 @@ def league_standings(
         caveats=caveats,
         seats=[SeatAdvantage(*(round(figure, 3) for figure in seat)) for seat in seats],
     )
+
+
+def _hopeless(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> set[int]:
+    """Versions that were withdrawn, or failed all through some short tournaments, and have not played soundly since."""
+    failed: Counter[int] = Counter()  # Games in a row.
+    for tournament, field in zip(tournaments, fields, strict=True):
+        for version, games, faults, withdrawn in field:
+            if withdrawn:
+                failed[version.id] = HOPELESS_GAMES
+            else:  # An entry counts a game once for each of its seats.
+                failed[version.id] = failed[version.id] + min(games, tournament.games) if faults == games else 0
+    return {version for version, games in failed.items() if games >= HOPELESS_GAMES}
 
 
 def outside_standings(

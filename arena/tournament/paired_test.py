@@ -16,8 +16,9 @@ from arena.ratings import SequentialTest
 from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, GameRecord, LogPiece, Seating
 from arena.text import counted
 from arena.tournament.costs import Costs
+from arena.tournament.heat_queue import Capacity
 from arena.tournament.progress import Progress, Tell
-from arena.tournament.schedule import Capacity, Schedule
+from arena.tournament.schedule import Schedule
 from arena.tournament.verdict import Comparison, Ending, FaultSummary, difference
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.

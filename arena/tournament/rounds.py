@@ -8,7 +8,8 @@ from arena.games.luck import deal_from
 from arena.league.results import ResultStore
 from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, LogPiece, Round
 from arena.tournament.costs import Costs
-from arena.tournament.schedule import Capacity, Schedule, TableProgress
+from arena.tournament.heat_queue import Capacity
+from arena.tournament.schedule import Schedule, TableProgress
 from arena.tournament.streaks import Streaks, hopeless_after_rounds
 
 # The deals that a withdrawn bot had begun are completed, unless it hangs in them and that would take longer than both.

@@ -18,7 +18,7 @@ from arena.referee.heat import HeatReport, Keep, Release
 from arena.sandbox.errors import MachineError
 from arena.tournament.conditions import Conditions
 from arena.tournament.costs import Costs
-from arena.tournament.schedule import Capacity
+from arena.tournament.heat_queue import Capacity
 from arena.workers.pool import Slot, WorkerPool
 from arena.workers.worker import WorkerDiedError, WorkerUnfitError
 

@@ -10,9 +10,10 @@ from random import Random
 from arena.pairing.round_robin import RoundRobin
 from arena.referee.heat import HeatReport, SeatReport
 from arena.tournament.costs import Costs
+from arena.tournament.heat_queue import Capacity
 from arena.tournament.rounds import growth_for
 from arena.tournament.runner import time_allowed
-from arena.tournament.schedule import Capacity, Schedule
+from arena.tournament.schedule import Schedule
 
 
 @dataclass(frozen=True)

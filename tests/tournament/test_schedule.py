@@ -11,7 +11,8 @@ from arena.pairing.tables import tables_for
 from arena.records import Table
 from arena.referee.heat import HeatReport, SeatReport
 from arena.tournament.costs import Costs
-from arena.tournament.schedule import Capacity, Schedule, TableProgress
+from arena.tournament.heat_queue import Capacity
+from arena.tournament.schedule import Schedule, TableProgress
 from tests.support.nights import HEAVY, Bot, Night
 
 HOURS = 3600

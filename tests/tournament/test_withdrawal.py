@@ -53,7 +53,7 @@ def test_a_bot_that_fails_often_but_not_always_stays_in(coin, when, length):
     assert not withdrawn(standings) and (standings.rows[-1].bot, standings.rows[-1].rank) == ("flaky", 3)
 
 
-def test_a_champion_that_crashes_all_night_is_last_until_it_gets_through_a_tournament(arena):
+def test_a_champion_that_crashes_all_night_is_last_until_it_plays_soundly_again(arena):
     gate, _ = arena.gate()
     body = f"assert not os.path.exists({str(gate)!r})\nreturn max(turn.legal, key=lambda action: action.kind == 'pair')"
     field = arena.bot("champion.py", body, "import os", "games=64"), arena.bot("idle.py", play="games=64")
@@ -63,8 +63,11 @@ def test_a_champion_that_crashes_all_night_is_last_until_it_gets_through_a_tourn
     first, last = arena.run(*field, players=2, deals=60).rows
     assert (first.bot, first.rank, last.bot, last.rank) == ("idle", 1, "champion", None) and last.elo > first.elo
     assert "None" not in arena("standings").stdout
+    assert withdrawn(arena.run(*field, players=2, deals=1)) == ["champion"]
     gate.unlink()
     assert arena.run(*field, players=2, deals=1).rows[0].bot == "champion"
+    gate.touch()
+    assert [withdrawn(arena.run(*field, players=2, deals=8)) for _ in range(2)] == [[], ["champion"]]
 
 
 def test_a_bot_that_fails_against_one_opponent_is_tried_at_its_other_tables_first():
