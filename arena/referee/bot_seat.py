@@ -15,6 +15,7 @@ from arena.referee.connection import Answers, Connection, late
 from arena.referee.heat import Heat, SeatReport
 from arena.referee.running_game import RunningGame
 from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
+from arena.sandbox.confinement import guards_files
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.limits import Growth, allowance
 from arena.sandbox.machine import check_files
@@ -37,6 +38,7 @@ class BotSeat:
         self.report = SeatReport()
         self.connection: Connection | None = None
         self.ready = wire.Ready()
+        self.window = 1  # How many games its table plays at once.
         self._heat = heat
         self._setup = setup
         self._nursery = nursery
@@ -125,8 +127,9 @@ class BotSeat:
     def _clear_the_machine(self, message: str) -> None:
         """Before a fault is scored: raise `MachineError` if the bot lacked room, or its files."""
         if self.connection:
-            self.connection.process.check_room()
-        if message != self._cleared:  # Files take long to check, and one that went would have changed the message.
+            self.connection.process.check_room(message)
+        # Files take long to check, and one that went would have changed the message.
+        if message != self._cleared and guards_files(self._heat.limits.sandbox):
             check_files(self._heat.seats[self.seat])
             self._cleared = message
 
@@ -145,7 +148,7 @@ class BotSeat:
             connection.conversation.end(number, record.scores, record.ranks, events)
             connection.games += 1
             if connection.games >= connection.growth.due:
-                connection.growth.note(connection.process.usage(), connection.games, len(self._ids) + 1)
+                connection.growth.note(connection.process.usage(), connection.games, len(self._ids), self.window)
 
     async def ask(self, games: list[RunningGame], stepped: Callable[[RunningGame], None]) -> None:
         """Send a turn for each game in one write, and take the answers. `stepped` is called for a game that moves on.

@@ -16,8 +16,7 @@ from arena.referee.connection import Connection
 from arena.referee.heat import Heat, HeatReport, Keep
 from arena.referee.seating import set_up
 from arena.sandbox.limits import next_check
-from arena.sandbox.machine import has_room, total_memory
-from arena.sandbox.scratch import SCRATCH_BYTES
+from arena.sandbox.machine import AMPLE_BYTES, has_room, total_memory
 from arena.sandbox.workdir import Workdir
 
 _MOST_PROCESSES = 512
@@ -88,7 +87,7 @@ class KeptProcesses:
         """Those for which there is no room."""
         room = (_half_the_memory() if keep.size is None else keep.size) // keep.workers
         size, count, leaving = sum(idle.size for idle in self._idle.values()), len(self._idle), []
-        disk_is_tight = not has_room(self._workdir.path, 4 * SCRATCH_BYTES)
+        disk_is_tight = not has_room(self._workdir.path, AMPLE_BYTES)
         if size > room or count > _most_processes() or disk_is_tight:
             for role, idle in sorted(self._idle.items(), key=lambda item: item[1].worth):
                 if size > room or count > _most_processes() or (disk_is_tight and idle.scratch > 2**16):

@@ -70,6 +70,8 @@ class _Referee:
     async def play(self) -> None:
         deals, running, yield_at = len(self._heat.deals), self._running, 0.0
         window = min(self._heat.games_at_once, *(bot.ready.games for bot in self._seats))
+        for bot in self._seats:
+            bot.window = window
         now = monotonic()
         last_call = now + self._heat.seconds
         while running or self._begun < deals:

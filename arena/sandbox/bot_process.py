@@ -164,9 +164,9 @@ class BotProcess:
     def usage(self) -> Usage:
         return usage_of(self.pid, self._scratch, self._links)
 
-    def check_room(self) -> None:
-        """Raise `MachineError` if its scratch folder could not have taken all that it is allowed."""
-        if not machine.has_room(self._scratch):
+    def check_room(self, last_words: str) -> None:
+        """Raise `MachineError` if the disk was full before its scratch folder held all that it is allowed."""
+        if machine.ran_out_of_room(self._scratch, last_words):
             used = self.usage()
             machine.check_room(self._scratch, used.scratch_bytes, used.scratch_files)
 

@@ -42,6 +42,11 @@ def protections() -> list[Protection]:
     ]
 
 
+def guards_files(wanted: bool) -> bool:
+    """Whether a bot is kept from changing its own files."""
+    return wanted and sys.platform == "linux" and not landlock.lacking()
+
+
 def gaps(wanted: bool = True) -> list[str]:
     """A sentence for each protection that bots will run without."""
     if not wanted:

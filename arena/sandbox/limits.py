@@ -86,14 +86,14 @@ class Growth:
         self._limits = limits
         self._first: tuple[int, Usage] | None = None
 
-    def note(self, usage: Usage, games: int, at_once: int) -> None:
-        """`games` are finished, and `at_once` more may have to be before the process can be replaced."""
-        first_games, first = self._first = self._first or (games, usage)
+    def note(self, usage: Usage, games: int, running: int, at_once: int) -> None:
+        """`games` are finished. As many as `at_once` more may have to be, before the process can be replaced."""
+        first_begun, first = self._first = self._first or (games + running, usage)
         room = _MOST_GAMES_UNSEEN * 2.0  # In games.
         for start, now, limit in zip(first, usage, self._limits, strict=True):
-            if now > start and games > first_games:
-                # Games that are played at once end in bursts, so a few of them say little about the rate.
-                for_a_game = (now - start) / max(games - first_games, at_once)
+            if now > start:
+                # Games that are played at once begin in bursts, so a few of them say little about the rate.
+                for_a_game = (now - start) / max(games + running - first_begun, at_once / 4, 1)
                 room = min(room, (start + _SAFE_SHARE * (limit - start) - now) / for_a_game - at_once)
         self.is_near_a_limit = room < 1
-        self.due = games + max(1, int(min(room / 2, games)))
+        self.due = games + max(1, int(min(room / 2, games / 4)))

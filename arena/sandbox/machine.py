@@ -1,5 +1,6 @@
 """What this machine must have for a bot to run. A lack of it is never the bot's fault."""
 
+import errno
 import os
 import re
 import shutil
@@ -14,6 +15,7 @@ from arena.sandbox.errors import MachineError
 from arena.sandbox.runtime import SYSTEM_PATH
 from arena.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES
 
+AMPLE_BYTES = 4 * SCRATCH_BYTES  # For the bots of a table.
 _SPARE_FOLDERS = ("/tmp", "/var/tmp")
 
 
@@ -27,17 +29,18 @@ def is_noexec(folder: str | Path) -> bool:
 
 
 def temporary_folder() -> str:
-    """Where bots work: the usual temporary folder or, if that is full or lets no program run, a spare one."""
+    """Where bots work: the usual temporary folder or, if that is nearly full or lets no program run, a spare one."""
     folders = [_usual_folder(), *(os.path.realpath(one) for one in _SPARE_FOLDERS if os.access(one, os.W_OK))]
     if roomy := [folder for folder in folders if os.path.isdir(folder) and has_room(folder)]:
-        return min(roomy, key=is_noexec)
+        return min(roomy, key=lambda folder: (not has_room(folder, AMPLE_BYTES), is_noexec(folder)))
     raise _full(folders[0])
 
 
 def temporary_folder_warning() -> str | None:
     usual, used = _usual_folder(), temporary_folder()
     if usual != used:
-        trouble = "is mounted noexec" if os.path.isdir(usual) and has_room(usual) else "is full"
+        has_enough = os.path.isdir(usual) and has_room(usual, AMPLE_BYTES)
+        trouble = "is mounted noexec" if has_enough else f"has less than {AMPLE_BYTES >> 20} MB free"
         return f"The temporary folder {usual} {trouble}, so bots work in {used}. Set TMPDIR to choose another."
     if is_noexec(used):
         return f"The temporary folder {used} is mounted noexec, so a bot cannot run code that it writes. Set TMPDIR."
@@ -56,6 +59,11 @@ def _full(folder: str) -> MachineError:
         f"the temporary folder {folder} is full: a bot is due {SCRATCH_BYTES >> 20} MB in it."
         " Free some space there, or set TMPDIR to another folder."
     )
+
+
+def ran_out_of_room(scratch: str, last_words: str) -> bool:
+    """Whether a bot's failure may come from a full disk. It may have removed what it failed to write."""
+    return not has_room(scratch, 2**20, 1) or os.strerror(errno.ENOSPC).lower() in last_words.lower()
 
 
 def check_room(scratch: str, size: int, files: int) -> None:

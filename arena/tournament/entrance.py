@@ -29,20 +29,19 @@ class Entrance:
                 raise CannotRunHereError(obstacle)
         except CannotRunHereError as error:
             self._for_the_machine = True
-            self._leave_out(name, f"{name}: {error}")
+            self._leave_out(name, error)
         except (BuildError, BadInputError) as error:
-            reason = f"{name}: {error}" if isinstance(error, BuildError) else str(error)
             if insist:
-                raise BadInputError(reason) from None
-            self._leave_out(name, reason)
+                raise BadInputError(f"{name}: {error}" if isinstance(error, BuildError) else str(error)) from None
+            self._leave_out(name, error)
         else:
             return program
         return None
 
-    def _leave_out(self, name: str, reason: str) -> None:
+    def _leave_out(self, name: str, reason: Exception) -> None:
         if name not in self.left_out:
             self.left_out.append(name)
-            self._say(f"Warning: a bot is left out, with no fault. {reason}")
+            self._say(f"Warning: a bot is left out, with no fault. {name}: {reason}")
 
     def too_few(self) -> Exception:
         if self._for_the_machine:

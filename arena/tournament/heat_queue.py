@@ -45,8 +45,15 @@ class HeatQueue:
             # The one that saves the most starting, and of equals the oldest.
             heat = max(heats, key=lambda one: sum(start[role.bot] for role in one.seating if role in capacity.kept))
         self.waiting.remove(heat)
+        return self.begin(heat, capacity)
+
+    def begin(self, heat: Assignment, capacity: Capacity) -> Assignment:
         self._playing[heat.name] = capacity.seconds_left - self._seconds(heat, [capacity.kept])
         return heat
+
+    @property
+    def tables_in_play(self) -> set[int]:
+        return {table for table, _, _ in self._playing}
 
     def end(self, heat: Assignment) -> None:
         del self._playing[heat.name]

@@ -150,9 +150,9 @@ class Rounds:
         self._on_stored()
 
     def finish(self) -> None:
-        """A deadline that comes within a round does not spare a bot that is hopeless by then."""
+        """A deadline that comes within a round spares a suspect only if it has been wrongly suspected before."""
         if self._round and self._schedule:
             for bot, tables in self._suspects(self._round).items():
-                if not tables:
+                if not tables or bot not in self._streaks.cleared:
                     self._withdraw(bot)
         self._store.finish()

@@ -36,6 +36,7 @@ from arena.workers.pool import WorkerPool, open_pool
 
 _GUESSABLE = "The seed was given, so a bot could have known the cards. That is for testing only."
 _LEFT_OUT = "{} was left out of this tournament, as it could not be made ready to run."
+_EARLY_SECONDS = 3
 _MENDS = 2  # Tries to go on after the machine has failed, with no game played between them.
 
 
@@ -88,6 +89,8 @@ class _Run:
             raise
         played = counted(self._now().games - stored.games, "more game" if stored.games else "game")
         self.say(f"Finished: {played} in {long_time(time.monotonic() - began)}.")
+        if self._now().games_left != 0 and (early := (stored.deadline or 0) - time.time()) > _EARLY_SECONDS:
+            self.say(f"That is {long_time(early)} before the deadline, by which the next deal would not have ended.")
         self._sum_up(time.monotonic() - began)
         if store.repeats:
             self.say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
@@ -118,7 +121,7 @@ class _Run:
                 mends, games = mends * (games == self._now().games) + 1, self._now().games
                 if mends > _MENDS or self.config.cluster:  # A cluster has dismissed its last worker.
                     raise
-                self.say(f"Warning: the machine failed, and no bot is charged for it: {error} Trying to go on.")
+                self.say(f"Warning: {error} No bot is charged for it, and Arena tries to go on.")
                 warn_of_temporary_folder(self.say)
                 programs = await self._programs(store)
 

@@ -54,14 +54,19 @@ class Schedule:
         self._queue = HeatQueue(costs, self._seatings)
         self._lap: deque[int] = deque()
         self._goal = 0
-        self._probes: deque[int] = deque()
+        self._probes: deque[Assignment] = deque()  # They go before the queue.
         self._worth_completing: Callable[[int, float], bool] | None = None  # Set once it is closed.
 
     @property
     def games_left(self) -> int:
         """Those that have not been handed out."""
         owed = sum(len(rotations) for table in self._owing for rotations in self._progress[table].owed.values())
-        return self.unopened * self._seatings + owed + sum(len(heat.numbers) for heat in self._queue.waiting)
+        return (
+            self.unopened * self._seatings
+            + owed
+            + sum(len(heat.numbers) for heat in self._queue.waiting)
+            + len(self._probes)
+        )
 
     @property
     def _is_closed(self) -> bool:
@@ -69,10 +74,12 @@ class Schedule:
 
     @property
     def is_done(self) -> bool:
-        return self._queue.is_empty and not (self._owing or (self.unopened and not self._is_closed))
+        return self._queue.is_empty and not (self._owing or self._probes or (self.unopened and not self._is_closed))
 
     def take(self, capacity: Capacity) -> Assignment | None:
         """The next heat, or None if there is none that can be finished."""
+        if self._probes:
+            return self._queue.begin(self._probes.popleft(), capacity)
         return self._queue.take(capacity, lambda: self._visit(capacity))
 
     def end(self, heat: Assignment, unplayed: Sequence[int]) -> None:
@@ -82,16 +89,24 @@ class Schedule:
             self._take_back([heat._replace(numbers=list(unplayed))])
 
     def probe(self, tables: Iterable[int]) -> None:
-        """Have each of these play one new deal before anything else, the least advanced first."""
+        """Have the least advanced of these play one new deal before anything else, unless a probe is waiting.
+
+        Not one that is playing: its heat may give deals back, which would all have to be played before that one.
+        """
+        if self._probes or self._is_closed:
+            return
         self._take_back([])
-        self._probes = deque(sorted(filter(self._has_more, tables), key=self._reached))
+        idle = filter(self._has_more, set(tables) - self._queue.tables_in_play)
+        if (table := min(idle, key=lambda one: (self._reached(one), one), default=None)) is not None:
+            self._probes += self._open(table, self._upcoming(table, 1))
 
     def close(self, worth_completing: Callable[[int, float], bool]) -> None:
         """Begin no more deals. Those begun are completed, at each table for which that is worth the seconds."""
         self._worth_completing = worth_completing
-        self._take_back([])
+        self._take_back(self._probes)
+        self._probes.clear()
 
-    def _take_back(self, heats: list[Assignment]) -> None:
+    def _take_back(self, heats: Iterable[Assignment]) -> None:
         """These heats and the queued ones are to be cut again. A deal that no seating has begun is unopened again."""
         for heat in (*heats, *self._queue.waiting):
             self._owing[heat.table] = None
@@ -110,9 +125,6 @@ class Schedule:
 
     def _visit(self, capacity: Capacity) -> bool:
         """Queue the heats of the next table, if there are any."""
-        while self._probes and not self._is_closed:
-            if self._has_more(table := self._probes.popleft()):
-                return self._open(table, 1, capacity)
         while self._owing:
             if self._complete(next(iter(self._owing)), capacity):
                 return True
@@ -125,7 +137,7 @@ class Schedule:
         table = self._lap[0]
         # The pace may have turned out slower than the lap was planned for.
         most = min(3 * self._full_heat(), self._affordable(capacity, len(self._lap), 1.0))
-        if opened := self._open(table, min(self._goal - self._reached(table), most), capacity):
+        if opened := self._queue_what_fits(table, min(self._goal - self._reached(table), most), capacity):
             self._lap.popleft()
         return opened
 
@@ -162,19 +174,24 @@ class Schedule:
         seconds = share * capacity.seconds_left * len(capacity.all_kept) / (tables * self._seatings)
         return max(1, int(min((seconds - self._costs.overhead) / self._costs.mean_game(self._seats), _MOST_DEALS)))
 
-    def _open(self, table: int, count: int, capacity: Capacity) -> bool:
+    def _queue_what_fits(self, table: int, count: int, capacity: Capacity) -> bool:
         """Queue as many of its next `count` deals as can be finished. False if not even one can."""
-        progress, seatings = self._progress[table], self._tables[table].seatings
-        numbers = self._tables[table].deals[progress.opened :][: count if self._costs.is_measured(seatings[0]) else 1]
-        while numbers:
-            heats = [self._heat(table, turn, seating, list(numbers)) for turn, seating in enumerate(seatings)]
-            if self._queue.can_finish(heats, capacity):
-                progress.opened += len(numbers)
-                self.unopened -= len(numbers)
-                self._queue.waiting += heats
-                return True
-            numbers = numbers[: len(numbers) // 2]
-        return False
+        heats = self._upcoming(table, count if self._costs.is_measured(self._tables[table].seatings[0]) else 1)
+        while not self._queue.can_finish(heats, capacity):
+            if not (count := len(heats[0].numbers) // 2):
+                return False
+            heats = self._upcoming(table, count)
+        self._queue.waiting += self._open(table, heats)
+        return True
+
+    def _upcoming(self, table: int, count: int) -> list[Assignment]:
+        numbers = list(self._tables[table].deals[self._progress[table].opened :][:count])
+        return [self._heat(table, turn, seating, numbers) for turn, seating in enumerate(self._tables[table].seatings)]
+
+    def _open(self, table: int, upcoming: list[Assignment]) -> list[Assignment]:
+        self._progress[table].opened += len(upcoming[0].numbers)
+        self.unopened -= len(upcoming[0].numbers)
+        return upcoming
 
     def _complete(self, table: int, capacity: Capacity) -> bool:
         """Queue the oldest games that a table owes, or give them all up."""

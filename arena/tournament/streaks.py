@@ -43,6 +43,7 @@ class Streaks:
 
     def __init__(self) -> None:
         self._runs: dict[int, Counter[SeatingName]] = {}
+        self.cleared: set[int] = set()  # Suspects that then played a game without a fault.
         # By heat: games with a fault end sooner and would seem the rule, so they are counted in the order begun.
         self._early: dict[tuple[int, int, int], dict[int, set[int]]] = {}
         self._counted: Counter[tuple[int, int, int]] = Counter()
@@ -56,7 +57,8 @@ class Streaks:
             for bot in faulted:
                 self._runs.setdefault(bot, Counter())[table.number, table.circle, heat.rotation] += 1
             for bot in (self._runs.keys() & table.circle) - faulted if self._runs else ():
-                del self._runs[bot]
+                if self._runs.pop(bot).total() >= HOPELESS_GAMES:
+                    self.cleared.add(bot)
 
     def end_heat(self, heat: Assignment) -> None:
         self._early.pop(heat.name, None)

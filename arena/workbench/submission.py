@@ -110,7 +110,9 @@ async def _submitting(
         earlier = find_submitted(league, source.name)
         if report.passed:
             if earlier and earlier.digest == source.digest and is_damaged(league, earlier):
-                report.notes.append("the league's copy of this version was edited or deleted, and is restored.")
+                say(
+                    f"The league's copy of {source.name} was damaged, and is restored. Any edits are set aside in bots/."
+                )
             version, changed = enter(league, source, owner)
             return Submission(source.name, "entered" if changed else "unchanged", version.short, str(report))
         if not has_version(league, source.digest):  # Else a run may be using it.

@@ -35,6 +35,7 @@ from arena.workers.worker import Deliver, WorkerDiedError, WorkerUnfitError
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.5
+_FAILURE_SECONDS = 1800  # For this long a failure counts against a worker.
 _POLLS_TO_RENEWAL = round(remote.LEASE_SECONDS / _POLL_SECONDS / 4)
 
 
@@ -47,7 +48,7 @@ class _Member:
     slots: list["_Slot"] = field(default_factory=list)
     bundles: set[str] = field(default_factory=set)
     sending: trio.Lock = field(default_factory=trio.Lock)
-    failures: int = 0  # Of its machine.
+    failures: list[float] = field(default_factory=list)  # When its machine has lately failed.
 
 
 class _Slot:
@@ -181,8 +182,9 @@ class _ClusterPool:
     def _note_failure(self, member: _Member, failure: str) -> None:
         """Fresh bundles and a fresh process may mend it, so each of its slots may fail once."""
         member.bundles.clear()
-        member.failures += 1
-        if member.failures > len(member.slots) and member.address in self._members:
+        now = trio.current_time()
+        member.failures = [*(one for one in member.failures if one > now - _FAILURE_SECONDS), now]
+        if len(member.failures) > len(member.slots) and member.address in self._members:
             del self._members[member.address]
             self._refused.add(member.address)
             self._choose_slots()

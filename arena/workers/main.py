@@ -63,7 +63,7 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, HarnessError | BadInputError):
         return str(error)
     if _is_the_machines(error):
-        return f"the machine failed while bots were playing: {error}. Check its free disk space and memory."
+        return f"the machine failed while bots were playing: {error}. Check its folders, disk space and memory."
     return explain_crash(error)
 
 

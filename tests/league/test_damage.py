@@ -62,7 +62,7 @@ def test_a_damaged_version_is_noticed_and_submitting_it_again_restores_it(contes
     assert "Submit the same files again" in contest.notes[0]
 
     again = contest.submit("class/a.py")
-    assert again.status == "unchanged" and "is restored" in again.report
+    assert again.status == "unchanged" and "is restored" in contest.notes[-1]
     assert not contest.run(game="coin.py", deals=1).notes
 
 

@@ -94,7 +94,7 @@ def test_one_that_wakes_itself_to_work_while_idle_is_ended(arena, play, script):
 
 LEAKS = {
     "memory": ("held.append(b'x' * 2**20)", 600, 1),
-    "memory, in many games at once": ("held.append(b'x' * 2**19)", 600, 64),
+    "memory, in many games at once": ("held.append(b'x' * 2**19)", 1000, 64),
     "memory that it never touches": ("held.append(bytes(2**20))", 300, 1),
     "scratch space": ("open('notes', 'ab').write(bytes(2**20))", 150, 1),
     "files": ("[open(os.urandom(8).hex(), 'w').close() for _ in range(5)]", 300, 1),

@@ -91,7 +91,7 @@ def test_a_file_that_goes_from_the_cache_during_play_is_no_fault(contest):
 
     rules = {"game": contest.folder / "coin.py", "deals": 3, "move_time": "1h", "jobs": 1}
     assert contest.api.run([contest.folder / "me", contest.folder / "a.py"], progress=delete, **rules).games == 6
-    assert any("the machine failed, and no bot is charged" in line for line in said) and not faults(contest)
+    assert any("has gone or changed" in line for line in said) and not faults(contest)
 
 
 def small_temporary_folder(arena, options):
@@ -101,7 +101,9 @@ def small_temporary_folder(arena, options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("options", "trouble"), [("size=1m", "is full"), ("noexec", "is mounted noexec")])
+@pytest.mark.parametrize(
+    ("options", "trouble"), [("size=1m", "has less than 256 MB free"), ("noexec", "is mounted noexec")]
+)
 def test_a_temporary_folder_that_will_not_do_is_passed_over(contest, options, trouble):
     with_mounts(contest, small_temporary_folder(contest, options))
     top = """
@@ -117,16 +119,16 @@ def test_a_temporary_folder_that_will_not_do_is_passed_over(contest, options, tr
 
 @pytest.mark.slow
 def test_a_temporary_folder_that_fills_during_play_is_no_fault(contest):
-    with_mounts(contest, small_temporary_folder(contest, "size=80m"))
+    with_mounts(contest, small_temporary_folder(contest, "size=260m"))
     gate, waiting = contest.gate()
     contest.bot("needy.py", f"{waiting}\nwith open('table', 'wb') as file: file.write(bytes(2**21))\nreturn 'heads'")
     run = contest.start("run", "needy.py", "a.py", *SHORT, "--move-time", "1h")
     inside = Path(f"/proc/{run.pid}/root{contest.folder}/tmp")
     contest.wait_until(lambda: list(inside.glob("arena-*/*/needy.py")))
-    (inside / "another program's").write_bytes(bytes(79 * 2**20))
+    (inside / "another program's").write_bytes(bytes(259 * 2**20))
     gate.unlink()
     said = run.communicate()[1]
-    assert run.returncode == 0 and "no bot is charged for it: the temporary folder" in said
+    assert run.returncode == 0 and "is full" in said and "No bot is charged for it" in said
     assert len(contest.games()) == 4 and not faults(contest)
 
 
@@ -137,6 +139,25 @@ def test_a_league_on_a_noexec_disk_plays_its_executables(contest):
     contest.write("script", f"#!{sys._base_executable}\n" + (contest.folder / "a.py").read_text())
     assert "is mounted noexec" in contest.process("run", "./script", "a.py", *SHORT).stderr
     assert len(contest.games()) == 4 and not faults(contest)
+
+
+def test_a_bot_that_is_free_to_change_its_own_files_pays_for_its_faults(contest):
+    contest.write("me/table.txt", "heads")
+    contest.bot("me/bot.py", "raise ValueError", "open('table.txt', 'w').write('learned')")
+    assert contest.run("./me", "a.py", game="coin.py", deals=2, sandbox=False).games == len(faults(contest)) == 4
+
+
+@pytest.mark.slow
+def test_a_bots_own_error_is_its_fault_although_room_is_short(contest):
+    with_mounts(contest, small_temporary_folder(contest, "size=260m"))
+    gate, waiting = contest.gate()
+    contest.bot("buggy.py", f"{waiting}\nraise ValueError")
+    run = contest.start("run", "buggy.py", "a.py", *SHORT, "--move-time", "1h")
+    inside = Path(f"/proc/{run.pid}/root{contest.folder}/tmp")
+    contest.wait_until(lambda: list(inside.glob("arena-*/*/buggy.py")))
+    (inside / "another program's").write_bytes(bytes(220 * 2**20))
+    gate.unlink()
+    assert "No bot is charged" not in run.communicate()[1] and len(faults(contest)) == 4
 
 
 def test_with_no_room_anywhere_it_stops(contest, monkeypatch):

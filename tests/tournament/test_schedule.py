@@ -134,3 +134,13 @@ def test_closing_completes_only_the_deals_that_were_begun(worth_it, rest):
     schedule.end(heat, heat.numbers[2:])
     schedule.close(lambda table, seconds: worth_it)
     assert list(drain(schedule)) == rest and schedule.is_done and schedule.unopened == 898
+
+
+def test_a_probe_plays_every_rotation_of_one_deal_however_often_it_is_asked_for():
+    schedule = Schedule([Table(number, (0, 1, 2), 0, 1000, 1) for number in range(3)], Costs(), 1)
+    played = []
+    for _ in range(6):
+        schedule.probe([1, 2])
+        schedule.end(heat := schedule.take(ALONE), [])
+        played.append((heat.table, heat.numbers, heat.rotation))
+    assert played == [(table, [0], rotation) for table in (1, 2) for rotation in range(3)]

@@ -31,6 +31,22 @@ def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
     assert "bomb" not in games[-1]["bots"] and [row.best_rank for row in standings.rows].count(None) == 1
 
 
+@pytest.mark.parametrize(("jobs", "others"), [(1, 3), (2, 4)])
+def test_one_that_breaks_amid_long_heats_is_withdrawn_long_before_its_round_ends(coin, jobs, others):
+    """Here a round has more than 25,000 games of it."""
+    coin.bot("bomb.py", "assert next(moves) < 700\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
+    field = "bomb.py", *(f"sound{number}=sound.py" for number in range(others))
+    seen = []
+
+    def has_moved_on(games):
+        seen.extend([games] * any("is withdrawn" in note for note in coin.notes))
+        return games > 30_000 or (seen and games > seen[0] + 3000)
+
+    bomb = coin.run_until(has_moved_on, *field, game="coin.py", players=4, duration="1h", jobs=jobs).rows[-1]
+    assert (bomb.bot, bomb.status) == ("bomb", "withdrawn")
+    assert all(game["rated"] for game in coin.games(bot="bomb"))
+
+
 @pytest.mark.parametrize("field", [SOUND, ()], ids=["among others", "alone"])
 @pytest.mark.parametrize("length", [{"deals": 60}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_of_two_bots_that_always_crash_both_are_withdrawn(coin, field, length):
