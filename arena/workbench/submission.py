@@ -110,9 +110,7 @@ async def _submitting(
         earlier = find_submitted(league, source.name)
         if report.passed:
             if earlier and earlier.digest == source.digest and is_damaged(league, earlier):
-                say(
-                    f"The league's copy of {source.name} was damaged, and is restored. Any edits are set aside in bots/."
-                )
+                say(f"The league's copy of {source.name} was damaged, and is restored. Any edits stay in bots/.")
             version, changed = enter(league, source, owner)
             return Submission(source.name, "entered" if changed else "unchanged", version.short, str(report))
         if not has_version(league, source.digest):  # Else a run may be using it.
