@@ -18,6 +18,7 @@ from arena.tournament.heat_queue import Capacity, HeatQueue
 # times a game on its own. By the last, heats grow for as long as playing more games at once makes each cheaper.
 _HEAT_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.005, 1.0, 15.0
 _HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 40, 4
+_SETUP_SECONDS = 0.02
 _MOST_DEALS = 20_000  # In one heat.
 _LAP_SHARE = 0.8  # Of the time left. The rest is for a last and finer lap, which makes up for a wrong guess.
 
@@ -152,8 +153,9 @@ class Schedule:
     def _plan_lap(self, capacity: Capacity) -> None:
         tables = sorted(filter(self._has_more, range(len(self._tables))), key=self._reached)
         costs, least, workers = self._costs, self._reached(tables[0]), len(capacity.all_kept)
-        # Where every heat starts processes, one that plays for less time than that is waste.
-        grown = max(least * self._growth, costs.overhead / costs.mean_game(self._seats) if least else 0)
+        # Once every table has played, a heat plays for at least as long as it takes to set up.
+        worthwhile = max(costs.overhead, _SETUP_SECONDS) / costs.mean_game(self._seats)
+        grown = max(least * self._growth, worthwhile if least else 0)
         step = min(self._full_heat(), int(grown), self._affordable(capacity, len(tables), _LAP_SHARE))
         for_each_worker = self.unopened * self._seatings / workers
         self._goal = least + max(1, min(step, ceil(for_each_worker)))

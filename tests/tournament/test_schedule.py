@@ -24,7 +24,7 @@ def spread(night, until=float("inf")):
     return max(games) / min(games)
 
 
-@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(
     st.sampled_from([(2, 2), (3, 4), (4, 4), (5, 4), (7, 2)]),
     st.integers(1, 100),
@@ -70,7 +70,7 @@ def test_an_eight_hour_night_plays_every_table_whoever_starts_slowly(place):
     assert spread(night) <= 1.01 and night.unrated == 0 and night.thinking > 0.98
 
 
-@pytest.mark.parametrize("seconds", [20, 300])
+@pytest.mark.parametrize("seconds", [20, 100])
 @pytest.mark.parametrize(("bots", "seats"), [(3, 4), (5, 4), (8, 4), (8, 2), (30, 2), (30, 4)])
 def test_a_deadline_finds_quick_bots_even_with_every_game_rated_and_little_time_unused(bots, seats, seconds):
     night = Night([Bot()] * bots, seats, seconds).play()

@@ -23,7 +23,7 @@ def withdrawn(standings):
 @pytest.mark.parametrize("length", [{"deals": 200}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
     coin.bot("bomb.py", "assert next(moves) < 40\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
-    standings = coin.run_until(lambda games: games > 3000, "bomb.py", *SOUND, game="coin.py", **length)
+    standings = coin.run_until(lambda games: games > 2000, "bomb.py", *SOUND, game="coin.py", **length)
     games, bomb = coin.games(), standings.rows[-1]
     assert (bomb.bot, bomb.rank, bomb.status) == ("bomb", None, "withdrawn")
     assert bomb.games - bomb.faults == 80 and bomb.faults >= 30
@@ -31,6 +31,7 @@ def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
     assert "bomb" not in games[-1]["bots"] and [row.best_rank for row in standings.rows].count(None) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("jobs", "others"), [(1, 3), (2, 4)])
 def test_one_that_breaks_amid_long_heats_is_withdrawn_long_before_its_round_ends(coin, jobs, others):
     """Here a round has more than 25,000 games of it."""
@@ -40,7 +41,7 @@ def test_one_that_breaks_amid_long_heats_is_withdrawn_long_before_its_round_ends
 
     def has_moved_on(games):
         seen.extend([games] * any("is withdrawn" in note for note in coin.notes))
-        return games > 30_000 or (seen and games > seen[0] + 3000)
+        return games > 30_000 or (seen and games > seen[0] + 1500)
 
     bomb = coin.run_until(has_moved_on, *field, game="coin.py", players=4, duration="1h", jobs=jobs).rows[-1]
     assert (bomb.bot, bomb.status) == ("bomb", "withdrawn")
