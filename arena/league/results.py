@@ -10,7 +10,7 @@ from math import inf
 from msgspec import msgpack
 
 from arena.games.luck import deal_from, deal_label
-from arena.league.database import LeagueDatabase, id_list
+from arena.league.database import LeagueDatabase
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT
 from arena.league.tournaments import StoredTournament, entries
@@ -124,7 +124,8 @@ class ResultStore:
         with league.writing():
             rated: list[int] = []
             new = [game for game in games if self._store_game(game, *circles[game.heat.table], rated)]
-            league.rows(f"UPDATE deals SET rated = 1 WHERE id IN ({id_list(rated)})")
+            for deal in rated:
+                league.rows("UPDATE deals SET rated = 1 WHERE id = ?", deal)
             for table, count in Counter(game.heat.table for game in new).items():
                 for bot in tables[table].circle:
                     played[bot] += count
