@@ -1,8 +1,6 @@
 """The writer of a tournament's games."""
 
 import sqlite3
-import subprocess
-import sys
 
 from arena.games.luck import deal_from
 from arena.league.database import LeagueDatabase
@@ -11,13 +9,12 @@ from arena.league.tournaments import find_tournament
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
 
 
-def test_storing_more_games_compiles_no_new_statement(tmp_path):
+def test_storing_more_games_compiles_no_new_statement(arena):
     """SQLite's connection keeps what it has compiled, which would grow the arena through the night."""
-    run = ["run", "random", "greedy", "--players", "2", "--deals", "1", "--league", tmp_path]
-    subprocess.run([sys.executable, "-m", "arena", *run], check=True, capture_output=True)
+    arena.run("random", "greedy", players=2, deals=1)
     record = GameRecord(0, b"", [1, 0], [1, 2], [1, 1], [0.0, 0.0], None, [], [])
     table, compiled, counts = Table(0, (0, 1), 0, 6, 1), [], []
-    with LeagueDatabase(tmp_path) as league:
+    with LeagueDatabase(arena.league) as league:
         store = ResultStore(league, find_tournament(league, 1), 1)
         store.add_round(Round(1, [0, 1], None, 6, None, [table]))
         store.take_up_round()
