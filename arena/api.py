@@ -5,17 +5,21 @@ Each call imports what it needs, so that a short command does not wait for Trio,
 
 from __future__ import annotations
 
+import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from inspect import iscoroutinefunction
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, Unpack
+from typing import TYPE_CHECKING, TypeVar, Unpack, cast, get_args
 
-from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RulesKeywords, RunKeywords
+from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RulesKeywords, RunKeywords, TableKeywords
 from arena.config.reading import TournamentFile, bot_texts, configure, one_or_many, path_of, read_number
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
+from arena.hints import match_name
 from arena.programs.source import Source
 from arena.standings.selection import read_anchor, read_selection, select
 from arena.tournament.progress import Progress, Tell, notes_to
@@ -25,8 +29,8 @@ if TYPE_CHECKING:
     from arena.standings.games import ListedGame
     from arena.standings.table import Standings
     from arena.tournament.verdict import Comparison
-    from arena.workbench.replay import Decision
     from arena.workbench.submission import Submission
+    from arena.workbench.turns import Decision
 
 T = TypeVar("T")
 Bots = AnyPath | Iterable[AnyPath]
@@ -68,7 +72,7 @@ class League:
             paths = bots_in([path_of(bot, "a bot to submit")], name=name)
             if len(paths) > 1:
                 raise BadInputError(f"{bot} holds {len(paths)} bots. Give it to `submit_all`.")
-            bot = read_bot(paths[0], name)
+            bot = read_bot(paths[0], config.bot_size, name)
         return _wait_for(config, lambda tell: submit(bot, competitor, config, self.folder, notes_to(tell)), progress)
 
     def submit_all(
@@ -158,11 +162,30 @@ class League:
 
         return list_games(self.folder, read_selection(tournament, since, through, settings), bot, bool(faults))
 
-    def turns(self, game: int) -> Iterator[Decision]:
-        """Each decision of the game with this id, with what its seat saw."""
-        from arena.workbench.replay import Replay
+    def turns(
+        self,
+        game: int | AnyPath | None = None,
+        *,
+        tournament: int | None = None,
+        since: date | str | None = None,
+        through: date | str | None = None,
+        bot: str | None = None,
+        faults: bool = False,
+        progress: OnProgress = None,
+        **settings: Unpack[TableKeywords],
+    ) -> Iterator[Decision]:
+        """Each decision, with what its seat saw: of the game with this id, or else of all that `games` would list.
 
-        return Replay(self.folder, game).decisions()
+        They are worked out one by one. `progress` is told of games that are left out.
+        """
+        from arena.workbench.turns import list_turns, turns_of_game
+
+        if game is None or (isinstance(game, str | PathLike) and not re.fullmatch(r"\s*[#-]?\d+\s*", str(game))):
+            wanted = read_selection(tournament, since, through, {**settings, "game": game})
+            return list_turns(self.folder, wanted, bot, bool(faults), notes_to(_listener(progress)))
+        if faults or any(value is not None for value in (tournament, since, through, bot, *settings.values())):
+            raise BadInputError("a game's id chooses one game. Leave out the other arguments, or the id.")
+        return turns_of_game(self.folder, str(game))
 
     def publish(self, folder: AnyPath, *, title: str = "Arena", anchor: AnchorGiven = None) -> PublishedSite:
         """Write the static site. Publishing again changes only files that Arena wrote."""
@@ -179,6 +202,7 @@ def compare(
     against: Bots = (),
     alpha: float = 0.05,
     margin: float = 10.0,
+    require: str | None = None,
     league: League | AnyPath = "league",
     file: TournamentFile | None = None,
     progress: OnProgress = None,
@@ -189,12 +213,14 @@ def compare(
     `league` is where submitted names are looked up, and need not exist.
     """
     from arena.tournament.compare import compare_bots
+    from arena.tournament.verdict import Requirement
 
     config = configure(settings, configure({}, file).uncapped(), allowed=CompareKeywords)
     folder = (league if isinstance(league, League) else League(league)).folder
     pair, opponents = bot_texts([a, b]), bot_texts(against)
     alpha, margin = read_number("alpha", alpha), read_number("margin", margin)
-    return _wait_for(config, lambda tell: compare_bots(pair, opponents, alpha, margin, config, folder, tell), progress)
+    goal = None if require is None else cast(Requirement, match_name("requirement", require, get_args(Requirement)))
+    return _wait_for(config, partial(compare_bots, pair, opponents, alpha, margin, goal, config, folder), progress)
 
 
 def rate(results: AnyPath, *, prior: float = 1.0, anchor: AnchorGiven = None) -> Standings:

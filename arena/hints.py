@@ -18,19 +18,25 @@ def hint(command: str, python: str) -> str:
     return command if in_command.get() else python
 
 
+def argument(text: object) -> str:
+    """As it is to be typed: quoted for the shell if it needs that, or as a string of Python's."""
+    from shlex import quote  # Bots import this module, and their start-up is timed.
+
+    return hint(quote(str(text)), repr(str(text)))
+
+
 def setting(keyword: str, value: object = None) -> str:
     """`--move-time 0.1` in a command, and `move_time=0.1` in Python. The value may be left out."""
     flag = f"--{flag_name(keyword)}"
     if value is None:
         return hint(flag, f"`{keyword}`")
-    return hint(flag if value is True else f"{flag} {value}", f"{keyword}={value!r}")
+    return hint(flag if value is True else f"{flag} {argument(value)}", f"{keyword}={value!r}")
 
 
 def game_options(options: Mapping[str, object]) -> str:
     """`--set rules=advanced` in a command, and `options={'rules': 'advanced'}` in Python."""
-    from shlex import quote  # Bots import this module, and their start-up is timed.
-
-    return hint(" ".join(f"--set {quote(f'{key}={value}')}" for key, value in options.items()), f"options={options}")
+    flags = " ".join(f"--set {argument(f'{key}={value}')}" for key, value in options.items())
+    return hint(flags, f"options={options}")
 
 
 def unknown(what: str, given: object, known: Iterable[str]) -> BadInputError:

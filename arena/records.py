@@ -6,6 +6,7 @@ from msgspec import Struct
 
 FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"]
 Verdict = Literal["stronger", "weaker", "equal", "undecided"]
+WireFormat = Literal["msgpack", "jsonl"]
 Circle = tuple[int, ...]  # Bots in order round a table. Each of its rotations is a seating.
 HOPELESS_GAMES = 30  # A bot whose last games, this many, all had a fault is given up on.
 
@@ -20,6 +21,14 @@ class Limits(Struct, frozen=True):
     sandbox: bool = True
 
 
+class Grants(Struct, frozen=True):
+    """What the organiser has opened for one bot."""
+
+    processes: bool = False
+    network: bool = False
+    variables: tuple[str, ...] = ()  # Only their names. A value is read on the machine that starts the bot.
+
+
 class Program(Struct, frozen=True):
     """A bot, ready to run."""
 
@@ -27,6 +36,9 @@ class Program(Struct, frozen=True):
     command: list[str]  # `python SCRIPT.py` means the arena's own Python.
     packages: str = ""  # A folder of Python packages that the bot declared.
     listed: bool = False  # Both folders are the files of listed ones, as in listing.py.
+    protocol: WireFormat = "msgpack"
+    params: dict[str, Any] = {}
+    grants: Grants = Grants()
 
 
 class Fault(Struct, frozen=True, array_like=True):

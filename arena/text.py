@@ -82,3 +82,8 @@ def long_time(seconds: float) -> str:
     if seconds < 99.5:
         return f"{max(seconds, 1):.0f} s"
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"
+
+
+def short_size(size: int) -> str:
+    """`12 KB`, `100 MB`, `100.1 MB`. It is rounded up, so that what is over a limit never looks equal to it."""
+    return f"{-(-size // 1024):,} KB" if size < 2**20 else f"{-(-size * 10 // 2**20) / 10:,.10g} MB"

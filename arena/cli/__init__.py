@@ -33,7 +33,7 @@ COMMANDS = {
         "logs": "Show what a bot's processes printed.",
         "token": "Issue, revoke or list competitors' tokens.",
         "serve": "Serve the live site, with submissions.",
-        "doctor": "List the sandbox's protections on this machine.",
+        "doctor": "List the sandbox's protections and the toolchains here.",
     },
     "Read the results": {
         "standings": "Print the ratings.",

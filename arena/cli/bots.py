@@ -13,7 +13,7 @@ from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
 from arena.reports.tables import TextTable, csv_lines, document
 
-_KEYS = ("bot", "version", "stored", "status", "competitor")
+_KEYS = ("bot", "version", "stored", "status", "competitor", "params")
 
 
 @click.command("bots")
@@ -30,6 +30,7 @@ def command(form: str, folder: Path) -> None:
                 f"{datetime.fromtimestamp(one.created):%Y-%m-%d %H:%M}",
                 _status(one),
                 competitors[one.owner] if one.owner else "",
+                json.loads(one.params) if form == "json" else one.params.removeprefix("{}"),
             ]
             for one in all_versions(league).values()
         ]

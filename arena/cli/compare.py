@@ -8,9 +8,9 @@ import click
 from arena.api import compare
 from arena.cli.exits import CHECK_FAILED, INTERRUPTED
 from arena.cli.flags import file_flag, league_flag, setting_flags
-from arena.cli.progress import ProgressDisplay
+from arena.cli.progress import ProgressDisplay, say
 from arena.config.keywords import CompareKeywords
-from arena.reports.comparison import format_comparison
+from arena.reports.comparison import comparison_json, format_comparison, requirement_line
 
 
 @click.command("compare")
@@ -24,22 +24,42 @@ from arena.reports.comparison import format_comparison
 )
 @click.option("--alpha", type=float, default=0.05, metavar="RATE", help="The chance of a wrong verdict. Default: 0.05.")
 @click.option("--margin", type=float, default=10.0, metavar="ELO", help="Too small to matter. Default: 10.")
+@click.option(
+    "--require",
+    metavar="stronger|not-weaker",
+    help="Exit with 1 unless this is shown of A, with no bot that keeps failing. not-weaker allows the margin.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json"], case_sensitive=False),
+    default="table",
+    help="Default: table.",
+)
 @setting_flags(CompareKeywords, deals="Stop after this many deals, of two games each. Default: at the verdict.")
 @file_flag
 @league_flag
-def command(a: str, b: str, alpha: float, margin: float, folder: Path, **settings: Any) -> None:
+def command(
+    a: str, b: str, alpha: float, margin: float, require: str | None, form: str, folder: Path, **settings: Any
+) -> None:
     """Play paired deals until it is clear whether A or B places higher, or that neither does beyond the margin.
 
-    A and B are paths, NAME=PATH, submitted names or house bots. Nothing is recorded, and Ctrl-C prints what is known
-    so far.
+    A and B are paths, NAME=PATH, submitted names, NAME@VERSION or house bots. Nothing is recorded, and Ctrl-C prints
+    what is known so far.
     """
     with ProgressDisplay() as display:
         try:
-            result = compare(a, b, alpha=alpha, margin=margin, league=folder, progress=display, **settings)
+            result = compare(
+                a, b, alpha=alpha, margin=margin, require=require, league=folder, progress=display, **settings
+            )
         except KeyboardInterrupt:
             if not (display.latest and display.latest.comparison):
                 raise
             result = display.latest.comparison
-    click.echo(format_comparison(result, margin, alpha))
-    if result.ended_by in (None, "faults"):
-        raise click.exceptions.Exit(CHECK_FAILED if result.ended_by else INTERRUPTED)
+    click.echo(comparison_json(result) if form == "json" else format_comparison(result, margin, alpha))
+    if result.ended_by is None:
+        raise click.exceptions.Exit(INTERRUPTED)
+    if require:
+        (say if form == "json" else click.echo)(requirement_line(result, require.strip().lower(), margin))
+    if result.ended_by == "faults" or result.passed is False:
+        raise click.exceptions.Exit(CHECK_FAILED)

@@ -15,16 +15,18 @@ from arena.sandbox.clock import MEASURES_CPU
 from arena.sandbox.confinement import gaps, protections
 from arena.text import counted, escape_controls_in_lines
 from arena.version import __version__
-from arena.workbench.doctor import examine
+from arena.workbench.doctor import examine, examine_toolchains
+from arena.workbench.probes import Toolchain
 from arena.workers.worker import cores
 
 
 @click.command("doctor")
 @league_flag
 def command(folder: Path) -> None:
-    """List the sandbox's protections on this machine, and look for what would keep a bot from running.
+    """List the sandbox's protections and the toolchains that work here, and look for what would keep a bot from running.
 
-    It tries a house bot, and makes each submitted bot ready to run. The exit code is 1 if anything is amiss.
+    It tries a house bot, and makes each submitted bot ready to run. The exit code is 1 if anything is amiss, other than
+    a toolchain that no submitted bot needs.
     """
     machine = f"Arena {__version__}, Python {platform.python_version()}, {platform.system()} {platform.release()}"
     rows = [[one.name, "NO" if one.lacking else "yes", one.stops] for one in protections()]
@@ -32,7 +34,24 @@ def command(folder: Path) -> None:
     table = TextTable(["Protection", "On", "It stops a bot from"], rows)
     parts: list[str | TextTable] = [f"{machine} on {platform.machine()}, {counted(cores(), 'core')}", table, *gaps()]
     click.echo(document([*parts, f"Bots are charged {clock}."], "table"))
+    if toolchains := run_blocking(lambda _: examine_toolchains(folder)):
+        click.echo(_toolchain_report(toolchains))
     problems = run_blocking(partial(examine, folder), say)
     click.echo(escape_controls_in_lines("\n".join(problems)) or "A house bot plays here without a fault.")
     if gaps() or problems:
         raise click.exceptions.Exit(CHECK_FAILED)
+
+
+def _toolchain_report(toolchains: list[Toolchain]) -> str:
+    rows = [
+        [
+            one.language,
+            one.program,
+            "not on the PATH" if not one.is_installed else "NO" if one.problem else "yes",
+            one.version,
+        ]
+        for one in toolchains
+    ]
+    problems = "".join(f"\n{one.language}: {one.problem}\n" for one in toolchains if one.problem)
+    table = document([TextTable(["Language", "Program", "Works", "Version"], rows)], "table")
+    return table + escape_controls_in_lines(problems)

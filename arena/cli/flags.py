@@ -42,7 +42,8 @@ def setting_flags(keywords: type, **helps: str) -> Callable[[F], F]:
     for setting in SETTINGS.values():
         if setting.keyword in keywords.__annotations__:
             help_text = helps.get(setting.keyword, setting.help_with_default)
-            options.append(click.option(f"--{setting.key}", setting.keyword, metavar=setting.metavar, help=help_text))
+            names = f"--{setting.key}", setting.keyword
+            options.append(click.option(*names, metavar=setting.metavar, multiple=setting.repeats, help=help_text))
         if setting.keyword == "players":
             options.append(options_flag(helps.get("options", SET_HELP)))
     return stacked(*options)

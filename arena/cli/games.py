@@ -8,11 +8,14 @@ import click
 
 from arena.api import League
 from arena.cli.flags import league_flag
+from arena.cli.progress import say
 from arena.cli.result_flags import format_flag, selection_flags
-from arena.reports.games import format_games
+from arena.errors import BadInputError
+from arena.reports.games import format_games, format_turns
 from arena.standings.games import bots_with_several_versions
 from arena.standings.selection import read_selection
 from arena.streams import stdout_is_abandoned
+from arena.workbench.turns import list_turns
 
 
 @click.command("games")
@@ -20,11 +23,13 @@ from arena.streams import stdout_is_abandoned
 @selection_flags
 @click.option("--bot", metavar="NAME", help="Only this bot's games.")
 @click.option("--faults", is_flag=True, help="Only games with a fault.")
+@click.option("--turns", is_flag=True, help="List each decision of these games, as JSON or CSV. Default: JSON.")
 @league_flag
 def command(
     form: str,
     bot: str | None,
     faults: bool,
+    turns: bool,
     tournament: int | None,
     since: str | None,
     through: str | None,
@@ -35,11 +40,22 @@ def command(
 
     JSON has one object a line. CSV has one row for each seat, and `arena rate` reads it.
     """
-    games = League(folder).games(
-        bot=bot, faults=faults, tournament=tournament, since=since, through=through, **settings
-    )
+    chosen: dict[str, Any] = {
+        "bot": bot,
+        "faults": faults,
+        "tournament": tournament,
+        "since": since,
+        "through": through,
+    }
     wanted = read_selection(tournament, since, through, settings)
-    for text in format_games(games, form, bots_with_several_versions(folder, wanted) if form == "csv" else ()):
+    if not turns:
+        games = League(folder).games(**chosen, **settings)
+        texts = format_games(games, form, bots_with_several_versions(folder, wanted) if form == "csv" else ())
+    elif form not in ("table", "json", "csv"):
+        raise BadInputError("turns are too large for a table. Give --format json or --format csv.")
+    else:
+        texts = format_turns(list_turns(folder, wanted, bot, faults, say), "csv" if form == "csv" else "json")
+    for text in texts:
         sys.stdout.write(text)
         if stdout_is_abandoned():
             break

@@ -13,6 +13,8 @@ from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import league_flag
 from arena.cli.progress import ProgressDisplay, say
+from arena.config.reading import configure
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.games.stepper import ReplayError
 from arena.league.database import LeagueDatabase
@@ -28,9 +30,18 @@ from arena.workbench.replay import Replay
 @click.option("--seat", type=int, metavar="N", help="Show only what this seat saw. Seats count from 0.")
 @click.option("--tables", is_flag=True, help="Show the table before every turn.")
 @click.option("--bot", metavar="FILE", help="Give the seat's messages to this script, with no sandbox and no clock.")
+@click.option("--allow", metavar="BOT=env:NAME", multiple=True, help="Pass this variable to the script of --bot.")
 @click.option("--verify", is_flag=True, help="Replay all records, or that of ID, against the rules.")
 @league_flag
-def command(game: str | None, seat: int | None, tables: bool, bot: str | None, verify: bool, folder: Path) -> None:
+def command(
+    game: str | None,
+    seat: int | None,
+    tables: bool,
+    bot: str | None,
+    allow: tuple[str, ...],
+    verify: bool,
+    folder: Path,
+) -> None:
     """Tell the game ID turn by turn, with what each bot printed. `arena games` lists the ids.
 
     With --seat and --bot, the script runs on your terminal, so breakpoint() works and a crash happens again. The exit
@@ -44,7 +55,7 @@ def command(game: str | None, seat: int | None, tables: bool, bot: str | None, v
         if verify or game is None:
             passed = _verify(folder, game)
         elif bot is not None:
-            passed = _rerun(Replay(folder, game), seat, bot)
+            passed = _rerun(Replay(folder, game), seat, bot, configure({"allow": allow}))
         else:
             _show(Replay(folder, game).story(seat, tables))
             passed = True
@@ -69,12 +80,14 @@ def _verify(folder: Path, game: str | None) -> bool:
     return not found.mismatches
 
 
-def _rerun(replay: Replay, seat: int | None, bot: str) -> bool:
+def _rerun(replay: Replay, seat: int | None, bot: str, config: TournamentConfig) -> bool:
     if seat is None:
         raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {replay.seats}.")
     rerun = replay.rerun(seat, _show)
     with ExitStack() as stack:
-        name, program = run_blocking(partial(replay.prepare, bot, stack.enter_context(replay.cache(say))), say)
+        name, program = run_blocking(
+            partial(replay.prepare, bot, seat, config, stack.enter_context(replay.cache(say))), say
+        )
         say(f"{name} takes seat {seat} of game {replay.record.id}, with no sandbox and no clock.")
         # Ctrl-C is then the debugger's. If it ends the script, we follow.
         if sys.stdin and sys.stdin.isatty() and uses_terminal(program):

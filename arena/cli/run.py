@@ -26,8 +26,9 @@ from arena.text import counted
 def command(arguments: tuple[str, ...], new: bool, folder: Path, **settings: Any) -> None:
     """Play a round-robin, then print its standings.
 
-    A BOT is a path, NAME=PATH, a submitted name, or a house bot: random, greedy, tactician or search. With no BOT,
-    the field is that of the file, or else every submitted bot. After an interruption the same command resumes.
+    A BOT is a path, NAME=PATH, a submitted name, an earlier version such as me@-1, or a house bot: random, greedy,
+    tactician or search. With no BOT, the field is that of the file, or else every submitted bot. After an interruption
+    the same command resumes.
     """
     league, interrupted = League(folder), False
     with ProgressDisplay() as display:

@@ -47,15 +47,20 @@ def command(
     if len(bots) > 1 and (name or to):
         flag = "--name" if name else "--to"
         raise BadInputError(f"{flag} is for one bot, and here are {len(bots)}. Submit them one by one.")
+    config = configure(settings, file)
     if to:
         from arena.workbench.upload import upload
 
-        configure(settings, file).rules.load()
-        answer = upload(read_bot(bots[0], name), to, token, say)
+        config.rules.load()
+        if settings["allow"]:
+            raise BadInputError("an upload cannot allow itself anything. Leave out --allow, and ask the organiser.")
+        answer = upload(lambda most_bytes: read_bot(bots[0], most_bytes, name), to, token, say)
         click.echo(f"{escape_controls_in_lines(answer.report)}\n{escape_controls(answer.outcome)}")
         passed = answer.passed
     elif len(bots) == 1:
-        submission = League(folder).submit(read_bot(bots[0], name), file=file, progress=ProgressDisplay(), **settings)
+        submission = League(folder).submit(
+            read_bot(bots[0], config.bot_size, name), file=config, progress=ProgressDisplay()
+        )
         click.echo(submission)
         passed = submission.passed
     else:

@@ -9,10 +9,13 @@ AnyPath = str | PathLike[str]
 Duration = float | str | timedelta
 
 
-class RulesKeywords(TypedDict, total=False):
-    game: AnyPath | None
+class TableKeywords(TypedDict, total=False):
     players: int | None
     options: Mapping[str, Any] | Sequence[str] | None  # A sequence holds texts such as "rules=advanced".
+
+
+class RulesKeywords(TableKeywords, total=False):
+    game: AnyPath | None
 
 
 class BotKeywords(RulesKeywords, total=False):
@@ -22,10 +25,13 @@ class BotKeywords(RulesKeywords, total=False):
     memory: int | str | None
     sandbox: bool | None
     packages: Sequence[str] | None
+    bot_size: int | str | None
+    allow: Mapping[str, str | Sequence[str]] | Sequence[str] | None  # A sequence holds texts such as "llm=network".
 
 
 class SeededKeywords(BotKeywords, total=False):
     seed: str | int | None
+    param: Mapping[str, Any] | Sequence[str] | None  # {"me": {"depth": 3}}, or texts such as "me.depth=3".
 
 
 class CompareKeywords(SeededKeywords, total=False):

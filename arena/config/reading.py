@@ -45,6 +45,10 @@ def configure(
         for keyword, value in keywords.items()
         if value is not None and keyword != "options"
     }
+    for keyword in [keyword for keyword in given if SETTINGS[keyword].repeats]:
+        if added := given.pop(keyword):
+            config = replace(config, from_file=config.from_file - set(added))
+            given[keyword] = getattr(config, keyword) + added
     if keywords.get("options") is not None:
         config = _with_options(config, keywords["options"], setting("options"))
     if field:
@@ -84,6 +88,8 @@ def bot_texts(bots: AnyPath | Iterable[AnyPath]) -> list[str]:
 def _parse(keyword: str, value: Any, where: str, folder: Path) -> Any:
     try:
         parsed = SETTINGS[keyword].parse(value)
+    except BadInputError as error:
+        raise BadInputError(f"{where} {error}") from None
     except ValueError as error:
         wanted = "a game's name, or the path of its .py file" if keyword == "game" else error
         raise BadInputError(f'{where} takes {wanted}, not "{value}".') from None
@@ -142,4 +148,4 @@ def _read_file(given: TournamentFile) -> TournamentConfig:
         raise BadInputError(f'{file}: "bots" takes a list, such as ["me.py", "greedy"].') from None
     except BadInputError as error:
         raise BadInputError(f"{file}: {error}") from None
-    return config
+    return replace(config, from_file=frozenset((*config.allow, *config.param)))

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from arena.config.per_bot import parse_grants, parse_params
 from arena.config.values import (
+    parse_bot_size,
     parse_count,
     parse_names,
     parse_positive_seconds,
@@ -24,6 +26,7 @@ class Setting(NamedTuple):
     default: str | None
     example: str  # As TOML.
     help: str
+    repeats: bool = False  # Its flag may be given again, and adds to what the file says.
 
     @property
     def key(self) -> str:
@@ -84,6 +87,25 @@ _ALL = (
         None,
         '["numpy"]',
         "The only Python packages that bots may declare. Default: any.",
+    ),
+    Setting("bot_size", "SIZE", parse_bot_size, "100MB", '"500MB"', "The most that a bot's files may hold."),
+    Setting(
+        "allow",
+        "BOT=WHAT",
+        parse_grants,
+        None,
+        '["llm=network", "llm=env:API_KEY"]',
+        "Open processes, network or env:NAME for a bot that you trust; * is every bot.",
+        repeats=True,
+    ),
+    Setting(
+        "param",
+        "BOT.KEY=VALUE",
+        parse_params,
+        None,
+        '["me.depth=3"]',
+        "Give a bot a value, which it reads in turn.params. Other params make another version.",
+        repeats=True,
     ),
     Setting(
         "jobs", "N", lambda value: parse_count(value, 4096), None, "4", "Worker processes. Default: one for each core."

@@ -1,14 +1,17 @@
 """What the user asked for, checked and typed."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any, Self
 
+from arena.config.per_bot import EVERY_BOT, Grant, Param
 from arena.config.settings import SETTINGS
 from arena.games.ruleset import RulesetSpec
-from arena.records import Limits
+from arena.records import Grants, Limits
+from arena.text import name_key
 
 _BANK_IN_MOVES = 5
 
@@ -34,6 +37,9 @@ class TournamentConfig:
     memory: int = _default("memory")
     sandbox: bool = _default("sandbox")
     packages: tuple[str, ...] | None = None
+    bot_size: int = _default("bot_size")
+    allow: tuple[Grant, ...] = ()
+    param: tuple[Param, ...] = ()
     jobs: int | None = None
     keep: int | None = None
     cluster: str | None = None
@@ -42,6 +48,7 @@ class TournamentConfig:
     bots_folder: Path = field(default_factory=Path)  # Where their paths start from.
     file: Path | None = None  # The tournament file, if there was one.
     given: frozenset[str] = frozenset()  # The settings that the user gave, by keyword.
+    from_file: frozenset[Grant | Param] = frozenset()  # A file's are for its whole field, of which a check has one bot.
 
     @property
     def rules(self) -> RulesetSpec:
@@ -51,6 +58,14 @@ class TournamentConfig:
     def limits(self) -> Limits:
         bank = _BANK_IN_MOVES * self.move_time if self.bank is None else self.bank
         return Limits(self.move_time, bank, self.start_time, self.memory, self.sandbox)
+
+    def grants_of(self, bot: str) -> Grants:
+        words = {one.what for one in self.allow if one.bot == EVERY_BOT or name_key(one.bot) == name_key(bot)}
+        variables = sorted(word.removeprefix("env:") for word in words if word.startswith("env:"))
+        return Grants("processes" in words, "network" in words, tuple(variables))
+
+    def params_of(self, bot: str) -> dict[str, Any]:
+        return {one.key: json.loads(one.value) for one in self.param if name_key(one.bot) == name_key(bot)}
 
     def deadline(self, now: datetime) -> float | None:
         """The earlier of `duration` and `until`, as a timestamp. `now` is local time."""

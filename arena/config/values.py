@@ -60,6 +60,12 @@ def parse_size(value: Any) -> int:
     return size
 
 
+def parse_bot_size(value: Any) -> int:
+    if not 2**20 <= (size := _bytes(value) or 0) <= 2**36:
+        raise ValueError("a size from 1MB to 64GB, with its unit, such as 500MB")
+    return size
+
+
 def parse_size_or_zero(value: Any) -> int:
     if (size := _bytes(value)) is None or not (size == 0 or 2**20 <= size <= 2**44):
         raise ValueError("0, or a size of 1MB or more, with its unit, such as 512MB or 8GB")

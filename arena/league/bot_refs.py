@@ -1,31 +1,36 @@
-"""What the user means by BOT: a path, NAME=PATH, a submitted name or a house bot."""
+"""What the user means by BOT: a path, NAME=PATH, a submitted name, NAME@VERSION or a house bot."""
 
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.errors import BadInputError
-from arena.hints import unknown
-from arena.league.bots import find_submitted, stored_source, submitted
+from arena.hints import argument, unknown
+from arena.league.bots import Version, find_submitted, pick_version, stored_source, submitted, versions_of
 from arena.league.database import LeagueDatabase
-from arena.programs.source import Source, checked_name, default_name, house_source, read_source
+from arena.programs.source import LONGEST_NAME, Source, checked_name, default_name, house_source, read_source
 from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import name_key
+
+_HASH_IN_A_NAME = 7
 
 
 class BotRef(NamedTuple):
     """A bot as the user named it. Its files have not been read."""
 
     name: str
-    path: Path | None  # None for a house bot or a submitted one.
+    path: Path | None = None
+    version: Version | None = None  # With neither, it is a house bot.
 
-    def source(self, league: LeagueDatabase | None) -> Source:
+    def source(self, league: LeagueDatabase | None, most_bytes: int) -> Source:
         if self.path:
-            return read_source(self.name, self.path)
-        version = find_submitted(league, self.name) if league else None
-        return stored_source(league, version) if league and version else house_source(self.name)
+            return read_source(self.name, self.path, most_bytes)
+        if league and self.version:
+            return replace(stored_source(league, self.version), name=self.name)
+        return house_source(self.name)
 
 
 def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), entering: bool = True) -> BotRef:
@@ -33,28 +38,54 @@ def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), en
     if re.search("[\0\ud800-\udfff]", text):
         raise BadInputError(f'"{text}" has a character in it that is not text. Rename it.')
     if name_key(text) in HOUSE_BOTS:
-        return BotRef(name_key(text), None)
+        return BotRef(name_key(text))
     path = folder / os.path.expanduser(text)
     is_path = os.sep in text or bool(path.suffix) or text in (".", "..")
     if not (is_path and os.path.exists(path)):
-        if league and (version := find_submitted(league, text)):
-            return BotRef(version.name, None)
+        if found := _stored(text, league):
+            return found
         name, equals, rest = text.rpartition("=") if text.startswith("=") else text.partition("=")
         if equals and name and rest:
-            target = _house_or(folder / os.path.expanduser(rest), rest)
-            return BotRef(checked_name(name, "Choose another NAME in NAME=PATH."), target)
+            return _target(rest, league, folder)._replace(name=checked_name(name, "Choose another NAME in NAME=PATH."))
+        _refuse_a_version(text, league)
     if is_path:
         name = default_name(path)
-        return BotRef(checked_name(name, f"Rename it, or call it NAME={text}") if entering else name, path)
+        advice = f"Rename it, or call it {argument(f'NAME={text}')}"
+        return BotRef(checked_name(name, advice) if entering else name, path)
     for guess in (f"./{text}", f"{text}.py"):
         if text and os.path.exists(folder / guess):
             raise BadInputError(f'unknown bot "{text}". Did you mean the path "{guess}"?')
     raise unknown("bot", text, [*HOUSE_BOTS, *(one.name for one in (submitted(league) if league else ()))])
 
 
-def _house_or(path: Path, text: str) -> Path:
-    """`twin=greedy` seats a house bot under another name."""
-    return shipped(f"bots/{text}.py") if text in HOUSE_BOTS and not os.path.exists(path) else path
+def _stored(text: str, league: LeagueDatabase | None) -> BotRef | None:
+    """A version that is asked for plays under a name of its own, so that it never stands in for its bot's latest."""
+    if league and (version := find_submitted(league, text)):
+        return BotRef(version.name, None, version)
+    name, at, which = text.rpartition("@")
+    if league and at and (versions := versions_of(league, name)):
+        version = pick_version(versions, which)
+        ending = f"@{version.digest[:_HASH_IN_A_NAME]}"
+        return BotRef(version.name[: LONGEST_NAME - len(ending)] + ending, None, version)
+    return None
+
+
+def _refuse_a_version(text: str, league: LeagueDatabase | None) -> None:
+    if found := re.fullmatch(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})", text):
+        error = unknown("submitted bot", found[1], [one.name for one in (submitted(league) if league else ())])
+        raise BadInputError(f"{error} A version such as @{found[2][:12]} is of a bot that the league has stored.")
+
+
+def _target(text: str, league: LeagueDatabase | None, folder: Path) -> BotRef:
+    """What follows NAME=. It may be any BOT: `twin=greedy` seats a house bot under another name."""
+    path = folder / os.path.expanduser(text)
+    if not os.path.exists(path):
+        if text in HOUSE_BOTS:
+            return BotRef(text, shipped(f"bots/{text}.py"))
+        if found := _stored(text, league):
+            return found
+        _refuse_a_version(text, league)
+    return BotRef(text, path)
 
 
 def find_bots(texts: Iterable[str], league: LeagueDatabase | None, folder: Path = Path()) -> list[BotRef]:
@@ -63,8 +94,7 @@ def find_bots(texts: Iterable[str], league: LeagueDatabase | None, folder: Path 
     for text in texts:
         bot = find_bot(text, league, folder)
         if name_key(bot.name) in found:
-            raise BadInputError(
-                f'two bots are called "{bot.name}". Name one of them with NAME=PATH, such as {bot.name}2={text}'
-            )
+            example = argument(f"{bot.name}2={text}")
+            raise BadInputError(f'two bots are called "{bot.name}". Name one of them with NAME=PATH, such as {example}')
         found[name_key(bot.name)] = bot
     return list(found.values())

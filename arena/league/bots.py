@@ -1,7 +1,10 @@
 """The league's bots and their versions."""
 
+import json
 import os
+import re
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +12,13 @@ from arena.disk import atomic_path
 from arena.errors import BadInputError
 from arena.hints import unknown
 from arena.league.database import LeagueDatabase
-from arena.programs.files import read_files, write_files
+from arena.programs.files import stored_files, write_files
 from arena.programs.source import Source, source_of
-from arena.text import name_key
+from arena.text import counted, name_key
 
-_SHORT_DIGEST = 12
+_SHORT_DIGEST, _SHORTEST_DIGEST = 12, 4
 _SELECT = """
-SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner
+SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner, params, submission
 FROM versions JOIN bots ON bots.id = bot
 """
 
@@ -29,6 +32,8 @@ class Version(NamedTuple):
     entered: bool  # It is its bot's current submission.
     retired: bool
     owner: int | None
+    params: str  # As JSON.
+    submission: int | None  # It rises with each version that is entered.
 
     @property
     def short(self) -> str:
@@ -48,7 +53,7 @@ def versions_in_field(league: LeagueDatabase, tournament: int) -> dict[int, Vers
     return _select(league, "versions.id IN (SELECT version FROM entries WHERE tournament = ?)", tournament)
 
 
-def _select(league: LeagueDatabase, where: str, *values: int) -> dict[int, Version]:
+def _select(league: LeagueDatabase, where: str, *values: int | str) -> dict[int, Version]:
     rows = league.rows(f"{_SELECT} WHERE {where} ORDER BY key, versions.id", *values)
     return {row[0]: Version(*row) for row in rows}
 
@@ -63,9 +68,33 @@ def find_submitted(league: LeagueDatabase, name: str) -> Version | None:
     return Version(*row) if row else None
 
 
-def has_version(league: LeagueDatabase, digest: str) -> bool:
-    """Whether any bot has a version with these files."""
-    return bool(league.one("SELECT 1 FROM versions WHERE digest = ?", digest))
+def versions_of(league: LeagueDatabase, name: str) -> list[Version]:
+    return list(_select(league, "key = ?", name_key(name)).values())
+
+
+def pick_version(versions: list[Version], which: str) -> Version:
+    """Of one bot's versions. `which` is -N for so many submissions back, or the beginning of a hash."""
+    name, which = versions[0].name, which.strip().lower()
+    earlier = sorted((one for one in versions if one.submission), key=lambda one: -(one.submission or 0))
+    if re.fullmatch(r"-[0-9]{1,9}", which):
+        found = earlier[-int(which) :][:1]
+        problem = f"{name} has no version {which}: it has had {counted(len(earlier), 'submission')}."
+    else:
+        found = [one for one in versions if one.digest.startswith(which) and len(which) >= _SHORTEST_DIGEST]
+        problem = f'{name} has {"several versions" if found else "no version"} "{which[:80]}".'
+    if len(found) != 1:
+        hashes = ", ".join(one.short for one in versions[::-1][:10])
+        raise BadInputError(
+            f"{problem} After the @, give -1 for the previous submission, or {_SHORTEST_DIGEST} characters or more of"
+            f" a hash. Its latest: {hashes}."
+        )
+    return found[0]
+
+
+def has_files(league: LeagueDatabase, source: Source) -> bool:
+    """Whether its bot has a version with these files, whatever the params."""
+    versions = versions_of(league, source.name)
+    return any(replace(source, params=json.loads(one.params)).digest == one.digest for one in versions)
 
 
 def keep_version(league: LeagueDatabase, source: Source) -> Version:
@@ -73,8 +102,8 @@ def keep_version(league: LeagueDatabase, source: Source) -> Version:
     key = name_key(source.name)
     with league.writing():
         league.rows("INSERT OR IGNORE INTO bots (name, key) VALUES (?, ?)", source.name, key)
-        add = "INSERT OR IGNORE INTO versions (bot, digest, created) SELECT id, ?, ? FROM bots WHERE key = ?"
-        league.rows(add, source.digest, time.time(), key)
+        add = "INSERT OR IGNORE INTO versions (bot, digest, created, params) SELECT id, ?, ?, ? FROM bots WHERE key = ?"
+        league.rows(add, source.digest, time.time(), json.dumps(source.params), key)
         version = Version(*league.one(_SELECT + "WHERE key = ? AND digest = ?", key, source.digest))
         if is_damaged(league, version):
             folder = _folder(league, version.id)
@@ -101,9 +130,10 @@ def is_damaged(league: LeagueDatabase, version: Version) -> bool:
 def _whole_source(league: LeagueDatabase, version: Version) -> Source | None:
     folder = _folder(league, version.id)
     try:
-        source = source_of(version.name, read_files(folder, as_stored=True), str(folder))
+        source = source_of(version.name, stored_files(folder), str(folder), limited=False)
     except BadInputError:
         return None
+    source = source.with_params(json.loads(version.params))
     return source if source.digest == version.digest else None
 
 
@@ -136,6 +166,8 @@ def enter(league: LeagueDatabase, source: Source, owner: int | None = None) -> t
         version = keep_version(league, source)
         update = "UPDATE bots SET entered = ?, retired = 0, owner = coalesce(?, owner) WHERE key = ?"
         league.rows(update, version.id, owner, name_key(source.name))
+        latest = "(SELECT ifnull(max(submission), 0) FROM versions)"
+        league.rows(f"UPDATE versions SET submission = {latest} + 1 WHERE id = ?", version.id)
     return version, not version.entered or bool(version.retired)
 
 

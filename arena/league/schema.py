@@ -139,6 +139,11 @@ CREATE TABLE rounds (
     tables BLOB NOT NULL                -- msgpack: a Round of records.py
 );
 CREATE INDEX rounds_by_tournament ON rounds (tournament);
+
+ALTER TABLE versions ADD COLUMN params TEXT NOT NULL DEFAULT '{}';  -- JSON; they are part of the digest
+ALTER TABLE versions ADD COLUMN submission INTEGER;  -- it rises with each one entered; NULL if it never was
+-- Format 1 did not note which earlier versions were submitted, so all count.
+UPDATE versions SET submission = id WHERE id <= (SELECT entered FROM bots WHERE bots.id = bot);
 """
 
 STEPS = [_FIRST, _SECOND]  # Step n takes a league from format n to format n + 1.

@@ -23,9 +23,15 @@ _GROWTH, _GROWTH_TO_A_DEADLINE = 1, 31
 
 
 class RoundRobin:
-    """`owners` are by place in the field. With no `deals`, it plays the usual number or, if `endless`, on and on."""
+    """`owners` are by place in the field. With no `deals`, it plays the usual number or, if `endless`, on and on.
 
-    def __init__(self, seats: int, owners: Sequence[int | None], seed: str, deals: int | None, endless: bool) -> None:
+    A round gives each table at least `at_once` deals, if that is above one and there are so many.
+    """
+
+    def __init__(
+        self, seats: int, owners: Sequence[int | None], seed: str, deals: int | None, endless: bool, at_once: int = 1
+    ) -> None:
+        self._at_once = at_once
         self._seats = seats
         self._owners = owners
         self._key = blake2b(seed.encode("utf-8", "surrogatepass"), person=b"pairing").digest()
@@ -61,6 +67,8 @@ class RoundRobin:
             return None
         enough = ceil(HOPELESS_GAMES / seats)  # Deals of one bot.
         least = enough if len(bots) <= seats else ceil((enough + 2) * len(bots) / seats)
+        if self._at_once > 1:
+            least = max(least, self._at_once * order.count)
         size = max(size, least, start * (_GROWTH_TO_A_DEADLINE if total is None else _GROWTH))
         stop = start + size if total is None or start + 1.5 * size < total else total
         tables, step = [], order.tables.orders

@@ -1,46 +1,87 @@
 """Running a bot's build step in the sandbox."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import AsyncExitStack, suppress
 
-from arena.programs.errors import BuildError
-from arena.records import Program
-from arena.sandbox import scratch
-from arena.sandbox.clock import stat_fields
+import trio
+from msgspec.structs import replace
+
+from arena.blocking import ungrouped
+from arena.programs.errors import BuildError, CannotRunHereError
+from arena.records import Grants, Program
+from arena.sandbox import landlock, machine, procfs, scratch, seccomp, toolchains
 from arena.sandbox.confinement import Confinement, confining
+from arena.sandbox.limits import allowance
+from arena.sandbox.modes import ModeKeeper
+from arena.sandbox.policy import Openings
 from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
 from arena.sandbox.workdir import Workdir
 
 BUILD_SECONDS = 120
 BUILD_MEMORY = 2 * 2**30
-BUILD_BYTES = 500 * 2**20
+BUILD_BYTES = 500 * 2**20  # Beyond the bot's own files.
 BUILD_FILES = 20_000
 BUILD_PROCESSES = 64
+_OPEN_FILES = 4096
+_NOT_FOUND = re.compile(r": (\S+): (?:command )?not found$", re.M)  # As dash and bash say it.
 
 
 async def build(program: Program, sandbox: bool, hidden: list[str]) -> None:
-    """Run the program's command in its folder, which it may write to. Raises `BuildError` if it fails."""
+    """Run the program's command in its folder, which it may write to. Raises `BuildError` if it fails.
+
+    The folder moves to the workdir for that, where it can. Cargo, Go and MSBuild look for settings in every folder
+    above it, and fail on one of the organiser's that they may not read.
+    """
+    size = scratch.measure(program.folder, sys.maxsize, BUILD_FILES)[0] + BUILD_BYTES
     async with Workdir() as workdir:
-        log = os.path.join(workdir.path, "log")
-        if problem := await _run(program, sandbox, hidden, workdir, log):
+        folder, log = program.folder, os.path.join(workdir.path, "log")
+        if machine.has_room(workdir.path, size + BUILD_BYTES) and not machine.is_noexec(workdir.path):
+            folder = shutil.move(folder, os.path.join(workdir.path, "bot"))
+        if problem := await _run(replace(program, folder=folder), sandbox, hidden, workdir, log, size):
             with open(log, "rb") as output:
-                said = output.read(6000).decode(errors="replace").replace(program.folder + os.sep, "")
-            raise BuildError(f"its build {problem}\n{said}".strip())
-    _finish(program.folder)
+                said = output.read(6000).decode(errors="replace").replace(folder + os.sep, "")
+            raise _failure(problem, toolchains.JAVA_NOTICE.sub("", said))
+        try:
+            _finish(folder)
+            if folder != program.folder:
+                shutil.move(folder, program.folder)
+        except RecursionError:
+            raise BuildError("its build left folders that are nested too deep. Have it remove them.") from None
 
 
-async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Workdir, log: str) -> str | None:
+def _failure(problem: str, said: str) -> BuildError:
+    for name in _NOT_FOUND.findall(said):
+        is_known = name in (*toolchains.RUNTIMES, *toolchains.COMPILERS)
+        if is_known and (reason := machine.missing_interpreter([machine.Interpreter(name)])):
+            return CannotRunHereError(reason)
+    if "cross-device link" in said and 0 < landlock.abi() < landlock.RENAMES_ABI:
+        return CannotRunHereError("this kernel's Landlock lets no build move a file. Use Linux 5.19 or later.")
+    return BuildError(f"its build {problem}\n{said}".strip())
+
+
+async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Workdir, log: str, size: int) -> str | None:
     """What went wrong, if anything."""
     temporary = os.path.join(workdir.path, "scratch")
     os.mkdir(temporary)
-    how = launch(program, temporary, workdir.library)
-    writable = [program.folder, temporary]
-    confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), writable, BUILD_MEMORY, BUILD_BYTES, True)
+    how = launch(program, temporary, workdir.library, BUILD_MEMORY, building=True)
+    writable, is_filtered = [program.folder, temporary], sandbox and sys.platform == "linux" and not seccomp.lacking()
+    limits = allowance(BUILD_MEMORY, Grants())._replace(scratch_bytes=size, open_files=_OPEN_FILES)
+    openings = Openings(children=True, signals=is_filtered and landlock.abi() >= landlock.SIGNALS_ABI, modes=True)
+    confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), writable, limits, openings)
+
+    def confine() -> None:
+        if is_filtered:
+            modes.take_over()
+        spec.enter()
+
     async with AsyncExitStack() as stack:
+        modes = stack.enter_context(ModeKeeper(writable))
         with open(log, "wb") as output, confining(confinement if sandbox else None) as spec:
             child = Child(
                 how.command,
@@ -49,23 +90,28 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
                 stderr=output,
                 cwd=program.folder,
                 env=how.environment,
-                preexec_fn=spec.enter,
+                preexec_fn=confine,
             )
             try:
                 await stack.enter_async_context(child)
             except OSError as error:
                 return f'cannot run "{program.command[0]}": {error.strerror}.'
-        return await _watch(child, [program.folder, workdir.path])
+        with ungrouped():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(modes.answer_calls)
+                problem = await _watch(child, writable, size)
+                nursery.cancel_scope.cancel()
+    return problem
 
 
-async def _watch(child: Child, folders: list[str]) -> str | None:
+async def _watch(child: Child, folders: list[str], size: int) -> str | None:
     began = time.monotonic()
     while True:
         status = await child.wait(0.05)
-        processes, memory = _usage(child.pid)
-        if any(scratch.overflows(folder, BUILD_BYTES, BUILD_FILES) for folder in folders):
+        processes = procfs.group(child.pid) if sys.platform == "linux" else []
+        if any(scratch.overflows(folder, size, BUILD_FILES) for folder in folders):
             return f"wrote more than {BUILD_BYTES >> 20} MB or {BUILD_FILES:,} files."
-        if processes > BUILD_PROCESSES or memory > BUILD_MEMORY:
+        if len(processes) > BUILD_PROCESSES or sum(map(_memory, processes)) > BUILD_MEMORY:
             return f"took more than {BUILD_PROCESSES} processes or {BUILD_MEMORY >> 30} GB of memory."
         if status is not None:
             return f"failed with status {status}:" if status else None
@@ -73,17 +119,14 @@ async def _watch(child: Child, folders: list[str]) -> str | None:
             return f"took more than {BUILD_SECONDS} s."
 
 
-def _usage(group: int) -> tuple[int, int]:
-    pages = []
-    for name in os.listdir("/proc") if sys.platform == "linux" else ():
-        with suppress(OSError, IndexError):
-            if name.isdigit() and int((fields := stat_fields(name))[2]) == group:
-                pages.append(int(fields[21]))
-    return len(pages), sum(pages) * os.sysconf("SC_PAGE_SIZE")
+def _memory(pid: int) -> int:
+    with suppress(OSError):
+        return procfs.memory(pid)[0]
+    return 0
 
 
 def _finish(folder: str) -> None:
-    """The sandbox ignores `chmod`, so what was built is made executable here. Links may not lead out."""
+    """All is executable, as the bot's own files are. Links may not lead out."""
     for parent, folders, names in os.walk(folder):
         for path in (os.path.join(parent, name) for name in (*folders, *names)):
             if not os.path.islink(path):

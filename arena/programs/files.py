@@ -2,42 +2,77 @@
 
 import io
 import os
+import posixpath
 import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import IO, NamedTuple
 
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
-from arena.text import decode, unreadable
+from arena.hints import setting
+from arena.programs.manifest import MANIFEST, MOST_CHARACTERS, Excluded, read_manifest
+from arena.text import decode, short_size, unreadable
 
 Files = dict[str, bytes]  # By relative path, with forward slashes.
 
-MOST_BYTES = 100 * 2**20  # Unpacked.
+MOST_BYTES = TournamentConfig.bot_size  # Unpacked, unless the organiser allows more.
 MOST_FILES = 1000
-_MOST_ZIP_ENTRIES = 20_000  # With folders and litter.
+_MOST_ENTRIES = 20_000  # Of a zip, with folders and litter. A folder is counted no further.
+_LARGEST_SHOWN = 3
+_LEAVE_OUT = f'Leave out what it does not need, with a line such as exclude = ["data"] in its {MANIFEST}.'
 _LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
-_TEXT = (".py", ".js", ".mjs", ".cjs", ".c", ".h", ".sh", ".toml")
+_TEXT = (".py", ".js", ".mjs", ".cjs", ".c", ".h", ".sh", ".toml", ".java", ".rs", ".go", ".cpp", ".cc", ".hpp")
 
 
-def read_files(path: Path, as_stored: bool = False) -> Files:
-    """`as_stored` is for a folder that Arena wrote. It is taken byte for byte, so that it keeps its version."""
+class _Entry(NamedTuple):
+    """A file that has not been read."""
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    def read(self, most: int | None = None) -> bytes:
+        with self.open() as file:
+            return file.read(self.size if most is None else min(most, self.size))
+
+
+def read_files(path: Path, most_bytes: int = MOST_BYTES) -> Files:
     try:
         if path.is_dir():
-            return dict(_walk(path, path)) if as_stored else _gathered(_walk(path, path), str(path))
+            top = [_entry(one, one.name) for one in path.iterdir() if one.name.lower() == MANIFEST and one.is_file()]
+            return _gathered(_walk(path, path, _excluded(top, str(path))), str(path), most_bytes)
         if not stat.S_ISREG(path.stat().st_mode):
             raise BadInputError(f"{path}: not a file or a folder. Give a bot's script, folder or zip.")
-        return files_of(path.name, _head(path))
+        with open(path, "rb") as file:
+            return files_of(path.name, file, most_bytes)
     except OSError as error:
         raise unreadable(Path(error.filename or path), error) from None
 
 
-def files_of(filename: str, data: bytes) -> Files:
+def stored_files(folder: Path) -> Files:
+    """Of a folder that Arena wrote. It is taken byte for byte, so that it keeps its version."""
+    try:
+        return {entry.name: entry.read() for entry in _walk(folder, folder, Excluded())}
+    except OSError as error:
+        raise unreadable(Path(error.filename or folder), error) from None
+
+
+def files_of(filename: str, content: bytes | IO[bytes], most_bytes: int = MOST_BYTES) -> Files:
     """The files of one script or zip, as read or uploaded."""
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
     if filename.lower().endswith(".zip"):
-        return _unwrapped(_gathered(_unzip(data, filename), filename))
-    return _gathered([("/".join(_parts(re.split(r"[/\\]", filename)[-1], filename)), data)], filename)
+        return _unzip(file, filename, most_bytes)
+    name = "/".join(_parts(re.split(r"[/\\]", filename)[-1], filename))
+    return _gathered([_Entry(name, size, lambda: file)], filename, most_bytes)
 
 
 def is_litter(name: str) -> bool:
@@ -45,50 +80,63 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
-def _head(path: Path) -> bytes:
-    with open(path, "rb") as file:
-        return file.read(MOST_BYTES + 1)
+def _entry(path: Path, name: str) -> _Entry:
+    return _Entry(name, path.stat().st_size, lambda: path.open("rb"))
 
 
-def _walk(root: Path, folder: Path) -> Iterator[tuple[str, bytes]]:
+def _excluded(entries: Iterable[_Entry], origin: str) -> Excluded:
+    for entry in entries:
+        if entry.name.lower() == MANIFEST:
+            text = decode(entry.read(8 * MOST_CHARACTERS + 8))  # Enough to be too long, in any encoding.
+            return Excluded(read_manifest(text, f"{origin}: {entry.name}").exclude)
+    return Excluded()
+
+
+def _walk(root: Path, folder: Path, excluded: Excluded) -> Iterator[_Entry]:
     for path in sorted(folder.iterdir()):
-        if is_litter(path.name) or (path / "pyvenv.cfg").exists() or (path / "league.sqlite").exists():
+        if is_litter(path.name) or (name := path.relative_to(root).as_posix()) in excluded:
+            continue
+        if (path / "pyvenv.cfg").exists() or (path / "league.sqlite").exists():
             continue
         # A link could name any file of the organiser's, and hand it to the bot.
         if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(root.resolve())):
             raise BadInputError(f"{path}: a link, and not to a file of this bot. Put the file itself there.")
         if path.is_dir():
-            yield from _walk(root, path)
+            yield from _walk(root, path, excluded)
         elif path.is_file():
-            yield "/".join(_parts(path.relative_to(root).as_posix(), str(root))), _head(path)
+            yield _entry(path, "/".join(_parts(name, str(root))))
 
 
-def _unzip(data: bytes, origin: str) -> Iterator[tuple[str, bytes]]:
+def _unzip(file: IO[bytes], origin: str, most_bytes: int) -> Files:
     try:
-        if data.count(b"PK\x01\x02") > _MOST_ZIP_ENTRIES:  # Before the directory is parsed into memory.
-            raise _too_many(origin)
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
-                raise _too_large(origin)
-            for entry in archive.infolist():
-                name = _zip_name(entry).replace("\\", "/")
-                parts = [] if name.endswith("/") else _parts(name, origin)
-                if not parts or any(map(is_litter, parts)):
-                    continue
-                if stat.S_ISLNK(entry.external_attr >> 16):
-                    raise BadInputError(f'{origin}: "{name}" is a link. Put the file itself in the zip.')
-                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others unpack unbounded.
-                    raise BadInputError(
-                        f"{origin}: it uses an unusual compression. Zip it again with the default (deflate)."
-                    )
-                with archive.open(entry) as file:
-                    yield "/".join(parts), file.read(entry.file_size + 1)
+        # Before the directory is parsed into memory.
+        if sum(chunk.count(b"PK\x01\x02") for chunk in iter(partial(file.read, 2**20), b"")) > _MOST_ENTRIES:
+            raise _too_many(origin, [])
+        with zipfile.ZipFile(file) as archive:
+            entries = _unwrapped(list(_zip_entries(archive, origin)))
+            excluded = _excluded(entries, origin)
+            return _gathered((entry for entry in entries if entry.name not in excluded), origin, most_bytes)
     except BadInputError:
         raise
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, OverflowError) as error:
         raise BadInputError(
             f"{origin}: not a zip that can be read ({error}). Zip it again, with no password."
         ) from None
+
+
+def _zip_entries(archive: zipfile.ZipFile, origin: str) -> Iterator[_Entry]:
+    def opened(entry: zipfile.ZipInfo, name: str) -> IO[bytes]:
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            raise BadInputError(f'{origin}: "{name}" is a link. Put the file itself in the zip.')
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Others unpack unbounded.
+            raise BadInputError(f"{origin}: it uses an unusual compression. Zip it again with the default (deflate).")
+        return archive.open(entry)
+
+    for entry in archive.infolist():
+        name = _zip_name(entry).replace("\\", "/")
+        parts = [] if name.endswith("/") else _parts(name, origin)
+        if parts and not any(map(is_litter, parts)):
+            yield _Entry("/".join(parts), entry.file_size, partial(opened, entry, name))
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
@@ -108,16 +156,18 @@ def _parts(name: str, origin: str) -> list[str]:
     return parts
 
 
-def _gathered(found: Iterable[tuple[str, bytes]], origin: str) -> Files:
-    files: Files = {}
-    size = 0
-    for name, data in found:
-        size += len(data)
-        if size > MOST_BYTES:
-            raise _too_large(origin)
-        if len(files) == MOST_FILES:
-            raise _too_many(origin)
-        files[name] = _as_saved_cleanly(name, data)
+def _gathered(found: Iterable[_Entry], origin: str, most_bytes: int) -> Files:
+    """Nothing is read until it is known that all fits."""
+    entries = list(islice(found, _MOST_ENTRIES))
+    if len(entries) > MOST_FILES:
+        raise _too_many(origin, entries)
+    if (size := sum(entry.size for entry in entries)) > most_bytes:
+        raise BadInputError(
+            f"{origin}: {short_size(size)} is more than {short_size(most_bytes)}, the limit for a bot."
+            f" {largest_files({entry.name: entry.size for entry in entries})} {_LEAVE_OUT}"
+            f" The organiser can raise the limit with {setting('bot_size')}."
+        )
+    files = {entry.name: _as_saved_cleanly(entry.name, entry.read()) for entry in entries}
     if clash := next((name for name in files if any(str(up) in files for up in Path(name).parents)), None):
         raise BadInputError(f'{origin}: "{clash}" lies within something that is also a file. Zip the folder again.')
     return files
@@ -136,22 +186,21 @@ def _as_saved_cleanly(name: str, data: bytes) -> bytes:
     return data if "\0" in text else text.encode()
 
 
-def _unwrapped(files: Files) -> Files:
-    while len({name.partition("/")[0] for name in files}) == 1 and all("/" in name for name in files):
-        files = {name.partition("/")[2]: data for name, data in files.items()}
-    return files
+def _unwrapped(entries: list[_Entry]) -> list[_Entry]:
+    """Without the folders that hold all of them."""
+    shared = entries and posixpath.commonpath([posixpath.dirname(entry.name) for entry in entries])
+    return [entry._replace(name=entry.name[len(shared) + 1 :]) for entry in entries] if shared else entries
 
 
-def _too_large(origin: str) -> BadInputError:
-    return BadInputError(
-        f"{origin}: more than {MOST_BYTES >> 20} MB, the limit for a bot. Leave out what it does not need."
-    )
+def largest_files(sizes: dict[str, int]) -> str:
+    largest = Counter(sizes).most_common(_LARGEST_SHOWN)
+    return f"Its largest files: {', '.join(f'{name} ({short_size(size)})' for name, size in largest)}."
 
 
-def _too_many(origin: str) -> BadInputError:
-    return BadInputError(
-        f"{origin}: more than {MOST_FILES:,} files, the limit for a bot. Leave out what it does not need."
-    )
+def _too_many(origin: str, entries: list[_Entry]) -> BadInputError:
+    fullest = Counter(entry.name.partition("/")[0] for entry in entries if "/" in entry.name).most_common(1)
+    where = "".join(f" {count:,} of them are in {folder}/." for folder, count in fullest)
+    return BadInputError(f"{origin}: more than {MOST_FILES:,} files, the limit for a bot.{where} {_LEAVE_OUT}")
 
 
 def write_files(files: Files, folder: Path) -> None:

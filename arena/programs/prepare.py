@@ -54,7 +54,8 @@ class Preparer:
                     self._say(f"Building {source.name}")
                     await self._build(Program(str(draft / FILES), source.build, packages))
                 write_listing(draft, with_hashes=True)
-        return Program(str(folder / FILES), source.command, packages, listed=True)
+        grants = self._config.grants_of(source.name)
+        return Program(str(folder / FILES), source.command, packages, True, source.protocol, source.params, grants)
 
     def _is_to_be_made(self, folder: Path, source: Source) -> bool:
         """One that is damaged is removed."""
@@ -94,7 +95,7 @@ class Preparer:
         scratch.remove(str(self._folder(source)))
 
     def _folder(self, source: Source) -> Path:
-        return self._place("bot", source.name, source.digest, *source.files)
+        return self._place("bot", source.name, source.files_digest, *source.files)
 
     def _place(self, kind: str, *contents: str) -> Path:
         return self._cache / f"{kind}-{sha256(repr((_PLATFORM, *sorted(contents))).encode()).hexdigest()[:24]}"

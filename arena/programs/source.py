@@ -1,39 +1,27 @@
 """A bot's source: its files, and how they say that it is built and run."""
 
+import json
 import re
-import shlex
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated
+from shlex import join
+from typing import Any
 
-from msgspec import Meta, Struct, ValidationError, convert
-
-from arena.config.toml import read_toml
 from arena.errors import BadInputError
-from arena.hints import match_name, setting
-from arena.programs.files import Files, is_litter, read_files
+from arena.hints import setting
+from arena.programs.files import MOST_BYTES, Files, is_litter, read_files
+from arena.programs.manifest import MANIFEST, InlineMetadata, Manifest, read_inline_metadata, read_manifest
+from arena.records import WireFormat
 from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import decode, name_key, unreadable
 
 LONGEST_NAME = 64
-_MANIFEST = "bot.toml"
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".c")
-_CALLS_PLAY = re.compile(rb"^(?!\s*(?:def|function)\b)[^#\n]*\bplay\(", re.M)
-_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+)# ///$", re.M)  # PEP 723.
-_Text = Annotated[str, Meta(pattern="^[^\0]*$")]
-
-
-class _Manifest(Struct):
-    command: _Text | list[_Text] = ""
-    build: _Text | list[_Text] = ""
-
-
-class _InlineMetadata(Struct, rename="kebab"):
-    dependencies: list[str] = []
-    requires_python: str = ""
+_CALLS_PLAY = re.compile(rb"^(?![ \t]*+(?:def|function)\b)[^#\n]*\bplay\(", re.M)
 
 
 @dataclass(frozen=True)
@@ -42,42 +30,56 @@ class Source:
     files: Files
     command: list[str]
     build: list[str]  # Empty if there is nothing to build.
+    protocol: WireFormat
     dependencies: list[str]
     requires_python: str
+    params: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def digest(self) -> str:
-        """The version. What a lone script is called is no part of it."""
+    def files_digest(self) -> str:
+        """What a lone script is called is no part of it."""
         lone = len(self.files) == 1
         total = sha256()
         for name, data in sorted(self.files.items()):
             total.update((Path(name).suffix.lower() if lone else name).encode() + b"\0" + sha256(data).digest())
         return total.hexdigest()
 
+    @property
+    def digest(self) -> str:
+        """The version."""
+        if not self.params:
+            return self.files_digest
+        return sha256(json.dumps([self.files_digest, self.params], sort_keys=True).encode()).hexdigest()
 
-def read_source(name: str, path: Path) -> Source:
-    return source_of(name, read_files(path), str(path))
+    def with_params(self, params: Mapping[str, Any]) -> "Source":
+        """With these over its own."""
+        return replace(self, params={**self.params, **params}) if params else self
+
+
+def read_source(name: str, path: Path, most_bytes: int = MOST_BYTES) -> Source:
+    return source_of(name, read_files(path, most_bytes), str(path))
 
 
 def house_source(name: str) -> Source:
     return read_source(name, shipped(f"bots/{name}.py"))
 
 
-def source_of(name: str, files: Files, origin: str) -> Source:
-    """`origin` is what to call the files in a message."""
-    if manifest := next((one for one in files if one.lower() == _MANIFEST), None):
-        command, build = _read_manifest(decode(files[manifest]), f"{origin}: {manifest}")
-    else:
-        command, build = _usual_commands(_main_script(files, origin))
-    metadata = _InlineMetadata()
+def source_of(name: str, files: Files, origin: str, limited: bool = True) -> Source:
+    """`origin` is what to call the files in a message. What a league has already stored is not `limited`."""
+    manifest = Manifest([], [])
+    if found := next((one for one in files if one.lower() == MANIFEST), None):
+        manifest = read_manifest(decode(files[found]), f"{origin}: {found}", limited)
+    command, build = manifest[:2] if manifest.command else _usual_commands(_main_script(files, origin))
+    metadata = InlineMetadata()
     if command[0] in ("python", "python3") and command[1:] and command[1].lower().endswith(".py"):
         script = command[1].removeprefix("./")
         if script not in files:
             raise BadInputError(
-                f'{origin}: its command names "{script}", which is not among its files. Mend {_MANIFEST}.'
+                f'{origin}: its command names "{script}", which is not among its files. Mend {MANIFEST}.'
             )
-        metadata = _inline_metadata(decode(files[script]), f"{origin}: the script's `# /// script` block")
-    return Source(name, files, command, build, metadata.dependencies, metadata.requires_python)
+        where = f"{origin}: the script's `# /// script` block"
+        metadata = read_inline_metadata(decode(files[script]), where, limited)
+    return Source(name, files, command, build, manifest.protocol, metadata.dependencies, metadata.requires_python)
 
 
 def _main_script(files: Files, origin: str) -> str:
@@ -90,7 +92,7 @@ def _main_script(files: Files, origin: str) -> str:
             return candidates[0]
     raise BadInputError(
         f"{origin}: cannot tell how to run this bot. A bot is a .py, .js or .c script, or a folder or zip with"
-        f' bot.py in it, or with a {_MANIFEST} such as: command = "python my_bot.py"'
+        f' bot.py in it, or with a {MANIFEST} such as: command = "python my_bot.py"'
     )
 
 
@@ -101,33 +103,6 @@ def _usual_commands(script: str) -> tuple[list[str], list[str]]:
     if suffix == ".c":
         return ["./bot"], ["cc", "-O2", "-o", "bot", "-x", "c", f"./{script}", "-lm"]
     return (["node", f"./{script}"] if suffix in _SCRIPTS else [f"./{script}"]), []
-
-
-def _read_manifest(text: str, origin: str) -> tuple[list[str], list[str]]:
-    table = read_toml(text, origin)
-    try:
-        keys = {match_name("key", key, ("command", "build")): value for key, value in table.items()}
-        manifest = convert({key: value for key, value in keys.items() if value}, _Manifest)
-        command = shlex.split(manifest.command) if isinstance(manifest.command, str) else manifest.command
-        if not command:
-            raise BadInputError('it needs a command, such as: command = "python bot.py"')
-    except ValidationError as error:
-        raise BadInputError(f"{origin}: {error}. Give a command as text, or as a list of words.") from None
-    except ValueError as error:
-        raise BadInputError(f"{origin}: {error}") from None
-    build = manifest.build
-    return command, ["sh", "-c", build] if build and isinstance(build, str) else list(build)
-
-
-def _inline_metadata(script: str, origin: str) -> _InlineMetadata:
-    blocks = _INLINE_METADATA.findall(script)
-    if len(blocks) > 1:
-        raise BadInputError(f"{origin} is there {len(blocks)} times. Merge them into one.")
-    table = read_toml(re.sub(r"(?m)^# ?", "", blocks[0]), origin) if blocks else {}
-    try:
-        return convert(table, _InlineMetadata)
-    except ValidationError:
-        raise BadInputError(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".') from None
 
 
 def checked_name(name: str, how_to_rename: str) -> str:
@@ -153,7 +128,7 @@ def bots_within(folder: Path, each: bool) -> list[Path]:
         raise unreadable(folder, error) from None
     bots = [path for path in entries if path.is_dir() or path.suffix.lower() in (*_SCRIPTS, ".zip")]
     if not each:
-        if any(path.name.lower() == _MANIFEST for path in entries):
+        if any(path.name.lower() == MANIFEST for path in entries):
             return [folder]
         scripts = [path for path in bots if path.is_file() and path.suffix.lower() in _SCRIPTS]
         main = [path for path in scripts if path.stem.lower() in ("bot", "main")]
@@ -161,7 +136,7 @@ def bots_within(folder: Path, each: bool) -> list[Path]:
         if main and len(playing) > 1:
             raise BadInputError(
                 f"{folder}: is this one bot, or many? For many, add {setting('each', True)}. For one, add a"
-                f' {_MANIFEST} with: command = "python {main[0].name}"'
+                f" {MANIFEST} with: command = {json.dumps(join(['python', main[0].name]), ensure_ascii=False)}"
             )
         if main or (len(playing) == 1 and playing[0] in scripts) or (len(scripts) == 1 and not playing):
             return [folder]
@@ -171,7 +146,7 @@ def bots_within(folder: Path, each: bool) -> list[Path]:
 def _plays(path: Path) -> bool:
     try:
         if path.is_dir():
-            return any(one.name.lower() == _MANIFEST or (one.is_file() and _plays(one)) for one in path.iterdir())
+            return any(one.name.lower() == MANIFEST or (one.is_file() and _plays(one)) for one in path.iterdir())
         suffix = path.suffix.lower()
         return suffix == ".zip" or (suffix in _SCRIPTS and bool(_CALLS_PLAY.search(decode(path.read_bytes()).encode())))
     except OSError:

@@ -17,7 +17,6 @@ from arena.referee.running_game import RunningGame
 from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
 from arena.sandbox.confinement import guards_files
 from arena.sandbox.errors import BotProcessError
-from arena.sandbox.limits import Growth, allowance
 from arena.sandbox.machine import check_files
 
 
@@ -67,10 +66,11 @@ class BotSeat:
         return connection
 
     async def spawn(self) -> Connection:
-        conversation, growth = wire.Conversation(self._setup.hello), Growth(allowance(self._heat.limits.memory))
+        program = self._heat.seats[self.seat]
+        conversation = wire.Conversation(self._setup.hello, program)
         self.report.starts += 1
-        process = await BotProcess(self._heat.seats[self.seat], self._setup.surroundings).__aenter__()
-        self.connection = Connection(process, conversation, growth)
+        process = await BotProcess(program, self._setup.surroundings).__aenter__()
+        self.connection = Connection(process, conversation)
         process.watch(self._nursery)
         self.connection.send()
         return self.connection
@@ -90,6 +90,8 @@ class BotSeat:
         conversation = connection.conversation
         conversation.read_ready(messages)
         connection.claim_turn_file()
+        if connection.process.check_limits():
+            raise connection.process.post_mortem("")
         report.start_seconds = max(report.start_seconds, seconds)
         if not report.games:
             self.ready, report.games = conversation.ready, conversation.ready.games
@@ -103,10 +105,12 @@ class BotSeat:
         finally:
             self.report.restart_seconds += monotonic() - began
 
-    async def lose(self, error: BotProcessError) -> None:
-        """End a process that has failed."""
+    async def lose(self, error: BotProcessError) -> BotProcessError:
+        """End a process that has failed. Returns the fault to record."""
+        error = await self.connection.explain(error) if self.connection else error
         self._clear_the_machine(error.message)
         await self.close()
+        return error
 
     async def retire(self) -> None:
         """Let a sound process leave by itself."""
@@ -148,7 +152,10 @@ class BotSeat:
             connection.conversation.end(number, record.scores, record.ranks, events)
             connection.games += 1
             if connection.games >= connection.growth.due:
-                connection.growth.note(connection.process.usage(), connection.games, len(self._ids), self.window)
+                usage = connection.process.usage()
+                # One that is over a limit is not replaced in silence: it has its fault at its next turn.
+                if not connection.process.check_limits(usage):
+                    connection.growth.note(usage, connection.games, len(self._ids), self.window)
 
     async def ask(self, games: list[RunningGame], stepped: Callable[[RunningGame], None]) -> None:
         """Send a turn for each game in one write, and take the answers. `stepped` is called for a game that moves on.
@@ -207,8 +214,8 @@ class BotSeat:
     def _follow(self, game: RunningGame, legal: Legal, answer: object, connection: Connection) -> bool:
         """Play the answer or, after a fault, what the stand-in chooses. True if the game moves on."""
         place, log, bad = connection.conversation.read_answer(answer, legal)
-        if log:
-            game.log(self.seat, log)
+        if log and type(log) is str:
+            game.log(self.seat, connection.process.redact(log))
         if not bad:
             return game.choose(self.seat, legal, place)
         (kind, message), process = bad, connection.process

@@ -13,7 +13,7 @@ import trio
 
 from arena.referee.wire import Conversation
 from arena.sandbox.bot_process import BotProcess
-from arena.sandbox.clock import MEASURES_CPU, SLICE, Clock, asleep
+from arena.sandbox.clock import SLICE
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.limits import Growth
 
@@ -21,6 +21,7 @@ from arena.sandbox.limits import Growth
 # nothing else to do meanwhile, first waits for this long without it.
 _QUICK_MILLISECONDS = round(SLICE * 1000)
 _GOODBYE_SECONDS = 0.2
+_TEXT_SECONDS, _TEXT_SHOWN = 0.05, 2000  # For the rest of a text on stdout, and its characters in a fault.
 TURN_FILE = ".arena-turn"  # In its working folder, where Python's kit notes the `n` of the turn that it is working on.
 Answers = tuple[Sequence[Any], float]  # Messages, and the seconds that they cost together.
 
@@ -28,12 +29,12 @@ Answers = tuple[Sequence[Any], float]  # Messages, and the seconds that they cos
 class Connection:
     """It owns the process, which has been entered, until `aclose`."""
 
-    def __init__(self, process: BotProcess, conversation: Conversation, growth: Growth) -> None:
+    def __init__(self, process: BotProcess, conversation: Conversation) -> None:
         self.process = process
         self.conversation = conversation
         self.outbox = conversation.outbox
-        self.clock = Clock(process.pid)
-        self.growth = growth
+        self.clock = process.clock
+        self.growth = Growth(process.allowance)
         self.games = 0  # That it has finished.
         self._since = 0.0  # When a wait began that `receive_quickly` gave up.
         self._format = conversation.format
@@ -114,8 +115,21 @@ class Connection:
         for _ in range(500):
             if self.process.exited or sleeps > 5:
                 return
-            sleeps += not MEASURES_CPU or asleep(self.process.pid)
+            sleeps += self.clock.sample().asleep
             await trio.sleep(SLICE)
+
+    async def explain(self, error: BotProcessError) -> BotProcessError:
+        """The error as it is recorded: with any text that the bot wrote in place of a message, and no secret."""
+        if error.kind == "protocol" and (stray := self._format.stray):
+            with trio.move_on_after(_TEXT_SECONDS):
+                while len(stray) < _TEXT_SHOWN:
+                    await trio.lowlevel.wait_readable(self.process.incoming)
+                    if not (data := self._read(_TEXT_SHOWN)):
+                        break
+                    stray += data
+            text = stray[:_TEXT_SHOWN].decode(errors="replace").strip()
+            error = self.process.blame_for_text(text) or BotProcessError("protocol", f"{error.message}:\n{text}")
+        return BotProcessError(error.kind, self.process.tidy(error.message))
 
     def claim_turn_file(self) -> None:
         """Once the bot is ready. Its own code then never finds the file in its folder."""

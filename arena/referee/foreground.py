@@ -20,7 +20,7 @@ from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
 from arena.sandbox.workdir import Workdir
 
-_IMPORTS_KIT = re.compile(rb"^[^#\n]*\b(?:from|import)\b[^#\n]*\barena_protocol\b", re.M)
+_IMPORTS_KIT = re.compile(rb"^(?>[^#\n]*?\b(?:from|import)\b)[^#\n]*\barena_protocol\b", re.M)
 _FOR_DEBUGGERS = ("TERM", "PYTHONBREAKPOINT", "DISPLAY")
 _GOODBYE_SECONDS = 2
 
@@ -75,12 +75,14 @@ def uses_terminal(program: Program) -> bool:
 
 
 @asynccontextmanager
-async def in_foreground(program: Program, game: str, conversation: Conversation) -> AsyncIterator[Foreground]:
+async def in_foreground(
+    program: Program, game: str, memory: int, conversation: Conversation
+) -> AsyncIterator[Foreground]:
     """It runs in a copy of its folder, so that it finds the same files as in the arena and can spoil none."""
     async with Workdir() as workdir, AsyncExitStack() as stack:
         folder = os.path.join(workdir.path, "bot")
         shutil.copytree(program.folder, folder, symlinks=True)
-        how = launch(replace(program, folder=folder), folder, workdir.library, game_variables(game, workdir))
+        how = launch(replace(program, folder=folder), folder, workdir.library, memory, game_variables(game, workdir))
         environment = how.environment | {name: os.environ[name] for name in _FOR_DEBUGGERS if name in os.environ}
         environment["PYTHONUNBUFFERED"] = "1"  # Its prints and ours then come in order, also in a pipe.
         (its_input, outgoing), (incoming, its_output) = os.pipe(), os.pipe()

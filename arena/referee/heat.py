@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from arena.games.ruleset import RulesetSpec
 from arena.records import GameRecord, Limits, Program, Role, Seating
+from arena.referee.wire import MOST_GAMES
 
 
 class Keep(Struct, frozen=True):
@@ -29,7 +30,7 @@ class Heat(Struct, frozen=True, tag=True):
     roles: Seating = ()
     keep: Keep = Keep()
     seconds: float = inf  # After this much play it begins no more deals; nor, with roles, after many faults.
-    games_at_once: int = 256  # However many the bots offer to play.
+    games_at_once: int = MOST_GAMES
     time_moves: bool = False  # Report the seconds of every move.
 
 

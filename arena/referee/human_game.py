@@ -67,8 +67,7 @@ async def _start(bot: BotSeat) -> BotProcessError | None:
     try:
         await bot.handshake()
     except BotProcessError as error:
-        await bot.lose(error)
-        return error
+        return await bot.lose(error)
     return None
 
 
@@ -76,8 +75,8 @@ async def _ask(bot: BotSeat, game: RunningGame, human: Human) -> None:
     try:
         await bot.ask([game], lambda _: None)
     except BotProcessError as error:
-        await bot.lose(error)
-        game.fault(bot.seat, error.kind, error.message)
+        fault = await bot.lose(error)
+        game.fault(bot.seat, fault.kind, fault.message)
         game.stand_in(bot.seat)
     if bot.seat in game.stand_ins:
         human.note_fault(game.game, bot.seat)

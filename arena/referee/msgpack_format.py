@@ -1,5 +1,6 @@
 """The msgpack wire format: messages into bytes, and a bot's bytes into messages, within the limits."""
 
+import re
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
@@ -8,12 +9,9 @@ import msgpack
 from msgspec.msgpack import Encoder
 
 from arena.games.shared_event import SharedEvent
-from arena.sandbox.errors import BotProcessError
+from arena.referee.wire_format import CONTAINER_ITEMS, MESSAGE_BYTES, TOO_DEEP, TOO_LONG, Format
 
-MESSAGE_BYTES = 256 * 1024
-# The decoder allocates an array as soon as it reads its length. With msgpack's own limit of 1,024 levels of
-# nesting, this keeps what a few bytes can claim to about 8 MB.
-CONTAINER_ITEMS = 1024
+_TEXT = re.compile(rb"[ -~\t\r\n]{8}|[ -~\t\r\n]+$")  # No message begins so.
 
 # msgspec encodes a full turn about four times as fast as msgpack does, but has no streaming decoder.
 _encoder = Encoder()
@@ -21,9 +19,7 @@ _SHARED, _PACKED = {SharedEvent}, attrgetter("packed")
 _ARRAY_HEADS = [msgpack.Packer().pack_array_header(length) for length in range(64)]
 
 
-class MsgpackFormat:
-    """One for each process."""
-
+class MsgpackFormat(Format):
     pack = staticmethod(_encoder.encode)  # A view or some events, which the bot unpacks only if it reads them.
     encode_into = staticmethod(_encoder.encode_into)
 
@@ -34,9 +30,10 @@ class MsgpackFormat:
             return _ARRAY_HEADS[len(events)] + b"".join(map(_PACKED, events))
         return _encoder.encode(events)
 
-    __slots__ = ("_broken", "_complete", "_fed", "_unpacker", "expects_numbers")
+    __slots__ = ("_complete", "_fed", "_last", "_unpacker")
 
     def __init__(self) -> None:
+        super().__init__()
         self._unpacker = msgpack.Unpacker(
             max_buffer_size=2 * MESSAGE_BYTES,
             max_array_len=CONTAINER_ITEMS,
@@ -45,16 +42,17 @@ class MsgpackFormat:
             unicode_errors="replace",
         )
         self._fed = self._complete = 0
-        self._broken = ""
-        self.expects_numbers = False
+        self._last = b""
 
     @property
     def unfinished(self) -> bool:
-        """Whether a message was begun and not ended."""
         return self._fed > self._complete
 
+    @property
+    def stray(self) -> bytes:
+        return self._last if _TEXT.match(self._last) else b""
+
     def feed(self, data: bytes) -> Sequence[Any]:
-        """The messages that this data completes. Sound ones before a broken one count: `check` then raises."""
         if self._broken:
             self.check()
         if self.expects_numbers and self._fed == self._complete and data.isascii():
@@ -63,6 +61,7 @@ class MsgpackFormat:
         unpacker = self._unpacker
         self._fed += len(data)
         complete = self._complete
+        self._last = data if self._fed - len(data) == complete else b""
         try:
             unpacker.feed(data)
             for message in unpacker:
@@ -72,14 +71,10 @@ class MsgpackFormat:
                     break
                 messages.append(message)
         except msgpack.StackError:
-            self._broken = "sent a message that is nested more than 1,024 deep"
+            self._broken = TOO_DEEP
         except (ValueError, TypeError, OverflowError, msgpack.UnpackException) as error:
             self._broken = f"sent something that is not msgpack within the limits ({error or type(error).__name__})"
         self._complete = complete
         if self._fed - complete > MESSAGE_BYTES:
-            self._broken = f"sent a message of more than {MESSAGE_BYTES // 1024} KiB"
+            self._broken = TOO_LONG
         return messages
-
-    def check(self) -> None:
-        if self._broken:
-            raise BotProcessError("protocol", self._broken)

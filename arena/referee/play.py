@@ -64,8 +64,7 @@ class _Referee:
         try:
             await step()
         except BotProcessError as error:
-            await bot.lose(error)
-            self._failed_starts[bot.seat] = error
+            self._failed_starts[bot.seat] = await bot.lose(error)
 
     async def play(self) -> None:
         deals, running, yield_at = len(self._heat.deals), self._running, 0.0
@@ -153,7 +152,7 @@ class _Referee:
         self._finish(game)
 
     async def _lose(self, bot: BotSeat, unanswered: list[RunningGame], error: BotProcessError) -> None:
-        await bot.lose(error)
+        error = await bot.lose(error)
         self._one_at_a_time = True
         game, *others = unanswered
         bot.waiting += others

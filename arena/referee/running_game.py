@@ -46,9 +46,9 @@ class RunningGame(Stepper):
         self._faults.append(Fault(seat, kind, self._turn_of(seat), message[:FAULT_CHARACTERS]))
         self.stand_ins[seat] = Random(seat_seed(self.deal, seat))
 
-    def log(self, seat: int, text: Any) -> None:
+    def log(self, seat: int, text: str) -> None:
         room = self._log_room[seat]
-        if type(text) is str and text and room > 0:
+        if room > 0:
             self._log_room[seat] -= len(text)
             kept = text if len(text) < room else text[:room] + "\n[no more of this game's log is kept]"
             self._logs.append((self._turn_of(seat), seat, kept))

@@ -1,6 +1,6 @@
 """The arena's end of wire protocol 1, with no I/O. protocol/README.md is the specification.
 
-Nothing else makes or reads a message. How messages become bytes is the job of a format: `msgpack_format.py`.
+Nothing else makes or reads a message. How messages become bytes is the job of a format: `wire_format.py`.
 
 Python's kit always comes from the same Arena, so the two share a shorthand that is no part of the protocol. If `ready`
 has `_shorthand`, the turns that go out together are one array of [id, legal, time, view, events], and a plain answer
@@ -12,14 +12,17 @@ from reprlib import Repr
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, convert
+from msgspec.structs import replace
 
 from arena.games import Ruleset
 from arena.games.game import Action, GameContractError
-from arena.records import FaultKind, Limits
+from arena.records import FaultKind, Limits, Program
+from arena.referee.jsonl_format import JsonlFormat
 from arena.referee.msgpack_format import MsgpackFormat
 from arena.sandbox.errors import BotProcessError
 
 PROTOCOL = 1
+MOST_GAMES = 256  # At once, however many a bot offers to play.
 Observation = list[Any]  # The game's id, the legal actions, the seconds allowed, the view and the events.
 BadAnswer = tuple[FaultKind, str]  # A fault after which the process lives on, with its message.
 _UNSENDABLE = (TypeError, ValueError, OverflowError, RecursionError)
@@ -32,6 +35,7 @@ class Hello(Struct, tag="hello"):
     players: int
     actions: Sequence[Mapping[str, Any]]
     limits: dict[str, float]
+    params: Mapping[str, Any] = {}
 
 
 class Start(Struct, tag="start", gc=False):
@@ -71,8 +75,9 @@ def hello(ruleset: Ruleset, limits: Limits) -> Hello:
 class Conversation:
     """With one process. What is to be sent gathers in `outbox`, and what the bot writes goes to `format.feed`."""
 
-    def __init__(self, hello: Hello) -> None:
-        self.format = MsgpackFormat()
+    def __init__(self, hello: Hello, program: Program) -> None:
+        self._is_msgpack = program.protocol == "msgpack"
+        self.format = MsgpackFormat() if self._is_msgpack else JsonlFormat()
         self._encode_into = self.format.encode_into
         self._shorthand = False
         self.outbox = bytearray()
@@ -80,7 +85,7 @@ class Conversation:
         self._action_type = int if hello.actions else str
         self._games = self._asked = self._answered = 0
         try:
-            self._encode_into(hello, self.outbox, -1)
+            self._encode_into(replace(hello, params=program.params), self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("an option or the catalogue", error) from None
 
@@ -91,10 +96,11 @@ class Conversation:
             raise _unexpected(message, "ready")
         try:
             given = {key: message[key] for key in Ready.__struct_fields__ if message.get(key) is not None}
-            self.ready = convert(given, Ready)
+            ready = convert(given, Ready)
         except ValidationError as error:
             raise BotProcessError("protocol", f"sent a `ready` that does not fit: {error}") from None
-        self._shorthand = self.format.expects_numbers = message.get("_shorthand") is True
+        self.ready = replace(ready, games=min(ready.games, MOST_GAMES), packed=ready.packed and self._is_msgpack)
+        self._shorthand = self.format.expects_numbers = self._is_msgpack and message.get("_shorthand") is True
         self.take_answers(messages[1:])
 
     def start(self, seat: int, seed: int) -> int:
@@ -105,7 +111,7 @@ class Conversation:
 
     def turns(self, turns: list[Observation]) -> None:
         """A view or events that `ready` declined are None."""
-        ready, pack, pack_events = self.ready, self.format.pack, self.format.pack_events
+        ready, pack, pack_events = self.ready, MsgpackFormat.pack, MsgpackFormat.pack_events
         first, self._asked = self._asked + 1, self._asked + len(turns)
         try:
             if ready.packed:
@@ -124,7 +130,7 @@ class Conversation:
 
     def end(self, game: int, scores: Sequence[float], ranks: Sequence[int], events: Any) -> None:
         try:
-            events = self.format.pack_events(events) if self.ready.packed and self.ready.events else events
+            events = MsgpackFormat.pack_events(events) if self.ready.packed and self.ready.events else events
             self._encode_into(End(game, scores, ranks, events), self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("an event", error) from None
@@ -179,8 +185,7 @@ def unsendable(what: str, error: Exception) -> GameContractError:
 
 def _unexpected(message: Any, wanted: str) -> BotProcessError:
     if type(message) is not dict:
-        advice = "Text belongs on stderr, not on stdout"
-        return BotProcessError("protocol", f"wrote something that is not a msgpack map. {advice}")
+        return BotProcessError("protocol", "wrote something that is not a msgpack map")
     return BotProcessError("protocol", f"sent {_brief(message)} in place of {wanted}")
 
 

@@ -1,4 +1,8 @@
-"""A comparison's outcome in plain words."""
+"""A comparison's outcome, in plain words or as JSON."""
+
+import json
+from dataclasses import asdict
+from math import isinf
 
 from arena.text import counted, escape_controls, escape_controls_in_lines, indented
 from arena.tournament.verdict import Comparison, difference
@@ -8,6 +12,7 @@ _ENDINGS = {
     "duration": " The test reached its --for.",
     "faults": " Both keep failing.",
     "verdict": "",
+    "requirement": " The test stopped once what was required was shown.",
     None: " The test was interrupted.",
 }
 
@@ -29,6 +34,22 @@ def format_comparison(result: Comparison, margin: float, alpha: float) -> str:
             *_fault_lines(result),
         ]
     return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines]))
+
+
+def comparison_json(result: Comparison) -> str:
+    """JSON has no infinity, so an end that the deals do not bound is null."""
+    fields = asdict(result) | {end: None for end in ("elo", "low", "high") if isinf(getattr(result, end))}
+    return json.dumps(fields, indent=2)
+
+
+def requirement_line(result: Comparison, requirement: str, margin: float) -> str:
+    claim = "stronger than {}" if requirement == "stronger" else f"not weaker than {{}} by {margin:g} Elo or more"
+    if result.failing:
+        line = f"Failed: {' and '.join(result.failing)} kept failing, so this shows nothing about strength."
+    else:
+        line = f"{'Passed: it is' if result.passed else 'Failed: it is not'} shown that {result.a} is "
+        line += f"{claim.format(result.b)}."
+    return escape_controls(line)
 
 
 def _fault_lines(result: Comparison) -> list[str]:

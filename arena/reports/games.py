@@ -1,13 +1,14 @@
-"""The list of games in each format."""
+"""The list of games, or of their turns, in each format."""
 
 import json
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec import to_builtins
 
 from arena.reports.tables import TextTable, csv_lines, document
 from arena.standings.games import ListedGame
+from arena.workbench.turns import Decision
 
 _PAGE = 1000  # A long list comes as one table after another, so that it never has to be held whole.
 
@@ -25,13 +26,23 @@ def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[st
             yield document([TextTable(headers, page)], form) + "\n" * (len(page) == _PAGE)
 
 
+def format_turns(turns: Iterable[Decision], form: str) -> Iterator[str]:
+    """In CSV, `view` and `legal` hold JSON."""
+    rows = (to_builtins(turn, str_keys=True) for turn in turns)
+    if form == "json":
+        return (json.dumps(row) + "\n" for row in rows)
+    cells = ([json.dumps(cell) if isinstance(cell, dict | list) else cell for cell in row.values()] for row in rows)
+    return csv_lines(chain([list(Decision.__annotations__)], cells))
+
+
 def _csv_rows(games: Iterable[ListedGame], ambiguous: Container[str]) -> Iterator[Sequence[object]]:
-    yield "game", "player", "rank", "deal", "seat", "score", "fault", "rated"
+    yield "game", "player", "rank", "deal", "seat", "score", "fault", "rated", "version", "tournament"
     for game in games:
         faults, rated = {fault.seat: fault.kind for fault in game.faults}, str(game.rated).lower()
         for seat, bot in enumerate(game.bots):
             player = f"{bot}@{game.versions[seat]}" if bot in ambiguous else bot
-            yield game.id, player, game.ranks[seat], game.deal, seat, game.scores[seat], faults.get(seat), rated
+            result = game.ranks[seat], game.deal, seat, game.scores[seat], faults.get(seat), rated
+            yield game.id, player, *result, game.versions[seat], game.tournament
 
 
 def _table_row(game: ListedGame) -> list[str]:

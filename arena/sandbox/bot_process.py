@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, ExitStack, suppress
 from typing import NamedTuple, Self
@@ -12,17 +13,24 @@ from typing import NamedTuple, Self
 import trio
 
 from arena.records import Limits, Program
-from arena.sandbox import machine, scratch
-from arena.sandbox.confinement import Confinement, confining
+from arena.sandbox import machine, procfs, scratch
+from arena.sandbox.clock import Clock, TreeClock
+from arena.sandbox.confinement import Confinement, confining, openings_for
 from arena.sandbox.errors import BotProcessError, MachineError
 from arena.sandbox.fork_client import Forked
-from arena.sandbox.limits import Usage, excess, next_check, over_memory, usage_of
+from arena.sandbox.limits import Usage, allowance, excess, next_check, over_memory, usage_of
 from arena.sandbox.process import Child, Process
-from arena.sandbox.runtime import launch
+from arena.sandbox.redaction import Redactor
+from arena.sandbox.runtime import granted_variables, launch
+from arena.sandbox.toolchains import JAVA_NOTICE
 from arena.sandbox.workdir import Workdir
 
 LOG_BYTES = 16 * 1024  # Of a longer log, the first and the last half of this are kept.
-_OUT_OF_MEMORY = re.compile(r"MemoryError|out of memory|bad_alloc|cannot allocate memory|allocation.*failed", re.I)
+_OUT_OF_MEMORY = re.compile(
+    r"MemoryError|out ?of ?memory|insufficient memory|bad_alloc|(cannot|unable to) allocate|allocation.{0,80}failed",
+    re.I,
+)
+_TIDYING_SECONDS = 0.2
 _BAD_COMMAND = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG)
 
 
@@ -45,6 +53,9 @@ class BotProcess:
         self._program = program
         self._surroundings = surroundings
         self._memory = surroundings.limits.memory
+        self._is_tree = program.grants.processes and sys.platform == "linux"
+        self.allowance = allowance(self._memory, program.grants)
+        self.redact = Redactor(granted_variables(program))
         self._log = bytearray()
         self._excess: str | None = None
         self._watching = trio.CancelScope()
@@ -63,12 +74,24 @@ class BotProcess:
                 stack.callback(self.read_log)
                 self._process = await self._start(streams, stack)
             self.pid = self._process.pid
+            self.clock = (TreeClock if self._is_tree else Clock)(self.pid)
+            stack.push_async_callback(self._let_children_tidy)
             stack.callback(self.stop_watching)
             self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
+
+    async def _let_children_tidy(self) -> None:
+        """`multiprocessing` has a process that outlasts SIGTERM, to remove what the others leave in /dev/shm."""
+        if self._is_tree:
+            members = procfs.group(self.pid)
+            self.signal(signal.SIGTERM)
+            self.signal(signal.SIGCONT)
+            with trio.move_on_after(_TIDYING_SECONDS, shield=True):
+                while any(map(procfs.is_alive, members)):
+                    await trio.sleep(0.005)
 
     def _make_scratch(self) -> None:
         """The bot works in its scratch folder, and finds its own files there too."""
@@ -99,8 +122,9 @@ class BotProcess:
 
     async def _start(self, streams: list[int], stack: AsyncExitStack) -> Process:
         workdir, limits, hidden, variables = self._surroundings
-        how = launch(self._program, self._scratch, workdir.library, variables)
-        confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), [self._scratch], self._memory)
+        how = launch(self._program, self._scratch, workdir.library, self._memory, variables)
+        readable, openings = (how.runtime, how.own, workdir.hiding(hidden)), openings_for(self._program.grants)
+        confinement = Confinement(*readable, [self._scratch], self.allowance, openings)
         try:
             with confining(confinement if limits.sandbox else None) as spec:
                 if how.script:
@@ -158,11 +182,13 @@ class BotProcess:
         return self.tidy(log.decode(errors="replace"))
 
     def tidy(self, text: str) -> str:
-        """Text from the bot, with its files named as its author names them."""
+        """Text from the bot, with its files named as its author names them, and without its secrets."""
+        text = JAVA_NOTICE.sub("", self.redact(text))
         return text.replace(self._program.folder + os.sep, "").replace(self._scratch + os.sep, "")
 
     def usage(self) -> Usage:
-        return usage_of(self.pid, self._scratch, self._links)
+        pids = procfs.tree(self.pid) if self._is_tree else [self.pid]
+        return usage_of(pids, self._scratch, self._links, self._memory)
 
     def check_room(self, last_words: str) -> None:
         """Raise `MachineError` if the disk was full before its scratch folder held all that it is allowed."""
@@ -179,10 +205,10 @@ class BotProcess:
             return self._open[-1]
         return None
 
-    def check_limits(self) -> bool:
+    def check_limits(self, usage: Usage | None = None) -> bool:
         """End the process if it is over a limit, and say whether it is."""
         if not self._excess:
-            self._excess = excess(self.usage(), self._memory)
+            self._excess = excess(usage or self.usage(), self._memory)
             if self._excess:
                 self.signal(signal.SIGKILL)
         return self._excess is not None
@@ -207,6 +233,12 @@ class BotProcess:
             else f"was ended by signal {-status} ({signal.strsignal(-status)})"
         )
         return BotProcessError("crash", f"{how}\n{last_words}".strip())
+
+    def blame_for_text(self, text: str) -> BotProcessError | None:
+        """Some runtimes write their last words to stdout."""
+        if _OUT_OF_MEMORY.search(text):
+            return BotProcessError("memory", f"{over_memory(self._memory)}\n{text}")
+        return None
 
     def close_input(self) -> None:
         self._open.remove(self.outgoing)

@@ -8,14 +8,15 @@ counted too, so a machine that was suspended costs a bot nothing. Nor does a vir
 
 import os
 import sys
+from contextlib import suppress
 from time import clock_getres, clock_gettime, monotonic
 from typing import NamedTuple
 
+from arena.sandbox import procfs
+
 SLICE = 0.01
-_LONGEST_SLICE, _SLICES_IN_A_WAIT = (
-    0.1,
-    4,
-)  # A sample costs a twentieth of a short slice, so a long wait has longer ones.
+# A sample costs a twentieth of a short slice, so a long wait has longer ones.
+_LONGEST_SLICE, _SLICES_IN_A_WAIT = 0.1, 4
 _LATE = 0.002  # Timers go by whole milliseconds, and run a little late.
 MEASURES_CPU = sys.platform == "linux"
 
@@ -71,7 +72,7 @@ class Clock:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._tick_clock = ~pid << 3  # The kernel's CPUCLOCK_PROF.
-        self._cpu_clock = self._tick_clock | 2  # What clock_getcpuclockid(3) returns on Linux.
+        self._cpu_clock = _cpu_clock(pid)
         self.stalls = Stalls(_TICK)
         self._last = Sample(0.0, 0.0, 0.0, 0.0, False)
         self._charged = self._slept = 0.0
@@ -81,14 +82,16 @@ class Clock:
     def cpu(self) -> float:
         if not MEASURES_CPU:
             return 0.0
-        stalls = self.stalls
         try:
-            exact = clock_gettime(self._cpu_clock)
-            if exact > stalls.due:
-                stalls.compare(exact, clock_gettime(self._tick_clock))
+            return max(self._used(), self._charged)
         except OSError:  # The process is gone.
             return self._charged
-        return max(exact - stalls.seconds, self._charged)
+
+    def _used(self) -> float:
+        stalls, exact = self.stalls, clock_gettime(self._cpu_clock)
+        if exact > stalls.due:
+            stalls.compare(exact, clock_gettime(self._tick_clock))
+        return exact - stalls.seconds
 
     @property
     def slice(self) -> float:
@@ -99,8 +102,18 @@ class Clock:
         """Take it before seeing that there is no answer yet."""
         if not MEASURES_CPU:
             return Sample(monotonic(), 0.0, 0.0, 0.0, True)
-        wall, is_asleep = monotonic(), asleep(self._pid)
-        return Sample(wall, self.cpu(), _queued_in_all_threads(self._pid), _queued("thread-self"), is_asleep)
+        wall, threads = monotonic(), self._threads()
+        is_asleep, queued = _are_asleep(threads), procfs.queued_seconds
+        return Sample(wall, self.cpu(), sum(map(queued, threads)), queued("thread-self"), is_asleep)
+
+    def _processes(self) -> list[int]:
+        return [self._pid]
+
+    def _threads(self) -> list[str]:
+        try:
+            return [thread for pid in self._processes() for thread in procfs.threads(pid)]
+        except OSError:
+            return []
 
     def add_slice(self, began: float, now: Sample) -> float:
         """Count the time from `began` to a sample, which passed with no answer. Returns what is owed since the last."""
@@ -139,30 +152,42 @@ class Clock:
         return slept
 
 
-def _queued(task: str) -> float:
-    """Zero on a kernel that does not count it."""
+class TreeClock(Clock):
+    """The meter of a process and its descendants."""
+
+    __slots__ = ("_ended", "_living", "_most")
+
+    def __init__(self, pid: int) -> None:
+        super().__init__(pid)
+        self._living: dict[int, float] = {}  # The descendants' CPU time, as last seen.
+        self._ended = self._most = 0.0
+
+    def _processes(self) -> list[int]:
+        return procfs.tree(self._pid)
+
+    def _used(self) -> float:
+        """The kernel adds an ended child's time to its parent's, unless the parent ignores SIGCHLD. Then what was
+        last seen of the child has to do. Parents are read first, so that no child counts twice."""
+        reaped, tree = 0.0, self._processes()
+        for pid in tree:
+            with suppress(OSError, IndexError):
+                reaped += procfs.reaped_seconds(pid)
+        for pid in {*tree[1:], *self._living}:
+            try:
+                self._living[pid] = clock_gettime(_cpu_clock(pid))
+            except OSError:
+                self._ended += self._living.pop(pid, 0.0)
+        self._most = max(self._most, sum(self._living.values()) + max(reaped, self._ended))
+        return super()._used() + self._most
+
+
+def _cpu_clock(pid: int) -> int:
+    """What clock_getcpuclockid(3) returns on Linux."""
+    return ~pid << 3 | 2
+
+
+def _are_asleep(threads: list[str]) -> bool:
     try:
-        with open(f"/proc/{task}/schedstat", "rb", buffering=0) as file:
-            return int(file.read(128).split()[1]) / 1e9
-    except (OSError, IndexError):
-        return 0.0
-
-
-def _queued_in_all_threads(pid: int) -> float:
-    try:
-        return sum(_queued(f"{pid}/task/{task}") for task in os.listdir(f"/proc/{pid}/task"))
-    except OSError:
-        return 0.0
-
-
-def asleep(pid: int) -> bool:
-    try:
-        return all(stat_fields(f"{pid}/task/{task}")[0] not in b"RD" for task in os.listdir(f"/proc/{pid}/task"))
-    except OSError:  # A thread has just ended.
+        return bool(threads) and all(procfs.stat_fields(thread)[0] not in b"RD" for thread in threads)
+    except (OSError, IndexError):  # One has just ended.
         return False
-
-
-def stat_fields(process: int | str) -> list[bytes]:
-    """The fields of /proc/PID/stat that follow the name: 0 is the state."""
-    with open(f"/proc/{process}/stat", "rb", buffering=0) as file:
-        return file.read(2048).rpartition(b")")[2].split()

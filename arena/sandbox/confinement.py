@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
+from arena.records import Grants
 from arena.sandbox import kernel, landlock, policy, seccomp
-from arena.sandbox.limits import OPEN_FILES
-from arena.sandbox.scratch import SCRATCH_BYTES
+from arena.sandbox.limits import STACK_BYTES, Usage
+
+_SEMAPHORES = "/dev/shm"  # Where glibc keeps those with a name, which are the kind that `multiprocessing` uses.
 
 
 class Protection(NamedTuple):
@@ -23,9 +25,12 @@ class Confinement(NamedTuple):
     own: Sequence[str]  # Readable.
     hidden: Sequence[str]
     writable: Sequence[str]
-    memory: int
-    file_size: int = SCRATCH_BYTES
-    builds: bool = False  # A build may start other programs.
+    allowance: Usage
+    openings: policy.Openings
+
+
+def openings_for(grants: Grants) -> policy.Openings:
+    return policy.Openings(grants.processes, grants.processes, grants.processes, grants.network)
 
 
 def protections() -> list[Protection]:
@@ -73,14 +78,15 @@ def confining(confinement: Confinement | None) -> Iterator[SandboxSpec]:
     if confinement is None or sys.platform != "linux":
         yield SandboxSpec(os.getpid(), None, None)
         return
+    allowance, openings = confinement.allowance, confinement.openings
     limits = {
-        resource.RLIMIT_FSIZE: confinement.file_size,
-        resource.RLIMIT_NOFILE: OPEN_FILES,
-        resource.RLIMIT_STACK: 8 * 2**20,
-        # Not RLIMIT_AS: runtimes such as Node reserve far more address space than they use.
-        resource.RLIMIT_DATA: confinement.memory,
+        resource.RLIMIT_FSIZE: allowance.scratch_bytes,
+        resource.RLIMIT_NOFILE: allowance.open_files,
+        resource.RLIMIT_STACK: STACK_BYTES,
+        resource.RLIMIT_DATA: allowance.writable,
     }
-    calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(confinement.builds)
+    calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(openings)
     readable = landlock.Readable(confinement.runtime, confinement.own, confinement.hidden)
-    with nullcontext() if landlock.lacking() else landlock.ruleset(readable, confinement.writable) as ruleset:
+    files = landlock.ruleset(readable, confinement.writable, [_SEMAPHORES] * openings.sharing, openings.network)
+    with nullcontext() if landlock.lacking() else files as ruleset:
         yield SandboxSpec(os.getpid(), (limits, *calls), ruleset)

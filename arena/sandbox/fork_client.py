@@ -30,7 +30,7 @@ class ForkServer:
             with theirs:
                 code = f"from {fork_server.__name__} import main; main()"
                 command = ["python", "-S", "-P", "-c", code, str(os.getpid()), str(theirs.fileno())]
-                how = launch(Program(self._library, command), "/", self._library)
+                how = launch(Program(self._library, command), "/", self._library, 0)
                 # Pipes, so that its standard streams are set up as a bot's will be.
                 pipe = subprocess.PIPE
                 self._process = Child(

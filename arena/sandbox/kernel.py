@@ -10,7 +10,7 @@ import struct
 import sys
 
 PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 22, 2
-_PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF = 445, 446  # The same on every architecture that we run on.
 LANDLOCK_READ = 0b1101  # Execute, read a file, list a folder.
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -69,11 +69,13 @@ def apply_sandbox(parent: int, locks: Locks | None, ruleset: int | None) -> None
     """Confine this process for good. `ruleset` is Landlock's descriptor."""
     die_with_parent(parent)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        prctl(_PR_SET_CHILD_SUBREAPER, 1)  # An orphan stays in its tree, where it is metered.
     if locks is None:
         return
     limits, code, pid_places = locks
     # Root gives up its capabilities, and with no_new_privs `exec` cannot give them back.
-    prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    prctl(PR_SET_NO_NEW_PRIVS, 1)
     call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
     if ruleset is not None:
         itself = os.open("/proc/self", os.O_PATH)

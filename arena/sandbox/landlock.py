@@ -14,6 +14,9 @@ from arena.sandbox.kernel import LANDLOCK_READ, add_landlock_rule, call
 _CREATE_RULESET = 444
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE = 1, 2, 4, 8, 1 << 6, 1 << 11, 1 << 14
 _OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE  # The kernel refuses other rights on what is no folder.
+_REMOVE_FILE, _MAKE_FILE = 1 << 5, 1 << 8
+_BY_NAME = _READ_FILE | _WRITE_FILE | _TRUNCATE | _REMOVE_FILE | _MAKE_FILE
+RENAMES_ABI, SIGNALS_ABI = 2, 6  # From these on, a file can move to another folder; signals stay in the sandbox.
 _RIGHTS_IN_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # How many file rights each ABI knows; from 5 on, 16.
 
 
@@ -36,11 +39,11 @@ def lacking() -> str | None:
 
 
 @contextmanager
-def ruleset(readable: Readable, writable: Sequence[str]) -> Iterator[int]:
-    """A descriptor with which one child restricts itself."""
+def ruleset(readable: Readable, writable: Sequence[str], unlisted: Sequence[str], network: bool) -> Iterator[int]:
+    """A descriptor with which one child restricts itself. It may use the files of `unlisted` folders only by name."""
     everything = (1 << _RIGHTS_IN_ABI.get(abi(), 16)) - 1
     # TCP (ABI 4), and signals and abstract sockets (ABI 6), are denied here too, in case seccomp is missing.
-    handled = struct.pack("QQQ", everything, 3 * (abi() >= 4), 3 * (abi() >= 6))
+    handled = struct.pack("QQQ", everything, 3 * (abi() >= 4 and not network), 3 * (abi() >= SIGNALS_ABI))
     rules = call("syscall", _CREATE_RULESET, handled, len(handled), 0)
 
     def allow(path: str, rights: int) -> None:
@@ -60,6 +63,8 @@ def ruleset(readable: Readable, writable: Sequence[str]) -> Iterator[int]:
             allow(path, LANDLOCK_READ)
         for path in (*writable, os.devnull):
             allow(path, everything & ~(_MAKE_CHAR | _MAKE_BLOCK))
+        for path in unlisted:
+            allow(path, _BY_NAME)
         yield rules
     finally:
         os.close(rules)

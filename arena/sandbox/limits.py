@@ -1,25 +1,26 @@
 """What a process uses, against its limits. Those that the kernel cannot hold are looked at ten times a second."""
 
-import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import trio
 
-from arena.sandbox.clock import stat_fields
+from arena.records import Grants
+from arena.sandbox import procfs
 from arena.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES, measure
 
 _CHECK_SECONDS = 0.1
 THREADS = 128
-OPEN_FILES = 256
-_PAGE = os.sysconf("SC_PAGE_SIZE")
+STACK_BYTES = 8 * 2**20
+_OPEN_FILES, _OPEN_FILES_WITH_NETWORK = 256, 1024
 _SAFE_SHARE = 0.75  # Of the room that a process had left after its first game.
 _MOST_GAMES_UNSEEN = 64
 
 
 class Usage(NamedTuple):
-    resident: int
+    resident: int  # Without the files that it maps, such as its libraries: the kernel can drop those at any time.
     writable: int  # Memory that it has asked for, touched or not.
     threads: int
     open_files: int
@@ -32,31 +33,29 @@ def next_check() -> float:
     return (trio.current_time() // _CHECK_SECONDS + 1.001) * _CHECK_SECONDS
 
 
-def allowance(memory: int) -> Usage:
-    return Usage(memory, memory, THREADS, OPEN_FILES, SCRATCH_BYTES, SCRATCH_FILES)
+def allowance(memory: int, grants: Grants) -> Usage:
+    """Runtimes ask for far more memory than they touch, so that limit is only a backstop between two checks."""
+    open_files = _OPEN_FILES_WITH_NETWORK if grants.network else _OPEN_FILES
+    return Usage(memory, 2 * (memory + THREADS * STACK_BYTES), THREADS, open_files, SCRATCH_BYTES, SCRATCH_FILES)
 
 
-def usage_of(pid: int, scratch: str, links: int) -> Usage:
-    """`links` entries of the scratch folder are the arena's own."""
-    resident = writable = threads = open_files = deleted = 0
-    if sys.platform == "linux":
-        with suppress(OSError, IndexError), open(f"/proc/{pid}/statm", "rb", buffering=0) as statm:
-            pages = statm.read(256).split()
-            resident, writable, threads = int(pages[1]) * _PAGE, int(pages[5]) * _PAGE, int(stat_fields(pid)[17])
-            open_files, deleted = _open_files(pid)
+def usage_of(pids: Sequence[int], scratch: str, links: int, memory: int) -> Usage:
+    """Of a bot's processes together. `links` entries of the scratch folder are the arena's own."""
+    writable = threads = open_files = 0  # The first and the last are limits for each process.
+    resident: dict[int, int] = {}
+    deleted: dict[int, int] = {}
+    for pid in pids if sys.platform == "linux" else ():
+        with suppress(OSError, IndexError):
+            threads += procfs.thread_count(pid)
+            resident[pid], its_writable = procfs.memory(pid)
+            its_files, its_deleted = procfs.open_files(pid)
+            writable, open_files = max(writable, its_writable), max(open_files, its_files)
+            deleted |= its_deleted
+    total = sum(resident.values())
+    if total > memory and len(resident) > 1:  # A page that a fork has not copied was counted twice.
+        total = sum(map(procfs.memory_share, resident))
     size, files = measure(scratch, file_limit=SCRATCH_FILES + links)
-    return Usage(resident, writable, threads, open_files, size + deleted, files - links)
-
-
-def _open_files(pid: int) -> tuple[int, int]:
-    """Their number, and the bytes of those that are deleted."""
-    descriptors, sizes = os.listdir(f"/proc/{pid}/fd"), {}
-    for descriptor in descriptors:
-        with suppress(OSError):
-            status = os.stat(f"/proc/{pid}/fd/{descriptor}")
-            if status.st_nlink == 0:
-                sizes[status.st_ino] = status.st_size
-    return len(descriptors), sum(sizes.values())
+    return Usage(total, writable, threads, open_files, size + sum(deleted.values()), files - links)
 
 
 def excess(usage: Usage, memory: int) -> str | None:
@@ -64,7 +63,7 @@ def excess(usage: Usage, memory: int) -> str | None:
     if usage.resident > memory:
         return over_memory(memory)
     if usage.threads > THREADS:
-        return f"started more than {THREADS} threads"
+        return f"started more than {THREADS} threads or processes"
     if usage.scratch_bytes >= SCRATCH_BYTES or usage.scratch_files > SCRATCH_FILES:
         return f"filled its scratch folder (the limit is {SCRATCH_BYTES >> 20} MB in {SCRATCH_FILES:,} files)"
     return None

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shutil
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +12,10 @@ from typing import NamedTuple
 
 from arena.listing import is_intact
 from arena.records import Program
+from arena.sandbox import procfs
 from arena.sandbox.errors import MachineError
-from arena.sandbox.runtime import SYSTEM_PATH
 from arena.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES
+from arena.sandbox.toolchains import SYSTEM_PATH
 
 AMPLE_BYTES = 4 * SCRATCH_BYTES  # For the bots of a table.
 _SPARE_FOLDERS = ("/tmp", "/var/tmp")
@@ -120,6 +122,8 @@ def barred_from_running(program: Program) -> str | None:
 
 def obstacle(program: Program) -> str | None:
     """Why this machine cannot run the program, if it cannot."""
+    if program.grants.processes and sys.platform == "linux" and not procfs.lists_children():
+        return "its processes cannot be metered, as this kernel was built without CONFIG_PROC_CHILDREN. Use another."
     return missing_interpreter(interpreters(program)) or barred_from_running(program)
 
 

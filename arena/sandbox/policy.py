@@ -2,15 +2,27 @@
 
 import os
 from functools import cache
+from typing import NamedTuple
 
-from arena.sandbox.seccomp import ALLOW, OWN_PID, PRETEND, REFUSE, Argument, Filter, Rule, compile_filter
+from arena.sandbox.seccomp import ALLOW, OWN_PID, PRETEND, REFUSE, UNSUPPORTED, Argument, Filter, Rule, compile_filter
 
-_CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
+MODE_CALLS = "chmod fchmod fchmodat"
+_CLONE_THREAD, _CLONE_PARENT, _CLONE_NAMESPACES = 0x10000, 0x8000, 0x7E020000
 _MAP_SHARED, _MAP_ANONYMOUS, _MAP_GROWSDOWN = 0x1, 0x20, 0x100
 _O_ACCESS, _O_TRUNC = 0o3, 0o1000
-_FUTEX_PRIVATE, _FUTEX_COMMAND = 128, 127
-_AF_UNIX, _SOCK_STREAM, _SOCK_SEQPACKET = 1, 1, 5
+_AF_UNIX, _AF_INET, _AF_INET6, _SOCK_STREAM, _SOCK_SEQPACKET = 1, 2, 10, 1, 5
+_SET_LOCK = 6, 7, 37, 38  # F_SETLK, F_SETLKW and their open-file twins.
 _CLOCKED = "clock_gettime clock_getres clock_nanosleep timer_create timerfd_create"
+
+
+class Openings(NamedTuple):
+    """What a process may do beyond what every bot may."""
+
+    children: bool = False
+    signals: bool = False  # To other processes. From its ABI 6 on, Landlock keeps them within the sandbox.
+    sharing: bool = False  # Memory and locks, among its processes.
+    network: bool = False
+    modes: bool = False  # Only behind the filter of modes.py, which takes these calls away.
 
 
 def _one_of(calls: str, verdict: int, place: int, *values: int) -> list[Rule]:
@@ -33,8 +45,10 @@ _FILES = [
     *_one_of("ioctl", ALLOW, 1, 0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451),
     # Landlock does not cover modes, times or locks, so they would carry messages through any readable file.
     # Pretending keeps `shutil.copy` and SQLite working in the scratch folder.
-    Rule("chmod fchmod fchmodat utimensat flock fsync fdatasync fadvise64 listxattr llistxattr flistxattr", PRETEND),
-    *_one_of("fcntl", PRETEND, 1, 6, 7, 37, 38),  # F_SETLK, F_SETLKW and their open-file twins.
+    Rule(f"{MODE_CALLS} utimensat flock fsync fdatasync fadvise64 listxattr llistxattr flistxattr", PRETEND),
+    *_one_of("fcntl", PRETEND, 1, *_SET_LOCK),
+    *_one_of("fcntl", ALLOW, 1, 5, 36),  # F_GETLK and its twin, which then find no lock.
+    Rule("fallocate", UNSUPPORTED),  # It could reserve disk beyond the end of a file, and so beyond its limit.
 ]
 
 _MEMORY = [
@@ -46,12 +60,10 @@ _MEMORY = [
 
 _THREADS = [
     Rule("clone", ALLOW, [Argument(0, _CLONE_THREAD, _CLONE_THREAD | _CLONE_NAMESPACES)]),
-    Rule("futex", ALLOW, [Argument(1, _FUTEX_PRIVATE, _FUTEX_PRIVATE)]),
-    # A shared futex in a library that two bots have mapped is a channel. Joining a thread waits on a shared one,
-    # so waiting (FUTEX_WAIT, FUTEX_WAIT_BITSET) is allowed, and waking does nothing.
-    *(Rule("futex", ALLOW, [Argument(1, command, _FUTEX_COMMAND)]) for command in (0, 9)),
-    Rule("futex", PRETEND),
-    Rule("set_tid_address set_robust_list rseq arch_prctl sched_yield sched_getaffinity getcpu", ALLOW),
+    # Shared futexes too, though two bots could signal through one: libstdc++ waits on them, and would hang.
+    Rule("futex set_tid_address set_robust_list rseq arch_prctl sched_yield sched_getaffinity getcpu", ALLOW),
+    Rule("sched_getparam sched_getscheduler sched_get_priority_min sched_get_priority_max", ALLOW),
+    Rule("sched_setaffinity", PRETEND),  # A bot stays on its worker's core.
     *_one_of("prctl", ALLOW, 0, 15, 16),  # A thread's name. Not PR_SET_PDEATHSIG.
 ]
 
@@ -60,7 +72,7 @@ _ITSELF = [
     Rule("getpid getppid gettid getpgrp getuid geteuid getgid getegid getresuid getresgid getgroups getrlimit", ALLOW),
     Rule("rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait rt_sigpending sigaltstack", ALLOW),
     *_one_of("kill tgkill", ALLOW, 0, OWN_PID),
-    *_one_of("prlimit64 sched_getparam sched_getscheduler", ALLOW, 0, 0),
+    *_one_of("prlimit64 getsid getpgid", ALLOW, 0, 0),
 ]
 
 _WAITING = [
@@ -79,17 +91,35 @@ _WAITING = [
     Rule("sendto recvfrom getsockname getsockopt shutdown", ALLOW),
 ]
 
-# A build's children cannot leave its process group, as `setsid` and `setpgid` do not exist.
-_BUILDING = [Rule("clone", ALLOW, [Argument(0, 0, _CLONE_NAMESPACES)]), Rule("fork vfork", ALLOW)]
+_CHILDREN = [
+    # They can leave neither its tree nor its process group, by which they are metered and ended.
+    Rule("clone", ALLOW, [Argument(0, 0, _CLONE_NAMESPACES | _CLONE_PARENT)]),
+    Rule("setsid setpgid", PRETEND),
+    Rule("fork vfork getsid getpgid", ALLOW),
+    Rule("sendmsg recvmsg setsockopt getpeername", ALLOW),  # Node's pipes to a child are connected pairs.
+]
+_SIGNALS = [Rule("kill tgkill tkill", ALLOW)]
+_SHARING = [
+    Rule("mmap", ALLOW, [Argument(3, _MAP_SHARED, _MAP_SHARED | _MAP_GROWSDOWN)]),
+    Rule("flock", ALLOW),
+    *_one_of("fcntl", ALLOW, 1, *_SET_LOCK),
+]
+_NETWORK = [
+    # No Unix sockets: through those a bot would reach this machine's services, such as Docker, as the organiser.
+    *_one_of("socket", ALLOW, 0, _AF_INET, _AF_INET6),
+    Rule("connect bind listen accept accept4 sendmsg recvmsg sendmmsg recvmmsg setsockopt getpeername", ALLOW),
+]
+_OPENED = _CHILDREN, _SIGNALS, _SHARING, _NETWORK, [Rule(MODE_CALLS, ALLOW)]  # In the order of `Openings`.
 
 # These would fail anyway. "Operation not permitted" tells a bot's author more than "Function not implemented".
 _REFUSED = [Rule("socket socketpair clone fork vfork kill tgkill ptrace prlimit64 prctl setsid truncate", REFUSE)]
 
 
-def rules(builds: bool) -> list[Rule]:
-    return [*_FILES, *_MEMORY, *_THREADS, *_ITSELF, *_WAITING, *(_BUILDING if builds else []), *_REFUSED]
+def rules(openings: Openings) -> list[Rule]:
+    opened = [rule for is_open, its_rules in zip(openings, _OPENED, strict=True) if is_open for rule in its_rules]
+    return [*opened, *_FILES, *_MEMORY, *_THREADS, *_ITSELF, *_WAITING, *_REFUSED]
 
 
 @cache
-def bot_filter(builds: bool) -> Filter:
-    return compile_filter(rules(builds), os.uname().machine)
+def bot_filter(openings: Openings) -> Filter:
+    return compile_filter(rules(openings), os.uname().machine)

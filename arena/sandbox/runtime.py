@@ -1,7 +1,6 @@
 """What a bot's process is given: its command line, its environment, and the files of its language."""
 
 import os
-import shutil
 import site
 import sys
 import sysconfig
@@ -13,20 +12,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.records import Program
+from arena.sandbox import toolchains
+from arena.sandbox.errors import MachineError
 
 _PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _IN_EVERY_BOT = ("__init__", "kernel", "python_start", "fork_server")
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
-_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS", "RAYON")
 # Settings that pick code for this processor or find this machine's libraries. They hold no secret.
 _INHERITED = ("OPENBLAS_CORETYPE", "LD_LIBRARY_PATH")
 # Not all of /usr: containers often keep a project in /usr/src.
 _SYSTEM = (
     *(f"{root}/{part}" for root in ("", "/usr", "/usr/local") for part in ("bin", "lib", "lib32", "lib64", "libexec")),
     *(f"{root}/{part}" for root in ("/usr", "/usr/local") for part in ("include", "share")),
-    *("/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/openssl.cnf", "/nix/store"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/nix/store"),
+    *("/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/pki/tls/openssl.d", "/etc/crypto-policies"),
     *("/dev/urandom", "/dev/random", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
     *map(str, Path("/etc").glob("java*")),
+)
+_FOR_THE_NETWORK = (
+    *(f"/etc/{name}" for name in ("resolv.conf", "hosts", "host.conf", "nsswitch.conf", "gai.conf", "services")),
+    *("/etc/ssl/certs", "/etc/ca-certificates", "/etc/pki/tls/certs", "/etc/pki/ca-trust"),
+    os.path.join(sys.base_prefix, "ssl/cacert.pem"),
 )
 
 
@@ -38,37 +43,50 @@ class Launch(NamedTuple):
     script: list[str]  # For a Python script, its path and arguments, with which `command` ends.
 
 
-def launch(program: Program, scratch: str, library: str, variables: Mapping[str, str] = {}) -> Launch:
+def launch(
+    program: Program, scratch: str, library: str, memory: int, variables: Mapping[str, str] = {}, building: bool = False
+) -> Launch:
     """How to start a program. `library` is a folder made by `make_library`, and `variables` are set too."""
     environment = {
         "ARENA_BOT": "1",
-        "PATH": SYSTEM_PATH,
+        "PATH": toolchains.SYSTEM_PATH,
         "HOME": scratch,
         "TMPDIR": scratch,
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",  # A bot that loops over a set still plays the same games from the same seed.
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPATH": os.pathsep.join(filter(None, [library, program.packages, *_site_folders()])),
-        "VECLIB_MAXIMUM_THREADS": "1",
-        "GOMAXPROCS": "1",
-        **{f"{name}_NUM_THREADS": "1" for name in _THREAD_COUNTS},
+        "PYTHONPATH": os.pathsep.join(filter(None, [library, program.packages, *site_folders()])),
+        **toolchains.runtime_variables(memory, scratch),
+        **(toolchains.BUILD_VARIABLES if building else {}),
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **variables,
     }
     own = [program.folder, library, *filter(None, [program.packages])]
-    runtime = [*_SYSTEM, *_python_files()]
+    runtime = [*_SYSTEM, *_python_files(), *_FOR_THE_NETWORK * program.grants.network]
     name, *arguments = program.command
+    is_python, starts_programs = name in ("python", "python3"), building or program.grants.processes
+    if starts_programs or not is_python:
+        installed = toolchains.toolchains(building)
+        runtime += installed.files
+        environment |= installed.variables | ({"PATH": installed.path} if starts_programs else {})
     script = []
-    if name in ("python", "python3"):
+    if is_python:
         if arguments and arguments[0].lower().endswith(".py"):
             script = [os.path.join(program.folder, arguments[0]), *arguments[1:]]
             arguments = ["-S", "-P", str(Path(__file__).resolve().with_name("python_start.py")), *script]
         name = _PYTHON
-    elif os.sep not in name and (found := shutil.which(name)):
+    elif os.sep not in name and (found := toolchains.find(name)):
         name = found
-        runtime += _installation(Path(found).resolve())
-    return Launch([name, *arguments], environment, runtime, own, script)
+        runtime += toolchains.installation(found)
+    return Launch([name, *arguments], environment | granted_variables(program), runtime, own, script)
+
+
+def granted_variables(program: Program) -> dict[str, str]:
+    try:
+        return {name: os.environ[name] for name in program.grants.variables}
+    except KeyError as error:
+        raise MachineError(f"a bot is allowed the variable {error.args[0]}, which is not set here. Set it.") from None
 
 
 def make_library(folder: str) -> None:
@@ -91,7 +109,7 @@ def _packages() -> list[Path]:
 
 
 @cache
-def _site_folders() -> list[str]:
+def site_folders() -> list[str]:
     folders = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
     if (codec := find_spec("msgpack")) and codec.origin:  # It may come from PYTHONPATH or from a layered environment.
         folders.append(str(Path(codec.origin).parent.parent))
@@ -101,12 +119,4 @@ def _site_folders() -> list[str]:
 @cache
 def _python_files() -> list[str]:
     libraries = [sysconfig.get_path("stdlib"), os.path.join(sys.base_prefix, "lib")]
-    return [_PYTHON, *libraries, *_site_folders(), *map(str, _packages())]
-
-
-def _installation(executable: Path) -> list[str]:
-    """A program on the organiser's PATH and, if it has a prefix of its own as under nvm or conda, its libraries."""
-    prefix = executable.parent.parent
-    if executable.parent.name != "bin" or prefix in (Path.home(), Path.home() / ".local"):
-        return [str(executable)]
-    return [str(prefix / part) for part in ("bin", "lib", "lib64", "libexec", "include", "conf")]
+    return [_PYTHON, *libraries, *site_folders(), *map(str, _packages())]

@@ -24,6 +24,7 @@ from arena.server.live import LiveSite, SerialExecutor
 from arena.server.private import own_bots, own_logs, own_prints
 from arena.server.uploads import Upload, UploadQueue, bot_name
 from arena.site.pages import SiteOptions
+from arena.text import short_size
 
 _PATIENCE_SECONDS = 20  # A request waits this long for a check. Proxies give up on one that is silent for a minute.
 _CLOSED = (
@@ -79,6 +80,7 @@ def application(config: ServerConfig) -> Starlette:
 class _Routes:
     def __init__(self, config: ServerConfig) -> None:
         self._config = config
+        self._limits = limits.stated(config.checks.bot_size)
         self._live = LiveSite(config.folder, config.options)
         self._uploads = UploadQueue(config.folder, config.checks, config.say)
         self._accounts, self._logs = SerialExecutor(config.folder), SerialExecutor(config.folder)
@@ -91,7 +93,7 @@ class _Routes:
         path += "index.html" * (not path or path.endswith("/"))
         page: bytes | None
         if path == "submit.html":
-            page = (await self._live.site()).render(path, path, closed=self._config.closed, limits=limits.STATED)
+            page = (await self._live.site()).render(path, path, closed=self._config.closed, limits=self._limits)
         else:
             page = await self._live.page(path)
         if page is None:
@@ -110,14 +112,14 @@ class _Routes:
         competitor = await self._competitor(request)
         bots = await self._accounts.run(own_bots, competitor)
         return _json(
-            {"competitor": competitor.name, "most_bots": competitor.most_bots, "bots": bots, "limits": limits.STATED}
+            {"competitor": competitor.name, "most_bots": competitor.most_bots, "bots": bots, "limits": self._limits}
         )
 
     async def upload(self, request: Request) -> Response:
         competitor = await self._competitor(request)
         if self._config.closed:
             raise RequestError(403, self._config.closed)
-        _check_size(int(request.headers.get("Content-Length", 0)))
+        _check_size(int(request.headers.get("Content-Length", 0)), self._limits["upload_bytes"])
         if request.headers.get("Content-Type", "").startswith("multipart/"):
             raise RequestError(415, "Send the file itself as the body, not a form. With curl: --data-binary @bot.py")
         filename = request.query_params.get("filename", "")
@@ -127,7 +129,7 @@ class _Routes:
             try:
                 with trio.fail_after(limits.UPLOAD_SECONDS):
                     async for chunk in request.stream():
-                        _check_size(upload.body.tell() + len(chunk))
+                        _check_size(upload.body.tell() + len(chunk), self._limits["upload_bytes"])
                         upload.body.write(chunk)
             except (trio.TooSlowError, ClientDisconnect):
                 raise RequestError(
@@ -188,9 +190,9 @@ def _id(request: Request) -> int:
     return int(text)
 
 
-def _check_size(size: int) -> None:
-    if size > limits.UPLOAD_BYTES:
-        limit = f"{limits.UPLOAD_BYTES >> 20} MB"
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        limit = short_size(most)
         raise RequestError(413, f"The upload is larger than {limit}, the limit. Leave out what the bot does not need.")
 
 

@@ -13,13 +13,16 @@ UPLOADS, UPLOADS_SECONDS = 20, 600  # For each bot that a competitor may have.
 READS, READS_SECONDS = 60, 60  # Of a competitor's logs and prints.
 MOST_WAITING = 200  # Uploads of all competitors, and likewise pages that are yet to be made.
 
-STATED = {
-    "upload_bytes": UPLOAD_BYTES,
-    "unpacked_bytes": MOST_BYTES,
-    "files": MOST_FILES,
-    "uploads": UPLOADS,
-    "seconds": UPLOADS_SECONDS,
-}
+
+def stated(bot_size: int) -> dict[str, int]:
+    """Weights hardly shrink in a zip, so where the organiser allows larger bots, an upload may be as large."""
+    return {
+        "upload_bytes": bot_size if bot_size > MOST_BYTES else UPLOAD_BYTES,
+        "unpacked_bytes": bot_size,
+        "files": MOST_FILES,
+        "uploads": UPLOADS,
+        "seconds": UPLOADS_SECONDS,
+    }
 
 
 class RequestError(Exception):

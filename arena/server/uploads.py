@@ -6,7 +6,7 @@ import traceback
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryFile
@@ -16,14 +16,17 @@ from typing import IO, Any
 import trio
 
 from arena.api import League
+from arena.config.per_bot import EVERY_BOT
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError, HarnessError
+from arena.hints import setting
 from arena.league.competitors import Competitor, holder_of
 from arena.league.database import LeagueDatabase
 from arena.programs.files import files_of
 from arena.programs.source import checked_name, source_of
 from arena.server import limits
 from arena.server.limits import RateLimit, RequestError
+from arena.tournament.targets import check_variables
 from arena.workers.worker import cores
 
 _REPORTS_KEPT = 20  # For each competitor, beyond one for each bot that they may have.
@@ -56,11 +59,23 @@ def bot_name(name: str, filename: str) -> str:
     return checked_name(name or Path(re.split(r"[/\\]", filename)[-1]).stem, "Give the bot another name.")
 
 
+def for_uploads(config: TournamentConfig) -> TournamentConfig:
+    """An uploader chooses the bot's name, so only what is allowed to every bot is allowed in an upload's check."""
+    if named := [one.bot for one in config.allow if one.bot != EVERY_BOT and one not in config.from_file]:
+        raise BadInputError(
+            f'anybody could call an upload "{named[0]}", so uploads are allowed only what every bot is, as in'
+            f" {setting('allow', '*=processes')}. Submit a trusted bot yourself, with `arena submit --allow`."
+        )
+    checks = replace(config, allow=tuple(one for one in config.allow if one.bot == EVERY_BOT))
+    check_variables(checks)
+    return checks
+
+
 class UploadQueue:
     """Its methods are for Trio's thread. A check goes on even if its sender has gone."""
 
     def __init__(self, folder: Path, config: TournamentConfig, say: Callable[[str], None]) -> None:
-        self._league, self._config, self._say = League(folder), config, say
+        self._league, self._config, self._say = League(folder), for_uploads(config), say
         self.rate = RateLimit("uploads", limits.UPLOADS_SECONDS)
         self._open: set[Upload] = set()
         self._recent: defaultdict[int, deque[Upload]] = defaultdict(deque)
@@ -119,8 +134,7 @@ class UploadQueue:
                 loop.run_sync_soon(self._finish, upload)
 
     def _check(self, upload: Upload) -> dict[str, Any]:
-        upload.body.seek(0)
-        source = source_of(upload.name, files_of(upload.filename, upload.body.read()), upload.filename)
+        source = source_of(upload.name, files_of(upload.filename, upload.body, self._config.bot_size), upload.filename)
         with LeagueDatabase(self._league.folder) as league:
             if not holder_of(league, upload.token):
                 raise BadInputError("your token was revoked while the upload was waiting. Ask the organiser.")

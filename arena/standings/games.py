@@ -41,6 +41,10 @@ class ListedGame:
 
 
 def list_games(folder: Path, wanted: Selection, bot: str | None, with_faults: bool) -> Iterator[ListedGame]:
+    return (_listed(game) for game in selected_games(folder, wanted, bot, with_faults))
+
+
+def selected_games(folder: Path, wanted: Selection, bot: str | None, with_faults: bool) -> Iterator[StoredGame]:
     """Bad input is refused at once. The games are then read as they are asked for, all as of one moment."""
     with LeagueDatabase(folder) as league, league.reading():
         tournaments = [one.id for one in select(league, wanted)]
@@ -50,11 +54,11 @@ def list_games(folder: Path, wanted: Selection, bot: str | None, with_faults: bo
             raise unknown("bot", bot, sorted(names))
         names = matching
 
-    def read() -> Iterator[ListedGame]:
+    def read() -> Iterator[StoredGame]:
         with LeagueDatabase(folder) as league, league.reading():
             for game in games_of(league, tournaments, with_faults):
                 if any(version.name in names for version in game.bots):
-                    yield _listed(game)
+                    yield game
 
     return read()
 

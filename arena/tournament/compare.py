@@ -22,7 +22,8 @@ from arena.tournament.paired_test import PairedTest
 from arena.tournament.progress import Tell, notes_to
 from arena.tournament.runner import Runner
 from arena.tournament.summary import time_report
-from arena.tournament.verdict import Comparison
+from arena.tournament.targets import aimed_at, source_for
+from arena.tournament.verdict import Comparison, Goal, Requirement
 from arena.workers.pool import local_pool
 
 OPPONENTS = ("tactician", "greedy")  # At a table of more than two, unless the user names others.
@@ -33,6 +34,7 @@ async def compare_bots(
     against: Sequence[str],
     alpha: float,
     margin: float,
+    require: Requirement | None,
     config: TournamentConfig,
     folder: Path,
     tell: Tell,
@@ -43,9 +45,10 @@ async def compare_bots(
     with league_if_any(folder, say) as (league, cache):
         bots = _contenders(pair[0], pair[1], league)
         bots += _opponents(bots, pair, against, league)
+        config = aimed_at(config, bots, [*pair, *against])
         hidden = hidden_paths(folder, config.file, *(bot.path for bot in bots))
         preparer = Preparer(cache, config, hidden, say)
-        programs = [await preparer.require(bot.source(league)) for bot in bots]
+        programs = [await preparer.require(source_for(bot, league, config)) for bot in bots]
         names = [bot.name for bot in bots]
         warn_of_gaps(config.sandbox, say)
         among = f"each in the same seat among {', '.join(names[2:])}" if against else "against each other"
@@ -53,7 +56,9 @@ async def compare_bots(
         if ruleset.pure_luck:
             say("This game is pure luck, so only faults can make a difference.")
         seed, costs = config.seed or secrets.token_hex(16), Costs()
-        plan = PairedTest(names, ruleset.players, test, seed, config.deals, costs, tell)
+        costs.note_programs(dict(enumerate(programs)))
+        goal = require and Goal(require, margin)
+        plan = PairedTest(names, ruleset.players, test, goal, seed, config.deals, costs, tell)
         conditions = Conditions(config.rules, config.limits, hidden)
         async with local_pool(config.jobs) as pool:
             runner, began = Runner(plan, conditions, dict(enumerate(programs)), pool, config.keep, costs), monotonic()
@@ -74,7 +79,7 @@ def _contenders(a: str, b: str, league: LeagueDatabase | None) -> list[BotRef]:
     elif first.path or second.path:
         mended = [f"new={bot.path}" if bot.path else bot.name for bot in (first, second)]
     else:
-        mended = ["new=PATH", first.name]
+        mended = [f"a={a}", f"b={b}"]
     call = hint(f"arena compare {' '.join(map(quote, mended))}", f"compare({mended[0]!r}, {mended[1]!r})")
     raise BadInputError(f'two bots are called "{first.name}". Tell them apart with NAME=PATH: {call}')
 

@@ -1,11 +1,13 @@
 """What each bot has cost in heats so far: for guessing at the next heat, and for saying where the time went."""
 
 from collections import defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from arena.records import Seating
+from arena.records import Program, Seating
 from arena.referee.heat import HeatReport
 
+_DEALS_FOR_A_WAITING_BOT = 64
 _MEMORY = 0.7  # The weight that earlier heats keep when another ends.
 
 
@@ -63,6 +65,16 @@ class Costs:
         self.starts = 0
         self.total_seconds = self.start_seconds = self.arena_seconds = 0.0
         self.thinking_seconds: defaultdict[int, float] = defaultdict(float)
+        self.waiting: set[int] = set()  # Bots that are taken to wait for a server in most of their time.
+        self.games_offered: dict[int, int] = {}  # To play at once.
+
+    def note_programs(self, programs: Mapping[int, Program]) -> None:
+        self.waiting = {bot for bot, program in programs.items() if program.grants.network}
+
+    @property
+    def least_deals(self) -> int:
+        """For a heat. A bot that waits takes no longer for many games than for one."""
+        return _DEALS_FOR_A_WAITING_BOT if self.waiting else 1
 
     def add(self, seating: Seating, decisions: list[int], games: int, report: HeatReport, seconds: float) -> None:
         """Count a heat that took `seconds` as the arena saw it. `decisions` are by seat."""
@@ -73,6 +85,8 @@ class Costs:
         thinking = restarting = 0.0
         between_turns = max(report.play_seconds - sum(seat.seconds for seat in report.seats), 0.0) / len(seating)
         for (bot, _, _), seat, its_decisions in zip(seating, report.seats, decisions, strict=True):
+            if seat.games:
+                self.games_offered[bot] = seat.games
             if seat.start_seconds:
                 self.start.add(bot, seat.start_seconds)
             self._game.add(bot, seat.seconds + between_turns, games)

@@ -1,7 +1,7 @@
 """From a request to a tournament: the one that it resumes, or a new one."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
 from hashlib import sha256
@@ -15,9 +15,10 @@ from arena.league.bot_refs import BotRef, find_bots
 from arena.league.bots import Version, keep_version, submitted
 from arena.league.database import LeagueDatabase, league_exists
 from arena.league.rulesets import keep_ruleset
-from arena.league.tournaments import StoredTournament, begin_tournament, resumable
+from arena.league.tournaments import StoredTournament, begin_tournament, entries, resumable
 from arena.pairing.tables import tables_for
 from arena.tournament.entrance import Entrance
+from arena.tournament.targets import aimed_at, source_for
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,16 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
         field = find_bots(config.bots, league, config.bots_folder)
         wanted = Request(config, request_digest(config, field), field, new, same_rules)
         # A tournament resumes with its stored versions, so the files may by now be broken or gone.
-        if new or not league or not resumable(league, wanted.digest):
-            config.rules.load()
-            _whole_field(wanted, league)
-            for bot in field:
-                bot.source(league)
-        return wanted
+        if league and not new and (earlier := resumable(league, wanted.digest)):
+            stored = [BotRef(entry.version.name) for entry in entries(league, earlier.id)]
+            # A bot that was left out then has no entry, so no target is an error now.
+            lenient = replace(config, from_file=frozenset((*config.allow, *config.param)))
+            return replace(wanted, config=aimed_at(lenient, field or stored, config.bots))
+        config.rules.load()
+        config = aimed_at(replace(config, from_file=frozenset()), _whole_field(wanted, league), config.bots)
+        for bot in field:
+            source_for(bot, league, config)
+        return replace(wanted, config=config)
 
 
 def request_digest(config: TournamentConfig, field: list[BotRef]) -> str:
@@ -53,12 +58,16 @@ def request_digest(config: TournamentConfig, field: list[BotRef]) -> str:
     """
     values = {flag_name(keyword): getattr(config, keyword) for keyword in config.given - {"jobs", "cluster", "keep"}}
     given = [(key, list(value) if isinstance(value, tuple) else value) for key, value in sorted(values.items())]
-    bots = [(bot.name, bot.path and str(bot.path.resolve())) for bot in field]
+    bots = [(bot.name, str(bot.path.resolve()) if bot.path else _alias_of(bot)) for bot in field]
     return sha256(ascii((given, sorted(config.options.items()), bots)).encode()).hexdigest()
 
 
+def _alias_of(bot: BotRef) -> str | None:
+    return bot.version.digest if bot.version and bot.version.name != bot.name else None
+
+
 def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]:
-    field = wanted.field or [BotRef(version.name, None) for version in (submitted(league) if league else [])]
+    field = wanted.field or [BotRef(version.name, None, version) for version in (submitted(league) if league else [])]
     if len(field) < 2:
         has = f"only {field[0].name}" if field else "none"
         raise BadInputError(
@@ -76,7 +85,7 @@ async def open_tournament(league: LeagueDatabase, wanted: Request, entrance: Ent
     ruleset = config.rules.load()
     versions = []
     for bot in _whole_field(wanted, league):
-        source = cache(partial(bot.source, league))
+        source = cache(partial(source_for, bot, league, config))
         if await entrance.admit(bot.name, source, insist=bool(wanted.field)):
             versions.append(keep_version(league, source()))
     if len(versions) < 2:

@@ -19,7 +19,7 @@ from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
 from arena.tournament.progress import Progress, Tell
 from arena.tournament.schedule import Schedule
-from arena.tournament.verdict import Comparison, Ending, FaultSummary, difference
+from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, difference
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
 
@@ -39,6 +39,7 @@ class PairedTest:
         names: Sequence[str],
         players: int,
         test: SequentialTest,
+        goal: Goal | None,
         seed: str,
         most: int | None,
         costs: Costs,
@@ -46,6 +47,7 @@ class PairedTest:
     ) -> None:
         self._names = names
         self._test = test
+        self._goal = goal
         self._seed = seed
         self._most = most or 2**62
         self._tell = tell
@@ -70,7 +72,13 @@ class PairedTest:
             for (bot, kind), times in sorted(self._faults.most_common(), key=lambda item: item[0][0])
         ]
         figures = found.elo, found.low, found.high, found.deals, 2 * found.deals
-        return Comparison(names[0], names[1], found.verdict, *figures, faults, self._ending)
+        failing = [
+            names[bot] for bot, games in sorted(self._games.items()) if self._streaks[bot] >= min(games, HOPELESS_GAMES)
+        ]
+        passed = self._goal and self._goal.is_shown_by(found.low) and not failing
+        return Comparison(
+            names[0], names[1], found.verdict, *figures, faults, self._ending, [*dict.fromkeys(failing)], passed
+        )
 
     @property
     def _ending(self) -> Ending | None:
@@ -78,6 +86,8 @@ class PairedTest:
             return "verdict"
         if min(self._streaks[0], self._streaks[1]) >= HOPELESS_GAMES:  # They would only ever share last place.
             return "faults"
+        if self._goal and self._goal.is_shown_by(self._test.result.low):
+            return "requirement"
         return "deals" if self._test.result.deals == self._most else None
 
     @property

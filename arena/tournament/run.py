@@ -32,6 +32,7 @@ from arena.tournament.progress import Tell, notes_to, progress_of
 from arena.tournament.rounds import Rounds
 from arena.tournament.runner import Runner
 from arena.tournament.summary import coverage_warnings, time_report
+from arena.tournament.targets import grant_notes
 from arena.workers.pool import WorkerPool, open_pool
 
 _GUESSABLE = "The seed was given, so a bot could have known the cards. That is for testing only."
@@ -44,6 +45,7 @@ async def run_tournament(folder: Path, config: TournamentConfig, new: bool, same
     """Returns the standings over all tournaments of its ruleset. If it is cancelled, the same request resumes it."""
     say = notes_to(tell)
     wanted = check_request(config, folder, new, same_rules)
+    config = wanted.config
     hidden = hidden_paths(folder, config.file, *(bot.path for bot in wanted.field))
     if not config.cluster:
         warn_of_temporary_folder(say)
@@ -78,7 +80,12 @@ class _Run:
         league, stored = self.league, self.stored
         store = ResultStore(league, stored, stored.rules.load().game.version)
         programs = await self._programs(store)
-        warnings = [*gaps(stored.limits.sandbox), *([_GUESSABLE] if self.config.seed else [])]
+        self.costs.note_programs(programs)
+        warnings = [
+            *gaps(stored.limits.sandbox),
+            *([_GUESSABLE] if self.config.seed else []),
+            *grant_notes(self.config),
+        ]
         store.warn(warnings)
         _announce(stored, len(programs), len(self.pool.slots), warnings, self.say)
         began = time.monotonic()
@@ -128,7 +135,9 @@ class _Run:
     def _pairing(self, store: ResultStore) -> RoundRobin:
         owners = [entry.version.owner for entry in entries(self.league, self.stored.id)]
         endless = self.stored.deadline is not None
-        pairing = RoundRobin(self.stored.ruleset.players, owners, store.seed, store.deals_asked, endless)
+        pairing = RoundRobin(
+            self.stored.ruleset.players, owners, store.seed, store.deals_asked, endless, self.costs.least_deals
+        )
         if (stage := stage_of_format_1(self.league, self.stored.id)) and (
             rest := pairing.round_of_format_1(store.still_in, *stage)
         ):

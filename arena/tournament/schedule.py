@@ -7,7 +7,7 @@ goes in laps: a lap brings each table up to the same number of deals. A visit to
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil
+from math import ceil, inf
 from typing import Protocol
 
 from arena.records import Assignment, Seating
@@ -155,7 +155,7 @@ class Schedule:
         costs, least, workers = self._costs, self._reached(tables[0]), len(capacity.all_kept)
         # Once every table has played, a heat plays for at least as long as it takes to set up.
         worthwhile = max(costs.overhead, _SETUP_SECONDS) / costs.mean_game(self._seats)
-        grown = max(least * self._growth, worthwhile if least else 0)
+        grown = max(least * self._growth, worthwhile if least else 0, costs.least_deals)
         step = min(self._full_heat(), int(grown), self._affordable(capacity, len(tables), _LAP_SHARE))
         for_each_worker = self.unopened * self._seatings / workers
         self._goal = least + max(1, min(step, ceil(for_each_worker)))
@@ -169,7 +169,7 @@ class Schedule:
             _HEAT_IN_OVERHEADS * costs.overhead,
             _HEAT_IN_LONE_GAMES * costs.mean_lone_game(seats),
         )
-        return min(max(1, round(seconds / costs.mean_game(seats))), _MOST_DEALS)
+        return min(max(costs.least_deals, round(seconds / costs.mean_game(seats))), _MOST_DEALS)
 
     def _affordable(self, capacity: Capacity, tables: int, share: float) -> int:
         """The deals that each of so many tables can play in a share of the time left."""
@@ -178,7 +178,9 @@ class Schedule:
 
     def _queue_what_fits(self, table: int, count: int, capacity: Capacity) -> bool:
         """Queue as many of its next `count` deals as can be finished. False if not even one can."""
-        heats = self._upcoming(table, count if self._costs.is_measured(self._tables[table].seatings[0]) else 1)
+        if not self._costs.is_measured(self._tables[table].seatings[0]):
+            count = min(count, self._costs.least_deals if capacity.seconds_left == inf else 1)
+        heats = self._upcoming(table, count)
         while not self._queue.can_finish(heats, capacity):
             if not (count := len(heats[0].numbers) // 2):
                 return False
@@ -201,7 +203,7 @@ class Schedule:
         seconds = self._costs.play(seatings[0], sum(map(len, owed.values())))
         if self._worth_completing and not self._worth_completing(table, seconds):
             owed.clear()
-        count = 1
+        count = self._costs.least_deals if capacity.seconds_left == inf else 1
         if self._costs.is_measured(seatings[0]):
             count = min(self._full_heat(), self._affordable(capacity, 1, 0.5))
         oldest = {number: owed.pop(number) for number in sorted(owed)[:count]}

@@ -34,6 +34,14 @@ def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int
     lines = [f"Where the time went: {', '.join(parts)}."]
     if costs.crowded and costs.start_seconds > whole / 4:
         lines.append(f"Warning: bots were started again and again, for want of room. Raise {setting('keep')}.")
+    offered = costs.games_offered
+    if (wanted := max((offered.get(bot, 0) for bot in costs.waiting), default=0)) > 1 and (
+        narrow := [names[bot] for bot in sorted(offered) if offered[bot] < min(wanted, costs.least_deals)]
+    ):
+        lines.append(
+            f"Warning: a table plays only as many games at once as each of its bots offers, so a bot that waits for the"
+            f" network was held up by {_named(narrow)}. Have each call play(choose, games={wanted})."
+        )
     return lines
 
 

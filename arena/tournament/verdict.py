@@ -1,11 +1,23 @@
-"""What a comparison found. These classes are public."""
+"""What a comparison found. `Comparison` and `FaultSummary` are public."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from arena.records import Verdict
 
-Ending = Literal["verdict", "deals", "duration", "faults"]
+Ending = Literal["verdict", "deals", "duration", "faults", "requirement"]
+Requirement = Literal["stronger", "not-weaker"]
+
+
+class Goal(NamedTuple):
+    """What A is required to be."""
+
+    requirement: Requirement
+    margin: float
+
+    def is_shown_by(self, low: float) -> bool:
+        """By the lower end of the interval."""
+        return low > (0 if self.requirement == "stronger" else -self.margin)
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,8 @@ class Comparison:
     games: int
     faults: list[FaultSummary]
     ended_by: Ending | None  # None while it goes on.
+    failing: list[str]  # The bots that had a fault in each of their last 30 games, or in all.
+    passed: bool | None  # Whether what was required is shown, with no bot failing. None if nothing was.
 
 
 def difference(result: Comparison) -> str:

@@ -19,8 +19,10 @@ from arena.records import Fault, GameRecord, Limits
 from arena.shipped import HOUSE_BOTS
 from arena.text import counted, escape_controls, escape_controls_in_lines, long_time, name_key, short_time
 from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.targets import aimed_at, source_for
 from arena.workbench import remedies
 from arena.workbench.check_games import BOT_SECONDS, WALL_SECONDS, CheckGames, Trial
+from arena.workbench.imports import undeclared_packages
 from arena.workers.worker import Worker
 
 _FAULTS_SHOWN = 3
@@ -51,7 +53,8 @@ async def check(bot: str, config: TournamentConfig, folder: Path, say: Callable[
     """Check a bot as the user names it, and record nothing."""
     hidden = hidden_paths(folder, config.file)
     with league_if_any(folder, say) as (league, cache):
-        source = find_bot(bot, league, entering=False).source(league)
+        config = aimed_at(config, [ref := find_bot(bot, league, entering=False)], [bot])
+        source = source_for(ref, league, config)
         warn_of_gaps(config.sandbox, say)
         conditions, preparer = Conditions(config.rules, config.limits, hidden), Preparer(cache, config, hidden, say)
         async with Worker() as worker:
@@ -70,14 +73,18 @@ async def check_source(
     except BuildError as error:
         report.problems.append(f"{source.name}: {error}")
         return report
+    if packages := undeclared_packages(source, program):
+        report.notes.append(remedies.undeclared([*source.dependencies, *packages], packages))
     opponents = [await preparer.prepare(house_source(name)) for name in ("random", "greedy")]
     games = CheckGames(conditions, [program, *opponents], ruleset.players, worker)
     await games.play(seed)
     report.facts = _facts(source, ruleset, conditions.limits, games.trials)
     if games.trials:
-        report.problems += _explained(ruleset, last := games.trials[-1])
+        report.problems += _explained(ruleset, source.name, last := games.trials[-1])
         if report.passed and last.played.report.seats[last.seat].games > 1:
             await _try_many_at_once(report, ruleset, games)
+    if report.passed and conditions.limits.sandbox:
+        report.notes += _survived_refusals(source.name, games.trials)
     if report.passed and games.was_cut:
         report.notes.append(f"a check ends after {long_time(WALL_SECONDS)}, and some of its games did not.")
     elif report.passed and len(games.trials) < games.planned:
@@ -96,13 +103,22 @@ async def _try_many_at_once(report: CheckReport, ruleset: Ruleset, games: CheckG
         report.notes.append("there was no time to try it with several games at once.")
     elif not (together := await games.again(alone, len(alone))):
         return
-    elif problems := _explained(ruleset, together):
+    elif problems := _explained(ruleset, report.name, together):
         report.problems = [*problems, remedies.SHARED_STATE]
     elif together.moves != moves and (repeated := await games.again(alone, 1)):
         if repeated.moves == moves:
             report.problems.append(remedies.SHARED_STATE)
         else:
             report.notes.append(remedies.UNREPEATABLE)
+
+
+def _survived_refusals(bot: str, trials: list[Trial]) -> list[str]:
+    """A bot that catches the error and falls back on a random move passes, and is not the bot that was meant."""
+    for trial in trials:
+        log, grants = trial.played.report.seats[trial.seat].log[:4000], trial.heat.seats[trial.seat].grants
+        if remedies.shows_a_refusal(log) and (refused := remedies.refusal(log, bot, grants)):
+            return [f"it played on, but by its log {refused}"]
+    return []
 
 
 def _naming_notes(source: Source) -> list[str]:
@@ -125,7 +141,7 @@ def _facts(source: Source, ruleset: Ruleset, limits: Limits, trials: list[Trial]
     return [*facts, f"  Faults    {sum(len(trial.faults) for trial in trials)}"]
 
 
-def _explained(ruleset: Ruleset, trial: Trial) -> list[str]:
+def _explained(ruleset: Ruleset, bot: str, trial: Trial) -> list[str]:
     """One account for each different fault."""
     seat, heat, played = trial.seat, trial.heat, trial.played
     different: dict[tuple[str, str], tuple[GameRecord, Fault]] = {}
@@ -143,7 +159,11 @@ def _explained(ruleset: Ruleset, trial: Trial) -> list[str]:
                 "The position:",
                 indent("\n".join(_position(ruleset, heat.deals[record.index], record, fault)), "  "),
             ]
-        accounts.append("\n".join([*lines, f"To mend it: {remedies.remedy(fault)}"]))
+        program, words = heat.seats[seat], f"{fault.message}\n{printed or played.report.seats[seat].log[-4000:]}"
+        advice = remedies.remedy(fault, remedies.refusal(words, bot, program.grants) if heat.limits.sandbox else None)
+        if program.protocol == "jsonl" and "arena_protocol/_bot.py" in words:
+            advice = remedies.KIT_WITH_JSONL
+        accounts.append("\n".join([*lines, f"To mend it: {advice}"]))
     return accounts
 
 

@@ -1,6 +1,7 @@
 """Looking for what would keep bots from running on this machine, or in this league."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from arena.config.tournament import TournamentConfig
@@ -9,8 +10,9 @@ from arena.league.bots import stored_source, submitted
 from arena.programs.errors import BuildError
 from arena.programs.prepare import Preparer
 from arena.sandbox.errors import MachineError
-from arena.tournament.conditions import hidden_paths, league_if_any, warn_of_temporary_folder
+from arena.tournament.conditions import cache_of, hidden_paths, league_if_any, warn_of_temporary_folder
 from arena.workbench.bot_check import check
+from arena.workbench.probes import Toolchain, try_toolchains
 
 
 async def examine(folder: Path, say: Callable[[str], None]) -> list[str]:
@@ -32,3 +34,10 @@ async def examine(folder: Path, say: Callable[[str], None]) -> list[str]:
     except MachineError as error:
         problems.append(f"No bot can run here: {error}")
     return problems
+
+
+async def examine_toolchains(folder: Path) -> list[Toolchain]:
+    """Nothing is taken from the league's cache, which would tell of an earlier day. Empty if no bot can run."""
+    with suppress(MachineError), cache_of(None, lambda _: None) as cache:
+        return await try_toolchains(cache, hidden_paths(folder))
+    return []

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from shlex import quote
 
 from arena.blocking import ungrouped
 from arena.config.tournament import TournamentConfig
@@ -18,6 +17,7 @@ from arena.records import Program
 from arena.referee.human_game import play_with_human
 from arena.text import counted
 from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.targets import aimed_at, source_for
 from arena.workbench.human import HumanSeat, QuitError, Terminal
 from arena.workbench.story import fault_lines, result_lines, seat_names
 
@@ -38,17 +38,16 @@ async def play(
     texts = [*(list(bots or _OPPONENTS) * ruleset.players)[: ruleset.players - 1]]
     with league_if_any(folder, say) as (league, cache):
         field = dict(zip(dict.fromkeys(texts), find_bots(dict.fromkeys(texts), league), strict=True))
+        config = aimed_at(config, list(field.values()), list(field))
         hidden = hidden_paths(folder, config.file, *(bot.path for bot in field.values()))
         preparer = Preparer(cache, config, hidden, say)
-        programs = {text: await preparer.require(bot.source(league)) for text, bot in field.items()}
+        programs = {text: await preparer.require(source_for(bot, league, config)) for text, bot in field.items()}
         warn_of_gaps(config.sandbox, say)
         seats, players = [programs[text] for text in texts], [field[text].name for text in texts]
         seats.insert(seat, Program("", []))
         players.insert(seat, "human")
         names, deal = seat_names(players), deal_from(seed, 0, 0, 0)
-        terminal.show(
-            [f"{ruleset}. You are {names[seat]}.", f"{setting('seed', quote(seed))} deals these cards again."]
-        )
+        terminal.show([f"{ruleset}. You are {names[seat]}.", f"{setting('seed', seed)} deals these cards again."])
         if ruleset.pure_luck:
             terminal.show(["This game has no decisions: press Enter for each turn, or type a to see how it ends."])
         human = HumanSeat(seat, names, ruleset.pure_luck, Random(seat_seed(deal, seat)), terminal)

@@ -1,14 +1,17 @@
 """The common mistakes in a bot, and how to mend each."""
 
+import json
 import re
 
-from arena.records import Fault
+from arena.hints import argument, hint
+from arena.records import Fault, Grants
 
 SHARED_STATE = (
     "It plays differently when it has several games at once, so it shares state between games.\n"
     "To mend it: keep what belongs to one game in turn.memory, not in a global, and draw chance from turn.rng."
     " Or call play(choose) without games=."
 )
+KIT_WITH_JSONL = 'the kit for Python speaks msgpack. Remove protocol = "jsonl" from bot.toml.'
 UNREPEATABLE = (
     "it plays the same deal differently each time, so its games cannot be repeated, and state that is shared"
     " between games cannot be detected. Draw chance from turn.rng, not from the random module or the clock."
@@ -29,7 +32,11 @@ _REMEDIES = (
         r"^start: exited with status 0",
         'the script ended without calling play. End it with:\n  if __name__ == "__main__":\n      play(choose)',
     ),
-    (r"^start: did not say", "call play(choose), and do less before it. The organiser sets the time to start."),
+    (
+        r"^start: did not say",
+        "call play(choose), and do less before it. The organiser sets the time to start. A bot with no kit must flush"
+        ' each message and, if it speaks JSON, have protocol = "jsonl" in its bot.toml.',
+    ),
     (r"^start: cannot run", "check the command in bot.toml, and that this program is installed."),
     (
         r"^illegal: played None",
@@ -38,22 +45,83 @@ _REMEDIES = (
     (r"^illegal", "return one element of turn.legal, itself: not its place in the list, its kind or a list."),
     (r"^timeout", "think for less than turn.time, and look for a loop that never ends."),
     (r"^memory", "use less, or ask the organiser for a higher limit."),
+    (r'^protocol: .* msgpack map:\n\{"', 'for lines of JSON, add protocol = "jsonl" to its bot.toml.'),
+    (r"^protocol: began a message", "end each message, a line of JSON with a newline, and flush it."),
+    (r"^protocol: .* not JSON", "write each message as one line of JSON, and all other text to stderr."),
     (r"^protocol", "write only the protocol's messages to stdout, and one answer to each turn. Text goes to stderr."),
-    (
-        r"PermissionError|Operation not permitted",
-        "the sandbox stopped it. A bot may read its own files and write to its working folder. It has no network,"
-        " and cannot start another process.",
-    ),
     (
         r"FileNotFoundError",
         "a lone script comes without the files beside it. Put them in a folder, and give that as the bot.",
+    ),
+    (
+        r"UnicodeDecodeError.*0x8[78] in position 0",
+        'it was sent msgpack. For lines of JSON, add protocol = "jsonl" to its bot.toml.',
     ),
     (r"BdbQuit|EOFError", "a bot has no terminal. Remove input() and breakpoint(), or use `arena replay --bot`."),
     (r"KeyError", "check the key. `arena rules` lists those of the view and of the events."),
 )
 
 
-def remedy(fault: Fault) -> str:
+_CERTAIN = r"^memory|(Syntax|Indentation|Tab|Name|ModuleNotFound)Error"
+
+# How the refusals of the sandbox read, in the words of each language. A path is named as it was opened.
+_DENIED = re.compile(r"operation not permitted|permission denied|PermissionError|\bEPERM\b|\bEACCES\b", re.I)
+_PROCESS = re.compile(
+    r"\b(v?fork|spawn(Sync)?|posix_spawn|popen|subprocess|child_process|multiprocessing|SemLock|ProcessBuilder)\b"
+    r"|Cannot run program|start (a )?process",
+    re.I,
+)
+_SOCKET = re.compile(r"socket|connect|\bdial\b|urlopen|fetch failed", re.I)
+_NO_NETWORK = re.compile(
+    r"gaierror|name resolution|name or service not known|EAI_AGAIN|ENOTFOUND|UnknownHostException"
+    r"|APIConnectionError|httpx\.ConnectError",
+    re.I,
+)
+_FILE = re.compile(r"(?:denied|EACCES)[^\n/]{0,40}['\"](/[^'\"\n]+)|(/[^\s:]+):? \(?permission denied", re.I)
+_VARIABLE = re.compile(
+    r"environ\[['\"](\w+)['\"]\](?s:.{0,400})KeyError: '\1'|\b([A-Z][A-Z0-9_]{0,60}_(?:KEY|TOKEN))\b"
+)
+
+
+def shows_a_refusal(text: str) -> bool:
+    """Not for joblib's warning, with which scikit-learn is imported and does without processes."""
+    return any((_DENIED.search(line) or _NO_NETWORK.search(line)) and "joblib" not in line for line in text.split("\n"))
+
+
+def refusal(text: str, bot: str, grants: Grants) -> str | None:
+    """What the sandbox refused and how to mend it, if a bot's words show that it did."""
+
+    def allow(what: str) -> str:
+        given = hint(f"--allow {argument(f'{bot}={what}')}", f"allow={{{bot!r}: {what!r}}}")
+        return f"an organiser who trusts it can give {given}"
+
+    is_denied = _DENIED.search(text)
+    if (file := _FILE.search(text)) and not (path := file[1] or file[2]).startswith("/dev/shm"):
+        return (
+            f"the sandbox refused it the file {path}. A bot may read its own files and the system's libraries, and"
+            " write only to its working folder. Put what it needs in its folder, and write to the working folder."
+        )
+    if not grants.processes and ("Cannot fork" in text or (is_denied and _PROCESS.search(text))):
+        return (
+            "the sandbox refused it another process, or a semaphore for one. Use threads, such as concurrent.futures'"
+            f" ThreadPoolExecutor, and in a shell script only `exec`; or {allow('processes')}"
+        )
+    if not grants.network and (_NO_NETWORK.search(text) or (is_denied and _SOCKET.search(text))):
+        return f"the sandbox refused it the network. Put what it fetches in its folder; or {allow('network')}"
+    if (variable := _VARIABLE.search(text)) and (name := variable[1] or variable[2]) not in grants.variables:
+        return f"it may need the variable {name}, and a bot gets none. Do without; or {allow(f'env:{name}')}"
+    if is_denied:
+        return (
+            "the sandbox refused it something. A bot may read its own files and write to its working folder. It has no"
+            " Unix sockets, so with `multiprocessing` use the start method fork or spawn, and no Manager."
+        )
+    return None
+
+
+def remedy(fault: Fault, refused: str | None) -> str:
+    """`refused` is the `refusal` in its words. It yields to a cause that is certain."""
+    if refused and not re.search(_CERTAIN, f"{fault.kind}: {fault.message}"):
+        return refused
     for pattern, advice in _REMEDIES:
         if match := re.search(pattern, f"{fault.kind}: {fault.message}"):
             return advice.format(*match.groups())
@@ -65,4 +133,12 @@ def standard_name(script: str) -> str:
     return (
         f"{script} has the name of a standard module. Outside the arena it hides that module from every script in its"
         f" folder, and inside it `import {module}` gives the standard one. Rename it, for example to my_{script}."
+    )
+
+
+def undeclared(needed: list[str], packages: list[str]) -> str:
+    return (
+        f"it imports {', '.join(packages)} without declaring so. That works here only because Arena's own environment"
+        " has what it imports, and another machine may not. Declare it at the top of the script:\n"
+        f"  # /// script\n  # dependencies = {json.dumps(needed)}\n  # ///"
     )

@@ -1,15 +1,13 @@
-"""A recorded game with its rules: telling it, listing its decisions, and readying a script to take one of its seats."""
+"""A recorded game with its rules: telling it, and readying a script to take one of its seats."""
 
+import json
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from arena.config.tournament import TournamentConfig
-from arena.errors import BadInputError, HarnessError
-from arena.games.guessing import as_received
-from arena.games.stepper import ReplayError, replay_steps
+from arena.errors import BadInputError
 from arena.league.bot_refs import find_bot
 from arena.league.database import LeagueDatabase
 from arena.league.games import find_stored_game
@@ -17,23 +15,11 @@ from arena.league.tournaments import find_tournament
 from arena.programs.prepare import Preparer
 from arena.records import Program
 from arena.tournament.conditions import cache_of, hidden_paths
+from arena.tournament.targets import aimed_at
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
+from arena.workbench.turns import check_current
 from arena.workbench.verify import outdated
-
-
-@dataclass(frozen=True)
-class Decision:
-    """This class is public. `bot` is None where a stand-in decided, after the bot's fault."""
-
-    game: int
-    turn: int
-    seat: int
-    bot: str | None
-    view: dict[str, Any]
-    legal: list[Any]
-    action: Any
-    log: str  # What the bot printed in this turn.
 
 
 class Replay:
@@ -58,34 +44,20 @@ class Replay:
         else:
             yield from Story(self.record, self._ruleset, seat).lines(every_table)
 
-    def decisions(self) -> Iterator[Decision]:
-        self._check_current()
-        return self._decisions()
-
-    def _decisions(self) -> Iterator[Decision]:
-        record, game, turn = self.record, self._ruleset.start(self.record.deal), 0
-        stand_ins = {fault.seat: fault.turn for fault in record.faults}
-        logs = {(at, seat): text for at, seat, text in record.logs}
-        try:
-            for step in replay_steps(game, record.moves):
-                for seat, action in step:
-                    turn += 1
-                    bot = record.bots[seat].name if turn < stand_ins.get(seat, turn + 1) else None
-                    view, legal = as_received(game.view(seat)), list(game.legal(seat))
-                    yield Decision(record.id, turn, seat, bot, view, legal, action, logs.get((turn, seat), ""))
-        except ReplayError as error:
-            raise HarnessError(f"the record of game {record.id} does not match the rules: {error}.") from None
-
     def rerun(self, seat: int, show: Callable[[Sequence[str]], None]) -> Rerun:
         self._check_seat(seat)
-        self._check_current()
+        check_current(self.record, self._ruleset)
         return Rerun(self.record, self._tournament, self._ruleset, seat, show)
 
-    async def prepare(self, bot: str, cache: Path, say: Callable[[str], None]) -> tuple[str, Program]:
-        """The name and the program of a bot for `rerun`."""
+    async def prepare(
+        self, bot: str, seat: int, config: TournamentConfig, cache: Path, say: Callable[[str], None]
+    ) -> tuple[str, Program]:
+        """The name and the program of a bot for `rerun`. One that has no params gets those that the seat had."""
         with LeagueDatabase(self._folder) as league:
-            source = find_bot(bot, league, entering=False).source(league)
-        preparer = Preparer(cache, TournamentConfig(), hidden_paths(self._folder), say)
+            ref = find_bot(bot, league, entering=False)
+            source = ref.source(league, sys.maxsize)
+        source = source.with_params({} if source.params else json.loads(self.record.bots[seat].params))
+        preparer = Preparer(cache, aimed_at(config, [ref], [bot]), hidden_paths(self._folder), say)
         return source.name, await preparer.require(source)
 
     def cache(self, say: Callable[[str], None]) -> AbstractContextManager[Path]:
@@ -95,7 +67,3 @@ class Replay:
     def _check_seat(self, seat: int | None) -> None:
         if seat is not None and seat not in range(len(self.record.bots)):
             raise BadInputError(f"game {self.record.id} has no seat {seat}. Its seats are {self.seats}.")
-
-    def _check_current(self) -> None:
-        if self._outdated:
-            raise BadInputError(f"game {self.record.id} was {self._outdated} Choose a later game.")

@@ -32,7 +32,7 @@ class Rerun:
         self._seat = seat
         self._show = show
         self._game: Game = ruleset.start(record.deal, [seat])
-        self._conversation = wire.Conversation(wire.hello(ruleset, tournament.limits))
+        self._hello = wire.hello(ruleset, tournament.limits)
         self._fault = next((fault for fault in record.faults if fault.seat == seat), None)
         self._turn = 0  # The one that the script is deciding, among those of all seats.
         self._asked = 0
@@ -40,8 +40,11 @@ class Rerun:
 
     async def run(self, program: Program) -> bool:
         """False if the script has a fault."""
+        tournament, self._conversation = self._tournament, wire.Conversation(self._hello, program)
         try:
-            async with in_foreground(program, self._tournament.rules.game, self._conversation) as script:
+            async with in_foreground(
+                program, tournament.rules.game, tournament.limits.memory, self._conversation
+            ) as script:
                 await self._converse(script)
                 await script.shut_down()
         except BotProcessError as error:

@@ -8,7 +8,15 @@ from arena.errors import BadInputError
 from arena.programs.source import checked_name
 from arena.shipped import shipped
 
-LANGUAGES = {"python": ".py", "javascript": ".js", "c": ".c"}
+LANGUAGES = {
+    "python": ".py",
+    "javascript": ".js",
+    "c": ".c",
+    "cpp": ".cpp",
+    "java": ".java",
+    "rust": ".rs",
+    "go": ".go",
+}
 
 
 def write_starter(path: Path, language: str | None) -> Path:
@@ -32,6 +40,8 @@ def write_starter(path: Path, language: str | None) -> Path:
                 )
         else:
             shutil.copytree(shipped(f"protocol/kits/{language}"), path, copy_function=shutil.copyfile)
+            for name in ("arena.c", "arena.h") * (language == "cpp"):
+                shutil.copyfile(shipped(f"protocol/kits/c/{name}"), path / name)
     except FileExistsError as error:
         raise BadInputError(f"{error.filename} is already there, and stays as it is. Choose another name.") from None
     except OSError as error:

@@ -10,7 +10,8 @@ from typing import Literal
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.hints import setting
-from arena.league.bots import check_may_enter, enter, find_submitted, has_version, is_damaged
+from arena.league.bot_refs import BotRef
+from arena.league.bots import check_may_enter, enter, find_submitted, has_files, is_damaged
 from arena.league.competitors import find_competitor
 from arena.league.database import LeagueDatabase, league_exists
 from arena.league.tournaments import latest_tournament
@@ -18,6 +19,7 @@ from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
 from arena.text import escape_controls, escape_controls_in_lines, name_key
 from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_gaps
+from arena.tournament.targets import aimed_at
 from arena.workbench.bot_check import check_source
 from arena.workers.worker import Worker
 
@@ -56,9 +58,9 @@ def bots_in(paths: Sequence[Path], each: bool = False, name: str | None = None) 
     return [bot for path in paths for bot in (bots_within(path, each) if collects and path.is_dir() else [path])]
 
 
-def read_bot(path: Path, name: str | None = None) -> Source:
+def read_bot(path: Path, most_bytes: int, name: str | None = None) -> Source:
     advice = f"Choose another with {setting('name')}."
-    return read_source(checked_name(default_name(path) if name is None else str(name), advice), path)
+    return read_source(checked_name(default_name(path) if name is None else str(name), advice), path, most_bytes)
 
 
 def submission_config(folder: Path, config: TournamentConfig) -> TournamentConfig:
@@ -74,7 +76,7 @@ async def submit(
     source: Source, competitor: str | None, config: TournamentConfig, folder: Path, say: Callable[[str], None]
 ) -> Submission:
     """With no `competitor`, the bot is the organiser's."""
-    async with _submitting(competitor, config, folder, say) as send:
+    async with _submitting(competitor, aimed_at(config, [BotRef(source.name)]), folder, say) as send:
         return await send(source)
 
 
@@ -83,10 +85,10 @@ async def submit_all(
 ) -> list[Submission]:
     """A bot that cannot be read stops no other."""
     if missing := next((path for path in paths if not path.exists()), None):
-        read_bot(missing)  # Which says what is wrong, before anything is written.
+        read_bot(missing, config.bot_size)  # Which says what is wrong, before anything is written.
     bots = bots_in(paths, each)
     names = Counter(name_key(default_name(path)) for path in bots)
-    submissions = []
+    config, submissions = aimed_at(config, [BotRef(default_name(path), path) for path in bots]), []
     async with _submitting(None, config, folder, say) as send:
         for number, path in enumerate(bots, 1):
             say(f"Checking {path.name} ({number} of {len(bots)})")
@@ -94,7 +96,7 @@ async def submit_all(
             try:
                 if names[name_key(name)] > 1:
                     raise BadInputError(f'{path}: another of these bots is called "{name}" too. Rename one.')
-                submissions.append(await send(read_bot(path)))
+                submissions.append(await send(read_bot(path, config.bot_size)))
             except BadInputError as error:
                 submissions.append(Submission(name, "unreadable", None, escape_controls_in_lines(str(error))))
     return submissions
@@ -106,14 +108,19 @@ async def _submitting(
 ) -> AsyncIterator[Callable[[Source], Awaitable[Submission]]]:
     async def send(source: Source) -> Submission:
         check_may_enter(league, source.name, owner)
-        report = await check_source(source, Conditions(config.rules, config.limits, hidden), preparer, worker)
+        report = await check_source(
+            source.with_params(config.params_of(source.name)),
+            Conditions(config.rules, config.limits, hidden),
+            preparer,
+            worker,
+        )
         earlier = find_submitted(league, source.name)
         if report.passed:
             if earlier and earlier.digest == source.digest and is_damaged(league, earlier):
                 say(f"The league's copy of {source.name} was damaged, and is restored. Any edits stay in bots/.")
             version, changed = enter(league, source, owner)
             return Submission(source.name, "entered" if changed else "unchanged", version.short, str(report))
-        if not has_version(league, source.digest):  # Else a run may be using it.
+        if not has_files(league, source):  # Else a run may be using it.
             preparer.discard(source)
         return Submission(source.name, "failed", earlier.short if earlier else None, str(report))
 

@@ -13,7 +13,9 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from msgspec import DecodeError, Struct, json
 
 from arena.errors import BadInputError, HarnessError
+from arena.programs.files import largest_files
 from arena.programs.source import Source
+from arena.text import short_size
 
 T = TypeVar("T")
 _SILENCE_SECONDS = 120
@@ -30,6 +32,7 @@ class UploadState(Struct):
 
 class _UploadLimits(Struct):
     upload_bytes: int
+    unpacked_bytes: int
 
 
 class _Account(Struct):
@@ -92,20 +95,20 @@ class _Server:
         return HarnessError(message) if error.code >= 500 else BadInputError(message)
 
 
-def upload(source: Source, url: str, token: str | None, say: Callable[[str], None]) -> UploadState:
-    """Returns once the server has checked the bot."""
+def upload(read: Callable[[int], Source], url: str, token: str | None, say: Callable[[str], None]) -> UploadState:
+    """Returns once the server has checked the bot. `read` is given the server's limit on its bytes."""
     token = (token or "").strip()
     if not token:
         raise BadInputError("--to needs your token, which the organiser gives you. Set ARENA_TOKEN, or add --token.")
     if not re.fullmatch("[!-~]{1,200}", token):
         raise BadInputError("that is not a token: it has spaces or unusual characters. Copy it again.")
     server = _Server(url, token, say)
-    body = _zipped(source)
-    most = server.ask("api/me", _Account).limits.upload_bytes  # A wrong token or size is known before the sending.
-    if len(body) > most:
+    limits = server.ask("api/me", _Account).limits  # A wrong token or size is known before the sending.
+    if len(body := _zipped(source := read(limits.unpacked_bytes))) > limits.upload_bytes:
         raise BadInputError(
-            f"{source.name} is {len(body) / 2**20:.1f} MB to upload, and the limit is {most >> 20} MB."
-            " Leave out what it does not need."
+            f"{source.name} is {short_size(len(body))} to upload, and the limit is {short_size(limits.upload_bytes)}."
+            f" {largest_files({name: len(data) for name, data in source.files.items()})}"
+            " Leave out what it does not need, or ask the organiser."
         )
     say(f"Sending {source.name} to {server.url} for its check")
     answer = server.ask(f"api/uploads?{urlencode({'name': source.name, 'filename': 'upload.zip'})}", UploadState, body)

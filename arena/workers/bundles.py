@@ -38,7 +38,10 @@ def pack(path: str) -> tuple[str, bytes]:
     """A name and the bytes. A game's file keeps its suffix in the name."""
 
     def plain(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-        entry.uid = entry.gid = entry.mtime = 0
+        # Bytecode counts only while its source has the time that it was compiled from.
+        is_compiled = Path(path, os.path.relpath(entry.name, _ROOT)).with_name("__pycache__").is_dir()
+        entry.mtime = int(entry.mtime) if is_compiled and entry.name.endswith(".py") else 0
+        entry.uid = entry.gid = 0
         entry.uname = entry.gname = ""
         return entry
 

@@ -8,6 +8,7 @@ from time import perf_counter
 
 from msgpack import Packer, Unpacker
 
+from arena_protocol._answers import packable, quit_the_debugger, traceback_of, with_log
 from arena_protocol._progress import open_progress
 from arena_protocol._streams import WIRE, printed
 from arena_protocol._turn import Seat, Table, Turn
@@ -22,17 +23,22 @@ _HOLD_SECONDS = 0.001
 # After a decision that alone took longer than that, this many answers go out one by one.
 _PROMPT_ANSWERS = 64
 _SMALL = [bytes([number]) for number in range(128)]  # As msgpack.
-_TEXT_LIMIT = 8_000  # Characters of log or traceback in one answer; well within the limit on a message.
+# While `arena.practice` loads a script, this is a list, to which `play` only adds the bot's function.
+captured: list[Callable[[Turn], Any]] | None = None
 
 
 def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, events: bool = True) -> None:
     """Play until the arena says goodbye, calling `choose(turn)` for each decision.
 
     `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside
-    `turn.memory`. `view=False` and `events=False` decline what the bot does not read.
+    `turn.memory`. If it is an `async def`, it is awaited for all those games concurrently, under asyncio.
+    `view=False` and `events=False` decline what the bot does not read.
     """
     if not callable(choose):
         raise TypeError("play() takes the function itself: write play(choose), not play(choose(...))")
+    if captured is not None:
+        captured.append(choose)
+        return
     if WIRE is None:
         print(f"This is a bot for Arena. Try it with:\n\n    arena check {_script()}\n", file=sys.stderr)
         return
@@ -65,11 +71,17 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                 elif kind == "end":
                     seats.pop(message["id"], None)
                 elif kind == "hello":
-                    table = Table(message["game"], message["players"], message["options"], message["actions"])
+                    table = Table(
+                        message["game"],
+                        message["players"],
+                        message["options"],
+                        message["actions"],
+                        message.get("params"),
+                    )
                     wishes = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
                     held += pack({"type": "ready", **wishes, "_shorthand": True})
                 continue
-            for game, legal, seconds, its_view, its_events in turns:
+            for game, legal, seconds, its_view, its_events in (rest := iter(turns)):
                 progress[0] = n = n + 1
                 if printed:
                     printed.clear()
@@ -78,17 +90,26 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                 except MemoryError:
                     raise  # The process cannot be trusted to go on.
                 except Exception as error:
-                    held += pack(_with_log({"type": "error", "n": n, "message": _traceback(error)}))
+                    held += pack(with_log({"type": "error", "n": n, "message": traceback_of(error)}, printed))
                 except SystemExit as error:
-                    if not _quit_the_debugger(error):
+                    if not quit_the_debugger(error):
                         raise
-                    held += pack(_with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}))
+                    held += pack(with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}, printed))
                 else:
                     if shorthand and type(action) is table.action_type and not printed and action in legal:
                         place = legal.index(action)
                         held += _SMALL[place] if place < len(_SMALL) else pack(place)
+                    elif hasattr(action, "__await__"):
+                        from arena_protocol._concurrent import answer_together
+
+                        while held:
+                            del held[: os.write(outgoing, held)]
+                        progress[0] = 0  # If the process is lost, the oldest turn takes the fault.
+                        others = [Turn(seats[one[0]], one[1], one[3], one[4], one[2]) for one in rest]
+                        answer_together(n, action, choose, others, outgoing)
+                        n += len(others)
                     else:
-                        held += pack(_with_log({"type": "act", "n": n, "action": _packable(action)}))
+                        held += pack(with_log({"type": "act", "n": n, "action": packable(action)}, printed))
                 if not holds:
                     continue
                 now = perf_counter()
@@ -102,37 +123,6 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                 break
         while held:
             del held[: os.write(outgoing, held)]
-
-
-def _with_log(answer: dict[str, Any]) -> dict[str, Any]:
-    return answer | {"log": "".join(printed)[:_TEXT_LIMIT]} if printed else answer
-
-
-def _packable(action: Any) -> Any:
-    """What was returned, in a form that can be sent. The arena judges whether it is legal."""
-    if action is None or isinstance(action, bool | float):
-        return action
-    if isinstance(action, str):
-        return action[:_TEXT_LIMIT]
-    try:
-        index = action.__index__()  # Such as numpy's integers.
-    except (AttributeError, TypeError):
-        return repr(action)[:200]
-    return index if abs(index) < 2**53 else float("inf")
-
-
-def _quit_the_debugger(error: SystemExit) -> bool:
-    """Since Python 3.14, pdb exits where it used to raise BdbQuit."""
-    from traceback import walk_tb
-
-    return [frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)][-1] == "pdb"
-
-
-def _traceback(error: Exception) -> str:
-    from traceback import format_exception
-
-    frames = error.__traceback__
-    return "".join(format_exception(type(error), error, frames and frames.tb_next))[-_TEXT_LIMIT:]
 
 
 def _script() -> str:

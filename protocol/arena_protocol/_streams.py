@@ -9,12 +9,15 @@ import sys
 printed: list[str] = []  # What the bot has printed since this list was last cleared.
 
 
-class _Log(io.TextIOWrapper):
+class Log(io.TextIOWrapper):
     """Writes to the process's log, and remembers the text so that it can go with the current turn."""
 
+    def notes(self) -> list[str]:
+        return printed
+
     def write(self, text: str) -> int:
-        if len(printed) < 10_000:
-            printed.append(text)
+        if len(notes := self.notes()) < 10_000:
+            notes.append(text)
         return super().write(text)
 
 
@@ -29,7 +32,7 @@ def _claim() -> tuple[int, int] | None:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
     sys.stdout.flush()  # Earlier prints that are still in the buffer now reach the log.
-    sys.stdout = _Log(io.FileIO(1, "w", closefd=False), "utf-8", "backslashreplace", line_buffering=True)
+    sys.stdout = Log(io.FileIO(1, "w", closefd=False), "utf-8", "backslashreplace", line_buffering=True)
     return wire
 
 

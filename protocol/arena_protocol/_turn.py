@@ -43,8 +43,14 @@ class Table:
     """What `hello` says, and holds for every game of a process."""
 
     def __init__(
-        self, game: str, players: int, options: Mapping[str, Any], catalogue: Iterable[Mapping[str, Any]] | None
+        self,
+        game: str,
+        players: int,
+        options: Mapping[str, Any],
+        catalogue: Iterable[Mapping[str, Any]] | None,
+        params: Mapping[str, Any] | None = None,
     ) -> None:
+        self.params = dict(params or {})
         self.game = game
         self.players = players
         self.options = options
@@ -119,6 +125,11 @@ class Turn:
     @property
     def options(self) -> Mapping[str, Any]:
         return self._seat.table.options
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """What this bot was given with `--param`."""
+        return self._seat.table.params
 
     def __repr__(self) -> str:
         return f"Turn(seat={self.seat}, legal={self.legal}, view={self.view})"

@@ -249,6 +249,7 @@ static void take_turn(const ArenaValue *message, const ArenaAction *(*choose)(Ar
         .time = arena_get(message, "time")->number,
         .memory = seat->memory,
         .rng = &seat->rng,
+        .params = arena_get(&hello, "params"),
     };
     const ArenaAction *choice = choose(&turn);
     const ArenaValue *value = &NIL; /* What is sent for a pointer to anything else. The arena calls it illegal. */

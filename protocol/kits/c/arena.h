@@ -1,10 +1,14 @@
-/* Arena's kit for C: arena_play(choose, settings) turns a function into a bot. It needs C11 and POSIX. */
+/* Arena's kit for C and C++: arena_play(choose, settings) turns a function into a bot. arena.c needs C11 and POSIX. */
 #ifndef ARENA_H
 #define ARENA_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 typedef enum { ARENA_NIL, ARENA_BOOL, ARENA_NUMBER, ARENA_TEXT, ARENA_LIST, ARENA_MAP } ArenaType;
 
@@ -40,6 +44,7 @@ typedef struct {
     double time;   /* Seconds that this turn may take. */
     void *memory;  /* Your own notes: `memory_size` bytes, zero at first, kept through this game. */
     uint64_t *rng; /* The state of arena_random and arena_below, seeded for this game. */
+    const ArenaValue *params; /* A map of what this bot was given with --param. */
 } ArenaTurn;
 
 double arena_random(ArenaTurn *turn);              /* From 0 up to, and not including, 1. */
@@ -54,5 +59,9 @@ typedef struct {
 
 /* Play until the arena says goodbye. Returns an exit status for main. */
 int arena_play(const ArenaAction *(*choose)(ArenaTurn *turn), ArenaSettings settings);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

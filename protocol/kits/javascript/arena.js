@@ -1,6 +1,7 @@
 // Arena's kit for JavaScript: play(choose) turns a function into a bot. It needs Node 18 and no package.
 "use strict";
 
+const { AsyncLocalStorage } = require("node:async_hooks");
 const fs = require("node:fs");
 const { Writable } = require("node:stream");
 const { inspect } = require("node:util");
@@ -8,7 +9,7 @@ const { Reader, pack } = require("./msgpack.js");
 
 const TEXT_LIMIT = 8000; // Characters of log or stack in one answer; well within the limit on a message.
 
-let printed = ""; // What the bot has printed in this turn.
+const prints = new AsyncLocalStorage(); // What the bot has printed in each turn.
 const wire = claimWire();
 
 // The descriptors to read and to write, or null when the script is run by hand.
@@ -18,7 +19,8 @@ function claimWire() {
   if (process.env.ARENA_BOT !== "1") return null;
   const log = new Writable({
     write(chunk, _encoding, done) {
-      if (printed.length < TEXT_LIMIT) printed += chunk;
+      const printed = prints.getStore();
+      if (printed && printed.text.length < TEXT_LIMIT) printed.text += chunk;
       writeAll(2, chunk);
       done();
     },
@@ -96,18 +98,19 @@ function sendable(action) {
 }
 
 async function answer(choose, turn, n) {
-  printed = "";
+  const printed = { text: "" };
   let message;
   try {
-    message = { type: "act", n, action: sendable(await choose(turn)) };
+    message = { type: "act", n, action: sendable(await prints.run(printed, choose, turn)) };
   } catch (error) {
     message = { type: "error", n, message: inspect(error).slice(0, TEXT_LIMIT) };
   }
-  return printed ? { ...message, log: printed.slice(0, TEXT_LIMIT) } : message;
+  return printed.text ? { ...message, log: printed.text.slice(0, TEXT_LIMIT) } : message;
 }
 
-// Play until the arena says goodbye, calling choose(turn) for each decision. `choose` may be async.
+// Play until the arena says goodbye, calling choose(turn) for each decision.
 // `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside turn.memory.
+// If it is async, it is awaited for those games concurrently.
 // `view: false` and `events: false` decline what the bot does not read.
 async function play(choose, { games = 1, view = true, events = true } = {}) {
   if (typeof choose !== "function") throw new TypeError("play() takes the function itself: write play(choose)");
@@ -120,7 +123,7 @@ async function play(choose, { games = 1, view = true, events = true } = {}) {
   const reader = new Reader();
   const chunk = Buffer.alloc(65536);
   const seats = new Map();
-  let table, catalogue, size;
+  let table, catalogue, size, answered;
   while ((size = patiently(() => fs.readSync(incoming, chunk)))) {
     for (const message of reader.feed(chunk.subarray(0, size))) {
       if (message.type === "turn") {
@@ -132,17 +135,23 @@ async function play(choose, { games = 1, view = true, events = true } = {}) {
           events: message.events ?? [],
           time: message.time,
         };
-        writeAll(outgoing, pack(await answer(choose, turn, message.n)));
+        // Answers go out in order. The next turn begins once this one is answered, or waits for something.
+        answered = Promise.all([answer(choose, turn, message.n), answered]).then(([one]) => writeAll(outgoing, pack(one)));
+        await new Promise((resume) => {
+          const waits = setImmediate(resume);
+          answered.then(() => resume(clearImmediate(waits)));
+        });
       } else if (message.type === "start") {
         seats.set(message.id, { seat: message.seat, rng: new Random(message.seed), memory: {} });
       } else if (message.type === "end") {
         seats.delete(message.id);
       } else if (message.type === "hello") {
-        table = { game: message.game, players: message.players, options: message.options };
+        table = { game: message.game, players: message.players, options: message.options, params: message.params ?? {} };
         catalogue = message.actions.map((entry, index) => new Action(entry, index));
         writeAll(outgoing, pack({ type: "ready", games, view: Boolean(view), events: Boolean(events) }));
       }
     }
+    await answered;
   }
 }
 

@@ -5,9 +5,8 @@ There is no sandbox and no clock, and nothing is recorded. What the function rai
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from operator import index
-from runpy import run_path
+from os import PathLike
 from typing import Any, NamedTuple
 
 from msgpack import packb, unpackb
@@ -18,15 +17,13 @@ from arena.games.cover_your_assets.position import lay_out
 from arena.games.luck import deal_from, seat_seed
 from arena.games.registry import DEFAULT_GAME, by_name
 from arena.games.stepper import Stepper
-from arena.hints import unknown
-from arena.shipped import HOUSE_BOTS, shipped
+from arena.practice.loading import Choose, finished, function_of
 from arena_protocol import Turn
-from arena_protocol._bot import _packable
+from arena_protocol._answers import packable
 from arena_protocol._turn import Seat, Table
 
 __all__ = ["Result", "make_turn", "play_games"]
 
-_Choose = Callable[[Turn], Any]
 _SECONDS = 6.0  # What `turn.time` says under the default limits: the move time and a full bank.
 
 
@@ -42,7 +39,7 @@ class Result(NamedTuple):
 
 
 def play_games(
-    bots: Sequence[_Choose | str],
+    bots: Sequence[Choose | str | PathLike[str]],
     deals: int | Iterable[int] = 1,
     *,
     game: str | type[Game] = DEFAULT_GAME,
@@ -50,17 +47,22 @@ def play_games(
     seed: str = "practice",
     table: int = 0,
     rotate: bool = True,
+    params: Sequence[Mapping[str, Any] | None] | None = None,
 ) -> list[Result]:
-    """Play deals at one table. `bots` has a `choose` function or a house bot's name for each seat.
+    """Play deals at one table. For each seat, `bots` has a `choose` function, the path of a Python bot or a house
+    bot's name, and `params` may have its `turn.params`.
 
     `deals` is a count, or the deals' numbers from 0. They are those of this `table` in `arena run --seed`. Each is
     played as seated and then, unless `rotate` is false, in every other rotation.
     """
-    if isinstance(bots, str) or callable(bots) or len(bots) == 1:
+    if isinstance(bots, str | PathLike) or callable(bots) or len(bots) == 1:
         raise BadInputError('give a list with one bot for each seat, such as [choose, "greedy", "greedy"].')
-    functions = [_function(bot) for bot in bots]
+    if params is not None and (isinstance(params, Mapping) or len(params) != len(bots)):
+        raise BadInputError('give params as a list with an entry for each bot, such as [{"depth": 3}, None].')
+    functions = [function_of(bot) for bot in bots]
     ruleset, count = Ruleset(game, len(functions), options), len(functions)
-    tables = [_table(ruleset.game, count, ruleset.options) for _ in functions]  # One bot cannot spoil another's.
+    # One bot cannot spoil another's.
+    tables = [_table(ruleset.game, count, ruleset.options, own) for own in params or [None] * count]
     results = []
     for number in _numbers(deals):
         deal = deal_from(str(seed), 0, table, number)
@@ -80,6 +82,7 @@ def make_turn(
     *,
     players: int | None = None,
     options: Mapping[str, Any] | None = None,
+    params: Mapping[str, Any] | None = None,
 ) -> Turn:
     """The turn of a seat, with an empty memory.
 
@@ -103,7 +106,7 @@ def make_turn(
     seat = acting[0] if seat is None else seat
     if seat not in acting:
         raise BadInputError(f"seat {seat} is not to act. Choose from: {', '.join(map(str, acting))}.")
-    own = Seat(_table(type(game), game.players, game.options), seat, seat_seed(game.luck._deal, seat))
+    own = Seat(_table(type(game), game.players, game.options, params), seat, seat_seed(game.luck._deal, seat))
     return _turn(game, own, game.legal(seat), game._inboxes.get(seat, []))
 
 
@@ -117,32 +120,14 @@ def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
     )
 
 
-def _function(bot: _Choose | str) -> _Choose:
-    if isinstance(bot, str):
-        return _house_bot(bot)
-    if not callable(bot):
-        raise BadInputError(f"{bot!r} is not a bot. Give its `choose` function, or the name of a house bot.")
-    return bot
-
-
-@cache
-def _house_bot(name: str) -> _Choose:
-    if name not in HOUSE_BOTS:
-        raise BadInputError(
-            f"{unknown('house bot', name, HOUSE_BOTS)} For a bot of your own, give its `choose` function."
-        )
-    choose: _Choose = run_path(str(shipped(f"bots/{name}.py")))["choose"]
-    return choose
-
-
 def _as_sent(data: Any) -> Any:
     """A copy that has been through the wire's encoding, so it has lists for tuples and shares nothing."""
     return unpackb(packb(data), strict_map_key=False)
 
 
-def _table(game: type[Game], players: int, options: Mapping[str, Any]) -> Table:
+def _table(game: type[Game], players: int, options: Mapping[str, Any], params: Mapping[str, Any] | None) -> Table:
     by_name[game.name] = game  # So that a bot can find a game that was given as a class by its name.
-    return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)))
+    return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)), params)
 
 
 def _turn(game: Game, seat: Seat, legal: Sequence[Any], events: list[dict[str, Any]]) -> Turn:
@@ -150,7 +135,7 @@ def _turn(game: Game, seat: Seat, legal: Sequence[Any], events: list[dict[str, A
     return Turn(seat, legal, view, events, _SECONDS)
 
 
-def _play(game: Game, seated: Mapping[int, tuple[_Choose, Seat]]) -> None:
+def _play(game: Game, seated: Mapping[int, tuple[Choose, Seat]]) -> None:
     stepper = Stepper(game)
     while stepper.acting:
         for number in stepper.acting:
@@ -158,9 +143,9 @@ def _play(game: Game, seated: Mapping[int, tuple[_Choose, Seat]]) -> None:
             stepper.choose(number, legal, legal.index(_ask(game, legal, *seated[number])))
 
 
-def _ask(game: Game, legal: Sequence[Any], choose: _Choose, seat: Seat) -> Any:
-    returned = choose(_turn(game, seat, legal, game.events(seat.number)))
-    action = _packable(returned)
+def _ask(game: Game, legal: Sequence[Any], choose: Choose, seat: Seat) -> Any:
+    returned = finished(choose(_turn(game, seat, legal, game.events(seat.number))))
+    action = packable(returned)
     if isinstance(action, bool | float) or action not in legal:
         name = getattr(choose, "__name__", "the bot")
         raise BadInputError(

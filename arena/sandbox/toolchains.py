@@ -1,0 +1,125 @@
+"""The compilers and runtimes of other languages: where their files are, and what each must be told."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+RUNTIMES = ("node", "java", "dotnet")
+COMPILERS = ("cargo", "rustc", "go", "javac", "cc", "c++", "gcc", "g++", "clang", "clang++", "make", "cmake", "npm")
+_PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "conf", "ssl/openssl.cnf")
+_GO_PARTS = ("src", "pkg", "go.env", "VERSION")
+_DOTNET_PARTS = ("host", "shared", "sdk", "sdk-manifests", "packs", "metadata")
+_BUILD_JOBS = "4"
+JAVA_NOTICE = re.compile(r"^Picked up JAVA_TOOL_OPTIONS: .*\n", re.M)
+
+
+class Toolchains(NamedTuple):
+    """Those on the organiser's PATH."""
+
+    path: str  # A PATH on which they come first.
+    files: list[str]
+    variables: dict[str, str]
+
+
+def toolchains(building: bool) -> Toolchains:
+    return _toolchains(os.environ.get("PATH", os.defpath), building)
+
+
+@cache
+def _toolchains(path: str, building: bool) -> Toolchains:
+    files: list[str] = []
+    folders, variables = [], {}
+    for name in (*RUNTIMES, *COMPILERS):
+        if found := find(name, path, building):
+            files += installation(found)
+            folders.append(os.path.dirname(found))
+            if name == "dotnet":
+                variables["DOTNET_ROOT"] = os.path.dirname(os.path.realpath(found))
+    # In the organiser's order, after any that lie behind rustup's proxies.
+    order, system = path.split(os.pathsep), SYSTEM_PATH.split(os.pathsep)
+    folders.sort(key=lambda folder: order.index(folder) if folder in order else -1)
+    own = [folder for folder in folders if folder not in system]
+    return Toolchains(os.pathsep.join(dict.fromkeys([*own, *system])), list(dict.fromkeys(files)), variables)
+
+
+def is_installed(name: str) -> bool:
+    return bool(shutil.which(name) or shutil.which(name, path=SYSTEM_PATH))
+
+
+def find(name: str, path: str | None = None, building: bool = True) -> str | None:
+    """A program on the organiser's PATH. For a build, rustup's proxy gives way to the program that it would run."""
+    if not (found := shutil.which(name, path=path)):
+        return None
+    rustup = os.path.join(os.path.dirname(found), "rustup")
+    with suppress(OSError, subprocess.SubprocessError):
+        if building and os.path.samefile(found, rustup):
+            offline = os.environ | {"RUSTUP_AUTO_INSTALL": "0"}
+            asked = subprocess.run(
+                [rustup, "which", name], cwd="/", env=offline, capture_output=True, check=True, timeout=30
+            )
+            return os.fsdecode(asked.stdout).strip()
+    return os.path.abspath(found)
+
+
+def installation(executable: str) -> Iterator[str]:
+    """A program and, if it has a prefix of its own as under nvm or conda, its libraries."""
+    real = Path(executable).resolve()
+    yield str(real)
+    if real.name == "dotnet":
+        yield from (str(real.with_name(part)) for part in _DOTNET_PARTS)
+    # Conda puts a runtime such as Java under its prefix's `lib`, and the libraries that it needs beside it.
+    prefixes = [up.parent for up in real.parents if up.name == "lib" and up.with_name("conda-meta").is_dir()]
+    if real.parent.name == "bin":
+        prefixes.append(prefix := real.parent.parent)
+        if (prefix / "pkg/tool").is_dir():
+            yield from (str(prefix / part) for part in _GO_PARTS)
+    for prefix in prefixes:
+        if prefix not in (Path.home(), Path.home() / ".local"):
+            yield from (str(prefix / part) for part in _PREFIX_PARTS)
+            yield from map(str, prefix.glob("*-conda-linux-gnu"))
+
+
+def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
+    """Left alone, a runtime sizes its heap and its pools of threads by the machine, and not by the bot's limits."""
+    heap = max(memory * 3 // 4, memory - 256 * 2**20)
+    java = (
+        f"-Xmx{heap >> 20}m -XX:ActiveProcessorCount=1 -XX:-UsePerfData -XX:+DisplayVMOutputToStderr"
+        f' -Djava.io.tmpdir="{scratch}" -Duser.home="{scratch}"'
+    )
+    libraries = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "BLIS", "RAYON")
+    return {
+        **{f"{name}_NUM_THREADS": "1" for name in libraries},
+        "VECLIB_MAXIMUM_THREADS": "1",
+        "NPROC": "1",  # For JAX.
+        "GOMAXPROCS": "1",
+        "GOMEMLIMIT": str(heap),
+        "JAVA_TOOL_OPTIONS": java,
+        "NODE_OPTIONS": f"--max-old-space-size={heap >> 20}",
+        "DOTNET_GCHeapHardLimit": f"{heap:#x}",
+        "DOTNET_PROCESSOR_COUNT": "1",
+        "DOTNET_EnableDiagnostics": "0",  # It would listen on a socket.
+        "DOTNET_EnableWriteXorExecute": "0",  # It would map a shared file of 2 TB.
+        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+    }
+
+
+BUILD_VARIABLES = {
+    "GOMAXPROCS": _BUILD_JOBS,
+    "GOTOOLCHAIN": "local",
+    "GOPROXY": "off",
+    "CARGO_BUILD_JOBS": _BUILD_JOBS,
+    "CARGO_NET_OFFLINE": "true",
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "DOTNET_NOLOGO": "1",
+    "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+    "UseSharedCompilation": "false",  # MSBuild takes its properties from the environment too.
+    "NuGetAudit": "false",
+}

@@ -1,0 +1,69 @@
+// A bot for Arena. `arena check` tries this folder, and `arena rules` prints a game's view and actions.
+// It reads one JSON message a line. Stdout is for its answers alone: print to stderr, which `arena logs` shows.
+package main
+
+import (
+	"encoding/json"
+	"math/rand"
+	"os"
+)
+
+// Message has the keys of every type of message. Those that a type lacks stay zero.
+type Message struct {
+	Type    string
+	Actions []map[string]any // hello: the game's catalogue; empty if its actions are strings
+	Params  map[string]any   // hello: what this bot was given with --param
+	ID      int64            // start, turn and end: the game
+	Seat    int              // start
+	Seed    int64            // start
+	N       int64            // turn
+	Legal   []any            // turn: indexes of the catalogue, or strings
+	View    map[string]any   // turn: the position
+	Events  []map[string]any // turn: what has happened since this seat's last turn
+	Time    float64          // turn: the seconds that it may take
+}
+
+// Game is kept through one game. Add your own notes to it.
+type Game struct {
+	Seat int
+	Rng  *rand.Rand
+}
+
+// choose returns one element of turn.Legal.
+func choose(hello, turn *Message, game *Game) any {
+	var choices []any
+	for _, action := range turn.Legal {
+		if index, isIndex := action.(float64); isIndex && hello.Actions[int(index)]["kind"] == "pair" {
+			choices = append(choices, action)
+		}
+	}
+	if len(choices) == 0 {
+		choices = turn.Legal
+	}
+	return choices[game.Rng.Intn(len(choices))]
+}
+
+func main() {
+	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	var hello Message
+	games := map[int64]*Game{}
+	for in.More() {
+		var message Message
+		if err := in.Decode(&message); err != nil {
+			panic(err)
+		}
+		switch message.Type {
+		case "hello":
+			hello = message
+			// Give 64 games for more speed, if choose keeps nothing outside Game.
+			out.Encode(map[string]any{"type": "ready", "games": 1})
+		case "start":
+			games[message.ID] = &Game{message.Seat, rand.New(rand.NewSource(message.Seed))}
+		case "turn":
+			action := choose(&hello, &message, games[message.ID])
+			out.Encode(map[string]any{"type": "act", "n": message.N, "action": action})
+		case "end":
+			delete(games, message.ID)
+		}
+	}
+}

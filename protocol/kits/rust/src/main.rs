@@ -1,0 +1,54 @@
+//! A bot for Arena. `arena check` tries this folder, and `arena rules` prints a game's view and actions.
+//! Stdout is for its answers alone: print with `eprintln!`, which `arena logs` shows.
+mod json;
+
+use json::Json;
+use std::collections::HashMap;
+
+/// What is kept through one game. Add your own notes to it.
+struct Game {
+    seed: u64,
+}
+
+impl Game {
+    /// A number from 0 up to, and not including, `bound`: Steele, Lea and Flood's SplitMix64.
+    fn below(&mut self, bound: usize) -> usize {
+        self.seed = self.seed.wrapping_add(0x9e3779b97f4a7c15);
+        let bits = (self.seed ^ self.seed >> 30).wrapping_mul(0xbf58476d1ce4e5b9);
+        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d049bb133111eb);
+        ((bits ^ bits >> 31) % bound as u64) as usize
+    }
+}
+
+/// Return one element of `turn["legal"]`: an index of `hello["actions"]` or, if that is empty, a string.
+/// A turn also has "view", "events" and "time", and hello has "options" and "params".
+fn choose<'a>(hello: &Json, turn: &'a Json, game: &mut Game) -> &'a Json {
+    let legal: Vec<&Json> = turn["legal"].list().iter().collect();
+    let is_pair = |action: &&Json| hello["actions"][action.number() as usize]["kind"].text() == "pair";
+    let pairs: Vec<&Json> = legal.iter().copied().filter(is_pair).collect();
+    let choices = if pairs.is_empty() { legal } else { pairs };
+    choices[game.below(choices.len())]
+}
+
+fn main() {
+    let mut hello = Json::Null;
+    let mut games = HashMap::new();
+    for line in std::io::stdin().lines() {
+        let message = Json::parse(&line.unwrap());
+        let id = message["id"].number() as u64;
+        match message["type"].text() {
+            "hello" => {
+                hello = message;
+                // Give 64 games for more speed, if `choose` keeps nothing outside Game.
+                println!(r#"{{"type": "ready", "games": 1}}"#);
+            }
+            "start" => drop(games.insert(id, Game { seed: message["seed"].number() as u64 })),
+            "turn" => {
+                let action = choose(&hello, &message, games.get_mut(&id).unwrap());
+                println!(r#"{{"type": "act", "n": {}, "action": {}}}"#, message["n"].number(), action.as_action());
+            }
+            "end" => drop(games.remove(&id)),
+            _ => {}
+        }
+    }
+}
