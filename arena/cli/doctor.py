@@ -23,7 +23,7 @@ from arena.workers.worker import cores
 @click.command("doctor")
 @league_flag
 def command(folder: Path) -> None:
-    """List the sandbox's protections and the toolchains that work here, and look for what would keep a bot from running.
+    """List the sandbox's protections and the toolchains that work here, and look for what would stop a bot.
 
     It tries a house bot, and makes each submitted bot ready to run. The exit code is 1 if anything is amiss, other than
     a toolchain that no submitted bot needs.

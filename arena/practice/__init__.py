@@ -3,7 +3,7 @@
 There is no sandbox and no clock, and nothing is recorded. What the function raises reaches the caller.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from operator import index
 from os import PathLike

@@ -35,7 +35,7 @@ def answer_together(
     """Turn `n` has been `begun`, and the `others` follow it. Each answer goes out as soon as those before it have."""
 
     async def answer_all() -> None:
-        calls = [lambda: begun, *(partial(choose, turn) for turn in others)]
+        calls: list[Callable[[], Any]] = [lambda: begun, *(partial(choose, turn) for turn in others)]
         for task in [asyncio.create_task(_answer(number, call)) for number, call in enumerate(calls, n)]:
             data = bytearray(packb(await task, unicode_errors="replace"))
             while data:
@@ -45,7 +45,8 @@ def answer_together(
 
 
 async def _answer(n: int, call: Callable[[], Any]) -> dict[str, Any]:
-    _printed_in_turn.set(notes := [])
+    notes: list[str] = []
+    _printed_in_turn.set(notes)
     try:
         action = call()
         action = await action if hasattr(action, "__await__") else action
