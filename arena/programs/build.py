@@ -17,10 +17,10 @@ from arena.records import Grants, Program
 from arena.sandbox import landlock, machine, procfs, scratch, seccomp, toolchains
 from arena.sandbox.confinement import Confinement, confining
 from arena.sandbox.limits import allowance
-from arena.sandbox.modes import ModeKeeper
 from arena.sandbox.policy import Openings
 from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
+from arena.sandbox.supervisor import Supervisor
 from arena.sandbox.workdir import Workdir
 
 BUILD_SECONDS = 120
@@ -69,6 +69,7 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
     """What went wrong, if anything."""
     temporary = os.path.join(workdir.path, "scratch")
     os.mkdir(temporary)
+    is_dotnet = toolchains.ready_dotnet(program.command, program.folder, temporary)
     how = launch(program, temporary, workdir.library, BUILD_MEMORY, building=True)
     writable, is_filtered = [program.folder, temporary], sandbox and sys.platform == "linux" and not seccomp.lacking()
     limits = allowance(BUILD_MEMORY, Grants())._replace(scratch_bytes=size, open_files=_OPEN_FILES)
@@ -77,11 +78,11 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
 
     def confine() -> None:
         if is_filtered:
-            modes.take_over()
+            supervisor.take_over()
         spec.enter()
 
     async with AsyncExitStack() as stack:
-        modes = stack.enter_context(ModeKeeper(writable))
+        supervisor = stack.enter_context(Supervisor(writable, proc=is_dotnet))
         with open(log, "wb") as output, confining(confinement if sandbox else None) as spec:
             child = Child(
                 how.command,
@@ -98,7 +99,7 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
                 return f'cannot run "{program.command[0]}": {error.strerror}.'
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(modes.answer_calls)
+                nursery.start_soon(supervisor.answer_calls)
                 problem = await _watch(child, writable, size)
                 nursery.cancel_scope.cancel()
     return problem

@@ -22,7 +22,7 @@ class Openings(NamedTuple):
     signals: bool = False  # To other processes. From its ABI 6 on, Landlock keeps them within the sandbox.
     sharing: bool = False  # Memory and locks, among its processes.
     network: bool = False
-    modes: bool = False  # Only behind the filter of modes.py, which takes these calls away.
+    modes: bool = False  # Only behind the filter of supervisor.py, which takes these calls away.
 
 
 def _one_of(calls: str, verdict: int, place: int, *values: int) -> list[Rule]:
@@ -63,7 +63,7 @@ _THREADS = [
     # Shared futexes too, though two bots could signal through one: libstdc++ waits on them, and would hang.
     Rule("futex set_tid_address set_robust_list rseq arch_prctl sched_yield sched_getaffinity getcpu", ALLOW),
     Rule("sched_getparam sched_getscheduler sched_get_priority_min sched_get_priority_max", ALLOW),
-    Rule("sched_setaffinity", PRETEND),  # A bot stays on its worker's core.
+    Rule("sched_setaffinity sched_setscheduler", PRETEND),  # A bot stays on its worker's core, at its priority.
     *_one_of("prctl", ALLOW, 0, 15, 16),  # A thread's name. Not PR_SET_PDEATHSIG.
 ]
 

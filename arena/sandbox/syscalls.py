@@ -132,6 +132,7 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "sched_get_priority_min": (147, 126),
     "sched_getaffinity": (204, 123),
     "sched_getparam": (143, 121),
+    "sched_setscheduler": (144, 119),
     "sched_getscheduler": (145, 120),
     "sched_setaffinity": (203, 122),
     "sched_yield": (24, 124),

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -107,7 +107,18 @@ def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
         "DOTNET_EnableDiagnostics": "0",  # It would listen on a socket.
         "DOTNET_EnableWriteXorExecute": "0",  # It would map a shared file of 2 TB.
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+        "NUGET_SCRATCH": f"{scratch}/.nuget-scratch",  # It would look up the user's name.
     }
+
+
+def ready_dotnet(command: Sequence[str], folder: str, home: str) -> bool:
+    """Whether a build is one of .NET's. NuGet is then told that it need not migrate, which takes a lock in /tmp."""
+    if "dotnet" not in " ".join(command) and not any(Path(folder).glob("*.??proj")):
+        return False
+    migrations = Path(home, ".local/share/NuGet/Migrations")
+    migrations.mkdir(parents=True)
+    (migrations / "1").touch()
+    return True
 
 
 BUILD_VARIABLES = {
@@ -118,8 +129,10 @@ BUILD_VARIABLES = {
     "CARGO_NET_OFFLINE": "true",
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
     "DOTNET_NOLOGO": "1",
+    "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK": "1",
     "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
     "UseSharedCompilation": "false",  # MSBuild takes its properties from the environment too.
     "NuGetAudit": "false",
+    "UseAppHost": "false",  # It is made in shared memory. `dotnet bot.dll` needs none.
 }
