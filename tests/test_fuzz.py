@@ -18,6 +18,7 @@ from arena.programs.errors import BuildError
 from arena.programs.files import files_of, write_files
 from arena.programs.packages import checked_requirements
 from arena.programs.source import source_of
+from arena.records import Program
 from arena.referee import wire
 from arena.reports.standings import format_standings
 from arena.sandbox.errors import BotProcessError
@@ -56,7 +57,7 @@ def fuzz(sample, read, *errors):
 
 def test_wire_messages():
     def read(data):
-        conversation = wire.Conversation(wire.hello(Ruleset(), TournamentConfig().limits))
+        conversation = wire.Conversation(wire.hello(Ruleset(), TournamentConfig().limits), Program("", []))
         messages = conversation.format.feed(data[:20]) + conversation.format.feed(data[20:])
         conversation.format.check()
         for message in messages:

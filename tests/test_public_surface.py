@@ -26,8 +26,8 @@ from arena.standings.games import ListedFault, ListedGame
 from arena.standings.table import Row, SeatAdvantage, Standings
 from arena.tournament.progress import Progress
 from arena.tournament.verdict import Comparison, FaultSummary
-from arena.workbench.replay import Decision
 from arena.workbench.submission import Submission
+from arena.workbench.turns import Decision
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests/fixtures"

@@ -86,7 +86,7 @@ def test_a_bots_own_exception_reaches_the_caller():
     ("bots", "more", "message"),
     [
         ([first, "gredy"], {}, 'Did you mean "greedy"'),
-        ([first, "me.py"], {}, "give its `choose` function"),
+        ([first, "me.py"], {}, "me.py: cannot be read"),
         ([first, 3], {}, "3 is not a bot"),
         (first, {}, "one bot for each seat"),
         ([first], {}, "one bot for each seat"),

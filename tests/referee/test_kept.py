@@ -82,10 +82,11 @@ def test_one_that_was_killed_while_idle_is_replaced_with_no_fault(arena, play, s
 def test_one_that_wakes_itself_to_work_while_idle_is_ended(arena, play, script):
     top = """
     import ctypes, signal, struct, threading
-    signal.signal(signal.SIGCONT, lambda *_: None)  # The timer of a signal that is ignored does not repeat.
+    signal.signal(signal.SIGCONT, lambda *_: None)
     libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
-    assert not libc.timer_create(1, struct.pack("Pii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
-    assert not libc.timer_settime(timer, 0, struct.pack("4l", 0, 10**7, 0, 10**7), None)
+    for tenths in range(1, 600):  # Not one that repeats: SIGSTOP drops a pending SIGCONT, and its timer then ends.
+        assert not libc.timer_create(1, struct.pack("Pii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
+        assert not libc.timer_settime(timer, 0, struct.pack("4l", 0, 0, *divmod(tenths * 10**8, 10**9)), None)
     threading.Thread(target=lambda: any(False for _ in iter(int, 1)), daemon=True).start()
     """
     assert not faults(play(script(top=top)))
@@ -95,7 +96,7 @@ def test_one_that_wakes_itself_to_work_while_idle_is_ended(arena, play, script):
 LEAKS = {
     "memory": ("held.append(b'x' * 2**20)", 600, 1),
     "memory, in many games at once": ("held.append(b'x' * 2**19)", 1000, 64),
-    "memory that it never touches": ("held.append(bytes(2**20))", 300, 1),
+    "memory that it never touches": ("held.append(bytes(2**24))", 300, 1),
     "scratch space": ("open('notes', 'ab').write(bytes(2**20))", 150, 1),
     "files": ("[open(os.urandom(8).hex(), 'w').close() for _ in range(5)]", 300, 1),
     "open files": ("held.append(os.dup(2))", 300, 1),

@@ -52,6 +52,7 @@ def test_thinking_in_an_opponents_turn_is_charged(play, script):
 
 
 def test_extra_threads_are_charged_together(play, script):
+    """Each keeps to the limit. On a shared core, as much as five slices of 0.1 s can pass for stalls."""
     top = """
     import hashlib, threading, time
     def crunch():
@@ -60,7 +61,7 @@ def test_extra_threads_are_charged_together(play, script):
     """
     body = """
     if not turn.memory:
-        turn.memory["threads"] = [threading.Thread(target=crunch) for _ in range(4)]
+        turn.memory["threads"] = [threading.Thread(target=crunch) for _ in range(12)]
         [thread.start() for thread in turn.memory["threads"]]
         [thread.join() for thread in turn.memory["threads"]]
     return turn.legal[0]

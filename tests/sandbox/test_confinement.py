@@ -134,7 +134,7 @@ def test_a_bot_has_no_shared_memory_and_no_more_than_its_limit(stops):
             "memfd": "c(libc.memfd_create(b'x', 0))",
             "system v": "c(segment := libc.shmget(0, 4096, 0o600)); libc.shmctl(segment, 0, None)",
             "/dev/shm": "os.close(os.open('/dev/shm', os.O_TMPFILE | os.O_RDWR))",
-            "200 MB": "mmap.mmap(-1, 200 * 2**20, mmap.MAP_PRIVATE)",
+            "3 GB, untouched": "mmap.mmap(-1, 3 * 2**30, mmap.MAP_PRIVATE | 0x4000)",
             "a false stack": "mmap.mmap(-1, 200 * 2**20, mmap.MAP_PRIVATE | 0x100)",
         }
     )
@@ -151,9 +151,16 @@ def test_locks_carry_no_message(tries):
     else:
         raise ValueError
     """
+    finds_a_lock = """
+    import struct
+    first, second = open(__file__), open(__file__)
+    fcntl.fcntl(first, fcntl.F_OFD_SETLK, struct.pack("h62x", fcntl.F_RDLCK))
+    if fcntl.fcntl(second, fcntl.F_OFD_GETLK, struct.pack("h62x", fcntl.F_WRLCK))[0] == fcntl.F_UNLCK:
+        raise ValueError
+    """
     attempts = {
         "flock": textwrap.dedent(meets_a_lock),
-        "ask for a lock": "fcntl.fcntl(open(__file__), fcntl.F_GETLK, bytes(64))",
+        "find a lock": textwrap.dedent(finds_a_lock),
         "lease": "fcntl.fcntl(open(__file__), fcntl.F_GETLEASE)",
         "watch": "c(libc.inotify_init1(0))",
     }
@@ -213,7 +220,7 @@ def test_a_link_does_not_uncover_a_secret(tmp_path):
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_the_filter_fits_the_kernels_limit(machine):
-    assert 0 < len(compile_filter(policy.rules(builds=True), machine).code) // 8 <= 4096
+    assert 0 < len(compile_filter(policy.rules(policy.Openings(*[True] * 5)), machine).code) // 8 <= 4096
 
 
 WITHOUT_LANDLOCK = """

@@ -218,7 +218,9 @@ def test_submit_to_sends_a_folder_and_prints_the_report(server):
     arena.bot("far away/bot.py", "return turn.legal[choice.PLACE]", top="import choice")
     done = arena("submit", "far away", "--to", f"{server.url}submit.html", "--token", f" {token}\r\n")
     assert "far away is entered, as version" in done.stdout
-    assert upload(source_of("far away", {"me.py": b"1 / 0"}, "me.py"), server.url, token, print).passed is False
+    assert (
+        upload(lambda _: source_of("far away", {"me.py": b"1 / 0"}, "me.py"), server.url, token, print).passed is False
+    )
 
 
 def test_submit_to_explains_what_is_wrong(server):
