@@ -77,7 +77,9 @@ _NO_NETWORK = re.compile(
     r"|APIConnectionError|httpx\.ConnectError",
     re.I,
 )
-_FILE = re.compile(r"(?:denied|EACCES)[^\n/]{0,40}['\"](/[^'\"\n]+)|(/[^\s:]+):? \(?permission denied", re.I)
+_FILE = re.compile(
+    r"permission denied(?::|, \w+) ['\"]([^'\"\n]+)|(?<![^\s'\"])(/[^\s:]+):? \(?permission denied", re.I
+)
 _VARIABLE = re.compile(
     r"environ\[['\"](\w+)['\"]\](?s:.{0,400})KeyError: '\1'|\b([A-Z][A-Z0-9_]{0,60}_(?:KEY|TOKEN))\b"
 )

@@ -165,3 +165,19 @@ def test_an_impossible_view_is_explained(view, message):
 def test_practice_needs_no_referee():
     code = "import sys, arena.practice; print({'trio', 'numpy', 'arena.referee'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_paths_play_with_their_own_helpers_and_files(arena):
+    for name, place in (("old", 0), ("new", -1)):
+        arena.write(f"{name}/helper.py", f"PLACE = {place}")
+        arena.write(f"{name}/data.txt", "0")
+        arena.bot(f"{name}/bot.py", "return turn.legal[helper.PLACE + int(open('data.txt').read())]", "import helper")
+    by_path = play_games([arena.folder / "old", str(arena.folder / "new/bot.py")], 3, seed=1)
+    assert by_path == play_games([first, lambda turn: turn.legal[-1]], 3, seed=1)
+
+
+def test_an_async_function_plays():
+    async def choose(turn):
+        return turn.legal[0]
+
+    assert play_games([choose, first], 1, seed=1) == play_games([first, first], 1, seed=1)

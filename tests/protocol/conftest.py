@@ -7,7 +7,7 @@ import pytest
 
 from arena.shipped import shipped
 
-PROGRAMS = {"javascript": "node", "c": "cc"}
+PROGRAMS = {"javascript": "node", "c": "cc", "cpp": "c++"}
 
 
 @pytest.fixture(scope="session")

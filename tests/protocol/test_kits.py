@@ -10,6 +10,7 @@ import msgpack
 import pytest
 
 from arena.sandbox.confinement import gaps
+from tests.support.games import COIN
 
 ROOT = Path(__file__).parents[2]
 HELLO = {"type": "hello", "protocol": 1, "game": "g", "options": {}, "players": 2, "actions": [], "limits": {}}
@@ -36,17 +37,44 @@ def turn(n, game=1, view=None):
 
 
 @pytest.mark.slow
-def test_python_javascript_and_c_play_at_one_table_in_the_sandbox(arena, needs):
-    needs("javascript", "c")
-    arena("new", "snake.py")
-    arena("new", "--language", "javascript", "script")
-    arena("new", "--language", "c", "native")
-    arena.run("snake.py", "./script", "./native", players=3, deals=4)
+def test_the_starters_play_at_one_table_in_the_sandbox(arena, needs):
+    """scripts/try_runtimes.py has those whose toolchains are large."""
+    needs(*(languages := ["python", "javascript", "c", "cpp"]))
+    for language in languages:
+        arena("new", "--language", language, language)
+    arena.run("python.py", "./javascript", "./c", "./cpp", players=4, deals=4)
     games = arena.games()
-    assert len(games) == 12
-    assert all(sorted(game["bots"]) == ["native", "script", "snake"] and not game["faults"] for game in games)
+    assert len(games) == 16
+    assert all(sorted(game["bots"]) == sorted(languages) and not game["faults"] for game in games)
     if missing := gaps(True):
         pytest.skip(f"they played, but this machine's sandbox is not whole: {missing[0]}")
+
+
+FUTURES = """
+#include <future>
+#include <thread>
+#include "arena.h"
+static const ArenaAction *choose(ArenaTurn *turn) {
+    std::promise<size_t> place;
+    std::thread worker([&] {
+        std::this_thread::sleep_for(std::chrono::microseconds(200));  // So that the other thread waits.
+        place.set_value(arena_get(turn->params, "place")->number);
+    });
+    const ArenaAction *action = &turn->legal[place.get_future().get()];
+    worker.join();
+    return action;
+}
+int main() { return arena_play(choose, ArenaSettings{}); }
+"""
+
+
+@pytest.mark.slow
+def test_cpp_with_threads_and_futures_plays_by_its_params(arena, needs):
+    needs("cpp")
+    arena("new", "--language", "cpp", "me")
+    arena.write("me/bot.cpp", FUTURES)
+    arena.run("./me", "random", game=arena.write("coin.py", COIN), players=2, deals=5, param="me.place=1")
+    assert [turn.action for turn in arena.api.turns() if turn.bot == "me"] == ["tails"] * 10
 
 
 NOISY = {

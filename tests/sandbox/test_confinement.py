@@ -1,7 +1,7 @@
 """Each promise of the sandbox, tried by a bot on files, processes and servers that the test sets up."""
 
-import ast
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -16,33 +16,6 @@ from arena.sandbox.landlock import _around
 from arena.sandbox.seccomp import compile_filter
 
 pytestmark = pytest.mark.skipif(bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here")
-
-PROBE = """
-import ctypes, fcntl, mmap, os, resource, signal, socket, subprocess, sys, time
-libc = ctypes.CDLL(None, use_errno=True)
-def c(result):
-    if result < 0:
-        raise OSError(ctypes.get_errno(), "refused")
-def attempt(code):
-    try:
-        exec(code, globals())
-    except (OSError, ValueError, MemoryError):
-        return False
-    return True
-print({{name: attempt(code) for name, code in {attempts!r}.items()}})
-"""
-
-
-@pytest.fixture
-def tries(play, script):
-    """What a bot can do, of some named pieces of code."""
-
-    def tries(attempts, **how):
-        (record,), report = play(script(top=PROBE.format(attempts=attempts)), **how)
-        assert not record.faults
-        return {name for name, done in ast.literal_eval(report.seats[0].log).items() if done}
-
-    return tries
 
 
 @pytest.fixture
@@ -176,6 +149,9 @@ def test_a_bot_has_no_capabilities_and_can_do_ordinary_things(tries):
         "sqlite": "import sqlite3; sqlite3.connect('db').executescript('create table t (x); insert into t values (1)')",
         "threads": "import concurrent.futures as f; f.ThreadPoolExecutor().submit(int).result()",
         "asyncio": "import asyncio; asyncio.run(asyncio.sleep(0))",
+        "sqlite with a log": "sqlite3.connect('w').executescript('pragma journal_mode=wal; create table t (x)')",
+        "a hundred threads": "from threading import Barrier, Thread\nmet = Barrier(100, timeout=60)\n"
+        "for _ in range(100): Thread(target=met.wait).start()",
         "the rules core": "from arena.games import Ruleset; Ruleset().start(b'')",
     }
     assert tries(attempts) == attempts.keys()
@@ -236,7 +212,8 @@ main()
 
 @pytest.mark.slow
 def test_a_missing_protection_is_named_before_play_and_under_the_standings(arena):
-    assert "NO" not in arena("doctor").stdout
+    protections, toolchains = arena("doctor").stdout.split("Language")
+    assert "NO" not in protections and re.search(r"C +cc +(yes +\d+\.\d+|not on the PATH)", toolchains)
     arena.command = [sys.executable, "-P", "-c", WITHOUT_LANDLOCK]
     assert "files         NO" in arena.process("doctor", code=1).stdout
     done = arena.process("run", "random", "greedy", "--players", "2", "--deals", "1")

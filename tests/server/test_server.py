@@ -320,3 +320,15 @@ def test_a_busy_port_or_a_missing_extra_is_a_clear_message(server, tmp_path):
     without = "import sys; sys.modules['hypercorn'] = None; from arena.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", without, "serve"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, 'pip install ".[serve]"' in done.stderr) == (2, True)
+
+
+def test_an_upload_cannot_grant_itself_anything(server):
+    token = server.token("sly")
+    needy = (
+        "import subprocess\nsubprocess.run(['true'])\nfrom arena_protocol import play\nplay(lambda turn: turn.legal[0])"
+    )
+    asking = server.upload(token, zipped({"bot.py": needy, "bot.toml": 'allow = ["processes"]'}), "sly.zip")
+    assert asking.status == 400 and 'unknown key "allow"' in asking.json["error"]
+    assert server.upload(token, needy, name="*").json["passed"] is False
+    assert "--allow" in server.arena.refuses("submit", "me.py", "--to", server.url, "--allow", "me=network")
+    assert "anybody could call" in server.arena.refuses("serve", "--port", 0, "--allow", "sly=processes")

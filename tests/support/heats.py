@@ -8,7 +8,7 @@ import trio
 
 from arena.games.luck import deal_from
 from arena.games.ruleset import RulesetSpec
-from arena.records import Limits, Program
+from arena.records import Grants, Limits, Program
 from arena.referee.heat import Heat
 from arena.shipped import shipped
 from arena.workers.worker import Worker
@@ -27,9 +27,9 @@ def worker():
 def play(worker):
     """Seat a script first, among random bots."""
 
-    def play(script, deals=1, move_time=5.0, bank=0.0, start_time=20.0, sandbox=True, rules=None, **more):
+    def play(script, deals=1, move_time=5.0, bank=0.0, start_time=20.0, sandbox=True, rules=None, allow=(), **more):
         rules = rules or RulesetSpec("cover-your-assets", 3)
-        bot = Program(str(Path(script).parent), ["python", Path(script).name])
+        bot = Program(str(Path(script).parent), ["python", Path(script).name], grants=Grants(**dict(allow)))
         limits = Limits(move_time, bank, start_time, 128 * 2**20, sandbox)
         luck = [deal_from("test", number) for number in range(deals)]
         return trio.run(worker.collect, Heat(rules, limits, [bot, *[RANDOM] * (rules.players - 1)], luck, **more))

@@ -1,5 +1,6 @@
 """`compare`, and the command over it."""
 
+import json
 import signal
 from contextlib import chdir
 
@@ -118,3 +119,30 @@ def test_bad_input(bench):
     assert "NAME=PATH: arena compare a=safe.py b=old/safe.py" in bench.refuses("compare", "safe.py", "old/safe.py")
     assert "NAME=PATH" in bench.refuses("compare", "safe.py", "greedy", "--against", "old/safe.py")
     assert "between 0 and 1" in bench.refuses("compare", "safe.py", "greedy", "--alpha", 5)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "require", "code"),
+    [
+        ("safe.py", "gambler.py", "stronger", 0),
+        ("gambler.py", "safe.py", "not-weaker", 1),
+        ("safe.py", "old=old/safe.py", "not-weaker", 0),
+        ("safe.py", "old=old/safe.py", "stronger", 1),
+    ],
+)
+def test_a_requirement_sets_the_exit_code_and_json_is_all_of_stdout(bench, a, b, require, code):
+    flags = ("--seed", 1, "--jobs", 1, "--margin", 40, "--require", require, "--format", "json")
+    result = json.loads(bench("compare", a, b, *GAME, *flags, code=code).stdout)
+    assert result.keys() >= {"verdict", "elo", "low", "high", "deals", "games", "faults"}
+    assert result["passed"] == (result["low"] > (0 if require == "stronger" else -40)) == (not code)
+
+
+def test_beating_a_bot_that_keeps_failing_meets_no_requirement(bench):
+    arguments = ("compare", "safe.py", bench.bot("broken.py", "1 / 0"), *GAME, "--jobs", 1)
+    assert "Failed: broken kept failing" in bench(*arguments, "--require", "stronger", code=1).stdout
+
+
+def test_json_has_no_infinity(bench):
+    done = bench("compare", "safe.py", "gambler.py", *GAME, "--deals", 1, "--jobs", 1, "--format", "json")
+    result = json.loads(done.stdout, parse_constant=pytest.fail)
+    assert (result["verdict"], result["low"], result["passed"]) == ("undecided", None, None)

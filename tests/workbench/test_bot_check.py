@@ -90,3 +90,12 @@ def test_the_command_knows_a_script_named_like_a_standard_module_and_writes_noth
     said = arena("check", arena.bot("random.py", "return random.choice(turn.legal)", "import random"), code=1).stdout
     assert "name of a standard module" in said and "my_random.py" in said
     assert not arena.league.exists()
+
+
+def test_an_import_that_only_this_environment_has_is_noted(arena):
+    report = arena("check", arena.bot("me.py", top="import json, psutil"), "--players", 2).stdout
+    assert 'dependencies = ["psutil"]' in report and "passed the check" in report
+
+
+def test_a_hint_quotes_a_path_with_a_space(arena):
+    assert "arena check 'my bots/me.py'" in arena("new", "my bots/me.py").stdout

@@ -1,0 +1,53 @@
+"""Grants and params, as people type them."""
+
+import numpy as np
+import pytest
+
+from arena.config.reading import configure
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("3", 3),
+        ("-0.5", -0.5),
+        (".5", 0.5),
+        ("1e-3", 0.001),
+        ("2.0", 2.0),
+        ("True", True),
+        ("fast", "fast"),
+        ('"3"', "3"),
+        ("007", "007"),
+        ("nan", "nan"),
+        ("a=b", "a=b"),
+        ("[1, 2]", [1, 2]),
+    ],
+)
+def test_a_number_stays_a_number(typed, value):
+    found = configure({"param": [f"me.key={typed}"]}).params_of("me")["key"]
+    assert (found, type(found)) == (value, type(value))
+
+
+@pytest.mark.parametrize("given", ["me.depth=3", {"me.depth": 3}, {"me": {"depth": np.int64(3)}}])
+def test_every_form_of_a_param_means_the_same(given):
+    assert configure({"param": given}).params_of("me") == {"depth": 3}
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--param", "depth=3"], "BOT.KEY=VALUE"),
+        (["--param", "mee.depth=3"], 'Did you mean "me"'),
+        (["--param", f"me.depth={2**64}"], "64 bits"),
+        (["--allow", "network"], "BOT=WHAT"),
+        (["--allow", "me=internet"], "Choose from: processes, network or env:NAME"),
+        (["--allow", "you=network"], "does not play here"),
+        (["--allow", "me=env:NOT_SET_ANYWHERE"], "export NOT_SET_ANYWHERE="),
+        (["--allow", "me=env:KEY=hunter2"], "name alone"),
+        (["--allow", "me=env:sk-hunter2"], "with no $"),
+    ],
+)
+@pytest.mark.parametrize("command", [["check"], ["compare", "random"], ["run", "random"]], ids=lambda words: words[0])
+def test_a_bad_one_gets_a_message_that_shows_no_secret(command, flags, words, arena):
+    message = arena.refuses(*command, arena.bot("me.py"), *flags)
+    assert words in message and "hunter2" not in message

@@ -1,0 +1,45 @@
+"""What a build can do in the sandbox."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from arena.sandbox.confinement import gaps
+
+pytestmark = pytest.mark.skipif(bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here")
+
+
+def built(arena, steps, code=0):
+    arena.bot("me/bot.py")
+    arena.write("me/build.sh", f"set -e\n{steps}\n")
+    arena.write("me/bot.toml", 'build = "sh build.sh"\ncommand = "python bot.py"')
+    return arena("check", "./me", "--players", 2, code=code).stdout
+
+
+def test_it_runs_what_it_made_and_changes_no_other_mode(arena):
+    (outside := arena.folder / "outside").touch(0o600)
+    steps = f"""
+    echo 'exit 0' > tool && chmod +x tool && ./tool
+    ln -s '{outside}' link && chmod +x link '{outside}'
+    """
+    built(arena, steps)
+    assert outside.stat().st_mode & 0o777 == 0o600
+
+
+def test_each_process_of_a_dotnet_build_can_read_of_itself_and_of_no_stranger(arena):
+    arena.write("me/bot.csproj", "")
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
+        reader = f"""
+        import os
+        for path in "/proc/self/maps", f"/proc/{{os.getpid()}}/stat", "/proc/{other.pid}/cmdline", "{__file__}":
+            try:
+                print(bool(open(path).read()), end=" ")
+            except PermissionError:
+                print("refused", end=" ")
+        """
+        arena.write("me/reader.txt", reader)
+        report = built(arena, f"{os.path.realpath(sys.executable)} reader.txt; exit 1", code=1)
+        other.communicate(b"\n")
+    assert "True True refused refused" in report
