@@ -125,8 +125,8 @@ def outputs(run):
     for command in ("standings", "bots"):
         yield from keys_of(json.loads(run(command, "--format", "json").stdout), f"json {command}")
     yield from keys_of(listed_games(run), "json games")
-    for command in ("standings", "games", "bots"):
-        columns = run(command, "--format", "csv").stdout.splitlines()[0].split(",")
+    for command in ("standings", "games", "games --turns", "bots"):
+        columns = run(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",")
         yield from (f"csv {command} {place:02} {column}" for place, column in enumerate(columns))
 
 
@@ -140,7 +140,8 @@ def test_the_surface_is_pinned(arena):
     }
     today |= {*result_members(), *keywords()}
     pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
-    assert not pinned - today, "These were promised for good, and are gone:\n" + "\n".join(sorted(pinned - today))
+    gone = pinned - today - {re.sub(r"=.*\)$", ")", line) for line in today}  # A parameter may gain a default.
+    assert not gone, "These were promised for good, and are gone:\n" + "\n".join(sorted(gone))
     assert not today - pinned, "Make these private, or add them to surface.txt:\n" + "\n".join(sorted(today - pinned))
 
 
