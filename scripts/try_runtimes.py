@@ -87,7 +87,7 @@ class Trials:
         print(played.stdout)
         if played.returncode:
             return False
-        rows = json.loads(self._arena(["standings", "--format", "json", *league]).stdout)["rows"]
+        rows = json.loads(self._arena(["standings", "--format", "json", *league]).stdout)["standings"]
         return len(rows) == len(TOGETHER) and not any(row["faults"] for row in rows)
 
 

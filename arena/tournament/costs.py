@@ -8,6 +8,7 @@ from arena.records import Program, Seating
 from arena.referee.heat import HeatReport
 
 _DEALS_FOR_A_WAITING_BOT = 64
+_OVERLAP = 0.6  # Of the time that its games would have taken one by one.
 _MEMORY = 0.7  # The weight that earlier heats keep when another ends.
 
 
@@ -84,14 +85,19 @@ class Costs:
         self._restarting.add(report.start_seconds * self.crowded)
         thinking = restarting = 0.0
         between_turns = max(report.play_seconds - sum(seat.seconds for seat in report.seats), 0.0) / len(seating)
+        self.games_offered |= {
+            role.bot: seat.games for role, seat in zip(seating, report.seats, strict=True) if seat.games
+        }
+        at_once = min(self.least_deals, *(self.games_offered.get(role.bot, 1) for role in seating))
         for (bot, _, _), seat, its_decisions in zip(seating, report.seats, decisions, strict=True):
-            if seat.games:
-                self.games_offered[bot] = seat.games
             if seat.start_seconds:
                 self.start.add(bot, seat.start_seconds)
-            self._game.add(bot, seat.seconds + between_turns, games)
+            cost = seat.seconds + between_turns
+            # A bot that has been seen to wait for several games together would have played a full heat in that time.
+            overlaps = bot in self.waiting and games > 1 and cost < _OVERLAP * games * self._lone_game[bot]
+            self._game.add(bot, cost, max(games, at_once * overlaps))
             if games == 1:
-                self._lone_game.add(bot, seat.seconds + between_turns)
+                self._lone_game.add(bot, cost)
             arenas = report.arena_seconds * its_decisions / max(sum(decisions), 1)
             self.thinking_seconds[bot] += (its_own := max(seat.seconds - seat.restart_seconds - arenas, 0.0))
             thinking += its_own

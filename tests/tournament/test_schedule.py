@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.pairing.tables import tables_for
-from arena.records import Table
+from arena.records import Grants, Program, Role, Table
 from arena.referee.heat import HeatReport, SeatReport
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
@@ -144,3 +144,13 @@ def test_a_probe_plays_every_rotation_of_one_deal_however_often_it_is_asked_for(
         schedule.end(heat := schedule.take(ALONE), [])
         played.append((heat.table, heat.numbers, heat.rotation))
     assert played == [(table, [0], rotation) for table in (1, 2) for rotation in range(3)]
+
+
+@pytest.mark.parametrize(("seconds_for_four", "at_most", "at_least"), [(12, 50, 0), (40, 1000, 600)])
+def test_only_a_bot_that_was_seen_to_wait_for_games_together_is_expected_to(seconds_for_four, at_most, at_least):
+    costs, seating = Costs(), (Role(0, 0, 0), Role(1, 1, 0))
+    costs.note_programs({0: Program("", [], grants=Grants(network=True))})
+    for games, seconds in ((1, 10), (4, seconds_for_four)):
+        report = HeatReport([SeatReport(games=64, seconds=seconds), SeatReport(games=64)], play_seconds=seconds)
+        costs.add(seating, [1, 1], games, report, seconds)
+    assert at_least < costs.play(seating, 64) < at_most
