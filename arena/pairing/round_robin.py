@@ -25,7 +25,7 @@ _GROWTH, _GROWTH_TO_A_DEADLINE = 1, 31
 class RoundRobin:
     """`owners` are by place in the field. With no `deals`, it plays the usual number or, if `endless`, on and on.
 
-    A round gives each table at least `at_once` deals, if that is above one and there are so many.
+    A round gives each order of each table at least `at_once` deals, if that is above one and there are so many.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class RoundRobin:
         enough = ceil(HOPELESS_GAMES / seats)  # Deals of one bot.
         least = enough if len(bots) <= seats else ceil((enough + 2) * len(bots) / seats)
         if self._at_once > 1:
-            least = max(least, self._at_once * order.count)
+            least = max(least, self._at_once * order.count * order.tables.orders)
         size = max(size, least, start * (_GROWTH_TO_A_DEADLINE if total is None else _GROWTH))
         stop = start + size if total is None or start + 1.5 * size < total else total
         tables, step = [], order.tables.orders

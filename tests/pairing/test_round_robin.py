@@ -70,3 +70,9 @@ def test_two_bots_of_one_competitor_never_share_a_table():
     tables = {frozenset(circle) for circle in in_order(rounds(7, 4, 2, owners=[1, 1, 2, 2, 3, None, None]))}
     assert len(tables) == 16 and not any(table >= {0, 1} or table >= {2, 3} for table in tables)
     assert not list(rounds(3, 4, 2, owners=[1, 1, 2]))
+
+
+@pytest.mark.parametrize("bots", [2, 4, 6])
+def test_a_first_round_can_fill_the_heats_of_a_bot_that_waits(bots):
+    first = RoundRobin(4, [None] * bots, "seed", 1000, False, at_once=64).next_round(range(bots), None)
+    assert min(len(table.deals) for table in first.tables) >= 64
