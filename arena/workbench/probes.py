@@ -33,7 +33,7 @@ class _Probe(NamedTuple):
 
 
 _C = f"#include <stdio.h>\nint main(void) {{ puts({_READY}); }}"
-_CPP = f"#include <iostream>\nint main() {{ std::cout << {_READY} << std::endl; }}"
+_CPP = f"#include <cstdio>\nint main() {{ try {{ throw {_READY}; }} catch (const char *text) {{ std::puts(text); }} }}"
 _JAVA = f"class Bot {{ public static void main(String[] a) {{ System.out.println({_READY}); }} }}"
 _GO = f'package main\nimport "syscall"\nfunc main() {{ syscall.Write(1, []byte({_READY} + "\\n")) }}'
 _RUST = {
@@ -45,7 +45,7 @@ _PROBES = (
     _Probe("JavaScript", "node --version", "true", "node bot.js", {"bot.js": f"console.log({_READY})"}),
     _Probe("C", "cc --version", "cc -o bot bot.c", "./bot", {"bot.c": _C}),
     _Probe("C++", "c++ --version", "c++ -o bot bot.cpp", "./bot", {"bot.cpp": _CPP}),
-    _Probe("Java", "javac -version", "javac Bot.java", "java Bot", {"Bot.java": _JAVA}),
+    _Probe("Java", "javac -version", "javac -J-XX:TieredStopAtLevel=1 Bot.java", "java Bot", {"Bot.java": _JAVA}),
     _Probe("Rust", "cargo --version", "cargo build", "target/debug/bot", _RUST),
     _Probe("Go", "go version", "go build -o bot bot.go", "./bot", {"bot.go": _GO}),
     _Probe(".NET", "dotnet --version", "dotnet build -o out", "dotnet out/bot.dll", _DOTNET),
