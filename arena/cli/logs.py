@@ -7,10 +7,11 @@ import click
 from arena.cli.flags import league_flag
 from arena.cli.progress import say
 from arena.hints import unknown
+from arena.league.bot_refs import versions_called
 from arena.league.bots import all_versions
 from arena.league.database import LeagueDatabase
 from arena.league.logs import latest_logs
-from arena.text import escape_controls_in_lines, name_key
+from arena.text import escape_controls_in_lines
 
 
 @click.command("logs")
@@ -21,12 +22,11 @@ def command(name: str, heats: int, folder: Path) -> None:
     """Show the latest logs of a bot's processes. `arena replay` shows prints turn by turn."""
     with LeagueDatabase(folder) as league, league.reading():
         versions = all_versions(league)
-        bot = next((version for version in versions.values() if name_key(version.name) == name_key(name)), None)
-        if bot is None:
+        if not (called := versions_called(league, name)):
             raise unknown("bot", name, [version.name for version in versions.values()])
-        logs = latest_logs(league, bot.bot_id, heats)
+        logs = latest_logs(league, called, heats)
     for tournament, version, text in reversed(logs):
         click.echo(f"==== tournament {tournament}, version {versions[version].short}")
         click.echo(escape_controls_in_lines(text.rstrip()))
     if not logs:
-        say(f"{bot.name} has printed nothing.")
+        say(f"{called[-1].name} has printed nothing.")

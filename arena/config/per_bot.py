@@ -61,7 +61,8 @@ def _grant(word: str) -> str:
         return f"env:{found[1]}"
     if word.lower().startswith("env"):
         raise BadInputError("takes a variable's name after env:, with no $, as in me=env:API_KEY.")
-    raise BadInputError(f'cannot open "{word[:40]}". Choose from: {_GRANTS}.')
+    shown = f'"{word}"' if re.fullmatch("[A-Za-z]?[a-z]{0,15}", word) else "that"
+    raise BadInputError(f"cannot open {shown}. Choose from: {_GRANTS}.")
 
 
 def parse_params(given: Any) -> tuple[Param, ...]:

@@ -48,7 +48,8 @@ class TournamentConfig:
     bots_folder: Path = field(default_factory=Path)  # Where their paths start from.
     file: Path | None = None  # The tournament file, if there was one.
     given: frozenset[str] = frozenset()  # The settings that the user gave, by keyword.
-    from_file: frozenset[Grant | Param] = frozenset()  # A file's are for its whole field, of which a check has one bot.
+    # Those whose bot need not be playing. A file's are for its whole field, of which a check has one bot.
+    may_miss: frozenset[Grant | Param] = frozenset()
 
     @property
     def rules(self) -> RulesetSpec:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from arena.errors import BadInputError
 from arena.hints import argument, unknown
-from arena.league.bots import Version, find_submitted, pick_version, stored_source, submitted, versions_of
+from arena.league.bots import AT_VERSION, Version, find_submitted, pick_version, stored_source, submitted, versions_of
 from arena.league.database import LeagueDatabase
 from arena.programs.source import LONGEST_NAME, Source, checked_name, default_name, house_source, read_source
 from arena.shipped import HOUSE_BOTS, shipped
@@ -42,7 +42,7 @@ def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), en
     path = folder / os.path.expanduser(text)
     is_path = os.sep in text or bool(path.suffix) or text in (".", "..")
     if not (is_path and os.path.exists(path)):
-        if found := _stored(text, league):
+        if found := stored_bot(text, league):
             return found
         name, equals, rest = text.rpartition("=") if text.startswith("=") else text.partition("=")
         if equals and name and rest:
@@ -58,7 +58,7 @@ def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), en
     raise unknown("bot", text, [*HOUSE_BOTS, *(one.name for one in (submitted(league) if league else ()))])
 
 
-def _stored(text: str, league: LeagueDatabase | None) -> BotRef | None:
+def stored_bot(text: str, league: LeagueDatabase | None) -> BotRef | None:
     """A version that is asked for plays under a name of its own, so that it never stands in for its bot's latest."""
     if league and (version := find_submitted(league, text)):
         return BotRef(version.name, None, version)
@@ -70,8 +70,15 @@ def _stored(text: str, league: LeagueDatabase | None) -> BotRef | None:
     return None
 
 
+def versions_called(league: LeagueDatabase, text: str) -> list[Version]:
+    """Those of the bot with this name, or else the one version that NAME@VERSION is, under either of its names."""
+    if (versions := versions_of(league, text)) or not (bot := stored_bot(text, league)) or not bot.version:
+        return versions
+    return [bot.version, *versions_of(league, bot.name)]
+
+
 def _refuse_a_version(text: str, league: LeagueDatabase | None) -> None:
-    if found := re.fullmatch(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})", text):
+    if found := AT_VERSION.fullmatch(text):
         error = unknown("submitted bot", found[1], [one.name for one in (submitted(league) if league else ())])
         raise BadInputError(f"{error} A version such as @{found[2][:12]} is of a bot that the league has stored.")
 
@@ -82,7 +89,7 @@ def _target(text: str, league: LeagueDatabase | None, folder: Path) -> BotRef:
     if not os.path.exists(path):
         if text in HOUSE_BOTS:
             return BotRef(text, shipped(f"bots/{text}.py"))
-        if found := _stored(text, league):
+        if found := stored_bot(text, league):
             return found
         _refuse_a_version(text, league)
     return BotRef(text, path)

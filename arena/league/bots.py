@@ -17,6 +17,7 @@ from arena.programs.source import Source, source_of
 from arena.text import counted, name_key
 
 _SHORT_DIGEST, _SHORTEST_DIGEST = 12, 4
+AT_VERSION = re.compile(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})")
 _SELECT = """
 SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner, params, submission
 FROM versions JOIN bots ON bots.id = bot
@@ -148,6 +149,8 @@ def check_may_enter(league: LeagueDatabase, name: str, owner: int | None) -> Non
     key = name_key(name)
     if league.one("SELECT 1 FROM bots WHERE key = ? AND owner IS NOT ?", key, owner):
         raise BadInputError(f'the name "{name}" belongs to somebody else\'s bot. Choose another name.')
+    if (found := AT_VERSION.fullmatch(name)) and versions_of(league, found[1]) and not versions_of(league, name):
+        raise BadInputError(f'the name "{name}" would stand for a version of {found[1]}. Choose another name.')
     others = [
         row[0] for row in league.rows("SELECT name FROM bots WHERE owner = ? AND NOT retired AND key != ?", owner, key)
     ]

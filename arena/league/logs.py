@@ -1,11 +1,13 @@
 """What is private to a bot: its processes' output and the messages of its faults, over all its versions."""
 
+import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 
-_ITS_OWN = "version IN (SELECT id FROM versions WHERE bot = ?)"
-_ITS_ENTRIES = f"SELECT tournament, version FROM entries WHERE {_ITS_OWN}"
+_ITS_ENTRIES = "SELECT tournament, version FROM entries WHERE version IN (SELECT id FROM versions WHERE bot = ?)"
 
 
 class ProcessLog(NamedTuple):
@@ -14,10 +16,11 @@ class ProcessLog(NamedTuple):
     text: str
 
 
-def latest_logs(league: LeagueDatabase, bot: int, most: int) -> list[ProcessLog]:
-    """Of its latest processes that wrote anything, the newest first."""
-    query = f"SELECT tournament, version, text FROM logs WHERE {_ITS_OWN} ORDER BY id DESC LIMIT ?"
-    return [ProcessLog(*row) for row in league.rows(query, bot, most)]
+def latest_logs(league: LeagueDatabase, versions: Sequence[Version], most: int) -> list[ProcessLog]:
+    """Of their latest processes that wrote anything, the newest first."""
+    where = "version IN (SELECT value FROM json_each(?))"
+    query = f"SELECT tournament, version, text FROM logs WHERE {where} ORDER BY id DESC LIMIT ?"
+    return [ProcessLog(*row) for row in league.rows(query, json.dumps([one.id for one in versions]), most)]
 
 
 def latest_faults(league: LeagueDatabase, bot: int, most: int) -> list[tuple[int, str, int, str]]:

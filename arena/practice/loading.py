@@ -1,9 +1,11 @@
 """Getting the `choose` function of a bot that is given by its name or its path."""
 
 import os
+import shlex
 import sys
+import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
 from pkgutil import iter_modules
@@ -55,12 +57,22 @@ def _house_bot(name: str) -> Choose:
 
 
 def _script_of(path: Path) -> Path:
+    if (manifest := path / "bot.toml").is_file() and (words := _command_in(manifest)):
+        path = path / words[1] if words[0] in ("python", "python3") and words[1:] else manifest
     scripts = [one for one in (sorted(path.iterdir()) if path.is_dir() else [path]) if one.suffix.lower() == ".py"]
     named = [one for one in scripts if one.stem.lower() in ("bot", "main")]
     for candidates in (named, [one for one in scripts if "play(" in read_text(one)], scripts):
         if len(candidates) == 1:
             return candidates[0].absolute()
     raise BadInputError(f"{path}: not one Python bot. Give the path of its script; `arena.compare` plays any bot.")
+
+
+def _command_in(manifest: Path) -> list[str]:
+    try:
+        command = {key.lower(): value for key, value in tomllib.loads(read_text(manifest)).items()}.get("command", [])
+        return shlex.split(command) if isinstance(command, str) else [*map(str, command)]
+    except (ValueError, TypeError) as error:
+        raise BadInputError(f"{manifest}: cannot be read ({error}). Try the bot with `arena check`.") from None
 
 
 class _Script:
@@ -77,8 +89,11 @@ class _Script:
         captured = _bot.captured = []
         arguments, sys.argv = sys.argv, [str(self._path)]
         try:
-            with self._entered(), suppress(SystemExit):
+            with self._entered():
                 run_path(str(self._path), run_name="__main__")
+        except SystemExit as ending:
+            if ending.code and not captured:
+                raise BadInputError(f"{self._path.name} exited before it called play: {ending.code}") from None
         finally:
             _bot.captured, sys.argv = None, arguments
         if not captured:

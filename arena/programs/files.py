@@ -80,6 +80,15 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
+def _holds_litter(parts: list[str]) -> bool:
+    """Cargo checks each file of a crate that is vendored, and finds those crates through its config.toml."""
+    if ".cargo" in parts and parts[(place := parts.index(".cargo")) + 1 :] in ([], ["config.toml"]):
+        parts = parts[:place]
+    if "vendor" in parts and not any(part.startswith((".DS_Store", "._")) or part == ".git" for part in parts):
+        parts = [*parts[: parts.index("vendor")], *(part for part in parts if part.lower() in _LITTER)]
+    return any(map(is_litter, parts))
+
+
 def _entry(path: Path, name: str) -> _Entry:
     return _Entry(name, path.stat().st_size, lambda: path.open("rb"))
 
@@ -94,7 +103,7 @@ def _excluded(entries: Iterable[_Entry], origin: str) -> Excluded:
 
 def _walk(root: Path, folder: Path, excluded: Excluded) -> Iterator[_Entry]:
     for path in sorted(folder.iterdir()):
-        if is_litter(path.name) or (name := path.relative_to(root).as_posix()) in excluded:
+        if (name := path.relative_to(root).as_posix()) in excluded or _holds_litter(name.split("/")):
             continue
         if (path / "pyvenv.cfg").exists() or (path / "league.sqlite").exists():
             continue
@@ -135,7 +144,7 @@ def _zip_entries(archive: zipfile.ZipFile, origin: str) -> Iterator[_Entry]:
     for entry in archive.infolist():
         name = _zip_name(entry).replace("\\", "/")
         parts = [] if name.endswith("/") else _parts(name, origin)
-        if parts and not any(map(is_litter, parts)):
+        if parts and not _holds_litter(parts):
             yield _Entry("/".join(parts), entry.file_size, partial(opened, entry, name))
 
 

@@ -47,7 +47,7 @@ def _table(text: str, origin: str, limited: bool) -> dict[str, Any]:
 
 
 def read_manifest(text: str, origin: str, limited: bool = True) -> Manifest:
-    table = _table(text, origin, limited)
+    table = _table(text.replace("\xa0", " "), origin, limited)
     try:
         given = {match_name("key", key, _Keys.__struct_fields__): value for key, value in table.items()}
         keys = convert({key: value for key, value in given.items() if value}, _Keys)
@@ -70,22 +70,21 @@ def read_manifest(text: str, origin: str, limited: bool = True) -> Manifest:
 
 
 class Excluded:
-    """The paths that some patterns leave out. One with no slash in it fits a name at any depth."""
+    """The paths that some patterns leave out, much as in .gitignore. Each part of a path is matched as a line."""
 
     def __init__(self, patterns: tuple[str, ...] = ()) -> None:
-        plain = [one.replace("\\", "/").removeprefix("**/").removesuffix("/**").rstrip("/") for one in patterns]
-        paths = [
-            one.removeprefix(".").lstrip("/") if one.startswith(("/", "./")) else one for one in plain if "/" in one
-        ]
-        self._name = _any_of([one for one in plain if "/" not in one])
-        self._path = _any_of([*paths, *(f"{one}/*" for one in paths)])
+        self._pattern = re.compile("|".join(map(_as_regex, patterns)) or "(?!)", re.M)
 
     def __contains__(self, path: str) -> bool:
-        return path.lower() != MANIFEST and bool(self._path.match(path) or any(map(self._name.match, path.split("/"))))
+        return path.lower() != MANIFEST and bool(self._pattern.search(path.replace("/", "\n")))
 
 
-def _any_of(patterns: list[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)) or "(?!)")
+def _as_regex(pattern: str) -> str:
+    pattern = pattern.replace("\\", "/").removesuffix("/**").rstrip("/")
+    start = "^" if "/" not in pattern or pattern.startswith("**/") else r"\A"
+    pieces = re.sub(r"^(\*\*|\.)?/", "", pattern).split("/**/", 1)
+    globs = (translate(piece.replace("/", "\n")).removeprefix("(?s:")[: -len(r")\Z")] for piece in pieces)
+    return start + r"\n(?:.*\n)*".join(globs) + "$"
 
 
 def read_inline_metadata(script: str, origin: str, limited: bool = True) -> InlineMetadata:

@@ -152,8 +152,10 @@ class _Referee:
         self._finish(game)
 
     async def _lose(self, bot: BotSeat, unanswered: list[RunningGame], error: BotProcessError) -> None:
+        # A request that hung is no riddle: it is the oldest. And such a bot would take hours, one game at a time.
+        was_waiting = self._heat.seats[bot.seat].grants.network and bot.connection and bot.connection.clock.was_asleep
+        self._one_at_a_time |= not (was_waiting and error.kind == "timeout")
         error = await bot.lose(error)
-        self._one_at_a_time = True
         game, *others = unanswered
         bot.waiting += others
         game.fault(bot.seat, error.kind, error.message)

@@ -235,8 +235,8 @@ class BotProcess:
         return BotProcessError("crash", f"{how}\n{last_words}".strip())
 
     def blame_for_text(self, text: str) -> BotProcessError | None:
-        """Some runtimes write their last words to stdout."""
-        if _OUT_OF_MEMORY.search(text):
+        """Java writes these last words to stdout."""
+        if re.search(r"insufficient memory for the Java|java\.lang\.OutOfMemoryError|Could not reserve enough", text):
             return BotProcessError("memory", f"{over_memory(self._memory)}\n{text}")
         return None
 

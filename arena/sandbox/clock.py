@@ -94,6 +94,10 @@ class Clock:
         return exact - stalls.seconds
 
     @property
+    def was_asleep(self) -> bool:
+        return self._last.asleep
+
+    @property
     def slice(self) -> float:
         """How long to wait for the next sample."""
         return min(max(self.waited / _SLICES_IN_A_WAIT, SLICE), _LONGEST_SLICE)

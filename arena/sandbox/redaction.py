@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 _PIECE = 8  # A run of this many characters is hidden on its own, since a log may be cut in the middle of a value.
+_WORD = 4  # A shorter value, such as the 1 of DEBUG=1, is hidden only where it stands alone.
 
 
 class Redactor:
@@ -22,9 +23,11 @@ class Redactor:
         parts, shown_from = [], 0
         for start in range(len(text)):
             for length in self._lengths:
-                if name := self._names.get(text[start : start + length]):
+                if name := self._names.get(text[start : (end := start + length)]):
+                    if length < _WORD and (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+                        continue
                     if start >= shown_from:
                         parts.append(f"{text[shown_from:start]}[{name}]")
-                    shown_from = max(shown_from, start + length)
+                    shown_from = max(shown_from, end)
                     break
         return "".join(parts) + text[shown_from:]

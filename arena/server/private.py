@@ -26,9 +26,9 @@ def own_bots(league: LeagueDatabase, competitor: Competitor) -> list[dict[str, A
 
 def own_logs(league: LeagueDatabase, competitor: Competitor, bot: int) -> dict[str, Any]:
     """The latest faults and process logs of any of its versions, and its prints in a few games."""
-    if not any(one.bot_id == bot for one in versions_owned_by(league, competitor.id).values()):
+    if not (versions := [one for one in versions_owned_by(league, competitor.id).values() if one.bot_id == bot]):
         raise RequestError(403, "That is not one of your bots.")
-    faults, logs = latest_faults(league, bot, _FAULTS), latest_logs(league, bot, _HEATS)
+    faults, logs = latest_faults(league, bot, _FAULTS), latest_logs(league, versions, _HEATS)
     latest = last_logged_in(league, bot)
     return {
         "faults": [

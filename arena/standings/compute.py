@@ -1,8 +1,10 @@
 """Working out the standings: ratings joined with what else is known of each bot."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +80,7 @@ def league_standings(
         ranked,
         ruleset=str(ruleset),
         tournaments=[one.id for one in tournaments],
-        notes=[*caveats, *[_WITHDRAWN] * any_withdrawn, *_warnings(tournaments)],
+        notes=[*caveats, *[_WITHDRAWN] * any_withdrawn, *_params([last[one] for one in rows]), *_warnings(tournaments)],
         caveats=caveats,
         seats=[SeatAdvantage(*(round(figure, 3) for figure in seat)) for seat in seats],
     )
@@ -180,6 +182,13 @@ def _ranked(title: str, games: int, rows: dict[int, Row], results: Results, rati
         caveats=caveats,
         head_to_head=head_to_head(results)[np.ix_(order, order)],
     )
+
+
+def _params(shown: Sequence[Entry]) -> Iterator[str]:
+    for version in (entry.version for entry in shown):
+        if params := json.loads(version.params):
+            listed = ", ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in params.items())
+            yield f"{version.name} ({version.digest[:7]}) played with {shorten(listed, 200)}."
 
 
 def _warnings(tournaments: Sequence[StoredTournament]) -> list[str]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from arena.hints import unknown
+from arena.league.bot_refs import versions_called
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_of
 from arena.league.tournaments import entries
 from arena.standings.selection import Selection, select
-from arena.text import name_key
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,15 @@ def selected_games(folder: Path, wanted: Selection, bot: str | None, with_faults
     """Bad input is refused at once. The games are then read as they are asked for, all as of one moment."""
     with LeagueDatabase(folder) as league, league.reading():
         tournaments = [one.id for one in select(league, wanted)]
-        names = {version.name for version in _versions(league, tournaments)}
-    if bot is not None:
-        if not (matching := {name for name in names if name_key(name) == name_key(str(bot))}):
-            raise unknown("bot", bot, sorted(names))
-        names = matching
+        played = _versions(league, tournaments)
+        ids = {version.id for version in (played if bot is None else versions_called(league, str(bot)))}
+    if bot is not None and not any(version.id in ids for version in played):
+        raise unknown("bot", bot, sorted({version.name for version in played}))
 
     def read() -> Iterator[StoredGame]:
         with LeagueDatabase(folder) as league, league.reading():
             for game in games_of(league, tournaments, with_faults):
-                if any(version.name in names for version in game.bots):
+                if any(version.id in ids for version in game.bots):
                     yield game
 
     return read()

@@ -42,10 +42,10 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
         if league and not new and (earlier := resumable(league, wanted.digest)):
             stored = [BotRef(entry.version.name) for entry in entries(league, earlier.id)]
             # A bot that was left out then has no entry, so no target is an error now.
-            lenient = replace(config, from_file=frozenset((*config.allow, *config.param)))
+            lenient = replace(config, may_miss=frozenset((*config.allow, *config.param)))
             return replace(wanted, config=aimed_at(lenient, field or stored, config.bots))
         config.rules.load()
-        config = aimed_at(replace(config, from_file=frozenset()), _whole_field(wanted, league), config.bots)
+        config = aimed_at(replace(config, may_miss=frozenset()), _whole_field(wanted, league), config.bots)
         for bot in field:
             source_for(bot, league, config)
         return replace(wanted, config=config)

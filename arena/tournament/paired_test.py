@@ -82,13 +82,14 @@ class PairedTest:
 
     @property
     def _ending(self) -> Ending | None:
-        if self._test.result.verdict != "undecided":
+        found = self._test.result
+        if found.verdict != "undecided" and not (self._goal and self._goal.is_open(found.low, found.high)):
             return "verdict"
         if min(self._streaks[0], self._streaks[1]) >= HOPELESS_GAMES:  # They would only ever share last place.
             return "faults"
-        if self._goal and self._goal.is_shown_by(self._test.result.low):
+        if self._goal and self._goal.is_shown_by(found.low):
             return "requirement"
-        return "deals" if self._test.result.deals == self._most else None
+        return "deals" if found.deals == self._most else None
 
     @property
     def is_over(self) -> bool:

@@ -1,9 +1,9 @@
 """Matching the grants and params of a request to its bots."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 from arena.config.per_bot import EVERY_BOT, Grant, Param
@@ -21,38 +21,38 @@ T = TypeVar("T", Grant, Param)
 def aimed_at(config: TournamentConfig, bots: Sequence[BotRef], texts: Sequence[str] = ()) -> TournamentConfig:
     """The config with each grant and param under its bot's name. `texts` are the bots as the user gave them.
 
-    One that is for none of these bots is an error, unless it comes from a file that is about others too.
+    One that is for none of these bots is an error, unless the config lets it miss.
     """
-    typed = [*texts] or [bot.name for bot in bots]
 
-    def names(one: Grant | Param) -> list[str]:
-        key, is_grant = name_key(one.bot), isinstance(one, Grant)
-        if is_grant and one.bot == EVERY_BOT:
-            return [EVERY_BOT]
-        exact = [bot.name for bot in bots if name_key(bot.name) == key]
-        versions = [bot.name for bot in bots if is_grant and bot.version and name_key(bot.version.name) == key]
-        return exact + versions or [bot.name for bot, text in zip(bots, typed, strict=True) if _is(one.bot, bot, text)]
-
-    def renamed(keyword: str, given: Sequence[T]) -> tuple[T, ...]:
+    def renamed(keyword: str, given: Sequence[T]) -> Iterator[T]:
         for one in given:
-            if not names(one) and one not in config.from_file:
+            if not (names := _targets(one, bots, texts)) and one not in config.may_miss:
                 error = unknown("bot", one.bot, [bot.name for bot in bots])
                 raise BadInputError(f"{setting(keyword)} is for a bot that does not play here: {error}")
-        return tuple(one._replace(bot=name) for one in given for name in names(one))
+            yield from (one._replace(bot=name) for name in names)
 
-    aimed = replace(config, allow=renamed("allow", config.allow), param=renamed("param", config.param))
+    aimed = replace(config, allow=(*renamed("allow", config.allow),), param=(*renamed("param", config.param),))
     if not config.cluster:  # There, each worker has its own.
         check_variables(aimed)
     return aimed
 
 
-def _is(target: str, bot: BotRef, text: str) -> bool:
-    return target == text or (bot.path is not None and Path(target) in (bot.path, Path(bot.path.name)))
+def _targets(one: Grant | Param, bots: Sequence[BotRef], texts: Sequence[str]) -> list[str]:
+    """A bot goes by its name, or else by the very text that gave it. A grant also reaches its earlier versions."""
+    key = name_key(one.bot)
+    names = [bot.name for bot in bots if name_key(bot.name) == key]
+    if isinstance(one, Grant):
+        if one.bot == EVERY_BOT:
+            return [EVERY_BOT]
+        names += [bot.name for bot in bots if bot.version and name_key(bot.version.name) == key]
+    return names or [bot.name for bot, text in zip(bots, texts, strict=False) if text == one.bot]
 
 
 def check_variables(config: TournamentConfig) -> None:
     for grant in config.allow:
         if grant.what.startswith("env:") and (name := grant.what.removeprefix("env:")) not in os.environ:
+            if not re.fullmatch(r"[A-Z_]+\d{0,2}[A-Z_]*|[a-z_]+", name):  # It may be the value, from env:$NAME.
+                raise BadInputError(f"{grant.bot} is allowed a variable that is not set. Give its name, with no $.")
             raise BadInputError(f"{grant.bot} is allowed a variable that is not set. Set it first: export {name}=...")
 
 

@@ -19,6 +19,10 @@ class Goal(NamedTuple):
         """By the lower end of the interval."""
         return low > (0 if self.requirement == "stronger" else -self.margin)
 
+    def is_open(self, low: float, high: float) -> bool:
+        """A bot that is shown to be weaker may yet be within the margin. One right at it must not play for ever."""
+        return self.requirement == "not-weaker" and low <= -self.margin < high and high - low > self.margin / 2
+
 
 @dataclass(frozen=True)
 class FaultSummary:

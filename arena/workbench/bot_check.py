@@ -160,7 +160,8 @@ def _explained(ruleset: Ruleset, bot: str, trial: Trial) -> list[str]:
                 indent("\n".join(_position(ruleset, heat.deals[record.index], record, fault)), "  "),
             ]
         program, words = heat.seats[seat], f"{fault.message}\n{printed or played.report.seats[seat].log[-4000:]}"
-        advice = remedies.remedy(fault, remedies.refusal(words, bot, program.grants) if heat.limits.sandbox else None)
+        refused = remedies.refusal(words, bot, program.grants) if heat.limits.sandbox else None
+        advice = remedies.remedy(fault, refused, program.protocol == "jsonl")
         if program.protocol == "jsonl" and "arena_protocol/_bot.py" in words:
             advice = remedies.KIT_WITH_JSONL
         accounts.append("\n".join([*lines, f"To mend it: {advice}"]))

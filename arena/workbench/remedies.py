@@ -61,7 +61,11 @@ _REMEDIES = (
     (r"KeyError", "check the key. `arena rules` lists those of the view and of the events."),
 )
 
-
+_WITH_NO_KIT = (
+    (r"^illegal", 'put one element of the turn\'s "legal" in "action", exactly as it came: 3, and not 3.0 or "3".'),
+    (r"^timeout", 'flush stdout after each answer, and think for less than the turn\'s "time".'),
+    (r"^protocol: sent .* the answer", 'give each answer the "n" of its turn, exactly as it came, and in their order.'),
+)
 _CERTAIN = r"^memory|(Syntax|Indentation|Tab|Name|ModuleNotFound)Error"
 
 # How the refusals of the sandbox read, in the words of each language. A path is named as it was opened.
@@ -81,7 +85,9 @@ _FILE = re.compile(
     r"permission denied(?::|, \w+) ['\"]([^'\"\n]+)|(?<![^\s'\"])(/[^\s:]+):? \(?permission denied", re.I
 )
 _VARIABLE = re.compile(
-    r"environ\[['\"](\w+)['\"]\](?s:.{0,400})KeyError: '\1'|\b([A-Z][A-Z0-9_]{0,60}_(?:KEY|TOKEN))\b"
+    r"environ\[['\"](\w+)['\"]\](?s:.{0,400})KeyError: '\1'"
+    r"|\b([A-Z][A-Z0-9_]{0,60}_(?:KEY|TOKEN))\b[^\n]{0,40}(?:environment|not set|is missing)"
+    r"|environment variable:? [`'\"]?([A-Z][A-Z0-9_]{2,60})\b"
 )
 
 
@@ -110,8 +116,11 @@ def refusal(text: str, bot: str, grants: Grants) -> str | None:
         )
     if not grants.network and (_NO_NETWORK.search(text) or (is_denied and _SOCKET.search(text))):
         return f"the sandbox refused it the network. Put what it fetches in its folder; or {allow('network')}"
-    if (variable := _VARIABLE.search(text)) and (name := variable[1] or variable[2]) not in grants.variables:
+    if (variable := _VARIABLE.search(text)) and (name := variable[variable.lastindex or 0]) not in grants.variables:
         return f"it may need the variable {name}, and a bot gets none. Do without; or {allow(f'env:{name}')}"
+    shut = [what for what in ("network", "processes") if not getattr(grants, what)]
+    if is_denied and shut and "denied" not in is_denied[0].lower():
+        return f"the sandbox refused it something, probably the network or a process. Do without; or {allow(shut[0])}"
     if is_denied:
         return (
             "the sandbox refused it something. A bot may read its own files and write to its working folder. It has no"
@@ -120,11 +129,11 @@ def refusal(text: str, bot: str, grants: Grants) -> str | None:
     return None
 
 
-def remedy(fault: Fault, refused: str | None) -> str:
+def remedy(fault: Fault, refused: str | None, is_jsonl: bool) -> str:
     """`refused` is the `refusal` in its words. It yields to a cause that is certain."""
     if refused and not re.search(_CERTAIN, f"{fault.kind}: {fault.message}"):
         return refused
-    for pattern, advice in _REMEDIES:
+    for pattern, advice in (*_WITH_NO_KIT * is_jsonl, *_REMEDIES):
         if match := re.search(pattern, f"{fault.kind}: {fault.message}"):
             return advice.format(*match.groups())
     return "see the last line of the error above, and the line of your code before it."

@@ -88,7 +88,8 @@ async def submit_all(
         read_bot(missing, config.bot_size)  # Which says what is wrong, before anything is written.
     bots = bots_in(paths, each)
     names = Counter(name_key(default_name(path)) for path in bots)
-    config, submissions = aimed_at(config, [BotRef(default_name(path), path) for path in bots]), []
+    config = aimed_at(config, [BotRef(default_name(path), path) for path in bots], [*map(str, bots)])
+    submissions = []
     async with _submitting(None, config, folder, say) as send:
         for number, path in enumerate(bots, 1):
             say(f"Checking {path.name} ({number} of {len(bots)})")

@@ -44,6 +44,8 @@ def test_every_form_of_a_param_means_the_same(given):
         (["--allow", "you=network"], "does not play here"),
         (["--allow", "me=env:NOT_SET_ANYWHERE"], "export NOT_SET_ANYWHERE="),
         (["--allow", "me=env:KEY=hunter2"], "name alone"),
+        (["--allow", "me=hunter2"], "cannot open that"),
+        (["--allow", "me=env:hf_hunter2"], "with no $"),
         (["--allow", "me=env:sk-hunter2"], "with no $"),
     ],
 )
@@ -51,3 +53,8 @@ def test_every_form_of_a_param_means_the_same(given):
 def test_a_bad_one_gets_a_message_that_shows_no_secret(command, flags, words, arena):
     message = arena.refuses(*command, arena.bot("me.py"), *flags)
     assert words in message and "hunter2" not in message
+
+
+def test_a_grant_does_not_reach_a_bot_whose_file_has_that_name(arena):
+    arena.bot("uploads/llm/bot.py")
+    assert "does not play here" in arena.refuses("run", "stranger=uploads/llm", "random", "--allow", "llm=network")

@@ -181,3 +181,11 @@ def test_an_async_function_plays():
         return turn.legal[0]
 
     assert play_games([choose, first], 1, seed=1) == play_games([first, first], 1, seed=1)
+
+
+def test_a_folders_command_chooses_its_script_and_an_early_exit_is_told(arena):
+    arena.bot("me/bot.py")
+    arena.bot("me/v2.py", top="raise SystemExit('no model')")
+    arena.write("me/bot.toml", 'command = "python v2.py"')
+    with pytest.raises(BadInputError, match=r"v2\.py exited before it called play: no model"):
+        play_games([arena.folder / "me", first])

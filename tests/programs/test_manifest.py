@@ -48,9 +48,11 @@ def test_a_bad_manifest_is_explained(text, words):
 
 
 def test_what_the_patterns_exclude():
-    excluded = Excluded(("target/", "*.log", "/bot", "data\\raw", "*.toml"))
+    excluded = Excluded(("target/", "*.log", "/bot", "data\\raw", "*.toml", "/*.bin", "**/x/*.y", "src/**/*.o"))
     left_out = ["target/debug/a", "src/target/a", "a.log", "logs/b.log", "bot", "data/raw/1.csv", "Cargo.toml"]
     kept = ["targets", "a.logic", "src/bot", "bot.py", "data/clean", "old/data/raw", "bot.toml"]
+    left_out += ["w.bin", "a/x/b.y", "src/a.o", "src/a/b/c.o"]
+    kept += ["src/w.bin", "x/a/b.y", "a.o"]
     assert [path for path in left_out + kept if path in excluded] == left_out
 
 
@@ -70,3 +72,16 @@ def test_a_refusal_names_the_largest_files_and_the_organiser_can_raise_the_limit
     message = arena.refuses("check", "./me", "--bot-size", "2MB")
     assert "weights.bin (3 MB), book.bin (1 MB)" in message and "--bot-size" in message
     assert arena.submit("./me", bot_size="5MB", players=2).passed
+
+
+def test_what_cargo_needs_of_vendored_crates_stays(arena):
+    kept = [".cargo/config.toml", "bot.py", "vendor/dep/.cargo-checksum.json", "vendor/dep/.github/ci.yml"]
+    litter = [".cargo/credentials.toml", ".env", ".git/vendor/a", "vendor/.DS_Store", "vendor/__pycache__/a.pyc"]
+    for name in kept + litter:
+        arena.write(f"me/{name}", "")
+    wrapped = zipped({f"me/{name}": "" for name in kept + litter})
+    assert sorted(read_files(arena.folder / "me")) == sorted(files_of("me.zip", wrapped)) == kept
+
+
+def test_a_command_that_was_pasted_with_no_break_spaces_is_split():
+    assert read_manifest('command = "python\xa0bot.py"', "").command == ["python", "bot.py"]

@@ -2,9 +2,11 @@
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from random import Random
 
 import pytest
 
+from arena.games.luck import deal_from, seat_seed
 from tests.support.games import COIN
 
 PYTHON = """
@@ -91,3 +93,23 @@ def test_an_exception_costs_only_its_own_game(play, arena):
     """
     records, _ = play(arena.folder / arena.write("me/bot.py", source), deals=4)
     assert [fault.kind for record in records for fault in record.faults] == ["crash"]
+
+
+def test_a_request_that_hangs_costs_its_game_and_the_others_still_play_together(play, arena):
+    guilty = Random(seat_seed(deal_from("test", 1), 0)).random()
+    source = f"""
+    import asyncio
+    from arena_protocol import play
+    waiting = []
+    async def choose(turn):
+        waiting.append(turn)
+        await asyncio.sleep(999 * (turn.memory.setdefault("draw", turn.rng.random()) == {guilty!r}))
+        print(len(waiting))
+        waiting.remove(turn)
+        return turn.legal[0]
+    play(choose, games=8)
+    """
+    bot = arena.folder / arena.write("me/bot.py", source)
+    records, _ = play(bot, deals=8, move_time=1, allow={"network": True})
+    assert [(record.index, fault.kind) for record in records for fault in record.faults] == [(1, "timeout")]
+    assert max(int(record.logs[3][2]) for record in records if not record.faults) > 1

@@ -63,7 +63,7 @@ def test_it_gets_the_messages_that_the_kit_gets(answering, script):
     ("answer", "kind", "words"),
     [
         ("print(act)", "protocol", "not JSON"),
-        ("print('thinking')", "protocol", "thinking"),
+        ("print('out of memory?')", "protocol", "out of memory?"),
         ("print(json.dumps(act, indent=1))", "protocol", "not JSON"),
         ("print(act['action'])", "protocol", "not a JSON object"),
         ("print(json.dumps(act | {'log': 'x' * 300_000}))", "protocol", "256"),

@@ -173,6 +173,7 @@ def test_a_variables_value_is_never_stored_or_shown(arena):
 def test_a_value_is_hidden_even_where_a_log_was_cut():
     redact = Redactor({"KEY": SECRET, "PIN": "4711", "EMPTY": ""})
     assert redact(f"a {SECRET} b {SECRET[:9]}[...]{SECRET[-9:]} 4711") == "a [KEY] b [KEY][...][KEY] [PIN]"
+    assert Redactor({"DEBUG": "1"})("1: turn 12 of 101") == "[DEBUG]: turn 12 of 101"
 
 
 @pytest.mark.parametrize(
@@ -182,6 +183,9 @@ def test_a_value_is_hidden_even_where_a_log_was_cut():
         ("import multiprocessing.pool; multiprocessing.pool.ThreadPool(1)", "--allow me=processes"),
         ("import socket; socket.socket()", "--allow me=network"),
         ("import os\nkey = os.environ['MODEL_PASSWORD']", "--allow me=env:MODEL_PASSWORD"),
+        ("raise SystemExit('Set the MODEL_API_KEY environment variable')", "--allow me=env:MODEL_API_KEY"),
+        ("HAND_KEY = 'hand'\n{}[HAND_KEY]", "check the key"),
+        ("import socket\ntry: socket.socket()\nexcept OSError as error: raise SystemExit(error)", "me=network"),
         ("open(__file__ + '.log', 'w')", "refused it the file"),
     ],
 )

@@ -330,5 +330,7 @@ def test_an_upload_cannot_grant_itself_anything(server):
     asking = server.upload(token, zipped({"bot.py": needy, "bot.toml": 'allow = ["processes"]'}), "sly.zip")
     assert asking.status == 400 and 'unknown key "allow"' in asking.json["error"]
     assert server.upload(token, needy, name="*").json["passed"] is False
+    server.arena.submit(server.arena.bot("trusted.py"))
+    assert "would stand for a version" in server.upload(token, needy, name="trusted@-1").json["error"]
     assert "--allow" in server.arena.refuses("submit", "me.py", "--to", server.url, "--allow", "me=network")
     assert "anybody could call" in server.arena.refuses("serve", "--port", 0, "--allow", "sly=processes")

@@ -146,3 +146,10 @@ def test_json_has_no_infinity(bench):
     done = bench("compare", "safe.py", "gambler.py", *GAME, "--deals", 1, "--jobs", 1, "--format", "json")
     result = json.loads(done.stdout, parse_constant=pytest.fail)
     assert (result["verdict"], result["low"], result["passed"]) == ("undecided", None, None)
+
+
+def test_a_bot_that_is_weaker_but_well_within_the_margin_is_not_weaker(bench):
+    settings = {"game": "jackpot.py", "seed": "1", "margin": 400}
+    result = bench.compare("gambler.py", "safe.py", require="not-weaker", **settings)
+    assert (result.verdict, result.passed) == ("weaker", True)
+    assert bench.compare("gambler.py", "safe.py", **settings).low < -400

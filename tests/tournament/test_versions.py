@@ -12,7 +12,7 @@ def league(module_arena):
     """`me` called heads, and now calls tails."""
     module_arena.write("coin.py", COIN)
     module_arena.versions = [
-        module_arena.submit(module_arena.bot("me.py", f"return {side!r}"), **RULES).version
+        module_arena.submit(module_arena.bot("me.py", f"return {side!r}", f"print({side!r})"), **RULES).version
         for side in ("heads", "tails")
     ]
     return module_arena
@@ -28,6 +28,8 @@ def test_a_past_version_plays_beside_the_latest_and_does_not_replace_it(league):
     assert calls(league) == {("me", "tails"), (f"me@{old}", "heads"), ("again", "heads")}
     assert league.standings()["me"]["version"].startswith(new)
     assert league.submit("me.py", **RULES).status == "unchanged"
+    assert league.games(bot="me@-1") == [game for game in league.games() if f"me@{old}" in game["bots"]]
+    assert "heads" in (logs := league("logs", "me@-1").stdout) and "tails" not in logs
 
 
 def test_check_and_compare_take_a_version(league):
@@ -50,5 +52,6 @@ def test_one_file_plays_with_different_params_and_each_set_is_a_version(arena):
     assert calls(arena) == {("a", "heads"), ("b", "tails")}
     arena.run("a=me.py", "b=me.py", param=["b.place=0"], deals=1, **RULES)
     assert calls(arena, tournament=2) == {("a", "heads"), ("b", "heads")}
+    assert ") played with place=0." in arena("standings").stdout
     rows = arena.api.standings(all_versions=True).rows
     assert sorted(row.bot for row in rows) == ["a", "b", "b"] and len({row.version for row in rows}) == 3
