@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 import trio
 from msgspec import msgpack
 
+from arena.blocking import ungrouped
 from arena.errors import HarnessError
 from arena.games.registry import is_game_file
 from arena.records import Program, Role
@@ -207,13 +208,21 @@ class _ClusterPool:
     async def _task(self, member: _Member, function: Callable[..., T], *arguments: Any) -> T:
         from distributed import KilledWorker
 
+        async def cancel_once_lost(waiting: trio.CancelScope) -> None:
+            while self._members.get(member.address) is member:
+                await trio.sleep(_POLL_SECONDS)
+            waiting.cancel()
+
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # A bundle. It is sent only once.
             future = self._client.submit(function, *arguments, workers=[member.address], pure=False)
         try:
-            while self._members.get(member.address) is member:
-                with suppress(TimeoutError):
-                    result: T = await self._call(lambda: future.result(_POLL_SECONDS))
+            # With no timeout of Dask's. Its fetches of results are shared, so one that timed out would cancel others.
+            with ungrouped():
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(cancel_once_lost, nursery.cancel_scope)
+                    result: T = await self._call(future.result)
+                    nursery.cancel_scope.cancel()
                     return result
         except (KilledWorker, CancelledError):
             await trio.sleep(2 * _POLL_SECONDS)  # Until an update has shown what became of it.

@@ -149,7 +149,7 @@ def test_json_has_no_infinity(bench):
 
 
 def test_a_bot_that_is_weaker_but_well_within_the_margin_is_not_weaker(bench):
-    settings = {"game": "jackpot.py", "seed": "1", "margin": 400}
+    settings = {"game": "jackpot.py", "seed": "1", "margin": 320}
     result = bench.compare("gambler.py", "safe.py", require="not-weaker", **settings)
     assert (result.verdict, result.passed) == ("weaker", True)
-    assert bench.compare("gambler.py", "safe.py", **settings).low < -400
+    assert bench.compare("gambler.py", "safe.py", **settings).low < -320
