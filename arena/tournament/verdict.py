@@ -21,7 +21,7 @@ class Goal(NamedTuple):
 
     def is_open(self, low: float, high: float) -> bool:
         """A bot that is shown to be weaker may yet be within the margin. One right at it must not play for ever."""
-        return self.requirement == "not-weaker" and low <= -self.margin < high and high - low > self.margin / 2
+        return self.requirement == "not-weaker" and low <= -self.margin < high and high - low > self.margin / 4
 
 
 @dataclass(frozen=True)

@@ -148,8 +148,9 @@ def test_json_has_no_infinity(bench):
     assert (result["verdict"], result["low"], result["passed"]) == ("undecided", None, None)
 
 
-def test_a_bot_that_is_weaker_but_well_within_the_margin_is_not_weaker(bench):
-    settings = {"game": "jackpot.py", "seed": "1", "margin": 320}
+@pytest.mark.parametrize("seed", "34")
+def test_a_bot_that_is_weaker_but_well_within_the_margin_is_not_weaker(bench, seed):
+    settings = {"game": "jackpot.py", "seed": seed, "margin": 400}
     result = bench.compare("gambler.py", "safe.py", require="not-weaker", **settings)
     assert (result.verdict, result.passed) == ("weaker", True)
-    assert bench.compare("gambler.py", "safe.py", **settings).low < -320
+    assert bench.compare("gambler.py", "safe.py", **settings).low < -400
