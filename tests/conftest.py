@@ -1,5 +1,6 @@
 """How the tests are run. Their fixtures are in support/."""
 
+import gc
 import os
 import signal
 
@@ -35,3 +36,9 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that none is left to run alone at the end."""
     items.sort(key=lambda item: item.path.stem not in LONGEST)
+
+
+def pytest_collection_finish():
+    """The tests have imported SciPy, Dask and pandas, which the garbage collector would walk again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)

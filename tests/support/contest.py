@@ -126,7 +126,7 @@ class Arena:
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.02)
+            time.sleep(0.05)
         return result
 
     def gate(self):
