@@ -17,7 +17,7 @@ _KEYS = ("bot", "version", "stored", "status", "competitor", "params")
 
 
 @click.command("bots")
-@format_flag
+@format_flag()
 @league_flag
 def command(form: str, folder: Path) -> None:
     """List the bots and their versions. Those that are `entered` play when a tournament names no field."""

@@ -9,6 +9,7 @@ from arena.api import compare
 from arena.cli.exits import CHECK_FAILED, INTERRUPTED
 from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.progress import ProgressDisplay, say
+from arena.cli.result_flags import format_flag
 from arena.config.keywords import CompareKeywords
 from arena.reports.comparison import comparison_json, format_comparison, requirement_line
 
@@ -29,13 +30,7 @@ from arena.reports.comparison import comparison_json, format_comparison, require
     metavar="stronger|not-weaker",
     help="Exit with 1 unless this is shown of A, with no bot that keeps failing. not-weaker allows the margin.",
 )
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json"], case_sensitive=False),
-    default="table",
-    help="Default: table.",
-)
+@format_flag(["table", "json"])
 @setting_flags(CompareKeywords, deals="Stop after this many deals, of two games each. Default: at the verdict.")
 @file_flag
 @league_flag

@@ -19,7 +19,7 @@ from arena.workbench.turns import list_turns
 
 
 @click.command("games")
-@format_flag
+@format_flag()
 @selection_flags
 @click.option("--bot", metavar="NAME", help="Only this bot's games.")
 @click.option("--faults", is_flag=True, help="Only games with a fault.")
@@ -40,16 +40,11 @@ def command(
 
     JSON has one object a line. CSV has one row for each seat, and `arena rate` reads it.
     """
-    chosen: dict[str, Any] = {
-        "bot": bot,
-        "faults": faults,
-        "tournament": tournament,
-        "since": since,
-        "through": through,
-    }
     wanted = read_selection(tournament, since, through, settings)
     if not turns:
-        games = League(folder).games(**chosen, **settings)
+        games = League(folder).games(
+            bot=bot, faults=faults, tournament=tournament, since=since, through=through, **settings
+        )
         texts = format_games(games, form, bots_with_several_versions(folder, wanted) if form == "csv" else ())
     elif form not in ("table", "json", "csv"):
         raise BadInputError("turns are too large for a table. Give --format json or --format csv.")

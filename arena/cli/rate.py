@@ -21,7 +21,7 @@ from arena.reports.standings import format_standings
     help=f"Drawn games added for each player; 0 gives the plain maximum-likelihood fit. Default: {DEFAULT_PRIOR:g}.",
 )
 @anchor_flag
-@format_flag
+@format_flag()
 @league_flag
 def command(file: Path, prior: float, anchor: str | None, form: str, folder: Path) -> None:
     """Rate results from elsewhere. FILE is CSV with the columns winner,loser[,count] or game,player,rank[,deal]."""

@@ -1,16 +1,18 @@
 """The flags of the commands that show results: which tournaments, in what format, and from what anchor."""
 
+from collections.abc import Callable, Sequence
+
 import click
 
 from arena.cli.flags import F, options_flag, stacked
 from arena.reports.tables import FORMATS
 
 
-def format_flag(function: F) -> F:
+def format_flag(formats: Sequence[str] = FORMATS) -> Callable[[F], F]:
     """Passes `form`."""
     return click.option(
-        "--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="table", help="Default: table."
-    )(function)
+        "--format", "form", type=click.Choice(formats, case_sensitive=False), default="table", help="Default: table."
+    )
 
 
 def selection_flags(function: F) -> F:

@@ -12,7 +12,7 @@ from arena.reports.standings import format_standings
 
 
 @click.command("standings")
-@format_flag
+@format_flag()
 @selection_flags
 @anchor_flag
 @click.option("--all-versions", is_flag=True, help="Show each bot's older versions too.")

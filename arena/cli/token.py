@@ -70,7 +70,7 @@ def allow(name: str, bots: int, folder: Path) -> None:
 
 
 @command.command("list")
-@format_flag
+@format_flag()
 @league_flag
 def show(form: str, folder: Path) -> None:
     """List the competitors and their active bots."""

@@ -18,6 +18,11 @@ class Grant(NamedTuple):
     bot: str
     what: str  # processes, network or env:NAME.
 
+    @property
+    def variable(self) -> str:
+        """The NAME of env:NAME. Empty for the others."""
+        return self.what.partition(":")[2]
+
 
 class Param(NamedTuple):
     bot: str

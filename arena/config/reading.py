@@ -47,7 +47,7 @@ def configure(
     }
     for keyword in [keyword for keyword in given if SETTINGS[keyword].repeats]:
         if added := given.pop(keyword):
-            config = replace(config, may_miss=config.may_miss - set(added))
+            config = replace(config, optional_targets=config.optional_targets - set(added))
             given[keyword] = getattr(config, keyword) + added
     if keywords.get("options") is not None:
         config = _with_options(config, keywords["options"], setting("options"))
@@ -148,4 +148,4 @@ def _read_file(given: TournamentFile) -> TournamentConfig:
         raise BadInputError(f'{file}: "bots" takes a list, such as ["me.py", "greedy"].') from None
     except BadInputError as error:
         raise BadInputError(f"{file}: {error}") from None
-    return replace(config, may_miss=frozenset((*config.allow, *config.param)))
+    return config.with_optional_targets()

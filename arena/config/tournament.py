@@ -49,7 +49,7 @@ class TournamentConfig:
     file: Path | None = None  # The tournament file, if there was one.
     given: frozenset[str] = frozenset()  # The settings that the user gave, by keyword.
     # Those whose bot need not be playing. A file's are for its whole field, of which a check has one bot.
-    may_miss: frozenset[Grant | Param] = frozenset()
+    optional_targets: frozenset[Grant | Param] = frozenset()
 
     @property
     def rules(self) -> RulesetSpec:
@@ -61,12 +61,16 @@ class TournamentConfig:
         return Limits(self.move_time, bank, self.start_time, self.memory, self.sandbox)
 
     def grants_of(self, bot: str) -> Grants:
-        words = {one.what for one in self.allow if one.bot == EVERY_BOT or name_key(one.bot) == name_key(bot)}
-        variables = sorted(word.removeprefix("env:") for word in words if word.startswith("env:"))
+        given = [one for one in self.allow if one.bot == EVERY_BOT or name_key(one.bot) == name_key(bot)]
+        words, variables = {one.what for one in given}, sorted({one.variable for one in given if one.variable})
         return Grants("processes" in words, "network" in words, tuple(variables))
 
     def params_of(self, bot: str) -> dict[str, Any]:
         return {one.key: json.loads(one.value) for one in self.param if name_key(one.bot) == name_key(bot)}
+
+    def with_optional_targets(self) -> Self:
+        """With no grant or param that needs its bot to be playing."""
+        return replace(self, optional_targets=frozenset((*self.allow, *self.param)))
 
     def deadline(self, now: datetime) -> float | None:
         """The earlier of `duration` and `until`, as a timestamp. `now` is local time."""

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,7 +94,7 @@ def pick_version(versions: list[Version], which: str) -> Version:
 def has_files(league: LeagueDatabase, source: Source) -> bool:
     """Whether its bot has a version with these files, whatever the params."""
     versions = versions_of(league, source.name)
-    return any(replace(source, params=json.loads(one.params)).digest == one.digest for one in versions)
+    return any(source.digest_with(json.loads(one.params)) == one.digest for one in versions)
 
 
 def keep_version(league: LeagueDatabase, source: Source) -> Version:

@@ -17,7 +17,7 @@ from arena.games.cover_your_assets.position import lay_out
 from arena.games.luck import deal_from, seat_seed
 from arena.games.registry import DEFAULT_GAME, by_name
 from arena.games.stepper import Stepper
-from arena.practice.loading import Choose, finished, function_of
+from arena.practice.loading import Choose, awaited, function_of
 from arena_protocol import Turn
 from arena_protocol._answers import packable
 from arena_protocol._turn import Seat, Table
@@ -144,7 +144,7 @@ def _play(game: Game, seated: Mapping[int, tuple[Choose, Seat]]) -> None:
 
 
 def _ask(game: Game, legal: Sequence[Any], choose: Choose, seat: Seat) -> Any:
-    returned = finished(choose(_turn(game, seat, legal, game.events(seat.number))))
+    returned = awaited(choose(_turn(game, seat, legal, game.events(seat.number))))
     action = packable(returned)
     if isinstance(action, bool | float) or action not in legal:
         name = getattr(choose, "__name__", "the bot")

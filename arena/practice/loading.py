@@ -38,7 +38,7 @@ def function_of(bot: Choose | str | os.PathLike[str]) -> Choose:
     return _Script(_script_of(path)).load()
 
 
-def finished(returned: Any) -> Any:
+def awaited(returned: Any) -> Any:
     """What an `async def` comes to, or else the value itself."""
     if not hasattr(returned, "__await__"):
         return returned
@@ -101,7 +101,7 @@ class _Script:
 
         def choose(turn: Turn) -> Any:
             with self._entered():
-                return finished(captured[0](turn))
+                return awaited(captured[0](turn))
 
         choose.__name__ = self._path.name
         return choose

@@ -55,7 +55,15 @@ class Preparer:
                     await self._build(Program(str(draft / FILES), source.build, packages))
                 write_listing(draft, with_hashes=True)
         grants = self._config.grants_of(source.name)
-        return Program(str(folder / FILES), source.command, packages, True, source.protocol, source.params, grants)
+        return Program(
+            str(folder / FILES),
+            source.command,
+            packages,
+            listed=True,
+            protocol=source.protocol,
+            params=source.params,
+            grants=grants,
+        )
 
     def _is_to_be_made(self, folder: Path, source: Source) -> bool:
         """One that is damaged is removed."""

@@ -47,9 +47,13 @@ class Source:
     @property
     def digest(self) -> str:
         """The version."""
-        if not self.params:
+        return self.digest_with(self.params)
+
+    def digest_with(self, params: Mapping[str, Any]) -> str:
+        """The version of its files with these params in place of its own."""
+        if not params:
             return self.files_digest
-        return sha256(json.dumps([self.files_digest, self.params], sort_keys=True).encode()).hexdigest()
+        return sha256(json.dumps([self.files_digest, params], sort_keys=True).encode()).hexdigest()
 
     def with_params(self, params: Mapping[str, Any]) -> "Source":
         """With these over its own."""
@@ -69,7 +73,9 @@ def source_of(name: str, files: Files, origin: str, limited: bool = True) -> Sou
     manifest = Manifest([], [])
     if found := next((one for one in files if one.lower() == MANIFEST), None):
         manifest = read_manifest(decode(files[found]), f"{origin}: {found}", limited)
-    command, build = manifest[:2] if manifest.command else _usual_commands(_main_script(files, origin))
+    command, build = manifest.command, manifest.build
+    if not command:
+        command, build = _usual_commands(_main_script(files, origin))
     metadata = InlineMetadata()
     if command[0] in ("python", "python3") and command[1:] and command[1].lower().endswith(".py"):
         script = command[1].removeprefix("./")

@@ -61,7 +61,7 @@ def bot_name(name: str, filename: str) -> str:
 
 def for_uploads(config: TournamentConfig) -> TournamentConfig:
     """An uploader chooses the bot's name, so only what is allowed to every bot is allowed in an upload's check."""
-    if named := [one.bot for one in config.allow if one.bot != EVERY_BOT and one not in config.may_miss]:
+    if named := [one.bot for one in config.allow if one.bot != EVERY_BOT and one not in config.optional_targets]:
         raise BadInputError(
             f'anybody could call an upload "{named[0]}", so uploads are allowed only what every bot is, as in'
             f" {setting('allow', '*=processes')}. Submit a trusted bot yourself, with `arena submit --allow`."

@@ -22,7 +22,7 @@ from arena.tournament.paired_test import PairedTest
 from arena.tournament.progress import Tell, notes_to
 from arena.tournament.runner import Runner
 from arena.tournament.summary import time_report
-from arena.tournament.targets import aimed_at, source_for
+from arena.tournament.targets import resolve_targets, source_for
 from arena.tournament.verdict import Comparison, Goal, Requirement
 from arena.workers.pool import local_pool
 
@@ -45,7 +45,7 @@ async def compare_bots(
     with league_if_any(folder, say) as (league, cache):
         bots = _contenders(pair[0], pair[1], league)
         bots += _opponents(bots, pair, against, league)
-        config = aimed_at(config, bots, [*pair, *against])
+        config = resolve_targets(config, bots, [*pair, *against])
         hidden = hidden_paths(folder, config.file, *(bot.path for bot in bots))
         preparer = Preparer(cache, config, hidden, say)
         programs = [await preparer.require(source_for(bot, league, config)) for bot in bots]

@@ -18,7 +18,7 @@ from arena.league.rulesets import keep_ruleset
 from arena.league.tournaments import StoredTournament, begin_tournament, entries, resumable
 from arena.pairing.tables import tables_for
 from arena.tournament.entrance import Entrance
-from arena.tournament.targets import aimed_at, source_for
+from arena.tournament.targets import resolve_targets, source_for
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,12 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
         if league and not new and (earlier := resumable(league, wanted.digest)):
             stored = [BotRef(entry.version.name) for entry in entries(league, earlier.id)]
             # A bot that was left out then has no entry, so no target is an error now.
-            lenient = replace(config, may_miss=frozenset((*config.allow, *config.param)))
-            return replace(wanted, config=aimed_at(lenient, field or stored, config.bots))
+            lenient = config.with_optional_targets()
+            return replace(wanted, config=resolve_targets(lenient, field or stored, config.bots))
         config.rules.load()
-        config = aimed_at(replace(config, may_miss=frozenset()), _whole_field(wanted, league), config.bots)
+        config = resolve_targets(
+            replace(config, optional_targets=frozenset()), _whole_field(wanted, league), config.bots
+        )
         for bot in field:
             source_for(bot, league, config)
         return replace(wanted, config=config)

@@ -171,6 +171,10 @@ class Schedule:
         )
         return min(max(costs.least_deals, round(seconds / costs.mean_game(seats))), _MOST_DEALS)
 
+    def _unmeasured_heat(self, capacity: Capacity) -> int:
+        """The deals of a heat whose cost is not known yet. Before a deadline, only one is safe."""
+        return self._costs.least_deals if capacity.seconds_left == inf else 1
+
     def _affordable(self, capacity: Capacity, tables: int, share: float) -> int:
         """The deals that each of so many tables can play in a share of the time left."""
         seconds = share * capacity.seconds_left * len(capacity.all_kept) / (tables * self._seatings)
@@ -179,7 +183,7 @@ class Schedule:
     def _queue_what_fits(self, table: int, count: int, capacity: Capacity) -> bool:
         """Queue as many of its next `count` deals as can be finished. False if not even one can."""
         if not self._costs.is_measured(self._tables[table].seatings[0]):
-            count = min(count, self._costs.least_deals if capacity.seconds_left == inf else 1)
+            count = min(count, self._unmeasured_heat(capacity))
         heats = self._upcoming(table, count)
         while not self._queue.can_finish(heats, capacity):
             if not (count := len(heats[0].numbers) // 2):
@@ -203,7 +207,7 @@ class Schedule:
         seconds = self._costs.play(seatings[0], sum(map(len, owed.values())))
         if self._worth_completing and not self._worth_completing(table, seconds):
             owed.clear()
-        count = self._costs.least_deals if capacity.seconds_left == inf else 1
+        count = self._unmeasured_heat(capacity)
         if self._costs.is_measured(seatings[0]):
             count = min(self._full_heat(), self._affordable(capacity, 1, 0.5))
         oldest = {number: owed.pop(number) for number in sorted(owed)[:count]}

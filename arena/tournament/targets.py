@@ -18,23 +18,23 @@ from arena.text import name_key
 T = TypeVar("T", Grant, Param)
 
 
-def aimed_at(config: TournamentConfig, bots: Sequence[BotRef], texts: Sequence[str] = ()) -> TournamentConfig:
+def resolve_targets(config: TournamentConfig, bots: Sequence[BotRef], texts: Sequence[str] = ()) -> TournamentConfig:
     """The config with each grant and param under its bot's name. `texts` are the bots as the user gave them.
 
-    One that is for none of these bots is an error, unless the config lets it miss.
+    One that is for none of these bots is an error, unless it is among the config's `optional_targets`.
     """
 
     def renamed(keyword: str, given: Sequence[T]) -> Iterator[T]:
         for one in given:
-            if not (names := _targets(one, bots, texts)) and one not in config.may_miss:
+            if not (names := _targets(one, bots, texts)) and one not in config.optional_targets:
                 error = unknown("bot", one.bot, [bot.name for bot in bots])
                 raise BadInputError(f"{setting(keyword)} is for a bot that does not play here: {error}")
             yield from (one._replace(bot=name) for name in names)
 
-    aimed = replace(config, allow=(*renamed("allow", config.allow),), param=(*renamed("param", config.param),))
+    resolved = replace(config, allow=(*renamed("allow", config.allow),), param=(*renamed("param", config.param),))
     if not config.cluster:  # There, each worker has its own.
-        check_variables(aimed)
-    return aimed
+        check_variables(resolved)
+    return resolved
 
 
 def _targets(one: Grant | Param, bots: Sequence[BotRef], texts: Sequence[str]) -> list[str]:
@@ -50,14 +50,14 @@ def _targets(one: Grant | Param, bots: Sequence[BotRef], texts: Sequence[str]) -
 
 def check_variables(config: TournamentConfig) -> None:
     for grant in config.allow:
-        if grant.what.startswith("env:") and (name := grant.what.removeprefix("env:")) not in os.environ:
+        if (name := grant.variable) and name not in os.environ:
             if not re.fullmatch(r"[A-Z_]+\d{0,2}[A-Z_]*|[a-z_]+", name):  # It may be the value, from env:$NAME.
                 raise BadInputError(f"{grant.bot} is allowed a variable that is not set. Give its name, with no $.")
             raise BadInputError(f"{grant.bot} is allowed a variable that is not set. Set it first: export {name}=...")
 
 
 def source_for(bot: BotRef, league: LeagueDatabase | None, config: TournamentConfig) -> Source:
-    """`config` has been `aimed_at` the bot."""
+    """`config` is from `resolve_targets`."""
     return bot.source(league, config.bot_size).with_params(config.params_of(bot.name))
 
 

@@ -19,7 +19,7 @@ from arena.records import Fault, GameRecord, Limits
 from arena.shipped import HOUSE_BOTS
 from arena.text import counted, escape_controls, escape_controls_in_lines, long_time, name_key, short_time
 from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
-from arena.tournament.targets import aimed_at, source_for
+from arena.tournament.targets import resolve_targets, source_for
 from arena.workbench import remedies
 from arena.workbench.check_games import BOT_SECONDS, WALL_SECONDS, CheckGames, Trial
 from arena.workbench.imports import undeclared_packages
@@ -53,7 +53,7 @@ async def check(bot: str, config: TournamentConfig, folder: Path, say: Callable[
     """Check a bot as the user names it, and record nothing."""
     hidden = hidden_paths(folder, config.file)
     with league_if_any(folder, say) as (league, cache):
-        config = aimed_at(config, [ref := find_bot(bot, league, entering=False)], [bot])
+        config = resolve_targets(config, [ref := find_bot(bot, league, entering=False)], [bot])
         source = source_for(ref, league, config)
         warn_of_gaps(config.sandbox, say)
         conditions, preparer = Conditions(config.rules, config.limits, hidden), Preparer(cache, config, hidden, say)

@@ -17,7 +17,7 @@ from arena.records import Program
 from arena.referee.human_game import play_with_human
 from arena.text import counted
 from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
-from arena.tournament.targets import aimed_at, source_for
+from arena.tournament.targets import resolve_targets, source_for
 from arena.workbench.human import HumanSeat, QuitError, Terminal
 from arena.workbench.story import fault_lines, result_lines, seat_names
 
@@ -38,7 +38,7 @@ async def play(
     texts = [*(list(bots or _OPPONENTS) * ruleset.players)[: ruleset.players - 1]]
     with league_if_any(folder, say) as (league, cache):
         field = dict(zip(dict.fromkeys(texts), find_bots(dict.fromkeys(texts), league), strict=True))
-        config = aimed_at(config, list(field.values()), list(field))
+        config = resolve_targets(config, list(field.values()), list(field))
         hidden = hidden_paths(folder, config.file, *(bot.path for bot in field.values()))
         preparer = Preparer(cache, config, hidden, say)
         programs = {text: await preparer.require(source_for(bot, league, config)) for text, bot in field.items()}

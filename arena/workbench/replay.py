@@ -15,7 +15,7 @@ from arena.league.tournaments import find_tournament
 from arena.programs.prepare import Preparer
 from arena.records import Program
 from arena.tournament.conditions import cache_of, hidden_paths
-from arena.tournament.targets import aimed_at
+from arena.tournament.targets import resolve_targets
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
 from arena.workbench.turns import check_current
@@ -57,7 +57,7 @@ class Replay:
             ref = find_bot(bot, league, entering=False)
             source = ref.source(league, sys.maxsize)
         source = source.with_params({} if source.params else json.loads(self.record.bots[seat].params))
-        preparer = Preparer(cache, aimed_at(config, [ref], [bot]), hidden_paths(self._folder), say)
+        preparer = Preparer(cache, resolve_targets(config, [ref], [bot]), hidden_paths(self._folder), say)
         return source.name, await preparer.require(source)
 
     def cache(self, say: Callable[[str], None]) -> AbstractContextManager[Path]:

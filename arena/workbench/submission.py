@@ -19,7 +19,7 @@ from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
 from arena.text import escape_controls, escape_controls_in_lines, name_key
 from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_gaps
-from arena.tournament.targets import aimed_at
+from arena.tournament.targets import resolve_targets
 from arena.workbench.bot_check import check_source
 from arena.workers.worker import Worker
 
@@ -76,7 +76,7 @@ async def submit(
     source: Source, competitor: str | None, config: TournamentConfig, folder: Path, say: Callable[[str], None]
 ) -> Submission:
     """With no `competitor`, the bot is the organiser's."""
-    async with _submitting(competitor, aimed_at(config, [BotRef(source.name)]), folder, say) as send:
+    async with _submitting(competitor, resolve_targets(config, [BotRef(source.name)]), folder, say) as send:
         return await send(source)
 
 
@@ -88,7 +88,7 @@ async def submit_all(
         read_bot(missing, config.bot_size)  # Which says what is wrong, before anything is written.
     bots = bots_in(paths, each)
     names = Counter(name_key(default_name(path)) for path in bots)
-    config = aimed_at(config, [BotRef(default_name(path), path) for path in bots], [*map(str, bots)])
+    config = resolve_targets(config, [BotRef(default_name(path), path) for path in bots], [*map(str, bots)])
     submissions = []
     async with _submitting(None, config, folder, say) as send:
         for number, path in enumerate(bots, 1):

@@ -4,11 +4,9 @@ import os
 import subprocess
 import sys
 
-import pytest
+from tests.support.marks import needs_whole_sandbox
 
-from arena.sandbox.confinement import gaps
-
-pytestmark = pytest.mark.skipif(bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here")
+pytestmark = needs_whole_sandbox
 
 
 def built(arena, steps, code=0):

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from arena.sandbox import policy
-from arena.sandbox.confinement import gaps
 from arena.sandbox.landlock import _around
 from arena.sandbox.seccomp import compile_filter
+from tests.support.marks import needs_whole_sandbox
 
-pytestmark = pytest.mark.skipif(bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here")
+pytestmark = needs_whole_sandbox
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """What each grant opens, and what it leaves shut. All is tried on files, processes and servers of the test's own."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -9,10 +8,10 @@ import psutil
 import pytest
 
 from arena.sandbox import landlock
-from arena.sandbox.confinement import gaps
 from arena.sandbox.redaction import Redactor
+from tests.support.marks import needs_whole_sandbox
 
-pytestmark = pytest.mark.skipif(bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here")
+pytestmark = needs_whole_sandbox
 
 PROCESSES = {"processes": True}
 SECRET = "sk-0123456789abcdefghij"

@@ -1,0 +1,11 @@
+"""Marks that several files of tests share."""
+
+import os
+
+import pytest
+
+from arena.sandbox.confinement import gaps
+
+needs_whole_sandbox = pytest.mark.skipif(
+    bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here"
+)
