@@ -55,7 +55,11 @@ def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), en
     for guess in (f"./{text}", f"{text}.py"):
         if text and os.path.exists(folder / guess):
             raise BadInputError(f'unknown bot "{text}". Did you mean the path "{guess}"?')
-    raise unknown("bot", text, [*HOUSE_BOTS, *(one.name for one in (submitted(league) if league else ()))])
+    raise unknown("bot", text, [*HOUSE_BOTS, *_submitted_names(league)])
+
+
+def _submitted_names(league: LeagueDatabase | None) -> list[str]:
+    return [one.name for one in submitted(league)] if league else []
 
 
 def stored_bot(text: str, league: LeagueDatabase | None) -> BotRef | None:
@@ -79,7 +83,7 @@ def versions_called(league: LeagueDatabase, text: str) -> list[Version]:
 
 def _refuse_a_version(text: str, league: LeagueDatabase | None) -> None:
     if found := AT_VERSION.fullmatch(text):
-        error = unknown("submitted bot", found[1], [one.name for one in (submitted(league) if league else ())])
+        error = unknown("submitted bot", found[1], _submitted_names(league))
         raise BadInputError(f"{error} A version such as @{found[2][:12]} is of a bot that the league has stored.")
 
 

@@ -69,7 +69,7 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
     """What went wrong, if anything."""
     temporary = os.path.join(workdir.path, "scratch")
     os.mkdir(temporary)
-    is_dotnet = toolchains.ready_dotnet(program.command, program.folder, temporary)
+    is_dotnet = toolchains.prepare_if_dotnet(program.command, program.folder, temporary)
     how = launch(program, temporary, workdir.library, BUILD_MEMORY, building=True)
     writable, is_filtered = [program.folder, temporary], sandbox and sys.platform == "linux" and not seccomp.lacking()
     limits = allowance(BUILD_MEMORY, Grants())._replace(scratch_bytes=size, open_files=_OPEN_FILES)

@@ -30,7 +30,9 @@ class Confinement(NamedTuple):
 
 
 def openings_for(grants: Grants) -> policy.Openings:
-    return policy.Openings(grants.processes, grants.processes, grants.processes, grants.network)
+    return policy.Openings(
+        children=grants.processes, signals=grants.processes, sharing=grants.processes, network=grants.network
+    )
 
 
 def protections() -> list[Protection]:

@@ -111,7 +111,7 @@ def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
     }
 
 
-def ready_dotnet(command: Sequence[str], folder: str, home: str) -> bool:
+def prepare_if_dotnet(command: Sequence[str], folder: str, home: str) -> bool:
     """Whether a build is one of .NET's. NuGet is then told that it need not migrate, which takes a lock in /tmp."""
     if "dotnet" not in " ".join(command) and not any(Path(folder).glob("*.??proj")):
         return False

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from shlex import quote
 from time import monotonic
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
-from arena.hints import hint
+from arena.hints import argument, hint
 from arena.league.bot_refs import BotRef, find_bot, find_bots
 from arena.league.database import LeagueDatabase
 from arena.programs.prepare import Preparer
@@ -80,7 +79,8 @@ def _contenders(a: str, b: str, league: LeagueDatabase | None) -> list[BotRef]:
         mended = [f"new={bot.path}" if bot.path else bot.name for bot in (first, second)]
     else:
         mended = [f"a={a}", f"b={b}"]
-    call = hint(f"arena compare {' '.join(map(quote, mended))}", f"compare({mended[0]!r}, {mended[1]!r})")
+    one, other = map(argument, mended)
+    call = hint(f"arena compare {one} {other}", f"compare({one}, {other})")
     raise BadInputError(f'two bots are called "{first.name}". Tell them apart with NAME=PATH: {call}')
 
 
