@@ -21,7 +21,7 @@ from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.hints import match_name
 from arena.programs.source import Source
-from arena.standings.selection import read_anchor, read_selection, select
+from arena.standings.selection import read_anchor, read_rank_by, read_selection, select
 from arena.tournament.progress import Progress, Tell, notes_to
 
 if TYPE_CHECKING:
@@ -137,15 +137,22 @@ class League:
         through: date | str | None = None,
         anchor: AnchorGiven = None,
         all_versions: bool = False,
+        rank_by: str | None = None,
+        where: Mapping[str, object] | Iterable[str] | None = None,
         **settings: Unpack[RulesKeywords],
     ) -> Standings:
-        """The ratings, by default over all tournaments of the latest one's ruleset. It works during a run too."""
+        """The ratings, by default over all tournaments of the latest one's ruleset. It works during a run too.
+
+        `rank_by` is "place" or "score". `where` keeps the deals in all of whose games these stats have these values.
+        """
         from arena.league.database import LeagueDatabase
         from arena.standings.compute import league_standings
+        from arena.standings.where import read_where
 
         wanted, fixed = read_selection(tournament, since, through, settings), read_anchor(anchor)
+        ranking, stats = read_rank_by(rank_by), read_where(where)
         with LeagueDatabase(self.folder) as league:
-            return league_standings(league, select(league, wanted), fixed, all_versions)
+            return league_standings(league, select(league, wanted), fixed, all_versions, ranking, stats)
 
     def games(
         self,
@@ -187,12 +194,15 @@ class League:
             raise BadInputError("a game's id chooses one game. Leave out the other arguments, or the id.")
         return turns_of_game(self.folder, str(game))
 
-    def publish(self, folder: AnyPath, *, title: str = "Arena", anchor: AnchorGiven = None) -> PublishedSite:
+    def publish(
+        self, folder: AnyPath, *, title: str = "Arena", anchor: AnchorGiven = None, rank_by: str | None = None
+    ) -> PublishedSite:
         """Write the static site. Publishing again changes only files that Arena wrote."""
         from arena.site.pages import SiteOptions
         from arena.site.publish import publish
 
-        return publish(self.folder, path_of(folder, "a site"), SiteOptions(title, read_anchor(anchor)))
+        options = SiteOptions(title, read_anchor(anchor), read_rank_by(rank_by))
+        return publish(self.folder, path_of(folder, "a site"), options)
 
 
 def compare(
@@ -201,14 +211,14 @@ def compare(
     *,
     against: Bots = (),
     alpha: float = 0.05,
-    margin: float = 10.0,
+    margin: float | None = None,
     require: str | None = None,
     league: League | AnyPath = "league",
     file: TournamentFile | None = None,
     progress: OnProgress = None,
     **settings: Unpack[CompareKeywords],
 ) -> Comparison:
-    """Play paired deals until it is clear whether A or B places higher. Nothing is recorded.
+    """Play paired deals until it is clear whether A or B is the better, as the game ranks. Nothing is recorded.
 
     `league` is where submitted names are looked up, and need not exist.
     """
@@ -218,7 +228,7 @@ def compare(
     config = configure(settings, configure({}, file).uncapped(), allowed=CompareKeywords)
     folder = (league if isinstance(league, League) else League(league)).folder
     pair, opponents = bot_texts([a, b]), bot_texts(against)
-    alpha, margin = read_number("alpha", alpha), read_number("margin", margin)
+    alpha, margin = read_number("alpha", alpha), None if margin is None else read_number("margin", margin)
     goal = None if require is None else cast(Requirement, match_name("requirement", require, get_args(Requirement)))
     return _wait_for(config, partial(compare_bots, pair, opponents, alpha, margin, goal, config, folder), progress)
 

@@ -1,14 +1,28 @@
 """Plain records that cross folders."""
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+T = TypeVar("T")
 FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"]
 Verdict = Literal["stronger", "weaker", "equal", "undecided"]
 WireFormat = Literal["msgpack", "jsonl"]
-Circle = tuple[int, ...]  # Bots in order round a table. Each of its rotations is a seating.
+RankBy = Literal["place", "score"]
+Sides = tuple[tuple[int, ...], ...]  # The seats of each team, rising. Without teams, each seat is a side.
+Circle = tuple[int, ...]  # Bots in order round a table, one for each side. Each of its rotations is a seating.
 HOPELESS_GAMES = 30  # A bot whose last games, this many, all had a fault is given up on.
+
+
+def each_for_itself(players: int) -> Sides:
+    return tuple((seat,) for seat in range(players))
+
+
+def by_seat(by_side: Sequence[T], sides: Sides) -> list[T]:
+    """What each side has, for each of its seats."""
+    held = {seat: one for one, side in zip(by_side, sides, strict=True) for seat in side}
+    return [held[seat] for seat in range(len(held))]
 
 
 class Limits(Struct, frozen=True):
@@ -62,6 +76,7 @@ class GameRecord(Struct, array_like=True):
     stats: dict[str, Any]
     faults: list[Fault]
     logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
+    start: int = 0  # A checksum of its luck and its opening: of all in it that no bot chose.
 
 
 class Role(NamedTuple):
@@ -89,7 +104,13 @@ class Table(Struct, frozen=True, array_like=True):
         return range(self.first, self.stop, self.step)
 
     @property
+    def deals_of(self) -> int:
+        """The table whose deals it plays. Bots that play alone all get those of the first."""
+        return self.number if len(self.circle) > 1 else 0
+
+    @property
     def seatings(self) -> list[Seating]:
+        """With a role for each side."""
         places = [(bot, self.circle[:place].count(bot)) for place, bot in enumerate(self.circle)]
         return [
             tuple(Role(bot, seat, copy) for seat, (bot, copy) in enumerate(places[turn:] + places[:turn]))

@@ -1,4 +1,4 @@
-"""Where the files that ship beside the code are: house bots, kits and rules pages."""
+"""Where the files that ship beside the code are: house bots, kits, examples and rules pages."""
 
 from pathlib import Path
 

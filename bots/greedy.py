@@ -5,6 +5,8 @@ from arena_protocol import Action, Turn, play
 
 def choose(turn: Turn) -> object:
     legal = turn.legal
+    if not legal:
+        return turn.fallback
     if len(legal) == 1:
         return legal[0]
     if turn.game != "cover-your-assets":

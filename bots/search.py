@@ -30,6 +30,8 @@ def choose(turn: Turn) -> object:
         history.clear()  # Earlier rounds say nothing of this one's cards.
     if is_assets or len(history) <= LONGEST_HISTORY:
         history += turn.events
+    if not turn.legal:
+        return turn.fallback
     if len(turn.legal) == 1:
         return turn.legal[0]
     if is_assets:
@@ -80,7 +82,7 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
         turn.memory["no sampler"] = True  # A longer history would be no easier.
         return rng.choice(turn.legal)
     first = state.fallback(seat, rng)
-    others = [action for action in state.legal(seat) if action != first]
+    others = [action for action in state.legal(seat) or () if action != first]
     ranks = dict.fromkeys([first, *rng.sample(others, min(len(others), WIDEST - 1))], 0.0)
     try:
         while True:

@@ -22,6 +22,8 @@ ANSWER = 1.7  # Of the value at stake.
 
 def choose(turn: Turn) -> object:
     legal = turn.legal
+    if not legal:
+        return turn.fallback
     if len(legal) == 1:
         return legal[0]
     if turn.game != "cover-your-assets":

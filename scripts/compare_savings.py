@@ -127,7 +127,7 @@ def main() -> None:
     rows = []
     for (a, b, opponents), pool in zip(CASES, trio.run(play_pools, arguments.deals), strict=True):
         plain, paired = (mean_games(pool, paired, arguments.trials) for paired in (False, True))
-        elo = SequentialTest(direct=False).add(pool.a, pool.b).elo / (1 + pool.direct)
+        elo = SequentialTest(direct=False).add(pool.a, pool.b).lead / (1 + pool.direct)
         figures = f"{elo:+.0f}", f"{pool.alike:.0%}", f"{plain:,.0f}", f"{paired:,.0f} ({plain / paired:.2f}x)"
         rows.append([a, b, ", ".join(opponents) or "each other", *figures])
         print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)

@@ -24,7 +24,12 @@ from arena.reports.comparison import comparison_json, format_comparison, require
     help="An opponent; repeat it for more. Default: tactician and greedy, or with two players each other.",
 )
 @click.option("--alpha", type=float, default=0.05, metavar="RATE", help="The chance of a wrong verdict. Default: 0.05.")
-@click.option("--margin", type=float, default=10.0, metavar="ELO", help="Too small to matter. Default: 10.")
+@click.option(
+    "--margin",
+    type=float,
+    metavar="SIZE",
+    help="Too small to matter. Default: 10 Elo or, in a game ranked by score, 1% of the range of the scores.",
+)
 @click.option(
     "--require",
     metavar="stronger|not-weaker",
@@ -35,9 +40,9 @@ from arena.reports.comparison import comparison_json, format_comparison, require
 @file_flag
 @league_flag
 def command(
-    a: str, b: str, alpha: float, margin: float, require: str | None, form: str, folder: Path, **settings: Any
+    a: str, b: str, alpha: float, margin: float | None, require: str | None, form: str, folder: Path, **settings: Any
 ) -> None:
-    """Play paired deals until it is clear whether A or B places higher, or that neither does beyond the margin.
+    """Play paired deals until it is clear whether A or B is the better, or that neither does beyond the margin.
 
     A and B are paths, NAME=PATH, submitted names, NAME@VERSION or house bots. Nothing is recorded, and Ctrl-C prints
     what is known so far.
@@ -51,10 +56,10 @@ def command(
             if not (display.latest and display.latest.comparison):
                 raise
             result = display.latest.comparison
-    click.echo(comparison_json(result) if form == "json" else format_comparison(result, margin, alpha))
+    click.echo(comparison_json(result) if form == "json" else format_comparison(result, alpha))
     if result.ended_by is None:
         raise click.exceptions.Exit(INTERRUPTED)
     if require:
-        (say if form == "json" else click.echo)(requirement_line(result, require.strip().lower(), margin))
+        (say if form == "json" else click.echo)(requirement_line(result, require.strip().lower()))
     if result.ended_by == "faults" or result.passed is False:
         raise click.exceptions.Exit(CHECK_FAILED)

@@ -1,4 +1,4 @@
-"""The flags of the commands that show results: which tournaments, in what format, and from what anchor."""
+"""The flags of the commands that show results: which tournaments, in what format, and on what scale."""
 
 from collections.abc import Callable, Sequence
 
@@ -33,6 +33,11 @@ def anchor_flag(function: F) -> F:
     return click.option("--anchor", metavar="NAME=ELO", help="Fix one bot's rating, in place of a mean of 1500.")(
         function
     )
+
+
+def rank_by_flag(function: F) -> F:
+    help_text = "Rank by Elo from the places, or by mean score. Default: as the game says."
+    return click.option("--rank-by", metavar="place|score", help=help_text)(function)
 
 
 def title_flag(function: F) -> F:

@@ -10,12 +10,12 @@ import click
 from arena.cli.exits import INTERRUPTED, stop_signals
 from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.progress import say
-from arena.cli.result_flags import anchor_flag, title_flag
+from arena.cli.result_flags import anchor_flag, rank_by_flag, title_flag
 from arena.config.keywords import BotKeywords
 from arena.config.reading import configure
 from arena.hints import missing_extra
 from arena.site.pages import SiteOptions
-from arena.standings.selection import read_anchor
+from arena.standings.selection import read_anchor, read_rank_by
 
 
 @click.command("serve")
@@ -25,6 +25,7 @@ from arena.standings.selection import read_anchor
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Default: this machine only.")
 @click.option("--unsafe-uploads", is_flag=True, help="Take uploads even though the sandbox is off or not whole.")
 @title_flag
+@rank_by_flag
 @anchor_flag
 @setting_flags(BotKeywords)
 @file_flag
@@ -35,6 +36,7 @@ def command(
     unsafe_uploads: bool,
     title: str,
     anchor: str | None,
+    rank_by: str | None,
     file: Path | None,
     folder: Path,
     **settings: Any,
@@ -51,7 +53,8 @@ def command(
 
     config = configure(settings, file)
     config.rules.load()
-    served = ServerConfig(folder.absolute(), SiteOptions(title, read_anchor(anchor)), config, unsafe_uploads, say)
+    options = SiteOptions(title, read_anchor(anchor), read_rank_by(rank_by))
+    served = ServerConfig(folder.absolute(), options, config, unsafe_uploads, say)
     with listen(host, port) as listener:
         stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address_of(listener)}"), stop_signals())
     say("Stopped.")

@@ -36,6 +36,7 @@ class SeededKeywords(BotKeywords, total=False):
 
 class CompareKeywords(SeededKeywords, total=False):
     deals: int | None
+    openings: int | None
     duration: Duration | None
     jobs: int | None
     keep: int | str | None

@@ -7,6 +7,7 @@ from arena.config.per_bot import parse_grants, parse_params
 from arena.config.values import (
     parse_bot_size,
     parse_count,
+    parse_count_or_zero,
     parse_names,
     parse_positive_seconds,
     parse_seconds,
@@ -55,6 +56,14 @@ _ALL = (
         None,
         "250",
         "Deals for each table. Default: until the deadline, or about 1,000 games for each bot.",
+    ),
+    Setting(
+        "openings",
+        "N",
+        parse_count_or_zero,
+        None,
+        "2",
+        "Make the first N decisions of each deal at random, for a game without luck. Such games are rated apart.",
     ),
     Setting("duration", "TIME", parse_positive_seconds, None, '"8h"', "Stop after this long, such as 10m or 8h."),
     Setting("until", "HH:MM", parse_time_of_day, None, '"07:00"', "Stop at this local time."),

@@ -28,6 +28,7 @@ class TournamentConfig:
     players: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # The game checks them, in `rules.load()`.
     deals: int | None = None
+    openings: int = 0
     duration: float | None = None
     until: str | None = None  # HH:MM:SS.
     seed: str | None = None
@@ -53,7 +54,7 @@ class TournamentConfig:
 
     @property
     def rules(self) -> RulesetSpec:
-        return RulesetSpec(self.game, self.players, dict(self.options))
+        return RulesetSpec(self.game, self.players, dict(self.options), self.openings)
 
     @property
     def limits(self) -> Limits:
@@ -95,5 +96,5 @@ class TournamentConfig:
         if "move_time" not in self.given:
             earlier["bank"] = limits.bank
         if not (self.options or self.given & {"game", "players"}):
-            earlier |= rules._asdict()
+            earlier |= {"game": rules.game, "players": rules.players, "options": rules.options}
         return replace(self, **{keyword: value for keyword, value in earlier.items() if keyword not in self.given})

@@ -16,12 +16,16 @@ def parse_text(value: Any) -> str:
     return str(value).strip()
 
 
-def parse_count(value: Any, most: int = 10**9) -> int:
+def parse_count(value: Any, most: int = 10**9, least: int = 1) -> int:
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     text = re.sub(r"[_,](?=\d{3}\b)", "", str(value).strip())
-    if not re.fullmatch(r"\d{1,10}", text) or not 1 <= int(text) <= most:
-        raise ValueError(f"a whole number from 1 to {most:,}")
+    if not re.fullmatch(r"\d{1,10}", text) or not least <= int(text) <= most:
+        raise ValueError(f"a whole number from {least} to {most:,}")
     return int(text)
+
+
+def parse_count_or_zero(value: Any) -> int:
+    return parse_count(value, 10_000, 0)
 
 
 def parse_seconds(value: Any) -> float:

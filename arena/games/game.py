@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 from arena.games.luck import Luck
 from arena.games.options import Option
 
-Action = Any  # An int that indexes the catalogue, in a game that has one; else a str.
+Action = Any  # An index of the catalogue, in a game that has one, or else a str. Any plain data if it is free-form.
 Event = dict[str, Any]
 View = dict[str, Any]
+Teams = Sequence[Sequence[int]]
 
 
 class Game:
@@ -19,6 +20,12 @@ class Game:
 
     When several seats act at once, all of them choose from the same position. Their actions are then applied in
     the order of `acting()`.
+
+    Class keywords say what kind of game it is, as in `class Whist(Game, teams=((0, 2), (1, 3)))`:
+
+    teams    the seats of each side, or a function of the players and the options that gives them
+    rank_by  "score" to rank bots by their mean score, and not by their places
+    scene    a function of the game that gives the parts of its picture, from `arena.games.scene`
     """
 
     name: ClassVar[str]
@@ -29,6 +36,21 @@ class Game:
     settings: ClassVar[Sequence[Option]] = ()
     view_help: ClassVar[Mapping[str, str]] = {}  # What each key of the view holds.
     event_help: ClassVar[Mapping[str, str]] = {}  # What each kind of event means.
+    __keywords__: ClassVar[Mapping[str, Any]] = {}  # Any plainer name could be one that a game uses for itself.
+
+    def __init_subclass__(
+        cls,
+        *,
+        teams: Teams | Callable[[int, Mapping[str, Any]], Teams | None] | None = None,
+        rank_by: str | None = None,
+        scene: Callable[[Any], Iterable[Any]] | None = None,
+        **others: Any,
+    ) -> None:
+        super().__init_subclass__(**others)
+        if rank_by not in (None, "place", "score"):
+            raise ValueError(f'rank_by is "place" or "score", not {rank_by!r}.')
+        given = {"teams": teams, "rank_by": rank_by, "scene": scene}
+        cls.__keywords__ = {**cls.__keywords__, **{key: value for key, value in given.items() if value is not None}}
 
     def __init__(
         self, players: int, options: Mapping[str, Any], luck: Luck, listeners: Iterable[int | None] = ()
@@ -50,8 +72,12 @@ class Game:
         """The seats that must act now. None are left when the game is over."""
         raise NotImplementedError
 
-    def legal(self, seat: int) -> Sequence[Action]:
-        """The choices of an acting seat: at least one, each once, in a fixed order. Callers must not change it."""
+    def legal(self, seat: int) -> Sequence[Action] | None:
+        """The choices of an acting seat: at least one, each once, in a fixed order. Callers must not change it.
+
+        None says that they cannot be listed. The action is then any plain data that the game's method
+        `validate(seat, action)` does not refuse with a `ValueError`, and the game needs a `fallback` of its own.
+        """
         raise NotImplementedError
 
     def apply(self, seat: int, action: Action) -> None:
@@ -76,7 +102,8 @@ class Game:
 
     def fallback(self, seat: int, rng: Random) -> Action:
         """A sensible action for a seat whose bot has failed. It may use only what the seat knows."""
-        legal = self.legal(seat)
+        if (legal := self.legal(seat)) is None:
+            raise GameContractError(NO_FALLBACK)
         return legal[int(rng.random() * len(legal))]
 
     # Facts about a ruleset
@@ -156,7 +183,11 @@ class Game:
         """Apply an action, or raise `ValueError` if it is not legal now."""
         if seat not in self.acting():
             raise ValueError(f"seat {seat} is not to act")
-        if isinstance(action, bool | float) or action not in self.legal(seat):
+        if (legal := self.legal(seat)) is None:
+            from arena.games.free_form import decode_action, encode_valid  # Few bots need it.
+
+            action = decode_action(encode_valid(self, seat, action))
+        elif isinstance(action, bool | float) or action not in legal:
             raise ValueError(f"{action!r} is not legal for seat {seat}")
         self.apply(seat, action)
 
@@ -169,6 +200,12 @@ def ranks_of(merits: Sequence[Any]) -> list[int]:
 
 class GameContractError(Exception):
     """A game's code breaks what `Game` asks of it. The message says how to mend it."""
+
+
+NO_FALLBACK = (
+    "`legal` returned None, which says that the actions cannot be listed, and the game has no `fallback`."
+    " Write `fallback(self, seat, rng)`, to return a valid action, or return a list from `legal`."
+)
 
 
 def result_of(game: Game) -> tuple[list[float], list[int]]:

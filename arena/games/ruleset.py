@@ -1,13 +1,17 @@
 """A ruleset: a game, its number of players and its options."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arena.errors import BadInputError
 from arena.games.game import Game
 from arena.games.luck import Luck
 from arena.games.registry import DEFAULT_GAME, find_game
 from arena.hints import match_name, setting
+
+if TYPE_CHECKING:
+    from arena.records import RankBy, Sides
 
 _MOST_SEATS = 60  # A league notes which rotations of a deal are played in one 64-bit number.
 
@@ -66,6 +70,18 @@ class Ruleset:
     def pure_luck(self) -> bool:
         return self.game.pure_luck(self.players, self.options)
 
+    @cached_property
+    def sides(self) -> "Sides":
+        """The seats of each team. Without teams, each seat is a side of its own."""
+        from arena.games.sides import sides_of  # Bots import this module, and their start-up is timed.
+
+        return sides_of(self.game, self.players, self.options)
+
+    @property
+    def rank_by(self) -> "RankBy":
+        """Whether bots are ranked by "place" or by "score". A side that plays alone has no place."""
+        return "score" if len(self.sides) == 1 or self.game.__keywords__.get("rank_by") == "score" else "place"
+
     def start(self, deal: bytes, listeners: Iterable[int | None] = ()) -> Game:
         """The first position of a deal."""
         return self.game(self.players, self.options, Luck(deal), listeners)
@@ -83,14 +99,18 @@ class RulesetSpec(NamedTuple):
     game: str
     players: int | None
     options: Mapping[str, Any] = {}
+    openings: int = 0  # The decisions at the start of each game that are made at random.
+    sides: tuple[tuple[int, ...], ...] = ()  # Those that a record was played with, whatever the game says by now.
 
     def load(self) -> Ruleset:
-        return Ruleset(self.game, self.players, self.options)
+        ruleset = Ruleset(self.game, self.players, self.options)
+        ruleset.sides = self.sides or ruleset.sides  # Bad teams are refused here, and not in the middle of play.
+        return ruleset
 
 
 def ruleset_title(game: str, players: int, changed: Mapping[str, Any]) -> str:
     """`cover-your-assets, 4 players, rules=advanced`."""
-    parts = [game, f"{players} players"]
+    parts = [game, f"{players} player{'s' * (players > 1)}"]
     for name, value in sorted(changed.items()):
         entries = {f"{name}.{key}": entry for key, entry in value.items()} if isinstance(value, dict) else {name: value}
         parts += [

@@ -1,39 +1,58 @@
-"""What the replay viewer draws of a position. A built-in game has its own, with a scene.js that draws it.
+"""The parts from which a game makes its picture for the site. This module is public.
 
-A scene is a flat map, so that a frame need hold only the keys that changed.
+A game's class keyword `scene` is a function of the game that gives these parts, and lines of text. Replays show
+everything open, so a scene may hold secrets.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from arena.games.game import Event, Game
-from arena.games.registry import part_of
-from arena.text import escape_controls_in_lines
-
-_LONGEST_PICTURE = 8000
+__all__ = ["Cards", "Count", "Grid", "Piece"]
 
 
-class Scene:
-    """Any game, by its text picture."""
+class Piece(NamedTuple):
+    """On a grid: `x` counts columns from the left, and `y` rows from the top, both from 0.
 
-    kind = "text"
-    title = ""  # The game's name in print, if it differs.
-    clash = ""  # What the viewer can skip ahead to, if anything.
+    `shape` is "disc", "block", "dot", or "sign" for the text alone. It has its seat's color unless it names one.
+    """
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
-
-    def hear(self, events: Sequence[Event]) -> None:
-        """Take note of one step's events. Every step is heard, also those that are not drawn."""
-
-    def constants(self) -> dict[str, Any]:
-        """What the drawing needs once for the whole game."""
-        return {}
-
-    def draw(self) -> dict[str, Any]:
-        return {"picture": escape_controls_in_lines("\n".join(self.game.picture(None))[:_LONGEST_PICTURE])}
+    x: int
+    y: int
+    text: str = ""
+    seat: int | None = None
+    shape: str = "disc"
+    color: str | None = None
+    width: int = 1
+    height: int = 1
 
 
-def scene_class(game: str) -> type[Scene]:
-    module = part_of(game, "scene")
-    return module.SCENE if module else Scene
+class Grid(NamedTuple):
+    """A board. `columns` and `rows` are numbers, or the labels of each. Later pieces in a cell lie on earlier ones.
+
+    `style` is "plain", "checkered", "lines" (pieces stand on the crossings), "holes" or "green".
+    """
+
+    columns: int | Sequence[str]
+    rows: int | Sequence[str]
+    pieces: Iterable[Piece] = ()
+    style: str = "plain"
+
+
+class Cards(NamedTuple):
+    """A hand or a row of cards, of a seat or in the middle. A number in their place is a pile, face down.
+
+    A card such as "QH" or "10S" is drawn as a playing card, None face down, and any other as its text.
+    """
+
+    label: str
+    cards: Iterable[str | None] | int
+    seat: int | None = None
+
+
+class Count(NamedTuple):
+    """A number or a word, of a seat or in the middle. With `most`, it gets a bar."""
+
+    label: str
+    value: float | str
+    seat: int | None = None
+    most: float | None = None

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any
 
-from arena.games.game import Action, Event, Game, GameContractError, View, result_of
-from arena.games.moves import read_moves, write_move
+from arena.games.free_form import decode_action, encode_valid
+from arena.games.game import NO_FALLBACK, Action, Event, Game, GameContractError, View
+from arena.games.luck import seat_seed
+from arena.games.moves import MoveReader, write_data, write_number
 
-Legal = tuple[Action, ...]
+Legal = tuple[Action, ...]  # Empty where the actions cannot be listed.
+Choice = int | bytes  # A place among the legal actions, or a free-form action from `encode_valid`.
 LONGEST_GAME = 5_000_000  # Decisions. A game that goes on for longer is taken never to end.
 
 
@@ -30,7 +32,7 @@ class Stepper:
         self.turn = 0  # Decisions applied so far,
         self.decisions = [0] * game.players  # and of those, each seat's.
         self.moves = bytearray()  # As a record stores them.
-        self._chosen: dict[int, tuple[Legal, int]] = {}
+        self._chosen: dict[int, tuple[Legal, Choice]] = {}
 
     @property
     def undecided(self) -> list[int]:
@@ -44,17 +46,17 @@ class Stepper:
         """An acting seat's legal actions and, if they are wanted, its view and its new events."""
         game = self.game
         if type(legal := game.legal(seat)) is not tuple or not legal:
-            legal = _copied(legal)
+            legal = _copied(legal, game)
         return legal, game.view(seat) if view else None, game.events(seat) if events else None
 
-    def choose(self, seat: int, legal: Legal, place: int) -> bool:
-        """Take a seat's choice, by its place in `legal(seat)`. True if that completes the step, so `acting` is new."""
+    def choose(self, seat: int, legal: Legal, choice: Choice) -> bool:
+        """Take a seat's choice. True if that completes the step, so `acting` is new."""
         if len(self.acting) == 1:
-            self._apply(seat, legal, place)
+            self._apply(seat, legal, choice)
         elif seat in self._chosen:
             raise GameContractError(f"`acting` must name each seat once, not {list(self.acting)}.")
         else:
-            self._chosen[seat] = legal, place
+            self._chosen[seat] = legal, choice
             if len(self._chosen) < len(self.acting):
                 return False
             for one in self.acting:
@@ -62,32 +64,68 @@ class Stepper:
         self.acting = tuple(self.game.acting() or ())
         return True
 
-    def _apply(self, seat: int, legal: Legal, place: int) -> None:
-        if place > 127:
-            write_move(self.moves, place)
-        elif len(legal) > 1:
-            self.moves.append(place)
+    def _apply(self, seat: int, legal: Legal, choice: Choice) -> None:
+        if isinstance(choice, int):
+            action = legal[choice]
+            if choice > 127:
+                write_number(self.moves, choice)
+            elif len(legal) > 1:
+                self.moves.append(choice)
+        else:
+            action = decode_action(choice)
+            write_data(self.moves, choice)
         self.decisions[seat] += 1
         self.turn += 1
         if self.turn > LONGEST_GAME:
             raise GameContractError(f"every game must end, and this one has not after {LONGEST_GAME:,} decisions.")
-        self.game.apply(seat, legal[place])
+        self.game.apply(seat, action)
 
-    def fallback(self, seat: int, legal: Legal, rng: Random) -> int:
-        """The place of what the game would play for a seat that has no bot."""
+    def fallback(self, seat: int, legal: Legal, rng: Random) -> Choice:
+        """What the game would play for a seat that has no bot."""
+        if not legal:
+            return valid_fallback(self.game, seat, rng)
         if (action := self.game.fallback(seat, rng)) not in legal:
             raise GameContractError(f"`fallback` must choose a legal action, not {action!r:.200}.")
         return legal.index(action)
 
+    def random_choice(self, seat: int, legal: Legal, rng: Random) -> Choice:
+        """Any legal action is as likely as the next. Where they cannot be listed, only the game can make one up."""
+        return int(rng.random() * len(legal)) if legal else self.fallback(seat, legal, rng)
+
+    def play_opening(self, decisions: int, rng: Random) -> None:
+        """Make the first decisions at random. Where several seats act at once, it is for all of them or none."""
+        while self.acting and self.turn < decisions:
+            for seat in self.acting:
+                legal = self.legal(seat)
+                self.choose(seat, legal, self.random_choice(seat, legal, rng))
+
     def events(self, seat: int) -> list[Event]:
         return self.game.events(seat)
 
-    def result(self) -> tuple[list[float], list[int], dict[str, Any]]:
-        """The scores, ranks and stats of the finished game."""
-        return *result_of(self.game), self.game.stats()
+
+def action_of(legal: Legal, choice: Choice) -> Action:
+    return legal[choice] if isinstance(choice, int) else decode_action(choice)
 
 
-def _copied(legal: Sequence[Action]) -> Legal:
+def valid_fallback(game: Game, seat: int, rng: Random) -> bytes:
+    """Of a seat whose actions cannot be listed."""
+    action = game.fallback(seat, rng)
+    try:
+        return encode_valid(game, seat, action)
+    except ValueError as error:
+        raise GameContractError(f"`fallback` must choose a valid action, not {action!r:.200}: {error}.") from None
+
+
+def offered_fallback(game: Game, seat: int, deal: bytes, turn: int) -> Action:
+    """What a free-form turn brings with it, after `turn` decisions, so that a bot needs no rules to make a move."""
+    return decode_action(valid_fallback(game, seat, Random(seat_seed(deal, seat) + 1 + turn)))
+
+
+def _copied(legal: Sequence[Action] | None, game: Game) -> Legal:
+    if legal is None:
+        if type(game).fallback is Game.fallback:
+            raise GameContractError(NO_FALLBACK)
+        return ()
     if not ((type(legal) is list or isinstance(legal, Sequence)) and legal):  # A set has no order to record a move by.
         raise GameContractError(f"`legal` must return a list of one action or more, not {legal!r:.200}.")
     return tuple(legal)
@@ -95,17 +133,27 @@ def _copied(legal: Sequence[Action]) -> Legal:
 
 def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Action]]]:
     """Play stored moves on a new game. Each step's (seat, action) pairs are yielded before they are applied."""
-    stepper, places = Stepper(game), read_moves(moves)
+    stepper, reader = Stepper(game), MoveReader(moves)
     while stepper.acting:
         choices = []
         for seat in stepper.acting:
             legal = stepper.legal(seat)
-            place = next(places, None) if len(legal) > 1 else 0
-            if place is None or place >= len(legal):
-                raise ReplayError("the moves end before the game does" if place is None else "a move is not legal")
-            choices.append((seat, legal, place))
-        yield [(seat, legal[place]) for seat, legal, place in choices]
-        for choice in choices:
-            stepper.choose(*choice)
-    if next(places, None) is not None:
+            choices.append((seat, legal, _read_choice(reader, game, seat, legal)))
+        yield [(seat, action_of(legal, choice)) for seat, legal, choice in choices]
+        for one in choices:
+            stepper.choose(*one)
+    if not reader.is_at_end:
         raise ReplayError("the game ends before the moves do")
+
+
+def _read_choice(reader: MoveReader, game: Game, seat: int, legal: Legal) -> Choice:
+    try:
+        if not legal:
+            return encode_valid(game, seat, decode_action(reader.data()))
+        if (place := reader.number() if len(legal) > 1 else 0) < len(legal):
+            return place
+    except IndexError:
+        raise ReplayError("the moves end before the game does") from None
+    except ValueError:
+        pass
+    raise ReplayError("a move is not legal")

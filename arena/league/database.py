@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from arena.errors import BadInputError, HarnessError
 from arena.hints import hint
-from arena.league.schema import APPLICATION_ID, FORMAT, STEPS
+from arena.league.schema import APPLICATION_ID, FORMAT, STEPS, checksum
 
 DATABASE = "league.sqlite"
 CACHE = "cache"  # Bots as they run. It can always be made again.
@@ -96,6 +96,7 @@ class LeagueDatabase:
                 raise self._emptied()
             self._db.execute("PRAGMA journal_mode = WAL")
             if steps := STEPS[found:]:
+                self._db.create_function("checksum", 2, checksum)
                 stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
                 self._db.executescript(f"BEGIN IMMEDIATE; {' '.join(steps)} {stamp} COMMIT;")
 

@@ -22,8 +22,9 @@ def unrated_games(league: LeagueDatabase, tournament: int) -> int:
     return sum(played.bit_count() for (played,) in league.rows(query, tournament))
 
 
-def rated_deals(league: LeagueDatabase, tournament: int) -> Iterator[list[tuple[int, bytes, bytes]]]:
-    """Batches of (label, circle, results). schema.py says how the last two are packed."""
-    cursor = league.rows("SELECT label, circle, results FROM deals WHERE tournament = ? AND rated", tournament)
+def rated_deals(league: LeagueDatabase, tournament: int) -> Iterator[list[tuple[int, int, int, bytes, bytes]]]:
+    """Batches of (label, starts, plays, circle, results), as in schema.py."""
+    query = "SELECT label, starts, plays, circle, results FROM deals WHERE tournament = ? AND rated"
+    cursor = league.rows(query, tournament)
     while rows := cursor.fetchmany(_DEALS_AT_ONCE):
         yield rows

@@ -11,12 +11,14 @@ from arena.errors import BadInputError
 from arena.hints import hint
 from arena.league.bots import Version, all_versions
 from arena.league.database import LeagueDatabase, id_list
+from arena.league.rulesets import all_rulesets
 from arena.league.schema import SEAT
-from arena.records import Fault
+from arena.records import Fault, by_seat
 
-# A replay shows all the cards of a deal, so it waits until no bot can be dealt them again.
+# A replay shows all the cards of a deal, so it waits until no bot can be dealt them again. Where bots play alone,
+# all get the same deals.
 _WATCHABLE = """(
-    played = (1 << length(circle) / 4) - 1
+    length(circle) > 4 AND played = (1 << length(circle) / 4) - 1
     OR (SELECT finished FROM tournaments WHERE tournaments.id = games.tournament) IS NOT NULL
 )"""
 
@@ -40,6 +42,7 @@ class StoredGame:
     stats: dict[str, Any]
     faults: list[Fault]
     logs: list[tuple[int, int, str]]  # (turn, seat, text)
+    openings: int  # A step that begins before so many decisions are made was played at random.
 
 
 def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
@@ -71,6 +74,15 @@ def all_game_ids(league: LeagueDatabase) -> list[int]:
     return [number for (number,) in league.rows("SELECT id FROM games ORDER BY id")]
 
 
+def stats_by_deal(league: LeagueDatabase, tournaments: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """For each rated game, the label of its deal and its stats."""
+    where = f"deals.tournament IN ({id_list(tournaments)}) AND rated"
+    for label, stats in league.rows(
+        f"SELECT label, stats FROM games CROSS JOIN deals ON deals.id = deal WHERE {where}"
+    ):
+        yield label, msgpack.decode(stats) if stats else {}
+
+
 def has_game(league: LeagueDatabase, number: int) -> bool:
     return bool(league.one("SELECT 1 FROM games WHERE id = ?", number))
 
@@ -100,21 +112,21 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> Iterator[Stored
     """`where` is SQL over the tables `games` and `deals`."""
     rows = league.rows(
         "SELECT games.id, games.tournament, label, luck, rated, rules_version, moves, circle, rotation, results, stats,"
-        f" logs FROM games CROSS JOIN deals ON deals.id = deal WHERE {where} ORDER BY games.id",
+        f" logs, ruleset FROM games CROSS JOIN deals ON deals.id = deal WHERE {where} ORDER BY games.id",
         *values,
     )
-    versions = all_versions(league)
-    for number, tournament, label, luck, rated, rules, moves, circle, rotation, results, stats, logs in rows:
-        seats = len(circle) // 4
-        ids = struct.unpack(f"<{seats}I", circle)
-        size = seats * SEAT.size
+    versions, rulesets = all_versions(league), all_rulesets(league)
+    sides = {number: one.sides for number, one in rulesets.items()}
+    for number, tournament, label, luck, rated, rules, moves, circle, rotation, results, stats, logs, ruleset in rows:
+        ids = struct.unpack(f"<{len(circle) // 4}I", circle)
+        size = rulesets[ruleset].players * SEAT.size
         ranks, faulted, scores, seconds, decisions = zip(
             *SEAT.iter_unpack(results[rotation * size : (rotation + 1) * size]), strict=True
         )
         query = "SELECT seat, kind, turn, message FROM faults WHERE game = ? ORDER BY seat"
         yield StoredGame(
             *(number, tournament, f"d{label:016x}", luck, bool(rated), rules, moves),
-            bots=[versions[one] for one in ids[rotation:] + ids[:rotation]],
+            bots=by_seat([versions[one] for one in ids[rotation:] + ids[:rotation]], sides[ruleset]),
             scores=[int(score) if score.is_integer() else score for score in scores],
             ranks=list(ranks),
             seconds=list(seconds),
@@ -122,4 +134,5 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> Iterator[Stored
             stats=msgpack.decode(stats) if stats else {},
             faults=[Fault(*row) for row in league.rows(query, number)] if any(faulted) else [],
             logs=msgpack.decode(logs, type=list[tuple[int, int, str]]) if logs else [],
+            openings=rulesets[ruleset].openings,
         )

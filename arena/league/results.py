@@ -12,14 +12,15 @@ from msgspec import msgpack
 from arena.games.luck import deal_from, deal_label
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
-from arena.league.schema import SEAT
+from arena.league.schema import SEAT, checksum
 from arena.league.tournaments import StoredTournament, entries
-from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table
+from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table, by_seat
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
 _JOINED_LOG_CHARACTERS = 16_000
 _RATE_SAMPLES = 120  # The rate is that of about the last minute.
 _FIND_DEAL = "SELECT id, played, results FROM deals WHERE label = ? AND ruleset = ? AND circle = ?"
+_ADD_TO_DEAL = "UPDATE deals SET played = ?, results = ?, starts = starts + ?, plays = plays + ? WHERE id = ?"
 
 
 class ResultStore:
@@ -29,10 +30,13 @@ class ResultStore:
         self._league = league
         self._id = tournament.id
         self._ruleset = tournament.ruleset.id
+        self.sides = tournament.ruleset.sides
         self._seats = tournament.ruleset.players
-        self._all_played = (1 << self._seats) - 1
+        self._rotations = len(self.sides)
+        self._side_of = by_seat(range(self._rotations), self.sides)
+        self._all_played = (1 << self._rotations) - 1
         self._rules_version = rules_version
-        self._circle = struct.Struct(f"<{self._seats}I")
+        self._circle = struct.Struct(f"<{self._rotations}I")
         self._entries = entries(league, self._id)
         self._versions = [entry.version.id for entry in self._entries]
         self._out = {place for place, entry in enumerate(self._entries) if entry.withdrawn}
@@ -87,29 +91,33 @@ class ResultStore:
         """Call it before storing games of the latest round. For each of its tables that has begun, it returns how many
         deals that has begun and, by number, the rotations of those that are missing."""
         assert self.round
-        self._rated, seats = RatedDeals(self.round), self._seats
+        self._rated, turns = RatedDeals(self.round), self._rotations
         found: dict[int, tuple[int, dict[int, set[int]]]] = {}
         for place, number, deal, played in begun_deals(self._league, self._id, self.round):
             table, (begun, missing) = self.round.tables[place], found.get(place, (0, {}))
             index = table.deals.index(number)
-            missing.update((lost, set(range(seats))) for lost in table.deals[begun:index])
+            missing.update((lost, set(range(turns))) for lost in table.deals[begun:index])
             found[place] = index + 1, missing
             if played == self._all_played:
                 self._rated.complete(place, number, deal)
             else:
                 _, offset = self._least(table.circle)
-                missing[number] = {(turn + offset) % seats for turn in range(seats) if not played >> turn & 1}
+                missing[number] = {(turn + offset) % turns for turn in range(turns) if not played >> turn & 1}
         return found
+
+    def deal(self, stage: int, table: Table, number: int) -> bytes:
+        return deal_from(self.seed, stage, table.deals_of, number)
 
     def faulted(self, stage: int, table: Table, number: int) -> list[set[int]]:
         """For each stored game of a deal, the bots that had a fault."""
-        (circle, offset), seats = self._least(table.circle), self._seats
-        label = deal_label(deal_from(self.seed, stage, table.number, number))
+        (circle, offset), seats, turns = self._least(table.circle), self._seats, self._rotations
+        label = deal_label(self.deal(stage, table, number))
         _, played, results = self._league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, b"")
         faults = [fault for _, fault, *_ in SEAT.iter_unpack(results)]
+        sides = list(enumerate(self._side_of))
         return [
-            {table.circle[(offset + turn + seat) % seats] for seat in range(seats) if faults[turn * seats + seat]}
-            for turn in range(seats)
+            {table.circle[(offset + turn + side) % turns] for seat, side in sides if faults[turn * seats + seat]}
+            for turn in range(turns)
             if played >> turn & 1
         ]
 
@@ -129,7 +137,11 @@ class ResultStore:
             for table, count in Counter(game.heat.table for game in new).items():
                 for bot in tables[table].circle:
                     played[bot] += count
-            faults.update(game.heat.seating[fault.seat].bot for game in new for fault in game.record.faults)
+            for heat, _, record in new:
+                if record.faults:  # Those of two partners are one.
+                    faults.update(
+                        {self._side_of[one.seat]: heat.seating[one.seat].bot for one in record.faults}.values()
+                    )
             for piece in logs:
                 if self._may_log(piece.role.bot, piece.text):
                     self._store_log(piece)
@@ -163,7 +175,7 @@ class ResultStore:
     def _least(self, circle: Circle) -> tuple[bytes, int]:
         """A circle's versions in the one rotation that is stored, and the place of the circle at which that starts."""
         versions = [self._versions[bot] for bot in circle]
-        least, offset = min((versions[start:] + versions[:start], start) for start in range(self._seats))
+        least, offset = min((versions[start:] + versions[:start], start) for start in range(self._rotations))
         return self._circle.pack(*least), offset
 
     def _may_log(self, bot: int, text: str) -> bool:
@@ -176,19 +188,20 @@ class ResultStore:
         """False if the league has this game already. The ids of deals that are now to be rated go into `rated`."""
         assert self.round and self._rated
         heat, luck, record = game
-        league, seats, label, number = self._league, self._seats, deal_label(luck), heat.numbers[record.index]
-        rotation, size = (heat.rotation - offset) % seats, SEAT.size * seats
-        deal, before, results = league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, bytes(size * seats))
+        league, turns, label, number = self._league, self._rotations, deal_label(luck), heat.numbers[record.index]
+        rotation, size = (heat.rotation - offset) % turns, SEAT.size * self._seats
+        sums = (record.start * (2 * rotation + 1)) % 2**56, checksum(rotation, record.moves)
+        deal, before, results = league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, bytes(size * turns))
         played = before | 1 << rotation
         results = results[: size * rotation] + _packed(record) + results[size * (rotation + 1) :]
         if not deal:
             deal = league.insert(
-                "INSERT INTO deals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+                "INSERT INTO deals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
                 *(self._ruleset, self._id, self.round.stage, self.round.tables[heat.table].number, number),
-                *(label, luck, circle, played, results),
+                *(label, luck, circle, played, results, *sums),
             )
         elif played != before:
-            league.rows("UPDATE deals SET played = ?, results = ? WHERE id = ?", played, results, deal)
+            league.rows(_ADD_TO_DEAL, played, results, *sums, deal)
         if played == self._all_played:
             rated += self._rated.complete(heat.table, number, deal)
         if played != before:

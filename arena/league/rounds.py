@@ -45,13 +45,15 @@ class RatedDeals:
     """Which of a round's complete deals are rated.
 
     Short games end first, so the deals that are complete at any moment are a biased sample. A deal is therefore rated
-    only once all before it at its table are complete.
+    only once all before it at its table are complete. Bots that play alone are compared on the same deals, so there it
+    also waits until all of them have completed it.
     """
 
     def __init__(self, current: Round) -> None:
         self._tables = current.tables
         self._due: dict[int, int] = {}  # By table: the number of its first deal that is not rated.
         self._waiting: dict[tuple[int, int], int] = {}  # Ids, by table and number.
+        self._alone: dict[int, list[int]] = {}  # Ids that wait only for the other tables, by number.
 
     def complete(self, table: int, number: int, deal: int) -> list[int]:
         """Take a deal that is complete. Returns the ids of those that are now rated."""
@@ -59,7 +61,13 @@ class RatedDeals:
         if number >= due:  # A deal that an earlier tournament played is found complete by each of its games.
             self._waiting[table, number] = deal
         while (table, due) in self._waiting:
-            rated.append(self._waiting.pop((table, due)))
+            rated += self._with_the_others(due, self._waiting.pop((table, due)))
             due += self._tables[table].step
         self._due[table] = due
         return rated
+
+    def _with_the_others(self, number: int, deal: int) -> list[int]:
+        if len(self._tables[0].circle) > 1:
+            return [deal]
+        self._alone.setdefault(number, []).append(deal)
+        return self._alone.pop(number) if len(self._alone[number]) == len(self._tables) else []

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from arena.disk import atomic_path
 from arena.errors import BadInputError
-from arena.games import Ruleset
 from arena.games.registry import is_game_file
 from arena.games.ruleset import RulesetSpec, ruleset_title
 from arena.hints import setting
 from arena.league.database import LeagueDatabase
-from arena.text import read_text
+from arena.records import RankBy, Sides, each_for_itself
+from arena.text import counted, read_text
 
-_SELECT = "SELECT id, game, players, options, edition, pure_luck FROM rulesets "
+_SELECT = "SELECT id, game, players, options, edition, pure_luck, teams, openings, rank_by FROM rulesets "
 
 
 class StoredRuleset(NamedTuple):
@@ -26,20 +26,36 @@ class StoredRuleset(NamedTuple):
     options: dict[str, Any]  # Those that differ from their defaults.
     edition: str
     pure_luck: bool
+    teams: Sides  # Empty if each seat plays for itself.
+    openings: int
+    rank_by: RankBy
 
     def __str__(self) -> str:
         edition = f" (edition {self.edition[:8]})" if self.edition else ""
-        return ruleset_title(self.game + edition, self.players, self.options)
+        return f"{self.game}{edition}, {self.variant}"
+
+    @property
+    def variant(self) -> str:
+        """`4 players, rules=advanced`."""
+        parts = [ruleset_title("", self.players, self.options).removeprefix(", ")]
+        parts += [counted(len(self.teams), "team")] * bool(self.teams)
+        return ", ".join([*parts, *[f"openings of {self.openings}"] * bool(self.openings)])
+
+    @property
+    def sides(self) -> Sides:
+        return self.teams or each_for_itself(self.players)
 
     def rules(self, league: LeagueDatabase, game_file: str | None) -> RulesetSpec:
-        return RulesetSpec(str(_copy_of(league, game_file)) if game_file else self.game, self.players, self.options)
+        game = str(_copy_of(league, game_file)) if game_file else self.game
+        return RulesetSpec(game, self.players, self.options, self.openings, self.sides)
 
 
 def all_rulesets(league: LeagueDatabase) -> dict[int, StoredRuleset]:
-    return {
-        number: StoredRuleset(number, game, players, json.loads(options), edition, bool(luck))
-        for number, game, players, options, edition, luck in league.rows(_SELECT + "ORDER BY id")
-    }
+    found = {}
+    for number, game, players, options, edition, luck, teams, *rest in league.rows(_SELECT + "ORDER BY id"):
+        sides = tuple(map(tuple, json.loads(teams)))
+        found[number] = StoredRuleset(number, game, players, json.loads(options), edition, bool(luck), sides, *rest)
+    return found
 
 
 def _copy_of(league: LeagueDatabase, digest: str) -> Path:
@@ -56,11 +72,12 @@ def _digest(source: str) -> str:
     return sha256(source.encode()).hexdigest()
 
 
-def keep_ruleset(league: LeagueDatabase, ruleset: Ruleset, game: str, same_rules: bool) -> tuple[int, str | None]:
-    """The ruleset's id and, if `game` is a file, the digest of the league's copy.
+def keep_ruleset(league: LeagueDatabase, rules: RulesetSpec, same_rules: bool) -> tuple[int, str | None]:
+    """The ruleset's id and, if the game is a file, the digest of the league's copy.
 
     A changed file is a new edition, rated apart, unless `same_rules` says that it plays as the last one did.
     """
+    ruleset, game = rules.load(), rules.game
     name, digest, edition = ruleset.game.name, None, ""
     if is_game_file(game):
         digest = _keep_copy(league, read_text(Path(game)))
@@ -68,9 +85,14 @@ def keep_ruleset(league: LeagueDatabase, ruleset: Ruleset, game: str, same_rules
         if same_rules:
             _join_editions(league, name, digest)
         (edition,) = league.one("SELECT edition FROM game_files WHERE digest = ?", digest)
-    key = name, ruleset.players, json.dumps(ruleset.changed, sort_keys=True), edition
-    league.rows("INSERT OR IGNORE INTO rulesets VALUES (NULL, ?, ?, ?, ?, ?)", *key, ruleset.pure_luck)
-    return league.one(_SELECT + "WHERE game = ? AND players = ? AND options = ? AND edition = ?", *key)[0], digest
+    teams = json.dumps(ruleset.sides if len(ruleset.sides) < ruleset.players else [])
+    key = name, ruleset.players, json.dumps(ruleset.changed, sort_keys=True), edition, teams, rules.openings
+    columns = "(game, players, options, edition, teams, openings"
+    add = f"INSERT OR IGNORE INTO rulesets {columns}, pure_luck, rank_by) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    league.rows(add, *key, ruleset.pure_luck, ruleset.rank_by)
+    (number,) = league.one(f"SELECT id FROM rulesets WHERE {columns}) = (?, ?, ?, ?, ?, ?)", *key)
+    league.rows("UPDATE rulesets SET rank_by = ? WHERE id = ?", ruleset.rank_by, number)
+    return number, digest
 
 
 def _keep_copy(league: LeagueDatabase, source: str) -> str:

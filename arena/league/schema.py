@@ -1,11 +1,18 @@
 """The league's tables. A change to them raises `FORMAT` and adds a step to `STEPS`; no released step is edited."""
 
 import struct
+from hashlib import blake2b
 
 APPLICATION_ID = 0x4152454E  # "AREN"
 
 # One seat of one game: rank, whether it had a fault, score, seconds, decisions.
 SEAT = struct.Struct("<B?dfI")
+
+
+def checksum(rotation: int, data: bytes) -> int:
+    """Of something in one game of a deal. It has 56 bits, so that those of all rotations can be added."""
+    return int.from_bytes(blake2b(data, digest_size=7, salt=bytes([rotation])).digest())
+
 
 _FIRST = """
 CREATE TABLE competitors (
@@ -144,6 +151,31 @@ ALTER TABLE versions ADD COLUMN params TEXT NOT NULL DEFAULT '{}';  -- JSON; the
 ALTER TABLE versions ADD COLUMN submission INTEGER;  -- it rises with each one entered; NULL if it never was
 -- Format 1 did not note which earlier versions were submitted, so all count.
 UPDATE versions SET submission = id WHERE id <= (SELECT entered FROM bots WHERE bots.id = bot);
+
+CREATE TABLE new_rulesets (
+    id INTEGER PRIMARY KEY,
+    game TEXT NOT NULL,
+    players INTEGER NOT NULL,
+    options TEXT NOT NULL,
+    edition TEXT NOT NULL,
+    pure_luck INTEGER NOT NULL,
+    teams TEXT NOT NULL,                -- JSON: the seats of each, or [] if each seat plays for itself
+    openings INTEGER NOT NULL,
+    rank_by TEXT NOT NULL,              -- as the game said at its latest tournament
+    UNIQUE (game, players, options, edition, teams, openings)
+);
+INSERT INTO new_rulesets SELECT *, '[]', 0, CASE players WHEN 1 THEN 'score' ELSE 'place' END FROM rulesets;
+DROP TABLE rulesets;
+ALTER TABLE new_rulesets RENAME TO rulesets;
+
+-- A deal's circle has a version for each team, where there are teams. Its results are still by rotation and seat.
+-- By these sums over its games, the standings find a table that repeats itself.
+ALTER TABLE deals ADD COLUMN starts INTEGER NOT NULL DEFAULT 0;  -- of their luck and openings; format 1 noted none
+ALTER TABLE deals ADD COLUMN plays INTEGER NOT NULL DEFAULT 0;  -- of their moves
+CREATE TEMP TABLE plays (deal INTEGER PRIMARY KEY, total INTEGER);
+INSERT INTO plays SELECT deal, sum(checksum(rotation, CAST(moves AS BLOB))) FROM games GROUP BY deal;
+UPDATE deals SET plays = ifnull((SELECT total FROM plays WHERE deal = id), 0);
+DROP TABLE plays;
 """
 
 STEPS = [_FIRST, _SECOND]  # Step n takes a league from format n to format n + 1.

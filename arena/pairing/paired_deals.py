@@ -1,6 +1,6 @@
 """The design of a comparison: who sits where in each deal, and what a deal's two games say.
 
-Bots go by number: 0 is A, 1 is B, and the opponents follow.
+Bots go by number: 0 is A, 1 is B, and the opponents follow. A team is one seat here.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,9 @@ class PairedDeal(NamedTuple):
 
 
 def deal_cycle(players: int, opponents: int) -> list[PairedDeal]:
-    """The cycle that the deals go through. With no opponents, A and B play each other."""
+    """The cycle that the deals go through. With no opponents, A and B play each other, or each alone."""
+    if players == 1:
+        return [PairedDeal(0, ((0,), (1,)))]
     if not opponents:
         return [PairedDeal(0, ((0, 1), (1, 0)))]
     others = players - 1

@@ -41,7 +41,7 @@ class RoundRobin:
 
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
         """`field` has the bots that are still in. If they have changed, `unplayed` deals of `last` may be left."""
-        if len(field) < 2:
+        if len(field) < min(self._seats, 2):
             return None
         if last and sorted(last.bots) == sorted(field):
             return self._round(last.stage, last.bots, last.deals, last.reached)
@@ -70,6 +70,8 @@ class RoundRobin:
         if self._at_once > 1:
             least = max(least, self._at_once * order.count * order.tables.orders)
         size = max(size, least, start * (_GROWTH_TO_A_DEADLINE if total is None else _GROWTH))
+        if seats == 1:  # All bots play a deal in the same round.
+            size += -(start + size) % order.count
         stop = start + size if total is None or start + 1.5 * size < total else total
         tables, step = [], order.tables.orders
         for position in range(start, min(stop, start + step * order.count)):
@@ -91,6 +93,9 @@ class RoundRobin:
 
     def _balanced(self, tables: Tables, barred: set[int]) -> Iterator[int]:
         """In whole orbits all bots play equally, so a few orbits are ordered at a time."""
+        if tables.seats == 1:
+            yield from range(tables.bots)
+            return
         orbits = self._shuffled(tables.orbits) if tables.seats == 2 else tables.orbits
         at_once = max(1, _BLOCK // tables.bots)
         for start in range(0, len(orbits), at_once):

@@ -21,13 +21,15 @@ _TRIES = 100_000  # Of the search for even tables, which mostly ends long before
 
 
 class Tables:
-    """The tables of a field. A table has `orders` circles, which take its deals in turn."""
+    """The tables of a field. A table has `orders` circles, which take its deals in turn. A team is one seat here."""
 
     def __init__(self, bots: int, seats: int) -> None:
         self.bots, self.seats = bots, seats
         self._listed: list[list[Circle]] = []
         self._shifted: list[tuple[Circle, int]] = []  # Each orbit's first circle and its number of tables.
-        if bots <= seats:
+        if seats == 1:
+            self._listed, lengths = [[(bot,)] for bot in range(bots)], [bots]
+        elif bots <= seats:
             self._listed = _everyone_at_once(bots, seats)
             lengths = [len(self._listed)]
         elif seats > 2 and comb(bots, seats) <= _ALL_COMBINATIONS:

@@ -14,12 +14,15 @@ from msgpack import packb, unpackb
 from arena.errors import BadInputError
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets.position import lay_out
+from arena.games.free_form import encode_valid
 from arena.games.luck import deal_from, seat_seed
 from arena.games.registry import DEFAULT_GAME, by_name
-from arena.games.stepper import Stepper
+from arena.games.sides import final_result, side_scores
+from arena.games.stepper import Choice, Legal, Stepper, offered_fallback
 from arena.practice.loading import Choose, awaited, function_of
+from arena.records import Sides, each_for_itself
 from arena_protocol import Turn
-from arena_protocol._answers import packable
+from arena_protocol._answers import packable, plain
 from arena_protocol._turn import Seat, Table
 
 __all__ = ["Result", "make_turn", "play_games"]
@@ -28,7 +31,10 @@ _SECONDS = 6.0  # What `turn.time` says under the default limits: the move time 
 
 
 class Result(NamedTuple):
-    """One game. The lists are in the order in which the bots were given, wherever they sat."""
+    """One game. The lists are in the order in which the bots were given, wherever they sat.
+
+    Of a bot that fills a team, they have its first seat, that seat's memory, and the team's score.
+    """
 
     deal: int
     seats: list[int]
@@ -49,31 +55,51 @@ def play_games(
     rotate: bool = True,
     params: Sequence[Mapping[str, Any] | None] | None = None,
 ) -> list[Result]:
-    """Play deals at one table. For each seat, `bots` has a `choose` function, the path of a Python bot or a house
-    bot's name, and `params` may have its `turn.params`.
+    """Play deals at one table. For each seat, or for each team, `bots` has a `choose` function, the path of a Python
+    bot or a house bot's name, and `params` may have its `turn.params`.
 
     `deals` is a count, or the deals' numbers from 0. They are those of this `table` in `arena run --seed`. Each is
     played as seated and then, unless `rotate` is false, in every other rotation.
     """
-    if isinstance(bots, str | PathLike) or callable(bots) or len(bots) == 1:
+    if isinstance(bots, str | PathLike) or callable(bots):
         raise BadInputError('give a list with one bot for each seat, such as [choose, "greedy", "greedy"].')
     if params is not None and (isinstance(params, Mapping) or len(params) != len(bots)):
         raise BadInputError('give params as a list with an entry for each bot, such as [{"depth": 3}, None].')
     functions = [function_of(bot) for bot in bots]
-    ruleset, count = Ruleset(game, len(functions), options), len(functions)
-    # One bot cannot spoil another's.
-    tables = [_table(ruleset.game, count, ruleset.options, own) for own in params or [None] * count]
+    ruleset, sides = _seating(game, len(functions), options)
+    count, players = len(sides), ruleset.players
+    # One bot cannot spoil another's, nor one seat of a team its partner's.
+    tables = [
+        [_table(ruleset.game, players, ruleset.options, own) for _ in range(max(map(len, sides)))]
+        for own in params or [None] * count
+    ]
     results = []
     for number in _numbers(deals):
-        deal = deal_from(str(seed), 0, table, number)
+        deal = deal_from(str(seed), 0, table * (count > 1), number)
         for rotation in range(count if rotate else 1):
-            places = [(bot - rotation) % count for bot in range(count)]
-            seats = [Seat(told, place, seat_seed(deal, place)) for told, place in zip(tables, places, strict=True)]
-            played = ruleset.start(deal, range(count))
-            _play(played, {seat.number: (choose, seat) for choose, seat in zip(functions, seats, strict=True)})
-            scores, ranks = [played.scores()[place] for place in places], [played.ranks()[place] for place in places]
-            results.append(Result(number, places, scores, ranks, [seat.memory for seat in seats], played.stats()))
+            taken = [sides[(bot - rotation) % count] for bot in range(count)]
+            seated = {
+                seat: (choose, Seat(told, seat, seat_seed(deal, seat)))
+                for choose, its_tables, side in zip(functions, tables, taken, strict=True)
+                for seat, told in zip(side, its_tables, strict=False)
+            }
+            played = ruleset.start(deal, range(players))
+            _play(played, deal, seated)
+            (scores, ranks), firsts = final_result(played, ruleset.sides), [side[0] for side in taken]
+            outcome = side_scores(scores, tuple(taken)), [ranks[seat] for seat in firsts]
+            results.append(
+                Result(number, firsts, *outcome, [seated[seat][1].memory for seat in firsts], played.stats())
+            )
     return results
+
+
+def _seating(game: str | type[Game], bots: int, options: Mapping[str, Any] | None) -> tuple[Ruleset, Sides]:
+    """The table for so many bots, and the seats that they take in turn."""
+    with suppress(BadInputError):
+        usual = Ruleset(game, None, options)
+        if len(usual.sides) == bots:
+            return usual, usual.sides
+    return Ruleset(game, bots, options), each_for_itself(bots)
 
 
 def make_turn(
@@ -107,7 +133,8 @@ def make_turn(
     if seat not in acting:
         raise BadInputError(f"seat {seat} is not to act. Choose from: {', '.join(map(str, acting))}.")
     own = Seat(_table(type(game), game.players, game.options, params), seat, seat_seed(game.luck._deal, seat))
-    return _turn(game, own, game.legal(seat), game._inboxes.get(seat, []))
+    offered = game.legal(seat) or {"fallback": offered_fallback(game, seat, game.luck._deal, 0)}
+    return _turn(game, own, offered, game._inboxes.get(seat, []))
 
 
 def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
@@ -130,26 +157,29 @@ def _table(game: type[Game], players: int, options: Mapping[str, Any], params: M
     return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)), params)
 
 
-def _turn(game: Game, seat: Seat, legal: Sequence[Any], events: list[dict[str, Any]]) -> Turn:
+def _turn(game: Game, seat: Seat, legal: object, events: list[dict[str, Any]]) -> Turn:
     view, events = _as_sent((game.view(seat.number), events))
     return Turn(seat, legal, view, events, _SECONDS)
 
 
-def _play(game: Game, seated: Mapping[int, tuple[Choose, Seat]]) -> None:
+def _play(game: Game, deal: bytes, seated: Mapping[int, tuple[Choose, Seat]]) -> None:
     stepper = Stepper(game)
     while stepper.acting:
         for number in stepper.acting:
-            legal = stepper.legal(number)
-            stepper.choose(number, legal, legal.index(_ask(game, legal, *seated[number])))
+            (choose, seat), legal = seated[number], stepper.legal(number)
+            offered = legal or {"fallback": offered_fallback(game, number, deal, stepper.turn)}
+            returned = awaited(choose(_turn(game, seat, offered, game.events(number))))
+            stepper.choose(number, legal, _choice(game, legal, returned, getattr(choose, "__name__", "the bot"), seat))
 
 
-def _ask(game: Game, legal: Sequence[Any], choose: Choose, seat: Seat) -> Any:
-    returned = awaited(choose(_turn(game, seat, legal, game.events(seat.number))))
-    action = packable(returned)
-    if isinstance(action, bool | float) or action not in legal:
-        name = getattr(choose, "__name__", "the bot")
-        raise BadInputError(
-            f"{name} in seat {seat.number} returned {returned!r}, which is not legal. "
-            f"Return an element of turn.legal: {[*map(seat.table.action, legal)]}"
-        )
-    return action
+def _choice(game: Game, legal: Legal, returned: Any, name: str, seat: Seat) -> Choice:
+    if not legal:
+        try:
+            return encode_valid(game, seat.number, plain(returned))
+        except (TypeError, ValueError) as error:
+            problem = f"not valid: {error}"
+    elif not isinstance(action := packable(returned), bool | float) and action in legal:
+        return legal.index(action)
+    else:
+        problem = f"not legal. Return an element of turn.legal: {[*map(seat.table.action, legal)]}"
+    raise BadInputError(f"{name} in seat {seat.number} returned {returned!r:.200}, which is {problem}")

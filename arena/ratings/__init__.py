@@ -3,6 +3,7 @@
 from arena.ratings.bradley_terry import DEFAULT_PRIOR, fit
 from arena.ratings.intervals import Ratings, rate_players, seat_advantage
 from arena.ratings.results import Results, head_to_head
+from arena.ratings.scores import mean_scores
 from arena.ratings.sequential import Estimate, SequentialTest
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "SequentialTest",
     "fit",
     "head_to_head",
+    "mean_scores",
     "rate_players",
     "seat_advantage",
 ]

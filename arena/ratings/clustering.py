@@ -42,7 +42,7 @@ def scatter_by_deal(results: Results, strengths: Floats) -> Scatter:
         games += np.bincount(players, played, side)
         seats += np.bincount(players, (played.reshape(taken.shape) * sizes).ravel(), side)
         cells = (batch.deals * side + batch.players).ravel()
-        deals += _add_deals(products, cells, surprises.ravel(), played)
+        deals += add_deals(products, cells, surprises.ravel(), played)
     return Scatter(products[:-1, :-1], deals[:-1], (seats / np.where(games > 0, games, 1))[:-1])
 
 
@@ -58,7 +58,7 @@ def _surprises(batch: Batch, count: int, expected: Floats, full: bool) -> Floats
     return surprises
 
 
-def _add_deals(products: Floats, cells: Integers, surprises: Floats, copies: Floats) -> Floats:
+def add_deals(products: Floats, cells: Integers, surprises: Floats, copies: Floats) -> Floats:
     """Add to `products`, and count each player's deals. A cell is a place in a table of deals by players."""
     side = len(products)
     size = (int(cells.max()) // side + 1) * side

@@ -16,12 +16,12 @@ from arena.ratings.sandwich import likelihoods
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """Each player's Elo and 95% interval, which are NaN for a player who met nobody.
+    """Each player's Elo or mean score, and its 95% interval. They are NaN where the games do not give them.
 
     Ratings compare only within a `group`. The largest is 0, and -1 marks the unrated.
     """
 
-    elo: Floats
+    value: Floats
     low: Floats
     high: Floats
     group: Integers
@@ -81,5 +81,5 @@ def seat_advantage(results: Results) -> list[tuple[float, float, float]]:
     seats = rate_players(results.by_seat())
     return [
         (float(elo - MEAN), float(low - MEAN), float(high - MEAN))
-        for elo, low, high in zip(seats.elo, seats.low, seats.high, strict=True)
+        for elo, low, high in zip(seats.value, seats.low, seats.high, strict=True)
     ]

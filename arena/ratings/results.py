@@ -125,3 +125,11 @@ def _runs(labels: Integers) -> Integers:
     bounds = np.ones(len(labels) + 1, dtype=bool)
     bounds[1:-1] = labels[1:] != labels[:-1]
     return np.flatnonzero(bounds)
+
+
+def row_checksums(rows: NDArray[Any]) -> NDArray[np.uint64]:
+    """Equal for equal rows of whole numbers, and as good as never otherwise. Sorting whole rows takes far longer."""
+    sums = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        sums = (sums ^ sums >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15) + column.astype(np.uint64)
+    return sums

@@ -18,6 +18,7 @@ from arena.ratings.bradley_terry import ELO
 from arena.ratings.results import Floats
 from arena.records import Verdict
 
+MARGIN = 10.0  # Elo.
 # The best stake is the mean over the variance, and neither is known, so the wealth is split among many stakes.
 # The small ones only pay in very long runs, which can best afford to start with less.
 _STAKES = 0.95 * 0.7 ** np.arange(18)
@@ -26,13 +27,55 @@ _LOG_SHARES = np.log(np.sqrt(_STAKES) / np.sqrt(_STAKES).sum())
 
 @dataclass(frozen=True)
 class Estimate:
-    """A's Elo less B's, with its interval. An end that the deals do not yet bound is infinite."""
+    """A's figure less B's, with its interval. An end that the deals do not yet bound is infinite."""
 
     verdict: Verdict  # Said of A. "equal" means within the margin.
-    elo: float
+    lead: float
     low: float
     high: float
     deals: int
+
+
+class MeanBets:
+    """The confidence sequence for the mean of differences, each from -1 to 1."""
+
+    def __init__(self, alpha: float) -> None:
+        if not 0 < alpha < 1:
+            raise BadInputError(f"an error rate of {alpha:g} is out of range. Give one between 0 and 1, such as 0.05.")
+        self._rich = math.log(2 / alpha)
+        self._log_wealth = np.zeros((2, len(_STAKES)))  # Of A's backers, and of B's.
+        self._count = 0
+
+    def add(self, differences: Floats) -> None:
+        gains = np.outer(differences, _STAKES)
+        self._log_wealth += np.log1p([gains, -gains]).sum(axis=1)
+        self._count += len(differences)
+
+    def interval(self) -> tuple[float, float]:
+        return self._least(0), -self._least(1)
+
+    def _least(self, side: int) -> float:
+        """The least mean difference in this side's favour that its backers' wealth does not refute."""
+        wealth = _LOG_SHARES + self._log_wealth[side]
+        refuted, possible = -1.0, 1.0
+        for _ in range(36):
+            mean = (refuted + possible) / 2
+            if np.logaddexp.reduce(wealth - self._count * np.log1p(_STAKES * mean)) >= self._rich:
+                refuted = mean
+            else:
+                possible = mean
+        return refuted
+
+
+def check_margin(margin: float, unit: str) -> None:
+    if not 0 <= margin < math.inf:
+        raise BadInputError(f"a margin of {margin:g} is out of range. Give 0 or more {unit}, such as 10.")
+
+
+def verdict_of(low: float, high: float, margin: float) -> Verdict:
+    if low > 0 or high < 0:
+        return "stronger" if low > 0 else "weaker"
+    return "equal" if -margin < low and high < margin else "undecided"
 
 
 class SequentialTest:
@@ -42,13 +85,10 @@ class SequentialTest:
     With `direct`, A and B play each other. Otherwise each in turn takes the same seat among the same opponents.
     """
 
-    def __init__(self, *, direct: bool, margin: float = 10.0, alpha: float = 0.05) -> None:
-        if not 0 < alpha < 1:
-            raise BadInputError(f"an error rate of {alpha:g} is out of range. Give one between 0 and 1, such as 0.05.")
-        if not 0 <= margin < math.inf:
-            raise BadInputError(f"a margin of {margin:g} is out of range. Give 0 or more Elo, such as 10.")
-        self._direct, self._margin, self._alpha = direct, margin, alpha
-        self._log_wealth = np.zeros((2, len(_STAKES)))  # Of A's backers, and of B's.
+    def __init__(self, *, direct: bool, margin: float = MARGIN, alpha: float = 0.05) -> None:
+        self._bets = MeanBets(alpha)
+        check_margin(margin, "Elo")
+        self._direct, self.margin = direct, margin
         self._deals = 0
         self._differences = self._levels = 0.0
         self.result = Estimate("undecided", 0.0, -math.inf, math.inf, 0)
@@ -60,8 +100,7 @@ class SequentialTest:
         In a direct test they add up to 1.
         """
         ours, theirs = self._checked(a, b)
-        gains = np.outer(ours - theirs, _STAKES)
-        self._log_wealth += np.log1p([gains, -gains]).sum(axis=1)
+        self._bets.add(ours - theirs)
         self._differences += float((ours - theirs).sum())
         self._deals += len(ours)
         self._levels += float((ours + theirs).sum()) / 2
@@ -78,30 +117,11 @@ class SequentialTest:
         return ours, theirs
 
     def _judge(self) -> Estimate:
-        low, high = self._to_elo(self._least(0)), self._to_elo(-self._least(1))
+        low, high = map(self._to_elo, self._bets.interval())
         # One level deal is added, here and in `_to_elo`, to keep the estimate of a clean sweep finite.
         room = 2 * min(self._levels, self._deals - self._levels)
         elo = self._to_elo(min(max(self._differences, -room), room) / (self._deals + 1))
-        verdict: Verdict = "undecided"
-        if low > 0:
-            verdict = "stronger"
-        elif high < 0:
-            verdict = "weaker"
-        elif -self._margin < low and high < self._margin:
-            verdict = "equal"
-        return Estimate(verdict, min(max(elo, low), high), low, high, self._deals)
-
-    def _least(self, side: int) -> float:
-        """The least mean difference in this side's favour that its backers' wealth does not refute."""
-        wealth, rich = _LOG_SHARES + self._log_wealth[side], math.log(2 / self._alpha)
-        refuted, possible = -1.0, 1.0
-        for _ in range(36):
-            mean = (refuted + possible) / 2
-            if np.logaddexp.reduce(wealth - self._deals * np.log1p(_STAKES * mean)) >= rich:
-                refuted = mean
-            else:
-                possible = mean
-        return refuted
+        return Estimate(verdict_of(low, high, self.margin), min(max(elo, low), high), low, high, self._deals)
 
     def _to_elo(self, difference: float) -> float:
         level = (self._levels + 0.5) / (self._deals + 1)

@@ -1,6 +1,7 @@
 """One seat of a heat: the bot's current process, and asking it for its moves against the clock."""
 
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import NamedTuple, Self
 
@@ -8,7 +9,7 @@ import trio
 
 from arena.games.luck import seat_seed
 from arena.games.ruleset import Ruleset
-from arena.games.stepper import Legal
+from arena.games.stepper import Legal, offered_fallback
 from arena.records import GameRecord
 from arena.referee import wire
 from arena.referee.connection import Answers, Connection, late
@@ -208,16 +209,18 @@ class BotSeat:
             legal, view, events = game.observe(seat, wants_view, wants_events)
             if not (number := ids.get(game)):  # This process has taken over from one that was lost.
                 number, events = self.introduce(game), game.history(seat) if wants_events else None
-            turns.append([number, legal, game.allowed[seat], view, events])
+            offered = legal or wire.Unlisted(offered_fallback(game.game, seat, game.deal, game.turn))
+            turns.append([number, offered, game.allowed[seat], view, events])
         return turns
 
-    def _follow(self, game: RunningGame, legal: Legal, answer: object, connection: Connection) -> bool:
+    def _follow(self, game: RunningGame, legal: Legal | wire.Unlisted, answer: object, connection: Connection) -> bool:
         """Play the answer or, after a fault, what the stand-in chooses. True if the game moves on."""
-        place, log, bad = connection.conversation.read_answer(answer, legal)
+        legal = () if isinstance(legal, wire.Unlisted) else legal
+        choice, log, bad = connection.conversation.read_answer(answer, legal, partial(game.encode, self.seat))
         if log and type(log) is str:
             game.log(self.seat, connection.process.redact(log))
         if not bad:
-            return game.choose(self.seat, legal, place)
+            return game.choose(self.seat, legal, choice)
         (kind, message), process = bad, connection.process
         if kind == "crash" and process.check_limits():
             raise process.post_mortem("")

@@ -8,7 +8,7 @@ from typing import Protocol
 import trio
 
 from arena.games.game import Game
-from arena.games.stepper import Legal, Stepper
+from arena.games.stepper import Choice, Legal, Stepper
 from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.heat import Heat
@@ -21,8 +21,7 @@ from arena.sandbox.workdir import Workdir
 class Human(Protocol):
     seat: int
 
-    async def choose(self, stepper: Stepper, legal: Legal) -> int:
-        """A place in `legal`."""
+    async def choose(self, stepper: Stepper, legal: Legal) -> Choice: ...
 
     def note_fault(self, game: Game, seat: int) -> None: ...
 
@@ -37,7 +36,7 @@ async def play_with_human(heat: Heat, human: Human) -> GameRecord:
     async with Workdir() as workdir, open_seats(heat, set_up(heat, workdir), others) as bots:
         failures = [await _start(bot) for bot in bots]
         listeners = [human.seat, *(bot.seat for bot in bots if bot.ready.events)]
-        game = RunningGame(ruleset, 0, heat.deals[0], listeners, heat.limits)
+        game = RunningGame(ruleset, heat, 0, listeners)
         for bot, failure in zip(bots, failures, strict=True):
             if failure:
                 game.fault(bot.seat, failure.kind, failure.message)

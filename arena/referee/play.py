@@ -123,7 +123,7 @@ class _Referee:
     def _begin(self) -> None:
         index = self._begun
         listeners = [bot.seat for bot in self._seats if bot.ready.events]
-        game = RunningGame(self._ruleset, index, self._heat.deals[index], listeners, self._heat.limits)
+        game = RunningGame(self._ruleset, self._heat, index, listeners)
         self._running[index] = game
         self._begun += 1
         for bot in self._seats:

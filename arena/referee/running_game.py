@@ -1,16 +1,20 @@
 """A game in progress under the referee: its clocks, its faults and its growing record."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from random import Random
 from typing import Any
+from zlib import crc32
 
 from msgspec import MsgspecError, msgpack
 
 from arena.games import Ruleset
-from arena.games.game import Event, ranks_of
-from arena.games.luck import seat_seed
+from arena.games.free_form import SEAT_BYTES, encode_valid
+from arena.games.game import Event
+from arena.games.luck import opening_seed, seat_seed
+from arena.games.sides import final_result
 from arena.games.stepper import ReplayError, Stepper, replay_steps
-from arena.records import Fault, FaultKind, GameRecord, Limits
+from arena.records import Fault, FaultKind, GameRecord
+from arena.referee.heat import Heat
 from arena.referee.wire import unsendable
 
 GAME_LOG_CHARACTERS = 16_000  # Of what one seat prints in one game.
@@ -19,9 +23,10 @@ _decode_stats = msgpack.Decoder(dict[str, Any]).decode
 
 
 class RunningGame(Stepper):
-    __slots__ = ("_faults", "_log_room", "_logs", "_ruleset", "allowed", "deal", "index", "seconds", "stand_ins")
+    """The game of a heat's deal, from the end of its opening."""
 
-    def __init__(self, ruleset: Ruleset, index: int, deal: bytes, listeners: Iterable[int], limits: Limits) -> None:
+    def __init__(self, ruleset: Ruleset, heat: Heat, index: int, listeners: Iterable[int]) -> None:
+        deal, limits = heat.deals[index], heat.limits
         super().__init__(ruleset.start(deal, listeners))
         players = ruleset.players
         self.index = index
@@ -33,6 +38,18 @@ class RunningGame(Stepper):
         self._faults: list[Fault] = []
         self._logs: list[tuple[int, int, str]] = []
         self._log_room = [GAME_LOG_CHARACTERS] * players
+        self._action_room = [SEAT_BYTES] * players
+        if heat.rules.openings:
+            self.play_opening(heat.rules.openings, Random(opening_seed(deal)))
+        self._opening = crc32(self.moves)
+
+    def encode(self, seat: int, action: object) -> bytes:
+        """A bot's free-form action. Raises `ValueError`, with the reason, if it may not be played."""
+        data = encode_valid(self.game, seat, action)
+        self._action_room[seat] -= len(data)
+        if self._action_room[seat] < 0:
+            raise ValueError(f"one seat's actions in one game may take {SEAT_BYTES // 2**20} MiB as JSON")
+        return data
 
     def stand_in(self, seat: int) -> bool:
         """Choose for a seat with a fault, as `choose` does."""
@@ -67,22 +84,13 @@ class RunningGame(Stepper):
         return twin.events(seat)
 
     def record(self) -> GameRecord:
-        scores, ranks, stats = self.result()
+        scores, ranks = final_result(self.game, self._ruleset.sides, self.stand_ins)
+        stats = self.game.stats()
         try:
             stats = _decode_stats(msgpack.encode(stats))
         except (TypeError, ValueError, OverflowError, RecursionError, MsgspecError) as error:
             raise unsendable("the dict of `stats`", error) from None
-        moves, ranks = bytes(self.moves), ranks_with_faults(ranks, self.stand_ins)
+        moves, start = bytes(self.moves), hash((self.game.luck._drawn, self._opening))
         return GameRecord(
-            self.index, moves, scores, ranks, self.decisions, self.seconds, stats, self._faults, self._logs
+            self.index, moves, scores, ranks, self.decisions, self.seconds, stats, self._faults, self._logs, start
         )
-
-
-def ranks_with_faults(ranks: Sequence[int], faulted: Iterable[int]) -> list[int]:
-    """Seats with a fault share the last place, and the others close up."""
-    if not faulted:
-        return list(ranks)
-    merits = [-rank for rank in ranks]
-    for seat in faulted:
-        merits[seat] = -len(ranks) - 1
-    return ranks_of(merits)

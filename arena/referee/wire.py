@@ -4,10 +4,11 @@ Nothing else makes or reads a message. How messages become bytes is the job of a
 
 Python's kit always comes from the same Arena, so the two share a shorthand that is no part of the protocol. If `ready`
 has `_shorthand`, the turns that go out together are one array of [id, legal, time, view, events], and a plain answer
-may be just its place in `legal`. That saves a fifth of a quick bot's turn.
+may be just its place in `legal`. That saves a fifth of a quick bot's turn. A free-form turn has a map with
+its `fallback` in place of `legal`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from reprlib import Repr
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 
 from arena.games import Ruleset
 from arena.games.game import Action, GameContractError
+from arena.games.stepper import Choice
 from arena.records import FaultKind, Limits, Program
 from arena.referee.jsonl_format import JsonlFormat
 from arena.referee.msgpack_format import MsgpackFormat
@@ -47,10 +49,20 @@ class Start(Struct, tag="start", gc=False):
 class Turn(Struct, tag="turn", omit_defaults=True, gc=False):
     id: int
     n: int
-    legal: Sequence[Any]
+    legal: Sequence[Any] | None
     time: float
     view: dict[str, Any] | bytes | None = None
     events: list[dict[str, Any]] | bytes | None = None
+    fallback: Any = None
+
+
+class Unlisted(Struct, gc=False):
+    """In an `Observation`, in place of the legal actions of a free-form turn. It has none."""
+
+    fallback: Any
+
+    def __len__(self) -> int:
+        return 0
 
 
 class End(Struct, tag="end", omit_defaults=True, gc=False):
@@ -123,8 +135,9 @@ class Conversation:
             if self._shorthand:
                 self._encode_into(turns, self.outbox, -1)
             else:
-                for n, (game, *rest) in enumerate(turns, first):
-                    self._encode_into(Turn(game, n, *rest), self.outbox, -1)
+                for n, (game, legal, seconds, view, events) in enumerate(turns, first):
+                    message = Turn(game, n, legal or None, seconds, view, events, None if legal else legal.fallback)
+                    self._encode_into(message, self.outbox, -1)
         except _UNSENDABLE as error:
             raise unsendable("a view, an event or an action", error) from None
 
@@ -148,14 +161,24 @@ class Conversation:
             self._answered += len(messages)
         return are_places
 
-    def read_answer(self, message: Any, legal: Sequence[Action]) -> tuple[int, Any, BadAnswer | None]:
-        """For the oldest turn that has none: the action's place, what the bot printed, and any fault."""
+    def read_answer(
+        self, message: Any, legal: Sequence[Action], encode: Callable[[Action], bytes]
+    ) -> tuple[Choice, Any, BadAnswer | None]:
+        """For the oldest turn that has none: the choice, what the bot printed, and any fault.
+
+        Where `legal` is empty, `encode` takes the action, or raises `ValueError` with the reason.
+        """
         self._answered = due = self._answered + 1
         if type(message) is int and self._shorthand and 0 <= message < len(legal):
             return message, None, None
         if type(message) is not dict or (n := message.get("n")) != due or type(n) is not int:
             raise _unexpected(message, f"the answer to turn n={due}")
         action = message.get("action")
+        if not legal and message.get("type") == "act":
+            try:
+                return encode(action), message.get("log"), None
+            except ValueError as error:
+                return 0, message.get("log"), ("illegal", f"played {_brief(action)}, which is not valid: {error}")
         if type(action) is self._action_type and message.get("type") == "act":
             try:
                 return legal.index(action), message.get("log"), None

@@ -27,12 +27,16 @@ def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[st
 
 
 def format_turns(turns: Iterable[Decision], form: str) -> Iterator[str]:
-    """In CSV, `view` and `legal` hold JSON."""
+    """In CSV, `view`, `legal` and a free-form `action` hold JSON."""
     rows = (to_builtins(turn, str_keys=True) for turn in turns)
     if form == "json":
         return (json.dumps(row) + "\n" for row in rows)
-    cells = ([json.dumps(cell) if isinstance(cell, dict | list) else cell for cell in row.values()] for row in rows)
-    return csv_lines(chain([list(Decision.__annotations__)], cells))
+    return csv_lines(chain([list(Decision.__annotations__)], map(_turn_cells, rows)))
+
+
+def _turn_cells(row: dict[str, object]) -> list[object]:
+    as_json = ("view", "legal", "action") if row["legal"] is None else ("view", "legal")
+    return [json.dumps(cell) if column in as_json else cell for column, cell in row.items()]
 
 
 def _csv_rows(games: Iterable[ListedGame], ambiguous: Container[str]) -> Iterator[Sequence[object]]:

@@ -1,19 +1,21 @@
 """The standings in each format."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from math import floor, log10
 from typing import Any
 
 from arena.reports.tables import TextTable, csv_lines, document
-from arena.standings.table import Row, Standings
+from arena.standings.table import Row, SeatResult, Standings
 from arena.text import counted, short_time
 
 _HEAD_TO_HEAD_BOTS = 16  # More do not fit a terminal.
+_Columns = dict[str, Callable[[Row], object]]
 
 
 def format_standings(standings: Standings, form: str, details: bool | None = None) -> str:
-    """`details` are the head-to-head table and the seats' advantage. By default they are shown if they fit."""
+    """`details` are the head-to-head table and those of the seats. By default they are shown if they fit."""
     if form == "json":
         return json.dumps(standings_json(standings, details is not False), indent=2) + "\n"
     if form == "csv":
@@ -26,24 +28,27 @@ def format_standings(standings: Standings, form: str, details: bool | None = Non
     rated = [place for place, row in enumerate(standings.rows) if row.elo is not None]
     if rated and (len(rated) <= _HEAD_TO_HEAD_BOTS if details is None else details):
         parts += [
-            "Head to head: how often each row placed above each column, in %",
-            _head_to_head_table(standings, rated),
+            f"Head to head: how often each row {beat(standings)} each column, in %",
+            _head_to_head(standings, rated),
         ]
     if standings.seats and details is not False:
         seats = [
-            [str(seat), signed(one.elo), f"{signed(one.low)} to {signed(one.high)}"]
-            for seat, one in enumerate(standings.seats)
+            [seat_name(side), signed(one.elo), f"{signed(one.low)} to {signed(one.high)}"]
+            for side, one in zip(standings.sides, standings.seats, strict=True)
         ]
         parts += [
             "The advantage of each seat over the average seat",
             TextTable([">Seat", ">Elo", ">95% interval"], seats),
         ]
+    if standings.by_seat and (len(standings.rows) <= _HEAD_TO_HEAD_BOTS if details is None else details):
+        parts += [f"Each bot's {'mean score' if standings.rank_by == 'score' else 'wins'} by seat", _by_seat(standings)]
     return document(parts, form)
 
 
 def heading(standings: Standings) -> str:
     over = f" in {counted(len(standings.tournaments), 'tournament')}" if standings.tournaments else ""
-    return f"{standings.title}: {counted(standings.games, 'rated game')}{over}"
+    by = ", ranked by mean score" * (standings.rank_by == "score")
+    return f"{standings.title}: {counted(standings.games, 'rated game')}{over}{by}"
 
 
 def footnotes(standings: Standings) -> list[str]:
@@ -58,6 +63,47 @@ def score_text(score: float) -> str:
     return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.2f}"
 
 
+def score_format(standings: Standings) -> Callable[[float], str]:
+    """For all scores of a table. One that is ranked by them gets the decimals that show its narrowest interval."""
+    if standings.rank_by == "place":
+        return score_text
+    rows = standings.rows
+    sizes = [row.score_high - row.score_low for row in rows if row.score_low is not None and row.score_high is not None]
+    least = min(filter(None, sizes or [abs(row.mean_score or 0) / 100 for row in rows]), default=1)
+    largest = max((abs(row.mean_score or 0) for row in rows), default=0)
+    decimals = max(min(-floor(log10(least)), 5 - floor(log10(largest or 1))), 2 * (largest < 1000))
+    return lambda score: f"{round(score, decimals) + 0.0:,.{decimals}f}"
+
+
+def merit_format(standings: Standings) -> Callable[[float], str]:
+    """For what a table is ranked by."""
+    return score_format(standings) if standings.rank_by == "score" else lambda elo: str(round(elo))
+
+
+def beat(standings: Standings) -> str:
+    return "outscored" if len(standings.sides) == 1 else "placed above"
+
+
+def seat_name(side: Sequence[int]) -> str:
+    """`0`, or `0+2` for a team."""
+    return "+".join(map(str, side))
+
+
+def seat_rows(standings: Standings) -> list[tuple[str, list[str]]]:
+    """Each bot, with what it did on each side: by what the table is ranked by."""
+    results, size, score = standings.by_seat, len(standings.sides), score_format(standings)
+
+    def cell(one: SeatResult) -> str:
+        return score(one.mean_score) if standings.rank_by == "score" else f"{one.wins / one.games:.1%}"
+
+    return [(results[at].bot, [*map(cell, results[at : at + size])]) for at in range(0, len(results), size)]
+
+
+def _by_seat(standings: Standings) -> TextTable:
+    headers = [f">Seat{'s' * (len(side) > 1)} {seat_name(side)}" for side in standings.sides]
+    return TextTable(["Bot", *headers], [[bot, *cells] for bot, cells in seat_rows(standings)])
+
+
 def _span(row: Row) -> str:
     return str(row.best_rank) if row.best_rank == row.worst_rank else f"{row.best_rank}-{row.worst_rank}"
 
@@ -65,18 +111,33 @@ def _span(row: Row) -> str:
 def _main_table(standings: Standings) -> TextTable:
     rows = standings.rows
     many_groups = any((row.group or 0) > 1 for row in rows)
-    columns: dict[str, Callable[[Row], object]] = {
+    score = score_format(standings)
+
+    def mean(row: Row) -> str:
+        return "" if row.mean_score is None else score(row.mean_score)
+
+    merit: _Columns = {
+        ">Elo": lambda row: "-" if row.elo is None else f"{row.elo:.0f}",
+        ">95% interval": lambda row: row.low is not None and f"{row.low:.0f} to {row.high:.0f}",
+        ">Change": lambda row: row.change is not None and signed(row.change),
+    }
+    if standings.rank_by == "score":
+        merit = {
+            ">Score": lambda row: mean(row) or "-",
+            ">95% interval": lambda row: " to ".join(
+                score(end) for end in (row.score_low, row.score_high) if end is not None
+            ),
+        }
+    columns: _Columns = {
         ">Group": lambda row: many_groups and row.group,
         "Rank": lambda row: f"{row.rank}{'?' * row.level_with_next}" if row.rank else "-",
         "Range": lambda row: row.rank and _span(row),
         "Bot": lambda row: row.bot,
         "Version": lambda row: row.version and row.version[:7],
-        ">Elo": lambda row: "-" if row.elo is None else f"{row.elo:.0f}",
-        ">95% interval": lambda row: row.low is not None and f"{row.low:.0f} to {row.high:.0f}",
-        ">Change": lambda row: row.change is not None and signed(row.change),
+        **merit,
         ">Games": lambda row: f"{row.games:,}",
         ">Wins": lambda row: row.games and f"{row.wins / row.games:.1%}",
-        ">Score": lambda row: row.mean_score is not None and score_text(row.mean_score),
+        **({} if ">Score" in merit else {">Score": mean}),
         ">Faults": lambda row: row.version and f"{row.faults:,}",
         ">Move": lambda row: row.move_seconds is not None and short_time(row.move_seconds),
         "Status": lambda row: row.status,
@@ -92,7 +153,7 @@ def share_above(standings: Standings, one: int, other: int) -> float | None:
     return float(won / (won + lost)) if won + lost else None
 
 
-def _head_to_head_table(standings: Standings, rated: list[int]) -> TextTable:
+def _head_to_head(standings: Standings, rated: list[int]) -> TextTable:
     rows = []
     for one in rated:
         shares = [share_above(standings, one, other) for other in rated]
@@ -108,8 +169,11 @@ def standings_json(standings: Standings, details: bool = True) -> dict[str, Any]
         "standings": [asdict(row) for row in standings.rows],
         "tournaments": standings.tournaments,
         "notes": standings.notes,
+        "rank_by": standings.rank_by,
+        "sides": standings.sides,
     }
     if details:
         whole["head_to_head"] = standings.head_to_head.tolist()
         whole["seats"] = [asdict(seat) for seat in standings.seats]
+        whole["by_seat"] = [asdict(one) for one in standings.by_seat]
     return whole

@@ -22,7 +22,7 @@ _INHERITED = ("OPENBLAS_CORETYPE", "LD_LIBRARY_PATH")
 # Not all of /usr: containers often keep a project in /usr/src.
 _SYSTEM = (
     *(f"{root}/{part}" for root in ("", "/usr", "/usr/local") for part in ("bin", "lib", "lib32", "lib64", "libexec")),
-    *(f"{root}/{part}" for root in ("/usr", "/usr/local") for part in ("include", "share")),
+    *(f"{root}/{part}" for root in ("/usr", "/usr/local") for part in ("games", "include", "share")),
     *("/etc/ld.so.cache", "/etc/localtime", "/nix/store"),
     *("/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/pki/tls/openssl.d", "/etc/crypto-policies"),
     *("/dev/urandom", "/dev/random", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/games"  # Debian keeps game engines in the last.
 RUNTIMES = ("node", "java", "dotnet")
 COMPILERS = ("cargo", "rustc", "go", "javac", "cc", "c++", "gcc", "g++", "clang", "clang++", "make", "cmake", "npm")
 _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "conf", "ssl/openssl.cnf")

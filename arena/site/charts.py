@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import count
-from math import ceil, floor
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 from arena.league.tournaments import StoredTournament
@@ -14,20 +14,20 @@ _DATES = 4  # As many as fit on a phone.
 class Scale(NamedTuple):
     low: float
     high: float
-    ticks: list[int]
+    ticks: list[float]
 
     def at(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 1)
 
 
-def scale_for(values: Iterable[float | None], ticks: int = 5) -> Scale:
+def scale_for(values: Iterable[float | None], ticks: int = 5, least_margin: float = 5) -> Scale:
     """Wide enough for the values, with at most this many round ticks."""
     known = [value for value in values if value is not None] or [0.0]
-    margin = max((max(known) - min(known)) * 0.08, 5)
+    margin = max((max(known) - min(known)) * 0.08, least_margin, abs(known[0]) * 1e-6) or 1
     low, high = min(known) - margin, max(known) + margin
-    steps = (times * 10**power for power in count() for times in (1, 2, 5))
+    steps = (times * 10**power for power in count(floor(log10(margin)) - 1) for times in (1, 2, 5))
     step = next(step for step in steps if floor(high / step) - ceil(low / step) < ticks)
-    return Scale(low, high, list(range(ceil(low / step) * step, floor(high) + 1, step)))
+    return Scale(low, high, [round(at * step, 15) for at in range(ceil(low / step), floor(high / step) + 1)])
 
 
 class Series(NamedTuple):

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from arena.games.sides import side_scores
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, game_spans, watchable_games
 from arena.league.tournaments import StoredTournament
+from arena.records import Sides
 from arena.standings.table import Standings
 
 _LATEST_SAMPLE, _EARLIER_SAMPLE = 1500, 40  # The games of a tournament that are looked at.
@@ -44,10 +46,15 @@ def _sample(league: LeagueDatabase, tournament: int, first: int, last: int, size
 
 
 def _best_first(samples: Sequence[list[StoredGame]], standings: Standings) -> Iterator[FeaturedGame]:
-    elo = {row.bot: row.elo or 0.0 for row in standings.rows}
-    yield from _highlights(samples[0], elo)
+    if len(standings.sides) == 1:
+        yield from _alone(samples[0], standings)
+        return
+    # Only their order counts, so mean scores do as well.
+    elo = {row.bot: (row.elo if standings.rank_by == "place" else row.mean_score) or 0.0 for row in standings.rows}
+    sides = tuple(map(tuple, standings.sides))
+    yield from _highlights(samples[0], elo, sides)
     for sample in samples[1:]:
-        yield from list(_highlights(sample, elo))[:2]
+        yield from list(_highlights(sample, elo, sides))[:2]
     won: dict[str, StoredGame] = {}
     lost: dict[str, StoredGame] = {}
     for game in (game for sample in samples for game in sample):
@@ -58,10 +65,19 @@ def _best_first(samples: Sequence[list[StoredGame]], standings: Standings) -> It
     yield from (FeaturedGame(game, "A recent game") for game in samples[0][:12])
 
 
-def _highlights(games: list[StoredGame], elo: dict[str, float]) -> Iterator[FeaturedGame]:
+def _alone(games: list[StoredGame], standings: Standings) -> Iterator[FeaturedGame]:
+    """Where there are no opponents: each bot's best game, and then its worst."""
+    own: dict[str, list[StoredGame]] = {row.bot: [] for row in standings.rows}
+    for game in sorted(games, key=lambda game: (not game.faults, game.scores[0])):
+        own[game.bots[0].name].append(game)
+    yield from (FeaturedGame(played[-1], f"A high score for {name}") for name, played in own.items() if played)
+    yield from (FeaturedGame(played[0], f"A low score for {name}") for name, played in own.items() if played)
+
+
+def _highlights(games: list[StoredGame], elo: dict[str, float], sides: Sides) -> Iterator[FeaturedGame]:
     def margin(game: StoredGame) -> float:
-        scores = sorted(game.scores, reverse=True)
-        return scores[0] - scores[min(1, len(scores) - 1)]
+        scores = sorted(side_scores(game.scores, sides), reverse=True)
+        return scores[0] - scores[1]
 
     def ratings(game: StoredGame) -> list[float]:
         return [elo[bot.name] for bot in game.bots]

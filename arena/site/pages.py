@@ -17,6 +17,7 @@ from arena.league.tournaments import (
     latest_tournament,
     running_tournament,
 )
+from arena.records import RankBy
 from arena.reports.standings import format_standings
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of, seat_names
@@ -39,6 +40,7 @@ class SiteOptions(NamedTuple):
 
     title: str = "Arena"
     anchor: Anchor | None = None
+    rank_by: RankBy | None = None  # None leaves it to each game.
 
 
 class Site:
@@ -88,8 +90,9 @@ class Site:
             old = earlier.ruleset_pages.get(ruleset) if earlier else None
             games = max(_OTHER_GAMES // (len(grouped) - 1), place <= _OTHER_GAMES) if place else _FEATURED_GAMES
             unchanged = old and _marks(old.tournaments, hurried) == _marks(tournaments, hurried)
+            anchor, rank_by = self.options.anchor, self.options.rank_by
             ruleset_pages[ruleset] = (
-                old if old and unchanged else read_ruleset_page(league, tournaments, self.options.anchor, games)
+                old if old and unchanged else read_ruleset_page(league, tournaments, anchor, rank_by, games)
             )
         return ruleset_pages
 
@@ -166,7 +169,7 @@ class Site:
         ruleset_page = self.ruleset_pages[tournament.ruleset.id]
         standings = ruleset_page.standings if len(ruleset_page.tournaments) == 1 else self._rated.get(number)
         if standings is None and number not in self._summarised:
-            standings, _ = anchored_standings(league, [tournament], ruleset_page.anchor)
+            standings, _ = anchored_standings(league, [tournament], ruleset_page.anchor, self.options.rank_by)
             if self.live:
                 self._rated[number] = standings
         faults = [

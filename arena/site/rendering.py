@@ -11,10 +11,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from arena.games.registry import BUILT_IN
-from arena.games.ruleset import ruleset_title
-from arena.games.scene import scene_class
+from arena.games.replay_scene import built_in_scene
 from arena.league.rulesets import StoredRuleset
-from arena.reports.standings import footnotes, score_text, share_above, signed
+from arena.reports.standings import beat, footnotes, merit_format, score_text, seat_name, share_above, signed
 from arena.site.charts import history_chart, scale_for
 from arena.text import counted, escape_controls, long_time, short_time
 
@@ -29,7 +28,7 @@ _LIVE_ONLY = ("live.js", "submit.js")
 def _assets() -> dict[str, tuple[str, bytes]]:
     """Each is named after its content, so that no page ever meets a script or style of another Arena."""
     files = {file.name: file for file in sorted((_HERE / "assets").glob("[!.]*"))}
-    for scene in map(scene_class, BUILT_IN):  # A game's own drawing lies beside its scene.
+    for scene in filter(None, map(built_in_scene, BUILT_IN)):  # A game's own drawing lies beside its scene.
         files |= {scene.kind + suffix: Path(getfile(scene)).with_suffix(suffix) for suffix in (".js", ".css")}
     found = {}
     for name, file in files.items():
@@ -49,13 +48,12 @@ def render(template: str, path: str, **values: Any) -> bytes:
 
 
 def _game_title(ruleset: StoredRuleset) -> str:
-    return scene_class(ruleset.game).title or ruleset.game
+    return scene.title if (scene := built_in_scene(ruleset.game)) else ruleset.game
 
 
 def _variant(ruleset: StoredRuleset) -> str:
     """`4 players, rules=advanced`."""
-    edition = f", edition {ruleset.edition[:8]}" if ruleset.edition else ""
-    return ruleset_title("", ruleset.players, ruleset.options).removeprefix(", ") + edition
+    return ruleset.variant + f", edition {ruleset.edition[:8]}" * bool(ruleset.edition)
 
 
 def _time(timestamp: float, form: str) -> str:
@@ -89,16 +87,19 @@ def _environment() -> Environment:
         "moment": lambda timestamp: _time(timestamp, "%b %Y, %H:%M %Z"),
         "number": "{:,}".format,
         "score": lambda score: f"{score:,}" if isinstance(score, int) else score_text(score),
+        "seat_name": seat_name,
         "short_time": short_time,
         "signed": signed,
         "variant": _variant,
     }
     environment.globals |= {
+        "beat": beat,
         "footnotes": footnotes,
         "history_chart": history_chart,
         "live_policy": LIVE_POLICY,
         "policy": POLICY,
         "scale_for": scale_for,
+        "merit_format": merit_format,
         "share_above": share_above,
     }
     return environment

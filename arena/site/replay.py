@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from arena.games import Ruleset
+from arena.games.registry import BUILT_IN
+from arena.games.replay_scene import Scene, scenes_for
 from arena.games.ruleset import RulesetSpec
-from arena.games.scene import Scene, scene_class
 from arena.games.stepper import ReplayError, replay_steps
 from arena.league.games import StoredGame
 from arena.text import escape_controls
@@ -35,8 +37,7 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
                 f"It was played under version {stored.rules_version} of the rules, and they are now at version"
                 f" {ruleset.game.version}."
             )
-        scene = scene_class(ruleset.game.name)(ruleset.start(stored.deal, [None]))
-        frames = list(_frames(stored, ruleset, scene))
+        scene, frames = _drawn(stored, ruleset)
     except NoReplayError:
         raise
     except ReplayError:
@@ -54,6 +55,18 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
         **scene.constants(),
         "frames": packed,
     }
+
+
+def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
+    def with_scene(kind: type[Scene]) -> tuple[Scene, list[Frame]]:
+        scene = kind(ruleset.start(stored.deal, [None]))
+        return scene, list(_frames(stored, ruleset, scene))
+
+    *better, plainest = scenes_for(ruleset.game)
+    for kind in better:
+        with suppress(Exception):  # `arena check-game` says what is wrong with it.
+            return with_scene(kind)
+    return with_scene(plainest)
 
 
 def _frames(stored: StoredGame, ruleset: Ruleset, scene: Scene) -> Iterator[Frame]:
@@ -75,11 +88,12 @@ def _frames(stored: StoredGame, ruleset: Ruleset, scene: Scene) -> Iterator[Fram
                 if turn - len(acted) < max(fault.turn, 1) <= turn
             ]
             told = [game.narrate(event, names) for event in events[:_MOST_SENTENCES]] or said
-            sentences = [escape_controls(sentence[:_LONGEST_SENTENCE]) for sentence in failed + told]
+            opening = ["Random opening:"] * (bool(acted) and turn - len(acted) < stored.openings)
+            sentences = [escape_controls(sentence[:_LONGEST_SENTENCE]) for sentence in opening + failed + told]
             yield {"step": number, "turn": turn, "acted": acted, "say": sentences, "scene": scene.draw()}
         acted = [seat for seat, _ in step]
         turn += len(step)
-        if scene.kind == "text":  # Such a game need not announce its moves.
+        if ruleset.game.name not in BUILT_IN:  # Another game need not announce its moves.
             said = [f"{names[seat]}: {game.describe(seat, action)}" for seat, action in step]
 
 

@@ -1,6 +1,6 @@
 """All that the site shows of one ruleset, worked out once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from arena.errors import BadInputError
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, entries
+from arena.records import RankBy
+from arena.reports.standings import merit_format, seat_rows
 from arena.site.featured import FeaturedGame, choose_games
 from arena.standings.compute import league_standings
 from arena.standings.history import History, rating_history
@@ -46,6 +48,14 @@ class RulesetPage:
         return {row.bot: place for place, row in enumerate(self.standings.rows)}
 
     @cached_property
+    def seat_rows(self) -> dict[str, list[str]]:
+        return dict(seat_rows(self.standings))
+
+    @cached_property
+    def merit_format(self) -> Callable[[float], str]:
+        return merit_format(self.standings)
+
+    @cached_property
     def featured_games_of(self) -> dict[str, list[FeaturedGame]]:
         """By bot."""
         found: dict[str, list[FeaturedGame]] = {}
@@ -56,22 +66,26 @@ class RulesetPage:
 
 
 def anchored_standings(
-    league: LeagueDatabase, tournaments: Sequence[StoredTournament], anchor: Anchor | None
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], anchor: Anchor | None, rank_by: RankBy | None
 ) -> tuple[Standings, Anchor | None]:
     """One anchor serves the whole site, so it counts only where that bot has a rating."""
     if anchor:
         try:
-            return league_standings(league, tournaments, anchor), anchor
+            return league_standings(league, tournaments, anchor, rank_by=rank_by), anchor
         except BadInputError:
             pass
-    return league_standings(league, tournaments), None
+    return league_standings(league, tournaments, rank_by=rank_by), None
 
 
 def read_ruleset_page(
-    league: LeagueDatabase, tournaments: Sequence[StoredTournament], anchor: Anchor | None, games: int
+    league: LeagueDatabase,
+    tournaments: Sequence[StoredTournament],
+    anchor: Anchor | None,
+    rank_by: RankBy | None,
+    games: int,
 ) -> RulesetPage:
     """`games` is how many to choose for replay. Call it while `league.reading()`."""
-    standings, anchor = anchored_standings(league, tournaments, anchor)
+    standings, anchor = anchored_standings(league, tournaments, anchor, rank_by)
     appearances: dict[str, list[Appearance]] = {}
     ids: dict[tuple[str, str | None], int] = {}
     for tournament in tournaments:
@@ -82,10 +96,10 @@ def read_ruleset_page(
             ids[version.name, version.short] = version.id
     rows = standings.rows
     if any(len({one.version for one in its_own}) > 1 for its_own in appearances.values()):
-        rows = league_standings(league, tournaments, anchor, all_versions=True).rows
+        rows = league_standings(league, tournaments, anchor, all_versions=True, rank_by=rank_by).rows
     versions = {ids[row.bot, row.version]: row for row in rows}
     played = {name: {one.tournament.id: one.version for one in its_own} for name, its_own in appearances.items()}
-    history = rating_history(league, tournaments, versions, played)
+    history = rating_history(league, tournaments, versions, played, standings.rank_by)
     return RulesetPage(
         tournaments,
         standings,

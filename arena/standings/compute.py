@@ -14,16 +14,23 @@ from arena.hints import setting, unknown
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import Entry, StoredTournament, entries
 from arena.ratings import Ratings, Results, fit, head_to_head, rate_players, seat_advantage
-from arena.records import HOPELESS_GAMES
+from arena.records import HOPELESS_GAMES, RankBy
+from arena.standings.by_score import charged_scores, rate_scores, score_notes, unequal_fields
+from arena.standings.doubts import disagreement, doubts_of_the_games, high_scores_win, may_disagree
+from arena.standings.ranking import ranked, rounded, rounded_score
 from arena.standings.selection import Anchor
-from arena.standings.table import Row, SeatAdvantage, Standings
-from arena.standings.tally import Tally, tally
+from arena.standings.table import Row, SeatAdvantage, SeatResult, Standings
+from arena.standings.tally import Tally, shares_of_wins, tally
+from arena.standings.where import Where, deals_where, where_text
 from arena.text import name_key
 
-_PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
 _WITHDRAWN = (
     f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it plays one without"
     " a fault."
+)
+_UNEQUAL_FIELDS = (
+    "These bots did not all play in the same tournaments, and a mean score depends on the opponents. For a fair order,"
+    " choose one in which all played, with {}."
 )
 
 
@@ -32,10 +39,14 @@ def league_standings(
     tournaments: Sequence[StoredTournament],
     anchor: Anchor | None = None,
     all_versions: bool = False,
+    rank_by: RankBy | None = None,
+    where: Where = (),
 ) -> Standings:
     """Over tournaments of one ruleset. Every version is rated; only each bot's latest is shown, unless asked."""
+    ruleset, ids = tournaments[0].ruleset, [one.id for one in tournaments]
+    rank_by = rank_by or ruleset.rank_by
     with league.reading():
-        counted = tally(league, tournaments)
+        counted = tally(league, tournaments, deals_where(league, ids, where) if where else None)
         fields = [entries(league, one.id) for one in tournaments]
     number = {version: player for player, version in enumerate(counted.versions)}
     last = {number[entry.version.id]: entry for one in fields for entry in one}
@@ -48,42 +59,83 @@ def league_standings(
     hopeless = _hopeless(tournaments, fields)
 
     fixed = _anchored(anchor, latest)
-    ratings = rate_players(counted.results, anchor=fixed)
-    before = _before_last_tournament(counted, ratings, fixed)
+    elo = rate_players(counted.results, anchor=fixed)
+    before = _before_last_tournament(counted, len(tournaments), elo, fixed)
     rows = {}
     for player, entry in last.items():
         version = entry.version
         is_latest = latest[version.name] == player
         if is_latest or all_versions:
             change = (
-                ratings.elo[player] - before[earlier[version.name]] if is_latest and version.name in earlier else np.nan
+                elo.value[player] - before[earlier[version.name]] if is_latest and version.name in earlier else np.nan
             )
             status = "replaced" if not is_latest else "retired" * version.retired
             rows[player] = Row(
                 bot=version.name,
                 version=version.short,
                 games=int(counted.games[player]),
-                wins=round(float(counted.wins[player]), 6),
-                faults=faults[version.id],
-                change=_rounded(change, 3),
-                mean_score=_ratio(counted.score[player], counted.seats[player], 4),
-                move_seconds=_ratio(counted.seconds[player], counted.decisions[player], 7),
+                wins=round(float(counted.wins[player].sum()), 6),
+                faults=int(counted.faults[player].sum()) if where else faults[version.id],
+                change=rounded(change, 3),
+                mean_score=rounded_score(_ratio(counted.scores[player].mean(), counted.places[player])),
+                move_seconds=rounded(_ratio(counted.seconds[player], counted.decisions[player]), 7),
                 status="withdrawn" if version.id in hopeless else status or None,
             )
-    ruleset = tournaments[0].ruleset
-    games = len(counted.results.deals)
-    ranked = _ranked(str(ruleset), games, rows, counted.results, ratings)
-    caveats = [*[_PURE_LUCK] * ruleset.pure_luck, *ranked.caveats]
-    any_withdrawn = any(row.status == "withdrawn" for row in rows.values())
-    seats = seat_advantage(counted.results) if games else []
+    scores = rate_scores(counted, elo.group) if rank_by == "score" else None
+    title = str(ruleset) + f", where {where_text(where)}" * bool(where)
+    table = ranked(title, counted.played, rows, counted.results, elo, scores)
+
+    names = {player: entry.version.name for player, entry in last.items()}
+    caveats = [*doubts_of_the_games(ruleset, counted, names, rank_by), *table.caveats]
+    footnotes = [_WITHDRAWN] * any(row.status == "withdrawn" for row in rows.values())
+    if scores:
+        caveats += [_UNEQUAL_FIELDS.format(setting("tournament"))] * unequal_fields(counted, fields, rows)
+        footnotes += score_notes(counted, table.rows)
+    if differ := _disagreement(counted, elo, scores, rows, names):
+        if scores:
+            footnotes.append(f"{differ} This table is by score.")
+        else:
+            by_score = setting("rank_by", "score")
+            caveats.append(f"{differ} This table is by place. If the score is what counts, use {by_score}.")
+    seats = seat_advantage(counted.results) if counted.played and len(counted.sides) > 1 else []
     return replace(
-        ranked,
+        table,
         ruleset=str(ruleset),
-        tournaments=[one.id for one in tournaments],
-        notes=[*caveats, *[_WITHDRAWN] * any_withdrawn, *_params([last[one] for one in rows]), *_warnings(tournaments)],
+        tournaments=ids,
+        notes=[*caveats, *footnotes, *_params([last[one] for one in rows]), *_warnings(tournaments)],
         caveats=caveats,
         seats=[SeatAdvantage(*(round(figure, 3) for figure in seat)) for seat in seats],
+        sides=[list(side) for side in counted.sides],
+        by_seat=_by_seat(counted, rows, table) if seats else [],
     )
+
+
+def _disagreement(
+    counted: Tally, elo: Ratings, scores: Ratings | None, rows: dict[int, Row], names: dict[int, str]
+) -> str | None:
+    shown = [player for player, row in rows.items() if row.rank and row.group == 1 and row.elo is not None]
+    means = charged_scores(counted).sum(axis=1) / np.maximum(counted.places, 1)
+    if not (high_scores_win(counted) and may_disagree(elo.value, means, shown)):
+        return None
+    return disagreement({"place": elo, "score": scores or rate_scores(counted, elo.group)}, shown, names)
+
+
+def _by_seat(counted: Tally, rows: dict[int, Row], table: Standings) -> list[SeatResult]:
+    totals = charged_scores(counted) if table.rank_by == "score" else counted.scores
+    players = {(row.bot, row.version): player for player, row in rows.items()}
+    return [
+        SeatResult(
+            bot=row.bot,
+            version=row.version,
+            seat=seats[0],
+            games=int(games),
+            wins=round(float(counted.wins[player, side]), 6),
+            mean_score=rounded_score(totals[player, side] / games) or 0.0,
+        )
+        for row in table.rows
+        if (games := counted.places[player := players[row.bot, row.version]])
+        for side, seats in enumerate(counted.sides)
+    ]
 
 
 def _hopeless(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> set[int]:
@@ -105,11 +157,7 @@ def outside_standings(
     fixed = _anchored(anchor, {name: player for player, name in enumerate(names)})
     ratings = rate_players(results, prior, fixed)
     weights = np.ones(len(results.deals)) if results.weights is None else results.weights
-    seated = results.players >= 0
-    ranks = np.where(seated, results.ranks, np.inf)
-    first = ranks == ranks.min(axis=1, keepdims=True)
-    shares = first / first.sum(axis=1, keepdims=True) * weights[:, None]
-    wins = np.bincount(results.players[seated], shares[seated], results.count)
+    wins = shares_of_wins(results)
     ordered = np.sort(results.players, axis=1)
     distinct = np.diff(ordered, axis=1, prepend=-1) != 0
     games = np.bincount(ordered[distinct], weights[np.nonzero(distinct)[0]], results.count)
@@ -117,7 +165,7 @@ def outside_standings(
         player: Row(bot=name, games=round(games[player]), wins=round(float(wins[player]), 6))
         for player, name in enumerate(names)
     }
-    return _ranked(title, round(weights.sum()), rows, results, ratings)
+    return ranked(title, round(weights.sum()), rows, results, ratings)
 
 
 def _anchored(anchor: Anchor | None, players: dict[str, int]) -> tuple[int, float] | None:
@@ -131,57 +179,19 @@ def _anchored(anchor: Anchor | None, players: dict[str, int]) -> tuple[int, floa
     return players[names[0]], anchor.elo
 
 
-def _before_last_tournament(counted: Tally, now: Ratings, anchor: tuple[int, float] | None) -> NDArray[np.float64]:
+def _before_last_tournament(
+    counted: Tally, tournaments: int, now: Ratings, anchor: tuple[int, float] | None
+) -> NDArray[np.float64]:
     """The earlier ratings, on today's scale: newcomers move the mean, and that is no change in anybody's strength."""
-    if len(counted.ends) < 2:
-        return np.full(len(now.elo), np.nan)
-    before = fit(head_to_head(counted.results) - head_to_head(counted.rows(*counted.ends[-2:])))
-    shift = now.elo - before
+    if tournaments < 2:
+        return np.full(len(now.value), np.nan)
+    before = fit(head_to_head(counted.results) - head_to_head(counted.results_of(tournaments - 1, tournaments)))
+    shift = now.value - before
     if anchor and np.isfinite(shift[anchor[0]]):
         return before + float(shift[anchor[0]])
     for group in set(now.group[np.isfinite(shift)]):
         before[now.group == group] += np.nanmean(shift[now.group == group])
     return before
-
-
-def _ranked(title: str, games: int, rows: dict[int, Row], results: Results, ratings: Ratings) -> Standings:
-    """`rows` are by the players' numbers in the results."""
-    group, elo = ratings.group.tolist(), np.nan_to_num(ratings.elo).round(6).tolist()
-    withdrawn = {one for one in rows if rows[one].status == "withdrawn"}
-    order = sorted(
-        rows, key=lambda one: (one in withdrawn, group[one] < 0, group[one], -elo[one], name_key(rows[one].bot))
-    )
-    rated = [one for one in order if group[one] >= 0]
-    numbers = {one: number for number, one in enumerate(dict.fromkeys(group[one] for one in rated), 1)}
-    for player in rated:
-        rating, low, high = (_rounded(figure[player], 3) for figure in (ratings.elo, ratings.low, ratings.high))
-        rows[player] = replace(rows[player], group=numbers[group[player]], elo=rating, low=low, high=high)
-    ranked = [one for one in rated if one not in withdrawn]
-    groups: dict[int, list[int]] = {}
-    for place, (player, (best, worst)) in enumerate(zip(ranked, ratings.rank_ranges(ranked), strict=True)):
-        better = groups.setdefault(group[player], [])
-        follower = next((one for one in ranked[place + 1 : place + 2] if group[one] == group[player]), None)
-        rows[player] = replace(
-            rows[player],
-            rank=rows[better[-1]].rank if better and elo[better[-1]] == elo[player] else len(better) + 1,
-            best_rank=best,
-            worst_rank=worst,
-            level_with_next=follower is not None and not ratings.apart(player, follower),
-        )
-        better.append(player)
-    caveats = []
-    if len(groups) > 1:
-        caveats.append("These groups never met, so ratings and ranks compare only within a group.")
-        for number, members in enumerate(groups.values(), 1):
-            caveats.append(f"Group {number}: {', '.join(rows[one].bot for one in members)}.")
-    return Standings(
-        title=title,
-        games=games,
-        rows=[rows[player] for player in order],
-        notes=list(caveats),
-        caveats=caveats,
-        head_to_head=head_to_head(results)[np.ix_(order, order)],
-    )
 
 
 def _params(shown: Sequence[Entry]) -> Iterator[str]:
@@ -204,9 +214,5 @@ def _warnings(tournaments: Sequence[StoredTournament]) -> list[str]:
     ]
 
 
-def _rounded(value: float, digits: int) -> float | None:
-    return None if np.isnan(value) else round(float(value), digits) + 0.0  # The sum turns -0.0 into 0.0.
-
-
-def _ratio(total: float, count: float, digits: int) -> float | None:
-    return _rounded(total / count, digits) if count else None
+def _ratio(total: float, count: float) -> float:
+    return total / count if count else np.nan

@@ -8,6 +8,7 @@ import numpy as np
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament
 from arena.ratings import fit, head_to_head
+from arena.records import RankBy
 from arena.standings.table import Row
 from arena.standings.tally import tally
 
@@ -25,9 +26,13 @@ def rating_history(
     tournaments: Sequence[StoredTournament],
     today: Mapping[int, Row],
     played: Mapping[str, Mapping[int, int]],
+    rank_by: RankBy,
 ) -> History:
-    """`today` has every version's row, and `played` has each bot's version by tournament."""
-    if len(tournaments) < 2:
+    """`today` has every version's row, and `played` has each bot's version by tournament.
+
+    It is empty for a table that is ranked by score, whose order a chart of Elo would belie.
+    """
+    if len(tournaments) < 2 or rank_by == "score":
         return History([], {})
     counted = tally(league, tournaments)
     rows = [today[version] for version in counted.versions]
@@ -40,12 +45,12 @@ def rating_history(
     history = History([], {name: [] for name in played})
     wins, done = np.zeros((len(rows), len(rows))), 0
     player_of: dict[str, int] = {}
-    for place, (tournament, end) in enumerate(zip(tournaments, counted.ends, strict=True)):
+    for place, tournament in enumerate(tournaments):
         player_of |= {name: players[its[tournament.id]] for name, its in played.items() if tournament.id in its}
         if place not in wanted:
             continue
-        wins += head_to_head(counted.rows(done, end))
-        done = end
+        wins += head_to_head(counted.results_of(done, place + 1))
+        done = place + 1
         elo = fit(wins)
         shift = now - elo  # Newcomers move the mean, and that is no change in anybody's strength.
         for group in set(groups[np.isfinite(shift)]):

@@ -4,17 +4,18 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast, get_args
 
 from arena.config.keywords import RulesKeywords
 from arena.config.reading import configure
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
-from arena.hints import hint, setting
+from arena.hints import hint, match_name, setting
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import edition_of
 from arena.league.tournaments import StoredTournament, all_tournaments, find_tournament, latest_tournament
+from arena.records import RankBy
 
 
 class Selection(NamedTuple):
@@ -47,6 +48,11 @@ def read_anchor(given: object) -> Anchor | None:
             return Anchor(str(name).strip(), float(elo))
     example = hint("NAME=ELO, such as --anchor random=1000", 'one bot and its rating, such as {"random": 1000}')
     raise BadInputError(f'{setting("anchor")} takes {example}, not "{given}".')
+
+
+def read_rank_by(given: object) -> RankBy | None:
+    """None leaves it to the game."""
+    return None if given is None else cast(RankBy, match_name("ranking", given, get_args(RankBy)))
 
 
 def read_selection(

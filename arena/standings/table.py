@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.records import RankBy
+
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
@@ -30,6 +32,8 @@ class Row:
     mean_score: float | None = None
     move_seconds: float | None = None
     status: str | None = None  # "withdrawn", "retired" or "replaced".
+    score_low: float | None = None  # The 95% interval of `mean_score`, in a table that is ranked by it.
+    score_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,18 @@ class SeatAdvantage:
     elo: float
     low: float
     high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeatResult:
+    """One bot in one seat. A team goes by its first seat."""
+
+    bot: str
+    version: str | None
+    seat: int
+    games: int
+    wins: float
+    mean_score: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,4 +68,7 @@ class Standings:
     caveats: list[str] = field(repr=False)  # Those of the notes that must be read before the table.
     # How often a row placed above another, with a tie as a half.
     head_to_head: NDArray[np.float64] = field(repr=False, compare=False)
-    seats: list[SeatAdvantage] = field(default_factory=list)
+    seats: list[SeatAdvantage] = field(default_factory=list)  # One for each side.
+    sides: list[list[int]] = field(default_factory=list)  # The seats of each team, or else each seat alone.
+    by_seat: list[SeatResult] = field(default_factory=list, repr=False)
+    rank_by: RankBy = "place"

@@ -1,7 +1,10 @@
 """The rated games of some tournaments, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,66 +13,168 @@ from arena.league.database import LeagueDatabase
 from arena.league.deals import count_deals, rated_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
+from arena.ratings.results import Floats, Integers, row_checksums
+from arena.records import Sides
 
 _SEAT = np.dtype([("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")])
 
 
-@dataclass(frozen=True)
+@dataclass
+class Deals:
+    """A row for each deal at each table. The columns are the places of its circle, unless it says otherwise."""
+
+    labels: Integers
+    starts: Integers  # A checksum of its luck and its opening,
+    plays: Integers  # and of its moves and scores.
+    circles: Integers
+    ranks: Integers  # By rotation and side.
+    sound_scores: Floats  # The sum over its games without a fault,
+    faults: Integers  # and the number of the others.
+
+
 class Tally:
-    """`results` numbers the players by their place in `versions`. So do the totals, over their rated games."""
+    """Players are numbered by their place in `versions`. The totals are of their rated games."""
 
-    versions: list[int]
-    results: Results
-    ends: list[int]  # For each tournament, the row of `results` at which its games end.
-    games: NDArray[np.float64]
-    seats: NDArray[np.float64]  # More than `games` for a bot that took several seats of a game.
-    wins: NDArray[np.float64]
-    score: NDArray[np.float64]
-    seconds: NDArray[np.float64]
-    decisions: NDArray[np.float64]
+    def __init__(self, versions: list[int], sides: Sides, most_deals: int) -> None:
+        self.versions, self.sides = versions, sides
+        count, size = len(versions), len(sides)
+        self.deals = Deals(
+            labels=np.empty(most_deals, np.int64),
+            starts=np.empty(most_deals, np.int64),
+            plays=np.empty(most_deals, np.int64),
+            circles=np.empty((most_deals, size), np.int32),
+            ranks=np.empty((most_deals, size, size), np.uint8),
+            sound_scores=np.empty((most_deals, size)),
+            faults=np.empty((most_deals, size), np.uint8),
+        )
+        self._done = 0
+        self._ends: list[int] = []  # For each tournament, the row of `deals` at which it ends.
+        self.games, self.seconds, self.decisions = np.zeros((3, count))
+        self.places = np.zeros(count)  # In circles. It had each side once for each.
+        # These are by player and side. `scores` has what stand-ins made too.
+        self._wins, self.scores, self.sound_scores, self.faults = np.zeros((4, count, size))
+        self.lowest, self.highest = np.inf, -np.inf  # Of any side's scores.
+        self.top_score_won = 0  # In so many games.
+        self.always_level = list(combinations(range(size), 2))  # Sides that had one score in every game.
+        self.firsts = np.zeros(size)  # How often each side placed first, alone or not.
 
-    def rows(self, start: int, stop: int) -> Results:
-        whole = self.results
-        return Results(whole.count, whole.players[start:stop], whole.ranks[start:stop], whole.deals[start:stop])
+    @property
+    def played(self) -> int:
+        return self._done * len(self.sides)
+
+    def add(self, sums: Integers, circles: Integers, seats: NDArray[Any]) -> None:
+        """Take some deals: each one's label, starts and plays, its circle, and its results by rotation and seat."""
+        count, size, deals = len(self.versions), len(self.sides), self.deals
+        ranks, faults, scores, seconds, decisions = self._by_side(seats)
+        sound = np.where(faults, 0, scores)
+        these, turns = slice(self._done, self._done + len(circles)), np.arange(size)
+        self._done = these.stop
+        deals.labels[these], deals.starts[these], plays = sums.T
+        deals.plays[these] = plays + row_checksums(scores.reshape(len(scores), -1).view(np.uint64)).view(np.int64)
+        deals.circles[these], deals.ranks[these] = circles, ranks
+        of_places = slice(None), turns[:, None], (turns - turns[:, None]) % size
+        deals.sound_scores[these], deals.faults[these] = sound[of_places].sum(axis=1), faults[of_places].sum(axis=1)
+
+        ordered = np.sort(circles, axis=1)
+        self.games += size * np.bincount(ordered[np.diff(ordered, axis=1, prepend=-1) != 0], minlength=count)
+        self.places += np.bincount(circles.ravel(), minlength=count)
+        seated, first = _seated(circles).astype(np.intp), ranks == 1
+        for total, figure in (self.seconds, seconds), (self.decisions, decisions):
+            total += np.bincount(seated.ravel(), figure.ravel(), count)
+        cells, wins = (seated * size + turns).ravel(), first / first.sum(axis=2, keepdims=True)
+        for total, figure in (
+            (self._wins, wins),
+            (self.scores, scores),
+            (self.sound_scores, sound),
+            (self.faults, faults),
+        ):
+            total += np.bincount(cells, figure.ravel(), count * size).reshape(count, size)
+
+        self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
+        winners = np.take_along_axis(scores, ranks.argmin(axis=2)[:, :, None], axis=2)
+        self.top_score_won += ranks[:, :, 0].size - int(((scores > winners) & ~faults).any(axis=2).sum())
+        self.always_level = [(a, b) for a, b in self.always_level if np.array_equal(scores[..., a], scores[..., b])]
+        self.firsts += first.reshape(-1, size).sum(axis=0)
+
+    def _by_side(self, seats: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+        ranks, faults, scores, seconds, decisions = (np.ascontiguousarray(seats[name]) for name in _SEAT.names or ())
+        if len(self.sides) == seats.shape[2]:
+            return ranks, faults, scores, seconds, decisions
+
+        def joined(figures: NDArray[Any], how: Any) -> NDArray[Any]:
+            return np.ascontiguousarray(np.stack([how(figures[..., side], axis=2) for side in self.sides], axis=2))
+
+        hows = np.min, np.any, np.mean, np.sum, np.sum
+        return tuple(map(joined, (ranks, faults, scores, seconds, decisions), hows))
+
+    def end_tournament(self) -> None:
+        self._ends.append(self._done)
+
+    def close(self) -> None:
+        self.deals = Deals(**{name: figures[: self._done] for name, figures in vars(self.deals).items()})
+
+    @cached_property
+    def results(self) -> Results:
+        return self.results_of(0, len(self._ends))
+
+    def results_of(self, first: int, stop: int) -> Results:
+        """Of some of the tournaments, by their places among them."""
+        deals, size = self.deals, len(self.sides)
+        rows = slice([0, *self._ends][first], [0, *self._ends][stop])
+        if size == 1:
+            scores = np.where(deals.faults[rows], -np.inf, deals.sound_scores[rows])
+            return _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores[:, 0], deals.labels[rows])
+        players, ranks = _seated(deals.circles[rows]).reshape(-1, size), deals.ranks[rows].reshape(-1, size)
+        return Results(len(self.versions), players, ranks, deals.labels[rows].repeat(size))
+
+    @cached_property
+    def wins(self) -> Floats:
+        """By player and side. One that plays alone wins a deal on which no other scored more."""
+        return self._wins if len(self.sides) > 1 else shares_of_wins(self.results)[:, None]
 
 
-def tally(league: LeagueDatabase, tournaments: Sequence[StoredTournament]) -> Tally:
-    """The tournaments share a ruleset. Call it while `league.reading()`."""
-    size = tournaments[0].ruleset.players
-    ids = [one.id for one in tournaments]
-    versions = versions_in(league, ids)
-    numbers = np.zeros(max(versions) + 1, np.int32)
-    numbers[versions] = range(len(versions))
-    most = count_deals(league, ids)
-    players, ranks = np.empty((most, size, size), np.int32), np.empty((most, size, size), np.uint8)
-    labels = np.empty(most, np.int64)
-    totals = np.zeros((6, len(versions)))
-    places = (np.arange(size)[:, None] + np.arange(size)) % size  # In the circle, by rotation and seat.
-    done, ends = 0, []
+def _seated(circles: Integers) -> Integers:
+    """The players by deal, rotation and side."""
+    turns = np.arange(circles.shape[1])
+    return circles[:, (turns[:, None] + turns) % len(turns)]
+
+
+def _placed_by_deal(count: int, players: Integers, scores: Floats, labels: Integers) -> Results:
+    """Games that were played alone, as one game for each deal, in which the higher score is the better place."""
+    deals, rows, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    order = np.argsort(rows, kind="stable")
+    columns = np.arange(len(order)) - (sizes.cumsum() - sizes)[rows[order]]
+    seated = np.full((len(deals), sizes.max(initial=1)), -1, np.int32)
+    ranks = np.zeros(seated.shape, np.int32)
+    seated[rows[order], columns] = players[order]
+    ranks[rows[order], columns] = np.unique(-scores, return_inverse=True)[1][order]
+    return Results(count, seated, ranks, deals)
+
+
+def shares_of_wins(results: Results) -> Floats:
+    """By player. Those who place first share a game's one win."""
+    seated = results.players >= 0
+    ranks = np.where(seated, results.ranks, np.inf)
+    first = ranks == ranks.min(axis=1, keepdims=True)
+    shares = first / first.sum(axis=1, keepdims=True) * (1 if results.weights is None else results.weights[:, None])
+    return np.bincount(results.players[seated], shares[seated], results.count).astype(float)
+
+
+def tally(league: LeagueDatabase, tournaments: Sequence[StoredTournament], only: Container[int] | None = None) -> Tally:
+    """The tournaments share a ruleset. `only` has the labels of deals to count. Call it while `league.reading()`."""
+    ruleset, ids = tournaments[0].ruleset, [one.id for one in tournaments]
+    counted, size = Tally(versions_in(league, ids), ruleset.sides, count_deals(league, ids)), len(ruleset.sides)
+    numbers = np.zeros(max(counted.versions) + 1, np.int32)
+    numbers[counted.versions] = range(len(counted.versions))
     for tournament in tournaments:
-        for rows in rated_deals(league, tournament.id):
-            these = slice(done, done + len(rows))
-            labels[these], packed_circles, packed = zip(*rows, strict=True)
-            circles = numbers[np.frombuffer(b"".join(packed_circles), "<u4").reshape(-1, size)]
-            results = np.frombuffer(b"".join(packed), _SEAT).reshape(-1, size, size)
-            players[these], ranks[these] = circles[:, places], results["rank"]
-            first = ranks[these] == 1
-            ordered = np.sort(circles, axis=1)
-            distinct = ordered[np.diff(ordered, axis=1, prepend=-1) != 0]
-            totals[0] += size * np.bincount(distinct, minlength=len(versions))
-            totals[1] += size * np.bincount(circles.ravel(), minlength=len(versions))
-            figures = (
-                first / first.sum(axis=2, keepdims=True),
-                results["score"],
-                results["seconds"],
-                results["decisions"],
-            )
-            seated = players[these].ravel().astype(np.intp)
-            for total, figure in zip(totals[2:], figures, strict=True):
-                total += np.bincount(seated, figure.ravel(), len(versions))
-            done = these.stop
-        ends.append(done * size)
-    whole = Results(
-        len(versions), players[:done].reshape(-1, size), ranks[:done].reshape(-1, size), labels[:done].repeat(size)
-    )
-    return Tally(versions, whole, ends, *totals)
+        for batch in rated_deals(league, tournament.id):
+            if rows := batch if only is None else [row for row in batch if row[0] in only]:
+                *sums, circles, results = zip(*rows, strict=True)
+                counted.add(
+                    np.array(sums, np.int64).T,
+                    numbers[np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)],
+                    np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players),
+                )
+        counted.end_tournament()
+    counted.close()
+    return counted

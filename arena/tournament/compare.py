@@ -9,20 +9,20 @@ from time import monotonic
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
-from arena.hints import argument, hint
+from arena.hints import argument, hint, setting
 from arena.league.bot_refs import BotRef, find_bot, find_bots
 from arena.league.database import LeagueDatabase
 from arena.programs.prepare import Preparer
-from arena.ratings import SequentialTest
 from arena.text import name_key
-from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.conditions import Conditions, check_openings, hidden_paths, league_if_any, warn_of_gaps
 from arena.tournament.costs import Costs
+from arena.tournament.judge import Judge
 from arena.tournament.paired_test import PairedTest
 from arena.tournament.progress import Tell, notes_to
 from arena.tournament.runner import Runner
 from arena.tournament.summary import time_report
 from arena.tournament.targets import resolve_targets, source_for
-from arena.tournament.verdict import Comparison, Goal, Requirement
+from arena.tournament.verdict import Comparison, Requirement
 from arena.workers.pool import local_pool
 
 OPPONENTS = ("tactician", "greedy")  # At a table of more than two, unless the user names others.
@@ -32,15 +32,18 @@ async def compare_bots(
     pair: Sequence[str],
     against: Sequence[str],
     alpha: float,
-    margin: float,
+    margin: float | None,
     require: Requirement | None,
     config: TournamentConfig,
     folder: Path,
     tell: Tell,
 ) -> Comparison:
     say, ruleset = notes_to(tell), config.rules.load()
-    against = against or OPPONENTS * (ruleset.players > 2)
-    test = SequentialTest(direct=not against, margin=margin, alpha=alpha)
+    check_openings(config.rules)
+    if (sides := len(ruleset.sides)) == 1 and against:
+        raise BadInputError(f"in {ruleset.game.name} each bot plays alone. Leave out {setting('against')}.")
+    against = against or OPPONENTS * (sides > 2)
+    judge = Judge(ruleset, not against, margin, alpha)
     with league_if_any(folder, say) as (league, cache):
         bots = _contenders(pair[0], pair[1], league)
         bots += _opponents(bots, pair, against, league)
@@ -51,13 +54,17 @@ async def compare_bots(
         names = [bot.name for bot in bots]
         warn_of_gaps(config.sandbox, say)
         among = f"each in the same seat among {', '.join(names[2:])}" if against else "against each other"
-        say(f"Comparing {names[0]} and {names[1]}, {among}: {ruleset}.")
+        say(f"Comparing {names[0]} and {names[1]}, {among if sides > 1 else 'on the same deals'}: {ruleset}.")
+        if judge.by_score and sides == 2 and not against:
+            say(
+                "Playing each other shows only which gets more out of the other. To learn which scores more in a"
+                f" tournament, name its other bots with {setting('against')}."
+            )
         if ruleset.pure_luck:
             say("This game is pure luck, so only faults can make a difference.")
         seed, costs = config.seed or secrets.token_hex(16), Costs()
         costs.note_programs(dict(enumerate(programs)))
-        goal = require and Goal(require, margin)
-        plan = PairedTest(names, ruleset.players, test, goal, seed, config.deals, costs, tell)
+        plan = PairedTest(names, judge, require, seed, config.deals, costs, tell)
         conditions = Conditions(config.rules, config.limits, hidden)
         async with local_pool(config.jobs) as pool:
             runner, began = Runner(plan, conditions, dict(enumerate(programs)), pool, config.keep, costs), monotonic()

@@ -6,13 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
+from arena.errors import BadInputError
+from arena.games.luck import deal_from
 from arena.games.ruleset import RulesetSpec
+from arena.games.stepper import Stepper
+from arena.hints import setting
 from arena.league.database import CACHE, LeagueDatabase, league_exists
 from arena.records import Limits, Program
 from arena.referee.heat import Heat
 from arena.sandbox.confinement import gaps
 from arena.sandbox.machine import is_noexec, temporary_folder, temporary_folder_warning
+
+_OPENINGS_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,20 @@ class Conditions:
 
     def heat(self, seats: Sequence[Program], deals: Sequence[bytes]) -> Heat:
         return Heat(self.rules, self.limits, list(seats), list(deals), self.hidden)
+
+
+def check_openings(rules: RulesetSpec) -> None:
+    """Also loads the rules. Openings that leave the bots little to play would make them all look equal."""
+    ruleset, ended = rules.load(), 0
+    for number in range(_OPENINGS_TRIED * bool(rules.openings)):
+        stepper = Stepper(ruleset.start(deal_from("openings", number)))
+        stepper.play_opening(rules.openings, Random(number))
+        ended += not stepper.acting
+    if ended > _OPENINGS_TRIED / 2:
+        raise BadInputError(
+            f"with {setting('openings', rules.openings)}, {ended} of {_OPENINGS_TRIED} games of {ruleset.game.name}"
+            " were over before a bot had a turn. Give fewer."
+        )
 
 
 def hidden_paths(folder: Path, *others: Path | None) -> list[str]:

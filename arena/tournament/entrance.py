@@ -45,5 +45,5 @@ class Entrance:
 
     def too_few(self) -> Exception:
         if self._for_the_machine:
-            return MachineError("fewer than two bots can run on this machine. Mend it as the warnings above say.")
-        return BadInputError("fewer than two bots can be run. Mend those that were left out, or submit others.")
+            return MachineError("too few bots can run on this machine. Mend it as the warnings above say.")
+        return BadInputError("too few bots can be run. Mend those that were left out, or submit others.")

@@ -17,6 +17,7 @@ from arena.league.database import LeagueDatabase, league_exists
 from arena.league.rulesets import keep_ruleset
 from arena.league.tournaments import StoredTournament, begin_tournament, entries, resumable
 from arena.pairing.tables import tables_for
+from arena.tournament.conditions import check_openings
 from arena.tournament.entrance import Entrance
 from arena.tournament.targets import resolve_targets, source_for
 
@@ -44,7 +45,7 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
             # A bot that was left out then has no entry, so no target is an error now.
             lenient = config.with_optional_targets()
             return replace(wanted, config=resolve_targets(lenient, field or stored, config.bots))
-        config.rules.load()
+        check_openings(config.rules)
         config = resolve_targets(
             replace(config, optional_targets=frozenset()), _whole_field(wanted, league), config.bots
         )
@@ -70,13 +71,18 @@ def _alias_of(bot: BotRef) -> str | None:
 
 def _whole_field(wanted: Request, league: LeagueDatabase | None) -> list[BotRef]:
     field = wanted.field or [BotRef(version.name, None, version) for version in (submitted(league) if league else [])]
-    if len(field) < 2:
+    if len(field) < _fewest_bots(wanted.config):
         has = f"only {field[0].name}" if field else "none"
+        needs = "two bots" if _fewest_bots(wanted.config) > 1 else "one bot"
         raise BadInputError(
-            f"a tournament needs two bots or more, and this has {has}. Submit some, or name them:"
+            f"a tournament needs {needs} or more, and this has {has}. Submit some, or name them:"
             + hint(" arena run me.py greedy random", ' run(["me.py", "greedy", "random"])')
         )
     return field
+
+
+def _fewest_bots(config: TournamentConfig) -> int:
+    return min(len(config.rules.load().sides), 2)
 
 
 async def open_tournament(league: LeagueDatabase, wanted: Request, entrance: Entrance) -> StoredTournament:
@@ -90,12 +96,12 @@ async def open_tournament(league: LeagueDatabase, wanted: Request, entrance: Ent
         source = cache(partial(source_for, bot, league, config))
         if await entrance.admit(bot.name, source, insist=bool(wanted.field)):
             versions.append(keep_version(league, source()))
-    if len(versions) < 2:
+    if len(versions) < _fewest_bots(config):
         raise entrance.too_few()
-    _check_seating(versions, ruleset.players)
+    _check_seating(versions, len(ruleset.sides))
     deadline = config.deadline(datetime.now())
     with league.writing():
-        kept = keep_ruleset(league, ruleset, config.game, wanted.same_rules)
+        kept = keep_ruleset(league, config.rules, wanted.same_rules)
         return begin_tournament(
             league, wanted.digest, kept, versions, config.limits, config.seed, config.deals, deadline
         )

@@ -6,20 +6,19 @@ after fixed numbers of them. So its verdict depends on the seed alone, and never
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from arena.games.luck import deal_from
-from arena.pairing.paired_deals import deal_cycle, looks, share_of, shares
-from arena.ratings import SequentialTest
-from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, GameRecord, LogPiece, Seating
+from arena.pairing.paired_deals import deal_cycle, looks
+from arena.records import HOPELESS_GAMES, Assignment, Circle, FinishedGame, GameRecord, LogPiece, Seating, by_seat
 from arena.text import counted
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
+from arena.tournament.judge import Judge, PairedGames
 from arena.tournament.progress import Progress, Tell
 from arena.tournament.schedule import Schedule
-from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, difference
+from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, Requirement, difference
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
 
@@ -37,23 +36,22 @@ class PairedTest:
     def __init__(
         self,
         names: Sequence[str],
-        players: int,
-        test: SequentialTest,
-        goal: Goal | None,
+        judge: Judge,
+        require: Requirement | None,
         seed: str,
         most: int | None,
         costs: Costs,
         tell: Tell,
     ) -> None:
         self._names = names
-        self._test = test
-        self._goal = goal
+        self._judge = judge
+        self._require = require
         self._seed = seed
         self._most = most or 2**62
         self._tell = tell
-        self._cycle = cycle = deal_cycle(players, len(names) - 2)
+        self._cycle = cycle = deal_cycle(len(judge.sides), len(names) - 2)
         tables = [_PairedTable(range(first, self._most, len(cycle)), one.roles) for first, one in enumerate(cycle)]
-        self._schedule = Schedule(tables, costs, _GROWTH)
+        self._schedule = Schedule(tables, costs, _GROWTH, sides=judge.sides)
         self._waiting: tuple[dict[int, GameRecord], ...] = {}, {}  # By side and deal, until the test takes them.
         self._complete = 0  # All deals before this one have both their games.
         self._looks = looks(len(cycle))
@@ -65,24 +63,30 @@ class PairedTest:
         self._first_messages: dict[tuple[int, str], str] = {}
 
     @property
+    def _goal(self) -> Goal | None:
+        return self._require and Goal(self._require, self._judge.margin)
+
+    @property
     def result(self) -> Comparison:
-        names, found = self._names, self._test.result
+        names, found, places = self._names, self._judge.result, self._judge.by_place.result
         faults = [
             FaultSummary(names[bot], kind, times, self._games[bot], self._first_messages[bot, kind])
             for (bot, kind), times in sorted(self._faults.most_common(), key=lambda item: item[0][0])
         ]
-        figures = found.elo, found.low, found.high, found.deals, 2 * found.deals
+        figures = places.lead, places.low, places.high, found.deals, 2 * found.deals
         failing = [
             names[bot] for bot, games in sorted(self._games.items()) if self._streaks[bot] >= min(games, HOPELESS_GAMES)
         ]
         passed = self._goal and self._goal.is_shown_by(found.low) and not failing
-        return Comparison(
-            names[0], names[1], found.verdict, *figures, faults, self._ending, [*dict.fromkeys(failing)], passed
-        )
+        outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
+        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome)
+        if self._judge.by_score:
+            return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
+        return result
 
     @property
     def _ending(self) -> Ending | None:
-        found = self._test.result
+        found = self._judge.result
         if found.verdict != "undecided" and not (self._goal and self._goal.is_open(found.low, found.high)):
             return "verdict"
         if min(self._streaks[0], self._streaks[1]) >= HOPELESS_GAMES:  # They would only ever share last place.
@@ -108,23 +112,25 @@ class PairedTest:
         while all(self._complete in side for side in self._waiting):
             self._complete += 1
         while not self.is_over and (end := min(self._look, self._most)) <= self._complete:
-            numbers = range(self._test.result.deals, end)
-            a, b = np.array([[self._take_game(side, number) for side in (0, 1)] for number in numbers]).T
-            self._test.add(*shares(a, b, direct=len(self._names) == 2))
+            self._judge.add([self._take_deal(number) for number in range(self._judge.result.deals, end)])
             self._look = next(self._looks)
 
-    def _take_game(self, side: int, number: int) -> float:
-        """Note its faults, and return the share of places that A, or B, had in it."""
-        record, deal = self._waiting[side].pop(number), self._cycle[number % len(self._cycle)]
-        bots = deal.seatings[side]
-        faulted = {bots[fault.seat] for fault in record.faults}
-        for bot in bots:
+    def _take_deal(self, number: int) -> PairedGames:
+        deal, records = self._cycle[number % len(self._cycle)], [side.pop(number) for side in self._waiting]
+        for circle, record in zip(deal.seatings, records, strict=True):
+            self._note_faults(circle, record)
+        return PairedGames(deal.seat, records)
+
+    def _note_faults(self, circle: Circle, record: GameRecord) -> None:
+        side_of = by_seat(range(len(circle)), self._judge.sides)
+        faults = {side_of[fault.seat]: fault for fault in reversed(record.faults)}  # Those of two partners are one.
+        faulted = {circle[side] for side in faults}
+        for bot in circle:
             self._games[bot] += 1
             self._streaks[bot] = self._streaks[bot] + 1 if bot in faulted else 0
-        for fault in record.faults:
-            self._faults[bots[fault.seat], fault.kind] += 1
-            self._first_messages.setdefault((bots[fault.seat], fault.kind), fault.message)
-        return share_of(record.ranks, deal.seat)
+        for side, fault in faults.items():
+            self._faults[circle[side], fault.kind] += 1
+            self._first_messages.setdefault((circle[side], fault.kind), fault.message)
 
     def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
         self._schedule.end(heat, unplayed)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from math import inf
 from typing import Protocol
 
-from arena.games.luck import deal_from
 from arena.league.results import ResultStore
 from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, LogPiece, Round
 from arena.tournament.costs import Costs
@@ -66,7 +65,8 @@ class Rounds:
 
     def _begin(self, current: Round) -> None:
         progress = {table: TableProgress(*begun) for table, begun in self._store.take_up_round().items()}
-        self._round, self._schedule = current, Schedule(current.tables, self._costs, growth_for(current), progress)
+        self._round = current
+        self._schedule = Schedule(current.tables, self._costs, growth_for(current), progress, self._store.sides)
         if sorted(current.bots) != self._field:
             self._cut_short(current, self._schedule)
 
@@ -111,8 +111,7 @@ class Rounds:
 
     def deals(self, heat: Assignment) -> list[bytes]:
         assert self._round
-        place = self._round.stage, self._round.tables[heat.table].number
-        return [deal_from(self._store.seed, *place, number) for number in heat.numbers]
+        return [self._store.deal(self._round.stage, self._round.tables[heat.table], number) for number in heat.numbers]
 
     def add(self, games: Sequence[FinishedGame]) -> None:
         assert self._round

@@ -109,7 +109,7 @@ class _Run:
             version = field[place].version
             if program := await self.entrance.admit(version.name, partial(stored_source, self.league, version)):
                 programs[place] = program
-        if len(programs) < min(len(store.still_in), 2):
+        if len(programs) < min(len(store.still_in), len(store.sides), 2):
             raise self.entrance.too_few()
         return programs
 
@@ -135,9 +135,7 @@ class _Run:
     def _pairing(self, store: ResultStore) -> RoundRobin:
         owners = [entry.version.owner for entry in entries(self.league, self.stored.id)]
         endless = self.stored.deadline is not None
-        pairing = RoundRobin(
-            self.stored.ruleset.players, owners, store.seed, store.deals_asked, endless, self.costs.least_deals
-        )
+        pairing = RoundRobin(len(store.sides), owners, store.seed, store.deals_asked, endless, self.costs.least_deals)
         if (stage := stage_of_format_1(self.league, self.stored.id)) and (
             rest := pairing.round_of_format_1(store.still_in, *stage)
         ):

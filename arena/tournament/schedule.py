@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from math import ceil, inf
 from typing import Protocol
 
-from arena.records import Assignment, Seating
+from arena.records import Assignment, Seating, Sides, by_seat, each_for_itself
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity, HeatQueue
 
@@ -30,7 +30,8 @@ class Playable(Protocol):
     def deals(self) -> range: ...
 
     @property
-    def seatings(self) -> list[Seating]: ...
+    def seatings(self) -> list[Seating]:
+        """With a role for each side."""
 
 
 @dataclass
@@ -43,12 +44,18 @@ class Schedule:
     """A lap adds at most `growth` times the deals so far, so that an interruption finds the tables near balance."""
 
     def __init__(
-        self, tables: Sequence[Playable], costs: Costs, growth: float, progress: Mapping[int, TableProgress] = {}
+        self,
+        tables: Sequence[Playable],
+        costs: Costs,
+        growth: float,
+        progress: Mapping[int, TableProgress] = {},
+        sides: Sides = (),
     ) -> None:
         self._tables = tables
         self._costs = costs
         self._growth = growth
-        self._seatings, self._seats = len(tables[0].seatings), len(tables[0].seatings[0])
+        self._sides = sides or each_for_itself(len(tables[0].seatings[0]))
+        self._seatings, self._seats = len(tables[0].seatings), sum(map(len, self._sides))
         self._progress = [progress.get(table) or TableProgress() for table in range(len(tables))]
         self.unopened = sum(len(table.deals) - one.opened for table, one in zip(tables, self._progress, strict=True))
         self._owing = dict.fromkeys(table for table, one in sorted(progress.items()) if one.owed)
@@ -194,7 +201,7 @@ class Schedule:
 
     def _upcoming(self, table: int, count: int) -> list[Assignment]:
         numbers = list(self._tables[table].deals[self._progress[table].opened :][:count])
-        return [self._heat(table, turn, seating, numbers) for turn, seating in enumerate(self._tables[table].seatings)]
+        return [self._heat(table, turn, seating, numbers) for turn, seating in enumerate(self._seatings_of(table))]
 
     def _open(self, table: int, upcoming: list[Assignment]) -> list[Assignment]:
         self._progress[table].opened += len(upcoming[0].numbers)
@@ -203,7 +210,7 @@ class Schedule:
 
     def _complete(self, table: int, capacity: Capacity) -> bool:
         """Queue the oldest games that a table owes, or give them all up."""
-        owed, seatings = self._progress[table].owed, self._tables[table].seatings
+        owed, seatings = self._progress[table].owed, self._seatings_of(table)
         seconds = self._costs.play(seatings[0], sum(map(len, owed.values())))
         if self._worth_completing and not self._worth_completing(table, seconds):
             owed.clear()
@@ -217,6 +224,16 @@ class Schedule:
         if not owed:
             del self._owing[table]
         return bool(oldest)
+
+    def _seatings_of(self, table: int) -> list[Seating]:
+        """With a role, and so a process, for each seat of a team."""
+        seatings = self._tables[table].seatings
+        if len(self._sides) == self._seats:
+            return seatings
+        return [
+            tuple(role._replace(seat=seat) for seat, role in enumerate(by_seat(seating, self._sides)))
+            for seating in seatings
+        ]
 
     def _heat(self, table: int, rotation: int, seating: Seating, numbers: list[int]) -> Assignment:
         return Assignment(table, rotation, seating, numbers, self._costs.play(seating, len(numbers)))

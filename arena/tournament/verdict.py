@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from arena.records import Verdict
+from arena.records import RankBy, Verdict
 
 Ending = Literal["verdict", "deals", "duration", "faults", "requirement"]
 Requirement = Literal["stronger", "not-weaker"]
@@ -37,7 +37,10 @@ class FaultSummary:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`verdict` is said of A, and `elo` is A's less B's. An end that the deals do not yet bound is infinite."""
+    """`verdict` is said of A, and `elo` is A's less B's. An end that the deals do not yet bound is infinite.
+
+    In a game that is ranked by score, the verdict and the margin are of `score`, which is A's mean less B's.
+    """
 
     a: str
     b: str
@@ -51,9 +54,26 @@ class Comparison:
     ended_by: Ending | None  # None while it goes on.
     failing: list[str]  # The bots that had a fault in each of their last 30 games, or in all.
     passed: bool | None  # Whether what was required is shown, with no bot failing. None if nothing was.
+    margin: float
+    rank_by: RankBy = "place"
+    score: float | None = None
+    score_low: float | None = None
+    score_high: float | None = None
 
 
 def difference(result: Comparison) -> str:
+    """By what the game is ranked by: `+1.52 points, from +0.31 to +2.8`."""
+    if result.rank_by == "place":
+        return elo_difference(result)
+    score, low, high = (_points(one or 0.0) for one in (result.score, result.score_low, result.score_high))
+    return f"{score} points, from {low} to {high}"
+
+
+def _points(score: float) -> str:
+    return f"{score + 0.0:+,.{'0f' if abs(score) >= 99.95 else '3g'}}".replace("inf", "infinity")
+
+
+def elo_difference(result: Comparison) -> str:
     """`+31 Elo, from +4 to +58`."""
     return f"{_elo(result.elo)} Elo, from {_elo(result.low)} to {_elo(result.high)}"
 

@@ -9,7 +9,7 @@ from statistics import median
 from textwrap import indent
 
 from arena.config.tournament import TournamentConfig
-from arena.games import Ruleset
+from arena.games import Game, Ruleset
 from arena.games.stepper import replay_steps
 from arena.league.bot_refs import find_bot
 from arena.programs.errors import BuildError
@@ -76,7 +76,7 @@ async def check_source(
     if packages := undeclared_packages(source, program):
         report.notes.append(remedies.undeclared([*source.dependencies, *packages], packages))
     opponents = [await preparer.prepare(house_source(name)) for name in ("random", "greedy")]
-    games = CheckGames(conditions, [program, *opponents], ruleset.players, worker)
+    games = CheckGames(conditions, [program, *opponents], ruleset.sides, worker)
     await games.play(seed)
     report.facts = _facts(source, ruleset, conditions.limits, games.trials)
     if games.trials:
@@ -129,8 +129,9 @@ def _naming_notes(source: Source) -> list[str]:
 
 
 def _facts(source: Source, ruleset: Ruleset, limits: Limits, trials: list[Trial]) -> list[str]:
-    reports, games = [trial.played.report.seats[trial.seat] for trial in trials], len(trials)
-    facts = [f"{source.name} played {counted(games, 'game')} of {ruleset}, against random and greedy."]
+    reports, games = [report for trial in trials for report in trial.reports], len(trials)
+    against = ", against random and greedy" * (len(ruleset.sides) > 1)
+    facts = [f"{source.name} played {counted(games, 'game')} of {ruleset}{against}."]
     if starts := [report.start_seconds for report in reports if report.games]:
         facts.append(f"  Start-up  {short_time(max(starts))} (the limit is {limits.start_time:g} s)")
     if moves := list(chain.from_iterable(report.move_seconds for report in reports)):
@@ -143,40 +144,44 @@ def _facts(source: Source, ruleset: Ruleset, limits: Limits, trials: list[Trial]
 
 def _explained(ruleset: Ruleset, bot: str, trial: Trial) -> list[str]:
     """One account for each different fault."""
-    seat, heat, played = trial.seat, trial.heat, trial.played
+    heat, played = trial.heat, trial.played
     different: dict[tuple[str, str], tuple[GameRecord, Fault]] = {}
     for record, fault in trial.faults:
         different.setdefault((fault.kind, "" if fault.kind == "illegal" else fault.message), (record, fault))
     accounts = []
     for record, fault in list(different.values())[:_FAULTS_SHOWN]:
+        seat = fault.seat
         lines = [f"Fault: {fault.kind}" + ("" if fault.kind == "start" else f", in turn {fault.turn}, in seat {seat}")]
         lines.append(indent(fault.message, "  "))
         printed = "".join(text for turn, who, text in record.logs if (turn, who) == (fault.turn, seat))
         if log := (printed or played.report.seats[seat].log[-2000:] * ("\n" not in fault.message)).strip():
             lines += ["It printed:", indent(log, "  ")]
+        game = _game_at(ruleset, heat.deals[record.index], record, fault)
+        is_free_form = seat in game.acting() and game.legal(seat) is None
         if fault.kind != "start":
-            lines += [
-                "The position:",
-                indent("\n".join(_position(ruleset, heat.deals[record.index], record, fault)), "  "),
-            ]
+            lines += ["The position:", indent("\n".join(_position(game, seat)), "  ")]
         program, words = heat.seats[seat], f"{fault.message}\n{printed or played.report.seats[seat].log[-4000:]}"
         refused = remedies.refusal(words, bot, program.grants) if heat.limits.sandbox else None
         advice = remedies.remedy(fault, refused, program.protocol == "jsonl")
         if program.protocol == "jsonl" and "arena_protocol/_bot.py" in words:
             advice = remedies.KIT_WITH_JSONL
+        elif is_free_form and (fault.kind == "illegal" or "NoneType" in fault.message):
+            advice = remedies.FREE_FORM
         accounts.append("\n".join([*lines, f"To mend it: {advice}"]))
     return accounts
 
 
-def _position(ruleset: Ruleset, deal: bytes, record: GameRecord, fault: Fault) -> list[str]:
+def _game_at(ruleset: Ruleset, deal: bytes, record: GameRecord, fault: Fault) -> Game:
     game = ruleset.start(deal)
     turns = 0
     for step in replay_steps(game, record.moves):
         turns += len(step)
         if turns >= fault.turn:
             break
-    legal = (
-        [game.describe(fault.seat, action) for action in game.legal(fault.seat)] if fault.seat in game.acting() else []
-    )
+    return game
+
+
+def _position(game: Game, seat: int) -> list[str]:
+    legal = [game.describe(seat, action) for action in game.legal(seat) or ()] if seat in game.acting() else []
     more = f"; and {len(legal) - _LEGAL_SHOWN} more" * (len(legal) > _LEGAL_SHOWN)
-    return [*game.picture(fault.seat), *([f"Legal: {'; '.join(legal[:_LEGAL_SHOWN])}{more}"] if legal else [])]
+    return [*game.picture(seat), *([f"Legal: {'; '.join(legal[:_LEGAL_SHOWN])}{more}"] if legal else [])]

@@ -12,10 +12,15 @@ from traceback import extract_tb
 from typing import Any
 
 from arena.errors import BadInputError
-from arena.games.game import Action, Event, Game, GameContractError, result_of
+from arena.games.free_form import decode_action
+from arena.games.game import Action, Event, Game, GameContractError
 from arena.games.guessing import as_received
 from arena.games.registry import FILE_MODULE_PREFIX, find_game
 from arena.games.ruleset import Ruleset, RulesetSpec
+from arena.games.scene_parts import SceneParts
+from arena.games.sides import final_result
+from arena.games.stepper import valid_fallback
+from arena.workbench.free_form_check import free_form_problems
 
 MAX_DECISIONS = 200_000
 _CLOSE_LOOKS = 12  # Every step is looked at closely at first, and ever fewer after this many, so long games stay quick.
@@ -27,7 +32,7 @@ Step = list[tuple[int, Action]]
 
 def rulesets_to_check(rules: RulesetSpec) -> list[Ruleset]:
     """The usual size of table and, unless one was given, the smallest and the largest."""
-    rulesets = [usual := rules.load()]
+    rulesets = [usual := Ruleset(rules.game, rules.players, rules.options)]
     if rules.players is None:
         for players in sorted({usual.game.min_players, usual.game.max_players} - {usual.players}):
             with suppress(BadInputError):  # The options need not fit every size of table.
@@ -39,6 +44,7 @@ def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
     """The problems found in some random games, each in plain words with its fix. A sound game has none."""
     problems: list[str] = []
     try:
+        _check_sides(ruleset)
         _check_catalogue(ruleset)
         for number in range(games):
             examined = _RandomGame(ruleset, number, problems)
@@ -71,12 +77,12 @@ class _RandomGame:
         self._listen()
         for count, step in enumerate(_random_steps(game, self._number, self._catalogue_size), 1):
             self.story.update(_moment(game, step))
-            if self._ruleset.pure_luck and any(len(game.legal(seat)) > 1 for seat, _ in step):
+            if self._ruleset.pure_luck and any(len(game.legal(seat) or ()) != 1 for seat, _ in step):
                 self._note("`pure_luck` is true, but a seat has a choice. Return False from it.")
             if self._rng.random() * count < _CLOSE_LOOKS:
                 self._look_closely(step)
                 shadow = game.copy()
-            for seat, action in step:
+            for seat, action in as_received(step):
                 game.apply(seat, action)
             if not game.acting():
                 self._look_at_the_end()
@@ -133,20 +139,29 @@ class _RandomGame:
             lines = game.picture(viewer)
             if not (isinstance(lines, list) and all(isinstance(line, str) for line in lines)):
                 self._note("`picture` must return a list of lines of text.")
+        self._check_scene()
         before = _position(game, step)
-        for place, (seat, _) in enumerate(step):
-            if game.fallback(seat, self._rng) not in game.legal(seat):
+        for place, (seat, chosen) in enumerate(step):
+            if (legal := game.legal(seat)) is None:
+                self._problems += free_form_problems(game, step, place, self._rng)
+                if _position(game, step) != before:
+                    raise GameContractError("`validate` or `fallback` changes the game. Only `apply` may do that.")
+            elif game.fallback(seat, self._rng) not in legal:
                 self._note("`fallback` chose an action that is not legal. Choose from `self.legal(seat)`.")
-            for action in list(game.legal(seat)):
+            for action in [chosen] if legal is None else list(legal):
                 if not isinstance(game.describe(seat, action), str):
                     self._note("`describe` must return text for every legal action.")
                 twin = game.copy()
-                for one, choice in [*step[:place], (seat, action), *step[place + 1 :]]:
+                for one, choice in as_received([*step[:place], (seat, action), *step[place + 1 :]]):
                     twin.apply(one, choice)
                 if _position(game, step) != before or any(game.events(one) for one in self._heard):
                     raise GameContractError(_SHARED)
         if _has_own_sampler(type(game)) and self._rng.random() < 0.25:
             self._check_sampler(step[-1][0])
+
+    def _check_scene(self) -> None:
+        if "scene" in type(self._game).__keywords__:
+            SceneParts(self._game).flat()
 
     def _check_sampler(self, seat: int) -> None:
         game, view = self._game, as_received(self._game.view(seat))
@@ -157,12 +172,12 @@ class _RandomGame:
         sample = sampler(self._rng)
         if seat not in sample.acting() or as_received(sample.view(seat)) != view:
             self._note("`sampler` made a state in which the seat has another view, or is not to act. Keep both.")
-        elif list(sample.legal(seat)) != list(game.legal(seat)):
+        elif list(sample.legal(seat) or ()) != list(game.legal(seat) or ()):
             self._note("`sampler` made a state in which the seat has other legal actions. Restore all that sets them.")
 
     def _check_result(self) -> None:
         game = self._game
-        result_of(game)
+        final_result(game, self._ruleset.sides)
         if not isinstance(game.stats(), dict):
             raise GameContractError("`stats` must return a dict.")
         _check_plain("`stats`", game.stats())
@@ -174,6 +189,9 @@ class _RandomGame:
                 game.view(seat)
             for viewer in [*self._seats, None]:
                 game.picture(viewer)
+            self._check_scene()
+        except GameContractError:
+            raise
         except Exception as error:
             raise GameContractError(
                 f"replays also show a game that is over, and there: {_blame(error, type(game))}"
@@ -210,8 +228,13 @@ def _random_steps(game: Game, number: int, catalogue_size: int) -> Iterator[Step
                 f"a random game had not ended after {MAX_DECISIONS:,} decisions. "
                 "Make `acting` return no seats at the end, and limit the turns if play can go round in circles."
             )
-        choices = [_checked_legal(game.legal(seat), catalogue_size) for seat in acting]
-        yield [(seat, legal[int(rng.random() * len(legal))]) for seat, legal in zip(acting, choices, strict=True)]
+        yield [(seat, _random_action(game, seat, catalogue_size, rng)) for seat in acting]
+
+
+def _random_action(game: Game, seat: int, catalogue_size: int, rng: random.Random) -> Action:
+    if (legal := game.legal(seat)) is None:
+        return decode_action(valid_fallback(game, seat, rng))
+    return _checked_legal(legal, catalogue_size)[int(rng.random() * len(legal))]
 
 
 def _checked_legal(legal: Sequence[Action], catalogue_size: int) -> Sequence[Action]:
@@ -233,6 +256,13 @@ def _checked_legal(legal: Sequence[Action], catalogue_size: int) -> Sequence[Act
     if len(set(legal)) != len(legal):
         raise GameContractError(f"`legal` must list each action once, not {list(legal)}.")
     return legal
+
+
+def _check_sides(ruleset: Ruleset) -> None:
+    try:
+        ruleset.sides  # noqa: B018
+    except BadInputError as error:
+        raise GameContractError(str(error)) from None
 
 
 def _check_catalogue(ruleset: Ruleset) -> None:

@@ -1,15 +1,19 @@
 """A human's seat: showing what has happened and the table, and reading a choice."""
 
+import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from random import Random
 from typing import Protocol
 
 from arena.games import Game
+from arena.games.free_form import encode_valid
 from arena.games.game import Action
-from arena.games.stepper import Legal, Stepper
+from arena.games.stepper import Choice, Legal, Stepper, valid_fallback
 from arena.text import counted, escape_controls, indented
 
 _NEWS_SHOWN = 60
+_QUIT, _AUTO, _HELP = ("q", "quit", "exit"), ("a", "auto"), ("?", "h", "help")
 
 
 class QuitError(Exception):
@@ -49,14 +53,17 @@ class HumanSeat:
             news[:-_NEWS_SHOWN] = [f"[{counted(len(news) - _NEWS_SHOWN, 'earlier event')} left out]"]
         self._terminal.show(["", *news, *[""] * bool(news), *indented(game.picture(self.seat), "  "), ""])
 
-    async def choose(self, stepper: Stepper, legal: Legal) -> int:
+    async def choose(self, stepper: Stepper, legal: Legal) -> Choice:
         """Raises `QuitError`."""
         game = stepper.game
         if self._handed_over:
             pass
-        elif len(legal) > 1 or self._pure_luck:
-            if (place := await self._ask(game, legal)) is not None:
-                return place
+        elif len(legal) != 1 or self._pure_luck:
+            asking = (
+                self._ask(game, legal) if legal else self._ask_freely(game, valid_fallback(game, self.seat, self._rng))
+            )
+            if (choice := await asking) is not None:
+                return choice
             self._handed_over = True
         elif len(stepper.acting) == 1:  # Say why the human was not asked, unless it is the game's usual way.
             self._hear(game, f"(Your only choice: {game.describe(self.seat, legal[0])}.)")
@@ -75,14 +82,40 @@ class HumanSeat:
             word = typed.lower().rstrip(".").lstrip("0") if typed or len(legal) > 1 else "1"
             if word in numbers:
                 return numbers[word]
-            if word in ("q", "quit", "exit"):
+            if word in _QUIT:
                 break
-            if word in ("a", "auto"):
+            if word in _AUTO:
                 return None
-            if word in ("?", "h", "help") or not typed:
+            if word in _HELP or not typed:
                 self.look(game)
                 self._terminal.show(menu)
             else:
                 advice = f"Type {wanted}, or ? to see the choices again."
                 self._terminal.show([f'"{escape_controls(typed[:40])}" is not a choice. {advice}'])
+        raise QuitError
+
+    async def _ask_freely(self, game: Game, fallback: bytes) -> bytes | None:
+        """A free-form action, or None to hand the seat over."""
+        advice = [f"Type your move as JSON, or as plain text. Enter alone plays: {fallback.decode()}"]
+        self.look(game)
+        self._terminal.show(advice)
+        while (typed := await self._terminal.read("Your move (a: play the rest for me; q: quit): ")) is not None:
+            if typed.lower() in _QUIT:
+                break
+            if not typed or typed.lower() in _AUTO:
+                return None if typed else fallback
+            if typed.lower() in _HELP:
+                self.look(game)
+                self._terminal.show(advice)
+                continue
+            readings, reasons = [typed], []
+            with suppress(ValueError, RecursionError):
+                readings.insert(0, json.loads(typed))
+            for action in readings:
+                try:
+                    return encode_valid(game, self.seat, action)
+                except ValueError as error:
+                    reasons.append(str(error))
+            how = "That" if len(readings) > 1 or typed[0] not in "[{" else "That is not JSON, and as text it"
+            self._terminal.show([f"{how} is not valid: {reasons[0]}"])
         raise QuitError

@@ -48,6 +48,8 @@ async def play(
         players.insert(seat, "human")
         names, deal = seat_names(players), deal_from(seed, 0, 0, 0)
         terminal.show([f"{ruleset}. You are {names[seat]}.", f"{setting('seed', seed)} deals these cards again."])
+        if partners := [names[one] for side in ruleset.sides if seat in side for one in side if one != seat]:
+            terminal.show([f"On your side: {', '.join(partners)}."])
         if ruleset.pure_luck:
             terminal.show(["This game has no decisions: press Enter for each turn, or type a to see how it ends."])
         human = HumanSeat(seat, names, ruleset.pure_luck, Random(seat_seed(deal, seat)), terminal)
@@ -61,7 +63,7 @@ async def play(
             return
     # Only now, as a message may give a hand away.
     faults = [line for fault in record.faults for line in fault_lines(fault, names[fault.seat])]
-    terminal.show([*faults, *result_lines(record, names)])
+    terminal.show([*faults, *result_lines(record, names, ruleset.sides)])
 
 
 def _with_room(config: TournamentConfig, bots: int, seat: int) -> TournamentConfig:

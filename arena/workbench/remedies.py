@@ -6,6 +6,10 @@ import re
 from arena.hints import argument, hint
 from arena.records import Fault, Grants
 
+FREE_FORM = (
+    "this turn's actions cannot be listed, so turn.legal is None. Return plain data that the game accepts."
+    " turn.fallback is such an action, and `arena rules` says more."
+)
 SHARED_STATE = (
     "It plays differently when it has several games at once, so it shares state between games.\n"
     "To mend it: keep what belongs to one game in turn.memory, not in a global, and draw chance from turn.rng."

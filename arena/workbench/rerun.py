@@ -1,12 +1,14 @@
 """Giving one seat's recorded messages to a script, and saying where it now chooses differently."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from time import monotonic
 
 from arena.games import Game, Ruleset
+from arena.games.free_form import encode_valid
 from arena.games.game import Action
 from arena.games.luck import seat_seed
-from arena.games.stepper import replay_steps
+from arena.games.stepper import Legal, action_of, offered_fallback, replay_steps
 from arena.league.games import StoredGame
 from arena.league.tournaments import StoredTournament
 from arena.records import Program
@@ -65,26 +67,29 @@ class Rerun:
         last = sum(record.decisions) if not self._fault else self._fault.turn - (self._fault.kind == "start")
         turn = 0
         for step in replay_steps(game, record.moves):
+            before = turn
             for actor, recorded in step:
                 turn += 1
-                if actor == seat and turn <= last:
+                if actor == seat and record.openings <= before and turn <= last:
                     self._turn = turn
                     self._asked += 1
                     view, events = game.view(seat) if ready.view else None, game.events(seat) if ready.events else None
-                    legal = game.legal(seat)
-                    conversation.turns([[number, legal, limits.move_time + limits.bank, view, events]])
+                    legal = tuple(game.legal(seat) or ())
+                    offered = legal or wire.Unlisted(offered_fallback(game, seat, record.deal, before))
+                    conversation.turns([[number, offered, limits.move_time + limits.bank, view, events]])
                     began = monotonic()
                     self._weigh(await self._answer(script, legal), recorded, monotonic() - began)
         conversation.end(number, list(game.scores()), record.ranks, game.events(seat) if ready.events else None)
 
-    async def _answer(self, script: Foreground, legal: Sequence[Action]) -> Action:
+    async def _answer(self, script: Foreground, legal: Legal) -> Action:
         self._conversation.take_answers(answers := list(await script.receive()))
-        place, log, bad = self._conversation.read_answer(answers[0], legal)
+        encode = partial(encode_valid, self._game, self._seat)
+        choice, log, bad = self._conversation.read_answer(answers[0], legal, encode)
         if bad:
             raise BotProcessError(bad[0], script.tidy(bad[1]))
         if isinstance(log, str) and log:
             self._show(indented(log, "  | "))
-        return legal[place]
+        return action_of(legal, choice)
 
     def _weigh(self, action: Action, recorded: Action, seconds: float) -> None:
         now, then = (self._game.describe(self._seat, one) for one in (action, recorded))

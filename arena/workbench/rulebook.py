@@ -3,20 +3,22 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import cleandoc
 from random import Random
 from textwrap import wrap
 from typing import Any
 
 from arena.games import Option, Ruleset
 from arena.games.luck import deal_from
-from arena.games.stepper import Stepper
+from arena.games.registry import BUILT_IN
+from arena.games.stepper import Stepper, action_of
 from arena.shipped import shipped
 from arena.text import counted
 
 _WIDTH = 110
 _SAMPLE_GAMES = 20
 _SAMPLE_TURNS = 3000
-_STRINGS_SHOWN = 8
+_STRINGS_SHOWN, _FREE_FORM_SHOWN = 8, 3
 _EXAMPLE_CHARACTERS = 160
 
 
@@ -27,14 +29,23 @@ class _Sample:
     view: dict[str, Any] = field(default_factory=dict)
     events: dict[str, Any] = field(default_factory=dict)  # One of each kind.
     actions: set[Any] = field(default_factory=set)
+    free_form: list[Any] = field(default_factory=list)  # A few of the game's fallbacks.
 
 
 def rulebook_lines(ruleset: Ruleset) -> list[str]:
     game, sample = ruleset.game, _sample(ruleset)
     span = f"{game.min_players}" + f" to {game.max_players}" * (game.max_players > game.min_players)
-    lines = [f"{ruleset}. The game is for {span} players; this is version {game.version} of its rules."]
+    span += " players" if game.max_players > 1 else " player"
+    lines = [f"{ruleset}. The game is for {span}; this is version {game.version} of its rules."]
     if ruleset.pure_luck:
         lines.append("No seat ever has a choice: it is pure luck.")
+    if len(ruleset.sides) < ruleset.players:
+        teams = " against ".join("+".join(map(str, side)) for side in ruleset.sides)
+        lines.append(f"Seats {teams}. Your bot fills a whole team, with a separate process in each seat.")
+    if ruleset.rank_by == "score":
+        lines.append("Bots are ranked by their mean score. A fault gets the lowest score of any game.")
+    if game.__doc__ and game.name not in BUILT_IN:
+        lines += ["", *cleandoc(game.__doc__).splitlines()]
     if (page := shipped(f"docs/rules/{game.name}.md")).is_file():
         lines.append(f"The rules in full: {page}")
     options = {option.name: _option(option, ruleset) for option in game.settings}
@@ -42,14 +53,17 @@ def rulebook_lines(ruleset: Ruleset) -> list[str]:
         *lines,
         *_section("Options (--set OPTION=VALUE; turn.options)", options),
         *_section("View (turn.view)", _explained(game.view_help, sample.view)),
-        *_actions(ruleset.catalogue, sample.actions),
+        *(_actions(ruleset.catalogue, sample.actions) if sample.actions or not sample.free_form else []),
+        *_free_form(sample.free_form),
         *_section("Events (turn.events), by kind", _explained(game.event_help, sample.events)),
     ]
 
 
 def catalogue_lines(ruleset: Ruleset) -> list[str]:
     if not ruleset.catalogue:
-        return [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(_sample(ruleset).actions)]
+        sample = _sample(ruleset)
+        listed = [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(sample.actions)]
+        return [*(listed if sample.actions or not sample.free_form else []), *_free_form(sample.free_form)]
     return [f"{number:4}  {_json(entry)}" for number, entry in enumerate(ruleset.catalogue)]
 
 
@@ -65,7 +79,10 @@ def _sample(ruleset: Ruleset) -> _Sample:
                     sample.view[key] = value
             for seat in stepper.acting:
                 sample.actions.update(legal := stepper.legal(seat))
-                stepper.choose(seat, legal, rng.randrange(len(legal)))
+                choice = stepper.random_choice(seat, legal, rng)
+                if not legal and len(sample.free_form) < _FREE_FORM_SHOWN:
+                    sample.free_form.append(action_of(legal, choice))
+                stepper.choose(seat, legal, choice)
         for event in game.events(0):
             sample.events.setdefault(str(event.get("kind")), event)
     return sample
@@ -90,10 +107,18 @@ def _option(option: Option, ruleset: Ruleset) -> list[str]:
 def _explained(helps: Mapping[str, str], examples: Mapping[str, Any]) -> dict[str, list[str]]:
     explained = {name: [text] for name, text in helps.items()}
     for name, example in examples.items():
-        text = _json(example)
-        cut = text[:_EXAMPLE_CHARACTERS] + " ..." * (len(text) > _EXAMPLE_CHARACTERS)
-        explained.setdefault(str(name), []).append(f"such as {cut}")
+        explained.setdefault(str(name), []).append(f"such as {_example(example)}")
     return explained
+
+
+def _example(value: Any) -> str:
+    text = _json(value)
+    return text[:_EXAMPLE_CHARACTERS] + " ..." * (len(text) > _EXAMPLE_CHARACTERS)
+
+
+def _free_form(examples: Sequence[Any]) -> list[str]:
+    title = "Where turn.legal is None, return any plain data that the game accepts. turn.fallback is one such action:"
+    return ["", title, *(f"  {_example(one)}" for one in examples)] if examples else []
 
 
 def _actions(catalogue: Sequence[Mapping[str, Any]], seen: Iterable[Any]) -> list[str]:

@@ -1,10 +1,13 @@
-"""Writing a starter bot, or a commented tournament file."""
+"""Writing a starter bot, a commented tournament file, or an example."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from arena.config.settings import starter_file
 from arena.errors import BadInputError
+from arena.hints import match_name
 from arena.programs.source import checked_name
 from arena.shipped import shipped
 
@@ -17,6 +20,18 @@ LANGUAGES = {
     "rust": ".rs",
     "go": ".go",
 }
+EXAMPLES = ("whist", "ants", "dilemma", "packing", "uci", "gtp")
+
+
+def write_example(name: str, folder: Path | None) -> Path:
+    """Returns the tournament file of the new folder, which is by default called as the example is."""
+    name = match_name("example", name, EXAMPLES)
+    folder = folder or Path(name)
+    if folder.suffix.lower() in (".toml", *LANGUAGES.values()):
+        raise BadInputError(f"{folder}: an example is a folder of several files. Name one such as {folder.stem}.")
+    with _writing(folder):
+        _copy_folder(f"examples/{name}", folder)
+    return folder / "tournament.toml"
 
 
 def write_starter(path: Path, language: str | None) -> Path:
@@ -31,19 +46,30 @@ def write_starter(path: Path, language: str | None) -> Path:
             )
         checked_name(path.stem, "Choose another, such as me.py.")
         path = path.with_suffix(path.suffix or ".py") if language == "python" else path.with_suffix("")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with _writing(path):
         if language == "python":
             with open(path, "x", encoding="utf-8") as file:
                 file.write(
                     starter_file() if is_tournament else shipped("protocol/kits/python/bot.py").read_text("utf-8")
                 )
         else:
-            shutil.copytree(shipped(f"protocol/kits/{language}"), path, copy_function=shutil.copyfile)
+            _copy_folder(f"protocol/kits/{language}", path)
             for name in ("arena.c", "arena.h") * (language == "cpp"):
                 shutil.copyfile(shipped(f"protocol/kits/c/{name}"), path / name)
+    return path
+
+
+def _copy_folder(source: str, target: Path) -> None:
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(shipped(source), target, copy_function=shutil.copyfile, ignore=ignore)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
     except FileExistsError as error:
         raise BadInputError(f"{error.filename} is already there, and stays as it is. Choose another name.") from None
     except OSError as error:
         raise BadInputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
-    return path

@@ -6,7 +6,7 @@ from arena.games import Game, Ruleset
 from arena.games.game import Action
 from arena.games.stepper import replay_steps
 from arena.league.games import StoredGame
-from arena.records import Fault, GameRecord
+from arena.records import Fault, GameRecord, Sides
 from arena.text import escape_controls, indented
 
 _MARGIN = 14  # Room for `Turns 101-102`.
@@ -21,8 +21,10 @@ def fault_lines(fault: Fault, name: str) -> list[str]:
     return [f"Fault of {name} in turn {fault.turn}: {fault.kind}", *indented(fault.message)]
 
 
-def result_lines(record: StoredGame | GameRecord, names: Sequence[str]) -> list[str]:
+def result_lines(record: StoredGame | GameRecord, names: Sequence[str], sides: Sides = ()) -> list[str]:
     faults = {fault.seat: f"; last for its fault ({fault.kind})" for fault in record.faults}
+    hurt = [seat for side in sides if faults.keys() & side for seat in side]
+    faults = dict.fromkeys(hurt, "; last for its partner's fault") | faults
     places = [
         f"{record.ranks[seat]}. {names[seat]}: score {record.scores[seat]:,.12g}{faults.get(seat, '')}"
         for seat in sorted(range(len(names)), key=record.ranks.__getitem__)
@@ -49,6 +51,7 @@ class Story:
     def __init__(self, record: StoredGame, ruleset: Ruleset, viewer: int | None) -> None:
         self._record = record
         self._viewer = viewer
+        self._sides = ruleset.sides
         self._game: Game = ruleset.start(record.deal, [viewer])
         self._names = seat_names(bot.name for bot in record.bots)
         self._stand_ins = {fault.seat: fault.turn for fault in record.faults}
@@ -68,7 +71,7 @@ class Story:
             yield from self._outcome(turns, chosen)  # A step's events come once the next one is asked for.
             turns = range(turns.stop, turns.stop + len(step))
             faults = [fault for fault in self._record.faults if fault.turn in turns]
-            choosers = [seat for seat, _ in step if len(game.legal(seat)) > 1]
+            choosers = [seat for seat, _ in step if len(game.legal(seat) or ()) != 1]
             # With everything open, the table comes back about every second time round.
             due = viewer in choosers if viewer is not None else bool(choosers) and choices % (2 * game.players) == 0
             choices += bool(choosers)
@@ -80,7 +83,7 @@ class Story:
             chosen = [(seat, self._choice(seat, action)) for seat, action in step]
         yield from self._outcome(turns, chosen)
         yield from self._table()
-        yield from result_lines(self._record, names)
+        yield from result_lines(self._record, names, self._sides)
 
     def _table(self) -> list[str]:
         return ["", *indented(self._game.picture(self._viewer)), ""]
@@ -98,6 +101,8 @@ class Story:
             f"{name} [stand-in]" if self._stand_ins.get(seat, turns.stop) < turns.stop else name
             for seat, name in enumerate(self._names)
         ]
+        if turns.start <= self._record.openings:
+            names = [f"{name} [random opening]" for name in self._names]
         events = self._game.events(self._viewer)
         announced = {event.get("seat") for event in events}
         lines = [text.replace(self._names[seat], names[seat], 1) for seat, text in chosen if seat not in announced]

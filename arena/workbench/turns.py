@@ -21,14 +21,14 @@ from arena.workbench.verify import outdated
 
 @dataclass(frozen=True)
 class Decision:
-    """This class is public. `bot` is None where a stand-in decided, after the bot's fault."""
+    """This class is public. `bot` is None in a random opening, and where a stand-in decided after a fault."""
 
     game: int
     turn: int
     seat: int
     bot: str | None
     view: dict[str, Any]
-    legal: list[Any]
+    legal: list[Any] | None  # None where the actions cannot be listed.
     action: Any
     log: str  # What the bot printed in this turn.
 
@@ -76,10 +76,11 @@ def _decisions(record: StoredGame, ruleset: Ruleset) -> Iterator[Decision]:
     logs = {(at, seat): text for at, seat, text in record.logs}
     try:
         for step in replay_steps(game, record.moves):
+            is_opening = turn < record.openings
             for seat, action in step:
                 turn += 1
-                bot = record.bots[seat].name if turn < stand_ins.get(seat, turn + 1) else None
-                view, legal = as_received(game.view(seat)), list(game.legal(seat))
+                bot = record.bots[seat].name if not is_opening and turn < stand_ins.get(seat, turn + 1) else None
+                view, legal = as_received(game.view(seat)), None if (listed := game.legal(seat)) is None else [*listed]
                 yield Decision(record.id, turn, seat, bot, view, legal, action, logs.get((turn, seat), ""))
     except ReplayError as error:
         raise HarnessError(f"the record of game {record.id} does not match the rules: {error}.") from None

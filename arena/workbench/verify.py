@@ -2,9 +2,9 @@
 
 from arena.games import Ruleset
 from arena.games.game import GameContractError
+from arena.games.sides import final_result
 from arena.games.stepper import ReplayError, replay_steps
 from arena.league.games import StoredGame
-from arena.referee.running_game import ranks_with_faults
 
 
 def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
@@ -12,11 +12,11 @@ def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
     state = ruleset.start(game.deal)
     try:
         decisions = sum(len(step) for step in replay_steps(state, game.moves))
+        scores, ranks = final_result(state, ruleset.sides, [fault.seat for fault in game.faults])
     except (ReplayError, GameContractError) as error:
         return str(error)
-    ranks = ranks_with_faults(state.ranks(), [fault.seat for fault in game.faults])
     for what, recorded, replayed in (
-        ("scores", game.scores, list(state.scores())),
+        ("scores", game.scores, scores),
         ("ranks", game.ranks, ranks),
         ("decisions", sum(game.decisions), decisions),
     ):

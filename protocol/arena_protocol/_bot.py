@@ -8,7 +8,7 @@ from time import perf_counter
 
 from msgpack import Packer, Unpacker
 
-from arena_protocol._answers import packable, quit_the_debugger, traceback_of, with_log
+from arena_protocol._answers import answer_with, quit_the_debugger, traceback_of, with_log
 from arena_protocol._progress import open_progress
 from arena_protocol._streams import WIRE, printed
 from arena_protocol._turn import Seat, Table, Turn
@@ -63,7 +63,8 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                 turns = message
             elif (kind := message["type"]) == "turn":
                 n = message["n"] - 1
-                turns = [(message["id"], message["legal"], message["time"], message.get("view"), message.get("events"))]
+                legal = message["legal"] or {"fallback": message.get("fallback")}
+                turns = [(message["id"], legal, message["time"], message.get("view"), message.get("events"))]
             else:
                 if kind == "start":
                     seats[message["id"]] = Seat(table, message["seat"], message["seed"])
@@ -96,7 +97,8 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                         raise
                     held += pack(with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}, printed))
                 else:
-                    if shorthand and type(action) is table.action_type and not printed and action in legal:
+                    listed = type(legal) is list
+                    if shorthand and listed and type(action) is table.action_type and not printed and action in legal:
                         place = legal.index(action)
                         held += _SMALL[place] if place < len(_SMALL) else pack(place)
                     elif hasattr(action, "__await__"):
@@ -106,10 +108,10 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                             del held[: os.write(outgoing, held)]
                         progress[0] = 0  # If the process is lost, the oldest turn takes the fault.
                         others = [Turn(seats[one[0]], one[1], one[3], one[4], one[2]) for one in rest]
-                        answer_together(n, action, choose, others, outgoing)
+                        answer_together(n, action, not listed, choose, others, outgoing)
                         n += len(others)
                     else:
-                        held += pack(with_log({"type": "act", "n": n, "action": packable(action)}, printed))
+                        held += pack(with_log(answer_with(action, n, not listed), printed))
                 if not holds:
                     continue
                 now = perf_counter()

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgpack import packb
 
-from arena_protocol._answers import packable, traceback_of, with_log
+from arena_protocol._answers import answer_with, traceback_of, with_log
 from arena_protocol._streams import Log, printed
 from arena_protocol._turn import Turn
 
@@ -30,13 +30,19 @@ def event_loop() -> asyncio.AbstractEventLoop:
 
 
 def answer_together(
-    n: int, begun: Awaitable[Any], choose: Callable[[Turn], Any], others: Sequence[Turn], outgoing: int
+    n: int,
+    begun: Awaitable[Any],
+    is_free_form: bool,
+    choose: Callable[[Turn], Any],
+    others: Sequence[Turn],
+    outgoing: int,
 ) -> None:
     """Turn `n` has been `begun`, and the `others` follow it. Each answer goes out as soon as those before it have."""
 
     async def answer_all() -> None:
-        calls: list[Callable[[], Any]] = [lambda: begun, *(partial(choose, turn) for turn in others)]
-        for task in [asyncio.create_task(_answer(number, call)) for number, call in enumerate(calls, n)]:
+        answers = [_answer(n, lambda: begun, is_free_form)]
+        answers += [_answer(at, partial(choose, turn), turn.legal is None) for at, turn in enumerate(others, n + 1)]
+        for task in [asyncio.create_task(answer) for answer in answers]:
             data = bytearray(packb(await task, unicode_errors="replace"))
             while data:
                 del data[: os.write(outgoing, data)]
@@ -44,7 +50,7 @@ def answer_together(
     event_loop().run_until_complete(answer_all())
 
 
-async def _answer(n: int, call: Callable[[], Any]) -> dict[str, Any]:
+async def _answer(n: int, call: Callable[[], Any], is_free_form: bool) -> dict[str, Any]:
     notes: list[str] = []
     _printed_in_turn.set(notes)
     try:
@@ -54,4 +60,4 @@ async def _answer(n: int, call: Callable[[], Any]) -> dict[str, Any]:
         raise
     except (Exception, asyncio.CancelledError) as error:
         return with_log({"type": "error", "n": n, "message": traceback_of(error)}, notes)
-    return with_log({"type": "act", "n": n, "action": packable(action)}, notes)
+    return with_log(answer_with(action, n, is_free_form), notes)

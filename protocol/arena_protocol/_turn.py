@@ -78,14 +78,19 @@ class Seat:
 
 
 class Turn:
-    """One decision. The bot returns an element of `legal`."""
+    """One decision. The bot returns an element of `legal` or, where that is None, any data that the game accepts."""
 
-    __slots__ = ("_events", "_seat", "_view", "legal", "rng", "time")
+    __slots__ = ("_events", "_offered", "_seat", "_view", "legal", "rng", "time")
 
-    def __init__(self, seat: Seat, legal: Iterable[Any], view: Any, events: Any, time: float) -> None:
-        """`view` and `events` may still be packed. Unpacking is most of a quick turn, so it waits for the first use."""
+    def __init__(self, seat: Seat, legal: Any, view: Any, events: Any, time: float) -> None:
+        """`view` and `events` may still be packed. Unpacking is most of a quick turn, so it waits for the first use.
+
+        In a free-form turn, `legal` is a dict with the `fallback`.
+        """
         self._seat = seat
-        self.legal: list[Any] = [*map(seat.table.action, legal)]
+        self._offered = legal
+        # Not typed as optional: most games never give None, and their bots should not have to rule it out.
+        self.legal: list[Any] = None if type(legal) is dict else [*map(seat.table.action, legal)]  # type: ignore[assignment]
         self._view = view
         self._events = events
         self.time = time
@@ -104,6 +109,11 @@ class Turn:
         if type(self._events) is not list:
             self._events = unpackb(self._events, strict_map_key=False) if self._events else []
         return self._events
+
+    @property
+    def fallback(self) -> Any:
+        """Where `legal` is None: a valid action, which the game has chosen. Otherwise None."""
+        return self._offered["fallback"] if type(self._offered) is dict else None
 
     @property
     def seat(self) -> int:

@@ -67,7 +67,7 @@ def _play(folder: Path, scripts: list[Path], seconds: float) -> _Night:
     with LeagueDatabase(folder / "league") as league, league.reading():
         (tournament,) = all_tournaments(league)
         rated = tally(league, [tournament])
-    unrated = tournament.games - len(rated.results.deals)
+    unrated = tournament.games - rated.played
     share = rated.seconds.sum() / (spent.seconds * len(CORES))
     return _Night(share, int(rated.games.min()), int(rated.games.max()), unrated)
 

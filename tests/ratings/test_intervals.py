@@ -29,7 +29,7 @@ def untidy(count, games, seed=0):
 
 
 def figures(ratings):
-    return np.array([ratings.elo, ratings.low, ratings.high])
+    return np.array([ratings.value, ratings.low, ratings.high])
 
 
 @pytest.mark.parametrize("seats", [2, 3, 4, 6])
@@ -38,7 +38,7 @@ def test_deals_that_all_split_are_exactly_level_but_not_certain(seats, deals):
     players = np.tile([np.roll(np.arange(seats), turn) for turn in range(seats)], (deals, 1))
     ranks = np.tile(np.arange(seats), (len(players), 1))
     ratings = rate_players(Results(seats, players, ranks, np.arange(deals).repeat(seats)))
-    assert ratings.elo.tolist() == [1500.0] * seats
+    assert ratings.value.tolist() == [1500.0] * seats
     assert np.all(ratings.high - 1500 > 200 / deals)
     assert ratings.high - 1500 == pytest.approx(1500 - ratings.low)
     assert ratings.rank_ranges(range(seats)) == [(1, seats)] * seats
@@ -46,7 +46,7 @@ def test_deals_that_all_split_are_exactly_level_but_not_certain(seats, deals):
 
 def test_a_perfect_score_is_finite_and_open_above():
     ratings = rate_players(matches(2, (0, 1, 100)), anchor=(1, 0))
-    assert ratings.elo[0] == pytest.approx(400 * np.log10(201))
+    assert ratings.value[0] == pytest.approx(400 * np.log10(201))
     assert 550 < ratings.low[0] < 650  # The exact binomial bound is 570.
     assert 1700 < ratings.high[0] < 2500
 
@@ -73,7 +73,7 @@ def test_many_independent_games_give_the_profile_likelihood_interval():
         return 2 * optimize.minimize_scalar(misfit).fun
 
     for end in ratings.low[0], ratings.high[0]:
-        assert profile(end) - profile(ratings.elo[0]) == pytest.approx(3.84, abs=0.05)
+        assert profile(end) - profile(ratings.value[0]) == pytest.approx(3.84, abs=0.05)
 
 
 def test_repeating_each_game_within_its_deal_adds_no_certainty():
@@ -122,7 +122,7 @@ def test_groups_that_never_met_are_rated_apart():
     ratings = rate_players(results, anchor=(1, 1000))
     assert ratings.group.tolist() == [1, 1, 0, 0, 0, -1]
     assert figures(ratings)[:, 1].tolist() == [1000] * 3
-    assert ratings.elo[2:5].mean() == pytest.approx(1500)
+    assert ratings.value[2:5].mean() == pytest.approx(1500)
     assert np.isnan(figures(ratings)[:, 5]).all()
     assert not ratings.apart(2, 1)
     assert ratings.rank_ranges(range(6)) == [(1, 1), (2, 2), (1, 1), (2, 3), (2, 3), (1, 6)]
@@ -133,7 +133,7 @@ def test_groups_that_never_met_are_rated_apart():
 @pytest.mark.parametrize("prior", [0.001, 1])
 def test_a_bot_that_always_loses_does_not_blur_the_others(prior):
     ratings = rate_players(matches(3, (1, 2, 502_000), (2, 1, 498_000), (1, 0, 10**6), (2, 0, 10**6)), prior)
-    assert ratings.low[1] < ratings.elo[2] < ratings.high[1]
+    assert ratings.low[1] < ratings.value[2] < ratings.high[1]
     assert ratings.rank_ranges(range(3)) == [(3, 3), (1, 1), (2, 2)]
 
 

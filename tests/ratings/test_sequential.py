@@ -20,28 +20,28 @@ def test_direct_shares_give_the_elo_of_their_odds():
     share = np.tile([1.0] * 10 + [0.0], 500)
     result = SequentialTest(direct=True).add(share, 1 - share)
     assert (result.verdict, result.deals) == ("stronger", 5500)
-    assert result.elo == pytest.approx(400, abs=0.5)
+    assert result.lead == pytest.approx(400, abs=0.5)
     assert 350 < result.low < 400 < result.high < 450
     mirror = SequentialTest(direct=True).add(1 - share, share)
     assert mirror.verdict == "weaker"
-    assert (mirror.low, mirror.elo, mirror.high) == pytest.approx((-result.high, -result.elo, -result.low))
+    assert (mirror.low, mirror.lead, mirror.high) == pytest.approx((-result.high, -result.lead, -result.low))
 
 
 def test_shares_against_the_same_opponents_give_the_difference_of_their_elos():
     result = SequentialTest(direct=False).add(np.full(5000, 10 / 11), np.full(5000, 0.5))
-    assert result.elo == pytest.approx(400, abs=0.5)
+    assert result.lead == pytest.approx(400, abs=0.5)
 
 
 def test_a_sweep_has_a_finite_estimate_and_no_upper_end():
     result = decide(np.ones(99), np.zeros(99), step=1, direct=True)
     assert result.verdict == "stronger"
     assert 6 <= result.deals <= 10  # Five in a row happen by chance more often than 2.5% of the time.
-    assert 0 < result.low < result.elo < result.high == np.inf
+    assert 0 < result.low < result.lead < result.high == np.inf
 
 
 def test_identical_bots_end_only_once_rare_differences_are_ruled_out():
     result = decide(np.full(2000, 0.5), np.full(2000, 0.5), step=5, direct=True, margin=10)
-    assert (result.verdict, result.elo) == ("equal", 0)
+    assert (result.verdict, result.lead) == ("equal", 0)
     swept = 2 / (1 + 10 ** (-10 / 400)) - 1  # A bot that sweeps this share of deals is ahead by the margin.
     assert 1e-4 < (1 - swept) ** result.deals < 0.025
 
@@ -49,7 +49,7 @@ def test_identical_bots_end_only_once_rare_differences_are_ruled_out():
 @pytest.mark.parametrize("share", [0.0, 1.0])
 def test_opponents_that_decide_every_game_decide_nothing(share):
     result = decide(np.full(500, share), np.full(500, share), direct=False)
-    assert (result.verdict, result.elo, result.low, result.high) == ("undecided", 0, -np.inf, np.inf)
+    assert (result.verdict, result.lead, result.low, result.high) == ("undecided", 0, -np.inf, np.inf)
 
 
 @pytest.mark.parametrize(("shares", "chances"), [([0, 1], [0.5, 0.5]), ([0, 0.51], [1 / 51, 50 / 51])])

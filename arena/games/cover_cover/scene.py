@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from arena.games.game import Event, Game
-from arena.games.scene import Scene
+from arena.games.replay_scene import Scene
 
 
 class TricksScene(Scene):

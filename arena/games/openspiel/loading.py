@@ -16,6 +16,9 @@ _PLAYER_COUNTS = ("players", "num_players", "numPlayers")
 # Games made from another one. Only once loaded do they say what kind of game they are.
 _WRAPPERS = ("misere", "repeated_game", "repeated_poker", "zerosum")
 _LARGEST_INT = 2**31 - 1
+# OpenSpiel does not say which games have partners, and it calls some games general-sum that pay all seats alike.
+_PARTNERSHIPS = ("bridge", "cribbage", "euchre", "spades", "tiny_bridge_4p")  # At a table of four.
+_ALWAYS_TIED = {"coin_game": 2, "lewis_signaling": 2, "trade_comm": 2}  # With the size of table.
 
 
 @cache
@@ -93,7 +96,16 @@ def settings(name: str, with_players: bool = False) -> tuple[Option, ...]:
 def usual_players(name: str) -> int:
     kind = registered()[name]
     counts = [kind.parameter_specification.get(key, 0) for key in _PLAYER_COUNTS]
-    return int(max(2, kind.min_num_players, *counts))
+    return int(max(min(2, kind.max_num_players), kind.min_num_players, *counts))
+
+
+def teams(name: str, players: int, options: Mapping[str, Any]) -> tuple[tuple[int, ...], ...] | None:
+    """Raises `BadInputError` if all seats are in effect one team."""
+    inner = [options[option.name] for option in settings(name) if isinstance(option, _InnerGame)]
+    plain = _split(inner[0])[0] if inner else name
+    if _ALWAYS_TIED.get(plain) == players:
+        raise _refusal(name, f"the seats of {plain} always get the same score, so every game would be a tie")
+    return ((0, 2), (1, 3)) if plain in _PARTNERSHIPS and players == 4 else None
 
 
 def load(name: str, players: int, options: Mapping[str, Any]) -> Any:
@@ -131,11 +143,9 @@ def _load(name: str, players: int, options: tuple[tuple[str, Any], ...]) -> Any:
 def _check_kind(name: str, kind: Any) -> None:
     if kind.dynamics == _Type.Dynamics.MEAN_FIELD:
         raise _refusal(name, "it is a mean-field game, which has a population and no seats")
-    if kind.max_num_players < 2:
-        raise _refusal(name, "it is for one player, so there is nobody to be rated against")
     if kind.chance_mode == _Type.ChanceMode.SAMPLED_STOCHASTIC:
         raise _refusal(name, "it draws its own random numbers, so a deal could be neither rotated nor replayed")
-    if kind.utility == _Type.Utility.IDENTICAL:
+    if kind.utility == _Type.Utility.IDENTICAL and kind.max_num_players > 1:
         raise _refusal(name, "it is cooperative, so every game would be a tie")
     if not (kind.provides_information_state_string or kind.provides_observation_string):
         raise _refusal(name, "it has no private observation to show a seat")

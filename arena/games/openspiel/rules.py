@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any, ClassVar, Self
 
@@ -11,6 +11,7 @@ import pyspiel
 from arena.games.game import Event, Game, View
 from arena.games.luck import Luck
 from arena.games.openspiel import loading
+from arena.games.openspiel.boards import BOARDS
 
 _SPECTATOR_ONLY = -1  # No seat has this number, so a whisper to it reaches only a spectator.
 _CHANCE = int(pyspiel.PlayerId.CHANCE)
@@ -214,11 +215,13 @@ def game_class(short_name: str) -> type[Game]:
         "name": f"openspiel:{short_name}",
         "short_name": short_name,
         "settings": loading.settings(short_name),
-        "min_players": max(2, kind.min_num_players),
+        "min_players": max(min(2, kind.max_num_players), kind.min_num_players),
         "max_players": kind.max_num_players,
         "default_players": loading.usual_players(short_name),
     }
-    return type(short_name, (OpenSpielGame,), facts)
+    return type(
+        short_name, (OpenSpielGame,), facts, teams=partial(loading.teams, short_name), scene=BOARDS.get(short_name)
+    )
 
 
 @cache

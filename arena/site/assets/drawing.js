@@ -9,7 +9,7 @@ const drawingHelpers = (() => {
   }
 
   function seat(replay, frame, number, classes, figure, ...children) {
-    const rank = frame.last ? replay.ranks[number] : null;
+    const rank = frame.last && replay.ranks.length > 1 ? replay.ranks[number] : null;
     const about = make("small", "", rank ? `rank ${rank}` : `seat ${number}`);
     const name = make("h3", "", replay.names[number]);
     name.title = replay.names[number];

@@ -15,6 +15,7 @@
   frames.forEach((frame, place) => {
     const before = frames[place - 1];
     frame.scene = { ...before?.scene, ...frame.scene }; // A frame holds only what changed.
+    frame.before = before?.scene;
     frame.last = place === last;
     const skipped = before ? frame.step - before.step - 1 : 0;
     const gap = skipped ? [`(${skipped.toLocaleString("en")} steps of this long game are left out.)`] : [];

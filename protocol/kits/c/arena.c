@@ -174,6 +174,48 @@ static void write_flag(const char *key, bool flag) {
     putc(flag ? 0xc3 : 0xc2, output);
 }
 
+static void write_value(const ArenaValue *value) {
+    double number = value->number;
+    if (value->type == ARENA_NIL) putc(0xc0, output);
+    else if (value->type == ARENA_BOOL) putc(number ? 0xc3 : 0xc2, output);
+    else if (value->type == ARENA_TEXT) write_text(value->text, value->count);
+    else if (value->type != ARENA_NUMBER) write_tagged(value->type == ARENA_MAP ? 0xdf : 0xdd, value->count, 4);
+    else if (-0x1p53 < number && number < 0x1p53 && number == (int64_t)number) write_tagged(0xd3, (uint64_t)(int64_t)number, 8);
+    else write_tagged(0xcb, (union { double number; uint64_t bits; }){number}.bits, 8);
+    for (size_t i = 0; value->type >= ARENA_LIST && i < value->count; i++) {
+        if (value->type == ARENA_MAP) write_value(&value->keys[i]);
+        write_value(&value->items[i]);
+    }
+}
+
+/* Free-form actions */
+
+static const ArenaAction FREE_FORM = {"", &NIL, &NIL};
+static char *packed; /* The latest, as MessagePack. */
+static size_t packed_size;
+
+const ArenaAction *arena_free_form(const ArenaValue *value) {
+    FILE *wire = output;
+    free(packed);
+    if (!(output = open_memstream(&packed, &packed_size))) fail("out of memory");
+    write_value(value);
+    fclose(output);
+    output = wire;
+    return &FREE_FORM;
+}
+
+ArenaValue arena_number(double number) { return scalar(ARENA_NUMBER, number); }
+
+ArenaValue arena_text(const char *text) { return (ArenaValue){.type = ARENA_TEXT, .text = text, .count = strlen(text)}; }
+
+ArenaValue arena_list(const ArenaValue *items, size_t count) {
+    return (ArenaValue){.type = ARENA_LIST, .text = "", .count = count, .items = items};
+}
+
+ArenaValue arena_map(const ArenaValue *keys, const ArenaValue *values, size_t count) {
+    return (ArenaValue){.type = ARENA_MAP, .text = "", .count = count, .items = values, .keys = keys};
+}
+
 /* Chance: Steele, Lea and Flood's SplitMix64. */
 
 double arena_random(ArenaTurn *turn) {
@@ -250,6 +292,7 @@ static void take_turn(const ArenaValue *message, const ArenaAction *(*choose)(Ar
         .memory = seat->memory,
         .rng = &seat->rng,
         .params = arena_get(&hello, "params"),
+        .fallback = arena_get(message, "fallback"),
     };
     const ArenaAction *choice = choose(&turn);
     const ArenaValue *value = &NIL; /* What is sent for a pointer to anything else. The arena calls it illegal. */
@@ -262,9 +305,8 @@ static void take_turn(const ArenaValue *message, const ArenaAction *(*choose)(Ar
     begin_message("act", 2);
     write_count("n", arena_get(message, "n")->number);
     write_word("action");
-    if (value->type == ARENA_TEXT) write_text(value->text, value->count);
-    else if (value->type == ARENA_NUMBER) write_tagged(0xcf, (uint64_t)value->number, 8);
-    else putc(0xc0, output);
+    if (choice == &FREE_FORM) fwrite(packed, 1, packed_size, output);
+    else write_value(value);
 }
 
 int arena_play(const ArenaAction *(*choose)(ArenaTurn *turn), ArenaSettings settings) {

@@ -35,7 +35,7 @@ typedef struct {
 /* One decision. What changes from turn to turn is freed when `choose` returns: copy what you want to keep. */
 typedef struct {
     const ArenaAction *legal;
-    size_t legal_count;
+    size_t legal_count;       /* 0 in a free-form turn, whose actions cannot be listed. */
     const ArenaValue *view;   /* The position, a map. */
     const ArenaValue *events; /* A list of what has happened since this seat's last turn. */
     const ArenaValue *options;
@@ -45,7 +45,15 @@ typedef struct {
     void *memory;  /* Your own notes: `memory_size` bytes, zero at first, kept through this game. */
     uint64_t *rng; /* The state of arena_random and arena_below, seeded for this game. */
     const ArenaValue *params; /* A map of what this bot was given with --param. */
+    const ArenaValue *fallback; /* In a free-form turn, a valid action that the game has chosen. */
 } ArenaTurn;
+
+/* In a free-form turn, return this from `choose`, with any value. It is copied, so it may lie on the stack. */
+const ArenaAction *arena_free_form(const ArenaValue *value);
+ArenaValue arena_number(double number);
+ArenaValue arena_text(const char *text);
+ArenaValue arena_list(const ArenaValue *items, size_t count);
+ArenaValue arena_map(const ArenaValue *keys, const ArenaValue *values, size_t count);
 
 double arena_random(ArenaTurn *turn);              /* From 0 up to, and not including, 1. */
 size_t arena_below(ArenaTurn *turn, size_t bound); /* From 0 up to, and not including, `bound`. */

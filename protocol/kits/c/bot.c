@@ -6,6 +6,7 @@
 
 /* Return one element of turn->legal. arena.h says what else a turn holds. */
 static const ArenaAction *choose(ArenaTurn *turn) {
+    if (!turn->legal_count) return arena_free_form(turn->fallback); /* The game cannot list its actions. */
     /* What you printf goes to the bot's log, and `arena logs` shows it. */
     const ArenaAction *choice = &turn->legal[arena_below(turn, turn->legal_count)];
     size_t pairs = 0;

@@ -10,17 +10,18 @@ import (
 
 // Message has the keys of every type of message. Those that a type lacks stay zero.
 type Message struct {
-	Type    string
-	Actions []map[string]any // hello: the game's catalogue; empty if its actions are strings
-	Params  map[string]any   // hello: what this bot was given with --param
-	ID      int64            // start, turn and end: the game
-	Seat    int              // start
-	Seed    int64            // start
-	N       int64            // turn
-	Legal   []any            // turn: indexes of the catalogue, or strings
-	View    map[string]any   // turn: the position
-	Events  []map[string]any // turn: what has happened since this seat's last turn
-	Time    float64          // turn: the seconds that it may take
+	Type     string
+	Actions  []map[string]any // hello: the game's catalogue; empty if its actions are strings
+	Params   map[string]any   // hello: what this bot was given with --param
+	ID       int64            // start, turn and end: the game
+	Seat     int              // start
+	Seed     int64            // start
+	N        int64            // turn
+	Legal    []any            // turn: indexes of the catalogue, or strings; nil if they cannot be listed
+	Fallback any              // turn: where Legal is nil, a valid action that the game has chosen
+	View     map[string]any   // turn: the position
+	Events   []map[string]any // turn: what has happened since this seat's last turn
+	Time     float64          // turn: the seconds that it may take
 }
 
 // Game is kept through one game. Add your own notes to it.
@@ -31,6 +32,9 @@ type Game struct {
 
 // choose returns one element of turn.Legal.
 func choose(hello, turn *Message, game *Game) any {
+	if turn.Legal == nil { // The game cannot list its actions. Return any data that it accepts.
+		return turn.Fallback
+	}
 	var choices []any
 	for _, action := range turn.Legal {
 		if index, isIndex := action.(float64); isIndex && hello.Actions[int(index)]["kind"] == "pair" {

@@ -15,6 +15,8 @@ public class Bot {
      * A turn also has "view", "events" and "time", and hello has "options" and "params".
      */
     static Json choose(Json hello, Json turn, Game game) {
+        // Where the game cannot list its actions, return any data that it accepts, such as Json.parse("[1, 2]").
+        if (turn.get("legal").isNull()) return turn.get("fallback");
         // What you print goes to the bot's log, and `arena logs` shows it.
         List<Json> legal = turn.get("legal").list(), pairs = new ArrayList<>();
         for (Json action : legal) {

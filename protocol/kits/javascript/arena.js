@@ -97,11 +97,21 @@ function sendable(action) {
   return action === undefined || action === null ? null : inspect(action).slice(0, 200);
 }
 
+// A free-form action as plain data. A number that is not finite stays, for the arena to refuse.
+function plain(action) {
+  if (action === undefined || action === null) return null;
+  if (["boolean", "number", "string"].includes(typeof action)) return action;
+  if (Array.isArray(action) || ArrayBuffer.isView(action)) return Array.from(action, plain);
+  if (typeof action !== "object" || action instanceof Set) throw new TypeError(`an action cannot hold ${inspect(action)}`);
+  const entries = action instanceof Map ? [...action] : Object.entries(action);
+  return Object.fromEntries(entries.map(([key, value]) => [key, plain(value)]));
+}
+
 async function answer(choose, turn, n) {
   const printed = { text: "" };
   let message;
   try {
-    message = { type: "act", n, action: sendable(await prints.run(printed, choose, turn)) };
+    message = { type: "act", n, action: (turn.legal ? sendable : plain)(await prints.run(printed, choose, turn)) };
   } catch (error) {
     message = { type: "error", n, message: inspect(error).slice(0, TEXT_LIMIT) };
   }
@@ -130,7 +140,8 @@ async function play(choose, { games = 1, view = true, events = true } = {}) {
         const turn = {
           ...table,
           ...seats.get(message.id),
-          legal: catalogue.length ? message.legal.map((index) => catalogue[index]) : message.legal,
+          legal: message.legal && catalogue.length ? message.legal.map((index) => catalogue[index]) : message.legal,
+          fallback: message.fallback ?? null,
           view: message.view ?? {},
           events: message.events ?? [],
           time: message.time,

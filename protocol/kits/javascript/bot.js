@@ -7,6 +7,7 @@ const { play } = require("./arena.js");
 //   turn.memory  an object for your own notes, kept through this game
 //   turn.rng     random(), below(n) and choice(array), seeded so that a game can be repeated
 function choose(turn) {
+  if (!turn.legal) return turn.fallback; // The game cannot list its actions. Return any data that it accepts.
   // What you console.log is kept with the game, and `arena replay` shows it.
   const pairs = turn.legal.filter((action) => action.kind === "pair");
   return turn.rng.choice(pairs.length ? pairs : turn.legal);

@@ -1,4 +1,4 @@
-// The part of MessagePack that a bot needs: reading anything, and writing flat maps.
+// The part of MessagePack that a bot needs: reading anything, and writing plain data.
 "use strict";
 
 const INCOMPLETE = Symbol("incomplete");
@@ -100,10 +100,13 @@ function packScalar(value) {
   return bytes;
 }
 
-// A map of at most 15 entries, whose values are null, booleans, numbers or strings.
-function pack(message) {
-  const entries = Object.entries(message);
-  return Buffer.concat([Buffer.of(0x80 + entries.length), ...entries.flat().map(packScalar)]);
+// Null, booleans, numbers and strings, and arrays and objects of them.
+function pack(value) {
+  if (value === null || typeof value !== "object") return packScalar(value);
+  const isArray = Array.isArray(value);
+  const head = Buffer.of(isArray ? 0xdd : 0xdf, 0, 0, 0, 0);
+  head.writeUInt32BE(isArray ? value.length : Object.keys(value).length, 1);
+  return Buffer.concat([head, ...(isArray ? value : Object.entries(value).flat()).map(pack)]);
 }
 
 module.exports = { Reader, pack };

@@ -11,6 +11,8 @@ def choose(turn: Turn) -> object:
     turn.memory  a dict for your own notes, kept through this game
     turn.rng     a random.Random, seeded so that a game can be repeated
     """
+    if turn.legal is None:  # The game cannot list its actions. Return any data that it accepts.
+        return turn.fallback
     # What you print is kept with the game, and `arena replay` shows it.
     pairs = [action for action in turn.legal if action.kind == "pair"]
     return turn.rng.choice(pairs or turn.legal)

@@ -30,10 +30,18 @@ impl Json {
         if let Json::List(items) = self { items } else { &[] }
     }
 
-    /// The JSON of a number or a string.
+    /// Its JSON.
     pub fn as_action(&self) -> String {
-        let escaped = |text: &str| text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
-        if let Json::Text(text) = self { format!("\"{}\"", escaped(text)) } else { self.number().to_string() }
+        let quoted = |text: &str| format!("\"{}\"", text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>());
+        let entry = |(key, value): (&String, &Json)| format!("{}:{}", quoted(key), value.as_action());
+        match self {
+            Json::Null => "null".to_string(),
+            Json::Bool(flag) => flag.to_string(),
+            Json::Number(number) => number.to_string(),
+            Json::Text(text) => quoted(text),
+            Json::List(items) => format!("[{}]", items.iter().map(Json::as_action).collect::<Vec<_>>().join(",")),
+            Json::Map(entries) => format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(",")),
+        }
     }
 }
 

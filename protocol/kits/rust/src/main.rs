@@ -22,12 +22,15 @@ impl Game {
 
 /// Return one element of `turn["legal"]`: an index of `hello["actions"]` or, if that is empty, a string.
 /// A turn also has "view", "events" and "time", and hello has "options" and "params".
-fn choose<'a>(hello: &Json, turn: &'a Json, game: &mut Game) -> &'a Json {
+fn choose(hello: &Json, turn: &Json, game: &mut Game) -> Json {
+    if turn["legal"] == Json::Null {
+        return turn["fallback"].clone(); // The game cannot list its actions. Return any data that it accepts.
+    }
     let legal: Vec<&Json> = turn["legal"].list().iter().collect();
     let is_pair = |action: &&Json| hello["actions"][action.number() as usize]["kind"].text() == "pair";
     let pairs: Vec<&Json> = legal.iter().copied().filter(is_pair).collect();
     let choices = if pairs.is_empty() { legal } else { pairs };
-    choices[game.below(choices.len())]
+    choices[game.below(choices.len())].clone()
 }
 
 fn main() {

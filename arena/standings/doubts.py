@@ -1,0 +1,96 @@
+"""The sentences that warn of a table that does not mean what it seems to."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from arena.hints import setting
+from arena.league.rulesets import StoredRuleset
+from arena.ratings import Ratings
+from arena.ratings.results import Floats
+from arena.standings.repeats import repetitions
+from arena.standings.tally import Tally
+from arena.text import counted
+
+_PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
+_TELLING_GAMES = 10  # That seats must have won together, and lost together, to be taken for partners.
+_TABLES_NAMED = 3
+
+
+def doubts_of_the_games(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str], rank_by: str) -> Iterator[str]:
+    """`names` are by player."""
+    if ruleset.pure_luck:
+        yield _PURE_LUCK
+        return
+    yield from _repeated(ruleset, games, names)
+    if not ruleset.teams:
+        yield from _partners(games, rank_by)
+    if rank_by == "score" and not high_scores_win(games):
+        yield "In this game the winner often has not the highest score, so a ranking by score may be upside down."
+
+
+def high_scores_win(games: Tally) -> bool:
+    """A game with its own `ranks` may want a low score."""
+    return 2 * games.top_score_won >= games.played
+
+
+def _repeated(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) -> Iterator[str]:
+    if not (found := repetitions(games.deals)):
+        return
+    named = [
+        f"the {one.games:,} games of {' and '.join(names[player] for player in one.players)} are {one.different:,}"
+        for one in found[:_TABLES_NAMED]
+    ]
+    named[0] += f" different game{'s' * (found[0].different > 1)}"
+    more = f", and so at {counted(len(found) - len(named), 'more table')}" * (len(found) > len(named))
+    yield (
+        f"The same few games were repeated move for move: {'; '.join(named)}{more}. A repeat is no new evidence, so"
+        f" this table is less sure than it looks. Vary the games with {setting('openings', ruleset.openings + 2)}."
+    )
+
+
+def _partners(games: Tally, rank_by: str) -> Iterator[str]:
+    size = len(games.sides)
+    if size > 1 and len(games.always_level) == size * (size - 1) // 2:
+        if rank_by == "place" and games.played >= _TELLING_GAMES and games.lowest < games.highest:
+            yield (
+                "All seats had the same score in every game, so places cannot set bots apart."
+                f" See {setting('rank_by', 'score')}."
+            )
+    elif pairs := [
+        f"seats {a} and {b}"
+        for a, b in games.always_level
+        if _TELLING_GAMES <= games.firsts[a] <= games.played - _TELLING_GAMES
+    ]:
+        yield (
+            f"In every game {', and '.join(pairs[:6])} had the same score. They seem to be partners, but each was rated"
+            " for itself, and a bot's partner was often its rival. So these ratings may be far too close. Run a"
+            " tournament in which the game has its `teams`."
+        )
+
+
+def may_disagree(elo: Floats, scores: Floats, shown: Sequence[int]) -> bool:
+    """Whether `disagreement` could find anything. It saves working out the scores' intervals."""
+    elo, scores = elo[list(shown)], scores[list(shown)]
+    return len(shown) > 1 and any(
+        2 * np.sum(other > other[one.argmax()]) >= len(shown) - 1 for one, other in ((elo, scores), (scores, elo))
+    )
+
+
+def disagreement(by: Mapping[str, Ratings], shown: Sequence[int], names: Mapping[int, str]) -> str | None:
+    """It is sharp if the first by one measure is, by the other, clearly behind half of the rest."""
+    for way, other_way in (("place", "score"), ("score", "place")):
+        one, other = by[way], by[other_way]
+        first = max(shown, key=lambda player: one.value[player])
+        ahead = [
+            player
+            for player in shown
+            if other.value[player] > other.value[first] and other.apart(player, first) and one.apart(player, first)
+        ]
+        if ahead and 2 * len(ahead) >= len(shown) - 1:
+            best = max(ahead, key=lambda player: other.value[player])
+            return (
+                f"Place and score disagree: {names[first]} is first by {way}, but by {other_way} it is behind"
+                f" {names[best]}{f' and {len(ahead) - 1:,} more' * (len(ahead) > 1)}."
+            )
+    return None

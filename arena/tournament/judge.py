@@ -1,0 +1,68 @@
+"""What a comparison makes of its games: by their places, and by their scores where the game is ranked so."""
+
+from collections.abc import Sequence
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.games import Ruleset
+from arena.games.sides import side_scores
+from arena.pairing.paired_deals import share_of, shares
+from arena.ratings.sequential import MARGIN, Estimate, SequentialTest
+from arena.ratings.sequential_scores import SequentialScoreTest
+from arena.records import GameRecord
+
+
+class PairedGames(NamedTuple):
+    """A deal's two games, in which A and then B had this side."""
+
+    side: int
+    records: Sequence[GameRecord]
+
+
+class Judge:
+    """With `direct`, A and B have no opponents: they play each other, or each alone."""
+
+    def __init__(self, ruleset: Ruleset, direct: bool, margin: float | None, alpha: float) -> None:
+        self.sides = ruleset.sides
+        self._direct = direct
+        self.by_score = SequentialScoreTest(margin, alpha) if ruleset.rank_by == "score" else None
+        elo_margin = MARGIN if margin is None or self.by_score else margin
+        self.by_place = SequentialTest(direct=direct, margin=elo_margin, alpha=alpha)
+
+    @property
+    def result(self) -> Estimate:
+        """That which decides."""
+        return (self.by_score or self.by_place).result
+
+    @property
+    def margin(self) -> float:
+        return (self.by_score or self.by_place).margin
+
+    def add(self, deals: Sequence[PairedGames]) -> None:
+        if self.by_score:
+            scores = np.array([[side_scores(one.scores, self.sides) for one in deal.records] for deal in deals])
+            self.by_score.note(scores)
+            self.by_score.add(own := np.array([self._own_scores(deal) for deal in deals], dtype=float))
+        if len(self.sides) == 1:  # The higher score on the same deal is the better place.
+            a, b = np.nan_to_num(own[:, :, 0], nan=-np.inf).T
+            self.by_place.add(won := (a > b) + (a == b) / 2, 1 - won)
+        else:
+            a, b = np.array([[self._share(one, deal.side) for one in deal.records] for deal in deals]).T
+            self.by_place.add(*shares(a, b, self._direct))
+
+    def _share(self, record: GameRecord, side: int) -> float:
+        return share_of([record.ranks[seats[0]] for seats in self.sides], side)
+
+    def _own_scores(self, deal: PairedGames) -> list[list[float]]:
+        """A's and B's. Playing each other, each is also in the other's game."""
+        first, second = deal.records
+        if self._direct and len(self.sides) == 2:
+            return [[self._score(first, 0), self._score(second, 1)], [self._score(first, 1), self._score(second, 0)]]
+        return [[self._score(first, deal.side)], [self._score(second, deal.side)]]
+
+    def _score(self, record: GameRecord, side: int) -> float:
+        if any(fault.seat in self.sides[side] for fault in record.faults):
+            return nan
+        return side_scores(record.scores, self.sides)[side]

@@ -1,0 +1,11 @@
+"""Always defects. It hardly ever loses a game, and it earns little."""
+
+from arena_protocol import Turn, play
+
+
+def choose(turn: Turn) -> object:
+    return "defect"
+
+
+if __name__ == "__main__":
+    play(choose, games=64, view=False, events=False)

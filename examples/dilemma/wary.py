@@ -1,0 +1,14 @@
+"""Forgives a slip, and gives up on a partner that keeps defecting when it was treated well."""
+
+from arena_protocol import Turn, play
+
+
+def choose(turn: Turn) -> object:
+    mine, theirs = turn.view["mine"], turn.view["theirs"]
+    replies = [reply for move, reply in zip(mine, theirs[1:], strict=False) if move == "cooperate"]
+    betrayals = replies.count("defect")
+    return "defect" if betrayals >= 3 and betrayals > len(replies) / 4 else "cooperate"
+
+
+if __name__ == "__main__":
+    play(choose, games=64, events=False)
