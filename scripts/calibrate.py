@@ -5,9 +5,10 @@ Prints the tables of docs/ratings.md, and exits with 1 if a figure is out of bou
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import combinations
 from random import Random
 
 import numpy as np
@@ -16,12 +17,18 @@ from tabulate import tabulate
 from arena.games import Ruleset
 from arena.games.luck import deal_from
 from arena.games.stepper import Stepper
-from arena.ratings import Results, SequentialTest, rate_players
+from arena.practice import play_games
+from arena.practice.loading import function_of
+from arena.ratings import Results, SequentialTest, mean_scores, rate_players
 from arena.ratings.bradley_terry import ELO, MEAN
 from arena.ratings.results import Floats, Integers
+from arena.ratings.sequential_scores import SequentialScoreTest
+from arena.shipped import shipped
+from arena_protocol import Turn
 
 SEATS = (2, 4, 6)
 DEALS = (5, 20, 200)  # For each bot.
+TEAM_AND_SCORE_DEALS = (20, 50, 200)
 POOL = 3000  # Real deals played for each size of table.
 LONGEST_TEST = 5000  # Deals.
 
@@ -118,6 +125,122 @@ def coverage(case: Case, seats: int, deals: int, trials: int) -> tuple[float, fl
     return 100 * covered[0] / trials, 100 * covered[1] / trials
 
 
+# Teams and scores. The games of the examples are played once, and trials draw their deals from those.
+
+
+def example(name: str, bots: Sequence[str], deals: int = POOL) -> tuple[Floats, Integers]:
+    """Scores and ranks by deal, rotation and bot. `NAME/2` plays half of its moves at random."""
+
+    def bot(text: str) -> Callable[[Turn], object]:
+        script, _, odds = text.partition("/")
+        choose = function_of(script if script == "random" else shipped(f"examples/{name}/{script}.py"))
+        return lambda turn: choose(turn) if turn.rng.random() * int(odds or 1) < 1 else turn.rng.choice(turn.legal)
+
+    games = play_games([*map(bot, bots)], deals, game=str(shipped(f"examples/{name}/{name}.py")), seed="calibration")
+    shape = deals, len(bots), len(bots)
+    return np.reshape([one.scores for one in games], shape), np.reshape([one.ranks for one in games], shape)
+
+
+def team_coverage(ranks: Integers, deals: int, trials: int) -> float:
+    """Of the lead of one team's bot over the other's. The truth is that of the whole pool."""
+    share = np.mean((1 + np.sign(ranks[..., 1] - ranks[..., 0])) / 2)
+    rng, truth, covered = np.random.default_rng(deals), ELO * np.log(share / (1 - share)), 0
+    players, labels = np.tile([0, 1], (2 * deals, 1)), np.arange(deals).repeat(2)
+    for _ in range(trials):
+        drawn = ranks[rng.integers(len(ranks), size=deals)].reshape(-1, 2)
+        ratings = rate_players(Results(2, players, drawn, labels), anchor=(1, 0))
+        covered += ratings.low[0] <= truth <= ratings.high[0]
+    return 100 * covered / trials
+
+
+@dataclass(frozen=True)
+class ScorePool:
+    """`scores` are by table, deal and place in the table's circle. Each is the mean over the deal's rotations."""
+
+    circles: Integers
+    scores: Floats
+    at_random: bool = False  # Each deal is played at a table that is drawn by lot, as in a large field.
+
+    @property
+    def truth(self) -> Floats:
+        players = self.circles.ravel()
+        return np.bincount(players, self.scores.mean(axis=1).ravel()) / np.bincount(players)
+
+
+def example_scores(name: str, bots: Sequence[str], sides: int, deals: int = POOL) -> ScorePool:
+    circles = list(combinations(range(len(bots)), sides))
+    scores = [example(name, [bots[bot] for bot in circle], deals)[0].mean(axis=1) for circle in circles]
+    return ScorePool(np.array(circles), np.array(scores))
+
+
+def auction(bots: int, seats: int) -> ScorePool:
+    """Sealed bids of a fixed share of a private value. Most games pay a bot nothing, so the scores are skewed."""
+    rng, circles = np.random.default_rng(0), np.array(list(combinations(range(bots), seats)))
+    values = rng.uniform(0, 100, (len(circles), POOL, seats))
+    values = np.stack([np.roll(values, turn, axis=2) for turn in range(seats)], axis=2)
+    bids = values * np.linspace(0.6, 0.95, bots)[circles][:, None, None]
+    profits = (values - bids) * (bids == bids.max(axis=3, keepdims=True))
+    return ScorePool(circles, profits.mean(axis=2), at_random=len(circles) > 130)
+
+
+SCORE_POOLS: dict[str, Callable[[], ScorePool]] = {
+    "Whist, two teams": lambda: example_scores("whist", ["partner", "partner/2"], 2),
+    "The dilemma, 4 bots": lambda: example_scores("dilemma", ["wary", "tit_for_tat", "defector", "random"], 2, 1000),
+    "Packing, 3 bots alone": lambda: example_scores("packing", ["snug", "snug/2", "random"], 1, 1000),
+    "An auction, 3 bots at tables of 2": partial(auction, 3, 2),
+    "An auction, 4 bots at one table": partial(auction, 4, 4),
+    "An auction, 12 bots at random tables of 4": partial(auction, 12, 4),
+}
+
+
+def score_coverage(pool: ScorePool, deals: int, trials: int) -> tuple[float, float]:
+    """The percentage of intervals that hold the truth: of a mean score, and of the difference of two."""
+    rng, truth, (count, seats) = np.random.default_rng(deals), pool.truth, pool.circles.shape
+    bots, covered = len(truth), np.zeros(2)
+    size = deals * bots // seats if pool.at_random else round(deals * bots / seats / count) * count
+    for _ in range(trials):
+        tables = rng.integers(count, size=size) if pool.at_random else np.arange(size) % count
+        labels = np.arange(size) // (count if seats == 1 else 1)  # Bots that play alone share their deals.
+        circles, scores = (
+            pool.circles[tables],
+            pool.scores[tables, rng.integers(len(pool.scores[0]), size=size)[labels]],
+        )
+        bounds, group = (scores.min(), scores.max()), np.zeros(bots, int)
+        found = mean_scores(circles, scores, labels, group, bounds)
+        level = mean_scores(circles, scores - truth[circles], labels, group, bounds)  # Now all are truly equal.
+        covered[0] += np.mean((found.low <= truth) & (truth <= found.high))
+        covered[1] += np.mean([not level.apart(*pair) for pair in combinations(range(bots), 2)])
+    return 100 * covered[0] / trials, 100 * covered[1] / trials
+
+
+def team_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    for name, bots in {
+        "Whist, a good bot against random": ["partner", "random"],
+        "Whist, a good bot against a careless one": ["partner", "partner/2"],
+        "Whist, two careless bots": ["partner/2", "partner/3"],
+    }.items():
+        ranks = example("whist", bots)[1]
+        yield judged(name, [(team_coverage(ranks, deals, trials),) for deals in TEAM_AND_SCORE_DEALS], misses)
+
+
+def score_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    for name, make in SCORE_POOLS.items():
+        pool = make()
+        yield judged(name, [score_coverage(pool, deals, trials) for deals in TEAM_AND_SCORE_DEALS], misses)
+
+
+def judged(name: str, cells: Sequence[Sequence[float]], misses: list[str]) -> list[str]:
+    """As for the other intervals, one may be cautious while the deals are few."""
+    if min(map(min, cells)) < 93 or max(cells[-1]) > 97:
+        misses.append(name)
+    row = [name, *(" / ".join(f"{figure:.1f}" for figure in cell) for cell in cells)]
+    print(*row, sep="  ", file=sys.stderr)
+    return row
+
+
+# The sequential test
+
+
 def real_outcomes(rng: Generator, deals: int) -> tuple[Floats, Floats]:
     ranks = real_pool(2)[rng.integers(POOL, size=deals)]
     share = (2 + np.sign(ranks[:, 0, 1] - ranks[:, 0, 0]) + np.sign(ranks[:, 1, 0] - ranks[:, 1, 1])) / 4
@@ -154,6 +277,18 @@ def false_winners(outcomes: Outcomes, trials: int) -> int:
     return named
 
 
+def false_winners_by_score(trials: int) -> int:
+    """Two bots bid alike in the auction, each on its own values."""
+    rng, named, profits = np.random.default_rng(0), 0, auction(4, 4).scores[0, :, 0]
+    for _ in range(trials):
+        test = SequentialScoreTest(margin=0, alpha=0.05)
+        while test.result.verdict == "undecided" and (done := test.result.deals) < LONGEST_TEST:
+            test.note(scores := rng.choice(profits, (min(max(10, done // 5), LONGEST_TEST - done), 2, 1)))
+            test.add(scores)
+        named += test.result.verdict != "undecided"
+    return named
+
+
 def interval_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
     for case in CASES:
         for seats in SEATS:
@@ -168,8 +303,9 @@ def interval_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
 
 
 def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
-    for name, outcomes in EQUAL_BOTS.items():
-        named = false_winners(outcomes, trials)
+    tests = {name: partial(false_winners, outcomes) for name, outcomes in EQUAL_BOTS.items()}
+    for name, test in {**tests, "By score, in an auction": false_winners_by_score}.items():
+        named = test(trials)
         if named > 0.066 * trials:
             misses.append(name)
         yield [name, f"{named} of {trials:,}"]
@@ -178,15 +314,19 @@ def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000, help="for each case; the sequential test gets half")
-    parser.add_argument("--only", choices=["intervals", "sequential"])
+    parser.add_argument("--only", choices=["intervals", "teams", "scores", "sequential"])
     arguments = parser.parse_args()
     if arguments.trials < 2:
         parser.error("give 2 or more --trials")
     misses: list[str] = []
-    if arguments.only != "sequential":
+    if arguments.only in (None, "intervals"):
         headers = ["Field", "Seats", *(f"{deals} deals" for deals in DEALS)]
         print(tabulate(interval_rows(arguments.trials, misses), headers, "github"), end="\n\n")
-    if arguments.only != "intervals":
+    for part, rows in {"teams": team_rows, "scores": score_rows}.items():
+        if arguments.only in (None, part):
+            headers = [part.capitalize(), *(f"{deals} deals" for deals in TEAM_AND_SCORE_DEALS)]
+            print(tabulate(rows(arguments.trials, misses), headers, "github", disable_numparse=True), end="\n\n")
+    if arguments.only in (None, "sequential"):
         print(tabulate(sequential_rows(arguments.trials // 2, misses), ["Equal bots", "Winner named"], "github"))
     for miss in misses:
         print(f"Out of bounds: {miss}", file=sys.stderr)

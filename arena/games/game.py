@@ -72,7 +72,7 @@ class Game:
         """The seats that must act now. None are left when the game is over."""
         raise NotImplementedError
 
-    def legal(self, seat: int) -> Sequence[Action] | None:
+    def legal(self, seat: int) -> Sequence[Action] | Any:  # Any for None, which most callers need not expect.
         """The choices of an acting seat: at least one, each once, in a fixed order. Callers must not change it.
 
         None says that they cannot be listed. The action is then any plain data that the game's method

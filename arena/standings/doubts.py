@@ -57,16 +57,19 @@ def _partners(games: Tally, rank_by: str) -> Iterator[str]:
                 "All seats had the same score in every game, so places cannot set bots apart."
                 f" See {setting('rank_by', 'score')}."
             )
-    elif pairs := [
-        f"seats {a} and {b}"
-        for a, b in games.always_level
-        if _TELLING_GAMES <= games.firsts[a] <= games.played - _TELLING_GAMES
-    ]:
+    elif pairs := [pair for pair in games.always_level if _is_telling(games.firsts[pair[0]], games.played)]:
+        level = [
+            (seat, *(b for a, b in pairs if a == seat)) for seat in range(size) if all(seat != b for _, b in pairs)
+        ]
+        named = ", and ".join(f"seats {' and '.join(map(str, team))}" for team in level if team[1:])
         yield (
-            f"In every game {', and '.join(pairs[:6])} had the same score. They seem to be partners, but each was rated"
-            " for itself, and a bot's partner was often its rival. So these ratings may be far too close. Run a"
-            " tournament in which the game has its `teams`."
+            f"In every game {named} had the same score. They seem to be partners, but were not filled by one bot, so"
+            f" these ratings may be far too close. Run a new tournament, in a game that declares teams={tuple(level)}."
         )
+
+
+def _is_telling(firsts: float, games: int) -> bool:
+    return _TELLING_GAMES <= firsts <= games - _TELLING_GAMES
 
 
 def may_disagree(elo: Floats, scores: Floats, shown: Sequence[int]) -> bool:

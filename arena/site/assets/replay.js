@@ -19,7 +19,8 @@
     frame.last = place === last;
     const skipped = before ? frame.step - before.step - 1 : 0;
     const gap = skipped ? [`(${skipped.toLocaleString("en")} steps of this long game are left out.)`] : [];
-    frame.text = [...gap, ...frame.say].join(" ") || "The game begins.";
+    const closed = (said, number, all) => (/[.!?:)]$/.test(said) || number === all.length - 1 ? said : `${said};`);
+    frame.text = [...gap, ...frame.say].map(closed).join(" ") || "The game begins.";
     frame.brief = place ? frame.text : (frame.say[0] ?? frame.text);
     const line = document.createElement("li");
     line.dataset.step = frame.step;
