@@ -69,7 +69,7 @@ LONGEST_HISTORY = 3000  # Events. Each decision would have to go through them al
 
 
 def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
-    """The action with the best mean rank. Failing that, the game's own fallback, or else any action."""
+    """The action with the best mean rank or score. Failing that, the game's own fallback, or else any action."""
     seat, rng = turn.seat, turn.rng
     if len(history) > LONGEST_HISTORY or "no sampler" in turn.memory:
         return rng.choice(turn.legal)
@@ -83,16 +83,16 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
         return rng.choice(turn.legal)
     first = state.fallback(seat, rng)
     others = [action for action in state.legal(seat) or () if action != first]
-    ranks = dict.fromkeys([first, *rng.sample(others, min(len(others), WIDEST - 1))], 0.0)
+    losses = dict.fromkeys([first, *rng.sample(others, min(len(others), WIDEST - 1))], 0.0)
     try:
         while True:
             # A state counts only once every action has been tried in it.
-            tried = [play_out(state.copy(), seat, action, rng, budget) for action in ranks]
-            for action, rank in zip(ranks, tried, strict=True):
-                ranks[action] += rank
+            ends = [play_out(state.copy(), seat, action, rng, budget) for action in losses]
+            for action, end in zip(losses, ends, strict=True):
+                losses[action] += -end.scores()[seat] if rules.rank_by == "score" else place_of(seat, end)
             state = sample(rng)
     except Spent:
-        return min(ranks, key=ranks.__getitem__)
+        return min(losses, key=losses.__getitem__)
 
 
 def metered(game: type[Game], budget: Budget) -> type[Game]:
@@ -105,8 +105,8 @@ def metered(game: type[Game], budget: Budget) -> type[Game]:
     return type(game.__name__, (game,), {"copy": copy})
 
 
-def play_out(game: Game, seat: int, action: object, rng: Random, budget: Budget) -> float:
-    """The seat's rank after this action, if everybody then plays the game's fallback. Ties share their places."""
+def play_out(game: Game, seat: int, action: object, rng: Random, budget: Budget) -> Game:
+    """The game at its end, if after this action everybody plays the game's fallback."""
     step = [(one, action if one == seat else game.fallback(one, rng)) for one in game.acting()]
     for _ in range(LONGEST_PLAYOUT):
         budget.spend(len(step))
@@ -114,9 +114,14 @@ def play_out(game: Game, seat: int, action: object, rng: Random, budget: Budget)
             game.apply(one, move)
         step = [(one, game.fallback(one, rng)) for one in game.acting()]
         if not step:
-            ranks = game.ranks()
-            return ranks[seat] + (ranks.count(ranks[seat]) - 1) / 2
+            return game
     raise Spent
+
+
+def place_of(seat: int, game: Game) -> float:
+    """Ties share their places."""
+    ranks = game.ranks()
+    return ranks[seat] + (ranks.count(ranks[seat]) - 1) / 2
 
 
 # Cover Your Assets: the search

@@ -303,8 +303,9 @@ def interval_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
 
 
 def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
-    tests = {name: partial(false_winners, outcomes) for name, outcomes in EQUAL_BOTS.items()}
-    for name, test in {**tests, "By score, in an auction": false_winners_by_score}.items():
+    tests: dict[str, Callable[[int], int]] = {name: partial(false_winners, one) for name, one in EQUAL_BOTS.items()}
+    tests["By score, in an auction"] = false_winners_by_score
+    for name, test in tests.items():
         named = test(trials)
         if named > 0.066 * trials:
             misses.append(name)

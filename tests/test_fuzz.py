@@ -5,6 +5,7 @@ import os
 import zipfile
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from random import Random
 
 import msgpack
@@ -13,6 +14,7 @@ import pytest
 from arena.config.reading import configure
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
+from arena.games.free_form import encode_valid
 from arena.games.ruleset import Ruleset
 from arena.programs.errors import BuildError
 from arena.programs.files import files_of, write_files
@@ -55,7 +57,8 @@ def fuzz(sample, read, *errors):
     assert 0 < refused < CASES
 
 
-def test_wire_messages():
+@pytest.mark.parametrize("legal", [(3, 4), ()], ids=["listed", "free-form"])
+def test_wire_messages(legal):
     def read(data):
         conversation = wire.Conversation(wire.hello(Ruleset(), TournamentConfig().limits), Program("", []))
         messages = conversation.format.feed(data[:20]) + conversation.format.feed(data[20:])
@@ -66,7 +69,7 @@ def test_wire_messages():
             assert len(unexpected.value.message) < 10_000
         conversation.read_ready(messages[:1] or [None])
         for message in messages[1:]:
-            conversation.read_answer(message, (3, 4))
+            conversation.read_answer(message, legal, partial(encode_valid, None, 0))
 
     sample = {"type": "ready", "games": 64, "view": False}, {"type": "act", "n": 1, "action": 3, "log": "é", "x": [{}]}
     fuzz(b"".join(map(msgpack.packb, sample)), read, BotProcessError)

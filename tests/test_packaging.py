@@ -29,9 +29,10 @@ def test_the_wheel_plays_and_publishes_outside_the_checkout(arena, tmp_path):
 
     arena.process("new", "me.py")
     arena.process("new", "it.js")
+    arena.process("new", "--example", "whist")
     arena.process("run", "me.py", "random", "greedy", "tactician", "--deals", "1")
     assert [game["faults"] for game in arena.games()] == [[]] * 4
     arena.process("publish", "site")
     assert list((arena.folder / "site/assets").glob("tricks-*.js"))
     assert any("Grandpa Beck" in page.read_text() for page in (arena.folder / "site").rglob("*.html"))
-    assert os.path.exists(arena.folder / "it/bot.toml")
+    assert os.path.exists(arena.folder / "it/bot.toml") and os.path.exists(arena.folder / "whist/tournament.toml")

@@ -13,26 +13,28 @@ import pytest
 import arena
 import arena.config.keywords
 import arena.games
+import arena.games.scene
 import arena.pettingzoo
 import arena.practice
 import arena_protocol
 from arena.cli import arena as commands
 from arena.config.settings import SETTINGS
-from arena.games import Ruleset
+from arena.games import Game, Ruleset
 from arena.league.schema import FORMAT
 from arena.referee import wire
 from arena.site.publish import PublishedSite
 from arena.standings.games import ListedFault, ListedGame
-from arena.standings.table import Row, SeatAdvantage, Standings
+from arena.standings.table import Row, SeatAdvantage, SeatResult, Standings
 from arena.tournament.progress import Progress
 from arena.tournament.verdict import Comparison, FaultSummary
+from arena.workbench.starters import EXAMPLES
 from arena.workbench.submission import Submission
 from arena.workbench.turns import Decision
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests/fixtures"
 RELEASES = sorted(FIXTURES.glob("release-*"))
-MODULES = arena, arena_protocol, arena.games, arena.practice, arena.pettingzoo
+MODULES = arena, arena_protocol, arena.games, arena.games.scene, arena.practice, arena.pettingzoo
 RULESETS = [
     Ruleset(),
     Ruleset(players=2, options={"rules": "advanced"}),
@@ -60,13 +62,13 @@ def python_names():
             members = {**getattr(thing, "__annotations__", {}), **vars(thing)} if inspect.isclass(thing) else {}
             for member in (one for one in members if not one.startswith("_")):
                 yield f"{path}.{member}"
-                if inspect.isroutine(method := getattr(thing, member, None)):
+                if inspect.isroutine(method := getattr(thing, member, None)) and callable(method):
                     yield from (f"{path}.{member}({one})" for one in parameters(method))
 
 
 def result_members():
     """What the API returns. These classes have no public name of their own."""
-    results = Standings, Row, SeatAdvantage, ListedGame, ListedFault, Decision, Submission, PublishedSite
+    results = Standings, Row, SeatAdvantage, SeatResult, ListedGame, ListedFault, Decision, Submission, PublishedSite
     for result in (*results, Comparison, FaultSummary, Progress):
         members = {**result.__annotations__, **vars(result)}
         yield from (f"result {result.__name__} {member}" for member in members if not member.startswith("_"))
@@ -138,7 +140,8 @@ def test_the_surface_is_pinned(arena):
         *(f"route {route}" for route in routes),
         *(f"tournament-file {one.key}" for one in SETTINGS.values()),
     }
-    today |= {*result_members(), *keywords()}
+    today |= {*result_members(), *keywords(), *(f"example {name}" for name in EXAMPLES)}
+    today |= {f"class-keyword {one}" for one in parameters(Game.__init_subclass__)}
     pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
     gone = pinned - today - {re.sub(r"=.*\)$", ")", line) for line in today}  # A parameter may gain a default.
     assert not gone, "These were promised for good, and are gone:\n" + "\n".join(sorted(gone))

@@ -52,10 +52,10 @@ def _repeated(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) ->
 def _partners(games: Tally, rank_by: str) -> Iterator[str]:
     size = len(games.sides)
     if size > 1 and len(games.always_level) == size * (size - 1) // 2:
-        if rank_by == "place" and games.played >= _TELLING_GAMES and games.lowest < games.highest:
+        if rank_by == "place" and games.played >= 3 * _TELLING_GAMES and games.lowest < games.highest:
             yield (
-                "All seats had the same score in every game, so places cannot set bots apart."
-                f" See {setting('rank_by', 'score')}."
+                "All seats had the same score in every game, so places cannot set bots apart. Either they play alike,"
+                f" or the game is cooperative: then use {setting('rank_by', 'score')}."
             )
     elif pairs := [pair for pair in games.always_level if _is_telling(games.firsts[pair[0]], games.played)]:
         level = [

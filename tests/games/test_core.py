@@ -7,7 +7,7 @@ import pytest
 from arena.errors import BadInputError
 from arena.games import Luck, Option, Ruleset
 from arena.games.luck import deal_from, deal_label, seat_seed
-from arena.games.moves import write_move
+from arena.games.moves import write_number
 from arena.games.registry import GAME_FILE_VARIABLE, find_game
 from arena.games.stepper import ReplayError, replay_steps
 
@@ -87,7 +87,7 @@ def test_a_ruleset_is_named_by_what_differs_from_the_defaults():
 def test_a_place_takes_one_byte_up_to_127():
     moves = bytearray()
     for place in (0, 127, 128, 300):
-        write_move(moves, place)
+        write_number(moves, place)
     assert moves == b"\x00\x7f\x80\x01\xac\x02"
 
 
@@ -96,7 +96,7 @@ def test_stored_moves_replay_and_wrong_ones_are_noticed(decisions):
     for seat, action in decisions(game):
         played.append([(seat, action)])
         if len(game.legal(seat)) > 1:
-            write_move(moves, game.legal(seat).index(action))
+            write_number(moves, game.legal(seat).index(action))
     assert list(replay_steps(Ruleset().start(b""), moves)) == played
     for wrong, message in [(moves[:-1], "moves end"), (moves + b"\0", "game ends"), (b"\xac\x02", "not legal")]:
         with pytest.raises(ReplayError, match=message):

@@ -85,7 +85,6 @@ def test_equal_rules_are_one_ruleset_which_a_bot_can_rebuild_from_hello():
     [
         ("tarok", None, {}, "tarok cannot be run fairly: it draws its own random numbers"),
         ("mfg_garnet", None, {}, "mfg_garnet cannot be run fairly: it is a mean-field game"),
-        ("blackjack", None, {}, "blackjack cannot be run fairly: it is for one player"),
         ("hanabi", None, {}, "hanabi cannot be run fairly: it is cooperative"),
         ("efg_game", None, {}, "efg_game cannot be run fairly: it is built from a file"),
         ("misere", None, {"game": "tarok"}, "tarok cannot be run fairly"),

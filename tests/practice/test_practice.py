@@ -89,7 +89,7 @@ def test_a_bots_own_exception_reaches_the_caller():
         ([first, "me.py"], {}, "me.py: cannot be read"),
         ([first, 3], {}, "3 is not a bot"),
         (first, {}, "one bot for each seat"),
-        ([first], {}, "one bot for each seat"),
+        ([first], {}, "is for 2 to 6 players, not 1"),
         ([first] * 2, {"deals": 1.5}, "a count"),
         ([first] * 2, {"deals": -1}, "a count"),
         ([first] * 2, {"options": {"rule": "advanced"}}, 'Did you mean "rules"'),

@@ -10,7 +10,7 @@ import msgpack
 import pytest
 
 from arena.sandbox.confinement import gaps
-from tests.support.games import COIN
+from tests.support.games import AUCTION, COIN
 
 ROOT = Path(__file__).parents[2]
 HELLO = {"type": "hello", "protocol": 1, "game": "g", "options": {}, "players": 2, "actions": [], "limits": {}}
@@ -46,6 +46,8 @@ def test_the_starters_play_at_one_table_in_the_sandbox(arena, needs):
     games = arena.games()
     assert len(games) == 16
     assert all(sorted(game["bots"]) == sorted(languages) and not game["faults"] for game in games)
+    arena.run("python.py", "./javascript", "./c", "./cpp", game=arena.write("auction.py", AUCTION), players=4, deals=1)
+    assert [game["faults"] for game in arena.games()] == [[]] * 4
     if missing := gaps(True):
         pytest.skip(f"they played, but this machine's sandbox is not whole: {missing[0]}")
 
@@ -164,3 +166,29 @@ def test_the_manual_s_example_passes_the_transcripts(language, on_kit):
     checker = [sys.executable, ROOT / "protocol/transcripts/check.py"]
     done = subprocess.run([*checker, *on_kit(language, source)], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count(": ok")) == (0, 5), done.stdout
+
+
+OWN_ORDERS = {
+    "javascript": """
+        const { play } = require("./arena.js");
+        play((turn) => turn.legal ?? [turn.fallback, new Map([["to", [[-3, 0.5], "N"]]])]);
+    """,
+    "c": """
+        #include "arena.h"
+        static const ArenaAction *choose(ArenaTurn *turn) {
+            ArenaValue cell[] = {arena_number(-3), arena_number(0.5)}, order[] = {arena_list(cell, 2), arena_text("N")};
+            ArenaValue key = arena_text("to"), value = arena_list(order, 2);
+            ArenaValue both[] = {*turn->fallback, arena_map(&key, &value, 1)}, action = arena_list(both, 2);
+            return arena_free_form(&action);
+        }
+        int main(void) { return arena_play(choose, (ArenaSettings){0}); }
+    """,
+}
+
+
+@pytest.mark.parametrize("language", OWN_ORDERS)
+def test_a_free_form_action_is_any_plain_data(on_kit, language):
+    fallback = {"units": [[1, None], [2**40, True]], "say": "é", "": {}}
+    turns = [turn(n) | {"legal": None, "fallback": fallback} for n in (1, 2)]
+    answers, _ = converse(on_kit(language, OWN_ORDERS[language]), start(), *turns)
+    assert [repr(answer["action"]) for answer in answers] == [repr([fallback, {"to": [[-3, 0.5], "N"]}])] * 2

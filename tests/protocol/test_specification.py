@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from arena.games import free_form
 from arena.referee import msgpack_format, running_game, wire
 from arena.referee.heat import Heat
 from arena.sandbox import bot_process
@@ -32,6 +33,8 @@ def test_the_limits_are_the_referee_s():
         f"| `log`, for one seat in one game | {running_game.GAME_LOG_CHARACTERS:,} characters |",
         f"| `message` of an `error` | {running_game.FAULT_CHARACTERS:,} characters |",
         f"| Stderr of one process, in one heat | {bot_process.LOG_BYTES // 1024} KiB |",
+        f"| A free-form action, as JSON | {free_form.ACTION_BYTES // 1024} KiB, nested {free_form.NESTING} deep |",
+        f"| Those of one seat in one game | {free_form.SEAT_BYTES // 2**20} MiB |",
         f"| Games at once | {games_at_once} |",
     ):
         assert row in SPECIFICATION

@@ -6,7 +6,6 @@ import pytest
 
 from arena.games.luck import deal_from, seat_seed
 from arena.games.ruleset import RulesetSpec
-from arena.referee.running_game import ranks_with_faults
 
 # It fails in the games whose seed says so, in its fifth turn, and otherwise counts the events that it was sent.
 SOMETIMES = """
@@ -37,14 +36,6 @@ def test_a_fault_in_a_simultaneous_game_leaves_the_others_their_places(play, scr
     (record,) = play(script("os._exit(1)", top="import os"), rules=RulesetSpec("cover-cover", 3)).records
     assert [fault.kind for fault in record.faults] == ["crash"]
     assert record.ranks[0] == 3 and 1 in record.ranks
-
-
-@pytest.mark.parametrize(
-    ("ranks", "faulted", "expected"),
-    [([1, 2, 3], [], [1, 2, 3]), ([1, 2, 2], [0], [3, 1, 1]), ([1, 2, 3, 4], [0, 2], [3, 1, 3, 2])],
-)
-def test_a_fault_ranks_last(ranks, faulted, expected):
-    assert ranks_with_faults(ranks, faulted) == expected
 
 
 @pytest.mark.parametrize("failure", ["os._exit(1)", "ctypes.string_at(0)", "while True: pass"])

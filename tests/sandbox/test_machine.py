@@ -37,7 +37,7 @@ def test_a_bot_whose_interpreter_is_missing_is_left_out(contest, how):
     standings = contest.run(lua, "a.py", "b.py", game="coin.py", deals=2)
     assert "left out, with no fault. lua: it cannot run here" in contest.notes[0] and 'lua" is not' in contest.notes[0]
     assert {row.bot for row in standings.rows} == {"a", "b"} and not faults(contest)
-    assert "fewer than two bots can run on this machine" in contest("run", lua, "a.py", *SHORT, code=3).stderr
+    assert "too few bots can run on this machine" in contest("run", lua, "a.py", *SHORT, code=3).stderr
     assert "cannot run here" in contest("compare", lua, "a.py", *SHORT, code=3).stderr
     assert "cannot run here" in contest("check", lua, code=1).stdout
 

@@ -95,7 +95,7 @@ def test_every_file_is_reached_from_the_front_page_and_every_link_stays_in_the_s
             reached.add(path)
             links = links_in(files[path]) if path.suffix == ".html" else []
             waiting += [(path.parent / link).resolve() for link in links if link != "#main"]
-    unlinked = {path.name for path in files.keys() - reached}
+    unlinked = {path.name for path in files.keys() - reached if not re.match(r"(parts|views)-", path.name)}
     assert unlinked == {".nojekyll", ".arena-site.json", "standings.csv", "standings.json", "standings.md"}
     assert all(contest.site / f"rulesets/{ruleset}/rules.html" in reached for ruleset in (1, 2, 3))
     assert all(re.fullmatch(r"[a-z0-9./-]+", str(path.relative_to(contest.site))) for path in files)

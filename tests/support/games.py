@@ -1,4 +1,4 @@
-"""A tiny game, for tests that need many games."""
+"""Tiny games, for tests that need many games."""
 
 COIN = '''
 from arena.games import Game, Option
@@ -19,4 +19,64 @@ class Coin(Game):
     def apply(self, seat, action): self.calls.append(action)
     def view(self, seat): return {}
     def scores(self): return [int(call == self.side) for call in self.calls[: self.players]]
+'''
+
+AUCTION = '''
+from arena.games import Game
+
+class Auction(Game, rank_by="score"):
+    """The highest sealed bid buys the lot at that price. A bid is any number."""
+
+    name = "auction"
+    max_players = 4
+
+    def setup(self): self.values, self.bids = [self.luck.below(10_001, seat) / 100 for seat in range(self.players)], {}
+    def acting(self): return [] if self.bids else list(range(self.players))
+    def legal(self, seat): return None
+    def fallback(self, seat, rng): return self.values[seat] * 0.6
+    def apply(self, seat, action): self.bids[seat] = action
+    def view(self, seat): return {"value": self.values[seat]}
+
+    def validate(self, seat, action):
+        if type(action) not in (int, float) or action < 0:
+            raise ValueError("a bid is a number from 0")
+
+    def scores(self):
+        top = [seat for seat, bid in self.bids.items() if bid == max(self.bids.values())]
+        return [(value - self.bids[seat]) / len(top) * (seat in top) for seat, value in enumerate(self.values)]
+'''
+
+PAIRS = '''
+from arena.games import Game
+
+class Pairs(Game, teams=((0, 2), (1, 3))):
+    """Each seat shows one of its two numbers, and the team with the larger sum wins."""
+
+    name = "pairs"
+    min_players = max_players = 4
+
+    def setup(self): self.hands, self.shown = [self.luck.shuffled(range(10), seat)[:2] for seat in range(4)], []
+    def acting(self): return [len(self.shown)] * (len(self.shown) < 4)
+    def legal(self, seat): return [str(number) for number in self.hands[seat]]
+    def apply(self, seat, action): self.shown.append(int(action))
+    def view(self, seat): return {}
+    def scores(self): return [sum(self.shown[seat % 2 :: 2]) for seat in range(4)]
+'''
+
+PICK = '''
+from arena.games import Game
+
+class Pick(Game):
+    """One player takes one of three prizes. The deal matters far more than the choice."""
+
+    name = "pick"
+    min_players = max_players = 1
+
+    def setup(self): self.base, self.prize = self.luck.below(1000), None
+    def acting(self): return [0] * (self.prize is None)
+    def legal(self, seat): return ["0", "1", "2"]
+    def apply(self, seat, action): self.prize = int(action)
+    def view(self, seat): return {"base": self.base}
+    def scores(self): return [self.base + self.prize]
+    def stats(self): return {"size": "large" if self.base >= 500 else "small", "prize": self.prize}
 '''

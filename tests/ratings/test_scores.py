@@ -1,0 +1,56 @@
+"""Mean scores and their intervals. scripts/calibrate.py measures the coverage in full."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from arena.ratings import mean_scores
+from arena.ratings.sequential_scores import SequentialScoreTest
+
+
+def rated(circles, scores, deals=None):
+    circles, scores = np.array(circles), np.array(scores, dtype=float)
+    deals = np.arange(len(circles)) if deals is None else np.array(deals)
+    return mean_scores(circles, scores, deals, np.zeros(circles.max() + 1, int), (scores.min(), scores.max()))
+
+
+def test_without_skew_it_is_student_s_interval():
+    scores = np.random.default_rng(0).normal(size=(10, 2))
+    scores = np.vstack([scores, -scores]) + np.array([5, 1e9])
+    found = rated([[0, 1]] * 20, scores)
+    low, high = stats.t.interval(0.95, 19, scores.mean(axis=0), stats.sem(scores))
+    assert [*found.low, *found.high] == pytest.approx([*low, *high], abs=1e-3)
+
+
+@pytest.mark.parametrize("lead", np.linspace(0, 1, 11))
+def test_bots_that_share_their_deals_are_told_apart_as_by_a_paired_test(lead):
+    rng = np.random.default_rng(1)
+    a, b = rng.normal(size=30) * 100 + rng.normal(size=(2, 30))
+    found = rated([[0]] * 30 + [[1]] * 30, np.concatenate([a + lead, b])[:, None], [*range(30)] * 2)
+    assert found.apart(0, 1) == (stats.ttest_rel(a + lead, b).pvalue < 0.05)
+
+
+def test_a_deal_that_is_played_twice_is_no_more_evidence():
+    scores = np.random.default_rng(2).normal(size=(20, 2))
+    once, twice = rated([[0, 1]] * 20, scores), rated([[0, 1]] * 40, np.tile(scores, (2, 1)), [*range(20)] * 2)
+    assert twice.low == pytest.approx(once.low)
+
+
+def test_opponents_count_equally_though_one_table_is_a_lap_ahead():
+    circles = [[0, 2]] * 15 + [[1, 2]] * 10 + [[0, 1]] * 10
+    found = rated(circles, [[1, 2]] * 25 + [[3, 3]] * 10)
+    assert found.value == pytest.approx([2, 2, 2]) and not found.apart(0, 1)
+
+
+def test_a_sweep_leaves_room_for_what_has_not_been_seen():
+    found = rated([[0, 1]] * 10, [[1, 0]] * 10)
+    assert [*found.low, *found.high] == pytest.approx([0.7, 0, 1, 0.3])
+
+
+def test_the_sequential_test_counts_earlier_faults_at_a_later_low():
+    test = SequentialScoreTest(None, 0.05)
+    for scores in ([[[np.nan], [5.0]]] * 20, [[[-5.0], [-5.0]]] * 20):
+        test.note(np.nan_to_num(np.array(scores), nan=9))
+        result = test.add(np.array(scores))
+        assert (result.verdict == "undecided") == (result.deals < 30)
+    assert (result.verdict, result.lead, test.margin) == ("weaker", -5, pytest.approx(0.14))
