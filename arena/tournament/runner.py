@@ -103,6 +103,7 @@ class Runner:
             for slot in sorted((slot for slot in slots if slot not in self._busy), key=lambda slot: -len(slot.kept)):
                 if heat := self._plan.take(Capacity(slot.kept, all_kept, left)):
                     self._busy.add(slot)
+                    self._in_progress += len(heat.numbers)  # At once: a flush may come before the task starts.
                     nursery.start_soon(self._play, heat, slot)
             if slots and not self._busy:
                 return
@@ -134,7 +135,6 @@ class Runner:
             keep=Keep(self._keep, slot.workers_on_its_machine),
             seconds=time_allowed(heat),
         )
-        self._in_progress += len(deals)
         began, kept = time.monotonic(), slot.kept
         kept.update(heat.seating)
         try:
