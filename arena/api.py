@@ -15,7 +15,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack, cast, get_args
 
-from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RulesKeywords, RunKeywords, TableKeywords
+from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RunKeywords, SelectionKeywords, TurnKeywords
 from arena.config.reading import TournamentFile, bot_texts, configure, one_or_many, path_of, read_number
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
@@ -139,7 +139,7 @@ class League:
         all_versions: bool = False,
         rank_by: str | None = None,
         where: Mapping[str, object] | Iterable[str] | None = None,
-        **settings: Unpack[RulesKeywords],
+        **settings: Unpack[SelectionKeywords],
     ) -> Standings:
         """The ratings, by default over all tournaments of the latest one's ruleset. It works during a run too.
 
@@ -162,7 +162,7 @@ class League:
         through: date | str | None = None,
         bot: str | None = None,
         faults: bool = False,
-        **settings: Unpack[RulesKeywords],
+        **settings: Unpack[SelectionKeywords],
     ) -> Iterator[ListedGame]:
         """The games, rated or not, of the tournaments that `standings` would rate. They are read one by one."""
         from arena.standings.games import list_games
@@ -179,7 +179,7 @@ class League:
         bot: str | None = None,
         faults: bool = False,
         progress: OnProgress = None,
-        **settings: Unpack[TableKeywords],
+        **settings: Unpack[TurnKeywords],
     ) -> Iterator[Decision]:
         """Each decision, with what its seat saw: of the game with this id, or else of all that `games` would list.
 

@@ -283,8 +283,8 @@ def false_winners_by_score(trials: int) -> int:
     for _ in range(trials):
         test = SequentialScoreTest(margin=0, alpha=0.05)
         while test.result.verdict == "undecided" and (done := test.result.deals) < LONGEST_TEST:
-            test.note(scores := rng.choice(profits, (min(max(10, done // 5), LONGEST_TEST - done), 2, 1)))
-            test.add(scores)
+            scores = rng.choice(profits, (min(max(10, done // 5), LONGEST_TEST - done), 2, 1))
+            test.add(scores, np.zeros(scores.shape, bool))
         named += test.result.verdict != "undecided"
     return named
 

@@ -29,12 +29,15 @@ def command(games: int, folder: Path, **settings: Any) -> None:
     with redirect_stdout(sys.stderr):  # The game's own prints are no part of the result.
         rulesets = rulesets_to_check(configure(settings).rules)
     for ruleset in rulesets:
+        warnings: list[str] = []
         with redirect_stdout(sys.stderr):
-            problems = check_game(ruleset, games)
+            problems = check_game(ruleset, games, warnings.append)
         if problems:
             click.echo(escape_controls(f"{ruleset}: {counted(len(problems), 'problem')}."))
             click.echo(escape_controls_in_lines("".join(f"\n- {problem}\n" for problem in problems)))
             click.echo(escape_controls(f"{ruleset.game.name} failed the check."))
             raise click.exceptions.Exit(CHECK_FAILED)
         click.echo(escape_controls(f"{ruleset}: no problem in {counted(games, 'random game')}."))
+        for warning in warnings:
+            click.echo(escape_controls(f"Warning: {warning}"))
     click.echo(escape_controls(f"{ruleset.game.name} passed the check."))

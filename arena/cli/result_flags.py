@@ -21,6 +21,7 @@ def selection_flags(function: F) -> F:
         click.option("--game", metavar="NAME", help="Another game than that of the latest tournament."),
         click.option("--players", metavar="N", help="Another size of table."),
         options_flag("Other options of the game."),
+        click.option("--openings", metavar="N", help="Another number of random first decisions, or 0."),
         click.option("--tournament", type=int, metavar="N", help="Only this tournament; `arena status` lists them."),
         click.option(
             "--since", metavar="DATE", help="Only tournaments begun on this day or later, such as 2026-03-31."

@@ -18,6 +18,14 @@ class RulesKeywords(TableKeywords, total=False):
     game: AnyPath | None
 
 
+class TurnKeywords(TableKeywords, total=False):
+    openings: int | None
+
+
+class SelectionKeywords(RulesKeywords, TurnKeywords, total=False):
+    pass
+
+
 class BotKeywords(RulesKeywords, total=False):
     move_time: Duration | None
     bank: Duration | None

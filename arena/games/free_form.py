@@ -10,8 +10,6 @@ from typing import Any
 ACTION_BYTES = 64 * 1024
 SEAT_BYTES = 4 * 1024 * 1024  # Of all that one seat's bot plays in one game.
 NESTING = 32
-# What code raises on data of a shape that it did not expect. One bot's nonsense must not stop a tournament.
-_MISREADINGS = (TypeError, LookupError, AttributeError, ArithmeticError, AssertionError)
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -32,7 +30,9 @@ def encode_valid(game: object, seat: int, action: object) -> bytes:
     if validate := getattr(game, "validate", None):
         try:
             verdict = validate(seat, decode_action(data))
-        except _MISREADINGS as error:
+        except (ValueError, NameError, ImportError, OSError):  # A refusal, or what no bot is to blame for.
+            raise
+        except Exception as error:  # One bot's nonsense must not stop a tournament.
             raise UnreadError(f"the game cannot read it ({type(error).__name__}: {error})") from error
         if verdict is False:
             raise ValueError("the game gives no reason")

@@ -46,7 +46,10 @@ class Game:
         scene: Callable[[Any], Iterable[Any]] | None = None,
         **others: Any,
     ) -> None:
-        super().__init_subclass__(**others)
+        try:
+            super().__init_subclass__(**others)
+        except TypeError as error:  # Another base class may take keywords of its own.
+            raise TypeError(f"{error}. Those of `Game` are teams, rank_by and scene.") if others else error from None
         if rank_by not in (None, "place", "score"):
             raise ValueError(f'rank_by is "place" or "score", not {rank_by!r}.')
         given = {"teams": teams, "rank_by": rank_by, "scene": scene}

@@ -16,7 +16,7 @@ from arena.games import Game, Ruleset
 from arena.games.cover_your_assets.position import lay_out
 from arena.games.free_form import encode_valid
 from arena.games.luck import deal_from, seat_seed
-from arena.games.registry import DEFAULT_GAME, by_name
+from arena.games.registry import DEFAULT_GAME, by_name, find_game
 from arena.games.sides import final_result, side_scores
 from arena.games.stepper import Choice, Legal, Stepper, offered_fallback
 from arena.practice.loading import Choose, awaited, function_of
@@ -95,11 +95,17 @@ def play_games(
 
 def _seating(game: str | type[Game], bots: int, options: Mapping[str, Any] | None) -> tuple[Ruleset, Sides]:
     """The table for so many bots, and the seats that they take in turn."""
-    with suppress(BadInputError):
-        usual = Ruleset(game, None, options)
-        if len(usual.sides) == bots:
-            return usual, usual.sides
-    return Ruleset(game, bots, options), each_for_itself(bots)
+    rules = find_game(game) if isinstance(game, str) else game
+    teams = "teams" in rules.__keywords__
+    for players in (None, bots, *range(bots + 1, rules.max_players + 1)) if teams else ():
+        with suppress(BadInputError):
+            if len((ruleset := Ruleset(rules, players, options)).sides) == bots:
+                return ruleset, ruleset.sides
+    if not rules.min_players <= bots <= rules.max_players:
+        span = " to ".join(map(str, sorted({rules.min_players, rules.max_players})))
+        each = "each seat" + ", or for each team" * teams
+        raise BadInputError(f"{rules.name} is for {span} players, not {bots}. Give one bot for {each}.")
+    return Ruleset(rules, bots, options), each_for_itself(bots)
 
 
 def make_turn(

@@ -10,6 +10,7 @@ from arena.ratings.likelihood import student_quantile
 from arena.ratings.results import Floats, Integers, row_checksums
 
 FEWEST_DEALS = 5  # With fewer, a bot has no interval and is told apart from nobody.
+LARGEST_SCORE = 1e50  # A larger one counts as this, so that sums of cubes stay finite.
 _EVEN = 2  # Tables are near even if none has more than this many times the deals of another.
 _CELLS_AT_ONCE = 1 << 16
 
@@ -29,12 +30,13 @@ def mean_scores(
     with np.errstate(invalid="ignore"):
         totals = np.bincount(players, weights, count)
         means = np.bincount(players, weights * scores.ravel(), count) / totals
+        rounding = 1e-11 * np.bincount(players, weights * np.abs(scores.ravel()), count) / totals
 
     # A score strays from the bot's mean at its table, if the tables are no matter of chance, or else from its mean.
     named = players if tables is None else (tables[:, None] * count + circles).ravel()
     cells, cell = np.unique(named, return_inverse=True)
     strays = scores.ravel() - (np.bincount(cell, scores.ravel()) / np.bincount(cell))[cell]
-    strays[np.abs(strays) < 1e-12 * np.abs(bounds).max()] = 0  # Rounding.
+    strays[np.abs(strays) < rounding[players]] = 0
     covariance, third, own_deals = _moments(circles, strays * weights / totals[players], deals, count)
     freedom = own_deals - np.bincount(cells % count, minlength=count)
     known = (own_deals >= FEWEST_DEALS) & (freedom >= FEWEST_DEALS - 1)
@@ -49,7 +51,7 @@ def mean_scores(
 
     own = covariance.diagonal()
     spread = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
-    reach = np.maximum(student_quantile(np.minimum(freedom[:, None], freedom)) * spread, 1e-9 * np.abs(bounds).max())
+    reach = student_quantile(np.minimum(freedom[:, None], freedom)) * spread + rounding[:, None] + rounding
     above = (means[:, None] - means > reach) & known[:, None] & known & (group[:, None] == group) & (group >= 0)
     return Ratings(means, np.where(known, low, np.nan), np.where(known, high, np.nan), group, above)
 

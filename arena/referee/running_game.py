@@ -10,7 +10,7 @@ from msgspec import MsgspecError, msgpack
 from arena.games import Ruleset
 from arena.games.free_form import SEAT_BYTES, encode_valid
 from arena.games.game import Event
-from arena.games.luck import opening_seed, seat_seed
+from arena.games.luck import Luck, opening_seed, seat_seed
 from arena.games.sides import final_result
 from arena.games.stepper import ReplayError, Stepper, replay_steps
 from arena.records import Fault, FaultKind, GameRecord
@@ -27,8 +27,9 @@ class RunningGame(Stepper):
 
     def __init__(self, ruleset: Ruleset, heat: Heat, index: int, listeners: Iterable[int]) -> None:
         deal, limits = heat.deals[index], heat.limits
-        super().__init__(ruleset.start(deal, listeners))
         players = ruleset.players
+        self._luck = Luck(deal)  # Once it has dealt, a game may use its own attribute for something else.
+        super().__init__(ruleset.game(players, ruleset.options, self._luck, listeners))
         self.index = index
         self.deal = deal
         self.allowed = [limits.move_time + limits.bank] * players  # The move time plus what is left of the bank.
@@ -90,7 +91,7 @@ class RunningGame(Stepper):
             stats = _decode_stats(msgpack.encode(stats))
         except (TypeError, ValueError, OverflowError, RecursionError, MsgspecError) as error:
             raise unsendable("the dict of `stats`", error) from None
-        moves, start = bytes(self.moves), hash((self.game.luck._drawn, self._opening))
+        moves, start = bytes(self.moves), hash((self._luck._drawn, self._opening))
         return GameRecord(
             self.index, moves, scores, ranks, self.decisions, self.seconds, stats, self._faults, self._logs, start
         )

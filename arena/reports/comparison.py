@@ -15,6 +15,10 @@ _ENDINGS = {
     "requirement": " The test stopped once what was required was shown.",
     None: " The test was interrupted.",
 }
+_REPEATS = (
+    "  Warning     The same few games were repeated move for move, so this is less sure than it looks."
+    " Vary them with --openings."
+)
 
 
 def format_comparison(result: Comparison, alpha: float) -> str:
@@ -34,6 +38,7 @@ def format_comparison(result: Comparison, alpha: float) -> str:
             f"  Error rate  at most {100 * alpha:.10g}%, wherever the test stops"
             + ", if no score lies beyond those seen" * by_score,
             f"  Evidence    {counted(result.deals, 'deal')}, {counted(result.games, 'game')}",
+            *[_REPEATS] * result.repeats,
             *_fault_lines(result),
         ]
     return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines]))
@@ -67,5 +72,5 @@ def _fault_lines(result: Comparison) -> list[str]:
         how_often = f"{one.times:,} of {counted(one.games, 'game')}"
         lines += ["", f"{escape_controls(one.bot)} had a fault in {how_often}: {one.kind}. The first:"]
         lines += indented(one.message)
-    cost = "ranks a bot last in its game" if result.rank_by == "place" else "gets the lowest score seen in any game"
+    cost = "ranks a bot last in its game" if result.rank_by == "place" else "gets the lowest score that either had"
     return [*lines, "", f"A fault {cost}. `arena check` says how to mend it."]

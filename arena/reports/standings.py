@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from math import floor, log10
+from statistics import median_low
 from typing import Any
 
 from arena.reports.tables import TextTable, csv_lines, document
@@ -60,7 +61,11 @@ def signed(elo: float) -> str:
 
 
 def score_text(score: float) -> str:
-    return f"{score:,.0f}" if abs(score) >= 1000 else f"{score:.2f}"
+    return _with_decimals(score, 2 * (abs(score) < 1000))
+
+
+def _with_decimals(score: float, decimals: int) -> str:
+    return f"{round(score, decimals) + 0.0:,.{decimals}f}" if abs(score) < 1e15 else f"{score:.3g}"
 
 
 def score_format(standings: Standings) -> Callable[[float], str]:
@@ -70,14 +75,23 @@ def score_format(standings: Standings) -> Callable[[float], str]:
     rows = standings.rows
     sizes = [row.score_high - row.score_low for row in rows if row.score_low is not None and row.score_high is not None]
     least = min(filter(None, sizes or [abs(row.mean_score or 0) / 100 for row in rows]), default=1)
-    largest = max((abs(row.mean_score or 0) for row in rows), default=0)
-    decimals = max(min(-floor(log10(least)), 5 - floor(log10(largest or 1))), 2 * (largest < 1000))
-    return lambda score: f"{round(score, decimals) + 0.0:,.{decimals}f}"
+    usual = median_low([abs(row.mean_score) for row in rows if row.mean_score] or [1])
+    decimals = max(min(-floor(log10(least)), 5 - floor(log10(usual))), 2 * (usual < 1000))
+    return lambda score: _with_decimals(score, decimals)
 
 
 def merit_format(standings: Standings) -> Callable[[float], str]:
     """For what a table is ranked by."""
     return score_format(standings) if standings.rank_by == "score" else lambda elo: str(round(elo))
+
+
+def win_rate(standings: Standings, row: Row) -> str:
+    """Empty for a bot that played alone, on deals that no other had."""
+    if not row.wins and len(standings.sides) == 1:
+        place = standings.rows.index(row)
+        if not standings.head_to_head[:, place].any():
+            return ""
+    return f"{row.wins / row.games:.1%}" if row.games else ""
 
 
 def beat(standings: Standings) -> str:
@@ -136,7 +150,7 @@ def _main_table(standings: Standings) -> TextTable:
         "Version": lambda row: row.version and row.version[:7],
         **merit,
         ">Games": lambda row: f"{row.games:,}",
-        ">Wins": lambda row: row.games and f"{row.wins / row.games:.1%}",
+        ">Wins": lambda row: win_rate(standings, row),
         **({} if ">Score" in merit else {">Score": mean}),
         ">Faults": lambda row: row.version and f"{row.faults:,}",
         ">Move": lambda row: row.move_seconds is not None and short_time(row.move_seconds),

@@ -66,12 +66,14 @@ def _best_first(samples: Sequence[list[StoredGame]], standings: Standings) -> It
 
 
 def _alone(games: list[StoredGame], standings: Standings) -> Iterator[FeaturedGame]:
-    """Where there are no opponents: each bot's best game, and then its worst."""
+    """Where there are no opponents: each bot's best game, then its worst, and then one with a fault."""
     own: dict[str, list[StoredGame]] = {row.bot: [] for row in standings.rows}
-    for game in sorted(games, key=lambda game: (not game.faults, game.scores[0])):
+    for game in sorted((game for game in games if not game.faults), key=lambda game: game.scores[0]):
         own[game.bots[0].name].append(game)
     yield from (FeaturedGame(played[-1], f"A high score for {name}") for name, played in own.items() if played)
     yield from (FeaturedGame(played[0], f"A low score for {name}") for name, played in own.items() if played)
+    failed = {game.bots[0].name: game for game in games if game.faults}
+    yield from (FeaturedGame(game, f"A fault of {name}") for name, game in failed.items())
 
 
 def _highlights(games: list[StoredGame], elo: dict[str, float], sides: Sides) -> Iterator[FeaturedGame]:

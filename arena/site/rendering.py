@@ -13,7 +13,7 @@ from markupsafe import Markup
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import built_in_scene
 from arena.league.rulesets import StoredRuleset
-from arena.reports.standings import beat, footnotes, merit_format, score_text, seat_name, share_above, signed
+from arena.reports.standings import beat, footnotes, merit_format, score_text, seat_name, share_above, signed, win_rate
 from arena.site.charts import history_chart, scale_for
 from arena.text import counted, escape_controls, long_time, short_time
 
@@ -101,5 +101,6 @@ def _environment() -> Environment:
         "scale_for": scale_for,
         "merit_format": merit_format,
         "share_above": share_above,
+        "win_rate": win_rate,
     }
     return environment

@@ -32,11 +32,16 @@ def repetitions(deals: Deals) -> list[Repetition]:
     order = np.argsort(tables, kind="stable")
     found = []
     for rows in np.split(order, np.flatnonzero(np.diff(tables[order])) + 1):
-        different = _different_deals(deals.starts[rows], deals.plays[rows]) if len(rows) >= _EACH else None
-        if different and (len(rows) - different) * rotations >= _FEWEST_REPEATS:
+        if different := different_games(deals.starts[rows], deals.plays[rows], rotations):
             players = list(dict.fromkeys(deals.circles[rows[0]].tolist()))
-            found.append(Repetition(players, len(rows) * rotations, different * rotations))
+            found.append(Repetition(players, len(rows) * rotations, different))
     return sorted(found, key=lambda one: (-one.games, one.players))
+
+
+def different_games(starts: Integers, plays: Integers, rotations: int) -> int | None:
+    """Of one table, from the checksums of its deals. None unless it only repeats them."""
+    different = _different_deals(starts, plays) if len(plays) >= _EACH else None
+    return different * rotations if different and (len(plays) - different) * rotations >= _FEWEST_REPEATS else None
 
 
 def _different_deals(starts: Integers, plays: Integers) -> int | None:

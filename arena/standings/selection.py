@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
+from operator import attrgetter
 from typing import Any, NamedTuple, cast, get_args
 
-from arena.config.keywords import RulesKeywords
+from arena.config.keywords import SelectionKeywords
 from arena.config.reading import configure
 from arena.errors import BadInputError
 from arena.games import Ruleset
@@ -27,6 +28,7 @@ class Selection(NamedTuple):
     tournament: int | None = None
     since: date | None = None  # Tournaments count on the local day on which they began.
     through: date | None = None
+    openings: int | None = None
 
 
 class Anchor(NamedTuple):
@@ -58,9 +60,11 @@ def read_rank_by(given: object) -> RankBy | None:
 def read_selection(
     tournament: int | None, since: date | str | None, through: date | str | None, keywords: Mapping[str, Any]
 ) -> Selection:
-    config = configure(keywords, allowed=RulesKeywords)
+    config = configure(keywords, allowed=SelectionKeywords)
     game = config.game if "game" in config.given else None
-    return Selection(game, config.players, config.options, tournament, _day("since", since), _day("through", through))
+    openings = config.openings if "openings" in config.given else None
+    days = _day("since", since), _day("through", through)
+    return Selection(game, config.players, config.options, tournament, *days, openings)
 
 
 def _day(keyword: str, given: date | str | None) -> date | None:
@@ -76,7 +80,7 @@ def _day(keyword: str, given: date | str | None) -> date | None:
 def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
     """At least one tournament, all of one ruleset, the oldest first."""
     if wanted.tournament is not None:
-        if any(value for field, value in wanted._asdict().items() if field != "tournament"):
+        if any(wanted._replace(tournament=None)) or wanted.openings is not None:
             raise BadInputError(f"{setting('tournament')} already says which games. Leave out the other filters.")
         return [find_tournament(league, wanted.tournament)]
     latest = latest_tournament(league)
@@ -87,6 +91,8 @@ def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
     everything = all_tournaments(league)
     if wanted.game or wanted.players or wanted.options:
         latest = _latest_of_ruleset(league, everything, wanted, latest)
+    if wanted.openings is not None:
+        latest = _latest_with_openings(everything, latest, wanted.openings)
     first, last = wanted.since or date.min, wanted.through or date.max
     same = [one for one in everything if one.ruleset.id == latest.ruleset.id]
     if chosen := [one for one in same if first <= date.fromtimestamp(one.started) <= last]:
@@ -95,6 +101,17 @@ def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
     raise BadInputError(
         f"no tournament of {latest.ruleset} began on those days. They run from {days[0]} to {days[-1]}."
     )
+
+
+def _latest_with_openings(
+    everything: list[StoredTournament], like: StoredTournament, openings: int
+) -> StoredTournament:
+    rules = attrgetter("ruleset.game", "ruleset.players", "ruleset.options", "ruleset.edition")
+    latest = {one.ruleset.openings: one for one in everything if rules(one) == rules(like)}
+    if openings not in latest:
+        known = ", ".join(map(str, sorted(latest)))
+        raise BadInputError(f"the league has no such games with openings of {openings}. Choose from: {known}.")
+    return latest[openings]
 
 
 def _latest_of_ruleset(

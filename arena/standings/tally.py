@@ -1,7 +1,7 @@
 """The rated games of some tournaments, as arrays."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -14,6 +14,7 @@ from arena.league.deals import count_deals, rated_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
 from arena.ratings.results import Floats, Integers, row_checksums
+from arena.ratings.scores import LARGEST_SCORE
 from arena.records import Sides
 
 _SEAT = np.dtype([("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")])
@@ -98,6 +99,7 @@ class Tally:
 
     def _by_side(self, seats: NDArray[Any]) -> tuple[NDArray[Any], ...]:
         ranks, faults, scores, seconds, decisions = (np.ascontiguousarray(seats[name]) for name in _SEAT.names or ())
+        scores = scores.clip(-LARGEST_SCORE, LARGEST_SCORE)
         if len(self.sides) == seats.shape[2]:
             return ranks, faults, scores, seconds, decisions
 
@@ -129,8 +131,11 @@ class Tally:
 
     @cached_property
     def wins(self) -> Floats:
-        """By player and side. One that plays alone wins a deal on which no other scored more."""
-        return self._wins if len(self.sides) > 1 else shares_of_wins(self.results)[:, None]
+        """By player and side. One that plays alone wins a deal that others played too, and none for a higher score."""
+        if len(self.sides) > 1:
+            return self._wins
+        shared = (self.results.players >= 0).sum(axis=1) > 1
+        return shares_of_wins(replace(self.results, weights=shared.astype(float)))[:, None]
 
 
 def _seated(circles: Integers) -> Integers:

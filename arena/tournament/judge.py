@@ -1,7 +1,6 @@
 """What a comparison makes of its games: by their places, and by their scores where the game is ranked so."""
 
 from collections.abc import Sequence
-from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from arena.games import Ruleset
 from arena.games.sides import side_scores
 from arena.pairing.paired_deals import share_of, shares
+from arena.ratings.scores import LARGEST_SCORE
 from arena.ratings.sequential import MARGIN, Estimate, SequentialTest
 from arena.ratings.sequential_scores import SequentialScoreTest
 from arena.records import GameRecord
@@ -42,11 +42,10 @@ class Judge:
 
     def add(self, deals: Sequence[PairedGames]) -> None:
         if self.by_score:
-            scores = np.array([[side_scores(one.scores, self.sides) for one in deal.records] for deal in deals])
-            self.by_score.note(scores)
-            self.by_score.add(own := np.array([self._own_scores(deal) for deal in deals], dtype=float))
+            both = np.array([self._own_results(deal) for deal in deals], dtype=float)
+            self.by_score.add(scores := both[..., 0].clip(-LARGEST_SCORE, LARGEST_SCORE), faults := both[..., 1] > 0)
         if len(self.sides) == 1:  # The higher score on the same deal is the better place.
-            a, b = np.nan_to_num(own[:, :, 0], nan=-np.inf).T
+            a, b = np.where(faults, -np.inf, scores)[:, :, 0].T
             self.by_place.add(won := (a > b) + (a == b) / 2, 1 - won)
         else:
             a, b = np.array([[self._share(one, deal.side) for one in deal.records] for deal in deals]).T
@@ -55,14 +54,14 @@ class Judge:
     def _share(self, record: GameRecord, side: int) -> float:
         return share_of([record.ranks[seats[0]] for seats in self.sides], side)
 
-    def _own_scores(self, deal: PairedGames) -> list[list[float]]:
+    def _own_results(self, deal: PairedGames) -> list[list[tuple[float, bool]]]:
         """A's and B's. Playing each other, each is also in the other's game."""
         first, second = deal.records
         if self._direct and len(self.sides) == 2:
-            return [[self._score(first, 0), self._score(second, 1)], [self._score(first, 1), self._score(second, 0)]]
-        return [[self._score(first, deal.side)], [self._score(second, deal.side)]]
+            return [[self._result(first, side), self._result(second, 1 - side)] for side in (0, 1)]
+        return [[self._result(first, deal.side)], [self._result(second, deal.side)]]
 
-    def _score(self, record: GameRecord, side: int) -> float:
-        if any(fault.seat in self.sides[side] for fault in record.faults):
-            return nan
-        return side_scores(record.scores, self.sides)[side]
+    def _result(self, record: GameRecord, side: int) -> tuple[float, bool]:
+        """A side's score, and whether it had a fault."""
+        faulted = any(fault.seat in self.sides[side] for fault in record.faults)
+        return side_scores(record.scores, self.sides)[side], faulted

@@ -8,10 +8,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
 
 from arena.games.luck import deal_from
 from arena.pairing.paired_deals import deal_cycle, looks
 from arena.records import HOPELESS_GAMES, Assignment, Circle, FinishedGame, GameRecord, LogPiece, Seating, by_seat
+from arena.standings.repeats import different_games
 from arena.text import counted
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
@@ -21,6 +25,7 @@ from arena.tournament.schedule import Schedule
 from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, Requirement, difference
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
+_DEALS_FOR_REPEATS = 2000  # The first, which are enough to show whether games repeat.
 
 
 class _PairedTable(NamedTuple):
@@ -53,6 +58,7 @@ class PairedTest:
         tables = [_PairedTable(range(first, self._most, len(cycle)), one.roles) for first, one in enumerate(cycle)]
         self._schedule = Schedule(tables, costs, _GROWTH, sides=judge.sides)
         self._waiting: tuple[dict[int, GameRecord], ...] = {}, {}  # By side and deal, until the test takes them.
+        self._checksums: list[list[tuple[int, int]]] = [[] for _ in cycle]  # By table: each deal's start and play.
         self._complete = 0  # All deals before this one have both their games.
         self._looks = looks(len(cycle))
         self._look = next(self._looks)
@@ -79,7 +85,9 @@ class PairedTest:
         ]
         passed = self._goal and self._goal.is_shown_by(found.low) and not failing
         outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
-        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome)
+        tables = (np.array(table) for table in self._checksums if table)
+        repeats = any(different_games(table[:, 0], table[:, 1], 2) for table in tables)
+        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=repeats)
         if self._judge.by_score:
             return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
         return result
@@ -119,6 +127,9 @@ class PairedTest:
         deal, records = self._cycle[number % len(self._cycle)], [side.pop(number) for side in self._waiting]
         for circle, record in zip(deal.seatings, records, strict=True):
             self._note_faults(circle, record)
+        if number < _DEALS_FOR_REPEATS:
+            play = hash(tuple((crc32(one.moves), *one.scores) for one in records))
+            self._checksums[number % len(self._cycle)].append((hash(tuple(one.start for one in records)), play))
         return PairedGames(deal.seat, records)
 
     def _note_faults(self, circle: Circle, record: GameRecord) -> None:

@@ -59,6 +59,7 @@ class Comparison:
     score: float | None = None
     score_low: float | None = None
     score_high: float | None = None
+    repeats: bool = False  # Whether the same few games were played again and again, move for move.
 
 
 def difference(result: Comparison) -> str:
@@ -70,7 +71,7 @@ def difference(result: Comparison) -> str:
 
 
 def _points(score: float) -> str:
-    return f"{score + 0.0:+,.{'0f' if abs(score) >= 99.95 else '3g'}}".replace("inf", "infinity")
+    return f"{score + 0.0:+,.{'0f' if 99.95 <= abs(score) < 1e15 else '3g'}}".replace("inf", "infinity")
 
 
 def elo_difference(result: Comparison) -> str:

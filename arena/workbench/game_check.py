@@ -5,7 +5,7 @@ import os
 import random
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from traceback import extract_tb
@@ -18,7 +18,7 @@ from arena.games.guessing import as_received
 from arena.games.registry import FILE_MODULE_PREFIX, find_game
 from arena.games.ruleset import Ruleset, RulesetSpec
 from arena.games.scene_parts import SceneParts
-from arena.games.sides import final_result
+from arena.games.sides import final_result, seeming_partners
 from arena.games.stepper import valid_fallback
 from arena.workbench.free_form_check import free_form_problems
 
@@ -40,17 +40,26 @@ def rulesets_to_check(rules: RulesetSpec) -> list[Ruleset]:
     return rulesets
 
 
-def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
-    """The problems found in some random games, each in plain words with its fix. A sound game has none."""
+def check_game(ruleset: Ruleset, games: int = 20, warn: Callable[[str], object] = lambda _: None) -> list[str]:
+    """The problems found in some random games, each in plain words with its fix. A sound game has none.
+
+    `warn` is told of what may be a mistake, and fails no game.
+    """
     problems: list[str] = []
+    scores = []
     try:
         _check_sides(ruleset)
         _check_catalogue(ruleset)
         for number in range(games):
             examined = _RandomGame(ruleset, number, problems)
-            examined.play()
+            scores.append(examined.play())
             _check_repeats(ruleset, number, examined.story)
         _check_hash_order(ruleset, min(games, _GAMES_IN_OTHER_PROCESSES))
+        if len(ruleset.sides) == ruleset.players and (teams := seeming_partners(scores)):
+            warn(
+                "Some seats had the same score in every game. If they are partners, ratings will be far too close"
+                f" until the class says so: class {ruleset.game.__name__}(Game, teams={teams})."
+            )
     except GameContractError as problem:
         problems.append(str(problem))
     except (Exception, SystemExit) as error:
@@ -71,7 +80,8 @@ class _RandomGame:
         self._handed_out: dict[int, tuple[str, Any, Any]] = {}  # By id: what it is, the thing, and how it was then.
         self.story = blake2b()
 
-    def play(self) -> None:
+    def play(self) -> Sequence[float]:
+        """Returns the scores."""
         game = self._game
         shadow = game.copy()
         self._listen()
@@ -100,6 +110,7 @@ class _RandomGame:
         for what, thing, then in self._handed_out.values():
             if as_received(thing) != then:
                 self._note(f"{what} changes after it was handed out. Put a copy of each list or dict in it.")
+        return game.scores()
 
     def _note(self, problem: str) -> None:
         self._problems.append(problem)

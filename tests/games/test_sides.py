@@ -60,6 +60,7 @@ def test_teams_may_depend_on_the_table_and_are_inherited():
         ("((0, 2), (2, 1, 3))", "each seat from 0 to 3 in exactly one"),
         ("((1, 3), (2, 4))", "each seat from 0 to 3 in exactly one"),
         ("(0, 1, 0, 1)", "Give the seats of each"),
+        ("lambda players: None", "It takes the number of players and the options"),
         ("2", "Give the seats of each"),
     ],
 )
@@ -73,6 +74,30 @@ def test_bad_teams_fail_the_check_and_start_no_tournament(arena, teams, message)
 def test_an_unknown_ranking_is_refused(arena):
     arena.write("coin.py", COIN.replace("(Game)", '(Game, rank_by="points")'))
     assert 'rank_by is "place" or "score"' in arena.refuses("check-game", "coin.py")
+
+
+def test_a_misspelt_keyword_is_refused_with_the_right_ones(arena):
+    arena.write("pairs.py", PAIRS.replace("teams=", "team="))
+    assert "are teams, rank_by and scene" in arena.refuses("check-game", "pairs.py")
+
+
+def test_the_check_passes_partners_that_are_not_declared_with_a_warning(arena):
+    arena.write("pairs.py", PAIRS.replace(", teams=((0, 2), (1, 3))", ""))
+    assert "(Game, teams=((0, 2), (1, 3)))" in arena("check-game", "pairs.py").stdout
+
+
+def test_a_game_may_reuse_the_attribute_of_its_luck(arena):
+    source = COIN + "    deal = setup\n    def setup(self): self.deal(); self.luck = None\n"
+    assert arena.run("random", "greedy", game=arena.write("coin.py", source), deals=1).games == 2
+
+
+def test_practice_finds_the_table_for_so_many_teams(arena):
+    source = PAIRS.replace("((0, 2), (1, 3))", "lambda n, _: [(seat, seat + n // 2) for seat in range(n // 2)]")
+    source += "    max_players = 6\n    def scores(self): return [seat % 3 for seat in range(6)]\n"
+    game = str(arena.folder / arena.write("pairs.py", source))
+    assert play_games(["random"] * 3, game=game)[0].ranks == [5, 3, 1]
+    with pytest.raises(BadInputError, match="Give one bot for each seat, or for each team"):
+        play_games(["random"], game=game)
 
 
 def test_attributes_that_are_called_as_the_keywords_mean_nothing(arena):

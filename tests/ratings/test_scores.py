@@ -50,7 +50,19 @@ def test_a_sweep_leaves_room_for_what_has_not_been_seen():
 def test_the_sequential_test_counts_earlier_faults_at_a_later_low():
     test = SequentialScoreTest(None, 0.05)
     for scores in ([[[np.nan], [5.0]]] * 20, [[[-5.0], [-5.0]]] * 20):
-        test.note(np.nan_to_num(np.array(scores), nan=9))
-        result = test.add(np.array(scores))
+        result = test.add(np.nan_to_num(scores, nan=9), np.isnan(scores))
         assert (result.verdict == "undecided") == (result.deals < 30)
-    assert (result.verdict, result.lead, test.margin) == ("weaker", -5, pytest.approx(0.14))
+    assert (result.verdict, result.lead, test.margin) == ("weaker", -5, pytest.approx(0.1))
+
+
+def test_one_freak_score_does_not_widen_the_margin():
+    scores = np.tile([[[0.0], [1.0]], [[0.0], [9.0]]], (2000, 1, 1))
+    scores[0, 1] = 1e6
+    test = SequentialScoreTest(None, 0.05)
+    assert test.add(scores, scores < 0).verdict == "undecided" and test.margin == pytest.approx(0.09)
+
+
+def test_one_bot_s_vast_scores_leave_the_others_intervals_alone():
+    scores = np.random.default_rng(0).normal([9, 3, 0], 1, (50, 3))
+    plain, vast = (rated([[0, 1, 2]] * 50, scores * [1, 1, size]) for size in (1, 1e40))
+    assert vast.low[:2] == pytest.approx(plain.low[:2]) and vast.apart(0, 1)

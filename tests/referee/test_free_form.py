@@ -32,7 +32,7 @@ class Diary(Game):
         if action == "no":
             raise ValueError("say anything else")
         if action == "trip":
-            action["trip"]
+            compile("(" + action, "", "eval")
 
     def apply(self, seat, action):
         self.told.append(repr(action))
@@ -80,9 +80,9 @@ def test_actions_are_checked_recorded_and_replayed(arena):
         (fault["kind"], fault["message"].rpartition(": ")[2][:22]) for g in games for fault in g["faults"]
     ) == [
         ("crash", "it holds a set. Use on"),
+        ("illegal", "'(' was never closed ("),
         ("illegal", "it takes 70,002 bytes "),
         ("illegal", "say anything else"),
-        ("illegal", "string indices must be"),
     ]
     assert all(repr(ORDERS) in game["stats"]["told"] for game in games)
     assert [(turn.legal, turn.action) for turn in arena.api.turns() if turn.bot] == [(None, ORDERS)] * 4

@@ -95,6 +95,19 @@ def test_failing_never_pays_though_the_stand_in_bids_better(arena):
     assert arena.compare(*bots, game=game, deals=50, seed="s").score > 0
 
 
+def test_a_ruinous_bid_spoils_no_other_figure(arena):
+    game = arena.write("auction.py", AUCTION)
+    bots = [bidder(arena, name, share) for name, share in [("half", 0.6), ("all", 0.99)]]
+    ruin = arena.bot("ruin.py", "return 1e308", play="games=64")
+    half, most, last = arena.run(*bots, ruin, game=game, deals=40, seed="s").rows
+    assert (half.bot, half.level_with_next, most.level_with_next, last.mean_score) == ("half", False, False, -1e50)
+    text = arena("standings").stdout
+    assert f" {half.mean_score:.2f} " in text and " -1e+50 " in text
+    assert "-1e+50" in arena.api.publish(arena.folder / "site").index.read_text()
+    result = arena.compare(*reversed(bots), game=game, against=[ruin, "random"], require="not-weaker", seed="s")
+    assert (result.verdict, result.passed) == ("weaker", False) and result.margin < 1
+
+
 def test_bots_that_had_other_opponents_are_not_compared_in_silence(arena):
     game, (a, b, c) = arena.write("auction.py", AUCTION), (bidder(arena, name, 0.5) for name in "abc")
     arena.run(a, b, game=game, deals=2)
@@ -154,6 +167,7 @@ def test_alone_an_interruption_or_a_withdrawal_leaves_all_with_the_same_deals(ar
     rows = arena.run(*bots, **settings).rows
     assert [(row.bot, row.rank) for row in rows] == [("slow", 1), ("fair", 2), ("poor", 3), ("broken", None)]
     assert [row.games for row in rows[:3]] == [100] * 3
+    assert "score for broken" not in arena.api.publish(arena.folder / "site").index.read_text()
 
 
 def test_search_looks_for_the_score(arena):
@@ -164,4 +178,5 @@ def test_search_looks_for_the_score(arena):
 def test_one_bot_is_a_field_for_a_task(arena):
     (row,) = arena.run("random", game=arena.write("pick.py", PICK), deals=6).rows
     assert (row.rank, row.games, row.elo) == (1, 6, None) and row.score_low < row.score_high
+    assert row.wins == 0 and "Wins" not in arena("standings").stdout  # There was nobody to beat.
     assert arena.api.publish(arena.folder / "site").files > 10

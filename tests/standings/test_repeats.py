@@ -35,6 +35,12 @@ def test_two_games_played_over_and_over_are_named_with_the_remedy(contest):
     assert "--openings 2" in contest("standings", "--tournament", 1).stdout
 
 
+def test_the_standings_choose_a_ruleset_by_its_openings(contest):
+    assert [contest.api.standings(openings=n).tournaments for n in (0, 1, None)] == [[1], [2], [3]]
+    assert "Choose from: 0, 1, 4" in contest.refuses("standings", "--openings", 2)
+    assert "Leave out" in contest.refuses("games", "--openings", 0, "--tournament", 3)
+
+
 def test_an_opening_is_no_bot_s_and_is_the_same_in_each_rotation(contest):
     openings = {}
     for game in contest.games():
@@ -54,6 +60,7 @@ def test_compare_has_openings_too(contest):
         for flags in (["--jobs", 1], ["--jobs", 1, "--openings", 4, "--deals", 20, "--seed", "s"])
     )
     assert abs(varied["elo"]) < 200 < plain["elo"]
+    assert (plain["repeats"], varied["repeats"]) == (True, False)
 
 
 def test_openings_that_end_the_game_are_refused(arena):
