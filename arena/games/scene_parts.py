@@ -96,7 +96,7 @@ def _is_number(value: object) -> bool:
 
 def _label(text: object) -> str:
     if not isinstance(text, str | int | float):
-        raise _problem("a label, a card or a value", text, "text or a number")
+        raise _problem("a label, a card or a value", text, "a str, an int or a float")
     return escape_controls(str(text)[:_LONGEST_LABEL])
 
 

@@ -3,12 +3,13 @@
 from arena.ratings.bradley_terry import DEFAULT_PRIOR, fit
 from arena.ratings.intervals import Ratings, rate_players, seat_advantage
 from arena.ratings.results import Results, head_to_head
-from arena.ratings.scores import mean_scores
+from arena.ratings.scores import MeanScores, mean_scores
 from arena.ratings.sequential import Estimate, SequentialTest
 
 __all__ = [
     "DEFAULT_PRIOR",
     "Estimate",
+    "MeanScores",
     "Ratings",
     "Results",
     "SequentialTest",

@@ -1,5 +1,6 @@
 """Mean scores with their intervals. Deals are the unit of evidence, as they are for Elo."""
 
+from dataclasses import dataclass, field
 from math import comb
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from arena.ratings.clustering import add_deals
 from arena.ratings.intervals import Ratings
 from arena.ratings.likelihood import student_quantile
+from arena.ratings.opponents import opponent_bias
 from arena.ratings.results import Floats, Integers, row_checksums
 
 FEWEST_DEALS = 5  # With fewer, a bot has no interval and is told apart from nobody.
@@ -15,9 +17,14 @@ _EVEN = 2  # Tables are near even if none has more than this many times the deal
 _CELLS_AT_ONCE = 1 << 16
 
 
+@dataclass(frozen=True, eq=False)
+class MeanScores(Ratings):
+    unfair_lead: Floats = field(repr=False)  # By pair: what its opponents gave the first, where that is beyond chance.
+
+
 def mean_scores(
     circles: Integers, scores: Floats, deals: Integers, group: Integers, bounds: tuple[float, float]
-) -> Ratings:
+) -> MeanScores:
     """A row is one deal at one table: its players, and each one's mean score over the rotations.
 
     Rows with one label in `deals` share their luck. Players are told apart only within a `group`, which is as in
@@ -52,8 +59,11 @@ def mean_scores(
     own = covariance.diagonal()
     spread = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
     reach = student_quantile(np.minimum(freedom[:, None], freedom)) * spread + rounding[:, None] + rounding
-    above = (means[:, None] - means > reach) & known[:, None] & known & (group[:, None] == group) & (group >= 0)
-    return Ratings(means, np.where(known, low, np.nan), np.where(known, high, np.nan), group, above)
+    comparable = known[:, None] & known & (group[:, None] == group) & (group >= 0)
+    bias = opponent_bias(circles, scores - means[circles], 1 / sizes, count)
+    above = comparable & (means[:, None] - means - np.maximum(bias, 0) > reach)
+    unfair = np.where(comparable & (bias > reach), bias, 0)
+    return MeanScores(means, np.where(known, low, np.nan), np.where(known, high, np.nan), group, above, unfair)
 
 
 def _even_tables(circles: Integers) -> Integers | None:

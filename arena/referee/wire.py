@@ -178,7 +178,7 @@ class Conversation:
             try:
                 return encode(action), message.get("log"), None
             except ValueError as error:
-                return 0, message.get("log"), ("illegal", f"played {_brief(action)}, which is not valid: {error}")
+                return 0, message.get("log"), ("illegal", f"not valid: {error}. It played {_brief(action)}")
         if type(action) is self._action_type and message.get("type") == "act":
             try:
                 return legal.index(action), message.get("log"), None

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from arena.hints import setting
 from arena.league.tournaments import Entry
-from arena.ratings import Ratings, mean_scores
+from arena.ratings import MeanScores, mean_scores
 from arena.ratings.results import Floats, Integers
 from arena.ratings.scores import FEWEST_DEALS
 from arena.standings.table import Row
@@ -17,7 +18,7 @@ def charged_scores(games: Tally) -> Floats:
     return games.sound_scores + games.faults * (games.lowest if games.played else 0)
 
 
-def rate_scores(games: Tally, met: Integers) -> Ratings:
+def rate_scores(games: Tally, met: Integers) -> MeanScores:
     """`met` has the players' groups. Those that play alone need not have met, as no opponent shapes their scores."""
     deals, size = games.deals, len(games.sides)
     bounds = (games.lowest, games.highest) if games.played else (0.0, 0.0)
@@ -28,13 +29,27 @@ def rate_scores(games: Tally, met: Integers) -> Ratings:
 
 def score_notes(games: Tally, rows: Sequence[Row]) -> Iterator[str]:
     if games.faults.any():
-        yield f"A game with a fault scores {games.lowest:,.6g} for that bot: the lowest score of any game here."
+        yield f"A game with a fault scores {games.lowest:,.10g} for that bot: the lowest score of any game here."
     if any(row.rank and row.score_low is None for row in rows):
         yield f"A mean score has an interval only after {FEWEST_DEALS} deals."
 
 
-def unequal_fields(games: Tally, fields: Sequence[Sequence[Entry]], rows: dict[int, Row]) -> bool:
-    """Whether the bots that are ranked had different opponents to score against."""
-    shown = {games.versions[player] for player, row in rows.items() if row.rank}
+def unequal_opponents(
+    games: Tally, scores: MeanScores, fields: Sequence[Sequence[Entry]], rows: dict[int, Row]
+) -> Iterator[str]:
+    """A warning, if the bots that are ranked had different opponents to score against."""
+    shown = [player for player, row in rows.items() if row.rank]
+    versions = {games.versions[player] for player in shown}
     played = {frozenset(entry.version.id for entry in field if entry.games) for field in fields}
-    return len(games.sides) > 1 and any(field & shown and not field >= shown for field in played)
+    if len(games.sides) > 1 and any(field & versions and not field >= versions for field in played):
+        yield (
+            "These bots did not all play in the same tournaments, and a mean score depends on the opponents."
+            f" For a fair order, choose one in which all played, with {setting('tournament')}."
+        )
+    elif (leads := scores.unfair_lead[np.ix_(shown, shown)]).any():
+        lucky, unlucky = (rows[shown[place]].bot for place in divmod(int(leads.argmax()), len(shown)))
+        yield (
+            "These bots did not all meet the same opponents, as when a competitor has two or a night is short. That"
+            f" alone gives {lucky} about {leads.max():,.3g} more than {unlucky}. Go by the ranges of the ranks, which"
+            " allow for it."
+        )

@@ -15,7 +15,7 @@ from arena.league.database import LeagueDatabase
 from arena.league.tournaments import Entry, StoredTournament, entries
 from arena.ratings import Ratings, Results, fit, head_to_head, rate_players, seat_advantage
 from arena.records import HOPELESS_GAMES, RankBy
-from arena.standings.by_score import charged_scores, rate_scores, score_notes, unequal_fields
+from arena.standings.by_score import charged_scores, rate_scores, score_notes, unequal_opponents
 from arena.standings.doubts import disagreement, doubts_of_the_games, high_scores_win, may_disagree
 from arena.standings.ranking import ranked, rounded, rounded_score
 from arena.standings.selection import Anchor
@@ -27,10 +27,6 @@ from arena.text import name_key
 _WITHDRAWN = (
     f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it plays one without"
     " a fault."
-)
-_UNEQUAL_FIELDS = (
-    "These bots did not all play in the same tournaments, and a mean score depends on the opponents. For a fair order,"
-    " choose one in which all played, with {}."
 )
 
 
@@ -89,7 +85,7 @@ def league_standings(
     caveats = [*doubts_of_the_games(ruleset, counted, names, rank_by), *table.caveats]
     footnotes = [_WITHDRAWN] * any(row.status == "withdrawn" for row in rows.values())
     if scores:
-        caveats += [_UNEQUAL_FIELDS.format(setting("tournament"))] * unequal_fields(counted, fields, rows)
+        caveats += unequal_opponents(counted, scores, fields, rows)
         footnotes += score_notes(counted, table.rows)
     if differ := _disagreement(counted, elo, scores, rows, names):
         if scores:

@@ -25,6 +25,8 @@ def free_form_problems(game: Game, step: Sequence[tuple[int, Action]], place: in
         except ValueError:
             continue
         twin = game.copy()
+        if isinstance(said := getattr(twin, "validate", lambda *_: None)(seat, as_received(action)), str):
+            return [f"`validate` returns the text {said!r:.120}, which refuses nothing. Raise ValueError with it."]
         try:
             twin.describe(seat, action)
             for one, choice in as_received([*step[:place], (seat, action), *step[place + 1 :]]):

@@ -32,7 +32,8 @@ def plain(action: Any) -> Any:
         return float("inf")
     if action is None or isinstance(action, str | int | float):
         return action
-    raise TypeError(f"it holds a {type(action).__name__}. Use only None, bool, int, float, str, list, tuple and dict.")
+    kind = type(action).__name__
+    raise TypeError(f"it holds a value of type {kind}. Use only None, bool, int, float, str, list, tuple and dict.")
 
 
 def _key(key: Any) -> Any:

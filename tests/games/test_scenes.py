@@ -23,7 +23,7 @@ from tests.support.games import COIN
         ("[Grid(3, 3, style='hex')]", "the style of a Grid must be one of plain"),
         ("[Cards('Hand', 'AS')]", "the cards of Cards must be a list"),
         ("[Cards('Hand', iter(str, 0))]", "200 items at most"),
-        ("[Count('Gold', [1])]", "must be text or a number"),
+        ("[Count('Gold', [1])]", "must be a str, an int or a float"),
         ("[Count('Gold', 'much', most=3)]", "must be finite numbers"),
         ("[game.calls[0]]", "IndexError"),
         ("[str(1 / len(game.acting()))]", "replays also show a game that is over"),

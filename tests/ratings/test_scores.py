@@ -1,5 +1,7 @@
 """Mean scores and their intervals. scripts/calibrate.py measures the coverage in full."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -66,3 +68,21 @@ def test_one_bot_s_vast_scores_leave_the_others_intervals_alone():
     scores = np.random.default_rng(0).normal([9, 3, 0], 1, (50, 3))
     plain, vast = (rated([[0, 1, 2]] * 50, scores * [1, 1, size]) for size in (1, 1e40))
     assert vast.low[:2] == pytest.approx(plain.low[:2]) and vast.apart(0, 1)
+
+
+def dilemma(pairs, defects, deals=30):
+    """Each player always defects, or never."""
+    payoff = {(True, True): 1, (True, False): 5, (False, True): 0, (False, False): 3}
+    scores = [[payoff[defects[a], defects[b]], payoff[defects[b], defects[a]]] for a, b in pairs] * deals
+    return rated(pairs * deals, scores + np.random.default_rng(0).normal(0, 0.1, (len(scores), 2)))
+
+
+def test_a_lead_that_comes_from_other_opponents_tells_nobody_apart():
+    found = dilemma([(0, 2), (0, 3), (1, 2), (1, 3), (2, 3)], [True, True, True, False], deals=300)
+    assert found.value[0] - found.value[2] == pytest.approx(2 / 3, abs=0.02)
+    assert found.unfair_lead[0, 2] == pytest.approx(2 / 3, abs=0.02)
+    assert found.rank_ranges(range(4)) == [(1, 3)] * 3 + [(4, 4)]
+
+
+def test_a_whole_round_robin_is_fair_though_nobody_meets_itself():
+    assert not dilemma(list(combinations(range(4), 2)), [True, True, False, False]).unfair_lead.any()

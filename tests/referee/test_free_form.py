@@ -77,12 +77,12 @@ def test_actions_are_checked_recorded_and_replayed(arena):
     arena.run(*bots, game=arena.write("diary.py", DIARY), deals=2)
     games = arena.games()
     assert sorted(
-        (fault["kind"], fault["message"].rpartition(": ")[2][:22]) for g in games for fault in g["faults"]
+        (fault["kind"], fault["message"].partition(": ")[2][:22]) for g in games for fault in g["faults"]
     ) == [
-        ("crash", "it holds a set. Use on"),
-        ("illegal", "'(' was never closed ("),
+        ("crash", "it holds a value of ty"),
         ("illegal", "it takes 70,002 bytes "),
-        ("illegal", "say anything else"),
+        ("illegal", "say anything else. It "),
+        ("illegal", "the game cannot read i"),
     ]
     assert all(repr(ORDERS) in game["stats"]["told"] for game in games)
     assert [(turn.legal, turn.action) for turn in arena.api.turns() if turn.bot] == [(None, ORDERS)] * 4
@@ -142,6 +142,7 @@ def test_a_human_types_an_action(arena):
         ("def fallback", "def other", "the game has no `fallback`"),
         ("self.values[seat] * 0.6", "-1", "`fallback` must choose a valid action, not -1: a bid is a number from 0"),
         ("type(action) not in (int, float) or ", "", "`validate` trips over the action None"),
+        ('raise ValueError("a bid is a number from 0")', "return 'a number'", "`validate` returns the text 'a number'"),
         ("def validate", "def other", "the game takes the action None, and then fails"),
         ("        if type(action)", "        self.values[seat] += 1\n        if type(action)", "changes the game"),
     ],
