@@ -19,11 +19,13 @@ class RulesKeywords(TableKeywords, total=False):
 
 
 class TurnKeywords(TableKeywords, total=False):
+    """Of `League.turns`, which has `game` as an argument of its own."""
+
     openings: int | None
 
 
 class SelectionKeywords(RulesKeywords, TurnKeywords, total=False):
-    pass
+    """Those that choose a ruleset among a league's."""
 
 
 class BotKeywords(RulesKeywords, total=False):

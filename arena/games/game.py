@@ -49,7 +49,9 @@ class Game:
         try:
             super().__init_subclass__(**others)
         except TypeError as error:  # Another base class may take keywords of its own.
-            raise TypeError(f"{error}. Those of `Game` are teams, rank_by and scene.") if others else error from None
+            if not others:
+                raise
+            raise TypeError(f"{error}. Those of `Game` are teams, rank_by and scene.") from None
         if rank_by not in (None, "place", "score"):
             raise ValueError(f'rank_by is "place" or "score", not {rank_by!r}.')
         given = {"teams": teams, "rank_by": rank_by, "scene": scene}

@@ -8,7 +8,7 @@ from arena.errors import BadInputError
 from arena.games.game import Game, GameContractError, ranks_of, result_of
 from arena.records import Sides, by_seat, each_for_itself
 
-_TELLING_GAMES = 20  # In fewer, two seats could tie by chance.
+_FEWEST_GAMES = 20  # In fewer, two seats could tie by chance.
 
 
 def sides_of(game: type[Game], players: int, options: Mapping[str, Any]) -> Sides:
@@ -43,7 +43,7 @@ def seeming_partners(games: Sequence[Sequence[float]]) -> Sides | None:
     for seat, scores in enumerate(zip(*games, strict=True)):
         teams.setdefault(scores, []).append(seat)
     together = any(seats[1:] and len(set(scores)) > 1 for scores, seats in teams.items())
-    return tuple(map(tuple, teams.values())) if together and len(teams) > 1 and len(games) >= _TELLING_GAMES else None
+    return tuple(map(tuple, teams.values())) if together and len(teams) > 1 and len(games) >= _FEWEST_GAMES else None
 
 
 def side_scores(scores: Sequence[float], sides: Sides) -> list[float]:

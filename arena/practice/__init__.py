@@ -95,17 +95,19 @@ def play_games(
 
 def _seating(game: str | type[Game], bots: int, options: Mapping[str, Any] | None) -> tuple[Ruleset, Sides]:
     """The table for so many bots, and the seats that they take in turn."""
-    rules = find_game(game) if isinstance(game, str) else game
-    teams = "teams" in rules.__keywords__
-    for players in (None, bots, *range(bots + 1, rules.max_players + 1)) if teams else ():
-        with suppress(BadInputError):
-            if len((ruleset := Ruleset(rules, players, options)).sides) == bots:
-                return ruleset, ruleset.sides
-    if not rules.min_players <= bots <= rules.max_players:
-        span = " to ".join(map(str, sorted({rules.min_players, rules.max_players})))
-        each = "each seat" + ", or for each team" * teams
-        raise BadInputError(f"{rules.name} is for {span} players, not {bots}. Give one bot for {each}.")
-    return Ruleset(rules, bots, options), each_for_itself(bots)
+    cls = find_game(game) if isinstance(game, str) else game
+    may_have_teams = "teams" in cls.__keywords__
+    if may_have_teams:
+        for players in (None, *range(bots, cls.max_players + 1)):  # The usual size first.
+            with suppress(BadInputError):
+                ruleset = Ruleset(cls, players, options)
+                if len(ruleset.sides) == bots:
+                    return ruleset, ruleset.sides
+    if not cls.min_players <= bots <= cls.max_players:
+        span = " to ".join(map(str, sorted({cls.min_players, cls.max_players})))
+        each = "each seat, or for each team" if may_have_teams else "each seat"
+        raise BadInputError(f"{cls.name} is for {span} players, not {bots}. Give one bot for {each}.")
+    return Ruleset(cls, bots, options), each_for_itself(bots)
 
 
 def make_turn(

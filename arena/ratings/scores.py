@@ -19,6 +19,8 @@ _CELLS_AT_ONCE = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class MeanScores(Ratings):
+    """Two players are `apart` only by the part of a lead that their opponents do not explain."""
+
     unfair_lead: Floats = field(repr=False)  # By pair: what its opponents gave the first, where that is beyond chance.
 
 
@@ -37,6 +39,7 @@ def mean_scores(
     with np.errstate(invalid="ignore"):
         totals = np.bincount(players, weights, count)
         means = np.bincount(players, weights * scores.ravel(), count) / totals
+        # By player, the error of floating point. It follows that player's own scores, however vast another's are.
         rounding = 1e-11 * np.bincount(players, weights * np.abs(scores.ravel()), count) / totals
 
     # A score strays from the bot's mean at its table, if the tables are no matter of chance, or else from its mean.

@@ -131,7 +131,7 @@ class Tally:
 
     @cached_property
     def wins(self) -> Floats:
-        """By player and side. One that plays alone wins a deal that others played too, and none for a higher score."""
+        """By player and side. Alone, the highest score on a deal wins it, if two or more played that deal."""
         if len(self.sides) > 1:
             return self._wins
         shared = (self.results.players >= 0).sum(axis=1) > 1

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.games import Ruleset
 from arena.games.sides import side_scores
 from arena.pairing.paired_deals import share_of, shares
+from arena.ratings.results import Floats
 from arena.ratings.scores import LARGEST_SCORE
 from arena.ratings.sequential import MARGIN, Estimate, SequentialTest
 from arena.ratings.sequential_scores import SequentialScoreTest
@@ -42,8 +44,8 @@ class Judge:
 
     def add(self, deals: Sequence[PairedGames]) -> None:
         if self.by_score:
-            both = np.array([self._own_results(deal) for deal in deals], dtype=float)
-            self.by_score.add(scores := both[..., 0].clip(-LARGEST_SCORE, LARGEST_SCORE), faults := both[..., 1] > 0)
+            scores, faults = self._scores_and_faults(deals)
+            self.by_score.add(scores, faults)
         if len(self.sides) == 1:  # The higher score on the same deal is the better place.
             a, b = np.where(faults, -np.inf, scores)[:, :, 0].T
             self.by_place.add(won := (a > b) + (a == b) / 2, 1 - won)
@@ -53,6 +55,11 @@ class Judge:
 
     def _share(self, record: GameRecord, side: int) -> float:
         return share_of([record.ranks[seats[0]] for seats in self.sides], side)
+
+    def _scores_and_faults(self, deals: Sequence[PairedGames]) -> tuple[Floats, NDArray[np.bool_]]:
+        """By deal, by A and B, and by game."""
+        results = np.array([self._own_results(deal) for deal in deals], dtype=float)
+        return results[..., 0].clip(-LARGEST_SCORE, LARGEST_SCORE), results[..., 1] > 0
 
     def _own_results(self, deal: PairedGames) -> list[list[tuple[float, bool]]]:
         """A's and B's. Playing each other, each is also in the other's game."""

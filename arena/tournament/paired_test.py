@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 
@@ -85,12 +84,15 @@ class PairedTest:
         ]
         passed = self._goal and self._goal.is_shown_by(found.low) and not failing
         outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
-        tables = (np.array(table) for table in self._checksums if table)
-        repeats = any(different_games(table[:, 0], table[:, 1], 2) for table in tables)
-        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=repeats)
+        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=self._repeats)
         if self._judge.by_score:
             return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
         return result
+
+    @property
+    def _repeats(self) -> bool:
+        tables = (np.array(table).T for table in self._checksums if table)
+        return any(different_games(starts, plays, rotations=2) for starts, plays in tables)
 
     @property
     def _ending(self) -> Ending | None:
@@ -128,8 +130,9 @@ class PairedTest:
         for circle, record in zip(deal.seatings, records, strict=True):
             self._note_faults(circle, record)
         if number < _DEALS_FOR_REPEATS:
-            play = hash(tuple((crc32(one.moves), *one.scores) for one in records))
-            self._checksums[number % len(self._cycle)].append((hash(tuple(one.start for one in records)), play))
+            start = hash(tuple(one.start for one in records))
+            play = hash(tuple((one.moves, *one.scores) for one in records))
+            self._checksums[number % len(self._cycle)].append((start, play))
         return PairedGames(deal.seat, records)
 
     def _note_faults(self, circle: Circle, record: GameRecord) -> None:

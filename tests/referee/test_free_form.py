@@ -84,6 +84,8 @@ def test_actions_are_checked_recorded_and_replayed(arena):
         ("illegal", "say anything else. It "),
         ("illegal", "the game cannot read i"),
     ]
+    messages = "\n".join(fault["message"] for game in games for fault in game["faults"])
+    assert "it holds a value of type set. Use only" in messages and "SyntaxError: '(' was never closed" in messages
     assert all(repr(ORDERS) in game["stats"]["told"] for game in games)
     assert [(turn.legal, turn.action) for turn in arena.api.turns() if turn.bot] == [(None, ORDERS)] * 4
     assert json.dumps(ORDERS).replace('"', '""') in arena("games", "--turns", "--format", "csv").stdout
