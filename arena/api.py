@@ -23,7 +23,7 @@ from arena.hints import match_name, setting
 from arena.league import rulings
 from arena.league.database import LeagueDatabase
 from arena.programs.source import Source
-from arena.standings.selection import read_anchor, read_rank_by, read_selection, select
+from arena.standings.selection import read_rank_by, read_selection, select
 from arena.tournament.progress import Progress, Tell, notes_to
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Bots = AnyPath | Iterable[AnyPath]
 OnProgress = Callable[[Progress], object] | None
-AnchorGiven = Mapping[str, float] | str | None
+AnchorGiven = Mapping[str, float] | Iterable[str] | str | None
 
 
 class League:
@@ -177,23 +177,26 @@ class League:
         where: Mapping[str, object] | Iterable[str] | None = None,
         by: str | None = None,
         beats: str | None = None,
+        min_games: int | None = None,
         **settings: Unpack[SelectionKeywords],
     ) -> Standings:
         """The ratings, by default over all tournaments of the latest one's ruleset. It works during a run too.
 
         `rank_by` is "place" or "score". `where` keeps the deals in all of whose games these stats have these values.
-        `by="competitor"` makes a grade sheet, and `beats` names a bot with which each row is compared.
+        `by="competitor"` makes a grade sheet, and `beats` names a bot with which each row is compared. Bots with
+        fewer than `min_games` are not listed.
         """
+        from arena.standings.anchors import read_anchors
         from arena.standings.grade_sheet import grade_sheet
-        from arena.standings.options import TableOptions, read_by
+        from arena.standings.options import TableOptions, read_by, read_min_games
         from arena.standings.season import season_standings, tournament_standings
         from arena.standings.where import read_where
 
-        wanted, fixed = read_selection(tournament, since, through, settings), read_anchor(anchor)
+        wanted, fixed = read_selection(tournament, since, through, settings), read_anchors(anchor)
         by_competitor = read_by(by, all_versions)
         options = TableOptions(
             fixed, read_rank_by(rank_by), all_versions, read_where(where), by_competitor, _name("beats", beats)
-        )
+        )._replace(min_games=read_min_games(min_games))
         with LeagueDatabase(self.folder) as league, league.reading():
             chosen = select(league, wanted)
             if tournament is None:
@@ -251,6 +254,7 @@ class League:
         rank_by: str | None = None,
         closes: datetime | str | None = None,
         freeze: datetime | str | None = None,
+        min_games: int | None = None,
     ) -> PublishedSite:
         """Write the static site. Publishing again changes only files that Arena wrote.
 
@@ -259,7 +263,7 @@ class League:
         from arena.site.options import read_site_options
         from arena.site.publish import publish
 
-        options = read_site_options(title, anchor, rank_by, closes, freeze)
+        options = read_site_options(title, anchor, rank_by, closes, freeze, min_games)
         return publish(self.folder, path_of(folder, "a site"), options)
 
     def void(self, tournament: int, *, undo: bool = False) -> bool:
@@ -320,13 +324,26 @@ def compare(
     return _wait_for(config, partial(compare_bots, pair, opponents, alpha, margin, goal, config, folder), progress)
 
 
-def rate(results: AnyPath, *, prior: float = 1.0, anchor: AnchorGiven = None) -> Standings:
-    """Rate a CSV file of results from elsewhere. `prior` is a number of drawn games for each player."""
-    from arena.standings.compute import outside_standings
-    from arena.standings.results_file import read_results
+def rate(
+    results: AnyPath,
+    *,
+    prior: float = 1.0,
+    anchor: AnchorGiven = None,
+    columns: Mapping[str, str] | Iterable[str] | str | None = None,
+    min_games: int | None = None,
+) -> Standings:
+    """Rate a CSV, JSON or PGN file of results from elsewhere. `prior` is a number of drawn games for each player.
 
-    path, prior, fixed = path_of(results, "a file of results"), read_number("prior", prior), read_anchor(anchor)
-    return outside_standings(path.name, *read_results(path), prior, fixed)
+    `columns` has the name of each role's column, where the layout is not a known one.
+    """
+    from arena.results_files.layouts import read_columns
+    from arena.results_files.reading import read_results
+    from arena.standings.anchors import read_anchors
+    from arena.standings.options import read_min_games
+    from arena.standings.outside import outside_standings
+
+    options = read_number("prior", prior), read_anchors(anchor), read_min_games(min_games)
+    return outside_standings(read_results(path_of(results, "a file of results"), read_columns(columns)), *options)
 
 
 def _name(keyword: str, given: object) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -30,6 +31,17 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes())
     except OSError as error:
         raise unreadable(path, error) from None
+
+
+def read_limited(path: Path, most_bytes: int, what: str, fix: str) -> str:
+    """`read_text`, but a larger file is refused at once, and a pipe once it has given so much."""
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size <= most_bytes and len(data := file.read(most_bytes + 1)) <= most_bytes:
+                return decode(data)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    raise BadInputError(f"{path} is over {short_size(most_bytes)}, the limit for {what}. {fix}")
 
 
 def unreadable(path: Path, error: OSError) -> BadInputError:

@@ -20,8 +20,8 @@ from arena.games.stepper import Stepper
 from arena.practice import play_games
 from arena.practice.loading import function_of
 from arena.ratings import Results, SequentialTest, mean_scores, rate_players
-from arena.ratings.bradley_terry import ELO, MEAN
-from arena.ratings.results import Floats, Integers
+from arena.ratings.bradley_terry import ELO
+from arena.ratings.matrices import Floats, Integers
 from arena.ratings.sequential_scores import SequentialScoreTest
 from arena.shipped import shipped
 from arena_protocol import Turn
@@ -113,13 +113,13 @@ def tournament(rng: Generator, play: Play, elo: Floats, seats: int, deals: int) 
 def coverage(case: Case, seats: int, deals: int, trials: int) -> tuple[float, float]:
     """The percentage of intervals that hold the truth: about the mean, and with the first bot as the anchor."""
     rng, elo = np.random.default_rng([seats, deals, *case.name.encode()]), case.truth(seats)
-    centred = MEAN + elo - elo.mean()
     covered = np.zeros(2)
     for _ in range(trials):
         results = tournament(rng, case.play, elo, seats, deals)
-        free, anchored = rate_players(results), rate_players(results, anchor=(0, elo[0]))
+        free, anchored = rate_players(results), rate_players(results, anchors={0: elo[0]})
         joined = free.group == free.group[0]  # A field that falls into groups has no such truth, and counts as a miss.
         if joined.all():
+            centred = elo + np.mean((free.value - elo)[~free.blurred])
             covered[0] += np.mean((free.low <= centred) & (centred <= free.high))
             covered[1] += np.mean(((anchored.low <= elo) & (elo <= anchored.high))[1:])
     return 100 * covered[0] / trials, 100 * covered[1] / trials
@@ -148,7 +148,7 @@ def team_coverage(ranks: Integers, deals: int, trials: int) -> float:
     players, labels = np.tile([0, 1], (2 * deals, 1)), np.arange(deals).repeat(2)
     for _ in range(trials):
         drawn = ranks[rng.integers(len(ranks), size=deals)].reshape(-1, 2)
-        ratings = rate_players(Results(2, players, drawn, labels), anchor=(1, 0))
+        ratings = rate_players(Results(2, players, drawn, labels), anchors={1: 0})
         covered += ratings.low[0] <= truth <= ratings.high[0]
     return 100 * covered / trials
 

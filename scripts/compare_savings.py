@@ -20,7 +20,7 @@ from arena.games.ruleset import RulesetSpec
 from arena.pairing.paired_deals import deal_cycle, looks, share_of, shares
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, house_source, source_of
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.ratings.sequential import SequentialTest
 from arena.shipped import HOUSE_BOTS
 from arena.tournament.compare import OPPONENTS

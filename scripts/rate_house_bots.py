@@ -53,7 +53,7 @@ def lead(upper: Callable[[Turn], object], lower: str, ruleset: str, deals: int, 
         np.array([game.ranks for game in games]),
         np.array([game.deal for game in games]),
     )
-    ratings = rate_players(results, anchor=(0, 0.0))
+    ratings = rate_players(results, anchors={0: 0.0})
     return f"{ratings.value[1]:+.0f} ({ratings.low[1]:.0f} to {ratings.high[1]:.0f}), {len(games):,} games"
 
 

@@ -14,9 +14,9 @@ from tabulate import tabulate
 from arena.pairing.ladder import SETTLED_Z, Evidence, Ladder, meetings_among
 from arena.pairing.pairing import Pairing, Terms
 from arena.pairing.round_robin import RoundRobin
-from arena.ratings import Ratings, Results, rate_players
-from arena.ratings.bradley_terry import ELO, MEAN
-from arena.ratings.results import Floats
+from arena.ratings import EloRatings, Results, rate_players
+from arena.ratings.bradley_terry import ELO
+from arena.ratings.matrices import Floats
 
 SEATS, BOTS, NEW_BOTS, PODIUM = 4, 30, 3, 3
 SPREAD = 100  # The standard deviation of the bots' Elo.
@@ -33,12 +33,17 @@ class Season:
     def _results(self) -> Results:
         return Results(len(self.elo), self.players, self._ranks, np.arange(len(self.players)) // self._seats)
 
-    def ratings(self) -> Ratings:
+    def ratings(self) -> EloRatings:
         return rate_players(self._results())
 
     def evidence(self, field: Sequence[int] = ()) -> Evidence:
         results, field = self._results(), list(field or range(len(self.elo)))
-        return Evidence(rate_players(results, z=SETTLED_Z), field, meetings_among(results, field), np.zeros(len(field)))
+        return Evidence(
+            rate_players(results, z=SETTLED_Z, with_errors=True),
+            field,
+            meetings_among(results, field),
+            np.zeros(len(field)),
+        )
 
     def play(self, games: int, ladder: bool, podium: int | None = None, field: Sequence[int] = ()) -> int:
         """Among these bots, or all. Returns the games that it played."""
@@ -56,8 +61,8 @@ class Season:
             left -= len(circles)
         return (games // self._seats - left) * self._seats
 
-    def covered(self, ratings: Ratings) -> Floats:
-        truth = MEAN + self.elo - self.elo.mean()
+    def covered(self, ratings: EloRatings) -> Floats:
+        truth = self.elo + np.mean((ratings.value - self.elo)[~ratings.blurred])
         return np.asarray((ratings.low <= truth) & (truth <= ratings.high), float)
 
 

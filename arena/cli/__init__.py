@@ -90,7 +90,8 @@ def run_command(arguments: Sequence[str]) -> int:
 def main() -> None:
     stop_on_signals()
     outlive_readers()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the cores are for the bots.
+    if sys.argv[1:2] != ["rate"]:  # That inverts a large matrix, and has no league beside it.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and the cores are for the bots.
     gc.set_threshold(50_000)  # Searching new modules for garbage, now and at exit, adds a third to a short command.
     code = run_command(sys.argv[1:])
     gc.freeze()

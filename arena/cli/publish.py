@@ -8,7 +8,7 @@ import click
 from arena.api import League
 from arena.cli.flags import PATH, league_flag
 from arena.cli.progress import say
-from arena.cli.result_flags import anchor_flag, rank_by_flag, time_flags, title_flag
+from arena.cli.result_flags import anchor_flag, min_games_flag, rank_by_flag, time_flags, title_flag
 from arena.site.options import read_site_options
 from arena.text import counted, escape_controls
 
@@ -18,6 +18,7 @@ from arena.text import counted, escape_controls
 @title_flag
 @rank_by_flag
 @anchor_flag
+@min_games_flag
 @time_flags
 @league_flag
 def command(target: Path, folder: Path, **options: Any) -> None:

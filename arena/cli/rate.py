@@ -1,14 +1,15 @@
 """`arena rate`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from arena.api import rate
 from arena.cli.flags import PATH, league_flag
-from arena.cli.result_flags import anchor_flag, format_flag
+from arena.cli.result_flags import anchor_flag, details_flag, format_flag, min_games_flag
+from arena.cli.standings import print_standings
 from arena.ratings import DEFAULT_PRIOR
-from arena.reports.standings import format_standings
 
 
 @click.command("rate")
@@ -20,9 +21,25 @@ from arena.reports.standings import format_standings
     metavar="X",
     help=f"Drawn games added for each player; 0 gives the plain maximum-likelihood fit. Default: {DEFAULT_PRIOR:g}.",
 )
+@click.option(
+    "--columns",
+    metavar="ROLE=NAME,...",
+    multiple=True,
+    help="Where they have other names, as in a=p1,b=p2,result=outcome or a=x,b=y,score_a=xs,score_b=ys.",
+)
 @anchor_flag
+@min_games_flag
 @format_flag()
+@details_flag
 @league_flag
-def command(file: Path, prior: float, anchor: str | None, form: str, folder: Path) -> None:
-    """Rate results from elsewhere. FILE is CSV with the columns winner,loser[,count] or game,player,rank[,deal]."""
-    click.echo(format_standings(rate(file, prior=prior, anchor=anchor), form), nl=False)
+def command(file: Path, form: str, details: bool | None, folder: Path, **settings: Any) -> None:
+    """Rate results from elsewhere. FILE is PGN, or CSV or JSON lines with one of these sets of columns:
+
+    \b
+      winner,loser[,count[,draws]]     white,black,result
+      game,player,rank[,deal]          model_a,model_b,winner
+      players,ranks (lists, in JSON)   home_team,away_team,home_score,away_score
+
+    It also reads what `arena games` prints as CSV or JSON.
+    """
+    print_standings(rate(file, **settings), form, details)

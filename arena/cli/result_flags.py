@@ -31,9 +31,18 @@ def selection_flags(function: F) -> F:
 
 
 def anchor_flag(function: F) -> F:
-    return click.option("--anchor", metavar="NAME=ELO", help="Fix one bot's rating, in place of a mean of 1500.")(
-        function
-    )
+    help_text = "Fix a bot's rating, in place of a mean of 1500. Repeat it for groups that never met."
+    return click.option("--anchor", metavar="NAME=ELO", multiple=True, help=help_text)(function)
+
+
+def min_games_flag(function: F) -> F:
+    help_text = "List only those with N games or more. The others' games still count."
+    return click.option("--min-games", metavar="N", help=help_text)(function)
+
+
+def details_flag(function: F) -> F:
+    help_text = "With or without the head-to-head and seat tables. Default: those that fit."
+    return click.option("--details/--brief", default=None, help=help_text)(function)
 
 
 def rank_by_flag(function: F) -> F:

@@ -10,7 +10,7 @@ import click
 from arena.cli.exits import INTERRUPTED, stop_signals
 from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.progress import say
-from arena.cli.result_flags import anchor_flag, rank_by_flag, time_flags, title_flag
+from arena.cli.result_flags import anchor_flag, min_games_flag, rank_by_flag, time_flags, title_flag
 from arena.config.keywords import BotKeywords
 from arena.config.reading import configure
 from arena.hints import missing_extra
@@ -26,6 +26,7 @@ from arena.site.options import read_site_options
 @title_flag
 @rank_by_flag
 @anchor_flag
+@min_games_flag
 @time_flags
 @setting_flags(BotKeywords)
 @file_flag
@@ -35,7 +36,8 @@ def command(
     host: str,
     unsafe_uploads: bool,
     title: str,
-    anchor: str | None,
+    anchor: tuple[str, ...],
+    min_games: str | None,
     rank_by: str | None,
     closes: str | None,
     freeze: str | None,
@@ -52,10 +54,13 @@ def command(
         raise missing_extra("arena serve", "serve")
     from arena.server.app import ServerConfig
     from arena.server.listening import address_of, listen, serve
+    from arena.site.publish import check_anchors
 
     config = configure(settings, file)
     config.rules.load()
-    options = read_site_options(title, anchor, rank_by, closes, freeze)
+    options = read_site_options(title, anchor, rank_by, closes, freeze, min_games)
+    if len(options.anchors) > 1:
+        check_anchors(folder, options)
     for line in options.times():
         say(line)
     served = ServerConfig(folder.absolute(), options, config, unsafe_uploads, say)

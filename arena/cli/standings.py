@@ -8,8 +8,9 @@ import click
 from arena.api import League
 from arena.cli.flags import league_flag
 from arena.cli.progress import say
-from arena.cli.result_flags import anchor_flag, format_flag, rank_by_flag, selection_flags
+from arena.cli.result_flags import anchor_flag, details_flag, format_flag, min_games_flag, rank_by_flag, selection_flags
 from arena.reports.standings import format_standings
+from arena.standings.table import Standings
 
 
 @click.command("standings")
@@ -20,16 +21,18 @@ from arena.reports.standings import format_standings
 )
 @rank_by_flag
 @anchor_flag
+@min_games_flag
 @click.option("--by", metavar="bot|competitor", help="A row for each competitor, also one with no bot. Default: bot.")
 @click.option("--beats", metavar="BOT", help="Add a column: is each better than this bot? yes, no or undecided.")
 @click.option("--all-versions", is_flag=True, help="Show each bot's older versions too.")
-@click.option(
-    "--details/--brief", default=None, help="With or without the head-to-head and seat tables. Default: those that fit."
-)
+@details_flag
 @league_flag
 def command(form: str, details: bool | None, folder: Path, **settings: Any) -> None:
     """Print the ratings, over all tournaments of the latest one's ruleset. It works during a run too."""
-    standings = League(folder).standings(**settings)
+    print_standings(League(folder).standings(**settings), form, details)
+
+
+def print_standings(standings: Standings, form: str, details: bool | None) -> None:
     click.echo(format_standings(standings, form, details), nl=False)
     for caveat in standings.caveats if form == "csv" else ():  # CSV has no place for them.
         say(f"Warning: {caveat}")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +17,10 @@ from arena.config.tournament import BotText, TournamentConfig
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
 from arena.hints import game_options, match_name, setting, unknown
-from arena.text import read_text
+from arena.text import read_limited
 
 TournamentFile = AnyPath | TournamentConfig  # The second is one that has been read already.
+_MOST_BYTES = 2**20
 _BY_KEY = {one.key: one for one in SETTINGS.values()}
 
 
@@ -123,7 +123,7 @@ def _split_option(text: str, where: str) -> tuple[str, Any]:
     if not raw.startswith("{"):
         return path, raw.strip("\"'")
     try:
-        return path, json.loads(raw) if ":" in raw else tomllib.loads(f"map = {raw}")["map"]
+        return path, json.loads(raw) if ":" in raw else read_toml(f"map = {raw}", where)["map"]
     except (ValueError, RecursionError):
         advice = f"Set one entry at a time: {path}.KEY=VALUE."
         raise BadInputError(f"{where} {text}: cannot read this map. {advice}") from None
@@ -133,7 +133,7 @@ def _read_file(given: TournamentFile) -> TournamentConfig:
     if isinstance(given, TournamentConfig):
         return given
     file = path_of(given, "a tournament file")
-    table = read_toml(read_text(file), str(file))
+    table = read_toml(read_limited(file, _MOST_BYTES, "a tournament file", "Shorten it."), str(file))
     config = TournamentConfig(file=file, bots_folder=file.parent)
     try:
         for written, value in table.items():

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from arena.errors import BadInputError
 from arena.league.competitors import competitor_name
 from arena.programs.source import checked_name
-from arena.standings.csv_file import Cells, CsvFile
-from arena.text import name_key
+from arena.results_files.csv_file import CsvFile
+from arena.results_files.row_file import Cells, Shapes
+from arena.text import name_key, read_limited
 
 _NAMES = (
     ("competitor",),
@@ -52,10 +53,9 @@ class RosterRow(NamedTuple):
 
 
 def read_roster(path: Path) -> list[RosterRow]:
-    if path.is_file() and path.stat().st_size > _MOST_BYTES:
-        raise BadInputError(f"{path} is over {_MOST_BYTES >> 20} MB, the limit for a roster. Give a list of the class.")
+    text = read_limited(path, _MOST_BYTES, "a roster", "Give a list of the class.")
     optional = tuple(name for names in _COLUMNS.values() for name in names)
-    file = CsvFile(path, dict.fromkeys(_NAMES, optional), 'a line such as "name,bot"')
+    file = CsvFile(path, text, Shapes(dict.fromkeys(_NAMES, optional), 'a line such as "name,bot"'))
     rows: list[RosterRow] = []
     lines: dict[tuple[str, ...], tuple[int, RosterRow]] = {}  # By what may come only once.
     for cells in file.rows():

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.disk import atomic_path
 from arena.errors import BadInputError
-from arena.league.database import LeagueDatabase
+from arena.league.database import LeagueDatabase, id_list
 from arena.programs.files import stored_files, write_files
 from arena.programs.source import Source, source_of
 from arena.text import counted, name_key
@@ -63,8 +64,8 @@ def versions_owned_by(league: LeagueDatabase, competitor: int) -> dict[int, Vers
     return _select(league, "owner = ?", competitor)
 
 
-def versions_in_field(league: LeagueDatabase, tournament: int) -> dict[int, Version]:
-    return _select(league, "versions.id IN (SELECT version FROM entries WHERE tournament = ?)", tournament)
+def versions_in_fields(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, Version]:
+    return _select(league, f"versions.id IN (SELECT version FROM entries WHERE tournament IN ({id_list(tournaments)}))")
 
 
 def _select(league: LeagueDatabase, where: str, *values: int | str) -> dict[int, Version]:

@@ -1,6 +1,7 @@
 """Reading the rated deals of some tournaments, packed as they are stored."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from arena.league.database import LeagueDatabase, id_list
 
@@ -27,9 +28,11 @@ def unrated_games(league: LeagueDatabase, tournament: int) -> int:
     return sum(played.bit_count() for (played,) in league.rows(query, tournament))
 
 
-def rated_deals(league: LeagueDatabase, tournament: int) -> Iterator[list[tuple[int, int, int, bytes, bytes]]]:
-    """Batches of (label, starts, plays, circle, results), as in schema.py."""
-    query = "SELECT label, starts, plays, circle, results FROM deals WHERE tournament = ? AND rated"
-    cursor = league.rows(query, tournament)
-    while rows := cursor.fetchmany(_DEALS_AT_ONCE):
-        yield rows
+def rated_deals(
+    league: LeagueDatabase, tournaments: Iterable[int]
+) -> Iterator[list[tuple[int, int, int, int, bytes, bytes]]]:
+    """Batches of (label, starts, plays, the tournament's place among these, circle, results), as in schema.py."""
+    query = "SELECT label, starts, plays, ?, circle, results FROM deals WHERE tournament = ? AND rated"
+    rows = chain.from_iterable(league.rows(query, *numbered) for numbered in enumerate(tournaments))
+    while batch := list(islice(rows, _DEALS_AT_ONCE)):
+        yield batch

@@ -13,7 +13,7 @@ import msgspec
 from arena.errors import BadInputError
 from arena.games.ruleset import RulesetSpec
 from arena.hints import hint
-from arena.league.bots import Version, all_versions, versions_in_field
+from arena.league.bots import Version, versions_in_fields
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.records import Limits, PairingPlan
@@ -153,16 +153,22 @@ def resumable(league: LeagueDatabase, command: str) -> StoredTournament | None:
 
 def entries(league: LeagueDatabase, tournament: int) -> list[Entry]:
     """In the order of the field."""
+    return fields_of(league, [tournament])[0]
+
+
+def fields_of(league: LeagueDatabase, tournaments: Sequence[int]) -> list[list[Entry]]:
+    """The entries of each."""
     query = "SELECT version, games, faults, withdrawn FROM entries WHERE tournament = ? ORDER BY place"
-    rows = league.rows(query, tournament).fetchall()
-    versions = versions_in_field(league, tournament)
-    return [Entry(versions[version], games, faults, bool(out)) for version, games, faults, out in rows]
+    with league.reading():
+        versions = versions_in_fields(league, tournaments)
+        return [
+            [Entry(versions[version], games, faults, bool(out)) for version, games, faults, out in rows]
+            for rows in (league.rows(query, tournament) for tournament in tournaments)
+        ]
 
 
-def versions_that_played(league: LeagueDatabase) -> set[Version]:
-    """With all that the standings go by, which is not whether a later version is entered."""
-    played = {version for (version,) in league.rows("SELECT DISTINCT version FROM entries")}
-    return {one._replace(entered=False) for one in all_versions(league).values() if one.id in played}
+def played_version_ids(league: LeagueDatabase) -> set[int]:
+    return {version for (version,) in league.rows("SELECT DISTINCT version FROM entries")}
 
 
 def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:

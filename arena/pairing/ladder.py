@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from arena.pairing.pairing import Pairing, Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import circles_of, tables_for
-from arena.ratings import Ratings, Results, head_to_head
+from arena.ratings import EloRatings, Ratings, Results, head_to_head
 from arena.ratings.bradley_terry import ELO, MEAN, chance
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.records import Round, Table
 
 # A ladder looks at its leads dozens of times, so the two standard errors of a single look would often settle a tie.
@@ -35,7 +35,7 @@ _LEAST_SECONDS = 0.05  # For a bot's game. Below it, the arena's own time and th
 
 
 def meetings_among(results: Results, players: Sequence[int]) -> Floats:
-    wins = head_to_head(results)[np.ix_(players, players)]
+    wins = head_to_head(results, players)
     return np.asarray((wins + wins.T).sum(axis=1))
 
 
@@ -113,6 +113,7 @@ class EvenLadder(RoundRobin):
 
 def _covariance(ratings: Ratings, players: Sequence[int]) -> Floats:
     """Of their strengths: what is known within each group, and little beyond that."""
+    assert isinstance(ratings, EloRatings)
     variances, groups = (ratings.errors(players) / ELO) ** 2, ratings.group[list(players)]
     information = np.eye(len(players)) * (ELO / _UNKNOWN_ELO) ** 2
     for group in set(groups.tolist()) - {-1}:

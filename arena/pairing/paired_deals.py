@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from math import gcd
 from typing import NamedTuple
 
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.records import Circle, Role, Seating
 
 _LOOK_GROWTH = 50  # The test is looked at whenever the deals have grown by one part in this many.

@@ -71,7 +71,7 @@ def _command_in(manifest: Path) -> list[str]:
     try:
         command = {key.lower(): value for key, value in tomllib.loads(read_text(manifest)).items()}.get("command", [])
         return shlex.split(command) if isinstance(command, str) else [*map(str, command)]
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise BadInputError(f"{manifest}: cannot be read ({error}). Try the bot with `arena check`.") from None
 
 

@@ -1,15 +1,18 @@
 """Pure functions from results to ratings. docs/ratings.md gives the method and its limits."""
 
 from arena.ratings.bradley_terry import DEFAULT_PRIOR, fit
-from arena.ratings.intervals import Ratings, rate_players, seat_advantage
+from arena.ratings.intervals import EloRatings, Ratings, rate_players, seat_advantage
+from arena.ratings.pairs import Pairs
 from arena.ratings.results import Results, head_to_head
 from arena.ratings.scores import MeanScores, mean_scores
 from arena.ratings.sequential import Estimate, SequentialTest
 
 __all__ = [
     "DEFAULT_PRIOR",
+    "EloRatings",
     "Estimate",
     "MeanScores",
+    "Pairs",
     "Ratings",
     "Results",
     "SequentialTest",

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.ratings.bradley_terry import chance
-from arena.ratings.results import Batch, Floats, Integers, Results
+from arena.ratings.matrices import SMALL, CellSums, Floats, Integers, Matrix, among
+from arena.ratings.results import Batch, Results
 
 _DENSE_CELLS = 16  # For each seat played. Up to here, a table of all deals by all players is quicker than sorting.
 
@@ -16,22 +17,24 @@ _DENSE_CELLS = 16  # For each seat played. Up to here, a table of all deals by a
 class Scatter(NamedTuple):
     """Sums over deals. A player's surprise in a deal is the pairs that it won, less those that the fit expects."""
 
-    products: Floats  # Of the surprises of each two players.
+    products: Matrix  # Of the surprises of each two players.
     deals: Floats  # How many each player had.
     seats: Floats  # The mean size of each player's tables.
 
     def among(self, members: Integers) -> "Scatter":
-        return Scatter(self.products[np.ix_(members, members)], self.deals[members], self.seats[members])
+        if len(members) == len(self.deals):
+            return self
+        return Scatter(among(self.products, members), self.deals[members], self.seats[members])
 
 
 def scatter_by_deal(results: Results, strengths: Floats) -> Scatter:
     side = results.count + 1
-    expected = np.pad(chance(strengths[:, None] - strengths), (0, 1)).ravel()
-    products = np.zeros((side, side))
+    padded, products = np.append(strengths, 0), DealProducts(side)
+    expected = chance(padded[:, None] - padded).ravel() if side <= SMALL else None  # It is quicker to look up.
     deals, games, seats = np.zeros((3, side))
     for batch in results.batches():
         taken = batch.players < results.count
-        surprises = _surprises(batch, results.count, expected, full=bool(taken.all()))
+        surprises = _surprises(batch, padded, expected, full=bool(taken.all()))
         players = batch.players.ravel()
         copies = np.ones(len(batch.deals))
         if batch.weights is not None:
@@ -42,15 +45,18 @@ def scatter_by_deal(results: Results, strengths: Floats) -> Scatter:
         games += np.bincount(players, played, side)
         seats += np.bincount(players, (played.reshape(taken.shape) * sizes).ravel(), side)
         cells = (batch.deals * side + batch.players).ravel()
-        deals += add_deals(products, cells, surprises.ravel(), played)
-    return Scatter(products[:-1, :-1], deals[:-1], (seats / np.where(games > 0, games, 1))[:-1])
+        deals += products.add(cells, surprises.ravel(), played)
+    return Scatter(products.total()[:-1, :-1], deals[:-1], (seats / np.where(games > 0, games, 1))[:-1])
 
 
-def _surprises(batch: Batch, count: int, expected: Floats, full: bool) -> Floats:
+def _surprises(batch: Batch, strengths: Floats, expected: Floats | None, full: bool) -> Floats:
     """Each seat's surprise in each game. A pair of one player's own seats cancels when they are summed."""
-    surprises = np.zeros(batch.players.shape)
+    surprises, count = np.zeros(batch.players.shape), len(strengths) - 1
     for seat, cells, wins in batch.pairs(count):
-        wins -= expected.take(cells)
+        if expected is None:
+            wins -= chance(strengths[batch.players[seat]] - strengths[batch.players[seat + 1 :]])
+        else:
+            wins -= expected.take(cells)
         if not full:
             wins *= (batch.players[seat] < count) & (batch.players[seat + 1 :] < count)
         surprises[seat] += wins.sum(axis=0)
@@ -58,31 +64,38 @@ def _surprises(batch: Batch, count: int, expected: Floats, full: bool) -> Floats
     return surprises
 
 
-def add_deals(products: Floats, cells: Integers, surprises: Floats, copies: Floats) -> Floats:
-    """Add to `products`, and count each player's deals. A cell is a place in a table of deals by players."""
-    side = len(products)
-    size = (int(cells.max()) // side + 1) * side
-    if size <= _DENSE_CELLS * len(cells):
-        table = np.bincount(cells, surprises, size).reshape(-1, side)
-        products += table.T @ table
-        present = np.zeros(size)
-        np.maximum.at(present, cells, copies)
-        return np.ones(len(table)) @ present.reshape(-1, side)
+class DealProducts:
+    """For each two of `count` players: the sum, over deals, of the product of their figures in the deal."""
 
-    used, places = np.unique(cells, return_inverse=True)
-    deals, players = np.divmod(used, side)
-    sums = np.bincount(places, surprises)
-    flat = products.reshape(-1)
-    np.add.at(flat, players * (side + 1), sums * sums)
-    first = np.arange(len(used))
-    for gap in range(1, side):  # The players of a deal are neighbours in `used`.
-        first = first[first + gap < len(used)]
-        first = first[deals[first] == deals[first + gap]]
-        if not len(first):
-            break
-        one, other, product = players[first], players[first + gap], sums[first] * sums[first + gap]
-        np.add.at(flat, one * side + other, product)
-        np.add.at(flat, other * side + one, product)
-    present = np.zeros(len(used))
-    np.maximum.at(present, places, copies)
-    return np.bincount(players, present, side).astype(float)
+    def __init__(self, count: int) -> None:
+        self._half = CellSums(count)  # The rest is its transpose.
+
+    def add(self, cells: Integers, figures: Floats, copies: Floats) -> Floats:
+        """Take whole deals, and count each player's. A cell is a place in a table of deals by players."""
+        side = self._half.count
+        size = (int(cells.max()) // side + 1) * side
+        if side <= SMALL and size <= _DENSE_CELLS * len(cells):
+            table = np.bincount(cells, figures, size).reshape(-1, side)
+            self._half.add_all(table.T @ table / 2)
+            present = np.zeros(size)
+            np.maximum.at(present, cells, copies)
+            return np.ones(len(table)) @ present.reshape(-1, side)
+
+        used, places = np.unique(cells, return_inverse=True)
+        deals, players = np.divmod(used, side)
+        sums = np.bincount(places, figures)
+        self._half.add(players * (side + 1), sums * sums / 2)
+        first = np.arange(len(used))
+        for gap in range(1, side):  # The players of a deal are neighbours in `used`.
+            first = first[first + gap < len(used)]
+            first = first[deals[first] == deals[first + gap]]
+            if not len(first):
+                break
+            self._half.add(players[first] * side + players[first + gap], sums[first] * sums[first + gap])
+        present = np.zeros(len(used))
+        np.maximum.at(present, places, copies)
+        return np.bincount(players, present, side).astype(float)
+
+    def total(self) -> Matrix:
+        half = self._half.total()
+        return half + half.T

@@ -2,41 +2,50 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.ratings.bradley_terry import DEFAULT_PRIOR, ELO, MEAN, fit_strengths, to_elo
+from arena.ratings.bradley_terry import (
+    DEFAULT_PRIOR,
+    ELO,
+    MEAN,
+    Anchors,
+    anchor_of,
+    chance,
+    fit_strengths,
+    to_elo,
+    with_prior,
+)
 from arena.ratings.clustering import scatter_by_deal
-from arena.ratings.groups import find_groups
-from arena.ratings.likelihood import Z_95, Likelihood
-from arena.ratings.results import Floats, Integers, Results, head_to_head
-from arena.ratings.sandwich import likelihoods
+from arena.ratings.inverse import Inverse, invert
+from arena.ratings.likelihood import Z_95
+from arena.ratings.matrices import Floats, Integers
+from arena.ratings.pairs import Pairs
+from arena.ratings.results import Results
+from arena.ratings.sandwich import Sandwich
+
+_BLURRED = 2.5  # Times the usual standard error. A player beyond it is left out of the mean that intervals are from.
 
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """Each player's Elo or mean score, and its 95% interval. They are NaN where the games do not give them.
+    """Each player's Elo or mean score. It is NaN where the games do not give it.
 
-    Ratings compare only within a `group`. The largest is 0, and -1 marks the unrated.
+    Ratings compare only within a `group`. The largest is 0, and -1 marks the unrated. Only the players that were
+    measured have a 95% interval, and can be told apart.
     """
 
     value: Floats
     low: Floats
     high: Floats
     group: Integers
-    _above: NDArray[np.bool_] = field(repr=False)
-    _errors: NDArray[np.floating[Any]] = field(repr=False)
-
-    def errors(self, players: Sequence[int]) -> Floats:
-        """The standard error of each two's difference. It is infinite where they cannot be compared."""
-        errors = self._errors[np.ix_(players, players)].astype(float)
-        np.fill_diagonal(errors, 0)
-        return errors
+    _place: Integers = field(repr=False)  # Of each player among those measured. The others share one more place.
+    _above: NDArray[np.bool_] = field(repr=False)  # By those places.
 
     def apart(self, one: int, other: int) -> bool:
         """Whether the 95% interval of their difference leaves out zero. Never so for players of two groups."""
+        one, other = self._place[one], self._place[other]
         return bool(self._above[one, other] or self._above[other, one])
 
     def rank_ranges(self, shown: Sequence[int]) -> list[tuple[int, int]]:
@@ -45,45 +54,106 @@ class Ratings:
         An unrated player could have any rank among all who are shown.
         """
         chosen = np.asarray(shown, dtype=np.intp)
-        above, group = self._above[np.ix_(chosen, chosen)], self.group[chosen]
-        rivals = np.where(group < 0, len(chosen), (group[:, None] == group).sum(axis=1))
+        above, group = self._above[self._place[chosen]][:, self._place[chosen]], self.group[chosen]
+        rivals = np.where(group < 0, len(chosen), np.bincount(group + 1)[group + 1])
         return list(zip((1 + above.sum(axis=0)).tolist(), (rivals - above.sum(axis=1)).tolist(), strict=True))
 
 
-def rate_players(
-    results: Results, prior: float = DEFAULT_PRIOR, anchor: tuple[int, float] | None = None, z: float = Z_95
-) -> Ratings:
-    """Rate every player. `prior` is a number of drawn games for each; 0 gives the plain maximum-likelihood fit.
+@dataclass(frozen=True, eq=False)
+class EloRatings(Ratings):
+    blurred: NDArray[np.bool_] = field(repr=False)  # Far less is known of it than of most who are shown in its group.
+    _errors: NDArray[np.float32] | None = field(repr=False)
 
-    Each group has a mean of 1500, and an interval is of the difference to that mean. `anchor` is a player and its
-    rating: its group is shifted to suit, and that group's intervals are of the difference to the anchor.
-    A larger `z` changes only who is `apart`.
+    def errors(self, players: Sequence[int]) -> Floats:
+        """The standard error of each two's difference. It is infinite where they cannot be compared."""
+        assert self._errors is not None
+        places = self._place[list(players)]
+        errors = np.array(self._errors[np.ix_(places, places)], float)
+        np.fill_diagonal(errors, 0)
+        return errors
+
+
+def places_among(count: int, measured: Integers) -> Integers:
+    places = np.full(count, len(measured))
+    places[measured] = np.arange(len(measured))
+    return places
+
+
+def rate_players(
+    results: Results,
+    prior: float = DEFAULT_PRIOR,
+    anchors: Anchors | None = None,
+    z: float = Z_95,
+    shown: Sequence[int] | None = None,
+    also: Sequence[int] = (),
+    with_errors: bool = False,
+) -> EloRatings:
+    """Rate every player, and measure those who are `shown` (by default all) and those of `also`.
+
+    `prior` is a number of drawn games for each; 0 gives the plain maximum-likelihood fit. Each group has a mean of
+    1500, and an interval is of the difference to the mean of its players who are not blurred. A group with one of the
+    `anchors` is shifted to suit, and its intervals are of the difference to the anchor. A larger `z` changes only who
+    is `apart`.
     """
-    wins = head_to_head(results)
-    groups = find_groups(wins)
-    strengths = fit_strengths(wins, groups, prior)
-    elo = to_elo(strengths, groups, anchor)
+    anchors, count = anchors or {}, results.count
+    groups = results.groups
+    strengths = fit_strengths(count, groups, prior)
+    elo = to_elo(strengths, groups, anchors)
     scatter = scatter_by_deal(results, strengths)
 
-    low, high = elo.copy(), elo.copy()
-    group = np.full(results.count, -1)
-    above = np.zeros(wins.shape, dtype=bool)
-    errors = np.full(wins.shape, np.inf, np.float32)
-    for number, members in enumerate(groups):
-        block, own = np.ix_(members, members), strengths[members]
-        shown, differences = likelihoods(wins[block], prior, own, scatter.among(members))
-        if anchor is not None and anchor[0] in members:
-            column = np.searchsorted(members, anchor[0])
-            shown = Likelihood(*(part[:, column] for part in differences))
-        low[members] += ELO * shown.reach(-1)
-        high[members] += ELO * shown.reach(1)
-        lead = own[:, None] - own
-        above[block] = (lead > 0) & differences.rejects(-lead, z)
-        errors[block] = ELO * np.sqrt(differences.variance)
-        group[members] = number
-    if anchor is not None:
-        low[anchor[0]] = high[anchor[0]] = anchor[1]
-    return Ratings(elo, low, high, group, above, errors)
+    is_shown = np.ones(count, bool) if shown is None else np.isin(np.arange(count), shown)
+    is_measured = is_shown | np.isin(np.arange(count), [*also, *anchors])
+    place, side = places_among(count, np.flatnonzero(is_measured)), is_measured.sum() + 1
+    low, high = np.full((2, count), np.nan)
+    above, blurred = np.zeros((side, side), bool), np.zeros(count, bool)
+    errors = np.full((side, side), np.inf, np.float32) if with_errors else None
+    for members, pairs in groups:
+        if not len(measured := np.flatnonzero(is_measured[members])):
+            continue
+        sandwich = Sandwich(pairs, prior, strengths[members], scatter.among(members))
+        blurred[members] = _blurred(pairs, strengths[members], sandwich.inverse, np.flatnonzero(is_shown[members]))
+        anchor = anchor_of(members, anchors)
+        players, reference = members[measured], ~blurred[members] if anchor is None else members == anchor
+        for places, own, leads in sandwich.measure(measured, np.flatnonzero(reference)):
+            these, so_far = players[places], players[: places.stop]
+            low[these], high[these] = (elo[these] + ELO * own.reach(direction) for direction in (-1, 1))
+            lead, cells = strengths[so_far, None] - strengths[these], (place[so_far, None], place[these])
+            is_apart = leads.rejects(-lead, z)
+            above[cells], above.T[cells] = is_apart & (lead > 0), is_apart & (lead < 0)
+            if errors is not None:
+                errors[cells] = errors.T[cells] = ELO * np.sqrt(leads.variance)
+        if anchor is not None:
+            low[anchor] = high[anchor] = elo[anchor]
+    return EloRatings(elo, low, high, results.group, place, above, blurred, errors)
+
+
+def _blurred(pairs: Pairs, strengths: Floats, inverse: Inverse, shown: Integers) -> NDArray[np.bool_]:
+    """Such as one that always loses, has hardly played, or is tied to those who are shown only by one like that."""
+    if len(shown) < 2:
+        return np.zeros(pairs.players, bool)
+    best = shown[pairs.totals(_links(pairs, strengths))[shown].argmax()]
+    variances = inverse.variances(np.full(pairs.players, best), np.arange(pairs.players))
+    usual = np.quantile(variances[shown[shown != best]], 0.25, method="lower")  # Most of a class may be broken.
+    return np.asarray(variances > _BLURRED**2 * usual)
+
+
+def _links(pairs: Pairs, strengths: Floats) -> Floats:
+    lead = pairs.gaps(strengths)
+    return pairs.met * chance(lead) * chance(-lead)
+
+
+def rough_errors(results: Results, elo: Floats, first: Integers, second: Integers) -> Floats:
+    """The standard errors of these differences, in Elo, if each pair's meeting were a game of its own.
+
+    They cost little, however many are asked for. Between two groups they are infinite.
+    """
+    errors = np.where(first == second, 0, np.inf)
+    for members, pairs in results.groups:
+        if (these := np.isin(first, members) & np.isin(second, members) & (first != second)).any():
+            inverse = invert(pairs, _links(with_prior(pairs, DEFAULT_PRIOR), elo[members] / ELO))
+            variances = inverse.variances(*np.searchsorted(members, (first[these], second[these])))
+            errors[these] = ELO * np.sqrt(variances)
+    return errors
 
 
 def seat_advantage(results: Results) -> list[tuple[float, float, float]]:

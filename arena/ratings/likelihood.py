@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 
 Z_95 = NormalDist().inv_cdf(0.975)
 

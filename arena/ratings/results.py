@@ -4,7 +4,7 @@ A game of several players counts as all its pairs: the full rank-breaking of Aza
 "Generalized method-of-moments for rank aggregation", NeurIPS 2013.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import BadInputError
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
+from arena.ratings.groups import Group, find_groups, group_numbers
+from arena.ratings.matrices import CellSums, Floats, Integers, Matrix, among, dense
+from arena.ratings.pairs import Pairs
 
 _BATCH_SEATS = 1 << 15  # Few enough that a batch's arrays stay in the processor's cache.
 
@@ -103,21 +103,30 @@ class Results:
         return order, _runs(self.deals[order])
 
     @cached_property
-    def _wins(self) -> Floats:
-        side = self.count + 1
-        won, lost = np.zeros((2, side * side))
+    def wins(self) -> Matrix:
+        """How often the row's player placed above the column's, with a tie as a half. Ignore the diagonal."""
+        won, lost = CellSums(self.count + 1), CellSums(self.count + 1)
         for batch in self.batches():
             for _, cells, wins in batch.pairs(self.count):
                 for total, part in (won, wins), (lost, 1 - wins):
-                    np.add.at(total, cells.ravel(), (part if batch.weights is None else part * batch.weights).ravel())
-        table = (won.reshape(side, side) + lost.reshape(side, side).T)[:-1, :-1]
-        np.fill_diagonal(table, 0)
-        return table
+                    total.add(cells.ravel(), (part if batch.weights is None else part * batch.weights).ravel())
+        return (won.total() + lost.total().T)[:-1, :-1]
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return find_groups(Pairs.of(self.wins))
+
+    @cached_property
+    def group(self) -> Integers:
+        """Each player's place in `groups`, or -1."""
+        return group_numbers(self.groups, self.count)
 
 
-def head_to_head(results: Results) -> Floats:
-    """How often the row's player placed above the column's, with a tie as a half. The diagonal is zero."""
-    return results._wins.copy()
+def head_to_head(results: Results, players: Sequence[int]) -> Floats:
+    """The wins among these players, in their order. The diagonal is zero."""
+    table = dense(among(results.wins, np.asarray(players, np.intp)))
+    np.fill_diagonal(table, 0)
+    return table
 
 
 def _runs(labels: Integers) -> Integers:

@@ -1,4 +1,4 @@
-"""The uncertainty of every difference within one group: a sandwich variance, mended for small samples.
+"""The uncertainty of differences within one group: a sandwich variance, mended for small samples.
 
 The clustered variance is too small with few deals, and is zero when every deal splits or one player wins them all.
 So a share of the variance that independent games would have is added, which fades as the evidence grows. The idea
@@ -6,12 +6,17 @@ is that of Morel, Bokossa and Neerchal, "Small sample correction for the varianc
 Journal 45 (2003). Here each pair has its own share, since one part of a field can be known far better than another.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from arena.ratings.bradley_terry import chance, grounded, laplacian, with_prior
+from arena.ratings.bradley_terry import chance, with_prior
 from arena.ratings.clustering import Scatter
+from arena.ratings.inverse import invert, variance_of_difference
 from arena.ratings.likelihood import Likelihood
-from arena.ratings.results import Floats
+from arena.ratings.matrices import SMALL, Floats, Integers, quickest
+from arena.ratings.pairs import Pairs
 
 # The weight, in deals, of the assumption that games are independent. If n deals all split, a side might still sweep
 # 3 in n (the rule of three), and with this weight the interval reaches about that far.
@@ -19,69 +24,101 @@ _ASSUMED_DEALS = 4.0
 # The prior draws a lopsided estimate inwards, and the outer end of its interval by about twice as much. Left there,
 # that end misses the truth in over 10% of matches in which the weaker side expects less than one win.
 _SLACK = 2.0
+_PLAYERS_AT_ONCE = 64
 
 
-def likelihoods(wins: Floats, prior: float, strengths: Floats, scatter: Scatter) -> tuple[Likelihood, Likelihood]:
-    """For each player less the group's mean, and for each row's player less each column's."""
-    count = len(wins)
-    above = chance(strengths[:, None] - strengths)
-    padded = with_prior(wins, prior)
-    links = (padded + padded.T) * above * above.T
-    inverse = np.linalg.inv(grounded(laplacian(links)))
-    # A column says how the strengths move with one player's wins. The mean joins as a last player, which makes
-    # every figure below a difference between two columns.
-    moves = np.column_stack([inverse, inverse.mean(axis=1)])
-    plain = _of_differences(np.vstack([moves, moves.mean(axis=0)]))
+class Measured(NamedTuple):
+    """Of some of the players that were asked for."""
 
-    products = scatter.products + laplacian(links * _assumed_share(wins, prior, plain[:-1, :-1], scatter))
-    variance = _of_differences(moves.T @ products @ moves)
-    skew = _third_derivatives(links * (above.T - above), moves) / plain**2
-    # How far one step of Newton's method would move each column if the prior were taken away.
-    pull = ((wins - (wins + wins.T) * above).sum(axis=1)) @ moves
-    slack = _SLACK * (pull[:, None] - pull)
-    freedom = np.maximum(scatter.deals, _ASSUMED_DEALS)
-    span = np.ptp(inverse - moves[:, -1:], axis=0) / plain[:-1, -1]
-    ones = np.broadcast_to(1.0, (count, count))  # Within a difference of two players, no pair moves more than theirs.
-    return (
-        Likelihood(variance[:-1, -1], skew[:-1, -1], span, freedom, slack[:-1, -1]),
-        Likelihood(variance[:-1, :-1], skew[:-1, :-1], ones, _fewer(freedom), slack[:-1, :-1]),
-    )
+    places: slice  # Theirs, among those.
+    own: Likelihood  # Of each, less the reference.
+    leads: Likelihood  # Of each player up to the last of them, by row, less each of them, by column.
 
 
-def _assumed_share(wins: Floats, prior: float, plain: Floats, scatter: Scatter) -> Floats:
+class Sandwich:
+    """Each figure is of a column of moves, which says how all strengths move with a player's wins, less another."""
+
+    def __init__(self, pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> None:
+        above, below = chance(pairs.gaps(strengths)), chance(-pairs.gaps(strengths))
+        links = with_prior(pairs, prior).met * above * below
+        self.inverse = invert(pairs, links)
+        assumed = _assumed_share(pairs, prior, self.inverse.variances(pairs.first, pairs.second), scatter)
+        self._products = quickest(scatter.products + pairs.laplacian(links * assumed))
+        # With v for the moves, a third derivative is the sum over pairs of the bend times (v[first] - v[second])³.
+        self._bends = quickest(pairs.matrix(links * (below - above), -1))
+        self._own_bends = pairs.totals(links * (below - above), -1)
+        # Times the moves, this is how far one step of Newton's method would go if the prior were taken away.
+        self._pull = pairs.totals(pairs.won * below - pairs.lost * above, -1)
+        self._freedom = np.maximum(scatter.deals, _ASSUMED_DEALS)
+
+    def measure(self, players: Integers, reference: Integers) -> Iterator[Measured]:
+        """`reference` has the players from whose mean the others are measured.
+
+        Leads take work that grows with the cube of the players. So beyond a small field they are worked out in single
+        precision, and a lead's skew is that of its two players alone.
+        """
+        count, is_exact = len(self._pull), len(players) <= SMALL
+        weights = np.bincount(reference, minlength=count) / len(reference)
+        origin = self.inverse.times(weights)[:, None]
+        origin_spread, origin_bent = self._products @ origin, self._bends @ origin
+        freedom = self._freedom[players]
+        own_freedom = np.minimum(freedom, self._freedom[reference[0]]) if len(reference) == 1 else freedom
+        all_moves = np.empty((len(players), count), float if is_exact else np.float32)
+        all_curves = np.empty((len(players) * is_exact, count))
+        plains, variances, thirds, pulls = np.empty((4, len(players)))
+        for start in range(0, len(players), _PLAYERS_AT_ONCE):
+            stop = min(start + _PLAYERS_AT_ONCE, len(players))
+            these, so_far, diagonal = slice(start, stop), slice(stop), (players[start:stop], np.arange(stop - start))
+            moves = self.inverse.columns(players[these])
+            spread, bent = self._products @ moves, self._bends @ moves
+
+            less = moves - origin
+            is_reference = (len(reference) == 1) & (players[these] == reference[0])  # The 1 is only safe to divide by.
+            plain = np.where(is_reference, 1, np.maximum(less[diagonal] - weights @ less, 1e-30))
+            own = Likelihood(
+                np.where(is_reference, 1, np.maximum(_dots(less, spread - origin_spread), 1e-30)),
+                self._thirds(less, bent - origin_bent) / plain**2,
+                np.where(is_reference, 1, np.ptp(less, axis=0) / plain),
+                own_freedom[these],
+                _SLACK * (self._pull @ less),
+            )
+
+            all_moves[these] = moves.T
+            plains[these], variances[these] = moves[diagonal], _dots(moves, spread)
+            thirds[these], pulls[these] = self._thirds(moves, bent), self._pull @ moves
+            third = thirds[so_far, None] - thirds[these]
+            if is_exact:  # The cube of a difference, multiplied out.
+                all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + self._bends @ moves**2).T
+                third -= 3 * (all_curves[so_far] @ moves - all_moves[so_far] @ all_curves[these].T)
+            shared = all_moves[so_far] @ spread.astype(all_moves.dtype)
+            leads = Likelihood(
+                variance_of_difference(variances[so_far, None], variances[these], shared),
+                third / variance_of_difference(plains[so_far, None], plains[these], moves[players[so_far]]) ** 2,
+                np.ones(()),  # Within a difference of two players, no pair moves more than theirs.
+                np.minimum(freedom[so_far, None], freedom[these]),
+                _SLACK * (pulls[so_far, None] - pulls[these]),
+            )
+            yield Measured(these, own, leads)
+
+    def _thirds(self, moves: Floats, bent: Floats) -> Floats:
+        """The third derivative for each column. `bent` is the bends times the moves."""
+        return _dots(moves * moves, self._own_bends[:, None] * moves - 3 * bent)
+
+
+def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) -> Floats:
     """The variance to add for each pair, as a multiple of its information."""
-    pairs_a_deal = (wins + wins.T).sum(axis=1) / scatter.deals
+
+    def mean(values: Floats) -> Floats:
+        return (values[pairs.first] + values[pairs.second]) / 2
+
     # The number of evenly matched deals that would tell as much about this difference. A sweep is worth two games for
     # each game of the prior, but shows nothing of how deals vary, so that much is taken off.
-    evidence = np.maximum(4 / plain - 2 * prior, 0) / _mean(pairs_a_deal)
+    evidence = np.maximum(4 / plain - 2 * prior, 0) / mean(pairs.totals(pairs.met) / scatter.deals)
     # A random place among n seats varies (n + 1) / 3 times as much as n - 1 independent pairs would.
-    within_a_game = (_mean(scatter.seats) + 1) / 3
+    within_a_game = (mean(scatter.seats) + 1) / 3
     return within_a_game * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
 
 
-def _of_differences(covariance: Floats) -> Floats:
-    """The variance of each difference. The diagonal is 1, only so that it is safe to divide by."""
-    own = covariance.diagonal()
-    rounding = np.finfo(float).eps * (own[:, None] + own)
-    variance = np.maximum(own[:, None] + own - covariance - covariance.T, rounding)
-    np.fill_diagonal(variance, 1)
-    return np.asarray(variance)
-
-
-def _third_derivatives(bends: Floats, moves: Floats) -> Floats:
-    """For each two columns of `moves`, with v their difference: the sum over pairs of bends[a, b] (v[a] - v[b])³.
-
-    Multiplied out, this is three matrix products, in place of a pass over all pairs for each of n² differences.
-    """
-    squares = moves**2
-    mixed = (bends.sum(axis=1)[:, None] * squares - 2 * moves * (bends @ moves) + bends @ squares).T @ moves
-    own = mixed.diagonal()
-    return np.asarray(own[:, None] - own - 3 * (mixed - mixed.T))
-
-
-def _mean(values: Floats) -> Floats:
-    return (values[:, None] + values) / 2
-
-
-def _fewer(values: Floats) -> Floats:
-    return np.minimum(values[:, None], values)
+def _dots(one: Floats, other: Floats) -> Floats:
+    """Column by column."""
+    return np.asarray(np.einsum("ij,ij->j", one, other))

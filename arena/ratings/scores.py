@@ -1,15 +1,17 @@
 """Mean scores with their intervals. Deals are the unit of evidence, as they are for Elo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import comb
 
 import numpy as np
 
-from arena.ratings.clustering import add_deals
-from arena.ratings.intervals import Ratings
+from arena.ratings.clustering import DealProducts
+from arena.ratings.intervals import Ratings, places_among
 from arena.ratings.likelihood import Z_95, student_quantile
+from arena.ratings.matrices import Floats, Integers, dense
 from arena.ratings.opponents import opponent_bias
-from arena.ratings.results import Floats, Integers, row_checksums
+from arena.ratings.results import row_checksums
 
 FEWEST_DEALS = 5  # With fewer, a bot has no interval and is told apart from nobody.
 LARGEST_SCORE = 1e50  # A larger one counts as this, so that sums of cubes stay finite.
@@ -21,16 +23,28 @@ _CELLS_AT_ONCE = 1 << 16
 class MeanScores(Ratings):
     """Two players are `apart` only by the part of a lead that their opponents do not explain."""
 
-    unfair_lead: Floats = field(repr=False)  # By pair: what its opponents gave the first, where that is beyond chance.
+    _unfair: Floats = field(repr=False)
+
+    def unfair_leads(self, players: Sequence[int]) -> Floats:
+        """By pair: what its opponents gave the first, where that is beyond chance."""
+        places = self._place[list(players)]
+        return np.asarray(self._unfair[np.ix_(places, places)], float)
 
 
 def mean_scores(
-    circles: Integers, scores: Floats, deals: Integers, group: Integers, bounds: tuple[float, float], z: float = Z_95
+    circles: Integers,
+    scores: Floats,
+    deals: Integers,
+    group: Integers,
+    bounds: tuple[float, float],
+    z: float = Z_95,
+    measured: Sequence[int] | None = None,
 ) -> MeanScores:
     """A row is one deal at one table: its players, and each one's mean score over the rotations.
 
     Rows with one label in `deals` share their luck. Players are told apart only within a `group`, which is as in
-    `Ratings`. `bounds` are the lowest and the highest score of any game. `z` is as for `rate_players`.
+    `Ratings`. `bounds` are the lowest and the highest score of any game. `z` is as for `rate_players`. By default
+    all players are `measured`.
     """
     count, players = len(group), circles.ravel()
     tables = _even_tables(circles)
@@ -47,27 +61,30 @@ def mean_scores(
     cells, cell = np.unique(named, return_inverse=True)
     strays = scores.ravel() - (np.bincount(cell, scores.ravel()) / np.bincount(cell))[cell]
     strays[np.abs(strays) < rounding[players]] = 0
-    covariance, third, own_deals = _moments(circles, strays * weights / totals[players], deals, count)
-    freedom = own_deals - np.bincount(cells % count, minlength=count)
+    chosen = np.arange(count) if measured is None else np.unique(np.asarray(measured, np.intp))
+    place = places_among(count, chosen)
+    covariance, third, own_deals = _moments(place[circles], strays * weights / totals[players], deals, len(chosen))
+    freedom = own_deals - np.bincount(cells % count, minlength=count)[chosen]
     known = (own_deals >= FEWEST_DEALS) & (freedom >= FEWEST_DEALS - 1)
     freedom = np.where(known, freedom, FEWEST_DEALS)
     scale = np.sqrt(own_deals / freedom)
     covariance *= scale[:, None] * scale
 
-    low, high = _ends(means, covariance.diagonal(), third * scale**3, student_quantile(freedom))
+    mean, own, rounding, groups = means[chosen], covariance.diagonal(), rounding[chosen], group[chosen]
+    least, most = _ends(mean, own, third * scale**3, student_quantile(freedom))
     # Where every deal gave the same, 3 in as many might still give anything: the rule of three.
-    unseen = np.where(covariance.diagonal() > 0, 0, 3 / np.maximum(own_deals, 3))
-    low, high = low - unseen * (means - bounds[0]), high + unseen * (bounds[1] - means)
+    unseen = np.where(own > 0, 0, 3 / np.maximum(own_deals, 3))
+    low, high = np.full((2, count), np.nan)
+    low[chosen] = np.where(known, least - unseen * (mean - bounds[0]), np.nan)
+    high[chosen] = np.where(known, most + unseen * (bounds[1] - mean), np.nan)
 
-    own = covariance.diagonal()
     spread = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
     reach = student_quantile(np.minimum(freedom[:, None], freedom), z) * spread + rounding[:, None] + rounding
-    comparable = known[:, None] & known & (group[:, None] == group) & (group >= 0)
-    bias = opponent_bias(circles, scores - means[circles], 1 / sizes, count)
-    above = comparable & (means[:, None] - means - np.maximum(bias, 0) > reach)
+    comparable = known[:, None] & known & (groups[:, None] == groups) & (groups >= 0)
+    bias = opponent_bias(circles, scores - means[circles], 1 / sizes, count, chosen)
+    above = comparable & (mean[:, None] - mean - np.maximum(bias, 0) > reach)
     unfair = np.where(comparable & (bias > reach), bias, 0)
-    low, high = np.where(known, low, np.nan), np.where(known, high, np.nan)
-    return MeanScores(means, low, high, group, above, np.where(comparable, spread, np.inf), unfair)
+    return MeanScores(means, low, high, group, place, np.pad(above, (0, 1)), np.pad(unfair, (0, 1)))
 
 
 def _even_tables(circles: Integers) -> Integers | None:
@@ -82,19 +99,23 @@ def _even_tables(circles: Integers) -> Integers | None:
     return tables if len(sizes) and is_whole and sizes.min() > 1 and sizes.max() <= _EVEN * sizes.min() else None
 
 
-def _moments(circles: Integers, strays: Floats, deals: Integers, count: int) -> tuple[Floats, Floats, Floats]:
-    """Of the players' strays, summed in each deal: their products, their cubes, and how many each player has."""
-    products, (cubes, own_deals) = np.zeros((count, count)), np.zeros((2, count))
+def _moments(circles: Integers, strays: Floats, deals: Integers, measured: int) -> tuple[Floats, Floats, Floats]:
+    """Of the players' strays, summed in each deal: their products, their cubes, and how many each player has.
+
+    All players who are not measured have the number `measured`.
+    """
+    count = measured + 1
+    products, (cubes, own_deals) = DealProducts(count), np.zeros((2, count))
     numbers = np.unique(deals, return_inverse=True)[1]
     order = np.argsort(numbers, kind="stable")
     cuts = np.unique(np.searchsorted(numbers[order], numbers[order][:: max(1, _CELLS_AT_ONCE // circles.shape[1])]))
     for rows in np.split(order, cuts[1:]) if len(order) else ():
         cells = ((numbers[rows] - numbers[rows[0]])[:, None] * count + circles[rows]).ravel()
         these = strays.reshape(circles.shape)[rows].ravel()
-        own_deals += add_deals(products, cells, these, np.ones(len(cells)))
+        own_deals += products.add(cells, these, np.ones(len(cells)))
         used, places = np.unique(cells, return_inverse=True)
         cubes += np.bincount(used % count, np.bincount(places, these) ** 3, count)
-    return products, cubes, own_deals
+    return dense(products.total())[:-1, :-1], cubes[:-1], own_deals[:-1]
 
 
 def _ends(means: Floats, variance: Floats, third: Floats, quantile: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from arena.errors import BadInputError
 from arena.ratings.bradley_terry import ELO
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.records import Verdict
 
 MARGIN = 10.0  # Elo.

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.ratings.sequential import Estimate, MeanBets, check_margin, verdict_of
 
 _FEWEST_DEALS = 30  # Before that, the scores seen say too little of those that are possible.

@@ -13,13 +13,15 @@ from arena.standings.table import Row, SeatResult, Standings
 from arena.text import counted, short_time
 
 _HEAD_TO_HEAD_BOTS = 16  # More do not fit a terminal.
+_HEAD_TO_HEAD_IN_JSON = 1000  # That is already a million numbers.
 _Columns = dict[str, Callable[[Row], object]]
 
 
 def format_standings(standings: Standings, form: str, details: bool | None = None) -> str:
     """`details` are the head-to-head table and those of the seats. By default they are shown if they fit."""
     if form == "json":
-        return json.dumps(standings_json(standings, details is not False), indent=2) + "\n"
+        fits = len(standings.rows) <= _HEAD_TO_HEAD_IN_JSON
+        return json.dumps(standings_json(standings, fits if details is None else details), indent=2) + "\n"
     if form == "csv":
         keys = _csv_columns(standings.rows)
         return "".join(csv_lines([keys, *([getattr(row, key) for key in keys] for row in standings.rows)]))
@@ -56,7 +58,7 @@ def _csv_columns(rows: Sequence[Row]) -> list[str]:
 
 def _with_notes(standings: Standings) -> list[str | TextTable]:
     parts: list[str | TextTable] = [*bracket_parts(standings), heading(standings), *standings.caveats]
-    parts.append(_main_table(standings))
+    parts += [_main_table(standings)] * bool(standings.rows)
     if any(row.level_with_next for row in standings.rows):
         parts.append("A rank marked ? cannot be told apart from the next one.")
     return [*parts, *footnotes(standings)]
@@ -74,6 +76,15 @@ def footnotes(standings: Standings) -> list[str]:
 
 def signed(elo: float) -> str:
     return f"{round(elo):+}" if round(elo) else "0"
+
+
+def change_text(row: Row) -> str:
+    """The difference of the two ratings as they were printed."""
+    return "" if row.change is None or row.elo is None else signed(round(row.elo) - round(row.elo - row.change))
+
+
+def marks(row: Row) -> list[str]:
+    return [mark for mark in (row.status, "provisional" * row.provisional) if mark]
 
 
 def score_text(score: float) -> str:
@@ -149,7 +160,7 @@ def _main_table(standings: Standings) -> TextTable:
     merit: _Columns = {
         ">Elo": lambda row: "-" if row.elo is None else f"{row.elo:.0f}",
         ">95% interval": lambda row: row.low is not None and f"{row.low:.0f} to {row.high:.0f}",
-        ">Change": lambda row: row.change is not None and signed(row.change),
+        ">Change": change_text,
     }
     if standings.rank_by == "score":
         merit = {
@@ -173,7 +184,7 @@ def _main_table(standings: Standings) -> TextTable:
         ">Move": lambda row: row.move_seconds is not None and short_time(row.move_seconds),
         ">Final": lambda row: row.final_rank,
         "Beats": lambda row: row.beats,
-        "Status": lambda row: row.status,
+        "Status": lambda row: ", ".join(marks(row)),
     }
     cells = {header: [str(cell(row) or "") for row in rows] for header, cell in columns.items()}
     filled = {header: column for header, column in cells.items() if any(column)}

@@ -17,7 +17,8 @@ class Scale(NamedTuple):
     ticks: list[float]
 
     def at(self, value: float) -> float:
-        return round(100 * (value - self.low) / (self.high - self.low), 1)
+        """A value beyond an end is at that end."""
+        return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 1)
 
 
 def scale_for(values: Iterable[float | None], ticks: int = 5, least_margin: float = 5) -> Scale:

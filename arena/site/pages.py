@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,18 @@ from arena.league.tournaments import (
     fault_counts,
     find_tournament,
     latest_tournament,
+    played_version_ids,
     running_tournament,
-    versions_that_played,
 )
 from arena.reports.standings import format_standings
 from arena.site.options import SiteOptions
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of, seat_names
 from arena.site.rulebook import rulebook_of
-from arena.site.ruleset_page import RulesetPage, anchored_standings, read_ruleset_page
-from arena.standings.options import TableOptions
+from arena.site.ruleset_page import RulesetPage, read_ruleset_page
 from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
+from arena.standings.whose_row import with_retirements
 
 _FEATURED_GAMES, _OTHER_GAMES = 60, 40  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
@@ -59,19 +59,21 @@ class Site:
             latest, running = latest_tournament(league), running_tournament(league)
             self.running = running.id if running else None
             self.versions: dict[str, list[Version]] = {}
-            for version in all_versions(league).values():
+            for version in (versions := all_versions(league)).values():
                 self.versions.setdefault(version.name, []).append(version)
-            self._names = {one.id: name for name, versions in self.versions.items() for one in versions}
-            self.bot_ids = {name: versions[0].bot_id for name, versions in self.versions.items()}
-            self._played = versions_that_played(league)
-            if earlier and not earlier._played <= self._played:  # One was renamed, retired, submitted or the like.
+            self._names = {number: one.name for number, one in versions.items()}
+            self.bot_ids = {name: own[0].bot_id for name, own in self.versions.items()}
+            self._retired = {name for name, own in self.versions.items() if own[0].retired}
+            # No figure depends on whether a bot is retired, or has entered a later version.
+            self._played = {versions[one]._replace(entered=False, retired=False) for one in played_version_ids(league)}
+            if earlier and not earlier._played <= self._played:  # One was renamed, disqualified or the like.
                 earlier = None
             self.ruleset_pages = self._read_ruleset_pages(league, current_tournament(league), earlier, hurried)
         self.featured = next(iter(self.ruleset_pages.values()), None)
         self.updated = latest and latest.seen
         self._bot_names = {number: name for name, number in self.bot_ids.items()}
         self._rated: dict[int, Standings] = {
-            number: standings
+            number: with_retirements(standings, self._retired)
             for number, standings in (dict(earlier._rated) if earlier else {}).items()
             if earlier and earlier.tournaments.get(number) == self.tournaments.get(number)
         }
@@ -89,10 +91,10 @@ class Site:
             old = earlier.ruleset_pages.get(ruleset) if earlier else None
             games = max(_OTHER_GAMES // (len(grouped) - 1), place <= _OTHER_GAMES) if place else _FEATURED_GAMES
             unchanged = old and earlier and earlier._marks(old.ruleset, hurried) == self._marks(old.ruleset, hurried)
-            anchor, rank_by = self.options.anchor, self.options.rank_by
-            ruleset_pages[ruleset] = (
-                old if old and unchanged else read_ruleset_page(league, tournaments, anchor, rank_by, games)
-            )
+            if old and unchanged:
+                ruleset_pages[ruleset] = replace(old, standings=with_retirements(old.standings, self._retired))
+            else:
+                ruleset_pages[ruleset] = read_ruleset_page(league, tournaments, self.options, games)
         return ruleset_pages
 
     def _marks(self, ruleset: StoredRuleset, hurried: bool) -> list[object]:
@@ -172,11 +174,10 @@ class Site:
         if (tournament := self.tournaments.get(number)) is None:
             return None
         ruleset_page = self.ruleset_pages[tournament.ruleset.id]
-        is_all = len(ruleset_page.tournaments) == 1 and not tournament.kind
+        is_all = len(ruleset_page.tournaments) == 1 and not tournament.kind and not self.options.min_games
         standings = ruleset_page.standings if is_all else self._rated.get(number)
         if standings is None and number not in self._summarised:
-            options = TableOptions(ruleset_page.anchor, self.options.rank_by)
-            standings, _ = anchored_standings(partial(tournament_standings, league, tournament), options)
+            standings = tournament_standings(league, tournament, self.options.for_tables)
             if self.live:
                 self._rated[number] = standings
         faults = [

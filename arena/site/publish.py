@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.errors import BadInputError
 from arena.hints import hint
-from arena.league.database import LeagueDatabase
+from arena.league.database import DATABASE, LeagueDatabase
 from arena.site.folder import write_site
 from arena.site.options import SiteOptions
 from arena.site.pages import Site
@@ -31,9 +31,22 @@ def publish(folder: Path, target: Path, options: SiteOptions) -> PublishedSite:
                 f" Give the site a folder of its own: {example}"
             )
         site = Site(league, options)
-        if options.anchor and site.featured and not any(page.anchor for page in site.ruleset_pages.values()):
-            season_standings(
-                league, site.featured.tournaments, TableOptions(options.anchor)
-            )  # Which says what is wrong.
+        _refuse_clash(site)
+        used = {one for page in site.ruleset_pages.values() for one in page.anchoring.used}
+        if site.featured and (idle := [one for one in options.anchors if one not in used]):
+            season_standings(league, site.featured.tournaments, TableOptions(idle))  # Which says what is wrong.
         written = write_site(target, ((path, site.page(league, path) or b"") for path in site.paths()))
     return PublishedSite(target / "index.html", *written)
+
+
+def check_anchors(folder: Path, options: SiteOptions) -> None:
+    """For a live site, whose anchors need not have played yet."""
+    if (folder / DATABASE).exists():
+        with LeagueDatabase(folder, freeze=options.frozen_at) as league:
+            _refuse_clash(Site(league, options, live=True))
+
+
+def _refuse_clash(site: Site) -> None:
+    for page in site.ruleset_pages.values():
+        if page.anchoring.clash:
+            raise BadInputError(page.anchoring.clash)

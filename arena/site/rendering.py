@@ -14,7 +14,19 @@ from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import built_in_scene
 from arena.league.rulesets import StoredRuleset
 from arena.reports.bracket import bracket_rounds, bracket_rule, disqualified, points_text
-from arena.reports.standings import beat, footnotes, merit_format, score_text, seat_name, share_above, signed, win_rate
+from arena.reports.standings import (
+    beat,
+    change_text,
+    footnotes,
+    marks,
+    merit_format,
+    score_text,
+    seat_name,
+    share_above,
+    signed,
+    win_rate,
+)
+from arena.site.axis import bars_on_axis, figures_of, overflows, standings_scale
 from arena.site.charts import history_chart, scale_for
 from arena.text import counted, escape_controls, long_time, short_time
 
@@ -98,6 +110,12 @@ def _environment() -> Environment:
         "beat": beat,
         "bracket_rounds": bracket_rounds,
         "bracket_rule": bracket_rule,
+        "change_text": change_text,
+        "figures_of": figures_of,
+        "marks": marks,
+        "bars_on_axis": bars_on_axis,
+        "overflows": overflows,
+        "standings_scale": standings_scale,
         "disqualified": disqualified,
         "points_text": points_text,
         "footnotes": footnotes,

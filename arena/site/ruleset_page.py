@@ -1,25 +1,26 @@
 """All that the site shows of one ruleset, worked out once."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
-from arena.errors import BadInputError
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset
-from arena.league.tournaments import StoredTournament, entries
-from arena.records import RankBy
+from arena.league.tournaments import StoredTournament, fields_of
 from arena.reports.standings import merit_format, seat_rows
 from arena.site.featured import FeaturedGame, choose_games
-from arena.standings.compute import league_standings
+from arena.site.options import SiteOptions
+from arena.standings.anchors import Anchoring
 from arena.standings.history import History, rating_history
-from arena.standings.options import TableOptions
-from arena.standings.season import season_standings
-from arena.standings.selection import Anchor
+from arena.standings.ranking import with_figures
+from arena.standings.rated import RatedGames
+from arena.standings.season import rate_season
 from arena.standings.table import Row, Standings
+
+_VERSIONS_LISTED = 20  # For each bot.
+_EARLIER_INTERVALS = 400  # Of all bots together. In a long season each costs about 10 ms.
 
 
 class Appearance(NamedTuple):
@@ -36,8 +37,8 @@ class Appearance(NamedTuple):
 class RulesetPage:
     tournaments: Sequence[StoredTournament]  # The oldest first.
     standings: Standings
-    anchor: Anchor | None  # None also if that bot has no rating here.
-    versions: dict[int, Row]  # By id, the replaced ones too.
+    anchoring: Anchoring
+    versions: dict[str, list[tuple[Version, Row]]]  # By bot, its latest, the newest first.
     appearances: dict[str, list[Appearance]]  # By bot, the oldest first.
     history: History
     featured_games: list[FeaturedGame]
@@ -69,51 +70,38 @@ class RulesetPage:
         return found
 
 
-def anchored_standings(
-    rate: Callable[[TableOptions], Standings], options: TableOptions
-) -> tuple[Standings, Anchor | None]:
-    """One anchor serves the whole site, so it counts only where that bot has a rating."""
-    if options.anchor:
-        with suppress(BadInputError):
-            return rate(options), options.anchor
-    return rate(options._replace(anchor=None)), None
-
-
 def read_ruleset_page(
-    league: LeagueDatabase,
-    tournaments: Sequence[StoredTournament],
-    anchor: Anchor | None,
-    rank_by: RankBy | None,
-    games: int,
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: SiteOptions, games: int
 ) -> RulesetPage:
     """`games` is how many to choose for replay. Call it while `league.reading()`."""
-    standings, anchor = anchored_standings(
-        partial(season_standings, league, tournaments), TableOptions(anchor, rank_by)
-    )
-    rated = [one for one in tournaments if one.id in standings.tournaments]
+    wanted = options.for_tables._replace(min_games=options.min_games, earlier_intervals=_EARLIER_INTERVALS)
+    standings, rated = rate_season(league, tournaments, wanted)
+    fields = dict(zip((one.id for one in rated.tournaments), rated.fields, strict=True))
+    others = [one.id for one in tournaments if one.id not in fields]
+    fields |= zip(others, fields_of(league, others), strict=True)
     appearances: dict[str, list[Appearance]] = {}
-    ids: dict[tuple[str, str | None], int] = {}
     for tournament in tournaments:
-        for version, played_games, faults, withdrawn in entries(league, tournament.id):
-            appearances.setdefault(version.name, []).append(
-                Appearance(tournament, version, played_games, faults, withdrawn)
-            )
-            ids[version.name, version.short] = version.id
-    rows = standings.rows
-    if rated and any(len({one.version for one in its_own}) > 1 for its_own in appearances.values()):
-        rows = league_standings(league, rated, TableOptions(anchor, rank_by, all_versions=True)).rows
-    versions = {ids[row.bot, row.version]: row for row in rows}
+        for entry in fields[tournament.id]:
+            appearances.setdefault(entry.version.name, []).append(Appearance(tournament, *entry))
     played = {row.bot: _line_of(row, appearances[row.bot]) for row in standings.rows}
-    history = rating_history(league, rated, versions, played, standings.rank_by)
     return RulesetPage(
         tournaments,
         standings,
-        anchor,
-        versions,
+        rated.anchoring,
+        _latest_versions(rated),
         appearances,
-        history,
+        rating_history(rated, played),
         choose_games(league, [one for one in tournaments if not one.void], standings, games),
     )
+
+
+def _latest_versions(rated: RatedGames) -> dict[str, list[tuple[Version, Row]]]:
+    found: dict[str, list[tuple[Version, Row]]] = {}
+    for player, version in sorted(rated.versions.items(), reverse=True):
+        if len(own := found.setdefault(version.name, [])) < _VERSIONS_LISTED:
+            row = Row(bot=version.name, games=int(rated.tally.games[player]), wins=0)
+            own.append((version, with_figures(row, player, rated.elo, rated.scores)))
+    return found
 
 
 def _line_of(row: Row, appearances: Sequence[Appearance]) -> dict[int, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from arena.hints import setting
 from arena.league.rulesets import StoredRuleset
 from arena.ratings import Ratings
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.standings.repeats import repetitions
 from arena.standings.tally import Tally
 from arena.text import counted

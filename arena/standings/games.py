@@ -11,7 +11,7 @@ from arena.league.bot_refs import versions_called
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_of
-from arena.league.tournaments import entries
+from arena.league.tournaments import fields_of
 from arena.standings.selection import Selection, select
 
 
@@ -69,7 +69,7 @@ def bots_with_several_versions(folder: Path, wanted: Selection) -> set[str]:
 
 
 def _versions(league: LeagueDatabase, tournaments: list[int]) -> set[Version]:
-    return {entry.version for number in tournaments for entry in entries(league, number)}
+    return {entry.version for field in fields_of(league, tournaments) for entry in field}
 
 
 def _listed(game: StoredGame) -> ListedGame:

@@ -33,11 +33,11 @@ def with_beats(rows: Mapping[int, Row], ratings: Ratings, rival: int) -> dict[in
 def best_of_each_competitor(
     rows: Mapping[int, Row], ratings: Ratings, versions: Mapping[int, Version], competitors: Mapping[int, str]
 ) -> dict[int, Row]:
-    """Only what they submitted counts, and a bot that is still in goes before one that is not."""
+    """Only what they submitted counts, and a bot that is still in goes before one that is not, or is provisional."""
     values = np.nan_to_num(ratings.value, nan=-np.inf)
     best = {
         owner: player
-        for player in sorted(rows, key=lambda one: (rows[one].status is None, values[one]))
+        for player in sorted(rows, key=lambda one: (rows[one].status is None, not rows[one].provisional, values[one]))
         if (owner := versions[player].owner) and versions[player].files_submission
     }
     return {player: replace(rows[player], competitor=competitors[owner]) for owner, player in best.items()}

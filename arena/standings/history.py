@@ -1,62 +1,82 @@
 """Ratings over time: what the standings said after each tournament, on today's scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament
-from arena.ratings import fit, head_to_head
-from arena.records import RankBy
-from arena.standings.table import Row
-from arena.standings.tally import tally
+from arena.ratings import Pairs
+from arena.ratings.bradley_terry import refit
+from arena.ratings.intervals import rough_errors
+from arena.ratings.matrices import Floats, Integers
+from arena.standings.rated import RatedGames
 
-_MOST_POINTS = 40
-_MOST_CELLS = 5_000_000  # Of all the head-to-head tables that are fitted. A large field gets fewer points.
+_FEWEST_POINTS, _MOST_POINTS = 8, 40
+_MOST_PAIRS = 20_000_000  # In all the fits together. A long season gets fewer points.
+_WITHIN = 0.1  # Elo.
+# A point is left out if its error against the bot's present version is over this much Elo, and over so many times the
+# usual error between two bots of today.
+_LOOSE_ELO, _LOOSE_TIMES = 50, 2.5
 
 
 class History(NamedTuple):
     tournaments: list[StoredTournament]
     elo: dict[str, list[float | None]]  # By bot, after each of them: that of the version that it had by then.
+    has_gaps: bool = False  # Some versions are too loosely tied to today's to be put on its scale.
 
 
-def rating_history(
-    league: LeagueDatabase,
-    tournaments: Sequence[StoredTournament],
-    today: Mapping[int, Row],
-    played: Mapping[str, Mapping[int, int]],
-    rank_by: RankBy,
-) -> History:
-    """`today` has every version's row, and `played` has each bot's version by tournament.
+def rating_history(rated: RatedGames, played: Mapping[str, Mapping[int, int]]) -> History:
+    """`played` has each bot's version by tournament.
 
     It is empty for a table that is ranked by score, whose order a chart of Elo would belie.
     """
-    if len(tournaments) < 2 or rank_by == "score":
-        return History([], {})
-    counted = tally(league, tournaments)
-    rows = [today[version] for version in counted.versions]
-    players = {version: player for player, version in enumerate(counted.versions)}
-    now = np.array([row.elo for row in rows], dtype=float)
-    groups = np.array([row.group or 0 for row in rows])
-    points = min(len(tournaments), _MOST_POINTS, max(3, _MOST_CELLS // len(rows) ** 2))
-    wanted = set(np.linspace(0, len(tournaments) - 1, points).round().astype(int).tolist())
+    tournaments, games = rated.tournaments, rated.tally
+    if len(tournaments) < 2 or rated.scores:
+        return History([], {name: [] for name in played})
+    pairs = sum(len(group.pairs.first) for group in games.results.groups)
+    points = min(len(tournaments), _MOST_POINTS, max(_FEWEST_POINTS, _MOST_PAIRS // max(pairs, 1)))
+    places = np.linspace(0, len(tournaments) - 1, points).round().astype(int).tolist()
+    players = _players_then(rated, played, places)
 
-    history = History([], {name: [] for name in played})
-    wins, done = np.zeros((len(rows), len(rows))), 0
-    player_of: dict[str, int] = {}
-    for place, tournament in enumerate(tournaments):
-        player_of |= {name: players[its[tournament.id]] for name, its in played.items() if tournament.id in its}
-        if place not in wanted:
-            continue
-        wins += head_to_head(counted.results_of(done, place + 1))
-        done = place + 1
-        elo = fit(wins)
-        shift = now - elo  # Newcomers move the mean, and that is no change in anybody's strength.
-        for group in set(groups[np.isfinite(shift)]):
-            elo[groups == group] += np.nanmean(shift[groups == group])
-        history.tournaments.append(tournament)
-        for name, line in history.elo.items():
-            known = name in player_of and np.isfinite(elo[player_of[name]])
-            line.append(float(elo[player_of[name]]) if known else None)
-    return history
+    lines, wins = np.full(players.shape, np.nan), 0
+    for point, (done, place) in enumerate(zip([-1, *places], places, strict=False)):
+        wins = wins + games.results_of(done + 1, place + 1).wins
+        elo = _on_todays_scale(refit(Pairs.of(wins), rated.elo.value, _WITHIN), rated)
+        lines[:, point] = np.where(players[:, point] < 0, np.nan, elo[players[:, point]])
+    loose = _is_loose(rated, players, np.array([rated.current[name] for name in played], np.intp)) & np.isfinite(lines)
+    drawn = [[None if np.isnan(elo) else elo for elo in line] for line in np.where(loose, np.nan, lines).tolist()]
+    return History([tournaments[place] for place in places], dict(zip(played, drawn, strict=True)), bool(loose.any()))
+
+
+def _players_then(rated: RatedGames, played: Mapping[str, Mapping[int, int]], places: list[int]) -> Integers:
+    """By bot, after each of these tournaments: its version's player, or -1 before it had one."""
+    numbers = {version.id: player for player, version in rated.versions.items()}
+    players = np.full((len(played), len(places)), -1)
+    for row, versions in zip(players, played.values(), strict=True):
+        own = [(place, versions[one.id]) for place, one in enumerate(rated.tournaments) if one.id in versions]
+        latest = np.searchsorted([place for place, _ in own], places, "right")
+        row[:] = [numbers[own[count - 1][1]] if count else -1 for count in latest]
+    return players
+
+
+def _on_todays_scale(elo: Floats, rated: RatedGames) -> Floats:
+    """Newcomers move the mean, and that is no change in anybody's strength."""
+    shift, groups = rated.elo.value - elo, rated.elo.group + 1
+    known = np.isfinite(shift)
+    counts, totals = (np.bincount(groups, figures) for figures in (known, np.where(known, shift, 0)))
+    return np.asarray(elo + (totals / np.maximum(counts, 1))[groups], float)
+
+
+def _is_loose(rated: RatedGames, players: Integers, today: Integers) -> Integers:
+    """For each of `players`, whose rows are the bots of `today`."""
+    now = today.repeat(players.shape[1])
+    then = np.where(players.ravel() < 0, now, players.ravel())
+    if np.array_equal(then, now):
+        return np.zeros(players.shape, bool)
+    first, second = np.concatenate([then, today[1:]]), np.concatenate([now, today[:-1]])
+    errors, rivals = np.split(rough_errors(rated.tally.results, rated.elo.value, first, second), [len(then)])
+    usual = np.median(rivals[np.isfinite(rivals)]) if np.isfinite(rivals).any() else 0
+    # A new version that has yet to play has no scale of its own.
+    loose = (errors > max(_LOOSE_ELO, _LOOSE_TIMES * usual)) & (rated.elo.group[now] >= 0)
+    return np.asarray(loose.reshape(players.shape))

@@ -1,16 +1,18 @@
 """How a table is to be made."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from arena.config.reading import read_number
 from arena.errors import BadInputError
 from arena.hints import match_name, setting
 from arena.records import RankBy
-from arena.standings.selection import Anchor
+from arena.standings.anchors import Anchor
 from arena.standings.where import Where
 
 
 class TableOptions(NamedTuple):
-    anchor: Anchor | None = None
+    anchors: Sequence[Anchor] = ()
     rank_by: RankBy | None = None  # None leaves it to the game.
     all_versions: bool = False
     where: Where = ()
@@ -18,6 +20,15 @@ class TableOptions(NamedTuple):
     beats: str | None = None
     by_bracket: bool = False  # It will be ranked by a knockout, so doubts of the order by merit do not apply.
     trials: bool = False  # What a run played from a path, or with params, has its bot's row.
+    min_games: int = 0
+    lenient_anchors: bool = False  # The same ones serve a whole site, so each counts only where it can.
+    earlier_intervals: int = 0  # So many of the latest versions that have no row get an interval too.
+
+
+def read_min_games(given: object) -> int:
+    if (games := 0 if given is None else read_number("min_games", given)) < 0 or not float(games).is_integer():
+        raise BadInputError(f'{setting("min_games")} takes a whole number of games, such as 20, not "{given}".')
+    return int(games)
 
 
 def read_by(given: object, all_versions: bool) -> bool:

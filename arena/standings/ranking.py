@@ -4,32 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.ratings import Ratings, Results, head_to_head
+from arena.ratings import EloRatings, Ratings, Results, head_to_head
+from arena.standings.few_games import provisional_note
+from arena.standings.rating_notes import blurred_mean, circle, separate_groups
 from arena.standings.table import Row, Standings
 from arena.text import name_key
 
 
 def ranked(
-    title: str, games: int, rows: dict[int, Row], results: Results, elo: Ratings, scores: Ratings | None = None
+    title: str, games: int, rows: dict[int, Row], results: Results, elo: EloRatings, scores: Ratings | None = None
 ) -> Standings:
     """`rows` are by the players' numbers in the results. They are ranked by `scores`, if those are given."""
     by = scores or elo
-    group = by.group.tolist()
-    # Figures that differ only by rounding are level.
-    merit = [float(f"{one:.12g}") for one in np.nan_to_num(by.value).round(12 if scores else 6).tolist()]
-    withdrawn = {one for one in rows if rows[one].status == "withdrawn"}
-    order = sorted(
-        rows, key=lambda one: (one in withdrawn, group[one] < 0, group[one], -merit[one], name_key(rows[one].bot))
-    )
+    group, values = by.group.tolist(), np.nan_to_num(by.value).round(12 if scores else 6)
+    merit = {one: float(f"{values[one]:.12g}") for one in rows}  # Figures that differ only by rounding are level.
+
+    def position(one: int) -> tuple[object, ...]:
+        row = rows[one]
+        return row.status == "withdrawn", group[one] < 0, group[one], row.provisional, -merit[one], name_key(row.bot)
+
+    order = sorted(rows, key=position)
     rated = [one for one in order if group[one] >= 0]
     numbers = {one: number for number, one in enumerate(dict.fromkeys(group[one] for one in rated), 1)}
     for player in rated:
-        value, low, high = (rounded(figure[player], 3) for figure in (elo.value, elo.low, elo.high))
-        rows[player] = replace(rows[player], group=numbers[group[player]], elo=value, low=low, high=high)
-        if scores:
-            value, low, high = (rounded_score(figure[player]) for figure in (scores.value, scores.low, scores.high))
-            rows[player] = replace(rows[player], mean_score=value, score_low=low, score_high=high)
-    placed = [one for one in rated if one not in withdrawn]
+        rows[player] = replace(with_figures(rows[player], player, elo, scores), group=numbers[group[player]])
+    playing = [one for one in rated if rows[one].status != "withdrawn"]
+    placed = [one for one in playing if not rows[one].provisional]
     groups: dict[int, list[int]] = {}
     for place, (player, (best, worst)) in enumerate(zip(placed, by.rank_ranges(placed), strict=True)):
         better = groups.setdefault(group[player], [])
@@ -42,20 +42,27 @@ def ranked(
             level_with_next=follower is not None and not by.apart(player, follower),
         )
         better.append(player)
-    caveats = []
-    if len(groups) > 1:
-        caveats.append("These groups never met, so ratings and ranks compare only within a group.")
-        for number, members in enumerate(groups.values(), 1):
-            caveats.append(f"Group {number}: {', '.join(rows[one].bot for one in members)}.")
+
+    caveats = [*separate_groups([rows[one] for one in playing])]
+    notes = [] if scores else [*circle(rows, placed, results), *blurred_mean(rows, rated, elo)]
     return Standings(
         title=title,
         games=games,
         rows=[rows[player] for player in order],
-        notes=list(caveats),
+        notes=[*caveats, *provisional_note([*rows.values()]), *notes],
         caveats=caveats,
-        head_to_head=head_to_head(results)[np.ix_(order, order)],
+        head_to_head=head_to_head(results, order),
         rank_by="score" if scores else "place",
     )
+
+
+def with_figures(row: Row, player: int, elo: Ratings, scores: Ratings | None) -> Row:
+    value, low, high = (rounded(figure[player], 3) for figure in (elo.value, elo.low, elo.high))
+    row = replace(row, elo=value, low=low, high=high)
+    if scores:
+        value, low, high = (rounded_score(figure[player]) for figure in (scores.value, scores.low, scores.high))
+        row = replace(row, mean_score=value, score_low=low, score_high=high)
+    return row
 
 
 def rounded(value: float, digits: int) -> float | None:

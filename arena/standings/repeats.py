@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.ratings.results import Integers, row_checksums
+from arena.ratings.matrices import Integers
+from arena.ratings.results import row_checksums
 from arena.standings.tally import Deals
 
 _FEWEST_REPEATS = 8  # Games. Fewer could be chance.
@@ -30,8 +31,10 @@ def repetitions(deals: Deals) -> list[Repetition]:
         return []
     rotations, tables = deals.circles.shape[1], row_checksums(deals.circles)
     order = np.argsort(tables, kind="stable")
+    _, firsts, sizes = np.unique(tables[order], return_index=True, return_counts=True)
     found = []
-    for rows in np.split(order, np.flatnonzero(np.diff(tables[order])) + 1):
+    for first, size in zip(firsts[sizes >= _EACH], sizes[sizes >= _EACH], strict=True):
+        rows = order[first : first + size]
         if different := different_games(deals.starts[rows], deals.plays[rows], rotations):
             players = list(dict.fromkeys(deals.circles[rows[0]].tolist()))
             found.append(Repetition(players, len(rows) * rotations, different))

@@ -9,7 +9,8 @@ from arena.standings.bracket import bracket_of, is_decided, ranked_by_bracket
 from arena.standings.compute import league_standings
 from arena.standings.notes import numbered
 from arena.standings.options import TableOptions
-from arena.standings.table import Standings, with_caveats
+from arena.standings.rated import RatedGames, rate_games
+from arena.standings.table import Standings, with_caveats, with_notes
 
 
 def pooled(tournaments: Sequence[StoredTournament]) -> list[StoredTournament]:
@@ -29,12 +30,20 @@ def season_standings(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions
 ) -> Standings:
     """The pooled ones of these, with the final of their game."""
+    return rate_season(league, tournaments, options)[0]
+
+
+def rate_season(
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions
+) -> tuple[Standings, RatedGames]:
+    """`season_standings`, and the ratings behind them."""
     with league.reading():
         rated, game = pooled(tournaments), tournaments[0].ruleset.game
+        games = rate_games(league, rated or tournaments, options, without_games=not rated)
         if len(rated) == 1 and rated[0].final:
-            table = tournament_standings(league, rated[0], options)
+            table = _own_table(league, games, options)
         else:
-            table = league_standings(league, rated or tournaments, options, without_games=not rated)
+            table = league_standings(league, games, options, without_games=not rated)
         finals = finals_of(league, game)
         final = _final_that_counts(league, finals)
         if final and final not in rated:
@@ -47,7 +56,7 @@ def season_standings(
         notes.append(f"The final is tournament {final.id}. It replaces that of {numbered(earlier)}.")
     if final and (later := [one.id for one in finals if not one.void and one.id > final.id]):
         notes.append(f"The final is tournament {final.id}, since that of {numbered(later)} has no result.")
-    return replace(table, notes=[*table.notes, *notes])
+    return with_notes(table, notes), games
 
 
 def _final_that_counts(league: LeagueDatabase, finals: Sequence[StoredTournament]) -> StoredTournament | None:
@@ -63,8 +72,13 @@ def has_result(league: LeagueDatabase, tournament: StoredTournament) -> bool:
 def tournament_standings(league: LeagueDatabase, tournament: StoredTournament, options: TableOptions) -> Standings:
     """By its own games alone, even if it is void."""
     with league.reading():
-        bracket = bracket_of(league, tournament)
-        table = league_standings(league, [tournament], options._replace(by_bracket=bool(bracket)))
+        return _own_table(league, rate_games(league, [tournament], options), options)
+
+
+def _own_table(league: LeagueDatabase, games: RatedGames, options: TableOptions) -> Standings:
+    (tournament,) = games.tournaments
+    bracket = bracket_of(league, tournament)
+    table = league_standings(league, games, options._replace(by_bracket=bool(bracket)))
     if bracket:
         table = ranked_by_bracket(table, bracket)
     caveats = ["The organiser has voided this tournament. Its games count for nothing."] * tournament.void

@@ -1,8 +1,6 @@
-"""Which tournaments a table or a list is about, and on what scale."""
+"""Which tournaments a table or a list is about."""
 
-import math
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import date
 from operator import attrgetter
 from typing import Any, NamedTuple, cast, get_args
@@ -29,27 +27,6 @@ class Selection(NamedTuple):
     since: date | None = None  # Tournaments count on the local day on which they began.
     through: date | None = None
     openings: int | None = None
-
-
-class Anchor(NamedTuple):
-    """A bot whose rating is fixed."""
-
-    name: str
-    elo: float
-
-
-def read_anchor(given: object) -> Anchor | None:
-    """From `NAME=ELO`, or from a map of one name to its rating."""
-    if given is None:
-        return None
-    name, elo = (
-        next(iter(given.items())) if isinstance(given, Mapping) and len(given) == 1 else str(given).rpartition("=")[::2]
-    )
-    with suppress(ValueError, TypeError):
-        if str(name).strip() and math.isfinite(float(elo)):
-            return Anchor(str(name).strip(), float(elo))
-    example = hint("NAME=ELO, such as --anchor random=1000", 'one bot and its rating, such as {"random": 1000}')
-    raise BadInputError(f'{setting("anchor")} takes {example}, not "{given}".')
 
 
 def read_rank_by(given: object) -> RankBy | None:

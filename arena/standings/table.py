@@ -1,5 +1,6 @@
 """The standings as data. These classes are public, and have the fields of the JSON."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -34,6 +35,7 @@ class Row:
     status: str | None = None  # docs/readers.md lists them.
     score_low: float | None = None  # The 95% interval of `mean_score`, in a table that is ranked by it.
     score_high: float | None = None
+    provisional: bool = False  # It has too few games for a rank.
     competitor: str | None = None  # This and the next are only in a table by competitor.
     final_rank: int | None = None
     beats: str | None = None  # "yes", "no" or "undecided", if that was asked of some bot.
@@ -94,3 +96,8 @@ class Standings:
 def with_caveats(table: Standings, caveats: list[str]) -> Standings:
     """These in place of its own, which are the first of its notes too."""
     return replace(table, caveats=caveats, notes=[*caveats, *table.notes[len(table.caveats) :]])
+
+
+def with_notes(table: Standings, notes: Iterable[str]) -> Standings:
+    """These after its own."""
+    return replace(table, notes=[*table.notes, *notes])

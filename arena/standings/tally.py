@@ -13,7 +13,8 @@ from arena.league.database import LeagueDatabase
 from arena.league.deals import count_deals, disqualified_versions, rated_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
-from arena.ratings.results import Floats, Integers, row_checksums
+from arena.ratings.matrices import Floats, Integers
+from arena.ratings.results import row_checksums
 from arena.ratings.scores import LARGEST_SCORE
 from arena.records import Sides
 
@@ -27,6 +28,7 @@ class Deals:
     labels: Integers
     starts: Integers  # A checksum of its luck and its opening,
     plays: Integers  # and of its moves and scores.
+    tournaments: Integers  # Its place among those of the tally. They ascend.
     circles: Integers
     ranks: Integers  # By rotation and side.
     sound_scores: Floats  # The sum over its games without a fault,
@@ -43,6 +45,7 @@ class Tally:
             labels=np.empty(most_deals, np.int64),
             starts=np.empty(most_deals, np.int64),
             plays=np.empty(most_deals, np.int64),
+            tournaments=np.empty(most_deals, np.int32),
             circles=np.empty((most_deals, size), np.int32),
             ranks=np.empty((most_deals, size, size), np.uint8),
             sound_scores=np.empty((most_deals, size)),
@@ -50,7 +53,6 @@ class Tally:
         )
         self._done = 0
         self.struck_out = 0  # Games of the deals in which a disqualified bot sat. They count for nothing.
-        self._ends: list[int] = []  # For each tournament, the row of `deals` at which it ends.
         self.games, self.seconds, self.decisions = np.zeros((3, count))
         self.places = np.zeros(count)  # In circles. It had each side once for each.
         # These are by player and side. `scores` has what stand-ins made too.
@@ -65,13 +67,13 @@ class Tally:
         return self._done * len(self.sides)
 
     def add(self, sums: Integers, circles: Integers, seats: NDArray[Any]) -> None:
-        """Take some deals: each one's label, starts and plays, its circle, and its results by rotation and seat."""
+        """Of each of some deals: label, starts, plays and tournament; circle; and results by rotation and seat."""
         count, size, deals = len(self.versions), len(self.sides), self.deals
         ranks, faults, scores, seconds, decisions = self._by_side(seats)
         sound = np.where(faults, 0, scores)
         these, turns = slice(self._done, self._done + len(circles)), np.arange(size)
         self._done = these.stop
-        deals.labels[these], deals.starts[these], plays = sums.T
+        deals.labels[these], deals.starts[these], plays, deals.tournaments[these] = sums.T
         deals.plays[these] = plays + row_checksums(scores.reshape(len(scores), -1).view(np.uint64)).view(np.int64)
         deals.circles[these], deals.ranks[these] = circles, ranks
         of_places = slice(None), turns[:, None], (turns - turns[:, None]) % size
@@ -110,20 +112,17 @@ class Tally:
         hows = np.min, np.any, np.mean, np.sum, np.sum
         return tuple(map(joined, (ranks, faults, scores, seconds, decisions), hows))
 
-    def end_tournament(self) -> None:
-        self._ends.append(self._done)
-
     def close(self) -> None:
         self.deals = Deals(**{name: figures[: self._done] for name, figures in vars(self.deals).items()})
 
     @cached_property
     def results(self) -> Results:
-        return self.results_of(0, len(self._ends))
+        return self.results_of(0, self.deals.tournaments.max(initial=0) + 1)
 
     def results_of(self, first: int, stop: int) -> Results:
         """Of some of the tournaments, by their places among them."""
         deals, size = self.deals, len(self.sides)
-        rows = slice([0, *self._ends][first], [0, *self._ends][stop])
+        rows = slice(*np.searchsorted(deals.tournaments, (first, stop)))
         if size == 1:
             scores = np.where(deals.faults[rows], -np.inf, deals.sound_scores[rows])
             return _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores[:, 0], deals.labels[rows])
@@ -178,17 +177,15 @@ def tally(
     numbers = np.zeros(max(counted.versions) + 1, np.int32)
     numbers[counted.versions] = range(len(counted.versions))
     barred = [] if with_disqualified else disqualified_versions(league)
-    for tournament in tournaments:
-        for batch in rated_deals(league, tournament.id):
-            if rows := batch if only is None else [row for row in batch if row[0] in only]:
-                *sums, circles, results = zip(*rows, strict=True)
-                seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
-                seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
-                kept = ~np.isin(seated, barred).any(axis=1) if barred else slice(None)
-                seated = seated[kept]
-                counted.struck_out += (len(rows) - len(seated)) * size
-                if len(seated):
-                    counted.add(np.array(sums, np.int64).T[kept], numbers[seated], seats[kept])
-        counted.end_tournament()
+    for batch in rated_deals(league, ids):
+        if rows := batch if only is None else [row for row in batch if row[0] in only]:
+            *sums, circles, results = zip(*rows, strict=True)
+            seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
+            seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
+            kept = ~np.isin(seated, barred).any(axis=1) if barred else slice(None)
+            seated = seated[kept]
+            counted.struck_out += (len(rows) - len(seated)) * size
+            if len(seated):
+                counted.add(np.array(sums, np.int64).T[kept], numbers[seated], seats[kept])
     counted.close()
     return counted

@@ -1,10 +1,12 @@
 """Which of a bot's versions has its row, and how that row is marked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
 
 from arena.league.bots import Version
 from arena.league.tournaments import Entry, StoredTournament
 from arena.records import HOPELESS_GAMES
+from arena.standings.table import Standings
 
 
 def shown_versions(fields: Sequence[Sequence[Entry]], trials: bool = False) -> dict[str, Version]:
@@ -14,7 +16,7 @@ def shown_versions(fields: Sequence[Sequence[Entry]], trials: bool = False) -> d
     """
     shown: dict[str, Version] = {}
     for version in (entry.version for field in fields for entry in field):
-        if version.name not in shown or _claim(version) >= _claim(shown[version.name]):
+        if (other := shown.get(version.name)) is not version and (not other or _claim(version) >= _claim(other)):
             shown[version.name] = version
     return shown | {entry.version.name: entry.version for entry in (fields[-1] if trials else ())}
 
@@ -44,3 +46,12 @@ def hopeless_versions(tournaments: Sequence[StoredTournament], fields: Sequence[
             else:  # An entry counts a game once for each of its seats.
                 failed[version.id] = failed.get(version.id, 0) + min(games, tournament.games) if faults == games else 0
     return {version for version, games in failed.items() if games >= HOPELESS_GAMES}
+
+
+def with_retirements(table: Standings, retired: Container[str]) -> Standings:
+    """The table once just these bots are retired, which changes none of its figures."""
+    rows = [
+        replace(row, status="retired" if row.bot in retired else None) if row.status in (None, "retired") else row
+        for row in table.rows
+    ]
+    return replace(table, rows=rows, final=table.final and with_retirements(table.final, retired))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from arena.games import Ruleset
 from arena.games.sides import side_scores
 from arena.pairing.paired_deals import share_of, shares
-from arena.ratings.results import Floats
+from arena.ratings.matrices import Floats
 from arena.ratings.scores import LARGEST_SCORE
 from arena.ratings.sequential import MARGIN, Estimate, SequentialTest
 from arena.ratings.sequential_scores import SequentialScoreTest

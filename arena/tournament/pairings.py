@@ -60,9 +60,8 @@ def _evidence(league: LeagueDatabase, stored: StoredTournament) -> Evidence:
         games = tally(league, list({one.id: one for one in (*rated_with(league, stored), stored)}.values()))
         players = _players(league, stored, games)
     seconds = games.seconds / np.maximum(games.places * len(games.sides), 1)
-    return Evidence(
-        _ratings(stored, games, SETTLED_Z), players, meetings_among(games.results, players), seconds[players]
-    )
+    ratings = _ratings(stored, games, players, SETTLED_Z)
+    return Evidence(ratings, players, meetings_among(games.results, players), seconds[players])
 
 
 def _played(league: LeagueDatabase, stored: StoredTournament, current: Round) -> Played:
@@ -72,9 +71,9 @@ def _played(league: LeagueDatabase, stored: StoredTournament, current: Round) ->
     if stored.ruleset.rank_by == "score":
         points = charged_scores(games).mean(axis=1) / np.maximum(games.places, 1)
     else:
-        wins = head_to_head(games.results)
+        wins = head_to_head(games.results, range(games.results.count))
         points = wins.sum(axis=1) / np.maximum((wins + wins.T).sum(axis=1), 1)
-    ratings = _ratings(stored, games, Z_95)
+    ratings = _ratings(stored, games, players, Z_95)
     return Played(
         len(games.deals.labels),
         dict(enumerate(points[players].tolist())),
@@ -88,6 +87,7 @@ def _players(league: LeagueDatabase, stored: StoredTournament, games: Tally) -> 
     return [numbers[entry.version.id] for entry in entries(league, stored.id)]
 
 
-def _ratings(stored: StoredTournament, games: Tally, z: float) -> Ratings:
-    elo = rate_players(games.results, z=z)
-    return rate_scores(games, elo.group, z) if stored.ruleset.rank_by == "score" else elo
+def _ratings(stored: StoredTournament, games: Tally, players: Sequence[int], z: float) -> Ratings:
+    if stored.ruleset.rank_by == "score":
+        return rate_scores(games, games.results.group, players, z)
+    return rate_players(games.results, z=z, shown=players, with_errors=True)

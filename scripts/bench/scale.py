@@ -32,7 +32,7 @@ def recorded(league: Path) -> int:
     return 0
 
 
-def _real_deals(league: LeagueDatabase) -> list[tuple[bytes, list[GameRecord]]]:
+def real_deals(league: LeagueDatabase) -> list[tuple[bytes, list[GameRecord]]]:
     """The luck and the four records of some deals that were really played."""
     deals = defaultdict[bytes, list[GameRecord]](list)
     for one in islice(games_of(league, [1]), 1000):
@@ -92,7 +92,7 @@ def scale(games: int) -> None:
         league = folder / "league"
         cost([*ARENA, "run", *random_bots(folder, 30), "--for", 3, "--league", league])
         with LeagueDatabase(league) as opened:
-            real = _real_deals(opened)
+            real = real_deals(opened)
         times = []
         for size in (games // 10, games):
             rate = _fill(league, size, real)

@@ -1,10 +1,10 @@
 import csv
 
 import pytest
+from arena.standings.results_file import read_results
 
 from arena.errors import BadInputError
 from arena.ratings import head_to_head
-from arena.standings.results_file import read_results
 
 PAIRS = "winner,loser,count\nZoë,Bo,3\nBo,Zoë,1\n"
 SEATS = "game,player,rank,deal\n1,a,1,x\n2,b,1,x\n1,b,2,x\n2,a,1,x\n3,c,1,y\n3,a,2.5,y\n3,a,2.5,y\n"

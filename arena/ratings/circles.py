@@ -1,0 +1,75 @@
+"""Circles in the head-to-head table, such as A beats B beats C beats A, which no single number can show."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from arena.ratings.matrices import CellSums, Floats, Integers, among
+from arena.ratings.pairs import Pairs
+from arena.ratings.results import Results
+
+_FALSE_CIRCLES = 0.05  # At most this chance that luck makes any pair's lead look clear in the wrong direction.
+_MOST_CANCELLED = 4  # Ties and rotations are not taken to make a lead's error this many times smaller.
+
+
+def clear_circle(results: Results, players: Sequence[int]) -> list[int]:
+    """A shortest circle through the first of these players that is on one: each clearly beats the next. Or nothing."""
+    chosen = np.asarray(players, np.intp)
+    pairs = Pairs.of(among(results.wins, chosen))
+    if len(pairs.first) < 3:
+        return []
+    z, lead = -NormalDist().inv_cdf(_FALSE_CIRCLES / len(pairs.first)), np.abs(pairs.won - pairs.lost)
+    steps = np.where(pairs.won > pairs.lost, (pairs.first, pairs.second), (pairs.second, pairs.first))
+    # Reading the deals again is slow, so the totals first rule out what they can.
+    kept = _within_circles(steps, np.flatnonzero((lead >= z**2) & (lead > z * np.sqrt(pairs.met) / _MOST_CANCELLED)))
+    if len(kept):
+        kept = kept[lead[kept] > z * _errors_of_leads(results, chosen[steps[:, kept]])]
+    return [int(chosen[place]) for place in _shortest_circle(steps[:, _within_circles(steps, kept)])]
+
+
+def _within_circles(steps: Integers, kept: Integers) -> Integers:
+    """Those of the kept steps, from a winner to a loser, that lie on circles or between them."""
+    while True:
+        winners, losers = steps[:, kept]
+        if (goes_on := np.isin(winners, losers) & np.isin(losers, winners)).all():
+            return kept
+        kept = kept[goes_on]
+
+
+def _errors_of_leads(results: Results, steps: Integers) -> Floats:
+    """The standard error of each pair's wins less its losses, were the two equal. Deals are the unit of evidence."""
+    players = np.unique(steps)
+    side, numbers = len(players) + 1, np.full(results.count + 1, -1, np.int32)
+    numbers[players] = range(len(players))
+    squares = CellSums(side)
+    for batch in replace(results, count=len(players), players=numbers[results.players]).batches():
+        keys, leads = [], []
+        for _, cells, wins in batch.pairs(len(players)):
+            one, other = np.divmod(cells, side)
+            both = np.maximum(one, other) < len(players)
+            keys.append(((batch.deals * side + np.minimum(one, other)) * side + np.maximum(one, other))[both])
+            size = 1 if batch.weights is None else np.sqrt(batch.weights)  # Independent copies add their squares.
+            leads.append(((2 * wins - 1) * np.sign(other - one) * size)[both])
+        used, places = np.unique(np.concatenate(keys), return_inverse=True)
+        squares.add(used % side**2, np.bincount(places, np.concatenate(leads)).astype(float) ** 2)
+    return np.asarray(np.sqrt(squares.total()[*np.sort(numbers[steps], axis=0)]), float)
+
+
+def _shortest_circle(steps: Integers) -> list[int]:
+    beaten: defaultdict[int, list[int]] = defaultdict(list)
+    for winner, loser in sorted(steps.T.tolist()):
+        beaten[winner].append(loser)
+    for start in list(beaten):
+        before, queue = {start: start}, deque([start])
+        while queue:
+            if start in beaten[last := queue.popleft()]:
+                circle = [last]
+                while circle[-1] != start:
+                    circle.append(before[circle[-1]])
+                return circle[::-1]
+            queue += (new := [loser for loser in beaten[last] if loser not in before])
+            before |= dict.fromkeys(new, last)
+    return []

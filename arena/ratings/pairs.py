@@ -1,0 +1,58 @@
+"""The pairs of players that met. A season has far fewer of them than a table of all by all has cells."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.ratings.matrices import Floats, Integers, Matrix, matrix_of
+
+
+class Pairs(NamedTuple):
+    """Among players 0 to `players` - 1. Each pair is listed once, with how often its first placed above and below."""
+
+    players: int
+    first: Integers
+    second: Integers
+    won: Floats
+    lost: Floats
+
+    @classmethod
+    def of(cls, wins: Matrix) -> "Pairs":
+        """From how often each row's player placed above each column's."""
+        first, second = (wins + wins.T).nonzero()
+        first, second = first[first < second].astype(np.intp), second[first < second].astype(np.intp)
+        won, lost = (wins[first, second], wins[second, first]) if len(first) else np.zeros((2, 0))
+        return cls(wins.shape[0], first, second, np.asarray(won, float), np.asarray(lost, float))
+
+    @property
+    def met(self) -> Floats:
+        return self.won + self.lost
+
+    def gaps(self, values: Floats) -> Floats:
+        """From a value for each player: the first's less the second's."""
+        return values[self.first] - values[self.second]
+
+    def totals(self, values: Floats, sign: int = 1) -> Floats:
+        """From a value for each pair: each player's sum. The second player gets the value times `sign`."""
+        of_first, of_second = (np.bincount(side, values, self.players) for side in (self.first, self.second))
+        return np.asarray(of_first + sign * of_second, float)
+
+    def matrix(self, values: Floats, sign: int = 1, diagonal: Floats | None = None) -> Matrix:
+        """With each pair's value in the first player's row, and that times `sign` in the second's."""
+        upper, everyone = matrix_of(self.players, self.first, self.second, values), np.arange(self.players)
+        both = upper + upper.T if sign > 0 else upper - upper.T
+        return both if diagonal is None else both + matrix_of(self.players, everyone, everyone, diagonal)
+
+    def laplacian(self, links: Floats) -> Matrix:
+        """The matrix of the sum, over pairs, of a pair's link times its squared difference."""
+        return self.matrix(-links, diagonal=self.totals(links))
+
+    def information(self, links: Floats) -> Matrix:
+        """The Laplacian, made invertible by holding the best-known player in place.
+
+        Only differences can be known, and these stay as they were. Holding the mean instead would let one barely known
+        player swamp the rest with rounding errors.
+        """
+        diagonal = self.totals(links)
+        diagonal[diagonal.argmax()] *= 2
+        return self.matrix(-links, diagonal=diagonal)

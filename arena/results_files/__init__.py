@@ -1,0 +1,1 @@
+"""Files of results from elsewhere, as CSV, JSON or PGN, read into the arrays that are rated."""

@@ -1,0 +1,86 @@
+"""JSON objects as rows: one on each line, or all in one array."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInputError
+from arena.results_files.row_file import Cells, RowFile, Shapes
+
+_START = re.compile(r'\s*+(\[\s*+)?\{\s*+["\'}]')
+_BETWEEN = re.compile(r"[\s,\ufeff]*+")
+_MOST_KEYS = 1000
+
+
+def is_json(text: str) -> bool:
+    return bool(_START.match(text))
+
+
+class JsonFile(RowFile):
+    """Its columns are the keys of all its objects. A key that one lacks is an empty cell there."""
+
+    def __init__(self, path: Path, text: str, shapes: Shapes) -> None:
+        self.path, self._text = path, text
+        keys: dict[str, Any] = {}
+        for found in self._objects():
+            keys |= found
+            if len(keys) > _MOST_KEYS:
+                raise self.error(f"the objects have over {_MOST_KEYS:,} different keys. Give each game the same ones.")
+        super().__init__(path, list(keys), 1, shapes)
+        self._keys = {role: self.header[place] for role, place in self.columns.items()}
+
+    def rows(self) -> Iterator[Cells]:
+        """An object with a list of `players` gives a row for each, and its number as their `game`."""
+        lists: list[str] = [role for role in ("players", "ranks", "versions") if role in self._keys]
+        plain = [(self.columns[role], key) for role, key in self._keys.items() if role not in lists]
+        for number, found in enumerate(self._objects()):
+            row = [""] * len(self.header) + [str(number)]
+            for place, key in plain:
+                row[place] = self._cell(key, found.get(key))
+            if not lists:
+                yield row
+            for seat in self._seats(found, lists) if lists else ():
+                for role, value in zip(lists, seat, strict=True):
+                    row[self.columns[role]] = self._cell(self._keys[role], value)
+                yield row
+
+    def _seats(self, found: dict[str, Any], roles: list[str]) -> Iterator[tuple[Any, ...]]:
+        players, *others = (found.get(self._keys[role]) for role in roles)
+        if not isinstance(players, list) or len(players) < 2:
+            raise self.error(f'"{self.name("players")}" is not a list of two or more. Write it like ["a", "b"].')
+        for role, values in zip(roles[1:], others, strict=True):
+            if values is not None and not (isinstance(values, list) and len(values) == len(players)):
+                raise self.error(f'"{self.name(role)}" is not a list of {len(players)}. Give each player one.')
+        return zip(players, *(values or [None] * len(players) for values in others), strict=True)
+
+    def _cell(self, key: str, value: object) -> str:
+        if isinstance(value, list | dict):
+            raise self.error(f'"{key[:40]}" holds a list or an object where a name or a number should be. Flatten it.')
+        return "" if value is None else str(value)
+
+    def _objects(self) -> Iterator[dict[str, Any]]:
+        text, decoder = self._text, json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+        self.line, done, at, in_array = 1, 0, 0, False
+        while (between := _BETWEEN.match(text, at)) and (at := between.end()) < len(text):
+            self.line, done = self.line + text.count("\n", done, at), at
+            if text[at] == "[]"[in_array]:
+                in_array, at = not in_array, at + 1
+                continue
+            if text[at] != "{":
+                raise self.error("this is not a JSON object. Write each game like {...}, on a line of its own.")
+            try:
+                found, at = decoder.raw_decode(text, at)
+            except json.JSONDecodeError as error:
+                raise self._invalid(error) from None
+            except RecursionError:
+                raise self.error("this object is nested hundreds of levels deep. Flatten it.") from None
+            if found:
+                yield found
+        if in_array:
+            raise self.error("the array does not end, so the file may be cut short. Get the whole file, or add a ].")
+
+    def _invalid(self, error: json.JSONDecodeError) -> BadInputError:
+        where = f"column {error.colno}" if error.lineno == self.line else f"line {error.lineno}"
+        return self.error(f"not valid JSON: {error.msg.removesuffix(' at').lower()} at {where}. Mend or remove it.")

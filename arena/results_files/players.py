@@ -1,0 +1,72 @@
+"""The players of a file of results, and the games that it has but that cannot be rated."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from arena.ratings.inverse import MOST_DENSE
+from arena.results_files.row_file import Cells, RowFile, quotable
+from arena.text import counted, name_key
+
+_GUARDED = re.compile(r"'+[=+\-@\t\r\n]")  # A carriage return has become a newline by the time it is seen.
+_MOST_PLAYERS = MOST_DENSE  # All are shown, and each two are compared.
+_LONGEST_NAME = 1000
+_GAMES_NAMED = 5
+NO_RESULT, NOT_RATED = "without a result", "marked as not rated"
+
+
+class Players:
+    """Numbers them as they appear. Spellings that differ only in letter case or Unicode form are one."""
+
+    def __init__(self, file: RowFile) -> None:
+        self._file = file
+        self._named: list[tuple[str, str]] = []
+        self._by_cell: dict[tuple[str, str], int] = {}
+        self._by_key: dict[tuple[str, str], int] = {}
+
+    def __len__(self) -> int:
+        return len(self._named)
+
+    def number(self, row: Cells, role: str, version: str = "") -> int:
+        cell = row[self._file.columns[role]], version
+        if (known := self._by_cell.get(cell)) is None:
+            if len(name := self._file.text(row, role)) + len(version) > _LONGEST_NAME:
+                raise self._file.bad_cell(row, role, f"has over {_LONGEST_NAME:,} characters, the limit. Shorten it.")
+            known = self._by_cell[cell] = self._find(name[1:] if _GUARDED.match(name) else name, version)
+        return known
+
+    def _find(self, name: str, version: str) -> int:
+        if (key := (name_key(name), version)) not in self._by_key:
+            if len(self._named) == _MOST_PLAYERS:
+                raise self._file.error(
+                    f"there are over {_MOST_PLAYERS:,} players, the limit. Rate a part of the field."
+                )
+            self._by_key[key] = len(self._named)
+            self._named.append((name, version))
+        return self._by_key[key]
+
+    def names(self) -> list[str]:
+        """One with several versions is named with each."""
+        versions = Counter(key for key, _ in self._by_key)
+        return [f"{name}@{version}" if versions[name_key(name)] > 1 else name for name, version in self._named]
+
+
+class LeftOut:
+    """Games, by the reason that they are not rated."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._named: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, reason: str, line: int, *players: str) -> None:
+        """`reason` goes on from "3 games"."""
+        self._counts[reason] += 1
+        if len(named := self._named[reason]) < _GAMES_NAMED:
+            names = " against ".join(quotable(name.strip()) or "?" for name in players)
+            named.append(f"line {line}" + f" ({names})" * bool(players))
+
+    def sentences(self) -> Iterator[str]:
+        for reason, count in self._counts.items():
+            named = self._named[reason]
+            more = f" and {count - len(named):,} more" * (count > len(named))
+            yield f"Left out {counted(count, 'game')} {reason}: {', '.join(named)}{more}."

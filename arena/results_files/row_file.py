@@ -1,0 +1,112 @@
+"""A file of rows with named columns, whatever its format. Every complaint names its line."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from arena.errors import BadInputError
+from arena.text import escape_controls, truth
+
+Cells = list[str]
+Shape = tuple[str, ...]
+
+_LARGEST = 1e12
+_DECIMAL = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\u2019 \xa0\u202f])\d{3}(\1\d{3})*")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
+
+
+class Shapes:
+    """The sets of columns that a file may have, each with its optional ones. The first that fits is taken."""
+
+    def __init__(self, optional: Mapping[Shape, Shape], example: str = "") -> None:
+        self.optional, self._example = optional, example
+
+    def roles(self, header: Sequence[str]) -> list[str]:
+        """What each column is."""
+        return [name.lower() for name in header]
+
+    def fitting(self, header: Sequence[str]) -> Shape | None:
+        roles = set(self.roles(header))
+        return next((shape for shape in self.optional if roles.issuperset(shape)), None)
+
+    def refusal(self, header: Sequence[str]) -> str:
+        """For a file that fits none. `header` is the likeliest line."""
+        return f"no line names the columns. Begin the file with {self._example}."
+
+
+class RowFile(ABC):
+    """`columns` has the place in a row of each role of its `shape`, and of the optional ones that it has."""
+
+    delimiter = ""  # Only where a spreadsheet may have formatted the numbers.
+
+    def __init__(self, path: Path, header: Sequence[str], line: int, shapes: Shapes) -> None:
+        self.path, self.header, self.line = path, header, line
+        if not (shape := shapes.fitting(header)):
+            raise BadInputError(f"{path}: {shapes.refusal(header)}")
+        self.shape, roles = shape, shapes.roles(header)
+        self.columns = {role: roles.index(role) for role in shape + shapes.optional[shape] if role in roles}
+        if twice := next((role for role in self.columns if roles.count(role) > 1), None):
+            raise self.error(f'two columns are called "{self.name(twice)}". Rename or remove one.')
+
+    @abstractmethod
+    def rows(self) -> Iterator[Cells]:
+        """Each row that is not empty. Meanwhile `line` is the line where it starts."""
+
+    def name(self, role: str) -> str:
+        """What the file calls it."""
+        return quotable(self.header[self.columns[role]].lower())
+
+    def text(self, row: Cells, role: str) -> str:
+        if cell := row[self.columns[role]].strip():
+            return cell
+        raise self.error(f"the {self.name(role)} is missing. Fill it in, or remove the row.")
+
+    def label(self, row: Cells, role: str) -> str:
+        """Text that tells things apart, which a long number no longer does once a spreadsheet has rounded it."""
+        cell = self.text(row, role)
+        if "E+" in cell and _ROUNDED.fullmatch(cell):
+            raise self.error(
+                f'a spreadsheet has rounded the {self.name(role)} to "{cell}", so different ones may now look alike. '
+                "Use the original file, or import that column as text."
+            )
+        return cell
+
+    def number(self, row: Cells, role: str) -> float:
+        try:
+            return read_number(row[self.columns[role]], self.delimiter)
+        except ValueError as error:
+            raise self.bad_cell(row, role, str(error)) from None
+
+    def truth(self, row: Cells, role: str) -> bool:
+        if (meaning := truth(self.text(row, role).removesuffix(".0"))) is None:
+            raise self.bad_cell(row, role, "is unclear. Write true or false.")
+        return meaning
+
+    def bad_cell(self, row: Cells, role: str, problem: str) -> BadInputError:
+        return self.error(f'the {self.name(role)} "{quotable(self.text(row, role))}" {problem}')
+
+    def error(self, message: str, line: int | None = None) -> BadInputError:
+        return BadInputError(f"{self.path}, line {line or self.line}: {message}")
+
+
+def quotable(cell: str) -> str:
+    """Short and harmless enough for a message."""
+    return escape_controls(cell[:40]) + "..." * (len(cell) > 40)
+
+
+@lru_cache(maxsize=4096)
+def read_number(cell: str, delimiter: str) -> float:
+    cell = cell.strip()
+    if delimiter and (grouped := _GROUPED.fullmatch(cell)):
+        # Where commas part the cells, a comma inside one groups thousands. Elsewhere "1,500" or "1.500" may be either.
+        if grouped[1] in ",." and not grouped[2] and (delimiter != "," or grouped[1] == "."):
+            if not cell.endswith(".000") or delimiter != ",":
+                raise ValueError("may have a decimal mark or a thousands mark. Write it like 1500 or 1.5.")
+        else:
+            cell = cell.replace(grouped[1], "")
+    if not _DECIMAL.fullmatch(cell) or (value := float(cell.replace(",", "."))) > _LARGEST:
+        raise ValueError(f"is not a number from 0 to {_LARGEST:,.0f}. Write it in digits, such as 2.")
+    return value

@@ -1,0 +1,64 @@
+"""The games of some tournaments, with their ratings: the slow part of the standings, which the site uses again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from arena.errors import BadInputError
+from arena.hints import setting
+from arena.league.bots import Version
+from arena.league.database import LeagueDatabase
+from arena.league.tournaments import Entry, StoredTournament, fields_of
+from arena.ratings import EloRatings, MeanScores, rate_players
+from arena.ratings.inverse import MOST_DENSE
+from arena.standings.anchors import Anchoring, place_anchors
+from arena.standings.by_score import rate_scores
+from arena.standings.options import TableOptions
+from arena.standings.tally import Tally, tally
+from arena.standings.where import deals_where
+from arena.standings.whose_row import shown_versions
+
+MOST_ROWS = MOST_DENSE  # Each two rows are compared, so the work grows with their square.
+
+
+@dataclass(frozen=True)
+class RatedGames:
+    """Every version is rated. Only those that are shown, and a few earlier ones, have intervals."""
+
+    tournaments: Sequence[StoredTournament]
+    fields: Sequence[Sequence[Entry]]
+    tally: Tally
+    versions: Mapping[int, Version]  # By player.
+    current: Mapping[str, int]  # By bot, the player that has its row,
+    previous: Mapping[str, int]  # and the one that had it before the last tournament.
+    anchoring: Anchoring
+    elo: EloRatings
+    scores: MeanScores | None  # If they rank.
+
+
+def rate_games(
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions, without_games: bool = False
+) -> RatedGames:
+    """Over exactly these tournaments, of one ruleset."""
+    ids, where = [one.id for one in tournaments], options.where
+    with league.reading():
+        fields = fields_of(league, ids)
+        by_id = {entry.version.id: entry.version for field in fields for entry in field}
+        if options.all_versions and len(by_id) > MOST_ROWS:
+            raise BadInputError(
+                f"these tournaments have {len(by_id):,} versions, and a table may have {MOST_ROWS:,} rows. Choose fewer"
+                f" with {setting('since')} and {setting('through')}, or leave out {setting('all_versions')}."
+            )
+        only = () if without_games else deals_where(league, ids, where) if where else None
+        games = tally(league, tournaments, only)
+    number = {version: player for player, version in enumerate(games.versions)}
+    versions = {number[version.id]: version for version in by_id.values()}
+    current = {name: number[version.id] for name, version in shown_versions(fields, options.trials).items()}
+    previous = {name: number[version.id] for name, version in shown_versions(fields[:-1]).items()}
+
+    shown = list(versions if options.all_versions else current.values())
+    earlier = sorted(versions.keys() - shown, reverse=True)[: options.earlier_intervals]
+    anchoring = place_anchors(options.anchors, current, games.results.group.tolist(), options.lenient_anchors)
+    elo = rate_players(games.results, anchors=anchoring.ratings, shown=shown, also=[*previous.values(), *earlier])
+    by_score = (options.rank_by or tournaments[0].ruleset.rank_by) == "score"
+    scores = rate_scores(games, elo.group, [*shown, *earlier]) if by_score else None
+    return RatedGames(tournaments, fields, games, versions, current, previous, anchoring, elo, scores)
