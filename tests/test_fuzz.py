@@ -30,9 +30,9 @@ from arena.programs.source import source_of
 from arena.records import Program
 from arena.referee import wire
 from arena.reports.standings import format_standings
+from arena.results_files.reading import read_results
 from arena.sandbox.errors import BotProcessError
-from arena.standings.compute import outside_standings
-from arena.standings.results_file import read_results
+from arena.standings.outside import outside_standings
 from scripts.sample_class import zipped
 
 CASES = int(os.environ.get("FUZZ_CASES", "1000"))
@@ -95,13 +95,19 @@ def test_tournament_files(tmp_path):
 
 @pytest.mark.parametrize(
     "sample",
-    [b"winner,loser,count\na,b,3\nb,c,1\nc,a,2\n", b"game;player;rank;deal\n1;a;1;x\n1;b;2;x\n2;b;1;x\n2;a;1;x\n"],
+    [
+        b"winner,loser,count,draws\na,b,3,1\nb,c,1,\nc,a,2,0\n",
+        b"game;player;rank;deal\n1;a;1;x\n1;b;2;x\n2;b;1;x\n2;a;1;x\n",
+        b"home,away,score1,score2\nx,y,3,1\ny,z,NA,NA\n",
+        b'{"players":["a","b"],"ranks":[0,1],"deal":1}\n',
+        b'[White "a"]\n[Black "b"]\n[Result "1/2-1/2"]\n1. e4 {x} *\n',
+    ],
 )
 @pytest.mark.slow
 def test_results_files(tmp_path, sample):
     def read(data):
         (tmp_path / "r.csv").write_bytes(data)
-        assert "NaN" not in format_standings(outside_standings("r", *read_results(tmp_path / "r.csv"), 1, None), "json")
+        assert "NaN" not in format_standings(outside_standings(read_results(tmp_path / "r.csv"), 1), "json")
 
     fuzz(sample, read, BadInputError)
 

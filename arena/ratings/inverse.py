@@ -39,13 +39,13 @@ class _Whole(Inverse):
         from scipy.linalg import LinAlgWarning, inv
 
         with warnings.catch_warnings(action="ignore", category=LinAlgWarning):  # A barely known player sets it off.
-            self._inverse = inv(information, overwrite_a=True, check_finite=False)
+            self._inverse = inv(information.T, True, False, assume_a="pos")  # In place, which needs that order.
 
     def times(self, wins: Floats) -> Floats:
         return np.asarray(self._inverse @ wins, float)
 
     def columns(self, players: Integers) -> Floats:
-        return self._inverse.take(players, axis=1)
+        return np.ascontiguousarray(self._inverse[:, players])
 
     def variances(self, first: Integers, second: Integers) -> Floats:
         own = self._inverse.diagonal()

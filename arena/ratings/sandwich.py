@@ -63,14 +63,15 @@ class Sandwich:
         origin_spread, origin_bent = self._products @ origin, self._bends @ origin
         freedom = self._freedom[players]
         own_freedom = np.minimum(freedom, self._freedom[reference[0]]) if len(reference) == 1 else freedom
-        all_moves = np.empty((len(players), count), float if is_exact else np.float32)
+        precision = float if is_exact else np.float32
+        bends, all_moves = self._bends.astype(precision, copy=False), np.empty((len(players), count), precision)
         all_curves = np.empty((len(players) * is_exact, count))
         plains, variances, thirds, pulls = np.empty((4, len(players)))
         for start in range(0, len(players), _PLAYERS_AT_ONCE):
             stop = min(start + _PLAYERS_AT_ONCE, len(players))
             these, so_far, diagonal = slice(start, stop), slice(stop), (players[start:stop], np.arange(stop - start))
             moves = self.inverse.columns(players[these])
-            spread, bent = self._products @ moves, self._bends @ moves
+            spread, bent = self._products @ moves, bends @ moves.astype(precision, copy=False)
 
             less = moves - origin
             is_reference = (len(reference) == 1) & (players[these] == reference[0])  # The 1 is only safe to divide by.
@@ -88,9 +89,9 @@ class Sandwich:
             thirds[these], pulls[these] = self._thirds(moves, bent), self._pull @ moves
             third = thirds[so_far, None] - thirds[these]
             if is_exact:  # The cube of a difference, multiplied out.
-                all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + self._bends @ moves**2).T
+                all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + bends @ moves**2).T
                 third -= 3 * (all_curves[so_far] @ moves - all_moves[so_far] @ all_curves[these].T)
-            shared = all_moves[so_far] @ spread.astype(all_moves.dtype)
+            shared = all_moves[so_far] @ spread.astype(precision, copy=False)
             leads = Likelihood(
                 variance_of_difference(variances[so_far, None], variances[these], shared),
                 third / variance_of_difference(plains[so_far, None], plains[these], moves[players[so_far]]) ** 2,

@@ -31,7 +31,7 @@ class Outcomes:
         self._sides = {"a": 1.0, "b": 0.0} | ({"1": 1.0, "2": 0.0} if self._role == "winner" else {})
         if one.startswith("home"):
             self._sides = {"home": 1.0, "h": 1.0, "away": 0.0, "a": 0.0}
-        self._sides |= {one: 1.0, other: 0.0} | dict.fromkeys(_DRAWS, 0.5)
+        self._sides |= dict.fromkeys(_DRAWS, 0.5) | {one: 1.0, other: 0.0}
         self._is_chess = one.startswith("white")
         self._meanings: dict[str, float | None] = {}
         self._by_side = self._contrary = 0  # The first line with a word for a side, and the first with two meanings.

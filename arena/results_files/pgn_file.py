@@ -22,7 +22,7 @@ def is_pgn(path: Path, text: str) -> bool:
 
 class PgnFile(RowFile):
     def __init__(self, path: Path, text: str, shapes: Shapes) -> None:
-        self._text = text
+        self.path, self._text = path, text
         names = dict.fromkeys(("white", "black", "result"))
         for _, tags in zip(range(_GAMES_FOR_THE_HEADER), self._games(), strict=False):
             names |= dict.fromkeys(tags)

@@ -21,15 +21,15 @@ class Players:
     def __init__(self, file: RowFile) -> None:
         self._file = file
         self._named: list[tuple[str, str]] = []
-        self._by_cell: dict[tuple[str, str], int] = {}
+        self._by_cell: dict[object, int] = {}
         self._by_key: dict[tuple[str, str], int] = {}
 
     def __len__(self) -> int:
         return len(self._named)
 
     def number(self, row: Cells, role: str, version: str = "") -> int:
-        cell = row[self._file.columns[role]], version
-        if (known := self._by_cell.get(cell)) is None:
+        text = row[self._file.columns[role]]
+        if (known := self._by_cell.get(cell := (text, version) if version else text)) is None:
             if len(name := self._file.text(row, role)) + len(version) > _LONGEST_NAME:
                 raise self._file.bad_cell(row, role, f"has over {_LONGEST_NAME:,} characters, the limit. Shorten it.")
             known = self._by_cell[cell] = self._find(name[1:] if _GUARDED.match(name) else name, version)

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,29 +28,31 @@ def read_two_sides(file: RowFile, players: Players, left_out: LeftOut) -> Result
     deal_column = None if has_count else columns.get("deal")  # The games of a count are independent.
     seated, outcomes, counts, deals = array("i"), array("d"), array("d"), array("q")
     deal_numbers: dict[str, int] = {}
+
+    def add(first: int, second: int, outcome: float, count: float, label: str) -> None:
+        if first == second and count:
+            raise file.error(
+                "the winner is also the loser (letter case is ignored). Correct a name, or remove the row."
+            )
+        seated.extend((first, second))
+        outcomes.append(outcome)
+        counts.append(count)
+        deals.append(deal_numbers.setdefault(label, len(deal_numbers)) if label else -len(counts))
+
+    names_of, has_sides = itemgetter(columns[one], columns[other]), file.shape != WINS
     for row in file.rows():
-        names = row[columns[one]], row[columns[other]]
         if has_rated and not file.truth(row, "rated"):
-            left_out.add(NOT_RATED, file.line, *names)
+            left_out.add(NOT_RATED, file.line, *names_of(row))
         elif (outcome := outcome_of(row)) is None:
-            left_out.add(NO_RESULT, file.line, *names)
-        elif file.shape != WINS and (reason := _without_two_players(*map(cached_key, names))):
-            left_out.add(reason, file.line, *names)
+            left_out.add(NO_RESULT, file.line, *names_of(row))
+        elif has_sides and (reason := _without_two_players(*map(cached_key, names_of(row)))):
+            left_out.add(reason, file.line, *names_of(row))
         else:
             first, second = players.number(row, one), players.number(row, other)
-            games = [(outcome, file.number(row, "count") if has_count else 1)]
+            count = file.number(row, "count") if has_count else 1
+            add(first, second, outcome, count, "" if deal_column is None else row[deal_column].strip())
             if has_draws and row[columns["draws"]].strip():
-                games.append((0.5, file.number(row, "draws")))
-            label = "" if deal_column is None else row[deal_column].strip()
-            for outcome, count in games:
-                if first == second and count:
-                    raise file.error(
-                        "the winner is also the loser (letter case is ignored). Correct a name, or remove the row."
-                    )
-                seated.extend((first, second))
-                outcomes.append(outcome)
-                counts.append(count)
-                deals.append(deal_numbers.setdefault(label, len(deal_numbers)) if label else -len(counts))
+                add(first, second, 0.5, file.number(row, "draws"), "")
     ranks = np.column_stack([np.less(outcomes, 0.5), np.greater(outcomes, 0.5)]).astype(np.int8)
     return Results(len(players), np.asarray(seated).reshape(-1, 2), ranks, np.asarray(deals), np.asarray(counts))
 
@@ -58,7 +61,7 @@ def _from_winner(file: RowFile) -> Callable[[Cells], float | None]:
     winner, loser, draw = (file.columns.get(role, -1) for role in (*WINS, "draw"))
 
     def outcome(row: Cells) -> float | None:
-        if is_no_result(row[winner]) and is_no_result(row[loser]) and cached_key(row[winner]) == cached_key(row[loser]):
+        if row[winner] == row[loser] and is_no_result(row[winner]):  # One alone may be somebody's name.
             return None
         return 0.5 if draw >= 0 and row[draw].strip() and file.truth(row, "draw") else 1.0
 

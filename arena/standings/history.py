@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Pairs
@@ -15,8 +16,8 @@ from arena.standings.rated import RatedGames
 _FEWEST_POINTS, _MOST_POINTS = 8, 40
 _MOST_PAIRS = 20_000_000  # In all the fits together. A long season gets fewer points.
 _WITHIN = 0.1  # Elo.
-# A point is left out if its error against the bot's present version is over this much Elo, and over so many times the
-# usual error between two bots of today.
+# A version is vague if its error against its bot's present one is over this much Elo, and over so many times the usual
+# error between two bots of today.
 _LOOSE_ELO, _LOOSE_TIMES = 50, 2.5
 
 
@@ -68,7 +69,7 @@ def _on_todays_scale(elo: Floats, rated: RatedGames) -> Floats:
     return np.asarray(elo + (totals / np.maximum(counts, 1))[groups], float)
 
 
-def _is_loose(rated: RatedGames, players: Integers, today: Integers) -> Integers:
+def _is_loose(rated: RatedGames, players: Integers, today: Integers) -> NDArray[np.bool_]:
     """For each of `players`, whose rows are the bots of `today`."""
     now = today.repeat(players.shape[1])
     then = np.where(players.ravel() < 0, now, players.ravel())
@@ -77,6 +78,7 @@ def _is_loose(rated: RatedGames, players: Integers, today: Integers) -> Integers
     first, second = np.concatenate([then, today[1:]]), np.concatenate([now, today[:-1]])
     errors, rivals = np.split(rough_errors(rated.tally.results, rated.elo.value, first, second), [len(then)])
     usual = np.median(rivals[np.isfinite(rivals)]) if np.isfinite(rivals).any() else 0
-    # A new version that has yet to play has no scale of its own.
-    loose = (errors > max(_LOOSE_ELO, _LOOSE_TIMES * usual)) & (rated.elo.group[now] >= 0)
-    return np.asarray(loose.reshape(players.shape))
+    errors = np.where(rated.elo.group[now] < 0, 0, errors).reshape(players.shape)  # One that has yet to play.
+    vague = errors > max(_LOOSE_ELO, _LOOSE_TIMES * usual)
+    # A loose tie blurs most of the field alike. One vague version is likelier a hopeless one, and worth showing.
+    return np.asarray(np.isinf(errors) | vague & (2 * vague.sum(axis=0) > (players >= 0).sum(axis=0)))

@@ -43,8 +43,8 @@ def fill_season(folder: Path, versions: int, real: RealDeals, staggered: bool = 
         for number in range(versions * _TOURNAMENTS_A_VERSION):
             with league.writing():
                 for bot in range(count):
-                    age = number + (bot % _TOURNAMENTS_A_VERSION) * staggered
-                    is_due = age % _TOURNAMENTS_A_VERSION == 0 and age < versions * _TOURNAMENTS_A_VERSION
+                    age = number + 1 + (bot % _TOURNAMENTS_A_VERSION) * staggered  # The last has new versions too.
+                    is_due = age % _TOURNAMENTS_A_VERSION == 0 and age > _TOURNAMENTS_A_VERSION
                     if not number or (bot < _BOTS and is_due):
                         strengths[bot] += rng.normal(0.01, 0.15)
                         source = source_of(f"player{bot}", {"bot.py": f"{_BOT}# {number}\n".encode()}, "")

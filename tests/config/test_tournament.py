@@ -111,9 +111,24 @@ def test_the_shipped_files_load_and_hold_no_seed(file):
         ("deals = \u201c2\u201d", "straight quotes"),
         ("deals =", "straight quotes"),
         ("deals = \n", "straight quotes"),
+        ('bots = ["C:\\Users\\me.py"]', "Paths need /"),
+        ('bots = ["a.py" "b.py"]', "commas"),
+        ("deals: 2", "key = value"),
+        pytest.param("deals = " + "9" * 5000, "thousands of digits", id="digits"),
+        *(
+            pytest.param(text, "nested over 32 levels deep", id=text[:8] + str(len(text)))
+            for depth in (40, 100_000)
+            for text in (
+                "x = " + "[" * depth + "]" * depth,
+                "x = " + "{a=" * depth + "1" + "}" * depth,
+                "a." * depth + "a = 1",
+                "[" + '"a" . ' * depth + "a]",
+                "x = {" + "a." * depth + "a = 1}",
+            )
+        ),
     ],
 )
-def test_a_pasted_character_that_cannot_be_seen_is_named(text, named):
+def test_toml_that_cannot_be_read_is_told_its_true_cause(text, named):
     with pytest.raises(BadInputError, match=named):
         read_toml(text, "night.toml")
 

@@ -3,14 +3,18 @@ import numpy as np
 import pytest
 
 from arena.errors import BadInputError
-from arena.ratings import Results, fit, head_to_head
+from arena.ratings import Pairs, Results, bradley_terry, head_to_head
 
 ELO = 400 / np.log(10)
 
 
+def fit(wins, *arguments):
+    return bradley_terry.fit(Pairs.of(wins), *arguments)
+
+
 def test_stiglers_journal_citations_as_agresti_fits_them():
     wins = np.array([[0, 730, 498, 221], [33, 0, 68, 17], [320, 813, 0, 142], [284, 276, 325, 0]])
-    assert fit(wins, 0, (0, 0)) / ELO == pytest.approx([0, -2.9491, -0.4796, 0.2690], abs=5e-5)
+    assert fit(wins, 0, {0: 0}) / ELO == pytest.approx([0, -2.9491, -0.4796, 0.2690], abs=5e-5)
 
 
 @pytest.mark.parametrize("count", [2, 7, 40])
@@ -47,17 +51,21 @@ def test_a_prior_out_of_range_is_refused(prior):
         fit(np.ones((2, 2)), prior)
 
 
-@pytest.mark.parametrize("anchor", [(2, 1000), (7, 1000), (0, np.nan)])
-def test_an_unusable_anchor_is_refused(anchor):
-    with pytest.raises(BadInputError, match="anchor"):
-        fit(np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]]), anchor=anchor)
+def test_a_large_field_agrees_with_choix_too():
+    rng, count = np.random.default_rng(0), 1100
+    strengths, (one, other) = rng.normal(size=count), rng.integers(count, size=(2, 20 * count))
+    wins = np.zeros((count, count))
+    wins[one, other] = 1 + rng.poisson(9 / (1 + np.exp(strengths[other] - strengths[one])))
+    wins = (wins + (wins.T > 0)) * (1 - np.eye(count))
+    theirs = choix.ilsr_pairwise_dense(wins, tol=1e-11, max_iter=1000)
+    assert fit(wins, 0) == pytest.approx(1500 + ELO * (theirs - theirs.mean()), abs=1e-6)
 
 
 def test_pairs_count_ties_as_halves_and_skip_own_and_empty_seats():
     players, ranks = np.array([[0, 1, 0, 2], [2, -1, 1, -1]]), np.array([[1, 2, 4, 2], [1, 0, 2, 0]])
     results = Results(3, players, ranks, np.arange(2), np.array([1.0, 3.0]))
-    head_to_head(results)[:] = 0  # The caller's table is its own.
-    assert head_to_head(results).tolist() == [[0, 1, 1], [1, 0, 0.5], [1, 3.5, 0]]
+    head_to_head(results, range(3))[:] = 0  # The caller's table is its own.
+    assert head_to_head(results, range(3)).tolist() == [[0, 1, 1], [1, 0, 0.5], [1, 3.5, 0]]
 
 
 @pytest.mark.parametrize(

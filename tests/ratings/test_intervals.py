@@ -45,7 +45,7 @@ def test_deals_that_all_split_are_exactly_level_but_not_certain(seats, deals):
 
 
 def test_a_perfect_score_is_finite_and_open_above():
-    ratings = rate_players(matches(2, (0, 1, 100)), anchor=(1, 0))
+    ratings = rate_players(matches(2, (0, 1, 100)), anchors={1: 0})
     assert ratings.value[0] == pytest.approx(400 * np.log10(201))
     assert 550 < ratings.low[0] < 650  # The exact binomial bound is 570.
     assert 1700 < ratings.high[0] < 2500
@@ -53,7 +53,7 @@ def test_a_perfect_score_is_finite_and_open_above():
 
 @pytest.mark.parametrize("games", [5, 40, 100])
 def test_exact_coverage_of_a_match_at_every_gap(games):
-    fits = [rate_players(matches(2, (0, 1, won), (1, 0, games - won)), anchor=(1, 0)) for won in range(games + 1)]
+    fits = [rate_players(matches(2, (0, 1, won), (1, 0, games - won)), anchors={1: 0}) for won in range(games + 1)]
     low, high = np.array([(ratings.low[0], ratings.high[0]) for ratings in fits]).T
     gaps = np.arange(0, 1500, 5)[:, None]
     chances = stats.binom.pmf(np.arange(games + 1), games, 1 / (1 + 10 ** (-gaps / 400)))
@@ -63,7 +63,7 @@ def test_exact_coverage_of_a_match_at_every_gap(games):
 
 def test_many_independent_games_give_the_profile_likelihood_interval():
     rows = [(0, 1, 3000), (1, 0, 200), (1, 2, 900), (2, 1, 700), (0, 2, 2000), (2, 0, 110)]
-    ratings = rate_players(matches(3, *rows), prior=0, anchor=(2, 0))
+    ratings = rate_players(matches(3, *rows), prior=0, anchors={2: 0})
 
     def profile(elo):
         def misfit(free):
@@ -119,7 +119,7 @@ def test_a_weight_is_that_many_independent_copies(count):
 
 def test_groups_that_never_met_are_rated_apart():
     results = matches(6, (0, 1, 90), (1, 0, 10), (2, 3, 50), (3, 4, 50), (4, 3, 50))
-    ratings = rate_players(results, anchor=(1, 1000))
+    ratings = rate_players(results, anchors={1: 1000})
     assert ratings.group.tolist() == [1, 1, 0, 0, 0, -1]
     assert figures(ratings)[:, 1].tolist() == [1000] * 3
     assert ratings.value[2:5].mean() == pytest.approx(1500)
@@ -133,7 +133,9 @@ def test_groups_that_never_met_are_rated_apart():
 @pytest.mark.parametrize("prior", [0.001, 1])
 def test_a_bot_that_always_loses_does_not_blur_the_others(prior):
     ratings = rate_players(matches(3, (1, 2, 502_000), (2, 1, 498_000), (1, 0, 10**6), (2, 0, 10**6)), prior)
-    assert ratings.low[1] < ratings.value[2] < ratings.high[1]
+    alone = rate_players(matches(2, (0, 1, 502_000), (1, 0, 498_000)))
+    assert (ratings.high - ratings.low)[1:] == pytest.approx(alone.high - alone.low, rel=0.01)
+    assert ratings.blurred.tolist() == [True, False, False] and ratings.value.mean() == pytest.approx(1500)
     assert ratings.rank_ranges(range(3)) == [(3, 3), (1, 1), (2, 2)]
 
 

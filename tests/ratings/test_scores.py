@@ -80,9 +80,9 @@ def dilemma(pairs, defects, deals=30):
 def test_a_lead_that_comes_from_other_opponents_tells_nobody_apart():
     found = dilemma([(0, 2), (0, 3), (1, 2), (1, 3), (2, 3)], [True, True, True, False], deals=300)
     assert found.value[0] - found.value[2] == pytest.approx(2 / 3, abs=0.02)
-    assert found.unfair_lead[0, 2] == pytest.approx(2 / 3, abs=0.02)
+    assert found.unfair_leads(range(4))[0, 2] == pytest.approx(2 / 3, abs=0.02)
     assert found.rank_ranges(range(4)) == [(1, 3)] * 3 + [(4, 4)]
 
 
 def test_a_whole_round_robin_is_fair_though_nobody_meets_itself():
-    assert not dilemma(list(combinations(range(4), 2)), [True, True, False, False]).unfair_lead.any()
+    assert not dilemma(list(combinations(range(4), 2)), [True, True, False, False]).unfair_leads(range(4)).any()

@@ -1,10 +1,10 @@
 import csv
 
 import pytest
-from arena.standings.results_file import read_results
 
 from arena.errors import BadInputError
 from arena.ratings import head_to_head
+from arena.results_files.reading import read_results
 
 PAIRS = "winner,loser,count\nZoë,Bo,3\nBo,Zoë,1\n"
 SEATS = "game,player,rank,deal\n1,a,1,x\n2,b,1,x\n1,b,2,x\n2,a,1,x\n3,c,1,y\n3,a,2.5,y\n3,a,2.5,y\n"
@@ -15,7 +15,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "my results.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_results(path)
+        return read_results(path)[1:3]
 
     return read
 
@@ -38,7 +38,7 @@ def read(tmp_path):
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
     names, results = read(content)
     assert names == ["Zoë", "Bo"]
-    assert head_to_head(results).tolist() == [[0, 3], [1, 0]]
+    assert results.wins.tolist() == [[0, 3], [1, 0]]
 
 
 @pytest.mark.parametrize("deal", ["x", "4.61169E+18"])
@@ -46,7 +46,7 @@ def test_rows_of_seats_make_games_and_deals(read, deal):
     names, results = read(SEATS.replace("x", deal))
     assert names == ["a", "b", "c"]
     assert results.players.tolist() == [[0, 1, -1], [1, 0, -1], [2, 0, 0]]
-    assert head_to_head(results).tolist() == [[0, 1.5, 0], [0.5, 0, 0], [2, 0, 0]]
+    assert head_to_head(results, range(3)).tolist() == [[0, 1.5, 0], [0.5, 0, 0], [2, 0, 0]]
     assert results.deals[0] == results.deals[1] != results.deals[2]
 
 
@@ -62,12 +62,12 @@ def test_only_the_spreadsheet_guard_is_taken_off_a_name(read, tmp_path):
         writer.writerow(["game", "player", "rank", "deal", "seat", "score", "fault", "rated"])
         writer.writerows([1, name, 1, 2**63 - 1, 0, -5, "", "true"] for name in saved)
         writer.writerow([2, "late", 1, 7, 0, 0, "crash", "false"])
-    assert read_results(tmp_path / "own.csv")[0] == list(saved.values())
+    assert read_results(tmp_path / "own.csv").names == list(saved.values())
 
 
 @pytest.mark.parametrize(("cell", "count"), [('"1,200"', 1200), ("1 200", 1200), ("1.200.000", 1.2e6), ("1E+03", 1000)])
 def test_counts_as_spreadsheets_format_them(read, cell, count):
-    assert head_to_head(read(f"winner,loser,count\na,b,{cell}\n")[1])[0, 1] == count
+    assert read(f"winner,loser,count\na,b,{cell}\n")[1].wins[0, 1] == count
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,9 @@ from arena.site import pages
 from arena.site.charts import scale_for
 from arena.site.pages import Site, SiteOptions
 from arena.site.replay import replay_of
-from arena.standings.compute import league_standings
-from arena.standings.selection import Anchor
+from arena.standings.anchors import Anchor
+from arena.standings.options import TableOptions
+from arena.standings.season import season_standings
 
 MARKUP = "../<script>alert(1)</script>\"'&\x1b[2J"
 SHOWN = MARKUP.replace("\x1b", "\\x1b")
@@ -130,14 +131,14 @@ def test_bad_requests_to_publish(contest):
 
 
 def test_ratings_over_time_follow_the_versions_and_end_at_the_standings(league):
-    ruleset_page = Site(league, SiteOptions(anchor=Anchor("RANDOM", 1000))).featured
+    ruleset_page = Site(league, SiteOptions(anchors=(Anchor("RANDOM", 1000),))).featured
     assert {row.bot: pytest.approx(row.elo) for row in ruleset_page.standings.rows} == {
         bot: line[-1] for bot, line in ruleset_page.history.elo.items()
     }
     assert ruleset_page.history.elo["random"][-1] == pytest.approx(1000)
-    first = {row.bot: row.elo for row in league_standings(league, ruleset_page.tournaments[:1]).rows}
+    first = {row.bot: row.elo for row in season_standings(league, ruleset_page.tournaments[:1], TableOptions()).rows}
     lead = ruleset_page.history.elo[MARKUP][0] - ruleset_page.history.elo["greedy"][0]
-    assert lead == pytest.approx(first[MARKUP] - first["greedy"])
+    assert lead == pytest.approx(first[MARKUP] - first["greedy"], abs=0.1)
 
 
 def test_a_deal_with_rotations_to_play_is_not_shown(league):

@@ -52,7 +52,7 @@ def test_every_format_has_the_interval(auction, form):
     if form == "json":
         assert (json.loads(text)["rank_by"], json.loads(text)["standings"][0]["score_low"]) == ("score", row.score_low)
     elif form == "csv":
-        assert text.splitlines()[1].endswith(f",{row.score_low},{row.score_high}")
+        assert text.splitlines()[1].endswith(f",{row.score_low},{row.score_high},False")
     else:
         assert f"{row.score_low:.2f} to {row.score_high:.2f}" in text and "ranked by mean score" in text
 

@@ -3,11 +3,15 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 from datetime import date, timedelta
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
+
+from arena.standings import rated
 
 NAMES = ["=SUM(A1)|*x*", "<b>&\x1b[31m", "名前_[1]"]
 SHOWN = [name.replace("\x1b", "\\x1b") for name in NAMES]
@@ -24,12 +28,10 @@ def league(module_arena):
     return arena
 
 
-def test_each_version_is_rated_and_the_latest_is_shown_with_its_change(league):
+def test_each_version_is_rated_and_the_latest_is_shown(league):
     rows = league.standings()
     assert (rows["me"]["games"], rows["random"]["games"]) == (36, 72)
-    assert all(
-        row["change"] is not None and row["best_rank"] <= row["rank"] <= row["worst_rank"] for row in rows.values()
-    )
+    assert all(row["best_rank"] <= row["rank"] <= row["worst_rank"] for row in rows.values())
     whole = json.loads(league("standings", "--format", "json", "--all-versions").stdout)
     assert sorted(row["status"] or "" for row in whole["standings"] if row["bot"] == "me") == ["", "replaced"]
     assert len(whole["head_to_head"]) == 6 and len(whole["seats"]) == 3 and whole["tournaments"] == [2, 3]
@@ -51,14 +53,15 @@ def test_an_anchor_shifts_all_ratings_alike(league):
     assert anchored["me"]["elo"] - 1000 == pytest.approx(free["me"]["elo"] - free["random"]["elo"], abs=0.01)
 
 
-def test_the_csv_of_games_reads_back_to_the_same_ratings(league):
-    league.write("games.csv", league("games", "--format", "csv").stdout)
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_the_list_of_games_reads_back_to_the_same_ratings(league, form):
+    league.write("games.txt", league("games", "--format", form).stdout)
 
     def figures(*command):
         rows = json.loads(league(*command, "--format", "json").stdout)["standings"]
         return [row[key] for row in rows for key in ("elo", "low", "high", "games", "wins")]
 
-    assert figures("rate", "games.csv") == pytest.approx(figures("standings", "--all-versions"), abs=0.002)
+    assert figures("rate", "games.txt") == pytest.approx(figures("standings", "--all-versions"), abs=0.002)
 
 
 class Cells(HTMLParser):
@@ -96,3 +99,13 @@ def test_groups_that_never_met_are_named_and_ranked_apart(arena):
     assert "Group 2: c, d." in arena("rate", "results.csv").stdout
     rows = json.loads(arena("rate", "results.csv", "--format", "json").stdout)["standings"]
     assert [(row["bot"], row["rank"]) for row in rows] == [("a", 1), ("b", 2), ("c", 1), ("d", 2)]
+
+
+def test_a_small_league_does_not_wait_for_scipy(league):
+    code = "import sys, arena; arena.League().publish('small'); assert 'scipy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], cwd=league.folder, check=True)
+
+
+def test_a_table_of_too_many_versions_is_refused(league, monkeypatch):
+    monkeypatch.setattr(rated, "MOST_ROWS", 5)
+    assert "have 6 versions, and a table may have 5 rows" in league.refuses("standings", "--all-versions")

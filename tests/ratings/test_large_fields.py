@@ -1,0 +1,80 @@
+"""The sparse methods against the dense ones, on a season that both can do."""
+
+import numpy as np
+import pytest
+
+from arena.ratings import Results, clustering, inverse, matrices, mean_scores, rate_players, sandwich
+from arena.ratings.circles import clear_circle
+
+pytestmark = pytest.mark.filterwarnings("error")
+COUNT, SHOWN = 300, [0, *range(280, 300)]
+
+
+@pytest.fixture(scope="module")
+def season():
+    """Versions meet those of their time, and player 0 at any time. Some never play, and two meet only each other."""
+    rng = np.random.default_rng(0)
+    circles = rng.integers(6, COUNT - 20, size=(6000, 1)) + rng.random((6000, 21)).argsort()[:, :3]
+    circles[::10, 0], circles[:40] = 0, (1, 2, 1)
+    players = np.stack([np.roll(circles, turn, axis=1) for turn in range(3)], axis=1).reshape(-1, 3)
+    strengths = rng.normal(size=COUNT)
+    ranks = (-strengths[players] - rng.gumbel(size=players.shape)).round().astype(int)
+    return COUNT, players, ranks, np.arange(6000).repeat(3)
+
+
+def as_if_large(monkeypatch, most_dense=inverse.MOST_DENSE):
+    for module in matrices, clustering, inverse:
+        monkeypatch.setattr(module, "SMALL", 10)
+    monkeypatch.setattr(matrices, "_PENDING", 1000)
+    monkeypatch.setattr(inverse, "MOST_DENSE", most_dense)
+
+
+@pytest.mark.parametrize("anchors", [{}, {0: 1000}])
+@pytest.mark.parametrize(("most_dense", "error"), [(5000, 1e-6), (10, 0.04)], ids=["whole", "factored"])
+def test_the_rows_that_are_shown_get_the_same_figures(season, monkeypatch, most_dense, error, anchors):
+    small = rate_players(Results(*season), anchors=anchors, shown=SHOWN)
+    as_if_large(monkeypatch, most_dense)
+    large = rate_players(Results(*season), anchors=anchors, shown=SHOWN)
+    assert large.value == pytest.approx(small.value, abs=1e-6, nan_ok=True)
+    assert np.flatnonzero(np.isfinite(large.low)).tolist() == SHOWN
+    assert (large.high - large.low)[SHOWN] == pytest.approx((small.high - small.low)[SHOWN], rel=error)
+    assert np.abs(np.subtract(large.rank_ranges(SHOWN), small.rank_ranges(SHOWN))).sum() <= 2
+
+
+def test_a_very_long_table_tells_nearly_the_same_players_apart(season, monkeypatch):
+    exact = rate_players(Results(*season))
+    monkeypatch.setattr(sandwich, "SMALL", 10)
+    rough = rate_players(Results(*season))
+    assert rough.low == pytest.approx(exact.low, abs=0.01, nan_ok=True)
+    assert np.abs(np.subtract(rough.rank_ranges(range(COUNT)), exact.rank_ranges(range(COUNT)))).mean() < 0.5
+
+
+def test_one_game_between_two_well_known_sets_says_little_there_too(monkeypatch):
+    chain = [(one, one + 1) for one in range(29) if one != 14]
+    players = np.array([*chain, *(pair[::-1] for pair in chain), (14, 15)])
+    games = 30, players, np.tile([1, 2], (len(players), 1)), np.arange(len(players)), np.array([5000.0] * 56 + [1])
+    small = rate_players(Results(*games), anchors={0: 0})
+    as_if_large(monkeypatch, 10)
+    large = rate_players(Results(*games), anchors={0: 0})
+    assert not large.apart(0, 29) and large.low[29] == pytest.approx(small.low[29], rel=0.001)
+
+
+def test_mean_scores_are_the_same(season, monkeypatch):
+    circles, rng = season[1][::3], np.random.default_rng(1)
+    scores = rng.normal(size=circles.shape) - rng.normal(size=COUNT)[circles].sum(axis=1, keepdims=True)
+    games = circles, scores, np.arange(len(circles)), Results(*season).group, (-20, 20)
+    small = mean_scores(*games)
+    as_if_large(monkeypatch)
+    large = mean_scores(*games, measured=SHOWN)
+    assert large.low[SHOWN] == pytest.approx(small.low[SHOWN], nan_ok=True)
+    assert large.rank_ranges(SHOWN) == small.rank_ranges(SHOWN)
+    assert small.unfair_leads(SHOWN).any()
+    assert large.unfair_leads(SHOWN) == pytest.approx(small.unfair_leads(SHOWN), abs=0.01)
+
+
+def test_equal_players_seldom_make_a_circle():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(200):
+        players = rng.random((300, 3)).argsort()[:, :2]
+        found += bool(clear_circle(Results(3, players, np.tile([1, 2], (300, 1)), np.arange(300)), range(3)))
+    assert found <= 2

@@ -1,0 +1,74 @@
+"""Change, and ratings over time, as a reader who saw the table before would check them."""
+
+import re
+
+import pytest
+
+from arena.league.database import LeagueDatabase
+from arena.site.options import SiteOptions
+from arena.site.pages import Site
+from tests.support.seasons import night
+
+FIELD = {"me": 0, "a": 0, "b": 50, "c": 100}
+
+
+def printed(arena, bot, *flags):
+    """Its Elo, and its change if it has one."""
+    line = next(line for line in arena("standings", *flags).stdout.splitlines() if f" {bot} " in line)
+    elo, change = re.search(r"(\d+) +-?\d+ to \d+ +([+-]\d+)?", line).groups()
+    return int(elo), change and int(change)
+
+
+def history(arena):
+    with LeagueDatabase(arena.league) as league:
+        return Site(league, SiteOptions()).featured.history
+
+
+@pytest.mark.parametrize("flags", [(), ("--anchor", "a=1000")])
+@pytest.mark.parametrize("gain", [250, -250])
+def test_it_is_the_difference_of_the_two_printed_ratings(arena, flags, gain):
+    night(arena.league, FIELD, 60)
+    before, _ = printed(arena, "me", *flags)
+    night(arena.league, FIELD | {"me": gain, "newcomer": -200}, 60)
+    now, change = printed(arena, "me", *flags)
+    assert change == now - before and change * gain > 0
+    assert [bot for bot, row in arena.standings().items() if row["change"] is not None] == ["me"]
+
+
+def test_a_new_version_that_is_no_different_has_none_though_the_scale_moved(arena):
+    night(arena.league, FIELD, 60)
+    before = arena.standings()["me"]["elo"]
+    night(arena.league, FIELD | {"me": 1, "weak": -400}, 60)
+    assert arena.standings()["me"]["elo"] > before + 30
+    assert "Change" not in arena("standings").stdout
+
+
+def test_a_better_version_whose_rating_fell_with_the_scale_has_none(arena):
+    night(arena.league, FIELD, 150)
+    before = arena.standings()["me"]["elo"]
+    night(arena.league, FIELD | {"me": 100, "x": 600, "y": 600}, 150)
+    me = arena.standings()["me"]
+    assert me["elo"] < before and me["change"] is None
+
+
+def test_one_hopeless_bot_that_links_two_nights_shows_nobody_dropping(arena):
+    field = {f"bot{number}": 20 * number for number in range(6)}
+    night(arena.league, field | {"hopeless": -3000}, 100)
+    before = arena.standings()
+    night(arena.league, {bot: elo + 50 for bot, elo in field.items()} | {"hopeless": -3000}, 10)
+    table = arena.api.standings()
+    rows = table.rows[:6]
+    assert all(row.elo < before[row.bot]["elo"] - 200 for row in rows)
+    assert all(row.change is None and row.high - row.low < 150 for row in rows)
+    assert any("Too little ties these versions" in note for note in table.notes)
+    drawn = history(arena)
+    assert drawn.has_gaps and all(drawn.elo[bot][0] is None and drawn.elo[bot][1] for bot in field)
+
+
+def test_one_good_bot_that_links_two_nights_shows_everybody_rising(arena):
+    field = {f"bot{number}": 20 * number for number in range(6)}
+    night(arena.league, field | {"house": 150}, 40)
+    night(arena.league, {bot: elo + 250 for bot, elo in field.items()} | {"house": 150}, 40)
+    table = arena.api.standings()
+    assert sorted(row.bot for row in table.rows if (row.change or 0) > 0) == list(field) and not table.notes
+    assert all(history(arena).elo[bot][0] < history(arena).elo[bot][1] for bot in list(field)[:2])
