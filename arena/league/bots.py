@@ -60,6 +60,10 @@ def all_versions(league: LeagueDatabase) -> dict[int, Version]:
     return _select(league, "1")
 
 
+def versions_by_id(league: LeagueDatabase, ids: Iterable[int]) -> dict[int, Version]:
+    return _select(league, f"versions.id IN ({id_list(ids)})")
+
+
 def versions_owned_by(league: LeagueDatabase, competitor: int) -> dict[int, Version]:
     return _select(league, "owner = ?", competitor)
 

@@ -9,7 +9,7 @@ from msgspec import msgpack
 
 from arena.errors import BadInputError
 from arena.hints import hint
-from arena.league.bots import Version, all_versions
+from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.rulesets import all_rulesets
 from arena.league.schema import SEAT
@@ -115,11 +115,13 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> Iterator[Stored
         f" logs, ruleset FROM games CROSS JOIN deals ON deals.id = deal WHERE {where} ORDER BY games.id",
         *values,
     )
-    versions, rulesets = all_versions(league), all_rulesets(league)
+    versions, rulesets = dict[int, Version](), all_rulesets(league)
     void = {number for (number,) in league.rows("SELECT id FROM tournaments WHERE void")}
     sides = {number: one.sides for number, one in rulesets.items()}
     for number, tournament, label, luck, rated, rules, moves, circle, rotation, results, stats, logs, ruleset in rows:
         ids = struct.unpack(f"<{len(circle) // 4}I", circle)
+        if unseen := [one for one in ids if one not in versions]:  # A season has too many to read them all.
+            versions |= versions_by_id(league, unseen)
         size = rulesets[ruleset].players * SEAT.size
         ranks, faulted, scores, seconds, decisions = zip(
             *SEAT.iter_unpack(results[rotation * size : (rotation + 1) * size]), strict=True
