@@ -9,7 +9,8 @@ from typing import Any
 from arena.errors import BadInputError
 from arena.results_files.row_file import Cells, RowFile, Shapes
 
-_START = re.compile(r'\s*+(\[\s*+)?\{\s*+["\'}]')
+# An object or an array of them, or else a few lines of title and then a line that is one object.
+_START = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?:[^{\n]*+\n){1,10}+(?=\{".*\}\n)""")
 _BETWEEN = re.compile(r"[\s,\ufeff]*+")
 _MOST_KEYS = 1000
 
@@ -62,14 +63,14 @@ class JsonFile(RowFile):
 
     def _objects(self) -> Iterator[dict[str, Any]]:
         text, decoder = self._text, json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
-        self.line, done, at, in_array = 1, 0, 0, False
+        self.line, done, at, in_array = 1, 0, start.end() if (start := _START.match(text)) else 0, False
         while (between := _BETWEEN.match(text, at)) and (at := between.end()) < len(text):
             self.line, done = self.line + text.count("\n", done, at), at
             if text[at] == "[]"[in_array]:
                 in_array, at = not in_array, at + 1
                 continue
             if text[at] != "{":
-                raise self.error("this is not a JSON object. Write each game like {...}, on a line of its own.")
+                raise self.error("this is not a JSON object. Write each game like {...}, or remove the line.")
             try:
                 found, at = decoder.raw_decode(text, at)
             except json.JSONDecodeError as error:

@@ -37,6 +37,6 @@ def blurred_mean(rows: Mapping[int, Row], rated: Sequence[int], elo: EloRatings)
     anchored = {elo.group[one] for one in rated if elo.low[one] == elo.high[one]}
     if names := [rows[one].bot for one in rated if elo.blurred[one] and elo.group[one] not in anchored]:
         yield (
-            f"The games say little of how far {listed(names, most=4)} {'are' if names[1:] else 'is'} from the rest, so"
-            " the intervals are measured from the mean of the others."
+            f"Little is known of how far {'these are' if names[1:] else 'this one is'} from the rest:"
+            f" {listed(names, most=4)}. That can shift all ratings alike, and the intervals leave such a shift out."
         )

@@ -66,6 +66,7 @@ def lead(table):
         "winner,loser,draw\nAce,Bo,\nAce,Bo,yes\nBo,Ace,1\n",
         "model_a,model_b,winner\n" + "".join(",".join(row) + "\n" for row in BATTLES),
         lines(OBJECTS),
+        "# Spring battles\n\n" + lines(OBJECTS),
         json.dumps(OBJECTS, indent=2),
         lines([{"winner": "Ace", "loser": "Bo"}, *[{"winner": "Bo", "loser": "Ace", "draw": True}] * 2]),
         lines({"players": ["Ace", "Bo"], "ranks": ranks} for ranks in ([0, 1.125], [0, 0], [2, 2])),
