@@ -34,5 +34,5 @@ def command(form: str, details: bool | None, folder: Path, **settings: Any) -> N
 
 def print_standings(standings: Standings, form: str, details: bool | None) -> None:
     click.echo(format_standings(standings, form, details), nl=False)
-    for caveat in standings.caveats if form == "csv" else ():  # CSV has no place for them.
-        say(f"Warning: {caveat}")
+    for note in standings.notes if form == "csv" else ():  # CSV has no place for them.
+        say(f"Warning: {note}" if note in standings.caveats else note)

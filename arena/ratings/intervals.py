@@ -48,6 +48,9 @@ class Ratings:
         one, other = self._place[one], self._place[other]
         return bool(self._above[one, other] or self._above[other, one])
 
+    def clearly_below(self, one: int, others: Integers) -> NDArray[np.bool_]:
+        return np.asarray(self._above[self._place[one], self._place[others]])
+
     def rank_ranges(self, shown: Sequence[int]) -> list[tuple[int, int]]:
         """The best and worst plausible rank of each shown player, among the shown players of its group.
 
@@ -62,6 +65,7 @@ class Ratings:
 @dataclass(frozen=True, eq=False)
 class EloRatings(Ratings):
     blurred: NDArray[np.bool_] = field(repr=False)  # Far less is known of it than of most who are shown in its group.
+    drift: Floats = field(repr=False)  # The standard error that those add to a rating, and that its interval omits.
     _errors: NDArray[np.float32] | None = field(repr=False)
 
     def errors(self, players: Sequence[int]) -> Floats:
@@ -104,7 +108,7 @@ def rate_players(
     is_shown = np.ones(count, bool) if shown is None else np.isin(np.arange(count), shown)
     is_measured = is_shown | np.isin(np.arange(count), [*also, *anchors])
     place, side = places_among(count, np.flatnonzero(is_measured)), is_measured.sum() + 1
-    low, high = np.full((2, count), np.nan)
+    (low, high), drift = np.full((2, count), np.nan), np.zeros(count)
     above, blurred = np.zeros((side, side), bool), np.zeros(count, bool)
     errors = np.full((side, side), np.inf, np.float32) if with_errors else None
     for members, pairs in groups:
@@ -124,7 +128,10 @@ def rate_players(
                 errors[cells] = errors.T[cells] = ELO * np.sqrt(leads.variance)
         if anchor is not None:
             low[anchor] = high[anchor] = elo[anchor]
-    return EloRatings(elo, low, high, results.group, place, above, blurred, errors)
+        elif not reference.all():
+            means = reference / reference.sum() - 1 / len(members)
+            drift[members] = ELO * np.sqrt(abs(means @ sandwich.inverse.times(means)))
+    return EloRatings(elo, low, high, results.group, place, above, blurred, drift, errors)
 
 
 def _blurred(pairs: Pairs, strengths: Floats, inverse: Inverse, shown: Integers) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import BadInputError
-from arena.results_files.row_file import Cells, RowFile, Shapes
+from arena.results_files.row_file import Cells, RowFile, Shapes, quotable
 
 # An object or an array of them, or else a few lines of title and then a line that is one object.
 _START = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?:[^{\n]*+\n){1,10}+(?=\{".*\}\n)""")
@@ -29,6 +29,13 @@ class JsonFile(RowFile):
             keys |= found
             if len(keys) > _MOST_KEYS:
                 raise self.error(f"the objects have over {_MOST_KEYS:,} different keys. Give each game the same ones.")
+        nested = (
+            key for key, value in keys.items() if isinstance(value, list) and value and isinstance(value[0], dict)
+        )
+        if not shapes.fitting(list(keys)) and self.line == 1 and (key := next(nested, None)):
+            raise self.error(
+                f'the games seem to be inside "{quotable(key)}". Save that array alone, or one game a line.'
+            )
         super().__init__(path, list(keys), 1, shapes)
         self._keys = {role: self.header[place] for role, place in self.columns.items()}
 
@@ -58,7 +65,9 @@ class JsonFile(RowFile):
 
     def _cell(self, key: str, value: object) -> str:
         if isinstance(value, list | dict):
-            raise self.error(f'"{key[:40]}" holds a list or an object where a name or a number should be. Flatten it.')
+            raise self.error(
+                f'"{quotable(key)}" holds a list or an object where a name or a number should be. Flatten it.'
+            )
         return "" if value is None else str(value)
 
     def _objects(self) -> Iterator[dict[str, Any]]:

@@ -8,11 +8,13 @@ from arena.results_files.row_file import Cells, RowFile, Shapes
 
 # A comment whose game was cut short has no closing brace. So none may hold an opening one, or run into an Event tag.
 _COMMENT = r'\{(?:[^{}\n]++|\n(?!\[Event "))*+\}|;.*+|(?<![^\n])%.*+'
-_TAG = r'\[[ \t]*+(\w++)[ \t]*+"((?:[^"\n]++|"(?![ \t]*+\]))*+)"[ \t]*+\]'
+# A value may hold quotes that nobody escaped, but not the start of another tag.
+_TAG = r'\[[ \t]*+(\w++)[ \t]*+"((?:[^"\n\[]++|\[(?![ \t]*+\w++[ \t]*+"(?!\]))|"(?![ \t]*+\]))*+)"[ \t]*+\]'
 _SILENT = rf"(?:[\s\ufeff]++|{_COMMENT})"
 _PIECE = re.compile(rf"{_TAG}|{_SILENT}++|(?P<moves>.(?:{_COMMENT}|[^\[{{;\n]++|[{{\n])*+)")
 _START = re.compile(rf"{_SILENT}*+{_TAG}")
 _BROKEN = re.compile(r"(?<![^\n])\[([A-Z]\w{0,39}) ")
+_ONCE = ("event", "white", "black", "result")
 _GAMES_FOR_THE_HEADER = 100
 
 
@@ -33,12 +35,12 @@ class PgnFile(RowFile):
         return ([tags.get(name) or "?" for name in self.header] for tags in self._games())
 
     def _games(self) -> Iterator[dict[str, str]]:
-        """Each one's tags. A game ends with its moves, or where one of its tags comes again."""
+        """Each one's tags. A game ends with its moves, or where one of its main tags comes again."""
         tags: dict[str, str] = {}
         self.line, done = 1, 0
         for piece in _PIECE.finditer(self._text):
             name = (piece[1] or "").lower()
-            if tags and (name in tags or piece.lastgroup == "moves"):
+            if tags and ((name in tags and name in _ONCE) or piece.lastgroup == "moves"):
                 yield tags
                 tags = {}
             if name:

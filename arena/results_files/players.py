@@ -56,11 +56,13 @@ class LeftOut:
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
+        self._rows: Counter[str] = Counter()
         self._named: defaultdict[str, list[str]] = defaultdict(list)
 
-    def add(self, reason: str, line: int, *players: str) -> None:
+    def add(self, reason: str, line: int, *players: str, games: int = 1) -> None:
         """`reason` goes on from "3 games"."""
-        self._counts[reason] += 1
+        self._counts[reason] += games
+        self._rows[reason] += 1
         if len(named := self._named[reason]) < _GAMES_NAMED:
             names = " against ".join(quotable(name.strip()) or "?" for name in players)
             named.append(f"line {line}" + f" ({names})" * bool(players))
@@ -68,5 +70,5 @@ class LeftOut:
     def sentences(self) -> Iterator[str]:
         for reason, count in self._counts.items():
             named = self._named[reason]
-            more = f" and {count - len(named):,} more" * (count > len(named))
+            more = f" and {self._rows[reason] - len(named):,} more" * (self._rows[reason] > len(named))
             yield f"Left out {counted(count, 'game')} {reason}: {', '.join(named)}{more}."

@@ -8,13 +8,15 @@ from arena.errors import BadInputError
 from arena.hints import setting
 from arena.ratings.results import Results
 from arena.results_files.csv_file import CsvFile
+from arena.results_files.doubts import doubts_of_the_file, how_it_was_read
 from arena.results_files.json_file import JsonFile, is_json
-from arena.results_files.layouts import LISTS, SEATS, Layouts
+from arena.results_files.layouts import LISTS, ROLES, SEATS, Layouts
+from arena.results_files.outcomes import Outcomes
 from arena.results_files.pgn_file import PgnFile, is_pgn
 from arena.results_files.players import LeftOut, Players
 from arena.results_files.row_file import RowFile
 from arena.results_files.seats import read_seats
-from arena.results_files.two_sides import doubts_of_draws, read_two_sides
+from arena.results_files.two_sides import read_two_sides
 from arena.text import read_limited
 
 _MOST_BYTES = 500 * 2**20
@@ -34,19 +36,35 @@ def read_results(path: Path, columns: Mapping[str, str] | None = None) -> Result
     if columns.get("deal") and "count" in file.columns:
         raise BadInputError(f"{setting('columns')}: the games of a count are independent, and have no deal. Omit one.")
     players = Players(file)
-    results = (read_seats if file.shape in (SEATS, LISTS) else read_two_sides)(file, players, left_out)
+    outcomes = Outcomes(file, "a" in columns) if "a" in file.columns else None
+    if file.shape in (SEATS, LISTS):
+        results = read_seats(file, players, left_out)
+    else:
+        results = read_two_sides(file, players, left_out, outcomes)
     if not len(results.deals) or (results.weights is not None and not results.weights.any()):
         why = " ".join(left_out.sentences()) or "Add rows of games below the header."
         raise BadInputError(f"{path}: there are no games to rate. {why}")
-    notes = []
-    if "deal" in file.columns and file.name("deal") != "deal" and "count" not in file.columns:
-        notes.append(f"Games with the same {file.name('deal')} are taken to share their luck.")
+    names = players.names()
+    caveats = [
+        *left_out.sentences(),
+        *(outcomes.doubts() if outcomes else ()),
+        *doubts_of_the_file(file, names, results),
+    ]
     return ResultsFile(
-        path.name, players.names(), results, [*left_out.sentences(), *doubts_of_draws(file, results)], notes
+        path.name,
+        names,
+        results,
+        caveats,
+        [] if isinstance(file, PgnFile) and not columns else [*how_it_was_read(file)],
     )
 
 
 def _open(path: Path, columns: Mapping[str, str]) -> RowFile:
     text = read_limited(path, _MOST_BYTES, "a file of results", "Rate a part of it, or take out what is not needed.")
-    kind = JsonFile if is_json(text) else PgnFile if is_pgn(path, text) else CsvFile
-    return kind(path, text, Layouts(columns, with_lists=kind is JsonFile))
+    if is_json(text):
+        return JsonFile(path, text, Layouts(columns, with_lists=True))
+    if is_pgn(path, text):  # Its other tags mean what their writers liked.
+        return PgnFile(
+            path, text, Layouts({role: "" for role in ROLES if role not in ("a", "b", "result")} | {**columns})
+        )
+    return CsvFile(path, text, Layouts(columns))

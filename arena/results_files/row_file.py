@@ -80,9 +80,9 @@ class RowFile(ABC):
         except ValueError as error:
             raise self.bad_cell(row, role, str(error)) from None
 
-    def truth(self, row: Cells, role: str) -> bool:
+    def truth(self, row: Cells, role: str, to_ignore: str = "") -> bool:
         if (meaning := truth(self.text(row, role).removesuffix(".0"))) is None:
-            raise self.bad_cell(row, role, "is unclear. Write true or false.")
+            raise self.bad_cell(row, role, f"is unclear. Write true or false{to_ignore and f', or give {to_ignore}'}.")
         return meaning
 
     def bad_cell(self, row: Cells, role: str, problem: str) -> BadInputError:

@@ -1,29 +1,30 @@
 """Layouts in which a row is a game of two sides, or a number of such games."""
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.hints import setting
-from arena.ratings.matrices import Floats, Integers
-from arena.ratings.results import Results, row_checksums
+from arena.ratings.results import Results
 from arena.results_files.layouts import WINS
-from arena.results_files.outcomes import Outcomes, cached_key, is_no_result
+from arena.results_files.outcomes import DRAWS, Outcomes, cached_key, is_no_result
 from arena.results_files.players import NO_RESULT, NOT_RATED, LeftOut, Players
 from arena.results_files.row_file import Cells, RowFile
 
+_NOBODY = ("?", "bye", "tbd")
 
-def read_two_sides(file: RowFile, players: Players, left_out: LeftOut) -> Results:
+
+def read_two_sides(file: RowFile, players: Players, left_out: LeftOut, outcomes_of_sides: Outcomes | None) -> Results:
     columns, (one, other) = file.columns, file.shape[:2]
     if "draws" in columns and "count" not in columns:
         raise file.error(
             f'"{file.name("draws")}" is a number of drawn games, so the wins need one too. Add a column "count". If it'
-            f" says whether a row's game was drawn, give {setting('columns', 'draw=' + file.name('draws'))}."
+            f" says whether a row's game was drawn, give {setting('columns', 'draws=,draw=' + file.name('draws'))}, and"
+            f" to ignore it {setting('columns', 'draws=')}."
         )
-    outcome_of = _from_winner(file) if file.shape == WINS else Outcomes(file).of
+    outcome_of = outcomes_of_sides.of if outcomes_of_sides else _from_winner(file)
     has_count, has_draws, has_rated = ("count" in columns), ("draws" in columns), ("rated" in columns)
     deal_column = None if has_count else columns.get("deal")  # The games of a count are independent.
     seated, outcomes, counts, deals = array("i"), array("d"), array("d"), array("q")
@@ -39,14 +40,20 @@ def read_two_sides(file: RowFile, players: Players, left_out: LeftOut) -> Result
         counts.append(count)
         deals.append(deal_numbers.setdefault(label, len(deal_numbers)) if label else -len(counts))
 
+    def leave_out(reason: str, row: Cells) -> None:
+        count = row[columns["count"]].strip() if has_count else ""
+        left_out.add(
+            reason, file.line, *names_of(row), games=int(count) if count.isdecimal() and count[12:] == "" else 1
+        )
+
     names_of, has_sides = itemgetter(columns[one], columns[other]), file.shape != WINS
     for row in file.rows():
         if has_rated and not file.truth(row, "rated"):
-            left_out.add(NOT_RATED, file.line, *names_of(row))
+            leave_out(NOT_RATED, row)
         elif (outcome := outcome_of(row)) is None:
-            left_out.add(NO_RESULT, file.line, *names_of(row))
+            leave_out(NO_RESULT, row)
         elif has_sides and (reason := _without_two_players(*map(cached_key, names_of(row)))):
-            left_out.add(reason, file.line, *names_of(row))
+            leave_out(reason, row)
         else:
             first, second = players.number(row, one), players.number(row, other)
             count = file.number(row, "count") if has_count else 1
@@ -58,36 +65,19 @@ def read_two_sides(file: RowFile, players: Players, left_out: LeftOut) -> Result
 
 
 def _from_winner(file: RowFile) -> Callable[[Cells], float | None]:
-    winner, loser, draw = (file.columns.get(role, -1) for role in (*WINS, "draw"))
+    winner, loser, draw, result = (file.columns.get(role, -1) for role in (*WINS, "draw", "result"))
 
     def outcome(row: Cells) -> float | None:
         if row[winner] == row[loser] and is_no_result(row[winner]):  # One alone may be somebody's name.
             return None
-        return 0.5 if draw >= 0 and row[draw].strip() and file.truth(row, "draw") else 1.0
+        if draw >= 0 and row[draw].strip() and file.truth(row, "draw", setting("columns", "draw=")):
+            return 0.5
+        return 0.5 if result >= 0 and cached_key(row[result]) in DRAWS else 1.0
 
     return outcome
 
 
 def _without_two_players(one: str, other: str) -> str | None:
-    if "?" in (one, other):
-        return "with an unknown player"
+    if one in _NOBODY or other in _NOBODY:
+        return "with an unknown player or a bye"
     return "of a player against itself" if one == other != "" else None
-
-
-def doubts_of_draws(file: RowFile, results: Results) -> Iterator[str]:
-    """Where counts look as if draws were entered in a way that misleads."""
-    if file.shape != WINS or "count" not in file.columns or results.weights is None:
-        return
-    drawn, counts = results.ranks[:, 0] == results.ranks[:, 1], results.weights
-    if _mirrored(results.players[drawn], counts[drawn]).any():
-        yield "Both rows of a pair have the same draws, and they are added. If those are the same games, keep one."
-    elif not drawn.any():
-        _, pair, rows = np.unique(row_checksums(results.players), return_inverse=True, return_counts=True)
-        if (counts % 1 == 0.5).any() or (_mirrored(results.players, counts) & (rows[pair] > 1) & (counts > 1)).any():
-            yield 'If draws were entered as half a win each, these intervals are too wide. Give them a column "draws".'
-
-
-def _mirrored(players: Integers, counts: Floats) -> NDArray[np.bool_]:
-    """Which rows have a twin with the players exchanged."""
-    rows = np.column_stack([players, counts.view(np.int64)])
-    return np.asarray(np.isin(row_checksums(rows), row_checksums(rows[:, [1, 0, 2]])) & (counts > 0))

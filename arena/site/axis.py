@@ -27,7 +27,7 @@ def figures_of(standings: Standings, row: Row) -> tuple[float | None, float | No
 def bars_on_axis(standings: Standings) -> list[Bar]:
     """Those that the axis is made for, the highest first. The leader is always among them."""
     bars = sorted(_bars(standings), key=lambda bar: -bar.value)
-    if len(ranked := [bar for bar in bars if bar.row.rank]) < 2:
+    if len(ranked := [bar for bar in bars if bar.row.rank == 1 or (bar.row.rank and not bar.row.provisional)]) < 2:
         return bars
     widths = sorted(bar.high - bar.low for bar in ranked if bar.high > bar.low) or [0]  # An anchor has none.
     usual = widths[(len(widths) - 1) // 4]  # Most of a class may be broken.

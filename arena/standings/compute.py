@@ -12,13 +12,14 @@ from arena.ratings import seat_advantage
 from arena.standings import notes
 from arena.standings.anchors import find_player
 from arena.standings.by_score import charged_scores, rate_scores, score_notes, unequal_opponents
-from arena.standings.change import changes, loose_scale
+from arena.standings.change import changes, scale_notes
 from arena.standings.doubts import disagreement, doubts_of_the_games, high_scores_win, may_disagree
 from arena.standings.few_games import with_enough_games, with_provisional
 from arena.standings.grades import best_of_each_competitor, with_beats
 from arena.standings.options import TableOptions
 from arena.standings.ranking import ranked, rounded, rounded_score
 from arena.standings.rated import RatedGames
+from arena.standings.rating_notes import blurred_mean
 from arena.standings.table import Row, SeatAdvantage, SeatResult, Standings, with_caveats, with_notes
 from arena.standings.tally import Tally
 from arena.standings.where import where_text
@@ -93,7 +94,9 @@ def _with_all_notes(
         caveats += unequal_opponents(counted, scores, rated.fields, rows) if by_merit else ()
         footnotes += score_notes(counted, table.rows)
     else:
-        footnotes += loose_scale(rated)
+        shown_players = versions.keys() if options.all_versions else set(rated.current.values())
+        footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], shown_players)
+        footnotes += scale_notes(rated, rows)
     if by_merit and (differ := _disagreement(rated, rows, names)):
         if scores:
             footnotes.append(f"{differ} This table is by score.")

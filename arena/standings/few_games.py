@@ -6,12 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from arena.ratings import Ratings
 from arena.ratings.matrices import Integers
 from arena.standings.table import Row
 from arena.text import counted, listed
 
 _ENOUGH_GAMES = 30
 _SHARE_OF_USUAL = 1 / 3
+_FEWEST_GAMES = 3  # Once anybody has enough.
 
 
 def with_provisional(rows: Mapping[int, Row], groups: Integers, least: int = 0) -> dict[int, Row]:
@@ -19,26 +21,36 @@ def with_provisional(rows: Mapping[int, Row], groups: Integers, least: int = 0) 
     played: defaultdict[int, list[int]] = defaultdict(list)
     for player, row in rows.items():
         played[groups[player]].append(row.games)
-    enough = {group: min(_ENOUGH_GAMES, _SHARE_OF_USUAL * _usual(games)) for group, games in played.items()}
+    enough = {group: max(_enough(games), least) for group, games in played.items()}
     return {
-        player: replace(row, provisional=True) if _is_short(row, groups[player], enough, least) else row
+        player: replace(row, provisional=bool(0 < row.games < enough[groups[player]]) and row.status != "withdrawn")
         for player, row in rows.items()
     }
 
 
-def _is_short(row: Row, group: int, enough: Mapping[int, float], least: int) -> bool:
-    return bool(group >= 0 and row.status != "withdrawn" and row.games < max(enough[group], least))
-
-
-def _usual(games: Sequence[int]) -> int:
-    """The median over all places at a table, so that a crowd who played once each does not set the standard."""
+def _enough(games: Sequence[int]) -> float:
+    """The usual number is the median over all places at a table, so a crowd who played once each does not set it."""
     ordered = np.sort(games)
-    return int(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
+    usual = int(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
+    return min(_ENOUGH_GAMES, max(_SHARE_OF_USUAL * usual, _FEWEST_GAMES * (max(games) >= _ENOUGH_GAMES)))
+
+
+def held_back(order: Sequence[int], rows: Mapping[int, Row], by: Ratings) -> list[int]:
+    """Of one group, by merit. A provisional player moves down until it is clearly above the next that is not."""
+    players, known = np.array(order), np.flatnonzero([not rows[one].provisional for one in order])
+
+    def position(place: int) -> float:
+        if not rows[player := order[place]].provisional:
+            return place
+        beaten = np.flatnonzero(by.clearly_below(player, players[known]) & (known > place))
+        return float(known[beaten[0]] if len(beaten) else len(order)) - 0.5
+
+    return [order[place] for place in sorted(range(len(order)), key=position)]
 
 
 def provisional_note(rows: Sequence[Row]) -> Iterator[str]:
     if any(row.provisional for row in rows):
-        yield "A provisional player has too few games for a rank. It is listed after those that have one."
+        yield "A provisional player has few games, so it is ranked only as high as those games clearly show."
 
 
 def with_enough_games(rows: Mapping[int, Row], least: int) -> tuple[dict[int, Row], list[str]]:

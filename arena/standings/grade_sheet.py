@@ -40,6 +40,8 @@ def grade_sheet(league: LeagueDatabase, table: Standings, with_verdicts: bool) -
     ]
     final_ranks, of_the_final = _final_ranks(league, table.final)
     caveats = [*table.caveats, *of_the_final]
+    if few := [row.competitor or "" for row in rows if row.provisional]:
+        caveats.append(f"These have few games, and may deserve a better rank. Play more first: {listed(few, '; ')}.")
     if stale:
         caveats.append(
             f"The latest submission of {listed(sorted(stale, key=name_key), '; ')} has not played here. A row"

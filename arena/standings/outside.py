@@ -9,6 +9,7 @@ from arena.results_files.reading import ResultsFile
 from arena.standings.anchors import Anchor, place_anchors
 from arena.standings.few_games import with_enough_games, with_provisional
 from arena.standings.ranking import ranked
+from arena.standings.rating_notes import blurred_mean
 from arena.standings.table import Row, Standings, with_caveats, with_notes
 from arena.standings.tally import shares_of_wins
 
@@ -28,4 +29,7 @@ def outside_standings(file: ResultsFile, prior: float, anchors: Sequence[Anchor]
     }
     rows, left_out = with_enough_games(with_provisional(rows, elo.group), min_games)
     table = ranked(file.title, round(weights.sum()), rows, results, elo)
-    return with_notes(with_caveats(table, [*file.caveats, *table.caveats]), [*left_out, *file.notes])
+    return with_notes(
+        with_caveats(table, [*file.caveats, *table.caveats]),
+        [*left_out, *blurred_mean(elo, file.names, range(len(players))), *file.notes],
+    )

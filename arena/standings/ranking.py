@@ -1,35 +1,35 @@
 """Putting rows in order, with their ratings and ranks."""
 
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from arena.ratings import EloRatings, Ratings, Results, head_to_head
-from arena.standings.few_games import provisional_note
-from arena.standings.rating_notes import blurred_mean, circle, separate_groups
+from arena.ratings import Ratings, Results, head_to_head
+from arena.standings.few_games import held_back, provisional_note
+from arena.standings.rating_notes import circle, separate_groups
 from arena.standings.table import Row, Standings
 from arena.text import name_key
 
 
 def ranked(
-    title: str, games: int, rows: dict[int, Row], results: Results, elo: EloRatings, scores: Ratings | None = None
+    title: str, games: int, rows: dict[int, Row], results: Results, elo: Ratings, scores: Ratings | None = None
 ) -> Standings:
     """`rows` are by the players' numbers in the results. They are ranked by `scores`, if those are given."""
     by = scores or elo
     group, values = by.group.tolist(), np.nan_to_num(by.value).round(12 if scores else 6)
     merit = {one: float(f"{values[one]:.12g}") for one in rows}  # Figures that differ only by rounding are level.
 
-    def position(one: int) -> tuple[object, ...]:
-        row = rows[one]
-        return row.status == "withdrawn", group[one] < 0, group[one], row.provisional, -merit[one], name_key(row.bot)
+    def section(one: int) -> tuple[bool, bool, int]:
+        return rows[one].status == "withdrawn", group[one] < 0, group[one]
 
-    order = sorted(rows, key=position)
+    by_merit = sorted(rows, key=lambda one: (section(one), -merit[one], name_key(rows[one].bot)))
+    order = [one for _, members in groupby(by_merit, section) for one in held_back([*members], rows, by)]
     rated = [one for one in order if group[one] >= 0]
     numbers = {one: number for number, one in enumerate(dict.fromkeys(group[one] for one in rated), 1)}
     for player in rated:
         rows[player] = replace(with_figures(rows[player], player, elo, scores), group=numbers[group[player]])
-    playing = [one for one in rated if rows[one].status != "withdrawn"]
-    placed = [one for one in playing if not rows[one].provisional]
+    placed = [one for one in rated if rows[one].status != "withdrawn"]
     groups: dict[int, list[int]] = {}
     for place, (player, (best, worst)) in enumerate(zip(placed, by.rank_ranges(placed), strict=True)):
         better = groups.setdefault(group[player], [])
@@ -37,14 +37,14 @@ def ranked(
         rows[player] = replace(
             rows[player],
             rank=rows[better[-1]].rank if better and merit[better[-1]] == merit[player] else len(better) + 1,
-            best_rank=best,
-            worst_rank=worst,
+            best_rank=min(best, len(better) + 1),
+            worst_rank=max(worst, len(better) + 1),
             level_with_next=follower is not None and not by.apart(player, follower),
         )
         better.append(player)
 
-    caveats = [*separate_groups([rows[one] for one in playing])]
-    notes = [] if scores else [*circle(rows, placed, results), *blurred_mean(rows, rated, elo)]
+    caveats = [*separate_groups([rows[one] for one in placed])]
+    notes = [] if scores else [*circle(rows, placed, results)]
     return Standings(
         title=title,
         games=games,

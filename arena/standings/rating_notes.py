@@ -1,14 +1,20 @@
 """The sentences about what a table's ratings cannot show."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
+import numpy as np
+
 from arena.ratings import EloRatings, Results, head_to_head
+from arena.ratings.bradley_terry import MEAN
 from arena.ratings.circles import clear_circle
+from arena.ratings.likelihood import Z_95
 from arena.standings.table import Row
 from arena.text import listed
 
 _GROUPS_NAMED, _MEMBERS_NAMED = 8, 12
+_NOTABLE_ELO = 10
 
 
 def separate_groups(rows: Sequence[Row]) -> Iterator[str]:
@@ -33,10 +39,14 @@ def circle(rows: Mapping[int, Row], placed: Sequence[int], results: Results) -> 
         )
 
 
-def blurred_mean(rows: Mapping[int, Row], rated: Sequence[int], elo: EloRatings) -> Iterator[str]:
-    anchored = {elo.group[one] for one in rated if elo.low[one] == elo.high[one]}
-    if names := [rows[one].bot for one in rated if elo.blurred[one] and elo.group[one] not in anchored]:
+def blurred_mean(elo: EloRatings, names: Sequence[str], shown: Collection[int]) -> Iterator[str]:
+    """`names` are by player. It is of the group that has most rows."""
+    groups = Counter(elo.group[one] for one in shown if elo.group[one] >= 0)
+    members = np.flatnonzero(elo.group == max(groups, key=groups.__getitem__, default=-2))
+    if len(members) and (reach := Z_95 * elo.drift[members[0]]) >= _NOTABLE_ELO:
+        blurred = sorted(members[elo.blurred[members]].tolist(), key=lambda one: -abs(elo.value[one] - MEAN))
+        named = dict.fromkeys(names[one] if one in shown else f"an earlier {names[one]}" for one in blurred)
         yield (
-            f"Little is known of how far {'these are' if names[1:] else 'this one is'} from the rest:"
-            f" {listed(names, most=4)}. That can shift all ratings alike, and the intervals leave such a shift out."
+            f"Much less is known of some than of the rest: {listed([*named], most=4)}. Through the mean of {MEAN:.0f},"
+            f" that may shift all ratings alike by {reach:.0f} or so. The intervals leave such a shift out."
         )

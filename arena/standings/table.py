@@ -35,7 +35,7 @@ class Row:
     status: str | None = None  # docs/readers.md lists them.
     score_low: float | None = None  # The 95% interval of `mean_score`, in a table that is ranked by it.
     score_high: float | None = None
-    provisional: bool = False  # It has too few games for a rank.
+    provisional: bool = False  # It has few games, so it may be ranked lower than its rating would put it.
     competitor: str | None = None  # This and the next are only in a table by competitor.
     final_rank: int | None = None
     beats: str | None = None  # "yes", "no" or "undecided", if that was asked of some bot.

@@ -63,6 +63,14 @@ def lead(table):
         "player_a,player_b,winner\nBo,Ace,ACE\nAce,Bo,Ace\nAce,Bo,Bo\n",
         "winner_name,loser_name,draw_size\nAce,Bo,32\nAce,Bo,32\nBo,Ace,32\n",
         "winner,loser,count,draws\nAce,Bo,1,2\n",
+        "winner,loser,result\nAce,Bo,3-0\nBo,Ace,Draw\nBo,Ace,draw\n",
+        "tie,winner,loser\n1,Ace,Bo\n1,Ace,Bo\n1,Bo,Ace\n",
+        "white,black,result,winner,loser\nAce,Bo,1-0,Ace,Bo\nAce,Bo,½-½,,\nAce,Bo,½-½,,\n",
+        "white_id,black_id,winner\nBo,Ace,black\nBo,Ace,draw\nBo,Ace,draw\n",
+        "home,away,result\nBo,Ace,2\nAce,Bo,1\nBo,Ace,1\n",
+        "away,home,away_score,home_score,result\nAce,Bo,9,1,easy\nAce,Bo,1,1,dull\nAce,Bo,1,1,\n",
+        PGN.replace('[Result "1-0"]', '[Winner "Bo"]\n[Loser "Ace"]\n[Winner "x"]\n[Result "1-0"]'),
+        PGN + '[a "' * 50_000,
         "winner,loser,draw\nAce,Bo,\nAce,Bo,yes\nBo,Ace,1\n",
         "model_a,model_b,winner\n" + "".join(",".join(row) + "\n" for row in BATTLES),
         lines(OBJECTS),
@@ -75,7 +83,7 @@ def lead(table):
 )
 def test_it_is_read_as_it_is(rated, text):
     table = rated(text)
-    assert lead(table) == 120 and not table.notes
+    assert lead(table) == 120 and not table.caveats
 
 
 @pytest.mark.parametrize(
@@ -87,6 +95,10 @@ def test_it_is_read_as_it_is(rated, text):
             'us,them,"for, all",against\nAce,Bo,1,0\nAce,Bo,1,1\nAce,Bo,0,0\n',
             "a=us,b=them,score_a=for, all,score_b=against",
         ),
+        ("visitor,home,away_score,home_score\nAce,Bo,2,1\nAce,Bo,2,1\nAce,Bo,0,1\n", "a=visitor,b=home"),
+        ("red,blue,blue_score,red_score\nAce,Bo,1,2\nAce,Bo,1,2\nAce,Bo,1,0\n", "a=red,b=blue"),
+        ("away,home,result\nAce,Bo,110-98\nAce,Bo,A\nAce,Bo,H\n", "a=away,b=home"),
+        ("black,white,result\nAce,Bo,0-1\nAce,Bo,0-1\nAce,Bo,1-0\n", "a=black,b=white"),
         ("winner,loser,n\nBo,Ace,2\nAce,Bo,1\n", {"winner": "loser", "loser": "winner", "count": "n"}),
         ("winner,loser,draw\nAce,Bo,main\nAce,Bo,main\nBo,Ace,main\n", "draw="),
         (lines({"who": ["Ace", "Bo"], "at": [0, at]} for at in (1, 0, 0)), "players=who,ranks=at"),
@@ -109,7 +121,7 @@ def test_draws_in_their_own_column_narrow_the_interval(rated):
     [
         (PGN + '[White "Cy"]\n[Black "Bo"]\n[Result "*"]\n', "1 game without a result: line 20 (Cy against Bo)."),
         ('[Event "?"]\n[White "Cy"]\n[Black "Bo"]\n1. e4 {cut sh\n' + PGN, "without a result: line 1 (Cy against Bo)"),
-        (PGN + '[White "?"]\n[Black "Bo"]\n[Result "1-0"]\n', "1 game with an unknown player: line 20"),
+        (PGN + '[White "?"]\n[Black "Bo"]\n[Result "1-0"]\n', "1 game with an unknown player or a bye: line 20"),
         (
             "home,away,score1,score2\nAce,Bo,1,0\nAce,Bo,0,0\nBo,Ace,2,2\n" + "Cy,Bo,NA,NA\n" * 6 + "Cy,Bo,,\n",
             "7 games without a result: line 5 (Cy against Bo), line 6",
@@ -120,9 +132,11 @@ def test_draws_in_their_own_column_narrow_the_interval(rated):
             "game,player,rank\n1,Ace,1\n1,Bo,2\n2,Ace,1\n2,Bo,1\n3,Ace,1\n3,Bo,1\n4,Ace,NA\n4,Bo,NA\n",
             "1 game without a",
         ),
+        ("white,black,result,count\nAce,Bo,1-0,2\nAce,Bo,0-1,1\nAce,Bo,*,50\n", "50 games without a result: line 4"),
+        ("a,b,score_a,score_b,winner\nAce,Bo,70,80,Ace\nAce,Bo,1,1,Ace\nAce,Bo,1,2,Bo\n", "In 2 rows, from line 2"),
         ("winner,loser,rated\nAce,Bo,1\nAce,Bo,1\nBo,Ace,1\nBo,Ace,0\n", "1 game marked as not rated: line 5"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_game_that_cannot_be_rated_is_counted_and_named(rated, text, said):
     table = rated(text)
@@ -138,6 +152,12 @@ def test_answers_to_one_question_are_one_piece_of_evidence(rated):
     once = [one | {"question_id": at} for at, one in enumerate(OBJECTS * 40)]
     single, thrice = (rated(lines(objects)).rows[0] for objects in (once, once * 3))
     assert thrice.low == pytest.approx(single.low, abs=1)
+
+
+def test_what_may_be_misread_is_said(rated):
+    assert "only 1 piece of evidence" in rated(lines([one | {"question_id": 1} for one in OBJECTS * 9])).caveats[0]
+    assert 'Rated as a player: "draw"' in rated("winner,loser\ndraw,a\na,draw\n").caveats[0]
+    assert rated("Winner,Loser,Points\nb,a,1\na,b,1\n").notes == ["Read from the columns winner, loser."]
 
 
 def test_an_unknown_layout_is_shown_its_columns_and_the_flag(arena):
@@ -159,6 +179,11 @@ def test_an_unknown_layout_is_shown_its_columns_and_the_flag(arena):
         ("white,black,result\na,b,Jan-00\n", None, 'line 2: the result "Jan-00" is unclear'),
         ("white,black,result\na,b,*\n", None, "no games to rate. Left out 1 game"),
         ("player1,player2,winner\n7,8,1\n2,1,1\n", None, "line 3: the winner may be a player's name"),
+        ("away,home,result\nx,y,110-98\n", None, "away comes before home"),
+        ("away,home,score1,score2\nx,y,110,98\n", None, "away comes before home"),
+        ("a,b,result\nx,y,2\nx,y,0\n", None, "line 3: the result cannot have both 0 and 2"),
+        ("winner,loser,draw\nx,y,main\n", None, "or give columns='draw='"),
+        ('{"games": [{"winner": "a", "loser": "b"}]}', None, 'inside "games"'),
         ("a,b,score_a,score_b\nx,y,one,0\n", None, 'line 2: the score_a "one" is not a number'),
         ('[White "a"]\n[Black "b\n[Result "1-0"]\n', None, "line 2: the tag Black is not closed"),
         ('{"players":["a","b"],"ranks":[1]}', None, 'line 1: "ranks" is not a list of 2'),

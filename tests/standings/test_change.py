@@ -29,7 +29,7 @@ def history(arena):
 def test_it_is_the_difference_of_the_two_printed_ratings(arena, flags, gain):
     night(arena.league, FIELD, 60)
     before, _ = printed(arena, "me", *flags)
-    night(arena.league, FIELD | {"me": gain, "newcomer": -200}, 60)
+    night(arena.league, FIELD | {"me": gain, "newcomer": 0}, 60)
     now, change = printed(arena, "me", *flags)
     assert change == now - before and change * gain > 0
     assert [bot for bot, row in arena.standings().items() if row["change"] is not None] == ["me"]
@@ -37,10 +37,13 @@ def test_it_is_the_difference_of_the_two_printed_ratings(arena, flags, gain):
 
 def test_a_new_version_that_is_no_different_has_none_though_the_scale_moved(arena):
     night(arena.league, FIELD, 60)
-    before = arena.standings()["me"]["elo"]
+    before, before_a = (arena.standings()[bot]["elo"] for bot in ("me", "a"))
     night(arena.league, FIELD | {"me": 1, "weak": -400}, 60)
     assert arena.standings()["me"]["elo"] > before + 30
     assert "Change" not in arena("standings").stdout
+    moved = arena.standings()["a"]["elo"] - before_a
+    (said,) = re.findall(r"moved all ratings by about ([+-]\d+)", arena("standings").stdout)
+    assert int(said) == pytest.approx(moved, abs=25)
 
 
 def test_a_better_version_whose_rating_fell_with_the_scale_has_none(arena):
@@ -49,6 +52,21 @@ def test_a_better_version_whose_rating_fell_with_the_scale_has_none(arena):
     night(arena.league, FIELD | {"me": 100, "x": 600, "y": 600}, 150)
     me = arena.standings()["me"]
     assert me["elo"] < before and me["change"] is None
+
+
+def test_a_small_gain_is_not_shown_as_large_because_hopeless_bots_joined(arena):
+    night(arena.league, FIELD, 150)
+    night(arena.league, FIELD | {"me": 100, "x": -3000, "y": -6000}, 150)
+    assert arena.standings()["me"]["change"] is None
+    (lead,) = re.findall(r"on today's scale: me ([+-]\d+)", arena("standings").stdout)
+    assert int(lead) == pytest.approx(100, abs=35)
+
+
+def test_a_hopeless_earlier_version_is_named_and_so_is_a_renewed_anchor(arena):
+    for elo in 0, -5000, 1:
+        night(arena.league, FIELD | {"me": elo}, 20)
+    assert "than of the rest: an earlier me." in arena("standings").stdout
+    assert "An anchor is a new version" in arena("standings", "--anchor", "me=1000").stdout
 
 
 def test_one_hopeless_bot_that_links_two_nights_shows_nobody_dropping(arena):
@@ -70,5 +88,5 @@ def test_one_good_bot_that_links_two_nights_shows_everybody_rising(arena):
     night(arena.league, field | {"house": 150}, 40)
     night(arena.league, {bot: elo + 250 for bot, elo in field.items()} | {"house": 150}, 40)
     table = arena.api.standings()
-    assert sorted(row.bot for row in table.rows if (row.change or 0) > 0) == list(field) and not table.notes
+    assert sorted(row.bot for row in table.rows if (row.change or 0) > 0) == list(field)
     assert all(history(arena).elo[bot][0] < history(arena).elo[bot][1] for bot in list(field)[:2])

@@ -19,27 +19,38 @@ def rated(arena, text, **settings):
 def test_one_win_is_provisional_and_tops_no_list(arena):
     rows = rated(arena, NEWCOMER).rows
     assert [(row.bot, row.rank, row.provisional) for row in rows] == [
-        ("top", 1, False), ("mid", 2, False), ("low", 3, False), ("new", None, True),
+        ("top", 1, False), ("mid", 2, False), ("low", 3, False), ("new", 4, True),
     ]  # fmt: skip
-    assert rows[3].elo > rows[0].elo
+    assert rows[3].elo > rows[0].elo and (rows[3].best_rank, rows[0].worst_rank) == (1, 2)
     assert "100.0%  provisional" in arena("rate", "results.csv").stdout
 
 
 def test_a_crowd_with_one_game_each_does_not_set_the_standard(arena):
     rows = rated(arena, NEWCOMER + "".join(f"guest{number},low,1\n" for number in range(20))).rows
-    assert [row.bot for row in rows if row.rank] == ["top", "mid", "low"]
+    assert [row.bot for row in rows if not row.provisional] == ["top", "mid", "low"]
 
 
-@pytest.mark.parametrize("games", ["a,b,1\nb,c,1\n", "".join(f"new,old{number},2\n" for number in range(20))])
+@pytest.mark.parametrize("games", ["a,b,1\nb,c,1\n", "".join(f"new,old{number},4\n" for number in range(20))])
 def test_nobody_is_provisional_where_few_games_are_usual(arena, games):
-    assert all(row.rank for row in rated(arena, "winner,loser,count\n" + games).rows)
+    assert not any(row.provisional for row in rated(arena, "winner,loser,count\n" + games).rows)
+
+
+def test_few_games_count_as_far_as_they_are_clear(arena):
+    rows = rated(arena, NEWCOMER + "ace,top,25\nfair,low,21\nlow,fair,7\n").rows
+    assert [row.bot for row in rows] == ["ace", "top", "mid", "fair", "low", "new"]
+    assert [row.bot for row in rows if row.provisional] == ["ace", "fair", "new"]
+
+
+def test_one_game_against_the_only_regular_is_provisional_too(arena):
+    games = "".join(f"me,lost{number}\nwon{number},me\n" for number in range(20))
+    assert rated(arena, "winner,loser\n" + games).rows[0].bot == "me"
 
 
 def test_min_games_hides_rows_and_changes_no_rating(arena):
     table = rated(arena, NEWCOMER, min_games=401)
     assert [(row.bot, row.rank) for row in table.rows] == [("mid", 1), ("low", 2)]
     assert [row.elo for row in table.rows] == [row.elo for row in rated(arena, NEWCOMER).rows[1:3]]
-    assert "Not listed, with fewer than 401 games: top, new." in table.notes[-1]
+    assert "Not listed, with fewer than 401 games: top, new." in " ".join(table.notes)
     assert "fewer than 9,999 games" in arena("rate", "results.csv", "--min-games", 9999).stdout
     for bad in "-1", "2.5", "many", "nan":
         assert "--min-games takes" in arena.refuses("rate", "results.csv", "--min-games", bad)
@@ -49,12 +60,10 @@ def test_a_grade_sheet_keeps_those_with_too_few_games(arena):
     for name in "ab":
         arena.submit(arena.bot(f"{name}.py", "return turn.rng.choice(turn.legal)"), competitor=name.upper(), name=name)
     arena.run(players=2, deals=2)
-    rows = csv.DictReader(
-        io.StringIO(arena("standings", "--by", "competitor", "--min-games", 5, "--format", "csv").stdout)
-    )
-    assert sorted((row["competitor"], row["rank"], row["provisional"]) for row in rows) == [
-        ("A", "", "True"), ("B", "", "True"),
-    ]  # fmt: skip
+    done = arena("standings", "--by", "competitor", "--min-games", 5, "--format", "csv")
+    rows = csv.DictReader(io.StringIO(done.stdout))
+    assert {row["competitor"]: row["provisional"] for row in rows} == {"A": "True", "B": "True"}
+    assert "Warning: These have few games" in done.stderr
 
 
 def test_each_group_takes_one_anchor(arena):
