@@ -75,11 +75,12 @@ class Outcomes:
             )
 
     def _of_word(self, row: Cells, role: str) -> float | None:
-        word, one, other = (cached_key(row[place]) for place in (self._file.columns[role], *self._places))
-        if (role, word) not in self._meanings:
-            self._meanings[role, word] = self._meaning(word, role)
-        meaning = self._meanings[role, word]
-        if word and word in (one, other):
+        word, one = cached_key(row[self._file.columns[role]]), cached_key(row[self._places[0]])
+        is_name = word and (word == one or word == cached_key(row[self._places[1]]))
+        if not is_name and (role, word) in self._meanings:  # It has been checked.
+            return self._meanings[role, word]
+        meaning = self._meaning(word, role)
+        if is_name:
             if meaning not in (None, word == one):
                 self._note("a name", "a side", role, _NAME_OR_SIDE)
             return float(word == one)
@@ -90,6 +91,7 @@ class Outcomes:
             self._note("a side", "a name", role, _NAME_OR_SIDE)
             if word in ("0", "2"):
                 self._note(word, "2" if word == "0" else "0", role, "cannot have both 0 and 2, which it has here and")
+        self._meanings[role, word] = meaning
         return meaning
 
     def _note(self, way: str, other_way: str, role: str, problem: str) -> None:
