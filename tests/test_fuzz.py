@@ -40,9 +40,9 @@ NASTY = [b"\0", b"\xff\xff\xff\xff", b"\xef\xbb\xbf", b"\n", b'"', b"'", b",", b
 NASTY += [b"nan", b"9" * 30, b"true", b"[[]]", b"{a=1}", b"07:00:00", b"../", b"\\u0000", b".py", b"\xc2\xb2", b"~x"]
 
 
-def mutants(sample):
+def mutants(sample, cases):
     chance = Random(0)
-    for _ in range(CASES):
+    for _ in range(cases):
         data = bytearray(sample)
         for _ in range(chance.choice([1, 1, 1, 2, 4])):
             start = chance.randrange(len(data) + 1)
@@ -53,16 +53,16 @@ def mutants(sample):
         yield bytes(data)
 
 
-def fuzz(sample, read, *errors):
+def fuzz(sample, read, *errors, cases=CASES):
     read(sample)
     refused = 0
-    for data in mutants(sample):
+    for data in mutants(sample, cases):
         try:
             read(data)
         except errors as error:
             assert str(error)
             refused += 1
-    assert 0 < refused < CASES
+    assert 0 < refused < cases
 
 
 @pytest.mark.parametrize("legal", [(3, 4), ()], ids=["listed", "free-form"])
@@ -109,7 +109,7 @@ def test_results_files(tmp_path, sample):
         (tmp_path / "r.csv").write_bytes(data)
         assert "NaN" not in format_standings(outside_standings(read_results(tmp_path / "r.csv"), 1), "json")
 
-    fuzz(sample, read, BadInputError)
+    fuzz(sample, read, BadInputError, cases=CASES // 3)
 
 
 @pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])

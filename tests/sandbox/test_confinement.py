@@ -13,7 +13,7 @@ import pytest
 from arena.sandbox import policy
 from arena.sandbox.landlock import _around
 from arena.sandbox.seccomp import compile_filter
-from tests.support.marks import needs_whole_sandbox
+from tests.support.marks import NO_TOOLCHAINS, needs_whole_sandbox
 
 pytestmark = needs_whole_sandbox
 
@@ -214,8 +214,7 @@ main()
 def test_a_missing_protection_is_named_before_play_and_under_the_standings(arena):
     protections, toolchains = arena("doctor").stdout.split("Language")
     assert "NO" not in protections and re.search(r"C +cc +(yes +\d+\.\d+|not on the PATH)", toolchains)
-    arena.command = [sys.executable, "-P", "-c", WITHOUT_LANDLOCK]
-    arena.environment["PATH"] = str(arena.folder)  # Trying the toolchains again would take seconds.
+    arena.command = [sys.executable, "-P", "-c", f"{NO_TOOLCHAINS}\n{WITHOUT_LANDLOCK}"]
     assert "files         NO" in arena.process("doctor", code=1).stdout
     done = arena.process("run", "random", "greedy", "--players", "2", "--deals", "1")
     assert done.stderr.index("no Landlock") < done.stderr.index("Finished")

@@ -7,6 +7,7 @@ import pytest
 
 from arena.errors import HarnessError
 from tests.support.games import COIN
+from tests.support.marks import NO_TOOLCHAINS
 from tests.support.mounts import remounted, with_mounts
 
 SHORT = "--game", "coin.py", "--deals", "2", "--jobs", "1"
@@ -63,7 +64,7 @@ def test_an_interpreter_that_goes_in_the_night_costs_only_its_bot_and_doctor_see
     standings = contest.api.run(field, progress=take_away, **rules)
     assert standings.notes[-1].startswith("guest was left out") and not faults(contest)
     assert standings.games >= 57 and not any(row.status for row in standings.rows)
-    monkeypatch.setenv("PATH", str(tool.parent))  # With no toolchains to try.
+    monkeypatch.setattr("arena.workbench.probes._PROBES", ())
     assert 'guest would be left out: it cannot run here: "snake" is not on the PATH' in contest("doctor", code=1).stdout
 
 
@@ -115,8 +116,7 @@ def test_a_temporary_folder_that_will_not_do_is_passed_over(contest, options, tr
     contest.bot("needy.py", top=top)
     assert trouble in contest.process("run", "needy.py", "a.py", *SHORT).stderr
     assert len(contest.games()) == 4 and not faults(contest)
-    python = contest.command.index(sys.executable)
-    contest.command[python:python] = "env", f"PATH={contest.folder}"  # With no toolchains to try.
+    contest.command[-2:] = "-c", f"{NO_TOOLCHAINS}; from arena.cli import main; main()"
     assert trouble in contest.process("doctor", code=1).stdout
 
 

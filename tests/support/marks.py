@@ -11,3 +11,5 @@ needs_whole_sandbox = pytest.mark.skipif(
 )
 
 KILLS = int(os.environ.get("KILLS", 2))  # Of one tournament. Each costs a start of the whole program.
+
+NO_TOOLCHAINS = "import arena.workbench.probes as probes; probes._PROBES = ()"  # `doctor` takes seconds to try them.
