@@ -14,6 +14,7 @@ Matrix = Any  # Of either kind. Both have `@`, `+`, `.T`, `sum`, `diagonal` and 
 
 SMALL = 1000  # Players.
 _FULL = 1 / 6  # With this share of its cells in use, a dense matrix is the quicker to multiply.
+_MOST_GRADIENTS = 500
 _PENDING = 1 << 21  # Values that may wait to be summed.
 
 
@@ -41,6 +42,7 @@ def among(matrix: Matrix, players: Integers) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return matrix[np.ix_(players, players)]
     part = matrix.tocsr()[players][:, players]
+    part.sort_indices()  # Or each look-up would search its whole row.
     return dense(part) if len(players) <= SMALL else part
 
 
@@ -49,9 +51,14 @@ def solve(matrix: Matrix, known: Floats) -> Floats:
     if isinstance(matrix, np.ndarray):
         return np.asarray(np.linalg.solve(matrix, known), float)
     from scipy.sparse import diags_array
-    from scipy.sparse.linalg import cg
+    from scipy.sparse.linalg import cg, splu
 
-    return np.asarray(cg(matrix, known, rtol=1e-3, M=diags_array(1 / matrix.diagonal()))[0])
+    found, unfinished = cg(matrix, known, rtol=1e-3, maxiter=_MOST_GRADIENTS, M=diags_array(1 / matrix.diagonal()))
+    # Gradients cross a field by one opponent a step. Where that takes long the field is a chain, which factors quickly.
+    try:
+        return np.asarray(splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0).solve(known) if unfinished else found)
+    except RuntimeError as error:
+        raise np.linalg.LinAlgError from error
 
 
 class CellSums:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from arena.errors import BadInputError
+from arena.hints import setting
 from arena.ratings import rate_players
 from arena.results_files.reading import ResultsFile
 from arena.standings.anchors import Anchor, place_anchors
@@ -17,7 +19,13 @@ from arena.standings.tally import shares_of_wins
 def outside_standings(file: ResultsFile, prior: float, anchors: Sequence[Anchor] = (), min_games: int = 0) -> Standings:
     results, players = file.results, {name: player for player, name in enumerate(file.names)}
     fixed = place_anchors(anchors, players, results.group.tolist(), has_house_bots=False).ratings
-    elo = rate_players(results, prior, fixed)
+    try:
+        elo = rate_players(results, prior, fixed)
+    except np.linalg.LinAlgError:
+        raise BadInputError(
+            f"{file.title}: some pairs are known so much better than others that the rest are lost in rounding. Give"
+            f" smaller counts, or a larger {setting('prior')}."
+        ) from None
     weights = np.ones(len(results.deals)) if results.weights is None else results.weights
     wins = shares_of_wins(results)
     ordered = np.sort(results.players, axis=1)

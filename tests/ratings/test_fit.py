@@ -76,3 +76,9 @@ def test_results_that_do_not_fit_are_refused(change):
     good = {"count": 2, "players": np.array([[0, 1]]), "ranks": np.array([[1, 2]]), "deals": np.arange(1)}
     with pytest.raises(BadInputError):
         Results(**good | change)
+
+
+def test_a_chain_of_versions_that_each_met_the_one_before():
+    won = np.random.default_rng(0).choice([1, 2, 1000], 1199)
+    elo = fit(np.diag(won, 1) + np.eye(1200, k=-1), 0)
+    assert np.diff(elo) == pytest.approx(-400 * np.log10(won), abs=1e-6)
