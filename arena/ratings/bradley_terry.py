@@ -107,4 +107,6 @@ def _maximise(pairs: Pairs, strengths: Floats, last_step: float) -> Floats:
         strengths = strengths + size * step
         if longest**2 < last_step and longest < 1000 * last_step:  # What is left is the square, or a solve's error.
             break
+    if not abs(slope @ step) < 1e-6 and longest > 1000 * last_step:
+        raise np.linalg.LinAlgError("rounding keeps the fit from its peak")
     return strengths - float(strengths.mean())

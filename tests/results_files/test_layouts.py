@@ -1,6 +1,7 @@
 """Other people's layouts. In each, Ace has 2 of 3 points against Bo: a lead of 120 Elo."""
 
 import json
+from random import Random
 
 import pytest
 
@@ -209,3 +210,11 @@ def test_a_file_past_the_limit_is_not_read(tmp_path):
         file.truncate(2**40)
     with pytest.raises(ValueError, match="over 500 MB, the limit"):
         rate(tmp_path / "huge.csv")
+
+
+def test_counts_that_rounding_would_swamp_are_refused(rated):
+    chance = Random(0)
+    pairs = (sorted(chance.sample(range(1500), 2)) for _ in range(2500))
+    rows = "".join(f"p{one},p{other},{chance.choice([1, 10**6, 10**12])}\n" for one, other in pairs)
+    with pytest.raises(ValueError, match="lost in rounding"):
+        rated("winner,loser,count\n" + rows, prior=1)
