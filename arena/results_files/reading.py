@@ -50,13 +50,7 @@ def read_results(path: Path, columns: Mapping[str, str] | None = None) -> Result
         *(outcomes.doubts() if outcomes else ()),
         *doubts_of_the_file(file, names, results),
     ]
-    return ResultsFile(
-        path.name,
-        names,
-        results,
-        caveats,
-        [] if isinstance(file, PgnFile) and not columns else [*how_it_was_read(file)],
-    )
+    return ResultsFile(path.name, names, results, caveats, [*how_it_was_read(file)])
 
 
 def _open(path: Path, columns: Mapping[str, str]) -> RowFile:
@@ -64,7 +58,6 @@ def _open(path: Path, columns: Mapping[str, str]) -> RowFile:
     if is_json(text):
         return JsonFile(path, text, Layouts(columns, with_lists=True))
     if is_pgn(path, text):  # Its other tags mean what their writers liked.
-        return PgnFile(
-            path, text, Layouts({role: "" for role in ROLES if role not in ("a", "b", "result")} | {**columns})
-        )
+        unused = {role: "" for role in ROLES if role not in ("a", "b", "result")}
+        return PgnFile(path, text, Layouts({**unused, **columns}))
     return CsvFile(path, text, Layouts(columns))

@@ -2,10 +2,13 @@
 
 from array import array
 from collections.abc import Callable
+from contextlib import suppress
+from math import ceil
 from operator import itemgetter
 
 import numpy as np
 
+from arena.errors import BadInputError
 from arena.hints import setting
 from arena.ratings.results import Results
 from arena.results_files.layouts import WINS
@@ -41,10 +44,10 @@ def read_two_sides(file: RowFile, players: Players, left_out: LeftOut, outcomes_
         deals.append(deal_numbers.setdefault(label, len(deal_numbers)) if label else -len(counts))
 
     def leave_out(reason: str, row: Cells) -> None:
-        count = row[columns["count"]].strip() if has_count else ""
-        left_out.add(
-            reason, file.line, *names_of(row), games=int(count) if count.isdecimal() and count[12:] == "" else 1
-        )
+        games = 1
+        with suppress(BadInputError):  # The row is not rated, so its count may be missing too.
+            games = ceil(file.number(row, "count")) if has_count else 1
+        left_out.add(reason, file.line, *names_of(row), games=games)
 
     names_of, has_sides = itemgetter(columns[one], columns[other]), file.shape != WINS
     for row in file.rows():
