@@ -118,7 +118,11 @@ def test_a_run_says_where_the_time_went_and_that_its_games_are_few(arena, wary):
 
 def test_uneven_games_are_warned_of_with_the_bot_that_took_the_time(arena, wary):
     stuck = arena.bot("stuck.py", "time.sleep(1e6)", "import time")
-    arena.run_until(bool, *wary[:2], stuck, *wary[2:], game="coin.py", duration="1h", move_time=60, seed="s")
+
+    def is_rated(games):  # The first game may be stored before the other rotation of its deal.
+        return games and arena.api.standings().games
+
+    arena.run_until(is_rated, *wary[:2], stuck, *wary[2:], game="coin.py", duration="1h", move_time=60, seed="s")
     (uneven,) = [note for note in arena.notes if "uneven" in note]
     assert re.search("stuck.* 0 rated games, and others up to 2. Resume the tournament", uneven)
 
