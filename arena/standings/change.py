@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from arena.hints import setting
 from arena.ratings import Pairs
 from arena.ratings.bradley_terry import MEAN, refit
 from arena.ratings.groups import find_groups, group_numbers
@@ -61,7 +60,7 @@ def scale_notes(rated: RatedGames, rows: Mapping[int, Row]) -> Iterator[str]:
     elif abs(shift := _shift(rated)) >= _NOTABLE_SHIFT:
         yield (
             f"With its new bots and versions in the mean of {MEAN:.0f}, the last tournament moved all ratings by about"
-            f" {shift:+.0f}. That is no change in strength, and {setting('anchor')} prevents it."
+            f" {shift:+.0f}. That is no change in strength, and an anchor prevents it."
         )
     if unshown := [
         f"{rows[now].bot} {elo.value[now] - elo.value[old]:+.0f}"
