@@ -195,8 +195,14 @@ class League:
         wanted, fixed = read_selection(tournament, since, through, settings), read_anchors(anchor)
         by_competitor = read_by(by, all_versions)
         options = TableOptions(
-            fixed, read_rank_by(rank_by), all_versions, read_where(where), by_competitor, _name("beats", beats)
-        )._replace(min_games=read_min_games(min_games))
+            fixed,
+            read_rank_by(rank_by),
+            all_versions,
+            read_where(where),
+            by_competitor,
+            _name("beats", beats),
+            min_games=read_min_games(min_games),
+        )
         with LeagueDatabase(self.folder) as league, league.reading():
             chosen = select(league, wanted)
             if tournament is None:

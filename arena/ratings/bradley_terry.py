@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.errors import BadInputError
 from arena.hints import setting
-from arena.ratings.groups import Group, find_groups, has_finite_fit
+from arena.ratings.groups import Group, has_finite_fit
 from arena.ratings.matrices import Floats, Integers, solve
 from arena.ratings.pairs import Pairs
 
@@ -25,27 +25,23 @@ _MOST_STEPS = 500
 _LAST_STEP = 1e-10
 
 
-def fit(pairs: Pairs, prior: float = DEFAULT_PRIOR, anchors: Anchors | None = None) -> Floats:
-    """Each player's Elo, or NaN for one who met nobody. `rate_players` explains the arguments."""
-    groups = find_groups(pairs)
-    return to_elo(fit_strengths(pairs.players, groups, prior), groups, anchors or {})
+def fit(
+    groups: list[Group], near: Floats, within: float, prior: float = DEFAULT_PRIOR, anchors: Anchors | None = None
+) -> Floats:
+    """Each player's Elo, to `within` so many points, or NaN for one who met nobody.
+
+    It is quick if it starts from ratings that are `near`. `rate_players` explains the other arguments.
+    """
+    return to_elo(fit_strengths(groups, prior, np.nan_to_num(near) / ELO, within / ELO), groups, anchors or {})
 
 
-def refit(pairs: Pairs, near: Floats, within: float, anchors: Anchors | None = None) -> Floats:
-    """`fit`, to `within` so much Elo. It is quick if it starts from ratings that are `near`."""
-    groups, strengths = find_groups(pairs), np.nan_to_num(near) / ELO
-    for members, own in groups:
-        strengths[members] = _maximise(with_prior(own, DEFAULT_PRIOR), strengths[members], within / ELO)
-    return to_elo(strengths, groups, anchors or {})
-
-
-def fit_strengths(count: int, groups: list[Group], prior: float) -> Floats:
-    """Strengths with a mean of zero in each group. A player in no group has zero."""
+def fit_strengths(groups: list[Group], prior: float, start: Floats, last_step: float = _LAST_STEP) -> Floats:
+    """Strengths with a mean of zero in each group. A player in no group keeps its `start`."""
     if prior != 0 and not _PRIORS[0] <= prior <= _PRIORS[1]:
         raise BadInputError(
             f"a prior of {prior:g} is out of range. Give {setting('prior', 0)}, or {_PRIORS[0]} to {_PRIORS[1]:,}."
         )
-    strengths = np.zeros(count)
+    strengths = start.copy()
     for members, pairs in groups:
         if prior == 0 and not has_finite_fit(pairs):
             raise BadInputError(
@@ -53,7 +49,7 @@ def fit_strengths(count: int, groups: list[Group], prior: float) -> Floats:
                 f"the rest, or never beat them. Leave out {setting('prior')}, "
                 f"or give one above 0, such as {DEFAULT_PRIOR:g}."
             )
-        strengths[members] = _maximise(with_prior(pairs, prior), strengths[members], _LAST_STEP)
+        strengths[members] = _maximise(with_prior(pairs, prior), start[members], last_step)
     return strengths
 
 
@@ -105,7 +101,8 @@ def _maximise(pairs: Pairs, strengths: Floats, last_step: float) -> Floats:
         while size * longest > 1 and misfit(lead + size * change) > misfit(lead):
             size /= 2
         strengths = strengths + size * step
-        if longest**2 < last_step and longest < 1000 * last_step:  # What is left is the square, or a solve's error.
+        # The next step would be about this one's square or, after a sparse solve, a thousandth of it.
+        if longest**2 < last_step and longest < 1000 * last_step:
             break
     if not abs(slope @ step) < 1e-6 and longest > 1000 * last_step:
         raise np.linalg.LinAlgError("rounding keeps the fit from its peak")

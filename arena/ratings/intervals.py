@@ -101,7 +101,7 @@ def rate_players(
     """
     anchors, count = anchors or {}, results.count
     groups = results.groups
-    strengths = fit_strengths(count, groups, prior)
+    strengths = fit_strengths(groups, prior, np.zeros(count))
     elo = to_elo(strengths, groups, anchors)
     scatter = scatter_by_deal(results, strengths)
 

@@ -39,7 +39,8 @@ class _Whole(Inverse):
         from scipy.linalg import LinAlgWarning, inv
 
         with warnings.catch_warnings(action="ignore", category=LinAlgWarning):  # A barely known player sets it off.
-            self._inverse = inv(information.T, True, False, assume_a="pos")  # In place, which needs that order.
+            # Only the transpose is in the order that SciPy can invert in place.
+            self._inverse = inv(information.T, overwrite_a=True, check_finite=False, assume_a="pos")
 
     def times(self, wins: Floats) -> Floats:
         return np.asarray(self._inverse @ wins, float)

@@ -39,14 +39,15 @@ class Sandwich:
     """Each figure is of a column of moves, which says how all strengths move with a player's wins, less another."""
 
     def __init__(self, pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> None:
-        above, below = chance(pairs.gaps(strengths)), chance(-pairs.gaps(strengths))
+        lead = pairs.gaps(strengths)
+        above, below = chance(lead), chance(-lead)
         links = with_prior(pairs, prior).met * above * below
         self.inverse = invert(pairs, links)
         assumed = _assumed_share(pairs, prior, self.inverse.variances(pairs.first, pairs.second), scatter)
         self._products = quickest(scatter.products + pairs.laplacian(links * assumed))
         # With v for the moves, a third derivative is the sum over pairs of the bend times (v[first] - v[second])³.
-        self._bends = quickest(pairs.matrix(links * (below - above), -1))
-        self._own_bends = pairs.totals(links * (below - above), -1)
+        bends = links * (below - above)
+        self._bends, self._own_bends = quickest(pairs.matrix(bends, -1)), pairs.totals(bends, -1)
         # Times the moves, this is how far one step of Newton's method would go if the prior were taken away.
         self._pull = pairs.totals(pairs.won * below - pairs.lost * above, -1)
         self._freedom = np.maximum(scatter.deals, _ASSUMED_DEALS)

@@ -18,9 +18,8 @@ _FEW_DEALS, _LARGE_DEAL = 10, 12  # The second is in games. A league's deal has 
 def doubts_of_the_file(file: RowFile, names: Sequence[str], results: Results) -> Iterator[str]:
     if odd := [f'"{name}"' for name in names if name_key(name) in _PLACEHOLDERS]:
         yield f"Rated as a player: {listed(odd)}. If that stands for a draw or for nobody, mend those rows."
-    if "deal" in file.columns and (deals := len(np.unique(results.deals))) < min(
-        _FEW_DEALS, len(results.deals) / _LARGE_DEAL
-    ):
+    few = min(_FEW_DEALS, len(results.deals) / _LARGE_DEAL)
+    if "deal" in file.columns and (deals := len(np.unique(results.deals))) < few:
         yield (
             f"By their {file.name('deal')}, these games are only {counted(deals, 'piece')} of evidence. So few cannot"
             " show how results vary, and the intervals may be far too narrow."

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from arena.config.reading import one_or_many
 from arena.errors import BadInputError
-from arena.hints import argument, hint, setting
+from arena.hints import hint, setting
 from arena.results_files.row_file import Shape, Shapes, quotable
 from arena.text import listed
 
@@ -130,7 +130,6 @@ def _scores_of(one: str, other: str, usual: list[str], present: set[str]) -> dic
 
 
 def _advice() -> str:
-    example = {"a": "NAME", "b": "NAME", "result": "NAME"}
-    flag = hint(f"--columns {argument(','.join(map('='.join, example.items())))}", f"columns={example}")
+    flag = hint("--columns a=NAME,b=NAME,result=NAME", "columns={'a': 'NAME', 'b': 'NAME', 'result': 'NAME'}")
     layouts = "; ".join(",".join(shape) for shape in _OPTIONAL)
     return f"Say which column is which, as in {flag}. The roles are one of: {layouts} (in JSON)."

@@ -9,7 +9,7 @@ from math import isfinite
 from arena.errors import BadInputError
 from arena.hints import setting
 from arena.results_files.layouts import SCORES, plain, side_of
-from arena.results_files.row_file import Cells, RowFile, read_number
+from arena.results_files.row_file import Cells, RowFile, number_in_cell
 from arena.text import counted, name_key
 
 _NO_RESULT = {"", "*", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "tbd", "unfinished"}
@@ -82,19 +82,21 @@ class Outcomes:
         meaning = self._meaning(word, role)
         if is_name:
             if meaning not in (None, word == one):
-                self._note("a name", "a side", role, _NAME_OR_SIDE)
+                self._use_way("a name", "a side", role, _NAME_OR_SIDE)
             return float(word == one)
         if meaning is None and word not in _NO_RESULT and not (word == "0-0" and "white" in self._sides):
             sides = " or ".join(map(self._file.name, "ab"))
             raise _UnclearError(role, f"is unclear. Write the winner's name, {sides}, draw, or a score such as 1-0.")
         if meaning in (0, 1):
-            self._note("a side", "a name", role, _NAME_OR_SIDE)
+            self._use_way("a side", "a name", role, _NAME_OR_SIDE)
             if word in ("0", "2"):
-                self._note(word, "2" if word == "0" else "0", role, "cannot have both 0 and 2, which it has here and")
+                self._use_way(
+                    word, "2" if word == "0" else "0", role, "cannot have both 0 and 2, which it has here and"
+                )
         self._meanings[role, word] = meaning
         return meaning
 
-    def _note(self, way: str, other_way: str, role: str, problem: str) -> None:
+    def _use_way(self, way: str, other_way: str, role: str, problem: str) -> None:
         """A file may use either of two ways, and not both."""
         self._first_lines.setdefault(way, self._file.line)
         if line := self._first_lines.get(other_way):
@@ -122,7 +124,7 @@ class Outcomes:
             if delimiter in ("", ",") and isfinite(score := float(cell)):  # There a point is a decimal one.
                 return score
         try:
-            return read_number(cell.removeprefix("-"), delimiter) * (-1 if cell.startswith("-") else 1)
+            return number_in_cell(cell.removeprefix("-"), delimiter) * (-1 if cell.startswith("-") else 1)
         except ValueError as error:
             problem = "is not a number. Write it in digits, or NA for a game that was not played."
             raise _UnclearError(role, str(error) if "mark" in str(error) else problem) from None

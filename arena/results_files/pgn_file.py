@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from arena.results_files.row_file import Cells, RowFile, Shapes
@@ -26,7 +27,7 @@ class PgnFile(RowFile):
     def __init__(self, path: Path, text: str, shapes: Shapes) -> None:
         self.path, self._text = path, text
         names = dict.fromkeys(("white", "black", "result"))
-        for _, tags in zip(range(_GAMES_FOR_THE_HEADER), self._games(), strict=False):
+        for tags in islice(self._games(), _GAMES_FOR_THE_HEADER):
             names |= dict.fromkeys(tags)
         super().__init__(path, list(names), 1, shapes)
 

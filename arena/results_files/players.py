@@ -1,18 +1,15 @@
-"""The players of a file of results, and the games that it has but that cannot be rated."""
+"""The players of a file of results."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 
 from arena.ratings.inverse import MOST_DENSE
-from arena.results_files.row_file import Cells, RowFile, quotable
-from arena.text import counted, name_key
+from arena.results_files.row_file import Cells, RowFile
+from arena.text import name_key
 
 _GUARDED = re.compile(r"'+[=+\-@\t\r\n]")  # A carriage return has become a newline by the time it is seen.
 _MOST_PLAYERS = MOST_DENSE  # All are shown, and each two are compared.
 _LONGEST_NAME = 1000
-_GAMES_NAMED = 5
-NO_RESULT, NOT_RATED = "without a result", "marked as not rated"
 
 
 class Players:
@@ -49,26 +46,3 @@ class Players:
         """One with several versions is named with each."""
         versions = Counter(key for key, _ in self._by_key)
         return [f"{name}@{version}" if versions[name_key(name)] > 1 else name for name, version in self._named]
-
-
-class LeftOut:
-    """Games, by the reason that they are not rated."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._rows: Counter[str] = Counter()
-        self._named: defaultdict[str, list[str]] = defaultdict(list)
-
-    def add(self, reason: str, line: int, *players: str, games: int = 1) -> None:
-        """`reason` goes on from "3 games"."""
-        self._counts[reason] += games
-        self._rows[reason] += 1
-        if len(named := self._named[reason]) < _GAMES_NAMED:
-            names = " against ".join(quotable(name.strip()) or "?" for name in players)
-            named.append(f"line {line}" + f" ({names})" * bool(players))
-
-    def sentences(self) -> Iterator[str]:
-        for reason, count in self._counts.items():
-            named = self._named[reason]
-            more = f" and {self._rows[reason] - len(named):,} more" * (self._rows[reason] > len(named))
-            yield f"Left out {counted(count, 'game')} {reason}: {', '.join(named)}{more}."

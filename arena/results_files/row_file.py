@@ -76,7 +76,7 @@ class RowFile(ABC):
 
     def number(self, row: Cells, role: str) -> float:
         try:
-            return read_number(row[self.columns[role]], self.delimiter)
+            return number_in_cell(row[self.columns[role]], self.delimiter)
         except ValueError as error:
             raise self.bad_cell(row, role, str(error)) from None
 
@@ -98,7 +98,7 @@ def quotable(cell: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def read_number(cell: str, delimiter: str) -> float:
+def number_in_cell(cell: str, delimiter: str) -> float:
     cell = cell.strip()
     if delimiter and (grouped := _GROUPED.fullmatch(cell)):
         # Where commas part the cells, a comma inside one groups thousands. Elsewhere "1,500" or "1.500" may be either.

@@ -7,8 +7,9 @@ import numpy as np
 
 from arena.ratings.results import Results
 from arena.results_files.layouts import SEATS
+from arena.results_files.left_out import NO_RESULT, NOT_RATED, LeftOut
 from arena.results_files.outcomes import is_no_result
-from arena.results_files.players import NO_RESULT, NOT_RATED, LeftOut, Players
+from arena.results_files.players import Players
 from arena.results_files.row_file import Cells, RowFile
 
 _MOST_SEATS = 100_000_000  # Every game is padded to the size of the largest.

@@ -12,8 +12,9 @@ from arena.errors import BadInputError
 from arena.hints import setting
 from arena.ratings.results import Results
 from arena.results_files.layouts import WINS
+from arena.results_files.left_out import NO_RESULT, NOT_RATED, LeftOut
 from arena.results_files.outcomes import DRAWS, Outcomes, cached_key, is_no_result
-from arena.results_files.players import NO_RESULT, NOT_RATED, LeftOut, Players
+from arena.results_files.players import Players
 from arena.results_files.row_file import Cells, RowFile
 
 _NOBODY = ("?", "bye", "tbd")
@@ -69,11 +70,12 @@ def read_two_sides(file: RowFile, players: Players, left_out: LeftOut, outcomes_
 
 def _from_winner(file: RowFile) -> Callable[[Cells], float | None]:
     winner, loser, draw, result = (file.columns.get(role, -1) for role in (*WINS, "draw", "result"))
+    to_ignore = setting("columns", "draw=")
 
     def outcome(row: Cells) -> float | None:
         if row[winner] == row[loser] and is_no_result(row[winner]):  # One alone may be somebody's name.
             return None
-        if draw >= 0 and row[draw].strip() and file.truth(row, "draw", setting("columns", "draw=")):
+        if draw >= 0 and row[draw].strip() and file.truth(row, "draw", to_ignore):
             return 0.5
         return 0.5 if result >= 0 and cached_key(row[result]) in DRAWS else 1.0
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.errors import BadInputError
 from arena.hints import hint
-from arena.league.database import DATABASE, LeagueDatabase
+from arena.league.database import LeagueDatabase, league_exists
 from arena.site.folder import write_site
 from arena.site.options import SiteOptions
 from arena.site.pages import Site
@@ -41,7 +41,7 @@ def publish(folder: Path, target: Path, options: SiteOptions) -> PublishedSite:
 
 def check_anchors(folder: Path, options: SiteOptions) -> None:
     """For a live site, whose anchors need not have played yet."""
-    if (folder / DATABASE).exists():
+    if league_exists(folder):
         with LeagueDatabase(folder, freeze=options.frozen_at) as league:
             _refuse_clash(Site(league, options, live=True))
 

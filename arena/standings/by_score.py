@@ -8,7 +8,7 @@ from arena.hints import setting
 from arena.league.tournaments import Entry
 from arena.ratings import MeanScores, mean_scores
 from arena.ratings.likelihood import Z_95
-from arena.ratings.matrices import Floats, Integers
+from arena.ratings.matrices import Floats
 from arena.ratings.scores import FEWEST_DEALS
 from arena.standings.table import Row
 from arena.standings.tally import Tally
@@ -19,12 +19,12 @@ def charged_scores(games: Tally) -> Floats:
     return games.sound_scores + games.faults * (games.lowest if games.played else 0)
 
 
-def rate_scores(games: Tally, met: Integers, measured: Sequence[int], z: float = Z_95) -> MeanScores:
-    """`met` has the players' groups. Those that play alone need not have met, as no opponent shapes their scores."""
+def rate_scores(games: Tally, measured: Sequence[int], z: float = Z_95) -> MeanScores:
+    """Players that play alone need not have met, as no opponent shapes their scores."""
     deals, size = games.deals, len(games.sides)
     bounds = (games.lowest, games.highest) if games.played else (0.0, 0.0)
     scores = (deals.sound_scores + deals.faults * bounds[0]) / size
-    group = met if size > 1 else np.where(games.games > 0, 0, -1)
+    group = games.results.group if size > 1 else np.where(games.games > 0, 0, -1)
     return mean_scores(deals.circles, scores, deals.labels, group, bounds, z, measured)
 
 

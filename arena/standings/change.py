@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from arena.ratings import Pairs
-from arena.ratings.bradley_terry import MEAN, refit
+from arena.ratings.bradley_terry import MEAN, fit
 from arena.ratings.groups import find_groups, group_numbers
 from arena.standings.anchors import place_anchors
 from arena.standings.rated import RatedGames
@@ -30,16 +30,17 @@ def changes(rated: RatedGames) -> dict[int, float]:
     if not replaced:
         return {}
     pairs = Pairs.of(rated.tally.results.wins - rated.tally.results_of(last, last + 1).wins)
-    groups = group_numbers(find_groups(pairs), pairs.players).tolist()
-    anchors = place_anchors(rated.anchoring.used, rated.previous, groups, leniently=True)
-    before = refit(pairs, elo.value, _WITHIN, anchors.ratings)
-    was_anchored, is_anchored = {groups[one] for one in anchors.ratings}, elo.group[[*rated.anchoring.ratings]]
+    groups = find_groups(pairs)
+    group_of = group_numbers(groups, pairs.players).tolist()
+    anchors = place_anchors(rated.anchoring.used, rated.previous, group_of, leniently=True)
+    before = fit(groups, elo.value, _WITHIN, anchors=anchors.ratings)
+    was_anchored, is_anchored = {group_of[one] for one in anchors.ratings}, elo.group[[*rated.anchoring.ratings]]
     return {
         now: float(moved)
         for now, old in replaced.items()
         if abs(moved := elo.value[now] - before[old]) >= 1
         and _AGREEING[0] <= moved / (elo.value[now] - elo.value[old]) <= _AGREEING[1]
-        and (groups[old] in was_anchored) == (elo.group[now] in is_anchored)
+        and (group_of[old] in was_anchored) == (elo.group[now] in is_anchored)
     }
 
 
@@ -74,13 +75,12 @@ def _shift(rated: RatedGames) -> float:
     """Of the scale of the group that played last. Its players who had played before then had a mean of 1500."""
     deals, elo = rated.tally.deals, rated.elo
     earlier = np.searchsorted(deals.tournaments, len(rated.tournaments) - 1)
-    if (
-        earlier == len(deals.circles)
-        or (group := elo.group[deals.circles[-1, 0]]) in elo.group[[*rated.anchoring.ratings]]
-    ):
+    if earlier == len(deals.circles):
+        return 0
+    if (group := elo.group[deals.circles[-1, 0]]) < 0 or group in elo.group[[*rated.anchoring.ratings]]:
         return 0
     had_played = (np.bincount(deals.circles[:earlier].ravel(), minlength=len(elo.value)) > 0) & (elo.group == group)
-    return float(elo.value[had_played].mean() - MEAN) if group >= 0 and had_played.any() else 0
+    return float(elo.value[had_played].mean() - MEAN) if had_played.any() else 0
 
 
 def _replacements(rated: RatedGames) -> Iterator[tuple[int, int]]:

@@ -26,14 +26,13 @@ from arena.standings.where import where_text
 from arena.standings.whose_row import hopeless_versions, status_of
 
 
-def league_standings(
-    league: LeagueDatabase, rated: RatedGames, options: TableOptions, without_games: bool = False
-) -> Standings:
+def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOptions) -> Standings:
     """The table of games that were rated with these options."""
     counted, elo, scores, ruleset = rated.tally, rated.elo, rated.scores, rated.tournaments[0].ruleset
-    rows, left_out = _rows(rated, options, without_games), list[str]()
-    if not options.by_bracket:  # A grade sheet keeps everybody.
-        rows = with_provisional(rows, (scores or elo).group, options.min_games * options.by_competitor)
+    rows, left_out = _rows(rated, options), list[str]()
+    if not options.by_bracket:
+        least = options.min_games if options.by_competitor else 0  # A grade sheet marks the rows that others drop.
+        rows = with_provisional(rows, (scores or elo).group, least)
     if options.beats is not None:
         rows = with_beats(rows, scores or elo, find_player("beats", options.beats, rated.current))
     if options.by_competitor:
@@ -45,18 +44,18 @@ def league_standings(
     table = ranked(title, counted.played, rows, counted.results, elo, scores)
     seats = seat_advantage(counted.results) if counted.played and len(counted.sides) > 1 else []
     return replace(
-        _with_all_notes(with_notes(table, left_out), rated, rows, options, without_games),
+        _with_all_notes(with_notes(table, left_out), rated, rows, options),
         ruleset=str(ruleset),
-        tournaments=[] if without_games else [one.id for one in rated.tournaments],
+        tournaments=[] if rated.without_games else [one.id for one in rated.tournaments],
         seats=[SeatAdvantage(*(round(figure, 3) for figure in seat)) for seat in seats],
         sides=[list(side) for side in counted.sides],
         by_seat=_by_seat(counted, rows, table) if seats else [],
     )
 
 
-def _rows(rated: RatedGames, options: TableOptions, without_games: bool) -> dict[int, Row]:
+def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
     """By player, and as yet without ratings."""
-    counted, moved = rated.tally, changes(rated)
+    counted, without_games, moved = rated.tally, rated.without_games, changes(rated)
     faults: Counter[int] = Counter()
     for entry in (entry for field in rated.fields for entry in field if entry.faults and not without_games):
         faults[entry.version.id] += entry.faults
@@ -78,13 +77,11 @@ def _rows(rated: RatedGames, options: TableOptions, without_games: bool) -> dict
     }
 
 
-def _with_all_notes(
-    table: Standings, rated: RatedGames, rows: dict[int, Row], options: TableOptions, without_games: bool
-) -> Standings:
+def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], options: TableOptions) -> Standings:
     counted, scores, tournaments, versions = rated.tally, rated.scores, rated.tournaments, rated.versions
     by_merit, names = not options.by_bracket, {player: version.name for player, version in versions.items()}
     caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, names, table.rank_by), *table.caveats * by_merit]
-    caveats += notes.unlike_limits([one for one in tournaments if one.games and not without_games])
+    caveats += notes.unlike_limits([one for one in tournaments if one.games and not rated.without_games])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out)]
     footnotes += [notes.WITHDRAWN] * any(row.status == "withdrawn" and by_merit for row in rows.values())
     if not (options.all_versions or options.by_competitor):
@@ -114,7 +111,7 @@ def _disagreement(rated: RatedGames, rows: dict[int, Row], names: dict[int, str]
     means = charged_scores(counted).sum(axis=1) / np.maximum(counted.places, 1)
     if not (high_scores_win(counted) and may_disagree(elo.value, means, shown)):
         return None
-    return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, elo.group, shown)}, shown, names)
+    return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, shown)}, shown, names)
 
 
 def _by_seat(counted: Tally, rows: dict[int, Row], table: Standings) -> list[SeatResult]:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Pairs
-from arena.ratings.bradley_terry import refit
+from arena.ratings.bradley_terry import fit
+from arena.ratings.groups import find_groups
 from arena.ratings.intervals import rough_errors
 from arena.ratings.matrices import Floats, Integers
 from arena.standings.rated import RatedGames
@@ -43,7 +44,7 @@ def rating_history(rated: RatedGames, played: Mapping[str, Mapping[int, int]]) -
     lines, wins = np.full(players.shape, np.nan), 0
     for point, (done, place) in enumerate(zip([-1, *places], places, strict=False)):
         wins = wins + games.results_of(done + 1, place + 1).wins
-        elo = _on_todays_scale(refit(Pairs.of(wins), rated.elo.value, _WITHIN), rated)
+        elo = _on_todays_scale(fit(find_groups(Pairs.of(wins)), rated.elo.value, _WITHIN), rated)
         lines[:, point] = np.where(players[:, point] < 0, np.nan, elo[players[:, point]])
     loose = _is_loose(rated, players, np.array([rated.current[name] for name in played], np.intp)) & np.isfinite(lines)
     drawn = [[None if np.isnan(elo) else elo for elo in line] for line in np.where(loose, np.nan, lines).tolist()]

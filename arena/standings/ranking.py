@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.ratings import Ratings, Results, head_to_head
 from arena.standings.few_games import held_back, provisional_note
-from arena.standings.rating_notes import circle, separate_groups
+from arena.standings.rating_notes import cycle_note, separate_groups
 from arena.standings.table import Row, Standings
 from arena.text import name_key
 
@@ -44,7 +44,7 @@ def ranked(
         better.append(player)
 
     caveats = [*separate_groups([rows[one] for one in placed])]
-    notes = [] if scores else [*circle(rows, placed, results)]
+    notes = [] if scores else [*cycle_note(rows, placed, results)]
     return Standings(
         title=title,
         games=games,

@@ -26,6 +26,7 @@ class RatedGames:
 
     tournaments: Sequence[StoredTournament]
     fields: Sequence[Sequence[Entry]]
+    without_games: bool  # All the tournaments are void, so they give the table only its bots.
     tally: Tally
     versions: Mapping[int, Version]  # By player.
     current: Mapping[str, int]  # By bot, the player that has its row,
@@ -60,5 +61,5 @@ def rate_games(
     anchoring = place_anchors(options.anchors, current, games.results.group.tolist(), options.lenient_anchors)
     elo = rate_players(games.results, anchors=anchoring.ratings, shown=shown, also=[*previous.values(), *earlier])
     by_score = (options.rank_by or tournaments[0].ruleset.rank_by) == "score"
-    scores = rate_scores(games, elo.group, [*shown, *earlier]) if by_score else None
-    return RatedGames(tournaments, fields, games, versions, current, previous, anchoring, elo, scores)
+    scores = rate_scores(games, [*shown, *earlier]) if by_score else None
+    return RatedGames(tournaments, fields, without_games, games, versions, current, previous, anchoring, elo, scores)

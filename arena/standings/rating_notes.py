@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.ratings import EloRatings, Results, head_to_head
 from arena.ratings.bradley_terry import MEAN
-from arena.ratings.circles import clear_circle
+from arena.ratings.cycles import clear_cycle
 from arena.ratings.likelihood import Z_95
 from arena.standings.table import Row
 from arena.text import listed
@@ -25,9 +25,9 @@ def separate_groups(rows: Sequence[Row]) -> Iterator[str]:
             yield f"Group {number}: {listed([row.bot for row in members], most=_MEMBERS_NAMED)}."
 
 
-def circle(rows: Mapping[int, Row], placed: Sequence[int], results: Results) -> Iterator[str]:
+def cycle_note(rows: Mapping[int, Row], placed: Sequence[int], results: Results) -> Iterator[str]:
     """`rows` are by player, and `placed` are those with a rank, the best first."""
-    if players := clear_circle(results, placed):
+    if players := clear_cycle(results, placed):
         wins, names = head_to_head(results, players), [rows[player].bot for player in players]
         steps = [
             f"{names[one]} beats {names[other]} ({wins[one, other] / (wins[one, other] + wins[other, one]):.0%})"

@@ -43,7 +43,7 @@ def rate_season(
         if len(rated) == 1 and rated[0].final:
             table = _own_table(league, games, options)
         else:
-            table = league_standings(league, games, options, without_games=not rated)
+            table = league_standings(league, games, options)
         finals = finals_of(league, game)
         final = _final_that_counts(league, finals)
         if final and final not in rated:

@@ -89,5 +89,5 @@ def _players(league: LeagueDatabase, stored: StoredTournament, games: Tally) -> 
 
 def _ratings(stored: StoredTournament, games: Tally, players: Sequence[int], z: float) -> Ratings:
     if stored.ruleset.rank_by == "score":
-        return rate_scores(games, games.results.group, players, z)
+        return rate_scores(games, players, z)
     return rate_players(games.results, z=z, shown=players, with_errors=True)

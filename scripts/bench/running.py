@@ -54,6 +54,11 @@ def cost(command: Sequence[object], cores: Sequence[int] = CORES) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
 
 
+def median_cost(arguments: Sequence[object], repeats: int) -> Cost:
+    """Of an `arena` command."""
+    return sorted(cost([*ARENA, *arguments]) for _ in range(repeats))[repeats // 2]
+
+
 def decision_rate(
     bots: int, play: str, seconds: float, cores: Sequence[int], *flags: object, reads: bool = False
 ) -> float:

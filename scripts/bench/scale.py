@@ -21,7 +21,17 @@ from arena.league.results import ResultStore
 from arena.league.tournaments import find_tournament
 from arena.pairing.tables import Tables
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
-from scripts.bench.running import ARENA, CORES, alternating, cost, decision_rate, random_bots, start, workplace
+from scripts.bench.running import (
+    ARENA,
+    CORES,
+    alternating,
+    cost,
+    decision_rate,
+    median_cost,
+    random_bots,
+    start,
+    workplace,
+)
 
 _RUN = 125  # Deals of a heat.
 
@@ -96,7 +106,7 @@ def scale(games: int) -> None:
         times = []
         for size in (games // 10, games):
             rate = _fill(league, size, real)
-            seconds, megabytes = sorted(cost([*ARENA, "standings", "--league", league]) for _ in range(3))[1]
+            seconds, megabytes = median_cost(["standings", "--league", league], 3)
             times.append(seconds)
             print(
                 f"{recorded(league):,} games among 30 bots: {(league / DATABASE).stat().st_size / recorded(league):.0f}"

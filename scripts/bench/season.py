@@ -16,7 +16,7 @@ from arena.league.tournaments import StoredTournament, begin_tournament, find_to
 from arena.programs.source import source_of
 from arena.ratings.matrices import Integers
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
-from scripts.bench.running import ARENA, Cost, cost, workplace
+from scripts.bench.running import ARENA, Cost, cost, median_cost, workplace
 from scripts.bench.scale import real_deals
 
 RealDeals = Sequence[tuple[bytes, list[GameRecord]]]
@@ -89,10 +89,6 @@ def new_season(folder: Path, versions: int, staggered: bool = True) -> Path:
     return league
 
 
-def _median(command: Sequence[object], repeats: int) -> Cost:
-    return sorted(cost([*ARENA, *command]) for _ in range(repeats))[repeats // 2]
-
-
 def _text(spent: Cost) -> str:
     return f"{spent.seconds:.1f} s, {spent.megabytes:.0f} MB"
 
@@ -110,7 +106,7 @@ def season(versions: int, staggered: bool, repeats: int) -> None:
             games = size * _TOURNAMENTS_A_VERSION * _DEALS_A_TOURNAMENT * _SEATS
             print(f"{size * _BOTS:,} versions and {games:,} games, stored in {time.perf_counter() - began:.0f} s")
             for command in (["standings"], ["standings", "--rank-by", "score"], ["publish", folder / f"site-{size}"]):
-                spent = _median([*command, "--league", league], repeats)
+                spent = median_cost([*command, "--league", league], repeats)
                 times += [spent.seconds] * (len(command) == 1)
                 print(f"  arena {' '.join(word for word in command if isinstance(word, str))}: {_text(spent)}")
     print(f"Standings of ten times the versions: {times[1] / times[0]:.1f} times the time")
@@ -129,4 +125,4 @@ def rate(players: int, repeats: int) -> None:
             won = strengths[one] - strengths[other] > rng.logistic(size=games)
             rows = np.where(won, (one, other), (other, one)).T
             np.savetxt(file := folder / "results.csv", rows, "p%d", ",", header="winner,loser", comments="")
-            print(f"{count:,} players and {games:,} games: {_text(_median(['rate', file], repeats))}")
+            print(f"{count:,} players and {games:,} games: {_text(median_cost(['rate', file], repeats))}")

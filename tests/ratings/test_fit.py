@@ -4,12 +4,13 @@ import pytest
 
 from arena.errors import BadInputError
 from arena.ratings import Pairs, Results, bradley_terry, head_to_head
+from arena.ratings.groups import find_groups
 
 ELO = 400 / np.log(10)
 
 
 def fit(wins, *arguments):
-    return bradley_terry.fit(Pairs.of(wins), *arguments)
+    return bradley_terry.fit(find_groups(Pairs.of(wins)), np.zeros(len(wins)), 1e-8, *arguments)
 
 
 def test_stiglers_journal_citations_as_agresti_fits_them():

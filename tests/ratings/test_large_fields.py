@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from arena.ratings import Results, clustering, inverse, matrices, mean_scores, rate_players, sandwich
-from arena.ratings.circles import clear_circle
+from arena.ratings.cycles import clear_cycle
 
 pytestmark = pytest.mark.filterwarnings("error")
 COUNT, SHOWN = 300, [0, *range(280, 300)]
@@ -76,5 +76,5 @@ def test_equal_players_seldom_make_a_circle():
     rng, found = np.random.default_rng(0), 0
     for _ in range(200):
         players = rng.random((300, 3)).argsort()[:, :2]
-        found += bool(clear_circle(Results(3, players, np.tile([1, 2], (300, 1)), np.arange(300)), range(3)))
+        found += bool(clear_cycle(Results(3, players, np.tile([1, 2], (300, 1)), np.arange(300)), range(3)))
     assert found <= 2

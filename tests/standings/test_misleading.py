@@ -73,6 +73,7 @@ def test_each_group_takes_one_anchor(arena):
     assert "1000 to 1000" in printed and "2000 to 2000" in printed
     assert "games connect a and b" in arena.refuses("rate", "results.csv", "--anchor", "a=1", "--anchor", "b=2")
     assert "names a twice" in arena.refuses("rate", "results.csv", "--anchor", "a=1", "--anchor", "A=2")
+    assert "takes NAME=ELO" in arena.refuses("rate", "results.csv", "--anchor", "a=nan")
     arena.write("results.csv", GROUPS + "e,a,0\n")
     assert "e has no rated game" in arena.refuses("rate", "results.csv", "--anchor", "e=1")
 
