@@ -7,7 +7,6 @@ import numpy as np
 from arena.ratings.matrices import CellSums, Floats, Integers, Matrix, among, dense
 
 _RIDGE = 1e-9  # Where the tables cannot tell two opponents' effects apart, it shares them evenly.
-_MOST_STEPS = 300
 
 
 def opponent_bias(circles: Integers, strays: Floats, weights: Floats, count: int, players: Integers) -> Floats:
@@ -50,7 +49,7 @@ def _least_squares(whole: Matrix, left: Matrix, right: Matrix, known: Floats) ->
 
     ridged = whole + _RIDGE * max(left.max(), 1) * eye_array(len(known))
     normal = aslinearoperator(ridged) - aslinearoperator(left.tocsr()) @ aslinearoperator(right.tocsr())
-    return np.asarray(cg(normal, known, rtol=1e-5, maxiter=_MOST_STEPS)[0])
+    return np.asarray(cg(normal, known, rtol=1e-5)[0])  # A chain of players may need half as many steps as it is long.
 
 
 def _together(circles: Integers, weights: Floats, count: int) -> Matrix:

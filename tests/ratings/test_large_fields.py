@@ -5,6 +5,7 @@ import pytest
 
 from arena.ratings import Results, clustering, inverse, matrices, mean_scores, rate_players, sandwich
 from arena.ratings.cycles import clear_cycle
+from arena.ratings.opponents import opponent_bias
 
 pytestmark = pytest.mark.filterwarnings("error")
 COUNT, SHOWN = 300, [0, *range(280, 300)]
@@ -78,3 +79,14 @@ def test_equal_players_seldom_make_a_circle():
         players = rng.random((300, 3)).argsort()[:, :2]
         found += bool(clear_cycle(Results(3, players, np.tile([1, 2], (300, 1)), np.arange(300)), range(3)))
     assert found <= 2
+
+
+def test_the_effects_of_opponents_are_carried_along_a_long_chain(monkeypatch):
+    rng, count = np.random.default_rng(1), 1500
+    circles = rng.integers(count - 2, size=(30_000, 1)) + rng.integers(1, 3, size=(30_000, 1)) * [0, 1]
+    scores = rng.normal(size=count)[circles[:, ::-1]] + rng.normal(size=circles.shape)
+    means = np.bincount(circles.ravel(), scores.ravel()) / np.bincount(circles.ravel())
+    games = circles, scores - means[circles], np.ones(len(circles)), count, np.arange(0, count, 15)
+    sparse = opponent_bias(*games)
+    monkeypatch.setattr(matrices, "SMALL", count)
+    assert sparse == pytest.approx(opponent_bias(*games), abs=0.02)
