@@ -43,6 +43,24 @@ def run_blocking(
     return call.result()
 
 
+async def run_in_thread(
+    work: Callable[[Callable[[Message], None]], Awaitable[T]], listener: Callable[[Message], object]
+) -> T:
+    """`run_blocking` for a caller in Trio, which the work must not hold up.
+
+    If the caller is cancelled, so is the work. Work that ends before it notices still gives its result.
+    """
+    call = _Call(work)
+    call.thread.start()
+    try:
+        await trio.to_thread.run_sync(call.relay, listener, abandon_on_cancel=True)
+    except trio.Cancelled:
+        with trio.CancelScope(shield=True):
+            if not await trio.to_thread.run_sync(call.stop):
+                raise
+    return call.result()
+
+
 @contextmanager
 def ungrouped() -> Iterator[None]:
     """Raise an error as itself, and not in the group in which Trio wraps it."""
@@ -92,6 +110,12 @@ class _Call(Generic[Message, T]):
             with suppress(Empty):  # A signal that the kernel gave to another thread ends no wait in this one.
                 for message in self._messages.get(timeout=_POLL_SECONDS):
                     listener(message)
+
+    def stop(self) -> bool:
+        """Cancel the work, and wait until it notices. Returns whether it has a result all the same."""
+        self._cancelled.set()
+        self._done.wait()
+        return bool(self._results)
 
     def cancel(self) -> None:
         """Returns when the work has ended, however often Ctrl-C is pressed meanwhile.

@@ -1,11 +1,13 @@
-"""Telling users how to mend their input, in the terms in which they gave it: flags in a command, keywords in Python."""
+"""Telling users how to mend their input, in their terms: flags in a command, keywords in Python, pages on a site."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from arena.errors import BadInputError
 
 in_command = ContextVar("in_command", default=False)  # The `arena` command sets it.
+_on_site = ContextVar("on_site", default=False)
 _FLAG_NAMES = {"duration": "for", "options": "set"}
 
 
@@ -16,6 +18,21 @@ def flag_name(keyword: str) -> str:
 
 def hint(command: str, python: str) -> str:
     return command if in_command.get() else python
+
+
+@contextmanager
+def for_the_site() -> Iterator[None]:
+    """What is worded within is for the site's readers, who need not have Arena."""
+    token = _on_site.set(True)
+    try:
+        yield
+    finally:
+        _on_site.reset(token)
+
+
+def pointer(usual: str, on_site: str = "") -> str:
+    """Words that name a command or a setting, or what the site says in their place."""
+    return on_site if _on_site.get() else usual
 
 
 def argument(text: object) -> str:

@@ -52,7 +52,7 @@ def command(
     """
     if not all(map(find_spec, ("starlette", "hypercorn"))):
         raise missing_extra("arena serve", "serve")
-    from arena.server.app import ServerConfig
+    from arena.server.config import ServerConfig, for_uploads
     from arena.server.listening import address_of, listen, serve
     from arena.site.publish import check_anchors
 
@@ -63,7 +63,7 @@ def command(
         check_anchors(folder, options)
     for line in options.times():
         say(line)
-    served = ServerConfig(folder.absolute(), options, config, unsafe_uploads, say)
+    served = ServerConfig(folder.absolute(), options, for_uploads(config), unsafe_uploads, say)
     with listen(host, port) as listener:
         stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address_of(listener)}"), stop_signals())
     say("Stopped.")

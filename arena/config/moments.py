@@ -1,7 +1,7 @@
-"""Reading a moment, such as a deadline."""
+"""Reading and writing a moment, such as a deadline."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -54,3 +54,8 @@ def _zones() -> dict[str, str]:
 def moment_text(moment: datetime) -> str:
     """`2027-03-31 23:59 +01:00`."""
     return re.sub(r"(?=[-+]\d\d:\d\d$)", " ", moment.isoformat(" ", "seconds" if moment.second else "minutes"))
+
+
+def iso_time(timestamp: float) -> str:
+    """`2027-03-31T22:59:00+00:00`."""
+    return datetime.fromtimestamp(timestamp, UTC).isoformat(timespec="seconds")

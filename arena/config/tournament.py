@@ -110,4 +110,5 @@ class TournamentConfig:
             earlier["bank"] = limits.bank
         if not (self.options or self.given & {"game", "players"}):
             earlier |= {"game": rules.game, "players": rules.players, "options": rules.options}
+            earlier["openings"] = rules.openings
         return replace(self, **{keyword: value for keyword, value in earlier.items() if keyword not in self.given})

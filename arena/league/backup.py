@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from arena.disk import atomic_path
@@ -25,8 +25,9 @@ def back_up(league: LeagueDatabase, target: Path) -> None:
         league.copy_to(draft / DATABASE)
         for folder in league.folder.glob("bots/[0-9]*"):
             shutil.copytree(folder, draft / "bots" / folder.name, symlinks=True)
-        for game in league.folder.glob("games/*.py"):
-            (draft / "games").mkdir(exist_ok=True)
-            shutil.copy(game, draft / "games")
+        for file in (*league.folder.glob("games/*.py"), *league.folder.glob("uploads/*")):
+            (draft / file.parent.name).mkdir(exist_ok=True)
+            with suppress(FileNotFoundError):  # An upload's file goes once it is checked.
+                shutil.copy(file, draft / file.parent.name)
     if not (target / DATABASE).exists():
         raise BadInputError(f"{target} cannot be replaced, as it may be a mount point. Choose a new folder within it.")

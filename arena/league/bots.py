@@ -41,6 +41,11 @@ class Version(NamedTuple):
     disqualified: bool
     forgotten: bool
 
+    @classmethod
+    def unstored(cls, name: str) -> "Version":
+        """For a house bot in a practice game, which is no bot of the league's."""
+        return cls(0, 0, name, "", 0.0, False, False, None, "{}", None, None, False, False, False)
+
     @property
     def is_trial(self) -> bool:
         """Whether it was only run from a path, under the name of a bot that has been submitted."""

@@ -24,7 +24,7 @@ class Competitor(NamedTuple):
     bot: int | None  # A student's.
 
 
-def _hashed(token: str) -> bytes:
+def token_hash(token: str) -> bytes:
     """A token has 256 random bits, so a slow hash would add nothing."""
     return sha256(token.encode(errors="replace")).digest()
 
@@ -34,7 +34,11 @@ def all_competitors(league: LeagueDatabase) -> list[Competitor]:
 
 
 def holder_of(league: LeagueDatabase, token: str) -> Competitor | None:
-    row = league.one(_SELECT + "WHERE token_hash = ?", _hashed(token))
+    return holder_of_hash(league, token_hash(token))
+
+
+def holder_of_hash(league: LeagueDatabase, hashed: bytes) -> Competitor | None:
+    row = league.one(_SELECT + "WHERE token_hash = ?", hashed)
     return Competitor(*row) if row else None
 
 
@@ -93,7 +97,8 @@ def issue_token(league: LeagueDatabase, name: str) -> str:
     token = f"arena_{secrets.token_hex(32)}"
     with league.writing():
         competitor = keep_competitor(league, name)
-        league.rows("UPDATE competitors SET token_hash = ?, had_token = 1 WHERE id = ?", _hashed(token), competitor.id)
+        update = "UPDATE competitors SET token_hash = ?, had_token = 1 WHERE id = ?"
+        league.rows(update, token_hash(token), competitor.id)
     return token
 
 

@@ -13,7 +13,9 @@ from arena.league.bots import Version, all_versions, folder_of
 from arena.league.competitors import Competitor, find_competitor, remove_competitor
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.games import games_by_id
+from arena.league.practice import erase_practice
 from arena.league.rulings import aliases, set_name
+from arena.league.uploads import erase_uploads
 from arena.programs.prepare import discard_all_bots
 from arena.shipped import HOUSE_BOTS
 from arena.text import name_key
@@ -59,6 +61,8 @@ def forget(league: LeagueDatabase, name: str) -> None:
             traces = traces_of(league, name)
             league.rows("UPDATE competitors SET token_hash = NULL WHERE id = ?", traces.competitor.id)
             _erase_logs(league, [version.id for version in traces.versions])
+            erase_uploads(league, traces.competitor.id)
+            erase_practice(league, [version.id for version in traces.versions])
             _unname(league, traces)
         for version in (one for one in all_versions(league).values() if one.forgotten):
             folder = folder_of(league, version.id)

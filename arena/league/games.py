@@ -3,7 +3,8 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, Literal
 
 from msgspec import msgpack
 
@@ -13,7 +14,7 @@ from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.rulesets import all_rulesets
 from arena.league.schema import SEAT
-from arena.records import Fault, by_seat
+from arena.records import Fault, Sides, by_seat
 
 # A replay shows all the cards of a deal, so it waits until no bot can be dealt them again. Where bots play alone,
 # all get the same deals.
@@ -21,6 +22,8 @@ _WATCHABLE = """(
     length(circle) > 4 AND played = (1 << length(circle) / 4) - 1
     OR (SELECT finished FROM tournaments WHERE tournaments.id = games.tournament) IS NOT NULL
 )"""
+
+Outcome = Literal["games", "wins", "losses", "faults"]  # The first is any. A draw is neither a win nor a loss.
 
 
 @dataclass(slots=True)
@@ -68,6 +71,44 @@ def games_with_prints(league: LeagueDatabase, tournament: int, version: int, mos
         *(tournament, struct.pack("<I", version), most),
     )
     return games_by_id(league, [number for (number,) in found])
+
+
+def latest_games_of(
+    league: LeagueDatabase,
+    version: int,
+    tournaments: Iterable[int],
+    sides: Sides,
+    outcome: Outcome,
+    before: int,
+    most: int,
+) -> list[StoredGame]:
+    """A version's last watchable games with lower ids than `before`, the newest first."""
+    rows = league.rows(
+        "SELECT games.id, circle, rotation, results FROM games CROSS JOIN deals ON deals.id = deal WHERE games.id < ?"
+        f" AND games.tournament IN ({id_list(tournaments)}) AND instr(circle, ?) AND {_WATCHABLE} ORDER BY 1 DESC",
+        *(before, struct.pack("<I", version)),
+    )
+
+    def fits(circle: bytes, rotation: int, results: bytes) -> bool:
+        ids, size = struct.unpack(f"<{len(sides)}I", circle), len(results) // len(sides)
+        seats = list(SEAT.iter_unpack(results[rotation * size : (rotation + 1) * size]))
+        own = [
+            seat
+            for side, one in zip(sides, ids[rotation:] + ids[:rotation], strict=True)
+            if one == version
+            for seat in side
+        ]
+        return bool(own) and outcome in outcomes([seat[0] for seat in seats], own, any(seats[at][1] for at in own))
+
+    found = list(islice((number for number, *rest in rows if fits(*rest)), most))
+    return list(games_by_id(league, found))[::-1]
+
+
+def outcomes(ranks: Sequence[int], seats: Sequence[int], faulted: bool) -> set[Outcome]:
+    """Of a game, for the bot in these seats."""
+    best = min(ranks[seat] for seat in seats)
+    holds: dict[Outcome, bool] = {"games": True, "wins": best == 1 < max(ranks), "losses": best > 1, "faults": faulted}
+    return {outcome for outcome, does in holds.items() if does}
 
 
 def all_game_ids(league: LeagueDatabase) -> list[int]:

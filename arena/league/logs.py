@@ -17,17 +17,33 @@ class ProcessLog(NamedTuple):
     text: str
 
 
+class LoggedFault(NamedTuple):
+    tournament: int
+    version: int
+    game: int
+    kind: str
+    turn: int
+    message: str
+
+
 def latest_logs(league: LeagueDatabase, versions: Sequence[Version], most: int) -> list[ProcessLog]:
     """Of their latest processes that wrote anything, the newest first."""
     query = f"SELECT tournament, version, text FROM logs WHERE {_THEIRS} ORDER BY id DESC LIMIT ?"
     return [ProcessLog(*row) for row in league.rows(query, _ids(versions), most)]
 
 
-def latest_faults(league: LeagueDatabase, versions: Sequence[Version], most: int) -> list[tuple[int, str, int, str]]:
-    """(game, kind, turn, message), the newest first."""
+def latest_faults(league: LeagueDatabase, versions: Sequence[Version], most: int) -> list[LoggedFault]:
+    """The newest first."""
     where = f"(tournament, version) IN ({_THEIR_ENTRIES} AND faults)"
-    query = f"SELECT game, kind, turn, message FROM faults WHERE {where} ORDER BY game DESC LIMIT ?"
-    return league.rows(query, _ids(versions), most).fetchall()
+    query = (
+        f"SELECT tournament, version, game, kind, turn, message FROM faults WHERE {where} ORDER BY game DESC LIMIT ?"
+    )
+    return [LoggedFault(*row) for row in league.rows(query, _ids(versions), most)]
+
+
+def games_played(league: LeagueDatabase, versions: Sequence[Version]) -> dict[int, int]:
+    """By version, rated or not."""
+    return dict(league.rows(f"SELECT version, sum(games) FROM entries WHERE {_THEIRS} GROUP BY 1", _ids(versions)))
 
 
 def last_logged_in(league: LeagueDatabase, versions: Sequence[Version]) -> tuple[int, int] | None:

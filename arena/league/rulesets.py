@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from arena.disk import atomic_path
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
-from arena.games.ruleset import RulesetSpec, ruleset_title
+from arena.games.ruleset import Ruleset, RulesetSpec, ruleset_title
 from arena.hints import setting
 from arena.league.database import LeagueDatabase
 from arena.records import RankBy, Sides, each_for_itself
@@ -30,6 +30,13 @@ class StoredRuleset(NamedTuple):
     openings: int
     rank_by: RankBy
 
+    @classmethod
+    def unstored(cls, ruleset: Ruleset, openings: int) -> "StoredRuleset":
+        """With no id, and no edition."""
+        teams = ruleset.sides if len(ruleset.sides) < ruleset.players else ()
+        facts = ruleset.pure_luck, teams, openings, ruleset.rank_by
+        return cls(0, ruleset.game.name, ruleset.players, ruleset.changed, "", *facts)
+
     def __str__(self) -> str:
         edition = f" (edition {self.edition[:8]})" if self.edition else ""
         return f"{self.game}{edition}, {self.variant}"
@@ -46,7 +53,7 @@ class StoredRuleset(NamedTuple):
         return self.teams or each_for_itself(self.players)
 
     def rules(self, league: LeagueDatabase, game_file: str | None) -> RulesetSpec:
-        game = str(_copy_of(league, game_file)) if game_file else self.game
+        game = str(game_copy(league, game_file)) if game_file else self.game
         return RulesetSpec(game, self.players, self.options, self.openings, self.sides)
 
 
@@ -58,7 +65,7 @@ def all_rulesets(league: LeagueDatabase) -> dict[int, StoredRuleset]:
     return found
 
 
-def _copy_of(league: LeagueDatabase, digest: str) -> Path:
+def game_copy(league: LeagueDatabase, digest: str) -> Path:
     return league.folder / "games" / f"{digest}.py"
 
 
@@ -80,12 +87,12 @@ def keep_ruleset(league: LeagueDatabase, rules: RulesetSpec, same_rules: bool) -
     ruleset, game = rules.load(), rules.game
     name, digest, edition = ruleset.game.name, None, ""
     if is_game_file(game):
-        digest = _keep_copy(league, read_text(Path(game)))
+        digest = keep_game_copy(league, read_text(Path(game)))
         league.rows("INSERT OR IGNORE INTO game_files VALUES (?, ?, ?)", digest, name, digest)
         if same_rules:
             _join_editions(league, name, digest)
         (edition,) = league.one("SELECT edition FROM game_files WHERE digest = ?", digest)
-    teams = json.dumps(ruleset.sides if len(ruleset.sides) < ruleset.players else [])
+    teams = json.dumps(StoredRuleset.unstored(ruleset, rules.openings).teams)
     key = name, ruleset.players, json.dumps(ruleset.changed, sort_keys=True), edition, teams, rules.openings
     columns = "(game, players, options, edition, teams, openings"
     add = f"INSERT OR IGNORE INTO rulesets {columns}, pure_luck, rank_by) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -95,9 +102,10 @@ def keep_ruleset(league: LeagueDatabase, rules: RulesetSpec, same_rules: bool) -
     return number, digest
 
 
-def _keep_copy(league: LeagueDatabase, source: str) -> str:
+def keep_game_copy(league: LeagueDatabase, source: str) -> str:
+    """Returns its digest."""
     digest = _digest(source)
-    copy = _copy_of(league, digest)
+    copy = game_copy(league, digest)
     if not _is_whole(copy):
         with atomic_path(copy) as draft:
             draft.write_bytes(source.encode())
@@ -116,7 +124,7 @@ def check_game_copy(league: LeagueDatabase, copy: str, original: str) -> None:
                 f"the league's copy of the game, {copy}, was edited or deleted. Put {original} back as it was when"
                 f" this tournament began, or start afresh with {setting('new', True)}."
             )
-        _keep_copy(league, source)
+        keep_game_copy(league, source)
 
 
 def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:

@@ -175,6 +175,24 @@ CREATE TABLE handins (                  -- what exports have had, so that an old
     version INTEGER REFERENCES versions,  -- the student's entered one, once it had been dealt with
     PRIMARY KEY (competitor, digest)
 ) WITHOUT ROWID;
+CREATE TABLE uploads (
+    id INTEGER PRIMARY KEY,             -- random
+    competitor INTEGER NOT NULL REFERENCES competitors,
+    received REAL NOT NULL,
+    name TEXT NOT NULL,
+    filename TEXT NOT NULL,
+    token_hash BLOB NOT NULL,           -- of the token that it came with
+    result TEXT,                        -- JSON: an UploadResult of uploads.py. Until then its file is uploads/ID
+    report TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX uploads_by_competitor ON uploads (competitor, received);
+CREATE TABLE practice_games (           -- against the house bots, and no part of any tournament
+    id INTEGER PRIMARY KEY,             -- random, since whoever knows it can watch the game
+    version INTEGER NOT NULL REFERENCES versions,
+    played REAL NOT NULL,
+    game BLOB NOT NULL                  -- msgpack: a PracticeRecord of practice.py
+);
+CREATE INDEX practice_games_by_version ON practice_games (version);
 
 CREATE TABLE new_rulesets (
     id INTEGER PRIMARY KEY,

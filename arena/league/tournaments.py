@@ -45,6 +45,10 @@ class StoredTournament:
         words = "final" * self.final, self.pairing.name.removeprefix("round-robin"), "void" * self.void
         return ", ".join(filter(None, words))
 
+    def state(self, running: int | None) -> str:
+        """`running` is the tournament that is being played, if one is."""
+        return "finished" if self.finished else "running" if self.id == running else "interrupted"
+
     @property
     def share_done(self) -> float:
         """From 0 to 1, of its games or of its time, whichever is further on."""
@@ -143,6 +147,11 @@ def finals_of(league: LeagueDatabase, game: str) -> list[StoredTournament]:
 def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
     latest = _first_by(league, "main.tournaments", "")  # If a freeze hides it, no other is running.
     return latest if latest and latest.finished is None and league.is_running() else None
+
+
+def starting_times(league: LeagueDatabase) -> dict[int, float]:
+    """By tournament."""
+    return dict(league.rows("SELECT id, started FROM tournaments"))
 
 
 def resumable(league: LeagueDatabase, command: str) -> StoredTournament | None:

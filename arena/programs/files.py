@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
-from arena.hints import setting
+from arena.hints import pointer, setting
 from arena.programs.manifest import MANIFEST, MOST_CHARACTERS, Excluded, read_manifest
 from arena.text import decode, short_size, unreadable
 
@@ -198,7 +198,7 @@ def _gathered(found: Iterable[Entry], origin: str, most_bytes: int) -> Files:
         raise BadInputError(
             f"{origin}: {short_size(size)} is more than {short_size(most_bytes)}, the limit for a bot."
             f" {largest_files({entry.name: entry.size for entry in entries})} {_LEAVE_OUT}"
-            f" The organiser can raise the limit with {setting('bot_size')}."
+            " The organiser can raise the limit" + pointer(f" with {setting('bot_size')}.", ".")
         )
     files = {entry.name: _as_saved_cleanly(entry.name, entry.read()) for entry in entries}
     if clash := next((name for name in files if any(str(up) in files for up in Path(name).parents)), None):

@@ -1,9 +1,8 @@
 """The server's routes. docs/hosting.md lists them."""
 
-import time
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from pathlib import PurePosixPath
+from typing import Any
 from zlib import crc32
 
 import trio
@@ -13,26 +12,25 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from arena.config.moments import moment_text
-from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError, HarnessError
+from arena.hints import for_the_site
 from arena.league.competitors import Competitor, holder_of
 from arena.league.entering import check_may_upload, upload_name
 from arena.league.tournaments import StoredTournament
-from arena.sandbox.confinement import gaps
 from arena.server import limits
+from arena.server.checkers import Checkers
+from arena.server.config import ServerConfig
+from arena.server.executor import SerialExecutor
 from arena.server.limits import RateLimit, RequestError
-from arena.server.live import LiveSite, SerialExecutor
-from arena.server.private import own_bots, own_logs, own_prints
-from arena.server.uploads import Upload, UploadQueue, bot_name
-from arena.site.options import SiteOptions
+from arena.server.live import LiveSite
+from arena.server.practice import IDLE, PracticeQueue
+from arena.server.private import own_account, own_active_version, own_logs, own_practice_prints, own_prints
+from arena.server.uploads import UploadQueue, bot_name
 from arena.text import short_size
+from arena.workers.worker import cores
 
 _PATIENCE_SECONDS = 20  # A request waits this long for a check. Proxies give up on one that is silent for a minute.
-_CLOSED = (
-    "Uploads are closed, because this server cannot confine bots fully."
-    " The organiser can see why with `arena doctor`, and can open them with --unsafe-uploads."
-)
+_FRESH = {"Cache-Control": "no-store"}
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -41,28 +39,18 @@ _TYPES = {
     ".csv": "text/csv",
     ".json": "application/json",
     ".md": "text/markdown",
+    ".py": "text/plain",
+    ".zip": "application/zip",
 }
 
 
-class ServerConfig(NamedTuple):
-    """What is served."""
-
-    folder: Path
-    options: SiteOptions
-    checks: TournamentConfig  # How uploads are checked.
-    unsafe_uploads: bool
-    say: Callable[[str], None]
-
-    @property
-    def closed(self) -> str | None:
-        """Why no uploads are taken, if none are."""
-        if (closes := self.options.closes) and time.time() > closes.timestamp():
-            return f"Uploads closed at {moment_text(closes)}."
-        return _CLOSED if gaps(self.checks.sandbox) and not self.unsafe_uploads else None
-
-
-def application(config: ServerConfig) -> Starlette:
-    routes = _Routes(config)
+async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
+    """Checks and practice games run in the nursery."""
+    checkers = Checkers(min(max(cores() // 2, 2), 4), config.say)
+    uploads = UploadQueue(config, checkers, nursery)
+    if config.may_run_bots:  # Also after the deadline, since they came before it.
+        await uploads.resume()
+    routes = _Routes(config, uploads, PracticeQueue(config, checkers, nursery))
     app = Starlette(
         routes=[
             Route("/api/status", routes.status),
@@ -70,7 +58,9 @@ def application(config: ServerConfig) -> Starlette:
             Route("/api/uploads", routes.upload, methods=["POST"]),
             Route("/api/uploads/{id}", routes.report),
             Route("/api/bots/{id}/logs", routes.logs),
+            Route("/api/bots/{id}/practice", routes.practice, methods=["POST"]),
             Route("/api/games/{id}/prints", routes.prints),
+            Route("/api/practice/{id}/prints", routes.practice_prints),
             Route("/{path:path}", routes.page),
         ],
         exception_handlers=dict.fromkeys(
@@ -82,11 +72,10 @@ def application(config: ServerConfig) -> Starlette:
 
 
 class _Routes:
-    def __init__(self, config: ServerConfig) -> None:
-        self._config = config
+    def __init__(self, config: ServerConfig, uploads: UploadQueue, practice: PracticeQueue) -> None:
+        self._config, self._uploads, self._practice = config, uploads, practice
         self._limits = limits.stated(config.checks.bot_size)
-        self._live = LiveSite(config.folder, config.options)
-        self._uploads = UploadQueue(config.folder, config.checks, config.say)
+        self._live = LiveSite(config)
         self._accounts, self._logs = (
             SerialExecutor(config.folder),
             SerialExecutor(config.folder, config.options.frozen_at),
@@ -99,12 +88,12 @@ class _Routes:
             raise HTTPException(404)
         path += "index.html" * (not path or path.endswith("/"))
         page: bytes | None
-        if path == "submit.html":
-            page = (await self._live.site()).render(path, path, closed=self._config.closed, limits=self._limits)
+        if path in ("submit.html", "guide.html"):
+            page = (await self._live.site()).render(path, path, closed=self._closed(), limits=self._limits)
         else:
             page = await self._live.page(path)
         if page is None:
-            return Response((await self._live.site()).render("missing.html", path), 404, media_type="text/html")
+            return Response((await self._live.site()).render("missing.html", path), 404, _FRESH, "text/html")
         keep = "max-age=31536000, immutable" if path.startswith("assets/") else "no-cache"
         headers = {"ETag": f'"{crc32(page):08x}-{len(page):x}"', "Cache-Control": keep}
         if headers["ETag"] in request.headers.get("If-None-Match", ""):
@@ -112,14 +101,28 @@ class _Routes:
         return Response(page, 200, headers, _TYPES[PurePosixPath(path).suffix])
 
     async def status(self, _: Request) -> Response:
-        running = await self._live.running()
-        return _json({"running": running and _progress(running), "uploads": not self._config.closed})
+        running, latest, _stamp = await self._live.glance()
+        return _json(
+            {
+                "running": running and _progress(running),
+                "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
+                "uploads": not self._closed(),
+            }
+        )
 
     async def me(self, request: Request) -> Response:
         competitor = await self._competitor(request)
-        bots = await self._accounts.run(own_bots, competitor)
+        # These are read before the league, so that what ends meanwhile is in one or the other.
+        arriving, practice = self._uploads.arriving(competitor), self._practice.states(competitor)
+        bots, uploads = await self._accounts.run(own_account, competitor)
         return _json(
-            {"competitor": competitor.name, "most_bots": competitor.most_bots, "bots": bots, "limits": self._limits}
+            {
+                "competitor": competitor.name,
+                "most_bots": competitor.most_bots,
+                "bots": [bot | {"practice": practice.get(bot["id"], IDLE)} for bot in bots],
+                "uploads": self._uploads.listed([*arriving, *uploads]),
+                "limits": self._limits,
+            }
         )
 
     async def upload(self, request: Request) -> Response:
@@ -132,31 +135,51 @@ class _Routes:
         name = await self._accounts.run(upload_name, request.query_params.get("name", ""), competitor)
         name = bot_name(name, filename)
         await self._accounts.run(check_may_upload, name, competitor)
-        with self._uploads.receiving(competitor, _token(request), name, filename) as upload:
+        patience = _patience(request)
+        async with self._uploads.receiving(competitor, _token(request), name, filename) as (number, body):
             try:
                 with trio.fail_after(limits.UPLOAD_SECONDS):
                     async for chunk in request.stream():
-                        _check_size(upload.body.tell() + len(chunk), self._limits["upload_bytes"])
-                        upload.body.write(chunk)
+                        _check_size(body.tell() + len(chunk), self._limits["upload_bytes"])
+                        body.write(chunk)
             except (trio.TooSlowError, ClientDisconnect):
                 raise RequestError(
                     408, f"The upload did not arrive within {limits.UPLOAD_SECONDS} s. Try again."
                 ) from None
             self._check_open()  # What counts is when its last byte came, however long it then waits for its check.
-        return await _awaited(upload)
-
-    def _check_open(self) -> None:
-        if closed := self._config.closed:
-            raise RequestError(403, closed)
+        return await self._awaited(competitor, number, patience)
 
     async def report(self, request: Request) -> Response:
-        return await _awaited(self._uploads.find(await self._competitor(request), _id(request)))
+        return await self._awaited(await self._competitor(request), _id(request), _patience(request))
+
+    async def _awaited(self, competitor: Competitor, upload: int, patience: int) -> Response:
+        answer = await self._uploads.answer(competitor, upload, patience)
+        return _json(answer, 200 if answer["state"] == "done" else 202)
+
+    async def practice(self, request: Request) -> Response:
+        competitor = await self._competitor(request)
+        if closed := self._closed():
+            raise RequestError(403, f"There is practice only while uploads are open. {closed}")
+        version = await self._accounts.run(own_active_version, competitor, _id(request))
+        self._practice.request(competitor, version)
+        return _json(self._practice.states(competitor)[version.bot_id], 202)
+
+    @for_the_site()
+    def _closed(self) -> str | None:
+        return self._config.closed
+
+    def _check_open(self) -> None:
+        if closed := self._closed():
+            raise RequestError(403, closed)
 
     async def logs(self, request: Request) -> Response:
         return await self._private(request, own_logs)
 
     async def prints(self, request: Request) -> Response:
         return await self._private(request, own_prints)
+
+    async def practice_prints(self, request: Request) -> Response:
+        return await self._private(request, own_practice_prints)
 
     async def _private(self, request: Request, read: Callable[..., dict[str, Any]]) -> Response:
         competitor = await self._competitor(request)
@@ -185,7 +208,7 @@ class _Routes:
 
 
 def _json(answer: dict[str, Any], status: int = 200) -> Response:
-    return JSONResponse(answer, status, {"Cache-Control": "no-store"})
+    return JSONResponse(answer, status, _FRESH)
 
 
 def _token(request: Request) -> str:
@@ -208,10 +231,11 @@ def _check_size(size: int, most: int) -> None:
         raise RequestError(413, f"The upload is larger than {limit}, the limit. Leave out what the bot does not need.")
 
 
-async def _awaited(upload: Upload) -> Response:
-    with trio.move_on_after(_PATIENCE_SECONDS):
-        await upload.done.wait()
-    return _json(upload.answer(), 200 if upload.done.is_set() else 202)
+def _patience(request: Request) -> int:
+    given = request.query_params.get("wait", str(_PATIENCE_SECONDS))
+    if not (given.isdecimal() and len(given) < 3 and int(given) <= _PATIENCE_SECONDS):
+        raise BadInputError(f"wait takes whole seconds from 0 to {_PATIENCE_SECONDS}, as in ?wait=0.")
+    return int(given)
 
 
 def _progress(running: StoredTournament) -> dict[str, Any]:

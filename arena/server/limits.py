@@ -10,6 +10,9 @@ from arena.text import long_time
 UPLOAD_BYTES = 25 * 2**20
 UPLOAD_SECONDS = 300  # To send it.
 UPLOADS, UPLOADS_SECONDS = 20, 600  # For each bot that a competitor may have.
+UPLOADS_KEPT = 50  # With their reports, for each competitor.
+PRACTICES, PRACTICES_SECONDS = 5, 600  # For each competitor.
+QUICK_SECONDS = 10  # After which a check makes way for those that wait.
 READS, READS_SECONDS = 60, 60  # Of a competitor's logs and prints.
 MOST_WAITING = 200  # Uploads of all competitors, and likewise pages that are yet to be made.
 
@@ -22,6 +25,8 @@ def stated(bot_size: int) -> dict[str, int]:
         "files": MOST_FILES,
         "uploads": UPLOADS,
         "seconds": UPLOADS_SECONDS,
+        "practices": PRACTICES,
+        "practice_seconds": PRACTICES_SECONDS,
     }
 
 

@@ -12,12 +12,13 @@ import trio
 from hypercorn.config import Config
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from arena.blocking import ungrouped
 from arena.errors import BadInputError
 from arena.league.database import LeagueDatabase
-from arena.server.app import ServerConfig, application
+from arena.server.app import application
+from arena.server.config import ServerConfig
 from arena.site.rendering import LIVE_POLICY
 from arena.tournament.conditions import warn_of_gaps
-from arena.workbench.submission import submission_config
 
 _LINGER_SECONDS = 5
 _STOP_SECONDS = 10
@@ -52,7 +53,7 @@ def address_of(listener: socket.socket) -> str:
 def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], None], stop_signals: Sequence[int]) -> int:
     """Until one of these signals. Returns the one that came."""
     with LeagueDatabase(served.folder, create=True):
-        submission_config(served.folder, served.checks)[0].rules.load()
+        served.current_checks()[0].rules.load()
     warn_of_gaps(served.checks.sandbox, served.say)
     if served.closed:
         served.say(served.closed)
@@ -62,8 +63,6 @@ def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], Non
     config.loglevel = "WARNING"
     config.graceful_timeout = 1
     config.include_server_header = False
-    app: Any = _guarded(application(served))
-
     received: list[int] = []
 
     async def run() -> None:
@@ -71,15 +70,20 @@ def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], Non
 
             async def signalled() -> None:
                 received.append(await anext(signals))
+                jobs.cancel_scope.cancel()  # At once: a bot that the same signal ends must not fail its check for it.
                 # Hypercorn waits without limit for a reader who has stopped reading.
                 last_resort = Timer(_STOP_SECONDS, os._exit, [0])
                 last_resort.daemon = True
                 last_resort.start()
 
-            ready()
-            await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")
+            async with trio.open_nursery() as jobs:
+                app: Any = _guarded(await application(served, jobs))
+                ready()
+                with trio.CancelScope(shield=True):
+                    await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")
 
-    trio.run(run)
+    with ungrouped():
+        trio.run(run)
     return received[0]
 
 

@@ -6,42 +6,87 @@ What the organiser has run under a bot's name, without submitting it, is not the
 from itertools import islice
 from typing import Any
 
-from arena.league.bots import versions_owned_by
+from arena.config.moments import iso_time
+from arena.league.bots import Version, versions_owned_by
 from arena.league.competitors import Competitor
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_with_prints, watchable_games
-from arena.league.logs import last_logged_in, latest_faults, latest_logs
+from arena.league.logs import games_played, last_logged_in, latest_faults, latest_logs
+from arena.league.practice import PracticeGame, find_practice, practice_of
+from arena.league.tournaments import starting_times
+from arena.league.uploads import StoredUpload, uploads_of
 from arena.server.limits import RequestError
 from arena.text import escape_controls_in_lines
 
 _FAULTS, _HEATS, _GAMES = 10, 5, 3
 _GAMES_SEARCHED = 500
 _LONGEST_TEXT = 50_000
+_NOT_YOURS = "That is not one of your bots."
 
 
-def own_bots(league: LeagueDatabase, competitor: Competitor) -> list[dict[str, Any]]:
-    return [
-        {"id": one.bot_id, "name": one.name, "version": one.short, "retired": bool(one.retired)}
-        for one in versions_owned_by(league, competitor.id).values()
-        if one.entered
-    ]
+def own_account(league: LeagueDatabase, competitor: Competitor) -> tuple[list[dict[str, Any]], list[StoredUpload]]:
+    """Their bots and their uploads, as of one moment."""
+    with league.reading():
+        bots = [
+            {"id": one.bot_id, "name": one.name, "version": one.short, "retired": bool(one.retired)}
+            | {"disqualified": bool(one.disqualified)}
+            | {"practice_games": [_practice_game(game) for game in practice_of(league, one.bot_id)]}
+            for one in versions_owned_by(league, competitor.id).values()
+            if one.entered
+        ]
+        return bots, uploads_of(league, competitor.id)
+
+
+def _practice_game(practice: PracticeGame) -> dict[str, Any]:
+    game = practice.game
+    seats = [seat for seat, bot in enumerate(game.bots) if bot == practice.version]
+    return {
+        "id": game.id,
+        "played": iso_time(practice.played),
+        "version": practice.version.short,
+        "bots": [bot.name for bot in game.bots],
+        "scores": game.scores,
+        "ranks": game.ranks,
+        "seats": seats,
+        "faults": [{"kind": one.kind, "turn": one.turn} for one in game.faults if one.seat in seats],
+    }
+
+
+def own_active_version(league: LeagueDatabase, competitor: Competitor, bot: int) -> Version:
+    owned = versions_owned_by(league, competitor.id).values()
+    if not (version := next((one for one in owned if one.bot_id == bot and one.entered), None)):
+        raise RequestError(403, _NOT_YOURS)
+    if version.retired or version.disqualified:
+        ruling = "disqualified" if version.disqualified else "retired"
+        raise RequestError(403, f"The organiser has {ruling} {version.name}, so it plays no more.")
+    return version
 
 
 def own_logs(league: LeagueDatabase, competitor: Competitor, bot: int) -> dict[str, Any]:
     """The latest faults and process logs of its submitted versions, and its prints in a few games."""
-    owned = versions_owned_by(league, competitor.id).values()
-    if not (versions := [one for one in owned if one.bot_id == bot and one.files_submission]):
-        raise RequestError(403, "That is not one of your bots.")
-    faults, logs = latest_faults(league, versions, _FAULTS), latest_logs(league, versions, _HEATS)
-    latest = last_logged_in(league, versions)
-    return {
-        "faults": [
-            {"game": game, "kind": kind, "turn": turn, "message": _shown(message)}
-            for game, kind, turn, message in faults
-        ],
-        "prints": _first_prints(league, *latest) if latest else [],
-        "logs": [{"tournament": tournament, "text": _shown(text)} for tournament, _, text in logs],
-    }
+    with league.reading():
+        owned = versions_owned_by(league, competitor.id)
+        if not (versions := [one for one in owned.values() if one.bot_id == bot and one.files_submission]):
+            raise RequestError(403, _NOT_YOURS)
+        began, played, latest = starting_times(league), games_played(league, versions), last_logged_in(league, versions)
+
+        def origin(tournament: int, version: int) -> dict[str, Any]:
+            return {"version": owned[version].short, "tournament": tournament, "began": iso_time(began[tournament])}
+
+        faults = [
+            {"game": game, "kind": kind, "turn": turn, "message": _shown(message), **origin(tournament, version)}
+            for tournament, version, game, kind, turn, message in latest_faults(league, versions, _FAULTS)
+        ]
+        prints = [one | origin(*latest) for one in _first_prints(league, *latest)] if latest else []
+        logs = [{"text": _shown(text), **origin(*where)} for *where, text in latest_logs(league, versions, _HEATS)]
+    named = {one["version"] for one in (*faults, *prints, *logs)}
+    described = [
+        {"version": one.short, "stored": iso_time(one.created), "entered": bool(one.entered)}
+        | {"games": played.get(one.id, 0)}
+        for one in sorted(versions, key=lambda one: (one.entered, one.files_submission), reverse=True)
+        if one.entered or one.short in named
+    ]
+    return {"versions": described, "faults": faults, "prints": prints, "logs": logs}
 
 
 def _first_prints(league: LeagueDatabase, tournament: int, version: int) -> list[dict[str, Any]]:
@@ -60,6 +105,16 @@ def own_prints(league: LeagueDatabase, competitor: Competitor, number: int) -> d
     game = next(watchable_games(league, [number]), None)
     if game is None:
         raise RequestError(404, f"There is no game {number}, or its deal has still to be played from other seats.")
+    return _prints(game, competitor)
+
+
+def own_practice_prints(league: LeagueDatabase, competitor: Competitor, number: int) -> dict[str, Any]:
+    if not (practice := find_practice(league, number)):
+        raise RequestError(404, "There is no such practice game.")
+    return _prints(practice.game, competitor)
+
+
+def _prints(game: StoredGame, competitor: Competitor) -> dict[str, Any]:
     seats = [seat for seat, bot in enumerate(game.bots) if bot.owner == competitor.id and bot.files_submission]
     return {
         "seats": seats,

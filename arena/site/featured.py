@@ -1,17 +1,19 @@
 """A bounded choice of games that are worth watching."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from arena.games.sides import side_scores
+from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
-from arena.league.games import StoredGame, game_spans, watchable_games
+from arena.league.games import Outcome, StoredGame, game_spans, outcomes, watchable_games
 from arena.league.tournaments import StoredTournament
 from arena.records import Sides
 from arena.standings.table import Standings
 
 _LATEST_SAMPLE, _EARLIER_SAMPLE = 1500, 40  # The games of a tournament that are looked at.
-_TOURNAMENTS = 8
+_TOURNAMENTS, _RECENT = 8, 12
+_REASONS: dict[Outcome, str] = {"wins": "A win for", "losses": "A loss for"}
 _MOST_DECISIONS = 20_000  # A longer game is slow to replay, and is chosen only if there is no other.
 
 
@@ -21,16 +23,20 @@ class FeaturedGame(NamedTuple):
 
 
 def choose_games(
-    league: LeagueDatabase, tournaments: Sequence[StoredTournament], standings: Standings, most: int
+    league: LeagueDatabase,
+    tournaments: Sequence[StoredTournament],
+    standings: Standings,
+    current: Mapping[str, Version],
+    most: int,
 ) -> list[FeaturedGame]:
-    """Highlights of the latest tournament, a few games of those before it, and then games of each bot in turn."""
+    """Highlights of the latest tournament, a few games of those before it, and then games of each `current` version."""
     recent = [one.id for one in reversed(tournaments) if one.games][:_TOURNAMENTS]
     samples: list[list[StoredGame]] = []
     for tournament, first, last in game_spans(league, recent):
         if sample := _sample(league, tournament, first, last, _EARLIER_SAMPLE if samples else _LATEST_SAMPLE):
             samples.append(sample)
     chosen: dict[int, FeaturedGame] = {}
-    for featured in _best_first(samples, standings) if samples else ():
+    for featured in _best_first(samples, standings, current) if samples else ():
         if len(chosen) == most:
             break
         chosen.setdefault(featured.game.id, featured)
@@ -46,24 +52,44 @@ def _sample(league: LeagueDatabase, tournament: int, first: int, last: int, size
     return [game for game in reversed(games) if sum(game.decisions) <= _MOST_DECISIONS] or games[-2:]
 
 
-def _best_first(samples: Sequence[list[StoredGame]], standings: Standings) -> Iterator[FeaturedGame]:
+def _best_first(
+    samples: Sequence[list[StoredGame]], standings: Standings, current: Mapping[str, Version]
+) -> Iterator[FeaturedGame]:
     if len(standings.sides) == 1:
         yield from _alone(samples[0], standings)
         return
     # Only their order counts, so mean scores do as well.
     elo = {row.bot: (row.elo if standings.rank_by == "place" else row.mean_score) or 0.0 for row in standings.rows}
     sides = tuple(map(tuple, standings.sides))
-    yield from _highlights(samples[0], elo, sides)
-    for sample in samples[1:]:
-        yield from list(_highlights(sample, elo, sides))[:2]
-    won: dict[str, StoredGame] = {}
-    lost: dict[str, StoredGame] = {}
-    for game in (game for sample in samples for game in sample):
-        for bot, rank in zip(game.bots, game.ranks, strict=True):
-            (won if rank == 1 else lost).setdefault(bot.name, game)
-    yield from (FeaturedGame(won[name], f"A win for {name}") for name in elo if name in won)
-    yield from (FeaturedGame(lost[name], f"A loss for {name}") for name in elo if name in lost)
-    yield from (FeaturedGame(game, "A recent game") for game in samples[0][:12])
+    highlights = [*_highlights(samples[0], elo, sides)]
+    highlights += [one for sample in samples[1:] for one in list(_highlights(sample, elo, sides))[:2]]
+    yield from highlights
+    yield from _wins_and_losses([game for sample in samples for game in sample], current, highlights)
+    yield from (FeaturedGame(game, "A recent game") for game in samples[0][:_RECENT])
+
+
+def _wins_and_losses(
+    games: Sequence[StoredGame], current: Mapping[str, Version], chosen: Iterable[FeaturedGame]
+) -> Iterator[FeaturedGame]:
+    """One of each for every version that the `chosen` leave without. A game that serves several bots is preferred."""
+    shows = {game.id: _outcomes_by_version(game) for game in games}
+    candidates: dict[tuple[int, Outcome], list[StoredGame]] = {}
+    for game in games:
+        for shown in shows[game.id]:
+            candidates.setdefault(shown, []).append(game)
+    lacking = {(version.id, outcome) for version in current.values() for outcome in _REASONS}
+    lacking -= {shown for featured in chosen for shown in shows[featured.game.id]}
+    for name, version in current.items():
+        for outcome, reason in _REASONS.items():
+            if (wanted := (version.id, outcome)) in lacking and wanted in candidates:
+                best = max(candidates[wanted], key=lambda game: len(shows[game.id] & lacking))
+                lacking -= shows[best.id]
+                yield FeaturedGame(best, f"{reason} {name}")
+
+
+def _outcomes_by_version(game: StoredGame) -> set[tuple[int, Outcome]]:
+    seats = {bot.id: [seat for seat, other in enumerate(game.bots) if other.id == bot.id] for bot in game.bots}
+    return {(version, outcome) for version, own in seats.items() for outcome in outcomes(game.ranks, own, False)}
 
 
 def _alone(games: list[StoredGame], standings: Standings) -> Iterator[FeaturedGame]:

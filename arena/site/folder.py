@@ -9,7 +9,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from itertools import chain
@@ -26,13 +26,16 @@ _DRAFT = ".arena-site.draft"
 _NO_JEKYLL = ".nojekyll"  # Without it, GitHub Pages turns the Markdown downloads into pages.
 _OUR_PATH = re.compile(rf"(?:[a-z0-9]+/)*[a-z0-9][a-z0-9.-]*|{re.escape(_NO_JEKYLL)}")
 
+Files = Iterable[tuple[str, bytes]]
+
 
 class Written(NamedTuple):
     files: int
     size: int
 
 
-def write_site(folder: Path, files: Iterable[tuple[str, bytes]]) -> Written:
+def write_site(folder: Path, files: Files, kept: Callable[[Iterable[str]], Files] = lambda _: ()) -> Written:
+    """`kept` is given the paths of the earlier site that are still as Arena wrote them, and adds to the files."""
     with _draft_in(folder) as draft:
         ours = _read_manifest(folder)
         wanted: dict[str, list[str]] = {}
@@ -40,7 +43,7 @@ def write_site(folder: Path, files: Iterable[tuple[str, bytes]]) -> Written:
         changed: list[str] = []
         count = size = 0
         marker = [] if os.path.lexists(folder / _NO_JEKYLL) and _NO_JEKYLL not in ours else [(_NO_JEKYLL, b"")]
-        for path, data in chain(marker, files):
+        for path, data in chain(marker, files, kept(path for path in ours if _digest_at(folder, path) in ours[path])):
             count, size = count + 1, size + len(data)
             digest, found = sha256(data).hexdigest(), _digest_at(folder, path)
             if found != digest:

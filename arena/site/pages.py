@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from markupsafe import Markup, escape
 
+from arena.config.tournament import TournamentConfig
+from arena.games.ruleset import RulesetSpec
+from arena.hints import for_the_site
 from arena.league.bots import Version, all_versions
 from arena.league.database import LeagueDatabase
-from arena.league.games import has_game, watchable_games
+from arena.league.games import StoredGame, has_game, watchable_games
+from arena.league.practice import PracticeGame
 from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import (
     StoredTournament,
@@ -22,39 +26,48 @@ from arena.league.tournaments import (
     running_tournament,
 )
 from arena.reports.standings import format_standings
+from arena.site.bot_page import games_to_watch, rivals_of
+from arena.site.contest import Contest, contest_of
 from arena.site.options import SiteOptions
 from arena.site.rendering import assets, render
-from arena.site.replay import NoReplayError, replay_of, seat_names
+from arena.site.replay import NoReplayError, replay_of
 from arena.site.rulebook import rulebook_of
 from arena.site.ruleset_page import RulesetPage, read_ruleset_page
+from arena.site.wording import Isolator
 from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
 from arena.standings.whose_row import with_retirements
+from arena.workbench.submission import config_in
 
-_FEATURED_GAMES, _OTHER_GAMES = 60, 40  # Replays for the front page's ruleset, and for all the others together.
+_FEATURED_GAMES, _OTHER_GAMES = 200, 100  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
 _DETAILED_JSON = 200  # Bots. The head-to-head table of more would be most of the site.
-_RIVALS = 16
+_MOST_RIVALS, _FEWEST_RIVALS = 90_000, 16  # On all the bots' pages of a published ruleset, and on one.
 _FORMS = {"standings.csv": "csv", "standings.json": "json", "standings.md": "github"}
-_SECTIONS = ("index.html", "tournaments.html", "games.html", "rules.html")
-_ID = "([1-9][0-9]{0,17})"
+_SECTIONS = ("index.html", "tournaments.html", "games.html", "bots.html", "rules.html")
+ID = "([1-9][0-9]{0,17})"
 
 
 class Site:
     """A league at one moment. It keeps no connection, so any thread may ask it for a page."""
 
+    @for_the_site()
     def __init__(
         self,
         league: LeagueDatabase,
         options: SiteOptions,
-        live: bool = False,
+        checks: TournamentConfig | None = None,
         earlier: "Site | None" = None,
         hurried: bool = False,
     ) -> None:
-        """What has not changed since `earlier` is not worked out again. If `hurried`, new games are no change."""
-        self.options, self.live = options, live
-        self.assets = assets(live)
+        """With `checks`, which are those of uploads, it is the live site.
+
+        What has not changed since `earlier` is not worked out again. If `hurried`, new games are no change.
+        """
+        self.options, self.live = options, checks is not None
+        self.assets = assets(self.live)
         with league.reading():
+            self._checks = checks and config_in(league, checks)[0]
             self.tournaments = {one.id: one for one in all_tournaments(league)}
             latest, running = latest_tournament(league), running_tournament(league)
             self.running = running.id if running else None
@@ -71,13 +84,14 @@ class Site:
             self.ruleset_pages = self._read_ruleset_pages(league, current_tournament(league), earlier, hurried)
         self.featured = next(iter(self.ruleset_pages.values()), None)
         self.updated = latest and latest.seen
-        self._bot_names = {number: name for name, number in self.bot_ids.items()}
+        self._isolate = Isolator(self.bot_ids)
+        self.bot_names = {number: name for name, number in self.bot_ids.items()}
         self._rated: dict[int, Standings] = {
             number: with_retirements(standings, self._retired)
             for number, standings in (dict(earlier._rated) if earlier else {}).items()
             if earlier and earlier.tournaments.get(number) == self.tournaments.get(number)
         }
-        self._summarised = set() if live else self._too_old_to_rate()
+        self._summarised = set() if self.live else self._too_old_to_rate()
 
     def _read_ruleset_pages(
         self, league: LeagueDatabase, latest: StoredTournament | None, earlier: "Site | None", hurried: bool
@@ -123,11 +137,13 @@ class Site:
         for ruleset, ruleset_page in self.ruleset_pages.items():
             yield from (f"games/{featured.game.id}.html" for featured in ruleset_page.featured_games)
             yield from (f"rulesets/{ruleset}/{name}" for name in (*_FORMS, *_SECTIONS))
+            yield from (self.bot_path(name, ruleset_page) for name in ruleset_page.places)
         yield from (f"tournaments/{number}.html" for number in self.tournaments)
-        yield from (f"bots/{number}.html" for number in ("index", *self._bot_names))
+        yield from (f"bots/{number}.html" for number in ("index", *self.bot_names))
         yield from _FORMS if self.featured else ()
         yield "index.html"
 
+    @for_the_site()
     def page(self, league: LeagueDatabase, path: str) -> bytes | None:
         if path in self.assets:
             return self.assets[path]
@@ -137,38 +153,55 @@ class Site:
             return self.render("empty.html", path) if path == "index.html" else None
         if path == "bots/index.html":
             return self.render("bots.html", path)
-        if match := re.fullmatch(f"rulesets/{_ID}/([a-z.]+)", path):
+        if match := re.fullmatch(f"rulesets/{ID}/([a-z.]+)", path):
             ruleset_page = self.ruleset_pages.get(int(match[1]))
             return self._section(path, ruleset_page, match[2]) if ruleset_page else None
-        if match := re.fullmatch(rf"(bots|tournaments|games)/{_ID}\.html", path):
-            make = {"bots": self._bot, "tournaments": self._tournament, "games": self._game}[match[1]]
+        if match := re.fullmatch(rf"(?:rulesets/{ID}/)?bots/{ID}\.html", path):
+            return self._bot(path, int(match[2]), int(match[1] or 0))
+        if match := re.fullmatch(rf"(tournaments|games)/{ID}\.html", path):
+            make = self._tournament if match[1] == "tournaments" else self._game
             with league.reading():
                 return make(league, path, int(match[2]))
         return None
 
-    def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, **values: Any) -> bytes:
+    def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, /, **values: Any) -> bytes:
         return render(template, path, site=self, ruleset_page=ruleset_page or self.featured, **values)
 
-    def state(self, tournament: StoredTournament) -> str:
-        return "finished" if tournament.finished else "running" if tournament.id == self.running else "interrupted"
+    def contest(self) -> Contest | None:
+        """Only the live site knows of one."""
+        return contest_of(self._checks) if self._checks else None
+
+    def bot_path(self, name: str, ruleset_page: RulesetPage | None) -> str:
+        """Within the ruleset, if it has a row there."""
+        within = f"rulesets/{ruleset_page.ruleset.id}/" if ruleset_page and name in ruleset_page.places else ""
+        return f"{within}bots/{self.bot_ids[name]}.html"
+
+    def sentence(self, text: str) -> Markup:
+        """One that may name bots."""
+        return escape(self._isolate(text))
 
     def _section(self, path: str, ruleset_page: RulesetPage, name: str) -> bytes | None:
         if name in _FORMS:
             details = None if len(ruleset_page.standings.rows) <= _DETAILED_JSON else False
             return format_standings(ruleset_page.standings, _FORMS[name], details).encode()
         if name == "rules.html":
-            return self.render(name, path, ruleset_page, book=rulebook_of(ruleset_page.tournaments[-1].rules))
+            latest = ruleset_page.tournaments[-1]
+            terms = {"ruleset": latest.ruleset, "limits": latest.limits, "of_contest": False}
+            return self.render(name, path, ruleset_page, book=rulebook_of(latest.rules), **terms)
         return self.render(name.replace("index", "standings"), path, ruleset_page) if name in _SECTIONS else None
 
-    def _bot(self, _: LeagueDatabase, path: str, number: int) -> bytes | None:
-        if (name := self._bot_names.get(number)) is None:
+    def _bot(self, path: str, number: int, ruleset: int) -> bytes | None:
+        """With a `ruleset` of 0, it is in the first in which it has a row."""
+        if (name := self.bot_names.get(number)) is None or (ruleset and ruleset not in self.ruleset_pages):
             return None
-        records = [
-            (ruleset_page, _rivals(ruleset_page, name))
-            for ruleset_page in self.ruleset_pages.values()
-            if name in ruleset_page.places
-        ]
-        return self.render("bot.html", path, name=name, records=records)
+        own = [one for one in self.ruleset_pages.values() if name in one.places]
+        shown = self.ruleset_pages[ruleset] if ruleset else next(iter(own), None)
+        if not (shown and name in shown.places):
+            return self.render("bot.html", path, shown, name=name, own=own, has_row=False)
+        most = None if self.live else max(_MOST_RIVALS // len(shown.places), _FEWEST_RIVALS)
+        rivals, unlisted = rivals_of(shown, name, most)
+        record = {"rivals": rivals, "unlisted": unlisted, "games": games_to_watch(shown, name)}
+        return self.render("bot.html", path, shown, name=name, own=own, has_row=True, **record)
 
     def _tournament(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
         if (tournament := self.tournaments.get(number)) is None:
@@ -181,7 +214,7 @@ class Site:
             if self.live:
                 self._rated[number] = standings
         faults = [
-            (self._names[fault.version], fault.kind, fault.times, fault.game)  # Its message is private.
+            (self._names[fault.version], fault.kind, fault.times, fault.game, fault.turn)  # Its message is private.
             for fault in (fault_counts(league, number) if standings else ())
         ]
         return self.render(
@@ -193,20 +226,21 @@ class Site:
         if game is None:
             return self.render("waiting.html", path, number=number) if has_game(league, number) else None
         tournament = find_tournament(league, game.tournament)
+        return self.game_page(path, game, tournament.rules, tournament, None)
+
+    def game_page(
+        self,
+        path: str,
+        game: StoredGame,
+        rules: RulesetSpec,
+        tournament: StoredTournament | None,
+        practice: PracticeGame | None,
+    ) -> bytes:
+        """It is a tournament's, or else a practice game."""
         try:
-            replay, obstacle = replay_of(game, tournament.rules), None
+            replay, obstacle = replay_of(game, rules), None
         except NoReplayError as error:
             replay, obstacle = None, str(error)
-        shown = {"game": game, "names": seat_names(game), "replay": replay, "obstacle": obstacle}
-        return self.render(
-            "game.html", path, self.ruleset_pages.get(tournament.ruleset.id), tournament=tournament, **shown
-        )
-
-
-def _rivals(ruleset_page: RulesetPage, name: str) -> list[tuple[int, int]]:
-    """The rows that a bot met, each with the number of meetings: in a large field, those nearest in the standings."""
-    place, wins = ruleset_page.places[name], ruleset_page.standings.head_to_head
-    meetings = wins[place] + wins[:, place]
-    met = np.flatnonzero(meetings)
-    nearest = np.sort(met[np.argsort(abs(met - place), kind="stable")[:_RIVALS]])
-    return [(int(other), round(meetings[other])) for other in nearest]
+        shown = {"game": game, "sides": rules.sides, "replay": replay, "obstacle": obstacle}
+        ruleset_page = self.ruleset_pages.get(tournament.ruleset.id) if tournament else None
+        return self.render("game.html", path, ruleset_page, tournament=tournament, practice=practice, **shown)

@@ -1,12 +1,14 @@
 """Publishing a league as a static site."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from arena.errors import BadInputError
 from arena.hints import hint
 from arena.league.database import LeagueDatabase, league_exists
 from arena.site.folder import write_site
+from arena.site.kept_replays import kept_replays
 from arena.site.options import SiteOptions
 from arena.site.pages import Site
 from arena.standings.options import TableOptions
@@ -35,7 +37,8 @@ def publish(folder: Path, target: Path, options: SiteOptions) -> PublishedSite:
         used = {one for page in site.ruleset_pages.values() for one in page.anchoring.used}
         if site.featured and (idle := [one for one in options.anchors if one not in used]):
             season_standings(league, site.featured.tournaments, TableOptions(idle))  # Which says what is wrong.
-        written = write_site(target, ((path, site.page(league, path) or b"") for path in site.paths()))
+        pages = ((path, site.page(league, path) or b"") for path in site.paths())
+        written = write_site(target, pages, partial(kept_replays, site, league))
     return PublishedSite(target / "index.html", *written)
 
 
@@ -43,7 +46,7 @@ def check_anchors(folder: Path, options: SiteOptions) -> None:
     """For a live site, whose anchors need not have played yet."""
     if league_exists(folder):
         with LeagueDatabase(folder, freeze=options.frozen_at) as league:
-            _refuse_clash(Site(league, options, live=True))
+            _refuse_clash(Site(league, options))
 
 
 def _refuse_clash(site: Site) -> None:

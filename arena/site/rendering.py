@@ -1,5 +1,6 @@
 """The templates, their filters, and the assets that they link to."""
 
+import sys
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
@@ -12,6 +13,7 @@ from markupsafe import Markup
 
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import built_in_scene
+from arena.league import practice
 from arena.league.rulesets import StoredRuleset
 from arena.reports.bracket import bracket_rounds, bracket_rule, disqualified, points_text
 from arena.reports.standings import (
@@ -28,13 +30,17 @@ from arena.reports.standings import (
 )
 from arena.site.axis import bars_on_axis, figures_of, overflows, standings_scale
 from arena.site.charts import history_chart, scale_for
-from arena.text import counted, escape_controls, long_time, short_time
+from arena.site.contest import python_starter
+from arena.site.replay import placings
+from arena.site.wording import with_code
+from arena.text import counted, escape_controls, long_time, short_size, short_time
+from arena.version import __version__
 
 POLICY = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'"
 LIVE_POLICY = f"{POLICY}; connect-src 'self'"
 
 _HERE = Path(__file__).parent
-_LIVE_ONLY = ("live.js", "submit.js")
+_LIVE_ONLY = ("live.js", "follow.js", "submit.js", "own-bots.js", "guide.js")
 
 
 @cache
@@ -57,7 +63,7 @@ def assets(live: bool) -> dict[str, bytes]:
 
 def render(template: str, path: str, **values: Any) -> bytes:
     """Every link is relative, so a page works from a file and under any prefix."""
-    return _environment().get_template(template).render(root="../" * path.count("/"), **values).encode()
+    return _environment().get_template(template).render(root="../" * path.count("/"), path=path, **values).encode()
 
 
 def _game_title(ruleset: StoredRuleset) -> str:
@@ -92,6 +98,7 @@ def _environment() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "asset": lambda name: _assets()[name][0],
+        "code": with_code,
         "counted": counted,
         "day": lambda timestamp: _time(timestamp, "%b"),
         "elo": lambda elo: str(round(elo)),
@@ -103,10 +110,12 @@ def _environment() -> Environment:
         "seat_name": seat_name,
         "short_time": short_time,
         "signed": signed,
+        "size": short_size,
         "variant": _variant,
         "zoned": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M %Z}",
     }
     environment.globals |= {
+        "arena_version": __version__,
         "beat": beat,
         "bracket_rounds": bracket_rounds,
         "bracket_rule": bracket_rule,
@@ -121,7 +130,11 @@ def _environment() -> Environment:
         "footnotes": footnotes,
         "history_chart": history_chart,
         "live_policy": LIVE_POLICY,
+        "placings": placings,
         "policy": POLICY,
+        "practice_kept": practice.KEPT,
+        "python_version": "{}.{}".format(*sys.version_info),
+        "python_starter": python_starter,
         "scale_for": scale_for,
         "merit_format": merit_format,
         "share_above": share_above,

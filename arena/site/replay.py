@@ -3,14 +3,19 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.games import Ruleset
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import Scene, scenes_for
 from arena.games.ruleset import RulesetSpec
+from arena.games.sides import side_scores
 from arena.games.stepper import ReplayError, replay_steps
+from arena.league.bots import Version
 from arena.league.games import StoredGame
+from arena.records import Fault, Sides
+from arena.reports.standings import seat_name
+from arena.site.wording import Isolator
 from arena.text import escape_controls
 
 Frame = dict[str, Any]
@@ -24,9 +29,50 @@ class NoReplayError(Exception):
     """The message is for the public, so it names no file."""
 
 
-def seat_names(stored: StoredGame) -> list[str]:
+class Placing(NamedTuple):
+    """One side's result."""
+
+    rank: int
+    bot: Version
+    seats: tuple[int, ...]
+    score: float
+    faults: list[Fault]
+
+
+def placings(stored: StoredGame, sides: Sides) -> list[Placing]:
+    """The best first."""
+    found = [
+        Placing(
+            stored.ranks[side[0]],
+            stored.bots[side[0]],
+            side,
+            int(score) if float(score).is_integer() else score,
+            [fault for fault in stored.faults if fault.seat in side],
+        )
+        for side, score in zip(sides, side_scores(stored.scores, sides), strict=True)
+    ]
+    return sorted(found, key=lambda one: one.rank)
+
+
+def _seat_names(stored: StoredGame) -> list[str]:
     names = [escape_controls(bot.name) for bot in stored.bots]
     return [name if names.count(name) == 1 else f"{name} (seat {seat})" for seat, name in enumerate(names)]
+
+
+def _verdict(stored: StoredGame, sides: Sides) -> str:
+    results = placings(stored, sides)
+    if len(results) == 1:
+        return f"{results[0].bot.name} " + (
+            "has had a fault." if stored.faults else f"scores {results[0].score:,.10g}."
+        )
+    names = _seat_names(stored)
+    first = [
+        f"{one.bot.name} (seats {seat_name(one.seats)})" if one.seats[1:] else names[one.seats[0]]
+        for one in results
+        if one.rank == 1
+    ]
+    outcome = f"{' and '.join(first)} {'share first place' if first[1:] else 'wins'}."
+    return ("It is a draw." if len(first) == len(results) else outcome) + " A fault ranks last." * bool(stored.faults)
 
 
 def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
@@ -44,17 +90,30 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
         raise NoReplayError("Its moves do not fit the rules as they are now.") from None
     except Exception as error:  # Another author's game may be gone or broken. That must not cost the whole site.
         raise NoReplayError(f"The game's code is missing or fails ({type(error).__name__}).") from None
-    while len(json.dumps(packed := _packed(frames), separators=(",", ":"))) > _MOST_BYTES and len(frames) > 4:
-        frames = frames[: len(frames) * 3 // 5] + frames[-(len(frames) // 5) :]
+    isolate = Isolator(bot.name for bot in stored.bots)
+    frames[-1]["say"].append(f"The game is over. {_verdict(stored, ruleset.sides)}")
+    for frame in frames:
+        frame["say"] = [isolate(sentence) for sentence in frame["say"]]
     return {
-        "game": stored.id,
         "kind": scene.kind,
-        "names": seat_names(stored),
+        "names": [isolate(name) for name in _seat_names(stored)],
         "ranks": stored.ranks,
+        "faulted": [fault.seat for fault in stored.faults],
         "clash": scene.clash,
         **scene.constants(),
-        "frames": packed,
+        "frames": _within_bounds(frames),
     }
+
+
+def _within_bounds(frames: list[Frame]) -> list[Frame]:
+    """Packed, with as much of the middle left out as need be. The step of a fault stays, since pages link to it."""
+    faults, kept = {frame["step"]: frame for frame in frames if frame.pop("has_fault")}, frames
+    while True:
+        by_step = faults | {frame["step"]: frame for frame in kept}
+        packed = _packed([by_step[step] for step in sorted(by_step)])
+        if len(json.dumps(packed, separators=(",", ":"))) <= _MOST_BYTES or len(kept) <= 4:
+            return packed
+        kept = kept[: len(kept) * 3 // 5] + kept[-(len(kept) // 5) :]
 
 
 def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
@@ -72,7 +131,7 @@ def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
 def _frames(stored: StoredGame, ruleset: Ruleset, scene: Scene) -> Iterator[Frame]:
     """The first position, and that after each step."""
     steps = sum(1 for _ in replay_steps(ruleset.start(stored.deal), stored.moves))
-    game, names = scene.game, seat_names(stored)
+    game, names = scene.game, _seat_names(stored)
     moves = replay_steps(game, stored.moves)
     turn = 0
     acted: list[int] = []
@@ -81,16 +140,17 @@ def _frames(stored: StoredGame, ruleset: Ruleset, scene: Scene) -> Iterator[Fram
         step = next(moves, ())  # Which applies the step before it.
         events = game.events(None)
         scene.hear(events)
-        if number <= _OPENING or number > steps - _ENDING:
-            failed = [
-                f"{names[fault.seat]} has a fault ({fault.kind}). Arena plays out its seat."
-                for fault in stored.faults
-                if turn - len(acted) < max(fault.turn, 1) <= turn
-            ]
+        failed = [
+            f"{names[fault.seat]} has a fault ({fault.kind}). Arena plays out its seat."
+            for fault in stored.faults
+            if turn - len(acted) < max(fault.turn, 1) <= turn
+        ]
+        if failed or number <= _OPENING or number > steps - _ENDING:
             told = [game.narrate(event, names) for event in events[:_MOST_SENTENCES]] or said
             opening = ["Random opening:"] * (bool(acted) and turn - len(acted) < stored.openings)
-            sentences = [escape_controls(sentence[:_LONGEST_SENTENCE]) for sentence in opening + failed + told]
-            yield {"step": number, "turn": turn, "acted": acted, "say": sentences, "scene": scene.draw()}
+            sentences = [sentence[:_LONGEST_SENTENCE] for sentence in opening + failed + told]
+            frame = {"step": number, "turn": turn, "acted": acted, "say": sentences, "scene": scene.draw()}
+            yield frame | {"has_fault": bool(failed)}
         acted = [seat for seat, _ in step]
         turn += len(step)
         if ruleset.game.name not in BUILT_IN:  # Another game need not announce its moves.

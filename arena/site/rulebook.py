@@ -10,12 +10,15 @@ from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.ruleset import RulesetSpec
 from arena.shipped import shipped
+from arena.site.wording import paragraphs
+from arena.workbench.rulebook import Reference, reference_of
 
 
 class RulesPage(NamedTuple):
     ruleset: Ruleset
     page: Markup | None  # Only a game that ships with Arena has one.
-    summary: str
+    summary: Markup
+    reference: Reference | None  # For any other game.
 
 
 def rulebook_of(rules: RulesetSpec) -> RulesPage | None:
@@ -25,8 +28,13 @@ def rulebook_of(rules: RulesetSpec) -> RulesPage | None:
     except BadInputError:
         return None
     page = next((path for path in shipped("docs/rules").glob("*.md") if path.stem == ruleset.game.name), None)
-    summary = inspect.cleandoc(ruleset.game.__doc__ or "")
-    return RulesPage(ruleset, _html(page.read_text(encoding="utf-8")) if page else None, summary)
+    summary = paragraphs(inspect.cleandoc(ruleset.game.__doc__ or ""))
+    if page:
+        return RulesPage(ruleset, _html(page.read_text(encoding="utf-8")), summary, None)
+    try:
+        return RulesPage(ruleset, None, summary, reference_of(ruleset))
+    except Exception:  # Its examples come from playing it, and a broken game must not cost the whole site.
+        return RulesPage(ruleset, None, summary, None)
 
 
 def _html(markdown: str) -> Markup:

@@ -38,6 +38,7 @@ class RulesetPage:
     tournaments: Sequence[StoredTournament]  # The oldest first.
     standings: Standings
     anchoring: Anchoring
+    current: dict[str, Version]  # By bot, that of its row.
     versions: dict[str, list[tuple[Version, Row]]]  # By bot, its latest, the newest first.
     appearances: dict[str, list[Appearance]]  # By bot, the oldest first.
     history: History
@@ -60,20 +61,11 @@ class RulesetPage:
     def merit_format(self) -> Callable[[float], str]:
         return merit_format(self.standings)
 
-    @cached_property
-    def featured_games_of(self) -> dict[str, list[FeaturedGame]]:
-        """By bot."""
-        found: dict[str, list[FeaturedGame]] = {}
-        for featured in self.featured_games:
-            for name in {bot.name for bot in featured.game.bots}:
-                found.setdefault(name, []).append(featured)
-        return found
-
 
 def read_ruleset_page(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: SiteOptions, games: int
 ) -> RulesetPage:
-    """`games` is how many to choose for replay. Call it while `league.reading()`."""
+    """`games` is the most to choose for replay. Call it while `league.reading()`."""
     wanted = options.for_tables._replace(min_games=options.min_games, earlier_intervals=_EARLIER_INTERVALS)
     standings, rated = rate_season(league, tournaments, wanted)
     fields = dict(zip((one.id for one in rated.tournaments), rated.fields, strict=True))
@@ -84,14 +76,16 @@ def read_ruleset_page(
         for entry in fields[tournament.id]:
             appearances.setdefault(entry.version.name, []).append(Appearance(tournament, *entry))
     played = {row.bot: _line_of(row, appearances[row.bot]) for row in standings.rows}
+    current = {row.bot: rated.versions[rated.current[row.bot]] for row in standings.rows}
     return RulesetPage(
         tournaments,
         standings,
         rated.anchoring,
+        current,
         _latest_versions(rated),
         appearances,
         rating_history(rated, played),
-        choose_games(league, [one for one in tournaments if not one.void], standings, games),
+        choose_games(league, [one for one in tournaments if not one.void], standings, current, games),
     )
 
 

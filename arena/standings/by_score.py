@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from arena.hints import setting
+from arena.hints import pointer, setting
 from arena.league.tournaments import Entry
 from arena.ratings import MeanScores, mean_scores
 from arena.ratings.likelihood import Z_95
@@ -45,7 +45,8 @@ def unequal_opponents(
     if len(games.sides) > 1 and any(field & versions and not field >= versions for field in played):
         yield (
             "These bots did not all play in the same tournaments, and a mean score depends on the opponents."
-            f" For a fair order, choose one in which all played, with {setting('tournament')}."
+            " For a fair order, choose one in which all played"
+            + pointer(f", with {setting('tournament')}.", ", on the Tournaments page.")
         )
     elif (leads := scores.unfair_leads(shown)).any():
         lucky, unlucky = (rows[shown[place]].bot for place in divmod(int(leads.argmax()), len(shown)))

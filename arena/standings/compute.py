@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.hints import setting
+from arena.hints import pointer, setting
 from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
 from arena.ratings import seat_advantage
@@ -98,8 +98,8 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
         if scores:
             footnotes.append(f"{differ} This table is by score.")
         else:
-            by_score = setting("rank_by", "score")
-            caveats.append(f"{differ} This table is by place. If the score is what counts, use {by_score}.")
+            advice = pointer(f" If the score is what counts, use {setting('rank_by', 'score')}.")
+            caveats.append(f"{differ} This table is by place.{advice}")
     footnotes += notes.pairings(tournaments, not scores and len(counted.sides) > 1)
     footnotes += [*notes.params(versions[one] for one in rows), *notes.warnings(tournaments)]
     return with_notes(with_caveats(table, caveats), footnotes)

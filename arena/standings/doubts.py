@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from arena.hints import setting
+from arena.hints import pointer, setting
 from arena.league.rulesets import StoredRuleset
 from arena.ratings import Ratings
 from arena.ratings.matrices import Floats
@@ -45,7 +45,8 @@ def _repeated(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) ->
     more = f", and so at {counted(len(found) - len(named), 'more table')}" * (len(found) > len(named))
     yield (
         f"The same few games were repeated move for move: {'; '.join(named)}{more}. A repeat is no new evidence, so"
-        f" this table is less sure than it looks. Vary the games with {setting('openings', ruleset.openings + 2)}."
+        " this table is less sure than it looks."
+        + pointer(f" Vary the games with {setting('openings', ruleset.openings + 2)}.")
     )
 
 
@@ -55,7 +56,7 @@ def _partners(games: Tally, rank_by: str) -> Iterator[str]:
         if rank_by == "place" and games.played >= 3 * _TELLING_GAMES and games.lowest < games.highest:
             yield (
                 "All seats had the same score in every game, so places cannot set bots apart. Either they play alike,"
-                f" or the game is cooperative: then use {setting('rank_by', 'score')}."
+                " or the game is cooperative" + pointer(f": then use {setting('rank_by', 'score')}.", ".")
             )
     elif pairs := [pair for pair in games.always_level if _is_telling(games.firsts[pair[0]], games.played)]:
         level = [

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from textwrap import shorten
 
-from arena.hints import hint, setting
+from arena.hints import hint, pointer, setting
 from arena.league.bots import Version
 from arena.league.tournaments import Entry, StoredTournament
 from arena.records import HOPELESS_GAMES, Limits
@@ -40,10 +40,8 @@ def unlike_limits(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
                 f"the {name} was {listed([f'{text} in {numbered(its)}' for text, its in ids.items()], '; ')}"
             )
     if differences:
-        yield (
-            f"These games are rated together, though their limits differ: {'. Also, '.join(differences)}. The organiser"
-            f" can leave a tournament out, with {hint('`arena league void N`', '`void`')}."
-        )
+        advice = pointer(f" The organiser can leave a tournament out, with {hint('`arena league void N`', '`void`')}.")
+        yield f"These games are rated together, though their limits differ: {'. Also, '.join(differences)}.{advice}"
 
 
 def disqualifications(versions: Iterable[Version], games: int) -> Iterator[str]:
@@ -66,9 +64,10 @@ def trials(fields: Sequence[Sequence[Entry]], shown: Mapping[str, Version], late
         yield f"A trial is not what was submitted under its name: {listed(names)}."
     hidden = [entry.version for entry in fields[-1] if shown[entry.version.name] != entry.version]
     if names := [version.name for version in hidden if not version.submission]:
+        where = pointer(f"use {setting('tournament', latest)}", f"see the page of tournament {latest}")
         yield (
             f"A submitted bot's row is its submitted version. For what played as {listed(names)} in the latest"
-            f" tournament, use {setting('tournament', latest)}."
+            f" tournament, {where}."
         )
 
 

@@ -166,7 +166,7 @@ def _explained(ruleset: Ruleset, bot: str, trial: Trial) -> list[str]:
         if program.protocol == "jsonl" and "arena_protocol/_bot.py" in words:
             advice = remedies.KIT_WITH_JSONL
         elif is_free_form and (fault.kind == "illegal" or "NoneType" in fault.message):
-            advice = remedies.FREE_FORM
+            advice = remedies.free_form()
         accounts.append("\n".join([*lines, f"To mend it: {advice}"]))
     return accounts
 

@@ -3,13 +3,9 @@
 import json
 import re
 
-from arena.hints import argument, hint
+from arena.hints import argument, hint, pointer
 from arena.records import Fault, Grants
 
-FREE_FORM = (
-    "this turn's actions cannot be listed, so turn.legal is None. Return plain data that the game accepts."
-    " turn.fallback is such an action, and `arena rules` says more."
-)
 SHARED_STATE = (
     "It plays differently when it has several games at once, so it shares state between games.\n"
     "To mend it: keep what belongs to one game in turn.memory, not in a global, and draw chance from turn.rng."
@@ -61,8 +57,8 @@ _REMEDIES = (
         r"UnicodeDecodeError.*0x8[78] in position 0",
         'it was sent msgpack. For lines of JSON, add protocol = "jsonl" to its bot.toml.',
     ),
-    (r"BdbQuit|EOFError", "a bot has no terminal. Remove input() and breakpoint(), or use `arena replay --bot`."),
-    (r"KeyError", "check the key. `arena rules` lists those of the view and of the events."),
+    (r"BdbQuit|EOFError", "a bot has no terminal. Remove input() and breakpoint(), {debug}."),
+    (r"KeyError", "check the key: {rules} lists those of the view and of the events."),
 )
 
 _WITH_NO_KIT = (
@@ -105,7 +101,7 @@ def refusal(text: str, bot: str, grants: Grants) -> str | None:
 
     def allow(what: str) -> str:
         given = hint(f"--allow {argument(f'{bot}={what}')}", f"allow={{{bot!r}: {what!r}}}")
-        return f"an organiser who trusts it can give {given}"
+        return pointer(f"an organiser who trusts it can give {given}", "ask the organiser to allow it")
 
     is_denied = _DENIED.search(text)
     if (file := _FILE.search(text)) and not (path := file[1] or file[2]).startswith("/dev/shm"):
@@ -139,8 +135,20 @@ def remedy(fault: Fault, refused: str | None, is_jsonl: bool) -> str:
         return refused
     for pattern, advice in (*_WITH_NO_KIT * is_jsonl, *_REMEDIES):
         if match := re.search(pattern, f"{fault.kind}: {fault.message}"):
-            return advice.format(*match.groups())
+            debug = pointer("or use `arena replay --bot`", "and print what you want to see")
+            return advice.format(*match.groups(), rules=_rules(), debug=debug)
     return "see the last line of the error above, and the line of your code before it."
+
+
+def free_form() -> str:
+    return (
+        "this turn's actions cannot be listed, so turn.legal is None. Return plain data that the game accepts."
+        f" turn.fallback is such an action, and {_rules()} says more."
+    )
+
+
+def _rules() -> str:
+    return pointer("`arena rules`", "the Rules page")
 
 
 def standard_name(script: str) -> str:

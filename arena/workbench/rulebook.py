@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from inspect import cleandoc
 from random import Random
 from textwrap import wrap
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.games import Option, Ruleset
 from arena.games.luck import deal_from
@@ -32,8 +32,28 @@ class _Sample:
     free_form: list[Any] = field(default_factory=list)  # A few of the game's fallbacks.
 
 
-def rulebook_lines(ruleset: Ruleset) -> list[str]:
+class Reference(NamedTuple):
+    """Each entry is a name with its paragraphs."""
+
+    view: dict[str, list[str]]
+    actions: dict[str, list[str]]  # By kind.
+    free_form: list[str]  # Examples.
+    events: dict[str, list[str]]
+
+
+def reference_of(ruleset: Ruleset) -> Reference:
     game, sample = ruleset.game, _sample(ruleset)
+    actions = _catalogued(ruleset.catalogue) if ruleset.catalogue else _by_first_word(sample.actions)
+    return Reference(
+        _explained(game.view_help, sample.view),
+        actions if sample.actions or not sample.free_form else {},
+        [_example(one) for one in sample.free_form],
+        _explained(game.event_help, sample.events),
+    )
+
+
+def rulebook_lines(ruleset: Ruleset) -> list[str]:
+    game, reference = ruleset.game, reference_of(ruleset)
     span = f"{game.min_players}" + f" to {game.max_players}" * (game.max_players > game.min_players)
     span += " players" if game.max_players > 1 else " player"
     lines = [f"{ruleset}. The game is for {span}; this is version {game.version} of its rules."]
@@ -52,18 +72,18 @@ def rulebook_lines(ruleset: Ruleset) -> list[str]:
     return [
         *lines,
         *_section("Options (--set OPTION=VALUE; turn.options)", options),
-        *_section("View (turn.view)", _explained(game.view_help, sample.view)),
-        *(_actions(ruleset.catalogue, sample.actions) if sample.actions or not sample.free_form else []),
-        *_free_form(sample.free_form),
-        *_section("Events (turn.events), by kind", _explained(game.event_help, sample.events)),
+        *_section("View (turn.view)", reference.view),
+        *(_actions(ruleset, reference.actions) if reference.actions or not reference.free_form else []),
+        *_free_form(reference.free_form),
+        *_section("Events (turn.events), by kind", reference.events),
     ]
 
 
 def catalogue_lines(ruleset: Ruleset) -> list[str]:
     if not ruleset.catalogue:
-        sample = _sample(ruleset)
-        listed = [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(sample.actions)]
-        return [*(listed if sample.actions or not sample.free_form else []), *_free_form(sample.free_form)]
+        _, actions, free_form, _ = reference_of(ruleset)
+        listed = [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(actions)]
+        return [*(listed if actions or not free_form else []), *_free_form(free_form)]
     return [f"{number:4}  {_json(entry)}" for number, entry in enumerate(ruleset.catalogue)]
 
 
@@ -116,35 +136,39 @@ def _example(value: Any) -> str:
     return text[:_EXAMPLE_CHARACTERS] + " ..." * (len(text) > _EXAMPLE_CHARACTERS)
 
 
-def _free_form(examples: Sequence[Any]) -> list[str]:
+def _free_form(examples: Sequence[str]) -> list[str]:
     title = "Where turn.legal is None, return any plain data that the game accepts. turn.fallback is one such action:"
-    return ["", title, *(f"  {_example(one)}" for one in examples)] if examples else []
+    return ["", title, *(f"  {one}" for one in examples)] if examples else []
 
 
-def _actions(catalogue: Sequence[Mapping[str, Any]], seen: Iterable[Any]) -> list[str]:
-    if not catalogue:
-        return ["", "Actions (turn.legal) are strings, and the first word of each is its kind.", *_strings(seen)]
+def _actions(ruleset: Ruleset, kinds: Mapping[str, Sequence[str]]) -> list[str]:
+    if not ruleset.catalogue:
+        return ["", "Actions (turn.legal) are strings, and the first word of each is its kind.", *_strings(kinds)]
+    return _section(f"Actions (turn.legal), by kind; --actions lists all {len(ruleset.catalogue):,}", kinds)
+
+
+def _strings(kinds: Mapping[str, Sequence[str]]) -> list[str]:
+    return ["These came up in a few random games:", *_rows(kinds)]
+
+
+def _catalogued(catalogue: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
     kinds: dict[str, list[int]] = {}
     for number, entry in enumerate(catalogue):
         kinds.setdefault(entry["kind"], []).append(number)
-    return _section(
-        f"Actions (turn.legal), by kind; --actions lists all {len(catalogue):,}",
-        {
-            kind: [f"{counted(len(numbers), 'action')}, such as {numbers[0]}: {_json(catalogue[numbers[0]])}"]
-            for kind, numbers in kinds.items()
-        },
-    )
+    return {
+        kind: [f"{counted(len(numbers), 'action')}, such as {numbers[0]}: {_json(catalogue[numbers[0]])}"]
+        for kind, numbers in kinds.items()
+    }
 
 
-def _strings(seen: Iterable[Any]) -> list[str]:
+def _by_first_word(seen: Iterable[Any]) -> dict[str, list[str]]:
     kinds: dict[str, list[str]] = {}
     for action in sorted(map(str, seen)):
         kinds.setdefault(action.partition(" ")[0], []).append(_json(action))
-    examples = {
+    return {
         kind: [", ".join(actions[:_STRINGS_SHOWN]) + ", ..." * (len(actions) > _STRINGS_SHOWN)]
         for kind, actions in kinds.items()
     }
-    return ["These came up in a few random games:", *_rows(examples)]
 
 
 def _section(title: str, entries: Mapping[str, Sequence[str]]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from arena.config.settings import starter_file
 from arena.errors import BadInputError
 from arena.hints import match_name
+from arena.programs.files import Files, read_files
 from arena.programs.source import checked_name
 from arena.shipped import shipped
 
@@ -20,6 +21,7 @@ LANGUAGES = {
     "rust": ".rs",
     "go": ".go",
 }
+_C_KIT = ("arena.c", "arena.h")
 EXAMPLES = ("whist", "ants", "dilemma", "packing", "uci", "gtp")
 
 
@@ -30,7 +32,8 @@ def write_example(name: str, folder: Path | None) -> Path:
     if folder.suffix.lower() in (".toml", *LANGUAGES.values()):
         raise BadInputError(f"{folder}: an example is a folder of several files. Name one such as {folder.stem}.")
     with _writing(folder):
-        _copy_folder(f"examples/{name}", folder)
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(shipped(f"examples/{name}"), folder, copy_function=shutil.copyfile, ignore=ignore)
     return folder / "tournament.toml"
 
 
@@ -53,15 +56,17 @@ def write_starter(path: Path, language: str | None) -> Path:
                     starter_file() if is_tournament else shipped("protocol/kits/python/bot.py").read_text("utf-8")
                 )
         else:
-            _copy_folder(f"protocol/kits/{language}", path)
-            for name in ("arena.c", "arena.h") * (language == "cpp"):
-                shutil.copyfile(shipped(f"protocol/kits/c/{name}"), path / name)
+            path.mkdir()
+            for name, data in starter_files(language).items():
+                (path / name).parent.mkdir(exist_ok=True)
+                (path / name).write_bytes(data)
     return path
 
 
-def _copy_folder(source: str, target: Path) -> None:
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(shipped(source), target, copy_function=shutil.copyfile, ignore=ignore)
+def starter_files(language: str) -> Files:
+    """A bot with its kit."""
+    files = read_files(shipped(f"protocol/kits/{language}"))
+    return {**files, **{name: shipped(f"protocol/kits/c/{name}").read_bytes() for name in _C_KIT * (language == "cpp")}}
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from arena.games.ruleset import RulesetSpec
 from arena.hints import setting
 from arena.league.bot_refs import BotRef
 from arena.league.bots import find_submitted, has_files, is_damaged
-from arena.league.competitors import competitor_called, competitor_name, holder_of, keep_competitor
-from arena.league.database import LeagueDatabase, league_exists, open_if_any
+from arena.league.competitors import competitor_called, competitor_name, holder_of_hash, keep_competitor
+from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.entering import check_may_give, check_may_upload, check_not_barred, enter, upload_name
 from arena.league.tournaments import current_tournament
 from arena.programs.files import is_litter
@@ -81,11 +81,14 @@ def submission_config(folder: Path, config: TournamentConfig) -> tuple[Tournamen
 
     The note says what was taken from that tournament, if it is not what the check would have had anyway.
     """
-    if config.file or not league_exists(folder):
+    with open_if_any(folder) as league:
+        return config_in(league, config) if league else (config, None)
+
+
+def config_in(league: LeagueDatabase, config: TournamentConfig) -> tuple[TournamentConfig, str | None]:
+    """`submission_config`, for a league that is open."""
+    if config.file or not (latest := current_tournament(league)):
         return config, None
-    with LeagueDatabase(folder) as league:
-        if not (latest := current_tournament(league)):
-            return config, None
     inherited = config.inheriting(latest.rules, config.limits if latest.void else latest.limits)
     own, limits = config.limits, inherited.limits
     taken = [
@@ -176,10 +179,10 @@ async def submit(
 
 
 async def submit_upload(
-    source: Source, token: str, config: TournamentConfig, folder: Path, say: Callable[[str], None]
+    source: Source, token_hash: bytes, config: TournamentConfig, folder: Path, say: Callable[[str], None]
 ) -> Submission:
     def uploader() -> int:
-        if not (competitor := holder_of(submitter.league, token)):
+        if not (competitor := holder_of_hash(submitter.league, token_hash)):
             raise BadInputError("your token was revoked before the bot could be entered. Ask the organiser.")
         check_may_upload(submitter.league, source.name, competitor, source.digest)
         return competitor.id

@@ -2,8 +2,10 @@
 
 import io
 import re
+import time
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from http.client import HTTPException
 from typing import TypeVar
 from urllib.error import HTTPError
@@ -20,11 +22,13 @@ from arena.text import short_size
 T = TypeVar("T")
 _SILENCE_SECONDS = 120
 _LONGEST_ANSWER = 2**22
+_RETRIES, _RETRY_SECONDS = 30, 2  # Enough for a restart of the server.
 
 
 class UploadState(Struct):
     id: int
     state: str
+    place: int | None = None
     passed: bool = False
     report: str = ""
     outcome: str = ""
@@ -37,10 +41,15 @@ class _UploadLimits(Struct):
 
 class _Account(Struct):
     limits: _UploadLimits
+    uploads: list[UploadState] = []
 
 
 class _Refused(Struct):
     error: str
+
+
+class _NoAnswerError(HarnessError):
+    """Arena itself has not answered, so nothing is known of what became of the request."""
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -79,7 +88,18 @@ class _Server:
                 raise self._refusal(error) from None
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", error)
-            raise HarnessError(f"no answer from {self.url}: {cause}. Check the address, and try again.") from None
+            raise _NoAnswerError(f"no answer from {self.url}: {cause}. Check the address, and try again.") from None
+
+    def insist(self, path: str, shape: type[T]) -> T:
+        """Ask about an upload that may have arrived."""
+        for _ in range(_RETRIES):
+            with suppress(_NoAnswerError):
+                return self.ask(path, shape)
+            time.sleep(_RETRY_SECONDS)
+        raise HarnessError(
+            f"{self.url} has stopped answering, so what became of the upload is not known. Look later, at"
+            f" {self.url}submit.html"
+        )
 
     def _refusal(self, error: HTTPError) -> Exception:
         if 300 <= error.code < 400:
@@ -92,6 +112,8 @@ class _Server:
         except (DecodeError, OSError, HTTPException):
             advice = "Check the address: it must be that of `arena serve`" if error.code == 404 else "Ask the organiser"
             message = f"{self.url} answered {error.code} {error.reason}. {advice}."
+            if error.code >= 500:
+                return _NoAnswerError(message)
         return HarnessError(message) if error.code >= 500 else BadInputError(message)
 
 
@@ -103,7 +125,8 @@ def upload(read: Callable[[int], Source], url: str, token: str | None, say: Call
     if not re.fullmatch("[!-~]{1,200}", token):
         raise BadInputError("that is not a token: it has spaces or unusual characters. Copy it again.")
     server = _Server(url, token, say)
-    limits = server.ask("api/me", _Account).limits  # A wrong token or size is known before the sending.
+    before = server.ask("api/me", _Account)  # A wrong token or size is known before the sending.
+    limits = before.limits
     if len(body := _zipped(source := read(limits.unpacked_bytes))) > limits.upload_bytes:
         raise BadInputError(
             f"{source.name} is {short_size(len(body))} to upload, and the limit is {short_size(limits.upload_bytes)}."
@@ -111,11 +134,27 @@ def upload(read: Callable[[int], Source], url: str, token: str | None, say: Call
             " Leave out what it does not need, or ask the organiser."
         )
     say(f"Sending {source.name} to {server.url} for its check")
-    answer = server.ask(f"api/uploads?{urlencode({'name': source.name, 'filename': 'upload.zip'})}", UploadState, body)
+    query = urlencode({"name": source.name, "filename": "upload.zip", "wait": 0})
+    try:
+        answer = server.ask(f"api/uploads?{query}", UploadState, body)
+    except _NoAnswerError:
+        say("The answer was lost. Asking whether the bot arrived")
+        if not (arrived := _arrived_since(server, before)):
+            raise
+        answer = server.insist(f"api/uploads/{arrived.id}?wait=0", UploadState)
     while answer.state != "done":
-        say("It is being checked" if answer.state == "checking" else "It is waiting for its turn")
-        answer = server.ask(f"api/uploads/{answer.id}", UploadState)
+        say(f"It is number {answer.place} in the queue" if answer.place else "It is being checked")
+        answer = server.insist(f"api/uploads/{answer.id}", UploadState)
     return answer
+
+
+def _arrived_since(server: _Server, before: _Account) -> UploadState | None:
+    known = {one.id for one in before.uploads}
+    while True:
+        fresh = next((one for one in server.insist("api/me", _Account).uploads if one.id not in known), None)
+        if not fresh or fresh.state != "arriving":
+            return fresh
+        time.sleep(_RETRY_SECONDS)
 
 
 def _zipped(source: Source) -> bytes:

@@ -4,8 +4,8 @@ drawings.tricks = (({ make, seat, seats }) => {
   function draw(replay, frame) {
     const { scene } = frame;
     const card = (rank) => (rank === "?" ? make("div", "card back") : make("div", "card", rank === "T" ? "10" : rank));
-    const tied = scene.winner === null && scene.pot > 0;
-    const state = tied ? `Cover-cover! ${scene.pot} cards in the pot` : scene.winner === null ? "" : `to ${replay.names[scene.winner]}`;
+    const taken = scene.winner !== null ? `to ${replay.names[scene.winner]}` : scene.over ? "to nobody" : "";
+    const state = scene.tied ? `Cover-cover! ${scene.pot} cards in the pot` : taken;
     const heading = make("div", "prize", make("b", "", scene.trick ? `Trick ${scene.trick}` : "The deal"), state);
 
     function player(number) {
@@ -14,7 +14,7 @@ drawings.tricks = (({ make, seat, seats }) => {
       share.max = scene.cards.reduce((sum, one) => sum + one, scene.pot);
       share.value = count;
       share.ariaHidden = "true";
-      const classes = scene.winner === number ? "won" : count || laid ? "" : "out";
+      const classes = scene.winner === number && !frame.last ? "won" : count || laid ? "" : "out";
       const cards = make("div", "cards laid", ...(laid ? [...laid].map(card) : [make("div", count ? "card back" : "card none")]));
       return seat(replay, frame, number, classes, count === 1 ? "1 card" : `${count} cards`, cards, share);
     }
@@ -22,5 +22,5 @@ drawings.tricks = (({ make, seat, seats }) => {
     return [make("div", "middle", make("div", "duel", heading)), seats(replay, player)];
   }
 
-  return { draw, clash: (scene, before) => scene.pot > 0 && scene.winner === null && scene.trick > before.trick };
+  return { draw, clash: (scene, before) => scene.tied && !before.tied };
 })(drawingHelpers);

@@ -19,27 +19,31 @@ class TricksScene(Scene):
         self._laid = [""] * game.players  # With "?" for a card face down.
         self._trick = 0
         self._winner: int | None = None
+        self._is_over = False  # The trick, which nobody need have won.
 
     def hear(self, events: Sequence[Event]) -> None:
         if events and events[0]["kind"] == "flip":
-            self._laid, self._winner = [""] * self.game.players, None
+            self._laid, self._winner, self._is_over = [""] * self.game.players, None, False
             self._trick += 1
         for event in events:
             if event["kind"] == "flip":
                 self._laid[event["seat"]] += event["card"]
             elif event["kind"] == "cover":
                 self._laid[event["seat"]] += "?" * bool(event["count"]) + (event["card"] or "")
-            elif event["kind"] in ("trick", "pick"):
-                self._winner = event["seat"]
+            elif event["kind"] == "trick":
+                self._winner, self._is_over = event["seat"], True
 
     def draw(self) -> dict[str, Any]:
-        view = self.game.view(0)
+        view, acting = self.game.view(0), self.game.acting()
+        step = self.game.legal(acting[0])[0].partition(" ")[0] if acting else None
         return {
             "cards": view["cards"],
             "pot": view["pot"],
             "laid": self._laid[:],
             "trick": self._trick,
-            "winner": self._winner,
+            "winner": acting[0] if step == "pick" else self._winner,
+            "tied": step == "cover",
+            "over": self._is_over,
         }
 
 

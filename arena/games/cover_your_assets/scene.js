@@ -47,7 +47,7 @@ drawings.assets = (({ make, seat, seats }) => {
     const back = (count) => (count ? make("div", "card back", count) : card(null));
 
     function challenge() {
-      if (!duel && frame.last) {
+      if (frame.last) {
         const winners = replay.names.filter((_, number) => replay.ranks[number] === 1);
         return make("div", "duel", make("div", "prize", make("small", "", "First place"), make("b", "", winners.join(" and "))));
       }
@@ -68,10 +68,17 @@ drawings.assets = (({ make, seat, seats }) => {
         const label = make("span", "", `${title(asset)} ×${count}`);
         return make("li", `set ${asset} ${contested ? "contested" : ""}`, icon(asset), label, make("b", "", `$${thousands(value)}`));
       });
+      const [worth, total] = [dollars(stack.reduce((sum, [, value]) => sum + value, 0)), dollars(scene.totals[number])];
+      const won = `${scene.wins[number]} round${scene.wins[number] === 1 ? "" : "s"} won`;
+      // The figure beside the final rank is the one that decided it.
+      const [figure, ...others] =
+        scene.round === 1 ? [worth]
+        : !frame.last ? [worth, `Finished rounds: ${total}`, ...(replay.byRounds ? [won] : [])]
+        : replay.byRounds ? [won, `All rounds: ${total}`]
+        : [total, `Last round: ${worth}`];
       return seat(
-        replay, frame, number, frame.acted.includes(number) ? "acted" : "",
-        dollars(stack.reduce((sum, [, value]) => sum + value, 0)),
-        scene.round > 1 ? make("small", "", `Finished rounds: ${dollars(scene.totals[number])}`) : null,
+        replay, frame, number, frame.acted.includes(number) ? "acted" : "", figure,
+        ...others.map((text) => make("div", "", make("small", "", text))),
         frame.last ? null : make("div", "cards", ...scene[`hand${number}`].map(card)),
         make("ol", "stack", ...sets),
       );

@@ -27,11 +27,11 @@ class AssetsScene(Scene):
         self._duel = duel
 
     def constants(self) -> dict[str, Any]:
-        return {"values": self.game.options["values"]}
+        return {"values": self.game.options["values"], "byRounds": self.game.options["winner"] == "rounds"}
 
     def draw(self) -> dict[str, Any]:
         view = self.game.view(0)
-        scene = {key: view.get(key) for key in ("discard", "draw", "round", "totals", "piles")}
+        scene = {key: view.get(key) for key in ("discard", "draw", "round", "totals", "wins", "piles")}
         scene["duel"] = self._duel and {"value": (view["challenge"] or {}).get("value"), **self._duel}
         for seat, stack in enumerate(view["stacks"]):
             scene |= {f"hand{seat}": self.game.view(seat)["hand"], f"stack{seat}": stack}

@@ -2,10 +2,15 @@
 "use strict";
 const live = (() => {
   const POLL_MILLISECONDS = 3000;
+  const PATIENCE_MILLISECONDS = 30_000;
   const { root } = document.documentElement.dataset;
   const address = new URL(root || ".", location.href).href;
   const tokenKey = `arena-token ${address}`;
+  const banner = document.getElementById("progress");
   let given = null;
+  let misses = 0;
+  let watched = null; // The tournament that this page has seen running.
+  let first; // The latest one when the page was opened.
 
   function token(value) {
     given = value ?? given;
@@ -17,41 +22,65 @@ const live = (() => {
     }
   }
 
+  // An error has a `status` only if Arena itself has answered. Else nothing is known of what became of the request.
   async function ask(path, options = {}) {
-    const headers = { Authorization: `Bearer ${encodeURIComponent(token())}` };
-    const response = await fetch(root + path, { ...options, headers, redirect: "error" }).catch(() => {
-      throw new Error("The server cannot be reached. Try again.");
+    const headers = path === "api/status" ? {} : { Authorization: `Bearer ${encodeURIComponent(token())}` };
+    const signal = options.body ? null : AbortSignal.timeout(PATIENCE_MILLISECONDS);
+    const response = await fetch(root + path, { ...options, headers, signal, redirect: "error" }).catch(() => {
+      throw new Error("The connection to the server failed.");
     });
-    const answer = await response.json().catch(() => ({}));
-    if (!response.ok) throw new Error(answer.error ?? `The server answered with error ${response.status}.`);
-    return answer;
+    const answer = await response.json().catch(() => null);
+    if (response.ok && answer) return answer;
+    if (answer?.error) throw Object.assign(new Error(answer.error), { status: response.status });
+    throw new Error(response.ok ? "The server's answer broke off." : `The server's proxy answered with error ${response.status}.`);
   }
 
-  function showProgress(running) {
-    const banner = document.getElementById("progress");
-    const [link, bar, words] = banner.firstElementChild.children;
-    if (!running) {
-      link.textContent = "Reload for the results";
-      link.href = location.pathname;
-      words.textContent = "The tournament has stopped.";
-      bar.hidden = true;
-      return;
+  function duration(seconds) {
+    const minutes = Math.round(seconds / 60);
+    if (seconds < 99.5) return `${Math.max(Math.round(seconds), 1)} s`;
+    return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${String(minutes % 60).padStart(2, "0")} min`;
+  }
+
+  function announce(tournament, state, words, share = null) {
+    const [link, bar, text] = banner.firstElementChild.children;
+    link.hidden = !tournament;
+    link.textContent = `Tournament ${tournament} ${state}`;
+    link.href = `${root}tournaments/${tournament}.html`;
+    text.textContent = words;
+    bar.hidden = share === null;
+    bar.value = share ?? 0;
+    banner.hidden = false;
+  }
+
+  function showStatus({ running, latest }) {
+    if (first === undefined) first = latest?.id ?? null;
+    if (running) {
+      const { games, games_left: left, seconds_left: seconds } = running;
+      const count = (number) => number.toLocaleString("en");
+      const total = left === null ? "" : ` of ${count(games + left)}`;
+      const time = seconds === null ? "" : `, about ${duration(seconds)} left`;
+      watched = running.id;
+      announce(running.id, "is running", `${count(games)}${total} game${games + left === 1 ? "" : "s"}${time}`, running.share);
+    } else if (latest && (watched || latest.id !== first)) {
+      if (latest.state === "finished") announce(latest.id, "has finished", "");
+      else announce(latest.id, "was interrupted", "Its games so far are kept.");
+    } else {
+      banner.hidden = true;
     }
-    const { games, games_left: left, seconds_left: seconds } = running;
-    const count = (number) => number.toLocaleString("en");
-    const time = seconds === null ? "" : `, about ${seconds < 100 ? `${Math.round(seconds)} s` : `${Math.round(seconds / 60)} min`} left`;
-    link.textContent = `Tournament ${running.id} is running`;
-    link.href = `${root}tournaments/${running.id}.html`;
-    words.textContent = `${count(games)}${left === null ? "" : ` of ${count(games + left)}`} games${time}`;
-    bar.value = running.share;
-    banner.hidden = bar.hidden = false;
   }
 
   async function poll() {
     try {
-      if (!document.hidden) showProgress((await (await fetch(`${root}api/status`)).json()).running);
+      if (!document.hidden) {
+        const status = await ask("api/status");
+        // The page first, so that it has the last games by the time the banner says that they are played.
+        if (first !== undefined) await follow.update();
+        follow.keepingPlace(() => showStatus(status));
+        dispatchEvent(new CustomEvent("status", { detail: status }));
+        misses = 0;
+      }
     } catch {
-      // The server may be restarting. The next poll will tell.
+      if (++misses > 1) follow.keepingPlace(() => announce(null, "", "The server does not answer, so this page may be out of date."));
     }
     setTimeout(poll, POLL_MILLISECONDS);
   }

@@ -11,6 +11,8 @@
   let at = 0;
   let timer = null;
   let prints = null;
+  let addressTimer = null;
+  let wasPointedAt = false; // The focus came from a click, and not from the Tab key.
 
   frames.forEach((frame, place) => {
     const before = frames[place - 1];
@@ -38,6 +40,7 @@
     line.ariaCurrent = "step";
     $("table").replaceChildren(...drawing.draw(replay, frame));
     $("caption").textContent = frame.brief;
+    $("caption").scrollTop = frame.last ? $("caption").scrollHeight : 0; // The last one ends with the winner.
     $("counter").textContent = $("position").ariaValueText = `Step ${frame.step} of ${frames[last].step}`;
     $("position").value = at;
     story.scrollTop = line.offsetTop - story.clientHeight / 2;
@@ -58,16 +61,25 @@
   function advance() {
     show(at + 1);
     setPlaying(true);
+    keepAddress();
   }
 
   function go(place) {
     setPlaying(false);
     show(place);
+    keepAddress();
+  }
+
+  // Browsers limit how often the address may change, so it is tried until it holds.
+  function keepAddress() {
+    const hash = `#${frames[at].step}`;
+    clearTimeout(addressTimer);
     try {
-      history.replaceState(null, "", `#${frames[at].step}`);
+      history.replaceState(null, "", hash);
     } catch {
-      // Browsers limit how often the address may change.
+      // Some refuse with an error, and others without.
     }
+    if (location.hash !== hash) addressTimer = setTimeout(keepAddress, 1000);
   }
 
   function toggle() {
@@ -81,9 +93,15 @@
     if (found > 0) go(found);
   }
 
+  // `#40` is a step, and `#turn-40` the step in which that decision was made. Returns whether it is either.
   function followAddress() {
-    const step = Number(location.hash.slice(1));
-    if (step >= 0) show(frames.findLastIndex((frame) => frame.step <= step));
+    const [, isTurn, digits] = /^#(turn-)?(\d+)$/.exec(location.hash) ?? [];
+    if (!digits) return false;
+    const number = Number(digits);
+    const place = isTurn ? frames.findIndex((frame) => frame.turn >= Math.max(number, 1)) : frames.findLastIndex((frame) => frame.step <= number);
+    setPlaying(false);
+    show(place < 0 ? last : place);
+    return true;
   }
 
   const actions = { first: () => go(0), back: () => go(at - 1), play: toggle, forward: () => go(at + 1), last: () => go(last) };
@@ -91,11 +109,15 @@
   for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
   $("position").max = last;
   $("position").addEventListener("input", (event) => go(Number(event.target.value)));
-  addEventListener("hashchange", followAddress);
+  addEventListener("hashchange", () => followAddress() && $("viewer").scrollIntoView({ block: "nearest" }));
+  addEventListener("pointerdown", () => (wasPointedAt = true));
   addEventListener("keydown", (event) => {
-    const taken = event.target.matches(event.key === " " ? "select, button" : "select, .scroll, pre");
+    if (event.key === "Tab") wasPointedAt = false;
+    // A control keeps its own keys only for a reader who went to it by keyboard.
+    const taken = !wasPointedAt && event.target.matches(event.key === " " ? "select, button" : "select, .scroll, pre");
     if (taken || event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
+    if (wasPointedAt) $("viewer").focus({ preventScroll: true });
     keys[event.key]();
   });
 
@@ -105,7 +127,7 @@
 
   // On the live site, a competitor who has given their token also sees what their own bot printed.
   if (typeof live !== "undefined" && live.token()) {
-    live.ask(`api/games/${replay.game}/prints`).then((own) => {
+    live.ask($("viewer").dataset.prints).then((own) => {
       if (!own.seats.length) return;
       prints = [...own.prints, ...own.faults.map(({ turn, message }) => ({ turn: Math.max(turn, 1), text: message }))];
       $("prints").hidden = false;

@@ -1,91 +1,198 @@
-// The page on which a competitor uploads a bot and reads its logs.
+// The page on which a competitor uploads a bot. What it says of an upload comes from the server's list of them, so a
+// reload, a restart or a lost answer changes nothing.
 "use strict";
-(() => {
+(({ add, when, waiting }) => {
+  const SOON_MILLISECONDS = 1000, BUSY_MILLISECONDS = 3000, IDLE_MILLISECONDS = 15_000, TYPING_MILLISECONDS = 300;
+  const PAGES = { "the Rules page": "rules.html", "the Guide": "guide.html" };
   const $ = (id) => document.getElementById(id);
   const hint = $("who").textContent;
+  const isOpen = (upload) => !["done", "refused"].includes(upload.state);
+  let isClosed = $("send").disabled;
+  let session = newSession(live.token() ?? "");
+  let timer = null;
 
-  function add(parent, tag, text = "", properties = {}) {
-    return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
+  // All that is known under one token. An answer that comes for an earlier session is dropped.
+  // `attempt` is a sending of which the list may not know: its `words` stand until a new upload appears there.
+  function newSession(token) {
+    return { token, me: null, trouble: null, attempt: null, reports: new Map(), asked: 0, shown: {} };
   }
 
-  function tell(verdict, tone, report = "") {
-    $("outcome").hidden = false;
-    Object.assign($("verdict"), { textContent: verdict, className: tone });
-    Object.assign($("report"), { textContent: report, hidden: !report });
-    $("outcome").scrollIntoView({ block: "nearest" });
+  // Calls `draw` only if `value` has changed, so that a poll disturbs no selection and no screen reader.
+  function ifChanged(part, value, draw) {
+    const text = JSON.stringify(value);
+    if (session.shown[part] !== text) draw();
+    session.shown[part] = text;
   }
 
-  async function showLogs(bot, place) {
-    const entry = (heading, text, link) => {
-      const title = add(place, "h4");
-      add(title, link ? "a" : "span", heading, link ? { href: link } : {});
-      add(place, "pre", text, { tabIndex: 0 });
-    };
-    try {
-      const { faults, prints, logs } = await live.ask(`api/bots/${bot.id}/logs`);
-      place.replaceChildren();
-      for (const one of faults) entry(`Fault in game ${one.game}, turn ${one.turn}: ${one.kind}`, one.message, `games/${one.game}.html`);
-      for (const one of prints) entry(`Prints in game ${one.game}`, one.text, `games/${one.game}.html`);
-      for (const one of logs) entry(`Process log in tournament ${one.tournament}`, one.text);
-      if (!place.children.length) add(place, "p", "It has had no fault, and has printed nothing.", { className: "note" });
-    } catch (error) {
-      place.replaceChildren();
-      add(place, "p", error.message, { className: "down" });
+  function write(place, text) {
+    place.replaceChildren();
+    for (const part of text.split(new RegExp(`(${Object.keys(PAGES).join("|")})`))) {
+      if (Object.hasOwn(PAGES, part)) add(place, "a", part, { href: PAGES[part] });
+      else place.append(part);
     }
   }
 
-  function showBots(bots) {
-    $("bots").replaceChildren();
-    $("mine").hidden = !bots.length;
-    for (const bot of bots) {
-      const panel = add($("bots"), "div", "", { className: "panel" });
-      const heading = add(panel, "h3");
-      add(heading, "a", bot.name, { href: `bots/${bot.id}.html` });
-      heading.append(" ");
-      add(heading, "span", bot.retired ? "retired" : `version ${bot.version}`, { className: "tag" });
-      const button = add(panel, "button", "Read its logs", { className: "button", type: "button" });
-      const place = add(panel, "div");
-      button.addEventListener("click", () => showLogs(bot, place));
+  function verdictOf(upload) {
+    const name = /^[ -~]*$/.test(upload.bot) ? upload.bot : `\u2068${upload.bot}\u2069`;
+    if (upload.state === "done") return [upload.outcome.replace(upload.bot, () => name), upload.passed ? "up" : "down"];
+    if (upload.state === "refused") return [`${name} was not entered.`, "down"];
+    return [`${name} ${{ arriving: "is arriving…", waiting: `${waiting(upload.place)}.`, checking: "is being checked…" }[upload.state]}`, ""];
+  }
+
+  async function reportOf(upload, own = session) {
+    if (upload.state !== "done") return upload.error ?? "";
+    if (!own.reports.has(upload.id)) own.reports.set(upload.id, (await live.ask(`api/uploads/${upload.id}`)).report);
+    return own.reports.get(upload.id);
+  }
+
+  function showOutcome() {
+    const { attempt, me, reports } = session;
+    const [latest] = me?.uploads ?? [];
+    const [verdict, tone, about, report] =
+      attempt?.words ??
+      (latest
+        ? [...verdictOf(latest), `${latest.filename}, ${when(latest.received)}.${isOpen(latest) ? " You can leave: its report is kept." : ""}`, latest.error ?? reports.get(latest.id)]
+        : []);
+    ifChanged("outcome", [verdict, about, report], () => {
+      $("outcome").hidden = !verdict;
+      Object.assign($("verdict"), { textContent: verdict ?? "", className: tone ?? "" });
+      $("about").textContent = about ?? "";
+      write($("report"), report ?? "");
+      $("report").hidden = !report;
+    });
+  }
+
+  function showHistory(uploads) {
+    $("history").hidden = !uploads.length;
+    $("uploads").replaceChildren();
+    for (const upload of uploads) {
+      const entry = add($("uploads"), "details");
+      const [summary, report] = [add(entry, "summary"), add(entry, "pre", "", { tabIndex: 0 })];
+      const [verdict, tone] = verdictOf(upload);
+      add(summary, "span", verdict, { className: tone });
+      add(summary, "small", `${upload.filename}, ${when(upload.received)}`, { className: "quiet" });
+      entry.addEventListener("toggle", async () => {
+        if (entry.open) write(report, await reportOf(upload).catch((error) => error.message));
+      });
     }
   }
 
-  async function signIn() {
-    live.token($("token").value.trim());
-    let me = null;
-    let words = hint;
-    try {
-      me = live.token() ? await live.ask("api/me") : null;
-    } catch (error) {
-      words = error.message;
-    }
-    $("who").textContent = me ? `This is the token of ${me.competitor}.` : words;
-    $("who").className = me || words === hint ? "note" : "note down";
-    showBots(me?.bots ?? []);
+  function show() {
+    const { me, trouble, attempt } = session;
+    const who = trouble ?? (me ? `This is the token of ${me.competitor}.` : hint);
+    ifChanged("who", who, () => Object.assign($("who"), { textContent: who, className: trouble ? "note down" : "note" }));
+    $("send").disabled = isClosed || Boolean(attempt?.isSending);
+    showOutcome();
+    const finished = me?.uploads.filter((upload) => !isOpen(upload)) ?? [];
+    ifChanged("history", finished, () => showHistory(finished));
+    ownBots.show(me?.bots ?? [], () => refresh(true));
     const active = me?.bots.filter((bot) => !bot.retired) ?? [];
-    if (me?.most_bots === 1 && active.length && !$("name").value) $("name").value = active[0].name;
+    const own = me?.most_bots === 1 && active.length ? active[0].name : null;
+    ifChanged("name", own, () => ($("name").value ||= own ?? ""));
   }
 
-  async function upload() {
-    const [file] = $("file").files;
-    live.token($("token").value.trim());
-    const most = (await live.ask("api/me")).limits.upload_bytes;
+  async function refresh(isEager = false) {
+    const own = session;
+    const number = ++own.asked;
+    const wasSending = own.attempt?.isSending;
+    if (isEager) own.eagerUntil = Date.now() + 15_000;
+    clearTimeout(timer);
+    if (!own.token) return show();
+    const me = await live.ask("api/me").catch((error) => error);
+    if (own === session && me.uploads?.length) await reportOf(me.uploads[0], own).catch(() => {});
+    if (own !== session || number !== own.asked) return;
+    if (me instanceof Error) {
+      own.trouble = me.message;
+      if (me.status === 401) own.me = null;
+    } else {
+      Object.assign(own, { me, trouble: null });
+      settle(own, wasSending);
+    }
+    show();
+    if (me.status === 401) return;
+    const isBusy = own.trouble || own.attempt?.isOpen || me.uploads.some(isOpen) || me.bots.some((bot) => bot.practice.state !== "idle");
+    const later = () => (document.hidden ? (timer = setTimeout(later, SOON_MILLISECONDS)) : refresh());
+    timer = setTimeout(later, Date.now() < own.eagerUntil ? SOON_MILLISECONDS : isBusy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
+  }
+
+  // A list that was asked for after a sending had ended says what became of it.
+  function settle(own, wasSending) {
+    const { attempt, me } = own;
+    if (!attempt?.before || wasSending || attempt.isSending) return;
+    const fresh = me.uploads.filter((upload) => !attempt.before.includes(upload.id));
+    if (fresh.some((upload) => upload.state !== "arriving")) {
+      own.attempt = null;
+      if (attempt.file === $("file").files[0]) $("file").value = ""; // A browser would not read it again after an edit.
+    } else if (attempt.lost && !fresh.length) {
+      attempt.words = ["Your bot has not arrived.", "down", `${attempt.lost} The server has no new upload of yours. Send it again.`];
+    }
+  }
+
+  // Its bytes, or what the competitor has to do first.
+  async function read(file, most) {
+    if (!file) throw new Error("Choose your bot's file. After an edit, a browser needs to be given it again.");
     if (file.size > most) throw new Error(`${file.name} is larger than ${most / 2 ** 20} MB, the limit for an upload.`);
-    const query = new URLSearchParams({ filename: file.name, name: $("name").value.trim() });
-    let answer = await live.ask(`api/uploads?${query}`, { method: "POST", body: file });
-    while (answer.state !== "done") answer = await live.ask(`api/uploads/${answer.id}`);
-    await signIn();
-    tell(answer.outcome, answer.passed ? "up" : "down", answer.report);
+    return file.arrayBuffer().catch(() => {
+      $("file").value = "";
+      throw new Error(`${file.name} has changed since you chose it, or cannot be read. Choose it again.`);
+    });
   }
 
-  $("upload").addEventListener("submit", async (event) => {
+  async function send() {
+    const own = session;
+    const [file] = $("file").files;
+    const attempt = (own.attempt = { file, isSending: true, isOpen: true, words: ["Sending your bot…", ""] });
+    show();
+    $("outcome").scrollIntoView({ block: "nearest" });
+    let isOnItsWay = false;
+    try {
+      if (!own.token) throw new Error("Paste your token first. The organiser gives you one.");
+      const me = await live.ask("api/me");
+      attempt.before = me.uploads.map((upload) => upload.id);
+      const body = await read(file, me.limits.upload_bytes);
+      if (own !== session) return;
+      isOnItsWay = true;
+      const query = new URLSearchParams({ filename: file.name, name: $("name").value.trim(), wait: 0 });
+      await live.ask(`api/uploads?${query}`, { method: "POST", body });
+    } catch (error) {
+      if (isOnItsWay && !error.status) {
+        attempt.lost = error.message;
+        attempt.words = ["It is not known yet whether your bot arrived.", "", `${error.message} This page will find out, and say so.`];
+      } else {
+        Object.assign(attempt, { isOpen: false, words: [isOnItsWay ? "This upload was not taken." : "Nothing was sent.", "down", "", error.message] });
+      }
+    }
+    attempt.isSending = false;
+    if (own !== session) return;
+    show();
+    refresh(true);
+  }
+
+  function takeToken() {
+    const token = $("token").value.trim();
+    if (token === session.token) return;
+    if (session.me) $("name").value = "";
+    session = newSession(token);
+    live.token(token);
+    show();
+    clearTimeout(timer);
+    timer = setTimeout(refresh, TYPING_MILLISECONDS);
+  }
+
+  $("upload").addEventListener("submit", (event) => {
     event.preventDefault();
-    $("send").disabled = true;
-    tell("Checking your bot…", "");
-    await upload().catch((error) => tell("Your bot was not entered.", "down", error.message));
-    $("send").disabled = false;
+    takeToken();
+    send();
   });
-  $("token").addEventListener("change", signIn);
+  $("token").addEventListener("input", takeToken);
+  addEventListener("status", ({ detail }) => {
+    if (isClosed === !detail.uploads) return;
+    isClosed = !detail.uploads;
+    $("deadline")?.remove();
+    if (isClosed) document.querySelector(".heading").after(add(document.body, "p", "Uploads have closed.", { id: "deadline", className: "notice" }));
+    show();
+  });
   $("address").textContent = live.address;
-  $("token").value = live.token() ?? "";
-  signIn();
-})();
+  $("token").value = session.token;
+  refresh();
+})(pieces);

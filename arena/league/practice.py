@@ -1,0 +1,100 @@
+"""Practice games: a competitor's bot against the house bots. They belong to no tournament, and are never rated."""
+
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from arena.games.registry import is_game_file
+from arena.games.ruleset import RulesetSpec
+from arena.league.bots import Version, versions_by_id
+from arena.league.database import LeagueDatabase, id_list
+from arena.league.games import StoredGame
+from arena.league.rulesets import game_copy, keep_game_copy
+from arena.records import GameRecord
+from arena.text import read_text
+
+KEPT = 20  # For each bot.
+_OF_BOT = "version IN (SELECT id FROM versions WHERE bot = ?)"
+
+
+class PracticeRecord(Struct):
+    """Leagues store this."""
+
+    rules: RulesetSpec  # With its sides.
+    title: str  # Of the ruleset.
+    rules_version: int
+    deal: bytes
+    house_bots: list[str | None]  # By seat. The competitor's bot has the others.
+    record: GameRecord
+    game_file: str | None = None  # The digest of the league's copy.
+
+
+class PracticeGame(NamedTuple):
+    game: StoredGame
+    version: Version
+    played: float
+    rules: RulesetSpec
+    title: str
+
+
+def add_practice(league: LeagueDatabase, version: Version, games: Sequence[PracticeRecord]) -> None:
+    """Its bot's oldest ones make room."""
+    with league.writing():
+        if versions_by_id(league, [version.id])[version.id].forgotten:
+            return
+        for one in games:
+            digest = keep_game_copy(league, read_text(Path(one.rules.game))) if is_game_file(one.rules.game) else None
+            packed = msgpack.encode(replace(one, game_file=digest))
+            row = 1 + secrets.randbits(52), version.id, time.time(), packed  # JavaScript can hold such a number.
+            league.rows("INSERT INTO practice_games VALUES (?, ?, ?, ?)", *row)
+        older = f"SELECT id FROM practice_games WHERE {_OF_BOT} ORDER BY played DESC LIMIT -1 OFFSET {KEPT}"
+        league.rows(f"DELETE FROM practice_games WHERE id IN ({older})", version.bot_id)
+
+
+def practice_of(league: LeagueDatabase, bot: int) -> list[PracticeGame]:
+    """The newest first."""
+    return _select(league, _OF_BOT, bot)
+
+
+def find_practice(league: LeagueDatabase, number: int) -> PracticeGame | None:
+    return next(iter(_select(league, "id = ?", number)), None)
+
+
+def erase_practice(league: LeagueDatabase, versions: Iterable[int]) -> None:
+    league.rows(f"DELETE FROM practice_games WHERE version IN ({id_list(versions)})")
+
+
+def _select(league: LeagueDatabase, where: str, value: int) -> list[PracticeGame]:
+    rows = league.rows(f"SELECT * FROM practice_games WHERE {where} ORDER BY played DESC", value).fetchall()
+    versions = versions_by_id(league, {row[1] for row in rows})
+    return [_unpacked(league, number, versions[version], played, packed) for number, version, played, packed in rows]
+
+
+def _unpacked(league: LeagueDatabase, number: int, version: Version, played: float, packed: bytes) -> PracticeGame:
+    one = msgpack.decode(packed, type=PracticeRecord)
+    record = one.record
+    game = StoredGame(
+        id=number,
+        tournament=0,
+        label="",
+        deal=one.deal,
+        rated=False,
+        rules_version=one.rules_version,
+        moves=record.moves,
+        bots=[Version.unstored(name) if name else version for name in one.house_bots],
+        scores=[int(score) if score.is_integer() else score for score in record.scores],
+        ranks=record.ranks,
+        seconds=record.seconds,
+        decisions=record.decisions,
+        stats=record.stats,
+        faults=record.faults,
+        logs=record.logs,
+        openings=one.rules.openings,
+    )
+    rules = one.rules._replace(game=str(game_copy(league, one.game_file))) if one.game_file else one.rules
+    return PracticeGame(game, version, played, rules, one.title)

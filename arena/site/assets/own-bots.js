@@ -1,0 +1,121 @@
+// A competitor's bots on the Submit page, each with its practice games and its logs.
+"use strict";
+const pieces = {
+  add(parent, tag, text = "", properties = {}) {
+    return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
+  },
+  when: (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
+  waiting: (place) => (place === null ? "is waiting for its turn" : place === 1 ? "is next in the queue" : `is number ${place} in the queue`),
+};
+
+const ownBots = (({ add, when, waiting }) => {
+  const NEWEST_GAMES = 4;
+  const list = document.getElementById("bots");
+  const panels = new Map(); // By bot. Each lasts as long as its version, so that what was opened in it stays open.
+
+  function showLogs(place, { versions, faults, prints, logs }) {
+    place.replaceChildren();
+    for (const { version, stored, entered, games } of versions) {
+      const section = add(place, "div", "", { className: "version" });
+      add(section, "h4", `Version ${version} of ${when(stored)}, ${entered ? "which is entered now" : "an earlier one"}`);
+      const entry = (one, heading, text, link) => {
+        if (one.version !== version) return;
+        const title = add(section, "h5");
+        add(title, link ? "a" : "span", heading, link ? { href: link } : {});
+        add(title, "span", ` · tournament ${one.tournament}, ${when(one.began)}`, { className: "quiet" });
+        add(section, "pre", text, { tabIndex: 0 });
+      };
+      for (const one of faults) entry(one, `Fault in game ${one.game}, turn ${one.turn}: ${one.kind}`, one.message, `games/${one.game}.html#turn-${one.turn}`);
+      for (const one of prints) entry(one, `Prints in game ${one.game}`, one.text, `games/${one.game}.html`);
+      for (const one of logs) entry(one, "Process log", one.text);
+      const nothing = games ? `It has played ${games.toLocaleString("en")} game${games === 1 ? "" : "s"}, with nothing to show here.` : "It has no game on this site yet.";
+      if (section.children.length === 1) add(section, "p", nothing, { className: "note" });
+    }
+  }
+
+  function gameCard(parent, game) {
+    const [fault] = game.faults;
+    const card = add(add(parent, "li"), "a", "", { className: "panel", href: `practice/${game.id}.html${fault ? `#turn-${fault.turn}` : ""}` });
+    const rank = game.ranks[game.seats[0]];
+    const verdict = game.seats.length === game.ranks.length ? "Played" : rank > 1 ? "Lost" : Math.max(...game.ranks) > 1 ? "Won" : "Drawn";
+    add(card, "h4", fault ? `Fault: ${fault.kind} in turn ${fault.turn}` : verdict, { className: fault ? "down" : "" });
+    add(card, "p", `Version ${game.version} · ${when(game.played)}`);
+    const lines = add(card, "ol");
+    for (const seat of [...game.ranks.keys()].sort((one, other) => game.ranks[one] - game.ranks[other])) {
+      const line = add(lines, "li", "", { className: game.seats.includes(seat) ? "won" : "" });
+      add(line, "i", game.ranks[seat]);
+      add(add(line, "span", "", { className: "name" }), "bdi", game.bots[seat]);
+      add(line, "span", game.scores[seat].toLocaleString("en", { maximumFractionDigits: 2 }));
+    }
+  }
+
+  function showGames(place, games) {
+    place.replaceChildren();
+    const cards = (parent, some) => {
+      const grid = add(parent, "ul", "", { className: "featured-games" });
+      for (const game of some) gameCard(grid, game);
+    };
+    if (games.length) cards(place, games.slice(0, NEWEST_GAMES));
+    if (games.length <= NEWEST_GAMES) return;
+    const more = add(place, "details", "", { className: "more" });
+    add(more, "summary", "Earlier practice games");
+    cards(more, games.slice(NEWEST_GAMES));
+  }
+
+  function makePanel(bot, refresh) {
+    const node = Object.assign(document.createElement("div"), { className: "panel" });
+    const heading = add(node, "h3");
+    add(add(heading, "a", "", { href: `bots/${bot.id}.html` }), "bdi", bot.name);
+    heading.append(" ");
+    const barred = bot.disqualified ? "disqualified" : bot.retired ? "retired" : "";
+    add(heading, "span", barred || `version ${bot.version}`, { className: "tag" });
+    const buttons = add(node, "p", "", { className: "downloads" });
+    const [practise, read] = ["Play practice games", "Read its logs"].map((label) => add(buttons, "button", label, { className: "button", type: "button" }));
+    const state = add(node, "p", "", { className: "practice-state", role: "status" });
+    const [games, logs] = [add(node, "div"), add(node, "div", "", { className: "logs" })];
+    let [refusal, shownGames] = ["", null];
+    practise.hidden = Boolean(barred);
+
+    practise.addEventListener("click", async () => {
+      refusal = await live.ask(`api/bots/${bot.id}/practice`, { method: "POST" }).then(() => "", (error) => error.message);
+      refresh();
+    });
+    read.addEventListener("click", async () => {
+      try {
+        showLogs(logs, await live.ask(`api/bots/${bot.id}/logs`));
+      } catch (error) {
+        logs.replaceChildren();
+        add(logs, "p", error.message, { className: "down" });
+      }
+    });
+
+    function update({ practice, practice_games: played }) {
+      const busy = { waiting: `Its practice ${waiting(practice.place)}.`, playing: "It is playing against the house bots…" }[practice.state];
+      if (busy) refusal = "";
+      const words = busy ?? (refusal || practice.error || "");
+      if (state.textContent !== words) state.textContent = words;
+      state.classList.toggle("down", !busy);
+      const ids = played.map((game) => game.id).join();
+      if (ids !== shownGames) showGames(games, played);
+      shownGames = ids;
+    }
+
+    return { node, update };
+  }
+
+  // `refresh` asks the server again.
+  function show(bots, refresh) {
+    const keyOf = (bot) => JSON.stringify([bot.id, bot.name, bot.version, bot.retired, bot.disqualified]);
+    for (const key of panels.keys()) if (!bots.map(keyOf).includes(key)) panels.delete(key);
+    const nodes = bots.map((bot) => {
+      if (!panels.has(keyOf(bot))) panels.set(keyOf(bot), makePanel(bot, refresh));
+      const panel = panels.get(keyOf(bot));
+      panel.update(bot);
+      return panel.node;
+    });
+    if (nodes.length !== list.children.length || nodes.some((node, at) => node !== list.children[at])) list.replaceChildren(...nodes);
+    document.getElementById("mine").hidden = !bots.length;
+  }
+
+  return { show };
+})(pieces);

@@ -1,0 +1,58 @@
+"""Playing a submitted bot in a few practice games against the house bots."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+import trio
+
+from arena.config.tournament import TournamentConfig
+from arena.errors import BadInputError
+from arena.games.luck import deal_from
+from arena.league.bots import Version, stored_source
+from arena.league.database import LeagueDatabase
+from arena.league.practice import PracticeRecord, add_practice
+from arena.programs.errors import BuildError
+from arena.programs.prepare import Preparer
+from arena.programs.source import house_source
+from arena.records import by_seat
+from arena.text import long_time
+from arena.tournament.conditions import Conditions, cache_of, hidden_paths
+from arena.workbench.check_games import WALL_SECONDS
+from arena.workers.worker import Worker
+
+GAMES = 4
+_OPPONENTS = ("greedy", "tactician", "random")  # `search` is slow.
+
+
+async def play_practice(version: Version, config: TournamentConfig, folder: Path, say: Callable[[str], None]) -> None:
+    """Each game has a new deal, and the bot moves on by one side. Those that end within a check's time are stored."""
+    ruleset, hidden = config.rules.load(), hidden_paths(folder, config.file)
+    conditions, sides = Conditions(config.rules, config.limits, hidden), ruleset.sides
+    rules, played = config.rules._replace(players=ruleset.players, sides=sides), []
+    with LeagueDatabase(folder) as league, cache_of(folder, say) as cache:
+        preparer = Preparer(cache, config, hidden, say)
+        try:
+            own = await preparer.prepare_for_here(stored_source(league, version))
+        except BuildError as error:
+            raise BadInputError(f"{version.name}: {error}") from None
+        house = {name: await preparer.prepare(house_source(name)) for name in _OPPONENTS}
+        async with Worker() as worker:
+            with trio.move_on_after(WALL_SECONDS):
+                for number in range(GAMES):
+                    deal, names = deal_from(secrets.token_hex(16)), by_seat(_seating(number, len(sides)), sides)
+                    heat = conditions.heat([house[name] if name else own for name in names], [deal])
+                    (record,) = (await worker.collect(heat)).records
+                    played.append(PracticeRecord(rules, str(ruleset), ruleset.game.version, deal, names, record))
+        add_practice(league, version, played)
+    if len(played) < GAMES:
+        raise BadInputError(
+            f"practice ends after {long_time(WALL_SECONDS)}, and by then {len(played)} of its {GAMES} games were over."
+        )
+
+
+def _seating(number: int, sides: int) -> list[str | None]:
+    """The house bot on each side, and None on that of the competitor's."""
+    seating: list[str | None] = [_OPPONENTS[(number + place) % len(_OPPONENTS)] for place in range(sides - 1)]
+    seating.insert(number % sides, None)
+    return seating
