@@ -16,6 +16,7 @@ from arena.league.practice import PracticeGame, find_practice, practice_of
 from arena.league.tournaments import starting_times
 from arena.league.uploads import StoredUpload, uploads_of
 from arena.server.limits import RequestError
+from arena.site.replay import placings
 from arena.text import escape_controls_in_lines
 
 _FAULTS, _HEATS, _GAMES = 10, 5, 3
@@ -38,17 +39,16 @@ def own_account(league: LeagueDatabase, competitor: Competitor) -> tuple[list[di
 
 
 def _practice_game(practice: PracticeGame) -> dict[str, Any]:
-    game = practice.game
-    seats = [seat for seat, bot in enumerate(game.bots) if bot == practice.version]
+    sides = [
+        {"rank": one.rank, "bot": one.bot.name, "score": one.score, "own": one.bot == practice.version}
+        | {"faults": [{"kind": fault.kind, "turn": fault.turn} for fault in one.faults]}
+        for one in placings(practice.game, practice.rules.sides)
+    ]
     return {
-        "id": game.id,
+        "id": practice.game.id,
         "played": iso_time(practice.played),
         "version": practice.version.short,
-        "bots": [bot.name for bot in game.bots],
-        "scores": game.scores,
-        "ranks": game.ranks,
-        "seats": seats,
-        "faults": [{"kind": one.kind, "turn": one.turn} for one in game.faults if one.seat in seats],
+        "sides": sides,
     }
 
 

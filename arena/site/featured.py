@@ -11,7 +11,7 @@ from arena.league.tournaments import StoredTournament
 from arena.records import Sides
 from arena.standings.table import Standings
 
-_LATEST_SAMPLE, _EARLIER_SAMPLE = 1500, 40  # The games of a tournament that are looked at.
+_LATEST_SAMPLE, _EARLIER_SAMPLE = 1500, 40  # Games looked at: the latest, and of each tournament before them.
 _TOURNAMENTS, _RECENT = 8, 12
 _REASONS: dict[Outcome, str] = {"wins": "A win for", "losses": "A loss for"}
 _MOST_DECISIONS = 20_000  # A longer game is slow to replay, and is chosen only if there is no other.
@@ -33,7 +33,8 @@ def choose_games(
     recent = [one.id for one in reversed(tournaments) if one.games][:_TOURNAMENTS]
     samples: list[list[StoredGame]] = []
     for tournament, first, last in game_spans(league, recent):
-        if sample := _sample(league, tournament, first, last, _EARLIER_SAMPLE if samples else _LATEST_SAMPLE):
+        size = max(_LATEST_SAMPLE - sum(map(len, samples)), _EARLIER_SAMPLE)
+        if sample := _sample(league, tournament, first, last, size):
             samples.append(sample)
     chosen: dict[int, FeaturedGame] = {}
     for featured in _best_first(samples, standings, current) if samples else ():

@@ -32,7 +32,7 @@ from arena.site.axis import bars_on_axis, figures_of, overflows, standings_scale
 from arena.site.charts import history_chart, scale_for
 from arena.site.contest import python_starter
 from arena.site.replay import placings
-from arena.site.wording import with_code
+from arena.site.wording import bot_name, with_code
 from arena.text import counted, escape_controls, long_time, short_size, short_time
 from arena.version import __version__
 
@@ -105,6 +105,7 @@ def _environment() -> Environment:
         "game_title": _game_title,
         "long_time": long_time,
         "moment": lambda timestamp: _time(timestamp, "%b %Y, %H:%M %Z"),
+        "name": bot_name,
         "number": "{:,}".format,
         "score": lambda score: f"{score:,}" if isinstance(score, int) else score_text(score),
         "seat_name": seat_name,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from arena.games import Ruleset
+from arena.games.game import ranks_of
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import Scene, scenes_for
 from arena.games.ruleset import RulesetSpec
@@ -40,16 +41,17 @@ class Placing(NamedTuple):
 
 
 def placings(stored: StoredGame, sides: Sides) -> list[Placing]:
-    """The best first."""
+    """The best first. A record counts seats, so that the second of two teams has rank 3. Here it has rank 2."""
+    ranks = ranks_of([-stored.ranks[side[0]] for side in sides])
     found = [
         Placing(
-            stored.ranks[side[0]],
+            rank,
             stored.bots[side[0]],
             side,
             int(score) if float(score).is_integer() else score,
             [fault for fault in stored.faults if fault.seat in side],
         )
-        for side, score in zip(sides, side_scores(stored.scores, sides), strict=True)
+        for side, rank, score in zip(sides, ranks, side_scores(stored.scores, sides), strict=True)
     ]
     return sorted(found, key=lambda one: one.rank)
 
@@ -91,13 +93,14 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
     except Exception as error:  # Another author's game may be gone or broken. That must not cost the whole site.
         raise NoReplayError(f"The game's code is missing or fails ({type(error).__name__}).") from None
     isolate = Isolator(bot.name for bot in stored.bots)
-    frames[-1]["say"].append(f"The game is over. {_verdict(stored, ruleset.sides)}")
+    ranks = {seat: one.rank for one in placings(stored, ruleset.sides) for seat in one.seats}
     for frame in frames:
         frame["say"] = [isolate(sentence) for sentence in frame["say"]]
     return {
         "kind": scene.kind,
         "names": [isolate(name) for name in _seat_names(stored)],
-        "ranks": stored.ranks,
+        "ranks": [ranks[seat] for seat in sorted(ranks)],
+        "verdict": isolate(f"The game is over. {_verdict(stored, ruleset.sides)}"),
         "faulted": [fault.seat for fault in stored.faults],
         "clash": scene.clash,
         **scene.constants(),

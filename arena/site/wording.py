@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -24,6 +25,12 @@ class Isolator:
         """Its own control codes are spelled out."""
         plain = escape_controls(sentence)
         return self._names.sub("\u2068\\g<0>\u2069", plain) if self._names else plain
+
+
+@lru_cache(4096)
+def bot_name(name: str) -> Markup:
+    """A browser breaks a long name after a hyphen, and has to be told that an underscore will do too."""
+    return Markup("<bdi>{}</bdi>").format(Markup("_<wbr>").join(escape_controls(name).split("_")))
 
 
 def with_code(text: object) -> Markup:

@@ -1,11 +1,14 @@
 """A real `arena serve`."""
 
 import json
+import signal
+from contextlib import closing
 from http.client import HTTPConnection
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from arena.league.competitors import allow_bots, issue_token
 from arena.league.database import LeagueDatabase
@@ -22,13 +25,23 @@ class Answer(NamedTuple):
 
 
 class Server:
-    def __init__(self, arena, *flags):
-        self.arena = arena
-        self.process = arena.start("serve", "--port", "0", *flags)
+    def __init__(self, arena, *flags, port=0):
+        self.arena, self.flags = arena, flags
+        self.process = arena.start("serve", "--port", port, *flags)
         line = self.process.stdout.readline()
         assert line.startswith("Serving at http://127.0.0.1:"), self.process.stderr.read()
         self.url = line.split()[-1]
         self.port = urlsplit(self.url).port
+
+    def restart(self, how=signal.SIGTERM, *flags):
+        self.process.send_signal(how)
+        self.process.wait()
+        self.__init__(self.arena, *self.flags, *flags, port=self.port)
+
+    def sign_in(self, page, token, url=None):
+        page.goto(f"{url or self.url}submit.html")
+        page.fill("#token", token)
+        expect(page.locator("#who")).to_contain_text("This is the token of")
 
     def token(self, name, bots=1):
         with LeagueDatabase(self.arena.league) as league:
@@ -45,6 +58,12 @@ class Server:
             return Answer(response.status, response.headers, response.read().decode())
         finally:
             connection.close()
+
+    def fetch(self, path, token):
+        """The bytes of the answer, whatever its status."""
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
+            connection.request("GET", f"/{path}", headers={"Authorization": f"Bearer {token}"})
+            return connection.getresponse().read()
 
     def upload(self, token, body, filename="bot.py", name=""):
         answer = self.ask(f"api/uploads?{urlencode({'filename': filename, 'name': name})}", token, body)

@@ -66,7 +66,11 @@ def test_after_the_deadline_no_upload_lands_and_no_route_shows_a_later_tournamen
 
     refused = server.upload(token, b"", "fox.py")
     assert refused.status == 403 and "Uploads closed at" in refused.json["error"]
-    assert server.ask("api/status").json == {"running": None, "uploads": False}
+    assert server.ask("api/status").json == {
+        "running": None,
+        "latest": {"id": 1, "state": "finished"},
+        "uploads": False,
+    }
     standings = server.ask("standings.json").json
     assert (standings["games"], standings["tournaments"], standings["final"]) == (4, [1], None)
     paths = (

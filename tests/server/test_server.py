@@ -91,7 +91,7 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page)
     assert sorted(printed) == [(MARKUP, f"{MARKUP} thinks"), ("greedy", "Nothing."), ("random", "Nothing.")]
     assert page.locator("main img").count() == 0
 
-    page.get_by_role("link", name="Games").click()
+    page.get_by_role("link", name="Games", exact=True).click()
     page.fill("#game-number", "2")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Game 2")
@@ -281,7 +281,7 @@ def test_thirty_uploads_during_a_tournament_all_land_and_no_game_is_lost(arena, 
     seen = played()
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
-    expect(page.locator("#progress")).to_contain_text("has stopped")
+    expect(page.locator("#progress")).to_contain_text("Tournament 1 was interrupted")
 
     with LeagueDatabase(arena.league) as league:
         assert len({version.owner for version in submitted(league)}) == 30

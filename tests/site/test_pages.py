@@ -95,8 +95,9 @@ def test_every_file_is_reached_from_the_front_page_and_every_link_stays_in_the_s
         if (path := waiting.pop()) not in reached:
             reached.add(path)
             links = links_in(files[path]) if path.suffix == ".html" else []
-            waiting += [(path.parent / link).resolve() for link in links if link != "#main"]
-    unlinked = {path.name for path in files.keys() - reached if not re.match(r"(parts|views)-", path.name)}
+            waiting += [(path.parent / link).resolve() for link in (one.partition("#")[0] for one in links) if link]
+    others = [path for path in files.keys() - reached if path.parent != contest.site / "bots"]  # Those of no ruleset.
+    unlinked = {path.name for path in others if not re.match(r"(parts|views)-", path.name)}
     assert unlinked == {".nojekyll", ".arena-site.json", "standings.csv", "standings.json", "standings.md"}
     assert all(contest.site / f"rulesets/{ruleset}/rules.html" in reached for ruleset in (1, 2, 3))
     assert all(re.fullmatch(r"[a-z0-9./-]+", str(path.relative_to(contest.site))) for path in files)

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+OWN = ("file:", "http://127.0.0.1:", "https://127.0.0.1:")
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -15,11 +16,16 @@ QUIET = [
 ]
 
 
+def required(found, what):
+    """`scripts/test` installs these where it may. Without one, only CI fails."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"there is no {what}")
+    return found
+
+
 @pytest.fixture(scope="module")  # While Playwright is open, its event loop owns the thread.
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
+    chromium = required(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium on PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=90_000)  # The limit only keeps a broken test from hanging.
@@ -29,14 +35,25 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A test fails if its page logs an error, opens a dialog, or asks for anything outside this machine."""
-    page = browser.new_page()
+    """A test fails if its page logs an error, opens a dialog, or asks for anything outside this machine.
+
+    A test that makes requests fail sets `page.may_fail`.
+    """
+    page = browser.new_page(ignore_https_errors=True)
     page.set_default_timeout(90_000)
-    problems = []
+    page.may_fail, problems = False, []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", problems.append)
+    page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url.startswith(("file:", "http://127.0.0.1:")) or problems.append(sent.url))
+    page.on("request", lambda sent: sent.url.startswith(OWN) or problems.append(sent.url))
     yield page
     page.close()
-    assert problems == []
+    assert [one for one in problems if not (page.may_fail and one.startswith("Failed to load resource"))] == []
+
+
+def send_bot(page, code, name=None, filename="bot.py"):
+    """On the Submit page."""
+    page.set_input_files("#file", {"name": filename, "mimeType": "text/plain", "buffer": code.encode()})
+    if name is not None:
+        page.fill("#name", name)
+    page.click("#send")

@@ -28,24 +28,23 @@ const ownBots = (({ add, when, waiting }) => {
       for (const one of faults) entry(one, `Fault in game ${one.game}, turn ${one.turn}: ${one.kind}`, one.message, `games/${one.game}.html#turn-${one.turn}`);
       for (const one of prints) entry(one, `Prints in game ${one.game}`, one.text, `games/${one.game}.html`);
       for (const one of logs) entry(one, "Process log", one.text);
-      const nothing = games ? `It has played ${games.toLocaleString("en")} game${games === 1 ? "" : "s"}, with nothing to show here.` : "It has no game on this site yet.";
+      const nothing = games ? `It has played ${games.toLocaleString("en")} game${games === 1 ? "" : "s"}, with nothing to show here.` : "No tournament on this site has a game of it yet.";
       if (section.children.length === 1) add(section, "p", nothing, { className: "note" });
     }
   }
 
-  function gameCard(parent, game) {
-    const [fault] = game.faults;
-    const card = add(add(parent, "li"), "a", "", { className: "panel", href: `practice/${game.id}.html${fault ? `#turn-${fault.turn}` : ""}` });
-    const rank = game.ranks[game.seats[0]];
-    const verdict = game.seats.length === game.ranks.length ? "Played" : rank > 1 ? "Lost" : Math.max(...game.ranks) > 1 ? "Won" : "Drawn";
-    add(card, "h4", fault ? `Fault: ${fault.kind} in turn ${fault.turn}` : verdict, { className: fault ? "down" : "" });
-    add(card, "p", `Version ${game.version} · ${when(game.played)}`);
+  function gameCard(parent, { id, version, played, sides }) {
+    const { rank, faults: [fault] } = sides.find((side) => side.own);
+    const card = add(add(parent, "li"), "a", "", { className: "panel", href: `practice/${id}.html${fault ? `#turn-${fault.turn}` : ""}` });
+    const result = sides.length === 1 ? "Played" : sides.at(-1).rank === 1 ? "Drawn" : rank === 1 ? "Won" : sides.length === 2 ? "Lost" : `Rank ${rank}`;
+    add(card, "h4", fault ? `Fault: ${fault.kind} in turn ${fault.turn}` : result, { className: fault ? "down" : "" });
+    add(card, "p", `${version.slice(0, 7)} · ${when(played)}`);
     const lines = add(card, "ol");
-    for (const seat of [...game.ranks.keys()].sort((one, other) => game.ranks[one] - game.ranks[other])) {
-      const line = add(lines, "li", "", { className: game.seats.includes(seat) ? "won" : "" });
-      add(line, "i", game.ranks[seat]);
-      add(add(line, "span", "", { className: "name" }), "bdi", game.bots[seat]);
-      add(line, "span", game.scores[seat].toLocaleString("en", { maximumFractionDigits: 2 }));
+    for (const side of sides) {
+      const line = add(lines, "li", "", { className: side.own ? "won" : "" });
+      add(line, "i", side.rank);
+      add(add(line, "span", "", { className: "name" }), "bdi", side.bot);
+      add(line, "span", side.faults[0]?.kind ?? side.score.toLocaleString("en", { maximumFractionDigits: 2 }));
     }
   }
 

@@ -23,6 +23,7 @@
     const gap = skipped ? [`(${skipped.toLocaleString("en")} steps of this long game are left out.)`] : [];
     const closed = (said, number, all) => (/[.!?:)]$/.test(said) || number === all.length - 1 ? said : `${said};`);
     frame.text = [...gap, ...frame.say].map(closed).join(" ") || "The game begins.";
+    if (frame.last) frame.text += `${/[.!?]$/.test(frame.text) ? "" : "."} ${replay.verdict}`;
     frame.brief = place ? frame.text : (frame.say[0] ?? frame.text);
     const line = document.createElement("li");
     line.dataset.step = frame.step;

@@ -1,4 +1,7 @@
-"""A bot for Arena. `arena check` tries this file, and `arena rules` prints a game's view and actions."""
+"""A bot for Arena.
+
+`arena check` tries this file, and `arena rules` prints a game's view and actions.
+"""
 
 from arena_protocol import Turn, play
 

@@ -1,0 +1,122 @@
+"""From the site of a new league alone, a person gets to an entered bot."""
+
+import re
+import shlex
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from arena.config.reading import configure
+from arena.site.contest import contest_of, practice_pack
+from arena.workbench.starters import LANGUAGES
+from tests.support.browser import send_bot
+from tests.support.games import THROW
+
+CONTEST = """
+game = "secret name.py"
+players = 3
+seed = "SECRET"
+bots = ["SECRET.py"]
+move-time = 0.25
+memory = "300MB"
+packages = ["numpy"]
+param = ["llm.key=SECRET"]
+allow = ["llm=env:SECRET"]
+[set]
+die = 4
+"""
+
+
+@pytest.fixture(scope="module")
+def server(module_arena, serve):
+    described = THROW.replace("an effort up to 9", "an `effort` up to 9, so 2*3*4 is too much")
+    module_arena.write("secret name.py", described.replace('"its faces"', '"the faces of `die`"'))
+    flags = "--file", module_arena.write("contest.toml", CONTEST), "--closes", "2999-03-26 17:00 UTC"
+    return serve(module_arena, *flags, "--unsafe-uploads")
+
+
+def download(page, name, folder):
+    with page.expect_download() as event:
+        page.get_by_role("link", name=name, exact=True).click()
+    event.value.save_as(path := folder / event.value.suggested_filename)
+    return path
+
+
+@pytest.mark.slow
+def test_a_newcomer_reads_the_rules_takes_the_starter_and_enters_it(server, page, tmp_path):
+    page.goto(server.url)
+    expect(page.locator("h1")).to_have_text("throw")
+    assert all(words in page.inner_text("main") for words in ("3 players, die=4", "0.25 s", "300 MB", "26 Mar 2999"))
+
+    page.get_by_role("link", name="Read the rules").click()
+    expect(page.locator("article")).to_contain_text("an effort up to 9, so 2*3*4 is too much")
+    assert "`" not in page.inner_text("main") and '"9"' in page.inner_text("main")
+    assert {"effort", "die"} <= set(page.locator("article :is(p, td) code").all_inner_texts())
+
+    page.get_by_role("link", name="Write a bot for it").click()
+    expect(page.locator("#packages")).to_contain_text("these packages: numpy.")
+    starter = download(page, "Download me.py", tmp_path)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("#copy")
+    expect(page.locator("#copied")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == starter.read_text()
+
+    page.get_by_role("link", name="the Submit page").click()
+    page.fill("#token", server.token("ada"))
+    page.set_input_files("#file", starter)
+    page.click("#send")
+    expect(page.locator("#verdict")).to_contain_text("me is entered")
+
+
+@pytest.mark.slow
+def test_the_pack_plays_the_contest_at_home_and_holds_no_secret(server, page, arena):
+    page.goto(f"{server.url}guide.html")
+    with zipfile.ZipFile(download(page, "Download the practice pack", arena.folder)) as pack:
+        pack.extractall(arena.folder)
+        assert not any(b"secret" in pack.read(name).lower() + name.encode() for name in pack.namelist())
+    change, check, run = map(shlex.split, page.inner_text("#commands").splitlines())
+    arena.folder /= change[1]
+    report = arena(*check[1:]).stdout
+    assert "throw, 3 players, die=4" in report and "the limit is 0.25 s" in report
+    assert re.search(r"\bme\b", arena(*run[1:], "--jobs", 1).stdout)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"players": 2, "options": {"rules": "advanced", "values.gold": 7000}, "packages": [], "memory": "1.3GB"},
+        {"game": "cover-cover", "openings": 2, "bank": 0, "move_time": 1e-05, "allow": ["*=processes"]},
+    ],
+)
+def test_the_packs_file_gives_the_same_settings(settings, tmp_path):
+    theirs = configure(settings)
+    (tmp_path / "t.toml").write_bytes(practice_pack(contest_of(theirs))["tournament.toml"])
+    ours = configure({}, tmp_path / "t.toml")
+    assert str(ours.rules.load()) == str(theirs.rules.load())
+    assert [getattr(ours, key) for key in ("limits", "packages", "allow", "openings", "bot_size")] == [
+        getattr(theirs, key) for key in ("limits", "packages", "allow", "openings", "bot_size")
+    ]
+
+
+@pytest.mark.slow
+def test_each_other_language_has_the_starter_that_the_command_writes(server, page, arena):
+    page.goto(f"{server.url}guide.html")
+    links = page.locator("a[href^='starters/']").evaluate_all("links => links.map((link) => link.href)")
+    assert links == [f"{server.url}starters/{language}.zip" for language in LANGUAGES if language != "python"]
+    arena("new", "me", "--language", "cpp")
+    with zipfile.ZipFile(download(page, "C++", arena.folder)) as starter:
+        assert {name: starter.read(name) for name in starter.namelist()} == {
+            f"me/{path.name}": path.read_bytes() for path in (arena.folder / "me").iterdir()
+        }
+
+
+@pytest.mark.slow
+def test_a_report_points_to_pages_and_not_to_commands(server, page):
+    server.sign_in(page, token := server.token("bob"))
+    send_bot(page, "from arena_protocol import play\nplay(lambda turn: turn.view['nothing'])", "bob")
+    page.locator("#report").get_by_role("link", name="the Rules page").click()
+    expect(page.locator(".eyebrow")).to_have_text("Rules")
+    for body in "input()", "__import__('socket').socket()":
+        report = server.upload(token, f"from arena_protocol import play\nplay(lambda turn: {body})").json["report"]
+        assert "To mend it" in report and not re.search(r"`arena|--allow|allow=", report)

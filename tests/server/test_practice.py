@@ -1,0 +1,87 @@
+"""Practice games against the house bots."""
+
+import pytest
+from playwright.sync_api import expect
+
+from arena.league import practice
+from arena.server import limits
+from tests.support.browser import send_bot
+from tests.support.games import enter_unchecked, throwers
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def server(module_arena, serve):
+    throwers(module_arena, 9)
+    return serve(module_arena, "--game", "throw.py", "--players", 4, "--set", "teams=true", "--unsafe-uploads")
+
+
+def entered(server, name, body):
+    version = enter_unchecked(server.arena, server.arena.bot(f"{name}.py", body), name)
+    return server.token(name), f"api/bots/{version.bot_id}/practice"
+
+
+def games_after(server, token):
+    def idle():
+        (bot,) = server.ask("api/me", token).json["bots"]
+        return bot["practice"]["state"] == "idle" and bot
+
+    return server.arena.wait_until(idle)["practice_games"]
+
+
+def test_right_after_an_upload_a_competitor_watches_unrated_games(server, page):
+    server.sign_in(page, server.token("keen"))
+    send_bot(page, "from arena_protocol import play\nplay(lambda turn: print('PRIVATE') or turn.legal[9])", "keen")
+    page.get_by_role("button", name="Play practice games").click()
+    expect(page.locator("#bots .featured-games a")).to_have_count(4)
+    assert {"keen", "greedy", "tactician", "random"} == set(page.locator("#bots .name").all_inner_texts())
+    page.locator("#bots .featured-games a").last.click()
+    expect(page.locator("h1")).to_have_text("Practice game")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#prints")).to_contain_text("PRIVATE")
+    assert page.inner_text("#caption") == "keen (seat 0): 9"
+
+    path = page.url.removeprefix(server.url).partition("#")[0]
+    assert "PRIVATE" not in server.ask(path).text
+    assert server.ask(f"api/{path.removesuffix('.html')}/prints", server.token("nosy")).json["prints"] == []
+    assert "No games yet" in server.ask("index.html").text and server.ask("games/1.html").status == 404
+
+
+def test_the_rate_is_limited_and_only_the_last_games_are_kept(server, page):
+    token, route = entered(server, "eager", "return 1 / 0")
+    for _ in range(limits.PRACTICES):
+        assert server.ask(route, token, b"").status == 202
+        games = games_after(server, token)
+    refused = server.ask(route, token, b"")
+    assert refused.status == 429 and 0 < int(refused.headers["Retry-After"]) <= limits.PRACTICES_SECONDS
+    assert len(games) == practice.KEPT and all(game["sides"][1]["faults"] for game in games)
+
+    page.may_fail = True
+    server.sign_in(page, token)
+    page.get_by_role("button", name="Play practice games").click()
+    expect(page.locator(".practice-state")).to_contain_text("You have reached the limit")
+    page.get_by_role("link", name="Fault: crash").first.click()
+    expect(page.locator("#caption")).to_contain_text("has a fault (crash)")
+
+    server.restart()
+    assert server.ask(route, token, b"").status == 202
+    kept = games_after(server, token)
+    assert len(kept) == practice.KEPT and kept[4:] == games[:-4]
+    assert "practice games are kept" in server.ask(f"practice/{games[-1]['id']}.html").text
+
+
+def test_only_ones_own_active_bot_practises_and_forgetting_leaves_nothing(server):
+    arena, (token, route) = server.arena, entered(server, "ephemeral", "print('EPHEMERAL')\nreturn turn.legal[0]")
+    assert server.ask(route, server.token("stranger"), b"").status == 403
+    assert "EPHEMERAL" in server.upload(token, "raise ValueError('EPHEMERAL')", "ephemeral.py").json["report"]
+    server.ask(route, token, b"")
+    path = f"practice/{games_after(server, token)[0]['id']}.html"
+    arena("retire", "ephemeral")
+    assert "has retired ephemeral" in server.ask(route, token, b"").json["error"]
+    assert server.ask(path).status == 200
+    arena.api.forget("ephemeral")
+    assert server.ask(path).status == 404
+    assert [
+        file for file in arena.league.rglob("*") if file.is_file() and b"ephemeral" in file.read_bytes().lower()
+    ] == []

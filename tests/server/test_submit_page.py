@@ -1,0 +1,138 @@
+"""The Submit page says what happened to an upload, and nothing else."""
+
+import os
+import signal
+from datetime import datetime
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import send_bot
+from tests.support.games import throwers
+
+pytestmark = pytest.mark.slow
+FLAGS = "--game", "throw.py", "--unsafe-uploads", "--start-time", "250"
+BOT = "from arena_protocol import play\nplay(lambda turn: turn.legal[3])\n"
+
+
+@pytest.fixture(scope="module")
+def server(module_arena, serve):
+    throwers(module_arena, 1)
+    return serve(module_arena, *FLAGS)
+
+
+def verdicts(page):
+    """Collects all that the page says from now on."""
+    page.evaluate(
+        """() => { window.said = [];
+        new MutationObserver(() => said.push(verdict.textContent)).observe(verdict, { childList: true }); }"""
+    )
+    return lambda: " | ".join(page.evaluate("said"))
+
+
+@pytest.mark.parametrize("arrives", [True, False], ids=["after it arrived", "before it arrived"])
+def test_when_the_connection_drops_the_page_finds_out_what_happened(server, page, arrives):
+    def drop(route):
+        if arrives:
+            route.fetch()
+        route.abort("connectionreset")
+
+    page.may_fail = True
+    server.sign_in(page, server.token(f"dropped {arrives}"))
+    page.route("**/api/uploads?*", drop)
+    said = verdicts(page)
+    send_bot(page, BOT, f"drop {arrives}")
+    expect(page.locator("#verdict")).to_contain_text("drop True is entered" if arrives else "has not arrived")
+    assert "not known yet" in said() and "not entered" not in said()
+    assert ("has not arrived" in said()) != arrives
+
+
+def test_a_file_is_edited_and_sent_again(server, page, tmp_path):
+    (script := tmp_path / "mended.py").write_text("1 / 0")
+    server.sign_in(page, server.token("editor"))
+    page.set_input_files("#file", script)
+    page.click("#send")
+    expect(page.locator("#report")).to_contain_text("ZeroDivisionError")
+
+    script.write_text("2 / 0 # and longer")
+    page.click("#send")
+    expect(page.locator("#report")).to_contain_text("After an edit, a browser needs to be given it again")
+
+    page.set_input_files("#file", script)
+    assert page.evaluate("file.files[0].size") == 18
+    script.write_text(BOT)
+    os.utime(script, (0, 0))
+    page.click("#send")
+    expect(page.locator("#report")).to_contain_text("mended.py has changed since you chose it")
+
+    page.set_input_files("#file", script)
+    page.click("#send")
+    expect(page.locator("#verdict")).to_contain_text("mended is entered")
+    page.locator("#uploads summary").last.click()
+    expect(page.locator("#uploads")).to_contain_text("ZeroDivisionError")
+
+
+def test_a_token_works_as_it_is_pasted_and_leaves_nothing_of_the_last_person(server, page):
+    page.may_fail = True
+    server.sign_in(page, server.token("first"))
+    send_bot(page, BOT, "firsts-bot")
+    expect(page.locator("#bots")).to_contain_text("firsts-bot")
+    for token, words in (f" {server.token('second')} ", "token of second"), ("wrong", "unknown or revoked"):
+        page.locator("#token").select_text()
+        page.keyboard.insert_text(token)
+        expect(page.locator("#who")).to_contain_text(words)
+        expect(page.locator("#token")).to_be_focused()
+        assert "first" not in page.text_content("main") + page.input_value("#name")
+
+
+def test_logs_name_their_version_and_a_fault_leads_to_its_step(server, page):
+    arena, token = server.arena, server.token("logger")
+    crashing = BOT.replace("turn.legal[3]", "turn.legal[3] if turn.seat < 2 else 1 / 0")  # The check has two seats.
+    old = server.upload(token, crashing, name="logged").json["version"]
+    arena.run("logged", "e1.py", "random", game="throw.py", players=3, deals=1)
+    new = server.upload(token, BOT, name="logged").json["version"]
+    server.sign_in(page, token)
+    page.get_by_role("button", name="Read its logs").click()
+    now, earlier = (page.locator(".logs .version").nth(place) for place in (0, 1))
+    expect(now).to_contain_text(f"Version {new} of {datetime.now().day} ")
+    assert "entered now" in now.inner_text() and "Zero" not in now.inner_text()
+    assert all(words in earlier.inner_text() for words in (old, "an earlier one", "ZeroDivisionError", "tournament"))
+    earlier.get_by_role("link", name="turn 3: crash").click()
+    expect(page.locator("#caption")).to_contain_text("logged has a fault (crash)")
+    expect(page.locator("#prints")).to_contain_text("ZeroDivisionError")
+    assert page.inner_text("#counter") == "Step 3 of 3"
+
+
+def test_an_upload_and_its_report_outlive_a_reload_and_restarts(arena, serve, page):
+    page.may_fail = True
+    throwers(arena)
+    server, (gate, wait) = serve(arena, *FLAGS), arena.gate()
+    server.sign_in(page, token := server.token("patient"))
+    send_bot(page, f"{wait}\n{BOT}", "patient")
+    expect(page.locator("#verdict")).to_contain_text("is being checked")
+    page.reload()
+    expect(page.locator("#verdict")).to_contain_text("is being checked")
+
+    server.restart(signal.SIGKILL)
+    server.restart(signal.SIGTERM, "--closes", datetime.now().isoformat())  # It came in time.
+    gate.unlink()
+    expect(page.locator("#verdict")).to_contain_text("patient is entered")
+    expect(page.locator("#send")).to_be_disabled()
+    server.restart()
+    page.reload()
+    expect(page.locator("#report")).to_contain_text("patient passed the check")
+    assert len(server.ask("api/me", token).json["uploads"]) == 1 and not any(arena.league.glob("uploads/*"))
+
+
+def test_slow_uploads_make_way_for_a_quick_one_which_sees_its_place(arena, serve, page):
+    throwers(arena)
+    server, (_, wait) = serve(arena, *FLAGS), arena.gate()
+    slow = [server.token(f"slow {number}") for number in range(min(max(len(os.sched_getaffinity(0)) // 2, 2), 4))]
+    server.sign_in(page, server.token("quick"))
+    for number, token in enumerate(slow):
+        assert server.ask(f"api/uploads?filename=s{number}.py&wait=0", token, f"{wait}\n{BOT}").status == 202
+    said = verdicts(page)
+    send_bot(page, BOT, "quick")
+    expect(page.locator("#verdict")).to_contain_text("quick is entered")
+    assert "quick is next in the queue" in said()
+    assert {server.ask("api/me", token).json["uploads"][0]["state"] for token in slow} == {"checking"}
