@@ -52,7 +52,8 @@ def test_names_from_right_to_left_leave_a_sentence_in_its_order(duels, page):
             line.style.whiteSpace = "nowrap";
             const [text, range] = [line.firstChild, new Range()];
             const start = text.data.indexOf("Round 1 ends");
-            const marks = [...text.data.slice(start).matchAll(new RegExp(`${names.join("|")}|\\\\$[\\\\d,]*\\\\d`, "g"))];
+            const nameOrSum = new RegExp(`${names.join("|")}|[$][0-9,]*[0-9]`, "g");
+            const marks = [...text.data.slice(start).matchAll(nameOrSum)];
             return marks.slice(0, 4).map((mark) => {
                 range.setStart(text, start + mark.index);
                 range.setEnd(text, start + mark.index + mark[0].length);
