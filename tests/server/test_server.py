@@ -296,10 +296,10 @@ def test_thirty_uploads_during_a_tournament_all_land_and_no_game_is_lost(arena, 
 def test_without_a_whole_sandbox_there_are_no_uploads(arena, serve):
     server = serve(arena, "--sandbox", "off")
     refused = server.upload(server.token("ada"), BOT)
-    assert (refused.status, "--unsafe-uploads" in refused.json["error"]) == (403, True)
+    assert (refused.status, refused.json["error"].endswith("fully. Tell the organiser.")) == (403, True)
     assert "Uploads are closed" in server.ask("submit.html").text
     server.process.terminate()
-    assert server.process.wait() == 0
+    assert server.process.wait() == 0 and "--unsafe-uploads opens them" in server.process.stderr.read()
 
 
 @pytest.mark.slow

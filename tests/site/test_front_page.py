@@ -24,4 +24,5 @@ def test_it_has_the_final_the_scores_the_teams_the_rulings_and_the_times(arena, 
     assert "Score" in season.inner_text() and "Elo" not in season.inner_text()
     wanted = "2 teams", "Seats 0+2", "voided tournament 1", "e3 was trusted with: network", "26 Mar 2999", "27 Mar 2999"
     assert [words for words in wanted if words not in page.inner_text("main")] == []
-    assert page.locator(".featured-games ol").first.locator("i").all_inner_texts() == ["1", "2"]
+    ranks = {"".join(game.locator("i").all_inner_texts()) for game in page.locator(".featured-games ol").all()}
+    assert ranks - {"11"} == {"12"}  # The second team is not third.

@@ -230,7 +230,7 @@ def test_from_a_file_a_reader_steps_through_a_game_by_keyboard(contest, page):
     assert page.title().endswith("<Cup>")
     assert sorted(page.locator(".standings tbody th").all_inner_texts()) == sorted([SHOWN, "greedy", "random"])
     assert page.locator(".standings .interval line").count() == page.locator(".series polyline").count() == 3
-    assert page.locator(".heat td[class]").count() == 6
+    assert page.locator(".heat tbody td[class]").count() == 6
     page.locator(".featured-games a").first.press("Enter")
     expect(page.locator("#counter")).to_contain_text("Step 0 of")
     assert page.locator(".seat .card").count() == 15

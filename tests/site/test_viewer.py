@@ -32,7 +32,7 @@ def open_game(arena, page, number=1, place=""):
 def duels(module_arena):
     first = module_arena.bot("first.py", "return turn.rng.choice(turn.legal)")
     module_arena.run(DUEL, f"{HEBREW}={first}", f"{ARABIC}={first}", deals=1, seed="viewer")
-    module_arena.run("random", "greedy", players=2, deals=1, options={"rounds": 3, "winner": "rounds"})
+    module_arena.run("random", "greedy", players=2, deals=1, options={"ending": "two-wins", "winner": "rounds"})
     return module_arena
 
 
@@ -41,7 +41,7 @@ def test_a_game_of_several_rounds_ends_with_the_figures_that_decided_it(duels, p
     scores = duels.games(tournament=1)[0]["scores"]
     assert page.locator(".worth").all_inner_texts() == [f"${score:,}" for score in scores]
     open_game(duels, page, 3, "#9999")
-    assert re.fullmatch("[23] rounds won", page.inner_text(".seat.won .worth"))
+    assert re.fullmatch("2 rounds won", page.inner_text(".seat.won .worth"))
 
 
 def test_names_from_right_to_left_leave_a_sentence_in_its_order(duels, page):
