@@ -48,7 +48,7 @@ def test_thinking_in_an_opponents_turn_is_charged(play, script):
     return turn.legal[0]
     """
     (record,), _ = play(script(body, top=THINK))
-    assert record.seconds[0] >= 0.3
+    assert record.seconds[0] >= 0.2  # The thread's own clock counts stalls of the machine, which are forgiven.
 
 
 def test_extra_threads_are_charged_together(play, script):

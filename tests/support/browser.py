@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 OWN = ("file:", "http://127.0.0.1:", "https://127.0.0.1:")
+CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"  # The first opens a page in half the time.
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -25,7 +26,7 @@ def required(found, what):
 
 @pytest.fixture(scope="module")  # While Playwright is open, its event loop owns the thread.
 def browser():
-    chromium = required(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium on PATH")
+    chromium = required(next(filter(None, map(shutil.which, CHROMIUMS)), None), "chromium on PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=90_000)  # The limit only keeps a broken test from hanging.
