@@ -42,6 +42,8 @@ def bars_on_axis(standings: Standings) -> list[Bar]:
 
 def standings_scale(standings: Standings) -> Scale:
     ends = [end for bar in bars_on_axis(standings) for end in (bar.low, _top(bar))]
+    if not ends:
+        return Scale(0, 1, [])
     return scale_for(ends, 5, 0) if standings.rank_by == "score" else scale_for(ends, 6)
 
 

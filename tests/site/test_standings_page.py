@@ -6,6 +6,7 @@ from arena.config.tournament import TournamentConfig
 from arena.league.database import LeagueDatabase
 from arena.site.options import SiteOptions
 from arena.site.pages import Site
+from tests.support.games import throwers
 from tests.support.seasons import night
 
 FIELD = {"a": 150, "b": 100, "c": 50, "d": 0}
@@ -44,3 +45,9 @@ def test_a_retirement_shows_with_nothing_worked_out_again(contest):
         assert second.featured.history is first.featured.history
         for path in "index.html", "standings.json", "tournaments/1.html", "bots/2.html":
             assert second.page(league, path) == fresh.page(league, path) and b"retired" in second.page(league, path)
+
+
+def test_a_table_with_no_intervals_has_no_axis(arena):
+    arena.run(*throwers(arena, 1, 9), game="throw.py", players=1, deals=1)
+    front = arena.api.publish(arena.folder / "site").index.read_text()
+    assert "too few deals" in front and '<svg class="axis" aria-hidden="true"></svg>' in front
