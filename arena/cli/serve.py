@@ -23,6 +23,7 @@ from arena.site.options import read_site_options
 )
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Default: this machine only.")
 @click.option("--unsafe-uploads", is_flag=True, help="Take uploads even though the sandbox is off or not whole.")
+@click.option("--no-pack", is_flag=True, help="Offer no practice pack, and so keep the game's file to yourself.")
 @title_flag
 @rank_by_flag
 @anchor_flag
@@ -35,6 +36,7 @@ def command(
     port: int,
     host: str,
     unsafe_uploads: bool,
+    no_pack: bool,
     title: str,
     anchor: tuple[str, ...],
     min_games: str | None,
@@ -58,7 +60,7 @@ def command(
 
     config = configure(settings, file)
     config.rules.load()
-    options = read_site_options(title, anchor, rank_by, closes, freeze, min_games)
+    options = read_site_options(title, anchor, rank_by, closes, freeze, min_games)._replace(pack=not no_pack)
     if len(options.anchors) > 1:
         check_anchors(folder, options)
     for line in options.times():

@@ -1,5 +1,7 @@
 """How a bot fails before it runs."""
 
+from arena.hints import pointer
+
 
 class BuildError(Exception):
     """A bot cannot be made ready to run. The message, which follows its name, says why and how to mend it."""
@@ -9,4 +11,4 @@ class CannotRunHereError(BuildError):
     """The cause is something that the machine lacks."""
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"it cannot run here: {reason}")
+        super().__init__(f"it cannot run here: {reason}" + pointer("", " Tell the organiser."))

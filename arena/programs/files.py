@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
     name: str
     size: int
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
 
     def read(self, most: int | None = None) -> bytes:
         with self.open() as file:
@@ -70,14 +70,14 @@ def stored_files(folder: Path) -> Files:
 
 
 def files_of(filename: str, content: bytes | IO[bytes], most_bytes: int = MOST_BYTES) -> Files:
-    """The files of one script or zip, as read or uploaded."""
+    """The files of one script or zip, as read or uploaded. A file is left open, and can be read again."""
     file = io.BytesIO(content) if isinstance(content, bytes) else content
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     if filename.lower().endswith(".zip"):
         return _unzip(file, filename, most_bytes)
     name = "/".join(_parts(re.split(r"[/\\]", filename)[-1], filename))
-    return _gathered([Entry(name, size, lambda: file)], filename, most_bytes)
+    return _gathered([Entry(name, size, lambda: nullcontext(file))], filename, most_bytes)
 
 
 def is_litter(name: str) -> bool:

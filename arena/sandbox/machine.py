@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.hints import pointer
 from arena.listing import is_intact
 from arena.records import Program
 from arena.sandbox import procfs
@@ -105,9 +106,11 @@ def missing_interpreter(needed: list[Interpreter]) -> str | None:
         path = SYSTEM_PATH if system_only else os.environ.get("PATH", os.defpath)
         if not (shutil.which(name, path=path) or shutil.which(name, path=SYSTEM_PATH)):
             if os.path.isabs(name):
-                return f'"{name}" is not installed. Install it, or mend the bot\'s command.'
-            fix = "Install it there" if system_only else "Install it, or add its folder to PATH (cron's is short)"
-            return f'"{name}" is not on the PATH, which is {path}. {fix}.'
+                advice = "is not installed. Install it, or mend the bot's command."
+            else:
+                fix = "Install it there" if system_only else "Install it, or add its folder to PATH (cron's is short)"
+                advice = f"is not on the PATH, which is {path}. {fix}."
+            return f'"{name}" {pointer(advice, "is not installed on this server.")}'
     return None
 
 
@@ -116,7 +119,8 @@ def barred_from_running(program: Program) -> str | None:
     runs_own_file = os.sep in program.command[0] and not os.path.isabs(program.command[0])
     for folder in filter(None, (program.folder * runs_own_file, program.packages)):
         if is_noexec(folder) and (runs_own_file or next(Path(folder).rglob("*.so"), None)):
-            return f"its files, in {folder}, are on a disk that is mounted noexec. Mount it with exec."
+            usual = f"its files, in {folder}, are on a disk that is mounted noexec. Mount it with exec."
+            return pointer(usual, "this server keeps its files on a disk that is mounted noexec.")
     return None
 
 

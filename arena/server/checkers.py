@@ -72,6 +72,10 @@ class Checkers:
         lane = next((lane.waiting for lane in (self._quick, self._slow) if job in lane.waiting), None)
         return lane.index(job) + 1 if lane else len(self._quick.waiting) + 1
 
+    def has_made_way(self, job: Job[Any]) -> bool:
+        """Whether it was stopped, and waits for the slow lane."""
+        return job in self._slow.waiting
+
     async def run(self, job: Job[T]) -> T | RequestError:
         """Its result, or what to tell its competitor."""
         results: list[T | RequestError] = []

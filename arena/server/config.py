@@ -1,6 +1,5 @@
 """What is served, and on what terms bots are taken."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from arena.config.moments import moment_text
 from arena.config.per_bot import EVERY_BOT
 from arena.config.tournament import TournamentConfig
-from arena.errors import BadInputError
+from arena.errors import BadInputError, HarnessError
 from arena.hints import pointer, setting
 from arena.league.database import LeagueDatabase
 from arena.sandbox.confinement import gaps
@@ -32,7 +31,7 @@ class ServerConfig(NamedTuple):
     @property
     def closed(self) -> str | None:
         """Why no uploads are taken, if none are."""
-        if (closes := self.options.closes) and time.time() > closes.timestamp():
+        if (closes := self.options.closes) and self.options.is_past_deadline():
             return f"Uploads closed at {moment_text(closes)}."
         if self.may_run_bots:
             return None
@@ -43,6 +42,15 @@ class ServerConfig(NamedTuple):
         """As `submission_config`. A report names the ruleset and the limits, so it follows no frozen tournament."""
         with LeagueDatabase(self.folder, freeze=self.options.frozen_at) as league:
             return config_in(league, self.checks)
+
+    def checks_for_a_job(self) -> tuple[TournamentConfig, str | None]:
+        """`current_checks`. A game that does not load is no bad input of the competitor's."""
+        try:
+            checks, note = self.current_checks()
+            checks.rules.load()
+        except BadInputError as error:
+            raise HarnessError(str(error)) from None
+        return checks, note
 
 
 def for_uploads(config: TournamentConfig) -> TournamentConfig:

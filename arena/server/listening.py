@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.blocking import ungrouped
 from arena.errors import BadInputError
+from arena.games.registry import is_game_file
 from arena.league.database import LeagueDatabase
 from arena.server.app import application
 from arena.server.config import ServerConfig
@@ -53,7 +54,13 @@ def address_of(listener: socket.socket) -> str:
 def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], None], stop_signals: Sequence[int]) -> int:
     """Until one of these signals. Returns the one that came."""
     with LeagueDatabase(served.folder, create=True):
-        served.current_checks()[0].rules.load()
+        checks, _ = served.current_checks()
+    checks.rules.load()
+    follows_league = not (checks.file or "game" in checks.given)
+    if served.options.pack and (follows_league or is_game_file(checks.game)):
+        served.say(
+            "If the game is a file of yours, anybody can download it in the practice pack. --no-pack withholds it."
+        )
     warn_of_gaps(served.checks.sandbox, served.say)
     if served.closed:
         served.say(served.closed)

@@ -41,7 +41,7 @@ class LiveSite:
     async def glance(self) -> Glance:
         async with self._glancing:
             if time.monotonic() - self._glanced >= _GLANCE_SECONDS:
-                self._glance = await self._glances.run(_glance)
+                self._glance = await self._glances.run(_glance, self._config.options.is_past_deadline())
                 self._glanced = time.monotonic()
         return self._glance
 
@@ -79,7 +79,8 @@ class LiveSite:
         return await (self._endless_jobs if endless else self._page_jobs).run(make)
 
 
-def _glance(league: LeagueDatabase) -> Glance:
+def _glance(league: LeagueDatabase, is_past_deadline: bool) -> Glance:
     with league.reading():
         running = running_tournament(league)
-        return Glance(running, latest_tournament(league), (*change_stamp(league), running and running.id))
+        stamp = (*change_stamp(league), running and running.id, is_past_deadline)
+        return Glance(running, latest_tournament(league), stamp)

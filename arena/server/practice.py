@@ -13,7 +13,7 @@ from arena.server.config import ServerConfig
 from arena.server.limits import RateLimit, RequestError
 from arena.workbench.practice_games import play_practice
 
-IDLE: dict[str, Any] = {"state": "idle", "place": None, "error": None}
+IDLE: dict[str, Any] = {"state": "idle", "place": None, "again": False, "error": None}
 
 
 class PracticeQueue:
@@ -32,21 +32,21 @@ class PracticeQueue:
         job = Job(("practice", competitor.id), partial(self._play, version))
         self._open[competitor.id] = version.bot_id, job
         self._errors.pop(version.bot_id, None)
-        self._nursery.start_soon(self._see_through, competitor.id, version.bot_id, job)
+        self._nursery.start_soon(self._see_through, competitor.id, version, job)
 
     def states(self, competitor: Competitor) -> dict[int, dict[str, Any]]:
         """By bot, for those whose last request is open or has failed."""
         states = {bot: IDLE | {"error": error} for bot, error in self._errors.items()}
         if competitor.id in self._open:
             bot, job = self._open[competitor.id]
-            place = self._checkers.place(job)
-            states[bot] = IDLE | {"state": "waiting" if place else "playing", "place": place}
+            place, again = self._checkers.place(job), self._checkers.has_made_way(job)
+            states[bot] = IDLE | {"state": "waiting" if place else "playing", "place": place, "again": again}
         return states
 
-    async def _see_through(self, competitor: int, bot: int, job: Job[None]) -> None:
+    async def _see_through(self, competitor: int, version: Version, job: Job[None]) -> None:
         if error := await self._checkers.run(job):
-            self._errors[bot] = str(error)
+            self._errors[version.bot_id] = f"Practice of version {version.short}: {error}"
         del self._open[competitor]
 
     async def _play(self, version: Version, say: Say) -> None:
-        await play_practice(version, self._config.current_checks()[0], self._config.folder, say)
+        await play_practice(version, self._config.checks_for_a_job()[0], self._config.folder, say)

@@ -132,11 +132,11 @@ class UploadQueue:
             fields = {key: getattr(result, key) for key in ("passed", "changed", "version", "outcome")}
             return known | {"state": "done", **fields}
         if not (upload := self._open.get(stored.id)):
-            return known | {"state": "waiting", "place": None}
+            return known | {"state": "waiting", "place": None, "again": False}
         if not upload.job:
-            return known | {"state": "arriving", "place": None}
-        place = self._checkers.place(upload.job)
-        return known | {"state": "waiting" if place else "checking", "place": place}
+            return known | {"state": "arriving", "place": None, "again": False}
+        place, again = self._checkers.place(upload.job), self._checkers.has_made_way(upload.job)
+        return known | {"state": "waiting" if place else "checking", "place": place, "again": again}
 
     def _queue(self, upload: _OpenUpload) -> None:
         upload.job = Job(("upload", upload.stored.competitor), partial(self._check, upload))
@@ -164,7 +164,7 @@ class UploadQueue:
             upload.body.close()
 
     async def _check(self, upload: _OpenUpload, say: Say) -> Submission:
-        stored, (checks, note) = upload.stored, self._config.current_checks()
+        stored, (checks, note) = upload.stored, self._config.checks_for_a_job()
         source = source_of(stored.name, files_of(stored.filename, upload.body, checks.bot_size), stored.filename)
         if note:
             say(note)

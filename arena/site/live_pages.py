@@ -25,7 +25,7 @@ def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
         return python_starter().encode()
     if (match := re.fullmatch(r"starters/([a-z]+)\.zip", path)) and match[1] in LANGUAGES:
         return zipped("me", starter_files(match[1]))
-    if path == "practice.zip" and (contest := site.contest()):
+    if path == "practice.zip" and site.options.pack and (contest := site.contest()):
         return zipped("practice", practice_pack(contest))
     if path == "rules.html" and (contest := site.contest()):
         terms = {"ruleset": contest.ruleset, "limits": contest.config.limits, "of_contest": True}

@@ -1,5 +1,6 @@
 """What the organiser chooses about a site."""
 
+import time
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -18,6 +19,7 @@ class SiteOptions(NamedTuple):
     closes: datetime | None = None
     freeze: datetime | None = None
     min_games: int = 0
+    pack: bool = True  # Whether the live site offers the practice pack.
 
     @property
     def for_tables(self) -> TableOptions:
@@ -26,6 +28,9 @@ class SiteOptions(NamedTuple):
     @property
     def frozen_at(self) -> float | None:
         return self.freeze.timestamp() if self.freeze else None
+
+    def is_past_deadline(self) -> bool:
+        return self.closes is not None and time.time() > self.closes.timestamp()
 
     def times(self) -> Iterator[str]:
         """With their zones, so that a wrong one shows."""

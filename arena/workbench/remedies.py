@@ -22,8 +22,8 @@ _REMEDIES = (
     (r"(Syntax|Indentation|Tab)Error", "it has a syntax error, at the line shown above or just before it."),
     (
         r"No module named '([^'.]+)",
-        "it imports {0}, which a bot does not have. If that is a file of yours, put both in a folder and give the"
-        " folder as the bot. If it is a package, declare it at the top of the script:\n"
+        "it imports {0}, which a bot does not have. If that is a file of yours, put both in a folder and"
+        " {give}. If it is a package, declare it at the top of the script:\n"
         '  # /// script\n  # dependencies = ["{0}"]\n  # ///',
     ),
     (r"NameError: name '(play)'", "import it at the top: from arena_protocol import play"),
@@ -49,10 +49,7 @@ _REMEDIES = (
     (r"^protocol: began a message", "end each message, a line of JSON with a newline, and flush it."),
     (r"^protocol: .* not JSON", "write each message as one line of JSON, and all other text to stderr."),
     (r"^protocol", "write only the protocol's messages to stdout, and one answer to each turn. Text goes to stderr."),
-    (
-        r"FileNotFoundError",
-        "a lone script comes without the files beside it. Put them in a folder, and give that as the bot.",
-    ),
+    (r"FileNotFoundError", "a lone script comes without the files beside it. Put them in a folder, and {give}."),
     (
         r"UnicodeDecodeError.*0x8[78] in position 0",
         'it was sent msgpack. For lines of JSON, add protocol = "jsonl" to its bot.toml.',
@@ -136,7 +133,8 @@ def remedy(fault: Fault, refused: str | None, is_jsonl: bool) -> str:
     for pattern, advice in (*_WITH_NO_KIT * is_jsonl, *_REMEDIES):
         if match := re.search(pattern, f"{fault.kind}: {fault.message}"):
             debug = pointer("or use `arena replay --bot`", "and print what you want to see")
-            return advice.format(*match.groups(), rules=_rules(), debug=debug)
+            give = pointer("give the folder as the bot", "upload a zip of the folder, with the script as bot.py")
+            return advice.format(*match.groups(), rules=_rules(), debug=debug, give=give)
     return "see the last line of the error above, and the line of your code before it."
 
 

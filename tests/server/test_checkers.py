@@ -40,6 +40,7 @@ async def test_however_many_jobs_are_slow_a_quick_one_gets_through_and_so_do_the
     quick.may_end.set()
     await until(lambda: quick.result)
     assert [checkers.place(one.job) for one in slow] == [None, 1, 2]
+    assert [checkers.has_made_way(one.job) for one in slow] == [False, True, True]
     for one in slow:
         one.may_end.set()
     await until(lambda: all(one.result for one in slow))

@@ -2,13 +2,15 @@
 
 import re
 import shlex
+import signal
 import zipfile
+from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
 
 from arena.config.reading import configure
-from arena.site.contest import contest_of, practice_pack
+from arena.site.contest import contest_of, practice_pack, zipped
 from arena.workbench.starters import LANGUAGES
 from tests.support.browser import send_bot
 from tests.support.games import THROW
@@ -120,3 +122,36 @@ def test_a_report_points_to_pages_and_not_to_commands(server, page):
     for body in "input()", "__import__('socket').socket()":
         report = server.upload(token, f"from arena_protocol import play\nplay(lambda turn: {body})").json["report"]
         assert "To mend it" in report and not re.search(r"`arena|--allow|allow=", report)
+    assert "upload a zip" in server.upload(token, "import helper").json["report"]
+
+
+@pytest.mark.slow
+def test_what_the_server_lacks_is_not_the_competitors_to_mend_and_its_folders_stay_private(arena, serve):
+    game = arena.write("throw.py", THROW)
+    server = serve(arena, "--game", game, "--unsafe-uploads")
+    assert "anybody can download it" in server.process.stderr.readline()
+    token, bot = server.token("ada"), {"bot.toml": b'command = ["no-such-language", "bot.x"]', "bot.x": b"x"}
+    report = server.upload(token, zipped("bot", bot), "bot.zip").json["report"]
+    assert '"no-such-language" is not installed on this server. Tell the organiser.' in report and "/" not in report
+
+    game.write_text("def broken(:")
+    failed = server.upload(token, "pass")
+    assert failed.status == 500 and "not your bot's fault" in failed.text and "/" not in failed.text
+    for path in "", "guide.html", "rules.html", "practice.zip":
+        assert str(arena.folder) not in server.ask(path).text
+
+
+@pytest.mark.slow
+def test_a_secret_game_has_no_pack_and_open_pages_learn_of_the_deadline(arena, serve, page):
+    closes = datetime.now() + timedelta(days=1)
+    server = serve(arena, "--game", arena.write("throw.py", THROW), "--no-pack", "--unsafe-uploads", "--closes", closes)
+    assert server.ask("practice.zip").status == 404 and "practice.zip" not in server.ask("guide.html").text
+    page.may_fail = True
+    page.goto(f"{server.url}guide.html")
+    expect(page.locator("#deadline")).to_contain_text("Uploads close at")
+    (front := page.context.new_page()).goto(server.url)
+    server.restart(signal.SIGTERM, "--closes", datetime.now() + timedelta(seconds=4))
+    server.ask("")  # Which it keeps.
+    expect(page.locator("#deadline")).to_have_text("Uploads have closed.")
+    expect(front.locator("main")).to_contain_text("The deadline for uploads was")
+    assert "enter it" not in front.inner_text("main")

@@ -117,22 +117,72 @@ def test_an_upload_and_its_report_outlive_a_reload_and_restarts(arena, serve, pa
     server.restart(signal.SIGTERM, "--closes", datetime.now().isoformat())  # It came in time.
     gate.unlink()
     expect(page.locator("#verdict")).to_contain_text("patient is entered")
+    expect(page.locator("#deadline")).to_have_text("Uploads have closed.")
     expect(page.locator("#send")).to_be_disabled()
+    expect(page.locator("#bots button:visible")).to_have_text(["Read its logs"])
     server.restart()
     page.reload()
     expect(page.locator("#report")).to_contain_text("patient passed the check")
     assert len(server.ask("api/me", token).json["uploads"]) == 1 and not any(arena.league.glob("uploads/*"))
 
 
-def test_slow_uploads_make_way_for_a_quick_one_which_sees_its_place(arena, serve, page):
+def test_slow_uploads_make_way_for_a_quick_one_and_each_sees_its_place(arena, serve, page):
+    """Both lanes are full, so one slow script is stopped, and is read a second time."""
     throwers(arena)
-    server, (_, wait) = serve(arena, *FLAGS), arena.gate()
-    slow = [server.token(f"slow {number}") for number in range(min(max(len(os.sched_getaffinity(0)) // 2, 2), 4))]
+    server, (gate, wait) = serve(arena, *FLAGS), arena.gate()
+    lane = min(max(len(os.sched_getaffinity(0)) // 2, 2), 4)
+    slow = [server.token(f"slow {number}") for number in range(2 * lane)]
+
+    def uploads():
+        return [server.ask("api/me", token).json["uploads"][0] for token in slow]
+
     server.sign_in(page, server.token("quick"))
     for number, token in enumerate(slow):
         assert server.ask(f"api/uploads?filename=s{number}.py&wait=0", token, f"{wait}\n{BOT}").status == 202
-    said = verdicts(page)
     send_bot(page, BOT, "quick")
+    expect(page.locator("#verdict")).to_have_text(f"quick is number {lane + 1} in the queue.")
+    expect(page.locator("#verdict")).to_contain_text("quick is next in the queue")
     expect(page.locator("#verdict")).to_contain_text("quick is entered")
-    assert "quick is next in the queue" in said()
-    assert {server.ask("api/me", token).json["uploads"][0]["state"] for token in slow} == {"checking"}
+
+    page.fill("#token", next(token for token, upload in zip(slow, uploads(), strict=True) if upload["again"]))
+    expect(page.locator("#verdict")).to_contain_text("has made way and will begin again")
+    gate.unlink()
+    expect(page.locator("#verdict")).to_contain_text("is entered")
+    arena.wait_until(lambda: all(upload.get("passed") for upload in uploads()))
+
+
+def test_a_second_sending_during_a_check_does_not_hide_the_report(server, page):
+    gate, wait = server.arena.gate()
+    server.sign_in(page, server.token("hasty", bots=2))
+    send_bot(page, f"{wait}\n{BOT}", "hasty")
+    expect(page.locator("#verdict")).to_contain_text("is being checked")
+    page.click("#send")
+    expect(page.locator("#verdict")).to_have_text("Nothing was sent.")
+    gate.unlink()
+    expect(page.locator("#verdict")).to_contain_text("hasty is entered")
+
+
+def test_a_double_click_sends_once(server, page):
+    (gate, wait), token = server.arena.gate(), server.token("double")
+    server.sign_in(page, token)
+    page.set_input_files("#file", server.arena.write("double.py", f"{wait}\n{BOT}"))
+    said = verdicts(page)
+    page.dblclick("#send", delay=100)
+    expect(page.locator("#verdict")).to_contain_text("is being checked")
+    expect(page.locator("#send")).to_be_disabled()
+    gate.unlink()
+    expect(page.locator("#verdict")).to_contain_text("double is entered")
+    expect(page.locator("#send")).to_be_enabled()
+    assert "not" not in said().lower() and len(server.ask("api/me", token).json["uploads"]) == 1
+
+
+def test_a_revoked_token_leaves_no_name_or_file_for_the_next(server, page):
+    page.may_fail = True
+    server.sign_in(page, server.token("leaver"))
+    page.fill("#name", "leavers-bot")
+    page.set_input_files("#file", server.arena.write("leaver.py", BOT))
+    server.token("leaver")
+    page.click("#send")
+    expect(page.locator("#who")).to_contain_text("unknown or revoked")
+    page.fill("#token", server.token("comer"))
+    assert page.input_value("#name") == page.input_value("#file") == ""

@@ -68,3 +68,13 @@ def test_a_bots_page_stays_in_the_readers_ruleset(site, page):
     page.click("summary:has-text('2 rulesets')")
     page.get_by_role("link", name="Cover Your Assets").click()
     expect(page.locator(".record > h2")).to_contain_text("Cover Your Assets")
+
+
+def test_the_labels_of_an_axis_never_touch(site, page):
+    gaps = """(labels) => labels.map((label) => label.getBoundingClientRect()).filter((box) => box.width)
+        .flatMap((box, at, boxes) => at ? [box.left - boxes[at - 1].right] : [])"""
+    for path in "index.html", "tournaments/2.html", "tournaments/1.html":
+        page.goto(f"{site}/{path}")
+        for width in range(320, 1400, 70):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert min(page.locator(".standings .axis text").evaluate_all(gaps)) >= 3, (path, width)

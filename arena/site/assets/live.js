@@ -69,6 +69,13 @@ const live = (() => {
     }
   }
 
+  function showDeadline(isClosed) {
+    const notice = document.getElementById("deadline");
+    if (!notice || notice.hasAttribute("data-closed") === isClosed) return;
+    notice.toggleAttribute("data-closed", isClosed);
+    Object.assign(notice, { textContent: "Uploads have closed.", hidden: !isClosed });
+  }
+
   async function poll() {
     try {
       if (!document.hidden) {
@@ -76,6 +83,7 @@ const live = (() => {
         // The page first, so that it has the last games by the time the banner says that they are played.
         if (first !== undefined) await follow.update();
         follow.keepingPlace(() => showStatus(status));
+        showDeadline(!status.uploads);
         dispatchEvent(new CustomEvent("status", { detail: status }));
         misses = 0;
       }

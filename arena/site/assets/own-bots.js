@@ -5,7 +5,10 @@ const pieces = {
     return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
   },
   when: (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
-  waiting: (place) => (place === null ? "is waiting for its turn" : place === 1 ? "is next in the queue" : `is number ${place} in the queue`),
+  waiting({ place, again }) {
+    const where = place === null ? "is waiting for its turn" : place === 1 ? "is next in the queue" : `is number ${place} in the queue`;
+    return again ? `takes long, so it has made way and will begin again. It ${where} of slow jobs` : where;
+  },
 };
 
 const ownBots = (({ add, when, waiting }) => {
@@ -73,7 +76,6 @@ const ownBots = (({ add, when, waiting }) => {
     const state = add(node, "p", "", { className: "practice-state", role: "status" });
     const [games, logs] = [add(node, "div"), add(node, "div", "", { className: "logs" })];
     let [refusal, shownGames] = ["", null];
-    practise.hidden = Boolean(barred);
 
     practise.addEventListener("click", async () => {
       refusal = await live.ask(`api/bots/${bot.id}/practice`, { method: "POST" }).then(() => "", (error) => error.message);
@@ -88,8 +90,9 @@ const ownBots = (({ add, when, waiting }) => {
       }
     });
 
-    function update({ practice, practice_games: played }) {
-      const busy = { waiting: `Its practice ${waiting(practice.place)}.`, playing: "It is playing against the house bots…" }[practice.state];
+    function update({ practice, practice_games: played }, isClosed) {
+      practise.hidden = Boolean(barred) || isClosed;
+      const busy = { waiting: `Its practice ${waiting(practice)}.`, playing: "It is playing against the house bots…" }[practice.state];
       if (busy) refusal = "";
       const words = busy ?? (refusal || practice.error || "");
       if (state.textContent !== words) state.textContent = words;
@@ -103,13 +106,13 @@ const ownBots = (({ add, when, waiting }) => {
   }
 
   // `refresh` asks the server again.
-  function show(bots, refresh) {
+  function show(bots, isClosed, refresh) {
     const keyOf = (bot) => JSON.stringify([bot.id, bot.name, bot.version, bot.retired, bot.disqualified]);
     for (const key of panels.keys()) if (!bots.map(keyOf).includes(key)) panels.delete(key);
     const nodes = bots.map((bot) => {
       if (!panels.has(keyOf(bot))) panels.set(keyOf(bot), makePanel(bot, refresh));
       const panel = panels.get(keyOf(bot));
-      panel.update(bot);
+      panel.update(bot, isClosed);
       return panel.node;
     });
     if (nodes.length !== list.children.length || nodes.some((node, at) => node !== list.children[at])) list.replaceChildren(...nodes);

@@ -12,9 +12,9 @@
   let timer = null;
 
   // All that is known under one token. An answer that comes for an earlier session is dropped.
-  // `attempt` is a sending of which the list may not know: its `words` stand until a new upload appears there.
+  // `attempt` is a sending of which the list may not know: its `words` stand until the list has later news.
   function newSession(token) {
-    return { token, me: null, trouble: null, attempt: null, reports: new Map(), asked: 0, shown: {} };
+    return { token, wasValid: false, me: null, trouble: null, attempt: null, reports: new Map(), asked: 0, shown: {} };
   }
 
   // Calls `draw` only if `value` has changed, so that a poll disturbs no selection and no screen reader.
@@ -36,7 +36,7 @@
     const name = /^[ -~]*$/.test(upload.bot) ? upload.bot : `\u2068${upload.bot}\u2069`;
     if (upload.state === "done") return [upload.outcome.replace(upload.bot, () => name), upload.passed ? "up" : "down"];
     if (upload.state === "refused") return [`${name} was not entered.`, "down"];
-    return [`${name} ${{ arriving: "is arriving…", waiting: `${waiting(upload.place)}.`, checking: "is being checked…" }[upload.state]}`, ""];
+    return [`${name} ${{ arriving: "is arriving…", waiting: `${waiting(upload)}.`, checking: "is being checked…" }[upload.state]}`, ""];
   }
 
   async function reportOf(upload, own = session) {
@@ -81,11 +81,12 @@
     const { me, trouble, attempt } = session;
     const who = trouble ?? (me ? `This is the token of ${me.competitor}.` : hint);
     ifChanged("who", who, () => Object.assign($("who"), { textContent: who, className: trouble ? "note down" : "note" }));
-    $("send").disabled = isClosed || Boolean(attempt?.isSending);
+    const isFull = me && me.uploads.filter(isOpen).length >= me.most_bots;
+    $("send").disabled = Boolean(isClosed || isFull || (attempt?.isOpen && !attempt.lost));
     showOutcome();
     const finished = me?.uploads.filter((upload) => !isOpen(upload)) ?? [];
     ifChanged("history", finished, () => showHistory(finished));
-    ownBots.show(me?.bots ?? [], () => refresh(true));
+    ownBots.show(me?.bots ?? [], isClosed, () => refresh(true));
     const active = me?.bots.filter((bot) => !bot.retired) ?? [];
     const own = me?.most_bots === 1 && active.length ? active[0].name : null;
     ifChanged("name", own, () => ($("name").value ||= own ?? ""));
@@ -105,7 +106,7 @@
       own.trouble = me.message;
       if (me.status === 401) own.me = null;
     } else {
-      Object.assign(own, { me, trouble: null });
+      Object.assign(own, { me, wasValid: true, trouble: null });
       settle(own, wasSending);
     }
     show();
@@ -119,8 +120,11 @@
   function settle(own, wasSending) {
     const { attempt, me } = own;
     if (!attempt?.before || wasSending || attempt.isSending) return;
-    const fresh = me.uploads.filter((upload) => !attempt.before.includes(upload.id));
-    if (fresh.some((upload) => upload.state !== "arriving")) {
+    const fresh = me.uploads.filter((upload) => !attempt.before.some(({ id }) => id === upload.id));
+    if (!attempt.isOpen) {
+      const endings = (uploads) => uploads.filter((upload) => !isOpen(upload)).map(({ id }) => id).join();
+      if (fresh.length || endings(me.uploads) !== endings(attempt.before)) own.attempt = null;
+    } else if (fresh.some((upload) => upload.state !== "arriving")) {
       own.attempt = null;
       if (attempt.file === $("file").files[0]) $("file").value = ""; // A browser would not read it again after an edit.
     } else if (attempt.lost && !fresh.length) {
@@ -141,14 +145,14 @@
   async function send() {
     const own = session;
     const [file] = $("file").files;
-    const attempt = (own.attempt = { file, isSending: true, isOpen: true, words: ["Sending your bot…", ""] });
+    const attempt = (own.attempt = { file, before: own.me?.uploads, isSending: true, isOpen: true, words: ["Sending your bot…", ""] });
     show();
     $("outcome").scrollIntoView({ block: "nearest" });
     let isOnItsWay = false;
     try {
       if (!own.token) throw new Error("Paste your token first. The organiser gives you one.");
       const me = await live.ask("api/me");
-      attempt.before = me.uploads.map((upload) => upload.id);
+      attempt.before = me.uploads;
       const body = await read(file, me.limits.upload_bytes);
       if (own !== session) return;
       isOnItsWay = true;
@@ -171,7 +175,7 @@
   function takeToken() {
     const token = $("token").value.trim();
     if (token === session.token) return;
-    if (session.me) $("name").value = "";
+    if (session.wasValid) $("name").value = $("file").value = "";
     session = newSession(token);
     live.token(token);
     show();
@@ -186,10 +190,7 @@
   });
   $("token").addEventListener("input", takeToken);
   addEventListener("status", ({ detail }) => {
-    if (isClosed === !detail.uploads) return;
     isClosed = !detail.uploads;
-    $("deadline")?.remove();
-    if (isClosed) document.querySelector(".heading").after(add(document.body, "p", "Uploads have closed.", { id: "deadline", className: "notice" }));
     show();
   });
   $("address").textContent = live.address;
