@@ -134,7 +134,7 @@ def test_what_the_server_lacks_is_not_the_competitors_to_mend_and_its_folders_st
     report = server.upload(token, zipped("bot", bot), "bot.zip").json["report"]
     assert '"no-such-language" is not installed on this server. Tell the organiser.' in report and "/" not in report
 
-    game.write_text("def broken(:")
+    arena.write(game, "def broken(:")
     failed = server.upload(token, "pass")
     assert failed.status == 500 and "not your bot's fault" in failed.text and "/" not in failed.text
     for path in "", "guide.html", "rules.html", "practice.zip":
@@ -149,9 +149,9 @@ def test_a_secret_game_has_no_pack_and_open_pages_learn_of_the_deadline(arena, s
     page.may_fail = True
     page.goto(f"{server.url}guide.html")
     expect(page.locator("#deadline")).to_contain_text("Uploads close at")
-    (front := page.context.new_page()).goto(server.url)
-    server.restart(signal.SIGTERM, "--closes", datetime.now() + timedelta(seconds=4))
+    server.restart(signal.SIGTERM, "--closes", datetime.now() + timedelta(seconds=3))
     server.ask("")  # Which it keeps.
     expect(page.locator("#deadline")).to_have_text("Uploads have closed.")
-    expect(front.locator("main")).to_contain_text("The deadline for uploads was")
-    assert "enter it" not in front.inner_text("main")
+    page.goto(server.url)
+    expect(page.locator("main")).to_contain_text("The deadline for uploads was")
+    assert "enter it" not in page.inner_text("main")

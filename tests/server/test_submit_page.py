@@ -165,7 +165,7 @@ def test_a_second_sending_during_a_check_does_not_hide_the_report(server, page):
 def test_a_double_click_sends_once(server, page):
     (gate, wait), token = server.arena.gate(), server.token("double")
     server.sign_in(page, token)
-    page.set_input_files("#file", server.arena.write("double.py", f"{wait}\n{BOT}"))
+    page.set_input_files("#file", server.arena.folder / server.arena.write("double.py", f"{wait}\n{BOT}"))
     said = verdicts(page)
     page.dblclick("#send", delay=100)
     expect(page.locator("#verdict")).to_contain_text("is being checked")
@@ -180,7 +180,7 @@ def test_a_revoked_token_leaves_no_name_or_file_for_the_next(server, page):
     page.may_fail = True
     server.sign_in(page, server.token("leaver"))
     page.fill("#name", "leavers-bot")
-    page.set_input_files("#file", server.arena.write("leaver.py", BOT))
+    page.set_input_files("#file", server.arena.folder / server.arena.write("leaver.py", BOT))
     server.token("leaver")
     page.click("#send")
     expect(page.locator("#who")).to_contain_text("unknown or revoked")

@@ -50,4 +50,4 @@ def test_a_retirement_shows_with_nothing_worked_out_again(contest):
 def test_a_table_with_no_intervals_has_no_axis(arena):
     arena.run(*throwers(arena, 1, 9), game="throw.py", players=1, deals=1)
     front = arena.api.publish(arena.folder / "site").index.read_text()
-    assert "too few deals" in front and '<svg class="axis" aria-hidden="true"></svg>' in front
+    assert "too few deals" in front and 'class="axis" aria-hidden="true"><svg></svg>' in front
