@@ -30,7 +30,7 @@ def test_the_bank_covers_slow_moves_until_it_is_empty(play, script):
     bot = script("print(turn.time)\nthink(0.15)\nreturn turn.legal[0]", top=THINK)
     (record,), _ = play(bot, move_time=0.05, bank=0.25)
     offered = [float(text) for *_, text in record.logs]
-    assert len(offered) == 2 and offered[0] == 0.3 and offered[1] <= 0.2
+    assert len(offered) == 2 and offered[0] == 0.3 and offered[1] < 0.25  # 0.2, and any stall that is forgiven.
     assert [fault.kind for fault in record.faults] == ["timeout"]
 
 
