@@ -10,7 +10,7 @@ from arena.errors import BadInputError
 from arena.results_files.row_file import Cells, RowFile, Shapes, quotable
 
 # An object or an array of them, or else a few lines of title and then a line that is one object.
-_START = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?:[^{\n]*+\n){1,10}+(?=\{".*\}\n)""")
+_START = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?>(?:[^{\n]*+\n){1,10})(?=\{".*\}\n)""")
 _BETWEEN = re.compile(r"[\s,\ufeff]*+")
 _MOST_KEYS = 1000
 

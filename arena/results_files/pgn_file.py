@@ -7,13 +7,14 @@ from pathlib import Path
 
 from arena.results_files.row_file import Cells, RowFile, Shapes
 
+# A possessive group ends in an empty choice: before 3.11.5, Python loses its place when a repetition of one fails.
 # A comment whose game was cut short has no closing brace. So none may hold an opening one, or run into an Event tag.
-_COMMENT = r'\{(?:[^{}\n]++|\n(?!\[Event "))*+\}|;.*+|(?<![^\n])%.*+'
+_COMMENT = r'\{(?:[^{}\n]++|\n(?!\[Event ")|)*+\}|;.*+|(?<![^\n])%.*+'
 # A value may hold quotes that nobody escaped, but not the start of another tag.
-_TAG = r'\[[ \t]*+(\w++)[ \t]*+"((?:[^"\n\[]++|\[(?![ \t]*+\w++[ \t]*+"(?!\]))|"(?![ \t]*+\]))*+)"[ \t]*+\]'
-_SILENT = rf"(?:[\s\ufeff]++|{_COMMENT})"
-_PIECE = re.compile(rf"{_TAG}|{_SILENT}++|(?P<moves>.(?:{_COMMENT}|[^\[{{;\n]++|[{{\n])*+)")
-_START = re.compile(rf"{_SILENT}*+{_TAG}")
+_TAG = r'\[[ \t]*+(\w++)[ \t]*+"((?:[^"\n\[]++|\[(?![ \t]*+\w++[ \t]*+"(?!\]))|"(?![ \t]*+\])|)*+)"[ \t]*+\]'
+_SILENT = rf"[\s\ufeff]++|{_COMMENT}"
+_PIECE = re.compile(rf"{_TAG}|(?>{_SILENT})(?:{_SILENT}|)*+|(?P<moves>.(?:{_COMMENT}|[^\[{{;\n]++|[{{\n]|)*+)")
+_START = re.compile(rf"(?:{_SILENT}|)*+{_TAG}")
 _BROKEN = re.compile(r"(?<![^\n])\[([A-Z]\w{0,39}) ")
 _ONCE = ("event", "white", "black", "result")
 _GAMES_FOR_THE_HEADER = 100
