@@ -58,7 +58,9 @@ def picture(page: Page, front: Path, target: Path) -> None:
 
 
 def main() -> None:
-    chromium = shutil.which("chromium") or sys.exit("There is no chromium on PATH. Install it first.")
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if not chromium:
+        sys.exit("There is no chromium on PATH. Install it first.")
     target = Path(sys.argv[1]) if sys.argv[1:] else PICTURE
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
