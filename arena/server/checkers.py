@@ -76,6 +76,11 @@ class Checkers:
         """Whether it was stopped, and waits for the slow lane."""
         return job in self._slow.waiting
 
+    def progress(self, job: Job[Any], running: str) -> dict[str, Any]:
+        """As the routes give it. `running` is its state once it no longer waits."""
+        place = self.place(job)
+        return {"state": "waiting" if place else running, "place": place, "again": self.has_made_way(job)}
+
     async def run(self, job: Job[T]) -> T | RequestError:
         """Its result, or what to tell its competitor."""
         results: list[T | RequestError] = []

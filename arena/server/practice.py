@@ -39,8 +39,7 @@ class PracticeQueue:
         states = {bot: IDLE | {"error": error} for bot, error in self._errors.items()}
         if competitor.id in self._open:
             bot, job = self._open[competitor.id]
-            place, again = self._checkers.place(job), self._checkers.has_made_way(job)
-            states[bot] = IDLE | {"state": "waiting" if place else "playing", "place": place, "again": again}
+            states[bot] = IDLE | self._checkers.progress(job, "playing")
         return states
 
     async def _see_through(self, competitor: int, version: Version, job: Job[None]) -> None:

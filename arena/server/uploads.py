@@ -135,8 +135,7 @@ class UploadQueue:
             return known | {"state": "waiting", "place": None, "again": False}
         if not upload.job:
             return known | {"state": "arriving", "place": None, "again": False}
-        place, again = self._checkers.place(upload.job), self._checkers.has_made_way(upload.job)
-        return known | {"state": "waiting" if place else "checking", "place": place, "again": again}
+        return known | self._checkers.progress(upload.job, "checking")
 
     def _queue(self, upload: _OpenUpload) -> None:
         upload.job = Job(("upload", upload.stored.competitor), partial(self._check, upload))
