@@ -9,6 +9,7 @@ from arena.errors import BadInputError
 
 _DEEPEST = 32
 # The parser takes the square of a dotted key's length in memory, so it is never given a long one.
+# The empty choice is for Pythons before 3.11.5, which lose their place when a possessive group fails to repeat.
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.|)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?m)(?:^[ \t]*+\[{{0,2}}+|[{{,])(?:{_PART}\.){{{_DEEPEST + 1}}}")
 _HINTS = {

@@ -150,7 +150,7 @@ def test_a_secret_game_has_no_pack_and_open_pages_learn_of_the_deadline(arena, s
     page.goto(f"{server.url}guide.html")
     expect(page.locator("#deadline")).to_contain_text("Uploads close at")
     server.restart(signal.SIGTERM, "--closes", datetime.now() + timedelta(seconds=3))
-    server.ask("")  # Which it keeps.
+    server.ask("")  # The server now holds a copy of the front page from before the deadline.
     expect(page.locator("#deadline")).to_have_text("Uploads have closed.")
     page.goto(server.url)
     expect(page.locator("main")).to_contain_text("The deadline for uploads was")
