@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 from random import Random
+from typing import get_args
 
 import click
 import pytest
@@ -19,10 +20,15 @@ import arena.practice
 import arena_protocol
 from arena.cli import arena as commands
 from arena.config.settings import SETTINGS
+from arena.coursework import roster
+from arena.coursework.exports import SYSTEMS
 from arena.coursework.results import ClassReport, StudentResult
 from arena.games import Game, Ruleset
 from arena.league.schema import FORMAT
+from arena.programs import manifest
+from arena.records import PairingName
 from arena.referee import wire
+from arena.results_files import layouts
 from arena.site.publish import PublishedSite
 from arena.standings.games import ListedFault, ListedGame
 from arena.standings.table import BracketTable, Row, SeatAdvantage, SeatResult, Standings
@@ -31,6 +37,8 @@ from arena.tournament.verdict import Comparison, FaultSummary
 from arena.workbench.starters import EXAMPLES
 from arena.workbench.submission import Submission
 from arena.workbench.turns import Decision
+from tests.server.conftest import Server
+from tests.support.releases import printed
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests/fixtures"
@@ -84,7 +92,10 @@ def keywords():
 
 def command_lines(command, path):
     yield path
+    for place, one in enumerate(one for one in command.params if isinstance(one, click.Argument)):
+        yield f"{path} argument {place}{' and more' * (one.nargs < 0)}"
     for one in command.params:
+        yield from (f"{path} {one.opts[0]} {choice}" for choice in getattr(one.type, "choices", ()))
         yield from (f"{path} {flag}" for flag in one.opts + one.secondary_opts if isinstance(one, click.Option))
     for name in command.list_commands(None) if isinstance(command, click.Group) else ():
         yield from command_lines(command.get_command(None, name), f"{path} {name}")
@@ -120,28 +131,43 @@ def keys_of(value, path):
             yield from keys_of(item, f"{path} {key}")
 
 
-def listed_games(run):
-    return [json.loads(line) for line in run("games", "--format", "json").stdout.splitlines()]
-
-
 def outputs(run):
-    for command in ("standings", "bots"):
-        yield from keys_of(json.loads(run(command, "--format", "json").stdout), f"json {command}")
-    yield from keys_of(listed_games(run), "json games")
-    for command in ("standings", "games", "games --turns", "bots"):
+    rate, grades = "rate " + run.write("results.csv", "winner,loser\na,b\n"), "--by competitor --beats greedy"
+    for command in ("standings", "bots", "games", "token list", rate, "compare random greedy --deals 4 --jobs 1"):
+        lines = keys_of(printed(run, command), f"json {command.split()[0]}")
+        yield from (line.replace(" standings final ", " standings ") for line in lines)  # A final has the same form.
+    yield from (f"json games --turns {key}" for key in printed(run, "games --turns --tournament 5")[0])
+    for command in ("standings", f"standings {grades}", "games", "games --turns", "bots", "token list", rate):
         columns = run(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",")
         yield from (f"csv {command} {place:02} {column}" for place, column in enumerate(columns))
 
 
+def answers(server, token):
+    me = server.ask("api/me", token).json
+    bot, upload, practice = me["bots"][0]["id"], me["uploads"][0]["id"], me["bots"][0]["practice_games"][0]["id"]
+    paths = "status", "me", f"uploads/{upload}", f"bots/{bot}/logs", "games/1/prints", f"practice/{practice}/prints"
+    for path in paths:
+        yield from keys_of(server.ask(f"api/{path}", token).json, f"answer {re.sub('[0-9]+', '{id}', path)}")
+
+
+def input_names():
+    yield from (f"tournament-file {one.key}" for one in SETTINGS.values())
+    yield from (f"bot.toml {key}" for key in manifest._Keys.__struct_fields__)
+    yield from (f"roster {name}" for names in (*roster._NAMES, *roster._COLUMNS.values()) for name in names)
+    yield from (f"results-file {role} {name}" for name, role in layouts._ROLE_OF.items())
+    yield from (f"pairing {name}" for name in get_args(PairingName))
+    yield from (f"system {name}" for name in SYSTEMS)
+    yield from (f"example {name}" for name in EXAMPLES)
+
+
+@pytest.mark.slow
 def test_the_surface_is_pinned(arena):
-    shutil.copytree(RELEASES[0] / "league", arena.league)
+    shutil.copytree(RELEASES[-1] / "league", arena.league)
+    token = json.loads((RELEASES[-1] / "expected.json").read_text())["token"]
     routes = re.findall(r'Route\("(/api/[^"]*)"', (ROOT / "arena/server/app.py").read_text())
     today = {*python_names(), *command_lines(commands, "command arena"), *wire_keys(), *game_keys(), *outputs(arena)}
-    today |= {
-        *(f"route {route}" for route in routes),
-        *(f"tournament-file {one.key}" for one in SETTINGS.values()),
-    }
-    today |= {*result_members(), *keywords(), *(f"example {name}" for name in EXAMPLES)}
+    today |= {*(f"route {route}" for route in routes), *answers(Server(arena), token)}
+    today |= {*result_members(), *keywords(), *input_names()}
     today |= {f"class-keyword {one}" for one in parameters(Game.__init_subclass__)}
     pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
     gone = pinned - today - {re.sub(r"=.*\)$", ")", line) for line in today}  # A parameter may gain a default.
@@ -158,27 +184,3 @@ def test_the_page_lists_every_name_and_command():
 def test_each_released_format_has_a_league_among_the_fixtures():
     formats = {int.from_bytes((release / "league/league.sqlite").read_bytes()[60:64]) for release in RELEASES}
     assert formats >= set(range(1, FORMAT + ("dev" not in arena.__version__)))
-
-
-def within(old, new):
-    """Later releases may add keys."""
-    if isinstance(old, dict):
-        return all(key in new and within(value, new[key]) for key, value in old.items())
-    if isinstance(old, list):
-        return len(old) == len(new) and all(map(within, old, new))
-    return old == (pytest.approx(new, abs=0.01) if isinstance(new, float) else new)
-
-
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_released_league_opens_whole_and_its_bots_still_play(arena, release):
-    shutil.copytree(release / "league", arena.league)
-    expected = json.loads((release / "expected.json").read_text())
-    assert within(expected["games"], listed_games(arena))
-    assert within(expected["standings"], arena.standings())
-    assert f"Replayed {expected['recorded']} games: every record matches" in arena("replay", "--verify").stdout
-
-    # Its submitted bots: one that uses all of the kit, and one that speaks the bare protocol.
-    arena.run(players=2, deals=2)
-    games = arena.games()
-    assert {bot for game in games for bot in game["bots"]} == {"on-the-kit", "bare"}
-    assert [game["faults"] for game in games] == [[]] * 4

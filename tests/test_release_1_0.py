@@ -12,6 +12,7 @@ from arena.league.competitors import holder_of
 from arena.league.database import LeagueDatabase
 from arena.tournament.field import named_bots
 from arena.tournament.opening import request_digest
+from tests.support.releases import printed, within
 
 RELEASE = Path(__file__).parent / "fixtures/release-1.0"
 INTERRUPTED = json.loads((RELEASE / "interrupted.json").read_text())
@@ -28,6 +29,20 @@ def old(arena):
 def essence(games):
     kept = ("deal", "bots", "scores", "ranks", "decisions", "faults", "stats")
     return sorted(({key: game[key] for key in kept} for game in games), key=lambda game: (game["deal"], game["bots"]))
+
+
+def test_it_opens_whole_and_its_bots_still_play(arena):
+    shutil.copytree(RELEASE / "league", arena.league)
+    expected = json.loads((RELEASE / "expected.json").read_text())
+    assert within(expected["games"], printed(arena, "games"))
+    assert within(expected["standings"], arena.standings())
+    assert f"Replayed {expected['recorded']} games: every record matches" in arena("replay", "--verify").stdout
+
+    # Its submitted bots: one that uses all of the kit, and one that speaks the bare protocol.
+    arena.run(players=2, deals=2)
+    games = arena.games()
+    assert {bot for game in games for bot in game["bots"]} == {"on-the-kit", "bare"}
+    assert [game["faults"] for game in games] == [[]] * 4
 
 
 @pytest.mark.parametrize("case", SEEDS, ids=lambda case: case["settings"]["seed"])

@@ -100,12 +100,20 @@ class RulesetSpec(NamedTuple):
     players: int | None
     options: Mapping[str, Any] = {}
     openings: int = 0  # The decisions at the start of each game that are made at random.
-    sides: tuple[tuple[int, ...], ...] = ()  # Those that a record was played with, whatever the game says by now.
+    sides: tuple[tuple[int, ...], ...] = ()  # Those that a record was played with, whatever the game says by now,
+    all_options: Mapping[str, Any] = {}  # and likewise the options, whatever their defaults are by now.
 
     def load(self) -> Ruleset:
         ruleset = Ruleset(self.game, self.players, self.options)
+        if earlier := differing(self.all_options, ruleset.options):
+            ruleset = Ruleset(ruleset.game, self.players, {**self.options, **earlier})
         ruleset.sides = self.sides or ruleset.sides  # Bad teams are refused here, and not in the middle of play.
         return ruleset
+
+
+def differing(options: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the first that have another value in the second. An option that one of them lacks does not count."""
+    return {name: value for name, value in options.items() if others.get(name, value) != value}
 
 
 def ruleset_title(game: str, players: int, changed: Mapping[str, Any]) -> str:

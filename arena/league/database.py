@@ -96,6 +96,11 @@ class LeagueDatabase:
         self._db.execute("PRAGMA synchronous = FULL")  # In WAL mode, anything less can lose commits to a power cut.
         if self._format() == FORMAT:
             return
+        if not self._is_read_only and self.is_running() and self._format() < FORMAT:
+            raise BadInputError(
+                f"an older Arena is running a tournament in {self.folder}, and could not go on if this one upgraded the"
+                " league. Wait for its end, or stop it: this Arena then resumes it."
+            )
         if self._is_read_only:  # A private copy takes its place.
             with closing(self._db) as original:
                 self._db = _connect("")

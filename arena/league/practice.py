@@ -48,12 +48,19 @@ def add_practice(league: LeagueDatabase, version: Version, games: Sequence[Pract
         if versions_by_id(league, [version.id])[version.id].forgotten:
             return
         for one in games:
-            digest = keep_game_copy(league, read_text(Path(one.rules.game))) if is_game_file(one.rules.game) else None
-            packed = msgpack.encode(replace(one, game_file=digest))
+            packed = msgpack.encode(_with_game_copy(league, one))
             row = 1 + secrets.randbits(52), version.id, time.time(), packed  # JavaScript can hold such a number.
             league.rows("INSERT INTO practice_games VALUES (?, ?, ?, ?)", *row)
         older = f"SELECT id FROM practice_games WHERE {_OF_BOT} ORDER BY played DESC LIMIT -1 OFFSET {KEPT}"
         league.rows(f"DELETE FROM practice_games WHERE id IN ({older})", version.bot_id)
+
+
+def _with_game_copy(league: LeagueDatabase, game: PracticeRecord) -> PracticeRecord:
+    """A league can move, so it stores no path."""
+    if not is_game_file(game.rules.game):
+        return game
+    digest = keep_game_copy(league, read_text(Path(game.rules.game)))
+    return replace(game, rules=game.rules._replace(game=""), game_file=digest)
 
 
 def practice_of(league: LeagueDatabase, bot: int) -> list[PracticeGame]:

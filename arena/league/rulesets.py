@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from arena.disk import atomic_path
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
-from arena.games.ruleset import Ruleset, RulesetSpec, ruleset_title
+from arena.games.ruleset import Ruleset, RulesetSpec, differing, ruleset_title
 from arena.hints import setting
 from arena.league.database import LeagueDatabase
 from arena.records import RankBy, Sides, each_for_itself
 from arena.text import counted, read_text
 
-_SELECT = "SELECT id, game, players, options, edition, pure_luck, teams, openings, rank_by FROM rulesets "
+_SELECT = "SELECT id, game, players, options, all_options, edition, pure_luck, teams, openings, rank_by FROM rulesets "
 
 
 class StoredRuleset(NamedTuple):
@@ -24,7 +24,8 @@ class StoredRuleset(NamedTuple):
     game: str
     players: int
     options: dict[str, Any]  # Those that differ from their defaults.
-    edition: str
+    all_options: dict[str, Any]  # Empty if only release 1.0 has played it.
+    edition: str  # Empty unless the game comes from a file, or a default has changed.
     pure_luck: bool
     teams: Sides  # Empty if each seat plays for itself.
     openings: int
@@ -35,7 +36,7 @@ class StoredRuleset(NamedTuple):
         """With no id, and no edition."""
         teams = ruleset.sides if len(ruleset.sides) < ruleset.players else ()
         facts = ruleset.pure_luck, teams, openings, ruleset.rank_by
-        return cls(0, ruleset.game.name, ruleset.players, ruleset.changed, "", *facts)
+        return cls(0, ruleset.game.name, ruleset.players, ruleset.changed, _all_options(ruleset), "", *facts)
 
     def __str__(self) -> str:
         edition = f" (edition {self.edition[:8]})" if self.edition else ""
@@ -54,14 +55,14 @@ class StoredRuleset(NamedTuple):
 
     def rules(self, league: LeagueDatabase, game_file: str | None) -> RulesetSpec:
         game = str(game_copy(league, game_file)) if game_file else self.game
-        return RulesetSpec(game, self.players, self.options, self.openings, self.sides)
+        return RulesetSpec(game, self.players, self.options, self.openings, self.sides, self.all_options)
 
 
 def all_rulesets(league: LeagueDatabase) -> dict[int, StoredRuleset]:
     found = {}
-    for number, game, players, options, edition, luck, teams, *rest in league.rows(_SELECT + "ORDER BY id"):
-        sides = tuple(map(tuple, json.loads(teams)))
-        found[number] = StoredRuleset(number, game, players, json.loads(options), edition, bool(luck), sides, *rest)
+    for number, game, players, changed, every, edition, luck, teams, *rest in league.rows(_SELECT + "ORDER BY id"):
+        options, sides = (json.loads(changed), json.loads(every)), tuple(map(tuple, json.loads(teams)))
+        found[number] = StoredRuleset(number, game, players, *options, edition, bool(luck), sides, *rest)
     return found
 
 
@@ -82,7 +83,8 @@ def _digest(source: str) -> str:
 def keep_ruleset(league: LeagueDatabase, rules: RulesetSpec, same_rules: bool) -> tuple[int, str | None]:
     """The ruleset's id and, if the game is a file, the digest of the league's copy.
 
-    A changed file is a new edition, rated apart, unless `same_rules` says that it plays as the last one did.
+    A changed file is a new edition, rated apart, unless `same_rules` says that it plays as the last one did. So is any
+    game in which the default of an option has changed.
     """
     ruleset, game = rules.load(), rules.game
     name, digest, edition = ruleset.game.name, None, ""
@@ -92,14 +94,32 @@ def keep_ruleset(league: LeagueDatabase, rules: RulesetSpec, same_rules: bool) -
         if same_rules:
             _join_editions(league, name, digest)
         (edition,) = league.one("SELECT edition FROM game_files WHERE digest = ?", digest)
-    teams = json.dumps(StoredRuleset.unstored(ruleset, rules.openings).teams)
-    key = name, ruleset.players, json.dumps(ruleset.changed, sort_keys=True), edition, teams, rules.openings
-    columns = "(game, players, options, edition, teams, openings"
-    add = f"INSERT OR IGNORE INTO rulesets {columns}, pure_luck, rank_by) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-    league.rows(add, *key, ruleset.pure_luck, ruleset.rank_by)
-    (number,) = league.one(f"SELECT id FROM rulesets WHERE {columns}) = (?, ?, ?, ?, ?, ?)", *key)
-    league.rows("UPDATE rulesets SET rank_by = ? WHERE id = ?", ruleset.rank_by, number)
+    wanted = StoredRuleset.unstored(ruleset, rules.openings)
+    while not (number := _keep(league, wanted._replace(edition=edition))):
+        edition = _digest(f"after {edition}")
+        league.rows("UPDATE game_files SET edition = ? WHERE digest = ?", edition, digest)
     return number, digest
+
+
+def _keep(league: LeagueDatabase, new: StoredRuleset) -> int | None:
+    """Its id, or None if this edition was played with other defaults."""
+    options, teams = json.dumps(new.options, sort_keys=True), json.dumps(new.teams)
+    key = new.game, new.players, options, new.edition, teams, new.openings
+    columns = "game, players, options, edition, teams, openings"
+    add = f"INSERT OR IGNORE INTO rulesets ({columns}, pure_luck, all_options, rank_by) VALUES ({'?, ' * 7} '{{}}', '')"
+    league.rows(add, *key, new.pure_luck)
+    number, stored = league.one(f"SELECT id, all_options FROM rulesets WHERE ({columns}) = (?, ?, ?, ?, ?, ?)", *key)
+    if differing(earlier := json.loads(stored), new.all_options):
+        return None
+    all_options = json.dumps(earlier | new.all_options)
+    league.rows("UPDATE rulesets SET all_options = ?, rank_by = ? WHERE id = ?", all_options, new.rank_by, number)
+    return int(number)
+
+
+def _all_options(ruleset: Ruleset) -> dict[str, Any]:
+    """But for a default that JSON would not give back, such as a tuple. No setting can have such a value."""
+    stored = json.loads(json.dumps(ruleset.options, skipkeys=True, default=repr))
+    return {name: value for name, value in stored.items() if value is not None and value == ruleset.options[name]}
 
 
 def keep_game_copy(league: LeagueDatabase, source: str) -> str:

@@ -203,10 +203,11 @@ CREATE TABLE new_rulesets (
     pure_luck INTEGER NOT NULL,
     teams TEXT NOT NULL,                -- JSON: the seats of each, or [] if each seat plays for itself
     openings INTEGER NOT NULL,
+    all_options TEXT NOT NULL,          -- JSON: with their defaults. Format 1 noted none
     rank_by TEXT NOT NULL,              -- as the game said at its latest tournament
     UNIQUE (game, players, options, edition, teams, openings)
 );
-INSERT INTO new_rulesets SELECT *, '[]', 0, CASE players WHEN 1 THEN 'score' ELSE 'place' END FROM rulesets;
+INSERT INTO new_rulesets SELECT *, '[]', 0, '{}', CASE players WHEN 1 THEN 'score' ELSE 'place' END FROM rulesets;
 DROP TABLE rulesets;
 ALTER TABLE new_rulesets RENAME TO rulesets;
 

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from arena.errors import HarnessError
 from arena.ratings.matrices import CellSums, Floats, Integers, Matrix, among, dense
 
 _RIDGE = 1e-9  # Where the tables cannot tell two opponents' effects apart, it shares them evenly.
@@ -49,7 +50,12 @@ def _least_squares(whole: Matrix, left: Matrix, right: Matrix, known: Floats) ->
 
     ridged = whole + _RIDGE * max(left.max(), 1) * eye_array(len(known))
     normal = aslinearoperator(ridged) - aslinearoperator(left.tocsr()) @ aslinearoperator(right.tocsr())
-    return np.asarray(cg(normal, known, rtol=1e-5)[0])  # A chain of players may need half as many steps as it is long.
+    effects, unfinished = cg(normal, known, rtol=1e-5)  # It may take ten steps a player, and a chain needs half a step.
+    if unfinished:
+        raise HarnessError(
+            "the opponents' effects on the scores did not converge. Rate fewer tournaments, or rank them by place."
+        )
+    return np.asarray(effects)
 
 
 def _together(circles: Integers, weights: Floats, count: int) -> Matrix:

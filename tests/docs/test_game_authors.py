@@ -47,6 +47,7 @@ def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(
 
     assert games_rated(GAME) == 6
     assert games_rated(GAME + "# A comment.\n", same_rules=True) == 12
+    assert games_rated(changed('"most", 3', '"most", 4'), same_rules=True) == 6
     assert games_rated(changed("10 +", "20 +")) == 6
 
 
@@ -60,6 +61,13 @@ def test_an_installed_package_adds_a_game(arena):
     arena.environment["PYTHONPATH"] = str(arena.folder / "packages")
     arena.process("run", "--game", "stones", "random", "greedy", "--deals", 3, "--jobs", 1)
     assert [(row["games"], row["faults"]) for row in arena.standings().values()] == [(6, 0)] * 2
+
+    # An upgrade changes a default. The new games are rated apart, and the old ones replay as they were played.
+    arena.write("packages/stones.py", changed('"most", 3', '"most", 9') + "# Upgraded.\n")
+    heading = arena.process("run", "--game", "stones", "random", "greedy", "--deals", 2, "--jobs", 1).stdout
+    assert re.match(r"stones \(edition \w+\), 2 players: 4 rated games in 1 tournament", heading)
+    assert arena.process("replay", "--verify").stdout == "Replayed 10 games: every record matches the rules.\n"
+    assert "take 4" not in arena.process("games", "--turns", "--tournament", 1).stdout
 
 
 @pytest.mark.parametrize(
