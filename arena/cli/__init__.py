@@ -63,12 +63,23 @@ class _Commands(click.Group):
 
 
 @click.group(
-    "arena", cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    "arena",
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(__version__, message="arena %(version)s")
 @click.pass_context
 def arena(context: click.Context) -> None:
-    """A harness for bot competitions. To begin: arena new me.py"""
+    """A harness for bot competitions. To begin: arena new me.py
+
+    From there to a published table:
+
+    \b
+      arena submit me.py
+      arena run me greedy random
+      arena publish site
+    """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 

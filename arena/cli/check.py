@@ -9,13 +9,14 @@ import click
 from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import file_flag, league_flag, setting_flags
-from arena.cli.progress import say
+from arena.cli.help import GroupedCommand
+from arena.cli.progress import waiting
 from arena.config.keywords import SeededKeywords
 from arena.config.reading import configure
 from arena.workbench.bot_check import check
 
 
-@click.command("check")
+@click.command("check", cls=GroupedCommand)
 @click.argument("bot")
 @setting_flags(SeededKeywords)
 @file_flag
@@ -27,7 +28,8 @@ def command(bot: str, file: Path | None, folder: Path, **settings: Any) -> None:
     """
     config = configure(settings, file)
     config.rules.load()  # In this thread, where Ctrl-C can stop it.
-    report = run_blocking(partial(check, bot, config, folder), say)
+    with waiting(f"Checking {bot}") as say:
+        report = run_blocking(partial(check, bot, config, folder), say)
     click.echo(report)
     if not report.passed:
         raise click.exceptions.Exit(CHECK_FAILED)

@@ -2,13 +2,13 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import click
 
 from arena.cli.exits import CHECK_FAILED
-from arena.cli.flags import league_flag, options_flag
+from arena.cli.flags import idle_league_flag, options_flag
+from arena.cli.progress import waiting
 from arena.config.reading import configure
 from arena.config.settings import SET_HELP
 from arena.text import counted, escape_controls, escape_controls_in_lines
@@ -20,8 +20,8 @@ from arena.workbench.game_check import check_game, rulesets_to_check
 @click.option("--players", metavar="N", help="Only this size of table. Default: the smallest, the usual, the largest.")
 @options_flag(SET_HELP)
 @click.option("--games", type=click.IntRange(1), default=20, metavar="N", help="Games at each size. Default: 20.")
-@league_flag
-def command(games: int, folder: Path, **settings: Any) -> None:
+@idle_league_flag
+def command(games: int, **settings: Any) -> None:
     """Play GAME at random and say what is wrong with its code. GAME is a .py file or a name.
 
     Nothing is recorded. The exit code is 1 if the game fails.
@@ -30,7 +30,7 @@ def command(games: int, folder: Path, **settings: Any) -> None:
         rulesets = rulesets_to_check(configure(settings).rules)
     for ruleset in rulesets:
         warnings: list[str] = []
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), waiting(f"Checking {ruleset}"):
             problems = check_game(ruleset, games, warnings.append)
         if problems:
             click.echo(escape_controls(f"{ruleset}: {counted(len(problems), 'problem')}."))

@@ -8,13 +8,14 @@ import click
 from arena.api import compare
 from arena.cli.exits import CHECK_FAILED, INTERRUPTED
 from arena.cli.flags import file_flag, league_flag, setting_flags
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import ProgressDisplay, say
 from arena.cli.result_flags import format_flag
 from arena.config.keywords import CompareKeywords
 from arena.reports.comparison import comparison_json, format_comparison, requirement_line
 
 
-@click.command("compare")
+@click.command("compare", cls=GroupedCommand)
 @click.argument("a")
 @click.argument("b")
 @click.option(

@@ -9,7 +9,7 @@ import click
 from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import league_flag
-from arena.cli.progress import say
+from arena.cli.progress import waiting
 from arena.reports.tables import TextTable, document
 from arena.sandbox.clock import MEASURES_CPU
 from arena.sandbox.confinement import gaps, protections
@@ -34,9 +34,12 @@ def command(folder: Path) -> None:
     table = TextTable(["Protection", "On", "It stops a bot from"], rows)
     parts: list[str | TextTable] = [f"{machine} on {platform.machine()}, {counted(cores(), 'core')}", table, *gaps()]
     click.echo(document([*parts, f"Bots are charged {clock}."], "table"))
-    if toolchains := run_blocking(lambda _: examine_toolchains(folder)):
+    with waiting("Trying each language"):
+        toolchains = run_blocking(lambda _: examine_toolchains(folder))
+    if toolchains:
         click.echo(_toolchain_report(toolchains))
-    problems = run_blocking(partial(examine, folder), say)
+    with waiting("Trying the bots") as say:
+        problems = run_blocking(partial(examine, folder), say)
     click.echo(escape_controls_in_lines("\n".join(problems)) or "A house bot plays here without a fault.")
     if gaps() or problems:
         raise click.exceptions.Exit(CHECK_FAILED)

@@ -29,6 +29,11 @@ def league_flag(function: F) -> F:
     )(function)
 
 
+def idle_league_flag(function: F) -> F:
+    """For a command that needs no league. A script may give --league to every command."""
+    return click.option("--league", hidden=True, expose_value=False)(function)
+
+
 def file_flag(function: F) -> F:
     """Passes `file`."""
     return click.option(

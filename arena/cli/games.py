@@ -8,6 +8,7 @@ import click
 
 from arena.api import League
 from arena.cli.flags import league_flag
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
 from arena.cli.result_flags import format_flag, selection_flags
 from arena.errors import BadInputError
@@ -18,7 +19,7 @@ from arena.streams import stdout_is_abandoned
 from arena.workbench.turns import list_turns
 
 
-@click.command("games")
+@click.command("games", cls=GroupedCommand)
 @format_flag()
 @selection_flags
 @click.option("--bot", metavar="NAME", help="Only this bot's games.")

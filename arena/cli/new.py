@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from arena.cli.flags import PATH, league_flag
+from arena.cli.flags import PATH, idle_league_flag
 from arena.errors import BadInputError
 from arena.hints import argument
 from arena.text import escape_controls
@@ -19,8 +19,8 @@ from arena.workbench.starters import EXAMPLES, LANGUAGES, write_example, write_s
     help="Default: python. For another, PATH becomes a folder with the bot and its kit.",
 )
 @click.option("--example", metavar="NAME", help=f"Write a folder with an example: {', '.join(EXAMPLES)}.")
-@league_flag
-def command(path: Path | None, language: str | None, example: str | None, folder: Path) -> None:
+@idle_league_flag
+def command(path: Path | None, language: str | None, example: str | None) -> None:
     """Write a starter bot or, if PATH ends in .toml, a commented tournament file. Nothing is ever overwritten.
 
     An example is a game with bots, or a bot that seats a chess or Go engine, and has a tournament file to run it.

@@ -11,6 +11,7 @@ import trio
 
 from arena.blocking import run_blocking
 from arena.cli.flags import file_flag, league_flag, setting_flags
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
 from arena.config.keywords import SeededKeywords
 from arena.config.reading import configure
@@ -19,7 +20,7 @@ from arena.text import escape_controls_in_lines
 from arena.workbench.play import play
 
 
-@click.command("play")
+@click.command("play", cls=GroupedCommand)
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @click.option("--seat", type=int, default=0, metavar="N", help="Your seat, counted from 0. Default: 0.")
 @setting_flags(SeededKeywords)

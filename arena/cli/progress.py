@@ -3,21 +3,48 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Event, Lock, Thread
 from typing import Self
 
-from arena.text import escape_controls
+from arena.text import escape_controls, long_time
 from arena.tournament.progress import Progress
 
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 2.0, 60.0  # The gap between plain lines doubles from the one to the other.
 _REDRAW_SECONDS = 0.2
+_PATIENCE_SECONDS, _PATIENCE_OF_A_LOG = 1.5, 10.0  # Work that ends sooner shows no sign of waiting.
 _ERASE = "\r\x1b[K"
 
 
 def say(line: str) -> None:
     """Progress and warnings go to stderr."""
     print(escape_controls(line), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def waiting(doing: str) -> Iterator[Callable[[object], None]]:
+    """For work that cannot say how far it has come. It gives a function that says a note, as `say` does."""
+    began, done, turn = time.monotonic(), Event(), Lock()
+
+    def count_the_seconds() -> None:
+        done.wait(_PATIENCE_SECONDS if sys.stderr.isatty() else _PATIENCE_OF_A_LOG)
+        while not done.is_set():
+            with turn:
+                display.tick(f"{doing}: {long_time(time.monotonic() - began)} so far")
+            done.wait(0.5)
+
+    def note(text: object) -> None:
+        with turn:
+            display(text if isinstance(text, Progress) else Progress("note", str(text)))
+
+    with ProgressDisplay() as display:
+        (clock := Thread(target=count_the_seconds, daemon=True)).start()
+        try:
+            yield note
+        finally:
+            done.set()
+            clock.join()
 
 
 class ProgressDisplay:

@@ -7,7 +7,7 @@ import click
 
 from arena.api import League
 from arena.cli.flags import PATH, league_flag
-from arena.cli.progress import say
+from arena.cli.progress import say, waiting
 from arena.cli.result_flags import anchor_flag, min_games_flag, rank_by_flag, time_flags, title_flag
 from arena.site.options import read_site_options
 from arena.text import counted, escape_controls
@@ -26,7 +26,8 @@ def command(target: Path, folder: Path, **options: Any) -> None:
 
     It opens from a file, or from any web host. Publishing again changes only files that Arena wrote.
     """
-    site = League(folder).publish(target, **options)
+    with waiting("Publishing"):
+        site = League(folder).publish(target, **options)
     for line in read_site_options(**options).times():
         say(line)
     size = f"{counted(site.files, 'file')}, {site.size / 2**20:.1f} MB"

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from arena.api import rate
-from arena.cli.flags import PATH, league_flag
+from arena.cli.flags import PATH, idle_league_flag
+from arena.cli.progress import waiting
 from arena.cli.result_flags import anchor_flag, details_flag, format_flag, min_games_flag
 from arena.cli.standings import print_standings
 from arena.ratings import DEFAULT_PRIOR
@@ -31,8 +32,8 @@ from arena.ratings import DEFAULT_PRIOR
 @min_games_flag
 @format_flag()
 @details_flag
-@league_flag
-def command(file: Path, form: str, details: bool | None, folder: Path, **settings: Any) -> None:
+@idle_league_flag
+def command(file: Path, form: str, details: bool | None, **settings: Any) -> None:
     """Rate results from elsewhere. FILE is PGN, or CSV or JSON lines with one of these sets of columns:
 
     \b
@@ -42,4 +43,6 @@ def command(file: Path, form: str, details: bool | None, folder: Path, **setting
 
     It also reads what `arena games` prints as CSV or JSON.
     """
-    print_standings(rate(file, **settings), form, details)
+    with waiting("Rating"):
+        standings = rate(file, **settings)
+    print_standings(standings, form, details)

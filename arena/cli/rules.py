@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from arena.cli.flags import file_flag, league_flag, setting_flags
+from arena.cli.flags import file_flag, idle_league_flag, setting_flags
 from arena.config.keywords import RulesKeywords
 from arena.config.reading import configure
 from arena.errors import BadInputError
@@ -18,8 +18,8 @@ from arena.workbench.rulebook import catalogue_lines, rulebook_lines
 @setting_flags(RulesKeywords)
 @click.option("--actions", is_flag=True, help="List the whole catalogue of actions, with their numbers.")
 @file_flag
-@league_flag
-def command(name: str | None, actions: bool, file: Path | None, folder: Path, **settings: Any) -> None:
+@idle_league_flag
+def command(name: str | None, actions: bool, file: Path | None, **settings: Any) -> None:
     """Show the options, view, actions and events of GAME: a name, a .py file, or openspiel:NAME.
 
     The view and the actions depend on the ruleset, so give --players and --set as you would to `arena run`.

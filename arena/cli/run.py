@@ -8,16 +8,16 @@ import click
 from arena.api import League
 from arena.cli.exits import INTERRUPTED
 from arena.cli.flags import league_flag, setting_flags
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import ProgressDisplay, say
 from arena.config.keywords import RunKeywords
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import find_tournament
 from arena.reports.faults import fault_report
-from arena.reports.standings import format_standings
 from arena.text import counted
 
 
-@click.command("run")
+@click.command("run", cls=GroupedCommand)
 @click.argument("arguments", metavar="[FILE.toml] [BOT]...", nargs=-1)
 @setting_flags(RunKeywords)
 @click.option("--new", is_flag=True, help="Start afresh, and do not resume an interrupted tournament.")
@@ -30,6 +30,10 @@ def command(arguments: tuple[str, ...], new: bool, folder: Path, **settings: Any
     tactician or search. With no BOT, the field is that of the file, or else every submitted bot. After an interruption
     the same command resumes.
     """
+    # These are imported here, so that --help does not wait for NumPy and Trio.
+    from arena.reports.standings import format_standings
+    from arena.tournament.run import standings_of_run
+
     league, interrupted = League(folder), False
     with ProgressDisplay() as display:
         try:
@@ -37,8 +41,6 @@ def command(arguments: tuple[str, ...], new: bool, folder: Path, **settings: Any
         except KeyboardInterrupt:
             if not (display.latest and display.latest.tournament):  # None has begun.
                 raise
-            from arena.tournament.run import standings_of_run  # Here, so that --help does not wait for Trio.
-
             standings, interrupted = standings_of_run(folder, display.latest.tournament), True
     assert display.latest and display.latest.tournament
     with LeagueDatabase(folder) as database:

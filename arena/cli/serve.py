@@ -9,6 +9,7 @@ import click
 
 from arena.cli.exits import INTERRUPTED, stop_signals
 from arena.cli.flags import file_flag, league_flag, setting_flags
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
 from arena.cli.result_flags import anchor_flag, min_games_flag, rank_by_flag, time_flags, title_flag
 from arena.config.keywords import BotKeywords
@@ -17,7 +18,7 @@ from arena.hints import missing_extra
 from arena.site.options import read_site_options
 
 
-@click.command("serve")
+@click.command("serve", cls=GroupedCommand)
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, metavar="P", help="0 takes any free one. Default: 8000."
 )

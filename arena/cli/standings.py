@@ -7,13 +7,14 @@ import click
 
 from arena.api import League
 from arena.cli.flags import league_flag
-from arena.cli.progress import say
+from arena.cli.help import GroupedCommand
+from arena.cli.progress import say, waiting
 from arena.cli.result_flags import anchor_flag, details_flag, format_flag, min_games_flag, rank_by_flag, selection_flags
 from arena.reports.standings import format_standings
 from arena.standings.table import Standings
 
 
-@click.command("standings")
+@click.command("standings", cls=GroupedCommand)
 @format_flag()
 @selection_flags
 @click.option(
@@ -29,7 +30,9 @@ from arena.standings.table import Standings
 @league_flag
 def command(form: str, details: bool | None, folder: Path, **settings: Any) -> None:
     """Print the ratings, over all tournaments of the latest one's ruleset. It works during a run too."""
-    print_standings(League(folder).standings(**settings), form, details)
+    with waiting("Rating"):
+        standings = League(folder).standings(**settings)
+    print_standings(standings, form, details)
 
 
 def print_standings(standings: Standings, form: str, details: bool | None) -> None:

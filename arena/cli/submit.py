@@ -1,5 +1,6 @@
 """`arena submit`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,20 @@ import click
 from arena.api import League
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import PATH, file_flag, league_flag, setting_flags
-from arena.cli.progress import ProgressDisplay, say
+from arena.cli.help import GroupedCommand
+from arena.cli.progress import say, waiting
 from arena.config.keywords import BotKeywords
 from arena.config.reading import configure
+from arena.config.tournament import TournamentConfig
 from arena.coursework.exports import system_by_its_names
 from arena.errors import BadInputError
+from arena.programs.source import Source
 from arena.reports.submissions import format_class, format_submissions
 from arena.text import escape_controls, escape_controls_in_lines
 from arena.workbench.submission import bots_in, read_bot
 
 
-@click.command("submit")
+@click.command("submit", cls=GroupedCommand)
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
 @click.option("--name", metavar="NAME", help="The bot's name. Default: that of its file or folder.")
 @click.option(
@@ -54,53 +58,69 @@ def command(
     Unless flags say otherwise, the check uses the ruleset and limits of the league's latest tournament. A version
     that fails never replaces one that works, and the exit code is then 1.
     """
-    league, config = League(folder), configure(settings, file)
+    config = configure(settings, file)
     if system is not None:
         _refuse("--from makes a bot for each student", name=name, each=each, competitor=competitor, to=to)
-        if len(paths) > 1:
-            raise BadInputError(
-                f"--from takes one export, and here are {len(paths)} paths. Give its zip or its folder."
-            )
-        report = league.submit_class(
-            paths[0], system, roster=roster, force=force, file=config, progress=ProgressDisplay()
-        )
-        click.echo(format_class(report), nl=False)
-        raise click.exceptions.Exit(0 if report.passed else CHECK_FAILED)
-    if roster:
+        passed = _submit_class(League(folder), paths, system, roster, force, config)
+    elif roster:
         raise BadInputError("--roster is for a class's export. Add --from canvas, --from moodle or --from classroom.")
+    elif len(bots := _bots_in(paths, each, name)) > 1:
+        _refuse(f"here are {len(bots)} bots, and only a single one can be named or uploaded", name=name, to=to)
+        passed = _submit_all(League(folder), paths, each=each, competitor=competitor, force=force, file=config)
+    elif to:
+        reason = "an upload goes by its token, and only the organiser can make an exception"
+        _refuse(reason, competitor=competitor, force=force, allow=settings["allow"])
+        config.rules.load()
+        passed = _upload(bots[0], name, to, token)
+    else:
+        bot = read_bot(bots[0], config.bot_size, name)
+        passed = _submit_one(League(folder), bot, name=name, competitor=competitor, force=force, file=config)
+    if not passed:
+        raise click.exceptions.Exit(CHECK_FAILED)
+
+
+def _bots_in(paths: Sequence[Path], each: bool, name: str | None) -> list[Path]:
     for path in paths:
         if found := system_by_its_names(path):
             say(
                 f"Warning: {path} looks like a class's export. To get a bot for each student, and"
                 f" to keep their names private, add --from {found}."
             )
-    bots = bots_in(paths, each, name)
-    if len(bots) > 1 and (name or to):
-        flag = "--name" if name else "--to"
-        raise BadInputError(f"{flag} is for one bot, and here are {len(bots)}. Submit them one by one.")
-    if to:
-        from arena.workbench.upload import upload
+    return bots_in(paths, each, name)
 
-        config.rules.load()
-        _refuse(
-            "an upload goes by its token, and only the organiser can make an exception",
-            competitor=competitor,
-            force=force,
-        )
-        if settings["allow"]:
-            raise BadInputError("an upload cannot allow itself anything. Leave out --allow, and ask the organiser.")
-        answer = upload(lambda most_bytes: read_bot(bots[0], most_bytes, name), to, token, say)
-        click.echo(f"{escape_controls_in_lines(answer.report)}\n{escape_controls(answer.outcome)}")
-        raise click.exceptions.Exit(0 if answer.passed else CHECK_FAILED)
-    how: dict[str, Any] = {"competitor": competitor, "force": force, "progress": ProgressDisplay()}
-    if len(bots) == 1:
-        submissions = [league.submit(read_bot(bots[0], config.bot_size, name), name=name, file=config, **how)]
-        click.echo(submissions[0])
-    else:
-        submissions = league.submit_all(paths, each=each, file=file, **how, **settings)
-        click.echo(format_submissions(submissions), nl=False)
-    if not all(submission.passed or submission.status == "forced" for submission in submissions):
-        raise click.exceptions.Exit(CHECK_FAILED)
+
+def _submit_one(league: League, bot: Source, **how: Any) -> bool:
+    with waiting(f"Checking {bot.name}") as note:
+        submission = league.submit(bot, progress=note, **how)
+    click.echo(submission)
+    return submission.passed or submission.status == "forced"
+
+
+def _submit_all(league: League, paths: Sequence[Path], **how: Any) -> bool:
+    with waiting("Checking") as note:
+        submissions = league.submit_all(paths, progress=note, **how)
+    click.echo(format_submissions(submissions), nl=False)
+    return all(one.passed or one.status == "forced" for one in submissions)
+
+
+def _submit_class(
+    league: League, paths: Sequence[Path], system: str, roster: Path | None, force: bool, config: TournamentConfig
+) -> bool:
+    if len(paths) > 1:
+        raise BadInputError(f"--from takes one export, and here are {len(paths)} paths. Give its zip or its folder.")
+    with waiting("Checking") as note:
+        report = league.submit_class(paths[0], system, roster=roster, force=force, file=config, progress=note)
+    click.echo(format_class(report), nl=False)
+    return report.passed
+
+
+def _upload(bot: Path, name: str | None, url: str, token: str | None) -> bool:
+    from arena.workbench.upload import upload
+
+    with waiting("Waiting for the server") as note:
+        answer = upload(lambda most_bytes: read_bot(bot, most_bytes, name), url, token, note)
+    click.echo(f"{escape_controls_in_lines(answer.report)}\n{escape_controls(answer.outcome)}")
+    return answer.passed
 
 
 def _refuse(reason: str, **flags: object) -> None:

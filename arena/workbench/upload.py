@@ -29,6 +29,7 @@ class UploadState(Struct):
     id: int
     state: str
     place: int | None = None
+    again: bool = False
     passed: bool = False
     report: str = ""
     outcome: str = ""
@@ -142,10 +143,18 @@ def upload(read: Callable[[int], Source], url: str, token: str | None, say: Call
         if not (arrived := _arrived_since(server, before)):
             raise
         answer = server.insist(f"api/uploads/{arrived.id}?wait=0", UploadState)
+    said = ""
     while answer.state != "done":
-        say(f"It is number {answer.place} in the queue" if answer.place else "It is being checked")
+        if (news := _whereabouts(answer)) != said:
+            say(said := news)
         answer = server.insist(f"api/uploads/{answer.id}", UploadState)
     return answer
+
+
+def _whereabouts(upload: UploadState) -> str:
+    if upload.again:
+        return f"Its slow check has made way for others. It is number {upload.place} in the queue to begin again"
+    return f"It is number {upload.place} in the queue" if upload.place else "It is being checked"
 
 
 def _arrived_since(server: _Server, before: _Account) -> UploadState | None:

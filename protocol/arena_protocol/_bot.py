@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _HOLD_SECONDS = 0.001
 # After a decision that alone took longer than that, this many answers go out one by one.
 _PROMPT_ANSWERS = 64
+_IS_ASYNC = 0x80  # inspect.CO_COROUTINE. That module is slow to import.
 _SMALL = [bytes([number]) for number in range(128)]  # As msgpack.
 # While `arena.practice` loads a script, this is a list, to which `play` only adds the bot's function.
 captured: list[Callable[[Turn], Any]] | None = None
@@ -42,6 +43,8 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
     if WIRE is None:
         print(f"This is a bot for Arena. Try it with:\n\n    arena check {_script()}\n", file=sys.stderr)
         return
+    if getattr(getattr(choose, "__code__", None), "co_flags", 0) & _IS_ASYNC:
+        import asyncio  # noqa: F401 (It is slow to import, which is then part of the start and not of the first move.)
     incoming, outgoing = WIRE
     pack = Packer(unicode_errors="replace").pack
     messages = Unpacker(strict_map_key=False)
