@@ -120,7 +120,7 @@ class League:
         return _wait_for(config, lambda tell: work(notes_to(tell)), progress)
 
     def _for_checks(self, settings: BotKeywords, file: TournamentFile | None, progress: OnProgress) -> TournamentConfig:
-        from arena.workbench.submission import submission_config
+        from arena.workbench.check_config import submission_config
 
         config, note = submission_config(self.folder, configure(settings, file, allowed=BotKeywords))
         if note:

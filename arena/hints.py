@@ -64,20 +64,21 @@ def unknown(what: str, given: object, known: Iterable[str]) -> BadInputError:
     if nearest := get_close_matches(str(given).lower(), names, n=1):
         advice = f'Did you mean "{names[nearest[0]]}"?'
     elif names:
-        advice = f"Choose from: {', '.join(list(names.values())[:30])}."
+        between = "; " if any("," in name for name in names) else ", "
+        advice = f"Choose from: {between.join(list(names.values())[:30])}."
     else:
         advice = "There are none to choose from."
     return BadInputError(f'unknown {what} "{given}". {advice}')
 
 
+def plain_name(name: object) -> str:
+    return str(name).strip().lower().replace("_", "-")
+
+
 def match_name(what: str, given: object, known: Mapping[str, object] | tuple[str, ...]) -> str:
     """The known name that was meant, whatever its letter case and its choice of hyphen or underscore."""
-
-    def plain(name: object) -> str:
-        return str(name).strip().lower().replace("_", "-")
-
     for name in known:
-        if plain(name) == plain(given):
+        if plain_name(name) == plain_name(given):
             return name
     raise unknown(what, given, known)
 

@@ -84,7 +84,7 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Sequence[str], between: str = ", ", most: int = 8) -> str:
     """`a, b, c and 4 more`."""
-    return between.join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def short_time(seconds: float) -> str:

@@ -54,7 +54,7 @@ def test_no_sql_is_outside_the_league():
         (("Popen", "killpg", "kill", "terminate"), ("sandbox/process.py", "sandbox/kernel.py")),
         (("Hello", "Start", "End", "Unpacker"), ("referee/wire.py", "referee/msgpack_format.py")),
         # A game's own code, and the checker and the sampler, which try moves on copies.
-        (("apply",), ("games/", "workbench/game_check.py", "workbench/free_form_check.py")),
+        (("apply",), ("games/", "workbench/game_check/")),
     ],
     ids=["processes", "the wire", "stepping"],
 )
@@ -85,7 +85,7 @@ def test_the_tests_mirror_the_code_and_the_docs_name_every_part():
         ("import arena, arena.sandbox.fork_server", {"trio", "numpy", "msgspec", "arena.api"}),
         ("import arena.practice", {"trio", "numpy", "sqlite3"}),
         ("import arena.cli", {"trio", "numpy", "rich", "jinja2"}),
-        ("import arena.cli.check, arena.cli.submit, arena.cli.games", {"numpy", "rich", "jinja2"}),
+        ("import arena.cli.check, arena.cli.submit, arena.cli.games, arena.cli.run", {"numpy", "rich", "jinja2"}),
         ("import arena.cli.standings, arena.standings.compute", {"trio", "bs4", "jinja2", "scipy"}),
         ("import arena.cli.run, arena.cli.serve", {"dask", "distributed", "starlette", "pyspiel", "pettingzoo"}),
     ],

@@ -11,7 +11,7 @@ from arena.config.settings import SETTINGS
 from arena.league.competitors import holder_of
 from arena.league.database import LeagueDatabase
 from arena.tournament.field import named_bots
-from arena.tournament.opening import request_digest
+from arena.tournament.request import request_digest
 from tests.support.releases import printed, within
 
 RELEASE = Path(__file__).parent / "fixtures/release-1.0"

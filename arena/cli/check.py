@@ -13,7 +13,7 @@ from arena.cli.help import GroupedCommand
 from arena.cli.progress import waiting
 from arena.config.keywords import SeededKeywords
 from arena.config.reading import configure
-from arena.workbench.bot_check import check
+from arena.workbench.bot_check.report import check
 
 
 @click.command("check", cls=GroupedCommand)

@@ -11,8 +11,10 @@ from arena.cli.flags import idle_league_flag, options_flag
 from arena.cli.progress import waiting
 from arena.config.reading import configure
 from arena.config.settings import SET_HELP
+from arena.games.registry import find_game
 from arena.text import counted, escape_controls, escape_controls_in_lines
-from arena.workbench.game_check import check_game, rulesets_to_check
+from arena.workbench.game_check.check import check_game, rulesets_to_check
+from arena.workbench.game_check.methods import misdeclared_methods
 
 
 @click.command("check-game")
@@ -26,18 +28,26 @@ def command(games: int, **settings: Any) -> None:
 
     Nothing is recorded. The exit code is 1 if the game fails.
     """
+    rules = configure(settings).rules
     with redirect_stdout(sys.stderr):  # The game's own prints are no part of the result.
-        rulesets = rulesets_to_check(configure(settings).rules)
+        game = find_game(rules.game)
+    _fail_if_any(game.name, game.name, list(misdeclared_methods(game)))
+    with redirect_stdout(sys.stderr):
+        rulesets = rulesets_to_check(rules)
     for ruleset in rulesets:
         warnings: list[str] = []
         with redirect_stdout(sys.stderr), waiting(f"Checking {ruleset}"):
             problems = check_game(ruleset, games, warnings.append)
-        if problems:
-            click.echo(escape_controls(f"{ruleset}: {counted(len(problems), 'problem')}."))
-            click.echo(escape_controls_in_lines("".join(f"\n- {problem}\n" for problem in problems)))
-            click.echo(escape_controls(f"{ruleset.game.name} failed the check."))
-            raise click.exceptions.Exit(CHECK_FAILED)
+        _fail_if_any(game.name, str(ruleset), problems)
         click.echo(escape_controls(f"{ruleset}: no problem in {counted(games, 'random game')}."))
         for warning in warnings:
             click.echo(escape_controls(f"Warning: {warning}"))
-    click.echo(escape_controls(f"{ruleset.game.name} passed the check."))
+    click.echo(escape_controls(f"{game.name} passed the check."))
+
+
+def _fail_if_any(game: str, heading: str, problems: list[str]) -> None:
+    if problems:
+        click.echo(escape_controls(f"{heading}: {counted(len(problems), 'problem')}."))
+        click.echo(escape_controls_in_lines("".join(f"\n- {problem}\n" for problem in problems)))
+        click.echo(escape_controls(f"{game} failed the check."))
+        raise click.exceptions.Exit(CHECK_FAILED)

@@ -6,14 +6,13 @@ from typing import Any
 
 import click
 
-from arena.api import League
 from arena.cli.flags import league_flag
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
 from arena.cli.result_flags import format_flag, selection_flags
 from arena.errors import BadInputError
 from arena.reports.games import format_games, format_turns
-from arena.standings.games import bots_with_several_versions
+from arena.standings.games import bots_with_several_versions, list_games
 from arena.standings.selection import read_selection
 from arena.streams import stdout_is_abandoned
 from arena.workbench.turns import list_turns
@@ -43,9 +42,7 @@ def command(
     """
     wanted = read_selection(tournament, since, through, settings)
     if not turns:
-        games = League(folder).games(
-            bot=bot, faults=faults, tournament=tournament, since=since, through=through, **settings
-        )
+        games = list_games(folder, wanted, bot, faults)
         texts = format_games(games, form, bots_with_several_versions(folder, wanted) if form == "csv" else ())
     elif form not in ("table", "json", "csv"):
         raise BadInputError("turns are too large for a table. Give --format json or --format csv.")

@@ -23,9 +23,9 @@ def command(folder: Path) -> None:
             [
                 str(one.id),
                 f"{datetime.fromtimestamp(one.started):%Y-%m-%d %H:%M}",
-                str(one.ruleset) + f" ({one.kind})" * bool(one.kind),
+                str(one.ruleset) + (f" ({one.kind})" if one.kind else ""),
                 f"{one.games:,}",
-                "finished" if one.finished else "running" if running and running.id == one.id else "interrupted",
+                one.state(running.id if running else None),
             ]
             for one in all_tournaments(league)
         ]

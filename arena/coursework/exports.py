@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.coursework.tree import Item, open_tree
 from arena.errors import BadInputError
 from arena.hints import hint, match_name
-from arena.programs.files import Entry
+from arena.programs.files import FileEntry
 from arena.text import listed, name_key
 
 SYSTEMS = {"canvas": "Canvas", "moodle": "Moodle", "classroom": "GitHub Classroom"}
@@ -36,7 +36,7 @@ class Handin:
     late: bool = False
     items: list[tuple[Item, str]] = field(default_factory=list)  # A file has the name that the student gave it.
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[FileEntry]:
         return [
             entry if item.is_folder else entry._replace(name=name)
             for item, name in self.items

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from arena.coursework.requirements import declaring, split_requirements
 from arena.coursework.unpacking import ORIGIN, code_of, files_of_handin, is_named, playing
 from arena.errors import BadInputError
-from arena.programs.files import SOURCE_CODE, Entry, Files
+from arena.programs.files import SOURCE_CODE, FileEntry, Files
 from arena.programs.manifest import MANIFEST
 from arena.programs.source import SCRIPTS, Source, source_of, usual_commands
 from arena.text import decode, listed
@@ -16,7 +16,7 @@ from arena.text import decode, listed
 _COPY = re.compile(r"(?:-\d+| ?\(\d+\))+(?=\.\w+$)")  # Canvas numbers a name that comes again, and so does a browser.
 
 
-def bot_of(name: str, entries: list[Entry], renumbered: bool, most_bytes: int, notes: list[str]) -> Source:
+def bot_of(name: str, entries: list[FileEntry], renumbered: bool, most_bytes: int, notes: list[str]) -> Source:
     """With `renumbered`, the top files may have had a number added to their names. It adds to `notes`."""
     files = files_of_handin(entries, most_bytes, notes)
     if renumbered:
@@ -92,6 +92,7 @@ def _with_requirements(source: Source, notes: list[str]) -> Source:
     if source.dependencies or main not in files:
         notes.append(f"did not use {lists[0]}")
     else:
-        notes += [f"installs {listed(needed)}"] * bool(needed) + [f"does not install {listed(others)}"] * bool(others)
+        groups = {"installs": needed, "does not install": others}
+        notes += [f"{verb} {listed(packages)}" for verb, packages in groups.items() if packages]
         files[main] = declaring(files[main], needed) if needed else files[main]
     return source_of(source.name, files, ORIGIN)

@@ -64,7 +64,7 @@ def match_students(export: Export, roster: Iterable[RosterRow]) -> list[Student]
         if (
             student.handin
             and export.system != "classroom"
-            and plain(student.handin.name) not in _by_name([student], str)
+            and _unaccented(plain(student.handin.name)) not in _by_name([student], _unaccented)
         ):
             student.notes.append(f"handed in as {student.handin.name}")
             student.under_another_name = True
@@ -146,5 +146,5 @@ def _repeated(names: Iterable[str]) -> set[str]:
 
 
 def labelled(name: str, label: str) -> str:
-    ending = f" ({label[-24:]})" * bool(label)
+    ending = f" ({label[-24:]})" if label else ""
     return escape_controls(name)[: LONGEST_NAME - len(ending)].strip() + ending

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from itertools import count
 
 _ADJECTIVES = """
 able agile azure bold brisk calm clever cosmic daring deft eager fleet gentle golden humble jolly keen lively lucky
@@ -15,8 +16,10 @@ _PLAIN_TRIES = 20
 
 
 def pseudonym(is_free: Callable[[str], bool]) -> str:
-    tries = 0
-    while True:
-        number = f"-{secrets.randbelow(9000) + 1000}" * ((tries := tries + 1) > _PLAIN_TRIES)
-        if is_free(name := f"{secrets.choice(_ADJECTIVES.split())}-{secrets.choice(_ANIMALS.split())}{number}"):
-            return name
+    names = (_drawn(with_number=tries >= _PLAIN_TRIES) for tries in count())
+    return next(filter(is_free, names))
+
+
+def _drawn(with_number: bool) -> str:
+    name = f"{secrets.choice(_ADJECTIVES.split())}-{secrets.choice(_ANIMALS.split())}"
+    return f"{name}-{secrets.randbelow(9000) + 1000}" if with_number else name

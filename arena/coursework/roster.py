@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.coursework.exports import MOST_STUDENTS
 from arena.errors import BadInputError
 from arena.league.competitors import competitor_name
 from arena.programs.source import checked_name
@@ -35,7 +36,7 @@ _COLUMNS = {
 }
 _LASTING = ("github", "email", "login")  # An "id" may be only the number of a row.
 _NOT_STUDENTS = ("points possible", "student, test", "test student")  # Rows of Canvas's gradebook.
-_MOST_BYTES, _MOST_ROWS = 20 * 2**20, 5000
+_MOST_BYTES = 20 * 2**20
 
 
 class RosterRow(NamedTuple):
@@ -75,8 +76,8 @@ def read_roster(path: Path) -> list[RosterRow]:
                 else "Change one"
             )
             raise file.error(f'the {again[0]} "{marks[again]}" is also on line {lines[again][0]}. {fix}.')
-        if len(rows) > _MOST_ROWS:
-            raise file.error(f"more than {_MOST_ROWS:,} students, the limit. Split the class.")
+        if len(rows) > MOST_STUDENTS:
+            raise file.error(f"more than {MOST_STUDENTS:,} students, the limit. Split the class.")
     if not rows:
         raise BadInputError(f"{path} names no student. Put one on each line below the header.")
     return rows

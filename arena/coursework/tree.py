@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from arena.errors import BadInputError
 from arena.programs.files import (
-    Entry,
+    FileEntry,
     count_zipped,
     file_entry,
     folder_entries,
@@ -29,7 +29,7 @@ class Item(NamedTuple):
     name: str
     is_folder: bool
     children: Callable[[], list["Item"]]
-    entries: Callable[[], Iterable[Entry]]  # A folder's, by their paths within it, or else the file itself.
+    entries: Callable[[], Iterable[FileEntry]]  # A folder's, by their paths within it, or else the file itself.
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def _on_disk(path: Path) -> Item:
         except OSError as error:
             raise unreadable(path, error) from None
 
-    def entries() -> list[Entry]:
+    def entries() -> list[FileEntry]:
         try:
             if not (path.is_dir() or path.is_file()):
                 raise BadInputError(f"{path}: not a file or a folder. Put the file itself there.")
@@ -92,5 +92,5 @@ def _zipped_children(archive: zipfile.ZipFile, depth: int, infos: list[zipfile.Z
     return [_in_zip(archive, name, depth + 1, groups[name]) for name in sorted(groups)]
 
 
-def _zipped(archive: zipfile.ZipFile, name: str, depth: int, infos: list[zipfile.ZipInfo]) -> list[Entry]:
+def _zipped(archive: zipfile.ZipFile, name: str, depth: int, infos: list[zipfile.ZipInfo]) -> list[FileEntry]:
     return [entry._replace(name=entry.name.split("/", depth)[-1]) for entry in zip_entries(archive, infos, name)]

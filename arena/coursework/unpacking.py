@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from arena.coursework.notebooks import notebook_scripts
 from arena.errors import BadInputError
 from arena.hints import setting
-from arena.programs.files import MOST_FILES, SOURCE_CODE, Entry, Files, entries_of_zip, read_entries, reading_zip
+from arena.programs.files import MOST_FILES, SOURCE_CODE, FileEntry, Files, entries_of_zip, read_entries, reading_zip
 from arena.programs.manifest import MANIFEST
 from arena.programs.source import CALLS_PLAY, SCRIPTS
 from arena.text import listed, short_size
@@ -23,7 +23,7 @@ _LOOKED_AT = 2**20  # Bytes of a script, before it is known that all files fit.
 ORIGIN = "the submission"
 
 
-def files_of_handin(entries: list[Entry], most_bytes: int, notes: list[str]) -> Files:
+def files_of_handin(entries: list[FileEntry], most_bytes: int, notes: list[str]) -> Files:
     with reading_zip(ORIGIN):
         entries = _unzipped(_without_environments(entries), most_bytes, notes)
         if len(manifests := _called(MANIFEST, entries)) == 1:
@@ -40,16 +40,16 @@ def is_named(name: str, code: bytes) -> bool:
     return bool(re.search(re.escape(path.name.encode()) + b"['\"]" + imports, code, re.M))
 
 
-def _called(name: str, entries: list[Entry]) -> list[str]:
+def _called(name: str, entries: list[FileEntry]) -> list[str]:
     return [entry.name for entry in entries if PurePosixPath(entry.name).name.lower() == name]
 
 
-def _without_environments(entries: list[Entry]) -> list[Entry]:
+def _without_environments(entries: list[FileEntry]) -> list[FileEntry]:
     folders = tuple(name.removesuffix("pyvenv.cfg") for name in _called("pyvenv.cfg", entries) if "/" in name)
     return [entry for entry in entries if not entry.name.startswith(folders)]
 
 
-def _unzipped(entries: list[Entry], most_bytes: int, notes: list[str]) -> list[Entry]:
+def _unzipped(entries: list[FileEntry], most_bytes: int, notes: list[str]) -> list[FileEntry]:
     """A zip is data if a script beside it plays, or if only what is beside it has code."""
     for _ in range(_ZIPS_DEEP):
         zips = [entry for entry in entries if entry.name.lower().endswith(".zip")]
@@ -57,7 +57,7 @@ def _unzipped(entries: list[Entry], most_bytes: int, notes: list[str]) -> list[E
         if not zips or _called(MANIFEST, entries) or any(CALLS_PLAY.search(one.read(_LOOKED_AT)) for one in scripts):
             break
         _check_size(zips, most_bytes)
-        inner: list[Entry] = []
+        inner: list[FileEntry] = []
         for one in zips:
             with reading_zip(one.name):
                 inner += _without_environments(entries_of_zip(io.BytesIO(one.read()), one.name))
@@ -74,11 +74,11 @@ def _unzipped(entries: list[Entry], most_bytes: int, notes: list[str]) -> list[E
     return entries
 
 
-def _has_code(entries: Iterable[Entry]) -> bool:
+def _has_code(entries: Iterable[FileEntry]) -> bool:
     return any(entry.name.lower().endswith((*SOURCE_CODE, ".ipynb")) for entry in entries)
 
 
-def _check_size(entries: list[Entry], most_bytes: int) -> None:
+def _check_size(entries: list[FileEntry], most_bytes: int) -> None:
     if (size := sum(entry.size for entry in entries)) > most_bytes:
         raise BadInputError(
             f"{listed([entry.name for entry in entries])}: {short_size(size)} is more than {short_size(most_bytes)},"
@@ -86,14 +86,14 @@ def _check_size(entries: list[Entry], most_bytes: int) -> None:
         )
 
 
-def _within(folder: PurePosixPath, entries: list[Entry], notes: list[str]) -> list[Entry]:
+def _within(folder: PurePosixPath, entries: list[FileEntry], notes: list[str]) -> list[FileEntry]:
     prefix = f"{folder}/".removeprefix("./")
     if outside := [entry.name for entry in entries if not entry.name.startswith(prefix)]:
         notes.append(f"left out {listed(outside)}")
     return [entry._replace(name=entry.name.removeprefix(prefix)) for entry in entries if entry.name.startswith(prefix)]
 
 
-def _needed(entries: list[Entry], most_bytes: int, notes: list[str]) -> Files:
+def _needed(entries: list[FileEntry], most_bytes: int, notes: list[str]) -> Files:
     """Without documents and tests, so that an edit to those is no new version. One that the code names stays."""
     tests = {entry.name for entry in entries if _TEST.search(entry.name)}
     if not _has_code(entry for entry in entries if entry.name not in tests):

@@ -66,7 +66,7 @@ class SceneParts:
             ]
             if seat is not None:
                 self.colors.setdefault(seat, color)
-            pieces[y].append([x, *look, _label(piece.text), *[width, height] * (width * height > 1)])
+            pieces[y].append([x, *look, _label(piece.text), *([width, height] if width * height > 1 else [])])
         return ["grid", None, columns, rows, _one_of("the style of a Grid", grid.style, _STYLES)], pieces
 
 

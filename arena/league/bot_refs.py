@@ -9,13 +9,20 @@ from typing import NamedTuple
 
 from arena.errors import BadInputError
 from arena.hints import argument, unknown
-from arena.league.bots import AT_VERSION, Version, find_submitted, pick_version, stored_source, submitted, versions_of
+from arena.league.bots import (
+    AT_VERSION,
+    SHOWN_DIGEST,
+    Version,
+    find_submitted,
+    pick_version,
+    stored_source,
+    submitted,
+    versions_of,
+)
 from arena.league.database import LeagueDatabase
 from arena.programs.source import LONGEST_NAME, Source, checked_name, default_name, house_source, read_source
 from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import name_key
-
-_HASH_IN_A_NAME = 7
 
 
 class BotRef(NamedTuple):
@@ -69,7 +76,7 @@ def stored_bot(text: str, league: LeagueDatabase | None) -> BotRef | None:
     name, at, which = text.rpartition("@")
     if league and at and (versions := versions_of(league, name)):
         version = pick_version(versions, which)
-        ending = f"@{version.digest[:_HASH_IN_A_NAME]}"
+        ending = f"@{version.digest[:SHOWN_DIGEST]}"
         return BotRef(version.name[: LONGEST_NAME - len(ending)] + ending, None, version)
     return None
 

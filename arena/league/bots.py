@@ -16,6 +16,7 @@ from arena.programs.source import Source, source_of
 from arena.text import counted, name_key
 
 _SHORT_DIGEST, _SHORTEST_DIGEST = 12, 4
+SHOWN_DIGEST = 7  # Characters of it in a table, or in a name such as me@3f6bc05.
 AT_VERSION = re.compile(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})")
 _SELECT = """
 SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner, params, submission,

@@ -53,7 +53,18 @@ def find_competitor(league: LeagueDatabase, name: str) -> Competitor:
     query = "SELECT competitors.name FROM bots JOIN competitors ON competitors.id = owner WHERE bots.key = ?"
     if owner := league.one(query, name_key(name)):
         raise BadInputError(f"{name} is a bot, and not a competitor. Give its competitor's name: {owner[0]}.")
+    check_not_reordered(league, name)
     raise unknown("competitor", name, [one.name for one in all_competitors(league)])
+
+
+def check_not_reordered(league: LeagueDatabase, name: str) -> None:
+    """For a name that no competitor has. A roster may have Ada Lovelace as "Lovelace, Ada"."""
+
+    def words(text: str) -> list[str]:
+        return sorted(name_key(text).replace(",", " ").split())
+
+    if alike := [one.name for one in all_competitors(league) if words(one.name) == words(name)]:
+        raise BadInputError(f'no competitor is called "{name}". Give "{alike[0]}", or for another a longer name.')
 
 
 def keep_competitor(league: LeagueDatabase, name: str) -> Competitor:

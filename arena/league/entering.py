@@ -34,7 +34,7 @@ def check_names_no_version(league: LeagueDatabase, name: str) -> None:
 
 
 def check_may_give(league: LeagueDatabase, name: str, owner: int | None) -> None:
-    """The organiser may replace any bot, and give one to a competitor unless it is another's."""
+    """The organiser may give a bot to a competitor, who is None if new, unless it is another's."""
     check_not_barred(league, name)
     query = "SELECT competitors.name FROM bots JOIN competitors ON competitors.id = owner WHERE bots.key = ?"
     if other := league.one(f"{query} AND owner IS NOT ?", name_key(name), owner):

@@ -46,8 +46,11 @@ class StoredRuleset(NamedTuple):
     def variant(self) -> str:
         """`4 players, rules=advanced`."""
         parts = [ruleset_title("", self.players, self.options).removeprefix(", ")]
-        parts += [counted(len(self.teams), "team")] * bool(self.teams)
-        return ", ".join([*parts, *[f"openings of {self.openings}"] * bool(self.openings)])
+        if self.teams:
+            parts.append(counted(len(self.teams), "team"))
+        if self.openings:
+            parts.append(f"openings of {self.openings}")
+        return ", ".join(parts)
 
     @property
     def sides(self) -> Sides:
@@ -74,6 +77,13 @@ def edition_of(league: LeagueDatabase, game_file: str) -> str | None:
     """None if the league has never played this file."""
     row = league.one("SELECT edition FROM game_files WHERE digest = ?", _digest(read_text(Path(game_file))))
     return row[0] if row else None
+
+
+def is_a_new_edition(league: LeagueDatabase, rules: RulesetSpec) -> bool:
+    """Whether the league has played this game from another file, and never from this one."""
+    if not is_game_file(rules.game) or edition_of(league, rules.game):
+        return False
+    return bool(league.one("SELECT 1 FROM game_files WHERE game = ?", rules.load().game.name))
 
 
 def _digest(source: str) -> str:
@@ -148,8 +158,19 @@ def check_game_copy(league: LeagueDatabase, copy: str, original: str) -> None:
 
 
 def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:
-    earlier = league.one(
-        "SELECT edition FROM game_files WHERE game = ? AND digest != ? ORDER BY rowid DESC", game, digest
-    )
-    if earlier:
+    """The file joins the edition of the latest other one, with the games that it has had as an edition of its own."""
+    query = "SELECT edition FROM game_files WHERE game = ? AND digest != ? ORDER BY rowid DESC"
+    if earlier := league.one(query, game, digest):
         league.rows("UPDATE game_files SET edition = ? WHERE digest = ?", earlier[0], digest)
+        for own in [one for one in all_rulesets(league).values() if one.edition == digest != earlier[0]]:
+            if joined := _keep(league, own._replace(edition=earlier[0])):
+                _merge(league, own.id, joined)
+
+
+def _merge(league: LeagueDatabase, ruleset: int, into: int) -> None:
+    """Not if a seed has given both the same deal, which must count once."""
+    shared = "SELECT 1 FROM deals AS a JOIN deals AS b USING (label, circle) WHERE a.ruleset = ? AND b.ruleset = ?"
+    if not league.one(shared, ruleset, into):
+        for table in ("tournaments", "deals"):
+            league.rows(f"UPDATE {table} SET ruleset = ? WHERE ruleset = ?", into, ruleset)
+        league.rows("DELETE FROM rulesets WHERE id = ?", ruleset)

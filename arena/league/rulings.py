@@ -5,7 +5,7 @@ import re
 
 from arena.errors import BadInputError
 from arena.hints import unknown
-from arena.league.bots import Version, find_submitted, submitted
+from arena.league.bots import SHOWN_DIGEST, Version, find_submitted, submitted
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.entering import check_names_no_version
 from arena.league.tournaments import find_tournament
@@ -66,7 +66,7 @@ def aliases(league: LeagueDatabase, name: str) -> dict[int, str]:
         " AND files_digest IN (SELECT files_digest FROM versions JOIN bots ON bots.id = bot WHERE key = ?1)",
         name_key(name),
     )
-    found = {bot: re.fullmatch("(.+)(@[0-9a-f]{7})", its_name) for bot, its_name in rows}
+    found = {bot: re.fullmatch(f"(.+)(@[0-9a-f]{{{SHOWN_DIGEST}}})", its_name) for bot, its_name in rows}
     return {bot: parts[2] for bot, parts in found.items() if parts and name_key(name).startswith(name_key(parts[1]))}
 
 

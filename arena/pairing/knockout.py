@@ -71,12 +71,12 @@ class Knockout(Pairing):
     def _sizes(self, bots: int) -> list[int]:
         """Of a round's tables. One may be short. Bots that play alone all get the same deals, as if at one table."""
         if self._is_last(bots) or self._seats == 1:
-            return [bots] * (bots > 1)
+            return [bots] if bots > 1 else []
         stay, target = _half(self._seats), self._seats
         while (larger := target + target // stay * (self._seats - stay)) < bots:
             target = larger
         full, rest = divmod(bots - target, self._seats - stay)
-        return [2 * rest + 1] * bool(rest) + [self._seats] * full
+        return ([2 * rest + 1] if rest else []) + [self._seats] * full
 
     def _deals_after(self, bots: int) -> int:
         deals = 0

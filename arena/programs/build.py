@@ -17,7 +17,7 @@ from arena.records import Grants, Program
 from arena.sandbox import landlock, machine, procfs, scratch, seccomp, toolchains
 from arena.sandbox.confinement import Confinement, confining
 from arena.sandbox.limits import allowance
-from arena.sandbox.policy import Openings
+from arena.sandbox.policy import Permissions
 from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
 from arena.sandbox.supervisor import Supervisor
@@ -73,8 +73,8 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
     how = launch(program, temporary, workdir.library, BUILD_MEMORY, building=True)
     writable, is_filtered = [program.folder, temporary], sandbox and sys.platform == "linux" and not seccomp.lacking()
     limits = allowance(BUILD_MEMORY, Grants())._replace(scratch_bytes=size, open_files=_OPEN_FILES)
-    openings = Openings(children=True, signals=is_filtered and landlock.abi() >= landlock.SIGNALS_ABI, modes=True)
-    confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), writable, limits, openings)
+    permissions = Permissions(children=True, signals=is_filtered and landlock.abi() >= landlock.SIGNALS_ABI, modes=True)
+    confinement = Confinement(how.runtime, how.own, workdir.hiding(hidden), writable, limits, permissions)
 
     def confine() -> None:
         if is_filtered:

@@ -32,7 +32,7 @@ _LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 SOURCE_CODE = (".py", ".js", ".mjs", ".cjs", ".c", ".h", ".sh", ".toml", ".java", ".rs", ".go", ".cpp", ".cc", ".hpp")
 
 
-class Entry(NamedTuple):
+class FileEntry(NamedTuple):
     """A file that has not been read."""
 
     name: str
@@ -56,7 +56,7 @@ def read_files(path: Path, most_bytes: int = MOST_BYTES) -> Files:
         raise unreadable(Path(error.filename or path), error) from None
 
 
-def folder_entries(folder: Path) -> Iterator[Entry]:
+def folder_entries(folder: Path) -> Iterator[FileEntry]:
     top = [file_entry(one, one.name) for one in folder.iterdir() if one.name.lower() == MANIFEST and one.is_file()]
     return islice(_walk(folder, folder, _excluded(top, str(folder))), _MOST_ENTRIES)
 
@@ -77,7 +77,7 @@ def files_of(filename: str, content: bytes | IO[bytes], most_bytes: int = MOST_B
     if filename.lower().endswith(".zip"):
         return _unzip(file, filename, most_bytes)
     name = "/".join(_parts(re.split(r"[/\\]", filename)[-1], filename))
-    return _gathered([Entry(name, size, lambda: nullcontext(file))], filename, most_bytes)
+    return _gathered([FileEntry(name, size, lambda: nullcontext(file))], filename, most_bytes)
 
 
 def is_litter(name: str) -> bool:
@@ -94,11 +94,11 @@ def _holds_litter(parts: list[str]) -> bool:
     return any(map(is_litter, parts))
 
 
-def file_entry(path: Path, name: str) -> Entry:
-    return Entry(name, path.stat().st_size, lambda: path.open("rb"))
+def file_entry(path: Path, name: str) -> FileEntry:
+    return FileEntry(name, path.stat().st_size, lambda: path.open("rb"))
 
 
-def _excluded(entries: Iterable[Entry], origin: str) -> Excluded:
+def _excluded(entries: Iterable[FileEntry], origin: str) -> Excluded:
     for entry in entries:
         if entry.name.lower() == MANIFEST:
             text = decode(entry.read(8 * MOST_CHARACTERS + 8))  # Enough to be too long, in any encoding.
@@ -106,7 +106,7 @@ def _excluded(entries: Iterable[Entry], origin: str) -> Excluded:
     return Excluded()
 
 
-def _walk(root: Path, folder: Path, excluded: Excluded) -> Iterator[Entry]:
+def _walk(root: Path, folder: Path, excluded: Excluded) -> Iterator[FileEntry]:
     for path in sorted(folder.iterdir()):
         if (name := path.relative_to(root).as_posix()) in excluded or _holds_litter(name.split("/")):
             continue
@@ -126,13 +126,13 @@ def _unzip(file: IO[bytes], origin: str, most_bytes: int) -> Files:
         return read_entries(entries_of_zip(file, origin), origin, most_bytes)
 
 
-def read_entries(entries: list[Entry], origin: str, most_bytes: int) -> Files:
+def read_entries(entries: list[FileEntry], origin: str, most_bytes: int) -> Files:
     """Without those that their manifest leaves out."""
     excluded = _excluded(entries, origin)
     return _gathered((entry for entry in entries if entry.name not in excluded), origin, most_bytes)
 
 
-def entries_of_zip(file: IO[bytes], origin: str) -> list[Entry]:
+def entries_of_zip(file: IO[bytes], origin: str) -> list[FileEntry]:
     """They can be read for as long as the file is open. Call it, and read them, while `reading_zip`."""
     if count_zipped(file) > _MOST_ENTRIES:
         raise _too_many(origin, [])
@@ -157,7 +157,7 @@ def reading_zip(origin: str) -> Iterator[None]:
         ) from None
 
 
-def zip_entries(archive: zipfile.ZipFile, infos: Iterable[zipfile.ZipInfo], origin: str) -> Iterator[Entry]:
+def zip_entries(archive: zipfile.ZipFile, infos: Iterable[zipfile.ZipInfo], origin: str) -> Iterator[FileEntry]:
     def opened(entry: zipfile.ZipInfo, name: str) -> IO[bytes]:
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise BadInputError(f'{origin}: "{name}" is a link. Put the file itself in the zip.')
@@ -169,7 +169,7 @@ def zip_entries(archive: zipfile.ZipFile, infos: Iterable[zipfile.ZipInfo], orig
         name = zip_name(entry).replace("\\", "/")
         parts = [] if name.endswith("/") else _parts(name, origin)
         if parts and not _holds_litter(parts):
-            yield Entry("/".join(parts), entry.file_size, partial(opened, entry, name))
+            yield FileEntry("/".join(parts), entry.file_size, partial(opened, entry, name))
 
 
 def zip_name(entry: zipfile.ZipInfo) -> str:
@@ -189,7 +189,7 @@ def _parts(name: str, origin: str) -> list[str]:
     return parts
 
 
-def _gathered(found: Iterable[Entry], origin: str, most_bytes: int) -> Files:
+def _gathered(found: Iterable[FileEntry], origin: str, most_bytes: int) -> Files:
     """Nothing is read until it is known that all fits."""
     entries = list(islice(found, _MOST_ENTRIES))
     if len(entries) > MOST_FILES:
@@ -219,7 +219,7 @@ def _as_saved_cleanly(name: str, data: bytes) -> bytes:
     return data if "\0" in text else text.encode()
 
 
-def _unwrapped(entries: list[Entry]) -> list[Entry]:
+def _unwrapped(entries: list[FileEntry]) -> list[FileEntry]:
     """Without the folders that hold all of them."""
     shared = entries and posixpath.commonpath([posixpath.dirname(entry.name) for entry in entries])
     return [entry._replace(name=entry.name[len(shared) + 1 :]) for entry in entries] if shared else entries
@@ -230,7 +230,7 @@ def largest_files(sizes: dict[str, int]) -> str:
     return f"Its largest files: {', '.join(f'{name} ({short_size(size)})' for name, size in largest)}."
 
 
-def _too_many(origin: str, entries: list[Entry]) -> BadInputError:
+def _too_many(origin: str, entries: list[FileEntry]) -> BadInputError:
     fullest = Counter(entry.name.partition("/")[0] for entry in entries if "/" in entry.name).most_common(1)
     where = "".join(f" {count:,} of them are in {folder}/." for folder, count in fullest)
     return BadInputError(f"{origin}: more than {MOST_FILES:,} files, the limit for a bot.{where} {_LEAVE_OUT}")

@@ -53,4 +53,5 @@ def _result(standings: Standings, table: BracketTable, row: int) -> str:
         table is standings.bracket[-1]
         and sum(one.through for one in standings.bracket if one.round == table.round) == 1
     )
-    return ("wins" if is_last else "goes on") + f" ({table.remark})" * bool(table.remark and row == table.through - 1)
+    remark = f" ({table.remark})" if table.remark and row == table.through - 1 else ""
+    return f"{'wins' if is_last else 'goes on'}{remark}"

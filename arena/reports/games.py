@@ -23,7 +23,7 @@ def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[st
         rows = map(_table_row, games)
         while page := list(islice(rows, _PAGE)):
             headers = [">Game", "Deal", "Bots, by seat", "Ranks", "Scores", "Notes"]
-            yield document([TextTable(headers, page)], form) + "\n" * (len(page) == _PAGE)
+            yield document([TextTable(headers, page)], form) + ("\n" if len(page) == _PAGE else "")
 
 
 def format_turns(turns: Iterable[Decision], form: str) -> Iterator[str]:

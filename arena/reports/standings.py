@@ -7,6 +7,7 @@ from math import floor, log10
 from statistics import median_low
 from typing import Any
 
+from arena.league.bots import SHOWN_DIGEST
 from arena.reports.bracket import bracket_parts
 from arena.reports.tables import TextTable, csv_lines, document
 from arena.standings.table import Row, SeatResult, Standings
@@ -53,12 +54,13 @@ def _csv_columns(rows: Sequence[Row]) -> list[str]:
     """Those of a grade sheet only if they were asked for."""
     usual = [one.name for one in fields(Row) if one.name not in ("competitor", "final_rank", "beats")]
     columns = ["competitor", *usual, "final_rank"] if any(row.competitor for row in rows) else usual
-    return columns + ["beats"] * any(row.beats for row in rows)
+    return columns + (["beats"] if any(row.beats for row in rows) else [])
 
 
 def _with_notes(standings: Standings) -> list[str | TextTable]:
     parts: list[str | TextTable] = [*bracket_parts(standings), heading(standings), *standings.caveats]
-    parts += [_main_table(standings)] * bool(standings.rows)
+    if standings.rows:
+        parts.append(_main_table(standings))
     if any(row.level_with_next for row in standings.rows):
         parts.append("A rank marked ? cannot be told apart from the next one.")
     return [*parts, *footnotes(standings)]
@@ -66,7 +68,7 @@ def _with_notes(standings: Standings) -> list[str | TextTable]:
 
 def heading(standings: Standings) -> str:
     over = f" in {counted(len(standings.tournaments), 'tournament')}" if standings.tournaments else ""
-    by = ", ranked by mean score" * (standings.rank_by == "score")
+    by = ", ranked by mean score" if standings.rank_by == "score" else ""
     return f"{standings.title}: {counted(standings.games, 'rated game')}{over}{by}"
 
 
@@ -175,7 +177,7 @@ def _main_table(standings: Standings) -> TextTable:
         "Range": lambda row: row.best_rank and _span(row),
         "Competitor": lambda row: row.competitor,
         "Bot": lambda row: row.bot,
-        "Version": lambda row: row.version and row.version[:7],
+        "Version": lambda row: row.version and row.version[:SHOWN_DIGEST],
         **merit,
         ">Games": lambda row: f"{row.games:,}",
         ">Wins": lambda row: win_rate(standings, row),

@@ -8,6 +8,7 @@ from arena.reports.tables import TextTable, document
 from arena.text import counted, escape_controls, listed
 from arena.workbench.submission import Submission
 
+_TURNED_AWAY = ("failed", "unreadable")
 _RESULTS = {
     "failed": "failed its check",
     "forced": "entered by force",
@@ -30,7 +31,7 @@ def format_class(report: ClassReport) -> str:
     failures = [
         f"==== {escape_controls(one.competitor)}\n{one.report}\n\n"
         for one in students
-        if one.status in ("failed", "unreadable", "forced")
+        if one.status in (*_TURNED_AWAY, "forced")
     ]
     rows = [
         [one.competitor, one.bot, _RESULTS.get(one.status, one.status), one.version or "", _remarks(one)]
@@ -39,7 +40,9 @@ def format_class(report: ClassReport) -> str:
     groups = {tuple(sorted([one.competitor, *one.identical_to])) for one in students if one.identical_to}
     named = {
         "Not entered": [
-            one.competitor for one in students if one.status in ("failed", "unreadable", "retired", "disqualified")
+            one.competitor + (" (an earlier version stays)" if one.version and one.status in _TURNED_AWAY else "")
+            for one in students
+            if one.status in (*_TURNED_AWAY, "retired", "disqualified")
         ],
         "Entered by force": [one.competitor for one in students if one.status == "forced"],
         "Submitted before, so that their later version stays": [
@@ -61,7 +64,9 @@ def format_class(report: ClassReport) -> str:
 
 
 def _remarks(student: StudentResult) -> str:
-    marks = ["late"] * student.late + ["not on the roster"] * (student.on_roster is False)
-    return "; ".join(
-        [*marks, *[f"identical to {listed(student.identical_to, most=3)}"] * bool(student.identical_to), *student.notes]
-    )
+    marks = {
+        "late": student.late,
+        "not on the roster": student.on_roster is False,
+        f"identical to {listed(student.identical_to, most=3)}": student.identical_to,
+    }
+    return "; ".join([*(mark for mark, holds in marks.items() if holds), *student.notes])

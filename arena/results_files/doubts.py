@@ -24,6 +24,8 @@ def doubts_of_the_file(file: RowFile, names: Sequence[str], results: Results) ->
             f"By their {file.name('deal')}, these games are only {counted(deals, 'piece')} of evidence. So few cannot"
             " show how results vary, and the intervals may be far too narrow."
         )
+    if "count" in file.columns and (unread := _unread_draws(file)):
+        yield f'The column "{unread}" is not read. If it counts drawn games, use the layout winner,loser,count,draws.'
     yield from _doubts_of_draws(file, results)
 
 
@@ -33,6 +35,11 @@ def how_it_was_read(file: RowFile) -> Iterator[str]:
         yield f"Read from the columns {', '.join(map(file.name, file.columns))}."
     if "deal" in file.columns and file.name("deal") != "deal" and "count" not in file.columns:
         yield f"Games with the same {file.name('deal')} are taken to share their luck."
+
+
+def _unread_draws(file: RowFile) -> str | None:
+    unread = (name for place, name in enumerate(file.header) if place not in file.columns.values())
+    return next((name for name in unread if name.lower() in ("draws", "ties") and file.shape != WINS), None)
 
 
 def _doubts_of_draws(file: RowFile, results: Results) -> Iterator[str]:

@@ -24,10 +24,10 @@ class LeftOut:
         self._rows[reason] += 1
         if len(named := self._named[reason]) < _GAMES_NAMED:
             names = " against ".join(quotable(name.strip()) or "?" for name in players)
-            named.append(f"line {line}" + f" ({names})" * bool(players))
+            named.append(f"line {line}" + (f" ({names})" if players else ""))
 
     def sentences(self) -> Iterator[str]:
         for reason, count in self._counts.items():
             named = self._named[reason]
-            more = f" and {self._rows[reason] - len(named):,} more" * (self._rows[reason] > len(named))
+            more = f" and {self._rows[reason] - len(named):,} more" if self._rows[reason] > len(named) else ""
             yield f"Left out {counted(count, 'game')} {reason}: {', '.join(named)}{more}."

@@ -94,7 +94,7 @@ class RowFile(ABC):
 
 def quotable(cell: str) -> str:
     """Short and harmless enough for a message."""
-    return escape_controls(cell[:40]) + "..." * (len(cell) > 40)
+    return escape_controls(cell[:40]) + ("..." if len(cell) > 40 else "")
 
 
 @lru_cache(maxsize=4096)

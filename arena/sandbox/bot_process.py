@@ -123,8 +123,8 @@ class BotProcess:
     async def _start(self, streams: list[int], stack: AsyncExitStack) -> Process:
         workdir, limits, hidden, variables = self._surroundings
         how = launch(self._program, self._scratch, workdir.library, self._memory, variables)
-        readable, openings = (how.runtime, how.own, workdir.hiding(hidden)), openings_for(self._program.grants)
-        confinement = Confinement(*readable, [self._scratch], self.allowance, openings)
+        readable, permissions = (how.runtime, how.own, workdir.hiding(hidden)), openings_for(self._program.grants)
+        confinement = Confinement(*readable, [self._scratch], self.allowance, permissions)
         try:
             with confining(confinement if limits.sandbox else None) as spec:
                 if how.script:

@@ -26,11 +26,11 @@ class Confinement(NamedTuple):
     hidden: Sequence[str]
     writable: Sequence[str]
     allowance: Usage
-    openings: policy.Openings
+    permissions: policy.Permissions
 
 
-def openings_for(grants: Grants) -> policy.Openings:
-    return policy.Openings(
+def openings_for(grants: Grants) -> policy.Permissions:
+    return policy.Permissions(
         children=grants.processes, signals=grants.processes, sharing=grants.processes, network=grants.network
     )
 
@@ -80,15 +80,15 @@ def confining(confinement: Confinement | None) -> Iterator[SandboxSpec]:
     if confinement is None or sys.platform != "linux":
         yield SandboxSpec(os.getpid(), None, None)
         return
-    allowance, openings = confinement.allowance, confinement.openings
+    allowance, permissions = confinement.allowance, confinement.permissions
     limits = {
         resource.RLIMIT_FSIZE: allowance.scratch_bytes,
         resource.RLIMIT_NOFILE: allowance.open_files,
         resource.RLIMIT_STACK: STACK_BYTES,
         resource.RLIMIT_DATA: allowance.writable,
     }
-    calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(openings)
+    calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(permissions)
     readable = landlock.Readable(confinement.runtime, confinement.own, confinement.hidden)
-    files = landlock.ruleset(readable, confinement.writable, [_SEMAPHORES] * openings.sharing, openings.network)
+    files = landlock.ruleset(readable, confinement.writable, [_SEMAPHORES] * permissions.sharing, permissions.network)
     with nullcontext() if landlock.lacking() else files as ruleset:
         yield SandboxSpec(os.getpid(), (limits, *calls), ruleset)

@@ -15,7 +15,7 @@ _SET_LOCK = 6, 7, 37, 38  # F_SETLK, F_SETLKW and their open-file twins.
 _CLOCKED = "clock_gettime clock_getres clock_nanosleep timer_create timerfd_create"
 
 
-class Openings(NamedTuple):
+class Permissions(NamedTuple):
     """What a process may do beyond what every bot may."""
 
     children: bool = False
@@ -109,17 +109,17 @@ _NETWORK = [
     *_one_of("socket", ALLOW, 0, _AF_INET, _AF_INET6),
     Rule("connect bind listen accept accept4 sendmsg recvmsg sendmmsg recvmmsg setsockopt getpeername", ALLOW),
 ]
-_OPENED = _CHILDREN, _SIGNALS, _SHARING, _NETWORK, [Rule(MODE_CALLS, ALLOW)]  # In the order of `Openings`.
+_OPENED = _CHILDREN, _SIGNALS, _SHARING, _NETWORK, [Rule(MODE_CALLS, ALLOW)]  # In the order of `Permissions`.
 
 # These would fail anyway. "Operation not permitted" tells a bot's author more than "Function not implemented".
 _REFUSED = [Rule("socket socketpair clone fork vfork kill tgkill ptrace prlimit64 prctl setsid truncate", REFUSE)]
 
 
-def rules(openings: Openings) -> list[Rule]:
-    opened = [rule for is_open, its_rules in zip(openings, _OPENED, strict=True) if is_open for rule in its_rules]
+def rules(permissions: Permissions) -> list[Rule]:
+    opened = [rule for is_open, its_rules in zip(permissions, _OPENED, strict=True) if is_open for rule in its_rules]
     return [*opened, *_FILES, *_MEMORY, *_THREADS, *_ITSELF, *_WAITING, *_REFUSED]
 
 
 @cache
-def bot_filter(openings: Openings) -> Filter:
-    return compile_filter(rules(openings), os.uname().machine)
+def bot_filter(permissions: Permissions) -> Filter:
+    return compile_filter(rules(permissions), os.uname().machine)

@@ -101,7 +101,7 @@ class _Routes:
         return Response(page, 200, headers, _TYPES[PurePosixPath(path).suffix])
 
     async def status(self, _: Request) -> Response:
-        running, latest, _stamp = await self._live.glance()
+        running, latest, _stamp = await self._live.state()
         return _json(
             {
                 "running": running and _progress(running),

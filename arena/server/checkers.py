@@ -20,7 +20,7 @@ from arena.server.limits import RequestError
 
 T = TypeVar("T")
 Say = Callable[[str], None]
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 @dataclass(eq=False)
@@ -105,7 +105,7 @@ class Checkers:
         while not self._slow.enter_if_free(job):
             if self._quick.waiting:
                 return attempt.cancel()
-            await trio.sleep(_GLANCE_SECONDS)
+            await trio.sleep(_POLL_SECONDS)
         return self._quick.leave(job)
 
     async def _attempt(self, job: Job[T]) -> T | RequestError:

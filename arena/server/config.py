@@ -14,7 +14,7 @@ from arena.league.database import LeagueDatabase
 from arena.sandbox.confinement import gaps
 from arena.site.options import SiteOptions
 from arena.tournament.targets import check_variables
-from arena.workbench.submission import config_in
+from arena.workbench.check_config import config_in
 
 
 class ServerConfig(NamedTuple):

@@ -13,12 +13,12 @@ from arena.server.executor import SerialExecutor
 from arena.site.live_pages import is_endless, live_page
 from arena.site.pages import Site
 
-_GLANCE_SECONDS = 0.2  # The league is asked at most this often whether anything has changed.
+_POLL_SECONDS = 0.2  # The league is asked at most this often whether anything has changed.
 _LEAST_REST, _REST_IN_WORK = 2.0, 10  # During a run, rating it again takes at most a tenth of one core.
 _KEPT_BYTES = 64 * 2**20
 
 
-class Glance(NamedTuple):
+class LeagueState(NamedTuple):
     running: StoredTournament | None = None
     latest: StoredTournament | None = None
     stamp: tuple[Any, ...] = ()  # When a game was last stored, and then all else that the pages show.
@@ -27,32 +27,32 @@ class Glance(NamedTuple):
 class LiveSite:
     def __init__(self, config: ServerConfig) -> None:
         self._config = config
-        self._glances, self._page_jobs, self._endless_jobs = (
+        self._polls, self._page_jobs, self._endless_jobs = (
             SerialExecutor(config.folder, config.options.frozen_at) for _ in range(3)
         )
-        self._glancing, self._rebuilding = trio.Lock(), trio.Lock()
-        self._glanced = self._rested = -inf
-        self._glance = Glance()
+        self._polling, self._rebuilding = trio.Lock(), trio.Lock()
+        self._polled = self._rested = -inf
+        self._state = LeagueState()
         self._site: Site | None = None
         self._site_stamp: tuple[Any, ...] = ()
         self._pages: dict[str, bytes] = {}
         self._kept = 0
 
-    async def glance(self) -> Glance:
-        async with self._glancing:
-            if time.monotonic() - self._glanced >= _GLANCE_SECONDS:
-                self._glance = await self._glances.run(_glance, self._config.options.is_past_deadline())
-                self._glanced = time.monotonic()
-        return self._glance
+    async def state(self) -> LeagueState:
+        async with self._polling:
+            if time.monotonic() - self._polled >= _POLL_SECONDS:
+                self._state = await self._polls.run(_read_state, self._config.options.is_past_deadline())
+                self._polled = time.monotonic()
+        return self._state
 
     async def site(self) -> Site:
         """While one reader waits for new ratings, the others get the last ones."""
-        await self.glance()
+        await self.state()
         if self._site and self._rebuilding.locked():
             return self._site
         async with self._rebuilding:
-            stamp, began = self._glance.stamp, time.monotonic()
-            due = stamp != self._site_stamp and (began >= self._rested or not self._glance.running)
+            stamp, began = self._state.stamp, time.monotonic()
+            due = stamp != self._site_stamp and (began >= self._rested or not self._state.running)
             if not self._site or due or stamp[1:] != self._site_stamp[1:]:
                 config = self._config
                 self._site = await self._page_jobs.run(Site, config.options, config.checks, self._site, not due)
@@ -79,8 +79,8 @@ class LiveSite:
         return await (self._endless_jobs if endless else self._page_jobs).run(make)
 
 
-def _glance(league: LeagueDatabase, is_past_deadline: bool) -> Glance:
+def _read_state(league: LeagueDatabase, is_past_deadline: bool) -> LeagueState:
     with league.reading():
         running = running_tournament(league)
         stamp = (*change_stamp(league), running and running.id, is_past_deadline)
-        return Glance(running, latest_tournament(league), stamp)
+        return LeagueState(running, latest_tournament(league), stamp)

@@ -8,7 +8,7 @@ from arena.league.games import Outcome, latest_games_of
 from arena.league.practice import find_practice
 from arena.site.contest import practice_pack, python_starter, zipped
 from arena.site.pages import ID, Site
-from arena.site.rulebook import rulebook_of
+from arena.site.rules_page import rules_page_of
 from arena.workbench.starters import LANGUAGES, starter_files
 
 _GAMES_A_PAGE = 24
@@ -29,7 +29,7 @@ def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
         return zipped("practice", practice_pack(contest))
     if path == "rules.html" and (contest := site.contest()):
         terms = {"ruleset": contest.ruleset, "limits": contest.config.limits, "of_contest": True}
-        return site.render(path, path, book=rulebook_of(contest.config.rules), **terms)
+        return site.render(path, path, book=rules_page_of(contest.config.rules), **terms)
     if (match := re.fullmatch(rf"practice/{ID}\.html", path)) and (found := find_practice(league, int(match[1]))):
         return site.game_page(path, found.game, found.rules, None, practice=found)
     if match := _GAMES_OF_BOT.fullmatch(path):

@@ -31,13 +31,13 @@ from arena.site.contest import Contest, contest_of
 from arena.site.options import SiteOptions
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of
-from arena.site.rulebook import rulebook_of
+from arena.site.rules_page import rules_page_of
 from arena.site.ruleset_page import RulesetPage, read_ruleset_page
 from arena.site.wording import Isolator
 from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
 from arena.standings.whose_row import with_retirements
-from arena.workbench.submission import config_in
+from arena.workbench.check_config import config_in
 
 _FEATURED_GAMES, _OTHER_GAMES = 200, 100  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
@@ -187,7 +187,7 @@ class Site:
         if name == "rules.html":
             latest = ruleset_page.tournaments[-1]
             terms = {"ruleset": latest.ruleset, "limits": latest.limits, "of_contest": False}
-            return self.render(name, path, ruleset_page, book=rulebook_of(latest.rules), **terms)
+            return self.render(name, path, ruleset_page, book=rules_page_of(latest.rules), **terms)
         return self.render(name.replace("index", "standings"), path, ruleset_page) if name in _SECTIONS else None
 
     def _bot(self, path: str, number: int, ruleset: int) -> bytes | None:

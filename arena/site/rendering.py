@@ -72,7 +72,7 @@ def _game_title(ruleset: StoredRuleset) -> str:
 
 def _variant(ruleset: StoredRuleset) -> str:
     """`4 players, rules=advanced`."""
-    return ruleset.variant + f", edition {ruleset.edition[:8]}" * bool(ruleset.edition)
+    return ruleset.variant + (f", edition {ruleset.edition[:8]}" if ruleset.edition else "")
 
 
 def _time(timestamp: float, form: str) -> str:

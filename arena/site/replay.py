@@ -74,7 +74,9 @@ def _verdict(stored: StoredGame, sides: Sides) -> str:
         if one.rank == 1
     ]
     outcome = f"{' and '.join(first)} {'share first place' if first[1:] else 'wins'}."
-    return ("It is a draw." if len(first) == len(results) else outcome) + " A fault ranks last." * bool(stored.faults)
+    if len(first) == len(results):
+        outcome = "It is a draw."
+    return f"{outcome} A fault ranks last." if stored.faults else outcome
 
 
 def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOp
         rows = best_of_each_competitor(rows, scores or elo, rated.versions, competitors)
     elif not options.by_bracket:
         rows, left_out = with_enough_games(rows, options.min_games)
-    title = str(ruleset) + f", where {where_text(options.where)}" * bool(options.where)
+    title = str(ruleset) + (f", where {where_text(options.where)}" if options.where else "")
     table = ranked(title, counted.played, rows, counted.results, elo, scores)
     seats = seat_advantage(counted.results) if counted.played and len(counted.sides) > 1 else []
     return replace(
@@ -59,6 +59,7 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
     faults: Counter[int] = Counter()
     for entry in (entry for field in rated.fields for entry in field if entry.faults and not without_games):
         faults[entry.version.id] += entry.faults
+    is_narrowed = options.where or counted.struck_out  # Then only the faults of the games that count are shown.
     hopeless = set() if without_games else hopeless_versions(rated.tournaments, rated.fields)
     return {
         player: Row(
@@ -66,10 +67,10 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
             version=version.short,
             games=int(counted.games[player]),
             wins=round(float(counted.wins[player].sum()), 6),
-            faults=int(counted.faults[player].sum()) if options.where else faults[version.id],
+            faults=int(counted.faults[player].sum()) if is_narrowed else faults[version.id],
             change=rounded(moved.get(player, np.nan), 3),
             mean_score=rounded_score(_ratio(counted.scores[player].mean(), counted.places[player])),
-            move_seconds=rounded(_ratio(counted.seconds[player], counted.decisions[player]), 7),
+            move_seconds=rounded(_ratio(counted.seconds[player] or np.nan, counted.decisions[player]), 7),
             status=status_of(version, is_shown, version.id in hopeless),
         )
         for player, version in rated.versions.items()
@@ -83,7 +84,8 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, names, table.rank_by), *table.caveats * by_merit]
     caveats += notes.unlike_limits([one for one in tournaments if one.games and not rated.without_games])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out)]
-    footnotes += [notes.WITHDRAWN] * any(row.status == "withdrawn" and by_merit for row in rows.values())
+    if by_merit and any(row.status == "withdrawn" for row in rows.values()):
+        footnotes.append(notes.WITHDRAWN)
     if not (options.all_versions or options.by_competitor):
         shown = {name: versions[player] for name, player in rated.current.items()}
         footnotes += notes.trials(rated.fields, shown, tournaments[-1].id)
@@ -93,7 +95,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     else:
         shown_players = versions.keys() if options.all_versions else set(rated.current.values())
         footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], shown_players)
-        footnotes += scale_notes(rated, rows)
+        footnotes += [*scale_notes(rated, rows), *notes.stand_ins(table.rows)]
     if by_merit and (differ := _disagreement(rated, rows, names)):
         if scores:
             footnotes.append(f"{differ} This table is by score.")

@@ -25,6 +25,11 @@ def doubts_of_the_games(ruleset: StoredRuleset, games: Tally, names: Mapping[int
     yield from _repeated(ruleset, games, names)
     if not ruleset.teams:
         yield from _partners(games, rank_by)
+    elif rank_by == "place" and _are_all_level(games) and games.played >= 3 * _TELLING_GAMES:
+        yield (
+            "All teams had the same score in every game, so places cannot set bots apart. Either they play alike, or"
+            " the game declares other teams than it scores." + pointer(" `arena check-game` tells which.")
+        )
     if rank_by == "score" and not high_scores_win(games):
         yield "In this game the winner often has not the highest score, so a ranking by score may be upside down."
 
@@ -42,7 +47,7 @@ def _repeated(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) ->
         for one in found[:_TABLES_NAMED]
     ]
     named[0] += f" different game{'s' * (found[0].different > 1)}"
-    more = f", and so at {counted(len(found) - len(named), 'more table')}" * (len(found) > len(named))
+    more = f", and so at {counted(len(found) - len(named), 'more table')}" if len(found) > len(named) else ""
     yield (
         f"The same few games were repeated move for move: {'; '.join(named)}{more}. A repeat is no new evidence, so"
         " this table is less sure than it looks."
@@ -52,7 +57,7 @@ def _repeated(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) ->
 
 def _partners(games: Tally, rank_by: str) -> Iterator[str]:
     size = len(games.sides)
-    if size > 1 and len(games.always_level) == size * (size - 1) // 2:
+    if _are_all_level(games):
         if rank_by == "place" and games.played >= 3 * _TELLING_GAMES and games.lowest < games.highest:
             yield (
                 "All seats had the same score in every game, so places cannot set bots apart. Either they play alike,"
@@ -67,6 +72,11 @@ def _partners(games: Tally, rank_by: str) -> Iterator[str]:
             f"In every game {named} had the same score. They seem to be partners, but were not filled by one bot, so"
             f" these ratings may be far too close. Run a new tournament, in a game that declares teams={tuple(level)}."
         )
+
+
+def _are_all_level(games: Tally) -> bool:
+    size = len(games.sides)
+    return size > 1 and len(games.always_level) == size * (size - 1) // 2
 
 
 def _is_telling(firsts: float, games: int) -> bool:

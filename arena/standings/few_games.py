@@ -57,4 +57,4 @@ def with_enough_games(rows: Mapping[int, Row], least: int) -> tuple[dict[int, Ro
     """The rows that stay, and a note of the others."""
     names = [row.bot for row in rows.values() if row.games < least]
     note = f"Not listed, with fewer than {counted(least, 'game')}: {listed(names)}. Their games count for the rest."
-    return {player: row for player, row in rows.items() if row.games >= least}, [note] * bool(names)
+    return {player: row for player, row in rows.items() if row.games >= least}, [note] if names else []

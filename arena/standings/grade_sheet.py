@@ -1,5 +1,7 @@
 """A table by competitor, made whole: with those who have no row in it, and with the ranks of the final."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +11,8 @@ from arena.hints import setting
 from arena.league.bots import Version, all_versions
 from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
-from arena.league.tournaments import find_tournament
+from arena.league.tournaments import all_tournaments, find_tournament
+from arena.standings.notes import numbered
 from arena.standings.season import has_result
 from arena.standings.table import Row, Standings, with_caveats
 from arena.text import listed, name_key
@@ -27,9 +30,11 @@ def grade_sheet(league: LeagueDatabase, table: Standings, with_verdicts: bool) -
 
     rows, stale = [], []
     for row in table.rows:
-        if submissions[row.bot, row.version or ""] != entered[row.bot].submission and not row.status:
+        is_latest = submissions[row.bot, row.version or ""] == entered[row.bot].submission
+        if not is_latest and row.status in (None, "withdrawn"):
             stale.append(row.competitor or "")
-            row = replace(row, status="replaced")
+            beats = "undecided" if row.status and row.beats else row.beats  # The new version may be mended.
+            row = replace(row, status="replaced", beats=beats)
         rows.append(row)
     theirs = {one.owner: one for one in sorted(entered.values(), key=lambda one: not (one.retired or one.disqualified))}
     listed_already = {row.competitor for row in rows}
@@ -39,19 +44,37 @@ def grade_sheet(league: LeagueDatabase, table: Standings, with_verdicts: bool) -
         if one.name not in listed_already
     ]
     final_ranks, of_the_final = _final_ranks(league, table.final)
-    caveats = [*table.caveats, *of_the_final]
+    caveats = [*_larger_ruleset(league, table), *table.caveats, *of_the_final]
     if few := [row.competitor or "" for row in rows if row.provisional]:
         caveats.append(f"These have few games, and may deserve a better rank. Play more first: {listed(few, '; ')}.")
     if stale:
         caveats.append(
-            f"The latest submission of {listed(sorted(stale, key=name_key), '; ')} has not played here. A row"
-            " that is marked replaced is of an earlier one."
+            f"The latest submission of {listed(sorted(stale, key=name_key), '; ', len(stale))} has not played here."
+            " A row that is marked replaced is of an earlier one."
+        )
+    if idle := [row.competitor or "" for row in rows if row.status == "not played"]:
+        caveats.append(
+            f"These have entered a bot that has not played here: {listed(idle, '; ', len(idle))}. Run a tournament,"
+            " which also says if one cannot be built."
         )
     return replace(
         with_caveats(table, caveats),
         rows=[replace(row, final_rank=final_ranks.get(row.competitor)) for row in rows],
         head_to_head=np.pad(table.head_to_head, (0, len(rows) - len(table.rows))),
     )
+
+
+def _larger_ruleset(league: LeagueDatabase, table: Standings) -> Iterator[str]:
+    """One stray run makes its ruleset the latest."""
+    games: Counter[str] = Counter()
+    for tournament in all_tournaments(league):
+        games[str(tournament.ruleset)] += 0 if tournament.void or tournament.final else tournament.games
+    largest = max(games, key=games.__getitem__)
+    if games[largest] > games[str(table.ruleset)] > 0:
+        yield (
+            f"These grades are of {table.ruleset}, but the league has more games of {largest}. If those are to count,"
+            f" give their settings, or void {numbered(table.tournaments)}."
+        )
 
 
 def _final_ranks(league: LeagueDatabase, final: Standings | None) -> tuple[dict[str | None, int | None], list[str]]:

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from textwrap import shorten
 
 from arena.hints import hint, pointer, setting
-from arena.league.bots import Version
+from arena.league.bots import SHOWN_DIGEST, Version
 from arena.league.tournaments import Entry, StoredTournament
 from arena.records import HOPELESS_GAMES, Limits
+from arena.standings.table import Row
 from arena.text import counted, listed, short_size
 
 WITHDRAWN = (
     f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it plays one without"
     " a fault."
 )
+_MANY_FAULTS = 0.2  # Of its games.
 _LIMITS: dict[str, Callable[[Limits], str]] = {
     "move time": lambda limits: f"{limits.move_time:g} s",
     "bank": lambda limits: f"{limits.bank:g} s",
@@ -53,10 +55,19 @@ def disqualifications(versions: Iterable[Version], games: int) -> Iterator[str]:
         )
 
 
+def stand_ins(rows: Sequence[Row]) -> Iterator[str]:
+    """For a table by place, whose scores are as the rules gave them."""
+    if names := [row.bot for row in rows if row.games and row.faults >= _MANY_FAULTS * row.games]:
+        yield f"After a fault a stand-in plays on, so these scores are partly the stand-in's: {listed(names)}."
+
+
 def pairings(tournaments: Sequence[StoredTournament], by_place: bool) -> Iterator[str]:
     for name in ("gauntlet", "ladder", "knockout") if by_place else ():
         if ids := [one.id for one in tournaments if one.pairing.name == name and one.games]:
-            yield f"A {name} chose the opponents in {numbered(ids)}. Elo allows for that, and wins and scores do not."
+            yield (
+                f"A {name} chose the opponents in {numbered(ids)}. Elo allows for their strength, but the wins and the"
+                " scores do not."
+            )
 
 
 def trials(fields: Sequence[Sequence[Entry]], shown: Mapping[str, Version], latest: int) -> Iterator[str]:
@@ -75,7 +86,7 @@ def params(shown: Iterable[Version]) -> Iterator[str]:
     for version in shown:
         if given := json.loads(version.params):
             values = ", ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in given.items())
-            yield f"{version.name} ({version.digest[:7]}) played with {shorten(values, 200)}."
+            yield f"{version.name} ({version.digest[:SHOWN_DIGEST]}) played with {shorten(values, 200)}."
 
 
 def warnings(tournaments: Sequence[StoredTournament]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arena.config.reading import read_number
+from arena.config.values import parse_count
 from arena.errors import BadInputError
 from arena.hints import match_name, setting
 from arena.records import RankBy
@@ -26,9 +26,10 @@ class TableOptions(NamedTuple):
 
 
 def read_min_games(given: object) -> int:
-    if (games := 0 if given is None else read_number("min_games", given)) < 0 or not float(games).is_integer():
-        raise BadInputError(f'{setting("min_games")} takes a whole number of games, such as 20, not "{given}".')
-    return int(games)
+    try:
+        return 0 if given is None else parse_count(given, least=0)
+    except ValueError:
+        raise BadInputError(f'{setting("min_games")} takes a whole number, such as 20, not "{given}".') from None
 
 
 def read_by(given: object, all_versions: bool) -> bool:

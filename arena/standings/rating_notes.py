@@ -45,8 +45,8 @@ def blurred_mean(elo: EloRatings, names: Sequence[str], shown: Collection[int]) 
     members = np.flatnonzero(elo.group == max(groups, key=groups.__getitem__, default=-2))
     if len(members) and (reach := Z_95 * elo.drift[members[0]]) >= _NOTABLE_ELO:
         blurred = sorted(members[elo.blurred[members]].tolist(), key=lambda one: -abs(elo.value[one] - MEAN))
-        named = dict.fromkeys(names[one] if one in shown else f"an earlier {names[one]}" for one in blurred)
+        named = dict.fromkeys(names[one] if one in shown else f"an earlier version of {names[one]}" for one in blurred)
         yield (
-            f"Much less is known of some than of the rest: {listed([*named], most=4)}. Through the mean of {MEAN:.0f},"
-            f" that may shift all ratings alike by {reach:.0f} or so. The intervals leave such a shift out."
+            f"These ratings are far less sure than the rest: {listed([*named], most=4)}. They count in the mean of"
+            f" {MEAN:.0f}, so all ratings may be about {reach:.0f} too high or too low. That changes no rank or lead."
         )

@@ -24,7 +24,7 @@ class Row:
     high: float | None = None
     games: int
     wins: float
-    faults: int = 0  # In all its games, rated or not.
+    faults: int = 0  # Also in games that are not rated yet.
     best_rank: int | None = None
     worst_rank: int | None = None
     level_with_next: bool = False  # It cannot be told apart from the next row.

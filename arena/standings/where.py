@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 
 from arena.config.reading import one_or_many
 from arena.errors import BadInputError
-from arena.hints import hint, match_name, setting
+from arena.hints import hint, match_name, plain_name, setting
 from arena.league.database import LeagueDatabase
 from arena.league.games import stats_by_deal
 from arena.text import name_key
@@ -37,14 +37,14 @@ def where_text(where: Where) -> str:
 
 def deals_where(league: LeagueDatabase, tournaments: Sequence[int], where: Where) -> set[int]:
     """The labels of the rated deals in all of whose games these stats have these values. There is at least one."""
-    wanted = [(_plain(key), _value_key(value)) for key, value in where]
+    wanted = [(plain_name(key), _value_key(value)) for key, value in where]
     seen: defaultdict[str, dict[str, None]] = defaultdict(dict)  # Some values of each stat.
     fitting: set[int] = set()
     others: set[int] = set()
     for label, stats in stats_by_deal(league, tournaments):
         found = {}
         for key, value in stats.items():
-            found[_plain(key)] = text = _as_text(value)
+            found[plain_name(key)] = text = _as_text(value)
             if len(seen[key]) <= _VALUES_SHOWN:
                 seen[key][text] = None
         fits = all(key in found and _value_key(found[key]) == value for key, value in wanted)
@@ -63,10 +63,6 @@ def deals_where(league: LeagueDatabase, tournaments: Sequence[int], where: Where
         )
     known = [f"{key} is {', '.join(sorted(seen[key]))}{', ...' * (len(seen[key]) > _VALUES_SHOWN)}" for key in keys]
     raise BadInputError(f"no rated game has {where_text(where)}. In these games {'; '.join(known):.600}.")
-
-
-def _plain(key: str) -> str:
-    return key.strip().lower().replace("_", "-")
 
 
 def _as_text(value: object) -> str:

@@ -14,7 +14,14 @@ from arena.league.bot_refs import BotRef, find_bot, find_bots
 from arena.league.database import LeagueDatabase
 from arena.programs.prepare import Preparer
 from arena.text import name_key
-from arena.tournament.conditions import Conditions, check_openings, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.conditions import (
+    Conditions,
+    check_openings,
+    hidden_paths,
+    league_if_any,
+    warn_of_default_rules,
+    warn_of_gaps,
+)
 from arena.tournament.costs import Costs
 from arena.tournament.judge import Judge
 from arena.tournament.paired_test import PairedTest
@@ -53,6 +60,7 @@ async def compare_bots(
         programs = [await preparer.require(source_for(bot, league, config)) for bot in bots]
         names = [bot.name for bot in bots]
         warn_of_gaps(config.sandbox, say)
+        warn_of_default_rules(league, config, say)
         among = f"each in the same seat among {', '.join(names[2:])}" if against else "against each other"
         say(f"Comparing {names[0]} and {names[1]}, {among if sides > 1 else 'on the same deals'}: {ruleset}.")
         if judge.by_score and sides == 2 and not against:
@@ -71,6 +79,8 @@ async def compare_bots(
             await runner.run(config.deadline(datetime.now()))
         for line in time_report(costs, names, monotonic() - began, len(pool.slots)):
             say(line)
+        if plan.played_alike and not ruleset.pure_luck:
+            say("Warning: both made the same moves in every deal. If only a param differs, check that they read it.")
     return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
 
 

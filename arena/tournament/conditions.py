@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
 from arena.games.luck import deal_from
 from arena.games.ruleset import RulesetSpec
 from arena.games.stepper import Stepper
 from arena.hints import setting
 from arena.league.database import CACHE, LeagueDatabase, open_if_any
+from arena.league.tournaments import current_tournament
 from arena.records import Limits, Program
 from arena.referee.heat import Heat
 from arena.sandbox.confinement import gaps
@@ -57,6 +59,17 @@ def warn_of_gaps(sandbox: bool, say: Callable[[str], None]) -> None:
     for gap in gaps(sandbox):
         say(f"Warning: {gap}")
     warn_of_temporary_folder(say)
+
+
+def warn_of_default_rules(league: LeagueDatabase | None, config: TournamentConfig, say: Callable[[str], None]) -> None:
+    """Standings and submissions follow the league's ruleset, so it is easy to forget that nothing else does."""
+    is_chosen = config.file or config.options or config.given & {"game", "players", "openings"}
+    latest = None if is_chosen or not league else current_tournament(league)
+    if latest and str(latest.ruleset) != str(default := config.rules.load()):
+        say(
+            f"Warning: this is the default ruleset ({default}), but the league last played {latest.ruleset}. For that,"
+            " give its settings or its tournament file."
+        )
 
 
 def warn_of_temporary_folder(say: Callable[[str], None]) -> None:

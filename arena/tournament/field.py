@@ -18,8 +18,10 @@ from arena.standings.season import season_standings
 from arena.standings.table import Standings
 from arena.text import counted, listed, name_key
 
+_NO_RANK = "A new or mended bot gets one in a tournament of the whole field."
 
-class Named(NamedTuple):
+
+class NamedBots(NamedTuple):
     """The bots that a request names."""
 
     bots: list[BotRef]
@@ -35,16 +37,16 @@ class Field(NamedTuple):
     notes: list[str]
 
 
-def named_bots(config: TournamentConfig, league: LeagueDatabase | None) -> Named:
+def named_bots(config: TournamentConfig, league: LeagueDatabase | None) -> NamedBots:
     def found(given: Sequence[BotText]) -> list[BotRef]:
         return [find_bot(text, league, folder) for text, folder in given]
 
     lists = find_bots(config.bots, league, config.bots_folder), found(config.challenger), found(config.also)
     texts = *config.bots, *(one.text for one in (*config.challenger, *config.also))
-    return Named(*lists, {bot.name: text for bot, text in zip(chain(*lists), texts, strict=True)})
+    return NamedBots(*lists, {bot.name: text for bot, text in zip(chain(*lists), texts, strict=True)})
 
 
-def choose_field(config: TournamentConfig, named: Named, league: LeagueDatabase | None) -> Field:
+def choose_field(config: TournamentConfig, named: NamedBots, league: LeagueDatabase | None) -> Field:
     pool, challengers, notes = named.bots, named.challengers, list[str]()
     if config.pairing == "gauntlet" and not challengers:
         if not pool:
@@ -76,7 +78,7 @@ def _others(bots: list[BotRef], challengers: list[BotRef]) -> list[BotRef]:
     return [bot for bot in bots if name_key(bot.name) not in keys]
 
 
-def _without_repeats(bots: list[BotRef], named: Named) -> list[BotRef]:
+def _without_repeats(bots: list[BotRef], named: NamedBots) -> list[BotRef]:
     found: dict[str, BotRef] = {}
     for bot in bots:
         first = found.setdefault(name_key(bot.name), bot)
@@ -133,7 +135,7 @@ def _best(top: int, pool: list[BotRef], table: Standings, notes: list[str]) -> l
         notes.append(f"Warning: the cut is not settled, as {listed(close)} may belong above it. To settle it: {settle}")
     ranked = {name_key(row.bot) for row in rows}
     if unranked := [bot.name for key, bot in by_name.items() if key not in ranked]:
-        notes.append(f"Warning: these have no rank, and are left out: {listed(unranked, most=32)}.")
+        notes.append(f"Warning: these have no rank, and are left out: {listed(unranked, most=32)}. {_NO_RANK}")
     changed = [
         bot.name for bot, row in zip(best, rows, strict=False) if bot.version and bot.version.short != row.version
     ]

@@ -24,6 +24,7 @@ from arena.tournament.schedule import Schedule
 from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, Requirement, difference
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
+_TELLING_DEALS = 8
 _DEALS_FOR_REPEATS = 2000  # The first, which are enough to show whether games repeat.
 
 
@@ -62,6 +63,7 @@ class PairedTest:
         self._looks = looks(len(cycle))
         self._look = next(self._looks)
         self._played = 0  # Games, whether or not the test has come to them.
+        self._alike = 0  # Deals whose two games had the same moves.
         self._games: Counter[int] = Counter()  # These four are by bot, of the deals that the test has taken.
         self._streaks: Counter[int] = Counter()  # Its latest games, in each of which it had a fault.
         self._faults: Counter[tuple[int, str]] = Counter()  # And by kind.
@@ -88,6 +90,10 @@ class PairedTest:
         if self._judge.by_score:
             return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
         return result
+
+    @property
+    def played_alike(self) -> bool:
+        return self._alike == self._judge.result.deals >= _TELLING_DEALS
 
     @property
     def _repeats(self) -> bool:
@@ -129,6 +135,7 @@ class PairedTest:
         deal, records = self._cycle[number % len(self._cycle)], [side.pop(number) for side in self._waiting]
         for circle, record in zip(deal.seatings, records, strict=True):
             self._note_faults(circle, record)
+        self._alike += records[0].moves == records[1].moves and not records[0].faults
         if number < _DEALS_FOR_REPEATS:
             start = hash(tuple(one.start for one in records))
             play = hash(tuple((one.moves, *one.scores) for one in records))
@@ -154,5 +161,5 @@ class PairedTest:
 
     def flush(self, in_progress: int) -> None:
         result = self.result
-        text = counted(self._played, "game") + f"; so far {difference(result)}" * bool(result.deals)
+        text = counted(self._played, "game") + (f"; so far {difference(result)}" if result.deals else "")
         self._tell(Progress("games", text, self._played, comparison=result))

@@ -23,12 +23,12 @@ from arena.standings.notes import unlike_limits
 from arena.standings.season import rated_with, standings_after
 from arena.standings.table import Standings
 from arena.text import counted, long_time
+from arena.tournament.admission import Admission
 from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_temporary_folder
 from arena.tournament.costs import Costs
-from arena.tournament.entrance import Entrance
-from arena.tournament.opening import check_request, open_tournament
 from arena.tournament.pairings import pairing_of, podium_report
 from arena.tournament.progress import Tell, notes_to, progress_of
+from arena.tournament.request import check_request, open_tournament
 from arena.tournament.rounds import Rounds
 from arena.tournament.runner import Runner
 from arena.tournament.summary import coverage_warnings, time_report
@@ -51,12 +51,12 @@ async def run_tournament(folder: Path, config: TournamentConfig, new: bool, same
         warn_of_temporary_folder(say)
     async with open_pool(config.jobs, config.cluster, config.game, config.sandbox, say) as pool:
         with LeagueDatabase(folder, create=True) as league, league.running(), cache_of(folder, say) as cache:
-            entrance = Entrance(Preparer(cache, config, hidden, say), pool, say)
-            stored = await open_tournament(league, wanted, entrance, say)
+            admission = Admission(Preparer(cache, config, hidden, say), pool, say)
+            stored = await open_tournament(league, wanted, admission, say)
             check_game_copy(league, stored.rules.game, config.game)
-            await _Run(league, stored, config, hidden, entrance, pool, tell).play()
+            await _Run(league, stored, config, hidden, admission, pool, tell).play()
     standings = await trio.to_thread.run_sync(standings_of_run, folder, stored.id)
-    return replace(standings, notes=[*standings.notes, *map(_LEFT_OUT.format, entrance.left_out)])
+    return replace(standings, notes=[*standings.notes, *map(_LEFT_OUT.format, admission.left_out)])
 
 
 @dataclass
@@ -65,7 +65,7 @@ class _Run:
     stored: StoredTournament
     config: TournamentConfig
     hidden: list[str]
-    entrance: Entrance
+    admission: Admission
     pool: WorkerPool
     tell: Tell
     costs: Costs = field(default_factory=Costs)
@@ -112,12 +112,12 @@ class _Run:
         field, programs = entries(self.league, self.stored.id), {}
         for place in store.still_in:
             version = field[place].version
-            if program := await self.entrance.admit(version.name, partial(stored_source, self.league, version)):
+            if program := await self.admission.admit(version.name, partial(stored_source, self.league, version)):
                 programs[place] = program
         if self.stored.final or self.stored.pairing.name == "knockout":
-            self.entrance.check_the_machine_has_all()
+            self.admission.check_the_machine_has_all()
         if len(programs) < min(len(store.still_in), len(store.sides), 2):
-            raise self.entrance.too_few()
+            raise self.admission.too_few()
         return programs
 
     async def _play_and_mend(self, store: ResultStore, programs: dict[int, Program]) -> None:
@@ -152,7 +152,7 @@ class _Run:
             field = entries(self.league, self.stored.id)
             names = [entry.version.name for entry in field]
             lines = time_report(self.costs, names, seconds, len(self.pool.slots))
-            lines += coverage_warnings(self.league, self._now(), field, self.costs, self.entrance.left_out)
+            lines += coverage_warnings(self.league, self._now(), field, self.costs, self.admission.left_out)
         for line in lines:
             self.say(line)
 
@@ -167,7 +167,7 @@ def _announce(
 ) -> None:
     verb = f"Resuming, after {counted(tournament.games, 'game')}, tournament" if tournament.games else "Tournament"
     until = f", until {datetime.fromtimestamp(tournament.deadline):%H:%M:%S}" if tournament.deadline else ""
-    kind = f" ({tournament.kind})" * bool(tournament.kind)
+    kind = f" ({tournament.kind})" if tournament.kind else ""
     size = f"{counted(bots, 'bot')} on {counted(workers, 'worker')}"
     say(f"{verb} {tournament.id}{kind}: {tournament.ruleset}; {size}{until}.")
     for warning in warnings:

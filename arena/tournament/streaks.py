@@ -18,7 +18,8 @@ def hopeless_after_rounds(store: ResultStore, bots: Iterable[int]) -> list[int]:
             for bot in suspects.keys() & table.circle:
                 suspects[bot] += 1
                 if bot not in faulted or suspects[bot] == HOPELESS_GAMES:
-                    found += [bot] * (bot in faulted)
+                    if bot in faulted:
+                        found.append(bot)
                     del suspects[bot]
         if not suspects:
             break

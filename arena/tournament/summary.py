@@ -13,6 +13,7 @@ from arena.tournament.costs import Costs
 
 _COSTLY_SHARE, _COSTLY_BOTS = 0.05, 12  # Of the time, to be named; and how many are.
 _UNEVEN = 1.25  # The most games, to the fewest.
+_KEPT_APART = " Two bots of one competitor never share a table, so they play less."
 _FEW_GAMES = 100  # They give an interval of about 70 Elo either way.
 
 
@@ -25,7 +26,7 @@ def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int
     costly = [(bot, spent) for bot, spent in thinking[:_COSTLY_BOTS] if spent >= _COSTLY_SHARE * whole]
     by_bot = ", ".join(f"{names[bot]} {spent / whole:.0%}" for bot, spent in costly)
     parts = [
-        f"thinking {sum(costs.thinking_seconds.values()) / whole:.0%}" + f" ({by_bot})" * bool(by_bot),
+        f"thinking {sum(costs.thinking_seconds.values()) / whole:.0%}" + (f" ({by_bot})" if by_bot else ""),
         f"start-up {costs.start_seconds / whole:.0%} ({counted(costs.starts, 'start')})",
         f"the arena {costs.arena_seconds / whole:.0%}",
         f"idle or cut off {1 - costs.total_seconds / whole:.0%}",
@@ -60,11 +61,11 @@ def coverage_warnings(
     if games and (most := max(games.values())) > _UNEVEN * (least := min(games.values())):
         fewest = [name for name, count in games.items() if count == least]
         owners = [version.owner for version in playing if version.owner is not None]
-        apart = " Two bots of one competitor never share a table, so they play less." * (len(set(owners)) < len(owners))
+        apart = _KEPT_APART if len(set(owners)) < len(owners) else ""
         has = f"{listed(fewest)} {'has' if len(fewest) == 1 else 'have'} {counted(least, 'rated game')}"
         warnings.append(f"the games are uneven: {has}, and others up to {most:,}.{apart} {remedy}")
     if games and (usual := round(median(games.values()))) < _FEW_GAMES:
-        warnings.append(f"the games are few: a typical bot has {usual} that are rated, of this tournament. {remedy}")
+        warnings.append(f"the games are few: a typical bot has {usual} rated in this tournament. {remedy}")
     if unrated := unrated_games(league, tournament.id):
         warnings.append(
             f"{unrated:,} of {counted(tournament.games, 'game')} {'is' if unrated == 1 else 'are'} not rated: a deal"

@@ -37,7 +37,7 @@ class Audit:
         total = f"Replayed {counted(self.agreeing + wrong, 'game')}: "
         total += f"{wrong:,} did not match the rules." if wrong else "every record matches the rules."
         return "\n".join(
-            map(escape_controls, [*lines, total + f" {unchecked:,} could not be checked." * bool(unchecked)])
+            map(escape_controls, [*lines, total + (f" {unchecked:,} could not be checked." if unchecked else "")])
         )
 
 
@@ -90,4 +90,4 @@ def _named(games: Sequence[int]) -> str:
             runs.append([game, game])
     shown = ", ".join(str(first) if first == last else f"{first} to {last}" for first, last in runs[:_RUNS_SHOWN])
     more = sum(last - first + 1 for first, last in runs[_RUNS_SHOWN:])
-    return f"game{'s' * (len(games) > 1)} {shown}" + f" and {more:,} more" * bool(more)
+    return f"game{'s' * (len(games) > 1)} {shown}" + (f" and {more:,} more" if more else "")

@@ -11,7 +11,7 @@ from arena.programs.errors import BuildError
 from arena.programs.prepare import Preparer
 from arena.sandbox.errors import MachineError
 from arena.tournament.conditions import cache_of, hidden_paths, league_if_any, warn_of_temporary_folder
-from arena.workbench.bot_check import check
+from arena.workbench.bot_check.report import check
 from arena.workbench.probes import Toolchain, try_toolchains
 
 

@@ -51,7 +51,7 @@ class HumanSeat:
         news, self._news = self._news, []
         if len(news) > _NEWS_SHOWN and (self._handed_over or len(news) > 5 * _NEWS_SHOWN):
             news[:-_NEWS_SHOWN] = [f"[{counted(len(news) - _NEWS_SHOWN, 'earlier event')} left out]"]
-        self._terminal.show(["", *news, *[""] * bool(news), *indented(game.picture(self.seat), "  "), ""])
+        self._terminal.show(["", *news, *([""] if news else []), *indented(game.picture(self.seat), "  "), ""])
 
     async def choose(self, stepper: Stepper, legal: Legal) -> Choice:
         """Raises `QuitError`."""

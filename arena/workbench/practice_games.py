@@ -18,7 +18,7 @@ from arena.programs.source import house_source
 from arena.records import by_seat
 from arena.text import long_time
 from arena.tournament.conditions import Conditions, cache_of, hidden_paths
-from arena.workbench.check_games import WALL_SECONDS
+from arena.workbench.bot_check.games import WALL_SECONDS
 from arena.workers.worker import Worker
 
 GAMES = 4

@@ -108,9 +108,9 @@ class Rerun:
     def _failure(self, error: BotProcessError) -> list[str]:
         fault = self._fault
         if not self._asked:
-            again = ", as in the record" * bool(fault and fault.kind == "start")
+            again = ", as in the record" if fault and fault.kind == "start" else ""
             return [f"The script did not start{again}: {error.message}"]
-        again = ", as in the record" * bool(fault and (fault.turn, fault.kind) == (self._turn, error.kind))
+        again = ", as in the record" if fault and (fault.turn, fault.kind) == (self._turn, error.kind) else ""
         lines = [f"Fault in turn {self._turn}{again}: {error.kind}", *indented(error.message)]
         return [*lines, "The position:", *self._position()]
 

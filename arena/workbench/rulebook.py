@@ -54,7 +54,7 @@ def reference_of(ruleset: Ruleset) -> Reference:
 
 def rulebook_lines(ruleset: Ruleset) -> list[str]:
     game, reference = ruleset.game, reference_of(ruleset)
-    span = f"{game.min_players}" + f" to {game.max_players}" * (game.max_players > game.min_players)
+    span = f"{game.min_players}" + (f" to {game.max_players}" if game.max_players > game.min_players else "")
     span += " players" if game.max_players > 1 else " player"
     lines = [f"{ruleset}. The game is for {span}; this is version {game.version} of its rules."]
     if ruleset.pure_luck:
@@ -133,7 +133,7 @@ def _explained(helps: Mapping[str, str], examples: Mapping[str, Any]) -> dict[st
 
 def _example(value: Any) -> str:
     text = _json(value)
-    return text[:_EXAMPLE_CHARACTERS] + " ..." * (len(text) > _EXAMPLE_CHARACTERS)
+    return text[:_EXAMPLE_CHARACTERS] + (" ..." if len(text) > _EXAMPLE_CHARACTERS else "")
 
 
 def _free_form(examples: Sequence[str]) -> list[str]:
@@ -166,7 +166,7 @@ def _by_first_word(seen: Iterable[Any]) -> dict[str, list[str]]:
     for action in sorted(map(str, seen)):
         kinds.setdefault(action.partition(" ")[0], []).append(_json(action))
     return {
-        kind: [", ".join(actions[:_STRINGS_SHOWN]) + ", ..." * (len(actions) > _STRINGS_SHOWN)]
+        kind: [", ".join(actions[:_STRINGS_SHOWN]) + (", ..." if len(actions) > _STRINGS_SHOWN else "")]
         for kind, actions in kinds.items()
     }
 

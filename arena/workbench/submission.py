@@ -10,21 +10,25 @@ from typing import Literal
 
 from arena.config.tournament import TournamentConfig
 from arena.errors import BadInputError
-from arena.games.ruleset import RulesetSpec
 from arena.hints import setting
 from arena.league.bot_refs import BotRef
 from arena.league.bots import find_submitted, has_files, is_damaged
-from arena.league.competitors import competitor_called, competitor_name, holder_of_hash, keep_competitor
+from arena.league.competitors import (
+    check_not_reordered,
+    competitor_called,
+    competitor_name,
+    holder_of_hash,
+    keep_competitor,
+)
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.entering import check_may_give, check_may_upload, check_not_barred, enter, upload_name
-from arena.league.tournaments import current_tournament
 from arena.programs.files import is_litter
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
-from arena.text import escape_controls, escape_controls_in_lines, listed, name_key, short_size
+from arena.text import escape_controls, escape_controls_in_lines, listed, name_key
 from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_gaps
 from arena.tournament.targets import resolve_targets
-from arena.workbench.bot_check import check_source
+from arena.workbench.bot_check.report import check_source
 from arena.workers.worker import Worker
 
 Status = Literal["entered", "unchanged", "forced", "failed", "unreadable"]
@@ -76,40 +80,6 @@ def for_competitor(source: Source, competitor: str, folder: Path) -> Source:
         return replace(source, name=upload_name(league, source.name, known)) if league and known else source
 
 
-def submission_config(folder: Path, config: TournamentConfig) -> tuple[TournamentConfig, str | None]:
-    """A bot is tried as it will play: as the file or the settings say, else as the league's current tournament did.
-
-    The note says what was taken from that tournament, if it is not what the check would have had anyway.
-    """
-    with open_if_any(folder) as league:
-        return config_in(league, config) if league else (config, None)
-
-
-def config_in(league: LeagueDatabase, config: TournamentConfig) -> tuple[TournamentConfig, str | None]:
-    """`submission_config`, for a league that is open."""
-    if config.file or not (latest := current_tournament(league)):
-        return config, None
-    inherited = config.inheriting(latest.rules, config.limits if latest.void else latest.limits)
-    own, limits = config.limits, inherited.limits
-    taken = [
-        text
-        for text, differs in (
-            (str(latest.ruleset), _is_another(inherited.rules, config.rules)),
-            (f"a move time of {limits.move_time:g} s", limits.move_time != own.move_time),
-            (f"a bank of {limits.bank:g} s", limits.bank != own.bank),
-            (f"a start time of {limits.start_time:g} s", limits.start_time != own.start_time),
-            (f"{short_size(limits.memory)} of memory", limits.memory != own.memory),
-        )
-        if differs
-    ]
-    advice = f"To change that, give the setting, or {setting('file')}."
-    return inherited, f"The check follows tournament {latest.id}: {'; '.join(taken)}. {advice}" if taken else None
-
-
-def _is_another(one: RulesetSpec, other: RulesetSpec) -> bool:
-    return one != other and (one.game != other.game or str(one.load()) != str(other.load()))
-
-
 class Submitter:
     """Checks bots, and enters those that pass. With `force` it also enters those that fail."""
 
@@ -159,8 +129,9 @@ def _owner(league: LeagueDatabase, name: str, competitor: str | None, say: Calla
         check_not_barred(league, name)
         return None
     known = competitor_called(league, competitor)
-    check_may_give(league, name, known.id if known else -1)
+    check_may_give(league, name, known.id if known else None)
     if not known:
+        check_not_reordered(league, competitor)
         say(f"{competitor_name(competitor)} is a new competitor.")
     return (known or keep_competitor(league, competitor)).id
 

@@ -18,7 +18,7 @@ from arena.league.competitors import all_competitors, holder_of, issue_token
 from arena.league.database import LeagueDatabase
 from arena.league.entering import enter
 from arena.league.rulings import rename
-from arena.programs.files import Entry
+from arena.programs.files import FileEntry
 from arena.programs.source import source_of
 from scripts.sample_class import zipped
 
@@ -117,7 +117,7 @@ def notebook(*cells):
 
 def bot(files, most=2**20):
     notes = []
-    entries = [Entry(name, len(data), lambda data=data: io.BytesIO(data)) for name, data in as_bytes(files).items()]
+    entries = [FileEntry(name, len(data), lambda data=data: io.BytesIO(data)) for name, data in as_bytes(files).items()]
     return bot_of("fox", entries, True, most, notes), notes
 
 

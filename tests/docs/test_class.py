@@ -19,7 +19,7 @@ DEADLINE = "2027-03-26 17:00 Europe/London"
 
 @pytest.mark.slow
 def test_two_weeks_end_in_a_final_and_a_grade_for_everybody(arena, page, monkeypatch):
-    monkeypatch.setattr("arena.workbench.check_games.GAMES", 4)  # Of each of 48 checks.
+    monkeypatch.setattr("arena.workbench.bot_check.games.GAMES", 4)  # Of each of 48 checks.
     write_class(arena.folder)
     arena.write("contest.toml", re.search(r"```toml\n(.*?)```", GUIDE, re.S)[1])
     deadline, printed, fronts = None, {}, []

@@ -48,7 +48,34 @@ def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(
     assert games_rated(GAME) == 6
     assert games_rated(GAME + "# A comment.\n", same_rules=True) == 12
     assert games_rated(changed('"most", 3', '"most", 4'), same_rules=True) == 6
-    assert games_rated(changed("10 +", "20 +")) == 6
+    assert games_rated(changed("10 +", "20 +")) == 6 and "same_rules=True, which joins them" in arena.notes[0]
+
+
+def test_the_rules_can_be_said_to_be_the_same_after_a_run_unless_its_deals_would_count_twice(arena):
+    def games_rated(comment, **settings):
+        return arena.run("random", "greedy", game=arena.write("g.py", GAME + comment), deals=3, **settings).games
+
+    assert [games_rated("", seed=1), games_rated("# 1"), games_rated("# 1", same_rules=True)] == [6, 6, 18]
+    assert [games_rated("# 2", seed=1), games_rated("# 2", same_rules=True)] == [6, 24]
+    assert "Replayed 30 games: every record matches" in arena("replay", "--verify").stdout
+
+    warning = "the default ruleset (cover-your-assets, 4 players), but the league last played stones"
+    arena.bot("bad.py", "pass")
+    for command in ("check bad.py", "compare random greedy --deals 1", "run random greedy --deals 1"):
+        assert warning in arena(*command.split(), code=None).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ("catalogue = [{'kind': 'take'}]", "write @classmethod, and def catalogue(cls, players, options)."),
+        ("pure_luck = False", "def pure_luck(cls, players, options)"),
+        ("def check_options(self, options): pass", "def check_options(cls, players, options, given)"),
+        ("def describe(self, action): pass", "write def describe(self, seat, action)."),
+    ],
+)
+def test_check_game_says_how_a_method_is_declared(arena, line, told):
+    assert told in arena("check-game", arena.write("stones.py", f"{GAME}\n    {line}\n"), code=1).stdout
 
 
 @pytest.mark.slow

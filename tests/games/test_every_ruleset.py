@@ -10,7 +10,8 @@ import msgpack
 import pytest
 
 from arena.games import Ruleset
-from arena.workbench import game_check
+from arena.workbench.game_check import repeatability
+from arena.workbench.game_check.check import check_game
 
 PINNED = json.loads((Path(__file__).parent / "pinned.json").read_text())
 PAGES = Path(__file__).parents[2] / "docs" / "rules"
@@ -21,8 +22,8 @@ def digest(data):
 
 
 def test_the_game_is_sound(ruleset, monkeypatch):
-    monkeypatch.setattr(game_check, "_HASH_SEEDS", ())  # The pinned games show hash order, and need no new process.
-    assert game_check.check_game(ruleset, games=1) == []
+    monkeypatch.setattr(repeatability, "_HASH_SEEDS", ())  # The pinned games show hash order, and need no new process.
+    assert check_game(ruleset, games=1) == []
 
 
 def test_play_refuses_all_but_the_legal_actions_of_acting_seats(ruleset, decisions):

@@ -13,7 +13,7 @@ from arena.games import Luck, Ruleset
 from arena.games.openspiel import loading
 from arena.games.openspiel.rules import _draw
 from arena.practice import play_games
-from arena.workbench.game_check import check_game
+from arena.workbench.game_check.check import check_game
 
 BLIND_BIDS = {"imp_info": True, "num_cards": 3}
 

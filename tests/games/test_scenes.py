@@ -4,7 +4,7 @@ import pytest
 
 from arena.games import Ruleset
 from arena.games.scene_parts import SceneParts
-from arena.workbench.game_check import check_game
+from arena.workbench.game_check.check import check_game
 from tests.support.games import COIN
 
 

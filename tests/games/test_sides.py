@@ -9,7 +9,7 @@ from arena.games.ruleset import RulesetSpec
 from arena.games.sides import final_result
 from arena.practice import play_games
 from arena.records import each_for_itself
-from arena.workbench.game_check import check_game
+from arena.workbench.game_check.check import check_game
 from tests.support.games import COIN, PAIRS
 
 TEAMS = ((0, 2), (1, 3))

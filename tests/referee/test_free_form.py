@@ -9,7 +9,7 @@ from arena.errors import BadInputError, HarnessError
 from arena.games import Ruleset
 from arena.games.free_form import encode_valid
 from arena.practice import make_turn, play_games
-from arena.workbench.game_check import check_game
+from arena.workbench.game_check.check import check_game
 from tests.support.games import AUCTION
 
 # It takes anything but "no", and then spoils what it was given.

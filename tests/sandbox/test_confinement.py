@@ -196,7 +196,7 @@ def test_a_link_does_not_uncover_a_secret(tmp_path):
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_the_filter_fits_the_kernels_limit(machine):
-    assert 0 < len(compile_filter(policy.rules(policy.Openings(*[True] * 5)), machine).code) // 8 <= 4096
+    assert 0 < len(compile_filter(policy.rules(policy.Permissions(*[True] * 5)), machine).code) // 8 <= 4096
 
 
 WITHOUT_LANDLOCK = """

@@ -66,6 +66,13 @@ def test_equal_bots_are_within_the_margin(bench):
     assert text.startswith("No difference between safe and old beyond the margin of 20 Elo.")
 
 
+def test_bots_that_play_alike_are_said_to(arena):
+    for param, is_alike in ("misspelt", True), ("place", False):
+        bot = arena.bot("me.py", "return turn.legal[turn.params.get('place', 0)]", play="games=16")
+        arena.compare(f"a={bot}", f"b={bot}", param={"a": {param: -1}}, players=2, deals=10)
+        assert any("the same moves in every deal" in note for note in arena.notes) == is_alike
+
+
 def test_a_cap_leaves_it_undecided_and_faults_are_reported(bench):
     flaky = bench.bot("flaky.py", "assert turn.seat != 3, 'not this seat'\nreturn turn.legal[-1]", play="games=64")
     text = bench("compare", flaky, "greedy", "--deals", 6, "--jobs", 1).stdout

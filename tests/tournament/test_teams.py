@@ -47,6 +47,13 @@ def test_compare_and_check_fill_a_side(arena):
     assert "played 1 game" in report and "Fault: crash, in turn 3, in seat 2" in report
 
 
+def test_teams_that_are_not_those_of_the_scores_are_warned_of(arena):
+    game = arena.write("pairs.py", PAIRS.replace("((0, 2), (1, 3))", "((0, 1), (2, 3))"))
+    assert "teams=((0, 2), (1, 3))" in arena("check-game", game).stdout
+    assert "other teams than it scores" in arena.run("random", "greedy", game=game, deals=20).caveats[0]
+    assert "Warning" not in arena("check-game", arena.write("right.py", PAIRS)).stdout
+
+
 # It bids little, and plays its highest card.
 CAREFUL = """
 names = dict(zip(turn.view["names"], turn.legal))

@@ -1,5 +1,7 @@
 """The common mistakes, and what a competitor is told of each."""
 
+import shutil
+
 import pytest
 import trio
 
@@ -7,7 +9,7 @@ from arena.config.reading import configure
 from arena.programs.prepare import Preparer
 from arena.programs.source import house_source, read_source
 from arena.tournament.conditions import Conditions
-from arena.workbench.bot_check import check_source
+from arena.workbench.bot_check.report import check_source
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +48,24 @@ def test_it_says_how_to_mend(arena, check, mistake):
     assert "python_start" not in str(report)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+@pytest.mark.parametrize(
+    ("ending", "alone", "told"),
+    [
+        ("return NULL;", False, "not a copy, its kind or nothing"),
+        ("return *(const ArenaAction *volatile *)8;", False, "null pointer"),
+        ("return turn->legal;", True, "give the folder as the bot"),
+    ],
+)
+def test_a_bot_in_c_gets_advice_for_c(arena, check, ending, alone, told):
+    arena("new", "me.c")
+    choose = f"static const ArenaAction *choose(ArenaTurn *turn) {{ {ending} }}"
+    main = "int main(void) { return arena_play(choose, (ArenaSettings){.games = 1}); }"
+    arena.write("me/bot.c", f'#include "arena.h"\n{choose}\n{main}\n')
+    assert told in str(check(read_source("me", arena.folder / ("me/bot.c" if alone else "me"))))
+
+
 def test_it_knows_a_missing_call_of_play(arena, check):
     report = check(read_source("me", arena.folder / arena.write("me.py", "from arena_protocol import play")))
     assert "without calling play" in str(report)
@@ -74,13 +94,13 @@ def test_it_plays_the_same_games_in_every_seat_however_slow_the_bot_is(arena, ch
 
 
 def test_beyond_its_cap_on_the_bots_time_it_still_tries_every_seat(check, monkeypatch):
-    monkeypatch.setattr("arena.workbench.check_games.BOT_SECONDS", 0)
+    monkeypatch.setattr("arena.workbench.bot_check.games.BOT_SECONDS", 0)
     report = check(house_source("random"))
     assert report.passed and "played 4 games" in report.facts[0] and "4 of the check's 24 games" in report.notes[-1]
 
 
 def test_a_check_ends_at_its_cap_on_wall_time(arena, check, monkeypatch):
-    monkeypatch.setattr("arena.workbench.check_games.WALL_SECONDS", 1)
+    monkeypatch.setattr("arena.workbench.bot_check.games.WALL_SECONDS", 1)
     script = arena.bot("me.py", "time.sleep(0.1)\nreturn turn.legal[0]", "import time")
     report = check(read_source("me", arena.folder / script))
     assert "some of its games did not" in report.notes[-1]

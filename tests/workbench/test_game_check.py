@@ -3,7 +3,8 @@
 import pytest
 
 from arena.games import Ruleset
-from arena.workbench import game_check
+from arena.workbench.game_check import random_play
+from arena.workbench.game_check.check import check_game
 
 SOUND = """\
 import copy, random
@@ -35,7 +36,7 @@ def problems(tmp_path, old, new):
     assert old in SOUND
     path = tmp_path / "race.py"
     path.write_text(SOUND.replace(old, new))
-    return game_check.check_game(Ruleset(str(path)), games=2)
+    return check_game(Ruleset(str(path)), games=2)
 
 
 def test_a_sound_game_has_no_problems(tmp_path):
@@ -98,6 +99,6 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
 
 
 def test_a_game_that_never_ends_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(game_check, "MAX_DECISIONS", 10)
+    monkeypatch.setattr(random_play, "MAX_DECISIONS", 10)
     (problem,) = problems(tmp_path, "< 6", ">= 0")
     assert "had not ended after 10 decisions" in problem

@@ -29,7 +29,7 @@ class TricksScene(Scene):
             if event["kind"] == "flip":
                 self._laid[event["seat"]] += event["card"]
             elif event["kind"] == "cover":
-                self._laid[event["seat"]] += "?" * bool(event["count"]) + (event["card"] or "")
+                self._laid[event["seat"]] += ("?" if event["count"] else "") + (event["card"] or "")
             elif event["kind"] == "trick":
                 self._winner, self._is_over = event["seat"], True
 

@@ -40,7 +40,7 @@ class Play:
         self.asset: str = entry.get("asset", "")
 
 
-class Table(dict[int, Choices]):
+class ByHand(dict[int, Choices]):
     """For each hand, those of some actions that it can pay for. An entry is worked out when it is first wanted.
 
     This is a dict because a look-up in one takes half the time of a call through `lru_cache`. It needs no limit:
@@ -80,15 +80,15 @@ class Catalogue:
         seats = range(players)
         self.opponents = [tuple(other for other in seats if other != seat) for seat in seats]
         self.following = [(*seats[seat + 1 :], *seats[: seat + 1]) for seat in seats]  # In the order of play.
-        self.discards_and_pairs = Table(self.plays, self._where("discard") + self._where("pair"))
+        self.discards_and_pairs = ByHand(self.plays, self._where("discard") + self._where("pair"))
         self.takes = self._table("take")
         self.challenges = [self._table("challenge", target=seat, depth=1) for seat in seats]
         self.second_set_challenges = [self._table("challenge", target=seat, depth=2) for seat in seats]
         self.fold = self._where("fold")
         strong = tuple(one for one in self._where("answer") if _is_strong(self.plays[one].cards))
         self.answers_or_fold = {  # By the number of cards needed.
-            1: Table(self.plays, self._where("answer", size=1) + self.fold),
-            2: Table(self.plays, strong + self.fold),
+            1: ByHand(self.plays, self._where("answer", size=1) + self.fold),
+            2: ByHand(self.plays, strong + self.fold),
         }
         self.done = self._where("done")
         self.improves = {(self.plays[one].depth, self.plays[one].cards[0]): one for one in self._where("improve")}
@@ -111,8 +111,8 @@ class Catalogue:
             if all(getattr(self.plays[action], field) == value for field, value in fields.items())
         )
 
-    def _table(self, kind: str, **fields: object) -> Table:
-        return Table(self.plays, self._where(kind, **fields))
+    def _table(self, kind: str, **fields: object) -> ByHand:
+        return ByHand(self.plays, self._where(kind, **fields))
 
 
 catalogue_of = cache(Catalogue)  # There are 18 of them at most.

@@ -7,7 +7,7 @@ from typing import Any
 import pyspiel
 
 from arena.errors import BadInputError
-from arena.games.openspiel import trial
+from arena.games.openspiel import probe
 from arena.games.options import Option
 from arena.hints import game_options, hint, match_name, setting
 
@@ -127,7 +127,7 @@ def _load(name: str, players: int, options: tuple[tuple[str, Any], ...]) -> Any:
         elif name in _WRAPPERS or value != known[key].default:  # Plain games work some defaults out for themselves.
             parameters[key] = value
     is_usual = parameters.items() <= registered()[name].parameter_specification.items()
-    if not is_usual and (cause := trial.failure(name, parameters)):
+    if not is_usual and (cause := probe.failure(name, parameters)):
         raise BadInputError(
             f"OpenSpiel cannot set up {name} ({cause}). Check {setting('players')} and {setting('options')}."
         )

@@ -13,16 +13,16 @@ from arena.games import Game, Ruleset
 from arena.games.stepper import replay_steps
 from arena.league.bot_refs import find_bot
 from arena.programs.errors import BuildError
+from arena.programs.imports import undeclared_packages
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, house_source
 from arena.records import Fault, GameRecord, Limits
 from arena.shipped import HOUSE_BOTS
 from arena.text import counted, escape_controls, escape_controls_in_lines, long_time, name_key, short_time
-from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_gaps
+from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_default_rules, warn_of_gaps
 from arena.tournament.targets import resolve_targets, source_for
-from arena.workbench import remedies
-from arena.workbench.check_games import BOT_SECONDS, WALL_SECONDS, CheckGames, Trial
-from arena.workbench.imports import undeclared_packages
+from arena.workbench.bot_check import remedies
+from arena.workbench.bot_check.games import BOT_SECONDS, WALL_SECONDS, CheckGames, CheckResult
 from arena.workers.worker import Worker
 
 _FAULTS_SHOWN = 3
@@ -56,6 +56,7 @@ async def check(bot: str, config: TournamentConfig, folder: Path, say: Callable[
         config = resolve_targets(config, [ref := find_bot(bot, league, entering=False)], [bot])
         source = source_for(ref, league, config)
         warn_of_gaps(config.sandbox, say)
+        warn_of_default_rules(league, config, say)
         conditions, preparer = Conditions(config.rules, config.limits, hidden), Preparer(cache, config, hidden, say)
         async with Worker() as worker:
             return await check_source(source, conditions, preparer, worker, config.seed or _SEED)
@@ -71,25 +72,25 @@ async def check_source(
     try:
         program = await preparer.prepare_for_here(source)
     except BuildError as error:
-        report.problems.append(f"{source.name}: {error}")
+        report.problems.append(f"{source.name}: {error}{remedies.for_a_build(str(error), len(source.files))}")
         return report
     if packages := undeclared_packages(source, program):
         report.notes.append(remedies.undeclared([*source.dependencies, *packages], packages))
     opponents = [await preparer.prepare(house_source(name)) for name in ("random", "greedy")]
     games = CheckGames(conditions, [program, *opponents], ruleset.sides, worker)
     await games.play(seed)
-    report.facts = _facts(source, ruleset, conditions.limits, games.trials)
-    if games.trials:
-        report.problems += _explained(ruleset, source.name, last := games.trials[-1])
+    report.facts = _facts(source, ruleset, conditions.limits, games.results)
+    if games.results:
+        report.problems += _explained(ruleset, source.name, last := games.results[-1])
         if report.passed and last.played.report.seats[last.seat].games > 1:
             await _try_many_at_once(report, ruleset, games)
     if report.passed and conditions.limits.sandbox:
-        report.notes += _survived_refusals(source.name, games.trials)
+        report.notes += _survived_refusals(source.name, games.results)
     if report.passed and games.was_cut:
         report.notes.append(f"a check ends after {long_time(WALL_SECONDS)}, and some of its games did not.")
-    elif report.passed and len(games.trials) < games.planned:
+    elif report.passed and len(games.results) < games.planned:
         report.notes.append(
-            f"it played {len(games.trials)} of the check's {games.planned} games, since all would have taken it more"
+            f"it played {len(games.results)} of the check's {games.planned} games, since all would have taken it more"
             f" than {BOT_SECONDS} s."
         )
     return report
@@ -97,8 +98,8 @@ async def check_source(
 
 async def _try_many_at_once(report: CheckReport, ruleset: Ruleset, games: CheckGames) -> None:
     """A bot that keeps each game to itself plays the same moves, however many games it has at once."""
-    alone = [trial for trial in games.trials if trial.seat == games.trials[-1].seat]
-    moves = [one for trial in alone for one in trial.moves]
+    alone = [result for result in games.results if result.seat == games.results[-1].seat]
+    moves = [one for result in alone for one in result.moves]
     if len(alone) < 2:
         report.notes.append("there was no time to try it with several games at once.")
     elif not (together := await games.again(alone, len(alone))):
@@ -112,10 +113,10 @@ async def _try_many_at_once(report: CheckReport, ruleset: Ruleset, games: CheckG
             report.notes.append(remedies.UNREPEATABLE)
 
 
-def _survived_refusals(bot: str, trials: list[Trial]) -> list[str]:
+def _survived_refusals(bot: str, results: list[CheckResult]) -> list[str]:
     """A bot that catches the error and falls back on a random move passes, and is not the bot that was meant."""
-    for trial in trials:
-        log, grants = trial.played.report.seats[trial.seat].log[:4000], trial.heat.seats[trial.seat].grants
+    for result in results:
+        log, grants = result.played.report.seats[result.seat].log[:4000], result.heat.seats[result.seat].grants
         if remedies.shows_a_refusal(log) and (refused := remedies.refusal(log, bot, grants)):
             return [f"it played on, but by its log {refused}"]
     return []
@@ -128,9 +129,9 @@ def _naming_notes(source: Source) -> list[str]:
     return [remedies.standard_name(name) for name in scripts if Path(name).stem in sys.stdlib_module_names]
 
 
-def _facts(source: Source, ruleset: Ruleset, limits: Limits, trials: list[Trial]) -> list[str]:
-    reports, games = [report for trial in trials for report in trial.reports], len(trials)
-    against = ", against random and greedy" * (len(ruleset.sides) > 1)
+def _facts(source: Source, ruleset: Ruleset, limits: Limits, results: list[CheckResult]) -> list[str]:
+    reports, games = [report for result in results for report in result.reports], len(results)
+    against = ", against random and greedy" if len(ruleset.sides) > 1 else ""
     facts = [f"{source.name} played {counted(games, 'game')} of {ruleset}{against}."]
     if starts := [report.start_seconds for report in reports if report.games]:
         facts.append(f"  Start-up  {short_time(max(starts))} (the limit is {limits.start_time:g} s)")
@@ -139,14 +140,14 @@ def _facts(source: Source, ruleset: Ruleset, limits: Limits, trials: list[Trial]
             f"  Moves     median {short_time(median(moves))}, slowest {short_time(max(moves))}"
             f" (the limit is {limits.move_time:g} s, with a bank of {limits.bank:g} s for each game)"
         )
-    return [*facts, f"  Faults    {sum(len(trial.faults) for trial in trials)}"]
+    return [*facts, f"  Faults    {sum(len(result.faults) for result in results)}"]
 
 
-def _explained(ruleset: Ruleset, bot: str, trial: Trial) -> list[str]:
+def _explained(ruleset: Ruleset, bot: str, result: CheckResult) -> list[str]:
     """One account for each different fault."""
-    heat, played = trial.heat, trial.played
+    heat, played = result.heat, result.played
     different: dict[tuple[str, str], tuple[GameRecord, Fault]] = {}
-    for record, fault in trial.faults:
+    for record, fault in result.faults:
         different.setdefault((fault.kind, "" if fault.kind == "illegal" else fault.message), (record, fault))
     accounts = []
     for record, fault in list(different.values())[:_FAULTS_SHOWN]:
@@ -162,7 +163,7 @@ def _explained(ruleset: Ruleset, bot: str, trial: Trial) -> list[str]:
             lines += ["The position:", indent("\n".join(_position(game, seat)), "  ")]
         program, words = heat.seats[seat], f"{fault.message}\n{printed or played.report.seats[seat].log[-4000:]}"
         refused = remedies.refusal(words, bot, program.grants) if heat.limits.sandbox else None
-        advice = remedies.remedy(fault, refused, program.protocol == "jsonl")
+        advice = remedies.remedy(fault, refused, program)
         if program.protocol == "jsonl" and "arena_protocol/_bot.py" in words:
             advice = remedies.KIT_WITH_JSONL
         elif is_free_form and (fault.kind == "illegal" or "NoneType" in fault.message):
@@ -183,5 +184,5 @@ def _game_at(ruleset: Ruleset, deal: bytes, record: GameRecord, fault: Fault) ->
 
 def _position(game: Game, seat: int) -> list[str]:
     legal = [game.describe(seat, action) for action in game.legal(seat) or ()] if seat in game.acting() else []
-    more = f"; and {len(legal) - _LEGAL_SHOWN} more" * (len(legal) > _LEGAL_SHOWN)
+    more = f"; and {len(legal) - _LEGAL_SHOWN} more" if len(legal) > _LEGAL_SHOWN else ""
     return [*game.picture(seat), *([f"Legal: {'; '.join(legal[:_LEGAL_SHOWN])}{more}"] if legal else [])]

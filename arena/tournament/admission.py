@@ -11,7 +11,7 @@ from arena.sandbox.errors import MachineError
 from arena.workers.pool import WorkerPool
 
 
-class Entrance:
+class Admission:
     """Nobody may be awake, and one bot must not cost the night."""
 
     def __init__(self, preparer: Preparer, pool: WorkerPool, say: Callable[[str], None]) -> None:
@@ -41,7 +41,8 @@ class Entrance:
     def _leave_out(self, name: str, reason: Exception) -> None:
         if name not in self.left_out:
             self.left_out.append(name)
-            self._say(f"Warning: a bot is left out, with no fault. {name}: {reason}")
+            for line in f"Warning: a bot is left out, with no fault. {name}: {reason}".split("\n"):
+                self._say(line)
 
     def check_the_machine_has_all(self) -> None:
         """For where it would cost a bot its place to be left out."""

@@ -21,7 +21,7 @@ class RulesPage(NamedTuple):
     reference: Reference | None  # For any other game.
 
 
-def rulebook_of(rules: RulesetSpec) -> RulesPage | None:
+def rules_page_of(rules: RulesetSpec) -> RulesPage | None:
     """None if the game's code is no longer there."""
     try:
         ruleset = rules.load()

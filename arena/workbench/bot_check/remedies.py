@@ -4,7 +4,7 @@ import json
 import re
 
 from arena.hints import argument, hint, pointer
-from arena.records import Fault, Grants
+from arena.records import Fault, Grants, Program
 
 SHARED_STATE = (
     "It plays differently when it has several games at once, so it shares state between games.\n"
@@ -17,6 +17,7 @@ UNREPEATABLE = (
     " between games cannot be detected. Draw chance from turn.rng, not from the random module or the clock."
 )
 
+_LONE_SCRIPT = "a lone script comes without the files beside it. Put them in a folder, and {give}."
 # The first that matches "KIND: MESSAGE" counts.
 _REMEDIES = (
     (r"(Syntax|Indentation|Tab)Error", "it has a syntax error, at the line shown above or just before it."),
@@ -37,6 +38,7 @@ _REMEDIES = (
         "call play(choose), and do less before it. The organiser sets the time to start. A bot with no kit must flush"
         ' each message and, if it speaks JSON, have protocol = "jsonl" in its bot.toml.',
     ),
+    (r"Cannot find module '\.", _LONE_SCRIPT),
     (r"^start: cannot run", "check the command in bot.toml, and that this program is installed."),
     (
         r"^illegal: played None",
@@ -49,19 +51,26 @@ _REMEDIES = (
     (r"^protocol: began a message", "end each message, a line of JSON with a newline, and flush it."),
     (r"^protocol: .* not JSON", "write each message as one line of JSON, and all other text to stderr."),
     (r"^protocol", "write only the protocol's messages to stdout, and one answer to each turn. Text goes to stderr."),
-    (r"FileNotFoundError", "a lone script comes without the files beside it. Put them in a folder, and {give}."),
+    (r"FileNotFoundError", _LONE_SCRIPT),
+    (
+        r"Segmentation fault|Bus error",
+        "it used memory that is not its own. Look for a null pointer, an index out of range or endless recursion.",
+    ),
     (
         r"UnicodeDecodeError.*0x8[78] in position 0",
         'it was sent msgpack. For lines of JSON, add protocol = "jsonl" to its bot.toml.',
     ),
     (r"BdbQuit|EOFError", "a bot has no terminal. Remove input() and breakpoint(), {debug}."),
-    (r"KeyError", "check the key: {rules} lists those of the view and of the events."),
+    (r"KeyError", "check the key: {rules} lists those of the view and of the events. With view=False it has none."),
 )
 
 _WITH_NO_KIT = (
     (r"^illegal", 'put one element of the turn\'s "legal" in "action", exactly as it came: 3, and not 3.0 or "3".'),
     (r"^timeout", 'flush stdout after each answer, and think for less than the turn\'s "time".'),
     (r"^protocol: sent .* the answer", 'give each answer the "n" of its turn, exactly as it came, and in their order.'),
+)
+_WITH_ANOTHER_KIT = (
+    (r"^illegal", "return an element of the turn's legal actions, itself: not a copy, its kind or nothing."),
 )
 _CERTAIN = r"^memory|(Syntax|Indentation|Tab|Name|ModuleNotFound)Error"
 
@@ -126,15 +135,16 @@ def refusal(text: str, bot: str, grants: Grants) -> str | None:
     return None
 
 
-def remedy(fault: Fault, refused: str | None, is_jsonl: bool) -> str:
+def remedy(fault: Fault, refused: str | None, program: Program) -> str:
     """`refused` is the `refusal` in its words. It yields to a cause that is certain."""
     if refused and not re.search(_CERTAIN, f"{fault.kind}: {fault.message}"):
         return refused
-    for pattern, advice in (*_WITH_NO_KIT * is_jsonl, *_REMEDIES):
+    is_python = program.command[0].startswith("python")
+    own = _WITH_NO_KIT if program.protocol == "jsonl" else () if is_python else _WITH_ANOTHER_KIT
+    for pattern, advice in (*own, *_REMEDIES):
         if match := re.search(pattern, f"{fault.kind}: {fault.message}"):
             debug = pointer("or use `arena replay --bot`", "and print what you want to see")
-            give = pointer("give the folder as the bot", "upload a zip of the folder, with the script as bot.py")
-            return advice.format(*match.groups(), rules=_rules(), debug=debug, give=give)
+            return advice.format(*match.groups(), rules=_rules(), debug=debug, give=_give_the_folder())
     return "see the last line of the error above, and the line of your code before it."
 
 
@@ -143,6 +153,16 @@ def free_form() -> str:
         "this turn's actions cannot be listed, so turn.legal is None. Return plain data that the game accepts."
         f" turn.fallback is such an action, and {_rules()} says more."
     )
+
+
+def for_a_build(output: str, files: int) -> str:
+    """What to add to a failed build's output."""
+    is_missing = files == 1 and re.search(r'#include "', output) and "No such file" in output
+    return f"\nTo mend it: {_LONE_SCRIPT.format(give=_give_the_folder())}" if is_missing else ""
+
+
+def _give_the_folder() -> str:
+    return pointer("give the folder as the bot", "upload a zip of the folder, with the script as bot.py")
 
 
 def _rules() -> str:

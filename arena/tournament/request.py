@@ -16,16 +16,16 @@ from arena.hints import flag_name, hint, setting
 from arena.league.bot_refs import BotRef
 from arena.league.bots import Version, keep_version
 from arena.league.database import LeagueDatabase, open_if_any
-from arena.league.rulesets import keep_ruleset
+from arena.league.rulesets import is_a_new_edition, keep_ruleset
 from arena.league.tournaments import StoredTournament, begin_tournament, entries, resumable
 from arena.pairing.gauntlet import Gauntlet
 from arena.pairing.pairing import Terms
 from arena.pairing.tables import tables_for
 from arena.records import PairingPlan
 from arena.text import counted, name_key
-from arena.tournament.conditions import check_openings
-from arena.tournament.entrance import Entrance
-from arena.tournament.field import Field, Named, choose_field, named_bots
+from arena.tournament.admission import Admission
+from arena.tournament.conditions import check_openings, warn_of_default_rules
+from arena.tournament.field import Field, NamedBots, choose_field, named_bots
 from arena.tournament.targets import resolve_targets, source_for
 
 
@@ -35,7 +35,7 @@ class Request:
 
     config: TournamentConfig
     digest: str
-    named: Named
+    named: NamedBots
     field: Field | None  # None if it resumes.
     new: bool
     same_rules: bool
@@ -74,7 +74,7 @@ def check_request(config: TournamentConfig, folder: Path, new: bool, same_rules:
         return replace(wanted, config=config, field=field)
 
 
-def request_digest(config: TournamentConfig, named: Named) -> str:
+def request_digest(config: TournamentConfig, named: NamedBots) -> str:
     """By this a request finds the tournament that it resumes. Leagues store it, so its text may never change.
 
     Where the games are played is no part of it, and neither is what the bots' files hold.
@@ -93,7 +93,7 @@ def _alias_of(bot: BotRef) -> str | None:
     return bot.version.digest if bot.version and bot.version.name != bot.name else None
 
 
-def _checked_field(config: TournamentConfig, named: Named, league: LeagueDatabase | None) -> Field:
+def _checked_field(config: TournamentConfig, named: NamedBots, league: LeagueDatabase | None) -> Field:
     field = choose_field(config, named, league)
     if len(field.bots) < _fewest_bots(config):
         has = f"only {field.bots[0].name}" if field.bots else "none"
@@ -114,29 +114,36 @@ def _fewest_bots(config: TournamentConfig) -> int:
 
 
 async def open_tournament(
-    league: LeagueDatabase, wanted: Request, entrance: Entrance, say: Callable[[str], None]
+    league: LeagueDatabase, wanted: Request, admission: Admission, say: Callable[[str], None]
 ) -> StoredTournament:
     """Call it while `league.running()`."""
     if not wanted.new and (earlier := resumable(league, wanted.digest)):
         return earlier
     config = wanted.config
     field = wanted.field or _checked_field(config, wanted.named, league)
+    warn_of_default_rules(league, config, say)
     for note in field.notes:
         say(note)
     versions, challengers = list[Version](), list[int]()
     for bot in field.bots:
         source = cache(partial(source_for, bot, league, config))
-        if await entrance.admit(bot.name, source, insist=bot.name in wanted.named.texts):
-            challengers += [len(versions)] * (bot.name in field.challengers)
+        if await admission.admit(bot.name, source, insist=bot.name in wanted.named.texts):
+            if bot.name in field.challengers:
+                challengers.append(len(versions))
             versions.append(keep_version(league, source()))
     if config.final or config.pairing == "knockout" or len(challengers) < len(set(field.challengers)):
-        entrance.check_the_machine_has_all()
+        admission.check_the_machine_has_all()
     if len(versions) < _fewest_bots(config):
-        raise entrance.too_few()
+        raise admission.too_few()
     plan = PairingPlan(config.pairing, challengers, config.podium)
     _check_seating(plan, [version.owner for version in versions], config.rules.load())
     deadline = config.deadline(datetime.now())
     with league.writing():
+        if not wanted.same_rules and is_a_new_edition(league, config.rules):
+            say(
+                "Warning: the game's file has changed, so its games are rated apart from the earlier ones. If it plays"
+                f" as before, give the next run {setting('same_rules', True)}, which joins them."
+            )
         kept = keep_ruleset(league, config.rules, wanted.same_rules)
         return begin_tournament(
             league,

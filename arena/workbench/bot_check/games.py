@@ -19,7 +19,7 @@ WALL_SECONDS = 300  # For the whole check.
 
 
 @dataclass(frozen=True)
-class Trial:
+class CheckResult:
     """A heat with the bot on one of its sides."""
 
     seats: tuple[int, ...]
@@ -51,7 +51,7 @@ class CheckGames:
     programs: Sequence[Program]
     sides: Sides
     worker: Worker
-    trials: list[Trial] = field(default_factory=list)
+    results: list[CheckResult] = field(default_factory=list)
     was_cut: bool = False  # A game did not end within `WALL_SECONDS`.
     _deadline: float = field(default_factory=lambda: trio.current_time() + WALL_SECONDS)
 
@@ -64,28 +64,28 @@ class CheckGames:
         size = len(self.sides)
         for number in range(self.planned):
             lap, side = divmod(number, size)
-            spent = sum(trial.played.records[0].seconds[seat] for trial in self.trials for seat in trial.seats)
+            spent = sum(result.played.records[0].seconds[seat] for result in self.results for seat in result.seats)
             if lap and not side and (self.was_cut or spent + spent / lap > BOT_SECONDS):
                 break
             bots = by_seat([0 if one == side else 1 + one % 2 for one in range(size)], self.sides)
             heat = self.conditions.heat([self.programs[bot] for bot in bots], [deal_from(seed, side, lap)])
             roles = tuple(Role(bot, one, 0) for one, bot in enumerate(bots))
             # The seats share the time, so that a long game in one cannot keep the bot from being tried in another.
-            if trial := await self._try(self.sides[side], replace(heat, roles=roles, time_moves=True), size - side):
-                self.trials.append(trial)
-                if trial.faults:
+            if result := await self._try(self.sides[side], replace(heat, roles=roles, time_moves=True), size - side):
+                self.results.append(result)
+                if result.faults:
                     break
         await self.worker.collect(Release())
 
-    async def again(self, trials: Sequence[Trial], at_once: int) -> Trial | None:
-        """The deals of some trials of one seat, on fresh processes. None if the time ran out."""
-        deals = [deal for trial in trials for deal in trial.heat.deals]
+    async def again(self, results: Sequence[CheckResult], at_once: int) -> CheckResult | None:
+        """The deals of some results of one seat, on fresh processes. None if the time ran out."""
+        deals = [deal for result in results for deal in result.heat.deals]
         return await self._try(
-            trials[0].seats, replace(trials[0].heat, deals=deals, roles=(), games_at_once=at_once), 1
+            results[0].seats, replace(results[0].heat, deals=deals, roles=(), games_at_once=at_once), 1
         )
 
-    async def _try(self, seats: tuple[int, ...], heat: Heat, shares: int) -> Trial | None:
+    async def _try(self, seats: tuple[int, ...], heat: Heat, shares: int) -> CheckResult | None:
         with trio.move_on_after(max(self._deadline - trio.current_time(), 0) / shares):
-            return Trial(seats, heat, await self.worker.collect(heat))
+            return CheckResult(seats, heat, await self.worker.collect(heat))
         self.was_cut = True
         return None

@@ -1,0 +1,1 @@
+"""`arena check-game`: what must hold for every game, checked by playing it at random."""

@@ -1,0 +1,69 @@
+"""Checking a game, from its catalogue to its results."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from arena.errors import BadInputError
+from arena.games.game import GameContractError
+from arena.games.ruleset import Ruleset, RulesetSpec
+from arena.games.sides import seeming_partners
+from arena.records import Sides
+from arena.workbench.game_check.examination import Examination, blame, check_plain
+from arena.workbench.game_check.repeatability import check_hash_order, check_repeats
+
+_GAMES_IN_OTHER_PROCESSES = 3
+
+
+def rulesets_to_check(rules: RulesetSpec) -> list[Ruleset]:
+    """The usual size of table and, unless one was given, the smallest and the largest."""
+    rulesets = [usual := Ruleset(rules.game, rules.players, rules.options)]
+    if rules.players is None:
+        for players in sorted({usual.game.min_players, usual.game.max_players} - {usual.players}):
+            with suppress(BadInputError):  # The options need not fit every size of table.
+                rulesets.append(Ruleset(usual.game, players, rules.options))
+    return rulesets
+
+
+def check_game(ruleset: Ruleset, games: int = 20, warn: Callable[[str], object] = lambda _: None) -> list[str]:
+    """The problems found in some random games, each in plain words with its fix. A sound game has none.
+
+    `warn` is told of what may be a mistake, and fails no game.
+    """
+    problems: list[str] = []
+    scores = []
+    try:
+        _check_sides(ruleset)
+        _check_catalogue(ruleset)
+        for number in range(games):
+            examined = Examination(ruleset, number, problems)
+            scores.append(examined.play())
+            check_repeats(ruleset, number, examined.story)
+        check_hash_order(ruleset, min(games, _GAMES_IN_OTHER_PROCESSES))
+        if (teams := seeming_partners(scores)) and _spans_sides(teams, ruleset.sides):
+            warn(
+                "Some seats had the same score in every game. If they are partners, ratings will be far too close"
+                f" until the class says so: class {ruleset.game.__name__}(Game, teams={teams})."
+            )
+    except GameContractError as problem:
+        problems.append(str(problem))
+    except (Exception, SystemExit) as error:
+        problems.append(blame(error, ruleset.game))
+    return list(dict.fromkeys(problems))
+
+
+def _spans_sides(teams: Sides, sides: Sides) -> bool:
+    return not all(any(set(team) <= set(side) for side in sides) for team in teams)
+
+
+def _check_sides(ruleset: Ruleset) -> None:
+    try:
+        ruleset.sides  # noqa: B018
+    except BadInputError as error:
+        raise GameContractError(str(error)) from None
+
+
+def _check_catalogue(ruleset: Ruleset) -> None:
+    for entry in ruleset.catalogue:
+        if not (isinstance(entry, dict) and isinstance(entry.get("kind"), str)):
+            raise GameContractError(f'the entry {entry!r} of `catalogue` must be a dict with a "kind" (text).')
+        check_plain("`catalogue`", entry)
