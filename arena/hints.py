@@ -84,4 +84,7 @@ def match_name(what: str, given: object, known: Mapping[str, object] | tuple[str
 
 
 def missing_extra(what: str, extra: str) -> BadInputError:
-    return BadInputError(f'{what} needs the extra "{extra}". In a clone of Arena, run: pip install ".[{extra}]"')
+    return BadInputError(
+        f'{what} needs the extra "{extra}". In a clone of Arena, run: pip install ".[{extra}]"\n'
+        f'Or, if Arena is a tool of uv: uv tool install ".[{extra}]"'
+    )

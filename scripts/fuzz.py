@@ -175,7 +175,8 @@ _RESULTS = {
     "PGN": b'[Event "e"]\n[White "a"]\n[Black "b \\"c\\""]\n[Result "1/2-1/2"]\n1. e4 {x} ;y\n*\n',
 }
 _TOURNAMENT = b"""game = "cover-your-assets"\nbots = ["a.py"]\nplayers = 3\nfor = "8h"\nuntil = 07:00:00\nmemory = "1GB"
-move-time = 0.1\npairing = "ladder"\nparam = ["a.b=[1]"]\n[allow]\na = "env:A"\n[set]\nrounds = 3\nvalues = {gold = 1}\n"""
+move-time = 0.1\npairing = "ladder"\nparam = ["a.b=[1]"]\n[allow]\na = "env:A"
+[set]\nrounds = 3\nvalues = {gold = 1}\n"""
 _BOT = b"""command = "python a.py"\nbuild = ["make"]\nprotocol = "jsonl"\nexclude = ["**/x", "*.l"]\n|# /// script
 # requires-python = ">=3"\n# dependencies = ["numpy>=1; os_name != 'x'"]\n# ///\n"""
 _FLAGS = b'a.b={"c": 1.5}|a=network,env:B|values={gold = 1}|a=1000|map=small|a=x,b=y|2027-03-26 17:00:00 +01:00'

@@ -346,7 +346,7 @@ def moodle(*names):
 def test_accents_count_only_where_they_tell_students_apart(week):
     found = week("moodle", moodle("Zoë A", "Hùng B", "Hưng B", "Long-Name C"), "name\nZoe A\nHưng B\nHùng B\nName C")
     assert [found[number][1] for number in "0123"] == ["Zoe A", "Hùng B", "Hưng B", "Long-Name C"]
-    assert [one.name for one in week.students if one.under_another_name] == ["Zoe A"]
+    assert [one.name for one in week.students if one.under_another_name] == []
 
 
 def test_moodle_may_put_a_group_before_each_name(week):

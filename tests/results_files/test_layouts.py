@@ -114,7 +114,7 @@ def test_draws_in_their_own_column_narrow_the_interval(rated):
     assert (round(new.low), round(new.high), new.games) == (14, 38, 400)
     halves = rated("winner,loser,count\nnew,old,40\nold,new,10\nnew,old,175\nold,new,175\n")
     assert 'Give them a column "draws"' in halves.caveats[0]
-    assert '"Draws" is not read' in rated("a,b,winner,count,Draws\nnew,old,new,40,350\n").caveats[0]
+    assert '"Draws" is not read' in rated("a,b,winner,count,Draws\nnew,old,new,40,350\n", prior=1).caveats[0]
     assert "same draws" in rated("winner,loser,count,draws\nnew,old,40,350\nold,new,10,350\n").caveats[0]
 
 
