@@ -1,6 +1,6 @@
 """Measures how often the 95% intervals cover the truth, and how often the sequential test names a false winner.
 
-Prints the tables of docs/ratings.md, and exits with 1 if a figure is out of bounds.
+docs/measurements.md sums up its tables. It exits with 1 if a figure is out of bounds.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Measures how many games `arena compare` saves by pairing its deals.
 
 Each pair of bots plays one pool of deals. Many tests are then run on deals drawn from that pool, in two ways: with
-unrelated deals for A and B, and with the same deals. Prints the table of docs/compare.md.
+unrelated deals for A and B, and with the same deals. See docs/measurements.md.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Measures how far each house bot is above the one below it, and how long `search` thinks.
 
-Prints the tables of docs/house-bots.md. Everything runs in this process, through `arena.practice`.
+docs/measurements.md has its figures. Everything runs in this process, through `arena.practice`.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Measures what a ladder gains over a round-robin, with the real pairings and ratings and simulated games.
 
-Prints the tables of docs/pairings.md.
+docs/measurements.md has its figures.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Install every runtime that docs/languages.md lists, check a bot on each, and play the seven starters together.
+"""Install every runtime that docs/measurements.md lists, check a bot on each, and play the starters together.
 
 Run it from a checkout with Arena installed and micromamba on the PATH: python scripts/try_runtimes.py FOLDER [NAME...]
 FOLDER keeps the toolchains, from conda-forge, and takes several GB. With NAMEs, only those runtimes are tried.

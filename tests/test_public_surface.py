@@ -140,6 +140,7 @@ def outputs(run):
     for command in ("standings", f"standings {grades}", "games", "games --turns", "bots", "token list", rate):
         columns = run(*command.split(), "--format", "csv").stdout.splitlines()[0].split(",")
         yield from (f"csv {command} {place:02} {column}" for place, column in enumerate(columns))
+    yield f"csv token issue --all {run('token', 'issue', '--all').stdout.splitlines()[0]}"
 
 
 def answers(server, token):

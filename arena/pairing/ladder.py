@@ -1,7 +1,7 @@
 """A ladder: each round gives its seats to the bots whose ranks are most in doubt.
 
 The doubt is the variance of a bot's rank, over strengths that are drawn from what the games so far leave plausible.
-docs/pairings.md has the method and its measured gain.
+Tables lean to bots of like strength. docs/measurements.md has the gain over a round-robin.
 """
 
 from collections.abc import Callable, Sequence

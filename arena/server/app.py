@@ -1,4 +1,4 @@
-"""The server's routes. docs/hosting.md lists them."""
+"""The server's routes. docs/routes.md lists them."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath

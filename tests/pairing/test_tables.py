@@ -1,4 +1,4 @@
-"""The balance that docs/organisers.md promises."""
+"""The balance that docs/pairings.md promises."""
 
 from collections import Counter
 from itertools import combinations, permutations

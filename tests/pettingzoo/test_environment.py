@@ -136,7 +136,7 @@ def test_without_the_extra_the_message_has_the_pip_line(monkeypatch):
 
 @pytest.mark.slow
 def test_the_manual_s_policy_is_trained_and_enters_a_tournament(arena):
-    manual = (Path(__file__).parents[2] / "docs/other-games.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/training.md").read_text()
     training, bot = re.findall(r"```python\n(.*?)```", manual, re.S)
     subprocess.run([sys.executable, arena.write("train.py", training)], cwd=arena.folder, check=True)
     assert np.load(arena.folder / "policy/weights.npy").any()
