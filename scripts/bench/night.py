@@ -97,10 +97,13 @@ def straggler(seconds: float, places: tuple[int, ...], others: str) -> None:
 
 
 def _stopped_megabytes(arena: psutil.Process) -> float:
+    """As the limits count memory: without mapped files, of which the machine holds one copy for all."""
     size = 0
     for process in arena.children(recursive=True):
         with suppress(psutil.Error):
-            size += process.memory_info().rss * (process.status() == psutil.STATUS_STOPPED)
+            if process.status() == psutil.STATUS_STOPPED:
+                memory = process.memory_info()
+                size += memory.rss - memory.shared
     return size / 2**20
 
 
