@@ -8,10 +8,8 @@ import sys
 import time
 from contextlib import AsyncExitStack, suppress
 
-import trio
 from msgspec.structs import replace
 
-from arena.blocking import ungrouped
 from arena.programs.errors import BuildError, CannotRunHereError
 from arena.records import Grants, Program
 from arena.sandbox import landlock, machine, procfs, scratch, seccomp, toolchains
@@ -97,12 +95,7 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
                 await stack.enter_async_context(child)
             except OSError as error:
                 return f'cannot run "{program.command[0]}": {error.strerror}.'
-        with ungrouped():
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(supervisor.answer_calls)
-                problem = await _watch(child, writable, size)
-                nursery.cancel_scope.cancel()
-    return problem
+        return await _watch(child, writable, size)
 
 
 async def _watch(child: Child, folders: list[str], size: int) -> str | None:

@@ -14,12 +14,11 @@ import re
 import select
 import socket
 import struct
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
-
-import trio
 
 from arena.sandbox import kernel
 from arena.sandbox.policy import MODE_CALLS
@@ -44,10 +43,16 @@ class Supervisor:
         self._machine = os.uname().machine
 
     def __enter__(self) -> Self:
+        # In a thread, since Trio's waits in `Popen` until the child's `exec`, and the child may have a call before
+        # that: a Python without `close_range`, such as conda's, opens /proc/self/fd.
         self._ours, self._theirs = socket.socketpair()
+        self._thread = threading.Thread(target=self._answer_calls, daemon=True)
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._theirs.shutdown(socket.SHUT_WR)
+        self._thread.join()
         self._ours.close()
         self._theirs.close()
 
@@ -69,15 +74,20 @@ class Supervisor:
     def _filter(self, rules: list[Rule]) -> bytes:
         return compile_filter(rules, self._machine, ALLOW).code
 
-    async def answer_calls(self) -> None:
-        """Once the child has started, and until it is cancelled."""
-        self._theirs.close()
+    def _answer_calls(self) -> None:
         for listener in socket.recv_fds(self._ours, 1, 1)[1]:
             with open(listener, "rb", buffering=0) as file:
-                while await _has_a_call(listener):
+                while self._has_a_call(listener):
                     with suppress(OSError):  # The caller has gone.
                         fcntl.ioctl(file, _RECEIVE, call := bytearray(_CALL.size))
                         fcntl.ioctl(file, _SEND, self._reply(listener, call))
+
+    def _has_a_call(self, listener: int) -> bool:
+        """False once the `with` or all the build's processes have ended. To ask for a call then would block."""
+        watcher = select.poll()
+        watcher.register(listener, select.POLLIN)
+        watcher.register(self._ours, select.POLLIN)
+        return watcher.poll() == [(listener, select.POLLIN)]
 
     def _reply(self, listener: int, call: bytearray) -> bytes:
         ticket, pid, _, number, _, _, first, second, *_ = _CALL.unpack(call)
@@ -122,13 +132,3 @@ def _own_proc_file(pid: int, path: str) -> str | None:
 def _text_at(pid: int, address: int) -> str:
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         return os.fsdecode(os.pread(memory.fileno(), _PATH_MAX, address).partition(b"\0")[0])
-
-
-async def _has_a_call(listener: int) -> bool:
-    """False once the build's processes have all ended. To ask for a call then would block."""
-    watcher = select.poll()
-    watcher.register(listener, select.POLLIN)
-    while True:
-        await trio.lowlevel.wait_readable(listener)
-        for _, events in watcher.poll(0):
-            return bool(events & select.POLLIN)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+from arena.sandbox.supervisor import Supervisor
 from tests.support.marks import needs_whole_sandbox
 
 pytestmark = needs_whole_sandbox
@@ -24,6 +25,17 @@ def test_it_runs_what_it_made_and_changes_no_other_mode(arena):
     """
     built(arena, steps)
     assert outside.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_call_that_comes_before_the_exec_is_answered(tmp_path):
+    """As from a Python that lists /proc/self/fd to close its files, while its parent waits in `Popen`."""
+
+    def before_exec():
+        supervisor.take_over()
+        os.close(os.open("/proc/self/fd", os.O_RDONLY))
+
+    with Supervisor([str(tmp_path)], proc=True) as supervisor:
+        assert subprocess.run(["true"], preexec_fn=before_exec).returncode == 0
 
 
 def test_each_process_of_a_dotnet_build_can_read_of_itself_and_of_no_stranger(arena):
