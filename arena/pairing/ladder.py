@@ -89,7 +89,7 @@ class Ladder(Pairing):
             due += shares
             seated = _next_table(due, strengths, barred, self._seats, rng)
             due[seated] -= 1
-            circle = circles_of([field[one] for one in rng.permutation(seated)], self._seats)[0]
+            circle = circles_of([field[one] for one in rng.permutation(seated).tolist()], self._seats)[0]
             tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))
         later = None if self.budget is None else self.budget - done - size
         return Round(stage, list(field), self.budget, done + size, later, tables)

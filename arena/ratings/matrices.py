@@ -88,5 +88,5 @@ class CellSums:
         if self._pieces:
             cells, values = map(np.concatenate, zip(*self._pieces, strict=True))
             self._pieces, self._pending = [], 0
-            self._total = self._total + matrix_of(self.count, *np.divmod(cells, self.count), values)
+            self._total = self._total + matrix_of(self.count, cells // self.count, cells % self.count, values)
         return self._total

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.ratings.bradley_terry import chance, with_prior
 from arena.ratings.clustering import Scatter
@@ -63,7 +64,7 @@ class Sandwich:
         origin = self.inverse.times(weights)[:, None]
         origin_spread, origin_bent = self._products @ origin, self._bends @ origin
         freedom = self._freedom[players]
-        own_freedom = np.minimum(freedom, self._freedom[reference[0]]) if len(reference) == 1 else freedom
+        own_freedom = freedom.clip(max=self._freedom[reference[0]]) if len(reference) == 1 else freedom
         precision = float if is_exact else np.float32
         bends, all_moves = self._bends.astype(precision, copy=False), np.empty((len(players), count), precision)
         all_curves = np.empty((len(players) * is_exact, count))
@@ -75,12 +76,12 @@ class Sandwich:
             spread, bent = self._products @ moves, bends @ moves.astype(precision, copy=False)
 
             less = moves - origin
-            is_reference = (len(reference) == 1) & (players[these] == reference[0])  # The 1 is only safe to divide by.
-            plain = np.where(is_reference, 1, np.maximum(less[diagonal] - weights @ less, 1e-30))
+            is_reference = (len(reference) == 1) & (players[these] == reference[0])
+            plain = _divisor(less[diagonal] - weights @ less, is_reference)
             own = Likelihood(
-                np.where(is_reference, 1, np.maximum(_dots(less, spread - origin_spread), 1e-30)),
+                _divisor(_dots(less, spread - origin_spread), is_reference),
                 self._thirds(less, bent - origin_bent) / plain**2,
-                np.where(is_reference, 1, np.ptp(less, axis=0) / plain),
+                _divisor(np.ptp(less, axis=0) / plain, is_reference),
                 own_freedom[these],
                 _SLACK * (self._pull @ less),
             )
@@ -119,6 +120,12 @@ def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) 
     # A random place among n seats varies (n + 1) / 3 times as much as n - 1 independent pairs would.
     within_a_game = (mean(scatter.seats) + 1) / 3
     return within_a_game * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
+
+
+def _divisor(values: Floats, is_reference: NDArray[np.bool_]) -> Floats:
+    """Safe to divide by. The reference's own figure is zero, and is never shown."""
+    positive = np.maximum(values, 1e-30)
+    return np.where(is_reference, 1, positive)
 
 
 def _dots(one: Floats, other: Floats) -> Floats:

@@ -86,13 +86,13 @@ class Tally:
         for total, figure in (self.seconds, seconds), (self.decisions, decisions):
             total += np.bincount(seated.ravel(), figure.ravel(), count)
         cells, wins = (seated * size + turns).ravel(), first / first.sum(axis=2, keepdims=True)
-        for total, figure in (
+        for by_seat, figure in (
             (self._wins, wins),
             (self.scores, scores),
             (self.sound_scores, sound),
             (self.faults, faults),
         ):
-            total += np.bincount(cells, figure.ravel(), count * size).reshape(count, size)
+            by_seat += np.bincount(cells, figure.ravel(), count * size).reshape(count, size)
 
         self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
         winners = np.take_along_axis(scores, ranks.argmin(axis=2)[:, :, None], axis=2)

@@ -33,7 +33,7 @@ def fill_season(folder: Path, versions: int, real: RealDeals, staggered: bool = 
     place of the deal that did best.
     """
     rng, turns = np.random.default_rng(0), np.arange(_SEATS)
-    places = [sum(np.roll(one.ranks, turn) for turn, one in enumerate(records)) for _, records in real]
+    places = [np.sum([np.roll(one.ranks, turn) for turn, one in enumerate(records)], 0) for _, records in real]
     count = _BOTS + _HOUSE_BOTS
     strengths, field = rng.normal(size=count), dict[int, Version]()
     with LeagueDatabase(folder) as league:
@@ -55,7 +55,7 @@ def fill_season(folder: Path, versions: int, real: RealDeals, staggered: bool = 
             )
             circles = rng.random((_DEALS_A_TOURNAMENT, count)).argsort()[:, :_SEATS]
             best_first = (-strengths[circles] - rng.gumbel(size=circles.shape) / 2).argsort()
-            chosen = rng.integers(len(real), size=len(circles))
+            chosen = rng.integers(len(real), size=len(circles)).tolist()
             for circle, order, deal in zip(circles, best_first, chosen, strict=True):
                 circle[np.lexsort((turns, places[deal]))] = circle[order]
             _store(league, stored, circles, [real[deal] for deal in chosen])
