@@ -20,7 +20,7 @@ from arena.ratings.matrices import Floats
 
 SEATS, BOTS, NEW_BOTS, PODIUM = 4, 30, 3, 3
 SPREAD = 100  # The standard deviation of the bots' Elo.
-KNOWN_GAMES = 8000
+KNOWN_GAMES, SHORT_GAMES = 8000, 600
 
 
 class Season:
@@ -90,6 +90,15 @@ def newcomers_trial(games: int, ladder: bool, podium: int | None, trial: int) ->
     return [(ratings.high - ratings.low)[BOTS:].mean(), 100 * covered.mean(), 100 * covered[BOTS:].mean()]
 
 
+def short_trial(podium: int | None, trial: int) -> list[float]:
+    """A class's first night, at two seats. The share of intervals that hold the truth, and how Elo is stretched."""
+    rng = np.random.default_rng([4, trial])
+    season = Season(rng.normal(0, SPREAD, BOTS), rng, 2)
+    season.play(SHORT_GAMES, True, podium)
+    ratings = season.ratings()
+    return [100 * season.covered(ratings).mean(), 100 * np.polyfit(season.elo, ratings.value, 1)[0]]
+
+
 def tie_trial(games: int, trial: int) -> list[float]:
     """Whether a ladder calls the first place settled, though the best two are equal."""
     season = Season(np.array([200.0, 200, 0, 0, 0, 0]), np.random.default_rng([3, trial]))
@@ -118,6 +127,9 @@ def main() -> None:
         ]
         headers = ["Pairing", "Games", "Width of the new intervals", "Intervals that hold", "Those of the new"]
         print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
+        for name, podium in ("Ladder", None), (names[True], PODIUM):
+            held, scale = means(partial(short_trial, podium), trials // 4)
+            print(f"{name}, two seats, {SHORT_GAMES} games: {held}% hold, and leads are {scale}% of the true ones.")
         (wrong,) = means(partial(tie_trial, 20_000))
         print(f"A tie for first was called settled within 20,000 games in {wrong}% of trials.")
 

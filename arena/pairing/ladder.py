@@ -1,7 +1,7 @@
 """A ladder: each round gives its seats to the bots whose ranks are most in doubt.
 
 The doubt is the variance of a bot's rank, over strengths that are drawn from what the games so far leave plausible.
-Tables lean to bots of like strength. docs/measurements.md has the gain over a round-robin.
+docs/measurements.md has the gain over a round-robin.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from arena.pairing.pairing import Pairing, Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import circles_of, tables_for
 from arena.ratings import EloRatings, Ratings, Results, head_to_head
-from arena.ratings.bradley_terry import ELO, MEAN, chance
+from arena.ratings.bradley_terry import ELO, MEAN
 from arena.ratings.matrices import Floats
 from arena.records import Round, Table
 
@@ -87,7 +87,7 @@ class Ladder(Pairing):
         due, tables = np.zeros(len(field)), []
         for number in range(count):
             due += shares
-            seated = _next_table(due, strengths, barred, self._seats, rng)
+            seated = _next_table(due, barred, self._seats, rng)
             due[seated] -= 1
             circle = circles_of([field[one] for one in rng.permutation(seated).tolist()], self._seats)[0]
             tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))
@@ -156,13 +156,13 @@ def _shares(weights: Floats, seats: int) -> Floats:
     return np.ones(len(weights))
 
 
-def _next_table(
-    due: Floats, strengths: Floats, barred: NDArray[np.bool_], seats: int, rng: np.random.Generator
-) -> list[int]:
-    """Those that are due most seats and, of those, the near in strength: a foregone result says little."""
+def _next_table(due: Floats, barred: NDArray[np.bool_], seats: int, rng: np.random.Generator) -> list[int]:
+    """Those that are due most seats, whatever their strengths.
+
+    If like met like, early luck would sort the field into halves that never meet again, and stretch the ratings.
+    """
     claims = due + rng.random(len(due))
     seated = [int(np.where(barred.all(axis=1), -np.inf, claims).argmax())]
     while len(seated) < seats and not (out := barred[seated].any(axis=0)).all():
-        odds = chance(strengths[seated, None] - strengths)
-        seated.append(int(np.where(out, -np.inf, claims + (4 * odds * (1 - odds)).mean(axis=0)).argmax()))
+        seated.append(int(np.where(out, -np.inf, claims).argmax()))
     return seated

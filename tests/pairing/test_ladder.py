@@ -7,7 +7,7 @@ import pytest
 
 from arena.pairing.ladder import Ladder
 from arena.pairing.pairing import Terms
-from scripts.simulate_ladder import Season, newcomers_trial
+from scripts.simulate_ladder import Season, newcomers_trial, short_trial
 
 
 def season(elo, seats=4):
@@ -47,6 +47,12 @@ def test_a_tie_is_not_settled_and_gets_most_of_the_seats():
 @pytest.mark.parametrize("podium", [None, 3])
 def test_new_versions_are_known_as_well_with_a_third_of_the_games(podium):
     assert newcomers_trial(1000, True, podium, 0)[0] < newcomers_trial(3000, False, None, 0)[0]
+
+
+@pytest.mark.parametrize("podium", [None, 3])
+def test_early_luck_does_not_split_the_field_or_stretch_its_ratings(podium):
+    held, scale = np.mean([short_trial(podium, trial) for trial in range(10)], axis=0)
+    assert held > 93 and scale < 125
 
 
 def test_a_bot_that_thinks_sixteen_times_as_long_gets_far_fewer_seats():
