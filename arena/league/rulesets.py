@@ -2,6 +2,7 @@
 
 import json
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -158,13 +159,26 @@ def check_game_copy(league: LeagueDatabase, copy: str, original: str) -> None:
 
 
 def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:
-    """The file joins the edition of the latest other one, with the games that it has had as an edition of its own."""
-    query = "SELECT edition FROM game_files WHERE game = ? AND digest != ? ORDER BY rowid DESC"
-    if earlier := league.one(query, game, digest):
-        league.rows("UPDATE game_files SET edition = ? WHERE digest = ?", earlier[0], digest)
-        for own in [one for one in all_rulesets(league).values() if one.edition == digest != earlier[0]]:
-            if joined := _keep(league, own._replace(edition=earlier[0])):
-                _merge(league, own.id, joined)
+    """The file joins the edition of the latest other one, unless its games show that a default has changed.
+
+    The newest file brings the games that it has had as an edition of its own. An older one does not, since nothing
+    could part them again, and the flag may be left over from a command for the newest.
+    """
+    files = dict(league.rows("SELECT digest, edition FROM game_files WHERE game = ? ORDER BY rowid", game))
+    if not (edition := next((files[one] for one in reversed(files) if one != digest), None)):
+        return
+    rulesets = [one for one in all_rulesets(league).values() if one.game == game]
+    own = [one for one in rulesets if one.edition == digest != edition]
+    theirs = [one for one in rulesets if one.edition == edition]
+    if any(
+        one.variant == other.variant and differing(one.all_options, other.all_options)
+        for one, other in product(own, theirs)
+    ):
+        return
+    league.rows("UPDATE game_files SET edition = ? WHERE digest = ?", edition, digest)
+    for one in own if digest == [*files][-1] else ():
+        if joined := _keep(league, one._replace(edition=edition)):
+            _merge(league, one.id, joined)
 
 
 def _merge(league: LeagueDatabase, ruleset: int, into: int) -> None:

@@ -31,6 +31,8 @@ _NARROWING = 0.6  # Of the draws' errors. It spends less on long shots, which th
 # with the field fall short of the median. Without it a bot that began badly keeps its low rating, and all others' are
 # too high.
 _FLOOR, _FLOOR_WITH_A_PODIUM, _CATCHING_UP = 0.25, 0.035, 3
+# The share of tables whose last seat goes by lot. Else newcomers who can fill a table would meet only each other.
+_BY_LOT = 0.5
 _LEAST_SECONDS = 0.05  # For a bot's game. Below it, the arena's own time and the machine's noise would decide.
 
 
@@ -83,11 +85,15 @@ class Ladder(Pairing):
         strengths = np.nan_to_num(evidence.ratings.value[players] - MEAN) / ELO
         doubts = _doubts(strengths, _covariance(evidence.ratings, players), self._podium, rng)
         floors = _floors(evidence.meetings[list(field)], _FLOOR_WITH_A_PODIUM if self._podium else _FLOOR)
-        shares = _shares((doubts + floors) / np.sqrt(_costs(evidence.seconds[list(field)])), self._seats)
+        cheapness = 1 / np.sqrt(_costs(evidence.seconds[list(field)]))
+        shares = _shares((doubts + floors) * cheapness, self._seats)
         due, tables = np.zeros(len(field)), []
         for number in range(count):
             due += shares
             seated = _next_table(due, barred, self._seats, rng)
+            if rng.random() < _BY_LOT:
+                lots = np.where(barred[seated[:-1]].any(axis=0), 0, cheapness)
+                seated[-1] = int(rng.choice(len(field), p=lots / lots.sum()))
             due[seated] -= 1
             circle = circles_of([field[one] for one in rng.permutation(seated).tolist()], self._seats)[0]
             tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))

@@ -7,14 +7,11 @@ from textwrap import shorten
 from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
 from arena.league.tournaments import Entry, StoredTournament
-from arena.records import HOPELESS_GAMES, Limits
+from arena.records import Limits
 from arena.standings.table import Row
 from arena.text import counted, listed, short_size
 
-WITHDRAWN = (
-    f"A withdrawn bot had a fault in each of its last {HOPELESS_GAMES} games. It has no rank until it plays one without"
-    " a fault."
-)
+WITHDRAWN = "A withdrawn bot had faults in game after game. It has no rank until it plays one without a fault."
 _MANY_FAULTS = 0.2  # Of its games.
 _LIMITS: dict[str, Callable[[Limits], str]] = {
     "move time": lambda limits: f"{limits.move_time:g} s",

@@ -52,7 +52,10 @@ def podium_report(league: LeagueDatabase, stored: StoredTournament, store: Resul
         return f"{places} settled."
     more = "A longer final might" if stored.final else "Another ladder would go on from here, and might"
     leader, rival = map(store.name, doubt)
-    return f"Warning: {places.lower()} not settled: {rival} may be above {leader}. {more} settle it."
+    return (
+        f"Warning: {places.lower()} not settled: {rival} may be above {leader}, by a stricter test than the table's."
+        f" {more} settle it."
+    )
 
 
 def _evidence(league: LeagueDatabase, stored: StoredTournament) -> Evidence:

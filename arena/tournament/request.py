@@ -142,7 +142,7 @@ async def open_tournament(
         if not wanted.same_rules and is_a_new_edition(league, config.rules):
             say(
                 "Warning: the game's file has changed, so its games are rated apart from the earlier ones. If it plays"
-                f" as before, give the next run {setting('same_rules', True)}, which joins them."
+                f" as before, give the next run {setting('same_rules', True)}, which joins them for good."
             )
         kept = keep_ruleset(league, config.rules, wanted.same_rules)
         return begin_tournament(

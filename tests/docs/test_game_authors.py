@@ -51,6 +51,17 @@ def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(
     assert games_rated(changed("10 +", "20 +")) == 6 and "same_rules=True, which joins them" in arena.notes[0]
 
 
+def test_the_flag_joins_no_games_of_an_older_file_and_none_with_another_default(arena):
+    def games_rated(source, **settings):
+        return arena.run("random", "greedy", game=arena.write("g.py", source), deals=3, **settings).games
+
+    longer, greedier = changed("10 +", "20 +"), changed('"most", 3', '"most", 4')
+    assert [games_rated(GAME), games_rated(longer), games_rated(GAME, same_rules=True)] == [6, 6, 12]
+    arena.api.void(3)
+    assert arena.api.standings().tournaments == [2]
+    assert [games_rated(greedier), games_rated(greedier, same_rules=True)] == [6, 12]
+
+
 def test_the_rules_can_be_said_to_be_the_same_after_a_run_unless_its_deals_would_count_twice(arena):
     def games_rated(comment, **settings):
         return arena.run("random", "greedy", game=arena.write("g.py", GAME + comment), deals=3, **settings).games

@@ -34,7 +34,7 @@ def test_it_stops_once_the_podium_is_settled_and_that_is_right(seats):
 
 
 def test_a_clean_sweep_is_settled_too():
-    assert season(np.arange(12) * 3000, 2).play(100_000, True, 3) < 2000
+    assert season(np.arange(12) * 3000, 2).play(100_000, True, 3) < 3000
 
 
 def test_a_tie_is_not_settled_and_gets_most_of_the_seats():
@@ -53,6 +53,18 @@ def test_new_versions_are_known_as_well_with_a_third_of_the_games(podium):
 def test_early_luck_does_not_split_the_field_or_stretch_its_ratings(podium):
     held, scale = np.mean([short_trial(podium, trial) for trial in range(10)], axis=0)
     assert held > 93 and scale < 125
+
+
+@pytest.mark.parametrize(("seats", "old", "new"), [(2, 12, 2), (2, 6, 6), (4, 20, 10)])
+def test_newcomers_who_can_fill_a_table_meet_the_others_too(seats, old, new):
+    def width(ladder):
+        night = season(np.zeros(old + new), seats)
+        night.play(8000, False, field=range(old))
+        night.play(1000, ladder)
+        ratings = night.ratings()
+        return (ratings.high - ratings.low)[old:].mean()
+
+    assert width(True) < 1.1 * width(False)
 
 
 def test_a_bot_that_thinks_sixteen_times_as_long_gets_far_fewer_seats():
