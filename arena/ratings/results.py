@@ -76,10 +76,13 @@ class Results:
         for first, last in pairwise(cuts):
             rows = order[starts[first] : starts[last]]
             players = self.players.take(rows, axis=0).T.astype(np.intp, order="C")
+            # Pairs grow with the square of the seats, so one large game must not widen all the others.
+            seats = np.flatnonzero((players >= 0).any(axis=1)).max(initial=1) + 1
+            players = players[:seats]
             players[players < 0] = self.count
             yield Batch(
                 players,
-                np.ascontiguousarray(self.ranks.take(rows, axis=0).T),
+                np.ascontiguousarray(self.ranks.take(rows, axis=0).T[:seats]),
                 np.repeat(np.arange(last - first), np.diff(starts[first : last + 1])),
                 None if self.weights is None else self.weights[rows].astype(float),
             )

@@ -8,7 +8,7 @@ from arena.results_files.row_file import Cells, RowFile
 from arena.text import name_key
 
 _GUARDED = re.compile(r"'+[=+\-@\t\r\n]")  # A carriage return has become a newline by the time it is seen.
-_MOST_PLAYERS = MOST_DENSE  # All are shown, and each two are compared.
+MOST_PLAYERS = MOST_DENSE  # All are shown, and each two are compared.
 _LONGEST_NAME = 1000
 
 
@@ -34,10 +34,8 @@ class Players:
 
     def _find(self, name: str, version: str) -> int:
         if (key := (name_key(name), version)) not in self._by_key:
-            if len(self._named) == _MOST_PLAYERS:
-                raise self._file.error(
-                    f"there are over {_MOST_PLAYERS:,} players, the limit. Rate a part of the field."
-                )
+            if len(self._named) == MOST_PLAYERS:
+                raise self._file.error(f"there are over {MOST_PLAYERS:,} players, the limit. Rate a part of the field.")
             self._by_key[key] = len(self._named)
             self._named.append((name, version))
         return self._by_key[key]

@@ -9,7 +9,7 @@ from arena.ratings.results import Results
 from arena.results_files.layouts import SEATS
 from arena.results_files.left_out import NO_RESULT, NOT_RATED, LeftOut
 from arena.results_files.outcomes import is_no_result
-from arena.results_files.players import Players
+from arena.results_files.players import MOST_PLAYERS, Players
 from arena.results_files.row_file import Cells, RowFile
 
 _MOST_SEATS = 100_000_000  # Every game is padded to the size of the largest.
@@ -64,8 +64,9 @@ def read_seats(file: RowFile, players: Players, left_out: LeftOut) -> Results:
     if 1 in sizes:
         raise file.error("this game has only one row. Add its other players, or remove it.", lines[sizes.index(1)])
     shape = len(sizes), max(sizes, default=2)
-    if shape[0] * shape[1] > _MOST_SEATS:
-        message = f"this game has {shape[1]:,} rows, too many in so long a file. Give each game its own label."
+    if shape[1] > MOST_PLAYERS or shape[0] * shape[1] > _MOST_SEATS:
+        limit = f"over {MOST_PLAYERS:,}" if shape[1] > MOST_PLAYERS else "too many in so long a file"
+        message = f"this game has {shape[1]:,} rows, {limit}. Give each game its own label."
         raise file.error(message, lines[sizes.index(shape[1])])
 
     cells = np.asarray(games), np.asarray(seats)

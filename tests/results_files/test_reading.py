@@ -95,11 +95,20 @@ def test_counts_as_spreadsheets_format_them(read, cell, count):
         (SEATS + "4.61169E+18,a,1,z\n", "line 9: a spreadsheet has rounded the game"),
         ("winner,loser,rated\na,b,perhaps\n", "line 2: .* Write true or false"),
         pytest.param("winner,loser\n" + "".join(f"a{n},b{n}\n" for n in range(2501)), "5,000 players", id="crowd"),
+        pytest.param(SEATS + "4,a,1,z\n" * 5001, "line 9: this game has 5,001 rows, over 5,000", id="one label"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_line_and_the_cause(read, content, message):
     with pytest.raises(BadInputError, match=message):
         read(content)
+
+
+def test_one_large_game_does_not_widen_the_others(read):
+    race = "".join(f"0,p{place},{place}\n" for place in range(200))
+    duels = "".join(f"{game},p1,1\n{game},p0,2\n" for game in range(1, 1001))
+    _, results = read("game,player,rank\n" + race + duels)
+    first, *others = (len(batch.players) for batch in results.batches())
+    assert (first, set(others), results.wins[1, 0], results.wins[0, 199]) == (200, {2}, 1000, 1)
 
 
 def test_a_missing_file_is_named(tmp_path):
