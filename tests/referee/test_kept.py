@@ -62,7 +62,8 @@ def test_idle_processes_hold_to_their_room_and_the_slow_starter_stays(play, scri
     play(slow, 0, keep=100 * MB)
     for bot in range(1, 5):
         report = play(quick, bot, keep=100 * MB).report
-        assert 50 * MB < sum(one.memory_info().rss for one in bots()) <= 100 * MB
+        sizes = [one.memory_info() for one in bots()]  # Mapped files do not count: all share one Python.
+        assert 50 * MB < sum(size.rss - size.shared for size in sizes) <= 100 * MB
     assert report.crowded and play(slow, 0, keep=100 * MB).report.seats[0].starts == 0
 
 
