@@ -164,8 +164,10 @@ def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:
     The newest file brings the games that it has had as an edition of its own. An older one does not, since nothing
     could part them again, and the flag may be left over from a command for the newest.
     """
-    files = dict(league.rows("SELECT digest, edition FROM game_files WHERE game = ? ORDER BY rowid", game))
-    if not (edition := next((files[one] for one in reversed(files) if one != digest), None)):
+    query = "SELECT digest, edition FROM game_files WHERE game = ? ORDER BY rowid DESC"
+    newest_first = league.rows(query, game).fetchall()
+    is_newest = newest_first[0][0] == digest
+    if not (edition := next((its_edition for other, its_edition in newest_first if other != digest), None)):
         return
     rulesets = [one for one in all_rulesets(league).values() if one.game == game]
     own = [one for one in rulesets if one.edition == digest != edition]
@@ -176,9 +178,10 @@ def _join_editions(league: LeagueDatabase, game: str, digest: str) -> None:
     ):
         return
     league.rows("UPDATE game_files SET edition = ? WHERE digest = ?", edition, digest)
-    for one in own if digest == [*files][-1] else ():
-        if joined := _keep(league, one._replace(edition=edition)):
-            _merge(league, one.id, joined)
+    if is_newest:
+        for one in own:
+            if joined := _keep(league, one._replace(edition=edition)):
+                _merge(league, one.id, joined)
 
 
 def _merge(league: LeagueDatabase, ruleset: int, into: int) -> None:

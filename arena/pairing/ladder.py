@@ -90,10 +90,7 @@ class Ladder(Pairing):
         due, tables = np.zeros(len(field)), []
         for number in range(count):
             due += shares
-            seated = _next_table(due, barred, self._seats, rng)
-            if rng.random() < _BY_LOT:
-                lots = np.where(barred[seated[:-1]].any(axis=0), 0, cheapness)
-                seated[-1] = int(rng.choice(len(field), p=lots / lots.sum()))
+            seated = _next_table(due, cheapness, barred, self._seats, rng)
             due[seated] -= 1
             circle = circles_of([field[one] for one in rng.permutation(seated).tolist()], self._seats)[0]
             tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))
@@ -162,8 +159,10 @@ def _shares(weights: Floats, seats: int) -> Floats:
     return np.ones(len(weights))
 
 
-def _next_table(due: Floats, barred: NDArray[np.bool_], seats: int, rng: np.random.Generator) -> list[int]:
-    """Those that are due most seats, whatever their strengths.
+def _next_table(
+    due: Floats, cheapness: Floats, barred: NDArray[np.bool_], seats: int, rng: np.random.Generator
+) -> list[int]:
+    """Those that are due most seats, whatever their strengths. The last seat may go by lot, which favours quick bots.
 
     If like met like, early luck would sort the field into halves that never meet again, and stretch the ratings.
     """
@@ -171,4 +170,7 @@ def _next_table(due: Floats, barred: NDArray[np.bool_], seats: int, rng: np.rand
     seated = [int(np.where(barred.all(axis=1), -np.inf, claims).argmax())]
     while len(seated) < seats and not (out := barred[seated].any(axis=0)).all():
         seated.append(int(np.where(out, -np.inf, claims).argmax()))
+    if rng.random() < _BY_LOT:
+        lots = np.where(barred[seated[:-1]].any(axis=0), 0, cheapness)
+        seated[-1] = int(rng.choice(len(due), p=lots / lots.sum()))
     return seated

@@ -43,7 +43,7 @@ class Supervisor:
         self._machine = os.uname().machine
 
     def __enter__(self) -> Self:
-        # In a thread, since Trio's waits in `Popen` until the child's `exec`, and the child may have a call before
+        # Calls are answered in a thread, since `Popen` blocks Trio until the child's `exec`, and one may come before
         # that: a Python without `close_range`, such as conda's, opens /proc/self/fd.
         self._ours, self._theirs = socket.socketpair()
         self._thread = threading.Thread(target=self._answer_calls, daemon=True)

@@ -41,20 +41,22 @@ def test_the_guide_s_commands_work_and_the_games_outlive_the_file(arena):
     assert "take" in arena("replay", arena.games()[0]["id"]).stdout
 
 
-def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(arena):
+@pytest.fixture
+def games_rated(arena):
     def games_rated(source, **settings):
         return arena.run("random", "greedy", game=arena.write("my game.py", source), deals=3, **settings).games
 
+    return games_rated
+
+
+def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(arena, games_rated):
     assert games_rated(GAME) == 6
     assert games_rated(GAME + "# A comment.\n", same_rules=True) == 12
     assert games_rated(changed('"most", 3', '"most", 4'), same_rules=True) == 6
     assert games_rated(changed("10 +", "20 +")) == 6 and "same_rules=True, which joins them" in arena.notes[0]
 
 
-def test_the_flag_joins_no_games_of_an_older_file_and_none_with_another_default(arena):
-    def games_rated(source, **settings):
-        return arena.run("random", "greedy", game=arena.write("g.py", source), deals=3, **settings).games
-
+def test_the_flag_joins_no_games_of_an_older_file_and_none_with_another_default(arena, games_rated):
     longer, greedier = changed("10 +", "20 +"), changed('"most", 3', '"most", 4')
     assert [games_rated(GAME), games_rated(longer), games_rated(GAME, same_rules=True)] == [6, 6, 12]
     arena.api.void(3)
@@ -62,12 +64,10 @@ def test_the_flag_joins_no_games_of_an_older_file_and_none_with_another_default(
     assert [games_rated(greedier), games_rated(greedier, same_rules=True)] == [6, 12]
 
 
-def test_the_rules_can_be_said_to_be_the_same_after_a_run_unless_its_deals_would_count_twice(arena):
-    def games_rated(comment, **settings):
-        return arena.run("random", "greedy", game=arena.write("g.py", GAME + comment), deals=3, **settings).games
-
-    assert [games_rated("", seed=1), games_rated("# 1"), games_rated("# 1", same_rules=True)] == [6, 6, 18]
-    assert [games_rated("# 2", seed=1), games_rated("# 2", same_rules=True)] == [6, 24]
+def test_the_rules_can_be_said_to_be_the_same_after_a_run_unless_its_deals_would_count_twice(arena, games_rated):
+    second, third = GAME + "# 1", GAME + "# 2"
+    assert [games_rated(GAME, seed=1), games_rated(second), games_rated(second, same_rules=True)] == [6, 6, 18]
+    assert [games_rated(third, seed=1), games_rated(third, same_rules=True)] == [6, 24]
     assert "Replayed 30 games: every record matches" in arena("replay", "--verify").stdout
 
     warning = "the default ruleset (cover-your-assets, 4 players), but the league last played stones"
