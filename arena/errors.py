@@ -5,9 +5,6 @@ class BadInputError(ValueError):
     """Something that the user gave is wrong. The message names the cause and the fix. Exit code 2."""
 
 
-BadInput = BadInputError  # Leagues hold copies of the house bot `search`, which imports it by this name.
-
-
 class HarnessError(RuntimeError):
     """Arena, a game's code or the machine failed. It is never scored against a bot. Exit code 3."""
 

@@ -13,7 +13,6 @@ RankBy = Literal["place", "score"]
 PairingName = Literal["round-robin", "gauntlet", "ladder", "knockout"]
 Sides = tuple[tuple[int, ...], ...]  # The seats of each team, rising. Without teams, each seat is a side.
 Circle = tuple[int, ...]  # Bots in order round a table, one for each side. Each of its rotations is a seating.
-HOPELESS_GAMES = 30  # A bot whose last games, this many, all had a fault is given up on.
 
 
 def each_for_itself(players: int) -> Sides:

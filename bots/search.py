@@ -13,7 +13,6 @@ from random import Random
 from time import monotonic, process_time
 from typing import Any
 
-from arena.errors import BadInput
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
 from arena.games.cover_your_assets.cards import ASSETS, JAR, MATCHES, WILDS, cards_in
@@ -78,7 +77,7 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
         budget = Budget(MOVES, turn)
         sample = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
         state = sample(rng)
-    except (BadInput, NotImplementedError, Spent):  # The first means that the game is not to be found.
+    except (ValueError, NotImplementedError, Spent):  # ValueError means that the game was not found.
         turn.memory["no sampler"] = True  # A longer history would be no easier.
         return rng.choice(turn.legal)
     first = state.fallback(seat, rng)

@@ -37,16 +37,17 @@ def parse_seconds(value: Any) -> float:
         value = value.total_seconds()
     if isinstance(value, float):
         value = format(Decimal(repr(float(value))), "f")  # Not as 1e-05.
-    text = str(value).lower().replace(" ", "")
-    parts = re.findall(r"(\d{1,9}(?:\.\d+)?|\.\d+)([a-z]*)", text)
+    text = str(value).lower()
+    parts = re.findall(r"(\d{1,9}(?:\.\d+)?|\.\d+) *([a-z]*)", text)
     names = [unit if unit in units else unit.removesuffix("s") or "s" for _, unit in parts]
-    bare_tail = len(parts) > 1 and not all(unit for _, unit in parts)  # 1h30 could mean minutes or seconds.
-    if not parts or "".join(map("".join, parts)) != text or not set(names) <= units.keys() or bare_tail:
+    lacks_a_unit = len(parts) > 1 and not all(unit for _, unit in parts)  # As in "1h30" or "1 30m".
+    is_all_read = "".join(map("".join, parts)) == text.replace(" ", "")
+    if not parts or not is_all_read or not set(names) <= units.keys() or lacks_a_unit:
         raise ValueError("a time, such as 0.5, 50ms, 90s, 10m or 1h30m")
     seconds = float(sum(float(number) * units[name] for (number, _), name in zip(parts, names, strict=True)))
     if seconds > 366 * 86400:
         raise ValueError("a time of a year or less")
-    return seconds
+    return round(seconds, 9)  # So that 9ms equals 0.009.
 
 
 def parse_positive_seconds(value: Any) -> float:

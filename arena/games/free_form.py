@@ -5,7 +5,7 @@ A game is always given an action as it is read back from that JSON. So play and 
 
 import json
 from math import isfinite
-from typing import Any
+from typing import Any, Protocol
 
 ACTION_BYTES = 64 * 1024
 SEAT_BYTES = 4 * 1024 * 1024  # Of all that one seat's bot plays in one game.
@@ -17,7 +17,11 @@ class UnreadError(ValueError):
     """`validate` tripped over an action, where it should have refused it."""
 
 
-def encode_valid(game: object, seat: int, action: object) -> bytes:
+class _Validator(Protocol):
+    def validate(self, seat: int, action: Any) -> object: ...
+
+
+def encode_valid(game: _Validator, seat: int, action: object) -> bytes:
     """Raises `ValueError`, with the reason, unless the action is plain data within the limits that the game accepts."""
     _check_plain(action, NESTING)
     try:
@@ -26,16 +30,14 @@ def encode_valid(game: object, seat: int, action: object) -> bytes:
         raise ValueError("its text holds half of a character") from None
     if len(data) > ACTION_BYTES:
         raise ValueError(f"it takes {len(data):,} bytes as JSON, and the limit is {ACTION_BYTES:,}")
-    # `Game` has no such method, as it would hide one that an older game takes from another base class.
-    if validate := getattr(game, "validate", None):
-        try:
-            verdict = validate(seat, decode_action(data))
-        except (ValueError, NameError, ImportError, OSError):  # A refusal, or what no bot is to blame for.
-            raise
-        except Exception as error:  # One bot's nonsense must not stop a tournament.
-            raise UnreadError(f"the game cannot read it ({type(error).__name__}: {error})") from error
-        if verdict is False:
-            raise ValueError("the game gives no reason")
+    try:
+        verdict = game.validate(seat, decode_action(data))
+    except (ValueError, NameError, ImportError, OSError):  # A refusal, or an error that no bot is to blame for.
+        raise
+    except Exception as error:  # One bot's nonsense must not stop a tournament.
+        raise UnreadError(f"the game cannot read it ({type(error).__name__}: {error})") from error
+    if verdict is False:
+        raise ValueError("the game gives no reason")
     return data
 
 

@@ -80,10 +80,13 @@ class Game:
     def legal(self, seat: int) -> Sequence[Action] | Any:  # Any for None, which most callers need not expect.
         """The choices of an acting seat: at least one, each once, in a fixed order. Callers must not change it.
 
-        None says that they cannot be listed. The action is then any plain data that the game's method
-        `validate(seat, action)` does not refuse with a `ValueError`, and the game needs a `fallback` of its own.
+        None says that they cannot be listed. The action is then any plain data that `validate` accepts, and the game
+        needs a `fallback` of its own.
         """
         raise NotImplementedError
+
+    def validate(self, seat: int, action: Action) -> object:
+        """Raise `ValueError`, with the reason, to refuse an action in a turn for which `legal` returned None."""
 
     def apply(self, seat: int, action: Action) -> None:
         """Carry out a legal action. It is not checked again: `play` does that."""

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Luck:
-    """NamedBots streams of chance. Streams are independent, so drawing from one never shifts another.
+    """A game's random numbers, in named streams. Streams are independent, so drawing from one never shifts another.
 
     Give each seat a stream of its own and a seat has much the same luck when other bots replay the deal.
     """

@@ -161,7 +161,7 @@ def whole_source(league: LeagueDatabase, version: Version) -> Source | None:
     """None if its stored files were edited or deleted."""
     folder = folder_of(league, version.id)
     try:
-        source = source_of(version.name, stored_files(folder), str(folder), limited=False)
+        source = source_of(version.name, stored_files(folder), str(folder))
     except BadInputError:
         return None
     source = source.with_params(json.loads(version.params))

@@ -14,7 +14,8 @@ import numpy as np
 
 from arena.pairing.pairing import Pairing, Terms
 from arena.pairing.tables import TableSet, tables_for
-from arena.records import HOPELESS_GAMES, Round, Table
+from arena.records import Round, Table
+from arena.withdrawal import STREAK_LIMIT
 
 T = TypeVar("T")
 _BLOCK = 600  # About this many tables are put in order together, which takes the square of that in time.
@@ -63,7 +64,7 @@ class RoundRobin(Pairing):
         total = None if deals is None else deals * order.count
         if not order.count or (total is not None and start >= total):
             return None
-        enough = ceil(HOPELESS_GAMES / seats)  # Deals of one bot.
+        enough = ceil(STREAK_LIMIT / seats)  # Deals of one bot.
         least = enough if len(bots) <= seats else ceil((enough + 2) * len(bots) / seats)
         if self._at_once > 1:
             least = max(least, self._at_once * order.count * order.tables.orders)

@@ -102,18 +102,21 @@ def _excluded(entries: Iterable[FileEntry], origin: str) -> Excluded:
     for entry in entries:
         if entry.name.lower() == MANIFEST:
             text = decode(entry.read(8 * MOST_CHARACTERS + 8))  # Enough to be too long, in any encoding.
-            return Excluded(read_manifest(text, f"{origin}: {entry.name}").exclude)
+            return Excluded(read_manifest(text, where := f"{origin}: {entry.name}").exclude, where)
     return Excluded()
 
 
 def _walk(root: Path, folder: Path, excluded: Excluded) -> Iterator[FileEntry]:
     for path in sorted(folder.iterdir()):
-        if (name := path.relative_to(root).as_posix()) in excluded or _holds_litter(name.split("/")):
+        name = path.relative_to(root).as_posix()
+        if name + "/" * path.is_dir() in excluded or _holds_litter(name.split("/")):
             continue
         if (path / "pyvenv.cfg").exists() or (path / "league.sqlite").exists():
             continue
         # A link could name any file of the organiser's, and hand it to the bot.
         if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(root.resolve())):
+            if name in excluded or f"{name}/file" in excluded:
+                continue
             raise BadInputError(f"{path}: a link, and not to a file of this bot. Put the file itself there.")
         if path.is_dir():
             yield from _walk(root, path, excluded)

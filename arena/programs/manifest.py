@@ -1,8 +1,7 @@
-"""What a bot says of itself: its bot.toml, and a script's inline metadata."""
+"""Reading a bot's configuration: its bot.toml, and the inline metadata of a script."""
 
 import re
 import shlex
-from fnmatch import translate
 from typing import Annotated, Any, NamedTuple, get_args
 
 from msgspec import Meta, Struct, ValidationError, convert
@@ -40,14 +39,14 @@ class InlineMetadata(Struct, rename="kebab"):
     requires_python: str = ""
 
 
-def _table(text: str, origin: str, limited: bool) -> dict[str, Any]:
-    if limited and len(text) > MOST_CHARACTERS:
+def _table(text: str, origin: str) -> dict[str, Any]:
+    if len(text) > MOST_CHARACTERS:
         raise BadInputError(f"{origin} is longer than {MOST_CHARACTERS:,} characters, the limit. Shorten it.")
     return read_toml(text, origin)
 
 
-def read_manifest(text: str, origin: str, limited: bool = True) -> Manifest:
-    table = _table(text.replace("\xa0", " "), origin, limited)
+def read_manifest(text: str, origin: str) -> Manifest:
+    table = _table(text.replace("\xa0", " "), origin)
     try:
         given = {match_name("key", key, _Keys.__struct_fields__): value for key, value in table.items()}
         keys = convert({key: value for key, value in given.items() if value}, _Keys)
@@ -70,24 +69,27 @@ def read_manifest(text: str, origin: str, limited: bool = True) -> Manifest:
 
 
 class Excluded:
-    """The paths that some patterns leave out, much as in .gitignore. Each part of a path is matched as a line."""
+    """The paths that the `exclude` patterns leave out. The patterns are those of .gitignore."""
 
-    def __init__(self, patterns: tuple[str, ...] = ()) -> None:
-        self._pattern = re.compile("|".join(map(_as_regex, patterns)) or "(?!)", re.M)
+    def __init__(self, patterns: tuple[str, ...] = (), origin: str = MANIFEST) -> None:
+        self._spec, self._has_exceptions = None, any(pattern.startswith("!") for pattern in patterns)
+        if patterns:
+            from pathspec import GitIgnoreSpec  # It is slow to import, and few bots have patterns.
+
+            lines = [re.sub(r"^(!?)\./", r"\1/", pattern.replace("\\", "/")) for pattern in patterns]
+            try:
+                self._spec = GitIgnoreSpec.from_lines(lines, backend="re2")
+            except Exception as error:  # pathspec, re and re2 each raise a class of their own.
+                raise BadInputError(f"{origin}: `exclude` has a bad pattern ({error}). {_ADVICE['exclude']}.") from None
 
     def __contains__(self, path: str) -> bool:
-        return path.lower() != MANIFEST and bool(self._pattern.search(path.replace("/", "\n")))
+        """A directory's path ends in a slash. It is searched anyway if a `!` pattern might keep a file inside it."""
+        if not self._spec or path.lower() == MANIFEST or (path.endswith("/") and self._has_exceptions):
+            return False
+        return self._spec.match_file(path.encode(errors="replace").decode())
 
 
-def _as_regex(pattern: str) -> str:
-    pattern = pattern.replace("\\", "/").removesuffix("/**").rstrip("/")
-    start = "^" if "/" not in pattern or pattern.startswith("**/") else r"\A"
-    pieces = re.sub(r"^(\*\*|\.)?/", "", pattern).split("/**/", 1)
-    globs = (translate(piece.replace("/", "\n")).removeprefix("(?s:")[: -len(r")\Z")] for piece in pieces)
-    return start + r"\n(?:.*\n)*".join(globs) + "$"
-
-
-def read_inline_metadata(script: str, origin: str, limited: bool = True) -> InlineMetadata:
+def read_inline_metadata(script: str, origin: str) -> InlineMetadata:
     """A block runs to the last closing line of its run of comments."""
     script, blocks, end = script + "\n", [], 0
     while start := _BLOCK_START.search(script, end):
@@ -96,8 +98,8 @@ def read_inline_metadata(script: str, origin: str, limited: bool = True) -> Inli
             blocks.append(script[start.end() : closing + 1])
     if len(blocks) > 1:
         raise BadInputError(f"{origin} is there {len(blocks)} times. Merge them into one.")
-    text = re.sub(r"(?m)^# ?", "", blocks[0][: 3 * MOST_CHARACTERS + 3 if limited else None]) if blocks else ""
+    text = re.sub(r"(?m)^# ?", "", blocks[0][: 3 * MOST_CHARACTERS + 3]) if blocks else ""
     try:
-        return convert(_table(text, origin, limited), InlineMetadata)
+        return convert(_table(text, origin), InlineMetadata)
     except ValidationError:
         raise BadInputError(f'{origin}: write it as dependencies = ["numpy"] and requires-python = ">=3.11".') from None

@@ -68,11 +68,11 @@ def house_source(name: str) -> Source:
     return read_source(name, shipped(f"bots/{name}.py"))
 
 
-def source_of(name: str, files: Files, origin: str, limited: bool = True) -> Source:
-    """`origin` is what to call the files in a message. What a league has already stored is not `limited`."""
+def source_of(name: str, files: Files, origin: str) -> Source:
+    """Work out from a bot's files how to build and run it. Error messages call the files `origin`."""
     manifest = Manifest([], [])
     if found := next((one for one in files if one.lower() == MANIFEST), None):
-        manifest = read_manifest(decode(files[found]), f"{origin}: {found}", limited)
+        manifest = read_manifest(decode(files[found]), f"{origin}: {found}")
     command, build = manifest.command, manifest.build
     if not command:
         command, build = usual_commands(_main_script(files, origin))
@@ -84,7 +84,7 @@ def source_of(name: str, files: Files, origin: str, limited: bool = True) -> Sou
                 f'{origin}: its command names "{script}", which is not among its files. Mend {MANIFEST}.'
             )
         where = f"{origin}: the script's `# /// script` block"
-        metadata = read_inline_metadata(decode(files[script]), where, limited)
+        metadata = read_inline_metadata(decode(files[script]), where)
     return Source(name, files, command, build, manifest.protocol, metadata.dependencies, metadata.requires_python)
 
 

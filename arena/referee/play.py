@@ -11,13 +11,14 @@ import trio
 
 from arena.games.game import GameContractError
 from arena.games.ruleset import Ruleset
-from arena.records import HOPELESS_GAMES, GameRecord
+from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.heat import Heat, HeatReport
 from arena.referee.kept import KeptProcesses
 from arena.referee.running_game import RunningGame
 from arena.referee.seating import open_seats
 from arena.sandbox.errors import BotProcessError
+from arena.withdrawal import FaultStreaks
 
 _YIELD_SECONDS = 0.05  # Quick bots never make the referee wait in Trio, so it lets the other tasks run this often.
 
@@ -46,8 +47,9 @@ class _Referee:
         self._seats = seats
         self._deliver = deliver
         self._running: dict[int, RunningGame] = {}  # The oldest first.
-        self._begun = self._faults_in_a_row = 0
-        self._is_worth_a_look = False  # A bot may be hopeless.
+        self._begun = 0
+        self._streak = FaultStreaks()  # Of the whole table, as number 0.
+        self._fault_streak_reached = False
         self._failed_starts: dict[int, BotProcessError] = {}  # By seat. The next game pays for each.
         self._one_at_a_time = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
 
@@ -75,7 +77,7 @@ class _Referee:
         last_call = now + self._heat.seconds
         while running or self._begun < deals:
             if self._begun < deals and len(running) < window:
-                if self._begun and (now > last_call or self._is_worth_a_look):
+                if self._begun and (now > last_call or self._fault_streak_reached):
                     deals = self._begun
                 else:
                     await self._fill(window)
@@ -168,6 +170,6 @@ class _Referee:
         for bot in self._seats:
             bot.conclude(game, record)
         self._deliver(record)
-        self._faults_in_a_row = self._faults_in_a_row + 1 if record.faults else 0
+        self._streak.add(0, bool(record.faults))
         # A heat with roles has a schedule behind it, which hands the rest out again unless the bot is withdrawn.
-        self._is_worth_a_look |= self._faults_in_a_row == HOPELESS_GAMES and bool(self._heat.roles)
+        self._fault_streak_reached |= bool(record.faults and self._heat.roles) and self._streak.is_failing(0)

@@ -23,7 +23,7 @@ from arena.standings.rating_notes import blurred_mean
 from arena.standings.table import Row, SeatAdvantage, SeatResult, Standings, with_caveats, with_notes
 from arena.standings.tally import Tally
 from arena.standings.where import where_text
-from arena.standings.whose_row import hopeless_versions, status_of
+from arena.standings.whose_row import status_of, withdrawn_versions
 
 
 def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOptions) -> Standings:
@@ -60,7 +60,7 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
     for entry in (entry for field in rated.fields for entry in field if entry.faults and not without_games):
         faults[entry.version.id] += entry.faults
     is_narrowed = options.where or counted.struck_out  # Then only the faults of the games that count are shown.
-    hopeless = set() if without_games else hopeless_versions(rated.tournaments, rated.fields)
+    withdrawn = set() if without_games else withdrawn_versions(rated.tournaments, rated.fields)
     return {
         player: Row(
             bot=version.name,
@@ -71,7 +71,7 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
             change=rounded(moved.get(player, np.nan), 3),
             mean_score=rounded_score(_ratio(counted.scores[player].mean(), counted.places[player])),
             move_seconds=rounded(_ratio(counted.seconds[player] or np.nan, counted.decisions[player]), 7),
-            status=status_of(version, is_shown, version.id in hopeless),
+            status=status_of(version, is_shown, version.id in withdrawn),
         )
         for player, version in rated.versions.items()
         if (is_shown := rated.current[version.name] == player) or options.all_versions

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from arena.league.bots import Version
 from arena.league.tournaments import Entry, StoredTournament
-from arena.records import HOPELESS_GAMES
 from arena.standings.table import Standings
+from arena.withdrawal import STREAK_LIMIT, FaultStreaks
 
 
 def shown_versions(fields: Sequence[Sequence[Entry]], trials: bool = False) -> dict[str, Version]:
@@ -25,10 +25,10 @@ def _claim(version: Version) -> tuple[int, bool]:
     return version.files_submission or 0, bool(version.submission)
 
 
-def status_of(version: Version, is_shown: bool, is_hopeless: bool) -> str | None:
+def status_of(version: Version, is_shown: bool, is_withdrawn: bool) -> str | None:
     marks: Iterable[tuple[str, bool]] = (
         ("disqualified", version.disqualified),
-        ("withdrawn", is_hopeless),
+        ("withdrawn", is_withdrawn),
         ("trial", version.is_trial),
         ("replaced", not is_shown),
         ("retired", version.retired),
@@ -36,16 +36,15 @@ def status_of(version: Version, is_shown: bool, is_hopeless: bool) -> str | None
     return next((status for status, holds in marks if holds), None)
 
 
-def hopeless_versions(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> set[int]:
-    """Those that were withdrawn, or failed all through some short tournaments, and have not played soundly since."""
-    failed: dict[int, int] = {}  # Games in a row.
+def withdrawn_versions(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> set[int]:
+    """Return the versions whose fault streak, which may span several tournaments, has reached the limit."""
+    streaks = FaultStreaks()
     for tournament, field in zip(tournaments, fields, strict=True):
-        for version, games, faults, withdrawn in field:
-            if withdrawn:
-                failed[version.id] = HOPELESS_GAMES
-            else:  # An entry counts a game once for each of its seats.
-                failed[version.id] = failed.get(version.id, 0) + min(games, tournament.games) if faults == games else 0
-    return {version for version, games in failed.items() if games >= HOPELESS_GAMES}
+        for entry in field:
+            games = min(entry.games, tournament.games)  # An entry counts a game once for each of its seats.
+            faulted = entry.withdrawn or entry.faults == entry.games
+            streaks.add(entry.version.id, faulted, STREAK_LIMIT if entry.withdrawn else games)
+    return set(streaks.failing)
 
 
 def with_retirements(table: Standings, retired: Container[str]) -> Standings:

@@ -13,7 +13,7 @@ import numpy as np
 
 from arena.games.luck import deal_from
 from arena.pairing.paired_deals import deal_cycle, looks
-from arena.records import HOPELESS_GAMES, Assignment, Circle, FinishedGame, GameRecord, LogPiece, Seating, by_seat
+from arena.records import Assignment, Circle, FinishedGame, GameRecord, LogPiece, Seating, by_seat
 from arena.standings.repeats import different_games
 from arena.text import counted
 from arena.tournament.costs import Costs
@@ -22,6 +22,7 @@ from arena.tournament.judge import Judge, PairedGames
 from arena.tournament.progress import Progress, Tell
 from arena.tournament.schedule import Schedule
 from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, Requirement, difference
+from arena.withdrawal import FaultStreaks
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
 _TELLING_DEALS = 8
@@ -65,7 +66,7 @@ class PairedTest:
         self._played = 0  # Games, whether or not the test has come to them.
         self._alike = 0  # Deals whose two games had the same moves.
         self._games: Counter[int] = Counter()  # These four are by bot, of the deals that the test has taken.
-        self._streaks: Counter[int] = Counter()  # Its latest games, in each of which it had a fault.
+        self._streaks = FaultStreaks()
         self._faults: Counter[tuple[int, str]] = Counter()  # And by kind.
         self._first_messages: dict[tuple[int, str], str] = {}
 
@@ -81,9 +82,8 @@ class PairedTest:
             for (bot, kind), times in sorted(self._faults.most_common(), key=lambda item: item[0][0])
         ]
         figures = places.lead, places.low, places.high, found.deals, 2 * found.deals
-        failing = [
-            names[bot] for bot, games in sorted(self._games.items()) if self._streaks[bot] >= min(games, HOPELESS_GAMES)
-        ]
+        always = [bot for bot, games in self._games.items() if self._streaks.length(bot) == games]
+        failing = [names[bot] for bot in sorted({*self._streaks.failing, *always})]
         passed = self._goal and self._goal.is_shown_by(found.low) and not failing
         outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
         result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=self._repeats)
@@ -105,7 +105,7 @@ class PairedTest:
         found = self._judge.result
         if found.verdict != "undecided" and not (self._goal and self._goal.is_open(found.low, found.high)):
             return "verdict"
-        if min(self._streaks[0], self._streaks[1]) >= HOPELESS_GAMES:  # They would only ever share last place.
+        if self._streaks.is_failing(0) and self._streaks.is_failing(1):  # They would only ever share last place.
             return "faults"
         if self._goal and self._goal.is_shown_by(found.low):
             return "requirement"
@@ -148,7 +148,7 @@ class PairedTest:
         faulted = {circle[side] for side in faults}
         for bot in circle:
             self._games[bot] += 1
-            self._streaks[bot] = self._streaks[bot] + 1 if bot in faulted else 0
+            self._streaks.add(bot, bot in faulted)
         for side, fault in faults.items():
             self._faults[circle[side], fault.kind] += 1
             self._first_messages.setdefault((circle[side], fault.kind), fault.message)

@@ -5,11 +5,12 @@ from math import inf
 
 from arena.league.results import ResultStore
 from arena.pairing.pairing import Pairing
-from arena.records import HOPELESS_GAMES, Assignment, FinishedGame, LogPiece, Round
+from arena.records import Assignment, FinishedGame, LogPiece, Round
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
 from arena.tournament.schedule import Schedule, TableProgress
-from arena.tournament.streaks import Streaks, hopeless_after_rounds
+from arena.tournament.streaks import LiveStreaks, failing_after_rounds
+from arena.withdrawal import STREAK_LIMIT
 
 # The deals that a withdrawn bot had begun are completed, unless it hangs in them and that would take longer than both.
 _COMPLETING_SECONDS, _COMPLETING_SHARE = 10.0, 0.02
@@ -48,7 +49,7 @@ class Rounds:
         self._on_stored = on_stored
         self._time_gone = time_gone
         self._waiting: set[int] = set()  # The round's tables that have played no game.
-        self._streaks = Streaks()
+        self._streaks = LiveStreaks()
         self._games: list[FinishedGame] = []
         self._logs: list[LogPiece] = []
         self._seconds_left = inf
@@ -87,7 +88,7 @@ class Rounds:
         self.flush(0)
         store.drop_the_barred()
         if last and last.deals is not None and not unplayed:
-            for bot in hopeless_after_rounds(store, self._field):
+            for bot in failing_after_rounds(store, self._field):
                 self._withdraw(bot)
         self._schedule = None
         if following := self._pairing.next_round(self._field, last, unplayed):
@@ -96,7 +97,7 @@ class Rounds:
 
     def _withdraw(self, bot: int) -> None:
         self._store.withdraw(bot)
-        self._say(f"{self._store.name(bot)} had a fault in each of its last {HOPELESS_GAMES} games, and is withdrawn.")
+        self._say(f"{self._store.name(bot)} had a fault in each of its last {STREAK_LIMIT} games, and is withdrawn.")
 
     @property
     def is_over(self) -> bool:
@@ -125,7 +126,7 @@ class Rounds:
         self._games += games
         for game in games:
             self._waiting.discard(game.heat.table)
-            self._streaks.add(self._round.tables[game.heat.table], game)
+            self._streaks.add_game(self._round.tables[game.heat.table], game)
 
     def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
         assert self._round and self._schedule
@@ -139,8 +140,8 @@ class Rounds:
             self._schedule.probe({table for tables in suspects.values() for table in tables})
 
     def _suspects(self, current: Round) -> dict[int, list[int]]:
-        """Each with the tables at which it must yet fail to be hopeless."""
-        bots = [bot for bot in self._streaks.suspects if not self._store.is_withdrawn(bot)]
+        """Map each suspect to the tables at which it must still fail before it is withdrawn."""
+        bots = [bot for bot in self._streaks.failing if not self._store.is_withdrawn(bot)]
         return {bot: self._streaks.tables_to_try(bot, current.tables) for bot in bots}
 
     def log(self, piece: LogPiece) -> None:

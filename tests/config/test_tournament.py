@@ -49,7 +49,8 @@ def test_values_are_read_as_people_write_them(key, text, value):
 
 @pytest.mark.parametrize(
     ("key", "text"),
-    [("duration", "1h30"), ("duration", "0"), ("move_time", "nan"), ("move_time", "-1"), ("memory", "512"),
+    [("duration", "1h30"), ("duration", "1 30m"), ("move_time", "1 0"), ("bank", "0. 5"),
+     ("duration", "0"), ("move_time", "nan"), ("move_time", "-1"), ("memory", "512"),
      ("until", "25:00"),
      ("deals", "0"), ("deals", "1,5"), ("jobs", "two"), ("seed", " "),
      ("sandbox", "")],

@@ -101,10 +101,9 @@ def test_practice_finds_the_table_for_so_many_teams(arena):
 
 
 def test_attributes_that_are_called_as_the_keywords_mean_nothing(arena):
-    source = COIN.replace("class Coin(Game)", "class Own:\n    def validate(self): return 7\nclass Coin(Game, Own)")
-    source += "    teams, rank_by, sides = ((0, 1),), 'score', 3\n    def scene(self): 1 / 0\n    draw = scene\n"
+    source = COIN + "    teams, rank_by, sides = ((0, 1),), 'score', 3\n    def scene(self): 1 / 0\n    draw = scene\n"
     ruleset = Ruleset(str(arena.folder / arena.write("coin.py", source)))
-    assert (ruleset.sides, ruleset.rank_by, ruleset.start(b"").validate()) == (((0,), (1,)), "place", 7)
+    assert (ruleset.sides, ruleset.rank_by) == (((0,), (1,)), "place")
     assert check_game(ruleset, 2) == []
 
 

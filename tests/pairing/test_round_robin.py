@@ -7,7 +7,7 @@ import pytest
 from arena.pairing.pairing import Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import tables_for
-from arena.records import HOPELESS_GAMES
+from arena.withdrawal import STREAK_LIMIT
 
 
 def rounds(bots, seats, deals, seed="s", owners=None):
@@ -36,7 +36,7 @@ def test_any_beginning_is_near_balance_and_the_end_is_exact(bots, seats):
 def test_the_first_round_shows_who_is_hopeless_and_none_much_more_than_doubles_the_games(bots, seats):
     first, *later = rounds(bots, seats, None)
     deals = Counter(bot for circle in in_order([first]) for bot in set(circle))
-    assert seats * min(deals.values()) >= HOPELESS_GAMES and seats * max(deals.values()) < 2 * HOPELESS_GAMES
+    assert seats * min(deals.values()) >= STREAK_LIMIT and seats * max(deals.values()) < 2 * STREAK_LIMIT
     assert all(after.reached <= 2.5 * before.reached for before, after in zip([first, *later], later, strict=False))
     assert later[-1].later == 0
 

@@ -56,6 +56,40 @@ def test_what_the_patterns_exclude():
     assert [path for path in left_out + kept if path in excluded] == left_out
 
 
+@pytest.mark.parametrize(
+    ("patterns", "kept"),
+    [
+        (["*.bin", "!model.bin"], ["data/model.bin", "data/notes.txt", "model.bin"]),
+        (["data", "!./data/model.bin"], ["data/model.bin", "model.bin", "old.bin"]),
+        (["!model.bin", "*.bin"], ["data/notes.txt"]),
+    ],
+)
+def test_a_later_pattern_with_an_exclamation_mark_keeps_a_file(arena, patterns, kept):
+    files = dict.fromkeys(["bot.py", "model.bin", "old.bin", "data/model.bin", "data/notes.txt"], "")
+    files["bot.toml"] = f"exclude = {patterns}"
+    for name, text in files.items():
+        arena.write(f"me/{name}", text)
+    assert sorted(read_files(arena.folder / "me")) == ["bot.py", "bot.toml", *kept]
+    assert sorted(files_of("me.zip", zipped(files))) == ["bot.py", "bot.toml", *kept]
+
+
+def test_a_link_that_is_excluded_is_no_error(arena):
+    arena.write("me/bot.toml", 'exclude = ["data/", "*.bin", "!model.bin"]')
+    arena.write("me/bot.py", "")
+    (arena.folder / "me/data").symlink_to(arena.folder)
+    assert sorted(read_files(arena.folder / "me")) == ["bot.py", "bot.toml"]
+
+
+def test_a_pattern_that_would_make_a_backtracking_matcher_hang_is_matched():
+    assert "a" * 200 not in Excluded(("*a" * 30 + "b",))
+
+
+@pytest.mark.parametrize("pattern", ["!", "[z-a]"])
+def test_a_bad_pattern_is_explained(pattern):
+    with pytest.raises(BadInputError, match=r"me\.zip: bot\.toml: `exclude` has a bad pattern"):
+        files_of("me.zip", zipped({"bot.toml": f'exclude = ["{pattern}"]', "bot.py": ""}))
+
+
 def test_a_folder_and_its_zip_exclude_the_same(arena):
     files = {"bot.toml": 'exclude = ["target"]', "bot.py": "", "target/big": "x" * 5000}
     for name, text in files.items():

@@ -70,8 +70,9 @@ def test_a_broken_bot_gets_its_fault_and_the_games_go_on(name, play):
 def test_the_whole_zoo_cannot_stop_a_tournament_or_hurt_a_healthy_bot(arena, monkeypatch):
     (temporary := arena.folder / "tmp").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(temporary))
-    for module in ("pairing.round_robin", "tournament.streaks"):  # Thirty faults of each would take a minute.
-        monkeypatch.setattr(f"arena.{module}.HOPELESS_GAMES", 4)
+    # Thirty faults of each would take a minute.
+    for module in ("withdrawal", "pairing.round_robin", "tournament.streaks", "standings.whose_row"):
+        monkeypatch.setattr(f"arena.{module}.STREAK_LIMIT", 4)
     limits = "--move-time", "0.05", "--bank", "0", "--start-time", "0.25", "--memory", "128MB"
     healthy = "random", "greedy", "tactician"
     done = arena("run", *healthy, *sorted(ZOO.glob("*.py")), "--players", "4", "--deals", "3", "--jobs", "4", *limits)

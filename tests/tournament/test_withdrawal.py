@@ -3,7 +3,7 @@
 import pytest
 
 from arena.records import Assignment, Fault, FinishedGame, GameRecord, Table
-from arena.tournament.streaks import Streaks
+from arena.tournament.streaks import LiveStreaks
 from tests.support.games import COIN
 
 SOUND = "a=sound.py", "b=sound.py", "c=sound.py"
@@ -89,22 +89,22 @@ def test_a_champion_that_crashes_all_night_is_last_until_it_plays_soundly_again(
 
 def test_a_bot_that_fails_against_one_opponent_is_tried_at_its_other_tables_first():
     tables = [Table(number, circle, 0, 100, 1) for number, circle in enumerate([(0, 1), (1, 2), (0, 2)])]
-    streaks = Streaks()
+    streaks = LiveStreaks()
 
     def play(place, games, fails):
         for rotation, seating in enumerate(tables[place].seatings):
             heat = Assignment(place, rotation, seating, list(range(games)))
             faults = [Fault(role.seat, "crash", 1, "") for role in seating if role.bot == 0 and fails]
             for index in range(games):
-                streaks.add(
+                streaks.add_game(
                     tables[place], FinishedGame(heat, b"", GameRecord(index, b"", [], [], [], [], {}, faults, []))
                 )
             streaks.end_heat(heat)
 
     play(0, 50, fails=True)
-    assert streaks.suspects == [0] and streaks.tables_to_try(0, tables) == [2]
+    assert streaks.failing == [0] and streaks.tables_to_try(0, tables) == [2]
     play(2, 1, fails=False)
-    assert streaks.suspects == []
+    assert streaks.failing == []
     play(0, 14, fails=True)
     play(2, 1, fails=True)
-    assert streaks.suspects == [0] and streaks.tables_to_try(0, tables) == []
+    assert streaks.failing == [0] and streaks.tables_to_try(0, tables) == []

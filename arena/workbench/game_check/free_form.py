@@ -25,7 +25,7 @@ def free_form_problems(game: Game, step: Sequence[tuple[int, Action]], place: in
         except ValueError:
             continue
         twin = game.copy()
-        if isinstance(said := getattr(twin, "validate", lambda *_: None)(seat, as_received(action)), str):
+        if isinstance(said := twin.validate(seat, as_received(action)), str):
             return [f"`validate` returns the text {said!r:.120}, which refuses nothing. Raise ValueError with it."]
         try:
             twin.describe(seat, action)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from arena.games.game import Game
 
 _OF_THE_CLASS = ("catalogue", "check_options", "pure_luck", "sampler")
-_OF_A_GAME = ("setup", "acting", "legal", "apply", "view", "scores", "ranks", "stats", "fallback", "copy")
+_OF_A_GAME = ("setup", "acting", "legal", "validate", "apply", "view", "scores", "ranks", "stats", "fallback", "copy")
 _OF_A_GAME_IN_WORDS = ("picture", "describe", "narrate")
 
 
