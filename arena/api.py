@@ -7,30 +7,33 @@ from __future__ import annotations
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date
 from functools import partial
 from inspect import iscoroutinefunction
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, Unpack, cast, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
-from arena.config.keywords import AnyPath, BotKeywords, CompareKeywords, RunKeywords, SelectionKeywords, TurnKeywords
-from arena.config.reading import TournamentFile, bot_texts, configure, one_or_many, path_of, read_number
-from arena.config.tournament import TournamentConfig
+from arena.config import settings as keywords
+from arena.config.reading import AnyPath, Given, bot_texts, keyword_of, one_or_many, path_of, read_given, read_number
+from arena.contest.changing import ContestReport, apply_to_contest, describe_contest, rename_in_contest
+from arena.contest.stored import stored_settings
 from arena.errors import BadInputError
 from arena.hints import match_name, setting
 from arena.league import rulings
-from arena.league.database import LeagueDatabase
-from arena.programs.source import Source
-from arena.standings.selection import read_rank_by, read_selection, select
+from arena.league.contest import contest_tournaments, read_contest
+from arena.league.database import LeagueDatabase, open_if_any
+from arena.standings.selection import read_selection, select
 from arena.tournament.progress import Progress, Tell, notes_to
 
 if TYPE_CHECKING:
+    from arena.contest.contest import Contest
     from arena.coursework.results import ClassReport
     from arena.site.publish import PublishedSite
     from arena.standings.games import ListedGame
     from arena.standings.table import Standings
+    from arena.tournament.run import TournamentRun
     from arena.tournament.verdict import Comparison
     from arena.workbench.submission import Submission
     from arena.workbench.turns import Decision
@@ -38,7 +41,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Bots = AnyPath | Iterable[AnyPath]
 OnProgress = Callable[[Progress], object] | None
-AnchorGiven = Mapping[str, float] | Iterable[str] | str | None
 
 
 class League:
@@ -57,29 +59,44 @@ class League:
     def folder(self) -> Path:
         return self._folder
 
+    def contest(
+        self,
+        file: AnyPath | None = None,
+        *,
+        unset: str | Iterable[str] = (),
+        same_rules: bool = False,
+        progress: OnProgress = None,
+        **settings: Any,
+    ) -> ContestReport:
+        """Change the contest, first from a file and then from the keywords. Return its settings, and what changed."""
+        given, say = read_given(settings, keywords.FOR_CONTEST, file), notes_to(_listener(progress))
+        unset, changes = [*map(keyword_of, one_or_many(unset))], []
+        if given != Given() or unset or same_rules:
+            changes = apply_to_contest(self.folder, given, say, unset, same_rules=same_rules)
+        for keyword in sorted(given.file.given.keys() - keywords.FOR_CONTEST):
+            say(f"The contest does not store {keyword}. It holds only for a command that is given it.")
+        with open_if_any(self.folder) as league:
+            return replace(describe_contest(league), changes=changes)
+
     def submit(
         self,
-        bot: AnyPath | Source,
+        bot: AnyPath,
         *,
         name: str | None = None,
         competitor: str | None = None,
         force: bool = False,
-        file: TournamentFile | None = None,
+        file: AnyPath | None = None,
         progress: OnProgress = None,
-        **settings: Unpack[BotKeywords],
+        **settings: Any,
     ) -> Submission:
-        """Check a script, a folder or a zip, and enter it if it passes or with `force`."""
-        from arena.workbench.submission import bots_in, for_competitor, read_bot, submit
+        """Check a script, a folder, a zip or an earlier version, and enter it if it passes or with `force`."""
+        from arena.workbench.submission import bots_in, find_source, submit
 
-        config, owner = self._for_checks(settings, file, progress), _name("competitor", competitor)
-        if not isinstance(bot, Source):
-            paths = bots_in([path_of(bot, "a bot to submit")], name=name)
-            if len(paths) > 1:
-                raise BadInputError(f"{bot} holds {len(paths)} bots. Give it to `submit_all`.")
-            bot = read_bot(paths[0], config.bot_size, name)
-        if owner is not None and name is None:
-            bot = for_competitor(bot, owner, self.folder)
-        return _wait_for(config, lambda tell: submit(bot, owner, force, config, self.folder, notes_to(tell)), progress)
+        contest, owner = self._for_checks(settings, file), _name("competitor", competitor)
+        if len(paths := bots_in([path_of(bot, "a bot to submit")], name=name)) > 1:
+            raise BadInputError(f"{bot} holds {len(paths)} bots. Give it to `submit_all`.")
+        source = find_source(paths[0], name, owner, contest)
+        return _wait_for(lambda tell: submit(source, str(bot), owner, force, contest, notes_to(tell)), progress)
 
     def submit_all(
         self,
@@ -88,17 +105,18 @@ class League:
         each: bool = False,
         competitor: str | None = None,
         force: bool = False,
-        file: TournamentFile | None = None,
+        file: AnyPath | None = None,
         progress: OnProgress = None,
-        **settings: Unpack[BotKeywords],
+        **settings: Any,
     ) -> list[Submission]:
-        """Submit several bots, or a folder of them. One that fails or cannot be read stops no other."""
+        """Submit several bots, or a folder of them. A bot that fails or cannot be read does not stop the others."""
         from arena.workbench.submission import submit_all
 
-        config = self._for_checks(settings, file, progress)
         paths = [path_of(bot, "a bot to submit") for bot in one_or_many(bots)]
-        work = partial(submit_all, paths, each, _name("competitor", competitor), force, config, self.folder)
-        return _wait_for(config, lambda tell: work(notes_to(tell)), progress)
+        work = partial(
+            submit_all, paths, each, _name("competitor", competitor), force, self._for_checks(settings, file)
+        )
+        return _wait_for(lambda tell: work(notes_to(tell)), progress)
 
     def submit_class(
         self,
@@ -107,63 +125,62 @@ class League:
         *,
         roster: AnyPath | None = None,
         force: bool = False,
-        file: TournamentFile | None = None,
+        file: AnyPath | None = None,
         progress: OnProgress = None,
-        **settings: Unpack[BotKeywords],
+        **settings: Any,
     ) -> ClassReport:
         """Submit one bot for each student of an export from "canvas", "moodle" or "classroom", zipped or not."""
         from arena.coursework.submit import submit_class
 
-        config = self._for_checks(settings, file, progress)
         names = None if roster is None else path_of(roster, "a roster")
-        work = partial(submit_class, path_of(export, "an export"), system, names, force, config, self.folder)
-        return _wait_for(config, lambda tell: work(notes_to(tell)), progress)
+        work = partial(
+            submit_class, path_of(export, "an export"), system, names, force, self._for_checks(settings, file)
+        )
+        return _wait_for(lambda tell: work(notes_to(tell)), progress)
 
-    def _for_checks(self, settings: BotKeywords, file: TournamentFile | None, progress: OnProgress) -> TournamentConfig:
-        from arena.workbench.check_config import submission_config
+    def _for_checks(self, settings: Mapping[str, Any], file: AnyPath | None) -> Contest:
+        from arena.contest.contest import open_contest
 
-        config, note = submission_config(self.folder, configure(settings, file, allowed=BotKeywords))
-        if note:
-            notes_to(_listener(progress))(note)
-        return config
+        return open_contest(
+            self.folder, read_given(settings, keywords.FOR_SUBMIT, file), keywords.FOR_SUBMIT, follow=True
+        )
 
     def run(
         self,
         bots: Bots = (),
         *,
-        file: TournamentFile | None = None,
+        file: AnyPath | None = None,
         new: bool = False,
         same_rules: bool = False,
         progress: OnProgress = None,
-        **settings: Unpack[RunKeywords],
+        **settings: Any,
     ) -> Standings:
         """Play a tournament, and return the standings in which it counts. If interrupted, the same call resumes."""
-        from arena.tournament.run import run_tournament
-
-        config = configure(settings, file, bots)
-        return _wait_for(config, lambda tell: run_tournament(self.folder, config, new, same_rules, tell), progress)
+        run = prepare_run(self.folder, read_given(settings, keywords.FOR_RUN, file, bots), new, same_rules, progress)
+        _wait_for(run.play, progress)
+        return run.standings()
 
     async def run_async(
         self,
         bots: Bots = (),
         *,
-        file: TournamentFile | None = None,
+        file: AnyPath | None = None,
         new: bool = False,
         same_rules: bool = False,
         progress: OnProgress = None,
-        **settings: Unpack[RunKeywords],
+        **settings: Any,
     ) -> Standings:
-        """`run`, for Trio. Cancelling it is an interruption."""
-        from trio.lowlevel import in_trio_task
+        """Like `run`, for Trio. Cancelling the call interrupts the tournament."""
+        import trio
 
         from arena.blocking import ungrouped
-        from arena.tournament.run import run_tournament
 
-        if not in_trio_task():
+        if not trio.lowlevel.in_trio_task():
             raise RuntimeError("`run_async` is for Trio. Under asyncio, use: await asyncio.to_thread(league.run, ...)")
-        config = configure(settings, file, bots)
+        run = prepare_run(self.folder, read_given(settings, keywords.FOR_RUN, file, bots), new, same_rules, progress)
         with ungrouped():
-            return await run_tournament(self.folder, config, new, same_rules, _listener(progress))
+            await run.play(_listener(progress))
+        return await trio.to_thread.run_sync(run.standings)
 
     def standings(
         self,
@@ -171,39 +188,32 @@ class League:
         tournament: int | None = None,
         since: date | str | None = None,
         through: date | str | None = None,
-        anchor: AnchorGiven = None,
         all_versions: bool = False,
-        rank_by: str | None = None,
         where: Mapping[str, object] | Iterable[str] | None = None,
         by: str | None = None,
         beats: str | None = None,
-        min_games: int | None = None,
-        **settings: Unpack[SelectionKeywords],
+        **settings: Any,
     ) -> Standings:
-        """The ratings, by default over all tournaments of the latest one's ruleset. It works during a run too.
+        """Return the ratings, by default of the contest's table. This works during a run too.
 
-        `rank_by` is "place" or "score". `where` keeps the deals in all of whose games these stats have these values.
-        `by="competitor"` makes a grade sheet, and `beats` names a bot with which each row is compared. Bots with
-        fewer than `min_games` are not listed.
+        `where` keeps the deals in all of whose games these stats have these values. `by="competitor"` makes a grade
+        sheet, and `beats` names a bot with which each row is compared.
         """
-        from arena.standings.anchors import read_anchors
         from arena.standings.grade_sheet import grade_sheet
-        from arena.standings.options import TableOptions, read_by, read_min_games
+        from arena.standings.options import TableOptions, read_by
         from arena.standings.season import season_standings, tournament_standings
         from arena.standings.where import read_where
 
-        wanted, fixed = read_selection(tournament, since, through, settings), read_anchors(anchor)
-        by_competitor = read_by(by, all_versions)
-        options = TableOptions(
-            fixed,
-            read_rank_by(rank_by),
-            all_versions,
-            read_where(where),
-            by_competitor,
-            _name("beats", beats),
-            min_games=read_min_games(min_games),
-        )
+        flags = read_given(settings, keywords.FOR_STANDINGS).flags
+        wanted, by_competitor = read_selection(tournament, since, through, flags), read_by(by, all_versions)
         with LeagueDatabase(self.folder) as league, league.reading():
+            options = TableOptions.of(stored_settings(league) | flags)._replace(
+                all_versions=all_versions,
+                where=read_where(where),
+                by_competitor=by_competitor,
+                beats=_name("beats", beats),
+                lenient_anchors=not flags.anchor,
+            )
             chosen = select(league, wanted)
             if tournament is None:
                 table = season_standings(league, chosen, options)
@@ -219,12 +229,13 @@ class League:
         through: date | str | None = None,
         bot: str | None = None,
         faults: bool = False,
-        **settings: Unpack[SelectionKeywords],
+        **settings: Any,
     ) -> Iterator[ListedGame]:
-        """The games, rated or not, of the tournaments that `standings` would rate. They are read one by one."""
+        """Yield the games, rated or not, of the tournaments that `standings` would rate."""
         from arena.standings.games import list_games
 
-        return list_games(self.folder, read_selection(tournament, since, through, settings), bot, bool(faults))
+        wanted = read_selection(tournament, since, through, read_given(settings, keywords.FOR_GAMES).flags)
+        return list_games(self.folder, wanted, bot, bool(faults))
 
     def turns(
         self,
@@ -236,16 +247,17 @@ class League:
         bot: str | None = None,
         faults: bool = False,
         progress: OnProgress = None,
-        **settings: Unpack[TurnKeywords],
+        **settings: Any,
     ) -> Iterator[Decision]:
-        """Each decision, with what its seat saw: of the game with this id, or else of all that `games` would list.
+        """Yield each decision with what its seat saw: of the game with this id, or of all that `games` would list.
 
-        They are worked out one by one. `progress` is told of games that are left out.
+        `progress` is told of games that are left out.
         """
         from arena.workbench.turns import list_turns, turns_of_game
 
         if game is None or (isinstance(game, str | PathLike) and not re.fullmatch(r"\s*[#-]?\d+\s*", str(game))):
-            wanted = read_selection(tournament, since, through, {**settings, "game": game})
+            flags = read_given({**settings, "game": game}, keywords.FOR_GAMES).flags
+            wanted = read_selection(tournament, since, through, flags)
             return list_turns(self.folder, wanted, bot, bool(faults), notes_to(_listener(progress)))
         if faults or any(value is not None for value in (tournament, since, through, bot, *settings.values())):
             raise BadInputError("a game's id chooses one game. Leave out the other arguments, or the id.")
@@ -255,43 +267,56 @@ class League:
         self,
         folder: AnyPath,
         *,
-        title: str = "Arena",
-        anchor: AnchorGiven = None,
-        rank_by: str | None = None,
-        closes: datetime | str | None = None,
-        freeze: datetime | str | None = None,
-        min_games: int | None = None,
+        file: AnyPath | None = None,
+        no_freeze: bool = False,
+        progress: OnProgress = None,
+        **settings: Any,
     ) -> PublishedSite:
-        """Write the static site. Publishing again changes only files that Arena wrote.
+        """Write the static site. The file and the keywords change the contest. `no_freeze` writes a preview."""
+        from arena.site.publish import check_target, publish
 
-        It names the time at which uploads close, and shows no tournament that began after `freeze`.
-        """
-        from arena.site.options import read_site_options
-        from arena.site.publish import publish
+        given, say = read_given(settings, keywords.FOR_PUBLISH, file), notes_to(_listener(progress))
+        check_target(self.folder, target := path_of(folder, "a site"))
+        with LeagueDatabase(self.folder) as league:
+            unsaved = given.settings.only(keywords.FOR_PUBLISH if league.is_read_only else ())
+            has_games = contest_tournaments(league)
+        if given.flags.anchor and has_games:
+            self.standings(anchor=settings["anchor"])  # This refuses an anchor that cannot serve, before it is stored.
+        if unsaved.given:
+            say("Warning: the league is read-only, so these settings hold only for this site.")
+        elif given != Given():
+            for change in apply_to_contest(self.folder, given, say):
+                say(change)
+        return publish(self.folder, target, unsaved, no_freeze)
 
-        options = read_site_options(title, anchor, rank_by, closes, freeze, min_games)
-        return publish(self.folder, path_of(folder, "a site"), options)
+    def same_rules(self, tournament: int, *, undo: bool = False) -> bool:
+        """Rate a tournament's table together with the contest's. Return whether that changed anything."""
+        with LeagueDatabase(self.folder) as league:
+            return rulings.same_rules(league, tournament, bool(undo))
 
     def void(self, tournament: int, *, undo: bool = False) -> bool:
-        """Leave a tournament out of the standings. Returns whether that changed anything."""
+        """Leave a tournament out of the standings. Return whether that changed anything."""
         with LeagueDatabase(self.folder) as league:
             return rulings.void(league, tournament, bool(undo))
 
     def disqualify(self, bot: str, *, undo: bool = False) -> bool:
-        """Leave out a bot, and every deal in which it sat. Returns whether that changed anything."""
+        """Leave out a bot, and every deal in which it sat. Return whether that changed anything."""
         with LeagueDatabase(self.folder) as league:
             return rulings.disqualify(league, str(bot), bool(undo))
 
     def rename(self, old: str, new: str) -> None:
         """Give a bot another name."""
-        with LeagueDatabase(self.folder) as league:
+        with LeagueDatabase(self.folder) as league, league.writing():
             rulings.rename(league, str(old), str(new))
+            rename_in_contest(league, str(old), str(new).strip())
 
     def forget(self, competitor: str) -> None:
         """Erase a competitor's name, files and logs. It does not ask, and cannot be undone."""
-        from arena.league.forgetting import forget
+        from arena.league.forgetting import forget, traces_of
 
         with LeagueDatabase(self.folder) as league:
+            for bot in traces_of(league, str(competitor)).bots.values():
+                rename_in_contest(league, bot, None)
             forget(league, str(competitor))
 
     def backup(self, folder: AnyPath) -> None:
@@ -300,6 +325,21 @@ class League:
 
         with LeagueDatabase(self.folder) as league:
             back_up(league, path_of(folder, "a backup"))
+
+
+def prepare_run(folder: Path, given: Given, new: bool, same_rules: bool, progress: OnProgress) -> TournamentRun:
+    """Open the contest for a run. If the run was given the contest's own file, apply that file again first."""
+    from arena.contest.contest import open_contest
+    from arena.tournament.run import TournamentRun
+    from arena.workbench.pending import finish_pending_uploads
+
+    say = notes_to(_listener(progress))
+    with open_if_any(folder) as league:
+        is_contests_file = league and given.path and str(given.path.resolve()) == read_contest(league).file
+    for change in apply_to_contest(folder, given._replace(flags=keywords.Settings()), say) if is_contests_file else ():
+        say(change)
+    contest = open_contest(folder, given, {*keywords.FOR_RUN, "bots", "anchor", "rank_by"})
+    return TournamentRun(contest, new, same_rules, finish_pending_uploads)
 
 
 def compare(
@@ -311,32 +351,34 @@ def compare(
     margin: float | None = None,
     require: str | None = None,
     league: League | AnyPath = "league",
-    file: TournamentFile | None = None,
+    file: AnyPath | None = None,
     progress: OnProgress = None,
-    **settings: Unpack[CompareKeywords],
+    **settings: Any,
 ) -> Comparison:
     """Play paired deals until it is clear whether A or B is the better, as the game ranks. Nothing is recorded.
 
     `league` is where submitted names are looked up, and need not exist.
     """
+    from arena.contest.contest import open_contest
     from arena.tournament.compare import compare_bots
     from arena.tournament.verdict import Requirement
 
-    config = configure(settings, configure({}, file).uncapped(), allowed=CompareKeywords)
+    given = read_given(settings, keywords.FOR_COMPARE, file)
     folder = (league if isinstance(league, League) else League(league)).folder
     pair, opponents = bot_texts([a, b]), bot_texts(against)
     alpha, margin = read_number("alpha", alpha), None if margin is None else read_number("margin", margin)
     goal = None if require is None else cast(Requirement, match_name("requirement", require, get_args(Requirement)))
-    return _wait_for(config, partial(compare_bots, pair, opponents, alpha, margin, goal, config, folder), progress)
+    # The length and the seed of a tournament are not those of a comparison, so only the flags set them.
+    contest = open_contest(folder, given, keywords.FOR_COMPARE - keywords.keywords_in(keywords.LENGTH) - {"seed"})
+    return _wait_for(partial(compare_bots, pair, opponents, alpha, margin, goal, contest), progress)
 
 
 def rate(
     results: AnyPath,
     *,
     prior: float = 1.0,
-    anchor: AnchorGiven = None,
     columns: Mapping[str, str] | Iterable[str] | str | None = None,
-    min_games: int | None = None,
+    **settings: Any,
 ) -> Standings:
     """Rate a CSV, JSON or PGN file of results from elsewhere. `prior` is a number of drawn games for each player.
 
@@ -344,11 +386,10 @@ def rate(
     """
     from arena.results_files.layouts import read_columns
     from arena.results_files.reading import read_results
-    from arena.standings.anchors import read_anchors
-    from arena.standings.options import read_min_games
     from arena.standings.outside import outside_standings
 
-    options = read_number("prior", prior), read_anchors(anchor), read_min_games(min_games)
+    flags = read_given(settings, keywords.FOR_RATE).flags
+    options = read_number("prior", prior), flags.anchor, flags.min_games
     return outside_standings(read_results(path_of(results, "a file of results"), read_columns(columns)), *options)
 
 
@@ -364,11 +405,7 @@ def _listener(progress: OnProgress) -> Tell:
     return progress or (lambda _: None)
 
 
-def _wait_for(config: TournamentConfig, work: Callable[[Tell], Awaitable[T]], progress: OnProgress) -> T:
+def _wait_for(work: Callable[[Tell], Awaitable[T]], progress: OnProgress) -> T:
     from arena.blocking import run_blocking
 
-    # A game's file is loaded in the caller's thread, where its imports expect to be and where Ctrl-C can stop them.
-    # The work says what is wrong with it, if it needs it: a tournament that resumes does not.
-    with suppress(BadInputError):
-        config.rules.load()
     return run_blocking(work, _listener(progress))

@@ -1,6 +1,6 @@
 """Plain records that cross folders."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -10,9 +10,9 @@ FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"
 Verdict = Literal["stronger", "weaker", "equal", "undecided"]
 WireFormat = Literal["msgpack", "jsonl"]
 RankBy = Literal["place", "score"]
-PairingName = Literal["round-robin", "gauntlet", "ladder", "knockout"]
 Sides = tuple[tuple[int, ...], ...]  # The seats of each team, rising. Without teams, each seat is a side.
 Circle = tuple[int, ...]  # Bots in order round a table, one for each side. Each of its rotations is a seating.
+DEFAULT_MOVE_TIME, BANK_IN_MOVES = 1, 5
 
 
 def each_for_itself(players: int) -> Sides:
@@ -41,6 +41,19 @@ class Grants(Struct, frozen=True):
     processes: bool = False
     network: bool = False
     variables: tuple[str, ...] = ()  # Only their names. A value is read on the machine that starts the bot.
+
+    @classmethod
+    def from_words(cls, words: Collection[str]) -> "Grants":
+        """Read words as --allow takes them: processes, network and env:NAME."""
+        variables = sorted(word.removeprefix("env:") for word in words if word.startswith("env:"))
+        return cls("processes" in words, "network" in words, tuple(variables))
+
+
+def sandbox_warnings(is_on: bool, missing: Mapping[str, str]) -> list[str]:
+    """Describe the gaps in a sandbox. `missing` maps what a protection prevents to why the machine lacks it."""
+    if not is_on:
+        return ["The sandbox is off: bots can do whatever the organiser can."]
+    return [f"Nothing stops a bot from {action}: {reason}." for action, reason in missing.items()]
 
 
 class Program(Struct, frozen=True):
@@ -121,9 +134,10 @@ class Table(Struct, frozen=True, array_like=True):
 class PairingPlan(Struct, frozen=True):
     """How a tournament chooses its tables. Leagues store this."""
 
-    name: PairingName = "round-robin"
-    challengers: list[int] = []  # By their places in the field. A knockout's field is in the order of its seeding.
-    podium: int | None = None
+    name: str
+    is_uneven: bool = False  # Some bots may meet stronger opponents than others do.
+    challengers: list[int] = []  # By their places in the field.
+    options: dict[str, int] = {}
 
 
 class Match(Struct, frozen=True):

@@ -14,7 +14,8 @@ import numpy as np
 import trio
 from tabulate import tabulate
 
-from arena.config.tournament import TournamentConfig
+from arena.config.settings import Settings
+from arena.contest.contest import Conditions
 from arena.games.luck import deal_from
 from arena.games.ruleset import RulesetSpec
 from arena.pairing.paired_deals import deal_cycle, looks, share_of, shares
@@ -24,7 +25,6 @@ from arena.ratings.matrices import Floats
 from arena.ratings.sequential import SequentialTest
 from arena.shipped import HOUSE_BOTS
 from arena.tournament.compare import OPPONENTS
-from arena.tournament.conditions import Conditions
 from arena.workers.worker import Worker
 
 # A house bot with one habit changed: it no longer takes the actions that fit a condition.
@@ -74,7 +74,7 @@ async def play_pool(names: list[str], deals: int, worker: Worker, preparer: Prep
     """`names` are of A, B and their opponents."""
     programs = [await preparer.prepare(source(name)) for name in names]
     players = 4 if names[2:] else 2
-    conditions = Conditions(RulesetSpec("cover-your-assets", players), TournamentConfig().limits, [])
+    conditions = Conditions(RulesetSpec("cover-your-assets", players), Settings().limits, [])
     cycle = deal_cycle(players, len(names) - 2)
     deals -= deals % len(cycle)
     places, moves = np.zeros((2, deals)), np.empty((2, deals), dtype=object)
@@ -92,7 +92,7 @@ async def play_pool(names: list[str], deals: int, worker: Worker, preparer: Prep
 
 async def play_pools(deals: int) -> list[Pool]:
     with tempfile.TemporaryDirectory() as cache:
-        preparer = Preparer(Path(cache), TournamentConfig(), [], print)
+        preparer = Preparer(Path(cache), [], print)
         async with Worker() as worker:
             return [await play_pool([a, b, *opponents], deals, worker, preparer) for a, b, opponents in CASES]
 

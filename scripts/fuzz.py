@@ -26,9 +26,9 @@ from typing import NamedTuple
 
 import msgpack
 
-from arena.config.moments import read_moment
-from arena.config.reading import configure
-from arena.config.tournament import TournamentConfig
+from arena.config.per_bot import params_for
+from arena.config.reading import read_given
+from arena.config.settings import SETTINGS, Settings
 from arena.coursework.exports import read_export
 from arena.coursework.handin import bot_of
 from arena.coursework.matching import match_students
@@ -49,7 +49,6 @@ from arena.results_files.layouts import read_columns
 from arena.results_files.reading import read_results
 from arena.sandbox.errors import BotProcessError
 from arena.shipped import shipped
-from arena.standings.anchors import read_anchors
 from arena.standings.outside import outside_standings
 from arena.standings.where import read_where
 from scripts.sample_class import zipped
@@ -76,7 +75,7 @@ def _messages(protocol: WireFormat, game: str, data: bytes) -> None:
     """The actions of a free-form game are tried on the game itself."""
     ruleset = Ruleset(game)
     position = ruleset.start(b"fuzz")
-    conversation = wire.Conversation(wire.hello(ruleset, TournamentConfig().limits), Program("", [], protocol=protocol))
+    conversation = wire.Conversation(wire.hello(ruleset, Settings().limits), Program("", [], protocol=protocol))
     messages = [*conversation.format.feed(data[:20]), *conversation.format.feed(data[20:])]
     conversation.format.check()
     conversation.read_ready(messages[:1] or [None])
@@ -102,8 +101,13 @@ def _wire_reader(protocol: WireFormat, free_form: bool) -> Reader:
 
 
 def _tournament_file(data: bytes) -> object:
-    config = configure({}, _saved("t.toml", data))
-    return str(config.rules.load()), config.limits, config.deadline(datetime(2030, 1, 1)), config.params_of("a")
+    config = read_given({}, (), _saved("t.toml", data)).file
+    return (
+        str(config.rules.load()),
+        config.limits,
+        config.deadline(datetime(2030, 1, 1)),
+        params_for(["a"], config.param),
+    )
 
 
 def _results(data: bytes) -> None:
@@ -155,8 +159,8 @@ def _flags(data: bytes) -> None:
         *data.decode("utf-8", "surrogateescape").split("|"),
         *"1" * 6,
     )
-    configure({"param": [param], "allow": [allow], "options": [option]}).rules.load()
-    _ = read_anchors(anchor), read_where(where), read_columns(columns), read_moment("closes", moment)
+    flags = {"param": [param], "allow": [allow], "options": [option], "anchor": anchor, "closes": moment}
+    _ = read_given(flags, SETTINGS).flags.rules.load(), read_where(where), read_columns(columns)
 
 
 _NOTEBOOK = b'{"cells": [{"cell_type": "code", "source": ["%%writefile a.py\\n", "import x; play(x)"]}]}'

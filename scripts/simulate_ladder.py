@@ -7,12 +7,14 @@ import argparse
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from types import SimpleNamespace
+from typing import cast
 
 import numpy as np
 from tabulate import tabulate
 
-from arena.pairing.ladder import SETTLED_Z, Evidence, Ladder, meetings_among
-from arena.pairing.pairing import Pairing, Terms
+from arena.pairing.ladder import SETTLED_Z, Ladder
+from arena.pairing.pairing import Evidence, History, Terms, meetings_among
 from arena.pairing.round_robin import RoundRobin
 from arena.ratings import EloRatings, Results, rate_players
 from arena.ratings.bradley_terry import ELO
@@ -49,7 +51,10 @@ class Season:
         """Among these bots, or all. Returns the games that it played."""
         field = field or range(len(self.elo))
         terms = Terms(self._seats, [None] * len(field), str(self._rng.random()), endless=True)
-        pairing: Pairing = Ladder(terms, partial(self.evidence, field), podium) if ladder else RoundRobin(terms)
+        history = cast(History, SimpleNamespace(evidence=lambda _: self.evidence(field)))
+        pairing = (Ladder if ladder else RoundRobin)(
+            terms._replace(options={"podium": podium} if podium else {}), history
+        )
         left, last = games // self._seats, None
         while left and (last := pairing.next_round(range(len(field)), last)):
             laps = range(len(last.tables[0].deals))

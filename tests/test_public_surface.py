@@ -6,27 +6,27 @@ import re
 import shutil
 from pathlib import Path
 from random import Random
-from typing import get_args
 
 import click
 import pytest
 
 import arena
-import arena.config.keywords
 import arena.games
 import arena.games.scene
 import arena.pettingzoo
 import arena.practice
 import arena_protocol
 from arena.cli import arena as commands
+from arena.config import settings
 from arena.config.settings import SETTINGS
+from arena.contest.changing import ContestReport, ContestSetting
 from arena.coursework import roster
 from arena.coursework.exports import SYSTEMS
 from arena.coursework.results import ClassReport, StudentResult
 from arena.games import Game, Ruleset
 from arena.league.schema import FORMAT
+from arena.pairing.registry import PAIRINGS
 from arena.programs import manifest
-from arena.records import PairingName
 from arena.referee import wire
 from arena.results_files import layouts
 from arena.site.publish import PublishedSite
@@ -78,16 +78,27 @@ def python_names():
 def result_members():
     """What the API returns. These classes have no public name of their own."""
     results = Standings, Row, SeatAdvantage, SeatResult, ListedGame, ListedFault, Decision, Submission, PublishedSite
-    for result in (*results, Comparison, FaultSummary, Progress, BracketTable, ClassReport, StudentResult):
+    for result in (
+        *results,
+        Comparison,
+        FaultSummary,
+        Progress,
+        BracketTable,
+        ClassReport,
+        StudentResult,
+        ContestReport,
+        ContestSetting,
+    ):
         members = {**result.__annotations__, **vars(result)}
         yield from (f"result {result.__name__} {member}" for member in members if not member.startswith("_"))
 
 
 def keywords():
-    for call in (arena.compare, *filter(inspect.isfunction, vars(arena.League).values())):
-        if (unpacked := call.__annotations__.get("settings")) and not call.__name__.startswith("_"):
-            allowed = getattr(arena.config.keywords, unpacked.removeprefix("Unpack[").removesuffix("]"))
-            yield from (f"keyword {call.__name__} {keyword}" for keyword in allowed.__annotations__)
+    calls = {"submit_all": "SUBMIT", "submit_class": "SUBMIT", "run_async": "RUN", "turns": "GAMES"}
+    for call in (arena.compare, arena.rate, *filter(inspect.isfunction, vars(arena.League).values())):
+        if "settings" in call.__annotations__ and not (name := call.__name__).startswith("_"):
+            allowed = getattr(settings, f"FOR_{calls.get(name, name.upper())}")
+            yield from (f"keyword {name} {keyword}" for keyword in allowed)
 
 
 def command_lines(command, path):
@@ -156,7 +167,7 @@ def input_names():
     yield from (f"bot.toml {key}" for key in manifest._Keys.__struct_fields__)
     yield from (f"roster {name}" for names in (*roster._NAMES, *roster._COLUMNS.values()) for name in names)
     yield from (f"results-file {role} {name}" for name, role in layouts._ROLE_OF.items())
-    yield from (f"pairing {name}" for name in get_args(PairingName))
+    yield from (f"pairing {name}" for name in PAIRINGS)
     yield from (f"system {name}" for name in SYSTEMS)
     yield from (f"example {name}" for name in EXAMPLES)
 

@@ -28,12 +28,13 @@ def test_it_opens_whole(old):
     assert not any("cannot be replayed" in page.read_text() for page in old.folder.glob("site/games/*.html"))
 
 
-def test_its_interrupted_tournament_resumes_with_the_same_games(old):
+def test_its_interrupted_tournament_keeps_its_games_and_counts_as_ended(old):
     interrupted = EXPECTED["interrupted"]
-    assert old.run(**interrupted["settings"]).tournaments == [interrupted["tournament"]]
     games = old.games(tournament=interrupted["tournament"])
-    assert sorted([game["deal"], game["bots"], game["scores"]] for game in games) == interrupted["games"]
-    assert not any(game["faults"] for game in games)
+    assert games and all([game["deal"], game["bots"], game["scores"]] in interrupted["games"] for game in games)
+    assert "ended" in old("status").stdout and "interrupted" not in old("status").stdout
+    old.run(**interrupted["settings"] | {"deals": 1})
+    assert old.games(tournament=interrupted["tournament"]) == games
 
 
 @pytest.mark.slow

@@ -26,11 +26,12 @@ COMMANDS = {
         "submit": "Check a bot, store this version and enter it.",
     },
     "Run a competition": {
+        "contest": "Show or change the contest's settings.",
         "run": "Play a tournament, then print its standings.",
         "status": "Show the running tournament, and earlier ones.",
         "bots": "List the bots and their versions.",
         "retire": "Leave a bot out of later tournaments.",
-        "league": "Void, disqualify, rename, forget or back up.",
+        "league": "Void, join tables, disqualify, rename, forget or back up.",
         "logs": "Show what a bot's processes printed.",
         "token": "Issue, revoke or list competitors' tokens.",
         "serve": "Serve the live site, with submissions.",

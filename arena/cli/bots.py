@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from arena.cli.flags import league_flag
-from arena.cli.result_flags import format_flag
+from arena.cli.flags import format_flag, league_flag
 from arena.league.bots import Version, all_versions
 from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase

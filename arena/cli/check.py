@@ -11,14 +11,15 @@ from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import waiting
-from arena.config.keywords import SeededKeywords
-from arena.config.reading import configure
+from arena.config.reading import read_given
+from arena.config.settings import FOR_CHECK
+from arena.contest.contest import open_contest
 from arena.workbench.bot_check.report import check
 
 
 @click.command("check", cls=GroupedCommand)
 @click.argument("bot")
-@setting_flags(SeededKeywords)
+@setting_flags(FOR_CHECK)
 @file_flag
 @league_flag
 def command(bot: str, file: Path | None, folder: Path, **settings: Any) -> None:
@@ -26,10 +27,9 @@ def command(bot: str, file: Path | None, folder: Path, **settings: Any) -> None:
 
     Nothing is recorded. The exit code is 1 if the bot fails.
     """
-    config = configure(settings, file)
-    config.rules.load()  # In this thread, where Ctrl-C can stop it.
+    contest = open_contest(folder, read_given(settings, FOR_CHECK, file), FOR_CHECK)
     with waiting(f"Checking {bot}") as say:
-        report = run_blocking(partial(check, bot, config, folder), say)
+        report = run_blocking(partial(check, bot, contest), say)
     click.echo(report)
     if not report.passed:
         raise click.exceptions.Exit(CHECK_FAILED)

@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from arena.cli.exits import CHECK_FAILED
-from arena.cli.flags import idle_league_flag, options_flag
+from arena.cli.flags import idle_league_flag, setting_flags
 from arena.cli.progress import waiting
-from arena.config.reading import configure
-from arena.config.settings import SET_HELP
+from arena.config.reading import read_given
 from arena.games.registry import find_game
 from arena.text import counted, escape_controls, escape_controls_in_lines
 from arena.workbench.game_check.check import check_game, rulesets_to_check
@@ -19,8 +18,7 @@ from arena.workbench.game_check.methods import misdeclared_methods
 
 @click.command("check-game")
 @click.argument("game")
-@click.option("--players", metavar="N", help="Only this size of table. Default: the smallest, the usual, the largest.")
-@options_flag(SET_HELP)
+@setting_flags(["players", "options"], players="Only this size of table. Default: smallest, usual and largest.")
 @click.option("--games", type=click.IntRange(1), default=20, metavar="N", help="Games at each size. Default: 20.")
 @idle_league_flag
 def command(games: int, **settings: Any) -> None:
@@ -28,7 +26,7 @@ def command(games: int, **settings: Any) -> None:
 
     Nothing is recorded. The exit code is 1 if the game fails.
     """
-    rules = configure(settings).rules
+    rules = read_given(settings, settings).flags.rules
     with redirect_stdout(sys.stderr):  # The game's own prints are no part of the result.
         game = find_game(rules.game)
     _fail_if_any(game.name, game.name, list(misdeclared_methods(game)))

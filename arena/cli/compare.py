@@ -7,11 +7,10 @@ import click
 
 from arena.api import compare
 from arena.cli.exits import CHECK_FAILED, INTERRUPTED
-from arena.cli.flags import file_flag, league_flag, setting_flags
+from arena.cli.flags import file_flag, format_flag, league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import ProgressDisplay, say
-from arena.cli.result_flags import format_flag
-from arena.config.keywords import CompareKeywords
+from arena.config.settings import FOR_COMPARE
 from arena.reports.comparison import comparison_json, format_comparison, requirement_line
 
 
@@ -37,7 +36,7 @@ from arena.reports.comparison import comparison_json, format_comparison, require
     help="Exit with 1 unless this is shown of A, with no bot that keeps failing. not-weaker allows the margin.",
 )
 @format_flag(["table", "json"])
-@setting_flags(CompareKeywords, deals="Stop after this many deals, of two games each. Default: at the verdict.")
+@setting_flags(FOR_COMPARE, deals="Stop after this many deals, of two games each. Default: at the verdict.")
 @file_flag
 @league_flag
 def command(

@@ -15,8 +15,8 @@ from arena.sandbox.clock import MEASURES_CPU
 from arena.sandbox.confinement import gaps, protections
 from arena.text import counted, escape_controls_in_lines
 from arena.version import __version__
-from arena.workbench.doctor import examine, examine_toolchains
-from arena.workbench.probes import Toolchain
+from arena.workbench.doctor import examine
+from arena.workbench.probes import Toolchain, try_toolchains
 from arena.workers.worker import cores
 
 
@@ -35,7 +35,7 @@ def command(folder: Path) -> None:
     parts: list[str | TextTable] = [f"{machine} on {platform.machine()}, {counted(cores(), 'core')}", table, *gaps()]
     click.echo(document([*parts, f"Bots are charged {clock}."], "table"))
     with waiting("Trying each language"):
-        toolchains = run_blocking(lambda _: examine_toolchains(folder))
+        toolchains = run_blocking(lambda _: try_toolchains(folder))
     if toolchains:
         click.echo(_toolchain_report(toolchains))
     with waiting("Trying the bots") as say:

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from arena.cli.flags import league_flag
+from arena.cli.flags import format_flag, league_flag, selection_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
-from arena.cli.result_flags import format_flag, selection_flags
+from arena.config.reading import read_given
 from arena.errors import BadInputError
 from arena.reports.games import format_games, format_turns
 from arena.standings.games import bots_with_several_versions, list_games
@@ -36,11 +36,11 @@ def command(
     folder: Path,
     **settings: Any,
 ) -> None:
-    """List the games, rated or not, of all tournaments of the latest one's ruleset.
+    """List the games, rated or not, of the contest's tournaments.
 
     JSON has one object a line. CSV has one row for each seat, and `arena rate` reads it.
     """
-    wanted = read_selection(tournament, since, through, settings)
+    wanted = read_selection(tournament, since, through, read_given(settings, settings).flags)
     if not turns:
         games = list_games(folder, wanted, bot, faults)
         texts = format_games(games, form, bots_with_several_versions(folder, wanted) if form == "csv" else ())

@@ -2,27 +2,25 @@
 
 import click
 
+from arena.config.settings import LENGTH, RULES, SETTINGS, SITE, TRUST
+
 _USUAL = "Usual options"
-_SECTIONS = {
-    "The game": "game players set openings same-rules",
+_OTHER_FLAGS = {  # Those that are not settings.
+    RULES: "same-rules",
     "Which games count": "tournament since through where",
-    "Who plays whom": "pairing top also final challenger podium",
     "For organisers": "from roster each competitor force",
-    "The contest": "closes freeze no-pack",
     "The test": "margin alpha require",
-    "The ratings": "rank-by anchor min-games all-versions",
     "Grades": "by beats",
-    "Limits on each bot": "move-time bank start-time memory bot-size packages",
-    "Trust": "allow sandbox unsafe-uploads",
-    "Tuning and testing": "param seed",
-    "Cores and machines": "jobs keep cluster",
+    SITE: "no-pack no-freeze",
+    TRUST: "unsafe-uploads",
 }
-_SECTION_OF = {f"--{flag}": title for title, flags in _SECTIONS.items() for flag in flags.split()}
+_SECTION_OF = {f"--{one.key}": _USUAL if one.section == LENGTH else one.section for one in SETTINGS.values()}
+_SECTION_OF |= {f"--{flag}": title for title, flags in _OTHER_FLAGS.items() for flag in flags.split()}
 
 
 class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in (_USUAL, *_SECTIONS)}
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in (_USUAL, *_SECTION_OF.values())}
         for option in self.get_params(ctx):
             if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 sections[_SECTION_OF.get(option.opts[0], _USUAL)].append(record)

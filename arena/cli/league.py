@@ -1,12 +1,13 @@
 """`arena league`."""
 
+import json
 import sys
 from pathlib import Path
 
 import click
 
 from arena.api import League
-from arena.cli.flags import PATH, league_flag
+from arena.cli.flags import PATH, format_flag, league_flag
 from arena.errors import BadInputError
 from arena.hints import argument
 from arena.league.database import LeagueDatabase
@@ -19,7 +20,7 @@ _undo_flag = click.option("--undo", is_flag=True, help="Reverse it.")
 @click.group("league", invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """Void a tournament, disqualify or rename a bot, forget a competitor, or back the league up."""
+    """Void a tournament, join two tables, disqualify or rename a bot, forget a competitor, or back the league up."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 
@@ -38,6 +39,19 @@ def void(tournament: int, undo: bool, folder: Path) -> None:
         _tell(f"Tournament {tournament} was {'not' if undo else 'already'} void. Nothing has changed.")
     else:
         _tell(f"Tournament {tournament} {'counts again' if undo else 'is void, and its games count for nothing'}.")
+
+
+@command.command("same-rules")
+@click.argument("tournament", metavar="N", type=int)
+@_undo_flag
+@format_flag(["table", "json"])
+@league_flag
+def same_rules(tournament: int, undo: bool, form: str, folder: Path) -> None:
+    """Rate tournament N's table together with the contest's, although its clock or its game's code differs."""
+    changed = League(folder).same_rules(tournament, undo=undo)
+    state = "rated apart from other tables" if undo else "rated together with the contest's"
+    text = f"The table of tournament {tournament} is {'now' if changed else 'already'} {state}."
+    _tell(json.dumps({"changed": changed}) if form == "json" else text)
 
 
 @command.command("disqualify")

@@ -13,8 +13,9 @@ from arena.blocking import run_blocking
 from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
-from arena.config.keywords import SeededKeywords
-from arena.config.reading import configure
+from arena.config.reading import read_given
+from arena.config.settings import FOR_CHECK
+from arena.contest.contest import open_contest
 from arena.streams import stdout_is_abandoned
 from arena.text import escape_controls_in_lines
 from arena.workbench.play import play
@@ -23,7 +24,7 @@ from arena.workbench.play import play
 @click.command("play", cls=GroupedCommand)
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @click.option("--seat", type=int, default=0, metavar="N", help="Your seat, counted from 0. Default: 0.")
-@setting_flags(SeededKeywords)
+@setting_flags(FOR_CHECK)
 @file_flag
 @league_flag
 def command(bots: tuple[str, ...], seat: int, file: Path | None, folder: Path, **settings: Any) -> None:
@@ -31,9 +32,8 @@ def command(bots: tuple[str, ...], seat: int, file: Path | None, folder: Path, *
 
     You have all the time you want, and nothing is recorded.
     """
-    config = configure(settings, file)
-    config.rules.load()  # In this thread, where Ctrl-C can stop it.
-    run_blocking(lambda _: play(bots, seat, config, folder, _Terminal(), say))
+    contest = open_contest(folder, read_given(settings, FOR_CHECK, file), FOR_CHECK)
+    run_blocking(lambda _: play(bots, seat, contest, _Terminal(), say))
 
 
 class _Terminal:

@@ -6,29 +6,29 @@ from typing import Any
 import click
 
 from arena.api import League
-from arena.cli.flags import PATH, league_flag
+from arena.cli.flags import PATH, file_flag, league_flag, setting_flags
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import say, waiting
-from arena.cli.result_flags import anchor_flag, min_games_flag, rank_by_flag, time_flags, title_flag
-from arena.site.options import read_site_options
+from arena.config.settings import FOR_PUBLISH
+from arena.contest.stored import describe_times
 from arena.text import counted, escape_controls
 
 
-@click.command("publish")
+@click.command("publish", cls=GroupedCommand)
 @click.argument("target", metavar="DIR", type=PATH)
-@title_flag
-@rank_by_flag
-@anchor_flag
-@min_games_flag
-@time_flags
+@setting_flags(FOR_PUBLISH)
+@click.option("--no-freeze", is_flag=True, help="Write a preview with the frozen results. The freeze stays.")
+@file_flag
 @league_flag
-def command(target: Path, folder: Path, **options: Any) -> None:
-    """Write the static site into DIR: standings, bots, tournaments, rules and replays, for every ruleset.
+def command(target: Path, no_freeze: bool, folder: Path, **settings: Any) -> None:
+    """Write the static site into DIR: standings, bots, tournaments, rules and replays.
 
-    It opens from a file, or from any web host. Publishing again changes only files that Arena wrote.
+    The site opens from a file, or from any web host. Publishing again changes only files that Arena wrote. Settings
+    that you give here are stored in the contest.
     """
-    with waiting("Publishing"):
-        site = League(folder).publish(target, **options)
-    for line in read_site_options(**options).times():
+    with waiting("Publishing") as note:
+        site = League(folder).publish(target, no_freeze=no_freeze, progress=note, **settings)
+    for line in describe_times(folder, no_freeze):
         say(line)
     size = f"{counted(site.files, 'file')}, {site.size / 2**20:.1f} MB"
     click.echo(escape_controls(f"Published {size}. Open {site.index}"))

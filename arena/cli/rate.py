@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from arena.api import rate
-from arena.cli.flags import PATH, idle_league_flag
+from arena.cli.flags import PATH, details_flag, format_flag, idle_league_flag, setting_flags
 from arena.cli.progress import waiting
-from arena.cli.result_flags import anchor_flag, details_flag, format_flag, min_games_flag
 from arena.cli.standings import print_standings
+from arena.config.settings import FOR_RATE
 from arena.ratings import DEFAULT_PRIOR
 
 
@@ -28,8 +28,7 @@ from arena.ratings import DEFAULT_PRIOR
     multiple=True,
     help="Where they have other names, as in a=p1,b=p2,result=outcome or a=x,b=y,score_a=xs,score_b=ys.",
 )
-@anchor_flag
-@min_games_flag
+@setting_flags(FOR_RATE)
 @format_flag()
 @details_flag
 @idle_league_flag

@@ -4,7 +4,6 @@ import signal
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import click
@@ -13,8 +12,8 @@ from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import league_flag
 from arena.cli.progress import ProgressDisplay, say
-from arena.config.reading import configure
-from arena.config.tournament import TournamentConfig
+from arena.config.reading import read_given
+from arena.contest.contest import Contest
 from arena.errors import BadInputError
 from arena.games.stepper import ReplayError
 from arena.league.database import LeagueDatabase
@@ -55,7 +54,8 @@ def command(
         if verify or game is None:
             passed = _verify(folder, game)
         elif bot is not None:
-            passed = _rerun(Replay(folder, game), seat, bot, configure({"allow": allow}))
+            given = read_given({"allow": allow}, ["allow"])
+            passed = _rerun(Replay(folder, game), seat, bot, Contest(folder, given.flags, given))
         else:
             _show(Replay(folder, game).story(seat, tables))
             passed = True
@@ -80,15 +80,14 @@ def _verify(folder: Path, game: str | None) -> bool:
     return not found.mismatches
 
 
-def _rerun(replay: Replay, seat: int | None, bot: str, config: TournamentConfig) -> bool:
+def _rerun(replay: Replay, seat: int | None, bot: str, contest: Contest) -> bool:
     if seat is None:
         raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {replay.seats}.")
     rerun = replay.rerun(seat, _show)
     with ExitStack() as stack:
-        name, program = run_blocking(
-            partial(replay.prepare, bot, seat, config, stack.enter_context(replay.cache(say))), say
-        )
-        say(f"{name} takes seat {seat} of game {replay.record.id}, with no sandbox and no clock.")
+        source, preparer = replay.source(bot, seat, contest), stack.enter_context(contest.preparer(say))
+        program = run_blocking(lambda _: preparer.require(source))
+        say(f"{source.name} takes seat {seat} of game {replay.record.id}, with no sandbox and no clock.")
         # Ctrl-C is then the debugger's. If it ends the script, we follow.
         if sys.stdin and sys.stdin.isatty() and uses_terminal(program):
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: None))

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from arena.api import League
+from arena.api import prepare_run
 from arena.cli.exits import INTERRUPTED
 from arena.cli.flags import league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import ProgressDisplay, say
-from arena.config.keywords import RunKeywords
+from arena.config.reading import read_given
+from arena.config.settings import FOR_RUN
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import find_tournament
 from arena.reports.faults import fault_report
@@ -19,34 +20,37 @@ from arena.text import counted
 
 @click.command("run", cls=GroupedCommand)
 @click.argument("arguments", metavar="[FILE.toml] [BOT]...", nargs=-1)
-@setting_flags(RunKeywords)
+@setting_flags(FOR_RUN)
 @click.option("--new", is_flag=True, help="Start afresh, and do not resume an interrupted tournament.")
-@click.option("--same-rules", is_flag=True, help="The game's file has changed, but rate it with its earlier results.")
+@click.option(
+    "--same-rules", is_flag=True, help="Rate it with the earlier games, although the game's code or the clock differs."
+)
 @league_flag
-def command(arguments: tuple[str, ...], new: bool, folder: Path, **settings: Any) -> None:
+def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Path, **settings: Any) -> None:
     """Play a tournament, by default a round-robin, then print its standings.
 
     A BOT is a path, NAME=PATH, a submitted name, an earlier version such as me@-1, or a house bot: random, greedy,
-    tactician or search. With no BOT, the field is that of the file, or else every submitted bot. After an interruption
-    the same command resumes.
+    tactician or search. With no BOT, the field is that of the file, or else every submitted bot. The file and the
+    flags override the contest for this tournament. After an interruption, the same settings resume it.
     """
     # These are imported here, so that --help does not wait for NumPy and Trio.
+    from arena.blocking import run_blocking
     from arena.reports.standings import format_standings
-    from arena.tournament.run import standings_of_run
 
-    league, interrupted = League(folder), False
+    interrupted = False
     with ProgressDisplay() as display:
+        run = prepare_run(folder.absolute(), read_given(settings, FOR_RUN, None, arguments), new, same_rules, display)
         try:
-            standings = league.run(arguments, new=new, progress=display, **settings)
+            run_blocking(run.play, display)
         except KeyboardInterrupt:
-            if not (display.latest and display.latest.tournament):  # None has begun.
+            if not run.tournament:
                 raise
-            standings, interrupted = standings_of_run(folder, display.latest.tournament), True
-    assert display.latest and display.latest.tournament
+            interrupted = True
+    assert run.tournament
     with LeagueDatabase(folder) as database:
-        tournament = find_tournament(database, display.latest.tournament)
+        tournament = find_tournament(database, run.tournament)
         faults = fault_report(database, tournament.id)
-    click.echo(format_standings(standings, "table", details=False) + (faults and f"\n{faults}"), nl=False)
+    click.echo(format_standings(run.standings(), "table", details=False) + (faults and f"\n{faults}"), nl=False)
     if not tournament.finished:
         say(
             f"Interrupted after {counted(tournament.games, 'game')}. The same command resumes{', without --new' * new}."

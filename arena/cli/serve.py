@@ -11,11 +11,13 @@ from arena.cli.exits import INTERRUPTED, stop_signals
 from arena.cli.flags import file_flag, league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import say
-from arena.cli.result_flags import anchor_flag, min_games_flag, rank_by_flag, time_flags, title_flag
-from arena.config.keywords import BotKeywords
-from arena.config.reading import configure
+from arena.config.per_bot import EVERY_BOT, grants_for
+from arena.config.reading import read_given
+from arena.config.settings import FOR_SERVE
+from arena.contest.changing import apply_to_contest
+from arena.contest.stored import describe_times
+from arena.errors import BadInputError
 from arena.hints import missing_extra
-from arena.site.options import read_site_options
 
 
 @click.command("serve", cls=GroupedCommand)
@@ -24,50 +26,35 @@ from arena.site.options import read_site_options
 )
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Default: this machine only.")
 @click.option("--unsafe-uploads", is_flag=True, help="Take uploads even though the sandbox is off or not whole.")
-@click.option("--no-pack", is_flag=True, help="Offer no practice pack, and so keep the game's file to yourself.")
-@title_flag
-@rank_by_flag
-@anchor_flag
-@min_games_flag
-@time_flags
-@setting_flags(BotKeywords)
+@click.option("--no-pack", is_flag=True, help="Offer no practice pack. The same as --share-game off.")
+@setting_flags(FOR_SERVE)
 @file_flag
 @league_flag
 def command(
-    port: int,
-    host: str,
-    unsafe_uploads: bool,
-    no_pack: bool,
-    title: str,
-    anchor: tuple[str, ...],
-    min_games: str | None,
-    rank_by: str | None,
-    closes: str | None,
-    freeze: str | None,
-    file: Path | None,
-    folder: Path,
-    **settings: Any,
+    port: int, host: str, unsafe_uploads: bool, no_pack: bool, file: Path | None, folder: Path, **settings: Any
 ) -> None:
     """Serve the live site, and take uploads from competitors who have a token (see `arena token`).
 
-    Uploads are checked as by `arena submit`: with the ruleset and limits of the league's latest tournament, unless
-    flags say otherwise. It plays no tournament itself: `arena run` does, beside it.
+    Settings that you give here are stored in the contest, and the server follows later changes to it. The server plays
+    no tournament: `arena run` does, beside it.
     """
     if not all(map(find_spec, ("starlette", "hypercorn"))):
         raise missing_extra("arena serve", "serve")
-    from arena.server.config import ServerConfig, for_uploads
+    from arena.contest.contest import check_variables
+    from arena.server.config import ServerConfig
     from arena.server.listening import address_of, listen, serve
-    from arena.site.publish import check_anchors
 
-    config = configure(settings, file)
-    config.rules.load()
-    options = read_site_options(title, anchor, rank_by, closes, freeze, min_games)._replace(pack=not no_pack)
-    if len(options.anchors) > 1:
-        check_anchors(folder, options)
-    for line in options.times():
-        say(line)
-    served = ServerConfig(folder.absolute(), options, for_uploads(config), unsafe_uploads, say)
+    given = read_given(settings | ({"share_game": False} if no_pack else {}), FOR_SERVE, file)
+    if named := [one.bot for one in given.flags.allow if one.bot != EVERY_BOT]:
+        raise BadInputError(
+            f'anybody could call an upload "{named[0]}", so uploads are allowed only what every bot is, as in'
+            " --allow '*=processes'. Submit a trusted bot yourself, with `arena submit --allow`."
+        )
+    check_variables("every bot", grants_for((), given.settings.allow))
+    served = ServerConfig(folder.absolute(), given.settings.sandbox, unsafe_uploads, say)
     with listen(host, port) as listener:
+        for line in (*apply_to_contest(folder, given, say, set_terms=True), *describe_times(folder)):
+            say(line)
         stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address_of(listener)}"), stop_signals())
     say("Stopped.")
     if stopped_by != signal.SIGTERM:  # That is how a service ends, and so no failure.

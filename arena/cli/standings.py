@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from arena.api import League
-from arena.cli.flags import league_flag
+from arena.cli.flags import details_flag, format_flag, league_flag, selection_flags, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import say, waiting
-from arena.cli.result_flags import anchor_flag, details_flag, format_flag, min_games_flag, rank_by_flag, selection_flags
+from arena.config.settings import RATINGS, keywords_in
 from arena.reports.standings import format_standings
 from arena.standings.table import Standings
 
@@ -20,16 +20,14 @@ from arena.standings.table import Standings
 @click.option(
     "--where", metavar="KEY=VALUE", multiple=True, help="Only deals in all of whose games this stat has this value."
 )
-@rank_by_flag
-@anchor_flag
-@min_games_flag
+@setting_flags(keywords_in(RATINGS))
 @click.option("--by", metavar="bot|competitor", help="A row for each competitor, also one with no bot. Default: bot.")
 @click.option("--beats", metavar="BOT", help="Add a column: is each better than this bot? yes, no or undecided.")
 @click.option("--all-versions", is_flag=True, help="Show each bot's older versions too.")
 @details_flag
 @league_flag
 def command(form: str, details: bool | None, folder: Path, **settings: Any) -> None:
-    """Print the ratings, over all tournaments of the latest one's ruleset. It works during a run too."""
+    """Print the contest's ratings, or those of another table. This works during a run, and ignores the freeze."""
     with waiting("Rating"):
         standings = League(folder).standings(**settings)
     print_standings(standings, form, details)

@@ -6,8 +6,10 @@ from pathlib import Path
 import click
 
 from arena.cli.flags import league_flag
+from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments, latest_tournament, running_tournament
+from arena.league.uploads import unfinished_uploads
 from arena.reports.faults import fault_report
 from arena.reports.tables import TextTable, document
 from arena.tournament.progress import progress_of
@@ -16,7 +18,7 @@ from arena.tournament.progress import progress_of
 @click.command("status")
 @league_flag
 def command(folder: Path) -> None:
-    """Show how far the running tournament has come, list all tournaments, and report the latest one's faults."""
+    """List the tournaments and the unchecked uploads. Show the running tournament's progress, and the latest faults."""
     with LeagueDatabase(folder) as league, league.reading():
         running, latest = running_tournament(league), latest_tournament(league)
         rows = [
@@ -31,6 +33,13 @@ def command(folder: Path) -> None:
         ]
         now = f"Tournament {running.id} is running: {progress_of(running)}." if running else "Nothing is running."
         tables = [TextTable([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
-        click.echo(document([*tables, now], "table"), nl=False)
+        senders = {one.id: one.name for one in all_competitors(league)}
+        waiting = [
+            [one.name, senders.get(one.competitor, ""), f"{datetime.fromtimestamp(one.received):%Y-%m-%d %H:%M:%S}"]
+            for one in unfinished_uploads(league)
+        ]
+        heading = "These uploads have not been checked yet. The server checks them, or else the next `arena run` does."
+        uploads: list[str | TextTable] = [heading, TextTable(["Bot", "Competitor", "Received"], waiting)]
+        click.echo(document([*tables, now, *uploads * bool(waiting)], "table"), nl=False)
         if latest and (report := fault_report(league, latest.id)):
             click.echo("\n" + report, nl=False)

@@ -11,15 +11,16 @@ from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import PATH, file_flag, league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import say, waiting
-from arena.config.keywords import BotKeywords
-from arena.config.reading import configure
-from arena.config.tournament import TournamentConfig
+from arena.config.reading import read_given
+from arena.config.settings import FOR_SUBMIT, Settings
+from arena.contest.contest import Contest
 from arena.coursework.exports import system_by_its_names
 from arena.errors import BadInputError
+from arena.league.bot_refs import BotRef
 from arena.programs.source import Source
 from arena.reports.submissions import format_class, format_submissions
 from arena.text import escape_controls, escape_controls_in_lines
-from arena.workbench.submission import bots_in, read_bot
+from arena.workbench.submission import bots_in, find_source
 
 
 @click.command("submit", cls=GroupedCommand)
@@ -36,7 +37,7 @@ from arena.workbench.submission import bots_in, read_bot
 )
 @click.option("--to", metavar="URL", help="Upload it to a hosted competition.")
 @click.option("--token", metavar="TOKEN", envvar="ARENA_TOKEN", help="Your token, for --to. Default: $ARENA_TOKEN.")
-@setting_flags(BotKeywords)
+@setting_flags(FOR_SUBMIT, param="Enter the bot with this value in turn.params. KEY=VALUE will do for one bot.")
 @file_flag
 @league_flag
 def command(
@@ -49,32 +50,40 @@ def command(
     roster: Path | None,
     to: str | None,
     token: str | None,
-    file: Path | None,
     folder: Path,
     **settings: Any,
 ) -> None:
     """Check a bot, store this version and enter it. PATH is a script, a folder, a zip, or a folder of such bots.
 
-    Unless flags say otherwise, the check uses the ruleset and limits of the league's latest tournament. A version
-    that fails never replaces one that works, and the exit code is then 1.
+    An earlier version, such as me@-1, is entered again. The check uses the contest's rules and limits, unless flags
+    override them. A version that fails never replaces one that works, and the exit code is then 1.
     """
-    config = configure(settings, file)
+    league = League(folder)
     if system is not None:
         _refuse("--from makes a bot for each student", name=name, each=each, competitor=competitor, to=to)
-        passed = _submit_class(League(folder), paths, system, roster, force, config)
+        if len(paths) > 1:
+            raise BadInputError(
+                f"--from takes one export, and here are {len(paths)} paths. Give its zip or its folder."
+            )
+        with waiting("Checking") as note:
+            report = league.submit_class(paths[0], system, roster=roster, force=force, progress=note, **settings)
+        text, passed = format_class(report), report.passed
     elif roster:
         raise BadInputError("--roster is for a class's export. Add --from canvas, --from moodle or --from classroom.")
     elif len(bots := _bots_in(paths, each, name)) > 1:
         _refuse(f"here are {len(bots)} bots, and only a single one can be named or uploaded", name=name, to=to)
-        passed = _submit_all(League(folder), paths, each=each, competitor=competitor, force=force, file=config)
+        with waiting("Checking") as note:
+            done = league.submit_all(paths, each=each, competitor=competitor, force=force, progress=note, **settings)
+        text, passed = format_submissions(done), all(one.passed or one.status == "forced" for one in done)
     elif to:
         reason = "an upload goes by its token, and only the organiser can make an exception"
         _refuse(reason, competitor=competitor, force=force, allow=settings["allow"])
-        config.rules.load()
-        passed = _upload(bots[0], name, to, token)
+        text, passed = _upload(bots[0], name, to, token, folder, **settings)
     else:
-        bot = read_bot(bots[0], config.bot_size, name)
-        passed = _submit_one(League(folder), bot, name=name, competitor=competitor, force=force, file=config)
+        with waiting(f"Checking {bots[0].name}") as note:
+            one = league.submit(bots[0], name=name, competitor=competitor, force=force, progress=note, **settings)
+        text, passed = f"{one}\n", one.passed or one.status == "forced"
+    click.echo(text, nl=False)
     if not passed:
         raise click.exceptions.Exit(CHECK_FAILED)
 
@@ -89,38 +98,23 @@ def _bots_in(paths: Sequence[Path], each: bool, name: str | None) -> list[Path]:
     return bots_in(paths, each, name)
 
 
-def _submit_one(league: League, bot: Source, **how: Any) -> bool:
-    with waiting(f"Checking {bot.name}") as note:
-        submission = league.submit(bot, progress=note, **how)
-    click.echo(submission)
-    return submission.passed or submission.status == "forced"
-
-
-def _submit_all(league: League, paths: Sequence[Path], **how: Any) -> bool:
-    with waiting("Checking") as note:
-        submissions = league.submit_all(paths, progress=note, **how)
-    click.echo(format_submissions(submissions), nl=False)
-    return all(one.passed or one.status == "forced" for one in submissions)
-
-
-def _submit_class(
-    league: League, paths: Sequence[Path], system: str, roster: Path | None, force: bool, config: TournamentConfig
-) -> bool:
-    if len(paths) > 1:
-        raise BadInputError(f"--from takes one export, and here are {len(paths)} paths. Give its zip or its folder.")
-    with waiting("Checking") as note:
-        report = league.submit_class(paths[0], system, roster=roster, force=force, file=config, progress=note)
-    click.echo(format_class(report), nl=False)
-    return report.passed
-
-
-def _upload(bot: Path, name: str | None, url: str, token: str | None) -> bool:
+def _upload(
+    bot: Path, name: str | None, url: str, token: str | None, folder: Path, file: Path | None, **settings: Any
+) -> tuple[str, bool]:
     from arena.workbench.upload import upload
 
+    given = read_given(settings, FOR_SUBMIT, file)
+    given.settings.rules.load()
+
+    def read(most_bytes: int) -> Source:
+        contest = Contest(folder, given.flags | Settings({"bot_size": most_bytes}), given)
+        source = find_source(bot, name, None, contest)
+        ref = BotRef(source.name, text=str(bot))
+        return contest.with_bots([ref]).equip(source, ref)
+
     with waiting("Waiting for the server") as note:
-        answer = upload(lambda most_bytes: read_bot(bot, most_bytes, name), url, token, note)
-    click.echo(f"{escape_controls_in_lines(answer.report)}\n{escape_controls(answer.outcome)}")
-    return answer.passed
+        answer = upload(read, url, token, note)
+    return f"{escape_controls_in_lines(answer.report)}\n{escape_controls(answer.outcome)}\n", answer.passed
 
 
 def _refuse(reason: str, **flags: object) -> None:

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 
-from arena.cli.flags import league_flag
+from arena.cli.flags import format_flag, league_flag
 from arena.cli.progress import say
-from arena.cli.result_flags import format_flag
 from arena.errors import BadInputError
 from arena.league.bots import submitted
 from arena.league.competitors import (

@@ -1,1 +1,1 @@
-"""Typed settings, from flags, a tournament file or keywords."""
+"""Settings. `settings.py` declares each one, and `reading.py` reads them from flags, keywords and tournament files."""

@@ -1,37 +1,83 @@
-"""Reading the settings that are for one bot: its grants and its params. Each parser's error is a whole sentence."""
+"""The settings that name a bot: grants, params and anchors."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
 from arena.errors import BadInputError
+from arena.hints import hint
+from arena.text import name_key
 
 EVERY_BOT = "*"
+NO_GRANTS = "none"
 _MOST_CHARACTERS = 2**16  # Of one param's value, as JSON.
-_GRANTS = "processes, network or env:NAME"
+_GRANTS = f"processes, network, env:NAME or {NO_GRANTS}"
 
 
 class Grant(NamedTuple):
     bot: str
-    what: str  # processes, network or env:NAME.
+    what: str  # processes, network, env:NAME or none.
 
-    @property
-    def variable(self) -> str:
-        """The NAME of env:NAME. Empty for the others."""
-        return self.what.partition(":")[2]
+    def __str__(self) -> str:
+        return f"{self.bot}={self.what}"
 
 
 class Param(NamedTuple):
-    bot: str
+    bot: str  # It may be empty in a command that has only one bot.
     key: str
     value: str  # As JSON.
 
+    def __str__(self) -> str:
+        return f"{self.bot}{'.' * bool(self.bot)}{self.key}={self.value}"
+
+
+class Anchor(NamedTuple):
+    name: str
+    elo: float
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.elo:.15g}"
+
+
+def grants_for(names: Iterable[str], grants: Iterable[Grant]) -> set[str]:
+    """Return what is granted to a bot that goes by these names. `none` cancels what came before it, and stays."""
+    keys, words = {EVERY_BOT, *map(name_key, names)}, set[str]()
+    for what in (grant.what for grant in grants if name_key(grant.bot) in keys):
+        words = {what} if what == NO_GRANTS else words | {what}
+    return words
+
+
+def params_for(names: Iterable[str], params: Iterable[Param]) -> dict[str, Any]:
+    keys = {"", *map(name_key, names)}
+    return {one.key: json.loads(one.value) for one in params if name_key(one.bot) in keys}
+
+
+def parse_anchors(given: Any) -> tuple[Anchor, ...]:
+    """Read one or more `NAME=ELO`, or a map of names to ratings."""
+    if isinstance(given, Mapping):
+        anchors = tuple(_anchor(name, elo, {name: elo}) for name, elo in given.items())
+    else:
+        texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        anchors = tuple(_anchor(*str(text).rpartition("=")[::2], text) for text in texts)
+    keys = [name_key(one.name) for one in anchors]
+    if twice := next((one.name for one, key in zip(anchors, keys, strict=True) if keys.count(key) > 1), None):
+        raise BadInputError(f"names {twice} twice. Give it one rating.")
+    return anchors
+
+
+def _anchor(name: object, elo: Any, given: object) -> Anchor:
+    with suppress(ValueError, TypeError):
+        if str(name).strip() and isfinite(float(elo)):
+            return Anchor(str(name).strip(), float(elo))
+    example = hint("NAME=ELO, such as random=1000", 'bots and their ratings, such as {"random": 1000}')
+    raise BadInputError(f'takes {example}, not "{given}".')
+
 
 def _items(given: Any, form: str) -> Iterator[tuple[str, Any]]:
-    """From a map, or from texts with `=` in them. A message never quotes a value, which may be a secret."""
+    """Split a map, or texts with `=` in them, into pairs. An error never quotes a value, which may be a secret."""
     if isinstance(given, Mapping):
         yield from ((str(target).strip(), value) for target, value in given.items())
         return
@@ -60,7 +106,7 @@ def parse_grants(given: Any) -> tuple[Grant, ...]:
 
 
 def _grant(word: str) -> str:
-    if word.lower() in ("processes", "network"):
+    if word.lower() in ("processes", "network", NO_GRANTS):
         return word.lower()
     if found := re.fullmatch(r"(?i:env): *([A-Za-z_]\w*)", word, re.ASCII):
         return f"env:{found[1]}"
@@ -78,9 +124,9 @@ def parse_params(given: Any) -> tuple[Param, ...]:
         entries = {key: value}
         if isinstance(value, Mapping):
             bot, entries = target, dict(value)
-        if not bot or not all(isinstance(key, str) and key and key.isprintable() for key in entries):
-            raise BadInputError(f'takes {form}, and "{target[:80]}" lacks the bot or the key.')
-        params += [Param(bot, key, _as_json(f"{bot}.{key}", one)) for key, one in entries.items()]
+        if not all(isinstance(key, str) and key and key.isprintable() for key in entries):
+            raise BadInputError(f'takes {form}, and "{target[:80]}" lacks the key.')
+        params += [Param(bot, key, _as_json(f"{bot}.{key}".lstrip("."), one)) for key, one in entries.items()]
     return tuple(params)
 
 
@@ -105,7 +151,7 @@ def _checked_whole(digits: str) -> None:
 
 
 def _read(text: str) -> Any:
-    """As JSON or as people write a number, and else as the text that it is."""
+    """Read a number as people write it, or else JSON, or else plain text."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     if re.fullmatch(r"[-+]?(0|[1-9]\d*(_\d{3})*)", text, re.ASCII):

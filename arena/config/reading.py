@@ -1,59 +1,94 @@
-"""Making a `TournamentConfig`: a tournament file, with flags or keywords laid over it."""
+"""Reading what a command was given: its flags or keywords, and its tournament file."""
 
-import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec import ValidationError, convert
-
-from arena.config.keywords import AnyPath, RunKeywords
-from arena.config.settings import SETTINGS
+from arena.config.settings import SETTINGS, Settings
 from arena.config.toml import read_toml
-from arena.config.tournament import BotText, TournamentConfig
+from arena.config.values import BotText
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
 from arena.hints import game_options, match_name, setting, unknown
 from arena.text import read_limited
 
-TournamentFile = AnyPath | TournamentConfig  # The second is one that has been read already.
+AnyPath = str | os.PathLike[str]
 _MOST_BYTES = 2**20
-_BY_KEY = {one.key: one for one in SETTINGS.values()}
+_KEYWORDS = {one.key: keyword for keyword, one in SETTINGS.items()}
 
 
-def configure(
-    keywords: Mapping[str, Any],
-    file: TournamentFile | None = None,
-    bots: AnyPath | Iterable[AnyPath] = (),
-    allowed: type = RunKeywords,
-) -> TournamentConfig:
-    """A keyword that is None was not given. A path among `bots` that ends in .toml is the tournament file."""
-    for keyword in keywords.keys() - allowed.__annotations__.keys():
-        error = unknown("setting", keyword, allowed.__annotations__)
+class Given(NamedTuple):
+    """The settings that one command was given. `path` is that of the tournament file, if there was one."""
+
+    flags: Settings = Settings()
+    file: Settings = Settings()
+    path: Path | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.file.with_flags(self.flags)
+
+
+def read_given(
+    keywords: Mapping[str, Any], allowed: Collection[str], file: AnyPath | None = None, bots: object = ()
+) -> Given:
+    """Parse a command's keywords and its file. A path among `bots` that ends in .toml is the file."""
+    for keyword in keywords.keys() - set(allowed):
+        error = unknown("setting", keyword, sorted(allowed))
         raise BadInputError(f"{error} A game's own settings go in a map: {game_options({'rules': 'advanced'})}")
     texts = bot_texts(bots)
-    field = tuple(text for text in texts if not text.lower().endswith(".toml"))
-    files = [*([] if file is None else [file]), *(text for text in texts if text not in field)]
+    field = tuple(BotText(text) for text in texts if not text.lower().endswith(".toml"))
+    files = [*([] if file is None else [file]), *(text for text in texts if text.lower().endswith(".toml"))]
     if len(files) > 1:
         raise BadInputError(f"{files[0]} and {files[1]} are both tournament files. Give one.")
-    config = _read_file(files[0]) if files else TournamentConfig()
-    given = {
-        keyword: _parse(keyword, value, setting(keyword), Path())
+    path = path_of(files[0], "a tournament file") if files else None
+    from_file = _read_file(path) if path else Settings()
+    flags = {
+        keyword: parse_setting(keyword, value, setting(keyword))
         for keyword, value in keywords.items()
-        if value is not None and keyword != "options"
+        if value is not None and not (SETTINGS[keyword].repeats and isinstance(value, tuple) and not value)
     }
-    for keyword in [keyword for keyword in given if SETTINGS[keyword].repeats]:
-        if added := given.pop(keyword):
-            config = replace(config, optional_targets=config.optional_targets - set(added))
-            given[keyword] = getattr(config, keyword) + added
-    if keywords.get("options") is not None:
-        config = _with_options(config, keywords["options"], setting("options"))
-    if field:
-        config = replace(config, bots=field, bots_folder=Path())
-    return replace(config, **given, given=config.given | set(given))
+    return Given(Settings(flags | ({"bots": field} if field else {})), from_file, path)
+
+
+def parse_setting(keyword: str, value: Any, where: str, folder: Path = Path()) -> Any:
+    """Parse one value. Error messages call it `where`, and paths in it start from `folder`."""
+    try:
+        parsed = SETTINGS[keyword].parse(value)
+    except BadInputError as error:
+        raise BadInputError(f"{where} {error}") from None
+    except ValueError as error:
+        wanted = "a game's name, or the path of its .py file" if keyword == "game" else error
+        raise BadInputError(f'{where} takes {wanted}, not "{value!s:.200}".') from None
+    if "\0" in str(value):
+        raise BadInputError(f"{where} has a NUL character in it. Remove it.")
+    if SETTINGS[keyword].metavar == "BOT":
+        return tuple(bot._replace(folder=folder) for bot in parsed)
+    is_file = keyword == "game" and is_game_file(parsed)
+    return os.path.abspath(folder / os.path.expanduser(parsed)) if is_file else parsed
+
+
+def keyword_of(key: object) -> str:
+    """Return the keyword of a setting that was named as in a tournament file, or by its keyword."""
+    return key if isinstance(key, str) and key in SETTINGS else _KEYWORDS[match_name("key", key, _KEYWORDS)]
+
+
+def _read_file(path: Path) -> Settings:
+    table = read_toml(read_limited(path, _MOST_BYTES, "a tournament file", "Shorten it."), str(path))
+    try:
+        values = {keyword_of(key): value for key, value in table.items()}
+        return Settings(
+            {one: parse_setting(one, value, f'"{SETTINGS[one].key}"', path.parent) for one, value in values.items()}
+        )
+    except BadInputError as error:
+        raise BadInputError(f"{path}: {error}") from None
+
+
+def starter_file() -> str:
+    """Return a tournament file with every key, explained and commented out."""
+    heading = "# Settings for Arena. Store them with `arena contest FILE`, or play with `arena run FILE`.\n"
+    return heading + "".join(f"\n# {one.help_with_default}\n# {one.key} = {one.example}\n" for one in SETTINGS.values())
 
 
 def path_of(value: object, what: str) -> Path:
@@ -69,85 +104,17 @@ def read_number(keyword: str, value: Any) -> float:
         raise BadInputError(f"{setting(keyword)} takes a number, not {value!r:.80}.") from None
 
 
-def one_or_many(bots: object) -> list[object]:
-    if bots is None:
+def one_or_many(items: object) -> list[object]:
+    if items is None:
         return []
-    return list(bots) if isinstance(bots, Iterable) and not isinstance(bots, str | bytes | Mapping) else [bots]
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping) else [items]
 
 
-def bot_texts(bots: AnyPath | Iterable[AnyPath]) -> list[str]:
-    """One bot or several, each as it would be typed. A `Path` stays a path even if it looks like a name."""
+def bot_texts(bots: object) -> list[str]:
+    """Return one bot or several as they would be typed. A `Path` stays a path even if it looks like a name."""
     texts = []
     for bot in one_or_many(bots):
         if not isinstance(bot, str | os.PathLike):
             raise BadInputError(f"a bot is a path, NAME=PATH, a submitted name or a house bot, not {bot!r:.80}.")
         texts.append(bot if isinstance(bot, str) else os.path.join(os.curdir, bot))
     return texts
-
-
-def _parse(keyword: str, value: Any, where: str, folder: Path) -> Any:
-    try:
-        parsed = SETTINGS[keyword].parse(value)
-    except BadInputError as error:
-        raise BadInputError(f"{where} {error}") from None
-    except ValueError as error:
-        wanted = "a game's name, or the path of its .py file" if keyword == "game" else error
-        raise BadInputError(f'{where} takes {wanted}, not "{value}".') from None
-    if "\0" in str(value):
-        raise BadInputError(f"{where} has a NUL character in it. Remove it.")
-    if keyword in ("also", "challenger"):
-        return tuple(BotText(text, folder) for text in parsed)
-    is_file = keyword == "game" and is_game_file(parsed)
-    return os.path.abspath(folder / os.path.expanduser(parsed)) if is_file else parsed
-
-
-def _with_options(config: TournamentConfig, given: Any, where: str) -> TournamentConfig:
-    """`given` is a map, or texts such as `rules=advanced`. A name such as `values.gold` sets one entry of a map."""
-    try:
-        given = convert(given, dict[str, Any] | list[str])
-    except ValidationError:
-        example = '{"rules": "advanced"}' if where == setting("options") else '[set], and under it rules = "advanced"'
-        raise BadInputError(f"{where} takes a table of options: write {example}.") from None
-    options = dict(config.options)
-    for path, value in given.items() if isinstance(given, dict) else (_split_option(text, where) for text in given):
-        name, _, key = path.lower().partition(".")
-        earlier = options.pop(name, None)
-        options[name] = {**(earlier if isinstance(earlier, dict) else {}), key: value} if key else value
-    return replace(config, options=MappingProxyType(options))
-
-
-def _split_option(text: str, where: str) -> tuple[str, Any]:
-    path, equals, raw = (part.strip() for part in text.partition("="))
-    if not equals or not path:
-        raise BadInputError(f'{where} takes OPTION=VALUE, such as rules=advanced, not "{text}".')
-    if not raw.startswith("{"):
-        return path, raw.strip("\"'")
-    try:
-        return path, json.loads(raw) if ":" in raw else read_toml(f"map = {raw}", where)["map"]
-    except (ValueError, RecursionError):
-        advice = f"Set one entry at a time: {path}.KEY=VALUE."
-        raise BadInputError(f"{where} {text}: cannot read this map. {advice}") from None
-
-
-def _read_file(given: TournamentFile) -> TournamentConfig:
-    if isinstance(given, TournamentConfig):
-        return given
-    file = path_of(given, "a tournament file")
-    table = read_toml(read_limited(file, _MOST_BYTES, "a tournament file", "Shorten it."), str(file))
-    config = TournamentConfig(file=file, bots_folder=file.parent)
-    try:
-        for written, value in table.items():
-            key = match_name("key", written, (*_BY_KEY, "bots", "set"))
-            if key == "bots":
-                config = replace(config, bots=convert(value, tuple[str, ...]))
-            elif key == "set":
-                config = _with_options(config, value, '"set"')
-            else:
-                keyword = _BY_KEY[key].keyword
-                parsed = {keyword: _parse(keyword, value, f'"{key}"', file.parent)}
-                config = replace(config, **parsed, given=config.given | {keyword})
-    except ValidationError:
-        raise BadInputError(f'{file}: "bots" takes a list, such as ["me.py", "greedy"].') from None
-    except BadInputError as error:
-        raise BadInputError(f"{file}: {error}") from None
-    return config.with_optional_targets()

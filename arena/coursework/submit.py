@@ -1,7 +1,7 @@
 """Submitting a class's export."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 import trio
 
 from arena.blocking import ungrouped
-from arena.config.tournament import TournamentConfig
+from arena.contest.contest import Contest, Say
 from arena.coursework.enrolment import enrol
 from arena.coursework.exports import SYSTEMS, Export, read_export, read_system
 from arena.coursework.handin import bot_of
@@ -29,33 +29,26 @@ from arena.programs.files import SOURCE_CODE
 from arena.programs.manifest import MANIFEST
 from arena.programs.source import Source
 from arena.text import escape_controls_in_lines, listed, name_key
-from arena.tournament.targets import resolve_targets
 from arena.workbench.submission import Submitter, submitting
 from arena.workers.worker import Worker, cores
 
 
 async def submit_class(
-    path: Path,
-    system: str,
-    roster_file: Path | None,
-    force: bool,
-    config: TournamentConfig,
-    folder: Path,
-    say: Callable[[str], None],
+    path: Path, system: str, roster_file: Path | None, force: bool, contest: Contest, say: Say
 ) -> ClassReport:
     """Nothing is written unless both the export and the roster can be read. One student's files stop no other's."""
     system, roster = read_system(system), read_roster(roster_file) if roster_file else []
-    with open_if_any(folder) as league:
+    with open_if_any(contest.folder) as league:
         usernames = {key for kind, key in (all_identities(league) if league else ()) if kind == "github"}
         bots = {one.name for one in (all_versions(league).values() if league else ())}
     usernames |= {row.identities.get("github") or row.identities.get("login") or name_key(row.name) for row in roster}
-    config = resolve_targets(config, [BotRef(name) for name in bots | {row.bot for row in roster if row.bot}])
+    contest = contest.with_bots([BotRef(name) for name in bots | {row.bot for row in roster if row.bot}])
     with open_tree(path) as root:
         export = read_export(root, system, usernames, str(path))
         students = match_students(export, roster)
-        with submitting(folder, config, force, say) as submitter:
+        with submitting(contest, force, say) as submitter:
             students = sorted(enrol(submitter.league, students), key=lambda student: name_key(student.name))
-            results = await _Checks(submitter, export, bool(roster), config.bot_size, say).run(students)
+            results = await _Checks(submitter, export, bool(roster), contest.settings.bot_size, say).run(students)
             return ClassReport(results, list(_notes(submitter.league, export, roster, students)))
 
 
@@ -80,9 +73,7 @@ def _notes(league: LeagueDatabase, export: Export, roster: list[RosterRow], stud
 class _Checks:
     """As many at once as there are cores."""
 
-    def __init__(
-        self, submitter: Submitter, export: Export, has_roster: bool, most_bytes: int, say: Callable[[str], None]
-    ) -> None:
+    def __init__(self, submitter: Submitter, export: Export, has_roster: bool, most_bytes: int, say: Say) -> None:
         self._submitter, self._league = submitter, submitter.league
         self._export = export
         self._has_roster = has_roster

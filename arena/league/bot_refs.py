@@ -20,7 +20,7 @@ from arena.league.bots import (
     versions_of,
 )
 from arena.league.database import LeagueDatabase
-from arena.programs.source import LONGEST_NAME, Source, checked_name, default_name, house_source, read_source
+from arena.programs.source import Source, checked_name, default_name, house_source, read_source
 from arena.shipped import HOUSE_BOTS, shipped
 from arena.text import name_key
 
@@ -28,9 +28,15 @@ from arena.text import name_key
 class BotRef(NamedTuple):
     """A bot as the user named it. Its files have not been read."""
 
-    name: str
+    name: str  # For an earlier version, such as me@-1, this is a label such as me@3f6bc05.
     path: Path | None = None
-    version: Version | None = None  # With neither, it is a house bot.
+    version: Version | None = None  # With neither a path nor a version, it is a house bot.
+    text: str = ""  # What the user typed.
+
+    @property
+    def bot_name(self) -> str:
+        """The name of the bot whose games these will be. Only NAME=BOT makes a second bot of a stored version."""
+        return self.version.name if self.version and self.name == _label(self.version) else self.name
 
     def source(self, league: LeagueDatabase | None, most_bytes: int) -> Source:
         if self.path:
@@ -40,8 +46,16 @@ class BotRef(NamedTuple):
         return house_source(self.name)
 
 
+def _label(version: Version) -> str:
+    return f"{version.name}@{version.digest[:SHOWN_DIGEST]}"
+
+
 def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), entering: bool = True) -> BotRef:
     """Paths start from `folder`. A script may have a reserved name only if it is not `entering` the league."""
+    return _find(text, league, folder, entering)._replace(text=text)
+
+
+def _find(text: str, league: LeagueDatabase | None, folder: Path, entering: bool) -> BotRef:
     if re.search("[\0\ud800-\udfff]", text):
         raise BadInputError(f'"{text}" has a character in it that is not text. Rename it.')
     if name_key(text) in HOUSE_BOTS:
@@ -70,22 +84,20 @@ def _submitted_names(league: LeagueDatabase | None) -> list[str]:
 
 
 def stored_bot(text: str, league: LeagueDatabase | None) -> BotRef | None:
-    """A version that is asked for plays under a name of its own, so that it never stands in for its bot's latest."""
+    """Look up a submitted name, or NAME@VERSION."""
     if league and (version := find_submitted(league, text)):
         return BotRef(version.name, None, version)
     name, at, which = text.rpartition("@")
     if league and at and (versions := versions_of(league, name)):
-        version = pick_version(versions, which)
-        ending = f"@{version.digest[:SHOWN_DIGEST]}"
-        return BotRef(version.name[: LONGEST_NAME - len(ending)] + ending, None, version)
+        return BotRef(_label(version := pick_version(versions, which)), None, version)
     return None
 
 
 def versions_called(league: LeagueDatabase, text: str) -> list[Version]:
-    """Those of the bot with this name, or else the one version that NAME@VERSION is, under either of its names."""
+    """Return all versions of the bot with this name, or else the one version that NAME@VERSION refers to."""
     if (versions := versions_of(league, text)) or not (bot := stored_bot(text, league)) or not bot.version:
         return versions
-    return [bot.version, *versions_of(league, bot.name)]
+    return [bot.version]
 
 
 def _refuse_a_version(text: str, league: LeagueDatabase | None) -> None:
@@ -95,7 +107,7 @@ def _refuse_a_version(text: str, league: LeagueDatabase | None) -> None:
 
 
 def _target(text: str, league: LeagueDatabase | None, folder: Path) -> BotRef:
-    """What follows NAME=. It may be any BOT: `twin=greedy` seats a house bot under another name."""
+    """Read what follows NAME=. It may be any BOT: `twin=greedy` seats a house bot under another name."""
     path = folder / os.path.expanduser(text)
     if not os.path.exists(path):
         if text in HOUSE_BOTS:
@@ -106,15 +118,12 @@ def _target(text: str, league: LeagueDatabase | None, folder: Path) -> BotRef:
     return BotRef(text, path)
 
 
-def find_bots(texts: Iterable[str], league: LeagueDatabase | None, folder: Path = Path()) -> list[BotRef]:
-    """A field, in which no name comes twice."""
-    found: dict[str, BotRef] = {}
-    for text in texts:
-        bot = find_bot(text, league, folder)
-        if name_key(bot.name) in found:
-            raise name_clash(bot.name, text)
-        found[name_key(bot.name)] = bot
-    return list(found.values())
+def check_names_differ(bots: Iterable[BotRef]) -> None:
+    names: set[str] = set()
+    for bot in bots:
+        if name_key(bot.name) in names:
+            raise name_clash(bot.name, bot.text)
+        names.add(name_key(bot.name))
 
 
 def name_clash(name: str, text: str) -> BadInputError:

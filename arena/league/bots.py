@@ -20,7 +20,9 @@ SHOWN_DIGEST = 7  # Characters of it in a table, or in a name such as me@3f6bc05
 AT_VERSION = re.compile(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})")
 _SELECT = """
 SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner, params, submission,
-    (SELECT submission FROM versions AS plain WHERE plain.bot = versions.bot AND plain.digest = versions.files_digest),
+    coalesce(submission, (
+        SELECT max(submission) FROM versions AS other WHERE bot = bots.id AND files_digest = versions.files_digest
+    )),
     entered IS NOT NULL, disqualified, forgotten
 FROM versions JOIN bots ON bots.id = bot
 """
@@ -37,14 +39,14 @@ class Version(NamedTuple):
     owner: int | None
     params: str  # As JSON.
     submission: int | None  # It rises with each version that is entered.
-    files_submission: int | None  # That of its files, whatever its params.
+    files_submission: int | None  # Its own, or else that of its files with other params.
     bot_is_submitted: bool
     disqualified: bool
     forgotten: bool
 
     @classmethod
     def unstored(cls, name: str) -> "Version":
-        """For a house bot in a practice game, which is no bot of the league's."""
+        """Make a version for a house bot in a practice game, which the league does not store."""
         return cls(0, 0, name, "", 0.0, False, False, None, "{}", None, None, False, False, False)
 
     @property
@@ -62,7 +64,7 @@ class Version(NamedTuple):
 
 
 def all_versions(league: LeagueDatabase) -> dict[int, Version]:
-    """By id, in order of name and then of age."""
+    """Return the versions by id, in order of name and then of age."""
     return _select(league, "1")
 
 
@@ -84,7 +86,7 @@ def _select(league: LeagueDatabase, where: str, *values: int | str) -> dict[int,
 
 
 def submitted(league: LeagueDatabase) -> list[Version]:
-    """The field of a tournament that names no bots."""
+    """Return the field of a tournament that names no bots."""
     return [*_select(league, "entered = versions.id AND NOT retired AND NOT disqualified").values()]
 
 
@@ -98,7 +100,7 @@ def versions_of(league: LeagueDatabase, name: str) -> list[Version]:
 
 
 def pick_version(versions: list[Version], which: str) -> Version:
-    """Of one bot's versions. `which` is -N for so many submissions back, or the beginning of a hash."""
+    """Choose one of a bot's versions. `which` is -N for so many submissions back, or the beginning of a hash."""
     name, which = versions[0].name, which.strip().lower()
     earlier = sorted((one for one in versions if one.submission), key=lambda one: -(one.submission or 0))
     if re.fullmatch(r"-[0-9]{1,9}", which):
@@ -149,7 +151,7 @@ def stored_source(league: LeagueDatabase, version: Version) -> Source:
         return source
     raise BadInputError(
         f"the stored files of {version.name}, version {version.short}, in {folder_of(league, version.id)}, were edited"
-        " or deleted, or cannot be read. Submit the same files again to restore them."
+        " or deleted, or cannot be read by this release. Submit the same files again to restore them."
     )
 
 
@@ -158,7 +160,7 @@ def is_damaged(league: LeagueDatabase, version: Version) -> bool:
 
 
 def whole_source(league: LeagueDatabase, version: Version) -> Source | None:
-    """None if its stored files were edited or deleted."""
+    """Return a version's source, or None if its stored files were edited or deleted."""
     folder = folder_of(league, version.id)
     try:
         source = source_of(version.name, stored_files(folder), str(folder))

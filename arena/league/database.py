@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from arena.errors import BadInputError, HarnessError
 from arena.hints import hint
+from arena.league.migration import convert_to_format_3
 from arena.league.schema import APPLICATION_ID, FORMAT, STEPS, checksum
 
 DATABASE = "league.sqlite"
@@ -19,12 +20,9 @@ _BUSY_SECONDS = 60
 
 
 class LeagueDatabase:
-    """One connection, for one thread at a time. With `create`, a folder that is missing or empty becomes a league.
+    """One connection, for one thread at a time. With `create`, a folder that is missing or empty becomes a league."""
 
-    With `freeze` it is for reading, and has nothing of the tournaments that began after that time.
-    """
-
-    def __init__(self, folder: Path, create: bool = False, freeze: float | None = None) -> None:
+    def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.absolute()
         if not league_exists(folder):
             if not create:
@@ -42,13 +40,11 @@ class LeagueDatabase:
                 ) from None
         path = self.folder / DATABASE
         self._check_not_emptied(path)
-        self._is_read_only = not (os.access(path, os.W_OK) and os.access(self.folder, os.W_OK))
+        self.is_read_only = not (os.access(path, os.W_OK) and os.access(self.folder, os.W_OK))
         with self._explaining():
-            self._db = _connect(_read_only_address(path) if self._is_read_only else path.as_uri())
+            self._db = _connect(_read_only_address(path) if self.is_read_only else path.as_uri())
             try:
                 self._bring_up_to_date()
-                if freeze is not None:
-                    self._hide_tournaments_after(freeze)
             except BaseException:
                 self._db.close()
                 raise
@@ -58,7 +54,7 @@ class LeagueDatabase:
         return self.folder / CACHE
 
     def _check_not_emptied(self, path: Path) -> None:
-        """Before SQLite sees it: it would take it for a new database, and delete the log beside it."""
+        """Refuse an empty database file. SQLite would take it for a new database, and delete the log beside it."""
         if self._has_stored_bots() and path.is_file() and not path.stat().st_size:
             raise self._emptied()
 
@@ -96,26 +92,28 @@ class LeagueDatabase:
         self._db.execute("PRAGMA synchronous = FULL")  # In WAL mode, anything less can lose commits to a power cut.
         if self._format() == FORMAT:
             return
-        if not self._is_read_only and self.is_running() and self._format() < FORMAT:
+        if not self.is_read_only and self.is_running() and self._format() < FORMAT:
             raise BadInputError(
                 f"an older Arena is running a tournament in {self.folder}, and could not go on if this one upgraded the"
-                " league. Wait for its end, or stop it: this Arena then resumes it."
+                " league. Wait for its end, or stop it."
             )
-        if self._is_read_only:  # A private copy takes its place.
+        if self.is_read_only:  # A private copy takes its place.
             with closing(self._db) as original:
                 self._db = _connect("")
                 original.backup(self._db)
-        with nullcontext() if self._is_read_only else self._sole_writer():
+        with nullcontext() if self.is_read_only else self._sole_writer():
             if not (found := self._format()) and self._has_stored_bots():
                 raise self._emptied()
             self._db.execute("PRAGMA journal_mode = WAL")
             if steps := STEPS[found:]:
                 self._db.create_function("checksum", 2, checksum)
                 stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
-                self._db.executescript(f"BEGIN IMMEDIATE; {' '.join(steps)} {stamp} COMMIT;")
+                self._db.executescript(f"BEGIN IMMEDIATE; {' '.join(steps)} {stamp}")
+                convert_to_format_3(self._db, None if self.is_read_only else self.folder)
+                self._db.commit()
 
-    def _hide_tournaments_after(self, moment: float) -> None:
-        """SQLite looks for a name among the temporary views first, so no query can forget the freeze."""
+    def hide_tournaments_after(self, moment: float) -> None:
+        """Hide later tournaments from every query of this connection, with temporary views that shadow the tables."""
         self._db.execute(f"CREATE TEMP VIEW tournaments AS SELECT * FROM main.tournaments WHERE started <= {moment:f}")
         for table in ("entries", "rounds", "deals", "games", "faults", "logs"):
             shown = "+tournament IN (SELECT id FROM temp.tournaments)"  # The plus leaves the choice of index as it was.
@@ -124,13 +122,13 @@ class LeagueDatabase:
         self._db.execute(f"CREATE TEMP VIEW versions AS SELECT * FROM main.versions WHERE {shown}")
 
     def copy_to(self, path: Path) -> None:
-        """As of one moment, also during a run."""
+        """Copy the database as of one moment. This works during a run too."""
         path.touch(0o600)
         with closing(_connect(path.absolute().as_uri())) as copy:
             self._db.backup(copy)
 
     def erase_traces(self, rewrite: bool) -> bool:
-        """Have nothing that was deleted linger in the files. False if a reader holds on to the write-ahead log."""
+        """Overwrite deleted data in the files. Return False if a reader still holds the write-ahead log."""
         with self._sole_writer(), self._explaining():
             self._db.execute("PRAGMA secure_delete = ON")
             if rewrite:
@@ -138,7 +136,7 @@ class LeagueDatabase:
             return not self.one("PRAGMA wal_checkpoint(TRUNCATE)")[0]
 
     def _check_writable(self) -> None:
-        if self._is_read_only:
+        if self.is_read_only:
             raise BadInputError(
                 f"the league in {self.folder} is read-only here. Run Arena as the user who owns it, or work on a copy."
             )
@@ -147,23 +145,23 @@ class LeagueDatabase:
         return self._db.execute(query, values)
 
     def one(self, query: str, *values: Any) -> Any:
-        """The first row, or None."""
+        """Return the first row, or None."""
         return self._db.execute(query, values).fetchone()
 
     def insert(self, query: str, *values: Any) -> int:
-        """The new row's id."""
+        """Insert a row, and return its id."""
         return self._db.execute(query, values).lastrowid or 0
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """All or nothing."""
+        """Run a block in one write transaction."""
         self._check_writable()
         with nullcontext() if self._db.in_transaction else self._sole_writer(), self._transaction("BEGIN IMMEDIATE"):
             yield
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Everything read within sees one moment, also during a run."""
+        """Run a block whose queries all see the league as of one moment."""
         with self._transaction("BEGIN"):
             yield
 
@@ -205,7 +203,7 @@ class LeagueDatabase:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Be the only run in this league. The kernel lets go of the lock however the process ends."""
+        """Hold the lock that allows one run at a time. The kernel releases it however the process ends."""
         self._check_writable()
         with open(self.folder / "run.lock", "a") as lock:
             if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.

@@ -18,7 +18,7 @@ def ruling_on(league: LeagueDatabase, name: str) -> Literal["disqualified", "ret
 
 
 def check_not_barred(league: LeagueDatabase, name: str) -> None:
-    """For the organiser."""
+    """Refuse a bot that is disqualified or forgotten, with a message for the organiser."""
     row = league.one("SELECT disqualified, forgotten FROM bots WHERE key = ?", name_key(name)) or (False, False)
     if row[1]:
         raise BadInputError(f"{name} is of a competitor who was forgotten, and plays no more. Choose another name.")

@@ -14,7 +14,7 @@ from arena.league.competitors import Competitor, find_competitor, remove_competi
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.games import games_by_id
 from arena.league.practice import erase_practice
-from arena.league.rulings import aliases, set_name
+from arena.league.rulings import set_name
 from arena.league.uploads import erase_uploads
 from arena.programs.prepare import discard_all_bots
 from arena.shipped import HOUSE_BOTS
@@ -38,19 +38,18 @@ def traces_of(league: LeagueDatabase, name: str) -> Traces:
     with league.reading():
         competitor, everything = find_competitor(league, name), all_versions(league).values()
         bots: dict[int, str] = dict(league.rows("SELECT id, name FROM bots WHERE owner = ?", competitor.id))
-        earlier = {alias for own in bots.values() for alias in aliases(league, own)}
         copies = league.rows(
             "SELECT bot FROM versions JOIN bots ON bots.id = bot WHERE entered IS NULL AND owner IS NULL GROUP BY bot"
             " HAVING min(files_digest IN (SELECT files_digest FROM versions JOIN bots ON bots.id = bot WHERE submission"
             " GROUP BY 1 HAVING min(owner IS ?)))",  # Files that somebody else has submitted too are not theirs alone.
             competitor.id,
         )
-        others = earlier | {bot for (bot,) in copies}
+        others = {bot for (bot,) in copies}
         guests = {one.bot_id: one.name for one in everything if one.bot_id in others and one.name not in HOUSE_BOTS}
         bots |= guests
         versions = [one for one in everything if one.bot_id in bots]
         (games,) = league.one(f"SELECT total(games) FROM entries WHERE version IN ({id_list(v.id for v in versions)})")
-    return Traces(competitor, bots, versions, int(games), [name for bot, name in guests.items() if bot not in earlier])
+    return Traces(competitor, bots, versions, int(games), [*guests.values()])
 
 
 def forget(league: LeagueDatabase, name: str) -> None:

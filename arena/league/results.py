@@ -4,7 +4,7 @@ import json
 import struct
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from msgspec import msgpack
@@ -13,7 +13,7 @@ from arena.games.luck import deal_from, deal_label
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT, checksum
-from arena.league.tournaments import StoredTournament, entries
+from arena.league.tournaments import StoredTournament, entries, entry_names
 from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table, by_seat
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
@@ -29,7 +29,7 @@ class ResultStore:
     def __init__(self, league: LeagueDatabase, tournament: StoredTournament, rules_version: int) -> None:
         self._league = league
         self._id = tournament.id
-        self._ruleset = tournament.ruleset.id
+        self._ruleset = tournament.own_ruleset
         self.sides = tournament.ruleset.sides
         self._seats = tournament.ruleset.players
         self._rotations = len(self.sides)
@@ -37,9 +37,9 @@ class ResultStore:
         self._all_played = (1 << self._rotations) - 1
         self._rules_version = rules_version
         self._circle = struct.Struct(f"<{self._rotations}I")
-        self._entries = entries(league, self._id)
-        self._versions = [entry.version.id for entry in self._entries]
-        self._out = {place for place, entry in enumerate(self._entries) if entry.withdrawn}
+        field = entries(league, self._id)
+        self.names, self._versions = entry_names(field), [entry.version.id for entry in field]
+        self._out = {place for place, entry in enumerate(field) if entry.withdrawn}
         self.drop_the_barred()
         self._logged = dict(league.rows("SELECT place, logged FROM entries WHERE tournament = ?", self._id))
         self._samples = deque([(time.monotonic(), 0)], _RATE_SAMPLES)
@@ -49,21 +49,15 @@ class ResultStore:
         self.round = next(self.rounds_backwards(), None)  # The latest, to which all new games belong.
         self.repeats = 0  # Games that the league already had.
 
-    def warn(self, warnings: Sequence[str]) -> None:
-        """Add to the sentences that go under this tournament's standings."""
+    def start(self, unprotected: Mapping[str, str]) -> None:
+        """Record that play starts or resumes, and which protections the sandbox lacks."""
+        update = "UPDATE tournaments SET unprotected = json_patch(unprotected, ?), seen = ? WHERE id = ?"
         with self._league.writing():
-            (earlier,) = self._league.one("SELECT warnings FROM tournaments WHERE id = ?", self._id)
-            merged = json.dumps(list(dict.fromkeys([*json.loads(earlier), *warnings])))
-            self._league.rows(
-                "UPDATE tournaments SET warnings = ?, seen = ? WHERE id = ?", merged, time.time(), self._id
-            )
+            self._league.rows(update, json.dumps(unprotected), time.time(), self._id)
 
     def finish(self) -> None:
         with self._league.writing():
             self._league.rows("UPDATE tournaments SET finished = ? WHERE id = ?", time.time(), self._id)
-
-    def name(self, bot: int) -> str:
-        return self._entries[bot].version.name
 
     def faults(self, bot: int) -> int:
         return int(self._league.one("SELECT faults FROM entries WHERE tournament = ? AND place = ?", self._id, bot)[0])
@@ -106,7 +100,7 @@ class ResultStore:
             if played == self._all_played:
                 self._rated.complete(place, number, deal)
             else:
-                _, offset = self._least(table.circle)
+                _, offset = self._canonical_rotation(table.circle)
                 missing[number] = {(turn + offset) % turns for turn in range(turns) if not played >> turn & 1}
         return found
 
@@ -115,7 +109,7 @@ class ResultStore:
 
     def faulted(self, stage: int, table: Table, number: int) -> list[set[int]]:
         """For each stored game of a deal, the bots that had a fault."""
-        (circle, offset), seats, turns = self._least(table.circle), self._seats, self._rotations
+        (circle, offset), seats, turns = self._canonical_rotation(table.circle), self._seats, self._rotations
         label = deal_label(self.deal(stage, table, number))
         _, played, results = self._league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, b"")
         faults = [fault for _, fault, *_ in SEAT.iter_unpack(results)]
@@ -133,7 +127,9 @@ class ResultStore:
         faults: Counter[int] = Counter()
         logged = dict(self._logged)
         tables = self.round.tables if self.round else []
-        circles = {table: self._least(tables[table].circle) for table in {game.heat.table for game in games}}
+        circles = {
+            table: self._canonical_rotation(tables[table].circle) for table in {game.heat.table for game in games}
+        }
         with league.writing():
             rated: list[int] = []
             new = [game for game in games if self._store_game(game, *circles[game.heat.table], rated)]
@@ -177,7 +173,7 @@ class ResultStore:
         (began, first), (now, last) = self._samples[0], self._samples[-1]
         return (last - first) / max(now - began, 1e-3)
 
-    def _least(self, circle: Circle) -> tuple[bytes, int]:
+    def _canonical_rotation(self, circle: Circle) -> tuple[bytes, int]:
         """A circle's versions in the one rotation that is stored, and the place of the circle at which that starts."""
         versions = [self._versions[bot] for bot in circle]
         least, offset = min((versions[start:] + versions[:start], start) for start in range(self._rotations))

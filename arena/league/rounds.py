@@ -18,16 +18,6 @@ def rounds_backwards(league: LeagueDatabase, tournament: int) -> Iterator[Round]
         yield msgpack.decode(league.one("SELECT tables FROM rounds WHERE id = ?", number)[0], type=Round)
 
 
-def stage_of_format_1(league: LeagueDatabase, tournament: int) -> tuple[int, int | None, int] | None:
-    """For a tournament that release 1.0 began: its stage, that stage's deals, and the most that a table has begun."""
-    query = """
-    SELECT stage, deals, (SELECT max(number) + 1 FROM deals WHERE tournament = ?1 AND stage = tournaments.stage)
-    FROM tournaments WHERE id = ?1 AND games AND id NOT IN (SELECT tournament FROM rounds)
-    """
-    row = league.one(query, tournament)
-    return row and (row[0], row[1], row[2] or 0)
-
-
 def labels_of_stage(league: LeagueDatabase, tournament: int, stage: int) -> set[int]:
     query = "SELECT label FROM deals WHERE tournament = ? AND stage = ?"
     return {label for (label,) in league.rows(query, tournament, stage)}

@@ -1,19 +1,16 @@
-"""What the organiser decides by hand: to retire, disqualify or rename a bot, and to void a tournament."""
-
-import json
-import re
+"""What the organiser decides by hand: to retire, disqualify or rename a bot, void a tournament, or join two tables."""
 
 from arena.errors import BadInputError
-from arena.hints import unknown
-from arena.league.bots import SHOWN_DIGEST, Version, find_submitted, submitted
-from arena.league.database import LeagueDatabase, id_list
+from arena.hints import hint, unknown
+from arena.league.bots import Version, find_submitted, submitted
+from arena.league.contest import contest_table
+from arena.league.database import LeagueDatabase
 from arena.league.entering import check_names_no_version
-from arena.league.tournaments import find_tournament
+from arena.league.rulesets import StoredRuleset
+from arena.league.tournaments import all_tournaments, find_tournament
 from arena.programs.source import checked_name
 from arena.shipped import HOUSE_BOTS
 from arena.text import name_key
-
-TRUSTED = " was trusted with: "  # In a tournament's warnings, after a bot's name.
 
 
 def retire(league: LeagueDatabase, name: str) -> Version:
@@ -27,7 +24,7 @@ def retire(league: LeagueDatabase, name: str) -> Version:
 
 
 def void(league: LeagueDatabase, number: int, undo: bool) -> bool:
-    """Returns whether that changed anything."""
+    """Return whether anything changed."""
     with league.writing():
         tournament = find_tournament(league, number)
         league.rows("UPDATE tournaments SET void = ? WHERE id = ?", not undo, tournament.id)
@@ -35,13 +32,11 @@ def void(league: LeagueDatabase, number: int, undo: bool) -> bool:
 
 
 def disqualify(league: LeagueDatabase, name: str, undo: bool) -> bool:
-    """Returns whether that changed anything."""
+    """Return whether anything changed."""
     with league.writing():
-        bot, name = _find_bot(league, name)
+        bot, _ = _find_bot(league, name)
         (was,) = league.one("SELECT disqualified FROM bots WHERE id = ?", bot)
-        league.rows(
-            f"UPDATE bots SET disqualified = ? WHERE id IN ({id_list([bot, *aliases(league, name)])})", not undo
-        )
+        league.rows("UPDATE bots SET disqualified = ? WHERE id = ?", not undo, bot)
     return bool(was) == undo
 
 
@@ -54,36 +49,59 @@ def rename(league: LeagueDatabase, old: str, new: str) -> None:
         if league.one("SELECT 1 FROM bots WHERE key = ? AND id != ?", name_key(new), bot):
             raise BadInputError(f'another bot is called "{new}". Choose another name, or rename that one first.')
         check_names_no_version(league, new)
-        for alias, ending in aliases(league, old).items():
-            set_name(league, alias, new + ending)
         set_name(league, bot, new)
 
 
-def aliases(league: LeagueDatabase, name: str) -> dict[int, str]:
-    """The bots as which earlier versions of this one have played, by id, each with its ending such as @3f6bc05."""
-    rows = league.rows(
-        "SELECT DISTINCT bots.id, name FROM bots JOIN versions ON bot = bots.id WHERE entered IS NULL AND key != ?1"
-        " AND files_digest IN (SELECT files_digest FROM versions JOIN bots ON bots.id = bot WHERE key = ?1)",
-        name_key(name),
-    )
-    found = {bot: re.fullmatch(f"(.+)(@[0-9a-f]{{{SHOWN_DIGEST}}})", its_name) for bot, its_name in rows}
-    return {bot: parts[2] for bot, parts in found.items() if parts and name_key(name).startswith(name_key(parts[1]))}
-
-
 def set_name(league: LeagueDatabase, bot: int, new: str) -> None:
-    """Also in the warnings of its tournaments."""
-    (old,) = league.one("SELECT name FROM bots WHERE id = ?", bot)
     league.rows("UPDATE bots SET name = ?, key = ? WHERE id = ?", new, name_key(new), bot)
-    for number, stored in league.rows(
-        "SELECT id, warnings FROM tournaments WHERE instr(warnings, ?)", TRUSTED
-    ).fetchall():
-        parts = [warning.rpartition(TRUSTED) for warning in json.loads(stored)]
-        warnings = ["".join([new if name_key(who) == name_key(old) else who, *rest]) for who, *rest in parts]
-        league.rows("UPDATE tournaments SET warnings = ? WHERE id = ?", json.dumps(warnings), number)
+
+
+def same_rules(league: LeagueDatabase, number: int, undo: bool) -> bool:
+    """Join a tournament's table to the contest's, or separate it again. Return whether that changed anything."""
+    with league.writing():
+        tournament, contest = find_tournament(league, number), contest_table(league)
+        table, own = tournament.ruleset, tournament.own_ruleset
+        if undo:
+            column = "joined_to" if own == table.id else "id"
+            return bool(league.rows(f"UPDATE rulesets SET joined_to = NULL WHERE {column} = ?", own).rowcount)
+        if not (contest and table.is_like(contest)):
+            raise BadInputError(
+                f"tournament {number} is of {table}, and the contest is of {contest}. Two tables can be joined only if"
+                " they differ in nothing but the game's code and the clock."
+            )
+        return _join(league, table, contest)
+
+
+def join_to_earlier(league: LeagueDatabase, table: StoredRuleset, tournament: int | None) -> str:
+    """Carry out --same-rules for a new tournament's table, or for the contest's. Return a sentence on what was done."""
+    contest = contest_table(league)
+    if contest and table.is_like(contest) and _join(league, table, contest):
+        return f"{table} is now rated together with {contest}. To undo that: {same_rules_command(tournament, True)}"
+    for earlier in reversed(all_tournaments(league)):
+        if (
+            not (earlier.void or earlier.final)
+            and earlier.ruleset.is_like(table)
+            and _join(league, earlier.ruleset, table)
+        ):
+            undo = same_rules_command(earlier.id, True)
+            return f"{table} is now rated together with {earlier.ruleset}. To undo that: {undo}"
+    return f"There is no other table to join: none differs from {table} in only the game's code or the clock."
+
+
+def _join(league: LeagueDatabase, table: StoredRuleset, into: StoredRuleset) -> bool:
+    return bool(
+        league.rows("UPDATE rulesets SET joined_to = ?1 WHERE id = ?2 AND ?1 != ?2", into.id, table.id).rowcount
+    )
+
+
+def same_rules_command(tournament: int | None, undo: bool = False) -> str:
+    return hint(
+        f"arena league same-rules {tournament}{' --undo' * undo}", f"same_rules({tournament}{', undo=True' * undo})"
+    )
 
 
 def _find_bot(league: LeagueDatabase, name: str) -> tuple[int, str]:
-    """Submitted or not."""
+    """Return the id and the name of a bot, whether or not it was submitted."""
     if row := league.one("SELECT id, name FROM bots WHERE key = ?", name_key(name)):
         return row[0], row[1]
     query = "SELECT bots.name FROM bots JOIN competitors ON competitors.id = owner WHERE competitors.key = ?"

@@ -221,5 +221,45 @@ UPDATE deals SET plays = ifnull((SELECT total FROM plays WHERE deal = id), 0);
 DROP TABLE plays;
 """
 
-STEPS = [_FIRST, _SECOND]  # Step n takes a league from format n to format n + 1.
+# migration.py then converts the rows. The columns `stage` and `deals` of a tournament are no longer used.
+_THIRD = """
+CREATE TABLE contest (                  -- one row at most
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    contest TEXT NOT NULL               -- JSON: a StoredContest of contest.py
+);
+DROP TABLE game_files;
+CREATE TABLE game_files (digest TEXT PRIMARY KEY);  -- the file is games/DIGEST.py
+
+CREATE TABLE new_rulesets (
+    id INTEGER PRIMARY KEY,
+    game TEXT NOT NULL,
+    players INTEGER NOT NULL,
+    options TEXT NOT NULL,
+    edition TEXT NOT NULL,              -- it changes when the game's code no longer replays the stored games
+    pure_luck INTEGER NOT NULL,
+    teams TEXT NOT NULL,
+    openings INTEGER NOT NULL,
+    all_options TEXT NOT NULL,
+    rank_by TEXT NOT NULL,
+    move_time REAL NOT NULL,
+    bank REAL NOT NULL,
+    joined_to INTEGER REFERENCES rulesets,  -- set by --same-rules
+    UNIQUE (game, players, options, edition, teams, openings, move_time, bank)
+);
+INSERT INTO new_rulesets SELECT *, 0, 0, NULL FROM rulesets WHERE id IN (SELECT ruleset FROM tournaments);
+DROP TABLE rulesets;
+ALTER TABLE new_rulesets RENAME TO rulesets;
+INSERT INTO game_files SELECT DISTINCT game_file FROM tournaments WHERE game_file IS NOT NULL;
+
+ALTER TABLE tournaments RENAME COLUMN command TO settings;  -- JSON: the same resolved settings resume it
+ALTER TABLE tournaments RENAME COLUMN warnings TO unprotected;  -- JSON: the protections that the sandbox lacked
+ALTER TABLE tournaments ADD COLUMN seed_given INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tournaments ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;  -- it ended before its games were played
+ALTER TABLE tournaments ADD COLUMN contest_ruleset INTEGER REFERENCES rulesets;  -- the contest's, when it began
+UPDATE tournaments SET settings = '{}', abandoned = finished IS NULL, finished = coalesce(finished, seen, started);
+ALTER TABLE entries ADD COLUMN grants TEXT NOT NULL DEFAULT '[]';  -- JSON: as --allow spells them
+ALTER TABLE uploads ADD COLUMN params TEXT NOT NULL DEFAULT '{}';  -- JSON
+"""
+
+STEPS = [_FIRST, _SECOND, _THIRD]  # Step n takes a league from format n to format n + 1.
 FORMAT = len(STEPS)

@@ -3,7 +3,8 @@
 import json
 import secrets
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -13,24 +14,30 @@ import msgspec
 from arena.errors import BadInputError
 from arena.games.ruleset import RulesetSpec
 from arena.hints import hint
-from arena.league.bots import Version, versions_in_fields
+from arena.league.bots import SHOWN_DIGEST, Version, versions_in_fields
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import StoredRuleset, all_rulesets
+from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
 from arena.records import Limits, PairingPlan
+from arena.text import name_key
 
 
 @dataclass(frozen=True)
 class StoredTournament:
-    """All but the seed."""
+    """What the league knows of a tournament, apart from its seed."""
 
     id: int
-    ruleset: StoredRuleset
+    ruleset: StoredRuleset  # That of the table in which it is rated.
+    contest_table: int | None  # The id of the contest's table when it began.
     rules: RulesetSpec
     limits: Limits
-    warnings: list[str]
+    unprotected: dict[str, str]  # As `sandbox_warnings` takes them.
     pairing: PairingPlan
+    own_ruleset: int  # It differs from `ruleset.id` after --same-rules.
+    game_file: str | None
+    seed_given: bool
     final: bool
     void: bool
+    abandoned: bool  # It was interrupted, and can no longer be resumed.
     started: float
     deadline: float | None
     finished: float | None
@@ -41,22 +48,28 @@ class StoredTournament:
 
     @property
     def kind(self) -> str:
-        """`final, knockout, void`, or nothing for a plain round-robin."""
-        words = "final" * self.final, self.pairing.name.removeprefix("round-robin"), "void" * self.void
+        """Words such as `final, knockout, void`. A plain round-robin has none."""
+        words = "final" * self.final, self.pairing.name * self.pairing.is_uneven, "void" * self.void
         return ", ".join(filter(None, words))
 
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.finished) and not self.abandoned
+
     def state(self, running: int | None) -> str:
-        """`running` is the tournament that is being played, if one is."""
-        return "finished" if self.finished else "running" if self.id == running else "interrupted"
+        """`running` is the id of the tournament that is being played, if there is one."""
+        if self.finished:
+            return "ended" if self.abandoned else "finished"
+        return "running" if self.id == running else "interrupted"
 
     @property
     def share_done(self) -> float:
-        """From 0 to 1, of its games or of its time, whichever is further on."""
+        """The share of its games or of its time that is done, whichever is larger."""
         of_games = 0.0 if self.games_left is None else self.games / max(self.games + self.games_left, 1)
         return min(max(of_games, self.time_gone()), 1.0)
 
     def time_gone(self) -> float:
-        """As a share of that from its start to its deadline. Without one it is 0."""
+        """Return the share of the time to the deadline that has passed, or 0 if there is no deadline."""
         return (time.time() - self.started) / max(self.deadline - self.started, 1e-3) if self.deadline else 0.0
 
     @property
@@ -73,6 +86,7 @@ class Entry(NamedTuple):
     games: int
     faults: int
     withdrawn: bool
+    grants: tuple[str, ...]  # As --allow spells them.
 
 
 class FaultCount(NamedTuple):
@@ -85,34 +99,34 @@ class FaultCount(NamedTuple):
 
 
 def all_tournaments(league: LeagueDatabase) -> list[StoredTournament]:
-    """The oldest first."""
+    """Return them with the oldest first."""
     return _select(league, "1")
 
 
-def tournaments_of(league: LeagueDatabase, ruleset: int) -> list[StoredTournament]:
-    return _select(league, "ruleset = ?", ruleset)
+def tournaments_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
+    return [one for one in all_tournaments(league) if one.ruleset.id == table]
 
 
 def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
     rows = league.rows(
-        "SELECT id, ruleset, game_file, limits, warnings, pairing, final, void, started, deadline, finished, games,"
-        f" games_left, games_a_second, seen FROM tournaments WHERE {where} ORDER BY id",
+        "SELECT id, ruleset, contest_ruleset, game_file, limits, unprotected, pairing, seed_given, final, void,"
+        " abandoned, started, deadline, finished, games, games_left, games_a_second, seen FROM tournaments"
+        f" WHERE {where} ORDER BY id",
         *values,
     ).fetchall()
     rulesets = all_rulesets(league)
     return [
         StoredTournament(
             number,
-            rulesets[ruleset],
+            table_of(rulesets, ruleset),
+            contest and table_of(rulesets, contest).id,
             rulesets[ruleset].rules(league, game_file),
             msgspec.json.decode(limits, type=Limits),
-            json.loads(warnings),
+            json.loads(unprotected),
             msgspec.json.decode(pairing, type=PairingPlan),
-            bool(final),
-            bool(void),
-            *rest,
+            *[ruleset, game_file, *map(bool, rest[:4]), *rest[4:]],
         )
-        for number, ruleset, game_file, limits, warnings, pairing, final, void, *rest in rows
+        for number, ruleset, contest, game_file, limits, unprotected, pairing, *rest in rows
     ]
 
 
@@ -124,56 +138,83 @@ def find_tournament(league: LeagueDatabase, number: int) -> StoredTournament:
     )
 
 
-def latest_tournament(league: LeagueDatabase) -> StoredTournament | None:
-    """The one that played last, which a resumed tournament may be."""
-    return _first_by(league, "tournaments", "")
-
-
-def current_tournament(league: LeagueDatabase) -> StoredTournament | None:
-    """The one that sets the league's ruleset and limits: the latest, but a void one or a final only if need be."""
-    return _first_by(league, "tournaments", "void, final,")
-
-
-def _first_by(league: LeagueDatabase, table: str, order: str) -> StoredTournament | None:
-    found = _select(league, f"id = (SELECT id FROM {table} ORDER BY {order} seen DESC, id DESC LIMIT 1)")
-    return found[0] if found else None
-
-
-def finals_of(league: LeagueDatabase, game: str) -> list[StoredTournament]:
-    """Of any of its rulesets, the oldest first."""
-    return _select(league, "final AND ruleset IN (SELECT id FROM rulesets WHERE game = ?)", game)
+def latest_tournament(league: LeagueDatabase, prefer_rated: bool = False) -> StoredTournament | None:
+    """Return the tournament that played last. With `prefer_rated`, a final or a void one comes after all others."""
+    order = "void, final," * prefer_rated
+    return next(iter(_select(league, f"id = (SELECT id FROM tournaments ORDER BY {order} seen DESC, id DESC)")), None)
 
 
 def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
-    latest = _first_by(league, "main.tournaments", "")  # If a freeze hides it, no other is running.
-    return latest if latest and latest.finished is None and league.is_running() else None
+    # A freeze may hide the running tournament. `main` sees past it, so that no other is taken for the running one.
+    found = _select(league, "finished IS NULL AND id = (SELECT id FROM main.tournaments ORDER BY seen DESC, id DESC)")
+    return found[0] if found and league.is_running() else None
+
+
+def home_table(ruleset: StoredRuleset, contest_table: int | None, earlier: Iterable[StoredTournament]) -> int:
+    """Return the table that a final belongs to: one that has games under the final's rules, or else the contest's."""
+    played = [one.ruleset for one in earlier if one.games and not (one.final or one.void)]
+    tables = [one.id for one in played if one.is_like(ruleset) and one.edition == ruleset.edition]
+    best = max(reversed(tables), key=lambda table: (table == ruleset.id, table == contest_table), default=None)
+    return best or contest_table or ruleset.id
+
+
+def finals_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
+    """Return a table's finals, the oldest first. Later tournaments never move a final to another table."""
+    tournaments = all_tournaments(league)
+    return [
+        one
+        for index, one in enumerate(tournaments)
+        if one.final and home_table(one.ruleset, one.contest_table, tournaments[:index]) == table
+    ]
 
 
 def starting_times(league: LeagueDatabase) -> dict[int, float]:
-    """By tournament."""
+    """Map each tournament's id to the time at which it began."""
     return dict(league.rows("SELECT id, started FROM tournaments"))
 
 
-def resumable(league: LeagueDatabase, command: str) -> StoredTournament | None:
-    where = "command = ? AND finished IS NULL AND NOT void AND (deadline IS NULL OR deadline > ?)"
-    found = _select(league, where, command, time.time())
-    return found[-1] if found else None
+def resumable(league: LeagueDatabase) -> list[tuple[StoredTournament, dict[str, Any]]]:
+    """Return the interrupted tournaments that could go on, each with its resolved settings, the newest first."""
+    where = "finished IS NULL AND NOT void AND (deadline IS NULL OR deadline > ?)"
+    query = "SELECT settings FROM tournaments WHERE id = ?"
+    return [(one, json.loads(league.one(query, one.id)[0])) for one in reversed(_select(league, where, time.time()))]
 
 
 def entries(league: LeagueDatabase, tournament: int) -> list[Entry]:
-    """In the order of the field."""
+    """Return a tournament's entries, in the order of its field."""
     return fields_of(league, [tournament])[0]
 
 
 def fields_of(league: LeagueDatabase, tournaments: Sequence[int]) -> list[list[Entry]]:
-    """The entries of each."""
-    query = "SELECT version, games, faults, withdrawn FROM entries WHERE tournament = ? ORDER BY place"
+    """Return the entries of each of these tournaments."""
+    query = "SELECT version, games, faults, withdrawn, grants FROM entries WHERE tournament = ? ORDER BY place"
     with league.reading():
         versions = versions_in_fields(league, tournaments)
         return [
-            [Entry(versions[version], games, faults, bool(out)) for version, games, faults, out in rows]
-            for rows in (league.rows(query, tournament) for tournament in tournaments)
+            [
+                Entry(versions[version], games, faults, bool(out), () if grants == "[]" else tuple(json.loads(grants)))
+                for version, games, faults, out, grants in league.rows(query, tournament)
+            ]
+            for tournament in tournaments
         ]
+
+
+def entry_names(field: Sequence[Entry]) -> list[str]:
+    """Name each entry after its bot. Where a bot has several versions in the field, add each one's hash."""
+    bots = Counter(entry.version.bot_id for entry in field)
+    versions = (entry.version for entry in field)
+    return [f"{one.name}@{one.digest[:SHOWN_DIGEST]}" if bots[one.bot_id] > 1 else one.name for one in versions]
+
+
+def last_grants(league: LeagueDatabase, bot: str, files_digest: str) -> set[str]:
+    """Return the grants with which a bot's files last played in the sandbox."""
+    query = """
+    SELECT grants FROM entries JOIN tournaments ON tournaments.id = tournament
+    WHERE entries.games AND json_extract(limits, '$.sandbox') AND version IN (
+        SELECT versions.id FROM versions JOIN bots ON bots.id = bot WHERE key = ? AND files_digest = ?)
+    ORDER BY seen DESC LIMIT 1
+    """
+    return set(json.loads(row[0])) if (row := league.one(query, name_key(bot), files_digest)) else set()
 
 
 def played_version_ids(league: LeagueDatabase) -> set[int]:
@@ -191,9 +232,10 @@ def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:
 
 
 def change_stamp(league: LeagueDatabase) -> tuple[Any, ...]:
-    """When a game was last stored, and then figures that change with any tournament's state or any bot's."""
+    """Return when a game was last stored, and then values that change with any tournament, table or bot."""
     query = """
     SELECT (SELECT max(seen) FROM tournaments), count(*), total(finished), group_concat(void),
+           (SELECT group_concat(json_array(id, joined_to)) FROM rulesets), (SELECT contest FROM contest),
            (SELECT group_concat(json_array(name, entered, retired, disqualified)) FROM bots)
     FROM tournaments
     """
@@ -202,36 +244,41 @@ def change_stamp(league: LeagueDatabase) -> tuple[Any, ...]:
 
 def begin_tournament(
     league: LeagueDatabase,
-    command: str,
-    ruleset: tuple[int, str | None],
-    field: Sequence[Version],
+    ruleset: int,
+    field: Sequence[tuple[Version, Collection[str]]],
     limits: Limits,
-    seed: str | None,
-    deals: int | None,
-    deadline: float | None,
     pairing: PairingPlan,
-    final: bool,
+    settings: Mapping[str, Any] = {},
+    *,
+    game_file: str | None = None,
+    contest_ruleset: int | None = None,
+    seed: str | None = None,
+    deadline: float | None = None,
 ) -> StoredTournament:
-    """An unfinished tournament of the same command ends where it stood."""
-    now = time.time()
+    """Store a new tournament. `field` has each version with its grants, and `settings` are the resolved settings.
+
+    An interrupted tournament with the same settings is abandoned.
+    """
+    now, resolved, final = time.time(), json.dumps(settings, sort_keys=True), bool(settings.get("final"))
+    limits_json, pairing_json = (msgspec.json.encode(one).decode() for one in (limits, pairing))
     with league.writing():
-        league.rows("UPDATE tournaments SET finished = seen WHERE command = ? AND finished IS NULL", command)
-        seed = (
-            _usable_seed(league, seed, pairing.name == "round-robin" and not final) if seed else secrets.token_hex(16)
-        )
+        abandon = "UPDATE tournaments SET finished = seen, abandoned = 1 WHERE finished IS NULL"
+        league.rows(f"{abandon} AND ruleset = ? AND settings = ?", ruleset, resolved)
+        # The league stores a game once. So a seed is varied where a repeated game must count in this tournament.
+        taken = "SELECT 1 FROM tournaments WHERE seed = ? AND (void OR final OR ? OR (ruleset = ? AND limits != ?))"
+        while seed and league.one(taken, seed, pairing.is_uneven or final, ruleset, limits_json):
+            seed += "+"
         number = league.insert(
-            "INSERT INTO tournaments (ruleset, game_file, command, limits, seed, warnings, deals_asked, started,"
-            " seen, deadline, pairing, final) VALUES (?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?, ?)",
-            *(*ruleset, command, msgspec.json.encode(limits).decode(), seed),
-            *(deals, now, now, deadline, msgspec.json.encode(pairing).decode(), final),
+            "INSERT INTO tournaments (ruleset, contest_ruleset, game_file, settings, limits, pairing, seed, seed_given,"
+            f" deals_asked, final, started, seen, deadline, unprotected) VALUES ({'?, ' * 13} '{{}}')",
+            *(ruleset, contest_ruleset, game_file, resolved, limits_json, pairing_json),
+            *(seed or secrets.token_hex(16), bool(seed), settings.get("deals"), final, now, now, deadline),
         )
-        for place, version in enumerate(field):
-            league.rows("INSERT INTO entries (tournament, place, version) VALUES (?, ?, ?)", number, place, version.id)
+        add = "INSERT INTO entries (tournament, place, version, grants) VALUES (?, ?, ?, ?)"
+        for place, (version, grants) in enumerate(field):
+            league.rows(add, number, place, version.id, json.dumps(sorted(grants)))
         return find_tournament(league, number)
 
 
-def _usable_seed(league: LeagueDatabase, seed: str, may_repeat: bool) -> str:
-    """A game is stored once, with the first tournament that played it. So only pooled round-robins can share a seed."""
-    while league.one("SELECT 1 FROM tournaments WHERE seed = ? AND (void OR final OR NOT ?)", seed, may_repeat):
-        seed += "+"
-    return seed
+def set_game_file(league: LeagueDatabase, tournament: int, digest: str) -> None:
+    league.rows("UPDATE tournaments SET game_file = ? WHERE id = ?", digest, tournament)

@@ -9,7 +9,7 @@ import msgspec
 from arena.league.database import LeagueDatabase
 
 UPLOADS = "uploads"  # The league's folder for the files.
-_SELECT = "SELECT id, competitor, received, name, filename, token_hash, result FROM uploads"
+_SELECT = "SELECT id, competitor, received, name, filename, token_hash, params, result FROM uploads"
 
 
 class UploadResult(msgspec.Struct):
@@ -30,6 +30,7 @@ class StoredUpload(NamedTuple):
     name: str
     filename: str
     token_hash: bytes
+    params: str  # As JSON.
     result: UploadResult | None = None
 
 
@@ -38,9 +39,9 @@ def upload_file(league_folder: Path, upload: int) -> Path:
 
 
 def add_upload(league: LeagueDatabase, upload: StoredUpload, kept: int) -> None:
-    """Its competitor's finished ones go, but for the last `kept`."""
+    """Store an upload, and delete its competitor's finished uploads other than the last `kept`."""
     with league.writing():
-        league.rows("INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, NULL, '')", *upload[:-1])
+        league.rows("INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, NULL, '', ?)", *upload[:-1])
         older = "SELECT id FROM uploads WHERE competitor = ? ORDER BY received DESC LIMIT -1 OFFSET ?"
         league.rows(f"DELETE FROM uploads WHERE result IS NOT NULL AND id IN ({older})", upload.competitor, kept)
 

@@ -1,1 +1,1 @@
-"""Who plays whom next. No I/O."""
+"""Who plays whom next. `pairing.py` is the interface, and `registry.py` lists the pairings. There is no I/O here."""

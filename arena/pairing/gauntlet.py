@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from arena.pairing.pairing import Terms
+from arena.errors import BadInputError
+from arena.hints import setting
+from arena.pairing.pairing import History, Pairing, T, Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import GAMES_FOR_EACH_BOT, TableSet, tables_for
 from arena.records import Circle
@@ -12,9 +14,28 @@ from arena.records import Circle
 class Gauntlet(RoundRobin):
     """Challengers sit together if that leaves a seat, and if no two have one owner. Else each has tables of its own."""
 
-    def __init__(self, terms: Terms, challengers: Sequence[int]) -> None:
-        super().__init__(terms)
-        self._challengers = set(challengers)
+    is_uneven = True
+
+    @classmethod
+    def create(cls, terms: Terms, history: History) -> Pairing:
+        if terms.seats > 1:
+            return cls(terms, history)
+        pairing = RoundRobin(terms, history)
+        pairing.note = "Bots play this game alone, so in a gauntlet all get the same deals, as in a round-robin."
+        return pairing
+
+    @classmethod
+    def split_field(cls, challengers: list[T], named: list[T]) -> tuple[list[T], list[T]]:
+        if not (challengers or named):
+            raise BadInputError(
+                f"a gauntlet needs a challenger. Name it first, or give {setting('challenger', 'me.py')}."
+            )
+        return (challengers, named) if challengers else (named[:1], named[1:])
+
+    def check_seating(self) -> None:
+        if len(self._terms.challengers) == len(self._terms.owners):
+            raise BadInputError(f"every bot is a challenger. Add their opponents, as with {setting('also', 'greedy')}.")
+        super().check_seating()
 
     def _can_play(self, field: Sequence[int]) -> bool:
         return bool(self._lineups(field))
@@ -24,8 +45,8 @@ class Gauntlet(RoundRobin):
 
     def _lineups(self, bots: Sequence[int]) -> list[tuple[Circle, list[int]]]:
         """The challengers that sit together, each with the bots that they meet. All are places in `bots`."""
-        challengers = tuple(place for place, bot in enumerate(bots) if bot in self._challengers)
-        others = [place for place, bot in enumerate(bots) if bot not in self._challengers]
+        challengers = tuple(place for place, bot in enumerate(bots) if bot in self._terms.challengers)
+        others = [place for place, bot in enumerate(bots) if bot not in self._terms.challengers]
 
         def clash(one: int, other: int) -> bool:
             return self._share_an_owner(bots[one], bots[other])

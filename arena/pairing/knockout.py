@@ -3,39 +3,25 @@
 Each round cuts the field to the next size from which whole tables lead to one last table. The best seeds get the byes.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
-from arena.pairing.pairing import Pairing, Terms
-from arena.pairing.tables import circles_of
-from arena.records import Match, Round, Table
-
-DEFAULT_DEALS = 100
-_TIME_SHARED = 0.85  # Among the rounds. The rest is for completing the deals that the last has begun.
+from arena.pairing.pairing import MatchPairing, Played
+from arena.records import Match, Round
 
 
-class Played(NamedTuple):
-    """The results of one round."""
+class Knockout(MatchPairing):
+    """Each round stores the bracket so far. The standings rank a tournament that has a bracket by it."""
 
-    deals: int  # Those that are complete.
-    points: Mapping[int, float]
-    faults: Mapping[int, int]
-    apart: Callable[[int, int], bool]
+    needs_every_bot = True
 
+    @classmethod
+    def fewest_bots(cls, seats: int) -> int:
+        return 2
 
-class Knockout(Pairing):
-    def __init__(self, terms: Terms, results: Callable[[Round], Played]) -> None:
-        super().__init__(terms)
-        self._results = results
-        self._each = terms.deals or DEFAULT_DEALS
-
-    def is_outdated(self, current: Round, field: Sequence[int]) -> bool:
-        return not {bot for table in current.tables for bot in table.circle} <= set(field)
-
-    def is_due(self, current: Round, time_gone: float) -> bool:
-        """Each round gets the share of the time that it has of the deals, so that the last is played too."""
-        return time_gone > _TIME_SHARED * current.reached / (current.reached + (current.later or 0))
+    def closing_notes(self, field: Sequence[int], names: Sequence[str], is_final: bool) -> Iterator[str]:
+        if any(last.tables for last in self._history.rounds()[-1:]):
+            yield "Warning: the deadline came first, so this knockout has no winner. Play another, with more time."
 
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
         if last and not last.tables:
@@ -49,14 +35,14 @@ class Knockout(Pairing):
         seated = {bot for group in groups for bot in group}
         bracket += [Match(number, [bot], 1, remark="bye") for bot in alive if groups and bot not in seated]
         bracket += [Match(number, group, 1 if self._is_last(len(alive)) else _half(len(group))) for group in groups]
-        tables = [Table(place, *table, 1) for place, table in enumerate(self._sittings(groups))]
+        tables = self._tables_of(groups)
         stage, reached = (last.stage + 1, last.reached) if last else (0, 0)
         reached += sum(len(table.deals) for table in tables)
-        return Round(stage, alive, self._each, reached, self._deals_after(len(alive)), tables, bracket)
+        return Round(stage, alive, self._deals_each, reached, self._deals_after(len(alive)), tables, bracket)
 
     def _after(self, last: Round, field: Sequence[int]) -> tuple[list[int], list[Match], int]:
-        """Who is left, the bracket so far, and the next round's number. One that a bot broke off is drawn again."""
-        played, number = self._results(last), last.bracket[-1].round
+        """Return who is left, the bracket, and the next round's number. A round that a bot left is drawn again."""
+        played, number = self._history.played(last), last.bracket[-1].round
         earlier = [match for match in last.bracket if match.round < number or not match.through]
         if self.is_outdated(last, field) and played.deals < sum(len(table.deals) for table in last.tables):
             return list(last.bots), earlier, number
@@ -69,7 +55,7 @@ class Knockout(Pairing):
         return bots <= max(self._seats, 2)
 
     def _sizes(self, bots: int) -> list[int]:
-        """Of a round's tables. One may be short. Bots that play alone all get the same deals, as if at one table."""
+        """Return the sizes of a round's tables, of which one may be short. Bots that play alone form one table."""
         if self._is_last(bots) or self._seats == 1:
             return [bots] if bots > 1 else []
         stay, target = _half(self._seats), self._seats
@@ -82,11 +68,11 @@ class Knockout(Pairing):
         deals = 0
         while not self._is_last(bots):
             bots -= sum(size - _half(size) for size in self._sizes(bots))
-            deals += self._each * (bots if self._seats == 1 else len(self._sizes(bots)))
+            deals += self._deals_each * (bots if self._seats == 1 else len(self._sizes(bots)))
         return deals
 
     def _draw(self, alive: list[int]) -> list[list[int]] | None:
-        """The tables, dealt to and fro by seed. None if one competitor's bots cannot be kept apart."""
+        """Deal the seeds out to the tables, back and forth. Return None if one owner's bots cannot be kept apart."""
         sizes = self._sizes(len(alive))
         byes, groups = alive[: len(alive) - sum(sizes)], [list[int]() for _ in sizes]
         waiting = iter(alive[len(byes) :])
@@ -101,7 +87,7 @@ class Knockout(Pairing):
         return [sorted(group) for group in groups]
 
     def _exchange(self, bot: int, group: list[int], groups: list[list[int]], byes: list[int]) -> bool:
-        """With the nearest seed whose place it can take, and who can take its place."""
+        """Swap a bot with the nearest seed for which neither then meets a bot of its own competitor."""
 
         def fits(one: int, others: list[int], leaving: int) -> bool:
             return others is byes or not any(self._share_an_owner(one, rival) for rival in others if rival != leaving)
@@ -114,18 +100,8 @@ class Knockout(Pairing):
         return False
 
     def _giving_way(self, alive: list[int]) -> int:
-        """The lowest seed of the competitor with the most bots."""
+        """Return the lowest seed of the competitor with the most bots."""
         return max(alive, key=lambda bot: (sum(self._share_an_owner(bot, other) for other in alive), bot))
-
-    def _sittings(self, groups: list[list[int]]) -> Iterator[tuple[tuple[int, ...], int, int]]:
-        """Each circle, with its first deal and the end of its deals. A table's circles share its deals."""
-        for group in groups:
-            if self._seats == 1:
-                yield from (((bot,), 0, self._each) for bot in group)
-                continue
-            circles = circles_of(group, self._seats)[: self._each]
-            for place, circle in enumerate(circles):
-                yield circle, 0, len(range(place, self._each, len(circles)))
 
 
 def _half(bots: int) -> int:
@@ -133,7 +109,7 @@ def _half(bots: int) -> int:
 
 
 def _decided(match: Match, played: Played, field: Sequence[int], is_last: bool) -> Match:
-    """By points, then by fewer faults, then by seed. A bot that is out of the tournament comes last."""
+    """Order a table by points, then fewer faults, then seed. A bot that is out of the tournament comes last."""
     if match.remark:
         return match
     points = {bot: float(f"{played.points[bot]:.12g}") for bot in match.bots}

@@ -4,20 +4,22 @@ The doubt is the variance of a bot's rank, over strengths that are drawn from wh
 docs/measurements.md has the gain over a round-robin.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.pairing.pairing import Pairing, Terms
+from arena.errors import BadInputError
+from arena.hints import setting
+from arena.pairing.pairing import Evidence, History, Pairing, Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import circles_of, tables_for
-from arena.ratings import EloRatings, Ratings, Results, head_to_head
+from arena.ratings import EloRatings, Ratings
 from arena.ratings.bradley_terry import ELO, MEAN
 from arena.ratings.matrices import Floats
 from arena.records import Round, Table
+from arena.text import counted
 
 # A ladder looks at its leads dozens of times, so the two standard errors of a single look would often settle a tie.
 SETTLED_Z = 3.2
@@ -36,49 +38,63 @@ _BY_LOT = 0.5
 _LEAST_SECONDS = 0.05  # For a bot's game. Below it, the arena's own time and the machine's noise would decide.
 
 
-def meetings_among(results: Results, players: Sequence[int]) -> Floats:
-    wins = head_to_head(results, players)
-    return np.asarray((wins + wins.T).sum(axis=1))
-
-
-class Evidence(NamedTuple):
-    """What the games so far say. The lists are by place in the field."""
-
-    ratings: Ratings  # By what the standings rank. Two are `apart` at `SETTLED_Z`.
-    players: Sequence[int]  # Each bot's number in them.
-    meetings: Floats  # With others of the field. Those with versions that are gone tie it to nobody who plays now.
-    seconds: Floats  # That each has thought in a game.
-
-    def in_doubt(self, field: Sequence[int], podium: int) -> tuple[int, int] | None:
-        """The first bot of the podium whose place is not settled, and one that may be above it."""
-        values = np.nan_to_num(self.ratings.value, nan=-np.inf)
-        order = sorted(field, key=lambda bot: -values[self.players[bot]])
-        pairs = ((one, other) for place, one in enumerate(order[:podium], 1) for other in order[place:])
-        return next((two for two in pairs if not self.ratings.apart(*(self.players[bot] for bot in two))), None)
+def _in_doubt(evidence: Evidence, field: Sequence[int], podium: int) -> tuple[int, int] | None:
+    """Return the first bot of the podium whose place is not settled, and a bot that may belong above it."""
+    ratings, players = evidence.ratings, evidence.players
+    values = np.nan_to_num(ratings.value, nan=-np.inf)
+    order = sorted(field, key=lambda bot: -values[players[bot]])
+    pairs = ((one, other) for place, one in enumerate(order[:podium], 1) for other in order[place:])
+    return next(((one, other) for one, other in pairs if not ratings.apart(players[one], players[other])), None)
 
 
 class Ladder(Pairing):
-    """It plays as many deals in all as a round-robin would, or fewer if the first `podium` places are settled."""
+    """Plays as many deals in all as a round-robin would, or fewer if the first `podium` places are settled."""
 
-    def __init__(self, terms: Terms, evidence: Callable[[], Evidence], podium: int | None) -> None:
-        super().__init__(terms)
-        self._evidence = evidence
-        self._podium = podium
+    def __init__(self, terms: Terms, history: History) -> None:
+        super().__init__(terms, history)
+        self._podium = terms.options.get("podium")
         tables = tables_for(len(terms.owners), terms.seats)
         self.budget = None if terms.endless and not terms.deals else (terms.deals or tables.default_deals) * len(tables)
+
+    @classmethod
+    def create(cls, terms: Terms, history: History) -> Pairing:
+        pairing = (EvenLadder if terms.by_score else Ladder)(terms, history)
+        if terms.by_score:
+            pairing.note = "Scores compare only if all bots play alike, so this ladder has the tables of a round-robin."
+        return pairing
+
+    @classmethod
+    def check_options(cls, options: Mapping[str, int], bots: int) -> None:
+        if (podium := options.get("podium", 0)) > bots:
+            raise BadInputError(
+                f"{setting('podium', podium)} is beyond the field of {counted(bots, 'bot')}. Give {bots} or fewer."
+            )
+
+    def closing_notes(self, field: Sequence[int], names: Sequence[str], is_final: bool) -> Iterator[str]:
+        if not self._podium:
+            return
+        places = "The first place is" if self._podium == 1 else f"The first {self._podium} places are"
+        if doubt := _in_doubt(self._history.evidence(SETTLED_Z), field, self._podium):
+            more = "A longer final might" if is_final else "Another ladder would go on from here, and might"
+            yield (
+                f"Warning: {places.lower()} not settled: {names[doubt[1]]} may be above {names[doubt[0]]}, by a"
+                f" stricter test than the table's. {more} settle it."
+            )
+        else:
+            yield f"{places} settled."
 
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
         done, stage = (last.reached - unplayed, last.stage + 1) if last else (0, 0)
         barred = np.array([[one == other or self._share_an_owner(one, other) for other in field] for one in field])
         if barred.all() or (self.budget is not None and done >= self.budget):
             return None
-        evidence = self._evidence()
-        if self._podium and not evidence.in_doubt(field, self._podium):
+        evidence = self._history.evidence(SETTLED_Z)
+        if self._podium and not _in_doubt(evidence, field, self._podium):
             return None
         fewest = max(_FEWEST_TABLES, ceil(len(field) / self._seats))
-        size = max(fewest * self._at_once, ceil(_GROWTH * done))
+        size = max(fewest * self._terms.at_once, ceil(_GROWTH * done))
         size = size if self.budget is None else min(size, self.budget - done)
-        count = min(ceil(size / self._at_once), 8 * fewest)
+        count = min(ceil(size / self._terms.at_once), 8 * fewest)
 
         rng = np.random.default_rng([stage, *self._key])
         players = [evidence.players[bot] for bot in field]
@@ -98,24 +114,19 @@ class Ladder(Pairing):
         return Round(stage, list(field), self.budget, done + size, later, tables)
 
 
-class EvenLadder(RoundRobin):
-    """A mean score depends on the opponents. So where it ranks, all bots play equally, and only the end is chosen."""
+class EvenLadder(RoundRobin, Ladder):
+    """The ladder for a game that is ranked by score, which depends on the opponents. It only chooses when to stop."""
 
     _growth = _growth_to_a_deadline = 0.5
 
-    def __init__(self, terms: Terms, evidence: Callable[[], Evidence], podium: int | None) -> None:
-        super().__init__(terms)
-        self._evidence = evidence
-        self._podium = podium
-
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
-        if self._podium and not self._evidence().in_doubt(field, self._podium):
+        if self._podium and not _in_doubt(self._history.evidence(SETTLED_Z), field, self._podium):
             return None
         return super().next_round(field, last, unplayed)
 
 
 def _covariance(ratings: Ratings, players: Sequence[int]) -> Floats:
-    """Of their strengths: what is known within each group, and little beyond that."""
+    """Estimate the covariance of the bots' strengths. Little is known about bots in different groups."""
     assert isinstance(ratings, EloRatings)
     variances, groups = (ratings.errors(players) / ELO) ** 2, ratings.group[list(players)]
     information = np.eye(len(players)) * (ELO / _UNKNOWN_ELO) ** 2
@@ -127,7 +138,7 @@ def _covariance(ratings: Ratings, players: Sequence[int]) -> Floats:
 
 
 def _doubts(strengths: Floats, covariance: Floats, podium: int | None, rng: np.random.Generator) -> Floats:
-    """From 0 to 1. All places below the podium are one. Draws that all agree are widened, to find the least sure."""
+    """Score the doubt about each rank, from 0 to 1. If all draws agree, widen them to find the least sure ranks."""
     errors = rng.multivariate_normal(np.zeros(len(strengths)), covariance, _DRAWS, "ignore", method="eigh")
     for width in _NARROWING * 1.5 ** np.arange(8):
         doubts = (-strengths - width * errors).argsort().argsort().clip(max=podium or len(strengths)).var(axis=0)
@@ -141,7 +152,7 @@ def _floors(meetings: Floats, usual: float) -> Floats:
 
 
 def _costs(seconds: Floats) -> Floats:
-    """In whole powers of two, so that the noise of a clock seldom changes a table.
+    """Round thinking times down to powers of two, so that the noise of a clock seldom changes a table.
 
     Time is best spent when a bot that costs four times as much plays half as often.
     """
@@ -149,7 +160,7 @@ def _costs(seconds: Floats) -> Floats:
 
 
 def _shares(weights: Floats, seats: int) -> Floats:
-    """Of the tables, for each bot. They follow the weights, but none is above 1."""
+    """Return each bot's share of the tables. Shares follow the weights, but none is above 1."""
     full = np.zeros(len(weights), bool)
     while not full.all():
         shares = np.where(full, 1, weights * (seats - full.sum()) / weights[~full].sum())
@@ -162,7 +173,7 @@ def _shares(weights: Floats, seats: int) -> Floats:
 def _next_table(
     due: Floats, cheapness: Floats, barred: NDArray[np.bool_], seats: int, rng: np.random.Generator
 ) -> list[int]:
-    """Those that are due most seats, whatever their strengths. The last seat may go by lot, which favours quick bots.
+    """Seat the bots that are due the most seats. The last seat may go by lot, which favours quick bots.
 
     If like met like, early luck would sort the field into halves that never meet again, and stretch the ratings.
     """

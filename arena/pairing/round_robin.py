@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from arena.pairing.pairing import Pairing, Terms
+from arena.pairing.pairing import Pairing
 from arena.pairing.tables import TableSet, tables_for
 from arena.records import Round, Table
 from arena.withdrawal import STREAK_LIMIT
@@ -27,10 +27,8 @@ class RoundRobin(Pairing):
     # With a set number of deals a bot is withdrawn only between rounds, so each at most doubles the games. Before a
     # deadline a round can be cut short, and fewer ends of rounds leave fewer cores waiting.
     _growth, _growth_to_a_deadline = 1.0, 31.0
-
-    def __init__(self, terms: Terms) -> None:
-        super().__init__(terms)
-        self._order: _Order | None = None
+    _order: "_Order | None" = None
+    is_uneven = False
 
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
         if not self._can_play(field):
@@ -45,9 +43,9 @@ class RoundRobin(Pairing):
         chosen = len(self._tables(field)) < comb(len(field), self._seats)
         return self._round(last.stage + 1 if last else 0, self._shuffled(field) if chosen else list(field), deals, 0)
 
-    def round_of_format_1(self, field: list[int], stage: int, deals: int | None, begun: int) -> Round | None:
-        """The round that completes a stage of release 1.0, where no table has begun more than `begun` deals."""
-        return self._round(stage, field, deals, 0, begun * self._order_of(field).count) if len(field) > 1 else None
+    def _can_be_seated(self) -> bool:
+        field = list(range(len(self._terms.owners)))
+        return self._can_play(field) and self._order_of(field).count > 0
 
     def _can_play(self, field: Sequence[int]) -> bool:
         return len(field) >= min(self._seats, 2)
@@ -57,18 +55,18 @@ class RoundRobin(Pairing):
         return tables_for(len(bots), self._seats)
 
     def _whole(self, bots: Sequence[int]) -> int | None:
-        return self._deals or (None if self._endless else self._tables(bots).default_deals)
+        return self._terms.deals or (None if self._terms.endless else self._tables(bots).default_deals)
 
-    def _round(self, stage: int, bots: list[int], deals: int | None, start: int, size: int = 0) -> Round | None:
+    def _round(self, stage: int, bots: list[int], deals: int | None, start: int) -> Round | None:
         order, seats = self._order_of(bots), self._seats
         total = None if deals is None else deals * order.count
         if not order.count or (total is not None and start >= total):
             return None
         enough = ceil(STREAK_LIMIT / seats)  # Deals of one bot.
         least = enough if len(bots) <= seats else ceil((enough + 2) * len(bots) / seats)
-        if self._at_once > 1:
-            least = max(least, self._at_once * order.count * order.tables.orders)
-        size = max(size, least, int(start * (self._growth_to_a_deadline if total is None else self._growth)))
+        if self._terms.at_once > 1:
+            least = max(least, self._terms.at_once * order.count * order.tables.orders)
+        size = max(least, int(start * (self._growth_to_a_deadline if total is None else self._growth)))
         if seats == 1:  # All bots play a deal in the same round.
             size += -(start + size) % order.count
         stop = start + size if total is None or start + 1.5 * size < total else total
@@ -82,7 +80,7 @@ class RoundRobin(Pairing):
     def _order_of(self, bots: list[int]) -> "_Order":
         if not self._order or self._order.bots != bots:
             tables = self._tables(bots)
-            barred = tables.shared_by_one_owner([self._owners[bot] for bot in bots])
+            barred = tables.shared_by_one_owner([self._terms.owners[bot] for bot in bots])
             self._order = _Order(bots, tables, len(tables) - len(barred), self._balanced(tables, barred))
         return self._order
 

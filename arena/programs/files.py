@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from arena.config.tournament import TournamentConfig
+from arena.config.settings import Settings
 from arena.errors import BadInputError
 from arena.hints import pointer, setting
 from arena.programs.manifest import MANIFEST, MOST_CHARACTERS, Excluded, read_manifest
@@ -23,7 +23,7 @@ from arena.text import decode, short_size, unreadable
 
 Files = dict[str, bytes]  # By relative path, with forward slashes.
 
-MOST_BYTES = TournamentConfig.bot_size  # Unpacked, unless the organiser allows more.
+MOST_BYTES = Settings().bot_size  # Unpacked, unless the organiser allows more.
 MOST_FILES = 1000
 _MOST_ENTRIES = 20_000  # Of a zip, with folders and litter. A folder is counted no further.
 _LARGEST_SHOWN = 3

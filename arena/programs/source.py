@@ -34,6 +34,7 @@ class Source:
     dependencies: list[str]
     requires_python: str
     params: dict[str, Any] = field(default_factory=dict)
+    grants: frozenset[str] = frozenset()  # As --allow spells them. They are no part of the version.
 
     @cached_property
     def files_digest(self) -> str:
@@ -56,7 +57,7 @@ class Source:
         return sha256(json.dumps([self.files_digest, params], sort_keys=True).encode()).hexdigest()
 
     def with_params(self, params: Mapping[str, Any]) -> "Source":
-        """With these over its own."""
+        """Return the source with these params added. They replace any with the same keys."""
         return replace(self, params={**self.params, **params}) if params else self
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
-from arena.records import Grants
+from arena.records import Grants, sandbox_warnings
 from arena.sandbox import kernel, landlock, policy, seccomp
 from arena.sandbox.limits import STACK_BYTES, Usage
 
@@ -54,13 +54,16 @@ def guards_files(wanted: bool) -> bool:
     return wanted and sys.platform == "linux" and not landlock.lacking()
 
 
-def gaps(wanted: bool = True) -> list[str]:
-    """A sentence for each protection that bots will run without."""
-    if not wanted:
-        return ["The sandbox is off: bots can do whatever the organiser can."]
+def missing_protections() -> dict[str, str]:
+    """Map what each missing protection would prevent to the reason why this machine lacks it."""
     if sys.platform != "linux":
-        return ["There is no sandbox on this system: bots can do whatever the organiser can."]
-    return [f"Nothing stops a bot from {part.stops}: {part.lacking}." for part in protections() if part.lacking]
+        return {"doing whatever the organiser can": "there is no sandbox on this system"}
+    return {part.stops: part.lacking for part in protections() if part.lacking}
+
+
+def gaps(wanted: bool = True) -> list[str]:
+    """Return a sentence for each protection that bots will run without."""
+    return sandbox_warnings(wanted, missing_protections())
 
 
 class SandboxSpec(NamedTuple):

@@ -12,6 +12,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from arena.config.per_bot import params_for
+from arena.config.reading import parse_setting
+from arena.config.settings import Settings
+from arena.contest.stored import stored_settings
 from arena.errors import BadInputError, HarnessError
 from arena.hints import for_the_site
 from arena.league.competitors import Competitor, holder_of
@@ -74,12 +78,8 @@ async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
 class _Routes:
     def __init__(self, config: ServerConfig, uploads: UploadQueue, practice: PracticeQueue) -> None:
         self._config, self._uploads, self._practice = config, uploads, practice
-        self._limits = limits.stated(config.checks.bot_size)
         self._live = LiveSite(config)
-        self._accounts, self._logs = (
-            SerialExecutor(config.folder),
-            SerialExecutor(config.folder, config.options.frozen_at),
-        )
+        self._accounts, self._logs = SerialExecutor(config.folder), SerialExecutor(config.folder, public=True)
         self._reads = RateLimit("requests for logs", limits.READS_SECONDS)
 
     async def page(self, request: Request) -> Response:
@@ -89,7 +89,10 @@ class _Routes:
         path += "index.html" * (not path or path.endswith("/"))
         page: bytes | None
         if path in ("submit.html", "guide.html"):
-            page = (await self._live.site()).render(path, path, closed=self._closed(), limits=self._limits)
+            site = await self._live.site()
+            page = site.render(
+                path, path, closed=self._closed(site.settings), limits=limits.stated(site.settings.bot_size)
+            )
         else:
             page = await self._live.page(path)
         if page is None:
@@ -101,12 +104,12 @@ class _Routes:
         return Response(page, 200, headers, _TYPES[PurePosixPath(path).suffix])
 
     async def status(self, _: Request) -> Response:
-        running, latest, _stamp = await self._live.state()
+        running, latest, contest, _stamp = await self._live.state()
         return _json(
             {
                 "running": running and _progress(running),
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
-                "uploads": not self._closed(),
+                "uploads": not self._closed(contest),
             }
         )
 
@@ -121,32 +124,37 @@ class _Routes:
                 "most_bots": competitor.most_bots,
                 "bots": [bot | {"practice": practice.get(bot["id"], IDLE)} for bot in bots],
                 "uploads": self._uploads.listed([*arriving, *uploads]),
-                "limits": self._limits,
+                "limits": limits.stated((await self._live.state()).contest.bot_size),
             }
         )
 
     async def upload(self, request: Request) -> Response:
         competitor = await self._competitor(request)
-        self._check_open()
-        _check_size(int(request.headers.get("Content-Length", 0)), self._limits["upload_bytes"])
+        most_bytes = limits.stated((await self._check_open()).bot_size)["upload_bytes"]
+        _check_size(int(request.headers.get("Content-Length", 0)), most_bytes)
         if request.headers.get("Content-Type", "").startswith("multipart/"):
             raise RequestError(415, "Send the file itself as the body, not a form. With curl: --data-binary @bot.py")
         filename = request.query_params.get("filename", "")
         name = await self._accounts.run(upload_name, request.query_params.get("name", ""), competitor)
         name = bot_name(name, filename)
         await self._accounts.run(check_may_upload, name, competitor)
-        patience = _patience(request)
-        async with self._uploads.receiving(competitor, _token(request), name, filename) as (number, body):
+        patience, params = _patience(request), parse_setting("param", request.query_params.getlist("param"), "param")
+        if others := [one.bot for one in params if one.bot]:
+            raise BadInputError(f'param takes KEY=VALUE, with no bot and no dot in the key. Leave out "{others[0]}."')
+        async with self._uploads.receiving(competitor, _token(request), name, filename, params_for((), params)) as (
+            number,
+            body,
+        ):
             try:
                 with trio.fail_after(limits.UPLOAD_SECONDS):
                     async for chunk in request.stream():
-                        _check_size(body.tell() + len(chunk), self._limits["upload_bytes"])
+                        _check_size(body.tell() + len(chunk), most_bytes)
                         body.write(chunk)
             except (trio.TooSlowError, ClientDisconnect):
                 raise RequestError(
                     408, f"The upload did not arrive within {limits.UPLOAD_SECONDS} s. Try again."
                 ) from None
-            self._check_open()  # What counts is when its last byte came, however long it then waits for its check.
+            await self._check_open()  # What counts is when its last byte came, however long its check then takes.
         return await self._awaited(competitor, number, patience)
 
     async def report(self, request: Request) -> Response:
@@ -158,19 +166,21 @@ class _Routes:
 
     async def practice(self, request: Request) -> Response:
         competitor = await self._competitor(request)
-        if closed := self._closed():
+        if closed := self._closed(await self._accounts.run(stored_settings)):
             raise RequestError(403, f"There is practice only while uploads are open. {closed}")
         version = await self._accounts.run(own_active_version, competitor, _id(request))
         self._practice.request(competitor, version)
         return _json(self._practice.states(competitor)[version.bot_id], 202)
 
     @for_the_site()
-    def _closed(self) -> str | None:
-        return self._config.closed
+    def _closed(self, contest: Settings) -> str | None:
+        return self._config.why_closed(contest)
 
-    def _check_open(self) -> None:
-        if closed := self._closed():
+    async def _check_open(self) -> Settings:
+        """Read the contest afresh, and refuse the request if uploads are closed."""
+        if closed := self._closed(contest := await self._accounts.run(stored_settings)):
             raise RequestError(403, closed)
+        return contest
 
     async def logs(self, request: Request) -> Response:
         return await self._private(request, own_logs)

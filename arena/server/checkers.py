@@ -13,13 +13,13 @@ from typing import Any, Generic, TypeVar
 import trio
 
 from arena.blocking import run_in_thread
+from arena.contest.contest import Say
 from arena.errors import BadInputError, HarnessError
 from arena.hints import for_the_site
 from arena.server import limits
 from arena.server.limits import RequestError
 
 T = TypeVar("T")
-Say = Callable[[str], None]
 _POLL_SECONDS = 0.1
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import trio
 
+from arena.contest.stored import public_league
 from arena.league.database import LeagueDatabase
 from arena.server.limits import MOST_WAITING, RequestError
 
@@ -13,17 +14,17 @@ T = TypeVar("T")
 
 
 class SerialExecutor:
-    """One job at a time. A flood in one of these holds up no other."""
+    """Runs one job at a time, so that a flood of one kind of request holds up no other. `public` obeys the freeze."""
 
-    def __init__(self, folder: Path, freeze: float | None = None, most_waiting: int | None = MOST_WAITING) -> None:
-        self._folder, self._freeze, self._most_waiting = folder, freeze, most_waiting
+    def __init__(self, folder: Path, public: bool = False, most_waiting: int | None = MOST_WAITING) -> None:
+        self._folder, self._open, self._most_waiting = folder, public_league if public else LeagueDatabase, most_waiting
         self._turn = trio.CapacityLimiter(1)
 
     async def run(self, job: Callable[..., T], *arguments: Any) -> T:
-        """`job` is given a league, and then the arguments."""
+        """Call `job(league, *arguments)` in a thread."""
 
         def work() -> T:
-            with LeagueDatabase(self._folder, freeze=self._freeze) as league:
+            with self._open(self._folder) as league:
                 return job(league, *arguments)
 
         if self._most_waiting and self._turn.statistics().tasks_waiting >= self._most_waiting:

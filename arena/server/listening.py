@@ -15,11 +15,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.blocking import ungrouped
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
-from arena.league.database import LeagueDatabase
 from arena.server.app import application
 from arena.server.config import ServerConfig
 from arena.site.rendering import LIVE_POLICY
-from arena.tournament.conditions import warn_of_gaps
+from arena.workbench.pending import contest_for_uploads
 
 _LINGER_SECONDS = 5
 _STOP_SECONDS = 10
@@ -52,18 +51,13 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], None], stop_signals: Sequence[int]) -> int:
-    """Until one of these signals. Returns the one that came."""
-    with LeagueDatabase(served.folder, create=True):
-        checks, _ = served.current_checks()
-    checks.rules.load()
-    follows_league = not (checks.file or "game" in checks.given)
-    if served.options.pack and (follows_league or is_game_file(checks.game)):
-        served.say(
-            "If the game is a file of yours, anybody can download it in the practice pack. --no-pack withholds it."
-        )
-    warn_of_gaps(served.checks.sandbox, served.say)
-    if served.closed:
-        served.say(served.closed)
+    """Serve until one of these signals comes, and return that signal."""
+    contest = contest_for_uploads(served.folder, served.sandbox)
+    contest.warn(served.say)
+    if is_game_file(contest.settings.game) and contest.settings.share_game:
+        served.say("Anybody can download the game's file in the practice pack. `--share-game off` withholds it.")
+    if closed := served.why_closed(contest.settings):
+        served.say(closed)
     config = Config()
     config.bind = [f"fd://{os.dup(listener.fileno())}"]
     config.backlog = 1024

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import trio
 
+from arena.config.settings import Settings
+from arena.contest.stored import inherited_settings, stored_settings
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament, change_stamp, latest_tournament, running_tournament
 from arena.server.config import ServerConfig
@@ -21,14 +23,14 @@ _KEPT_BYTES = 64 * 2**20
 class LeagueState(NamedTuple):
     running: StoredTournament | None = None
     latest: StoredTournament | None = None
+    contest: Settings = Settings()
     stamp: tuple[Any, ...] = ()  # When a game was last stored, and then all else that the pages show.
 
 
 class LiveSite:
     def __init__(self, config: ServerConfig) -> None:
-        self._config = config
         self._polls, self._page_jobs, self._endless_jobs = (
-            SerialExecutor(config.folder, config.options.frozen_at) for _ in range(3)
+            SerialExecutor(config.folder, public=True) for _ in range(3)
         )
         self._polling, self._rebuilding = trio.Lock(), trio.Lock()
         self._polled = self._rested = -inf
@@ -41,7 +43,7 @@ class LiveSite:
     async def state(self) -> LeagueState:
         async with self._polling:
             if time.monotonic() - self._polled >= _POLL_SECONDS:
-                self._state = await self._polls.run(_read_state, self._config.options.is_past_deadline())
+                self._state = await self._polls.run(_read_state)
                 self._polled = time.monotonic()
         return self._state
 
@@ -54,8 +56,7 @@ class LiveSite:
             stamp, began = self._state.stamp, time.monotonic()
             due = stamp != self._site_stamp and (began >= self._rested or not self._state.running)
             if not self._site or due or stamp[1:] != self._site_stamp[1:]:
-                config = self._config
-                self._site = await self._page_jobs.run(Site, config.options, config.checks, self._site, not due)
+                self._site = await self._page_jobs.run(_read_site, self._site, not due)
                 self._site_stamp, self._pages, self._kept = (stamp[0] if due else None, *stamp[1:]), {}, 0
                 if due:
                     self._rested = time.monotonic() + max(_LEAST_REST, _REST_IN_WORK * (time.monotonic() - began))
@@ -79,8 +80,13 @@ class LiveSite:
         return await (self._endless_jobs if endless else self._page_jobs).run(make)
 
 
-def _read_state(league: LeagueDatabase, is_past_deadline: bool) -> LeagueState:
+def _read_site(league: LeagueDatabase, earlier: Site | None, hurried: bool) -> Site:
     with league.reading():
-        running = running_tournament(league)
-        stamp = (*change_stamp(league), running and running.id, is_past_deadline)
-        return LeagueState(running, latest_tournament(league), stamp)
+        return Site(league, inherited_settings(league), True, earlier, hurried)
+
+
+def _read_state(league: LeagueDatabase) -> LeagueState:
+    with league.reading():
+        running, contest = running_tournament(league), stored_settings(league)
+        stamp = (*change_stamp(league), running and running.id, contest.is_closed())
+        return LeagueState(running, latest_tournament(league), contest, stamp)

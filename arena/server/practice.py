@@ -5,12 +5,14 @@ from typing import Any
 
 import trio
 
+from arena.contest.contest import Say
 from arena.league.bots import Version
 from arena.league.competitors import Competitor
 from arena.server import limits
-from arena.server.checkers import Checkers, Job, Say
+from arena.server.checkers import Checkers, Job
 from arena.server.config import ServerConfig
 from arena.server.limits import RateLimit, RequestError
+from arena.workbench.pending import contest_for_uploads
 from arena.workbench.practice_games import play_practice
 
 IDLE: dict[str, Any] = {"state": "idle", "place": None, "again": False, "error": None}
@@ -48,4 +50,4 @@ class PracticeQueue:
         del self._open[competitor]
 
     async def _play(self, version: Version, say: Say) -> None:
-        await play_practice(version, self._config.checks_for_a_job()[0], self._config.folder, say)
+        await play_practice(version, contest_for_uploads(self._config.folder, self._config.sandbox), say)

@@ -7,18 +7,19 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from arena.config.tournament import TournamentConfig
+from arena.config.settings import Settings
+from arena.games.registry import is_game_file
 from arena.games.ruleset import RulesetSpec
 from arena.hints import for_the_site
 from arena.league.bots import Version, all_versions
+from arena.league.contest import contest_tournaments
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, has_game, watchable_games
 from arena.league.practice import PracticeGame
-from arena.league.rulesets import StoredRuleset
+from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.league.tournaments import (
     StoredTournament,
     all_tournaments,
-    current_tournament,
     fault_counts,
     find_tournament,
     latest_tournament,
@@ -27,17 +28,16 @@ from arena.league.tournaments import (
 )
 from arena.reports.standings import format_standings
 from arena.site.bot_page import games_to_watch, rivals_of
-from arena.site.contest import Contest, contest_of
-from arena.site.options import SiteOptions
+from arena.site.practice_pack import Brief, brief_of
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of
 from arena.site.rules_page import rules_page_of
 from arena.site.ruleset_page import RulesetPage, read_ruleset_page
 from arena.site.wording import Isolator
+from arena.standings.options import TableOptions
 from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
 from arena.standings.whose_row import with_retirements
-from arena.workbench.check_config import config_in
 
 _FEATURED_GAMES, _OTHER_GAMES = 200, 100  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
@@ -55,19 +55,16 @@ class Site:
     def __init__(
         self,
         league: LeagueDatabase,
-        options: SiteOptions,
-        checks: TournamentConfig | None = None,
+        settings: Settings,
+        live: bool = False,
         earlier: "Site | None" = None,
         hurried: bool = False,
     ) -> None:
-        """With `checks`, which are those of uploads, it is the live site.
-
-        What has not changed since `earlier` is not worked out again. If `hurried`, new games are no change.
-        """
-        self.options, self.live = options, checks is not None
+        """Read the league. What has not changed since `earlier` is reused. If `hurried`, new games are no change."""
+        self.settings, self.live, self.is_preview = settings, live, False
+        self.offers_pack = not is_game_file(settings.game) if settings.share_game is None else settings.share_game
         self.assets = assets(self.live)
         with league.reading():
-            self._checks = checks and config_in(league, checks)[0]
             self.tournaments = {one.id: one for one in all_tournaments(league)}
             latest, running = latest_tournament(league), running_tournament(league)
             self.running = running.id if running else None
@@ -79,10 +76,15 @@ class Site:
             self._retired = {name for name, own in self.versions.items() if own[0].retired}
             # No figure depends on whether a bot is retired, or has entered a later version.
             self._played = {versions[one]._replace(entered=False, retired=False) for one in played_version_ids(league)}
-            if earlier and not earlier._played <= self._played:  # One was renamed, disqualified or the like.
+            # Nothing is reused after a change to the contest, a join of two tables, a rename or the like.
+            self._joins = {one.id: one.joined_to for one in all_rulesets(league).values() if one.joined_to}
+            if earlier and not (
+                earlier._played <= self._played and (earlier.settings, earlier._joins) == (settings, self._joins)
+            ):
                 earlier = None
-            self.ruleset_pages = self._read_ruleset_pages(league, current_tournament(league), earlier, hurried)
-        self.featured = next(iter(self.ruleset_pages.values()), None)
+            featured = next((one.ruleset.id for one in contest_tournaments(league)), 0)
+            self.ruleset_pages = self._read_ruleset_pages(league, featured, earlier, hurried)
+        self.featured = self.ruleset_pages.get(featured)
         self.updated = latest and latest.seen
         self._isolate = Isolator(self.bot_ids)
         self.bot_names = {number: name for name, number in self.bot_ids.items()}
@@ -94,10 +96,10 @@ class Site:
         self._summarised = set() if self.live else self._too_old_to_rate()
 
     def _read_ruleset_pages(
-        self, league: LeagueDatabase, latest: StoredTournament | None, earlier: "Site | None", hurried: bool
+        self, league: LeagueDatabase, featured: int, earlier: "Site | None", hurried: bool
     ) -> dict[int, RulesetPage]:
-        """The current tournament's ruleset is first."""
-        grouped: dict[int, list[StoredTournament]] = {latest.ruleset.id: []} if latest else {}
+        """Read each table of standings, the contest's first."""
+        grouped: dict[int, list[StoredTournament]] = {featured: []} if featured else {}
         for tournament in reversed(self.tournaments.values()):
             grouped.setdefault(tournament.ruleset.id, []).insert(0, tournament)
         ruleset_pages: dict[int, RulesetPage] = {}
@@ -108,13 +110,12 @@ class Site:
             if old and unchanged:
                 ruleset_pages[ruleset] = replace(old, standings=with_retirements(old.standings, self._retired))
             else:
-                ruleset_pages[ruleset] = read_ruleset_page(league, tournaments, self.options, games)
+                ruleset_pages[ruleset] = read_ruleset_page(league, tournaments, TableOptions.of(self.settings), games)
         return ruleset_pages
 
     def _marks(self, ruleset: StoredRuleset, hurried: bool) -> list[object]:
-        """Of what a ruleset's page shows."""
-        of_game = [one for one in self.tournaments.values() if one.ruleset.game == ruleset.game]
-        shown = [one for one in of_game if one.final or one.ruleset.id == ruleset.id]
+        """Return values that change whenever a table's page does."""
+        shown = [one for one in self.tournaments.values() if one.final or one.ruleset.id == ruleset.id]
         return [(one.id, one.finished, one.void) if hurried else one for one in shown]
 
     def _too_old_to_rate(self) -> set[int]:
@@ -132,7 +133,7 @@ class Site:
         return old
 
     def paths(self) -> Iterator[str]:
-        """Those of a published site. A live one also has every other game."""
+        """Yield the paths of a published site. A live site also has every other game."""
         yield from self.assets
         for ruleset, ruleset_page in self.ruleset_pages.items():
             yield from (f"games/{featured.game.id}.html" for featured in ruleset_page.featured_games)
@@ -167,17 +168,17 @@ class Site:
     def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, /, **values: Any) -> bytes:
         return render(template, path, site=self, ruleset_page=ruleset_page or self.featured, **values)
 
-    def contest(self) -> Contest | None:
-        """Only the live site knows of one."""
-        return contest_of(self._checks) if self._checks else None
+    def contest(self) -> Brief | None:
+        """Return what competitors write a bot for. Only the live site shows it."""
+        return brief_of(self.settings) if self.live else None
 
     def bot_path(self, name: str, ruleset_page: RulesetPage | None) -> str:
-        """Within the ruleset, if it has a row there."""
+        """Return the path of a bot's page: within this ruleset, if the bot has a row there."""
         within = f"rulesets/{ruleset_page.ruleset.id}/" if ruleset_page and name in ruleset_page.places else ""
         return f"{within}bots/{self.bot_ids[name]}.html"
 
     def sentence(self, text: str) -> Markup:
-        """One that may name bots."""
+        """Escape a sentence that may name bots."""
         return escape(self._isolate(text))
 
     def _section(self, path: str, ruleset_page: RulesetPage, name: str) -> bytes | None:
@@ -186,12 +187,13 @@ class Site:
             return format_standings(ruleset_page.standings, _FORMS[name], details).encode()
         if name == "rules.html":
             latest = ruleset_page.tournaments[-1]
-            terms = {"ruleset": latest.ruleset, "limits": latest.limits, "of_contest": False}
+            limits = self.settings.limits if ruleset_page is self.featured else latest.limits
+            terms = {"ruleset": latest.ruleset, "limits": limits, "of_contest": False}
             return self.render(name, path, ruleset_page, book=rules_page_of(latest.rules), **terms)
         return self.render(name.replace("index", "standings"), path, ruleset_page) if name in _SECTIONS else None
 
     def _bot(self, path: str, number: int, ruleset: int) -> bytes | None:
-        """With a `ruleset` of 0, it is in the first in which it has a row."""
+        """Render a bot's page. With a `ruleset` of 0, show the first table in which the bot has a row."""
         if (name := self.bot_names.get(number)) is None or (ruleset and ruleset not in self.ruleset_pages):
             return None
         own = [one for one in self.ruleset_pages.values() if name in one.places]
@@ -207,10 +209,13 @@ class Site:
         if (tournament := self.tournaments.get(number)) is None:
             return None
         ruleset_page = self.ruleset_pages[tournament.ruleset.id]
-        is_all = len(ruleset_page.tournaments) == 1 and not tournament.kind and not self.options.min_games
+        plays_once = all(len(own) == 1 for own in ruleset_page.appearances.values())
+        is_all = (
+            len(ruleset_page.tournaments) == 1 and plays_once and not tournament.kind and not self.settings.min_games
+        )
         standings = ruleset_page.standings if is_all else self._rated.get(number)
         if standings is None and number not in self._summarised:
-            standings = tournament_standings(league, tournament, self.options.for_tables)
+            standings = tournament_standings(league, tournament, TableOptions.of(self.settings)._replace(min_games=0))
             if self.live:
                 self._rated[number] = standings
         faults = [
@@ -236,7 +241,7 @@ class Site:
         tournament: StoredTournament | None,
         practice: PracticeGame | None,
     ) -> bytes:
-        """It is a tournament's, or else a practice game."""
+        """Render the replay of a tournament's game or of a practice game."""
         try:
             replay, obstacle = replay_of(game, rules), None
         except NoReplayError as error:

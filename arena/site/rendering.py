@@ -30,7 +30,7 @@ from arena.reports.standings import (
 )
 from arena.site.axis import bars_on_axis, figures_of, overflows, standings_scale
 from arena.site.charts import history_chart, scale_for
-from arena.site.contest import python_starter
+from arena.site.practice_pack import python_starter
 from arena.site.replay import placings
 from arena.site.wording import bot_name, with_code
 from arena.text import counted, escape_controls, long_time, short_size, short_time
@@ -70,11 +70,6 @@ def _game_title(ruleset: StoredRuleset) -> str:
     return scene.title if (scene := built_in_scene(ruleset.game)) else ruleset.game
 
 
-def _variant(ruleset: StoredRuleset) -> str:
-    """`4 players, rules=advanced`."""
-    return ruleset.variant + (f", edition {ruleset.edition[:8]}" if ruleset.edition else "")
-
-
 def _time(timestamp: float, form: str) -> str:
     moment = datetime.fromtimestamp(timestamp).astimezone()
     return f"{moment.day} {moment:{form}}"
@@ -112,7 +107,7 @@ def _environment() -> Environment:
         "short_time": short_time,
         "signed": signed,
         "size": short_size,
-        "variant": _variant,
+        "variant": lambda ruleset: ruleset.variant,
         "zoned": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M %Z}",
     }
     environment.globals |= {

@@ -11,9 +11,9 @@ from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, fields_of
 from arena.reports.standings import merit_format, seat_rows
 from arena.site.featured import FeaturedGame, choose_games
-from arena.site.options import SiteOptions
 from arena.standings.anchors import Anchoring
 from arena.standings.history import History, rating_history
+from arena.standings.options import TableOptions
 from arena.standings.ranking import with_figures
 from arena.standings.rated import RatedGames
 from arena.standings.season import rate_season
@@ -63,10 +63,10 @@ class RulesetPage:
 
 
 def read_ruleset_page(
-    league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: SiteOptions, games: int
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions, games: int
 ) -> RulesetPage:
     """`games` is the most to choose for replay. Call it while `league.reading()`."""
-    wanted = options.for_tables._replace(min_games=options.min_games, earlier_intervals=_EARLIER_INTERVALS)
+    wanted = options._replace(earlier_intervals=_EARLIER_INTERVALS)
     standings, rated = rate_season(league, tournaments, wanted)
     fields = dict(zip((one.id for one in rated.tournaments), rated.fields, strict=True))
     others = [one.id for one in tournaments if one.id not in fields]
@@ -74,7 +74,7 @@ def read_ruleset_page(
     appearances: dict[str, list[Appearance]] = {}
     for tournament in tournaments:
         for entry in fields[tournament.id]:
-            appearances.setdefault(entry.version.name, []).append(Appearance(tournament, *entry))
+            appearances.setdefault(entry.version.name, []).append(Appearance(tournament, *entry[:4]))
     played = {row.bot: _line_of(row, appearances[row.bot]) for row in standings.rows}
     current = {row.bot: rated.versions[rated.current[row.bot]] for row in standings.rows}
     return RulesetPage(

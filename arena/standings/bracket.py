@@ -8,16 +8,17 @@ import numpy as np
 
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import rounds_backwards
-from arena.league.tournaments import StoredTournament, entries
+from arena.league.tournaments import StoredTournament, entries, entry_names
 from arena.standings.table import BracketTable, Row, Standings, with_caveats
 from arena.text import counted
 
 
 def bracket_of(league: LeagueDatabase, tournament: StoredTournament) -> list[BracketTable]:
-    """Empty unless it is a knockout."""
-    if tournament.pairing.name != "knockout" or not (last := next(rounds_backwards(league, tournament.id), None)):
+    """Return an empty list unless the tournament's pairing keeps a bracket."""
+    last = next(rounds_backwards(league, tournament.id), None) if tournament.pairing.is_uneven else None
+    if not (last and last.bracket):
         return []
-    names = [entry.version.name for entry in entries(league, tournament.id)]
+    names = entry_names(entries(league, tournament.id))
     return [
         BracketTable(
             round=match.round,
@@ -36,7 +37,7 @@ def is_decided(bracket: Sequence[BracketTable]) -> bool:
 
 
 def ranked_by_bracket(table: Standings, bracket: Sequence[BracketTable]) -> Standings:
-    """Those that left in one round, from the same place at their tables, share a rank. Those still in have none."""
+    """Rank bots by the round in which they left, and by their place at that table. Bots still in have no rank."""
     reached = {
         bot: (one.round, -place if one.points else -inf)
         for one in bracket
@@ -45,7 +46,12 @@ def ranked_by_bracket(table: Standings, bracket: Sequence[BracketTable]) -> Stan
     }
     is_over = is_decided(bracket)
     still_in, out = (inf, 0.0), (-inf, 0.0)
-    merits = [out if row.status == "disqualified" else reached.get(row.bot, still_in) for row in table.rows]
+    merits = [
+        out
+        if row.status == "disqualified"
+        else reached.get(row.bot) or reached.get(f"{row.bot}@{row.version:.7}", still_in)
+        for row in table.rows
+    ]
     order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
 
     def placed(row: Row, merit: tuple[float, float]) -> Row:

@@ -27,7 +27,7 @@ from arena.standings.whose_row import status_of, withdrawn_versions
 
 
 def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOptions) -> Standings:
-    """The table of games that were rated with these options."""
+    """Make the table of games that were rated with these options."""
     counted, elo, scores, ruleset = rated.tally, rated.elo, rated.scores, rated.tournaments[0].ruleset
     rows, left_out = _rows(rated, options), list[str]()
     if not options.by_bracket:
@@ -54,7 +54,7 @@ def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOp
 
 
 def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
-    """By player, and as yet without ratings."""
+    """Return the rows by player, without their ratings."""
     counted, without_games, moved = rated.tally, rated.without_games, changes(rated)
     faults: Counter[int] = Counter()
     for entry in (entry for field in rated.fields for entry in field if entry.faults and not without_games):
@@ -71,10 +71,10 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
             change=rounded(moved.get(player, np.nan), 3),
             mean_score=rounded_score(_ratio(counted.scores[player].mean(), counted.places[player])),
             move_seconds=rounded(_ratio(counted.seconds[player] or np.nan, counted.decisions[player]), 7),
-            status=status_of(version, is_shown, version.id in withdrawn),
+            status=status_of(version, rated.current[version.name] == player, version.id in withdrawn),
         )
         for player, version in rated.versions.items()
-        if (is_shown := rated.current[version.name] == player) or options.all_versions
+        if player in rated.shown
     }
 
 
@@ -88,13 +88,16 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
         footnotes.append(notes.WITHDRAWN)
     if not (options.all_versions or options.by_competitor):
         shown = {name: versions[player] for name, player in rated.current.items()}
-        footnotes += notes.trials(rated.fields, shown, tournaments[-1].id)
+        footnotes += notes.trials(() if options.last_field else rated.fields[-1], shown, tournaments[-1].id)
     if scores:
         caveats += unequal_opponents(counted, scores, rated.fields, rows) if by_merit else ()
         footnotes += score_notes(counted, table.rows)
     else:
-        shown_players = versions.keys() if options.all_versions else set(rated.current.values())
-        footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], shown_players)
+        footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], rated.shown)
+        if options.anchors and counted.played and not rated.anchoring.used:
+            footnotes.append(
+                f"The anchor {options.anchors[0].name} has no rated game here, so the mean rating is 1500."
+            )
         footnotes += [*scale_notes(rated, rows), *notes.stand_ins(table.rows)]
     if by_merit and (differ := _disagreement(rated, rows, names)):
         if scores:
@@ -103,7 +106,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
             advice = pointer(f" If the score is what counts, use {setting('rank_by', 'score')}.")
             caveats.append(f"{differ} This table is by place.{advice}")
     footnotes += notes.pairings(tournaments, not scores and len(counted.sides) > 1)
-    footnotes += [*notes.params(versions[one] for one in rows), *notes.warnings(tournaments)]
+    footnotes += [*notes.params(versions[one] for one in rows), *notes.conditions_of_all(tournaments, rated.fields)]
     return with_notes(with_caveats(table, caveats), footnotes)
 
 

@@ -1,7 +1,5 @@
-"""A table by competitor, made whole: with those who have no row in it, and with the ranks of the final."""
+"""Completing a table by competitor: with the competitors who have no games, and with the ranks of the final."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +9,7 @@ from arena.hints import setting
 from arena.league.bots import Version, all_versions
 from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
-from arena.league.tournaments import all_tournaments, find_tournament
-from arena.standings.notes import numbered
+from arena.league.tournaments import find_tournament
 from arena.standings.season import has_result
 from arena.standings.table import Row, Standings, with_caveats
 from arena.text import listed, name_key
@@ -44,7 +41,7 @@ def grade_sheet(league: LeagueDatabase, table: Standings, with_verdicts: bool) -
         if one.name not in listed_already
     ]
     final_ranks, of_the_final = _final_ranks(league, table.final)
-    caveats = [*_larger_ruleset(league, table), *table.caveats, *of_the_final]
+    caveats = [*table.caveats, *of_the_final]
     if few := [row.competitor or "" for row in rows if row.provisional]:
         caveats.append(f"These have few games, and may deserve a better rank. Play more first: {listed(few, '; ')}.")
     if stale:
@@ -64,21 +61,8 @@ def grade_sheet(league: LeagueDatabase, table: Standings, with_verdicts: bool) -
     )
 
 
-def _larger_ruleset(league: LeagueDatabase, table: Standings) -> Iterator[str]:
-    """One stray run makes its ruleset the latest."""
-    games: Counter[str] = Counter()
-    for tournament in all_tournaments(league):
-        games[str(tournament.ruleset)] += 0 if tournament.void or tournament.final else tournament.games
-    largest = max(games, key=games.__getitem__)
-    if games[largest] > games[str(table.ruleset)] > 0:
-        yield (
-            f"These grades are of {table.ruleset}, but the league has more games of {largest}. If those are to count,"
-            f" give their settings, or void {numbered(table.tournaments)}."
-        )
-
-
 def _final_ranks(league: LeagueDatabase, final: Standings | None) -> tuple[dict[str | None, int | None], list[str]]:
-    """By competitor, and what must be read with them."""
+    """Return each competitor's rank in the final, and the warnings that go with those ranks."""
     if not final:
         return {}, []
     if not has_result(league, find_tournament(league, final.tournaments[0])):

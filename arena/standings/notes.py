@@ -7,7 +7,7 @@ from textwrap import shorten
 from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
 from arena.league.tournaments import Entry, StoredTournament
-from arena.records import Limits
+from arena.records import Limits, sandbox_warnings
 from arena.standings.table import Row
 from arena.text import counted, listed, short_size
 
@@ -22,12 +22,12 @@ _LIMITS: dict[str, Callable[[Limits], str]] = {
 
 
 def numbered(ids: Sequence[int]) -> str:
-    """`tournament 3`, `tournaments 1, 2`."""
+    """Name tournaments, as in `tournament 3` or `tournaments 1, 2`."""
     return f"tournament{'s' * (len(ids) > 1)} {listed([*map(str, ids)])}"
 
 
 def unlike_limits(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
-    """Those that have no games yet count too, so that a run can warn before it plays."""
+    """Warn if tournaments that are rated together had different limits."""
     differences: list[str] = []
     for name, text_of in _LIMITS.items():
         ids: dict[str, list[int]] = {}
@@ -59,18 +59,19 @@ def stand_ins(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def pairings(tournaments: Sequence[StoredTournament], by_place: bool) -> Iterator[str]:
-    for name in ("gauntlet", "ladder", "knockout") if by_place else ():
-        if ids := [one.id for one in tournaments if one.pairing.name == name and one.games]:
-            yield (
-                f"A {name} chose the opponents in {numbered(ids)}. Elo allows for their strength, but the wins and the"
-                " scores do not."
-            )
+    uneven = [one for one in tournaments if by_place and one.pairing.is_uneven and one.games]
+    for name in dict.fromkeys(one.pairing.name for one in uneven):
+        ids = [one.id for one in uneven if one.pairing.name == name]
+        yield (
+            f"The {name} pairing chose the opponents in {numbered(ids)}. Elo allows for their strength, but the wins"
+            " and the scores do not."
+        )
 
 
-def trials(fields: Sequence[Sequence[Entry]], shown: Mapping[str, Version], latest: int) -> Iterator[str]:
+def trials(last_field: Sequence[Entry], shown: Mapping[str, Version], latest: int) -> Iterator[str]:
     if names := [name for name, version in shown.items() if version.is_trial]:
         yield f"A trial is not what was submitted under its name: {listed(names)}."
-    hidden = [entry.version for entry in fields[-1] if shown[entry.version.name] != entry.version]
+    hidden = [entry.version for entry in last_field if shown[entry.version.name] != entry.version]
     if names := [version.name for version in hidden if not version.submission]:
         where = pointer(f"use {setting('tournament', latest)}", f"see the page of tournament {latest}")
         yield (
@@ -86,10 +87,23 @@ def params(shown: Iterable[Version]) -> Iterator[str]:
             yield f"{version.name} ({version.digest[:SHOWN_DIGEST]}) played with {shorten(values, 200)}."
 
 
-def warnings(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
+def conditions(tournament: StoredTournament, field: Sequence[Entry]) -> Iterator[str]:
+    """Yield a sentence for each way in which a tournament trusted its bots: the sandbox, the seed and the grants."""
+    yield from sandbox_warnings(tournament.limits.sandbox, tournament.unprotected)
+    if tournament.seed_given:
+        yield "The seed was given, so a bot could have known the cards. That is for testing only."
+    if any(entry.grants for entry in field):
+        shared = {what for what in field[0].grants if field[1:] and all(what in entry.grants for entry in field)}
+        own = ((entry.version.name, set(entry.grants) - shared) for entry in field)
+        for name, grants in ("Every bot", shared), *own:
+            if grants:
+                yield f"{name} was trusted with: {', '.join(sorted(grants))}."
+
+
+def conditions_of_all(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> Iterator[str]:
     where: dict[str, list[int]] = {}
-    for tournament in tournaments:
-        for warning in tournament.warnings:
-            where.setdefault(warning, []).append(tournament.id)
-    for warning, ids in where.items():
-        yield warning if len(ids) == len(tournaments) else f"In {numbered(ids)}: {warning}"
+    for tournament, field in zip(tournaments, fields, strict=True):
+        for sentence in dict.fromkeys(conditions(tournament, field)):
+            where.setdefault(sentence, []).append(tournament.id)
+    for sentence, ids in where.items():
+        yield sentence if len(ids) == len(tournaments) else f"In {numbered(ids)}: {sentence}"

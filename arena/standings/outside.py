@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from arena.config.per_bot import Anchor
 from arena.errors import BadInputError
 from arena.hints import setting
 from arena.ratings import rate_players
 from arena.results_files.reading import ResultsFile
-from arena.standings.anchors import Anchor, place_anchors
+from arena.standings.anchors import place_anchors
 from arena.standings.few_games import with_enough_games, with_provisional
 from arena.standings.ranking import ranked
 from arena.standings.rating_notes import blurred_mean

@@ -1,6 +1,6 @@
 """The games of some tournaments, with their ratings: the slow part of the standings, which the site uses again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from arena.errors import BadInputError
@@ -31,6 +31,7 @@ class RatedGames:
     versions: Mapping[int, Version]  # By player.
     current: Mapping[str, int]  # By bot, the player that has its row,
     previous: Mapping[str, int]  # and the one that had it before the last tournament.
+    shown: Collection[int]  # The players that have a row.
     anchoring: Anchoring
     elo: EloRatings
     scores: MeanScores | None  # If they rank.
@@ -39,7 +40,7 @@ class RatedGames:
 def rate_games(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions, without_games: bool = False
 ) -> RatedGames:
-    """Over exactly these tournaments, of one ruleset."""
+    """Rate exactly these tournaments, which share a table."""
     ids, where = [one.id for one in tournaments], options.where
     with league.reading():
         fields = fields_of(league, ids)
@@ -57,9 +58,13 @@ def rate_games(
     previous = {name: number[version.id] for name, version in shown_versions(fields[:-1]).items()}
 
     shown = list(versions if options.all_versions else current.values())
+    if options.last_field and not options.by_competitor:
+        shown = [*dict.fromkeys([*shown, *(number[entry.version.id] for entry in fields[-1])])]
     earlier = sorted(versions.keys() - shown, reverse=True)[: options.earlier_intervals]
     anchoring = place_anchors(options.anchors, current, games.results.group.tolist(), options.lenient_anchors)
     elo = rate_players(games.results, anchors=anchoring.ratings, shown=shown, also=[*previous.values(), *earlier])
     by_score = (options.rank_by or tournaments[0].ruleset.rank_by) == "score"
     scores = rate_scores(games, [*shown, *earlier]) if by_score else None
-    return RatedGames(tournaments, fields, without_games, games, versions, current, previous, anchoring, elo, scores)
+    return RatedGames(
+        tournaments, fields, without_games, games, versions, current, previous, {*shown}, anchoring, elo, scores
+    )

@@ -1,4 +1,4 @@
-"""Which of a ruleset's tournaments are rated together. A void one is not, and a final stands apart."""
+"""Which of a table's tournaments are rated together. A void tournament is not, and a final is rated alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,13 +14,13 @@ from arena.standings.table import Standings, with_caveats, with_notes
 
 
 def pooled(tournaments: Sequence[StoredTournament]) -> list[StoredTournament]:
-    """Where there are only finals, it is the latest."""
+    """Return the tournaments that are rated together. If there are only finals, return the latest."""
     valid = [one for one in tournaments if not one.void]
     return [one for one in valid if not one.final] or valid[-1:]
 
 
 def rated_with(league: LeagueDatabase, tournament: StoredTournament) -> list[StoredTournament]:
-    """Itself too."""
+    """Return the tournaments that are rated together with this one, including it."""
     if tournament.final or tournament.void:
         return [tournament]
     return pooled(tournaments_of(league, tournament.ruleset.id)) or [tournament]
@@ -29,22 +29,22 @@ def rated_with(league: LeagueDatabase, tournament: StoredTournament) -> list[Sto
 def season_standings(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions
 ) -> Standings:
-    """The pooled ones of these, with the final of their game."""
+    """Return the standings of one table's tournaments, with that table's final."""
     return rate_season(league, tournaments, options)[0]
 
 
 def rate_season(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions
 ) -> tuple[Standings, RatedGames]:
-    """`season_standings`, and the ratings behind them."""
+    """Return `season_standings`, and the ratings behind them."""
     with league.reading():
-        rated, game = pooled(tournaments), tournaments[0].ruleset.game
+        rated = pooled(tournaments)
         games = rate_games(league, rated or tournaments, options, without_games=not rated)
         if len(rated) == 1 and rated[0].final:
             table = _own_table(league, games, options)
         else:
             table = league_standings(league, games, options)
-        finals = finals_of(league, game)
+        finals = finals_of(league, tournaments[0].ruleset.id)
         final = _final_that_counts(league, finals)
         if final and final not in rated:
             own = TableOptions(rank_by=options.rank_by, by_competitor=options.by_competitor)
@@ -60,18 +60,19 @@ def rate_season(
 
 
 def _final_that_counts(league: LeagueDatabase, finals: Sequence[StoredTournament]) -> StoredTournament | None:
-    """The latest that has a result, or else the latest."""
+    """Return the latest final that has a result, or else the latest final."""
     valid = [one for one in finals if not one.void]
     return max(valid, key=lambda one: (has_result(league, one), one.id), default=None)
 
 
 def has_result(league: LeagueDatabase, tournament: StoredTournament) -> bool:
-    return bool(tournament.finished and tournament.games) and is_decided(bracket_of(league, tournament))
+    return bool(tournament.is_complete and tournament.games) and is_decided(bracket_of(league, tournament))
 
 
 def tournament_standings(league: LeagueDatabase, tournament: StoredTournament, options: TableOptions) -> Standings:
-    """By its own games alone, even if it is void."""
+    """Rate one tournament on its own games, even if it is void."""
     with league.reading():
+        options = options._replace(last_field=True)
         return _own_table(league, rate_games(league, [tournament], options), options)
 
 
@@ -85,16 +86,16 @@ def _own_table(league: LeagueDatabase, games: RatedGames, options: TableOptions)
     if tournament.final:
         table = replace(table, title=f"The final (tournament {tournament.id}), {table.title}")
         caveats += ["This final is not finished, so these ranks are no result."] * (
-            not tournament.finished and not bracket
+            not tournament.is_complete and not bracket
         )
     return with_caveats(table, [*caveats, *table.caveats])
 
 
-def standings_after(league: LeagueDatabase, tournament: StoredTournament) -> Standings:
-    """What a run ends with: the table to which its games belong, with the rows of what it played."""
+def standings_after(league: LeagueDatabase, tournament: StoredTournament, options: TableOptions) -> Standings:
+    """Return the table in which a run's games count, with a row for each version that it played."""
     with league.reading():
         if tournament.final or tournament.void:
-            return tournament_standings(league, tournament, TableOptions())
+            return tournament_standings(league, tournament, options)
         others = [one for one in tournaments_of(league, tournament.ruleset.id) if one.id != tournament.id]
-        table = season_standings(league, [*others, tournament], TableOptions(trials=True))
+        table = season_standings(league, [*others, tournament], options._replace(trials=True, last_field=True))
         return replace(table, tournaments=sorted(table.tournaments), final=None, bracket=bracket_of(league, tournament))

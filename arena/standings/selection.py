@@ -1,47 +1,32 @@
-"""Which tournaments a table or a list is about."""
+"""Choosing the tournaments that a table or a list of games is about. By default they are the contest's."""
 
-from collections.abc import Mapping
 from datetime import date
-from operator import attrgetter
-from typing import Any, NamedTuple, cast, get_args
+from pathlib import Path
+from typing import NamedTuple
 
-from arena.config.keywords import SelectionKeywords
-from arena.config.reading import configure
+from arena.config.settings import FOR_GAMES, Settings
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
-from arena.hints import hint, match_name, setting
+from arena.hints import hint, setting
+from arena.league.contest import contest_table, contest_tournaments, read_contest
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import edition_of
-from arena.league.tournaments import StoredTournament, all_tournaments, current_tournament, find_tournament
-from arena.records import RankBy
+from arena.league.rulesets import StoredRuleset, game_digest
+from arena.league.tournaments import StoredTournament, all_tournaments, find_tournament, tournaments_of
+from arena.text import read_text
 
 
 class Selection(NamedTuple):
-    """By default: every tournament of the current one's ruleset."""
-
-    game: str | None = None
-    players: int | None = None
-    options: Mapping[str, Any] | None = None
+    settings: Settings = Settings()  # Those that choose another table than the contest's.
     tournament: int | None = None
-    since: date | None = None  # Tournaments count on the local day on which they began.
+    since: date | None = None  # A tournament counts on the local day on which it began.
     through: date | None = None
-    openings: int | None = None
-
-
-def read_rank_by(given: object) -> RankBy | None:
-    """None leaves it to the game."""
-    return None if given is None else cast(RankBy, match_name("ranking", given, get_args(RankBy)))
 
 
 def read_selection(
-    tournament: int | None, since: date | str | None, through: date | str | None, keywords: Mapping[str, Any]
+    tournament: int | None, since: date | str | None, through: date | str | None, flags: Settings
 ) -> Selection:
-    config = configure(keywords, allowed=SelectionKeywords)
-    game = config.game if "game" in config.given else None
-    openings = config.openings if "openings" in config.given else None
-    days = _day("since", since), _day("through", through)
-    return Selection(game, config.players, config.options, tournament, *days, openings)
+    return Selection(flags.only(FOR_GAMES), tournament, _day("since", since), _day("through", through))
 
 
 def _day(keyword: str, given: date | str | None) -> date | None:
@@ -55,61 +40,72 @@ def _day(keyword: str, given: date | str | None) -> date | None:
 
 
 def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
-    """At least one tournament, all of one ruleset, the oldest first."""
+    """Return one or more tournaments of one table, the oldest first."""
     if wanted.tournament is not None:
-        if any(wanted._replace(tournament=None)) or wanted.openings is not None:
+        if wanted.settings.given or wanted.since or wanted.through:
             raise BadInputError(f"{setting('tournament')} already says which games. Leave out the other filters.")
         return [find_tournament(league, wanted.tournament)]
-    latest = current_tournament(league)
-    if latest is None:
+    everything, contest, play = all_tournaments(league), contest_table(league), hint("`arena run`", "`run`")
+    if not (everything and contest):
+        raise BadInputError(f"the league in {league.folder} has no games yet. Play some with {play}.")
+    if wanted.settings.given:
+        same = tournaments_of(league, _closest_table(league, everything, wanted.settings, contest))
+    elif not (same := contest_tournaments(league)):
         raise BadInputError(
-            f"the league in {league.folder} has no games yet. Play some with {hint('`arena run`', '`run`')}."
+            f"the contest ({contest}) has no games yet. Play some with {play}. {_tables_in(everything)}"
         )
-    everything = all_tournaments(league)
-    if wanted.game or wanted.players or wanted.options:
-        latest = _latest_of_ruleset(league, everything, wanted, latest)
-    if wanted.openings is not None:
-        latest = _latest_with_openings(everything, latest, wanted.openings)
     first, last = wanted.since or date.min, wanted.through or date.max
-    same = [one for one in everything if one.ruleset.id == latest.ruleset.id]
     if chosen := [one for one in same if first <= date.fromtimestamp(one.started) <= last]:
         return chosen
     days = [date.fromtimestamp(one.started) for one in same]
     raise BadInputError(
-        f"no tournament of {latest.ruleset} began on those days. They run from {days[0]} to {days[-1]}."
+        f"no tournament of {same[0].ruleset} began on those days. They run from {days[0]} to {days[-1]}."
     )
 
 
-def _latest_with_openings(
-    everything: list[StoredTournament], like: StoredTournament, openings: int
-) -> StoredTournament:
-    rules = attrgetter("ruleset.game", "ruleset.players", "ruleset.options", "ruleset.edition")
-    latest = {one.ruleset.openings: one for one in everything if rules(one) == rules(like)}
-    if openings not in latest:
-        known = ", ".join(map(str, sorted(latest)))
-        raise BadInputError(f"the league has no such games with openings of {openings}. Choose from: {known}.")
-    return latest[openings]
+def _closest_table(
+    league: LeagueDatabase, everything: list[StoredTournament], wanted: Settings, contest: StoredRuleset
+) -> int:
+    """Of the tables that have the wanted settings, return the id of the one that is most like the contest's."""
+    given = wanted.given
+    of_game = [one for one in everything if one.ruleset.game == given.get("game", contest.game)]
+    game = Ruleset(of_game[-1].rules.game if of_game else given.get("game", contest.game)).game
+    # Until the contest is set, these flags mean what they mean to `run`: all else has its default.
+    uses_defaults = game.name != contest.game or (
+        not read_contest(league).ruleset and given.keys() & {"game", "players", "options"}
+    )
+    base = (
+        Settings()
+        if uses_defaults
+        else Settings({"players": contest.players, "options": contest.options, "openings": contest.openings})
+    )
+    settings = base.with_flags(wanted)
+    ruleset = Ruleset(game, settings.players, settings.options)
+    digest = game_digest(read_text(Path(wanted.game))) if is_game_file(wanted.game) else None
+
+    def agreement(one: StoredTournament) -> dict[str, bool]:
+        return {
+            "game": one.ruleset.game == game.name,
+            "options": one.ruleset.options == ruleset.changed,
+            "players": one.ruleset.players == ruleset.players,
+            "openings": one.ruleset.openings == settings.openings,
+            "move_time": one.limits.move_time == given.get("move_time", one.limits.move_time),
+            "bank": one.limits.bank == given.get("bank", one.limits.bank),
+        }
+
+    def closeness(one: StoredTournament) -> tuple[object, ...]:
+        likeness = (
+            one.game_file == digest or not digest,
+            one.ruleset.id == contest.id,
+            one.ruleset.clock == contest.clock,
+        )
+        return not one.void, not one.final, *agreement(one).values(), *likeness, one.id
+
+    if matching := [one for one in everything if all(map(agreement(one).get, {"game", *given}))]:
+        return max(matching, key=closeness).ruleset.id
+    asked = StoredRuleset.unstored(ruleset, settings.openings, settings.limits)
+    raise BadInputError(f"the league has no games of {asked}. {_tables_in(everything)}")
 
 
-def _latest_of_ruleset(
-    league: LeagueDatabase, everything: list[StoredTournament], wanted: Selection, latest: StoredTournament
-) -> StoredTournament:
-    """The settings mean what they mean to `run`, but with no `players` any size of table will do."""
-    game = wanted.game or latest.ruleset.game
-    stored = [one for one in everything if one.ruleset.game == game]
-    ruleset = Ruleset(stored[-1].rules.game if stored else game, wanted.players, wanted.options)
-    edition = None
-    if is_game_file(game):
-        edition = edition_of(league, game) or "new"
-    matching = [
-        one
-        for one in everything
-        if (one.ruleset.game, one.ruleset.options) == (ruleset.game.name, ruleset.changed)
-        and wanted.players in (None, one.ruleset.players)
-        and edition in (None, one.ruleset.edition)
-    ]
-    usual = ruleset.game.default_players or ruleset.game.min_players
-    if matching:
-        return ([one for one in matching if one.ruleset.players == usual] or matching)[-1]
-    known = "; ".join(dict.fromkeys(str(one.ruleset) for one in everything))
-    raise BadInputError(f"the league has no games of {ruleset}. It has: {known}.")
+def _tables_in(tournaments: list[StoredTournament]) -> str:
+    return f"It has: {'; '.join(dict.fromkeys(str(one.ruleset) for one in tournaments))}."

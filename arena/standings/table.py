@@ -94,10 +94,10 @@ class Standings:
 
 
 def with_caveats(table: Standings, caveats: list[str]) -> Standings:
-    """These in place of its own, which are the first of its notes too."""
+    """Return the table with its caveats replaced. The caveats are also the first of its notes."""
     return replace(table, caveats=caveats, notes=[*caveats, *table.notes[len(table.caveats) :]])
 
 
 def with_notes(table: Standings, notes: Iterable[str]) -> Standings:
-    """These after its own."""
+    """Return the table with these notes appended."""
     return replace(table, notes=[*table.notes, *notes])

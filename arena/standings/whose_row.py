@@ -10,15 +10,16 @@ from arena.withdrawal import STREAK_LIMIT, FaultStreaks
 
 
 def shown_versions(fields: Sequence[Sequence[Entry]], trials: bool = False) -> dict[str, Version]:
-    """By bot. Of a submitted bot it is the latest submission that has played, and of any other what played last.
+    """Return the version that has each bot's row: its latest submission that has played, or else what played last.
 
-    With `trials`, the last field has its rows whatever it is.
+    With `trials`, a version from the last field has the row, even if it was never submitted.
     """
     shown: dict[str, Version] = {}
     for version in (entry.version for field in fields for entry in field):
         if (other := shown.get(version.name)) is not version and (not other or _claim(version) >= _claim(other)):
             shown[version.name] = version
-    return shown | {entry.version.name: entry.version for entry in (fields[-1] if trials else ())}
+    last = sorted((entry.version for entry in (fields[-1] if trials else ())), key=_claim)
+    return shown | {version.name: version for version in last if not version.submission}
 
 
 def _claim(version: Version) -> tuple[int, bool]:
@@ -48,7 +49,7 @@ def withdrawn_versions(tournaments: Sequence[StoredTournament], fields: Sequence
 
 
 def with_retirements(table: Standings, retired: Container[str]) -> Standings:
-    """The table once just these bots are retired, which changes none of its figures."""
+    """Return the table with exactly these bots marked as retired. None of its figures change."""
     rows = [
         replace(row, status="retired" if row.bot in retired else None) if row.status in (None, "retired") else row
         for row in table.rows

@@ -1,34 +1,36 @@
-"""Making a tournament's bots ready to run, and leaving out those that cannot be."""
+"""Preparing a tournament's bots. A bot that cannot play is left out with a warning, so that the others still play."""
 
 from collections.abc import Callable
 
+from arena.config.per_bot import NO_GRANTS
 from arena.errors import BadInputError
+from arena.hints import setting
+from arena.league.database import LeagueDatabase
+from arena.league.tournaments import last_grants
 from arena.programs.errors import BuildError, CannotRunHereError
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source
 from arena.records import Program
 from arena.sandbox.errors import MachineError
+from arena.shipped import HOUSE_BOTS
 from arena.workers.pool import WorkerPool
 
 
 class Admission:
-    """Nobody may be awake, and one bot must not cost the night."""
-
-    def __init__(self, preparer: Preparer, pool: WorkerPool, say: Callable[[str], None]) -> None:
+    def __init__(self, preparer: Preparer, pool: WorkerPool) -> None:
         self._preparer = preparer
         self._pool = pool
-        self._say = say
         self.left_out: list[str] = []
-        self._for_the_machine = False
+        self._blameless: type[Exception] | None = None  # The error to raise, once a sound bot has been left out.
 
     async def admit(self, name: str, source: Callable[[], Source], insist: bool = False) -> Program | None:
-        """With `insist`, what is wrong with the bot itself is an error. What the machine lacks never is."""
+        """Prepare a bot, or return None. With `insist`, a defect of the bot itself is an error."""
         try:
             program = await self._preparer.prepare(source())
             if obstacle := await self._pool.obstacle(program):
                 raise CannotRunHereError(obstacle)
         except CannotRunHereError as error:
-            self._for_the_machine = True
+            self._blameless = MachineError
             self._leave_out(name, error)
         except (BuildError, BadInputError) as error:
             if insist:
@@ -38,20 +40,34 @@ class Admission:
             return program
         return None
 
-    def _leave_out(self, name: str, reason: Exception) -> None:
+    def has_its_grants(self, league: LeagueDatabase, bot: str, source: Source) -> bool:
+        """Leave out a version that lacks a grant that it last played with, because it would fail in every game."""
+        if bot in HOUSE_BOTS or NO_GRANTS in source.grants:
+            return True
+        lacking = last_grants(league, bot, source.files_digest) - source.grants
+        if not self._preparer.sandbox:
+            lacking -= {"processes", "network"}
+        if lacking:
+            self._blameless = self._blameless or BadInputError
+            words = ",".join(sorted(lacking))
+            self._leave_out(
+                source.name,
+                f"it last played with a grant that it lacks now. Give {setting('allow', f'{bot}={words}')}, or to play"
+                f" it without any, {setting('allow', f'{bot}={NO_GRANTS}')}.",
+            )
+        return not lacking
+
+    def _leave_out(self, name: str, reason: object) -> None:
         if name not in self.left_out:
             self.left_out.append(name)
             for line in f"Warning: a bot is left out, with no fault. {name}: {reason}".split("\n"):
-                self._say(line)
+                self._preparer.say(line)
 
-    def check_the_machine_has_all(self) -> None:
-        """For where it would cost a bot its place to be left out."""
-        if self._for_the_machine:
-            raise MachineError(
-                "this tournament needs all its bots, and one cannot run here. Mend that as the warning above says."
-            )
+    def require_every_sound_bot(self) -> None:
+        """Stop a tournament in which being left out would cost a bot its place."""
+        if self._blameless:
+            raise self._blameless("this tournament needs all its bots, and one cannot play. See the warning above.")
 
     def too_few(self) -> Exception:
-        if self._for_the_machine:
-            return MachineError("too few bots can run on this machine. Mend it as the warnings above say.")
-        return BadInputError("too few bots can be run. Mend those that were left out, or submit others.")
+        where = " on this machine" * (self._blameless is MachineError)
+        return (self._blameless or BadInputError)(f"too few bots can run{where}. See the warnings above, or add bots.")

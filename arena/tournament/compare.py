@@ -4,31 +4,21 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from time import monotonic
 
-from arena.config.tournament import TournamentConfig
+from arena.contest.contest import Contest
 from arena.errors import BadInputError
 from arena.hints import argument, hint, setting
-from arena.league.bot_refs import BotRef, find_bot, find_bots
-from arena.league.database import LeagueDatabase
-from arena.programs.prepare import Preparer
+from arena.league.bot_refs import BotRef, check_names_differ, find_bot
+from arena.league.database import LeagueDatabase, open_if_any
 from arena.text import name_key
-from arena.tournament.conditions import (
-    Conditions,
-    check_openings,
-    hidden_paths,
-    league_if_any,
-    warn_of_default_rules,
-    warn_of_gaps,
-)
 from arena.tournament.costs import Costs
 from arena.tournament.judge import Judge
 from arena.tournament.paired_test import PairedTest
 from arena.tournament.progress import Tell, notes_to
+from arena.tournament.request import check_openings
 from arena.tournament.runner import Runner
 from arena.tournament.summary import time_report
-from arena.tournament.targets import resolve_targets, source_for
 from arena.tournament.verdict import Comparison, Requirement
 from arena.workers.pool import local_pool
 
@@ -41,26 +31,23 @@ async def compare_bots(
     alpha: float,
     margin: float | None,
     require: Requirement | None,
-    config: TournamentConfig,
-    folder: Path,
+    contest: Contest,
     tell: Tell,
 ) -> Comparison:
-    say, ruleset = notes_to(tell), config.rules.load()
-    check_openings(config.rules)
+    say, ruleset, settings = notes_to(tell), contest.ruleset, contest.settings
+    check_openings(contest)
     if (sides := len(ruleset.sides)) == 1 and against:
         raise BadInputError(f"in {ruleset.game.name} each bot plays alone. Leave out {setting('against')}.")
     against = against or OPPONENTS * (sides > 2)
     judge = Judge(ruleset, not against, margin, alpha)
-    with league_if_any(folder, say) as (league, cache):
-        bots = _contenders(pair[0], pair[1], league)
-        bots += _opponents(bots, pair, against, league)
-        config = resolve_targets(config, bots, [*pair, *against])
-        hidden = hidden_paths(folder, config.file, *(bot.path for bot in bots))
-        preparer = Preparer(cache, config, hidden, say)
-        programs = [await preparer.require(source_for(bot, league, config)) for bot in bots]
-        names = [bot.name for bot in bots]
-        warn_of_gaps(config.sandbox, say)
-        warn_of_default_rules(league, config, say)
+    with open_if_any(contest.folder) as league:
+        bots = [*_contenders(pair[0], pair[1], league), *(find_bot(text, league) for text in against)]
+        check_names_differ({bot._replace(text=""): bot for bot in bots}.values())  # One bot may be named again.
+        contest = contest.with_bots(bots)
+        sources, names = [contest.source_of(bot, league) for bot in bots], [bot.name for bot in bots]
+    with contest.preparer(say) as preparer:
+        programs = [await preparer.require(source) for source in sources]
+        contest.warn(say)
         among = f"each in the same seat among {', '.join(names[2:])}" if against else "against each other"
         say(f"Comparing {names[0]} and {names[1]}, {among if sides > 1 else 'on the same deals'}: {ruleset}.")
         if judge.by_score and sides == 2 and not against:
@@ -70,13 +57,15 @@ async def compare_bots(
             )
         if ruleset.pure_luck:
             say("This game is pure luck, so only faults can make a difference.")
-        seed, costs = config.seed or secrets.token_hex(16), Costs()
+        seed, costs = settings.seed or secrets.token_hex(16), Costs()
         costs.note_programs(dict(enumerate(programs)))
-        plan = PairedTest(names, judge, require, seed, config.deals, costs, tell)
-        conditions = Conditions(config.rules, config.limits, hidden)
-        async with local_pool(config.jobs) as pool:
-            runner, began = Runner(plan, conditions, dict(enumerate(programs)), pool, config.keep, costs), monotonic()
-            await runner.run(config.deadline(datetime.now()))
+        plan = PairedTest(names, judge, require, seed, settings.deals, costs, tell)
+        async with local_pool(settings.jobs) as pool:
+            runner, began = (
+                Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs),
+                monotonic(),
+            )
+            await runner.run(settings.deadline(datetime.now()))
         for line in time_report(costs, names, monotonic() - began, len(pool.slots)):
             say(line)
         if plan.played_alike and not ruleset.pure_luck:
@@ -99,13 +88,3 @@ def _contenders(a: str, b: str, league: LeagueDatabase | None) -> list[BotRef]:
     one, other = map(argument, mended)
     call = hint(f"arena compare {one} {other}", f"compare({one}, {other})")
     raise BadInputError(f'two bots are called "{first.name}". Tell them apart with NAME=PATH: {call}')
-
-
-def _opponents(
-    pair: list[BotRef], given: Sequence[str], texts: Sequence[str], league: LeagueDatabase | None
-) -> list[BotRef]:
-    """One bot may be named again, also A or B. Two bots may not share a name."""
-    opponents = [find_bot(text, league) for text in texts]
-    different = dict(zip([*pair, *opponents], [*given, *texts], strict=True))
-    find_bots(different.values(), league)
-    return opponents

@@ -1,18 +1,21 @@
 """Choosing a tournament's field: the bots that were named or submitted, the best of them, and those that are added."""
 
-from collections.abc import Sequence
 from itertools import chain
 from random import Random
 from typing import NamedTuple
 
-from arena.config.tournament import BotText, TournamentConfig
+from arena.config.settings import SETTINGS, Settings
 from arena.errors import BadInputError
 from arena.hints import hint, setting
-from arena.league.bot_refs import BotRef, find_bot, find_bots, name_clash
+from arena.league.bot_refs import BotRef, check_names_differ, find_bot, name_clash
 from arena.league.bots import all_versions, submitted
+from arena.league.contest import contest_table
 from arena.league.database import LeagueDatabase
 from arena.league.entering import check_not_barred
-from arena.league.tournaments import all_tournaments
+from arena.league.rulesets import StoredRuleset
+from arena.league.tournaments import all_tournaments, home_table
+from arena.pairing.registry import pairing_class
+from arena.shipped import HOUSE_BOTS
 from arena.standings.options import TableOptions
 from arena.standings.season import season_standings
 from arena.standings.table import Standings
@@ -22,55 +25,52 @@ _NO_RANK = "A new or mended bot gets one in a tournament of the whole field."
 
 
 class NamedBots(NamedTuple):
-    """The bots that a request names."""
+    """The bots that the settings name."""
 
-    bots: list[BotRef]
     challengers: list[BotRef]
+    bots: list[BotRef]  # If there are none, every submitted bot plays.
     also: list[BotRef]
-    texts: dict[str, str]  # By name: what was typed for each.
+
+    @property
+    def every(self) -> list[BotRef]:
+        return [*chain(*self)]
 
 
 class Field(NamedTuple):
-    bots: list[BotRef]  # For a knockout, the best seed first.
-    challengers: list[str]
-    cut: list[BotRef]  # Those that are not among the best.
+    bots: list[BotRef]  # If the pairing is seeded, the best seed is first.
+    cut: list[BotRef]  # Those that --top leaves out.
     notes: list[str]
 
 
-def named_bots(config: TournamentConfig, league: LeagueDatabase | None) -> NamedBots:
-    def found(given: Sequence[BotText]) -> list[BotRef]:
-        return [find_bot(text, league, folder) for text, folder in given]
+def named_bots(settings: Settings, league: LeagueDatabase | None) -> NamedBots:
+    of_pairing = [
+        one for key, own in settings.given.items() if SETTINGS[key].pairing and isinstance(own, tuple) for one in own
+    ]
+    challengers, bots, also = (
+        [find_bot(text, league, folder) for text, folder in texts]
+        for texts in (of_pairing, settings.bots, settings.also)
+    )
+    check_names_differ(bots)
+    return NamedBots(*pairing_class(settings.pairing).split_field(challengers, bots), also)
 
-    lists = find_bots(config.bots, league, config.bots_folder), found(config.challenger), found(config.also)
-    texts = *config.bots, *(one.text for one in (*config.challenger, *config.also))
-    return NamedBots(*lists, {bot.name: text for bot, text in zip(chain(*lists), texts, strict=True)})
 
-
-def choose_field(config: TournamentConfig, named: NamedBots, league: LeagueDatabase | None) -> Field:
-    pool, challengers, notes = named.bots, named.challengers, list[str]()
-    if config.pairing == "gauntlet" and not challengers:
-        if not pool:
-            raise BadInputError(
-                f"a gauntlet needs a challenger. Name it first, or give {setting('challenger', 'me.py')}."
-            )
-        challengers, pool = pool[:1], pool[1:]
+def choose_field(settings: Settings, named: NamedBots, league: LeagueDatabase | None, ruleset: StoredRuleset) -> Field:
+    pool, cut, notes = named.bots, list[BotRef](), list[str]()
     if league:
-        for bot in chain(pool, challengers, named.also):
+        for bot in named.every:
             check_not_barred(league, bot.name)
             check_not_barred(league, (bot.version or bot).name)
     if not pool and league:  # A challenger stands in for the submitted bot of its name.
-        pool = _others([BotRef(version.name, None, version) for version in submitted(league)], challengers)
-    table = _standings(config, league, notes) if config.top or config.pairing == "knockout" else None
-    cut: list[BotRef] = []
-    if config.top:
+        pool = _others([BotRef(version.name, None, version) for version in submitted(league)], named.challengers)
+    is_seeded = pairing_class(settings.pairing).is_seeded
+    table = _standings(settings, league, ruleset, notes) if settings.top or is_seeded else None
+    if settings.top:
         assert table and league
-        pool = _others(pool or _stored(league, table), challengers)
-        best = _best(config.top, pool, table, notes)
+        pool = _others(pool or _last_played(league, table), named.challengers)
+        best = _best(settings.top, pool, table, notes)
         pool, cut = best, [bot for bot in pool if bot not in best]
-    bots = _without_repeats([*challengers, *pool, *named.also], named)
-    if config.pairing == "knockout":
-        bots = _seeded(bots, table, config.seed, notes)
-    return Field(bots, [bot.name for bot in challengers], cut, notes)
+    bots = _without_repeats([*named.challengers, *pool, *named.also])
+    return Field(_seeded(bots, table, settings.seed, notes) if is_seeded else bots, cut, notes)
 
 
 def _others(bots: list[BotRef], challengers: list[BotRef]) -> list[BotRef]:
@@ -78,40 +78,41 @@ def _others(bots: list[BotRef], challengers: list[BotRef]) -> list[BotRef]:
     return [bot for bot in bots if name_key(bot.name) not in keys]
 
 
-def _without_repeats(bots: list[BotRef], named: NamedBots) -> list[BotRef]:
+def _without_repeats(bots: list[BotRef]) -> list[BotRef]:
     found: dict[str, BotRef] = {}
     for bot in bots:
         first = found.setdefault(name_key(bot.name), bot)
         if (first.version, first.path and first.path.resolve()) != (bot.version, bot.path and bot.path.resolve()):
-            raise name_clash(bot.name, str(bot.path or first.path or named.texts.get(bot.name, bot.name)))
+            raise name_clash(bot.name, str(bot.path or first.path or bot.text or bot.name))
     return list(found.values())
 
 
-def _standings(config: TournamentConfig, league: LeagueDatabase | None, notes: list[str]) -> Standings | None:
-    """Those of this ruleset if it has any, and else of the game's latest."""
-    ruleset = config.rules.load()
+def _standings(
+    settings: Settings, league: LeagueDatabase | None, ruleset: StoredRuleset, notes: list[str]
+) -> Standings | None:
+    """Return the table that a final of this ruleset would belong to, or else the game's latest table."""
     played = [one for one in (all_tournaments(league) if league else []) if one.games and not one.void]
-    if not league or not (of_game := [one for one in played if one.ruleset.game == ruleset.game.name]):
-        if config.top:
+    if not league or not (of_game := [one for one in played if one.ruleset.game == ruleset.game]):
+        if settings.top:
             other = (
                 f"Give the game or the tournament file of {played[-1].ruleset.game}" if played else "Play some first"
             )
-            raise BadInputError(
-                f"{setting('top')} goes by the standings, and {ruleset.game.name} has no games. {other}."
-            )
+            raise BadInputError(f"{setting('top')} goes by the standings, and {ruleset.game} has no games. {other}.")
         return None
-    wanted = ruleset.players, ruleset.changed, config.openings
-    fits = {one.id: (one.ruleset.players, one.ruleset.options, one.ruleset.openings) == wanted for one in of_game}
-    chosen = max(of_game, key=lambda one: (not one.final, fits[one.id], one.id))
-    if not fits[chosen.id]:
-        notes.append(f"The order of the bots comes from the standings of {chosen.ruleset}.")
-    return season_standings(league, [one for one in of_game if one.ruleset.id == chosen.ruleset.id], TableOptions())
+    contest = contest_table(league)
+    home = home_table(ruleset, contest.id if contest else None, played)
+    chosen = max(of_game, key=lambda one: (not one.final, one.ruleset.id == home, one.id)).ruleset
+    if not chosen.is_like(ruleset):
+        notes.append(f"The order of the bots comes from the standings of {chosen}.")
+    season = [one for one in of_game if one.ruleset.id == chosen.id]
+    return season_standings(league, season, TableOptions(rank_by=settings.rank_by))
 
 
-def _stored(league: LeagueDatabase, table: Standings) -> list[BotRef]:
-    """Where nothing is submitted, the bots of the standings play as they last did."""
+def _last_played(league: LeagueDatabase, table: Standings) -> list[BotRef]:
+    """Return the bots of the standings, for a league in which nothing is submitted."""
     shown = {(row.bot, row.version) for row in table.rows if not row.status}
-    return [BotRef(one.name, None, one) for one in all_versions(league).values() if (one.name, one.short) in shown]
+    versions = (one for one in all_versions(league).values() if (one.name, one.short) in shown)
+    return [BotRef(one.name, None, None if one.name in HOUSE_BOTS else one) for one in versions]
 
 
 def _best(top: int, pool: list[BotRef], table: Standings, notes: list[str]) -> list[BotRef]:

@@ -97,7 +97,7 @@ class Rounds:
 
     def _withdraw(self, bot: int) -> None:
         self._store.withdraw(bot)
-        self._say(f"{self._store.name(bot)} had a fault in each of its last {STREAK_LIMIT} games, and is withdrawn.")
+        self._say(f"{self._store.names[bot]} had a fault in each of its last {STREAK_LIMIT} games, and is withdrawn.")
 
     @property
     def is_over(self) -> bool:

@@ -1,70 +1,95 @@
 """Running a tournament, from the request to its standings."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 import trio
 
-from arena.config.tournament import TournamentConfig
+from arena.contest.contest import Conditions, Contest, Say, check_variables
 from arena.league.bots import stored_source
-from arena.league.database import LeagueDatabase
+from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.results import ResultStore
-from arena.league.rulesets import check_game_copy
-from arena.league.tournaments import StoredTournament, entries, find_tournament
-from arena.programs.prepare import Preparer
+from arena.league.tournaments import Entry, StoredTournament, entries, entry_names, find_tournament
+from arena.pairing.pairing import Pairing, Terms
+from arena.pairing.registry import pairing_class
+from arena.programs.source import Source
 from arena.records import Program
-from arena.sandbox.confinement import gaps
+from arena.sandbox.confinement import missing_protections
 from arena.sandbox.errors import MachineError
-from arena.standings.notes import unlike_limits
+from arena.sandbox.machine import temporary_folder_warning
+from arena.standings.notes import conditions, unlike_limits
+from arena.standings.options import TableOptions
 from arena.standings.season import rated_with, standings_after
-from arena.standings.table import Standings
+from arena.standings.table import Standings, with_notes
 from arena.text import counted, long_time
 from arena.tournament.admission import Admission
-from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_temporary_folder
 from arena.tournament.costs import Costs
-from arena.tournament.pairings import pairing_of, podium_report
+from arena.tournament.history import StoredHistory
 from arena.tournament.progress import Tell, notes_to, progress_of
-from arena.tournament.request import check_request, open_tournament
+from arena.tournament.request import check_request
 from arena.tournament.rounds import Rounds
 from arena.tournament.runner import Runner
+from arena.tournament.start import owners_of, start_tournament
 from arena.tournament.summary import coverage_warnings, time_report
-from arena.tournament.targets import grant_notes
 from arena.workers.pool import WorkerPool, open_pool
 
-_GUESSABLE = "The seed was given, so a bot could have known the cards. That is for testing only."
 _LEFT_OUT = "{} was left out of this tournament, as it could not be made ready to run."
 _EARLY_SECONDS = 3
-_MENDS = 2  # Tries to go on after the machine has failed, with no game played between them.
-
-
-async def run_tournament(folder: Path, config: TournamentConfig, new: bool, same_rules: bool, tell: Tell) -> Standings:
-    """Returns the standings in which its games count. If it is cancelled, the same request resumes it."""
-    say = notes_to(tell)
-    wanted = check_request(config, folder, new, same_rules)
-    config = wanted.config
-    hidden = hidden_paths(folder, config.file, *(bot.path for bot in wanted.named_bots))
-    if not config.cluster:
-        warn_of_temporary_folder(say)
-    async with open_pool(config.jobs, config.cluster, config.game, config.sandbox, say) as pool:
-        with LeagueDatabase(folder, create=True) as league, league.running(), cache_of(folder, say) as cache:
-            admission = Admission(Preparer(cache, config, hidden, say), pool, say)
-            stored = await open_tournament(league, wanted, admission, say)
-            check_game_copy(league, stored.rules.game, config.game)
-            await _Run(league, stored, config, hidden, admission, pool, tell).play()
-    standings = await trio.to_thread.run_sync(standings_of_run, folder, stored.id)
-    return replace(standings, notes=[*standings.notes, *map(_LEFT_OUT.format, admission.left_out)])
+_RETRIES = 2  # After failures of the machine, with no game played between them.
 
 
 @dataclass
-class _Run:
+class TournamentRun:
+    """One call of `arena run`."""
+
+    contest: Contest
+    new: bool
+    same_rules: bool
+    before_start: Callable[[Contest, Say], Awaitable[None]]  # It is awaited before the field is chosen.
+    tournament: int | None = None  # The tournament's id, once that is stored.
+    _left_out: Sequence[str] = ()
+
+    async def play(self, tell: Tell) -> None:
+        """Play the tournament. If this is cancelled, the same settings resume it."""
+        say, settings = notes_to(tell), self.contest.settings
+        await self.before_start(self.contest, say)
+        with open_if_any(self.contest.folder) as earlier:
+            request = check_request(self.contest, earlier, self.new)
+        contest = request.contest
+        for note in (*contest.notes, *_temporary_folder_notes(contest)):
+            say(note)
+        async with open_pool(settings.jobs, settings.cluster, settings.game, settings.sandbox, say) as pool:
+            with (
+                LeagueDatabase(contest.folder, create=True) as league,
+                league.running(),
+                contest.preparer(say) as preparer,
+            ):
+                admission = Admission(preparer, pool)
+                stored = await start_tournament(league, request, admission, self.same_rules, say)
+                self.tournament, self._left_out = stored.id, admission.left_out
+                await _Play(league, stored, contest, admission, pool, tell).play()
+
+    def standings(self) -> Standings:
+        """Return the standings in which the tournament's games count."""
+        assert self.tournament
+        with LeagueDatabase(self.contest.folder) as league:
+            options = TableOptions.of(self.contest.settings)._replace(min_games=0)
+            table = standings_after(league, find_tournament(league, self.tournament), options)
+        return with_notes(table, map(_LEFT_OUT.format, self._left_out))
+
+
+def _temporary_folder_notes(contest: Contest) -> list[str]:
+    return [] if contest.settings.cluster or not (warning := temporary_folder_warning()) else [f"Warning: {warning}"]
+
+
+@dataclass
+class _Play:
     league: LeagueDatabase
     stored: StoredTournament
-    config: TournamentConfig
-    hidden: list[str]
+    contest: Contest
     admission: Admission
     pool: WorkerPool
     tell: Tell
@@ -81,17 +106,13 @@ class _Run:
         store = ResultStore(league, stored, stored.rules.load().game.version)
         programs = await self._programs(store)
         self.costs.note_programs(programs)
-        warnings = [
-            *gaps(stored.limits.sandbox),
-            *([_GUESSABLE] if self.config.seed else []),
-            *grant_notes(self.config),
-        ]
-        store.warn(warnings)
+        store.start(missing_protections() if stored.limits.sandbox else {})
+        warnings = [*conditions(self._now(), entries(league, stored.id))]
         warnings += unlike_limits([one for one in rated_with(league, stored) if one.games or one.id == stored.id])
         _announce(stored, len(programs), len(self.pool.slots), warnings, self.say)
-        began = time.monotonic()
+        pairing, began = self._pairing(store), time.monotonic()
         try:
-            await self._play_and_mend(store, programs)
+            await self._play_with_retries(store, pairing, programs)
         except trio.Cancelled:
             self._sum_up(time.monotonic() - began)
             raise
@@ -100,32 +121,45 @@ class _Run:
         if self._now().games_left != 0 and (early := (stored.deadline or 0) - time.time()) > _EARLY_SECONDS:
             self.say(f"That is {long_time(early)} before the deadline, by which the next deal would not have ended.")
         self._sum_up(time.monotonic() - began)
-        if stored.pairing.name == "knockout" and store.round and store.round.tables:
-            self.say("Warning: the deadline came first, so this knockout has no winner. Play another, with more time.")
-        if stored.pairing.podium:
-            self.say(podium_report(league, stored, store, [bot for bot in store.still_in if bot in programs]))
+        for note in pairing.closing_notes(
+            [bot for bot in store.still_in if bot in programs], store.names, stored.final
+        ):
+            self.say(note)
         if store.repeats:
             self.say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
 
+    def _pairing(self, store: ResultStore) -> Pairing:
+        stored, plan, seats = self.stored, self.stored.pairing, len(store.sides)
+        owners = owners_of([entry.version for entry in entries(self.league, stored.id)])
+        by_score = seats == 1 or (self.contest.settings.rank_by or stored.ruleset.rank_by) == "score"
+        length = store.deals_asked, stored.deadline is not None, self.costs.least_deals
+        terms = Terms(seats, owners, store.seed, *length, by_score, plan.challengers, plan.options)
+        pairing = pairing_class(plan.name).create(terms, StoredHistory(self.league, stored, by_score))
+        if pairing.note:
+            self.say(pairing.note)
+        return pairing
+
     async def _programs(self, store: ResultStore) -> dict[int, Program]:
-        """By place in the field, of the bots that are still in and can run."""
+        """Prepare the bots that are still in. Return those that can run, by their places in the field."""
+
+        def source_of(entry: Entry) -> Source:
+            return replace(stored_source(self.league, entry.version), grants=frozenset(entry.grants))
+
         field, programs = entries(self.league, self.stored.id), {}
         for place in store.still_in:
-            version = field[place].version
-            if program := await self.admission.admit(version.name, partial(stored_source, self.league, version)):
+            check_variables(store.names[place], () if self.contest.settings.cluster else field[place].grants)
+            if program := await self.admission.admit(store.names[place], partial(source_of, field[place])):
                 programs[place] = program
-        if self.stored.final or self.stored.pairing.name == "knockout":
-            self.admission.check_the_machine_has_all()
+        if self.stored.final or pairing_class(self.stored.pairing.name).needs_every_bot:
+            self.admission.require_every_sound_bot()
         if len(programs) < min(len(store.still_in), len(store.sides), 2):
             raise self.admission.too_few()
         return programs
 
-    async def _play_and_mend(self, store: ResultStore, programs: dict[int, Program]) -> None:
-        """When the machine fails, play resumes as after an interruption: with the cache made whole, in a temporary
-        folder that has room, and without the bots that can no longer run."""
-        stored, mends, games = self.stored, 0, self.stored.games
-        pairing = pairing_of(self.league, stored, store, self.costs.least_deals, self.say)
-        conditions = Conditions(stored.rules, stored.limits, self.hidden)
+    async def _play_with_retries(self, store: ResultStore, pairing: Pairing, programs: dict[int, Program]) -> None:
+        """When the machine fails, prepare the bots again and resume, as after an interruption."""
+        stored, retries, games = self.stored, 0, self.stored.games
+        conditions, settings = Conditions(stored.rules, stored.limits, self.contest.hidden), self.contest.settings
         while True:
             plan = Rounds(
                 store,
@@ -137,34 +171,27 @@ class _Run:
                 stored.time_gone,
             )
             try:
-                await Runner(plan, conditions, programs, self.pool, self.config.keep, self.costs).run(stored.deadline)
+                await Runner(plan, conditions, programs, self.pool, settings.keep, self.costs).run(stored.deadline)
                 return plan.finish()
             except MachineError as error:
-                mends, games = mends * (games == self._now().games) + 1, self._now().games
-                if mends > _MENDS or self.config.cluster:  # A cluster has dismissed its last worker.
+                retries, games = retries * (games == self._now().games) + 1, self._now().games
+                if retries > _RETRIES or settings.cluster:  # A cluster has dismissed its last worker.
                     raise
                 self.say(f"Warning: {error} No bot is charged for it, and Arena tries to go on.")
-                warn_of_temporary_folder(self.say)
+                for note in _temporary_folder_notes(self.contest):
+                    self.say(note)
                 programs = await self._programs(store)
 
     def _sum_up(self, seconds: float) -> None:
         with self.league.reading():
             field = entries(self.league, self.stored.id)
-            names = [entry.version.name for entry in field]
-            lines = time_report(self.costs, names, seconds, len(self.pool.slots))
+            lines = time_report(self.costs, entry_names(field), seconds, len(self.pool.slots))
             lines += coverage_warnings(self.league, self._now(), field, self.costs, self.admission.left_out)
         for line in lines:
             self.say(line)
 
 
-def standings_of_run(folder: Path, tournament: int) -> Standings:
-    with LeagueDatabase(folder) as league:
-        return standings_after(league, find_tournament(league, tournament))
-
-
-def _announce(
-    tournament: StoredTournament, bots: int, workers: int, warnings: list[str], say: Callable[[str], None]
-) -> None:
+def _announce(tournament: StoredTournament, bots: int, workers: int, warnings: list[str], say: Say) -> None:
     verb = f"Resuming, after {counted(tournament.games, 'game')}, tournament" if tournament.games else "Tournament"
     until = f", until {datetime.fromtimestamp(tournament.deadline):%H:%M:%S}" if tournament.deadline else ""
     kind = f" ({tournament.kind})" if tournament.kind else ""

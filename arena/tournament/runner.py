@@ -12,11 +12,11 @@ import trio
 from msgspec.structs import replace
 
 from arena.blocking import ungrouped
+from arena.contest.contest import Conditions
 from arena.errors import HarnessError
 from arena.records import Assignment, FinishedGame, GameRecord, LogPiece, Program
 from arena.referee.heat import HeatReport, Keep, Release
 from arena.sandbox.errors import MachineError
-from arena.tournament.conditions import Conditions
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
 from arena.workers.pool import Slot, WorkerPool

@@ -51,8 +51,8 @@ def coverage_warnings(
     """Call it while `league.reading()`."""
     rated = tally(league, [tournament])
     by_version = dict(zip(rated.versions, rated.games.astype(int).tolist(), strict=True))
-    plan = tournament.pairing  # Only a round-robin means to give all the same, and a gauntlet its challengers.
-    even = field if plan.name == "round-robin" else [field[place] for place in plan.challengers]
+    plan = tournament.pairing  # An uneven pairing means to give equal games only to its challengers.
+    even = [field[place] for place in plan.challengers] if plan.is_uneven else field
     playing = [
         one.version for one in even if not (one.withdrawn or one.version.is_barred or one.version.name in absent)
     ]

@@ -12,8 +12,8 @@ from arena.games import Ruleset
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_by_id
 from arena.league.tournaments import find_tournament
+from arena.league.verify import discrepancy, outdated
 from arena.text import counted, escape_controls
-from arena.workbench.verify import discrepancy, outdated
 
 _BATCH = 500  # Games read at once. Short reads let a running tournament keep its journal small.
 _MISMATCHES_SHOWN = 50

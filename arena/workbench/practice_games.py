@@ -1,23 +1,20 @@
 """Playing a submitted bot in a few practice games against the house bots."""
 
 import secrets
-from collections.abc import Callable
-from pathlib import Path
 
 import trio
 
-from arena.config.tournament import TournamentConfig
+from arena.contest.contest import Contest, Say
 from arena.errors import BadInputError
 from arena.games.luck import deal_from
-from arena.league.bots import Version, stored_source
+from arena.league.bot_refs import BotRef
+from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.practice import PracticeRecord, add_practice
 from arena.programs.errors import BuildError
-from arena.programs.prepare import Preparer
 from arena.programs.source import house_source
 from arena.records import by_seat
 from arena.text import long_time
-from arena.tournament.conditions import Conditions, cache_of, hidden_paths
 from arena.workbench.bot_check.games import WALL_SECONDS
 from arena.workers.worker import Worker
 
@@ -25,15 +22,13 @@ GAMES = 4
 _OPPONENTS = ("greedy", "tactician", "random")  # `search` is slow.
 
 
-async def play_practice(version: Version, config: TournamentConfig, folder: Path, say: Callable[[str], None]) -> None:
+async def play_practice(version: Version, contest: Contest, say: Say) -> None:
     """Each game has a new deal, and the bot moves on by one side. Those that end within a check's time are stored."""
-    ruleset, hidden = config.rules.load(), hidden_paths(folder, config.file)
-    conditions, sides = Conditions(config.rules, config.limits, hidden), ruleset.sides
-    rules, played = config.rules._replace(players=ruleset.players, sides=sides), []
-    with LeagueDatabase(folder) as league, cache_of(folder, say) as cache:
-        preparer = Preparer(cache, config, hidden, say)
+    ruleset, conditions, sides = contest.ruleset, contest.conditions, contest.ruleset.sides
+    rules, played = conditions.rules._replace(players=ruleset.players, sides=sides), []
+    with LeagueDatabase(contest.folder) as league, contest.preparer(say) as preparer:
         try:
-            own = await preparer.prepare_for_here(stored_source(league, version))
+            own = await preparer.prepare_for_here(contest.source_of(BotRef(version.name, None, version), league))
         except BuildError as error:
             raise BadInputError(f"{version.name}: {error}") from None
         house = {name: await preparer.prepare(house_source(name)) for name in _OPPONENTS}

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import trio
 
 from arena.blocking import ungrouped
-from arena.config.tournament import TournamentConfig
+from arena.config.settings import Settings
+from arena.contest.contest import Conditions, Contest
 from arena.games.luck import deal_from
 from arena.programs.errors import BuildError
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, house_source
 from arena.sandbox import toolchains
-from arena.tournament.conditions import Conditions
+from arena.sandbox.errors import MachineError
 from arena.workers.worker import Worker
 
 _READY = r'"{\"type\": \"ready\"}"'
@@ -60,12 +61,15 @@ class Toolchain(NamedTuple):
     problem: str = ""
 
 
-async def try_toolchains(cache: Path, hidden: list[str]) -> list[Toolchain]:
-    config = TournamentConfig(players=2)
-    preparer, conditions = (
-        Preparer(cache, config, hidden, lambda _: None),
-        Conditions(config.rules, config.limits, hidden),
-    )
+async def try_toolchains(folder: Path) -> list[Toolchain]:
+    """Build afresh, since the league's cache shows only what worked earlier. Return nothing if no bot can run."""
+    contest = Contest(folder, Settings({"players": 2}))
+    with suppress(MachineError), contest.preparer(lambda _: None, temporary=True) as preparer:
+        return await _try_all(preparer, contest.conditions)
+    return []
+
+
+async def _try_all(preparer: Preparer, conditions: Conditions) -> list[Toolchain]:
     opponent, playing = await preparer.prepare(house_source("random")), trio.Lock()
     found = {probe.language: Toolchain(probe.language, probe.version.split()[0]) for probe in _PROBES}
 

@@ -3,23 +3,19 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
-from arena.config.tournament import TournamentConfig
+from arena.contest.contest import Contest
 from arena.errors import BadInputError
 from arena.league.bot_refs import find_bot
 from arena.league.database import LeagueDatabase
 from arena.league.games import find_stored_game
 from arena.league.tournaments import find_tournament
-from arena.programs.prepare import Preparer
-from arena.records import Program
-from arena.tournament.conditions import cache_of, hidden_paths
-from arena.tournament.targets import resolve_targets
+from arena.league.verify import outdated
+from arena.programs.source import Source
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
 from arena.workbench.turns import check_current
-from arena.workbench.verify import outdated
 
 
 class Replay:
@@ -49,20 +45,12 @@ class Replay:
         check_current(self.record, self._ruleset)
         return Rerun(self.record, self._tournament, self._ruleset, seat, show)
 
-    async def prepare(
-        self, bot: str, seat: int, config: TournamentConfig, cache: Path, say: Callable[[str], None]
-    ) -> tuple[str, Program]:
-        """The name and the program of a bot for `rerun`. One that has no params gets those that the seat had."""
+    def source(self, bot: str, seat: int, contest: Contest) -> Source:
+        """Return the source of a bot for `rerun`. A bot that has no params gets those that the seat had."""
         with LeagueDatabase(self._folder) as league:
             ref = find_bot(bot, league, entering=False)
-            source = ref.source(league, sys.maxsize)
-        source = source.with_params({} if source.params else json.loads(self.record.bots[seat].params))
-        preparer = Preparer(cache, resolve_targets(config, [ref], [bot]), hidden_paths(self._folder), say)
-        return source.name, await preparer.require(source)
-
-    def cache(self, say: Callable[[str], None]) -> AbstractContextManager[Path]:
-        """For `prepare`."""
-        return cache_of(self._folder, say)
+            source = contest.with_bots([ref]).equip(ref.source(league, sys.maxsize), ref)
+        return source.with_params({} if source.params else json.loads(self.record.bots[seat].params))
 
     def _check_seat(self, seat: int | None) -> None:
         if seat is not None and seat not in range(len(self.record.bots)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from arena.config.settings import starter_file
+from arena.config.reading import starter_file
 from arena.errors import BadInputError
 from arena.hints import match_name
 from arena.programs.files import Files, read_files

@@ -8,26 +8,24 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from arena.config.tournament import TournamentConfig
+from arena.config.per_bot import params_for
+from arena.contest.contest import Contest, Say
 from arena.errors import BadInputError
 from arena.hints import setting
-from arena.league.bot_refs import BotRef
-from arena.league.bots import find_submitted, has_files, is_damaged
+from arena.league.bot_refs import BotRef, stored_bot
+from arena.league.bots import find_submitted, has_files, is_damaged, stored_source
 from arena.league.competitors import (
     check_not_reordered,
     competitor_called,
     competitor_name,
-    holder_of_hash,
     keep_competitor,
 )
 from arena.league.database import LeagueDatabase, open_if_any
-from arena.league.entering import check_may_give, check_may_upload, check_not_barred, enter, upload_name
+from arena.league.entering import check_may_give, check_names_no_version, check_not_barred, enter, upload_name
 from arena.programs.files import is_litter
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
 from arena.text import escape_controls, escape_controls_in_lines, listed, name_key
-from arena.tournament.conditions import Conditions, cache_of, hidden_paths, warn_of_gaps
-from arena.tournament.targets import resolve_targets
 from arena.workbench.bot_check.report import check_source
 from arena.workers.worker import Worker
 
@@ -63,7 +61,7 @@ class Submission:
 
 
 def bots_in(paths: Sequence[Path], each: bool = False, name: str | None = None) -> list[Path]:
-    """A folder that collects bots stands for all of them, unless it is given a name of its own."""
+    """Replace each folder that collects bots with those bots, unless it is given a name of its own."""
     collects = each or not name
     return [bot for path in paths for bot in (bots_within(path, each) if collects and path.is_dir() else [path])]
 
@@ -73,38 +71,42 @@ def read_bot(path: Path, most_bytes: int, name: str | None = None) -> Source:
     return read_source(checked_name(default_name(path) if name is None else str(name), advice), path, most_bytes)
 
 
-def for_competitor(source: Source, competitor: str, folder: Path) -> Source:
-    """Under the name that it would have as their upload."""
-    with open_if_any(folder) as league:
-        known = league and competitor_called(league, competitor)
+def find_source(path: Path, name: str | None, competitor: str | None, contest: Contest) -> Source:
+    """Read a bot to submit: a path, or else a stored version such as me@-1."""
+    with open_if_any(contest.folder) as league:
+        if league and not path.exists() and (stored := stored_bot(str(path), league)) and stored.version:
+            source = stored_source(league, stored.version)
+            return source if name is None else replace(source, name=checked_name(name, "Choose another name."))
+        source = read_bot(path, contest.settings.bot_size, name)
+        # A student's bot keeps the name that it would have as their upload.
+        known = league and competitor and name is None and competitor_called(league, competitor)
         return replace(source, name=upload_name(league, source.name, known)) if league and known else source
 
 
 class Submitter:
     """Checks bots, and enters those that pass. With `force` it also enters those that fail."""
 
-    def __init__(
-        self, league: LeagueDatabase, cache: Path, config: TournamentConfig, force: bool, say: Callable[[str], None]
-    ) -> None:
-        self.league = league
-        self._config = config
-        self._force = force
-        self._say = say
-        self._conditions = Conditions(config.rules, config.limits, hidden_paths(league.folder, config.file))
-        self._preparer = Preparer(cache, config, self._conditions.hidden, say)
+    def __init__(self, league: LeagueDatabase, contest: Contest, preparer: Preparer, force: bool) -> None:
+        self.league, self._contest, self._preparer, self._force = league, contest, preparer, force
 
-    async def send(self, source: Source, worker: Worker, owner: Callable[[], int | None]) -> Submission:
-        """`owner` raises if the bot may not be entered. It is asked again at the entry, since a check takes a while."""
-        league = self.league
+    async def send(self, source: Source, worker: Worker, owner: Callable[[], int | None], text: str = "") -> Submission:
+        """Check a bot and enter it, with the params among the command's flags. `text` is how the user named it.
+
+        `owner` raises if the bot may not be entered. It is asked again at the end, since a check takes a while.
+        """
+        league, contest = self.league, self._contest
         owner()
-        tried = source.with_params(self._config.params_of(source.name))
-        report = await check_source(tried, self._conditions, self._preparer, worker)
+        source = source.with_params(params_for((source.name, text), contest.given.flags.param))
+        tried = contest.equip(source, BotRef(source.name, text=text))
+        report = await check_source(tried, contest.conditions, self._preparer, worker)
         earlier = find_submitted(league, source.name)
         try:
             if not (report.passed or self._force):
                 return Submission(source.name, "failed", earlier.short if earlier else None, str(report))
             if earlier and earlier.digest == source.digest and is_damaged(league, earlier):
-                self._say(f"The league's copy of {source.name} was damaged, and is restored. Any edits stay in bots/.")
+                self._preparer.say(
+                    f"The league's copy of {source.name} was damaged, and is restored. Any edits stay in bots/."
+                )
             with league.writing():
                 version, changed = enter(league, source, owner())
             status: Status = "forced" if not report.passed else "entered" if changed else "unchanged"
@@ -115,16 +117,16 @@ class Submitter:
 
 
 @contextmanager
-def submitting(folder: Path, config: TournamentConfig, force: bool, say: Callable[[str], None]) -> Iterator[Submitter]:
-    """`config` is from `resolve_targets`."""
-    config.rules.load()
-    warn_of_gaps(config.sandbox, say)
-    with LeagueDatabase(folder, create=True) as league, cache_of(folder, say) as cache:
-        yield Submitter(league, cache, config, force, say)
+def submitting(contest: Contest, force: bool, say: Say) -> Iterator[Submitter]:
+    contest.warn(say)
+    with LeagueDatabase(contest.folder, create=True) as league, contest.preparer(say) as preparer:
+        yield Submitter(league, contest, preparer, force)
 
 
-def _owner(league: LeagueDatabase, name: str, competitor: str | None, say: Callable[[str], None]) -> int | None:
-    """For the organiser's submissions. With no `competitor`, a bot keeps the one that it has."""
+def _owner(league: LeagueDatabase, name: str, competitor: str | None, say: Say) -> int | None:
+    """Return the owner of a bot that the organiser submits. With no `competitor`, a bot keeps the owner that it has."""
+    if not find_submitted(league, name):
+        check_names_no_version(league, name)
     if competitor is None:
         check_not_barred(league, name)
         return None
@@ -137,54 +139,32 @@ def _owner(league: LeagueDatabase, name: str, competitor: str | None, say: Calla
 
 
 async def submit(
-    source: Source,
-    competitor: str | None,
-    force: bool,
-    config: TournamentConfig,
-    folder: Path,
-    say: Callable[[str], None],
+    source: Source, text: str, competitor: str | None, force: bool, contest: Contest, say: Say
 ) -> Submission:
-    with submitting(folder, resolve_targets(config, [BotRef(source.name)]), force, say) as submitter:
+    with submitting(contest.with_bots([BotRef(source.name, text=text)]), force, say) as submitter:
         async with Worker() as worker:
-            return await submitter.send(source, worker, partial(_owner, submitter.league, source.name, competitor, say))
-
-
-async def submit_upload(
-    source: Source, token_hash: bytes, config: TournamentConfig, folder: Path, say: Callable[[str], None]
-) -> Submission:
-    def uploader() -> int:
-        if not (competitor := holder_of_hash(submitter.league, token_hash)):
-            raise BadInputError("your token was revoked before the bot could be entered. Ask the organiser.")
-        check_may_upload(submitter.league, source.name, competitor, source.digest)
-        return competitor.id
-
-    with submitting(folder, resolve_targets(config, [BotRef(source.name)]), False, say) as submitter:
-        async with Worker() as worker:
-            return await submitter.send(source, worker, uploader)
+            return await submitter.send(
+                source, worker, partial(_owner, submitter.league, source.name, competitor, say), text
+            )
 
 
 async def submit_all(
-    paths: Sequence[Path],
-    each: bool,
-    competitor: str | None,
-    force: bool,
-    config: TournamentConfig,
-    folder: Path,
-    say: Callable[[str], None],
+    paths: Sequence[Path], each: bool, competitor: str | None, force: bool, contest: Contest, say: Say
 ) -> list[Submission]:
-    """A bot that cannot be read stops no other."""
+    """Submit several bots. One that cannot be read does not stop the others."""
+    most_bytes = contest.settings.bot_size
     if missing := next((path for path in paths if not path.exists()), None):
-        read_bot(missing, config.bot_size)  # Which says what is wrong, before anything is written.
+        read_bot(missing, most_bytes)  # This raises the error, before anything is written.
     bots = bots_in(paths, each)
     names = Counter(name_key(default_name(path)) for path in bots)
-    config = resolve_targets(config, [BotRef(default_name(path), path) for path in bots], [*map(str, bots)])
+    contest = contest.with_bots([BotRef(default_name(path), text=str(path)) for path in bots])
     for folder_of_bots in (path for path in paths if path not in bots):
         if others := [
             one.name for one in sorted(folder_of_bots.iterdir()) if one not in bots and not is_litter(one.name)
         ]:
             say(f"Warning: these are not scripts, folders or zips, and are left out: {listed(others, most=50)}.")
     submissions = []
-    with submitting(folder, config, force, say) as submitter:
+    with submitting(contest, force, say) as submitter:
         async with Worker() as worker:
             for number, path in enumerate(bots, 1):
                 say(f"Checking {path.name} ({number} of {len(bots)})")
@@ -192,9 +172,9 @@ async def submit_all(
                 try:
                     if names[name_key(name)] > 1:
                         raise BadInputError(f'{path}: another of these bots is called "{name}" too. Rename one.')
-                    source = read_bot(path, config.bot_size)
+                    source = read_bot(path, most_bytes)
                     owner = partial(_owner, submitter.league, source.name, competitor, say)
-                    submissions.append(await submitter.send(source, worker, owner))
+                    submissions.append(await submitter.send(source, worker, owner, str(path)))
                 except BadInputError as error:
                     submissions.append(Submission(name, "unreadable", None, escape_controls_in_lines(str(error))))
     return submissions

@@ -13,10 +13,10 @@ from arena.games.stepper import ReplayError, replay_steps
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, find_stored_game
 from arena.league.tournaments import find_tournament
+from arena.league.verify import outdated
 from arena.standings.games import selected_games
 from arena.standings.selection import Selection
 from arena.text import counted
-from arena.workbench.verify import outdated
 
 
 @dataclass(frozen=True)

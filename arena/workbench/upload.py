@@ -135,7 +135,8 @@ def upload(read: Callable[[int], Source], url: str, token: str | None, say: Call
             " Leave out what it does not need, or ask the organiser."
         )
     say(f"Sending {source.name} to {server.url} for its check")
-    query = urlencode({"name": source.name, "filename": "upload.zip", "wait": 0})
+    params = [f"{key}={json.encode(value).decode()}" for key, value in source.params.items()]
+    query = urlencode({"name": source.name, "filename": "upload.zip", "wait": 0, "param": params}, doseq=True)
     try:
         answer = server.ask(f"api/uploads?{query}", UploadState, body)
     except _NoAnswerError:

@@ -49,10 +49,8 @@ def fill_season(folder: Path, versions: int, real: RealDeals, staggered: bool = 
                         strengths[bot] += rng.normal(0.01, 0.15)
                         source = source_of(f"player{bot}", {"bot.py": f"{_BOT}# {number}\n".encode()}, "")
                         field[bot] = keep_version(league, source)
-            stored = begin_tournament(
-                *(league, f"season {number}", (like.ruleset.id, None), list(field.values()), like.limits),
-                *(None, None, None, like.pairing, False),
-            )
+            entries = [(version, ()) for version in field.values()]
+            stored = begin_tournament(league, like.ruleset.id, entries, like.limits, like.pairing)
             circles = rng.random((_DEALS_A_TOURNAMENT, count)).argsort()[:, :_SEATS]
             best_first = (-strengths[circles] - rng.gumbel(size=circles.shape) / 2).argsort()
             chosen = rng.integers(len(real), size=len(circles)).tolist()

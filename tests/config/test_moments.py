@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from arena.config.moments import moment_text, read_moment
+from arena.config.moments import moment_text, parse_moment
 from arena.errors import BadInputError
 
 
@@ -29,11 +29,11 @@ def in_berlin(monkeypatch):
     ],
 )
 def test_a_time_is_in_its_zone_or_else_in_the_machines(given):
-    assert read_moment("closes", given) == datetime(2027, 7, 1, 7, 30, tzinfo=UTC)
+    assert parse_moment(given) == datetime(2027, 7, 1, 7, 30, tzinfo=UTC)
 
 
 def test_it_is_repeated_with_its_offset():
-    assert moment_text(read_moment("closes", "2027-01-05 17:00")) == "2027-01-05 17:00 +01:00"
+    assert moment_text(parse_moment("2027-01-05 17:00")) == "2027-01-05 17:00 +01:00"
 
 
 @pytest.mark.parametrize(
@@ -51,4 +51,4 @@ def test_it_is_repeated_with_its_offset():
 )
 def test_a_doubtful_time_is_refused(given, words):
     with pytest.raises(BadInputError, match=words):
-        read_moment("closes", given)
+        parse_moment(given)

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from arena.config.reading import configure
+from arena.config.per_bot import params_for
+from tests.support.settings import configure
 
 
 @pytest.mark.parametrize(
@@ -24,23 +25,23 @@ from arena.config.reading import configure
     ],
 )
 def test_a_number_stays_a_number(typed, value):
-    found = configure({"param": [f"me.key={typed}"]}).params_of("me")["key"]
+    found = params_for(["me"], configure({"param": [f"me.key={typed}"]}).param)["key"]
     assert (found, type(found)) == (value, type(value))
 
 
 @pytest.mark.parametrize("given", ["me.depth=3", {"me.depth": 3}, {"me": {"depth": np.int64(3)}}])
 def test_every_form_of_a_param_means_the_same(given):
-    assert configure({"param": given}).params_of("me") == {"depth": 3}
+    assert params_for(["me"], configure({"param": given}).param) == {"depth": 3}
 
 
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--param", "depth=3"], "BOT.KEY=VALUE"),
+        (["--param", "depth"], "BOT.KEY=VALUE"),
         (["--param", "mee.depth=3"], 'Did you mean "me"'),
         (["--param", f"me.depth={2**64}"], "64 bits"),
         (["--allow", "network"], "BOT=WHAT"),
-        (["--allow", "me=internet"], "Choose from: processes, network or env:NAME"),
+        (["--allow", "me=internet"], "Choose from: processes, network, env:NAME or none"),
         (["--allow", "you=network"], "does not play here"),
         (["--allow", "me=env:NOT_SET_ANYWHERE"], "export NOT_SET_ANYWHERE="),
         (["--allow", "me=env:KEY=hunter2"], "name alone"),
@@ -53,6 +54,12 @@ def test_every_form_of_a_param_means_the_same(given):
 def test_a_bad_one_gets_a_message_that_shows_no_secret(command, flags, words, arena):
     message = arena.refuses(*command, arena.bot("me.py"), *flags)
     assert words in message and "hunter2" not in message
+
+
+@pytest.mark.parametrize("command", ["compare me.py random", "run me.py random", "contest"])
+def test_a_param_names_its_bot_unless_there_is_only_one(command, arena):
+    arena.bot("me.py")
+    assert "BOT.KEY=VALUE" in arena.refuses(*command.split(), "--param", "depth=3")
 
 
 def test_a_grant_does_not_reach_a_bot_whose_file_has_that_name(arena):

@@ -1,4 +1,5 @@
 import codecs
+import json
 import re
 from dataclasses import FrozenInstanceError
 from datetime import datetime, time, timedelta
@@ -6,13 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.config.keywords import RunKeywords
-from arena.config.reading import configure
-from arena.config.settings import SETTINGS, starter_file
+from arena.config.reading import starter_file
+from arena.config.settings import SETTINGS
 from arena.config.toml import read_toml
 from arena.errors import BadInputError
-from arena.games.ruleset import RulesetSpec
-from arena.records import Limits
+from tests.support.settings import configure
 
 ROOT = Path(__file__).parents[2]
 NIGHT = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrules = "advanced"\n'
@@ -74,16 +73,16 @@ def test_a_bad_value_names_its_keyword_or_its_flag(arena, key, text):
 def test_a_file_means_the_same_however_it_was_saved(saved, tmp_path):
     (file := tmp_path / "my night.toml").write_bytes(saved)
     config = configure({}, file)
-    assert config.given == {"players", "move_time"}
+    assert config.given.keys() == {"bots", "players", "move_time", "options"}
     assert (config.players, config.move_time, config.options) == (3, 0.5, {"rules": "advanced"})
-    assert (config.bots, config.bots_folder, config.limits.bank) == (("me.py", "greedy"), tmp_path, 2.5)
+    assert (config.bots, config.limits.bank) == ((("me.py", tmp_path), ("greedy", tmp_path)), 2.5)
 
 
 def test_flags_override_the_file(tmp_path):
     (file := tmp_path / "night.toml").write_text(NIGHT)
     config = configure({"players": "5", "options": ["values.gold=1", "values.silver=2"]}, file, ["a.py", "b.py"])
     assert str(config.rules.load()).endswith("5 players, rules=advanced, values.gold=1, values.silver=2")
-    assert (config.bots, config.bots_folder) == (("a.py", "b.py"), Path())
+    assert config.bots == (("a.py", Path()), ("b.py", Path()))
 
 
 @pytest.mark.parametrize(("now", "end"), [("01 22:00", "02 07:00"), ("02 06:00", "02 07:00"), ("02 07:00", "03 07:00")])
@@ -95,7 +94,7 @@ def test_until_is_the_next_such_time(now, end):
 
 def test_every_example_of_the_starter_file_is_valid(tmp_path):
     (file := tmp_path / "all.toml").write_text(re.sub(r"(?m)^# (?=[\w-]+ = )", "", starter_file()))
-    assert configure({}, file).given == SETTINGS.keys()
+    assert configure({}, file).given.keys() == SETTINGS.keys()
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "tournaments").glob("*.toml")), ids=lambda path: path.name)
@@ -134,18 +133,19 @@ def test_toml_that_cannot_be_read_is_told_its_true_cause(text, named):
         read_toml(text, "night.toml")
 
 
-def test_every_setting_is_a_field_and_a_keyword_and_none_can_change():
+def test_settings_cannot_be_changed():
     config = configure({"options": {"rules": "advanced"}})
-    assert RunKeywords.__annotations__.keys() == {*SETTINGS, "options"} <= vars(config).keys()
     with pytest.raises(FrozenInstanceError):
         config.deals = 3
-    with pytest.raises(TypeError):
-        config.options["rules"] = "classic"
+    config.rules.options["rules"] = "classic"
+    assert config.options == {"rules": "advanced"}
 
 
-def test_a_submission_inherits_only_what_was_not_given():
-    rules, limits = RulesetSpec("cover-cover", 3), Limits(2.0, 7.0, 30.0, 2**30, sandbox=False)
-    plain = configure({}).inheriting(rules, limits)
-    assert (plain.rules, plain.limits) == (rules, Limits(2.0, 7.0, 30.0, 2**30, sandbox=True))
-    own = configure({"players": 2, "move_time": 3}).inheriting(rules, limits)
-    assert (own.rules, own.limits) == (RulesetSpec("cover-your-assets", 2), Limits(3.0, 15.0, 30.0, 2**30))
+def test_every_setting_reads_back_what_it_writes(tmp_path):
+    """The league stores the contest in that form."""
+    (file := tmp_path / "all.toml").write_text(re.sub(r"(?m)^# (?=[\w-]+ = )", "", starter_file()))
+    given = configure({"param": {"me": {"text": "3", "list": [1.5, None]}}, "memory": 2**25 + 1}, file).given
+    written = json.loads(json.dumps({keyword: SETTINGS[keyword].write(value) for keyword, value in given.items()}))
+    for keyword, value in configure(written).given.items():
+        assert value == given[keyword] or SETTINGS[keyword].metavar == "BOT"
+        assert SETTINGS[keyword].write(value) == written[keyword]

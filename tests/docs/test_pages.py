@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from arena.cli import arena as commands
-from arena.config.settings import BOTS_HELP, SET_HELP, SETTINGS
+from arena.config.settings import SETTINGS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "protocol/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -15,8 +15,8 @@ PAGES = [ROOT / "README.md", ROOT / "protocol/README.md", *sorted((ROOT / "docs"
 
 def test_the_table_of_settings_is_that_of_the_flags():
     rows = [f"| `{one.key}` | {f'`{one.default}`' if one.default else ''} | {one.help} |" for one in SETTINGS.values()]
-    table = "\n".join([f"| `bots` |  | {BOTS_HELP} |", *rows, f"| `set` |  | {SET_HELP} |"])
-    assert table in (ROOT / "docs/organisers.md").read_text(), f"The table should be:\n{table}"
+    table = "\n".join(rows)
+    assert table in (ROOT / "docs/contest.md").read_text(), f"The table should be:\n{table}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -8,7 +8,11 @@ from arena.pairing.pairing import Terms
 
 def circles(bots, seats, challengers, deals, owners=None):
     """One for each deal."""
-    pairing, last, found = Gauntlet(Terms(seats, owners or [None] * bots, "s", deals), challengers), None, {}
+    pairing, last, found = (
+        Gauntlet(Terms(seats, owners or [None] * bots, "s", deals, challengers=challengers), None),
+        None,
+        {},
+    )
     while last := pairing.next_round(range(bots), last):
         for table in last.tables:
             assert not found.keys() & {(table.number, deal) for deal in table.deals}
@@ -46,5 +50,5 @@ def test_one_competitors_bots_never_meet():
 
 
 def test_it_ends_when_its_challenger_is_out():
-    pairing = Gauntlet(Terms(2, [None] * 4, "s", endless=True), [0])
+    pairing = Gauntlet(Terms(2, [None] * 4, "s", endless=True, challengers=[0]), None)
     assert pairing.next_round([1, 2, 3], pairing.next_round(range(4), None)) is None

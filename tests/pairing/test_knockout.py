@@ -1,11 +1,12 @@
 from collections import Counter
 from itertools import combinations
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
-from arena.pairing.knockout import Knockout, Played
-from arena.pairing.pairing import Terms
+from arena.pairing.knockout import Knockout
+from arena.pairing.pairing import Played, Terms
 
 
 def play(bots, seats, points=None, owners=None, faults=(), deals=6):
@@ -15,7 +16,7 @@ def play(bots, seats, points=None, owners=None, faults=(), deals=6):
         complete = sum(len(table.deals) for table in current.tables)
         return Played(complete, points or {bot: -bot for bot in range(bots)}, Counter(faults), lambda *_: True)
 
-    pairing, rounds = Knockout(Terms(seats, owners or [None] * bots, "s", deals), results), []
+    pairing, rounds = Knockout(Terms(seats, owners or [None] * bots, "s", deals), SimpleNamespace(played=results)), []
     while following := pairing.next_round(range(bots), rounds[-1] if rounds else None):
         rounds.append(following)
     return rounds
@@ -74,7 +75,7 @@ def test_they_change_places_while_they_can_and_then_the_lower_seed_gives_way():
 
 
 def test_a_round_that_a_bot_leaves_unfinished_is_drawn_again():
-    pairing = Knockout(Terms(2, [None] * 4, "s", 5), lambda _: Played(3, {}, {}, None))
+    pairing = Knockout(Terms(2, [None] * 4, "s", 5), SimpleNamespace(played=lambda _: Played(3, {}, {}, None)))
     first = pairing.next_round(range(4), None)
     assert pairing.is_outdated(first, [0, 1, 3]) and not pairing.is_outdated(first, range(4))
     again = pairing.next_round([0, 1, 3], first, 4)

@@ -1,6 +1,7 @@
 """The ladder on simulated games. scripts/simulate_ladder.py measures its gain in full."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,7 +70,7 @@ def test_newcomers_who_can_fill_a_table_meet_the_others_too(seats, old, new):
 
 def test_a_bot_that_thinks_sixteen_times_as_long_gets_far_fewer_seats():
     evidence = season([0] * 12).evidence()._replace(seconds=np.array([1.6, *[0.1] * 11]))
-    seats = seats_of(rounds_of(Ladder(Terms(4, [None] * 12, "s", 5), lambda: evidence, None), 12))
+    seats = seats_of(rounds_of(Ladder(Terms(4, [None] * 12, "s", 5), SimpleNamespace(evidence=lambda _: evidence)), 12))
     assert 0.15 < seats[0] / seats[1] < 0.4
 
 
@@ -77,7 +78,9 @@ def test_a_bot_that_thinks_sixteen_times_as_long_gets_far_fewer_seats():
     ("seats", "owners"), [(2, [1, 1, 1, 2]), (4, [1, 1, 2, 2, 3, None, None]), (4, [1, 1, 2]), (5, [None, None])]
 )
 def test_it_plays_a_round_robins_deals_and_keeps_one_competitors_bots_apart(seats, owners):
-    ladder = Ladder(Terms(seats, owners, "s", 7), season([0] * len(owners), seats).evidence, None)
+    ladder = Ladder(
+        Terms(seats, owners, "s", 7), SimpleNamespace(evidence=lambda _: season([0] * len(owners), seats).evidence())
+    )
     rounds = rounds_of(ladder, len(owners))
     assert seats_of(rounds).total() == seats * ladder.budget and len(seats_of(rounds)) == len(owners)
     for table in (table for one in rounds for table in one.tables):

@@ -62,7 +62,9 @@ def nested(depth):
 def test_only_plain_data_within_the_limits_reaches_a_game(action, reason):
     with pytest.raises(ValueError, match=reason):
         encode_valid(Ruleset().start(b""), 0, action)
-    assert len(encode_valid(Ruleset().start(b""), 0, "x" * 65_534)) == 65_536 and encode_valid(Ruleset().start(b""), 0, nested(32))
+    assert len(encode_valid(Ruleset().start(b""), 0, "x" * 65_534)) == 65_536 and encode_valid(
+        Ruleset().start(b""), 0, nested(32)
+    )
 
 
 def test_actions_are_checked_recorded_and_replayed(arena):

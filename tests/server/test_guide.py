@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from arena.config.reading import configure
-from arena.site.contest import contest_of, practice_pack, zipped
+from arena.site.practice_pack import brief_of, practice_pack, zipped
 from arena.workbench.starters import LANGUAGES
 from tests.support.browser import send_bot
 from tests.support.games import THROW
+from tests.support.settings import configure
 
 CONTEST = """
 game = "secret name.py"
@@ -93,7 +93,7 @@ def test_the_pack_plays_the_contest_at_home_and_holds_no_secret(server, page, ar
 )
 def test_the_packs_file_gives_the_same_settings(settings, tmp_path):
     theirs = configure(settings)
-    (tmp_path / "t.toml").write_bytes(practice_pack(contest_of(theirs))["tournament.toml"])
+    (tmp_path / "t.toml").write_bytes(practice_pack(brief_of(theirs))["tournament.toml"])
     ours = configure({}, tmp_path / "t.toml")
     assert str(ours.rules.load()) == str(theirs.rules.load())
     assert [getattr(ours, key) for key in ("limits", "packages", "allow", "openings", "bot_size")] == [

@@ -11,6 +11,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from arena.config.per_bot import Anchor
+from arena.config.settings import Settings
 from arena.games import Ruleset
 from arena.games.ruleset import RulesetSpec
 from arena.games.stepper import replay_steps
@@ -18,9 +20,8 @@ from arena.league.database import LeagueDatabase
 from arena.league.games import find_stored_game
 from arena.site import pages
 from arena.site.charts import scale_for
-from arena.site.pages import Site, SiteOptions
+from arena.site.pages import Site
 from arena.site.replay import replay_of
-from arena.standings.anchors import Anchor
 from arena.standings.options import TableOptions
 from arena.standings.season import season_standings
 
@@ -132,7 +133,7 @@ def test_bad_requests_to_publish(contest):
 
 
 def test_ratings_over_time_follow_the_versions_and_end_at_the_standings(league):
-    ruleset_page = Site(league, SiteOptions(anchors=(Anchor("RANDOM", 1000),))).featured
+    ruleset_page = Site(league, Settings({"anchor": (Anchor("RANDOM", 1000),)})).featured
     assert {row.bot: pytest.approx(row.elo) for row in ruleset_page.standings.rows} == {
         bot: line[-1] for bot, line in ruleset_page.history.elo.items()
     }
@@ -143,12 +144,12 @@ def test_ratings_over_time_follow_the_versions_and_end_at_the_standings(league):
 
 
 def test_a_deal_with_rotations_to_play_is_not_shown(league):
-    number = Site(league, SiteOptions()).featured.featured_games[0].game.id
+    number = Site(league, Settings()).featured.featured_games[0].game.id
     path = f"games/{number}.html"
     league.rows("UPDATE deals SET played = 3, rated = 0 WHERE id = (SELECT deal FROM games WHERE id = ?)", number)
-    assert b'id="replay"' in Site(league, SiteOptions()).page(league, path)  # It is over, so there are none.
+    assert b'id="replay"' in Site(league, Settings()).page(league, path)  # It is over, so there are none.
     league.rows("UPDATE tournaments SET finished = NULL")
-    site = Site(league, SiteOptions())
+    site = Site(league, Settings())
     assert path not in site.paths()
     assert b'id="replay"' not in site.page(league, path)
     assert b"still to be played" in site.page(league, path)
@@ -160,7 +161,7 @@ def test_a_deal_with_rotations_to_play_is_not_shown(league):
 )
 def test_a_game_that_cannot_be_replayed_keeps_its_result(league, damage, words):
     league.rows(f"UPDATE games SET {damage} WHERE id = 5")
-    text = Site(league, SiteOptions()).page(league, "games/5.html").decode()
+    text = Site(league, Settings()).page(league, "games/5.html").decode()
     assert words in text
     assert f"{max(find_stored_game(league, '5').scores):,}" in text
     assert 'id="replay"' not in text
@@ -168,7 +169,7 @@ def test_a_game_that_cannot_be_replayed_keeps_its_result(league, damage, words):
 
 def test_a_game_whose_code_is_gone_costs_only_its_replays_and_rules(league):
     shutil.rmtree(league.folder / "games")
-    site = Site(league, SiteOptions())
+    site = Site(league, Settings())
     made = {path: site.page(league, path).decode() for path in site.paths()}
     assert "code is missing" in made["games/1.html"]
     assert "rules are missing" in made["rulesets/1/rules.html"]
@@ -177,11 +178,11 @@ def test_a_game_whose_code_is_gone_costs_only_its_replays_and_rules(league):
 
 def test_a_league_with_nothing_rated_or_nothing_played_is_still_a_site(league, tmp_path):
     league.rows("UPDATE deals SET rated = 0")
-    site = Site(league, SiteOptions())
+    site = Site(league, Settings())
     assert all(site.page(league, path) for path in site.paths())
     assert b"not rated" in site.page(league, "index.html")
     with LeagueDatabase(tmp_path / "new", create=True) as empty:
-        site = Site(empty, SiteOptions())
+        site = Site(empty, Settings())
         assert all(site.page(empty, path) for path in site.paths())
         assert b"No games yet" in site.page(empty, "index.html")
 
@@ -190,7 +191,7 @@ def test_the_site_keeps_to_its_bounds(league, monkeypatch):
     monkeypatch.setattr(pages, "_FEATURED_GAMES", 3)
     monkeypatch.setattr(pages, "_OTHER_GAMES", 2)
     monkeypatch.setattr(pages, "_MOST_ROWS", 1)
-    site = Site(league, SiteOptions())
+    site = Site(league, Settings())
     assert sum(path.startswith("games/") for path in site.paths()) == 5
     assert b"arena standings --tournament 3" in site.page(league, "tournaments/3.html")
     assert b'class="standings"' in site.page(league, "tournaments/4.html")

@@ -2,9 +2,8 @@
 
 import pytest
 
-from arena.config.tournament import TournamentConfig
+from arena.config.settings import Settings
 from arena.league.database import LeagueDatabase
-from arena.site.options import SiteOptions
 from arena.site.pages import Site
 from tests.support.games import throwers
 from tests.support.seasons import night
@@ -38,10 +37,10 @@ def test_min_games_leaves_a_bot_its_page(contest):
 
 def test_a_retirement_shows_with_nothing_worked_out_again(contest):
     with LeagueDatabase(contest.league) as league:
-        first = Site(league, SiteOptions(), TournamentConfig())
+        first = Site(league, Settings(), True)
         first.page(league, "tournaments/1.html")
         contest("retire", "b")
-        second, fresh = (Site(league, SiteOptions(), TournamentConfig(), earlier) for earlier in (first, None))
+        second, fresh = (Site(league, Settings(), True, earlier) for earlier in (first, None))
         assert second.featured.history is first.featured.history
         for path in "index.html", "standings.json", "tournaments/1.html", "bots/2.html":
             assert second.page(league, path) == fresh.page(league, path) and b"retired" in second.page(league, path)

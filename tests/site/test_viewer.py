@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from arena.config.settings import Settings
 from arena.league.database import LeagueDatabase
 from arena.league.games import find_stored_game
-from arena.site.options import SiteOptions
 from arena.site.pages import Site
 from tests.support.games import COIN, throwers
 
@@ -21,7 +21,7 @@ HEBREW, ARABIC = "בוט 7", "فريق 2"
 def open_game(arena, page, number=1, place=""):
     """Any game, and not only one that a published site has chosen."""
     with LeagueDatabase(arena.league) as league:
-        site = Site(league, SiteOptions())
+        site = Site(league, Settings())
         for path in (*site.assets, game := f"games/{number}.html"):
             (arena.folder / path).parent.mkdir(exist_ok=True)
             (arena.folder / path).write_bytes(site.page(league, path))

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from arena.config.settings import Settings
 from arena.league.database import LeagueDatabase
-from arena.site.options import SiteOptions
 from arena.site.pages import Site
 from tests.support.seasons import night
 
@@ -21,7 +21,7 @@ def printed(arena, bot, *flags):
 
 def history(arena):
     with LeagueDatabase(arena.league) as league:
-        return Site(league, SiteOptions()).featured.history
+        return Site(league, Settings()).featured.history
 
 
 @pytest.mark.parametrize("flags", [(), ("--anchor", "a=1000")])

@@ -43,7 +43,9 @@ class Night:
     heats: list = field(default_factory=list)  # (its end, its table, the heat, the numbers that it played)
 
     def play(self):
-        pairing = RoundRobin(Terms(self.seats, [None] * len(self.bots), self.seed, self.deals, self.seconds < inf))
+        pairing = RoundRobin(
+            Terms(self.seats, [None] * len(self.bots), self.seed, self.deals, self.seconds < inf), None
+        )
         self._kept, self._chance, current = [{} for _ in range(self.workers)], Random(0), None
         while current := pairing.next_round(range(len(self.bots)), current):
             schedule = Schedule(current.tables, self.costs, growth_for(current))

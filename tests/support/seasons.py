@@ -4,13 +4,13 @@ from itertools import combinations
 
 import numpy as np
 
-from arena.config.tournament import TournamentConfig
+from arena.config.settings import Settings
+from arena.games import Ruleset
 from arena.games.luck import deal_from
-from arena.games.ruleset import RulesetSpec
 from arena.league.database import LeagueDatabase
 from arena.league.entering import enter
 from arena.league.results import ResultStore
-from arena.league.rulesets import keep_ruleset
+from arena.league.rulesets import StoredRuleset, keep_ruleset
 from arena.league.tournaments import begin_tournament
 from arena.programs.source import source_of
 from arena.records import Assignment, FinishedGame, GameRecord, PairingPlan, Round, Table
@@ -21,13 +21,13 @@ def night(folder, strengths, deals, tables=None):
     names = list(strengths)
     with LeagueDatabase(folder, create=True) as league:
         with league.writing():
-            ruleset = keep_ruleset(league, RulesetSpec("cover-your-assets", 2), False)
+            ruleset = keep_ruleset(league, StoredRuleset.unstored(Ruleset(players=2), 0, Settings().limits))
             field = [
                 enter(league, source_of(name, {"bot.py": f"play({elo})".encode()}, name))[0]
                 for name, elo in strengths.items()
             ]
-        limits = TournamentConfig().limits
-        stored = begin_tournament(league, "night", ruleset, field, limits, None, None, None, PairingPlan(), False)
+        limits = Settings().limits
+        stored = begin_tournament(league, ruleset, [(one, ()) for one in field], limits, PairingPlan("round-robin"))
         store, rng, games = ResultStore(league, stored, 1), np.random.default_rng(stored.id), []
         pairs = [tuple(map(names.index, pair)) for pair in tables or combinations(names, 2)]
         store.add_round(Round(0, [], None, 0, None, [Table(at, pair, 0, deals, 1) for at, pair in enumerate(pairs)]))

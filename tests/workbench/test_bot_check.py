@@ -5,17 +5,17 @@ import shutil
 import pytest
 import trio
 
-from arena.config.reading import configure
+from arena.contest.contest import Conditions
 from arena.programs.prepare import Preparer
 from arena.programs.source import house_source, read_source
-from arena.tournament.conditions import Conditions
 from arena.workbench.bot_check.report import check_source
+from tests.support.settings import configure
 
 
 @pytest.fixture(scope="module")
 def check(tmp_path_factory, worker):
     config = configure({"move_time": 0.2, "bank": 0})
-    preparer = Preparer(tmp_path_factory.mktemp("cache"), config, [], print)
+    preparer = Preparer(tmp_path_factory.mktemp("cache"), [], print)
     return lambda source: trio.run(check_source, source, Conditions(config.rules, config.limits, []), preparer, worker)
 
 

@@ -7,10 +7,10 @@ from math import ceil
 import trio
 from msgspec.structs import replace
 
+from arena.contest.contest import Conditions
 from arena.games.luck import deal_from
 from arena.records import Fault, GameRecord, Program, Role, Sides, by_seat
 from arena.referee.heat import Heat, HeatResult, Release, SeatReport
-from arena.tournament.conditions import Conditions
 from arena.workers.worker import Worker
 
 GAMES = 24  # At least: each seat gets as many as the others.

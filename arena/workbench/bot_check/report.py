@@ -1,17 +1,17 @@
 """Trying a bot in a few games, to say what is wrong with it."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from statistics import median
 from textwrap import indent
 
-from arena.config.tournament import TournamentConfig
+from arena.contest.contest import Conditions, Contest, Say
 from arena.games import Game, Ruleset
 from arena.games.stepper import replay_steps
 from arena.league.bot_refs import find_bot
+from arena.league.database import open_if_any
 from arena.programs.errors import BuildError
 from arena.programs.imports import undeclared_packages
 from arena.programs.prepare import Preparer
@@ -19,8 +19,6 @@ from arena.programs.source import Source, house_source
 from arena.records import Fault, GameRecord, Limits
 from arena.shipped import HOUSE_BOTS
 from arena.text import counted, escape_controls, escape_controls_in_lines, long_time, name_key, short_time
-from arena.tournament.conditions import Conditions, hidden_paths, league_if_any, warn_of_default_rules, warn_of_gaps
-from arena.tournament.targets import resolve_targets, source_for
 from arena.workbench.bot_check import remedies
 from arena.workbench.bot_check.games import BOT_SECONDS, WALL_SECONDS, CheckGames, CheckResult
 from arena.workers.worker import Worker
@@ -49,17 +47,15 @@ class CheckReport:
         return escape_controls_in_lines("\n\n".join(filter(None, parts)))
 
 
-async def check(bot: str, config: TournamentConfig, folder: Path, say: Callable[[str], None]) -> CheckReport:
+async def check(bot: str, contest: Contest, say: Say) -> CheckReport:
     """Check a bot as the user names it, and record nothing."""
-    hidden = hidden_paths(folder, config.file)
-    with league_if_any(folder, say) as (league, cache):
-        config = resolve_targets(config, [ref := find_bot(bot, league, entering=False)], [bot])
-        source = source_for(ref, league, config)
-        warn_of_gaps(config.sandbox, say)
-        warn_of_default_rules(league, config, say)
-        conditions, preparer = Conditions(config.rules, config.limits, hidden), Preparer(cache, config, hidden, say)
+    with open_if_any(contest.folder) as league:
+        ref = find_bot(bot, league, entering=False)
+        source = contest.with_bots([ref]).source_of(ref, league)
+    contest.warn(say)
+    with contest.preparer(say) as preparer:
         async with Worker() as worker:
-            return await check_source(source, conditions, preparer, worker, config.seed or _SEED)
+            return await check_source(source, contest.conditions, preparer, worker, contest.settings.seed or _SEED)
 
 
 async def check_source(

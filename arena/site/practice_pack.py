@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.config.per_bot import EVERY_BOT
-from arena.config.tournament import TournamentConfig
+from arena.config.per_bot import EVERY_BOT, grants_for
+from arena.config.settings import SETTINGS, TERMS, Settings
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
@@ -31,28 +31,29 @@ Upload me.py alone, and not this folder.
 """
 
 
-class Contest(NamedTuple):
-    config: TournamentConfig  # With which uploads are checked.
+class Brief(NamedTuple):
+    """What the Guide tells a competitor to write a bot for."""
+
+    settings: Settings
     loaded: Ruleset
 
     @property
     def ruleset(self) -> StoredRuleset:
-        """As a league would know it, though none may have played it yet."""
-        return StoredRuleset.unstored(self.loaded, self.config.openings)
+        return StoredRuleset.unstored(self.loaded, self.settings.openings, self.settings.limits)
 
     @property
     def has_file(self) -> bool:
-        return is_game_file(self.config.game)
+        return is_game_file(self.settings.game)
 
     @property
     def grants(self) -> Grants:
-        return self.config.grants_of(EVERY_BOT)
+        return Grants.from_words(grants_for((), self.settings.allow))
 
 
-def contest_of(config: TournamentConfig) -> Contest | None:
-    """None if the game's code is no longer there."""
+def brief_of(settings: Settings) -> Brief | None:
+    """Return None if the game's code does not load."""
     try:
-        return Contest(config, config.rules.load())
+        return Brief(settings, settings.rules.load())
     except BadInputError:
         return None
 
@@ -61,37 +62,29 @@ def python_starter() -> str:
     return shipped("protocol/kits/python/bot.py").read_text("utf-8")
 
 
-def practice_pack(contest: Contest) -> Files:
-    """The tournament file is written anew, since the organiser's own can hold a seed, paths and params."""
-    texts = {"README.txt": _README, "me.py": python_starter(), "tournament.toml": "\n".join(_settings(contest)) + "\n"}
-    if contest.has_file:
-        texts[_GAME_FILE] = read_text(Path(contest.config.game))
+def practice_pack(brief: Brief) -> Files:
+    """Write a new tournament file for the pack, because the organiser's own can hold a seed, paths and params."""
+    texts = {"README.txt": _README, "me.py": python_starter(), "tournament.toml": "\n".join(_settings(brief)) + "\n"}
+    if brief.has_file:
+        texts[_GAME_FILE] = read_text(Path(brief.settings.game))
     return {name: text.encode() for name, text in texts.items()}
 
 
-def _settings(contest: Contest) -> Iterator[str]:
-    config, limits, grants = contest.config, contest.config.limits, contest.grants
-    allowed = [f"{EVERY_BOT}={what}" for what in ("processes", "network") if getattr(grants, what)]
-    settings = {
-        "game": _GAME_FILE if contest.has_file else config.game,
-        "players": contest.loaded.players,
-        "openings": config.openings or None,
-        "move-time": limits.move_time,
-        "bank": limits.bank,
-        "start-time": limits.start_time,
-        "memory": _size(limits.memory),
-        "bot-size": _size(config.bot_size),
-        "packages": config.packages,
-        "allow": allowed or None,
-        "set": contest.loaded.changed or None,
+def _settings(brief: Brief) -> Iterator[str]:
+    values = {keyword: one.value_in(brief.settings) for keyword, one in SETTINGS.items() if keyword in TERMS} | {
+        "game": _GAME_FILE if brief.has_file else brief.settings.game,
+        "players": brief.loaded.players,
+        "options": brief.loaded.changed or None,
+        "bank": brief.settings.limits.bank,
+        "allow": [f"{EVERY_BOT}={what}" for what in ("processes", "network") if getattr(brief.grants, what)] or None,
     }
     yield "# The contest's settings."
-    yield from (f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None)
+    yield from (
+        f"{SETTINGS[one].key} = {_toml(SETTINGS[one].write(value))}"
+        for one, value in values.items()
+        if value is not None
+    )
     yield from ("", "# These are only for practice.", 'bots = ["me.py", "greedy", "random"]', "deals = 25")
-
-
-def _size(size: int) -> str:
-    return f"{size}B" if size % 2**20 else f"{size >> 20}MB"
 
 
 def _toml(value: Any) -> str:
@@ -101,7 +94,7 @@ def _toml(value: Any) -> str:
 
 
 def zipped(folder: str, files: Files) -> bytes:
-    """The same files always give the same bytes."""
+    """Zip some files. The same files always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in files.items():

@@ -8,7 +8,7 @@ from arena.league.games import StoredGame
 
 
 def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
-    """How the record differs from what its deal and moves give, if it does."""
+    """Replay a game, and return how the result differs from its record, if it does."""
     state = ruleset.start(game.deal)
     try:
         decisions = sum(len(step) for step in replay_steps(state, game.moves))
@@ -26,7 +26,7 @@ def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
 
 
 def outdated(game: StoredGame, ruleset: Ruleset) -> str | None:
-    """Why today's rules cannot replay this game, if they cannot."""
+    """Return why these rules cannot replay a game, if they cannot."""
     if game.rules_version == ruleset.game.version:
         return None
     return (

@@ -1,0 +1,160 @@
+"""Changing the stored contest, and describing it. `ContestReport` and `ContestSetting` are public."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from arena.config.reading import Given
+from arena.config.settings import FOR_CONTEST, SETTINGS, SITE, TERMS, Settings, keywords_in
+from arena.contest.editions import find_edition
+from arena.contest.stored import check_pairing_options, inherited_settings, stored_settings
+from arena.errors import BadInputError
+from arena.games.registry import is_game_file
+from arena.hints import flag_name, setting
+from arena.league.contest import StoredContest, contest_table, read_contest, write_contest
+from arena.league.database import LeagueDatabase, league_exists
+from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
+from arena.league.rulings import join_to_earlier, same_rules_command
+from arena.league.tournaments import tournaments_of
+from arena.text import name_key, read_text
+
+
+@dataclass(frozen=True)
+class ContestSetting:
+    value: Any  # As a tournament file would spell it.
+    source: str  # "set", "default" or "latest tournament".
+
+
+@dataclass(frozen=True)
+class ContestReport:
+    settings: dict[str, ContestSetting]  # By the key in a tournament file.
+    file: str | None = None
+    ruleset: str | None = None
+    changes: list[str] = field(default_factory=list)
+
+
+def describe_contest(league: LeagueDatabase | None) -> ContestReport:
+    stored, table = (read_contest(league), contest_table(league)) if league else (StoredContest(), None)
+    settings = inherited_settings(league) if league else Settings()
+    values = _written(Settings({keyword: one.value_in(settings) for keyword, one in SETTINGS.items()}))
+    values |= {"bank": settings.limits.bank}
+    if table:
+        values |= {"game": stored.settings.get("game", table.game), "players": table.players}
+
+    def source(keyword: str) -> str:
+        return "set" if keyword in stored.settings else "latest tournament" if keyword in settings.given else "default"
+
+    shown = {flag_name(one): ContestSetting(values.get(one), source(one)) for one in SETTINGS if one in FOR_CONTEST}
+    return ContestReport(shown, stored.file, table and str(table))
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value) or "none"
+    if isinstance(value, bool | dict):
+        return json.dumps(value, ensure_ascii=False) if value != {} else "none"
+    return "unset" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _written(settings: Settings) -> dict[str, Any]:
+    return {keyword: SETTINGS[keyword].write(value) for keyword, value in settings.given.items() if value is not None}
+
+
+def apply_to_contest(
+    folder: Path, given: Given, say: Callable[[str], None], unset: Collection[str] = (), **how: bool
+) -> list[str]:
+    """Call `change_contest` on a league's folder. The league is created if the settings are valid."""
+    if not league_exists(folder):
+        given.settings.rules.load()
+    with LeagueDatabase(folder, create=True) as league:
+        return change_contest(league, given, say, unset, **how)
+
+
+def change_contest(
+    league: LeagueDatabase,
+    given: Given,
+    say: Callable[[str], None],
+    unset: Collection[str] = (),
+    *,
+    set_terms: bool = False,
+    follow: bool = True,
+    same_rules: bool = False,
+) -> list[str]:
+    """Store a file's settings and then the flags, and return a sentence for each change. Warnings go to `say`.
+
+    The first change to any rule or limit sets all of them, and so does `set_terms`.
+    """
+    with league.writing():
+        stored, before, old_table = read_contest(league), describe_contest(league), contest_table(league)
+        new = _changed(league, stored, given, set(unset), set_terms or same_rules, follow)
+        write_contest(league, new)
+        after, table = describe_contest(league), contest_table(league)
+        changes = [
+            f"The contest's {key} is now {value_text(now.value)}. It was {value_text(before.settings[key].value)}."
+            for key, now in after.settings.items()
+            if now.value != before.settings[key].value
+            and (old_table or now.source == "set" or key not in ("players", "bank"))
+        ]
+        if stored.game_file not in (None, new.game_file) and before.settings["game"] == after.settings["game"]:
+            changes.append("The contest has a new copy of the game's file, which has changed.")
+        if new.ruleset and not stored.ruleset:
+            changes.append(f"The contest's rules and limits are now set: {table}.")
+        if table and same_rules:
+            changes.append(join_to_earlier(league, table, None))
+        elif table and old_table and table.id != old_table.id:
+            changes += _describe_move(league, old_table, table)
+    in_file = given.file.given if given.path else stored.file_keywords
+    for keyword in sorted({*given.flags.given, *unset}.intersection(in_file)):
+        say(
+            f"Warning: {new.file} also sets {flag_name(keyword)}, and a run of that file applies it again. Edit it too."
+        )
+    return changes
+
+
+def _changed(
+    league: LeagueDatabase, stored: StoredContest, given: Given, unset: set[str], set_terms: bool, follow: bool
+) -> StoredContest:
+    path, file_keywords = stored.file, set(stored.file_keywords)
+    removed = set[str]()
+    if given.path:  # What the file no longer says is unset. But another file never lifts a freeze or a deadline.
+        path = str(given.path.resolve())
+        removed = file_keywords - (set() if path == stored.file else keywords_in(SITE))
+        file_keywords = given.file.given.keys() & FOR_CONTEST
+    set_terms |= bool(stored.ruleset or TERMS & {*given.settings.given, *unset})
+    inherited = inherited_settings(league, given, follow and set_terms)
+    settings = (inherited.without(removed) | given.file).without(unset).with_flags(given.flags).only(FOR_CONTEST)
+    check_pairing_options(settings)
+    if not all(param.bot for param in settings.param):
+        raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
+    values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
+    if set_terms and (not ruleset or TERMS & {*given.settings.given, *unset, *removed}):
+        loaded = settings.rules.load()
+        game_file = keep_game_copy(league, read_text(Path(settings.game))) if is_game_file(settings.game) else None
+        wanted = StoredRuleset.unstored(loaded, settings.openings, settings.limits)
+        ruleset = keep_ruleset(league, find_edition(league, loaded, wanted, game_file))
+    if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
+        values["game"] = stored.settings.get("game") or settings.rules.load().game.name
+    return StoredContest(values, ruleset, game_file, path, sorted(file_keywords - unset - given.flags.given.keys()))
+
+
+def _describe_move(league: LeagueDatabase, old: StoredRuleset, new: StoredRuleset) -> Iterator[str]:
+    if earlier := [one.id for one in tournaments_of(league, old.id) if one.games and not one.void]:
+        join = f" To rate both together: {same_rules_command(earlier[-1])}" * new.is_like(old)
+        yield f"The standings now show {new}. The games of {old} keep a table of their own.{join}"
+
+
+def rename_in_contest(league: LeagueDatabase, old: str, new: str | None) -> None:
+    """Update the settings that name a bot, such as its grants. With no `new` name, remove them."""
+    stored, values = read_contest(league), {}
+    for keyword, items in stored_settings(league).given.items():
+        if isinstance(items, tuple) and SETTINGS[keyword].repeats:  # The first field of each item is a bot's name.
+            kept = [one for one in items if new or name_key(one[0]) != name_key(old)]
+            values[keyword] = tuple(
+                one._make([new, *one[1:]]) if name_key(one[0]) == name_key(old) else one for one in kept
+            )
+    if values:
+        write_contest(league, replace(stored, settings=stored.settings | _written(Settings(values))))

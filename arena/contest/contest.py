@@ -1,0 +1,175 @@
+"""The contest as one command sees it: the rules, the limits, the way to prepare a bot, and the paths to hide."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.config.per_bot import EVERY_BOT, Grant, Param, grants_for, params_for
+from arena.config.reading import Given
+from arena.config.settings import RULES, TERMS, Settings, keywords_in
+from arena.contest.stored import inherited_settings
+from arena.errors import BadInputError
+from arena.games.ruleset import Ruleset, RulesetSpec
+from arena.hints import hint, setting, unknown
+from arena.league.bot_refs import BotRef
+from arena.league.contest import followed_tournament, read_contest
+from arena.league.database import CACHE, DATABASE, LeagueDatabase, open_if_any
+from arena.league.rulesets import StoredRuleset, is_intact_copy
+from arena.programs.prepare import Preparer
+from arena.programs.source import Source
+from arena.records import Grants, Limits, Program
+from arena.referee.heat import Heat
+from arena.sandbox.confinement import gaps
+from arena.sandbox.machine import is_noexec, temporary_folder, temporary_folder_warning
+from arena.text import name_key
+
+Say = Callable[[str], None]
+
+
+class Conditions(NamedTuple):
+    """What is the same for every heat of a tournament, a comparison or a check."""
+
+    rules: RulesetSpec
+    limits: Limits
+    hidden: list[str]
+
+    def heat(self, seats: Sequence[Program], deals: Sequence[bytes]) -> Heat:
+        return Heat(self.rules, self.limits, list(seats), list(deals), self.hidden)
+
+
+@dataclass(frozen=True)
+class Contest:
+    folder: Path  # The league's. It need not exist.
+    settings: Settings = Settings()  # The contest's, overridden by `given`.
+    given: Given = Given()
+    private: tuple[Path, ...] = ()  # Files that no bot may read, besides the league.
+    notes: tuple[str, ...] = ()  # For the user, when play starts.
+
+    @cached_property
+    def ruleset(self) -> Ruleset:
+        return self.settings.rules.load()
+
+    @property
+    def hidden(self) -> list[str]:
+        """The paths that no bot may read, even if they lie among a runtime's files."""
+        return [str(path.resolve()) for path in (self.folder, *self.private)]
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(self.settings.rules, self.settings.limits, self.hidden)
+
+    def with_bots(self, bots: Sequence[BotRef], also: Sequence[BotRef] = (), check_file: bool = False) -> "Contest":
+        """Hide these bots' files. Check that each grant and param among the flags is for one of them or of `also`."""
+        given = self.given.settings if check_file else self.given.flags
+        for one in unmatched(given, [*bots, *also]):
+            error = unknown("bot", one.bot, [bot.name for bot in bots])
+            flag = setting("allow" if isinstance(one, Grant) else "param")
+            raise BadInputError(f"{flag} is for a bot that does not play here: {error}")
+        if len(bots) > 1 and not all(one.bot for one in self.settings.param):
+            raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
+        for bot in bots if not self.settings.cluster else ():  # On a cluster, each worker has its own variables.
+            check_variables(bot.name, self.grants_of(bot))
+        return self.hiding(bots)
+
+    def hiding(self, bots: Sequence[BotRef]) -> "Contest":
+        return replace(self, private=(*self.private, *(bot.path for bot in bots if bot.path)))
+
+    def grants_of(self, bot: BotRef) -> frozenset[str]:
+        """A grant to a bot also reaches its earlier versions."""
+        return frozenset(grants_for((bot.name, bot.text, (bot.version or bot).name), self.settings.allow))
+
+    def equip(self, source: Source, bot: BotRef) -> Source:
+        """Add a bot's params and grants to its source."""
+        source = source.with_params(params_for((bot.name, bot.text), self.settings.param))
+        return replace(source, grants=self.grants_of(bot))
+
+    def source_of(self, bot: BotRef, league: LeagueDatabase | None) -> Source:
+        return self.equip(bot.source(league, self.settings.bot_size), bot)
+
+    def warn(self, say: Say) -> None:
+        """Say what the user should know before bots play on this machine."""
+        for warning in (*gaps(self.settings.sandbox), *filter(None, [temporary_folder_warning()])):
+            say(f"Warning: {warning}")
+        for note in self.notes:
+            say(note)
+
+    @contextmanager
+    def preparer(self, say: Say, temporary: bool = False) -> Iterator[Preparer]:
+        """Prepare bots in the league's cache if it is writable and can run programs, or else in a temporary one."""
+        cache = self.folder / CACHE
+        nearest = cache if cache.exists() else self.folder
+        has_league = not temporary and (self.folder / DATABASE).exists()
+        if has_league and is_noexec(nearest):
+            say(f"Warning: {nearest} is mounted noexec, so bots are made ready afresh in the temporary folder.")
+        with ExitStack() as stack:
+            if not has_league or is_noexec(nearest) or not os.access(nearest, os.W_OK):
+                cache = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-", dir=temporary_folder())))
+            yield Preparer(cache.resolve(), self.hidden, say, self.settings.sandbox, self.settings.packages)
+
+
+def open_contest(folder: Path, given: Given, keywords: Collection[str], follow: bool = False) -> Contest:
+    """Open the contest for a command that uses these `keywords`, and load its game.
+
+    Call this in the user's own thread, where a game's imports expect to run and where Ctrl-C can stop them. A command
+    that checks submissions passes `follow`: see `inherited_settings`.
+    """
+    inherited, followed, paths = Settings(), None, [given.path]
+    with open_if_any(folder) as league:
+        if league:
+            inherited, followed = inherited_settings(league, given, follow), followed_tournament(league)
+            paths += [Path(path) for path in [read_contest(league).file] if path]
+            if "game" not in given.settings.given:
+                _check_game_copy(league, Path(inherited.game))
+    if given.settings.bots or given.settings.final:  # The contest's additions to its field are for its usual nights.
+        inherited = inherited.without(["also", *["top"] * bool(given.settings.bots)])
+    settings = (inherited | given.file).only(keywords).with_flags(given.flags)
+    contest = Contest(folder, settings, given, tuple(filter(None, paths)))
+    ruleset = StoredRuleset.unstored(contest.ruleset, settings.openings, settings.limits)
+    if followed and follow and inherited.only(TERMS).given and not _is_default(contest):
+        note = f"The contest's rules and limits are not set, so the check follows tournament {followed.id}: {ruleset}."
+        return replace(contest, notes=(note,))
+    is_chosen = follow or given.path or given.flags.only(keywords_in(RULES)).given
+    if followed and not is_chosen and not followed.ruleset.is_like(ruleset):
+        note = (
+            f"Warning: this is the default ruleset ({contest.ruleset}), but the league last played {followed.ruleset}."
+            f" Give its settings, or store them with {hint('`arena contest`', '`contest`')}."
+        )
+        return replace(contest, notes=(note,))
+    return contest
+
+
+def _is_default(contest: Contest) -> bool:
+    """Return whether the rules and limits are those that the command would have had in an empty league."""
+    own = contest.given.settings
+    same_game = contest.settings.game == own.game and contest.settings.openings == own.openings
+    return same_game and contest.settings.limits == own.limits and str(contest.ruleset) == str(own.rules.load())
+
+
+def _check_game_copy(league: LeagueDatabase, game: Path) -> None:
+    if game.is_relative_to(league.folder) and not is_intact_copy(game):
+        raise BadInputError(
+            f"the league's copy of the game, {game}, was edited or deleted. Set the game again:"
+            f" {hint('arena contest --game FILE', 'contest(game=FILE)')}"
+        )
+
+
+def unmatched(settings: Settings, bots: Sequence[BotRef]) -> list[Grant | Param]:
+    """Return the grants and params that are for none of these bots."""
+    names = {"", *(name_key(name) for bot in bots for name in (bot.name, bot.text))}
+    granted = {EVERY_BOT, *names, *(name_key(bot.version.name) for bot in bots if bot.version)}
+    grants = (one for one in settings.allow if name_key(one.bot) not in granted)
+    return [*grants, *(one for one in settings.param if name_key(one.bot) not in names)]
+
+
+def check_variables(bot: str, grants: Collection[str]) -> None:
+    for name in Grants.from_words(grants).variables:
+        if name not in os.environ:
+            if not re.fullmatch(r"[A-Z_]+\d{0,2}[A-Z_]*|[a-z_]+", name):  # It may be the value, from env:$NAME.
+                raise BadInputError(f"{bot} is allowed a variable that is not set. Give its name, with no $.")
+            raise BadInputError(f"{bot} is allowed a variable that is not set. Set it first: export {name}=...")

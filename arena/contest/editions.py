@@ -1,0 +1,89 @@
+"""Deciding whether a game's code still has the rules under which a league's games were played.
+
+The evidence is a sample of the stored games, replayed with today's code. So a new comment in a game's file changes
+nothing, and a correction is noticed even in an installed game, or in a module that the game imports.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, count, zip_longest
+
+from arena.errors import BadInputError
+from arena.games.guessing import as_received
+from arena.games.registry import BUILT_IN
+from arena.games.ruleset import Ruleset
+from arena.games.stepper import replay_steps
+from arena.league.database import LeagueDatabase
+from arena.league.games import StoredGame, game_spans, games_by_id
+from arena.league.rulesets import StoredRuleset, all_rulesets
+from arena.league.tournaments import StoredTournament, all_tournaments
+from arena.league.verify import discrepancy, outdated
+
+_SAMPLE, _SAMPLE_OF_BUILT_IN = 500, 4  # A built-in game raises its `version` whenever its rules change.
+_LATEST_TOURNAMENTS = 20
+_MOST_SECONDS = 5  # For each edition. A slow game is judged on fewer games.
+
+
+def find_edition(
+    league: LeagueDatabase, ruleset: Ruleset, wanted: StoredRuleset, game_file: str | None
+) -> StoredRuleset:
+    """Return `wanted` with its edition, and with its id if the league has it. `game_file` is a digest."""
+    rulesets = all_rulesets(league)
+    alike = [one for one in rulesets.values() if one.is_like(wanted)]
+    played: dict[str, list[StoredTournament]] = {}
+    # Editions that this very file has played are tried first, and then the most recent.
+    for one in sorted(all_tournaments(league), key=lambda one: (one.game_file != game_file, -one.id)):
+        if one.games and rulesets[one.own_ruleset] in alike:
+            played.setdefault(rulesets[one.own_ruleset].edition, []).append(one)
+    taken = {one.edition for one in rulesets.values() if one._replace(all_options={}).is_like(wanted)}
+    candidates = chain(
+        (edition for edition, its in played.items() if _replays_alike(league, ruleset, its, game_file)),
+        (one.edition for one in reversed(alike) if one.edition not in played),
+        (edition for edition in chain([""] * (not taken), map(str, count(len(taken) + 1))) if edition not in taken),
+    )
+    wanted = wanted._replace(edition=next(candidates))
+    known = (one for one in alike if (one.edition, one.clock) == (wanted.edition, wanted.clock))
+    return next((wanted._replace(id=one.id, joined_to=one.joined_to) for one in known), wanted)
+
+
+def _replays_alike(
+    league: LeagueDatabase, ruleset: Ruleset, tournaments: Sequence[StoredTournament], game_file: str | None
+) -> bool:
+    tournaments = ([one for one in tournaments if not one.void] or tournaments)[:_LATEST_TOURNAMENTS]
+    earlier_code = None
+    if tournaments[0].game_file not in (None, game_file):
+        with suppress(BadInputError):
+            earlier_code = tournaments[0].rules.load()
+    size, end = _SAMPLE_OF_BUILT_IN if ruleset.game.name in BUILT_IN else _SAMPLE, time.monotonic() + _MOST_SECONDS
+    for game in _sample(league, [one.id for one in tournaments], size):
+        try:
+            if outdated(game, ruleset) or discrepancy(game, ruleset):
+                return False
+            if earlier_code and not _offers_the_same(game, earlier_code, ruleset):
+                return False
+        except Exception:  # Changed code may fail in any way on moves that were made under other rules.
+            return False
+        if time.monotonic() > end:
+            break
+    return True
+
+
+def _sample(league: LeagueDatabase, tournaments: list[int], size: int) -> Iterator[StoredGame]:
+    """Yield evenly spaced games, from each tournament in turn."""
+    spans, each = game_spans(league, tournaments), max(size // len(tournaments), 1)
+    ids = (range(last, first - 1, -((last - first) // each + 1)) for _, first, last in spans)
+    in_turn = [number for numbers in zip_longest(*ids) for number in numbers if number]
+    for start in range(0, len(in_turn), 50):
+        yield from (game for game in games_by_id(league, in_turn[start : start + 50]) if game.tournament in tournaments)
+
+
+def _offers_the_same(game: StoredGame, earlier: Ruleset, now: Ruleset) -> bool:
+    """Compare the legal actions and the views of two files, which results alone do not show. A view may gain keys."""
+    old, new = earlier.start(game.deal), now.start(game.deal)
+    for step, _ in zip(replay_steps(old, game.moves), replay_steps(new, game.moves), strict=True):
+        for seat, _ in step:
+            same_view = as_received(old.view(seat)).items() <= as_received(new.view(seat)).items()
+            if not same_view or [*(old.legal(seat) or ())] != [*(new.legal(seat) or ())]:
+                return False
+    return True

@@ -1,0 +1,73 @@
+"""Working out the settings that hold for a command: the contest's, overridden by the command's file and its flags."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena.config.moments import moment_text
+from arena.config.reading import Given, parse_setting
+from arena.config.settings import RULES, SETTINGS, TERMS, Settings, keywords_in
+from arena.errors import BadInputError
+from arena.games.registry import find_game
+from arena.hints import setting
+from arena.league.contest import contest_table, followed_tournament, read_contest
+from arena.league.database import LeagueDatabase
+from arena.league.rulesets import game_copy
+from arena.league.tournaments import StoredTournament
+
+
+def stored_settings(league: LeagueDatabase) -> Settings:
+    """Return the settings that were set. A game's file is the league's copy."""
+    stored = read_contest(league)
+    values = stored.settings | ({"game": str(game_copy(league, stored.game_file))} if stored.game_file else {})
+    return Settings({one: parse_setting(one, value, f"the contest's {one}") for one, value in values.items()})
+
+
+def inherited_settings(league: LeagueDatabase, given: Given = Given(), follow: bool = True) -> Settings:
+    """Return the contest's settings, without those that cannot apply to the game or the pairing that was given.
+
+    With `follow`, rules and limits that are not set yet come from the latest tournament, unless a file gives any.
+    """
+    settings, own = stored_settings(league), given.settings
+    if follow and not given.file.only(TERMS).given and (followed := followed_tournament(league)):
+        settings |= _terms_of(followed)
+    if "game" in own.given and (table := contest_table(league)) and find_game(own.game).name != table.game:
+        settings = settings.without(keywords_in(RULES))
+    pairing = (settings | own).pairing
+    return settings.without([keyword for keyword, one in SETTINGS.items() if one.pairing not in (None, pairing)])
+
+
+def _terms_of(tournament: StoredTournament) -> Settings:
+    """Leave out a limit that has its default, and all limits of a void tournament, which may be why it is void."""
+    terms = Settings({key: value for key, value in tournament.rules._asdict().items() if value}).only(TERMS)
+    for keyword in () if tournament.void else (one for one in tournament.limits.__struct_fields__ if one in TERMS):
+        if (value := getattr(tournament.limits, keyword)) != getattr(terms.limits, keyword):
+            terms |= Settings({keyword: value})
+    return terms
+
+
+def check_pairing_options(settings: Settings) -> None:
+    for keyword, value in settings.given.items():
+        if value and (pairing := SETTINGS[keyword].pairing) not in (None, settings.pairing):
+            raise BadInputError(f"{setting(keyword)} is for a {pairing} tournament. Add {setting('pairing', pairing)}.")
+
+
+def describe_times(folder: Path, no_freeze: bool = False) -> Iterator[str]:
+    """Yield the deadline and the freeze with their offsets, so that a wrong time zone shows."""
+    with LeagueDatabase(folder) as league:
+        settings = stored_settings(league)
+    if settings.closes:
+        yield f"The deadline for uploads is {moment_text(settings.closes)}."
+    if settings.freeze and no_freeze:
+        yield "Warning: this is a preview, with the results that the freeze hides. Do not host it."
+    elif settings.freeze:
+        yield f"Tournaments that begin after {moment_text(settings.freeze)} are not shown."
+
+
+@contextmanager
+def public_league(folder: Path) -> Iterator[LeagueDatabase]:
+    """Open a league for pages and downloads, without the tournaments that the contest's freeze hides."""
+    with LeagueDatabase(folder) as league:
+        if freeze := stored_settings(league).freeze:
+            league.hide_tournaments_after(freeze.timestamp())
+        yield league

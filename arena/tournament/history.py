@@ -1,0 +1,67 @@
+"""The stored results of a tournament, in the form in which a pairing reads them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.league.database import LeagueDatabase
+from arena.league.rounds import labels_of_stage, rounds_backwards
+from arena.league.tournaments import StoredTournament, entries
+from arena.pairing.pairing import Evidence, Played, meetings_among
+from arena.ratings import Ratings, head_to_head, rate_players
+from arena.ratings.likelihood import Z_95
+from arena.records import Round
+from arena.standings.by_score import charged_scores, rate_scores
+from arena.standings.season import rated_with
+from arena.standings.tally import Tally, tally
+
+
+@dataclass
+class StoredHistory:
+    """Implements `History`."""
+
+    league: LeagueDatabase
+    tournament: StoredTournament
+    by_score: bool
+
+    def rounds(self) -> list[Round]:
+        return [*rounds_backwards(self.league, self.tournament.id)][::-1]
+
+    def evidence(self, z: float) -> Evidence:
+        with self.league.reading():
+            pooled = {one.id: one for one in (*rated_with(self.league, self.tournament), self.tournament)}
+            games = tally(self.league, [*pooled.values()])
+            players = self._players(games)
+        seconds = games.seconds / np.maximum(games.places * len(games.sides), 1)
+        return Evidence(
+            self._rate(games, players, z), players, meetings_among(games.results, players), seconds[players]
+        )
+
+    def played(self, current: Round) -> Played:
+        with self.league.reading():
+            labels = labels_of_stage(self.league, self.tournament.id, current.stage)
+            games = tally(self.league, [self.tournament], labels, with_disqualified=True)
+            players = self._players(games)
+        if self.by_score:
+            points = charged_scores(games).mean(axis=1) / np.maximum(games.places, 1)
+        else:
+            wins = head_to_head(games.results, range(games.results.count))
+            points = wins.sum(axis=1) / np.maximum((wins + wins.T).sum(axis=1), 1)
+        ratings = self._rate(games, players, Z_95)
+        return Played(
+            len(games.deals.labels),
+            dict(enumerate(points[players].tolist())),
+            dict(enumerate(games.faults.sum(axis=1).astype(int)[players].tolist())),
+            lambda one, other: ratings.apart(players[one], players[other]),
+        )
+
+    def _players(self, games: Tally) -> list[int]:
+        """Return the tally's number for each bot of the field."""
+        numbers = {version: player for player, version in enumerate(games.versions)}
+        return [numbers[entry.version.id] for entry in entries(self.league, self.tournament.id)]
+
+    def _rate(self, games: Tally, players: Sequence[int], z: float) -> Ratings:
+        if self.by_score:
+            return rate_scores(games, players, z)
+        return rate_players(games.results, z=z, shown=players, with_errors=True)

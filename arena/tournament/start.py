@@ -1,0 +1,172 @@
+"""Storing a new tournament, and saying how it stands to the contest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
+from typing import cast
+
+from msgspec import structs
+
+from arena.config.per_bot import NO_GRANTS
+from arena.config.reading import Given
+from arena.config.settings import FOR_PUBLISH, LIMITS, SETTINGS, TERMS, keywords_in
+from arena.contest.changing import change_contest
+from arena.contest.contest import Contest, Say
+from arena.contest.stored import stored_settings
+from arena.errors import BadInputError
+from arena.hints import argument, flag_name, hint
+from arena.league.bot_refs import BotRef
+from arena.league.bots import Version, keep_version
+from arena.league.competitors import all_competitors
+from arena.league.contest import contest_table, read_contest, write_contest
+from arena.league.database import LeagueDatabase
+from arena.league.rulesets import keep_game_copy, keep_ruleset
+from arena.league.rulings import join_to_earlier, same_rules_command
+from arena.league.tournaments import (
+    StoredTournament,
+    all_tournaments,
+    begin_tournament,
+    find_tournament,
+    home_table,
+    set_game_file,
+)
+from arena.pairing.pairing import History, Terms
+from arena.pairing.registry import pairing_class
+from arena.records import PairingPlan
+from arena.text import listed
+from arena.tournament.admission import Admission
+from arena.tournament.field import Field
+from arena.tournament.request import Request, pairing_options
+
+
+async def start_tournament(
+    league: LeagueDatabase, request: Request, admission: Admission, same_rules: bool, say: Say
+) -> StoredTournament:
+    """Store a new tournament, or return the one to resume. Call this while `league.running()`."""
+    target = request.target
+    field = await _admit(league, request, target, admission, say) if isinstance(target, Field) else []
+    with league.writing():
+        game_file = request.game_source and keep_game_copy(league, request.game_source)
+        if isinstance(target, Field):
+            stored = _begin(league, request, field, game_file, say)
+        elif (stored := target).game_file != game_file and game_file:
+            say(
+                "The game's file has changed. It replays the stored games as before, so the tournament goes on with it."
+            )
+            set_game_file(league, stored.id, game_file)
+        if same_rules:
+            say(join_to_earlier(league, stored.ruleset, stored.id))
+        stored = find_tournament(league, stored.id)
+        for warning in _differences(league, request.contest, stored):
+            say(f"Warning: {warning}")
+    return stored
+
+
+async def _admit(
+    league: LeagueDatabase, request: Request, field: Field, admission: Admission, say: Say
+) -> list[tuple[BotRef, Version]]:
+    """Prepare the field, and store the version of each bot that can play."""
+    contest, admitted = request.contest, dict[int, tuple[BotRef, Version]]()
+    for note in field.notes:
+        say(note)
+    for bot in field.bots:
+        source = cache(partial(contest.source_of, bot, league))
+        if await admission.admit(bot.name, source, insist=bool(bot.text)) and admission.has_its_grants(
+            league, bot.bot_name, source()
+        ):
+            version = keep_version(league, replace(source(), name=bot.bot_name))
+            if version.id in admitted:
+                raise BadInputError(
+                    f"{admitted[version.id][0].name} and {bot.name} are the same version. Leave one out, or seat a copy"
+                    f" under another name: {argument(f'twin={bot.text or bot.name}')}"
+                )
+            admitted[version.id] = bot, version
+    pairing = pairing_class(contest.settings.pairing)
+    lacks_a_challenger = any(bot.name in admission.left_out for bot in request.named.challengers)
+    if contest.settings.final or pairing.needs_every_bot or lacks_a_challenger:
+        admission.require_every_sound_bot()
+    if len(admitted) < pairing.fewest_bots(len(request.ruleset.sides)):
+        raise admission.too_few()
+    return [*admitted.values()]
+
+
+def owners_of(field: Sequence[Version]) -> list[int | None]:
+    """Return each version's competitor. Two versions of one bot may meet, since the organiser asked for both."""
+    first = {version.bot_id: version.id for version in sorted(field, key=lambda one: one.entered)}
+    return [version.owner if first[version.bot_id] == version.id else None for version in field]
+
+
+def _begin(
+    league: LeagueDatabase, request: Request, field: list[tuple[BotRef, Version]], game_file: str | None, say: Say
+) -> StoredTournament:
+    contest, settings, ruleset = request.contest, request.contest.settings, request.ruleset
+    pairing, names = pairing_class(settings.pairing), {bot.name for bot in request.named.challengers}
+    challengers = [place for place, (bot, _) in enumerate(field) if bot.name in names]
+    by_score = len(ruleset.sides) == 1 or (settings.rank_by or ruleset.rank_by) == "score"
+    terms = Terms(
+        len(ruleset.sides), owners_of([one for _, one in field]), "", by_score=by_score, challengers=challengers
+    )
+    pairing.create(terms, cast(History, None)).check_seating()  # The check reads no results.
+
+    number, earlier = keep_ruleset(league, ruleset), contest_table(league)
+    if not read_contest(league).ruleset and not settings.final and all_competitors(league):
+        _set_contest(league, contest.given, say)
+    elif (stored := read_contest(league)).ruleset and earlier and stored.game_file == game_file and not ruleset.id:
+        own = stored_settings(league)
+        if earlier.is_like(ruleset) and (own.move_time, own.limits.bank) == ruleset.clock:
+            write_contest(league, structs.replace(stored, ruleset=number))  # The contest's own game has changed.
+    table = contest_table(league)
+    return begin_tournament(
+        league,
+        number,
+        [(version, contest.grants_of(bot) - {NO_GRANTS}) for bot, version in field],
+        settings.limits,
+        PairingPlan(settings.pairing, pairing.is_uneven, challengers, pairing_options(settings)),
+        request.resolved,
+        game_file=game_file,
+        contest_ruleset=table.id if table else None,
+        seed=settings.seed,
+        deadline=settings.deadline(datetime.now()),
+    )
+
+
+def _set_contest(league: LeagueDatabase, given: Given, say: Say) -> None:
+    """Set the contest from the first tournament of a league that has competitors: from its file, rules and limits."""
+    if read_contest(league).file:
+        given = Given(given.settings)
+    for change in change_contest(
+        league, given._replace(flags=given.flags.only(TERMS)), lambda _: None, set_terms=True, follow=False
+    ):
+        say(change)
+
+
+def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournament) -> Iterator[str]:
+    """Yield the ways in which a tournament will not count as the organiser may expect."""
+    earlier = [one for one in all_tournaments(league) if one.id < stored.id]
+    table, own, is_set = contest_table(league), stored_settings(league), bool(read_contest(league).ruleset)
+    how = f"{argument(contest.given.path) if contest.given.path else 'with these settings'}"
+    change = f"To change the contest, run {hint('arena contest', 'contest')} {how}"
+    alike = [
+        one for one in earlier if one.games and not (one.void or one.final) and one.ruleset.is_like(stored.ruleset)
+    ]
+    if stored.final:
+        if table and home_table(stored.ruleset, stored.contest_table, earlier) != table.id:
+            yield f"this final belongs to the earlier games under its own rules, and not to the contest ({table})."
+    elif is_set and table and table.id != stored.ruleset.id:
+        join = f" To rate it with the contest: {same_rules_command(stored.id)}" * table.is_like(stored.ruleset)
+        yield f"the contest is of {table}, so this tournament has a table of its own. {change}.{join}"
+    elif alike and all(one.ruleset.id != stored.ruleset.id for one in alike):
+        cause = "the game's rules have" if alike[-1].ruleset.edition != stored.ruleset.edition else "the clock has"
+        yield (
+            f"{cause} changed since tournament {alike[-1].id}, so these games are rated apart from the earlier ones."
+            f" To rate them together: {same_rules_command(alike[-1].id)}"
+        )
+    # These have no effect on a run, or let an upload pass a check that is not what it will play under.
+    ignored = contest.given.file.only(FOR_PUBLISH - {"rank_by"}).given.keys()
+    limits = keywords_in(LIMITS) - {"move_time", "bank"} if is_set and not stored.final else set()
+    settings = contest.settings | contest.given.file.only(ignored)
+    if differing := sorted(
+        one for one in {*ignored, *limits} if SETTINGS[one].value_in(own) != SETTINGS[one].value_in(settings)
+    ):
+        yield f"the site and the checks keep the contest's own {listed([*map(flag_name, differing)])}. {change}."

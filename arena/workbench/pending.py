@@ -1,0 +1,110 @@
+"""Checking stored uploads. The server checks them as they arrive, and `arena run` checks any that are still waiting.
+
+Whoever checks an upload holds a lock on its file, so that nobody else checks it too.
+"""
+
+import fcntl
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import trio
+
+from arena.config.per_bot import EVERY_BOT
+from arena.config.reading import Given
+from arena.config.settings import FOR_SUBMIT, Settings
+from arena.contest.contest import Contest, Say, check_variables, open_contest
+from arena.errors import BadInputError, HarnessError
+from arena.hints import for_the_site
+from arena.league.competitors import holder_of_hash
+from arena.league.contest import read_contest
+from arena.league.database import LeagueDatabase, league_exists
+from arena.league.entering import check_may_upload
+from arena.league.uploads import StoredUpload, UploadResult, finish_upload, unfinished_uploads, upload_file
+from arena.programs.files import files_of
+from arena.programs.source import source_of
+from arena.text import name_key
+from arena.workbench.submission import submitting
+from arena.workers.worker import Worker
+
+LOST = UploadResult(error="The server lost this upload before it was checked. Send it again.", status=500)
+_LONGEST_REPORT = 100_000
+_POLL_SECONDS = 0.2
+
+
+def lock_upload(path: Path, mode: str) -> IO[bytes]:
+    """Open and lock an upload's file. Raise `BlockingIOError` if another process holds the lock."""
+    file = path.open(mode)
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        file.close()
+        raise
+    return file
+
+
+def contest_for_uploads(folder: Path, sandbox: bool, unless_set: Settings = Settings()) -> Contest:
+    """Open the contest as it is now. An uploader chooses the bot's name, so only the grants to every bot apply."""
+    try:
+        contest = open_contest(folder, Given(file=unless_set | Settings({"sandbox": sandbox})), FOR_SUBMIT, follow=True)
+        allow = tuple(one for one in contest.settings.allow if one.bot == EVERY_BOT)
+        check_variables("every bot", [one.what for one in allow])
+    except BadInputError as error:  # It is not the competitor's mistake.
+        raise HarnessError(str(error)) from None
+    return replace(contest, settings=contest.settings | Settings({"allow": allow}))
+
+
+async def check_upload(upload: StoredUpload, body: IO[bytes], contest: Contest, say: Say) -> tuple[UploadResult, str]:
+    """Check an upload and enter it if it passes. Return the result and the report, or raise `BadInputError`."""
+    source = source_of(upload.name, files_of(upload.filename, body, contest.settings.bot_size), upload.filename)
+    source = source.with_params(json.loads(upload.params))
+
+    def uploader() -> int:
+        if not (competitor := holder_of_hash(submitter.league, upload.token_hash)):
+            raise BadInputError("your token was revoked before the bot could be entered. Ask the organiser.")
+        check_may_upload(submitter.league, source.name, competitor, source.digest)
+        return competitor.id
+
+    with submitting(contest, False, say) as submitter:
+        async with Worker() as worker:
+            done = await submitter.send(source, worker, uploader)
+        sender = holder_of_hash(submitter.league, upload.token_hash)
+    say(f"From {sender.name if sender else 'a revoked token'}: {done.outcome}")
+    return UploadResult(done.passed, done.status == "entered", done.version, done.outcome), done.report[
+        :_LONGEST_REPORT
+    ]
+
+
+async def finish_pending_uploads(run: Contest, say: Say) -> None:
+    """Before a run chooses its field, check each waiting upload that could change it, or wait for the server to."""
+    if not league_exists(run.folder):
+        return
+    with LeagueDatabase(run.folder) as league:
+        named = [name_key(bot.text) for bot in (*run.settings.bots, *run.settings.also)]
+        unless_set = Settings() if read_contest(league).ruleset else run.settings
+        for upload in unfinished_uploads(league):
+            if run.settings.bots and not any(name_key(upload.name) in text for text in named):
+                continue
+            say(f"An upload of {upload.name} has not been checked yet. The tournament waits for it.")
+            while upload in unfinished_uploads(league):
+                try:
+                    body = lock_upload(upload_file(run.folder, upload.id), "rb")
+                except BlockingIOError:
+                    await trio.sleep(_POLL_SECONDS)
+                except FileNotFoundError:
+                    finish_upload(league, upload.id, LOST, "")
+                else:
+                    with body, for_the_site():
+                        await _finish(
+                            league, upload, body, contest_for_uploads(run.folder, run.settings.sandbox, unless_set), say
+                        )
+
+
+async def _finish(league: LeagueDatabase, upload: StoredUpload, body: IO[bytes], contest: Contest, say: Say) -> None:
+    try:
+        result, report = await check_upload(upload, body, contest, say)
+    except BadInputError as error:
+        say(f"The upload of {upload.name} is refused: {error}")
+        result, report = UploadResult(error=str(error), status=400), ""
+    finish_upload(league, upload.id, result, report)

@@ -1,0 +1,7 @@
+from arena.config.reading import read_given
+from arena.config.settings import SETTINGS
+
+
+def configure(keywords, file=None, bots=()):
+    """The settings of a command in an empty league."""
+    return read_given(keywords, SETTINGS, file, bots).settings
