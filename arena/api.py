@@ -22,7 +22,7 @@ from arena.contest.stored import stored_settings
 from arena.errors import BadInputError
 from arena.hints import match_name, setting
 from arena.league import rulings
-from arena.league.contest import contest_tournaments, read_contest
+from arena.league.contest import read_contest
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.standings.selection import read_selection, select
 from arena.tournament.progress import Progress, Tell, notes_to
@@ -71,6 +71,10 @@ class League:
         """Change the contest, first from a file and then from the keywords. Return its settings, and what changed."""
         given, say = read_given(settings, keywords.FOR_CONTEST, file), notes_to(_listener(progress))
         unset, changes = [*map(keyword_of, one_or_many(unset))], []
+        if given.settings.anchor:
+            from arena.site.publish import check_anchors
+
+            check_anchors(self.folder, given.settings)
         if given != Given() or unset or same_rules:
             changes = apply_to_contest(self.folder, given, say, unset, same_rules=same_rules)
         for keyword in sorted(given.file.given.keys() - keywords.FOR_CONTEST):
@@ -273,15 +277,13 @@ class League:
         **settings: Any,
     ) -> PublishedSite:
         """Write the static site. The file and the keywords change the contest. `no_freeze` writes a preview."""
-        from arena.site.publish import check_target, publish
+        from arena.site.publish import check_anchors, check_target, publish
 
         given, say = read_given(settings, keywords.FOR_PUBLISH, file), notes_to(_listener(progress))
         check_target(self.folder, target := path_of(folder, "a site"))
         with LeagueDatabase(self.folder) as league:
             unsaved = given.settings.only(keywords.FOR_PUBLISH if league.is_read_only else ())
-            has_games = contest_tournaments(league)
-        if given.flags.anchor and has_games:
-            self.standings(anchor=settings["anchor"])  # This refuses an anchor that cannot serve, before it is stored.
+        check_anchors(self.folder, given.settings, must_have_played=bool(given.flags.anchor))
         if unsaved.given:
             say("Warning: the league is read-only, so these settings hold only for this site.")
         elif given != Given():

@@ -43,6 +43,7 @@ def command(
     from arena.contest.contest import check_variables
     from arena.server.config import ServerConfig
     from arena.server.listening import address_of, listen, serve
+    from arena.site.publish import check_anchors
 
     given = read_given(settings | ({"share_game": False} if no_pack else {}), FOR_SERVE, file)
     if named := [one.bot for one in given.flags.allow if one.bot != EVERY_BOT]:
@@ -51,6 +52,7 @@ def command(
             " --allow '*=processes'. Submit a trusted bot yourself, with `arena submit --allow`."
         )
     check_variables("every bot", grants_for((), given.settings.allow))
+    check_anchors(folder, given.settings)
     served = ServerConfig(folder.absolute(), given.settings.sandbox, unsafe_uploads, say)
     with listen(host, port) as listener:
         for line in (*apply_to_contest(folder, given, say, set_terms=True), *describe_times(folder)):

@@ -224,7 +224,7 @@ def keywords_in(*sections: str) -> set[str]:
 TERMS = keywords_in(RULES, LIMITS)  # What a competitor writes a bot for.
 FOR_CHECK = keywords_in(RULES, LIMITS, TRUST, TUNING)
 FOR_SUBMIT = FOR_CHECK - {"seed"}
-FOR_COMPARE = FOR_CHECK | keywords_in(LENGTH, MACHINES) - {"cluster"}
+FOR_COMPARE = FOR_CHECK | keywords_in(LENGTH, MACHINES) - {"cluster", "until"}
 FOR_RUN = FOR_CHECK | keywords_in(LENGTH, FIELD, MACHINES) - {"bots"}
 FOR_GAMES = keywords_in(RULES) | {"move_time", "bank"}
 FOR_STANDINGS = FOR_GAMES | keywords_in(RATINGS)

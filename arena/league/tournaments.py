@@ -109,7 +109,7 @@ def tournaments_of(league: LeagueDatabase, table: int) -> list[StoredTournament]
 
 def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
     rows = league.rows(
-        "SELECT id, ruleset, contest_ruleset, game_file, limits, unprotected, pairing, seed_given, final, void,"
+        "SELECT id, ruleset, contest_ruleset, limits, unprotected, pairing, game_file, seed_given, final, void,"
         " abandoned, started, deadline, finished, games, games_left, games_a_second, seen FROM tournaments"
         f" WHERE {where} ORDER BY id",
         *values,
@@ -120,13 +120,14 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTour
             number,
             table_of(rulesets, ruleset),
             contest and table_of(rulesets, contest).id,
-            rulesets[ruleset].rules(league, game_file),
+            rulesets[ruleset].rules(league, rest[0]),
             msgspec.json.decode(limits, type=Limits),
             json.loads(unprotected),
             msgspec.json.decode(pairing, type=PairingPlan),
-            *[ruleset, game_file, *map(bool, rest[:4]), *rest[4:]],
+            ruleset,
+            *rest,
         )
-        for number, ruleset, contest, game_file, limits, unprotected, pairing, *rest in rows
+        for number, ruleset, contest, limits, unprotected, pairing, *rest in rows
     ]
 
 

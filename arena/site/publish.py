@@ -8,10 +8,12 @@ from arena.config.settings import Settings
 from arena.contest.stored import inherited_settings, stored_settings
 from arena.errors import BadInputError
 from arena.hints import hint
-from arena.league.database import LeagueDatabase
+from arena.league.database import LeagueDatabase, open_if_any
 from arena.site.folder import write_site
 from arena.site.kept_replays import kept_replays
 from arena.site.pages import Site
+from arena.standings.options import TableOptions
+from arena.standings.season import season_standings
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,20 @@ def check_target(folder: Path, target: Path) -> None:
             f"{target} holds the league, so hosting it would give away the seeds and the bots' source."
             f" Give the site a folder of its own: {example}"
         )
+
+
+def check_anchors(folder: Path, given: Settings, must_have_played: bool = False) -> None:
+    """Refuse new anchors that clash, before they are stored. With `must_have_played`, refuse any that has no games."""
+    with open_if_any(folder) as league:
+        if not (league and given.anchor) or given.anchor == stored_settings(league).anchor:
+            return
+        site = Site(league, given.only(["anchor"]))
+        anchorings = [page.anchoring for page in site.ruleset_pages.values()]
+        if clash := next((one.clash for one in anchorings if one.clash), None):
+            raise BadInputError(clash)
+        idle = [one for one in given.anchor if not any(one in anchoring.used for anchoring in anchorings)]
+        if must_have_played and idle and site.featured:
+            season_standings(league, site.featured.tournaments, TableOptions(idle))  # This raises the error.
 
 
 def publish(folder: Path, target: Path, unsaved: Settings, no_freeze: bool) -> PublishedSite:

@@ -49,27 +49,16 @@ def games_rated(arena):
     return games_rated
 
 
-def test_a_changed_file_is_rated_apart_unless_the_rules_are_said_to_be_the_same(arena, games_rated):
-    assert games_rated(GAME) == 6
-    assert games_rated(GAME + "# A comment.\n", same_rules=True) == 12
+def test_a_changed_file_is_rated_apart_only_if_it_plays_differently(arena, games_rated):
+    assert [games_rated(GAME), games_rated(GAME + "# A comment.\n")] == [6, 12]
     assert games_rated(changed('"most", 3', '"most", 4'), same_rules=True) == 6
-    assert games_rated(changed("10 +", "20 +")) == 6 and "same_rules=True, which joins them" in arena.notes[0]
-
-
-def test_the_flag_joins_no_games_of_an_older_file_and_none_with_another_default(arena, games_rated):
-    longer, greedier = changed("10 +", "20 +"), changed('"most", 3', '"most", 4')
-    assert [games_rated(GAME), games_rated(longer), games_rated(GAME, same_rules=True)] == [6, 6, 12]
-    arena.api.void(3)
-    assert arena.api.standings().tournaments == [2]
-    assert [games_rated(greedier), games_rated(greedier, same_rules=True)] == [6, 12]
-
-
-def test_the_rules_can_be_said_to_be_the_same_after_a_run_unless_its_deals_would_count_twice(arena, games_rated):
-    second, third = GAME + "# 1", GAME + "# 2"
-    assert [games_rated(GAME, seed=1), games_rated(second), games_rated(second, same_rules=True)] == [6, 6, 18]
-    assert [games_rated(third, seed=1), games_rated(third, same_rules=True)] == [6, 24]
+    assert games_rated(changed("10 +", "20 +")) == 6 and "To rate them together: same_rules(2)" in arena.notes[0]
+    assert games_rated(GAME) == 18
     assert "Replayed 30 games: every record matches" in arena("replay", "--verify").stdout
 
+
+def test_a_command_that_forgets_the_game_is_warned(arena, games_rated):
+    games_rated(GAME)
     warning = "the default ruleset (cover-your-assets, 4 players), but the league last played stones"
     arena.bot("bad.py", "pass")
     for command in ("check bad.py", "compare random greedy --deals 1", "run random greedy --deals 1"):
@@ -103,7 +92,7 @@ def test_an_installed_package_adds_a_game(arena):
     # An upgrade changes a default. The new games are rated apart, and the old ones replay as they were played.
     arena.write("packages/stones.py", changed('"most", 3', '"most", 9') + "# Upgraded.\n")
     heading = arena.process("run", "--game", "stones", "random", "greedy", "--deals", 2, "--jobs", 1).stdout
-    assert re.match(r"stones \(edition \w+\), 2 players: 4 rated games in 1 tournament", heading)
+    assert re.match(r"stones, 2 players, edition 2: 4 rated games in 1 tournament", heading)
     assert arena.process("replay", "--verify").stdout == "Replayed 10 games: every record matches the rules.\n"
     assert "take 4" not in arena.process("games", "--turns", "--tournament", 1).stdout
 

@@ -1,4 +1,4 @@
-"""From format 1 to format 2, and what release 1.0 then makes of the league."""
+"""From the released formats to today's, and what an old release then makes of the league."""
 
 import fcntl
 import shutil
@@ -62,7 +62,10 @@ def files(folder):
 
 
 @pytest.mark.parametrize("moment", ["before_a_statement", "within_a_write"])
-def test_a_kill_at_any_point_leaves_one_format_or_the_other_and_the_league_opens(old, moment):
+@pytest.mark.parametrize("release", ["1.0", pytest.param("1.1", marks=pytest.mark.slow)])
+def test_a_kill_at_any_point_leaves_one_format_or_the_other_and_the_league_opens(arena, release, moment):
+    old = arena
+    shutil.copytree(ROOT / f"tests/fixtures/release-{release}/league", arena.league)
     subprocess.run([sys.executable, "-c", KILLER, moment], cwd=old.folder, check=True)
     before = contents(old.league)
     with LeagueDatabase(old.league):
@@ -85,7 +88,7 @@ def test_a_league_in_which_an_older_arena_is_playing_is_not_upgraded(old):
 
 
 @pytest.mark.slow
-def test_release_1_0_refuses_a_league_of_format_2_untouched(old, tmp_path):
+def test_release_1_0_refuses_an_upgraded_league_untouched(old, tmp_path):
     packed = subprocess.run(["git", "archive", RELEASE_1_0, "arena", "bots", "protocol"], cwd=ROOT, capture_output=True)
     if packed.returncode:
         pytest.skip("this checkout has no history, and so no release 1.0")
@@ -95,5 +98,5 @@ def test_release_1_0_refuses_a_league_of_format_2_untouched(old, tmp_path):
     old("standings")
     before = files(old.league)
     for command in ("standings", "run random greedy", "retire bare", f"submit {old.bot('new.py')}"):
-        assert "written by a newer Arena (format 2" in old.process(*command.split(), code=2).stderr
+        assert "written by a newer Arena (format 3" in old.process(*command.split(), code=2).stderr
         assert files(old.league) == before

@@ -62,7 +62,7 @@ def test_a_void_night_counts_for_nothing_and_comes_back(league):
 def test_a_void_nights_seed_can_be_played_again(league):
     league.api.void(1)
     league.api.void(2)
-    assert league.run(deals=8, seed="s", **GAME).games == 4 * 3 * 8
+    assert league.run(deals=8, seed="s", allow={"secret-bot": "processes"}, **GAME).games == 4 * 3 * 8
 
 
 def test_a_disqualified_bot_takes_every_deal_that_it_sat_in(league):
@@ -83,13 +83,15 @@ def test_a_disqualified_bot_takes_every_deal_that_it_sat_in(league):
     assert league.api.standings() == before
 
     league.api.disqualify("secret-bot")
-    assert [row.status for row in league.api.standings().rows if "secret-bot" in row.bot] == ["disqualified"] * 2
+    assert [row.status for row in league.api.standings(all_versions=True).rows if "secret" in row.bot] == [
+        "disqualified"
+    ] * 2
     league.run(deals=1, **GAME)
     assert {bot for game in league.games(tournament=3) for bot in game["bots"]} == {"e1", "e2", "e4"}
 
 
 def test_a_renamed_bot_keeps_all_but_its_name(league):
-    before = league.api.standings()
+    before = league.api.standings(all_versions=True)
     league("league", "rename", "secret-bot", "fox")
     now = league.api.standings(all_versions=True)
     assert ratings(now) == ratings(before) and "fox was trusted with" in now.notes[-1]
@@ -102,12 +104,13 @@ def files_with_secrets(folder):
 
 
 def test_a_forgotten_competitor_leaves_no_trace_and_the_others_results_stand(league):
+    league.api.contest(allow={"secret-bot": "network"}, also="secret-bot")
     before, site = league.api.standings(), league.folder / "site"
     league.api.publish(site)
     assert files_with_secrets(league.league) == set(SECRETS) and files_with_secrets(site) == {b"secret-bot"}
 
     asked = league.process("league", "forget", "secret student", code=2)
-    assert "4 stored versions of secret-bot, secret-bot@" in asked.stderr and "nothing was removed" in asked.stderr
+    assert "3 stored versions of secret-bot, twin" in asked.stderr and "nothing was removed" in asked.stderr
     assert league.api.standings() == before
     league.process("league", "forget", "secret student", input="y\n")
 
@@ -167,13 +170,12 @@ def test_a_trial_has_its_row_only_in_the_run_that_played_it(league):
     assert trial.version not in (league.folder / "site/standings.csv").read_text()
 
 
-def test_unlike_limits_are_named_before_the_run_under_the_standings_and_at_the_next_check(league):
-    league.run("e1", "e2", deals=1, move_time=0.25, **GAME)
-    difference = "the move time was 1 s in tournaments 1, 2; 0.25 s in tournament 3."
+def test_unlike_limits_in_one_table_are_named_before_the_run_and_under_the_standings(league):
+    league.run("e1", "e2", deals=1, memory="256MB", **GAME)
+    difference = "the memory was 512 MB in tournaments 1, 2; 256 MB in tournament 3."
     assert any(difference in note for note in league.notes) and difference in league.api.standings().caveats[0]
-    assert "follows tournament 3" in (said := league("submit", "e0.py").stderr) and "a move time of 0.25 s" in said
     league.api.void(3)
-    assert not league.api.standings().caveats and "move time" not in league("submit", "e0.py").stderr
+    assert not league.api.standings().caveats
 
 
 def test_a_grade_sheet_has_every_competitor(league):

@@ -49,7 +49,7 @@ def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch
     arena.run("random", "greedy", game="cover-cover", deals=1, options={"pickup": "winner"})
     arena.run("random", "greedy", game=ROOT / "examples/whist/whist.py", deals=1)
     arena.run("random", "greedy", game=ROOT / "examples/dilemma/dilemma.py", deals=2)
-    for more in {}, {"allow": {"e1": "network"}}, {"final": True, "pairing": "knockout"}:
+    for more in {}, {"allow": {"e1": "network"}}, {"allow": {"e1": "none"}, "final": True, "pairing": "knockout"}:
         arena.run("fox", *bots, game="throw.py", deals=2, **more)
     arena.wait_until(lambda: "The final" in server.ask("").text)
     for template, path in [

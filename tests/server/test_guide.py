@@ -18,6 +18,7 @@ from tests.support.settings import configure
 CONTEST = """
 game = "secret name.py"
 players = 3
+share-game = true
 seed = "SECRET"
 bots = ["SECRET.py"]
 move-time = 0.25
@@ -128,13 +129,13 @@ def test_a_report_points_to_pages_and_not_to_commands(server, page):
 @pytest.mark.slow
 def test_what_the_server_lacks_is_not_the_competitors_to_mend_and_its_folders_stay_private(arena, serve):
     game = arena.write("throw.py", THROW)
-    server = serve(arena, "--game", game, "--unsafe-uploads")
-    assert "anybody can download it" in server.process.stderr.readline()
+    server = serve(arena, "--game", game, "--share-game", "--unsafe-uploads")
+    assert any("Anybody can download the game's file" in line for line in server.process.stderr)
     token, bot = server.token("ada"), {"bot.toml": b'command = ["no-such-language", "bot.x"]', "bot.x": b"x"}
     report = server.upload(token, zipped("bot", bot), "bot.zip").json["report"]
     assert '"no-such-language" is not installed on this server. Tell the organiser.' in report and "/" not in report
 
-    arena.write(game, "def broken(:")
+    next(arena.league.glob("games/*.py")).write_text("def broken(:")
     failed = server.upload(token, "pass")
     assert failed.status == 500 and "not your bot's fault" in failed.text and "/" not in failed.text
     for path in "", "guide.html", "rules.html", "practice.zip":

@@ -22,7 +22,7 @@ def test_the_front_page_and_the_tournaments_follow_a_run_to_its_end(arena, serve
     throwers(arena, 1)
     gate, wait = arena.gate()
     held = arena.bot("held.py", f"if next(turns) > 40:\n    {wait}\nreturn turn.legal[9]", "turns = iter(range(9999))")
-    server = serve(arena, "--game", "throw.py", "--unsafe-uploads")
+    server = serve(arena, "--game", "throw.py", "--move-time", 250, "--unsafe-uploads")
     page.goto(server.url)
     page.evaluate("window.sameLoad = true")
     expect(page.locator("main")).to_contain_text("No games yet")
@@ -112,7 +112,9 @@ def test_nothing_that_is_played_after_a_freeze_changes_any_route(arena, serve, p
         arena, arena.bot("fox.py", "print('said')\nreturn turn.legal[3] if turn.seat < 2 else 0"), "student"
     )
     arena.run("fox", "e1.py", game="throw.py", deals=2)
-    server = serve(arena, "--unsafe-uploads", "--freeze", datetime.fromtimestamp(time.time()).isoformat())
+    server = serve(
+        arena, "--unsafe-uploads", "--share-game", "--freeze", datetime.fromtimestamp(time.time()).isoformat()
+    )
     before = crawl(server, token := server.token("student"))
     assert {"practice.zip", "rules.html", "rulesets/1/bots/1/losses.html", "rulesets/1/standings.csv"} < before.keys()
 

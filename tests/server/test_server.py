@@ -72,7 +72,7 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page)
     expect(page.locator("#report")).to_contain_text("passed the check")
 
     arena.run(MARKUP, "random", "greedy", players=3, deals=2)
-    arena.wait_until(lambda: "onerror" in server.ask("standings.json").text)
+    arena.wait_until(lambda: "onerror" in server.ask("rulesets/2/standings.json").text)
     page.get_by_role("button", name="Read its logs").click()
     for words in ("starts", "thinks", "fails"):
         expect(page.locator("#bots")).to_contain_text(f"{MARKUP} {words}")

@@ -11,7 +11,7 @@ def test_it_has_the_final_the_scores_the_teams_the_rulings_and_the_times(arena, 
     contest = {"game": "throw.py", "players": 4, "options": {"teams": True}, "deals": 4}
     arena.run(*bots[:2], **contest)
     arena.run(*bots, **contest, allow={"e3": "network"})
-    arena.run(*bots, **contest, final=True, pairing="knockout")
+    arena.run(*bots, **contest, allow={"e3": "none"}, final=True, pairing="knockout")
     arena.api.void(1)
     times = {"closes": "2999-03-26 17:00 UTC", "freeze": "2999-03-27 09:00 UTC"}
     page.goto(arena.api.publish(arena.folder / "site", rank_by="score", **times).index.as_uri())

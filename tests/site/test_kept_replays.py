@@ -50,7 +50,7 @@ def test_replays_stay_within_their_budget_and_a_missing_one_is_explained(arena, 
     assert nights(play=False)[1] == set(unlisted[:-1])
 
 
-def test_a_freeze_hides_replays_that_were_published_and_lifting_it_brings_them_back(nights):
+def test_a_freeze_hides_replays_that_were_published_and_lifting_it_brings_them_back(nights, arena):
     nights()
     freeze = datetime.fromtimestamp(time.time())
     published, _ = nights()
@@ -59,4 +59,6 @@ def test_a_freeze_hides_replays_that_were_published_and_lifting_it_brings_them_b
     assert all(
         "lifts the freeze" in path.read_text() and "e1" not in path.read_text().split("<main")[1] for path in hidden
     )
+    assert nights(play=False) == (replays, hidden)
+    arena.api.contest(unset="freeze")
     assert nights(play=False) == (published, set())

@@ -43,7 +43,7 @@ def test_by_place_it_is_last_and_the_table_says_so(auction):
     assert [(row.bot, row.score_low) for row in standings.rows] == [("all", None), ("most", None), ("half", None)]
     (caveat,) = standings.caveats
     assert caveat.startswith("Place and score disagree: all is first by place, but by score it is behind half")
-    assert 'unknown ranking "elo"' in auction.refuses("standings", "--rank-by", "elo")
+    assert 'one of place, score, not "elo"' in auction.refuses("standings", "--rank-by", "elo")
 
 
 @pytest.mark.parametrize("form", ["table", "github", "html", "latex", "csv", "json"])

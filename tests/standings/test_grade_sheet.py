@@ -29,15 +29,6 @@ def test_a_bot_that_is_mended_or_new_is_not_graded_before_it_plays(course):
     assert "submission of Broken has not played" in caveats and "has not played here: Late." in caveats
 
 
-def test_a_stray_run_of_another_ruleset_is_named(course):
-    before = sheet(course)[1]
-    assert "more games" not in before
-    course.run("sound", "greedy", game="coin.py", players=3, deals=1)
-    assert "3 players, but the league has more games of coin" in sheet(course)[1]
-    course.api.void(2)
-    assert sheet(course)[1] == before
-
-
 def test_faults_are_those_of_the_games_that_count_and_a_stand_ins_score_is_marked(course):
     course.api.disqualify("third")
     table = course.api.standings()

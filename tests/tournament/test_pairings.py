@@ -171,7 +171,7 @@ def test_a_files_paths_start_from_its_folder_and_a_flag_adds_to_them(copy):
         ("--top 2 --game cover-cover", "cover-cover has no games. Give the game or the tournament file of throw"),
         ("--pairing swiss", "takes one of round-robin, gauntlet, ladder, knockout"),
         ("--podium 3", "Add --pairing ladder"),
-        ("--pairing ladder --podium 7", "beyond the field, which has 6 bots"),
+        ("--pairing ladder --podium 7", "beyond the field of 6 bots"),
         ("--challenger e1", "Add --pairing gauntlet"),
         ("--pairing gauntlet", "needs a challenger"),
         ("e1 e2 --pairing gauntlet --challenger e1 --challenger e2", "every bot is a challenger"),

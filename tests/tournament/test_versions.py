@@ -25,10 +25,14 @@ def calls(arena, **filters):
 def test_a_past_version_plays_beside_the_latest_and_does_not_replace_it(league):
     old, new = (version[:7] for version in league.versions)
     league.run("me", "me@-1", f"again=ME@{old.upper()}", deals=1, **RULES)
-    assert calls(league) == {("me", "tails"), (f"me@{old}", "heads"), ("again", "heads")}
+    assert calls(league) == {("me", "tails"), ("me", "heads"), ("again", "heads")}
     assert league.standings()["me"]["version"].startswith(new)
     assert league.submit("me.py", **RULES).status == "unchanged"
-    assert league.games(bot="me@-1") == [game for game in league.games() if f"me@{old}" in game["bots"]]
+    assert league.games(bot="me@-1") == [
+        game
+        for game in league.games()
+        if (("me", league.versions[0]) in zip(game["bots"], game["versions"], strict=True))
+    ]
     assert "heads" in (logs := league("logs", "me@-1").stdout) and "tails" not in logs
 
 
