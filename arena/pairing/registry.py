@@ -25,6 +25,10 @@ PAIRINGS: dict[str, tuple[str, list[PairingOption]]] = {
     ),
     "ladder": ("ladder:Ladder", [PairingOption("podium", "K", "3", "settle only the first K places, and then stop.")]),
     "knockout": ("knockout:Knockout", []),
+    "swiss": (
+        "swiss:Swiss",
+        [PairingOption("rounds", "N", "5", "the number of rounds. Default: by the field's size.")],
+    ),
 }
 
 
