@@ -46,7 +46,7 @@ async def build(program: Program, sandbox: bool, hidden: list[str]) -> None:
                 said = output.read(6000).decode(errors="replace").replace(folder + os.sep, "")
             raise _failure(problem, toolchains.JAVA_NOTICE.sub("", said))
         try:
-            _finish(folder)
+            _fix_modes_and_links(folder)
             if folder != program.folder:
                 shutil.move(folder, program.folder)
         except RecursionError:
@@ -64,7 +64,7 @@ def _failure(problem: str, said: str) -> BuildError:
 
 
 async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Workdir, log: str, size: int) -> str | None:
-    """What went wrong, if anything."""
+    """Run the build command, and return what went wrong, if anything."""
     temporary = os.path.join(workdir.path, "scratch")
     os.mkdir(temporary)
     is_dotnet = toolchains.prepare_if_dotnet(program.command, program.folder, temporary)
@@ -82,15 +82,7 @@ async def _run(program: Program, sandbox: bool, hidden: list[str], workdir: Work
     async with AsyncExitStack() as stack:
         supervisor = stack.enter_context(Supervisor(writable, proc=is_dotnet))
         with open(log, "wb") as output, confining(confinement if sandbox else None) as spec:
-            child = Child(
-                how.command,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                cwd=program.folder,
-                env=how.environment,
-                preexec_fn=confine,
-            )
+            child = how.child(program.folder, [subprocess.DEVNULL, output, output], preexec_fn=confine)
             try:
                 await stack.enter_async_context(child)
             except OSError as error:
@@ -119,8 +111,8 @@ def _memory(pid: int) -> int:
     return 0
 
 
-def _finish(folder: str) -> None:
-    """All is executable, as the bot's own files are. Links may not lead out."""
+def _fix_modes_and_links(folder: str) -> None:
+    """Make every file executable, as the bot's own files are. Remove links that lead out of the folder."""
     for parent, folders, names in os.walk(folder):
         for path in (os.path.join(parent, name) for name in (*folders, *names)):
             if not os.path.islink(path):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from time import monotonic
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import trio
 
@@ -22,7 +22,7 @@ from arena.sandbox.machine import check_files
 
 
 class HeatSetup(NamedTuple):
-    """What heats of the same rules and limits have in common."""
+    """The data that heats with the same rules and limits share."""
 
     ruleset: Ruleset
     hello: wire.Hello
@@ -30,7 +30,7 @@ class HeatSetup(NamedTuple):
 
 
 class BotSeat:
-    """Within its `async with` it has one process at a time, or none."""
+    """A seat with one process at a time, or none. Its owner must call `aclose`."""
 
     def __init__(self, seat: int, heat: Heat, setup: HeatSetup, nursery: trio.Nursery) -> None:
         self.seat = seat
@@ -43,13 +43,7 @@ class BotSeat:
         self._setup = setup
         self._nursery = nursery
         self._ids: dict[RunningGame, int] = {}  # The games that the current process has been told of.
-        self._cleared = ""  # The message of the last fault of which the machine was cleared.
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
+        self._checked_message = ""  # The message of the last fault for which the bot's files were found intact.
 
     def adopt(self, connection: Connection) -> None:
         """Take over a process that was kept."""
@@ -77,7 +71,7 @@ class BotSeat:
         return self.connection
 
     async def handshake(self) -> None:
-        """Have a process that has said `ready`."""
+        """Start a process if there is none, and wait until it says `ready`."""
         connection = self.connection or await self.spawn()
         allowed, report = self._heat.limits.start_time, self.report
         try:
@@ -99,7 +93,7 @@ class BotSeat:
         conversation.ready = self.ready  # Games in progress keep events only if the first process wanted them.
 
     async def restart(self) -> None:
-        """`handshake`, once play has begun."""
+        """Call `handshake` during play, and add its time to the report."""
         began = monotonic()
         try:
             await self.handshake()
@@ -109,17 +103,17 @@ class BotSeat:
     async def lose(self, error: BotProcessError) -> BotProcessError:
         """End a process that has failed. Returns the fault to record."""
         error = await self.connection.explain(error) if self.connection else error
-        self._clear_the_machine(error.message)
-        await self.close()
+        self._raise_if_machine_at_fault(error.message)
+        await self.aclose()
         return error
 
     async def retire(self) -> None:
-        """Let a sound process leave by itself."""
+        """Let a working process exit by itself."""
         if self.connection:
             await self.connection.say_goodbye()
-        await self.close()
+        await self.aclose()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         """End the current process, if there is one."""
         connection, self.connection = self.connection, None
         self._ids.clear()
@@ -129,14 +123,14 @@ class BotSeat:
     def _add_log(self, text: str) -> None:
         self.report.log = (self.report.log + text)[-2 * LOG_BYTES :]
 
-    def _clear_the_machine(self, message: str) -> None:
-        """Before a fault is scored: raise `MachineError` if the bot lacked room, or its files."""
+    def _raise_if_machine_at_fault(self, message: str) -> None:
+        """Raise `MachineError` if the bot lacked disk space or its files. Call this before scoring a fault."""
         if self.connection:
             self.connection.process.check_room(message)
         # Files take long to check, and one that went would have changed the message.
-        if message != self._cleared and guards_files(self._heat.limits.sandbox):
+        if message != self._checked_message and guards_files(self._heat.limits.sandbox):
             check_files(self._heat.seats[self.seat])
-            self._cleared = message
+            self._checked_message = message
 
     @property
     def is_near_a_limit(self) -> bool:
@@ -149,7 +143,7 @@ class BotSeat:
 
     def conclude(self, game: RunningGame, record: GameRecord) -> None:
         if (connection := self.connection) and (number := self._ids.pop(game, None)):
-            events = game.events(self.seat) if self.ready.events else None
+            events = game.game.events(self.seat) if self.ready.events else None
             connection.conversation.end(number, record.scores, record.ranks, events)
             connection.games += 1
             if connection.games >= connection.growth.due:
@@ -186,7 +180,7 @@ class BotSeat:
                     if are_places and answer < len(legal):
                         moved = game.choose(seat, legal, answer)
                     else:
-                        moved = self._follow(game, legal, answer, connection)
+                        moved = self._play_answer(game, legal, answer, connection)
                     done += 1
                     if moved:
                         stepped(game)
@@ -213,7 +207,9 @@ class BotSeat:
             turns.append([number, offered, game.allowed[seat], view, events])
         return turns
 
-    def _follow(self, game: RunningGame, legal: Legal | wire.Unlisted, answer: object, connection: Connection) -> bool:
+    def _play_answer(
+        self, game: RunningGame, legal: Legal | wire.Unlisted, answer: object, connection: Connection
+    ) -> bool:
         """Play the answer or, after a fault, what the stand-in chooses. True if the game moves on."""
         legal = () if isinstance(legal, wire.Unlisted) else legal
         choice, log, bad = connection.conversation.read_answer(answer, legal, partial(game.encode, self.seat))
@@ -224,6 +220,6 @@ class BotSeat:
         (kind, message), process = bad, connection.process
         if kind == "crash" and process.check_limits():
             raise process.post_mortem("")
-        self._clear_the_machine(message)
+        self._raise_if_machine_at_fault(message)
         game.fault(self.seat, kind, process.tidy(message))
         return game.stand_in(self.seat)

@@ -12,12 +12,13 @@ _encoder = Encoder()
 
 
 class JsonlFormat(Format):
-    __slots__ = ("_rest", "_stray")
+    __slots__ = ("_rest", "stray")
+    stray: bytes
 
     def __init__(self) -> None:
         super().__init__()
         self._rest = bytearray()
-        self._stray = b""
+        self.stray = b""
 
     @staticmethod
     def encode_into(message: Any, buffer: bytearray, offset: int, /) -> None:
@@ -27,10 +28,6 @@ class JsonlFormat(Format):
     @property
     def unfinished(self) -> bool:
         return bool(self._rest.strip())
-
-    @property
-    def stray(self) -> bytes:
-        return self._stray
 
     def feed(self, data: bytes) -> Sequence[Any]:
         self.check()
@@ -44,7 +41,7 @@ class JsonlFormat(Format):
                 elif line.strip():
                     messages.append(self._read(line))
                 if self._broken:
-                    self._stray = b"\n".join([*lines[place:], self._rest]) if "JSON" in self._broken else b""
+                    self.stray = b"\n".join([*lines[place:], self._rest]) if "JSON" in self._broken else b""
                     return [message for message in messages if message is not None]
         if len(self._rest) > MESSAGE_BYTES:
             self._broken = TOO_LONG
@@ -62,18 +59,18 @@ class JsonlFormat(Format):
             if type(message) is not dict:
                 self._broken = "wrote a line that is not a JSON object"
             elif len(line) > 2 * CONTAINER_ITEMS:
-                self._broken = _beyond_the_limits(message)
+                self._broken = _limit_exceeded(message)
             if not self._broken:
-                return {key: _whole(value) for key, value in message.items()}
+                return {key: _without_surrogates(value) for key, value in message.items()}
         return None
 
 
-def _whole(value: Any) -> Any:
-    """JSON can spell half of a character, which no encoding can store."""
+def _without_surrogates(value: Any) -> Any:
+    """Replace lone surrogates in a string. JSON can spell them, but no encoding can store them."""
     return value.encode(errors="replace").decode() if type(value) is str else value
 
 
-def _beyond_the_limits(message: dict[str, Any]) -> str:
+def _limit_exceeded(message: dict[str, Any]) -> str:
     level: list[Any] = [message]
     for _ in range(NESTING):
         if any(len(one) > CONTAINER_ITEMS for one in level):

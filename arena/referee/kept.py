@@ -3,7 +3,7 @@
 import resource
 import signal
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 from math import inf
@@ -36,7 +36,7 @@ class _Idle:
 
 
 class KeptProcesses:
-    """They are stopped, so they use no core."""
+    """The idle processes of one worker. They are stopped, so they use no core."""
 
     def __init__(self, workdir: Workdir) -> None:
         self._workdir = workdir
@@ -52,16 +52,16 @@ class KeptProcesses:
         return self._setup
 
     async def hand_out(self, heat: Heat, seats: Sequence[BotSeat]) -> None:
-        """One that was killed while it was idle is just started again."""
+        """Give each seat its role's idle process. A process that was killed while idle is simply started again."""
         for role, seat in zip(heat.roles, seats, strict=False):
             if idle := self._idle.pop(role, None):
                 seat.adopt(idle.connection)
                 idle.connection.process.signal(signal.SIGCONT)
                 if idle.connection.process.exited:
-                    await seat.close()
+                    await seat.aclose()
 
     async def take_back(self, heat: Heat, seats: Sequence[BotSeat], report: HeatReport) -> None:
-        """Keep the seats' processes, as far as there is room. The report gets those that are ended."""
+        """Keep the seats' processes, as far as there is room. Add the ended ones to the report."""
         for seat in seats:
             if not heat.roles or seat.is_near_a_limit:
                 await seat.retire()
@@ -76,16 +76,16 @@ class KeptProcesses:
                 self._idle[role] = _Idle(connection, size, used.scratch_bytes, worth)
             else:
                 report.ended.append((role, ""))
-        if leaving := self._beyond(heat.keep):
+        if leaving := self._choose_evictions(heat.keep):
             report.crowded = True
             report.ended += await self._end(leaving)
         for role in self._idle.keys() & heat.roles:
             (idle := self._idle[role]).connection.process.signal(signal.SIGSTOP)
             idle.cpu = idle.connection.clock.cpu()
 
-    def _beyond(self, keep: Keep) -> list[Role]:
-        """Those for which there is no room."""
-        room = (_half_the_memory() if keep.size is None else keep.size) // keep.workers
+    def _choose_evictions(self, keep: Keep) -> list[Role]:
+        """Return the roles whose processes do not fit in the memory, disk or open-file limits."""
+        room = (total_memory() // 2 if keep.size is None else keep.size) // keep.workers
         size, count, leaving = sum(idle.size for idle in self._idle.values()), len(self._idle), []
         disk_is_tight = not has_room(self._workdir.path, AMPLE_BYTES)
         if size > room or count > _most_processes() or disk_is_tight:
@@ -119,14 +119,14 @@ class KeptProcesses:
         return HeatReport(ended=await self._end(list(self._idle)))
 
     async def watch(self) -> None:
-        """A bot can set a timer that wakes it. It would then run with nobody holding it to its limits."""
+        """Kill any stopped process that runs. A bot can set a timer that wakes it, and no limits are checked then."""
         while True:
             await trio.sleep_until(next_check())
             for idle in self._idle.values():
                 if idle.connection.clock.cpu() > idle.cpu + _STOPPING_SECONDS:
                     idle.connection.process.signal(signal.SIGKILL)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         async with AsyncExitStack() as stack:
             for idle in self._idle.values():
                 stack.push_async_callback(idle.connection.aclose)
@@ -134,25 +134,16 @@ class KeptProcesses:
 
 @asynccontextmanager
 async def keeping(workdir: Workdir) -> AsyncIterator[KeptProcesses]:
-    """No kept process outlives the block."""
-    kept = KeptProcesses(workdir)
-    try:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(kept.watch)
-            yield kept
-            nursery.cancel_scope.cancel()
-    finally:
-        await kept.close()
-
-
-@cache
-def _half_the_memory() -> int:
-    return total_memory() // 2
+    """Yield a store of idle processes, and end them all when the block ends."""
+    async with aclosing(KeptProcesses(workdir)) as kept, trio.open_nursery() as nursery:
+        nursery.start_soon(kept.watch)
+        yield kept
+        nursery.cancel_scope.cancel()
 
 
 @cache
 def _most_processes() -> int:
-    """The usual limit on open files is low, and a process may raise it."""
+    """Raise the low default limit on open files, and return how many processes it allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _DESCRIPTORS * _MOST_PROCESSES + _SPARE_DESCRIPTORS
     allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)

@@ -1,7 +1,7 @@
 """Seating a heat's bots."""
 
 from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 
 import trio
@@ -25,11 +25,11 @@ def set_up(heat: Heat, workdir: Workdir) -> HeatSetup:
 
 @asynccontextmanager
 async def open_seats(heat: Heat, setup: HeatSetup, seats: Iterable[int]) -> AsyncIterator[list[BotSeat]]:
-    """No process that these seats hold outlives the block."""
+    """Yield the seats, and end their processes when the block ends."""
     async with trio.open_nursery() as nursery, AsyncExitStack() as stack:
-        yield [await stack.enter_async_context(BotSeat(seat, heat, setup, nursery)) for seat in seats]
+        yield [await stack.enter_async_context(aclosing(BotSeat(seat, heat, setup, nursery))) for seat in seats]
 
 
 def game_variables(game: str, workdir: Workdir) -> dict[str, str]:
-    """What lets a bot find a game from a file. It gets a clean copy, since decoding would take time from its move."""
+    """Return the variable by which a bot finds a game's file. It names a UTF-8 copy, so decoding costs no move time."""
     return {GAME_FILE_VARIABLE: workdir.share(read_text(Path(game)).encode(), ".py")} if is_game_file(game) else {}

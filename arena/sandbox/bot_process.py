@@ -15,11 +15,11 @@ import trio
 from arena.records import Limits, Program
 from arena.sandbox import machine, procfs, scratch
 from arena.sandbox.clock import Clock, TreeClock
-from arena.sandbox.confinement import Confinement, confining, openings_for
+from arena.sandbox.confinement import Confinement, confining, permissions_for
 from arena.sandbox.errors import BotProcessError, MachineError
 from arena.sandbox.fork_client import Forked
 from arena.sandbox.limits import Usage, allowance, excess, next_check, over_memory, usage_of
-from arena.sandbox.process import Child, Process
+from arena.sandbox.process import Process
 from arena.sandbox.redaction import Redactor
 from arena.sandbox.runtime import granted_variables, launch
 from arena.sandbox.toolchains import JAVA_NOTICE
@@ -30,12 +30,12 @@ _OUT_OF_MEMORY = re.compile(
     r"MemoryError|out ?of ?memory|insufficient memory|bad_alloc|(cannot|unable to) allocate|allocation.{0,80}failed",
     re.I,
 )
-_TIDYING_SECONDS = 0.2
+_CLEANUP_SECONDS = 0.2
 _BAD_COMMAND = (errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.E2BIG)
 
 
 class Surroundings(NamedTuple):
-    """What is the same for all the bots of a heat."""
+    """The settings that all the bots of a heat share."""
 
     workdir: Workdir
     limits: Limits
@@ -44,7 +44,7 @@ class Surroundings(NamedTuple):
 
 
 class BotProcess:
-    """It runs within its `async with`. `incoming` and `outgoing` are descriptors that never block.
+    """A process that runs within its `async with`. `incoming` and `outgoing` are descriptors that never block.
 
     While it is watched, a task keeps the log's pipe empty and holds the limits.
     """
@@ -75,7 +75,7 @@ class BotProcess:
                 self._process = await self._start(streams, stack)
             self.pid = self._process.pid
             self.clock = (TreeClock if self._is_tree else Clock)(self.pid)
-            stack.push_async_callback(self._let_children_tidy)
+            stack.push_async_callback(self._let_children_clean_up)
             stack.callback(self.stop_watching)
             self._stack = stack.pop_all()
         return self
@@ -83,18 +83,18 @@ class BotProcess:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def _let_children_tidy(self) -> None:
-        """`multiprocessing` has a process that outlasts SIGTERM, to remove what the others leave in /dev/shm."""
+    async def _let_children_clean_up(self) -> None:
+        """Wait briefly for the process of `multiprocessing` that outlasts SIGTERM to clean up /dev/shm."""
         if self._is_tree:
             members = procfs.group(self.pid)
             self.signal(signal.SIGTERM)
             self.signal(signal.SIGCONT)
-            with trio.move_on_after(_TIDYING_SECONDS, shield=True):
+            with trio.move_on_after(_CLEANUP_SECONDS, shield=True):
                 while any(map(procfs.is_alive, members)):
                     await trio.sleep(0.005)
 
     def _make_scratch(self) -> None:
-        """The bot works in its scratch folder, and finds its own files there too."""
+        """Make the bot's working folder, with links to its own files."""
         try:
             os.mkdir(self._scratch, 0o700)
             names = os.listdir(self._program.folder)
@@ -107,7 +107,7 @@ class BotProcess:
         self._links = len(names)
 
     def _pipe(self, read_by_bot: bool, theirs: ExitStack) -> int:
-        """Returns the bot's end."""
+        """Open a pipe, and return the bot's end."""
         reading, writing = os.pipe()
         its_end, our_end = (reading, writing) if read_by_bot else (writing, reading)
         theirs.callback(os.close, its_end)
@@ -123,24 +123,14 @@ class BotProcess:
     async def _start(self, streams: list[int], stack: AsyncExitStack) -> Process:
         workdir, limits, hidden, variables = self._surroundings
         how = launch(self._program, self._scratch, workdir.library, self._memory, variables)
-        readable, permissions = (how.runtime, how.own, workdir.hiding(hidden)), openings_for(self._program.grants)
-        confinement = Confinement(*readable, [self._scratch], self.allowance, permissions)
+        hidden, permissions = workdir.hiding(hidden), permissions_for(self._program.grants)
+        confinement = Confinement(how.runtime, how.own, hidden, [self._scratch], self.allowance, permissions)
         try:
             with confining(confinement if limits.sandbox else None) as spec:
                 if how.script:
                     server = await workdir.fork_server()
                     return await stack.enter_async_context(Forked(server, how, self._scratch, streams, spec))
-                stdin, stdout, stderr = streams
-                child = Child(
-                    how.command,
-                    stdin=stdin,
-                    stdout=stdout,
-                    stderr=stderr,
-                    cwd=self._scratch,
-                    env=how.environment,
-                    preexec_fn=spec.enter,
-                )
-                return await stack.enter_async_context(child)
+                return await stack.enter_async_context(how.child(self._scratch, streams, preexec_fn=spec.enter))
         except (OSError, subprocess.SubprocessError) as error:
             if isinstance(error, OSError) and error.errno in _BAD_COMMAND and error.filename == how.command[0]:
                 raise BotProcessError("start", f'cannot run "{self._program.command[0]}": {error.strerror}') from None
@@ -164,7 +154,7 @@ class BotProcess:
         self._watching.cancel()
 
     def read_log(self) -> bool:
-        """False at the log's end."""
+        """Read what is waiting on the bot's stderr. Return False at the end of the stream."""
         try:
             data = os.read(self._errors, 65536)
         except BlockingIOError:
@@ -175,14 +165,14 @@ class BotProcess:
         return bool(data)
 
     def take_log(self) -> str:
-        """What it has written since this was last called."""
+        """Return what the bot has logged since the last call."""
         if self._open:
             self.read_log()
         log, self._log = self._log, bytearray()
         return self.tidy(log.decode(errors="replace"))
 
     def tidy(self, text: str) -> str:
-        """Text from the bot, with its files named as its author names them, and without its secrets."""
+        """Remove secrets from a bot's text, and shorten paths to the file names that its author knows."""
         text = JAVA_NOTICE.sub("", self.redact(text))
         return text.replace(self._program.folder + os.sep, "").replace(self._scratch + os.sep, "")
 
@@ -218,7 +208,7 @@ class BotProcess:
         return self._process.status is not None
 
     def post_mortem(self, otherwise: str) -> BotProcessError:
-        """Why the process stopped answering. `otherwise` is what it did, if it is still running."""
+        """Return why the process stopped answering. `otherwise` is the message if it is still running."""
         self.read_log()
         last_words = self.tidy(self._log.decode(errors="replace"))[-4000:].strip()
         if self.check_limits():
@@ -235,7 +225,7 @@ class BotProcess:
         return BotProcessError("crash", f"{how}\n{last_words}".strip())
 
     def blame_for_text(self, text: str) -> BotProcessError | None:
-        """Java writes these last words to stdout."""
+        """Return a memory fault if the text is an out-of-memory report of Java's, which goes to stdout."""
         if re.search(r"insufficient memory for the Java|java\.lang\.OutOfMemoryError|Could not reserve enough", text):
             return BotProcessError("memory", f"{over_memory(self._memory)}\n{text}")
         return None

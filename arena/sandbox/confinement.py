@@ -29,14 +29,14 @@ class Confinement(NamedTuple):
     permissions: policy.Permissions
 
 
-def openings_for(grants: Grants) -> policy.Permissions:
+def permissions_for(grants: Grants) -> policy.Permissions:
     return policy.Permissions(
         children=grants.processes, signals=grants.processes, sharing=grants.processes, network=grants.network
     )
 
 
 def protections() -> list[Protection]:
-    """Each part of the sandbox, and whether this machine has it."""
+    """List each part of the sandbox, and whether this machine has it."""
     elsewhere = None if sys.platform == "linux" else "it needs Linux"
     files = elsewhere or landlock.lacking()
     calls = elsewhere or seccomp.lacking()
@@ -50,7 +50,7 @@ def protections() -> list[Protection]:
 
 
 def guards_files(wanted: bool) -> bool:
-    """Whether a bot is kept from changing its own files."""
+    """Return whether the sandbox keeps a bot from changing its own files."""
     return wanted and sys.platform == "linux" and not landlock.lacking()
 
 
@@ -79,11 +79,11 @@ class SandboxSpec(NamedTuple):
 
 @contextmanager
 def confining(confinement: Confinement | None) -> Iterator[SandboxSpec]:
-    """With no confinement, the child only dies with its parent."""
+    """Prepare the sandbox for one child. With no confinement, the child only dies with its parent."""
     if confinement is None or sys.platform != "linux":
         yield SandboxSpec(os.getpid(), None, None)
         return
-    allowance, permissions = confinement.allowance, confinement.permissions
+    runtime, own, hidden, writable, allowance, permissions = confinement
     limits = {
         resource.RLIMIT_FSIZE: allowance.scratch_bytes,
         resource.RLIMIT_NOFILE: allowance.open_files,
@@ -91,7 +91,6 @@ def confining(confinement: Confinement | None) -> Iterator[SandboxSpec]:
         resource.RLIMIT_DATA: allowance.writable,
     }
     calls = seccomp.Filter(b"", []) if seccomp.lacking() else policy.bot_filter(permissions)
-    readable = landlock.Readable(confinement.runtime, confinement.own, confinement.hidden)
-    files = landlock.ruleset(readable, confinement.writable, [_SEMAPHORES] * permissions.sharing, permissions.network)
+    files = landlock.ruleset(runtime, own, hidden, writable, [_SEMAPHORES] * permissions.sharing, permissions.network)
     with nullcontext() if landlock.lacking() else files as ruleset:
         yield SandboxSpec(os.getpid(), (limits, *calls), ruleset)

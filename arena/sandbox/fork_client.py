@@ -4,9 +4,9 @@ import marshal
 import os
 import socket
 import subprocess
-from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
-from typing import Self
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple, Self
 
 from arena.records import Program
 from arena.sandbox import fork_server
@@ -17,54 +17,41 @@ from arena.sandbox.process import Child, Process
 from arena.sandbox.runtime import Launch, launch
 
 
-class ForkServer:
-    """It also dies with the thread that started it, and its bots die with it."""
+class ForkServer(NamedTuple):
+    """A running fork server. It dies with the thread that started it, and its bots die with it."""
 
-    def __init__(self, library: str) -> None:
-        self._library = library
-
-    async def __aenter__(self) -> Self:
-        self._channel, theirs = socket.socketpair()
-        async with AsyncExitStack() as stack:
-            stack.enter_context(self._channel)
-            with theirs:
-                code = f"from {fork_server.__name__} import main; main()"
-                command = ["python", "-S", "-P", "-c", code, str(os.getpid()), str(theirs.fileno())]
-                how = launch(Program(self._library, command), "/", self._library, 0)
-                # Pipes, so that its standard streams are set up as a bot's will be.
-                pipe = subprocess.PIPE
-                self._process = Child(
-                    how.command,
-                    stdin=pipe,
-                    stdout=pipe,
-                    stderr=pipe,
-                    cwd="/",
-                    env=how.environment,
-                    pass_fds=[theirs.fileno()],
-                )
-                await stack.enter_async_context(self._process)
-            self._stack = stack.pop_all()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
+    channel: socket.socket
+    process: Child
 
     def ask(self, verb: bytes, pid: int = 0, signal: int = 0, descriptors: Sequence[int] = ()) -> tuple[bool, int]:
         with suppress(OSError):
             request = REQUEST.pack(verb, pid, signal)
             if descriptors:
-                socket.send_fds(self._channel, [request], descriptors)
+                socket.send_fds(self.channel, [request], descriptors)
             else:
-                self._channel.sendall(request)
-            if reply := self._channel.recv(REPLY.size, socket.MSG_WAITALL):
+                self.channel.sendall(request)
+            if reply := self.channel.recv(REPLY.size, socket.MSG_WAITALL):
                 return REPLY.unpack(reply)
-        raise ForkServerError(f"the process that starts Python bots has ended. {self._last_words()}")
+        raise ForkServerError(f"the process that starts Python bots has ended. {self._read_stderr()}")
 
-    def _last_words(self) -> str:
-        """Without waiting for their end: a copy that it made as it died may hold the pipe open, and wait for us."""
-        assert self._process.stderr
-        os.set_blocking(self._process.stderr.fileno(), False)
-        return (self._process.stderr.read() or b"").decode(errors="replace")
+    def _read_stderr(self) -> str:
+        """Read without blocking: a fork that the server made as it died may hold the pipe open, and wait for us."""
+        assert self.process.stderr
+        os.set_blocking(self.process.stderr.fileno(), False)
+        return (self.process.stderr.read() or b"").decode(errors="replace")
+
+
+@asynccontextmanager
+async def run_fork_server(library: str) -> AsyncIterator[ForkServer]:
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        code = f"from {fork_server.__name__} import main; main()"
+        command = ["python", "-S", "-P", "-c", code, str(os.getpid()), str(theirs.fileno())]
+        how = launch(Program(library, command), "/", library, 0)
+        # Pipes, so that its standard streams are set up as a bot's will be.
+        async with how.child("/", [subprocess.PIPE] * 3, pass_fds=[theirs.fileno()]) as process:
+            theirs.close()
+            yield ForkServer(ours, process)
 
 
 class Forked(Process):

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from arena.sandbox.kernel import LANDLOCK_READ, add_landlock_rule, call
 
@@ -18,12 +17,7 @@ _REMOVE_FILE, _MAKE_FILE = 1 << 5, 1 << 8
 _BY_NAME = _READ_FILE | _WRITE_FILE | _TRUNCATE | _REMOVE_FILE | _MAKE_FILE
 RENAMES_ABI, SIGNALS_ABI = 2, 6  # From these on, a file can move to another folder; signals stay in the sandbox.
 _RIGHTS_IN_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # How many file rights each ABI knows; from 5 on, 16.
-
-
-class Readable(NamedTuple):
-    runtime: Sequence[str]
-    own: Sequence[str]
-    hidden: Sequence[str]
+Paths = Sequence[str]
 
 
 @cache
@@ -39,8 +33,10 @@ def lacking() -> str | None:
 
 
 @contextmanager
-def ruleset(readable: Readable, writable: Sequence[str], unlisted: Sequence[str], network: bool) -> Iterator[int]:
-    """A descriptor with which one child restricts itself. It may use the files of `unlisted` folders only by name."""
+def ruleset(
+    runtime: Paths, own: Paths, hidden: Paths, writable: Paths, unlisted: Paths, network: bool
+) -> Iterator[int]:
+    """Yield a descriptor with which one child restricts itself. It may use files in `unlisted` folders only by name."""
     everything = (1 << _RIGHTS_IN_ABI.get(abi(), 16)) - 1
     # TCP (ABI 4), and signals and abstract sockets (ABI 6), are denied here too, in case seccomp is missing.
     handled = struct.pack("QQQ", everything, 3 * (abi() >= 4 and not network), 3 * (abi() >= SIGNALS_ABI))
@@ -57,9 +53,9 @@ def ruleset(readable: Readable, writable: Sequence[str], unlisted: Sequence[str]
                 os.close(descriptor)
 
     try:
-        for path, rights in _runtime_rules(tuple(readable.runtime), tuple(readable.hidden)):
+        for path, rights in _runtime_rules(tuple(runtime), tuple(hidden)):
             allow(path, rights)
-        for path in readable.own:
+        for path in own:
             allow(path, LANDLOCK_READ)
         for path in (*writable, os.devnull):
             allow(path, everything & ~(_MAKE_CHAR | _MAKE_BLOCK))
@@ -78,7 +74,7 @@ def _runtime_rules(runtime: tuple[str, ...], hidden: tuple[str, ...]) -> list[tu
 
 
 def _around(root: Path, secrets: set[Path]) -> Iterator[tuple[str, int]]:
-    """Landlock can only allow, so a folder with a secret in it is allowed piece by piece."""
+    """Yield rules for all of `root` but its secrets. Landlock can only allow, so this goes entry by entry."""
     if root in secrets:
         return
     if not any(secret.is_relative_to(root) for secret in secrets):

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -131,8 +132,9 @@ def obstacle(program: Program) -> str | None:
     return missing_interpreter(interpreters(program)) or barred_from_running(program)
 
 
+@cache
 def total_memory() -> int:
-    """The machine's or, within a container or a batch job, what its control groups allow."""
+    """Return the machine's memory or, within a container or a batch job, what its control groups allow."""
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():

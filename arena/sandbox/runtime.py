@@ -4,16 +4,17 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from compileall import compile_dir, compile_file
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.records import Program
 from arena.sandbox import toolchains
 from arena.sandbox.errors import MachineError
+from arena.sandbox.process import Child
 
 _PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _IN_EVERY_BOT = ("__init__", "kernel", "python_start", "fork_server")
@@ -42,11 +43,16 @@ class Launch(NamedTuple):
     own: list[str]  # Readable, wherever it lies.
     script: list[str]  # For a Python script, its path and arguments, with which `command` ends.
 
+    def child(self, cwd: str, streams: Sequence[Any], **options: Any) -> Child:
+        """Return the process, not yet started. `streams` are its stdin, stdout and stderr, as `Popen` takes them."""
+        stdin, stdout, stderr = streams
+        return Child(self.command, cwd=cwd, env=self.environment, stdin=stdin, stdout=stdout, stderr=stderr, **options)
+
 
 def launch(
     program: Program, scratch: str, library: str, memory: int, variables: Mapping[str, str] = {}, building: bool = False
 ) -> Launch:
-    """How to start a program. `library` is a folder made by `make_library`, and `variables` are set too."""
+    """Work out how to start a program, with `variables` in its environment. `make_library` makes `library`."""
     environment = {
         "ARENA_BOT": "1",
         "PATH": toolchains.SYSTEM_PATH,
@@ -67,7 +73,7 @@ def launch(
     name, *arguments = program.command
     is_python, starts_programs = name in ("python", "python3"), building or program.grants.processes
     if starts_programs or not is_python:
-        installed = toolchains.toolchains(building)
+        installed = toolchains.toolchains(os.environ.get("PATH", os.defpath), building)
         runtime += installed.files
         environment |= installed.variables | ({"PATH": installed.path} if starts_programs else {})
     script = []

@@ -21,19 +21,15 @@ JAVA_NOTICE = re.compile(r"^Picked up JAVA_TOOL_OPTIONS: .*\n", re.M)
 
 
 class Toolchains(NamedTuple):
-    """Those on the organiser's PATH."""
+    """The compilers and runtimes on the organiser's PATH."""
 
     path: str  # A PATH on which they come first.
     files: list[str]
     variables: dict[str, str]
 
 
-def toolchains(building: bool) -> Toolchains:
-    return _toolchains(os.environ.get("PATH", os.defpath), building)
-
-
 @cache
-def _toolchains(path: str, building: bool) -> Toolchains:
+def toolchains(path: str, building: bool) -> Toolchains:
     files: list[str] = []
     folders, variables = [], {}
     for name in (*RUNTIMES, *COMPILERS):
@@ -54,7 +50,7 @@ def is_installed(name: str) -> bool:
 
 
 def find(name: str, path: str | None = None, building: bool = True) -> str | None:
-    """A program on the organiser's PATH. For a build, rustup's proxy gives way to the program that it would run."""
+    """Find a program on the organiser's PATH. For a build, resolve rustup's proxy to the program that it runs."""
     if not (found := shutil.which(name, path=path)):
         return None
     rustup = os.path.join(os.path.dirname(found), "rustup")
@@ -69,7 +65,7 @@ def find(name: str, path: str | None = None, building: bool = True) -> str | Non
 
 
 def installation(executable: str) -> Iterator[str]:
-    """A program and, if it has a prefix of its own as under nvm or conda, its libraries."""
+    """Yield a program's path and, if it has its own prefix as under nvm or conda, the paths of its libraries."""
     real = Path(executable).resolve()
     yield str(real)
     if real.name == "dotnet":
@@ -87,7 +83,7 @@ def installation(executable: str) -> Iterator[str]:
 
 
 def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
-    """Left alone, a runtime sizes its heap and its pools of threads by the machine, and not by the bot's limits."""
+    """Return variables that size each runtime's heap and thread pools by the bot's limits, not by the machine."""
     heap = max(memory * 3 // 4, memory - 256 * 2**20)
     java = (
         f"-Xmx{heap >> 20}m -XX:ActiveProcessorCount=1 -XX:-UsePerfData -XX:+DisplayVMOutputToStderr"
@@ -112,7 +108,7 @@ def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
 
 
 def prepare_if_dotnet(command: Sequence[str], folder: str, home: str) -> bool:
-    """Whether a build is one of .NET's. NuGet is then told that it need not migrate, which takes a lock in /tmp."""
+    """Return whether a build uses .NET. If so, mark NuGet as migrated, because migrating takes a lock in /tmp."""
     if "dotnet" not in " ".join(command) and not any(Path(folder).glob("*.??proj")):
         return False
     migrations = Path(home, ".local/share/NuGet/Migrations")

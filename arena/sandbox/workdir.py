@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from arena.sandbox import scratch
-from arena.sandbox.fork_client import ForkServer
+from arena.sandbox.fork_client import ForkServer, run_fork_server
 from arena.sandbox.machine import temporary_folder
 from arena.sandbox.runtime import make_library
 
@@ -17,7 +17,7 @@ def unused_path() -> str:
 
 
 class Workdir:
-    """It exists within its `async with`, and so does its fork server."""
+    """The folder and its fork server exist within the `async with`."""
 
     def __init__(self, path: str | None = None) -> None:
         self.path = path or unused_path()
@@ -36,17 +36,17 @@ class Workdir:
         await self._stack.aclose()
 
     async def fork_server(self) -> ForkServer:
-        """It starts with the first Python bot."""
-        self._fork_server = self._fork_server or await self._stack.enter_async_context(ForkServer(self.library))
+        """Return the fork server. The first Python bot starts it."""
+        self._fork_server = self._fork_server or await self._stack.enter_async_context(run_fork_server(self.library))
         return self._fork_server
 
     def share(self, data: bytes, suffix: str) -> str:
-        """The path of a file with this content, which every bot here may read."""
+        """Write the data to a file that every bot here may read, and return its path."""
         path = Path(self.library, sha256(data).hexdigest() + suffix)
         if not path.exists():
             path.write_bytes(data)
         return str(path)
 
     def hiding(self, paths: list[str]) -> list[str]:
-        """These paths, and those that every bot is kept from: other workdirs, and the home folder."""
+        """Return these paths plus those that are hidden from every bot: other workdirs, and the home folder."""
         return [*paths, os.path.dirname(self.path), os.path.expanduser("~")]
