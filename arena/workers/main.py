@@ -19,7 +19,7 @@ from arena.sandbox.errors import ForkServerError, MachineError
 from arena.sandbox.kernel import die_with_parent
 from arena.sandbox.workdir import Workdir
 from arena.streams import outlive_readers
-from arena.workers.messages import FrameReader, Order, WorkerMessage, frame
+from arena.workers.messages import ORDER_DECODER, WorkerMessage, frame, read_frame
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
 Send = Callable[[WorkerMessage], None]
@@ -44,9 +44,9 @@ async def _play(heat: Heat, kept: KeptProcesses, send: Send) -> None:
 
 async def _serve(path: str, send: Send) -> None:
     try:
-        orders = FrameReader[Order](trio.lowlevel.FdStream(os.dup(0)), Order)
+        orders = trio.lowlevel.FdStream(os.dup(0))
         async with Workdir(path) as workdir, keeping(workdir) as kept:
-            while order := await orders.read():
+            while order := await read_frame(orders, ORDER_DECODER):
                 if isinstance(order, Heat):
                     await _play(order, kept, send)
                 else:
@@ -55,14 +55,14 @@ async def _serve(path: str, send: Send) -> None:
         _ignore_sigterm()  # Trio cannot take an interruption while it closes.
 
 
-def _is_the_machines(error: BaseException) -> bool:
+def _is_machine_failure(error: BaseException) -> bool:
     return isinstance(error, MachineError) or (isinstance(error, OSError) and not comes_from_a_game(error))
 
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, HarnessError | BadInputError):
         return str(error)
-    if _is_the_machines(error):
+    if _is_machine_failure(error):
         return f"the machine failed while bots were playing: {error}. Check its folders, disk space and memory."
     return explain_crash(error)
 
@@ -71,8 +71,8 @@ def _ignore_sigterm() -> None:
     signal.signal(signal.SIGTERM, lambda *_: None)  # With SIG_IGN, Python complains of one that has already come.
 
 
-def _leave(*_: object) -> None:
-    """Leave as for Ctrl-C, for which Trio picks a safe moment. That also gets out of a game that loops for ever."""
+def _interrupt(*_: object) -> None:
+    """Exit as for Ctrl-C, for which Trio picks a safe moment. This also stops a game that loops for ever."""
     _ignore_sigterm()
     signal.raise_signal(signal.SIGINT)
 
@@ -89,13 +89,13 @@ def main() -> None:
             os.dup2(2, 1)  # A game's own prints must not reach the arena's pipe.
             outlive_readers()
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            signal.signal(signal.SIGTERM, _leave)
+            signal.signal(signal.SIGTERM, _interrupt)
             die_with_parent(parent, signal.SIGTERM)
             trio.run(_serve, path, send)
         except BaseException as raised:  # A game may even call exit().
             # After the death of its fork server a worker just ends, and the arena has the heat played again.
             if not isinstance(error := first_of(raised), ForkServerError | KeyboardInterrupt):
-                send(WorkerMessage([], failure=_explain(error), of_the_machine=_is_the_machines(error)))
+                send(WorkerMessage([], failure=_explain(error), of_the_machine=_is_machine_failure(error)))
         finally:
             _ignore_sigterm()
             scratch.remove(path)  # The interruption may have struck while the workdir was being made or removed.

@@ -1,15 +1,13 @@
 """What passes between the arena and a worker process: orders one way, and `WorkerMessage`s the other."""
 
 import struct
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import trio
 from msgspec import Struct, msgpack
 
-from arena.errors import HarnessError
 from arena.records import GameRecord
 from arena.referee.heat import Heat, HeatReport, Release
-from arena.sandbox.errors import MachineError
 
 T = TypeVar("T")
 Order = Heat | Release
@@ -24,9 +22,9 @@ class WorkerMessage(Struct):
     failure: str | None = None
     of_the_machine: bool = False  # The failure is this machine's, and not the game's or Arena's.
 
-    def check(self) -> None:
-        if self.failure:
-            raise (MachineError if self.of_the_machine else HarnessError)(self.failure)
+
+ORDER_DECODER: msgpack.Decoder[Order] = msgpack.Decoder(Order)
+MESSAGE_DECODER = msgpack.Decoder(WorkerMessage)
 
 
 def frame(message: Struct) -> bytes:
@@ -34,19 +32,13 @@ def frame(message: Struct) -> bytes:
     return _HEADER.pack(len(body)) + body
 
 
-class FrameReader(Generic[T]):
-    def __init__(self, stream: trio.abc.ReceiveStream, kind: object) -> None:
-        self._stream = stream
-        self._decoder: msgpack.Decoder[T] = msgpack.Decoder(kind)
-        self._buffer = bytearray()
-
-    async def read(self) -> T | None:
-        """The next message, or None if the other side has gone."""
-        buffer = self._buffer
-        while len(buffer) < _HEADER.size or len(buffer) < (end := _HEADER.size + _HEADER.unpack_from(buffer)[0]):
-            if not (data := await self._stream.receive_some()):
-                return None
-            buffer += data
-        message = self._decoder.decode(buffer[_HEADER.size : end])
-        del buffer[:end]
-        return message
+async def read_frame(stream: trio.abc.ReceiveStream, decoder: msgpack.Decoder[T]) -> T | None:
+    """Read the next message. Return None if the other side has gone."""
+    data, size = bytearray(), _HEADER.size
+    while len(data) < size:
+        if not (chunk := await stream.receive_some(size - len(data))):
+            return None
+        data += chunk
+        if len(data) == _HEADER.size:
+            size += _HEADER.unpack(data)[0]
+    return decoder.decode(data[_HEADER.size :])

@@ -13,9 +13,10 @@ from arena.errors import HarnessError
 from arena.records import GameRecord
 from arena.referee.heat import HeatReport, HeatResult
 from arena.sandbox import scratch
+from arena.sandbox.errors import MachineError
 from arena.sandbox.process import Child
 from arena.sandbox.workdir import unused_path
-from arena.workers.messages import FrameReader, Order, WorkerMessage, frame
+from arena.workers.messages import MESSAGE_DECODER, Order, frame, read_frame
 
 # Imports and games both make many containers and few cycles, so garbage is seldom worth a search.
 _START = f"import gc; gc.set_threshold(50_000); from {__package__}.main import main; gc.freeze(); main()"
@@ -28,7 +29,7 @@ class WorkerDiedError(HarnessError):
 
 
 class WorkerUnfitError(WorkerDiedError):
-    """Its own machine failed. The pool sees to it that this does not go on for ever."""
+    """The worker's machine failed. The pool dismisses a worker whose machine keeps failing."""
 
 
 def cores() -> int:
@@ -43,7 +44,7 @@ class Worker:
     """
 
     def __init__(self, core: int | None = None) -> None:
-        """With `core`, it and its bots stay on that one."""
+        """Pin the worker and its bots to `core`, if one is given."""
         self._core = core
         self._child: Child | None = None
         self._stack = AsyncExitStack()
@@ -80,9 +81,9 @@ class Worker:
             ):
                 with suppress(trio.BrokenResourceError):
                     await outgoing.send_all(frame(order))
-                messages = FrameReader[WorkerMessage](incoming, WorkerMessage)
-                while message := await messages.read():
-                    message.check()
+                while message := await read_frame(incoming, MESSAGE_DECODER):
+                    if message.failure:
+                        raise (MachineError if message.of_the_machine else HarnessError)(message.failure)
                     if message.records:
                         deliver(message.records)
                     if message.report:
