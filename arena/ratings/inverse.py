@@ -1,7 +1,6 @@
 """The inverse of one group's information matrix. It says how the strengths move with each player's wins."""
 
 import warnings
-from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -13,24 +12,7 @@ _PROBES = 32
 _PAIRS_AT_ONCE = 1 << 13
 
 
-class Inverse(ABC):
-    @abstractmethod
-    def times(self, wins: Floats) -> Floats: ...
-
-    @abstractmethod
-    def columns(self, players: Integers) -> Floats: ...
-
-    @abstractmethod
-    def variances(self, first: Integers, second: Integers) -> Floats:
-        """Of these differences in strength, if all pairs were independent games."""
-
-
-def invert(pairs: Pairs, links: Floats) -> Inverse:
-    """`links` are the information that each pair gives."""
-    return _Whole(pairs, links) if pairs.players <= MOST_DENSE else _Factored(pairs, links)
-
-
-class _Whole(Inverse):
+class _DenseInverse:
     def __init__(self, pairs: Pairs, links: Floats) -> None:
         information = dense(pairs.information(links))
         if pairs.players <= SMALL:
@@ -49,12 +31,13 @@ class _Whole(Inverse):
         return np.ascontiguousarray(self._inverse[:, players])
 
     def variances(self, first: Integers, second: Integers) -> Floats:
+        """Return the variances of these differences in strength, assuming that all pairs are independent games."""
         own = self._inverse.diagonal()
         return variance_of_difference(own[first], own[second], self._inverse[first, second])
 
 
-class _Factored(Inverse):
-    """A version meets only those of its own time. So in the order of their last meetings, the factors stay sparse."""
+class _FactoredInverse:
+    """LU factors. A version meets only versions of its own time, so sorting by last meeting keeps them sparse."""
 
     def __init__(self, pairs: Pairs, links: Floats) -> None:
         from scipy.sparse import csr_array
@@ -97,7 +80,15 @@ class _Factored(Inverse):
         return np.maximum(found, 1e-100)
 
 
+Inverse = _DenseInverse | _FactoredInverse
+
+
+def invert(pairs: Pairs, links: Floats) -> Inverse:
+    """Invert the information matrix. `links` holds the information that each pair gives."""
+    return _DenseInverse(pairs, links) if pairs.players <= MOST_DENSE else _FactoredInverse(pairs, links)
+
+
 def variance_of_difference(one: Floats, other: Floats, shared: Floats) -> Floats:
-    """From two variances and their covariance. It is never less than what rounding may have taken from it."""
+    """Combine two variances and their covariance. The result is never less than its possible rounding error."""
     rounding = 1e-5 if shared.dtype == np.float32 else np.finfo(float).eps
     return np.maximum(one + other - 2 * shared, rounding * (one + other) + 1e-30)

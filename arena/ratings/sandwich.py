@@ -1,4 +1,4 @@
-"""The uncertainty of differences within one group: a sandwich variance, mended for small samples.
+"""The uncertainty of differences within one group: a sandwich variance, corrected for small samples.
 
 The clustered variance is too small with few deals, and is zero when every deal splits or one player wins them all.
 So a share of the variance that independent games would have is added, which fades as the evidence grows. The idea
@@ -7,7 +7,6 @@ Journal 45 (2003). Here each pair has its own share, since one part of a field c
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,16 +27,8 @@ _SLACK = 2.0
 _PLAYERS_AT_ONCE = 64
 
 
-class Measured(NamedTuple):
-    """Of some of the players that were asked for."""
-
-    places: slice  # Theirs, among those.
-    own: Likelihood  # Of each, less the reference.
-    leads: Likelihood  # Of each player up to the last of them, by row, less each of them, by column.
-
-
 class Sandwich:
-    """Each figure is of a column of moves, which says how all strengths move with a player's wins, less another."""
+    """Works on columns of moves. A column says how all strengths move with one player's wins, minus another's."""
 
     def __init__(self, pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> None:
         lead = pairs.gaps(strengths)
@@ -53,8 +44,11 @@ class Sandwich:
         self._pull = pairs.totals(pairs.won * below - pairs.lost * above, -1)
         self._freedom = np.maximum(scatter.deals, _ASSUMED_DEALS)
 
-    def measure(self, players: Integers, reference: Integers) -> Iterator[Measured]:
-        """`reference` has the players from whose mean the others are measured.
+    def measure(self, players: Integers, reference: Integers) -> Iterator[tuple[slice, Likelihood, Likelihood]]:
+        """Yield batches: a slice of `players`, the likelihoods of their strengths, and the likelihoods of the leads.
+
+        A strength is measured from the mean of the `reference` players. The leads have a row for each player up to the
+        end of the slice, and a column for each player in the slice. A lead is the row's strength minus the column's.
 
         Leads take work that grows with the cube of the players. So beyond a small field they are worked out in single
         precision, and a lead's skew is that of its two players alone.
@@ -77,18 +71,18 @@ class Sandwich:
 
             less = moves - origin
             is_reference = (len(reference) == 1) & (players[these] == reference[0])
-            plain = _divisor(less[diagonal] - weights @ less, is_reference)
+            plain = _safe_divisor(less[diagonal] - weights @ less, is_reference)
             own = Likelihood(
-                _divisor(_dots(less, spread - origin_spread), is_reference),
-                self._thirds(less, bent - origin_bent) / plain**2,
-                _divisor(np.ptp(less, axis=0) / plain, is_reference),
+                _safe_divisor(_column_dots(less, spread - origin_spread), is_reference),
+                self._third_derivatives(less, bent - origin_bent) / plain**2,
+                _safe_divisor(np.ptp(less, axis=0) / plain, is_reference),
                 own_freedom[these],
                 _SLACK * (self._pull @ less),
             )
 
             all_moves[these] = moves.T
-            plains[these], variances[these] = moves[diagonal], _dots(moves, spread)
-            thirds[these], pulls[these] = self._thirds(moves, bent), self._pull @ moves
+            plains[these], variances[these] = moves[diagonal], _column_dots(moves, spread)
+            thirds[these], pulls[these] = self._third_derivatives(moves, bent), self._pull @ moves
             third = thirds[so_far, None] - thirds[these]
             if is_exact:  # The cube of a difference, multiplied out.
                 all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + bends @ moves**2).T
@@ -101,15 +95,15 @@ class Sandwich:
                 np.minimum(freedom[so_far, None], freedom[these]),
                 _SLACK * (pulls[so_far, None] - pulls[these]),
             )
-            yield Measured(these, own, leads)
+            yield these, own, leads
 
-    def _thirds(self, moves: Floats, bent: Floats) -> Floats:
-        """The third derivative for each column. `bent` is the bends times the moves."""
-        return _dots(moves * moves, self._own_bends[:, None] * moves - 3 * bent)
+    def _third_derivatives(self, moves: Floats, bent: Floats) -> Floats:
+        """Return the third derivative for each column. `bent` is the bends times the moves."""
+        return _column_dots(moves * moves, self._own_bends[:, None] * moves - 3 * bent)
 
 
 def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) -> Floats:
-    """The variance to add for each pair, as a multiple of its information."""
+    """Return the variance to add for each pair, as a multiple of its information."""
 
     def mean(values: Floats) -> Floats:
         return (values[pairs.first] + values[pairs.second]) / 2
@@ -122,12 +116,12 @@ def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) 
     return within_a_game * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
 
 
-def _divisor(values: Floats, is_reference: NDArray[np.bool_]) -> Floats:
-    """Safe to divide by. The reference's own figure is zero, and is never shown."""
+def _safe_divisor(values: Floats, is_reference: NDArray[np.bool_]) -> Floats:
+    """Make the values safe to divide by. The reference player's value is zero, and is never shown."""
     positive = np.maximum(values, 1e-30)
     return np.where(is_reference, 1, positive)
 
 
-def _dots(one: Floats, other: Floats) -> Floats:
-    """Column by column."""
+def _column_dots(one: Floats, other: Floats) -> Floats:
+    """Return the dot product of each pair of columns."""
     return np.asarray(np.einsum("ij,ij->j", one, other))

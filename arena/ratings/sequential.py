@@ -27,7 +27,7 @@ _LOG_SHARES = np.log(np.sqrt(_STAKES) / np.sqrt(_STAKES).sum())
 
 @dataclass(frozen=True)
 class Estimate:
-    """A's figure less B's, with its interval. An end that the deals do not yet bound is infinite."""
+    """A's lead over B, with its interval. An end that the deals do not yet bound is infinite."""
 
     verdict: Verdict  # Said of A. "equal" means within the margin.
     lead: float
@@ -42,25 +42,25 @@ class MeanBets:
     def __init__(self, alpha: float) -> None:
         if not 0 < alpha < 1:
             raise BadInputError(f"an error rate of {alpha:g} is out of range. Give one between 0 and 1, such as 0.05.")
-        self._rich = math.log(2 / alpha)
+        self._log_threshold = math.log(2 / alpha)
         self._log_wealth = np.zeros((2, len(_STAKES)))  # Of A's backers, and of B's.
-        self._count = 0
+        self.count = 0
 
     def add(self, differences: Floats) -> None:
         gains = np.outer(differences, _STAKES)
         self._log_wealth += np.log1p([gains, -gains]).sum(axis=1)
-        self._count += len(differences)
+        self.count += len(differences)
 
     def interval(self) -> tuple[float, float]:
-        return self._least(0), -self._least(1)
+        return self._lower_bound(0), -self._lower_bound(1)
 
-    def _least(self, side: int) -> float:
-        """The least mean difference in this side's favour that its backers' wealth does not refute."""
+    def _lower_bound(self, side: int) -> float:
+        """Return the smallest mean difference in this side's favour that its backers' wealth does not refute."""
         wealth = _LOG_SHARES + self._log_wealth[side]
         refuted, possible = -1.0, 1.0
         for _ in range(36):
             mean = (refuted + possible) / 2
-            if np.logaddexp.reduce(wealth - self._count * np.log1p(_STAKES * mean)) >= self._rich:
+            if np.logaddexp.reduce(wealth - self.count * np.log1p(_STAKES * mean)) >= self._log_threshold:
                 refuted = mean
             else:
                 possible = mean
@@ -89,42 +89,36 @@ class SequentialTest:
         self._bets = MeanBets(alpha)
         check_margin(margin, "Elo")
         self._direct, self.margin = direct, margin
-        self._deals = 0
         self._differences = self._levels = 0.0
         self.result = Estimate("undecided", 0.0, -math.inf, math.inf, 0)
 
     def add(self, a: ArrayLike, b: ArrayLike) -> Estimate:
-        """Take in more deals, in an order that does not depend on how they went. Stop at the first verdict.
+        """Add more deals, in an order that does not depend on how they went. Stop at the first verdict.
 
         `a` and `b` give, for each deal, the share of its opponents that each bot placed above, with a tie as a half.
         In a direct test they add up to 1.
         """
-        ours, theirs = self._checked(a, b)
-        self._bets.add(ours - theirs)
-        self._differences += float((ours - theirs).sum())
-        self._deals += len(ours)
-        self._levels += float((ours + theirs).sum()) / 2
-        if self._deals:
-            self.result = self._judge()
-        return self.result
-
-    def _checked(self, a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats]:
         ours, theirs = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
         if ours.ndim != 1 or ours.shape != theirs.shape or not np.all(np.abs(np.stack([ours, theirs]) - 0.5) <= 0.5):
             raise BadInputError("the shares do not fit. Give each bot one share from 0 to 1 for each deal.")
         if self._direct and not np.allclose(ours + theirs, 1):
             raise BadInputError("the shares of a direct test do not add up to 1. Give B what A did not win.")
-        return ours, theirs
+        self._bets.add(ours - theirs)
+        self._differences += float((ours - theirs).sum())
+        self._levels += float((ours + theirs).sum()) / 2
+        if self._bets.count:
+            self.result = self._estimate()
+        return self.result
 
-    def _judge(self) -> Estimate:
+    def _estimate(self) -> Estimate:
         low, high = map(self._to_elo, self._bets.interval())
         # One level deal is added, here and in `_to_elo`, to keep the estimate of a clean sweep finite.
-        room = 2 * min(self._levels, self._deals - self._levels)
-        elo = self._to_elo(min(max(self._differences, -room), room) / (self._deals + 1))
-        return Estimate(verdict_of(low, high, self.margin), min(max(elo, low), high), low, high, self._deals)
+        room = 2 * min(self._levels, self._bets.count - self._levels)
+        elo = self._to_elo(min(max(self._differences, -room), room) / (self._bets.count + 1))
+        return Estimate(verdict_of(low, high, self.margin), min(max(elo, low), high), low, high, self._bets.count)
 
     def _to_elo(self, difference: float) -> float:
-        level = (self._levels + 0.5) / (self._deals + 1)
+        level = (self._levels + 0.5) / (self._bets.count + 1)
         if abs(difference) / 2 >= min(level, 1 - level) - 1e-12:
             return math.copysign(math.inf, difference)
         ours, theirs = level + difference / 2, level - difference / 2
