@@ -1,4 +1,4 @@
-"""The sentences that warn of a file that may not mean what it is taken to."""
+"""Warnings about a results file that may have been misread."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,7 +15,7 @@ _PLACEHOLDERS = ("draw", "tie", "tbd", "bye", "?", "*", "-", "na", "n/a", "nan",
 _FEW_DEALS, _LARGE_DEAL = 10, 12  # The second is in games. A league's deal has one for each side.
 
 
-def doubts_of_the_file(file: RowFile, names: Sequence[str], results: Results) -> Iterator[str]:
+def file_warnings(file: RowFile, names: Sequence[str], results: Results) -> Iterator[str]:
     if odd := [f'"{name}"' for name in names if name_key(name) in _PLACEHOLDERS]:
         yield f"Rated as a player: {listed(odd)}. If that stands for a draw or for nobody, mend those rows."
     few = min(_FEW_DEALS, len(results.deals) / _LARGE_DEAL)
@@ -24,28 +24,26 @@ def doubts_of_the_file(file: RowFile, names: Sequence[str], results: Results) ->
             f"By their {file.name('deal')}, these games are only {counted(deals, 'piece')} of evidence. So few cannot"
             " show how results vary, and the intervals may be far too narrow."
         )
-    if "count" in file.columns and (unread := _unread_draws(file)):
-        yield f'The column "{unread}" is not read. If it counts drawn games, use the layout winner,loser,count,draws.'
-    yield from _doubts_of_draws(file, results)
+    if "count" in file.columns:
+        yield from _draw_warnings(file, results)
 
 
-def how_it_was_read(file: RowFile) -> Iterator[str]:
-    """Where that is not plain."""
+def reading_notes(file: RowFile) -> Iterator[str]:
+    """Explain which columns were read, and how, if that is not obvious."""
     if len(file.columns) < sum(map(bool, file.header)):
         yield f"Read from the columns {', '.join(map(file.name, file.columns))}."
     if "deal" in file.columns and file.name("deal") != "deal" and "count" not in file.columns:
         yield f"Games with the same {file.name('deal')} are taken to share their luck."
 
 
-def _unread_draws(file: RowFile) -> str | None:
-    unread = (name for place, name in enumerate(file.header) if place not in file.columns.values())
-    return next((name for name in unread if name.lower() in ("draws", "ties") and file.shape != WINS), None)
-
-
-def _doubts_of_draws(file: RowFile, results: Results) -> Iterator[str]:
-    """Where counts look as if draws were entered in a way that misleads."""
-    if file.shape != WINS or "count" not in file.columns or results.weights is None:
+def _draw_warnings(file: RowFile, results: Results) -> Iterator[str]:
+    """Warn if a file of counts seems to give its draws in a misleading way."""
+    if file.shape != WINS:
+        unread = (name for place, name in enumerate(file.header) if place not in file.columns.values())
+        if name := next((name for name in unread if name.lower() in ("draws", "ties")), None):
+            yield f'The column "{name}" is not read. If it counts drawn games, use the layout winner,loser,count,draws.'
         return
+    assert results.weights is not None
     drawn, counts = results.ranks[:, 0] == results.ranks[:, 1], results.weights
     if _mirrored(results.players[drawn], counts[drawn]).any():
         yield "Both rows of a pair have the same draws, and they are added. If those are the same games, keep one."
@@ -56,6 +54,6 @@ def _doubts_of_draws(file: RowFile, results: Results) -> Iterator[str]:
 
 
 def _mirrored(players: Integers, counts: Floats) -> NDArray[np.bool_]:
-    """Which rows have a twin with the players exchanged."""
+    """Mark the rows that have a duplicate with the players swapped."""
     rows = np.column_stack([players, counts.view(np.int64)])
     return np.asarray(np.isin(row_checksums(rows), row_checksums(rows[:, [1, 0, 2]])) & (counts > 0))

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from arena.errors import BadInputError
 from arena.results_files.row_file import Cells, RowFile, Shapes, quotable
 
 # An object or an array of them, or else a few lines of title and then a line that is one object.
@@ -20,7 +19,7 @@ def is_json(text: str) -> bool:
 
 
 class JsonFile(RowFile):
-    """Its columns are the keys of all its objects. A key that one lacks is an empty cell there."""
+    """The columns are the keys of all the objects. A key that an object lacks is an empty cell."""
 
     def __init__(self, path: Path, text: str, shapes: Shapes) -> None:
         self.path, self._text = path, text
@@ -40,7 +39,7 @@ class JsonFile(RowFile):
         self._keys = {role: self.header[place] for role, place in self.columns.items()}
 
     def rows(self) -> Iterator[Cells]:
-        """An object with a list of `players` gives a row for each, and its number as their `game`."""
+        """Yield each object as a row. A list of `players` gives a row for each, with the object's number last."""
         lists: list[str] = [role for role in ("players", "ranks", "versions") if role in self._keys]
         plain = [(self.columns[role], key) for role, key in self._keys.items() if role not in lists]
         for number, found in enumerate(self._objects()):
@@ -83,14 +82,12 @@ class JsonFile(RowFile):
             try:
                 found, at = decoder.raw_decode(text, at)
             except json.JSONDecodeError as error:
-                raise self._invalid(error) from None
+                where = f"column {error.colno}" if error.lineno == self.line else f"line {error.lineno}"
+                cause = error.msg.removesuffix(" at").lower()
+                raise self.error(f"not valid JSON: {cause} at {where}. Mend or remove it.") from None
             except RecursionError:
                 raise self.error("this object is nested hundreds of levels deep. Flatten it.") from None
             if found:
                 yield found
         if in_array:
             raise self.error("the array does not end, so the file may be cut short. Get the whole file, or add a ].")
-
-    def _invalid(self, error: json.JSONDecodeError) -> BadInputError:
-        where = f"column {error.colno}" if error.lineno == self.line else f"line {error.lineno}"
-        return self.error(f"not valid JSON: {error.msg.removesuffix(' at').lower()} at {where}. Mend or remove it.")

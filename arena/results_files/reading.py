@@ -1,4 +1,4 @@
-"""Reading a file of results, in whichever format and layout it has. docs/results-files.md lists them."""
+"""Read a file of results, in whichever format and layout it has. docs/results-files.md lists them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,16 +8,13 @@ from arena.errors import BadInputError
 from arena.hints import setting
 from arena.ratings.results import Results
 from arena.results_files.csv_file import CsvFile
-from arena.results_files.doubts import doubts_of_the_file, how_it_was_read
+from arena.results_files.doubts import file_warnings, reading_notes
+from arena.results_files.games import LeftOut, Players, read_seats, read_two_sides
 from arena.results_files.json_file import JsonFile, is_json
 from arena.results_files.layouts import LISTS, ROLES, SEATS, Layouts
-from arena.results_files.left_out import LeftOut
 from arena.results_files.outcomes import Outcomes
 from arena.results_files.pgn_file import PgnFile, is_pgn
-from arena.results_files.players import Players
 from arena.results_files.row_file import RowFile
-from arena.results_files.seats import read_seats
-from arena.results_files.two_sides import read_two_sides
 from arena.text import read_limited
 
 _MOST_BYTES = 500 * 2**20
@@ -32,7 +29,7 @@ class ResultsFile(NamedTuple):
 
 
 def read_results(path: Path, columns: Mapping[str, str] | None = None) -> ResultsFile:
-    """`columns` has the name of a role's column, where it is not a usual one."""
+    """Read the games in a file. `columns` maps a role to the name of its column, where that name is unusual."""
     file, left_out = _open(path, columns := columns or {}), LeftOut()
     if columns.get("deal") and "count" in file.columns:
         raise BadInputError(f"{setting('columns')}: the games of a count are independent, and have no deal. Omit one.")
@@ -49,9 +46,9 @@ def read_results(path: Path, columns: Mapping[str, str] | None = None) -> Result
     caveats = [
         *left_out.sentences(),
         *(outcomes.doubts() if outcomes else ()),
-        *doubts_of_the_file(file, names, results),
+        *file_warnings(file, names, results),
     ]
-    return ResultsFile(path.name, names, results, caveats, [*how_it_was_read(file)])
+    return ResultsFile(path.name, names, results, caveats, [*reading_notes(file)])
 
 
 def _open(path: Path, columns: Mapping[str, str]) -> RowFile:
