@@ -1,9 +1,10 @@
-"""Finding each student among the league's competitors, or adding them, and naming their bot."""
+"""Find each student among the league's competitors, or add them, and name their bot."""
 
+import secrets
 from collections import defaultdict
+from itertools import count
 
 from arena.coursework.matching import Student, labelled, plain, spellings
-from arena.coursework.pseudonyms import pseudonym
 from arena.errors import BadInputError
 from arena.league import students as stored
 from arena.league.bots import all_versions
@@ -12,37 +13,44 @@ from arena.league.database import LeagueDatabase
 from arena.league.rulings import rename
 from arena.text import name_key
 
-Kinds = defaultdict[int, set[str]]  # By competitor: the kinds of identity that the league has of them.
+Kinds = set[tuple[int, str]]  # Each competitor, paired with each kind of identity that the league stores for them.
+_ADJECTIVES = """
+able agile azure bold brisk calm clever cosmic daring deft eager fleet gentle golden humble jolly keen lively lucky
+mellow merry nimble plucky proud quick quiet rapid shrewd silver steady swift witty
+"""
+_ANIMALS = """
+alpaca badger beaver bison condor cougar dolphin falcon gazelle gecko gibbon heron ibex iguana jackal koala lemur
+lynx magpie marmot meerkat narwhal ocelot osprey otter panda pelican puffin quokka tapir toucan walrus
+"""
+_PLAIN_TRIES = 20
 
 
 def enrol(league: LeagueDatabase, students: list[Student]) -> list[Student]:
-    """All or none. Returns them with their competitors and bots, and as one where two turn out to be one person."""
+    """Give each student a competitor and a bot, in one transaction. Return them, with duplicates merged."""
     with league.writing():
         known = stored.all_identities(league)
-        kinds: Kinds = defaultdict(set)
-        for (kind, _), competitor in known.items():
-            kinds[competitor].add(kind)
+        kinds = {(competitor, kind) for (kind, _), competitor in known.items()}
         with_bots = {version.owner for version in all_versions(league).values()}
-        students = _recognised(students, known, kinds, with_bots)
+        students = _find_by_identity(students, known, kinds, with_bots)
         enrolled = [student for student in students if not student.problem]
         _find_by_name(league, enrolled, kinds)
         spare = {one.id for one in all_competitors(league)} - with_bots - {one.competitor for one in students}
         for student in enrolled:
-            _absorb_spares(league, student, known, spare)
-            _keep(league, student)
-            _name_the_bot(league, student, known)
+            _merge_spare_competitors(league, student, known, spare)
+            _store_competitor(league, student)
+            _name_bot(league, student, known)
             emails = [one for one in student.identities if one[0] == "email" and one not in known]
-            if emails and "email" in kinds[student.competitor or 0]:
+            if emails and (student.competitor, "email") in kinds:
                 student.notes.append("has another email than before: check that it is the same student")
     return students
 
 
-def _is_a_namesake(student: Student, competitor: int, kinds: Kinds) -> bool:
-    """For a competitor that Canvas's id has not led to. That id never changes."""
-    return "canvas" in kinds[competitor] and "canvas" in dict(student.identities)
+def _has_other_canvas_id(student: Student, competitor: int, kinds: Kinds) -> bool:
+    """Check for a namesake. Canvas ids never change. Call this only if the student's id did not find `competitor`."""
+    return (competitor, "canvas") in kinds and "canvas" in dict(student.identities)
 
 
-def _recognised(
+def _find_by_identity(
     students: list[Student], known: dict[stored.Identity, int], kinds: Kinds, with_bots: set[int | None]
 ) -> list[Student]:
     found: dict[int, Student] = {}
@@ -51,7 +59,7 @@ def _recognised(
         if not leads:
             continue
         competitor = max(leads, key=with_bots.__contains__)
-        if student.identities[0] not in known and _is_a_namesake(student, competitor, kinds):
+        if student.identities[0] not in known and _has_other_canvas_id(student, competitor, kinds):
             student.problem = (
                 f"the {student.name} of the league has another id in Canvas. Give its gradebook as the roster."
             )
@@ -66,7 +74,7 @@ def _recognised(
 
 
 def _find_by_name(league: LeagueDatabase, students: list[Student], kinds: Kinds) -> None:
-    """Such as a competitor who was issued a token before the first export."""
+    """Match the remaining students by name, such as a competitor who was issued a token before the first export."""
     taken = {student.competitor for student in students}
     exact, loose = defaultdict[str, set[int]](set), defaultdict[str, set[int]](set)
     for one in all_competitors(league):
@@ -82,15 +90,15 @@ def _find_by_name(league: LeagueDatabase, students: list[Student], kinds: Kinds)
                 wanted = {spelling for name in names for spelling in spellings(name)}
                 wanted |= {plain(student.handin.name)} if student.handin else set()
                 candidates = set() if student.has_namesake else {one for name in wanted for one in loose[name]}
-            if len(free := [one for one in candidates - taken if not _is_a_namesake(student, one, kinds)]) == 1:
+            if len(free := [one for one in candidates - taken if not _has_other_canvas_id(student, one, kinds)]) == 1:
                 taken.add(free[0])
                 student.competitor = free[0]
 
 
-def _absorb_spares(
+def _merge_spare_competitors(
     league: LeagueDatabase, student: Student, known: dict[stored.Identity, int], spare: set[int]
 ) -> None:
-    """An earlier roster's row that matched nobody left a competitor with no bot. That is this student, now found."""
+    """Merge into this student any competitor with no bot that an unmatched row of an earlier roster created."""
     if student.competitor and student.row:
         holder = competitor_called(league, student.name)
         for other in spare & {holder and holder.id, *map(known.get, student.identities)}:
@@ -100,8 +108,8 @@ def _absorb_spares(
             spare.remove(other)
 
 
-def _keep(league: LeagueDatabase, student: Student) -> None:
-    """A competitor takes the name that the roster has."""
+def _store_competitor(league: LeagueDatabase, student: Student) -> None:
+    """Create the student's competitor, or rename it to the name on the roster."""
     holder = competitor_called(league, student.name)
     if student.competitor is None:
         label = next((key for _, key in student.identities), "2")
@@ -124,8 +132,8 @@ def _keep(league: LeagueDatabase, student: Student) -> None:
     stored.add_identities(league, student.competitor, student.identities)
 
 
-def _name_the_bot(league: LeagueDatabase, student: Student, known: dict[stored.Identity, int]) -> None:
-    """The roster's name is taken once, so that the organiser can rename a bot for good."""
+def _name_bot(league: LeagueDatabase, student: Student, known: dict[stored.Identity, int]) -> None:
+    """Name the student's bot. The roster's name is applied only once, so that a rename by the organiser lasts."""
     assert student.competitor
     current, wanted = stored.assign_bot(league, student.competitor), student.row.bot if student.row else ""
     if wanted and known.get(("bot", name_key(wanted))) != student.competitor:
@@ -144,6 +152,17 @@ def _name_the_bot(league: LeagueDatabase, student: Student, known: dict[stored.I
             student.notes.append(f"its bot was called {current}")
         student.bot = wanted
     else:
-        student.bot = current or pseudonym(lambda name: stored.is_bot_name_free(league, name))
+        student.bot = current or _draw_pseudonym(league)
     if not current:
         stored.reserve_bot(league, student.competitor, student.bot)
+
+
+def _draw_pseudonym(league: LeagueDatabase) -> str:
+    """Return an unused bot name. It is random, because a name derived from the student's could be guessed."""
+    for tries in count():
+        name = f"{secrets.choice(_ADJECTIVES.split())}-{secrets.choice(_ANIMALS.split())}"
+        if tries >= _PLAIN_TRIES:
+            name += f"-{secrets.randbelow(9000) + 1000}"
+        if stored.is_bot_name_free(league, name):
+            break
+    return name

@@ -1,8 +1,8 @@
-"""Whose files are whose, from the names that each system gives them. docs/class.md lists those names."""
+"""Group an export's files by student, using each system's file names. docs/class.md lists those names."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,7 +48,7 @@ class Handin:
 class Export:
     system: str
     handins: list[Handin]
-    strays: list[str]  # What is nobody's.
+    strays: list[str]  # The names of files that belong to no student.
 
 
 def read_system(given: object) -> str:
@@ -56,9 +56,9 @@ def read_system(given: object) -> str:
 
 
 def read_export(root: Item, system: str, usernames: Collection[str], origin: str) -> Export:
-    """`usernames` are the keys of those on GitHub that are known to be in the class."""
-    folder, items = _unwrapped(root)
-    looks_like = _system_of(items)
+    """Group the files by student. `usernames` are the name keys of the GitHub users known to be in the class."""
+    folder, items = _skip_wrapper_folders(root)
+    looks_like = _detect_system(items)
     if looks_like and looks_like != system:
         right = hint(f"--from {looks_like}", f"the system {looks_like!r}")
         raise BadInputError(
@@ -69,13 +69,12 @@ def read_export(root: Item, system: str, usernames: Collection[str], origin: str
             f"{origin} is of an anonymous assignment, so it does not say whose files these are. Download it again once"
             " Canvas shows the names."
         )
-    whose = _named(_CANVAS) if system == "canvas" else _named(_MOODLE)
-    if system == "classroom":
-        whose = _repositories(folder, items, usernames, origin)
+    prefix = _assignment_prefix(folder, items, usernames, origin) if system == "classroom" else ""
     handins: dict[str, Handin] = {}
     strays = []
     for item in items:
-        if found := whose(item):
+        found = _repository_handin(item, prefix) if system == "classroom" else _named_handin(item, system)
+        if found:
             first = handins.setdefault(name_key(found.id or found.name), found)
             if first is not found:
                 first.items += found.items
@@ -94,50 +93,52 @@ def read_export(root: Item, system: str, usernames: Collection[str], origin: str
 
 
 def system_by_its_names(path: Path) -> str | None:
-    """For a hint, where no system was named. A folder of repositories cannot be told from a folder of bots."""
+    """Guess the system from the file names, for a hint. A folder of repositories looks like a folder of bots."""
     try:
         with open_tree(path) as root:
-            return _system_of(_unwrapped(root)[1])
+            return _detect_system(_skip_wrapper_folders(root)[1])
     except BadInputError:
         return None
 
 
-def _system_of(items: list[Item]) -> str | None:
+def _detect_system(items: list[Item]) -> str | None:
     for system, pattern in ("moodle", _MOODLE), ("canvas", _CANVAS):
         if 2 * sum(bool(pattern.fullmatch(item.name)) for item in items) > len(items):
             return system
     return None
 
 
-def _unwrapped(folder: Item) -> tuple[Item, list[Item]]:
-    """Unzipping and zipping again put folders around an export. A lone repository is not one of those."""
+def _skip_wrapper_folders(folder: Item) -> tuple[Item, list[Item]]:
+    """Skip the folders that unzipping and zipping again put around an export. A lone repository is not skipped."""
     items = folder.children()
     for _ in range(_DEEPEST_WRAPPING):
         if len(items) != 1 or not items[0].is_folder or _MOODLE.fullmatch(items[0].name):
             break
         inner = items[0].children()
         repositories = sum(one.is_folder and "-" in one.name for one in inner)
-        if "-" in items[0].name and not _system_of(inner) and 2 * repositories < len(inner):
+        if "-" in items[0].name and not _detect_system(inner) and 2 * repositories < len(inner):
             break
         folder, items = items[0], inner
     return folder, items
 
 
-def _named(pattern: re.Pattern[str]) -> Callable[[Item], Handin | None]:
-    def whose(item: Item) -> Handin | None:
-        if not (found := pattern.fullmatch(item.name)):
-            return None
-        parts = found.groupdict("")
-        name = parts["file"] or parts.get("page") or item.name
-        return Handin(parts["name"].strip() or parts["id"], parts["id"], bool(parts.get("late")), [(item, name)])
-
-    return whose
+def _named_handin(item: Item, system: str) -> Handin | None:
+    if not (found := (_CANVAS if system == "canvas" else _MOODLE).fullmatch(item.name)):
+        return None
+    parts = found.groupdict("")
+    name = parts["file"] or parts.get("page") or item.name
+    return Handin(parts["name"].strip() or parts["id"], parts["id"], bool(parts.get("late")), [(item, name)])
 
 
-def _repositories(
-    folder: Item, items: list[Item], usernames: Collection[str], origin: str
-) -> Callable[[Item], Handin | None]:
-    """Each is called PREFIX-USERNAME, and both parts may have hyphens."""
+def _repository_handin(item: Item, prefix: str) -> Handin | None:
+    username = item.name[len(prefix) :]
+    if not (prefix and item.is_folder and name_key(item.name).startswith(prefix) and username):
+        return None
+    return Handin(username, username, items=[(item, "")])
+
+
+def _assignment_prefix(folder: Item, items: list[Item], usernames: Collection[str], origin: str) -> str:
+    """Find the prefix of repositories that are called PREFIX-USERNAME. Both parts may contain hyphens."""
     names = [name_key(item.name) for item in items if item.is_folder and "-" in item.name]
     sharing = Counter(prefix for name in names for prefix in _prefixes(f"{name}-"))
     leaving_known = Counter(prefix for name in names for prefix in _prefixes(name) if name[len(prefix) :] in usernames)
@@ -152,13 +153,7 @@ def _repositories(
             f"{origin}: cannot tell where the assignment's name ends in {names[0]}, and the student's begins. Give a"
             " roster with the column github_username."
         )
-
-    def whose(item: Item) -> Handin | None:
-        if not (prefix and item.is_folder and name_key(item.name).startswith(prefix) and item.name[len(prefix) :]):
-            return None
-        return Handin(item.name[len(prefix) :], item.name[len(prefix) :], items=[(item, "")])
-
-    return whose
+    return prefix
 
 
 def _prefixes(name: str) -> Iterator[str]:

@@ -1,33 +1,39 @@
-"""Making a bot of whatever a student handed in. Each guess, and each file that is left out, gets a note."""
+"""Make a bot from whatever a student handed in. Each guess, and each file that is left out, gets a note."""
 
 import json
 import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from arena.coursework.requirements import declaring, split_requirements
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
 from arena.coursework.unpacking import ORIGIN, code_of, files_of_handin, is_named, playing
 from arena.errors import BadInputError
 from arena.programs.files import SOURCE_CODE, FileEntry, Files
+from arena.programs.imports import EVERYWHERE, outside_imports
 from arena.programs.manifest import MANIFEST
 from arena.programs.source import SCRIPTS, Source, source_of, usual_commands
 from arena.text import decode, listed
 
 _COPY = re.compile(r"(?:-\d+| ?\(\d+\))+(?=\.\w+$)")  # Canvas numbers a name that comes again, and so does a browser.
+_TOOLS = re.compile(
+    r"pytest.*|coverage|ruff|black|flake8|pylint|mypy|isort|jupyter.*|notebook|ipy.*|pip|setuptools|wheel"
+)
 
 
 def bot_of(name: str, entries: list[FileEntry], renumbered: bool, most_bytes: int, notes: list[str]) -> Source:
-    """With `renumbered`, the top files may have had a number added to their names. It adds to `notes`."""
+    """Make the bot, and append to `notes`. With `renumbered`, top-level files may have a number added to the name."""
     files = files_of_handin(entries, most_bytes, notes)
     if renumbered:
-        files = _with_own_names(files, notes)
+        files = _restore_file_names(files, notes)
     if not any(one.lower() == MANIFEST for one in files):
-        files = _with_a_main_script(files, notes)
-    return _with_requirements(source_of(name, files, ORIGIN), notes)
+        files = _choose_main_script(files, notes)
+    return _declare_requirements(source_of(name, files, ORIGIN), notes)
 
 
-def _with_own_names(files: Files, notes: list[str]) -> Files:
-    """helpers-1.py is imported as helpers. A name stays if the code has it, or if the plain one is not free."""
+def _restore_file_names(files: Files, notes: list[str]) -> Files:
+    """Rename helpers-1.py to helpers.py. Keep a name if the code mentions it, or if the plain name is taken."""
     code = code_of(files)
     plain = {name: name if "/" in name or name.encode() in code else _COPY.sub("", name) for name in files}
     counts = Counter(plain.values())
@@ -40,8 +46,8 @@ def _with_own_names(files: Files, notes: list[str]) -> Files:
     return {new.get(name, name): data for name, data in files.items()}
 
 
-def _with_a_main_script(files: Files, notes: list[str]) -> Files:
-    """The script that calls `play`. Of several, that which is called bot or main, and then the topmost."""
+def _choose_main_script(files: Files, notes: list[str]) -> Files:
+    """Choose the script that calls `play`. Among several, prefer the name bot or main, and then the topmost."""
     scripts = playing(files) or [name for name in files if name.lower().endswith(SCRIPTS)]
     if not scripts:
         if len(files) == 1 and next(iter(files.values())).startswith((b"#!", b"\x7fELF")):
@@ -60,7 +66,7 @@ def _with_a_main_script(files: Files, notes: list[str]) -> Files:
     if len(files) == 1:
         return {PurePosixPath(main).name: files[main]}
     if "/" in main:
-        files, main = _as_if_at_the_top(files, main)
+        files, main = _copy_to_top_level(files, main)
     command, build = usual_commands(main)
     keys = {"command": command, "build": build}
     return files | {
@@ -68,8 +74,8 @@ def _with_a_main_script(files: Files, notes: list[str]) -> Files:
     }
 
 
-def _as_if_at_the_top(files: Files, main: str) -> tuple[Files, str]:
-    """A script in src/ may have been run from there, with its data beside it, or as a module of the package src."""
+def _copy_to_top_level(files: Files, main: str) -> tuple[Files, str]:
+    """Copy files to the top level, so that a script in src/ works with data beside it or as part of package src."""
     folder, code = main.rpartition("/")[0] + "/", code_of(files)
     beside = {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
     if re.search(rb"^[ \t]*+(?:from|import) +%s\b" % re.escape(main.partition("/")[0].encode()), code, re.M):
@@ -80,7 +86,7 @@ def _as_if_at_the_top(files: Files, main: str) -> tuple[Files, str]:
     return opened | files, main
 
 
-def _with_requirements(source: Source, notes: list[str]) -> Source:
+def _declare_requirements(source: Source, notes: list[str]) -> Source:
     lists = [name for name in source.files if PurePosixPath(name).name.lower() == "requirements.txt"]
     if not lists or source.command[0] not in ("python", "python3") or source.command[1:2] == []:
         return source
@@ -88,11 +94,36 @@ def _with_requirements(source: Source, notes: list[str]) -> Source:
         {name: data for name, data in source.files.items() if name not in lists},
         source.command[1].removeprefix("./"),
     )
-    needed, others = split_requirements("\n".join(decode(source.files[name]) for name in lists), files)
+    needed, others = _split_requirements("\n".join(decode(source.files[name]) for name in lists), files)
     if source.dependencies or main not in files:
         notes.append(f"did not use {lists[0]}")
     else:
         groups = {"installs": needed, "does not install": others}
         notes += [f"{verb} {listed(packages)}" for verb, packages in groups.items() if packages]
-        files[main] = declaring(files[main], needed) if needed else files[main]
+        if needed:  # The block goes last, so that a traceback still has the student's line numbers.
+            files[main] += f"\n# /// script\n# dependencies = {json.dumps(needed)}\n# ///\n".encode()
     return source_of(source.name, files, ORIGIN)
+
+
+def _split_requirements(text: str, files: Files) -> tuple[list[str], list[str]]:
+    """Return the requirements that the scripts need, and the other lines, such as tools or all that was installed.
+
+    A package may be imported under another name, so all but the tools are kept if an import is not accounted for.
+    """
+    lines = [re.sub(r"(^|\s)#.*|\s--hash.*", "", line).strip() for line in text.replace("\\\n", " ").split("\n")]
+    names = {line: _package_name(line) for line in lines if line}
+    imported = {canonicalize_name(module) for module in outside_imports(files)}
+    unexplained = imported - set(names.values()) - {canonicalize_name(module) for module in EVERYWHERE}
+    needed = [
+        line
+        for line, name in names.items()
+        if name in imported or (name and unexplained and not _TOOLS.fullmatch(name))
+    ]
+    return needed, [name or line for line, name in names.items() if line not in needed]
+
+
+def _package_name(line: str) -> str:
+    try:
+        return canonicalize_name(Requirement(line).name)
+    except (InvalidRequirement, RecursionError):
+        return ""

@@ -3,7 +3,6 @@
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,18 +23,18 @@ MOST_ZIPPED = 300_000  # Repositories that are zipped with their history have ma
 
 
 class Item(NamedTuple):
-    """A file or a folder. Nothing in it is looked at until it is asked for, so one student's cannot stop another's."""
+    """A file or a folder. Its contents are read on demand, so one student's bad files cannot stop the others."""
 
     name: str
     is_folder: bool
     children: Callable[[], list["Item"]]
-    entries: Callable[[], Iterable[FileEntry]]  # A folder's, by their paths within it, or else the file itself.
+    entries: Callable[[], Iterable[FileEntry]]  # A folder's files, by relative path, or else the file itself.
 
 
 @contextmanager
 def open_tree(path: Path) -> Iterator[Item]:
     if path.is_dir():
-        yield _on_disk(path.resolve())
+        yield _disk_item(path.resolve())
         return
     if path.exists() and not (path.is_file() and path.suffix.lower() == ".zip"):
         raise BadInputError(f"{path}: an export is a zip or a folder. Give it as it was downloaded, or unzipped.")
@@ -48,13 +47,15 @@ def open_tree(path: Path) -> Iterator[Item]:
             if count_zipped(file) > MOST_ZIPPED:
                 raise BadInputError(f"{path}: more than {MOST_ZIPPED:,} files, the limit for a zip. Unzip it first.")
             archive = zipfile.ZipFile(file)
-        yield _in_zip(archive, path.stem, 0, archive.infolist())
+        yield _zip_item(archive, path.stem, 0, archive.infolist())
 
 
-def _on_disk(path: Path) -> Item:
+def _disk_item(path: Path) -> Item:
     def children() -> list[Item]:
         try:
-            return [_on_disk(one) for one in sorted(path.iterdir()) if not is_litter(one.name)] if path.is_dir() else []
+            return (
+                [_disk_item(one) for one in sorted(path.iterdir()) if not is_litter(one.name)] if path.is_dir() else []
+            )
         except OSError as error:
             raise unreadable(path, error) from None
 
@@ -69,28 +70,23 @@ def _on_disk(path: Path) -> Item:
     return Item(path.name, path.is_dir(), children, entries)
 
 
-def _parts(info: zipfile.ZipInfo) -> list[str]:
+def _path_parts(info: zipfile.ZipInfo) -> list[str]:
     return [part for part in zip_name(info).replace("\\", "/").split("/") if part not in ("", ".")]
 
 
-def _in_zip(archive: zipfile.ZipFile, name: str, depth: int, infos: list[zipfile.ZipInfo]) -> Item:
-    """`depth` is the number of parts in its own path."""
-    is_folder = not depth or any(info.is_dir() or len(_parts(info)) > depth for info in infos)
-    return Item(
-        name,
-        is_folder,
-        partial(_zipped_children, archive, depth, infos),
-        partial(_zipped, archive, name, depth - (not is_folder), infos),
-    )
+def _zip_item(archive: zipfile.ZipFile, name: str, depth: int, infos: list[zipfile.ZipInfo]) -> Item:
+    """Return the file or folder made of these zip members. `depth` is the number of parts in its path."""
+    is_folder = not depth or any(info.is_dir() or len(_path_parts(info)) > depth for info in infos)
 
+    def children() -> list[Item]:
+        groups: dict[str, list[zipfile.ZipInfo]] = {}
+        for info in infos:
+            if (parts := _path_parts(info))[depth:] and not is_litter(parts[depth]):
+                groups.setdefault(parts[depth], []).append(info)
+        return [_zip_item(archive, child, depth + 1, groups[child]) for child in sorted(groups)]
 
-def _zipped_children(archive: zipfile.ZipFile, depth: int, infos: list[zipfile.ZipInfo]) -> list[Item]:
-    groups: dict[str, list[zipfile.ZipInfo]] = {}
-    for info in infos:
-        if (parts := _parts(info))[depth:] and not is_litter(parts[depth]):
-            groups.setdefault(parts[depth], []).append(info)
-    return [_in_zip(archive, name, depth + 1, groups[name]) for name in sorted(groups)]
+    def entries() -> list[FileEntry]:
+        parents = depth if is_folder else depth - 1
+        return [entry._replace(name=entry.name.split("/", parents)[-1]) for entry in zip_entries(archive, infos, name)]
 
-
-def _zipped(archive: zipfile.ZipFile, name: str, depth: int, infos: list[zipfile.ZipInfo]) -> list[FileEntry]:
-    return [entry._replace(name=entry.name.split("/", depth)[-1]) for entry in zip_entries(archive, infos, name)]
+    return Item(name, is_folder, children, entries)
