@@ -2,9 +2,9 @@
 
 import csv
 import html
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from tabulate import tabulate
@@ -42,7 +42,7 @@ def escaped(text: str, form: str) -> str:
 
 
 def document(parts: Iterable[str | TextTable], form: str) -> str:
-    """Paragraphs and tables, as `table`, `github`, `html` or `latex`."""
+    """Format paragraphs and tables as `table`, `github`, `html` or `latex`."""
     blocks = []
     for part in parts:
         if isinstance(part, TextTable):
@@ -58,15 +58,11 @@ def document(parts: Iterable[str | TextTable], form: str) -> str:
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it, which `arena rate` removes."""
-    line = io.StringIO()
-    writer = csv.writer(line, lineterminator="\n")
+    """Yield CSV lines. Text that looks like a formula gets a leading apostrophe, which `arena rate` removes."""
+    writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")  # `writerow` returns what `write` returns.
     for row in rows:
-        writer.writerow([_guarded(cell) if isinstance(cell, str) else cell for cell in row])
-        yield line.getvalue()
-        line.seek(0)
-        line.truncate()
+        yield writer.writerow([_escape_formula(cell) if isinstance(cell, str) else cell for cell in row])
 
 
-def _guarded(text: str) -> str:
+def _escape_formula(text: str) -> str:
     return "'" + escape_controls(text) if re.match(r"'*[=+\-@]", text) else escape_controls(text)
