@@ -11,6 +11,8 @@ from pathlib import Path
 import grimp
 import pytest
 
+from arena.pairing.registry import PAIRINGS
+
 ROOT = Path(__file__).parents[1]
 SQL = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|PRAGMA|WHERE|JOIN|ORDER BY|IN \()")
 
@@ -63,6 +65,16 @@ def test_each_of_these_jobs_is_done_in_one_place(calls, owners):
         f"{path}:{node.lineno}"
         for path, node in nodes_outside(*owners)
         if isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) in calls
+    ]
+    assert found == []
+
+
+def test_no_code_outside_the_pairings_tests_a_pairings_name():
+    """The migration reads the names that format 2 stored."""
+    found = [
+        f"{path}:{node.lineno}"
+        for path, node in nodes_outside("pairing/", "league/migration.py")
+        if isinstance(node, ast.Compare) and any(getattr(one, "value", None) in [*PAIRINGS] for one in ast.walk(node))
     ]
     assert found == []
 

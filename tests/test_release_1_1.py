@@ -62,3 +62,48 @@ def test_it_knows_its_students_again(old):
     old.write("export/anothername_1_9_bot.py", "from arena_protocol import play\nplay(lambda turn: turn.legal[0])\n")
     (student,) = old.api.submit_class(old.folder / "export", "canvas").students
     assert (student.competitor, student.bot, student.status) == ("Student 1", "on-the-kit", "entered")
+
+
+@pytest.fixture
+def tangled(arena):
+    """Ann and Anna share a starter, and have played as NAME@HASH. Tournament 2 repeats the deals of 1 under that name.
+
+    Tournament 4 had another clock, 6 is an interrupted final, and an upload of Ann's is waiting.
+    """
+    shutil.copytree(RELEASE / "tangled", arena.league)
+    return arena
+
+
+def test_each_name_with_a_hash_is_merged_into_its_version_and_keeps_its_games(tangled):
+    expected = json.loads((RELEASE / "tangled.json").read_text())
+    for game in expected:
+        game["bots"] = [bot.partition("@")[0] for bot in game["bots"]]
+    assert within(expected, [game for number in range(1, 7) for game in tangled.games(tournament=number)])
+    assert [one["bot"] for one in printed(tangled, "bots")[0]] == ["ann"] * 2 + ["anna"] * 3 + ["engine", "held"]
+    assert not any(game["rated"] for game in tangled.games(tournament=2))
+    starter = [row for row in tangled.api.standings(all_versions=True).rows if row.version.startswith("66ad464")]
+    assert [(row.bot, row.games) for row in starter] == [("ann", 6 + 12)]
+    assert "every record matches" in tangled("replay", "--verify").stdout and "said" in tangled("logs", "ann@-1").stdout
+    tangled("publish", "site")
+
+    tangled.api.forget("Ann")
+    tangled.api.forget("Anna")
+    assert not [path for path in tangled.league.glob("bots/**/*.py") if path.name in ("e1.py", "e8.py")]
+
+
+def test_clocks_are_split_and_the_contest_is_what_the_league_last_played(tangled):
+    assert tangled.api.standings().tournaments == [1, 2, 3, 5]
+    assert tangled.api.standings(move_time="9ms").tournaments == [4]
+    assert "no result" in tangled.api.standings().final.caveats[0]
+    notes = tangled.api.standings().notes
+    assert "engine was trusted with: network, processes." in notes
+    assert any(note.startswith("In tournaments 1, 2: The seed was given") for note in notes)
+    tangled.run("ann", "anna", players=3, deals=1)
+    assert tangled.api.standings().tournaments == [1, 2, 3, 5]
+
+
+def test_the_next_night_takes_the_waiting_upload_and_remembers_the_grants(tangled):
+    assert "have not been checked" in tangled("status").stdout
+    assert tangled.run(deals=2).tournaments == [1, 2, 3, 5, 7]
+    assert {turn.action for turn in tangled.api.turns(tournament=7) if turn.bot == "ann"} == {"9"}
+    assert any("engine: it last played with a grant" in note for note in tangled.notes)

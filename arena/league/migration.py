@@ -89,14 +89,15 @@ def _merge_bot(db: Connection, bot: int, original: int, folder: Path | None) -> 
 
 
 def _move_deals(db: Connection, copy: int, version: int) -> None:
+    """If a seed gave the version the same deal under both names, keep the second unrated, under another label."""
     played = "SELECT id, circle FROM deals WHERE tournament IN (SELECT tournament FROM entries WHERE version = ?)"
+    others = "SELECT b.circle FROM deals AS a JOIN deals AS b USING (label, ruleset) WHERE a.id = ? AND b.id != a.id"
     for deal, circle in db.execute(played, (copy,)).fetchall():
-        merged = b"".join(
-            struct.pack("<I", version if one == copy else one) for (one,) in struct.iter_unpack("<I", circle)
-        )
-        # If the version has played this deal under both names, the second is kept, unrated, under another label.
-        while not db.execute("UPDATE OR IGNORE deals SET circle = ? WHERE id = ?", (merged, deal)).rowcount:
+        versions = [struct.pack("<I", version if one == copy else one) for (one,) in struct.iter_unpack("<I", circle)]
+        rotations = [b"".join(versions[turn:] + versions[:turn]) for turn in range(len(versions))]
+        while rotations[0] != circle and any(other in rotations for (other,) in db.execute(others, (deal,))):
             db.execute("UPDATE deals SET rated = 0, label = label + 1 WHERE id = ?", (deal,))
+        db.execute("UPDATE deals SET circle = ? WHERE id = ?", (rotations[0], deal))
 
 
 def _set_contest(db: Connection) -> None:

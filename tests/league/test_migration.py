@@ -62,10 +62,10 @@ def files(folder):
 
 
 @pytest.mark.parametrize("moment", ["before_a_statement", "within_a_write"])
-@pytest.mark.parametrize("release", ["1.0", pytest.param("1.1", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("release", ["1.0/league", pytest.param("1.1/tangled", marks=pytest.mark.slow)])
 def test_a_kill_at_any_point_leaves_one_format_or_the_other_and_the_league_opens(arena, release, moment):
     old = arena
-    shutil.copytree(ROOT / f"tests/fixtures/release-{release}/league", arena.league)
+    shutil.copytree(ROOT / f"tests/fixtures/release-{release}", arena.league)
     subprocess.run([sys.executable, "-c", KILLER, moment], cwd=old.folder, check=True)
     before = contents(old.league)
     with LeagueDatabase(old.league):

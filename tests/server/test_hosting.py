@@ -40,7 +40,11 @@ def proxied(arena, serve):
     """A server, and its address behind the documented nginx. That gives up on an answer after 2 s."""
     nginx = required(shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin:{ROOT}/.tools/usr/sbin"), "nginx")
     throwers(arena, 1)
-    server, port, folder = serve(arena, "--game", "throw.py", "--unsafe-uploads"), free_port(), arena.folder
+    server, port, folder = (
+        serve(arena, "--game", "throw.py", "--share-game", "--unsafe-uploads"),
+        free_port(),
+        arena.folder,
+    )
     make_key = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     command = ["openssl", *make_key.split(), "-keyout", "privkey.pem", "-out", "fullchain.pem"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)

@@ -60,8 +60,8 @@ def server(module_arena, serve):
 
 
 @pytest.mark.slow
-def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page):
-    arena = server.arena
+def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(arena, serve, page):
+    server = serve(arena, *FLAGS)
     page.goto(server.url)
     page.get_by_role("link", name="Submit", exact=True).click()
     page.fill("#token", arena("token", "issue", "Ada").stdout)
@@ -71,8 +71,9 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(server, page)
     expect(page.locator("#verdict")).to_contain_text(f"{MARKUP} is entered")
     expect(page.locator("#report")).to_contain_text("passed the check")
 
-    arena.run(MARKUP, "random", "greedy", players=3, deals=2)
-    arena.wait_until(lambda: "onerror" in server.ask("rulesets/2/standings.json").text)
+    arena.api.contest(players=3)
+    arena.run(MARKUP, "random", "greedy", deals=2)
+    arena.wait_until(lambda: "onerror" in server.ask("standings.json").text)
     page.get_by_role("button", name="Read its logs").click()
     for words in ("starts", "thinks", "fails"):
         expect(page.locator("#bots")).to_contain_text(f"{MARKUP} {words}")

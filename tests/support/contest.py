@@ -57,6 +57,9 @@ class Arena:
     def submit(self, bot, **settings):
         return self._call(self.api.submit, bot, **settings)
 
+    def contest(self, *file, **settings):
+        return self._call(self.api.contest, *file, **settings)
+
     def compare(self, a, b, jobs=1, **settings):
         return self._call(compare, a, b, jobs=jobs, **settings)
 

@@ -18,6 +18,7 @@ PAIRINGS = {
     "gauntlet": {"pairing": "gauntlet"},
     "ladder": {"pairing": "ladder", "podium": 3},
     "knockout": {"pairing": "knockout"},
+    "swiss": {"pairing": "swiss", "rounds": 3},
 }
 TABLES = {"three": {"players": 3}, "teams": {"players": 4, "options": {"teams": True}}}
 
@@ -169,7 +170,8 @@ def test_a_files_paths_start_from_its_folder_and_a_flag_adds_to_them(copy):
         ("--top 2", "would seat two bots of one competitor"),
         ("--top 2 --pairing ladder", "would seat two bots of one competitor"),
         ("--top 2 --game cover-cover", "cover-cover has no games. Give the game or the tournament file of throw"),
-        ("--pairing swiss", "takes one of round-robin, gauntlet, ladder, knockout"),
+        ("--pairing dutch", "takes one of round-robin, gauntlet, ladder, knockout, swiss"),
+        ("--rounds 3", "Add --pairing swiss"),
         ("--podium 3", "Add --pairing ladder"),
         ("--pairing ladder --podium 7", "beyond the field of 6 bots"),
         ("--challenger e1", "Add --pairing gauntlet"),

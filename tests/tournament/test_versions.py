@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.games import COIN
+from tests.support.games import COIN, enter_unchecked, throwers
 
 RULES = {"game": "coin.py", "players": 2}
 
@@ -59,3 +59,63 @@ def test_one_file_plays_with_different_params_and_each_set_is_a_version(arena):
     assert ") played with place=0." in arena("standings").stdout
     rows = arena.api.standings(all_versions=True).rows
     assert sorted(row.bot for row in rows) == ["a", "b", "b"] and len({row.version for row in rows}) == 3
+
+
+@pytest.fixture
+def resubmitted(arena):
+    """Ann and Anna began with the same starter, and each has a second version."""
+    throwers(arena, 1, 8)
+    for name in "ann", "anna":
+        enter_unchecked(arena, "e1.py", name.title(), name)
+        enter_unchecked(arena, "e8.py", name.title(), name)
+    arena.contest(game="throw.py", deals=4)
+    return arena
+
+
+def test_a_version_has_one_rating_however_it_is_named(resubmitted):
+    arena = resubmitted
+    table = arena.run("ann", "ann@-1", "anna@-1")
+    assert {(row.bot, row.status) for row in table.rows} == {("ann", None), ("ann", "replaced"), ("anna", None)}
+    assert arena("submit", "ann@-1").stdout.endswith(
+        f"ann is entered, as version {arena.games(bot='anna')[0]['versions'][0]}.\n"
+    )
+    arena.run("ann", "anna@-1")
+    rows = arena.api.standings(all_versions=True).rows
+    assert sorted((row.bot, row.games) for row in rows) == [("ann", 16), ("ann", 24), ("anna", 24)]
+    assert {line.split()[0] for line in arena("bots").stdout.splitlines()[2:]} == {"ann", "anna"}
+    assert "are the same version" in arena.refuses("run", "ann", f"ann@{arena.standings()['ann']['version']}")
+    assert "would stand for a version" in arena.refuses("submit", "e1.py", "--name", "ann@-1")
+
+
+def test_a_ruling_on_one_competitor_spares_another_with_the_same_starter(resubmitted):
+    arena = resubmitted
+    arena.run("ann@-1", "anna@-1", "greedy")
+    arena.api.disqualify("anna")
+    arena.api.rename("anna", "copycat")
+    assert {name: row["status"] for name, row in arena.standings().items()} == {
+        "ann": None,
+        "greedy": None,
+        "copycat": "disqualified",
+    }
+
+
+def test_two_versions_meet_in_a_knockout_and_on_the_site(resubmitted):
+    table = resubmitted.run("ann@-1", "ann", pairing="knockout", final=True)
+    assert [(row.rank, row.status) for row in table.rows] == [(1, None), (2, "replaced")]
+    assert table.bracket[0].bots == [f"ann@{row.version[:7]}" for row in table.rows]
+    resubmitted("publish", "site")
+    assert "replaced" in (resubmitted.folder / "site/tournaments/1.html").read_text()
+
+
+def test_a_submission_carries_its_params(arena):
+    arena.contest(game=arena.folder / arena.write("coin.py", COIN), deals=1)
+    arena.bot("me.py", "return turn.legal[turn.params['place']]")
+    assert arena.submit("me.py").status == "failed"
+    first = arena.submit("me.py", param={"place": 0}, competitor="Ann").version
+    arena("submit", "me", "--param", "me.place=1")
+    arena.run("me", "random")
+    assert {action for bot, action in calls(arena) if bot == "me"} == {"tails"}
+    assert arena.standings(by="competitor")["me"]["status"] is None
+    assert arena.submit("me@-1").version == first
+    arena.run("me", "random")
+    assert arena.standings()["me"]["version"] == first and ("me", "heads") in calls(arena, tournament=2)

@@ -1,0 +1,116 @@
+"""Which games are rated together, and which table a final belongs to."""
+
+import pytest
+
+from tests.support.games import THROW, throwers
+
+GAME = {"game": "throw.py"}
+REVERSED = THROW.replace("die + effort", "die - effort")
+
+
+@pytest.fixture
+def bots(arena):
+    return throwers(arena, 2, 7)
+
+
+def test_nights_with_different_clocks_are_rated_apart(arena, bots):
+    arena.bot("thinker.py", "time.sleep(0.03)\nreturn turn.legal[9]", "import time")
+    tight = arena.run("thinker.py", "e2.py", deals=8, move_time=0.002, **GAME)
+    assert tight.rows[0].bot == "e2"
+    real = arena.run("thinker.py", "e2.py", deals=4, **GAME)
+    assert real.tournaments == [2] and real.rows[0].bot == "thinker" and "the clock has changed" in arena.notes[0]
+    assert arena.api.standings().rows == real.rows and arena.api.standings(move_time=0.002).tournaments == [1]
+
+
+def test_same_rules_joins_two_tables_and_can_be_undone(arena, bots):
+    arena.run(*bots, deals=3, bank=1, **GAME)
+    assert arena.run(*bots, deals=3, same_rules=True, **GAME).tournaments == [1, 2]
+    assert "same_rules(1, undo=True)" in arena.notes[0] and "the bank was" in arena.api.standings().caveats[0]
+    assert arena.run(*bots, deals=3, **GAME).games == 18
+    assert "now rated apart" in arena("league", "same-rules", 1, "--undo").stdout
+    assert (arena.api.standings().tournaments, arena.api.standings(bank=1).tournaments) == ([2, 3], [1])
+    assert arena("league", "same-rules", 1, "--format", "json").stdout == '{"changed": true}\n'
+    assert arena.api.standings().games == 18 and not arena.api.same_rules(1)
+    assert arena.api.same_rules(3, undo=True) and arena.api.standings().games == 12
+
+    arena.run(*bots, deals=1, players=3, **GAME)
+    assert "can be joined only if" in arena.refuses("league", "same-rules", 1)
+
+
+def test_the_contest_can_keep_its_season_when_its_clock_changes(arena, bots):
+    arena.run(*bots, deals=3, **GAME)
+    arena("contest", "--move-time", 2, "--same-rules")
+    assert arena.run(*bots, deals=3).games == arena.api.standings().games == 12
+    assert "arena league same-rules 2" in arena("contest", "--move-time", 3).stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("self.efforts.append(int(action))", "self.efforts.append(int(action))  # A comment.", True),
+        ("return {}", "return {'hint': 1}", True),
+        ("die + effort", "die - effort", False),
+        ("range(10)", "range(11)", False),
+        ("range(10)", "range(3)", False),
+        ('name = "throw"', 'name = "throw"; version = 2', False),
+    ],
+)
+def test_a_changed_file_is_judged_by_replaying_its_games(arena, bots, old, new, is_same):
+    arena.run("e2.py", "random", deals=10, **GAME)
+    arena.write("throw.py", THROW.replace(old, new))
+    assert arena.run("e2.py", "random", deals=1, **GAME).tournaments == ([1, 2] if is_same else [2])
+    assert "every record matches" in arena("replay", "--verify").stdout
+
+
+def test_a_fix_that_hides_something_from_the_view_changes_the_rules(arena, bots):
+    arena.write("throw.py", THROW.replace("return {}", "return {'dice': self.dice}"))
+    arena.run(*bots, deals=2, **GAME)
+    arena.write("throw.py", THROW)
+    assert arena.run(*bots, deals=2, **GAME).tournaments == [2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["throw", "wrapper.py"])
+def test_a_correction_to_an_installed_game_or_an_imported_module_starts_the_contest_afresh(arena, bots, game):
+    arena.write("packages/throwing.py", REVERSED)
+    arena.write("packages/throw-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: throw\nVersion: 1\n")
+    arena.write("packages/throw-1.dist-info/entry_points.txt", "[arena.games]\nthrow = throwing:Throw\n")
+    arena.write("wrapper.py", "import throwing\nclass Wrapped(throwing.Throw):\n    name = 'wrapped'\n")
+    arena.environment |= {"PYTHONPATH": str(arena.folder / "packages"), "PYTHONDONTWRITEBYTECODE": "1"}
+    arena.process("contest", "--game", game, "--deals", 10, "--jobs", 1)
+    arena.process("run", *bots)
+    assert arena.api.standings().rows[0].bot == "e2"
+    arena.write("packages/throwing.py", THROW)
+    assert "the game's rules have changed" in arena.process("run", *bots).stderr
+    assert (arena.api.standings().rows[0].bot, arena.api.standings().tournaments) == ("e7", [2])
+
+
+def test_finals_for_two_and_for_four_each_stay_with_their_season(arena, bots):
+    for more in {"players": 2}, {"players": 4}, {"players": 2, "final": True, "bank": 9}, {"players": 4, "final": True}:
+        arena.run(*bots, deals=2, **GAME, **more)
+    assert [arena.api.standings(players=players).final.tournaments for players in (2, 4)] == [[3], [4]]
+
+
+def test_a_final_under_rules_of_its_own_belongs_to_the_contest_whatever_is_played_later(arena, bots):
+    arena.contest(players=4, deals=2, **GAME)
+    arena.run(*bots)
+    arena.run(*bots, players=2, final=True)
+    arena.run(*bots, players=2)
+    assert arena.api.standings().final.tournaments == [2] and arena.api.standings(players=2).final is None
+    arena.run(*bots, players=2, final=True)
+    assert "belongs to the earlier games under its own rules" in arena.notes[0]
+    assert arena.api.standings().final.tournaments == [2]
+
+
+def test_a_voided_tournament_with_openings_is_not_chosen(arena, bots):
+    for more in {}, {"openings": 1}, {"players": 3}:
+        arena.run(*bots, deals=2, **GAME, **more)
+    arena.api.void(2)
+    assert arena.api.standings(players=2).tournaments == [1]
+
+
+@pytest.mark.parametrize(("limit", "games"), [({"move_time": 2}, 6), ({"memory": "1GB"}, 12)])
+def test_a_seeded_rerun_with_other_limits_is_kept(arena, bots, limit, games):
+    arena.run(*bots, deals=3, seed="s", **GAME)
+    assert arena.run(*bots, deals=3, seed="s", **limit, **GAME).games == games
+    assert len(arena.games(tournament=2)) == 6
