@@ -1,9 +1,11 @@
-"""What docs/public-surface.md promises. Lines are added to fixtures/surface.txt, never changed or removed."""
+"""What docs/public-surface.md promises. Whatever a line of fixtures/surface.txt names must keep working."""
 
 import inspect
 import json
 import re
 import shutil
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from random import Random
 
@@ -75,6 +77,31 @@ def python_names():
                     yield from (f"{path}.{member}({one})" for one in parameters(method))
 
 
+def search_names():
+    """What docs/search.md lists, if the code has it."""
+    page, game = (ROOT / "docs/search.md").read_text(), Ruleset().start(b"")
+    for module, names in re.findall(r"from (\S+) import (.*)", page):
+        yield from (f"search {module}.{name}" for name in names.split(", ") if hasattr(import_module(module), name))
+    attributes = re.findall(r"(?m)^\| `([a-z_.]+)` \|", page)
+    yield from (f"search game.{name}" for name in attributes if attrgetter(name)(game) is not ...)
+    fields = re.findall(r"`(\w+)`", page.partition("| `Play` |")[2].partition("\n")[0])
+    yield from (f"search Play.{name}" for name in fields if hasattr(game.actions.plays[0], name))
+
+
+def test_the_house_bots_import_only_what_is_public():
+    public = {*(f"search {module.__name__}.{name}" for module in MODULES for name in module.__all__), *search_names()}
+    for bot in (ROOT / "bots").glob("*.py"):
+        for module, names in re.findall(r"from (arena\S*) import (.*)", source := bot.read_text()):
+            assert {f"search {module}.{name}" for name in names.split(", ")} <= public
+        read = set(re.findall(r"\b(?:game|state|start)\.([a-z]\w*)", source)) - {
+            *dir(Game),
+            "players",
+            "options",
+            "actions",
+        }
+        assert {f"search game.{name}" for name in read} <= public
+
+
 def result_members():
     """What the API returns. These classes have no public name of their own."""
     results = Standings, Row, SeatAdvantage, SeatResult, ListedGame, ListedFault, Decision, Submission, PublishedSite
@@ -144,7 +171,15 @@ def keys_of(value, path):
 
 def outputs(run):
     rate, grades = "rate " + run.write("results.csv", "winner,loser\na,b\n"), "--by competitor --beats greedy"
-    for command in ("standings", "bots", "games", "token list", rate, "compare random greedy --deals 4 --jobs 1"):
+    for command in (
+        "standings",
+        "bots",
+        "games",
+        "token list",
+        rate,
+        "contest",
+        "compare random greedy --deals 4 --jobs 1",
+    ):
         lines = keys_of(printed(run, command), f"json {command.split()[0]}")
         yield from (line.replace(" standings final ", " standings ") for line in lines)  # A final has the same form.
     yield from (f"json games --turns {key}" for key in printed(run, "games --turns --tournament 5")[0])
@@ -179,7 +214,7 @@ def test_the_surface_is_pinned(arena):
     routes = re.findall(r'Route\("(/api/[^"]*)"', (ROOT / "arena/server/app.py").read_text())
     today = {*python_names(), *command_lines(commands, "command arena"), *wire_keys(), *game_keys(), *outputs(arena)}
     today |= {*(f"route {route}" for route in routes), *answers(Server(arena), token)}
-    today |= {*result_members(), *keywords(), *input_names()}
+    today |= {*result_members(), *keywords(), *input_names(), *search_names()}
     today |= {f"class-keyword {one}" for one in parameters(Game.__init_subclass__)}
     pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
     gone = pinned - today - {re.sub(r"=.*\)$", ")", line) for line in today}  # A parameter may gain a default.

@@ -41,7 +41,7 @@ def test_it_opens_whole_and_its_bots_still_play(arena):
 def test_its_interrupted_tournament_keeps_its_games_and_counts_as_ended(old):
     games = essence(old.games())
     assert len(games) == INTERRUPTED["recorded"] and all(game in INTERRUPTED["games"] for game in games)
-    assert "ended" in old("status").stdout and "interrupted" not in old("status").stdout
+    assert "finished" in old("status").stdout and "interrupted" not in old("status").stdout
     assert "Tournament 2: " in old(*INTERRUPTED["command"]).stderr
     assert essence(old.games(tournament=1)) == games
 

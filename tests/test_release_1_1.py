@@ -32,7 +32,7 @@ def test_its_interrupted_tournament_keeps_its_games_and_counts_as_ended(old):
     interrupted = EXPECTED["interrupted"]
     games = old.games(tournament=interrupted["tournament"])
     assert games and all([game["deal"], game["bots"], game["scores"]] in interrupted["games"] for game in games)
-    assert "ended" in old("status").stdout and "interrupted" not in old("status").stdout
+    assert "finished" in old("status").stdout and "interrupted" not in old("status").stdout
     old.run(**interrupted["settings"] | {"deals": 1})
     assert old.games(tournament=interrupted["tournament"]) == games
 

@@ -1,6 +1,7 @@
 """Changing the stored contest, and describing it. `ContestReport` and `ContestSetting` are public."""
 
 import json
+import os
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from arena.contest.stored import check_pairing_options, inherited_settings, stor
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
 from arena.hints import flag_name, setting
-from arena.league.contest import StoredContest, contest_table, read_contest, write_contest
+from arena.league.contest import StoredContest, contest_file, contest_table, read_contest, write_contest
 from arena.league.database import LeagueDatabase, league_exists
 from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
 from arena.league.rulings import join_to_earlier, same_rules_command
@@ -49,7 +50,7 @@ def describe_contest(league: LeagueDatabase | None) -> ContestReport:
         return "set" if keyword in stored.settings else "latest tournament" if keyword in settings.given else "default"
 
     shown = {flag_name(one): ContestSetting(values.get(one), source(one)) for one in SETTINGS if one in FOR_CONTEST}
-    return ContestReport(shown, stored.file, table and str(table))
+    return ContestReport(shown, str(file) if league and (file := contest_file(league)) else None, table and str(table))
 
 
 def value_text(value: Any) -> str:
@@ -71,6 +72,8 @@ def apply_to_contest(
     if not league_exists(folder):
         given.settings.rules.load()
     with LeagueDatabase(folder, create=True) as league:
+        if league.is_read_only and given == Given() and not unset:
+            return []
         return change_contest(league, given, say, unset, **how)
 
 
@@ -110,7 +113,7 @@ def change_contest(
     in_file = given.file.given if given.path else stored.file_keywords
     for keyword in sorted({*given.flags.given, *unset}.intersection(in_file)):
         say(
-            f"Warning: {new.file} also sets {flag_name(keyword)}, and a run of that file applies it again. Edit it too."
+            f"Warning: {after.file} also sets {flag_name(keyword)}, and a run of that file applies it again. Edit it too."
         )
     return changes
 
@@ -121,7 +124,7 @@ def _changed(
     path, file_keywords = stored.file, set(stored.file_keywords)
     removed = set[str]()
     if given.path:  # What the file no longer says is unset. But another file never lifts a freeze or a deadline.
-        path = str(given.path.resolve())
+        path = os.path.relpath(given.path.resolve(), league.folder.resolve())
         removed = file_keywords - (set() if path == stored.file else keywords_in(SITE))
         file_keywords = given.file.given.keys() & FOR_CONTEST
     set_terms |= bool(stored.ruleset or TERMS & {*given.settings.given, *unset})
@@ -131,13 +134,15 @@ def _changed(
     if not all(param.bot for param in settings.param):
         raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
     values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
-    if set_terms and (not ruleset or TERMS & {*given.settings.given, *unset, *removed}):
-        loaded = settings.rules.load()
-        game_file = keep_game_copy(league, read_text(Path(settings.game))) if is_game_file(settings.game) else None
-        wanted = StoredRuleset.unstored(loaded, settings.openings, settings.limits)
-        ruleset = keep_ruleset(league, find_edition(league, loaded, wanted, game_file))
+    if "game" in given.settings.given or "game" not in settings.given or not game_file:
+        has_file = set_terms and is_game_file(settings.game)
+        game_file = keep_game_copy(league, read_text(Path(settings.game))) if has_file else None
     if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
         values["game"] = stored.settings.get("game") or settings.rules.load().game.name
+    is_unchanged = game_file == stored.game_file and all(values.get(one) == stored.settings.get(one) for one in TERMS)
+    if set_terms and not (ruleset and is_unchanged):
+        wanted = StoredRuleset.unstored(loaded := settings.rules.load(), settings.openings, settings.limits)
+        ruleset = keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
     return StoredContest(values, ruleset, game_file, path, sorted(file_keywords - unset - given.flags.given.keys()))
 
 

@@ -18,7 +18,7 @@ from arena.errors import BadInputError
 from arena.games.ruleset import Ruleset, RulesetSpec
 from arena.hints import hint, setting, unknown
 from arena.league.bot_refs import BotRef
-from arena.league.contest import followed_tournament, read_contest
+from arena.league.contest import contest_file, followed_tournament
 from arena.league.database import CACHE, DATABASE, LeagueDatabase, open_if_any
 from arena.league.rulesets import StoredRuleset, is_intact_copy
 from arena.programs.prepare import Preparer
@@ -123,7 +123,7 @@ def open_contest(folder: Path, given: Given, keywords: Collection[str], follow: 
     with open_if_any(folder) as league:
         if league:
             inherited, followed = inherited_settings(league, given, follow), followed_tournament(league)
-            paths += [Path(path) for path in [read_contest(league).file] if path]
+            paths.append(contest_file(league))
             if "game" not in given.settings.given:
                 _check_game_copy(league, Path(inherited.game))
     if given.settings.bots or given.settings.final:  # The contest's additions to its field are for its usual nights.

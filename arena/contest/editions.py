@@ -5,41 +5,60 @@ nothing, and a correction is noticed even in an installed game, or in a module t
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count, zip_longest
+from random import Random
+from typing import TypeVar
 
 from arena.errors import BadInputError
+from arena.games.game import result_of
 from arena.games.guessing import as_received
+from arena.games.luck import deal_from
 from arena.games.registry import BUILT_IN
 from arena.games.ruleset import Ruleset
-from arena.games.stepper import replay_steps
+from arena.games.stepper import LONGEST_GAME, Stepper, replay_steps
+from arena.league.contest import read_contest
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, game_spans, games_by_id
 from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.league.tournaments import StoredTournament, all_tournaments
 from arena.league.verify import discrepancy, outdated
 
+T = TypeVar("T")
 _SAMPLE, _SAMPLE_OF_BUILT_IN = 500, 4  # A built-in game raises its `version` whenever its rules change.
 _LATEST_TOURNAMENTS = 20
 _MOST_SECONDS = 5  # For each edition. A slow game is judged on fewer games.
 
 
 def find_edition(
-    league: LeagueDatabase, ruleset: Ruleset, wanted: StoredRuleset, game_file: str | None
+    league: LeagueDatabase,
+    ruleset: Ruleset,
+    wanted: StoredRuleset,
+    game_file: str | None,
+    replaces_contest: bool = False,
 ) -> StoredRuleset:
     """Return `wanted` with its edition, and with its id if the league has it. `game_file` is a digest."""
-    rulesets = all_rulesets(league)
+    rulesets, contest = all_rulesets(league), read_contest(league)
     alike = [one for one in rulesets.values() if one.is_like(wanted)]
     played: dict[str, list[StoredTournament]] = {}
     # Editions that this very file has played are tried first, and then the most recent.
     for one in sorted(all_tournaments(league), key=lambda one: (one.game_file != game_file, -one.id)):
         if one.games and rulesets[one.own_ruleset] in alike:
             played.setdefault(rulesets[one.own_ruleset].edition, []).append(one)
+
+    def is_free(edition: str) -> bool:
+        """An edition without games can be any code's, unless it is the contest's and that has another file."""
+        own = rulesets.get(contest.ruleset or 0)
+        if replaces_contest or own not in alike or own.edition != edition or contest.game_file in (None, game_file):
+            return True
+        earlier = own.rules(league, contest.game_file).load()
+        return _holds_for_all(_random_games(earlier), lambda game: _plays_the_same(*game, earlier, ruleset))
+
     taken = {one.edition for one in rulesets.values() if one._replace(all_options={}).is_like(wanted)}
     candidates = chain(
         (edition for edition, its in played.items() if _replays_alike(league, ruleset, its, game_file)),
-        (one.edition for one in reversed(alike) if one.edition not in played),
+        (one.edition for one in reversed(alike) if one.edition not in played and is_free(one.edition)),
         (edition for edition in chain([""] * (not taken), map(str, count(len(taken) + 1))) if edition not in taken),
     )
     wanted = wanted._replace(edition=next(candidates))
@@ -55,18 +74,35 @@ def _replays_alike(
     if tournaments[0].game_file not in (None, game_file):
         with suppress(BadInputError):
             earlier_code = tournaments[0].rules.load()
-    size, end = _SAMPLE_OF_BUILT_IN if ruleset.game.name in BUILT_IN else _SAMPLE, time.monotonic() + _MOST_SECONDS
-    for game in _sample(league, [one.id for one in tournaments], size):
+
+    def replays(game: StoredGame) -> bool:
+        if outdated(game, ruleset) or discrepancy(game, ruleset):
+            return False
+        return not earlier_code or _plays_the_same(game.deal, game.moves, earlier_code, ruleset)
+
+    size = _SAMPLE_OF_BUILT_IN if ruleset.game.name in BUILT_IN else _SAMPLE
+    return _holds_for_all(_sample(league, [one.id for one in tournaments], size), replays)
+
+
+def _holds_for_all(games: Iterable[T], test: Callable[[T], bool]) -> bool:
+    end = time.monotonic() + _MOST_SECONDS
+    for game in games:
         try:
-            if outdated(game, ruleset) or discrepancy(game, ruleset):
-                return False
-            if earlier_code and not _offers_the_same(game, earlier_code, ruleset):
+            if not test(game):
                 return False
         except Exception:  # Changed code may fail in any way on moves that were made under other rules.
             return False
         if time.monotonic() > end:
             break
     return True
+
+
+def _random_games(ruleset: Ruleset) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the deal and the moves of each game."""
+    for number in range(_SAMPLE):
+        stepper = Stepper(ruleset.start(deal := deal_from("editions", number)))
+        stepper.play_opening(LONGEST_GAME, Random(number))
+        yield deal, bytes(stepper.moves)
 
 
 def _sample(league: LeagueDatabase, tournaments: list[int], size: int) -> Iterator[StoredGame]:
@@ -78,12 +114,12 @@ def _sample(league: LeagueDatabase, tournaments: list[int], size: int) -> Iterat
         yield from (game for game in games_by_id(league, in_turn[start : start + 50]) if game.tournament in tournaments)
 
 
-def _offers_the_same(game: StoredGame, earlier: Ruleset, now: Ruleset) -> bool:
-    """Compare the legal actions and the views of two files, which results alone do not show. A view may gain keys."""
-    old, new = earlier.start(game.deal), now.start(game.deal)
-    for step, _ in zip(replay_steps(old, game.moves), replay_steps(new, game.moves), strict=True):
+def _plays_the_same(deal: bytes, moves: bytes, earlier: Ruleset, now: Ruleset) -> bool:
+    """Compare a game under two files: its legal actions, its views and its result. A view may gain keys."""
+    old, new = earlier.start(deal), now.start(deal)
+    for step, _ in zip(replay_steps(old, moves), replay_steps(new, moves), strict=True):
         for seat, _ in step:
             same_view = as_received(old.view(seat)).items() <= as_received(new.view(seat)).items()
             if not same_view or [*(old.legal(seat) or ())] != [*(new.legal(seat) or ())]:
                 return False
-    return True
+    return (old.version, result_of(old)) == (new.version, result_of(new))

@@ -1,5 +1,6 @@
 """The contest as the league stores it, and the table that the front page, the grades and `arena standings` show."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, json
@@ -13,7 +14,7 @@ class StoredContest(Struct, frozen=True):
     settings: dict[str, Any] = {}  # By keyword, as a tournament file would spell them.
     ruleset: int | None = None  # None until the rules and limits are set.
     game_file: str | None = None  # The digest of the league's copy of the game's file.
-    file: str | None = None  # The tournament file that the contest was last set from,
+    file: str | None = None  # The tournament file that the contest was last set from, relative to the league,
     file_keywords: list[str] = []  # and the settings whose values came from that file.
 
 
@@ -25,6 +26,10 @@ def read_contest(league: LeagueDatabase) -> StoredContest:
 def write_contest(league: LeagueDatabase, contest: StoredContest) -> None:
     with league.writing():
         league.rows("INSERT OR REPLACE INTO contest VALUES (1, ?)", json.encode(contest, enc_hook=str).decode())
+
+
+def contest_file(league: LeagueDatabase) -> Path | None:
+    return (league.folder.resolve() / file).resolve() if (file := read_contest(league).file) else None
 
 
 def followed_tournament(league: LeagueDatabase) -> StoredTournament | None:

@@ -13,7 +13,7 @@ from arena.games.luck import deal_from, deal_label
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT, checksum
-from arena.league.tournaments import StoredTournament, entries, entry_names
+from arena.league.tournaments import StoredTournament, entries, entry_names, seed_and_deals
 from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table, by_seat
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
@@ -45,7 +45,7 @@ class ResultStore:
         self._samples = deque([(time.monotonic(), 0)], _RATE_SAMPLES)
         self._log_rows: dict[tuple[int, Role], int] = {}  # By worker and role.
         self._rated: RatedDeals | None = None
-        self.seed, self.deals_asked = league.one("SELECT seed, deals_asked FROM tournaments WHERE id = ?", self._id)
+        self.seed, _ = seed_and_deals(league, self._id)
         self.round = next(self.rounds_backwards(), None)  # The latest, to which all new games belong.
         self.repeats = 0  # Games that the league already had.
 

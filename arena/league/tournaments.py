@@ -58,9 +58,7 @@ class StoredTournament:
 
     def state(self, running: int | None) -> str:
         """`running` is the id of the tournament that is being played, if there is one."""
-        if self.finished:
-            return "ended" if self.abandoned else "finished"
-        return "running" if self.id == running else "interrupted"
+        return "finished" if self.finished else "running" if self.id == running else "interrupted"
 
     @property
     def share_done(self) -> float:
@@ -167,6 +165,12 @@ def finals_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
         for index, one in enumerate(tournaments)
         if one.final and home_table(one.ruleset, one.contest_table, tournaments[:index]) == table
     ]
+
+
+def seed_and_deals(league: LeagueDatabase, tournament: int) -> tuple[str, int | None]:
+    """Return a tournament's secret seed, and the number of deals that was asked for each table."""
+    seed, deals = league.one("SELECT seed, deals_asked FROM tournaments WHERE id = ?", tournament)
+    return seed, deals
 
 
 def starting_times(league: LeagueDatabase) -> dict[int, float]:

@@ -156,7 +156,7 @@ def reading_zip(origin: str) -> Iterator[None]:
         raise
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, OverflowError) as error:
         raise BadInputError(
-            f"{origin}: not a zip that can be read ({error}). Zip it again, with no password."
+            f"{origin}: not a zip that can be read ({error!s:.100}). Zip it again, with no password."
         ) from None
 
 

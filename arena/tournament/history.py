@@ -1,4 +1,4 @@
-"""The stored results of a tournament, in the form in which a pairing reads them."""
+"""The pairing of a stored tournament, and the stored results that it goes by."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,20 +7,30 @@ import numpy as np
 
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import labels_of_stage, rounds_backwards
-from arena.league.tournaments import StoredTournament, entries
-from arena.pairing.pairing import Evidence, Played, meetings_among
+from arena.league.tournaments import StoredTournament, entries, seed_and_deals
+from arena.pairing.pairing import Evidence, Pairing, Played, Terms, meetings_among
+from arena.pairing.registry import pairing_class
 from arena.ratings import Ratings, head_to_head, rate_players
 from arena.ratings.likelihood import Z_95
-from arena.records import Round
+from arena.records import RankBy, Round
 from arena.standings.by_score import charged_scores, rate_scores
 from arena.standings.season import rated_with
 from arena.standings.tally import Tally, tally
 
 
-@dataclass
-class StoredHistory:
-    """Implements `History`."""
+def pairing_of(league: LeagueDatabase, stored: StoredTournament, rank_by: RankBy | None, at_once: int = 1) -> Pairing:
+    field = [entry.version for entry in entries(league, stored.id)]
+    # Two versions of one bot may meet, since the organiser asked for both. So only one of them has an owner.
+    owned = {version.bot_id: version.id for version in sorted(field, key=lambda one: one.entered)}
+    owners = [version.owner if owned[version.bot_id] == version.id else None for version in field]
+    plan, seats, (seed, deals) = stored.pairing, len(stored.ruleset.sides), seed_and_deals(league, stored.id)
+    by_score = seats == 1 or (rank_by or stored.ruleset.rank_by) == "score"
+    terms = Terms(seats, owners, seed, deals, bool(stored.deadline), at_once, by_score, plan.challengers, plan.options)
+    return pairing_class(plan.name).create(terms, _StoredHistory(league, stored, by_score))
 
+
+@dataclass
+class _StoredHistory:
     league: LeagueDatabase
     tournament: StoredTournament
     by_score: bool

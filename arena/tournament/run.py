@@ -13,7 +13,7 @@ from arena.league.bots import stored_source
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.results import ResultStore
 from arena.league.tournaments import Entry, StoredTournament, entries, entry_names, find_tournament
-from arena.pairing.pairing import Pairing, Terms
+from arena.pairing.pairing import Pairing
 from arena.pairing.registry import pairing_class
 from arena.programs.source import Source
 from arena.records import Program
@@ -27,12 +27,12 @@ from arena.standings.table import Standings, with_notes
 from arena.text import counted, long_time
 from arena.tournament.admission import Admission
 from arena.tournament.costs import Costs
-from arena.tournament.history import StoredHistory
+from arena.tournament.history import pairing_of
 from arena.tournament.progress import Tell, notes_to, progress_of
 from arena.tournament.request import check_request
 from arena.tournament.rounds import Rounds
 from arena.tournament.runner import Runner
-from arena.tournament.start import owners_of, start_tournament
+from arena.tournament.start import start_tournament
 from arena.tournament.summary import coverage_warnings, time_report
 from arena.workers.pool import WorkerPool, open_pool
 
@@ -110,7 +110,10 @@ class _Play:
         warnings = [*conditions(self._now(), entries(league, stored.id))]
         warnings += unlike_limits([one for one in rated_with(league, stored) if one.games or one.id == stored.id])
         _announce(stored, len(programs), len(self.pool.slots), warnings, self.say)
-        pairing, began = self._pairing(store), time.monotonic()
+        pairing = pairing_of(league, stored, self.contest.settings.rank_by, self.costs.least_deals)
+        if pairing.note:
+            self.say(pairing.note)
+        began = time.monotonic()
         try:
             await self._play_with_retries(store, pairing, programs)
         except trio.Cancelled:
@@ -127,17 +130,6 @@ class _Play:
             self.say(note)
         if store.repeats:
             self.say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
-
-    def _pairing(self, store: ResultStore) -> Pairing:
-        stored, plan, seats = self.stored, self.stored.pairing, len(store.sides)
-        owners = owners_of([entry.version for entry in entries(self.league, stored.id)])
-        by_score = seats == 1 or (self.contest.settings.rank_by or stored.ruleset.rank_by) == "score"
-        length = store.deals_asked, stored.deadline is not None, self.costs.least_deals
-        terms = Terms(seats, owners, store.seed, *length, by_score, plan.challengers, plan.options)
-        pairing = pairing_class(plan.name).create(terms, StoredHistory(self.league, stored, by_score))
-        if pairing.note:
-            self.say(pairing.note)
-        return pairing
 
     async def _programs(self, store: ResultStore) -> dict[int, Program]:
         """Prepare the bots that are still in. Return those that can run, by their places in the field."""

@@ -1,10 +1,9 @@
 """Storing a new tournament, and saying how it stands to the contest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
-from typing import cast
 
 from msgspec import structs
 
@@ -21,7 +20,7 @@ from arena.league.bots import Version, keep_version
 from arena.league.competitors import all_competitors
 from arena.league.contest import contest_table, read_contest, write_contest
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import keep_game_copy, keep_ruleset
+from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
 from arena.league.rulings import join_to_earlier, same_rules_command
 from arena.league.tournaments import (
     StoredTournament,
@@ -31,12 +30,12 @@ from arena.league.tournaments import (
     home_table,
     set_game_file,
 )
-from arena.pairing.pairing import History, Terms
 from arena.pairing.registry import pairing_class
 from arena.records import PairingPlan
 from arena.text import listed
 from arena.tournament.admission import Admission
 from arena.tournament.field import Field
+from arena.tournament.history import pairing_of
 from arena.tournament.request import Request, pairing_options
 
 
@@ -44,22 +43,24 @@ async def start_tournament(
     league: LeagueDatabase, request: Request, admission: Admission, same_rules: bool, say: Say
 ) -> StoredTournament:
     """Store a new tournament, or return the one to resume. Call this while `league.running()`."""
-    target = request.target
+    target, notes = request.target, list[str]()  # The notes are said once the changes are committed.
     field = await _admit(league, request, target, admission, say) if isinstance(target, Field) else []
     with league.writing():
         game_file = request.game_source and keep_game_copy(league, request.game_source)
         if isinstance(target, Field):
-            stored = _begin(league, request, field, game_file, say)
+            stored = _begin(league, request, field, game_file, notes)
+            pairing_of(league, stored, request.contest.settings.rank_by).check_seating()
         elif (stored := target).game_file != game_file and game_file:
             say(
                 "The game's file has changed. It replays the stored games as before, so the tournament goes on with it."
             )
             set_game_file(league, stored.id, game_file)
         if same_rules:
-            say(join_to_earlier(league, stored.ruleset, stored.id))
+            notes.append(join_to_earlier(league, stored.ruleset, stored.id))
         stored = find_tournament(league, stored.id)
-        for warning in _differences(league, request.contest, stored):
-            say(f"Warning: {warning}")
+        notes += (f"Warning: {warning}" for warning in _differences(league, request.contest, stored))
+    for note in notes:
+        say(note)
     return stored
 
 
@@ -91,31 +92,21 @@ async def _admit(
     return [*admitted.values()]
 
 
-def owners_of(field: Sequence[Version]) -> list[int | None]:
-    """Return each version's competitor. Two versions of one bot may meet, since the organiser asked for both."""
-    first = {version.bot_id: version.id for version in sorted(field, key=lambda one: one.entered)}
-    return [version.owner if first[version.bot_id] == version.id else None for version in field]
-
-
 def _begin(
-    league: LeagueDatabase, request: Request, field: list[tuple[BotRef, Version]], game_file: str | None, say: Say
+    league: LeagueDatabase,
+    request: Request,
+    field: list[tuple[BotRef, Version]],
+    game_file: str | None,
+    notes: list[str],
 ) -> StoredTournament:
     contest, settings, ruleset = request.contest, request.contest.settings, request.ruleset
     pairing, names = pairing_class(settings.pairing), {bot.name for bot in request.named.challengers}
     challengers = [place for place, (bot, _) in enumerate(field) if bot.name in names]
-    by_score = len(ruleset.sides) == 1 or (settings.rank_by or ruleset.rank_by) == "score"
-    terms = Terms(
-        len(ruleset.sides), owners_of([one for _, one in field]), "", by_score=by_score, challengers=challengers
-    )
-    pairing.create(terms, cast(History, None)).check_seating()  # The check reads no results.
-
-    number, earlier = keep_ruleset(league, ruleset), contest_table(league)
-    if not read_contest(league).ruleset and not settings.final and all_competitors(league):
-        _set_contest(league, contest.given, say)
-    elif (stored := read_contest(league)).ruleset and earlier and stored.game_file == game_file and not ruleset.id:
-        own = stored_settings(league)
-        if earlier.is_like(ruleset) and (own.move_time, own.limits.bank) == ruleset.clock:
-            write_contest(league, structs.replace(stored, ruleset=number))  # The contest's own game has changed.
+    number, stored = keep_ruleset(league, ruleset), read_contest(league)
+    if not stored.ruleset and not settings.final and all_competitors(league):
+        notes += _set_contest(league, contest.given)
+    elif stored.ruleset not in (None, number) and stored.game_file == game_file and _is_the_contests(league, ruleset):
+        write_contest(league, structs.replace(stored, ruleset=number))  # Its installed game or a module has changed.
     table = contest_table(league)
     return begin_tournament(
         league,
@@ -131,14 +122,21 @@ def _begin(
     )
 
 
-def _set_contest(league: LeagueDatabase, given: Given, say: Say) -> None:
+def _is_the_contests(league: LeagueDatabase, ruleset: StoredRuleset) -> bool:
+    """Return whether the contest's own settings give this ruleset with today's code."""
+    own, table = stored_settings(league), contest_table(league)
+    if not table or table.game != ruleset.game:
+        return False
+    today = StoredRuleset.unstored(own.rules.load(), own.openings, own.limits)
+    return today.is_like(ruleset) and today.clock == ruleset.clock
+
+
+def _set_contest(league: LeagueDatabase, given: Given) -> list[str]:
     """Set the contest from the first tournament of a league that has competitors: from its file, rules and limits."""
     if read_contest(league).file:
         given = Given(given.settings)
-    for change in change_contest(
-        league, given._replace(flags=given.flags.only(TERMS)), lambda _: None, set_terms=True, follow=False
-    ):
-        say(change)
+    given = given._replace(flags=given.flags.only(TERMS))
+    return change_contest(league, given, lambda _: None, set_terms=True, follow=False)
 
 
 def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournament) -> Iterator[str]:

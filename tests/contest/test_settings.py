@@ -82,6 +82,13 @@ def test_a_run_of_the_contests_file_applies_it_again_and_its_flags_hold_once(are
     assert "has a table of its own" in said and "keep the contest's own title" in said and shown(arena) == before
 
 
+def test_the_contest_knows_its_file_after_both_have_moved(arena):
+    arena("contest", arena.write("old/cup.toml", "players = 2\ndeals = 1\n"), "--league", "old/league")
+    (arena.folder / "old").rename(arena.folder / "new")
+    arena.write("new/cup.toml", "players = 3\ndeals = 1\n")
+    assert "players is now 3" in arena("run", "new/cup.toml", "greedy", "random", "--league", "new/league").stderr
+
+
 def test_another_file_replaces_the_first_but_lifts_no_freeze(arena):
     arena("contest", arena.write("a.toml", 'players = 2\nfreeze = "2027-01-01 00:00 UTC"\n'))
     arena("contest", arena.write("b.toml", "move-time = 2\n"))

@@ -114,3 +114,11 @@ def test_a_seeded_rerun_with_other_limits_is_kept(arena, bots, limit, games):
     arena.run(*bots, deals=3, seed="s", **GAME)
     assert arena.run(*bots, deals=3, seed="s", **limit, **GAME).games == games
     assert len(arena.games(tournament=2)) == 6
+
+
+def test_a_contest_with_no_games_yet_is_not_taken_over_by_another_file(arena, bots):
+    arena.contest(deals=2, **GAME)
+    arena.run(*bots, game=arena.write("reversed.py", REVERSED))
+    assert "has no games yet" in arena.refuses("standings")
+    arena.run(*bots, game=arena.write("commented.py", THROW + "# A comment.\n"))
+    assert arena.run(*bots).tournaments == arena.api.standings().tournaments == [2, 3]

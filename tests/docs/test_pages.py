@@ -10,7 +10,7 @@ from arena.cli import arena as commands
 from arena.config.settings import SETTINGS
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "protocol/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "protocol/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_table_of_settings_is_that_of_the_flags():

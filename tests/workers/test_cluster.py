@@ -184,7 +184,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(arena):
 def test_each_pairing_plays_on_a_cluster_as_it_does_here(arena, cluster):
     bots = throwers(arena, 1, 2, 3)
     cluster.worker("only")
-    for pairing in ("gauntlet", "ladder", "knockout"):
+    for pairing in ("gauntlet", "ladder", "knockout", "swiss"):
         settings = {"game": "throw.py", "pairing": pairing, "deals": 3, "seed": "s"}
         there = arena.run(*bots, cluster=cluster.address(), **settings)
         here = arena.run(*bots, league="local", **settings)
