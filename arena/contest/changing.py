@@ -112,9 +112,7 @@ def change_contest(
             changes += _describe_move(league, old_table, table)
     in_file = given.file.given if given.path else stored.file_keywords
     for keyword in sorted({*given.flags.given, *unset}.intersection(in_file)):
-        say(
-            f"Warning: {after.file} also sets {flag_name(keyword)}, and a run of that file applies it again. Edit it too."
-        )
+        say(f"Warning: {after.file} also sets {flag_name(keyword)}, and running that file applies it again. Edit it.")
     return changes
 
 

@@ -51,9 +51,7 @@ async def start_tournament(
             stored = _begin(league, request, field, game_file, notes)
             pairing_of(league, stored, request.contest.settings.rank_by).check_seating()
         elif (stored := target).game_file != game_file and game_file:
-            say(
-                "The game's file has changed. It replays the stored games as before, so the tournament goes on with it."
-            )
+            notes.append("The game's file has changed but has the same rules, so the tournament goes on with it.")
             set_game_file(league, stored.id, game_file)
         if same_rules:
             notes.append(join_to_earlier(league, stored.ruleset, stored.id))
