@@ -16,9 +16,16 @@ from arena.contest.stored import check_pairing_options, inherited_settings, stor
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
 from arena.hints import flag_name, setting
-from arena.league.contest import StoredContest, contest_file, contest_table, read_contest, write_contest
+from arena.league.contest import (
+    StoredContest,
+    contest_file,
+    contest_table,
+    followed_tournament,
+    read_contest,
+    write_contest,
+)
 from arena.league.database import LeagueDatabase, league_exists
-from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
+from arena.league.rulesets import StoredRuleset, all_rulesets, keep_game_copy, keep_ruleset
 from arena.league.rulings import join_to_earlier, same_rules_command
 from arena.league.tournaments import tournaments_of
 from arena.text import name_key, read_text
@@ -137,11 +144,23 @@ def _changed(
         game_file = keep_game_copy(league, read_text(Path(settings.game))) if has_file else None
     if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
         values["game"] = stored.settings.get("game") or settings.rules.load().game.name
-    is_unchanged = game_file == stored.game_file and all(values.get(one) == stored.settings.get(one) for one in TERMS)
-    if set_terms and not (ruleset and is_unchanged):
-        wanted = StoredRuleset.unstored(loaded := settings.rules.load(), settings.openings, settings.limits)
-        ruleset = keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
+    if set_terms and (not ruleset or TERMS & {*given.settings.given, *unset, *removed}):
+        ruleset = _ruleset_for(league, settings, game_file)
     return StoredContest(values, ruleset, game_file, path, sorted(file_keywords - unset - given.flags.given.keys()))
+
+
+def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | None) -> int:
+    """Return the id of the ruleset for the contest's new settings. Games are replayed only if the table may change."""
+    wanted = StoredRuleset.unstored(loaded := settings.rules.load(), settings.openings, settings.limits)
+    stored, followed = read_contest(league), followed_tournament(league)
+    number, its_file = (followed.own_ruleset, followed.game_file) if followed else (stored.ruleset, stored.game_file)
+    if (
+        (own := all_rulesets(league).get(number or 0))
+        and own.is_like(wanted)
+        and (own.clock, its_file) == (wanted.clock, game_file)
+    ):
+        return own.id
+    return keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
 
 
 def _describe_move(league: LeagueDatabase, old: StoredRuleset, new: StoredRuleset) -> Iterator[str]:

@@ -13,7 +13,7 @@ import trio
 
 from arena.config.per_bot import EVERY_BOT
 from arena.config.reading import Given
-from arena.config.settings import FOR_SUBMIT, Settings
+from arena.config.settings import FOR_SERVE, Settings
 from arena.contest.contest import Contest, Say, check_variables, open_contest
 from arena.errors import BadInputError, HarnessError
 from arena.hints import for_the_site
@@ -47,7 +47,9 @@ def lock_upload(path: Path, mode: str) -> IO[bytes]:
 def contest_for_uploads(folder: Path, sandbox: bool, unless_set: Settings = Settings()) -> Contest:
     """Open the contest as it is now. An uploader chooses the bot's name, so only the grants to every bot apply."""
     try:
-        contest = open_contest(folder, Given(file=unless_set | Settings({"sandbox": sandbox})), FOR_SUBMIT, follow=True)
+        contest = open_contest(
+            folder, Given(file=unless_set | Settings({"sandbox": sandbox})), {*FOR_SERVE, "param"}, follow=True
+        )
         allow = tuple(one for one in contest.settings.allow if one.bot == EVERY_BOT)
         check_variables("every bot", [one.what for one in allow])
     except BadInputError as error:  # It is not the competitor's mistake.
