@@ -20,7 +20,7 @@ def each_for_itself(players: int) -> Sides:
 
 
 def by_seat(by_side: Sequence[T], sides: Sides) -> list[T]:
-    """What each side has, for each of its seats."""
+    """Expand a list with one item for each side to a list with one item for each seat."""
     held = {seat: one for one, side in zip(by_side, sides, strict=True) for seat in side}
     return [held[seat] for seat in range(len(held))]
 
@@ -123,7 +123,7 @@ class Table(Struct, frozen=True, array_like=True):
 
     @property
     def seatings(self) -> list[Seating]:
-        """With a role for each side."""
+        """The rotations of the circle, each with a role for every side."""
         places = [(bot, self.circle[:place].count(bot)) for place, bot in enumerate(self.circle)]
         return [
             tuple(Role(bot, seat, copy) for seat, (bot, copy) in enumerate(places[turn:] + places[:turn]))

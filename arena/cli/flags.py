@@ -31,7 +31,7 @@ def league_flag(function: F) -> F:
 
 
 def idle_league_flag(function: F) -> F:
-    """For a command that needs no league. A script may give --league to every command."""
+    """Accept and ignore --league, which a script may give to every command."""
     return click.option("--league", hidden=True, expose_value=False)(function)
 
 

@@ -57,7 +57,7 @@ def moment_text(moment: datetime) -> str:
 
 
 def write_moment(moment: datetime) -> str:
-    """Like `moment_text`, but with the zone's name if it has one."""
+    """Format a time like `moment_text`, but with the zone's name if it has one."""
     zone = getattr(moment.tzinfo, "key", None)
     return (
         f"{moment_text(moment.replace(tzinfo=None))} {zone}"

@@ -202,7 +202,7 @@ class Settings:
         return Settings({**self.given, **other.given})
 
     def with_flags(self, flags: "Settings") -> "Settings":
-        """Like `self | flags`, but a flag such as --allow adds to the earlier value."""
+        """Override these settings with flags. A flag such as --allow adds to the earlier value."""
         both = (keyword for keyword in flags.given if keyword in self.given and SETTINGS[keyword].adds)
         return self | flags | Settings({one: values.combine(self.given[one], flags.given[one]) for one in both})
 

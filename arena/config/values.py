@@ -110,7 +110,7 @@ def parse_choice(choices: Iterable[str], value: Any) -> str:
 
 
 def parse_bots(value: Any) -> tuple[BotText, ...]:
-    """A `Path` stays a path even if it looks like a name."""
+    """Read one bot or a list of them. A `Path` stays a path even if it looks like a name."""
     bots = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(bot, str | os.PathLike) and str(bot).strip() for bot in bots):
         raise ValueError('a list of bots, such as ["me.py", "greedy"]')

@@ -104,7 +104,7 @@ def change_contest(
         write_contest(league, new)
         after, table = describe_contest(league), contest_table(league)
         changes = [
-            f"The contest's {key} is now {value_text(now.value)}. It was {value_text(before.settings[key].value)}."
+            f"The contest now has {key} = {value_text(now.value)} (was {value_text(before.settings[key].value)})."
             for key, now in after.settings.items()
             if now.value != before.settings[key].value
             and (old_table or now.source == "set" or key not in ("players", "bank"))

@@ -81,7 +81,7 @@ class Contest:
         return replace(self, private=(*self.private, *(bot.path for bot in bots if bot.path)))
 
     def grants_of(self, bot: BotRef) -> frozenset[str]:
-        """A grant to a bot also reaches its earlier versions."""
+        """Return a bot's grants. A grant to a bot also reaches its earlier versions."""
         return frozenset(grants_for((bot.name, bot.text, (bot.version or bot).name), self.settings.allow))
 
     def equip(self, source: Source, bot: BotRef) -> Source:

@@ -48,7 +48,7 @@ def find_edition(
             played.setdefault(rulesets[one.own_ruleset].edition, []).append(one)
 
     def is_free(edition: str) -> bool:
-        """An edition without games can be any code's, unless it is the contest's and that has another file."""
+        """Return whether an edition without games fits. The contest's fits only code that plays like its file."""
         own = rulesets.get(contest.ruleset or 0)
         if replaces_contest or own not in alike or own.edition != edition or contest.game_file in (None, game_file):
             return True

@@ -119,7 +119,7 @@ def pick_version(versions: list[Version], which: str) -> Version:
 
 
 def has_files(league: LeagueDatabase, source: Source) -> bool:
-    """Whether its bot has a version with these files, whatever the params."""
+    """Return whether the source's bot has a version with these files, whatever the params."""
     versions = versions_of(league, source.name)
     return any(source.digest_with(json.loads(one.params)) == one.digest for one in versions)
 

@@ -232,7 +232,7 @@ def _another() -> str:
 
 
 def _lock(descriptor: int, patience: float, how: int = fcntl.LOCK_EX) -> bool:
-    """Whether the lock was had within `patience` seconds. It lasts until the descriptor is closed."""
+    """Try for `patience` seconds to lock a file. The lock lasts until the descriptor is closed."""
     deadline = time.monotonic() + patience
     while True:
         with suppress(BlockingIOError):
@@ -244,7 +244,7 @@ def _lock(descriptor: int, patience: float, how: int = fcntl.LOCK_EX) -> bool:
 
 
 def league_exists(folder: Path) -> bool:
-    """Whether there is a league here. Anything else that is in the way is an error."""
+    """Return whether there is a league in a folder. Raise an error if the folder holds something else."""
     try:
         names = os.listdir(folder)
     except FileNotFoundError:
@@ -275,5 +275,5 @@ def _explain(error: sqlite3.DatabaseError, folder: Path) -> Exception:
 
 
 def id_list(ids: Iterable[int]) -> str:
-    """For `IN (...)`, where there may be more than SQLite takes as parameters."""
+    """Format ids for `IN (...)`. There may be more of them than SQLite takes as parameters."""
     return ", ".join(str(int(one)) for one in ids)

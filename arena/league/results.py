@@ -67,7 +67,7 @@ class ResultStore:
         return [place for place in range(len(self._versions)) if place not in self._out]
 
     def drop_the_barred(self) -> None:
-        """A bot that the organiser has disqualified or forgotten meanwhile is given no more tables."""
+        """Give no more tables to the bots that the organiser has disqualified or forgotten meanwhile."""
         self._out |= {place for place, entry in enumerate(entries(self._league, self._id)) if entry.version.is_barred}
 
     def is_withdrawn(self, bot: int) -> bool:
@@ -87,8 +87,10 @@ class ResultStore:
         return rounds_backwards(self._league, self._id)
 
     def take_up_round(self) -> dict[int, tuple[int, dict[int, set[int]]]]:
-        """Call it before storing games of the latest round. For each of its tables that has begun, it returns how many
-        deals that has begun and, by number, the rotations of those that are missing."""
+        """Load the progress of the latest round. Call this before storing any of its games.
+
+        For each table that has begun, return how many deals have begun, and the missing rotations by deal number.
+        """
         assert self.round
         self._rated, turns = RatedDeals(self.round), self._rotations
         found: dict[int, tuple[int, dict[int, set[int]]]] = {}
@@ -108,7 +110,7 @@ class ResultStore:
         return deal_from(self.seed, stage, table.deals_of, number)
 
     def faulted(self, stage: int, table: Table, number: int) -> list[set[int]]:
-        """For each stored game of a deal, the bots that had a fault."""
+        """Return the bots that had a fault in each stored game of a deal."""
         (circle, offset), seats, turns = self._canonical_rotation(table.circle), self._seats, self._rotations
         label = deal_label(self.deal(stage, table, number))
         _, played, results = self._league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, b"")
@@ -174,7 +176,7 @@ class ResultStore:
         return (last - first) / max(now - began, 1e-3)
 
     def _canonical_rotation(self, circle: Circle) -> tuple[bytes, int]:
-        """A circle's versions in the one rotation that is stored, and the place of the circle at which that starts."""
+        """Return a circle's versions in the rotation that is stored, and the place at which that rotation starts."""
         versions = [self._versions[bot] for bot in circle]
         least, offset = min((versions[start:] + versions[:start], start) for start in range(self._rotations))
         return self._circle.pack(*least), offset
@@ -186,7 +188,7 @@ class ResultStore:
         return True
 
     def _store_game(self, game: FinishedGame, circle: bytes, offset: int, rated: list[int]) -> bool:
-        """False if the league has this game already. The ids of deals that are now to be rated go into `rated`."""
+        """Store a game, or return False if the league has it. Add the deals that are now rated to `rated`."""
         assert self.round and self._rated
         heat, luck, record = game
         league, turns, label, number = self._league, self._rotations, deal_label(luck), heat.numbers[record.index]

@@ -10,7 +10,7 @@ SEAT = struct.Struct("<B?dfI")
 
 
 def checksum(rotation: int, data: bytes) -> int:
-    """Of something in one game of a deal. It has 56 bits, so that those of all rotations can be added."""
+    """Hash data from one game of a deal. The result has 56 bits, so that those of all rotations can be added."""
     return int.from_bytes(blake2b(data, digest_size=7, salt=bytes([rotation])).digest())
 
 

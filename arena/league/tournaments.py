@@ -72,7 +72,7 @@ class StoredTournament:
 
     @property
     def seconds_left(self) -> float | None:
-        """An estimate, while it runs."""
+        """An estimate of the time left, while the tournament runs."""
         ends = [] if self.deadline is None else [max(self.deadline - time.time(), 0)]
         if self.games_left is not None and self.games_a_second:
             ends.append(self.games_left / self.games_a_second)

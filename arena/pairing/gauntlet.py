@@ -44,7 +44,7 @@ class Gauntlet(RoundRobin):
         return _GauntletTables(len(bots), self._seats, self._lineups(bots))
 
     def _lineups(self, bots: Sequence[int]) -> list[tuple[Circle, list[int]]]:
-        """The challengers that sit together, each with the bots that they meet. All are places in `bots`."""
+        """Return each group of challengers that sits together, with its opponents. All are places in `bots`."""
         challengers = tuple(place for place, bot in enumerate(bots) if bot in self._terms.challengers)
         others = [place for place, bot in enumerate(bots) if bot not in self._terms.challengers]
 
@@ -76,7 +76,7 @@ class _GauntletTables(TableSet):
         self.orders = max(theirs.orders * theirs.seats for _, _, theirs, _ in self._tables)
 
     def circle(self, table: int, deal: int) -> Circle:
-        """Each of the others in turn sits after the challengers."""
+        """Seat the challengers first. The other bots take turns to sit right after them."""
         group, opponents, theirs, number = self._tables[table]
         order, turn = divmod(deal % self.orders, theirs.seats)
         others = [opponents[place] for place in theirs.circle(number, order)] * (self._spare // theirs.seats)

@@ -51,7 +51,7 @@ class RoundRobin(Pairing):
         return len(field) >= min(self._seats, 2)
 
     def _tables(self, bots: Sequence[int]) -> TableSet:
-        """Their circles hold places in `bots`."""
+        """Return the tables for a field. Their circles hold places in `bots`."""
         return tables_for(len(bots), self._seats)
 
     def _whole(self, bots: Sequence[int]) -> int | None:
@@ -88,7 +88,7 @@ class RoundRobin(Pairing):
         return sorted(items, key=lambda item: blake2b(repr(item).encode(), key=self._key, digest_size=8).digest())
 
     def _balanced(self, tables: TableSet, barred: set[int]) -> Iterator[int]:
-        """In whole orbits all bots play equally, so a few orbits are ordered at a time."""
+        """Yield the tables in order of play. All bots play equally in an orbit, so a few are ordered at a time."""
         if tables.seats == 1:
             yield from range(len(tables))
             return

@@ -76,7 +76,7 @@ class Swiss(MatchPairing):
         return met
 
     def _one_for_each_owner(self, group: list[int]) -> list[int]:
-        """Where one competitor's bots could not be kept apart, the lower ones sit out."""
+        """Drop the lower bots of any competitor whose bots could not be kept apart. They sit the round out."""
         return [bot for at, bot in enumerate(group) if not any(self._share_an_owner(bot, one) for one in group[:at])]
 
 

@@ -62,7 +62,7 @@ def folder_entries(folder: Path) -> Iterator[FileEntry]:
 
 
 def stored_files(folder: Path) -> Files:
-    """Of a folder that Arena wrote. It is taken byte for byte, so that it keeps its version."""
+    """Read a folder that Arena wrote, byte for byte, so that the bot keeps its version."""
     try:
         return {entry.name: entry.read() for entry in _walk(folder, folder, Excluded())}
     except OSError as error:
@@ -70,7 +70,7 @@ def stored_files(folder: Path) -> Files:
 
 
 def files_of(filename: str, content: bytes | IO[bytes], most_bytes: int = MOST_BYTES) -> Files:
-    """The files of one script or zip, as read or uploaded. A file is left open, and can be read again."""
+    """Read the files of one script or zip. An open file stays open, and can be read again."""
     file = io.BytesIO(content) if isinstance(content, bytes) else content
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
@@ -81,7 +81,7 @@ def files_of(filename: str, content: bytes | IO[bytes], most_bytes: int = MOST_B
 
 
 def is_litter(name: str) -> bool:
-    """What editors, version control and operating systems leave lying about."""
+    """Return whether a file is one that editors, version control or operating systems leave behind."""
     return name.startswith(".") or name.lower() in _LITTER
 
 

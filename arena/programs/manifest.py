@@ -83,14 +83,14 @@ class Excluded:
                 raise BadInputError(f"{origin}: `exclude` has a bad pattern ({error}). {_ADVICE['exclude']}.") from None
 
     def __contains__(self, path: str) -> bool:
-        """A directory's path ends in a slash. It is searched anyway if a `!` pattern might keep a file inside it."""
+        """Test a path. A directory ends in a slash, and is never excluded whole if there is a `!` pattern."""
         if not self._spec or path.lower() == MANIFEST or (path.endswith("/") and self._has_exceptions):
             return False
         return self._spec.match_file(path.encode(errors="replace").decode())
 
 
 def read_inline_metadata(script: str, origin: str) -> InlineMetadata:
-    """A block runs to the last closing line of its run of comments."""
+    """Read a script's PEP 723 block, which runs to the last closing line of its run of comments."""
     script, blocks, end = script + "\n", [], 0
     while start := _BLOCK_START.search(script, end):
         end = after.start() if (after := _NO_COMMENT.search(script, start.end())) else len(script)

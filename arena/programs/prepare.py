@@ -36,7 +36,7 @@ class Preparer:
     packages: Sequence[str] | None = None  # The only ones that bots may declare.
 
     async def prepare(self, source: Source) -> Program:
-        """Raises `BuildError` if the bot does not build, or its packages cannot be had."""
+        """Build a bot and install its packages. Raise `BuildError` if either fails."""
         await trio.lowlevel.checkpoint()  # A large field takes seconds, in which Ctrl-C must work.
         packages = ""
         if requirements := checked_requirements(source.dependencies, source.requires_python, self.packages):
@@ -77,13 +77,13 @@ class Preparer:
         return True
 
     async def prepare_for_here(self, source: Source) -> Program:
-        """Like `prepare`, for a bot that is to run on this machine."""
+        """Prepare a bot, and check that this machine can run it."""
         if reason := obstacle(program := await self.prepare(source)):
             raise CannotRunHereError(reason)
         return program
 
     async def require(self, source: Source) -> Program:
-        """Like `prepare_for_here`, for a bot that the user cannot do without."""
+        """Prepare a bot that the user cannot do without. A failure ends the command."""
         try:
             return await self.prepare_for_here(source)
         except BuildError as error:

@@ -38,7 +38,7 @@ class Source:
 
     @cached_property
     def files_digest(self) -> str:
-        """What a lone script is called is no part of it."""
+        """A hash of the files. The name of a lone script is left out."""
         lone = len(self.files) == 1
         total = sha256()
         for name, data in sorted(self.files.items()):
@@ -47,11 +47,11 @@ class Source:
 
     @property
     def digest(self) -> str:
-        """The version."""
+        """The hash that identifies the version."""
         return self.digest_with(self.params)
 
     def digest_with(self, params: Mapping[str, Any]) -> str:
-        """The version of its files with these params in place of its own."""
+        """Return the version's hash as it would be with these params in place of its own."""
         if not params:
             return self.files_digest
         return sha256(json.dumps([self.files_digest, params], sort_keys=True).encode()).hexdigest()
@@ -128,7 +128,7 @@ def default_name(path: Path) -> str:
 
 
 def bots_within(folder: Path, each: bool) -> list[Path]:
-    """The bots of a folder: those that it collects, or just itself if it is one bot."""
+    """Return the bots that a folder collects, or the folder itself if it is one bot."""
     try:
         entries = [path for path in sorted(folder.iterdir()) if not is_litter(path.name)]
     except OSError as error:

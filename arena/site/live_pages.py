@@ -16,7 +16,7 @@ _GAMES_OF_BOT = re.compile(rf"rulesets/{ID}/bots/{ID}/({'|'.join(get_args(Outcom
 
 
 def is_endless(path: str) -> bool:
-    """Whether it is of a kind of which there may be any number."""
+    """Return whether a path is of a kind, such as a replay, of which there may be any number."""
     return path.startswith(("games/", "practice/")) or bool(_GAMES_OF_BOT.fullmatch(path))
 
 

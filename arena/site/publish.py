@@ -18,7 +18,7 @@ from arena.standings.season import season_standings
 
 @dataclass(frozen=True)
 class PublishedSite:
-    """This class is public. `size` is in bytes."""
+    """The public result of `League.publish`. `size` is in bytes."""
 
     index: Path
     files: int

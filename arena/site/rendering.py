@@ -45,7 +45,7 @@ _LIVE_ONLY = ("live.js", "follow.js", "submit.js", "own-bots.js", "guide.js")
 
 @cache
 def _assets() -> dict[str, tuple[str, bytes]]:
-    """Each is named after its content, so that no page ever meets a script or style of another Arena."""
+    """Name each asset after its content, so that a page never loads a script or a style of another release."""
     files = {file.name: file for file in sorted((_HERE / "assets").glob("[!.]*"))}
     for scene in filter(None, map(built_in_scene, BUILT_IN)):  # A game's own drawing lies beside its scene.
         files |= {scene.kind + suffix: Path(getfile(scene)).with_suffix(suffix) for suffix in (".js", ".css")}
@@ -57,7 +57,7 @@ def _assets() -> dict[str, tuple[str, bytes]]:
 
 
 def assets(live: bool) -> dict[str, bytes]:
-    """By path."""
+    """Return the assets by path."""
     return dict(asset for name, asset in _assets().items() if live or name not in _LIVE_ONLY)
 
 

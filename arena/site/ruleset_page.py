@@ -99,7 +99,7 @@ def _latest_versions(rated: RatedGames) -> dict[str, list[tuple[Version, Row]]]:
 
 
 def _line_of(row: Row, appearances: Sequence[Appearance]) -> dict[int, int]:
-    """A bot's version by tournament. A trial is no part of a submitted bot's history."""
+    """Map each tournament to the bot's version in it. A submitted bot's trials are left out."""
     return {
         one.tournament.id: one.version.id for one in appearances if row.status == "trial" or not one.version.is_trial
     }

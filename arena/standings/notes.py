@@ -53,7 +53,7 @@ def disqualifications(versions: Iterable[Version], games: int) -> Iterator[str]:
 
 
 def stand_ins(rows: Sequence[Row]) -> Iterator[str]:
-    """For a table by place, whose scores are as the rules gave them."""
+    """Name the bots whose mean scores are largely a stand-in's. This applies to a table ranked by place."""
     if names := [row.bot for row in rows if row.games and row.faults >= _MANY_FAULTS * row.games]:
         yield f"After a fault a stand-in plays on, so these scores are partly the stand-in's: {listed(names)}."
 

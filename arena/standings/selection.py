@@ -66,7 +66,7 @@ def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
 def _closest_table(
     league: LeagueDatabase, everything: list[StoredTournament], wanted: Settings, contest: StoredRuleset
 ) -> int:
-    """Of the tables that have the wanted settings, return the id of the one that is most like the contest's."""
+    """Return the id of the table that has the wanted settings, and is otherwise most like the contest's."""
     given = wanted.given
     of_game = [one for one in everything if one.ruleset.game == given.get("game", contest.game)]
     game = Ruleset(of_game[-1].rules.game if of_game else given.get("game", contest.game)).game

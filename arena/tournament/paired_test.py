@@ -30,7 +30,7 @@ _DEALS_FOR_REPEATS = 2000  # The first, which are enough to show whether games r
 
 
 class _PairedTable(NamedTuple):
-    """One deal of each cycle falls to it. Its seatings are A's, then B's."""
+    """A table that plays one deal of each cycle. Its seatings are A's, then B's."""
 
     deals: range
     seatings: list[Seating]

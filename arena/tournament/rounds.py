@@ -17,7 +17,7 @@ _COMPLETING_SECONDS, _COMPLETING_SHARE = 10.0, 0.02
 
 
 def growth_for(current: Round) -> float:
-    """As for `Schedule`. The more tables a bot has, the less it matters which of them are a lap ahead."""
+    """Return the `growth` for a round's schedule. The more tables a bot has, the faster laps may grow."""
     bots, seats = len(current.bots), len(current.tables[0].circle)
     its_tables = len(current.tables) * seats / bots
     return 3 if bots <= seats else min(max(its_tables / 8, 1), 3)
@@ -158,7 +158,7 @@ class Rounds:
         self._on_stored()
 
     def finish(self) -> None:
-        """A deadline that comes within a round spares a suspect only if it has been wrongly suspected before."""
+        """End the tournament. Withdraw a suspect that the deadline left untested, unless it was cleared before."""
         if self._round and self._schedule:
             for bot, tables in self._suspects(self._round).items():
                 if not tables or bot not in self._streaks.cleared:

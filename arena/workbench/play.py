@@ -24,7 +24,7 @@ _OPPONENTS = ("greedy", "tactician", "random")
 
 
 async def play(bots: Sequence[str], seat: int, contest: Contest, terminal: Terminal, say: Say) -> None:
-    """The bots fill the other seats in turn."""
+    """Play one game with a human in `seat`. The bots fill the other seats in turn."""
     contest = _with_room(contest, len(bots), seat)
     ruleset, seed = contest.ruleset, contest.settings.seed or secrets.token_hex(8)
     texts = [*(list(bots or _OPPONENTS) * ruleset.players)[: ruleset.players - 1]]

@@ -23,7 +23,7 @@ _OPPONENTS = ("greedy", "tactician", "random")  # `search` is slow.
 
 
 async def play_practice(version: Version, contest: Contest, say: Say) -> None:
-    """Each game has a new deal, and the bot moves on by one side. Those that end within a check's time are stored."""
+    """Play a few new deals, with the bot on each side in turn. Store the games that end within a check's time."""
     ruleset, conditions, sides = contest.ruleset, contest.conditions, contest.ruleset.sides
     rules, played = conditions.rules._replace(players=ruleset.players, sides=sides), []
     with LeagueDatabase(contest.folder) as league, contest.preparer(say) as preparer:
@@ -47,7 +47,7 @@ async def play_practice(version: Version, contest: Contest, say: Say) -> None:
 
 
 def _seating(number: int, sides: int) -> list[str | None]:
-    """The house bot on each side, and None on that of the competitor's."""
+    """Return the house bot on each side, with None on the competitor's side."""
     seating: list[str | None] = [_OPPONENTS[(number + place) % len(_OPPONENTS)] for place in range(sides - 1)]
     seating.insert(number % sides, None)
     return seating

@@ -32,7 +32,7 @@ class Replay:
         return ", ".join(f"{number} ({version.name})" for number, version in enumerate(self.record.bots))
 
     def story(self, seat: int | None, every_table: bool) -> Iterator[str]:
-        """As one seat saw it or, for None, with everything open. It may raise `ReplayError`."""
+        """Tell the game as one seat saw it or, for None, with everything open. This may raise `ReplayError`."""
         self._check_seat(seat)
         yield from heading(self.record, self._ruleset)
         if self._outdated:

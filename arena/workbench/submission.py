@@ -34,7 +34,7 @@ Status = Literal["entered", "unchanged", "forced", "failed", "unreadable"]
 
 @dataclass(frozen=True)
 class Submission:
-    """This class is public. `version` is the one that is now entered under the name, which may be an earlier one."""
+    """The public result of a submission. `version` is the one now entered, which may be an earlier one."""
 
     bot: str
     status: Status

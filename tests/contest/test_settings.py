@@ -41,7 +41,7 @@ def test_a_file_and_flags_set_it_and_the_command_says_what_changed(arena):
         "cup.toml", 'title = "Cup"\nplayers = 2\nanchor = "random=1000"\nseed = "x"\n[set]\nrules = "advanced"\n'
     )
     done = arena("contest", "cup.toml", "--move-time", "500ms", "--freeze", "2027-03-26 17:00 Europe/London")
-    assert "move-time is now 0.5. It was 1." in done.stdout and "does not store seed" in done.stderr
+    assert "move-time = 0.5 (was 1)." in done.stdout and "does not store seed" in done.stderr
     assert shown(arena) == {
         "title": "Cup",
         "players": 2,
@@ -51,7 +51,7 @@ def test_a_file_and_flags_set_it_and_the_command_says_what_changed(arena):
         "freeze": "2027-03-26 17:00 Europe/London",
     }
     assert arena("contest", "cup.toml").stdout == "Nothing has changed.\n"
-    assert "freeze is now unset" in arena("contest", "--unset", "freeze").stdout
+    assert "freeze = unset" in arena("contest", "--unset", "freeze").stdout
     assert arena.contest().ruleset == "cover-your-assets, 2 players, rules=advanced, move time 0.5 s"
     assert "2 players, rules=advanced" in arena("rules").stdout
     assert "2 players, rules=advanced" in (report := arena("check", "greedy").stdout) and "is 0.5 s" in report
@@ -71,7 +71,7 @@ def test_a_run_of_the_contests_file_applies_it_again_and_its_flags_hold_once(are
     arena("contest", "cup.toml", "--freeze", "2999-01-01 00:00 UTC")
     arena.write("cup.toml", 'game = "throw.py"\ndeals = 2\nmove-time = 0.25\n')
     said = arena("run", "cup.toml", *bots, "--jobs", 1, "--deals", 3).stderr
-    assert "move-time is now 0.25" in said and "packages is now unset" in said
+    assert "move-time = 0.25" in said and "packages = unset" in said
     assert shown(arena).keys() == {"game", "deals", "move-time", "freeze"} and shown(arena)["deals"] == 2
     assert arena.api.standings().games == 6
     assert "applies it again" in arena("contest", "--move-time", 2).stderr
@@ -86,7 +86,7 @@ def test_the_contest_knows_its_file_after_both_have_moved(arena):
     arena("contest", arena.write("old/cup.toml", "players = 2\ndeals = 1\n"), "--league", "old/league")
     (arena.folder / "old").rename(arena.folder / "new")
     arena.write("new/cup.toml", "players = 3\ndeals = 1\n")
-    assert "players is now 3" in arena("run", "new/cup.toml", "greedy", "random", "--league", "new/league").stderr
+    assert "players = 3" in arena("run", "new/cup.toml", "greedy", "random", "--league", "new/league").stderr
 
 
 def test_another_file_replaces_the_first_but_lifts_no_freeze(arena):

@@ -93,7 +93,7 @@ async def check_source(
 
 
 async def _try_many_at_once(report: CheckReport, ruleset: Ruleset, games: CheckGames) -> None:
-    """A bot that keeps each game to itself plays the same moves, however many games it has at once."""
+    """Check that the bot plays the same moves, however many games it has at once."""
     alone = [result for result in games.results if result.seat == games.results[-1].seat]
     moves = [one for result in alone for one in result.moves]
     if len(alone) < 2:
@@ -110,7 +110,7 @@ async def _try_many_at_once(report: CheckReport, ruleset: Ruleset, games: CheckG
 
 
 def _survived_refusals(bot: str, results: list[CheckResult]) -> list[str]:
-    """A bot that catches the error and falls back on a random move passes, and is not the bot that was meant."""
+    """Warn of a bot that caught an error from the sandbox and played on, probably not as its author meant."""
     for result in results:
         log, grants = result.played.report.seats[result.seat].log[:4000], result.heat.seats[result.seat].grants
         if remedies.shows_a_refusal(log) and (refused := remedies.refusal(log, bot, grants)):
@@ -140,7 +140,7 @@ def _facts(source: Source, ruleset: Ruleset, limits: Limits, results: list[Check
 
 
 def _explained(ruleset: Ruleset, bot: str, result: CheckResult) -> list[str]:
-    """One account for each different fault."""
+    """Describe each different fault."""
     heat, played = result.heat, result.played
     different: dict[tuple[str, str], tuple[GameRecord, Fault]] = {}
     for record, fault in result.faults:
