@@ -65,7 +65,7 @@ def unknown(what: str, given: object, known: Iterable[str]) -> BadInputError:
         advice = f'Did you mean "{names[nearest[0]]}"?'
     elif names:
         between = "; " if any("," in name for name in names) else ", "
-        advice = f"Choose from: {between.join(list(names.values())[:30])}."
+        advice = f"Choose from: {between.join(list(names.values())[:40])}."
     else:
         advice = "There are none to choose from."
     return BadInputError(f'unknown {what} "{given}". {advice}')

@@ -33,7 +33,8 @@ def test_it_opens_whole_and_its_bots_still_play(arena):
     assert f"Replayed {expected['recorded']} games: every record matches" in arena("replay", "--verify").stdout
 
     # Its submitted bots: one that uses all of the kit, and one that speaks the bare protocol.
-    games = arena.games(tournament=arena.run(players=2, deals=2).tournaments[-1])
+    arena.run(players=2, deals=2)
+    games = arena.games()
     assert {bot for game in games for bot in game["bots"]} == {"on-the-kit", "bare"}
     assert [game["faults"] for game in games] == [[]] * 4
 

@@ -91,19 +91,18 @@ def test_each_name_with_a_hash_is_merged_into_its_version_and_keeps_its_games(ta
     assert not [path for path in tangled.league.glob("bots/**/*.py") if path.name in ("e1.py", "e8.py")]
 
 
-def test_clocks_are_split_and_the_contest_is_what_the_league_last_played(tangled):
+def test_clocks_are_split_and_the_warnings_become_facts(tangled):
     assert tangled.api.standings().tournaments == [1, 2, 3, 5]
     assert tangled.api.standings(move_time="9ms").tournaments == [4]
     assert "no result" in tangled.api.standings().final.caveats[0]
     notes = tangled.api.standings().notes
     assert "engine was trusted with: network, processes." in notes
     assert any(note.startswith("In tournaments 1, 2: The seed was given") for note in notes)
-    tangled.run("ann", "anna", players=3, deals=1)
-    assert tangled.api.standings().tournaments == [1, 2, 3, 5]
 
 
 def test_the_next_night_takes_the_waiting_upload_and_remembers_the_grants(tangled):
     assert "have not been checked" in tangled("status").stdout
+    tangled.contest(memory="1GB")
     assert tangled.run(deals=2).tournaments == [1, 2, 3, 5, 7]
     assert {turn.action for turn in tangled.api.turns(tournament=7) if turn.bot == "ann"} == {"9"}
     assert any("engine: it last played with a grant" in note for note in tangled.notes)

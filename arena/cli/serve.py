@@ -55,7 +55,7 @@ def command(
     check_anchors(folder, given.settings)
     served = ServerConfig(folder.absolute(), given.settings.sandbox, unsafe_uploads, say)
     with listen(host, port) as listener:
-        for line in (*apply_to_contest(folder, given, say, set_terms=True), *describe_times(folder)):
+        for line in (*apply_to_contest(folder, given, say, set_rules=True), *describe_times(folder)):
             say(line)
         stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address_of(listener)}"), stop_signals())
     say("Stopped.")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.config.settings import SETTINGS, Settings
+from arena.config.settings import FOR_PUBLISH, SETTINGS, Settings
 from arena.config.toml import read_toml
 from arena.config.values import BotText
 from arena.errors import BadInputError
@@ -28,6 +28,11 @@ class Given(NamedTuple):
     @property
     def settings(self) -> Settings:
         return self.file.with_flags(self.flags)
+
+    @property
+    def describes_play(self) -> bool:
+        """Whether there is a file that is not only about the site. A rule that it leaves out then has its default."""
+        return bool(self.path and self.file.without(FOR_PUBLISH).given)
 
 
 def read_given(

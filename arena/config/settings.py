@@ -221,7 +221,7 @@ def keywords_in(*sections: str) -> set[str]:
 
 
 # The settings that each command takes as flags, and each Python call as keywords.
-TERMS = keywords_in(RULES, LIMITS)  # What a competitor writes a bot for.
+RULES_AND_LIMITS = keywords_in(RULES, LIMITS)  # What a competitor writes a bot for.
 FOR_CHECK = keywords_in(RULES, LIMITS, TRUST, TUNING)
 FOR_SUBMIT = FOR_CHECK - {"seed"}
 FOR_COMPARE = FOR_CHECK | keywords_in(LENGTH, MACHINES) - {"cluster", "until"}
@@ -230,5 +230,5 @@ FOR_GAMES = keywords_in(RULES) | {"move_time", "bank"}
 FOR_STANDINGS = FOR_GAMES | keywords_in(RATINGS)
 FOR_RATE = {"anchor", "min_games"}
 FOR_PUBLISH = keywords_in(SITE, RATINGS)
-FOR_SERVE = FOR_PUBLISH | TERMS | keywords_in(TRUST)
+FOR_SERVE = FOR_PUBLISH | RULES_AND_LIMITS | keywords_in(TRUST)
 FOR_CONTEST = {keyword for keyword, one in SETTINGS.items() if one.is_stored}

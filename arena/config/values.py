@@ -83,7 +83,7 @@ def parse_size(value: Any, least: str = "1MB", most: str = "16TB", may_be_zero: 
 
 
 def write_size(size: int) -> str:
-    return f"{size}B" if size % 2**20 else f"{size >> 20}MB"
+    return f"{size}B" if size % 2**20 else f"{size >> 20}MB" if size % 2**30 or not size else f"{size >> 30}GB"
 
 
 def parse_time_of_day(value: Any) -> str:
@@ -152,7 +152,8 @@ def _split_option(text: str) -> tuple[str, Any]:
 def combine(earlier: Any, later: Any) -> Any:
     """Merge two lists or two maps. The later entries come last, so that they take precedence."""
     if isinstance(earlier, tuple):
-        return (*(one for one in earlier if one not in later), *later)
+        replaced = {one[:2] for one in later}  # A param replaces an earlier one with the same bot and key.
+        return (*(one for one in earlier if one[:2] not in replaced), *later)
     if not (isinstance(earlier, dict) and isinstance(later, dict)):
         return later
     kept = {key: entry for key, entry in earlier.items() if key not in later}

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from arena.config.reading import Given
-from arena.config.settings import FOR_CONTEST, SETTINGS, SITE, TERMS, Settings, keywords_in
-from arena.contest.editions import find_edition
+from arena.config.settings import FOR_CONTEST, RULES, RULES_AND_LIMITS, SETTINGS, SITE, Settings, keywords_in
+from arena.contest.editions import check_game_ends, find_edition
 from arena.contest.stored import check_pairing_options, inherited_settings, stored_settings
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
@@ -90,17 +90,18 @@ def change_contest(
     say: Callable[[str], None],
     unset: Collection[str] = (),
     *,
-    set_terms: bool = False,
+    set_rules: bool = False,
     follow: bool = True,
     same_rules: bool = False,
 ) -> list[str]:
     """Store a file's settings and then the flags, and return a sentence for each change. Warnings go to `say`.
 
-    The first change to any rule or limit sets all of them, and so does `set_terms`.
+    The first change to any rule or limit sets all of them, and so does `set_rules`. The others come from the latest
+    tournament, unless `follow` is False: then `given` is a tournament that is about to begin.
     """
     with league.writing():
         stored, before, old_table = read_contest(league), describe_contest(league), contest_table(league)
-        new = _changed(league, stored, given, set(unset), set_terms or same_rules, follow)
+        new = _with_changes(league, stored, given, set(unset), set_rules or same_rules, follow)
         write_contest(league, new)
         after, table = describe_contest(league), contest_table(league)
         changes = [
@@ -113,40 +114,49 @@ def change_contest(
             changes.append("The contest has a new copy of the game's file, which has changed.")
         if new.ruleset and not stored.ruleset:
             changes.append(f"The contest's rules and limits are now set: {table}.")
-        if table and same_rules:
-            changes.append(join_to_earlier(league, table, None))
+        if new.ruleset and same_rules:
+            changes.append(join_to_earlier(league, new.ruleset, None))
         elif table and old_table and table.id != old_table.id:
             changes += _describe_move(league, old_table, table)
     in_file = given.file.given if given.path else stored.file_keywords
     for keyword in sorted({*given.flags.given, *unset}.intersection(in_file)):
-        say(f"Warning: {after.file} also sets {flag_name(keyword)}, and running that file applies it again. Edit it.")
+        say(f"Warning: the next run of {after.file} will set {flag_name(keyword)} back. Change it there too.")
     return changes
 
 
-def _changed(
-    league: LeagueDatabase, stored: StoredContest, given: Given, unset: set[str], set_terms: bool, follow: bool
+def _with_changes(
+    league: LeagueDatabase, stored: StoredContest, given: Given, unset: set[str], set_rules: bool, follow: bool
 ) -> StoredContest:
-    path, file_keywords = stored.file, set(stored.file_keywords)
-    removed = set[str]()
-    if given.path:  # What the file no longer says is unset. But another file never lifts a freeze or a deadline.
-        path = os.path.relpath(given.path.resolve(), league.folder.resolve())
-        removed = file_keywords - (set() if path == stored.file else keywords_in(SITE))
+    path, file_keywords, inferred = stored.file, set(stored.file_keywords), set(stored.inferred)
+    removed = keywords_in(RULES) if "game" in unset else set()
+    if given.path and (own := os.path.relpath(given.path.resolve(), league.folder.resolve())) == path:
+        removed |= file_keywords
+    elif given.path and (given.describes_play or not path):  # A new file never lifts a freeze or a deadline.
+        removed |= file_keywords - keywords_in(SITE) | (inferred if given.describes_play else set())
+        path = own
+    else:
+        given = Given(given.settings)
+    if given.path:
         file_keywords = given.file.given.keys() & FOR_CONTEST
-    set_terms |= bool(stored.ruleset or TERMS & {*given.settings.given, *unset})
-    inherited = inherited_settings(league, given, follow and set_terms)
+    set_rules |= bool(stored.ruleset or RULES_AND_LIMITS & {*given.settings.given, *unset})
+    inherited = inherited_settings(league, given, follow and set_rules)
     settings = (inherited.without(removed) | given.file).without(unset).with_flags(given.flags).only(FOR_CONTEST)
+    if not stored.ruleset:
+        inferred = settings.given.keys() & RULES_AND_LIMITS
+    inferred -= {*removed, *file_keywords, *(given.flags.given if follow else ())}
     check_pairing_options(settings)
     if not all(param.bot for param in settings.param):
         raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
     values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
     if "game" in given.settings.given or "game" not in settings.given or not game_file:
-        has_file = set_terms and is_game_file(settings.game)
+        has_file = set_rules and is_game_file(settings.game)
         game_file = keep_game_copy(league, read_text(Path(settings.game))) if has_file else None
     if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
         values["game"] = stored.settings.get("game") or settings.rules.load().game.name
-    if set_terms and (not ruleset or TERMS & {*given.settings.given, *unset, *removed}):
+    if set_rules and (not ruleset or RULES_AND_LIMITS & {*given.settings.given, *unset, *removed}):
         ruleset = _ruleset_for(league, settings, game_file)
-    return StoredContest(values, ruleset, game_file, path, sorted(file_keywords - unset - given.flags.given.keys()))
+    file_keywords -= {*unset, *given.flags.given}
+    return StoredContest(values, ruleset, game_file, path, sorted(file_keywords), sorted(inferred))
 
 
 def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | None) -> int:
@@ -160,6 +170,8 @@ def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | No
         and (own.clock, its_file) == (wanted.clock, game_file)
     ):
         return own.id
+    if game_file not in (None, its_file):
+        check_game_ends(loaded)
     return keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
 
 

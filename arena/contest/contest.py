@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from arena.config.per_bot import EVERY_BOT, Grant, Param, grants_for, params_for
 from arena.config.reading import Given
-from arena.config.settings import RULES, TERMS, Settings, keywords_in
+from arena.config.settings import RULES, RULES_AND_LIMITS, Settings, keywords_in
 from arena.contest.stored import inherited_settings
 from arena.errors import BadInputError
 from arena.games.ruleset import Ruleset, RulesetSpec
@@ -131,7 +131,7 @@ def open_contest(folder: Path, given: Given, keywords: Collection[str], follow: 
     settings = (inherited | given.file).only(keywords).with_flags(given.flags)
     contest = Contest(folder, settings, given, tuple(filter(None, paths)))
     ruleset = StoredRuleset.unstored(contest.ruleset, settings.openings, settings.limits)
-    if followed and follow and inherited.only(TERMS).given and not _is_default(contest):
+    if followed and follow and inherited.only(RULES_AND_LIMITS).given and not _is_default(contest):
         note = f"The contest's rules and limits are not set, so the check follows tournament {followed.id}: {ruleset}."
         return replace(contest, notes=(note,))
     is_chosen = follow or given.path or given.flags.only(keywords_in(RULES)).given

@@ -47,7 +47,7 @@ def find_edition(
         if one.games and rulesets[one.own_ruleset] in alike:
             played.setdefault(rulesets[one.own_ruleset].edition, []).append(one)
 
-    def is_free(edition: str) -> bool:
+    def fits_without_games(edition: str) -> bool:
         """Return whether an edition without games fits. The contest's fits only code that plays like its file."""
         own = rulesets.get(contest.ruleset or 0)
         if replaces_contest or own not in alike or own.edition != edition or contest.game_file in (None, game_file):
@@ -58,7 +58,7 @@ def find_edition(
     taken = {one.edition for one in rulesets.values() if one._replace(all_options={}).is_like(wanted)}
     candidates = chain(
         (edition for edition, its in played.items() if _replays_alike(league, ruleset, its, game_file)),
-        (one.edition for one in reversed(alike) if one.edition not in played and is_free(one.edition)),
+        (one.edition for one in reversed(alike) if one.edition not in played and fits_without_games(one.edition)),
         (edition for edition in chain([""] * (not taken), map(str, count(len(taken) + 1))) if edition not in taken),
     )
     wanted = wanted._replace(edition=next(candidates))
@@ -95,6 +95,18 @@ def _holds_for_all(games: Iterable[T], test: Callable[[T], bool]) -> bool:
         if time.monotonic() > end:
             break
     return True
+
+
+def check_game_ends(ruleset: Ruleset) -> None:
+    """Play one random game, so that a file which was saved half-edited does not become the contest's."""
+    try:
+        deal, moves = next(_random_games(ruleset))
+        _plays_the_same(deal, moves, ruleset, ruleset)
+    except Exception as error:
+        raise BadInputError(
+            f"{ruleset.game.name} fails in a random game ({type(error).__name__}: {error}), so the contest is"
+            " unchanged. `arena check-game` says more."
+        ) from None
 
 
 def _random_games(ruleset: Ruleset) -> Iterator[tuple[bytes, bytes]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arena.config.moments import moment_text
 from arena.config.reading import Given, parse_setting
-from arena.config.settings import RULES, SETTINGS, TERMS, Settings, keywords_in
+from arena.config.settings import RULES, RULES_AND_LIMITS, SETTINGS, Settings, keywords_in
 from arena.errors import BadInputError
 from arena.games.registry import find_game
 from arena.hints import setting
@@ -26,21 +26,23 @@ def stored_settings(league: LeagueDatabase) -> Settings:
 def inherited_settings(league: LeagueDatabase, given: Given = Given(), follow: bool = True) -> Settings:
     """Return the contest's settings, without those that cannot apply to the game or the pairing that was given.
 
-    With `follow`, rules and limits that are not set yet come from the latest tournament, unless a file gives any.
+    With `follow`, rules and limits that are not set yet come from the latest tournament, unless a file is given.
     """
     settings, own = stored_settings(league), given.settings
-    if follow and not given.file.only(TERMS).given and (followed := followed_tournament(league)):
-        settings |= _terms_of(followed)
+    if follow and not given.describes_play and (followed := followed_tournament(league)):
+        settings |= _rules_and_limits_of(followed)
     if "game" in own.given and (table := contest_table(league)) and find_game(own.game).name != table.game:
         settings = settings.without(keywords_in(RULES))
     pairing = (settings | own).pairing
     return settings.without([keyword for keyword, one in SETTINGS.items() if one.pairing not in (None, pairing)])
 
 
-def _terms_of(tournament: StoredTournament) -> Settings:
+def _rules_and_limits_of(tournament: StoredTournament) -> Settings:
     """Leave out a limit that has its default, and all limits of a void tournament, which may be why it is void."""
-    terms = Settings({key: value for key, value in tournament.rules._asdict().items() if value}).only(TERMS)
-    for keyword in () if tournament.void else (one for one in tournament.limits.__struct_fields__ if one in TERMS):
+    terms = Settings({key: value for key, value in tournament.rules._asdict().items() if value}).only(RULES_AND_LIMITS)
+    for keyword in (
+        () if tournament.void else (one for one in tournament.limits.__struct_fields__ if one in RULES_AND_LIMITS)
+    ):
         if (value := getattr(tournament.limits, keyword)) != getattr(terms.limits, keyword):
             terms |= Settings({keyword: value})
     return terms

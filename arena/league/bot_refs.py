@@ -128,5 +128,5 @@ def check_names_differ(bots: Iterable[BotRef]) -> None:
 
 def name_clash(name: str, text: str) -> BadInputError:
     """`text` is a BOT that finds one of the two."""
-    example = argument(f"{name}2={text}")
+    example = argument(f"{name.partition('@')[0] or name}2={text}")
     return BadInputError(f'two bots are called "{name}". Name one of them with NAME=PATH, such as {example}')

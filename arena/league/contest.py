@@ -16,6 +16,7 @@ class StoredContest(Struct, frozen=True):
     game_file: str | None = None  # The digest of the league's copy of the game's file.
     file: str | None = None  # The tournament file that the contest was last set from, relative to the league,
     file_keywords: list[str] = []  # and the settings whose values came from that file.
+    inferred: list[str] = []  # Rules and limits that were only copied from a tournament. A new file replaces them.
 
 
 def read_contest(league: LeagueDatabase) -> StoredContest:

@@ -25,7 +25,6 @@ def convert_to_format_3(db: Connection, folder: Path | None) -> None:
                 AND (key = ?3 OR length(?2) = 56 AND substr(name, 1, 56) = ?2)"""
             if original := db.execute(query, (f"{found[2]}%", found[1], name_key(found[1]), bot)).fetchone():
                 _merge_bot(db, bot, original[0], folder)
-    _set_contest(db)
 
 
 def _split_rulesets_by_clock(db: Connection) -> None:
@@ -48,7 +47,7 @@ def _split_rulesets_by_clock(db: Connection) -> None:
             SELECT ruleset FROM tournaments JOIN rulesets ON rulesets.id = ruleset
             WHERE tournaments.id < later.id AND NOT final AND NOT void
                 AND game = (SELECT game FROM rulesets WHERE id = later.ruleset)
-            ORDER BY seen DESC)""")
+            ORDER BY seen DESC) WHERE final""")
 
 
 def _store_facts(db: Connection, tournament: int, warnings: list[str], pairing: dict[str, object]) -> None:
@@ -98,19 +97,3 @@ def _move_deals(db: Connection, copy: int, version: int) -> None:
         while rotations[0] != circle and any(other in rotations for (other,) in db.execute(others, (deal,))):
             db.execute("UPDATE deals SET rated = 0, label = label + 1 WHERE id = ?", (deal,))
         db.execute("UPDATE deals SET circle = ? WHERE id = ?", (rotations[0], deal))
-
-
-def _set_contest(db: Connection) -> None:
-    """In a league with competitors, store the rules and limits that format 2 followed, so that no run replaces them."""
-    latest = db.execute("""
-        SELECT ruleset, game_file, limits, game, players, options, openings FROM tournaments
-        JOIN rulesets ON rulesets.id = ruleset WHERE NOT void AND NOT final AND EXISTS (SELECT 1 FROM competitors)
-        ORDER BY seen DESC, tournaments.id DESC""").fetchone()
-    if latest:
-        ruleset, game_file, limits, game, players, options, openings = latest
-        settings = {"game": game, "players": players, "options": json.loads(options), "openings": openings}
-        settings |= {key: value for key, value in json.loads(limits).items() if key != "sandbox"}
-        if round(settings["bank"] - 5 * settings["move_time"], 9) == 0:
-            del settings["bank"]
-        contest = json.dumps({"settings": settings, "ruleset": ruleset, "game_file": game_file})
-        db.execute("INSERT INTO contest VALUES (1, ?)", (contest,))

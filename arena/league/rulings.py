@@ -6,7 +6,7 @@ from arena.league.bots import Version, find_submitted, submitted
 from arena.league.contest import contest_table
 from arena.league.database import LeagueDatabase
 from arena.league.entering import check_names_no_version
-from arena.league.rulesets import StoredRuleset
+from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
 from arena.league.tournaments import all_tournaments, find_tournament
 from arena.programs.source import checked_name
 from arena.shipped import HOUSE_BOTS
@@ -66,26 +66,26 @@ def same_rules(league: LeagueDatabase, number: int, undo: bool) -> bool:
             return bool(league.rows(f"UPDATE rulesets SET joined_to = NULL WHERE {column} = ?", own).rowcount)
         if not (contest and table.is_like(contest)):
             raise BadInputError(
-                f"tournament {number} is of {table}, and the contest is of {contest}. Two tables can be joined only if"
-                " they differ in nothing but the game's code and the clock."
+                f"tournament {number} ({table}) and the contest ({contest}) can be joined only if they differ in"
+                " nothing but the game's code and the clock. A changed default of an option is a difference too."
             )
         return _join(league, table, contest)
 
 
-def join_to_earlier(league: LeagueDatabase, table: StoredRuleset, tournament: int | None) -> str:
-    """Carry out --same-rules for a new tournament's table, or for the contest's. Return a sentence on what was done."""
-    contest = contest_table(league)
+def join_to_earlier(league: LeagueDatabase, ruleset: int, tournament: int | None) -> str:
+    """Carry out --same-rules for a tournament's ruleset or the contest's, and return a sentence on what was done.
+
+    A table other than the contest's joins the contest's. The contest's own joins the table that the contest had before.
+    """
+    table, contest = table_of(all_rulesets(league), ruleset), contest_table(league)
     if contest and table.is_like(contest) and _join(league, table, contest):
         return f"{table} is now rated together with {contest}. To undo that: {same_rules_command(tournament, True)}"
-    for earlier in reversed(all_tournaments(league)):
-        if (
-            not (earlier.void or earlier.final)
-            and earlier.ruleset.is_like(table)
-            and _join(league, earlier.ruleset, table)
-        ):
-            undo = same_rules_command(earlier.id, True)
-            return f"{table} is now rated together with {earlier.ruleset}. To undo that: {undo}"
-    return f"There is no other table to join: none differs from {table} in only the game's code or the clock."
+    season = (one for one in reversed(all_tournaments(league)) if one.contest_table in (None, one.ruleset.id))
+    earlier = next((one for one in season if not (one.void or one.final) and one.own_ruleset != ruleset), None)
+    if earlier and earlier.ruleset.is_like(table) and _join(league, earlier.ruleset, table):
+        undo = same_rules_command(earlier.id, True)
+        return f"{table} is now rated together with {earlier.ruleset}. To undo that: {undo}"
+    return f"Nothing was joined: no previous table differs from {table} in only the game's code or the clock."
 
 
 def _join(league: LeagueDatabase, table: StoredRuleset, into: StoredRuleset) -> bool:

@@ -27,7 +27,7 @@ class StoredTournament:
 
     id: int
     ruleset: StoredRuleset  # That of the table in which it is rated.
-    contest_table: int | None  # The id of the contest's table when it began.
+    contest_table: int | None  # The id of the contest's table when it began. Only a final has one before that is set.
     rules: RulesetSpec
     limits: Limits
     unprotected: dict[str, str]  # As `sandbox_warnings` takes them.
@@ -144,7 +144,7 @@ def latest_tournament(league: LeagueDatabase, prefer_rated: bool = False) -> Sto
 
 
 def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
-    # A freeze may hide the running tournament. `main` sees past it, so that no other is taken for the running one.
+    # `main.tournaments` includes those that a freeze hides, so that a visible one is not taken for the running one.
     found = _select(league, "finished IS NULL AND id = (SELECT id FROM main.tournaments ORDER BY seen DESC, id DESC)")
     return found[0] if found and league.is_running() else None
 

@@ -59,7 +59,7 @@ class Swiss(MatchPairing):
         return sorted(field, key=lambda bot: -round(sum(own[bot]) / len(own[bot]), 12))
 
     def _meetings(self, order: list[int], earlier: list[Round]) -> Floats:
-        """Count the meetings of each two bots, beyond those that all have had. The empty seats come last."""
+        """Count how often each pair has met, less the count of the rarest pair. The empty seats come last."""
         bots, index = len(order), {bot: at for at, bot in enumerate(order)}
         met = np.zeros((size := bots + -bots % self._seats, size))
         for one in earlier:

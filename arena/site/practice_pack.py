@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.config.per_bot import EVERY_BOT, grants_for
-from arena.config.settings import SETTINGS, TERMS, Settings
+from arena.config.settings import RULES_AND_LIMITS, SETTINGS, Settings
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import is_game_file
@@ -71,7 +71,9 @@ def practice_pack(brief: Brief) -> Files:
 
 
 def _settings(brief: Brief) -> Iterator[str]:
-    values = {keyword: one.value_in(brief.settings) for keyword, one in SETTINGS.items() if keyword in TERMS} | {
+    values = {
+        keyword: one.value_in(brief.settings) for keyword, one in SETTINGS.items() if keyword in RULES_AND_LIMITS
+    } | {
         "game": _GAME_FILE if brief.has_file else brief.settings.game,
         "players": brief.loaded.players,
         "options": brief.loaded.changed or None,

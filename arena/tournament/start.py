@@ -1,4 +1,4 @@
-"""Storing a new tournament, and saying how it stands to the contest."""
+"""Storing a new tournament, and warning the organiser where it differs from the contest."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,12 +9,12 @@ from msgspec import structs
 
 from arena.config.per_bot import NO_GRANTS
 from arena.config.reading import Given
-from arena.config.settings import FOR_PUBLISH, LIMITS, SETTINGS, TERMS, keywords_in
+from arena.config.settings import FOR_PUBLISH, LIMITS, RULES_AND_LIMITS, SETTINGS, keywords_in
 from arena.contest.changing import change_contest
 from arena.contest.contest import Contest, Say
 from arena.contest.stored import stored_settings
 from arena.errors import BadInputError
-from arena.hints import argument, flag_name, hint
+from arena.hints import argument, flag_name, game_options, hint, setting
 from arena.league.bot_refs import BotRef
 from arena.league.bots import Version, keep_version
 from arena.league.competitors import all_competitors
@@ -51,10 +51,10 @@ async def start_tournament(
             stored = _begin(league, request, field, game_file, notes)
             pairing_of(league, stored, request.contest.settings.rank_by).check_seating()
         elif (stored := target).game_file != game_file and game_file:
-            notes.append("The game's file has changed but has the same rules, so the tournament goes on with it.")
+            notes.append("The game's file has changed. No stored game plays differently, so play goes on with it.")
             set_game_file(league, stored.id, game_file)
         if same_rules:
-            notes.append(join_to_earlier(league, stored.ruleset, stored.id))
+            notes.append(join_to_earlier(league, stored.own_ruleset, stored.id))
         stored = find_tournament(league, stored.id)
         notes += (f"Warning: {warning}" for warning in _differences(league, request.contest, stored))
     for note in notes:
@@ -101,11 +101,13 @@ def _begin(
     pairing, names = pairing_class(settings.pairing), {bot.name for bot in request.named.challengers}
     challengers = [place for place, (bot, _) in enumerate(field) if bot.name in names]
     number, stored = keep_ruleset(league, ruleset), read_contest(league)
-    if not stored.ruleset and not settings.final and all_competitors(league):
-        notes += _set_contest(league, contest.given)
-    elif stored.ruleset not in (None, number) and stored.game_file == game_file and _is_the_contests(league, ruleset):
-        write_contest(league, structs.replace(stored, ruleset=number))  # Its installed game or a module has changed.
-    table = contest_table(league)
+    if not settings.final:  # A final never changes the contest.
+        is_new_ruleset = stored.ruleset not in (None, number) and stored.game_file == game_file
+        if not stored.ruleset and all_competitors(league):
+            notes += _set_contest(league, contest.given)
+        elif is_new_ruleset and _matches_contest(league, ruleset):  # Its installed game or a module has changed.
+            write_contest(league, structs.replace(stored, ruleset=number))
+    table = contest_table(league) if settings.final or read_contest(league).ruleset else None
     return begin_tournament(
         league,
         number,
@@ -120,7 +122,7 @@ def _begin(
     )
 
 
-def _is_the_contests(league: LeagueDatabase, ruleset: StoredRuleset) -> bool:
+def _matches_contest(league: LeagueDatabase, ruleset: StoredRuleset) -> bool:
     """Return whether the contest's own settings give this ruleset with today's code."""
     own, table = stored_settings(league), contest_table(league)
     if not table or table.game != ruleset.game:
@@ -133,36 +135,45 @@ def _set_contest(league: LeagueDatabase, given: Given) -> list[str]:
     """Set the contest from the first tournament of a league that has competitors: from its file, rules and limits."""
     if read_contest(league).file:
         given = Given(given.settings)
-    given = given._replace(flags=given.flags.only(TERMS))
-    return change_contest(league, given, lambda _: None, set_terms=True, follow=False)
+    given = given._replace(flags=given.flags.only(RULES_AND_LIMITS))
+    return change_contest(league, given, lambda _: None, set_rules=True, follow=False)
 
 
 def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournament) -> Iterator[str]:
     """Yield the ways in which a tournament will not count as the organiser may expect."""
     earlier = [one for one in all_tournaments(league) if one.id < stored.id]
     table, own, is_set = contest_table(league), stored_settings(league), bool(read_contest(league).ruleset)
-    how = f"{argument(contest.given.path) if contest.given.path else 'with these settings'}"
-    change = f"To change the contest, run {hint('arena contest', 'contest')} {how}"
+    given = contest.given
+    flags = given.flags.only(RULES_AND_LIMITS).given
+    words = [argument(given.path)] if given.path else []
+    words += [
+        game_options(value) if one == "options" else setting(one, SETTINGS[one].write(value))
+        for one, value in flags.items()
+    ]
+    change = "To change the contest: " + hint(f"arena contest {' '.join(words)}", f"contest({', '.join(words)})")
     alike = [
         one for one in earlier if one.games and not (one.void or one.final) and one.ruleset.is_like(stored.ruleset)
     ]
     if stored.final:
         if table and home_table(stored.ruleset, stored.contest_table, earlier) != table.id:
             yield f"this final belongs to the earlier games under its own rules, and not to the contest ({table})."
+        elif table and table.is_like(stored.ruleset) and table.edition != stored.ruleset.edition:
+            yield "the game's rules have changed since the season, so this final is played under other rules."
     elif is_set and table and table.id != stored.ruleset.id:
-        join = f" To rate it with the contest: {same_rules_command(stored.id)}" * table.is_like(stored.ruleset)
-        yield f"the contest is of {table}, so this tournament has a table of its own. {change}.{join}"
+        yield f"this tournament differs from the contest ({table}), so it has a table of its own. {change}"
+        if table.is_like(stored.ruleset):
+            yield f"to rate the two together in spite of that: {same_rules_command(stored.id)}"
     elif alike and all(one.ruleset.id != stored.ruleset.id for one in alike):
         cause = "the game's rules have" if alike[-1].ruleset.edition != stored.ruleset.edition else "the clock has"
         yield (
             f"{cause} changed since tournament {alike[-1].id}, so these games are rated apart from the earlier ones."
             f" To rate them together: {same_rules_command(alike[-1].id)}"
         )
-    # These have no effect on a run, or let an upload pass a check that is not what it will play under.
+    # A run ignores the site's settings, and uploads are not checked under a run's own limits.
     ignored = contest.given.file.only(FOR_PUBLISH - {"rank_by"}).given.keys()
     limits = keywords_in(LIMITS) - {"move_time", "bank"} if is_set and not stored.final else set()
     settings = contest.settings | contest.given.file.only(ignored)
     if differing := sorted(
         one for one in {*ignored, *limits} if SETTINGS[one].value_in(own) != SETTINGS[one].value_in(settings)
     ):
-        yield f"the site and the checks keep the contest's own {listed([*map(flag_name, differing)])}. {change}."
+        yield f"this run does not change the contest's {listed([*map(flag_name, differing)])}. {change}"

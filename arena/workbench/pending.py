@@ -44,11 +44,14 @@ def lock_upload(path: Path, mode: str) -> IO[bytes]:
     return file
 
 
-def contest_for_uploads(folder: Path, sandbox: bool, unless_set: Settings = Settings()) -> Contest:
+def contest_for_uploads(folder: Path, sandbox: bool, defaults: Settings = Settings()) -> Contest:
     """Open the contest as it is now. An uploader chooses the bot's name, so only the grants to every bot apply."""
     try:
         contest = open_contest(
-            folder, Given(file=unless_set | Settings({"sandbox": sandbox})), {*FOR_SERVE, "param"}, follow=True
+            folder,
+            Given(file=defaults | Settings({"sandbox": sandbox})),
+            {*FOR_SERVE, "param"},
+            follow=not defaults.given,
         )
         allow = tuple(one for one in contest.settings.allow if one.bot == EVERY_BOT)
         check_variables("every bot", [one.what for one in allow])
@@ -84,7 +87,7 @@ async def finish_pending_uploads(run: Contest, say: Say) -> None:
         return
     with LeagueDatabase(run.folder) as league:
         named = [name_key(bot.text) for bot in (*run.settings.bots, *run.settings.also)]
-        unless_set = Settings() if read_contest(league).ruleset else run.settings
+        defaults = Settings() if read_contest(league).ruleset else run.settings
         for upload in unfinished_uploads(league):
             if run.settings.bots and not any(name_key(upload.name) in text for text in named):
                 continue
@@ -99,7 +102,7 @@ async def finish_pending_uploads(run: Contest, say: Say) -> None:
                 else:
                     with body, for_the_site():
                         await _finish(
-                            league, upload, body, contest_for_uploads(run.folder, run.settings.sandbox, unless_set), say
+                            league, upload, body, contest_for_uploads(run.folder, run.settings.sandbox, defaults), say
                         )
 
 

@@ -74,12 +74,16 @@ def test_a_run_of_the_contests_file_applies_it_again_and_its_flags_hold_once(are
     assert "move-time = 0.25" in said and "packages = unset" in said
     assert shown(arena).keys() == {"game", "deals", "move-time", "freeze"} and shown(arena)["deals"] == 2
     assert arena.api.standings().games == 6
-    assert "applies it again" in arena("contest", "--move-time", 2).stderr
+    assert "will set move-time back" in arena("contest", "--move-time", 2).stderr
 
     arena.write("other.toml", 'deals = 1\ntitle = "Other"\nmove-time = 0.1\n')
     before = shown(arena)
     said = arena("run", "other.toml", *bots, "--jobs", 1).stderr
-    assert "has a table of its own" in said and "keep the contest's own title" in said and shown(arena) == before
+    assert (
+        "has a table of its own" in said
+        and "does not change the contest's title. To change the contest: arena contest other.toml\n" in said
+        and shown(arena) == before
+    )
 
 
 def test_the_contest_knows_its_file_after_both_have_moved(arena):
@@ -193,3 +197,41 @@ def test_a_rename_carries_the_contests_settings_along(course):
         ["fox=1200"],
         ["fox.depth=2"],
     ]
+
+
+def test_a_game_that_loads_but_fails_in_play_does_not_become_the_contests(course):
+    course("contest", course.write("cup.toml", 'game = "throw.py"\nmove-time = 0.5\n'))
+    course.write("throw.py", (course.folder / "throw.py").read_text().replace("die + effort for", "die + efort for"))
+    assert "NameError" in course.refuses("run", "cup.toml")
+    assert course.submit("e1.py").passed and course.api.standings().tournaments == [1]
+
+
+@pytest.mark.parametrize("competitor", [None, "Ann"], ids=["copied from the latest tournament", "set by the first"])
+def test_a_tournament_file_replaces_the_rules_that_came_from_a_stray_run(arena, competitor):
+    enter_unchecked(arena, (bots := throwers(arena, 1, 2))[0], competitor)
+    arena.run(*bots, game="throw.py", players=3, options={"die": 2}, move_time=0.1, deals=1)
+    arena("contest", "--memory", "1GB")
+    arena("contest", arena.write("night.toml", 'game = "throw.py"\n'))
+    assert (arena.api.contest().ruleset, shown(arena)["memory"]) == ("throw, 2 players", "1GB")
+
+
+def test_a_nightly_flag_that_set_the_contest_survives_its_file(arena):
+    for bot in throwers(arena, 1, 2):
+        enter_unchecked(arena, bot, bot)
+    for _ in range(2):
+        arena.run(arena.write("night.toml", 'game = "throw.py"\ndeals = 1\n'), players=3)
+    assert arena.api.standings().tournaments == [1, 2]
+
+
+def test_a_file_that_is_only_about_the_site_leaves_the_rest(course):
+    course("contest", course.write("cup.toml", 'game = "throw.py"\nmove-time = 0.5\n'))
+    before = shown(course)
+    course("publish", "site", "--file", course.write("site.toml", 'title = "Cup"\n'))
+    assert shown(course) == before | {"title": "Cup"} and course.api.contest().file.endswith("cup.toml")
+
+
+def test_the_advice_after_a_stray_run_can_be_pasted(course):
+    said = course("run", "--players", 3, "--set", "die=2", "--memory", "1GB", "--deals", 1).stderr
+    course(*said.partition("To change the contest: arena ")[2].splitlines()[0].split())
+    assert course.api.standings().tournaments == [2]
+    assert "game = cover-your-assets" in course("contest", "--unset", "game").stdout

@@ -81,8 +81,10 @@ def test_a_correction_to_an_installed_game_or_an_imported_module_starts_the_cont
     arena.process("run", *bots)
     assert arena.api.standings().rows[0].bot == "e2"
     arena.write("packages/throwing.py", THROW)
+    assert "this final is played under other rules" in arena.process("run", *bots, "--final").stderr
+    assert (arena.api.standings().tournaments, arena.api.standings().final.tournaments) == ([1], [2])
     assert "the game's rules have changed" in arena.process("run", *bots).stderr
-    assert (arena.api.standings().rows[0].bot, arena.api.standings().tournaments) == ("e7", [2])
+    assert (arena.api.standings().rows[0].bot, arena.api.standings().tournaments) == ("e7", [3])
 
 
 def test_finals_for_two_and_for_four_each_stay_with_their_season(arena, bots):
@@ -122,3 +124,16 @@ def test_a_contest_with_no_games_yet_is_not_taken_over_by_another_file(arena, bo
     assert "has no games yet" in arena.refuses("standings")
     arena.run(*bots, game=arena.write("commented.py", THROW + "# A comment.\n"))
     assert arena.run(*bots).tournaments == arena.api.standings().tournaments == [2, 3]
+
+
+@pytest.mark.parametrize("command", ["contest --move-time 4", "run cup.toml e2.py e7.py"])
+def test_same_rules_joins_the_season_and_no_stray_run_however_often_it_is_given(arena, bots, command):
+    cup = 'game = "throw.py"\ndeals = 2\njobs = 1\n'
+    for clock in 9, 1:
+        arena("contest", arena.write("cup.toml", cup + f"move-time = {clock}\n"))
+        arena.run(*bots)
+    arena.run(*bots, move_time=3)
+    arena.write("cup.toml", cup + "move-time = 4\n")
+    for _ in range(2):
+        arena(*command.split(), "--same-rules")
+        assert [number for number in arena.api.standings().tournaments if number <= 3] == [2]
