@@ -1,10 +1,9 @@
 """Find each student among the league's competitors, or add them, and name their bot."""
 
-import secrets
 from collections import defaultdict
-from itertools import count
 
 from arena.coursework.matching import Student, labelled, plain, spellings
+from arena.coursework.pseudonyms import draw_pseudonym
 from arena.errors import BadInputError
 from arena.league import students as stored
 from arena.league.bots import all_versions
@@ -14,15 +13,6 @@ from arena.league.rulings import rename
 from arena.text import name_key
 
 Kinds = set[tuple[int, str]]  # Each competitor, paired with each kind of identity that the league stores for them.
-_ADJECTIVES = """
-able agile azure bold brisk calm clever cosmic daring deft eager fleet gentle golden humble jolly keen lively lucky
-mellow merry nimble plucky proud quick quiet rapid shrewd silver steady swift witty
-"""
-_ANIMALS = """
-alpaca badger beaver bison condor cougar dolphin falcon gazelle gecko gibbon heron ibex iguana jackal koala lemur
-lynx magpie marmot meerkat narwhal ocelot osprey otter panda pelican puffin quokka tapir toucan walrus
-"""
-_PLAIN_TRIES = 20
 
 
 def enrol(league: LeagueDatabase, students: list[Student]) -> list[Student]:
@@ -152,17 +142,6 @@ def _name_bot(league: LeagueDatabase, student: Student, known: dict[stored.Ident
             student.notes.append(f"its bot was called {current}")
         student.bot = wanted
     else:
-        student.bot = current or _draw_pseudonym(league)
+        student.bot = current or draw_pseudonym(lambda name: stored.is_bot_name_free(league, name))
     if not current:
         stored.reserve_bot(league, student.competitor, student.bot)
-
-
-def _draw_pseudonym(league: LeagueDatabase) -> str:
-    """Return an unused bot name. It is random, because a name derived from the student's could be guessed."""
-    for tries in count():
-        name = f"{secrets.choice(_ADJECTIVES.split())}-{secrets.choice(_ANIMALS.split())}"
-        if tries >= _PLAIN_TRIES:
-            name += f"-{secrets.randbelow(9000) + 1000}"
-        if stored.is_bot_name_free(league, name):
-            break
-    return name

@@ -5,21 +5,15 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
+from arena.coursework.requirements import split_requirements
 from arena.coursework.unpacking import ORIGIN, code_of, files_of_handin, is_named, playing
 from arena.errors import BadInputError
 from arena.programs.files import SOURCE_CODE, FileEntry, Files
-from arena.programs.imports import EVERYWHERE, outside_imports
 from arena.programs.manifest import MANIFEST
 from arena.programs.source import SCRIPTS, Source, source_of, usual_commands
 from arena.text import decode, listed
 
 _COPY = re.compile(r"(?:-\d+| ?\(\d+\))+(?=\.\w+$)")  # Canvas numbers a name that comes again, and so does a browser.
-_TOOLS = re.compile(
-    r"pytest.*|coverage|ruff|black|flake8|pylint|mypy|isort|jupyter.*|notebook|ipy.*|pip|setuptools|wheel"
-)
 
 
 def bot_of(name: str, entries: list[FileEntry], renumbered: bool, most_bytes: int, notes: list[str]) -> Source:
@@ -94,7 +88,7 @@ def _declare_requirements(source: Source, notes: list[str]) -> Source:
         {name: data for name, data in source.files.items() if name not in lists},
         source.command[1].removeprefix("./"),
     )
-    needed, others = _split_requirements("\n".join(decode(source.files[name]) for name in lists), files)
+    needed, others = split_requirements("\n".join(decode(source.files[name]) for name in lists), files)
     if source.dependencies or main not in files:
         notes.append(f"did not use {lists[0]}")
     else:
@@ -103,27 +97,3 @@ def _declare_requirements(source: Source, notes: list[str]) -> Source:
         if needed:  # The block goes last, so that a traceback still has the student's line numbers.
             files[main] += f"\n# /// script\n# dependencies = {json.dumps(needed)}\n# ///\n".encode()
     return source_of(source.name, files, ORIGIN)
-
-
-def _split_requirements(text: str, files: Files) -> tuple[list[str], list[str]]:
-    """Return the requirements that the scripts need, and the other lines, such as tools or all that was installed.
-
-    A package may be imported under another name, so all but the tools are kept if an import is not accounted for.
-    """
-    lines = [re.sub(r"(^|\s)#.*|\s--hash.*", "", line).strip() for line in text.replace("\\\n", " ").split("\n")]
-    names = {line: _package_name(line) for line in lines if line}
-    imported = {canonicalize_name(module) for module in outside_imports(files)}
-    unexplained = imported - set(names.values()) - {canonicalize_name(module) for module in EVERYWHERE}
-    needed = [
-        line
-        for line, name in names.items()
-        if name in imported or (name and unexplained and not _TOOLS.fullmatch(name))
-    ]
-    return needed, [name or line for line, name in names.items() if line not in needed]
-
-
-def _package_name(line: str) -> str:
-    try:
-        return canonicalize_name(Requirement(line).name)
-    except (InvalidRequirement, RecursionError):
-        return ""

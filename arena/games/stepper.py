@@ -1,16 +1,12 @@
-"""Stepping a game. The referee, a human's game, practice, PettingZoo and replays all go through `Stepper.choose`.
-
-A record stores each choice as its place among the legal actions, and a forced choice not at all. It stores a free-form
-action as its length and then its JSON.
-"""
+"""Stepping a game. The referee, a human's game, practice, PettingZoo and replays all go through `Stepper.choose`."""
 
 from collections.abc import Iterator, Sequence
-from io import BytesIO
 from random import Random
 
 from arena.games.free_form import decode_action, encode_valid
 from arena.games.game import NO_FALLBACK, Action, Event, Game, GameContractError, View
 from arena.games.luck import seat_seed
+from arena.games.moves import MoveReader, write_data, write_number
 
 Legal = tuple[Action, ...]  # Empty where the actions cannot be listed.
 Choice = int | bytes  # A place among the legal actions, or a free-form action from `encode_valid`.
@@ -40,17 +36,17 @@ class Stepper:
 
     @property
     def undecided(self) -> list[int]:
-        """List the seats of this step that have yet to choose."""
+        """The seats of this step that have yet to choose."""
         return [seat for seat in self.acting if seat not in self._chosen]
 
     def legal(self, seat: int) -> Legal:
         return self.observe(seat, False, False)[0]
 
     def observe(self, seat: int, view: bool, events: bool) -> tuple[Legal, View | None, list[Event] | None]:
-        """Return an acting seat's legal actions and, if they are wanted, its view and its new events."""
+        """An acting seat's legal actions and, if they are wanted, its view and its new events."""
         game = self.game
         if type(legal := game.legal(seat)) is not tuple or not legal:
-            legal = _checked_copy(legal, game)
+            legal = _copied(legal, game)
         return legal, game.view(seat) if view else None, game.events(seat) if events else None
 
     def choose(self, seat: int, legal: Legal, choice: Choice) -> bool:
@@ -77,8 +73,7 @@ class Stepper:
                 self.moves.append(choice)
         else:
             action = decode_action(choice)
-            write_number(self.moves, len(choice))
-            self.moves += choice
+            write_data(self.moves, choice)
         self.decisions[seat] += 1
         self.turn += 1
         if self.turn > LONGEST_GAME:
@@ -86,7 +81,7 @@ class Stepper:
         self.game.apply(seat, action)
 
     def fallback(self, seat: int, legal: Legal, rng: Random) -> Choice:
-        """Return the game's own choice for a seat that has no bot."""
+        """What the game would play for a seat that has no bot."""
         if not legal:
             return valid_fallback(self.game, seat, rng)
         if (action := self.game.fallback(seat, rng)) not in legal:
@@ -94,7 +89,7 @@ class Stepper:
         return legal.index(action)
 
     def random_choice(self, seat: int, legal: Legal, rng: Random) -> Choice:
-        """Choose a legal action uniformly. If the actions cannot be listed, use the game's fallback."""
+        """Any legal action is as likely as the next. Where they cannot be listed, only the game can make one up."""
         return int(rng.random() * len(legal)) if legal else self.fallback(seat, legal, rng)
 
     def play_opening(self, decisions: int, rng: Random) -> None:
@@ -104,13 +99,16 @@ class Stepper:
                 legal = self.legal(seat)
                 self.choose(seat, legal, self.random_choice(seat, legal, rng))
 
+    def events(self, seat: int) -> list[Event]:
+        return self.game.events(seat)
+
 
 def action_of(legal: Legal, choice: Choice) -> Action:
     return legal[choice] if isinstance(choice, int) else decode_action(choice)
 
 
 def valid_fallback(game: Game, seat: int, rng: Random) -> bytes:
-    """Return the game's fallback for a free-form turn, validated and encoded."""
+    """Of a seat whose actions cannot be listed."""
     action = game.fallback(seat, rng)
     try:
         return encode_valid(game, seat, action)
@@ -119,11 +117,11 @@ def valid_fallback(game: Game, seat: int, rng: Random) -> bytes:
 
 
 def offered_fallback(game: Game, seat: int, deal: bytes, turn: int) -> Action:
-    """Return the fallback sent with a free-form turn after `turn` decisions, so a bot can move without the rules."""
+    """What a free-form turn brings with it, after `turn` decisions, so that a bot needs no rules to make a move."""
     return decode_action(valid_fallback(game, seat, Random(seat_seed(deal, seat) + 1 + turn)))
 
 
-def _checked_copy(legal: Sequence[Action] | None, game: Game) -> Legal:
+def _copied(legal: Sequence[Action] | None, game: Game) -> Legal:
     if legal is None:
         if type(game).fallback is Game.fallback:
             raise GameContractError(NO_FALLBACK)
@@ -135,7 +133,7 @@ def _checked_copy(legal: Sequence[Action] | None, game: Game) -> Legal:
 
 def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Action]]]:
     """Play stored moves on a new game. Each step's (seat, action) pairs are yielded before they are applied."""
-    stepper, reader = Stepper(game), BytesIO(moves)
+    stepper, reader = Stepper(game), MoveReader(moves)
     while stepper.acting:
         choices = []
         for seat in stepper.acting:
@@ -144,37 +142,18 @@ def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Actio
         yield [(seat, action_of(legal, choice)) for seat, legal, choice in choices]
         for one in choices:
             stepper.choose(*one)
-    if reader.read(1):
+    if not reader.is_at_end:
         raise ReplayError("the game ends before the moves do")
 
 
-def _read_choice(reader: BytesIO, game: Game, seat: int, legal: Legal) -> Choice:
+def _read_choice(reader: MoveReader, game: Game, seat: int, legal: Legal) -> Choice:
     try:
         if not legal:
-            if (size := _read_number(reader)) > len(reader.getvalue()) - reader.tell():
-                raise IndexError
-            return encode_valid(game, seat, decode_action(reader.read(size)))
-        if (place := _read_number(reader) if len(legal) > 1 else 0) < len(legal):
+            return encode_valid(game, seat, decode_action(reader.data()))
+        if (place := reader.number() if len(legal) > 1 else 0) < len(legal):
             return place
     except IndexError:
         raise ReplayError("the moves end before the game does") from None
     except ValueError:
         pass
     raise ReplayError("a move is not legal")
-
-
-def write_number(moves: bytearray, number: int) -> None:
-    """Append a number as seven bits a byte, lowest first. The top bit says that more bytes follow."""
-    while number > 127:
-        moves.append(number & 127 | 128)
-        number >>= 7
-    moves.append(number)
-
-
-def _read_number(reader: BytesIO) -> int:
-    """Read what `write_number` wrote. Raises `IndexError` at the end of the moves."""
-    number = shift = 0
-    while (byte := reader.read(1)[0]) > 127:
-        number |= (byte & 127) << shift
-        shift += 7
-    return number | byte << shift

@@ -9,12 +9,15 @@ from arena.hints import setting
 from arena.ratings.results import Results
 from arena.results_files.csv_file import CsvFile
 from arena.results_files.doubts import file_warnings, reading_notes
-from arena.results_files.games import LeftOut, Players, read_seats, read_two_sides
 from arena.results_files.json_file import JsonFile, is_json
 from arena.results_files.layouts import LISTS, ROLES, SEATS, Layouts
+from arena.results_files.left_out import LeftOut
 from arena.results_files.outcomes import Outcomes
 from arena.results_files.pgn_file import PgnFile, is_pgn
+from arena.results_files.players import Players
 from arena.results_files.row_file import RowFile
+from arena.results_files.seats import read_seats
+from arena.results_files.two_sides import read_two_sides
 from arena.text import read_limited
 
 _MOST_BYTES = 500 * 2**20

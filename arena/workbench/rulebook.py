@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from inspect import cleandoc
 from random import Random
 from textwrap import wrap
@@ -21,8 +22,18 @@ _STRINGS_SHOWN, _FREE_FORM_SHOWN = 8, 3
 _EXAMPLE_CHARACTERS = 160
 
 
+@dataclass
+class _Sample:
+    """What came up in a few random games. It gives the examples, and all there is on a game that has no help."""
+
+    view: dict[str, Any] = field(default_factory=dict)
+    events: dict[str, Any] = field(default_factory=dict)  # One of each kind.
+    actions: set[Any] = field(default_factory=set)
+    free_form: list[Any] = field(default_factory=list)  # A few of the game's fallbacks.
+
+
 class Reference(NamedTuple):
-    """The sections of a ruleset's reference. Each entry is a name with its paragraphs."""
+    """Each entry is a name with its paragraphs."""
 
     view: dict[str, list[str]]
     actions: dict[str, list[str]]  # By kind.
@@ -31,34 +42,13 @@ class Reference(NamedTuple):
 
 
 def reference_of(ruleset: Ruleset) -> Reference:
-    """Combine the game's own help with examples from a few random games. A game without help has only examples."""
-    view: dict[str, Any] = {}
-    events: dict[str, Any] = {}  # One of each kind.
-    actions: set[Any] = set()
-    free_form: list[Any] = []  # A few of the game's fallbacks.
-    rng, turns = Random(0), 0
-    for number in range(_SAMPLE_GAMES):
-        game = ruleset.start(deal_from("rules", number), [0])
-        stepper = Stepper(game)
-        while stepper.acting and turns < _SAMPLE_TURNS:
-            turns += 1
-            for key, value in game.view(stepper.acting[0]).items():
-                if turns < 12 or view.get(key) is None:  # Early enough to be short, and late enough to be full.
-                    view[key] = value
-            for seat in stepper.acting:
-                actions.update(legal := stepper.legal(seat))
-                choice = stepper.random_choice(seat, legal, rng)
-                if not legal and len(free_form) < _FREE_FORM_SHOWN:
-                    free_form.append(action_of(legal, choice))
-                stepper.choose(seat, legal, choice)
-        for event in game.events(0):
-            events.setdefault(str(event.get("kind")), event)
-    kinds = _catalogued(ruleset.catalogue) if ruleset.catalogue else _by_first_word(actions)
+    game, sample = ruleset.game, _sample(ruleset)
+    actions = _catalogued(ruleset.catalogue) if ruleset.catalogue else _by_first_word(sample.actions)
     return Reference(
-        _explained(ruleset.game.view_help, view),
-        kinds if actions or not free_form else {},
-        [_example(one) for one in free_form],
-        _explained(ruleset.game.event_help, events),
+        _explained(game.view_help, sample.view),
+        actions if sample.actions or not sample.free_form else {},
+        [_example(one) for one in sample.free_form],
+        _explained(game.event_help, sample.events),
     )
 
 
@@ -95,6 +85,27 @@ def catalogue_lines(ruleset: Ruleset) -> list[str]:
         listed = [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(actions)]
         return [*(listed if actions or not free_form else []), *_free_form(free_form)]
     return [f"{number:4}  {_json(entry)}" for number, entry in enumerate(ruleset.catalogue)]
+
+
+def _sample(ruleset: Ruleset) -> _Sample:
+    sample, rng, turns = _Sample(), Random(0), 0
+    for number in range(_SAMPLE_GAMES):
+        game = ruleset.start(deal_from("rules", number), [0])
+        stepper = Stepper(game)
+        while stepper.acting and turns < _SAMPLE_TURNS:
+            turns += 1
+            for key, value in game.view(stepper.acting[0]).items():
+                if turns < 12 or sample.view.get(key) is None:  # Early enough to be short, and late enough to be full.
+                    sample.view[key] = value
+            for seat in stepper.acting:
+                sample.actions.update(legal := stepper.legal(seat))
+                choice = stepper.random_choice(seat, legal, rng)
+                if not legal and len(sample.free_form) < _FREE_FORM_SHOWN:
+                    sample.free_form.append(action_of(legal, choice))
+                stepper.choose(seat, legal, choice)
+        for event in game.events(0):
+            sample.events.setdefault(str(event.get("kind")), event)
+    return sample
 
 
 def _option(option: Option, ruleset: Ruleset) -> list[str]:
@@ -165,7 +176,7 @@ def _section(title: str, entries: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _rows(entries: Mapping[str, Sequence[str]]) -> list[str]:
-    """Lay out each name with its paragraphs in a column beside it."""
+    """Each name, with its paragraphs in a column beside it."""
     width = max(map(len, entries), default=0)
     rows = []
     for name, paragraphs in entries.items():
@@ -175,7 +186,7 @@ def _rows(entries: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _plain(value: Any) -> str:
-    """Format a value as --set takes it."""
+    """As --set takes it."""
     if isinstance(value, dict):
         return ", ".join(f"{key}={_plain(entry)}" for key, entry in value.items())
     return value if isinstance(value, str) and value else _json(value)

@@ -7,8 +7,9 @@ import pytest
 from arena.errors import BadInputError
 from arena.games import Luck, Option, Ruleset
 from arena.games.luck import deal_from, deal_label, seat_seed
+from arena.games.moves import write_number
 from arena.games.registry import GAME_FILE_VARIABLE, find_game
-from arena.games.stepper import ReplayError, replay_steps, write_number
+from arena.games.stepper import ReplayError, replay_steps
 
 GAME = "from arena.games import Game\nclass Mine(Game):\n    name = {name!r}\n"
 

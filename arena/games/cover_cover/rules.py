@@ -27,7 +27,6 @@ class CoverCover(CoverCoverState):
     )
     view_help = words.VIEW_HELP
     event_help = words.EVENT_HELP
-    narrate = staticmethod(words.narrate)
 
     def setup(self) -> None:
         deck, size = "".join(self.luck.shuffled(DECK, "deal")), hand_size(self.players)
@@ -78,7 +77,7 @@ class CoverCover(CoverCoverState):
                 self.tell({"kind": "cover", "seat": seat, "count": len(cards), "card": cards[1:] or None})
 
     def _next_card(self, seat: int) -> str:
-        """Take the seat's top card. Return "" if it has none."""
+        """The seat's top card, or "" if it has none."""
         hand = self.hands[seat]
         if not hand:
             hand, self.piles[seat] = self.piles[seat], ""
@@ -199,3 +198,6 @@ class CoverCover(CoverCoverState):
 
     def describe(self, seat: int, action: str) -> str:
         return words.describe(action)
+
+    def narrate(self, event: Event, names: Sequence[str]) -> str:
+        return words.narrate(event, names)

@@ -1,6 +1,6 @@
 """The rules of Cover Your Assets, as a state machine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
 from typing import Any, Self
 
@@ -38,8 +38,6 @@ class CoverYourAssets(CoverYourAssetsState):
     settings = SETTINGS
     view_help = words.VIEW_HELP
     event_help = words.EVENT_HELP
-    check_options = staticmethod(check_fit)
-    narrate = staticmethod(words.narrate)
 
     # Dealing and drawing
 
@@ -366,6 +364,10 @@ class CoverYourAssets(CoverYourAssetsState):
         return _catalogue(players, options).entries
 
     @classmethod
+    def check_options(cls, players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
+        check_fit(players, options, given)
+
+    @classmethod
     def sampler(
         cls, players: int, options: Mapping[str, Any], seat: int, view: View, events: Sequence[Event]
     ) -> Callable[[Random], Self]:
@@ -377,6 +379,9 @@ class CoverYourAssets(CoverYourAssetsState):
 
     def describe(self, seat: int, action: int) -> str:
         return words.describe(self.actions.plays[action], self.view(seat), seat)
+
+    def narrate(self, event: Event, names: Sequence[str]) -> str:
+        return words.narrate(event, names)
 
 
 _RULES: dict[str, Callable[[CoverYourAssets, int, Play], None]] = {
