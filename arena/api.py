@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from arena.config import settings as keywords
-from arena.config.reading import AnyPath, Given, bot_texts, keyword_of, one_or_many, path_of, read_given, read_number
+from arena.config.reading import AnyPath, Given, bot_texts, keyword_of, path_of, read_given, read_number
+from arena.config.values import one_or_many
 from arena.contest.changing import ContestReport, apply_to_contest, describe_contest, rename_in_contest
 from arena.contest.stored import stored_settings
 from arena.errors import BadInputError
@@ -338,8 +339,9 @@ def prepare_run(folder: Path, given: Given, new: bool, same_rules: bool, progres
     say = notes_to(_listener(progress))
     with open_if_any(folder) as league:
         is_contests_file = league and given.path and given.path.resolve() == contest_file(league)
-    for change in apply_to_contest(folder, given._replace(flags=keywords.Settings()), say) if is_contests_file else ():
-        say(change)
+    if is_contests_file:
+        for change in apply_to_contest(folder, given._replace(flags=keywords.Settings()), say):
+            say(change)
     contest = open_contest(folder, given, {*keywords.FOR_RUN, "bots", "anchor", "rank_by"})
     return TournamentRun(contest, new, same_rules, finish_pending_uploads)
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
+from arena.config.values import one_or_many
 from arena.errors import BadInputError
-from arena.hints import hint
+from arena.hints import hint, setting
 from arena.text import name_key
 
 EVERY_BOT = "*"
@@ -55,13 +56,17 @@ def params_for(names: Iterable[str], params: Iterable[Param]) -> dict[str, Any]:
     return {one.key: json.loads(one.value) for one in params if name_key(one.bot) in keys}
 
 
+def check_params_name_bots(params: Iterable[Param]) -> None:
+    if not all(param.bot for param in params):
+        raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
+
+
 def parse_anchors(given: Any) -> tuple[Anchor, ...]:
     """Read one or more `NAME=ELO`, or a map of names to ratings."""
     if isinstance(given, Mapping):
         anchors = tuple(_anchor(name, elo, {name: elo}) for name, elo in given.items())
     else:
-        texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        anchors = tuple(_anchor(*str(text).rpartition("=")[::2], text) for text in texts)
+        anchors = tuple(_anchor(*str(text).rpartition("=")[::2], text) for text in one_or_many(given))
     keys = [name_key(one.name) for one in anchors]
     if twice := next((one.name for one, key in zip(anchors, keys, strict=True) if keys.count(key) > 1), None):
         raise BadInputError(f"names {twice} twice. Give it one rating.")

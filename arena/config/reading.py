@@ -1,13 +1,13 @@
 """Reading what a command was given: its flags or keywords, and its tournament file."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.config.settings import FOR_PUBLISH, SETTINGS, Settings
 from arena.config.toml import read_toml
-from arena.config.values import BotText
+from arena.config.values import BotText, one_or_many
 from arena.errors import BadInputError
 from arena.games.registry import is_game_file
 from arena.hints import game_options, match_name, setting, unknown
@@ -107,12 +107,6 @@ def read_number(keyword: str, value: Any) -> float:
         return float(value)
     except (TypeError, ValueError):
         raise BadInputError(f"{setting(keyword)} takes a number, not {value!r:.80}.") from None
-
-
-def one_or_many(items: object) -> list[object]:
-    if items is None:
-        return []
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping) else [items]
 
 
 def bot_texts(bots: object) -> list[str]:

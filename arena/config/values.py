@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -32,6 +32,12 @@ class BotText(NamedTuple):
             if path and (name or os.sep in path or found.suffix) and os.path.exists(found):
                 return name + os.path.abspath(found)
         return self.text
+
+
+def one_or_many(items: object) -> list[object]:
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str | bytes | Mapping) else [items]
 
 
 def parse_text(value: Any) -> str:

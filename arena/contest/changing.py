@@ -9,13 +9,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from arena.config.per_bot import check_params_name_bots
 from arena.config.reading import Given
 from arena.config.settings import FOR_CONTEST, RULES, RULES_AND_LIMITS, SETTINGS, SITE, Settings, keywords_in
 from arena.contest.editions import check_game_ends, find_edition
 from arena.contest.stored import check_pairing_options, inherited_settings, stored_settings
-from arena.errors import BadInputError
 from arena.games.registry import is_game_file
-from arena.hints import flag_name, setting
+from arena.hints import flag_name
 from arena.league.contest import (
     StoredContest,
     contest_file,
@@ -145,8 +145,7 @@ def _with_changes(
         inferred = settings.given.keys() & RULES_AND_LIMITS
     inferred -= {*removed, *file_keywords, *(given.flags.given if follow else ())}
     check_pairing_options(settings)
-    if not all(param.bot for param in settings.param):
-        raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
+    check_params_name_bots(settings.param)
     values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
     if "game" in given.settings.given or "game" not in settings.given or not game_file:
         has_file = set_rules and is_game_file(settings.game)

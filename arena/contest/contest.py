@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.config.per_bot import EVERY_BOT, Grant, Param, grants_for, params_for
+from arena.config.per_bot import EVERY_BOT, Grant, Param, check_params_name_bots, grants_for, params_for
 from arena.config.reading import Given
 from arena.config.settings import RULES, RULES_AND_LIMITS, Settings, keywords_in
 from arena.contest.stored import inherited_settings
@@ -26,7 +26,7 @@ from arena.programs.source import Source
 from arena.records import Grants, Limits, Program
 from arena.referee.heat import Heat
 from arena.sandbox.confinement import gaps
-from arena.sandbox.machine import is_noexec, temporary_folder, temporary_folder_warning
+from arena.sandbox.machine import is_noexec, temporary_folder, warn_of_temporary_folder
 from arena.text import name_key
 
 Say = Callable[[str], None]
@@ -71,8 +71,8 @@ class Contest:
             error = unknown("bot", one.bot, [bot.name for bot in bots])
             flag = setting("allow" if isinstance(one, Grant) else "param")
             raise BadInputError(f"{flag} is for a bot that does not play here: {error}")
-        if len(bots) > 1 and not all(one.bot for one in self.settings.param):
-            raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
+        if len(bots) > 1:
+            check_params_name_bots(self.settings.param)
         for bot in bots if not self.settings.cluster else ():  # On a cluster, each worker has its own variables.
             check_variables(bot.name, self.grants_of(bot))
         return self.hiding(bots)
@@ -94,8 +94,9 @@ class Contest:
 
     def warn(self, say: Say) -> None:
         """Say what the user should know before bots play on this machine."""
-        for warning in (*gaps(self.settings.sandbox), *filter(None, [temporary_folder_warning()])):
-            say(f"Warning: {warning}")
+        for gap in gaps(self.settings.sandbox):
+            say(f"Warning: {gap}")
+        warn_of_temporary_folder(say)
         for note in self.notes:
             say(note)
 

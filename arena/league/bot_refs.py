@@ -11,7 +11,6 @@ from arena.errors import BadInputError
 from arena.hints import argument, unknown
 from arena.league.bots import (
     AT_VERSION,
-    SHOWN_DIGEST,
     Version,
     find_submitted,
     pick_version,
@@ -36,7 +35,7 @@ class BotRef(NamedTuple):
     @property
     def bot_name(self) -> str:
         """The name of the bot whose games these will be. Only NAME=BOT makes a second bot of a stored version."""
-        return self.version.name if self.version and self.name == _label(self.version) else self.name
+        return self.version.name if self.version and self.name == self.version.label else self.name
 
     def source(self, league: LeagueDatabase | None, most_bytes: int) -> Source:
         if self.path:
@@ -44,10 +43,6 @@ class BotRef(NamedTuple):
         if league and self.version:
             return replace(stored_source(league, self.version), name=self.name)
         return house_source(self.name)
-
-
-def _label(version: Version) -> str:
-    return f"{version.name}@{version.digest[:SHOWN_DIGEST]}"
 
 
 def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), entering: bool = True) -> BotRef:
@@ -89,7 +84,8 @@ def stored_bot(text: str, league: LeagueDatabase | None) -> BotRef | None:
         return BotRef(version.name, None, version)
     name, at, which = text.rpartition("@")
     if league and at and (versions := versions_of(league, name)):
-        return BotRef(_label(version := pick_version(versions, which)), None, version)
+        version = pick_version(versions, which)
+        return BotRef(version.label, None, version)
     return None
 
 

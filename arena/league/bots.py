@@ -62,6 +62,15 @@ class Version(NamedTuple):
     def short(self) -> str:
         return self.digest[:_SHORT_DIGEST]
 
+    @property
+    def label(self) -> str:
+        return version_label(self.name, self.digest)
+
+
+def version_label(name: str, digest: str) -> str:
+    """Name one version of a bot, as in me@3f6bc05."""
+    return f"{name}@{digest[:SHOWN_DIGEST]}"
+
 
 def all_versions(league: LeagueDatabase) -> dict[int, Version]:
     """Return the versions by id, in order of name and then of age."""

@@ -14,7 +14,7 @@ import msgspec
 from arena.errors import BadInputError
 from arena.games.ruleset import RulesetSpec
 from arena.hints import hint
-from arena.league.bots import SHOWN_DIGEST, Version, versions_in_fields
+from arena.league.bots import Version, versions_in_fields
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
 from arena.records import Limits, PairingPlan
@@ -51,6 +51,11 @@ class StoredTournament:
         """Words such as `final, knockout, void`. A plain round-robin has none."""
         words = "final" * self.final, self.pairing.name * self.pairing.is_uneven, "void" * self.void
         return ", ".join(filter(None, words))
+
+    @property
+    def has_season_games(self) -> bool:
+        """Whether it has games, and is neither a final nor void."""
+        return bool(self.games) and not (self.final or self.void)
 
     @property
     def is_complete(self) -> bool:
@@ -118,14 +123,15 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTour
             number,
             table_of(rulesets, ruleset),
             contest and table_of(rulesets, contest).id,
-            rulesets[ruleset].rules(league, rest[0]),
+            rulesets[ruleset].rules(league, game_file),
             msgspec.json.decode(limits, type=Limits),
             json.loads(unprotected),
             msgspec.json.decode(pairing, type=PairingPlan),
             ruleset,
+            game_file,
             *rest,
         )
-        for number, ruleset, contest, limits, unprotected, pairing, *rest in rows
+        for number, ruleset, contest, limits, unprotected, pairing, game_file, *rest in rows
     ]
 
 
@@ -151,7 +157,7 @@ def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
 
 def home_table(ruleset: StoredRuleset, contest_table: int | None, earlier: Iterable[StoredTournament]) -> int:
     """Return the table that a final belongs to: one that has games under the final's rules, or else the contest's."""
-    played = [one.ruleset for one in earlier if one.games and not (one.final or one.void)]
+    played = [one.ruleset for one in earlier if one.has_season_games]
     tables = [one.id for one in played if one.is_like(ruleset) and one.edition == ruleset.edition]
     best = max(reversed(tables), key=lambda table: (table == ruleset.id, table == contest_table), default=None)
     return best or contest_table or ruleset.id
@@ -208,7 +214,7 @@ def entry_names(field: Sequence[Entry]) -> list[str]:
     """Name each entry after its bot. Where a bot has several versions in the field, add each one's hash."""
     bots = Counter(entry.version.bot_id for entry in field)
     versions = (entry.version for entry in field)
-    return [f"{one.name}@{one.digest[:SHOWN_DIGEST]}" if bots[one.bot_id] > 1 else one.name for one in versions]
+    return [one.label if bots[one.bot_id] > 1 else one.name for one in versions]
 
 
 def last_grants(league: LeagueDatabase, bot: str, files_digest: str) -> set[str]:

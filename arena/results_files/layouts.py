@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from arena.config.reading import one_or_many
+from arena.config.values import one_or_many
 from arena.errors import BadInputError
 from arena.hints import hint, setting
 from arena.results_files.row_file import Shape, Shapes, quotable

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -40,15 +41,17 @@ def temporary_folder() -> str:
     raise _full(folders[0])
 
 
-def temporary_folder_warning() -> str | None:
+def warn_of_temporary_folder(say: Callable[[str], None]) -> None:
     usual, used = _usual_folder(), temporary_folder()
     if usual != used:
         has_enough = os.path.isdir(usual) and has_room(usual, AMPLE_BYTES)
         trouble = "is mounted noexec" if has_enough else f"has less than {AMPLE_BYTES >> 20} MB free"
-        return f"The temporary folder {usual} {trouble}, so bots work in {used}. Set TMPDIR to choose another."
-    if is_noexec(used):
-        return f"The temporary folder {used} is mounted noexec, so a bot cannot run code that it writes. Set TMPDIR."
-    return None
+        say(f"Warning: The temporary folder {usual} {trouble}, so bots work in {used}. Set TMPDIR to choose another.")
+    elif is_noexec(used):
+        say(
+            f"Warning: The temporary folder {used} is mounted noexec, so a bot cannot run code that it writes."
+            " Set TMPDIR."
+        )
 
 
 def _usual_folder() -> str:

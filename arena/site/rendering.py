@@ -107,7 +107,6 @@ def _environment() -> Environment:
         "short_time": short_time,
         "signed": signed,
         "size": short_size,
-        "variant": lambda ruleset: ruleset.variant,
         "zoned": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M %Z}",
     }
     environment.globals |= {

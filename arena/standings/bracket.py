@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from arena.league.bots import version_label
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import rounds_backwards
 from arena.league.tournaments import StoredTournament, entries, entry_names
@@ -49,7 +50,7 @@ def ranked_by_bracket(table: Standings, bracket: Sequence[BracketTable]) -> Stan
     merits = [
         out
         if row.status == "disqualified"
-        else reached.get(row.bot) or reached.get(f"{row.bot}@{row.version:.7}", still_in)
+        else reached.get(row.bot) or reached.get(version_label(row.bot, row.version or ""), still_in)
         for row in table.rows
     ]
     order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)

@@ -106,7 +106,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
             advice = pointer(f" If the score is what counts, use {setting('rank_by', 'score')}.")
             caveats.append(f"{differ} This table is by place.{advice}")
     footnotes += notes.pairings(tournaments, not scores and len(counted.sides) > 1)
-    footnotes += [*notes.params(versions[one] for one in rows), *notes.conditions_of_all(tournaments, rated.fields)]
+    footnotes += [*notes.params(versions[one] for one in rows), *notes.trust_notes_of_all(tournaments, rated.fields)]
     return with_notes(with_caveats(table, caveats), footnotes)
 
 

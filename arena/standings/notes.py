@@ -87,7 +87,7 @@ def params(shown: Iterable[Version]) -> Iterator[str]:
             yield f"{version.name} ({version.digest[:SHOWN_DIGEST]}) played with {shorten(values, 200)}."
 
 
-def conditions(tournament: StoredTournament, field: Sequence[Entry]) -> Iterator[str]:
+def trust_notes(tournament: StoredTournament, field: Sequence[Entry]) -> Iterator[str]:
     """Yield a sentence for each way in which a tournament trusted its bots: the sandbox, the seed and the grants."""
     yield from sandbox_warnings(tournament.limits.sandbox, tournament.unprotected)
     if tournament.seed_given:
@@ -100,10 +100,10 @@ def conditions(tournament: StoredTournament, field: Sequence[Entry]) -> Iterator
                 yield f"{name} was trusted with: {', '.join(sorted(grants))}."
 
 
-def conditions_of_all(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> Iterator[str]:
+def trust_notes_of_all(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> Iterator[str]:
     where: dict[str, list[int]] = {}
     for tournament, field in zip(tournaments, fields, strict=True):
-        for sentence in dict.fromkeys(conditions(tournament, field)):
+        for sentence in dict.fromkeys(trust_notes(tournament, field)):
             where.setdefault(sentence, []).append(tournament.id)
     for sentence, ids in where.items():
         yield sentence if len(ids) == len(tournaments) else f"In {numbered(ids)}: {sentence}"

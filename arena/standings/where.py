@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
-from arena.config.reading import one_or_many
+from arena.config.values import one_or_many
 from arena.errors import BadInputError
 from arena.hints import hint, match_name, plain_name, setting
 from arena.league.database import LeagueDatabase

@@ -21,7 +21,7 @@ class Admission:
         self._preparer = preparer
         self._pool = pool
         self.left_out: list[str] = []
-        self._blameless: type[Exception] | None = None  # The error to raise, once a sound bot has been left out.
+        self._error_class: type[Exception] | None = None  # Set once a bot is left out through no defect of its own.
 
     async def admit(self, name: str, source: Callable[[], Source], insist: bool = False) -> Program | None:
         """Prepare a bot, or return None. With `insist`, a defect of the bot itself is an error."""
@@ -30,7 +30,7 @@ class Admission:
             if obstacle := await self._pool.obstacle(program):
                 raise CannotRunHereError(obstacle)
         except CannotRunHereError as error:
-            self._blameless = MachineError
+            self._error_class = MachineError
             self._leave_out(name, error)
         except (BuildError, BadInputError) as error:
             if insist:
@@ -48,7 +48,7 @@ class Admission:
         if not self._preparer.sandbox:
             lacking -= {"processes", "network"}
         if lacking:
-            self._blameless = self._blameless or BadInputError
+            self._error_class = self._error_class or BadInputError
             words = ",".join(sorted(lacking))
             self._leave_out(
                 source.name,
@@ -65,9 +65,11 @@ class Admission:
 
     def require_every_sound_bot(self) -> None:
         """Stop a tournament in which being left out would cost a bot its place."""
-        if self._blameless:
-            raise self._blameless("this tournament needs all its bots, and one cannot play. See the warning above.")
+        if self._error_class:
+            raise self._error_class("this tournament needs all its bots, and one cannot play. See the warning above.")
 
     def too_few(self) -> Exception:
-        where = " on this machine" * (self._blameless is MachineError)
-        return (self._blameless or BadInputError)(f"too few bots can run{where}. See the warnings above, or add bots.")
+        where = " on this machine" * (self._error_class is MachineError)
+        return (self._error_class or BadInputError)(
+            f"too few bots can run{where}. See the warnings above, or add bots."
+        )

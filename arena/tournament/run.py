@@ -19,8 +19,8 @@ from arena.programs.source import Source
 from arena.records import Program
 from arena.sandbox.confinement import missing_protections
 from arena.sandbox.errors import MachineError
-from arena.sandbox.machine import temporary_folder_warning
-from arena.standings.notes import conditions, unlike_limits
+from arena.sandbox.machine import warn_of_temporary_folder
+from arena.standings.notes import trust_notes, unlike_limits
 from arena.standings.options import TableOptions
 from arena.standings.season import rated_with, standings_after
 from arena.standings.table import Standings, with_notes
@@ -59,8 +59,10 @@ class TournamentRun:
         with open_if_any(self.contest.folder) as earlier:
             request = check_request(self.contest, earlier, self.new)
         contest = request.contest
-        for note in (*contest.notes, *_temporary_folder_notes(contest)):
+        for note in contest.notes:
             say(note)
+        if not settings.cluster:
+            warn_of_temporary_folder(say)
         async with open_pool(settings.jobs, settings.cluster, settings.game, settings.sandbox, say) as pool:
             with (
                 LeagueDatabase(contest.folder, create=True) as league,
@@ -79,10 +81,6 @@ class TournamentRun:
             options = TableOptions.of(self.contest.settings)._replace(min_games=0)
             table = standings_after(league, find_tournament(league, self.tournament), options)
         return with_notes(table, map(_LEFT_OUT.format, self._left_out))
-
-
-def _temporary_folder_notes(contest: Contest) -> list[str]:
-    return [] if contest.settings.cluster or not (warning := temporary_folder_warning()) else [f"Warning: {warning}"]
 
 
 @dataclass
@@ -107,7 +105,7 @@ class _Play:
         programs = await self._programs(store)
         self.costs.note_programs(programs)
         store.start(missing_protections() if stored.limits.sandbox else {})
-        warnings = [*conditions(self._now(), entries(league, stored.id))]
+        warnings = [*trust_notes(self._now(), entries(league, stored.id))]
         warnings += unlike_limits([one for one in rated_with(league, stored) if one.games or one.id == stored.id])
         _announce(stored, len(programs), len(self.pool.slots), warnings, self.say)
         pairing = pairing_of(league, stored, self.contest.settings.rank_by, self.costs.least_deals)
@@ -170,8 +168,7 @@ class _Play:
                 if retries > _RETRIES or settings.cluster:  # A cluster has dismissed its last worker.
                     raise
                 self.say(f"Warning: {error} No bot is charged for it, and Arena tries to go on.")
-                for note in _temporary_folder_notes(self.contest):
-                    self.say(note)
+                warn_of_temporary_folder(self.say)
                 programs = await self._programs(store)
 
     def _sum_up(self, seconds: float) -> None:

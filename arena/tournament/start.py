@@ -151,9 +151,7 @@ def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournam
         for one, value in flags.items()
     ]
     change = "To change the contest: " + hint(f"arena contest {' '.join(words)}", f"contest({', '.join(words)})")
-    alike = [
-        one for one in earlier if one.games and not (one.void or one.final) and one.ruleset.is_like(stored.ruleset)
-    ]
+    alike = [one for one in earlier if one.has_season_games and one.ruleset.is_like(stored.ruleset)]
     if stored.final:
         if table and home_table(stored.ruleset, stored.contest_table, earlier) != table.id:
             yield f"this final belongs to the earlier games under its own rules, and not to the contest ({table})."

@@ -10,7 +10,7 @@ from arena.league.bots import stored_source, submitted
 from arena.league.database import open_if_any
 from arena.programs.errors import BuildError
 from arena.sandbox.errors import MachineError
-from arena.sandbox.machine import temporary_folder_warning
+from arena.sandbox.machine import warn_of_temporary_folder
 from arena.workbench.bot_check.report import check
 
 
@@ -18,7 +18,7 @@ async def examine(folder: Path, say: Say) -> list[str]:
     """Return a sentence for each problem. Damage to the league's cache is repaired, and `say` is told."""
     problems: list[str] = []
     try:
-        problems += [f"Warning: {warning}" for warning in [temporary_folder_warning()] if warning]
+        warn_of_temporary_folder(problems.append)
         with open_if_any(folder) as league:
             contest = Contest(folder, stored_settings(league) if league else Settings())
             with contest.preparer(problems.append) as preparer:

@@ -76,9 +76,8 @@ async def check_upload(upload: StoredUpload, body: IO[bytes], contest: Contest, 
             done = await submitter.send(source, worker, uploader)
         sender = holder_of_hash(submitter.league, upload.token_hash)
     say(f"From {sender.name if sender else 'a revoked token'}: {done.outcome}")
-    return UploadResult(done.passed, done.status == "entered", done.version, done.outcome), done.report[
-        :_LONGEST_REPORT
-    ]
+    result = UploadResult(done.passed, done.status == "entered", done.version, done.outcome)
+    return result, done.report[:_LONGEST_REPORT]
 
 
 async def finish_pending_uploads(run: Contest, say: Say) -> None:
