@@ -41,7 +41,10 @@ class Arena:
         return self._call(League(self.folder / league).run, bots, jobs=jobs, **settings)
 
     def run_until(self, condition, *bots, jobs=1, **settings):
-        """Interrupt a run once `condition(games)` holds, if it has not ended. A real deadline would race the test."""
+        """Interrupt a run once `condition(games)` holds, if it has not ended.
+
+        The condition is tested only twice a second. If the run must not end first, hold a bot at `gate()`.
+        """
 
         def watch(now):
             self.notes += [now.text] * (now.kind == "note")

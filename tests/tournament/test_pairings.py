@@ -139,8 +139,12 @@ def test_a_knockout_is_seeded_and_prints_its_bracket(copy):
 
 
 def test_a_knockout_that_is_cut_short_has_no_winner_and_goes_on_without_a_disqualified_bot(copy):
-    settings = {"game": "throw.py", "pairing": "knockout", "top": 3, "final": True, "deals": 3000}
+    gate, waiting = copy.gate()
+    copy.bot("held.py", f"if next(turns) > 2:\n    {waiting}\nreturn turn.legal[3]", "turns = iter(range(9999))")
+    enter_unchecked(copy, "held.py", "d", name="e3")
+    settings = {"game": "throw.py", "pairing": "knockout", "top": 3, "final": True, "deals": 30, "move_time": "1h"}
     copy.run_until(lambda games: games > 0, **settings)
+    gate.unlink()
     unfinished = copy.api.standings().final
     assert {row.rank for row in unfinished.rows} == {None} and "has no winner" in unfinished.caveats[0]
     copy.api.disqualify("e3")
