@@ -12,6 +12,7 @@ from arena.errors import BadInputError
 from arena.hints import hint
 from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
+from arena.league.deals import superseded_deals
 from arena.league.rulesets import all_rulesets
 from arena.league.schema import SEAT
 from arena.records import Fault, Sides, by_seat
@@ -49,9 +50,9 @@ class StoredGame:
 
 
 def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
-    """In the order recorded."""
-    where = f"games.tournament IN ({id_list(tournaments)})"
-    return _select(league, where + " AND games.id IN (SELECT game FROM faults)" * with_faults)
+    """Yield the games in the order in which they were recorded."""
+    where = f"games.tournament IN ({id_list(tournaments)})" + " AND games.id IN (SELECT game FROM faults)" * with_faults
+    return _select(league, where, superseded=superseded_deals(league, tournaments))
 
 
 def games_by_id(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
@@ -118,6 +119,7 @@ def all_game_ids(league: LeagueDatabase) -> list[int]:
 def stats_by_deal(league: LeagueDatabase, tournaments: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
     """For each rated game, the label of its deal and its stats."""
     where = f"deals.tournament IN ({id_list(tournaments)}) AND rated"
+    where += f" AND deal NOT IN ({id_list(superseded_deals(league, tournaments))})"
     for label, stats in league.rows(
         f"SELECT label, stats FROM games CROSS JOIN deals ON deals.id = deal WHERE {where}"
     ):
@@ -149,11 +151,12 @@ def find_stored_game(league: LeagueDatabase, given: str | int) -> StoredGame:
     raise BadInputError(f'there is no game "{given}". {known}')
 
 
-def _select(league: LeagueDatabase, where: str, *values: Any) -> Iterator[StoredGame]:
-    """`where` is SQL over the tables `games` and `deals`."""
+def _select(league: LeagueDatabase, where: str, *values: Any, superseded: Iterable[int] = ()) -> Iterator[StoredGame]:
+    """`where` is SQL over the tables `games` and `deals`. The games of `superseded` deals are given as unrated."""
     rows = league.rows(
-        "SELECT games.id, games.tournament, label, luck, rated, rules_version, moves, circle, rotation, results, stats,"
-        f" logs, ruleset FROM games CROSS JOIN deals ON deals.id = deal WHERE {where} ORDER BY games.id",
+        f"SELECT games.id, games.tournament, label, luck, rated AND deal NOT IN ({id_list(superseded)}), rules_version,"
+        " moves, circle, rotation, results, stats, logs, ruleset FROM games CROSS JOIN deals ON deals.id = deal"
+        f" WHERE {where} ORDER BY games.id",
         *values,
     )
     versions, rulesets = dict[int, Version](), all_rulesets(league)

@@ -59,7 +59,8 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
     faults: Counter[int] = Counter()
     for entry in (entry for field in rated.fields for entry in field if entry.faults and not without_games):
         faults[entry.version.id] += entry.faults
-    is_narrowed = options.where or counted.struck_out  # Then only the faults of the games that count are shown.
+    # If some games do not count, their faults are not shown.
+    is_narrowed = options.where or counted.struck_out or counted.superseded
     withdrawn = set() if without_games else withdrawn_versions(rated.tournaments, rated.fields)
     return {
         player: Row(
@@ -83,7 +84,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     by_merit, names = not options.by_bracket, {player: version.name for player, version in versions.items()}
     caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, names, table.rank_by), *table.caveats * by_merit]
     caveats += notes.unlike_limits([one for one in tournaments if one.games and not rated.without_games])
-    footnotes = [*notes.disqualifications(versions.values(), counted.struck_out)]
+    footnotes = [*notes.disqualifications(versions.values(), counted.struck_out), *notes.superseded(counted.superseded)]
     if by_merit and any(row.status == "withdrawn" for row in rows.values()):
         footnotes.append(notes.WITHDRAWN)
     if not (options.all_versions or options.by_competitor):

@@ -52,6 +52,11 @@ def disqualifications(versions: Iterable[Version], games: int) -> Iterator[str]:
         )
 
 
+def superseded(games: int) -> Iterator[str]:
+    if games:
+        yield f"The same bots played {counted(games, 'game')} again with the same seed. Only the later results count."
+
+
 def stand_ins(rows: Sequence[Row]) -> Iterator[str]:
     """Name the bots whose mean scores are largely a stand-in's. This applies to a table ranked by place."""
     if names := [row.bot for row in rows if row.games and row.faults >= _MANY_FAULTS * row.games]:

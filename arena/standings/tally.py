@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.league.database import LeagueDatabase
-from arena.league.deals import count_deals, disqualified_versions, rated_deals, versions_in
+from arena.league.deals import count_deals, disqualified_versions, rated_deals, superseded_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
 from arena.ratings.matrices import Floats, Integers
@@ -53,6 +53,7 @@ class Tally:
         )
         self._done = 0
         self.struck_out = 0  # Games of the deals in which a disqualified bot sat. They count for nothing.
+        self.superseded = 0  # Games that were played again later. Only the later ones count.
         self.games, self.seconds, self.decisions = np.zeros((3, count))
         self.places = np.zeros(count)  # In circles. It had each side once for each.
         # These are by player and side. `scores` has what stand-ins made too.
@@ -177,9 +178,11 @@ def tally(
     numbers = np.zeros(max(counted.versions) + 1, np.int32)
     numbers[counted.versions] = range(len(counted.versions))
     barred = [] if with_disqualified else disqualified_versions(league)
-    for batch in rated_deals(league, ids):
-        if rows := batch if only is None else [row for row in batch if row[0] in only]:
-            *sums, circles, results = zip(*rows, strict=True)
+    superseded = superseded_deals(league, ids)
+    counted.superseded = len(superseded) * size
+    for batch in rated_deals(league, ids, superseded):
+        if rows := batch if only is None else [row for row in batch if row[1] in only]:
+            _, *sums, circles, results = zip(*rows, strict=True)
             seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
             seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
             kept = ~np.isin(seated, barred).any(axis=1) if barred else slice(None)

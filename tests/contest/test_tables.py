@@ -1,5 +1,7 @@
 """Which games are rated together, and which table a final belongs to."""
 
+from collections import Counter
+
 import pytest
 
 from tests.support.games import THROW, throwers
@@ -35,6 +37,29 @@ def test_same_rules_joins_two_tables_and_can_be_undone(arena, bots):
 
     arena.run(*bots, deals=1, players=3, **GAME)
     assert "can be joined only if" in arena.refuses("league", "same-rules", 1)
+
+
+@pytest.mark.parametrize("join_first", [False, True])
+def test_joined_tables_count_a_seeded_deal_once_as_it_was_last_played(arena, bots, join_first):
+    arena.write("throw.py", REVERSED)
+    arena.run(*bots, deals=5, seed="s", **GAME)
+    arena.write("throw.py", THROW)
+    arena.run(*bots, deals=3, seed="s", same_rules=join_first, **GAME)
+    arena.api.same_rules(1)
+    table, games = arena.api.standings(), arena.games()
+    assert (table.games, [row.games for row in table.rows]) == (10, [10, 10])
+    assert "played 6 games again with the same seed" in " ".join(table.notes)
+    assert Counter(game["tournament"] for game in games if game["rated"]) == {1: 4, 2: 6}
+    scores = [game["scores"][game["bots"].index("e7")] for game in games if game["rated"]]
+    assert arena.standings()["e7"]["mean_score"] == pytest.approx(sum(scores) / 10)
+    assert arena.api.standings(tournament=1).games == 10 and all(game["rated"] for game in arena.games(tournament=1))
+
+    assert arena.run(*bots, deals=5, seed="s", **GAME).games == 10
+    assert not any(game["rated"] for game in arena.games() if game["tournament"] == 1)
+    assert "10 games" in arena.api.publish(arena.folder / "site").index.read_text()
+    arena.api.void(2)
+    assert Counter(game["tournament"] for game in arena.games() if game["rated"]) == {1: 6, 3: 4}
+    assert arena.api.standings().games == 10
 
 
 def test_the_contest_can_keep_its_season_when_its_clock_changes(arena, bots):
