@@ -97,7 +97,9 @@ async def finish_pending_uploads(run: Contest, say: Say) -> None:
                 except BlockingIOError:
                     await trio.sleep(_POLL_SECONDS)
                 except FileNotFoundError:
-                    finish_upload(league, upload.id, LOST, "")
+                    if upload in unfinished_uploads(league):  # Otherwise the server has just finished its check.
+                        say(f"Warning: the upload of {upload.name} is lost. Ask its competitor to send it again.")
+                        finish_upload(league, upload.id, LOST, "")
                 else:
                     with body, for_the_site():
                         await _finish(

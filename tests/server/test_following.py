@@ -82,3 +82,26 @@ def test_an_upload_carries_its_params(arena, serve):
     arena("submit", "me.py", "--param", "effort=9", "--to", server.url, "--token", server.token("ada"))
     assert arena.run("me", "e5.py", deals=2).games == 4
     assert {turn.action for turn in arena.api.turns(bot="me") if turn.bot == "me"} == {"9"}
+
+
+def test_a_run_names_the_waiting_uploads_that_are_lost_or_refused_and_plays_on(arena, serve):
+    enter_unchecked(arena, throwers(arena, 5)[0], "bob")
+    server = serve(arena, *FLAGS, "--start-time", 250)
+    tokens, (gate, wait), uploads = {name: server.token(name) for name in ("ada", "eve")}, arena.gate(), {}
+    for name, token in tokens.items():
+        uploads[name] = server.ask(f"api/uploads?filename=bot.py&name={name}&wait=0", token, bot(9, wait)).json["id"]
+    server.process.kill()
+    server.process.wait()
+    gate.unlink()
+
+    arena.run("e5", "random", deals=1)
+    assert not any("upload" in note for note in arena.notes)  # Neither is in this field.
+
+    (arena.league / f"uploads/{uploads['ada']}").unlink()
+    arena("token", "revoke", "eve")
+    assert {row.bot for row in arena.run(also="random", deals=1).rows} == {"e5", "random"}
+    assert any("upload of eve is refused: your token was revoked" in note for note in arena.notes)
+    assert any("upload of ada is lost" in note for note in arena.notes)
+    assert "have not been checked" not in arena("status").stdout
+    server.restart()
+    assert "Send it again" in server.ask(f"api/uploads/{uploads['ada']}", tokens["ada"]).json["error"]
