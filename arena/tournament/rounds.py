@@ -53,6 +53,7 @@ class Rounds:
         self._games: list[FinishedGame] = []
         self._logs: list[LogPiece] = []
         self._seconds_left = inf
+        self._was_hurried = False  # Whether the deadline has shortened a round.
         self._round: Round | None = None
         self._schedule: Schedule | None = None
         if store.round:
@@ -109,7 +110,9 @@ class Rounds:
             may_end = self._schedule.unopened and not (self._waiting or self._schedule.is_closed)
             if may_end and self._pairing.is_due(self._round, self._time_gone()):
                 self._schedule.close(lambda *_: True)
-                self._say("To end by the deadline, this round has fewer deals than were asked for.")
+                if not self._was_hurried:
+                    self._say("To end by the deadline, some rounds have fewer deals than were asked for.")
+                self._was_hurried = True
             if (heat := self._schedule.take(capacity)) or not self._schedule.is_done:
                 return heat
             for bot in set(self._present) - set(self._field):

@@ -200,7 +200,7 @@ def test_a_knockout_shares_its_time_among_its_rounds(copy, monkeypatch):
     monkeypatch.setattr(StoredTournament, "time_gone", lambda _: 0.99)
     final = copy.run(game="throw.py", pairing="knockout", final=True, deals=10**6, duration="1h", also="e7.py")
     assert [row.rank for row in final.rows[:2]] == [1, 2] and final.games < 10**4
-    assert any("fewer deals than were asked for" in note for note in copy.notes)
+    assert sum("fewer deals than were asked for" in note for note in copy.notes) == 1
 
 
 def test_only_a_final_with_a_result_gives_ranks_and_they_are_among_competitors(copy):
