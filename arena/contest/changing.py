@@ -127,35 +127,52 @@ def change_contest(
 def _with_changes(
     league: LeagueDatabase, stored: StoredContest, given: Given, unset: set[str], set_rules: bool, follow: bool
 ) -> StoredContest:
-    path, file_keywords, inferred = stored.file, set(stored.file_keywords), set(stored.inferred)
-    removed = keywords_in(RULES) if "game" in unset else set()
-    if given.path and (own := os.path.relpath(given.path.resolve(), league.folder.resolve())) == path:
-        removed |= file_keywords
-    elif given.path and (given.describes_play or not path):  # A new file never lifts a freeze or a deadline.
-        removed |= file_keywords - keywords_in(SITE) | (inferred if given.describes_play else set())
-        path = own
-    else:
-        given = Given(given.settings)
-    if given.path:
+    """Return the contest after three steps: apply the file, remove the `unset` settings, and apply the flags."""
+    path, file_keywords, removed = stored.file, set(stored.file_keywords), set[str]()
+    if adopted := _adopt_file(league, stored, given):
+        path, removed = adopted
         file_keywords = given.file.given.keys() & FOR_CONTEST
-    set_rules |= bool(stored.ruleset or RULES_AND_LIMITS & {*given.settings.given, *unset})
+    else:
+        given = Given(given.settings)  # The settings of a file that is not adopted count as flags.
+    if "game" in unset:
+        removed |= keywords_in(RULES)
+    named = {*given.settings.given, *unset}
+    set_rules |= bool(stored.ruleset or named & RULES_AND_LIMITS)
+
     inherited = inherited_settings(league, given, follow and set_rules)
     settings = (inherited.without(removed) | given.file).without(unset).with_flags(given.flags).only(FOR_CONTEST)
-    if not stored.ruleset:
-        inferred = settings.given.keys() & RULES_AND_LIMITS
-    inferred -= {*removed, *file_keywords, *(given.flags.given if follow else ())}
     check_pairing_options(settings)
     check_params_name_bots(settings.param)
+
     values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
     if "game" in given.settings.given or "game" not in settings.given or not game_file:
         has_file = set_rules and is_game_file(settings.game)
         game_file = keep_game_copy(league, read_text(Path(settings.game))) if has_file else None
     if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
         values["game"] = stored.settings.get("game") or settings.rules.load().game.name
-    if set_rules and (not ruleset or RULES_AND_LIMITS & {*given.settings.given, *unset, *removed}):
+    if set_rules and (not ruleset or (named | removed) & RULES_AND_LIMITS):
         ruleset = _ruleset_for(league, settings, game_file)
+
+    # Record where the values came from. That decides which of them the next file replaces.
+    inferred = set(stored.inferred) if stored.ruleset else settings.given.keys() & RULES_AND_LIMITS
+    inferred -= {*removed, *file_keywords, *(given.flags.given if follow else ())}
     file_keywords -= {*unset, *given.flags.given}
     return StoredContest(values, ruleset, game_file, path, sorted(file_keywords), sorted(inferred))
+
+
+def _adopt_file(league: LeagueDatabase, stored: StoredContest, given: Given) -> tuple[str, set[str]] | None:
+    """If the given file becomes the contest's file, return its path from the league and the settings that it resets.
+
+    A file that is only about the site does not replace another file.
+    """
+    if not given.path:
+        return None
+    path, from_old_file = os.path.relpath(given.path.resolve(), league.folder.resolve()), set(stored.file_keywords)
+    if path == stored.file:
+        return path, from_old_file
+    if given.describes_play:  # A new file never lifts a freeze or a deadline.
+        return path, (from_old_file - keywords_in(SITE)) | set(stored.inferred)
+    return None if stored.file else (path, set())
 
 
 def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | None) -> int:

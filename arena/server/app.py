@@ -104,12 +104,12 @@ class _Routes:
         return Response(page, 200, headers, _TYPES[PurePosixPath(path).suffix])
 
     async def status(self, _: Request) -> Response:
-        running, latest, contest, _stamp = await self._live.state()
+        running, latest, settings, _stamp = await self._live.state()
         return _json(
             {
                 "running": running and _progress(running),
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
-                "uploads": not self._closed(contest),
+                "uploads": not self._closed(settings),
             }
         )
 
@@ -124,7 +124,7 @@ class _Routes:
                 "most_bots": competitor.most_bots,
                 "bots": [bot | {"practice": practice.get(bot["id"], IDLE)} for bot in bots],
                 "uploads": self._uploads.listed([*arriving, *uploads]),
-                "limits": limits.stated((await self._live.state()).contest.bot_size),
+                "limits": limits.stated((await self._live.state()).settings.bot_size),
             }
         )
 
@@ -173,14 +173,14 @@ class _Routes:
         return _json(self._practice.states(competitor)[version.bot_id], 202)
 
     @for_the_site()
-    def _closed(self, contest: Settings) -> str | None:
-        return self._config.why_closed(contest)
+    def _closed(self, settings: Settings) -> str | None:
+        return self._config.why_closed(settings)
 
     async def _check_open(self) -> Settings:
         """Read the contest afresh, and refuse the request if uploads are closed."""
-        if closed := self._closed(contest := await self._accounts.run(stored_settings)):
+        if closed := self._closed(settings := await self._accounts.run(stored_settings)):
             raise RequestError(403, closed)
-        return contest
+        return settings
 
     async def logs(self, request: Request) -> Response:
         return await self._private(request, own_logs)

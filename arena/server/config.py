@@ -20,10 +20,10 @@ class ServerConfig(NamedTuple):
     def may_run_bots(self) -> bool:
         return self.unsafe_uploads or not gaps(self.sandbox)
 
-    def why_closed(self, contest: Settings) -> str | None:
+    def why_closed(self, settings: Settings) -> str | None:
         """Return why the server takes no uploads, or None if it takes them."""
-        if contest.closes and contest.is_closed():
-            return f"Uploads closed at {moment_text(contest.closes)}."
+        if settings.closes and settings.is_closed():
+            return f"Uploads closed at {moment_text(settings.closes)}."
         if self.may_run_bots:
             return None
         advice = pointer("`arena doctor` says why, and --unsafe-uploads opens them.", "Tell the organiser.")

@@ -23,7 +23,7 @@ _KEPT_BYTES = 64 * 2**20
 class LeagueState(NamedTuple):
     running: StoredTournament | None = None
     latest: StoredTournament | None = None
-    contest: Settings = Settings()
+    settings: Settings = Settings()
     stamp: tuple[Any, ...] = ()  # When a game was last stored, and then all else that the pages show.
 
 
@@ -87,6 +87,6 @@ def _read_site(league: LeagueDatabase, earlier: Site | None, hurried: bool) -> S
 
 def _read_state(league: LeagueDatabase) -> LeagueState:
     with league.reading():
-        running, contest = running_tournament(league), stored_settings(league)
-        stamp = (*change_stamp(league), running and running.id, contest.is_closed())
-        return LeagueState(running, latest_tournament(league), contest, stamp)
+        running, settings = running_tournament(league), stored_settings(league)
+        stamp = (*change_stamp(league), running and running.id, settings.is_closed())
+        return LeagueState(running, latest_tournament(league), settings, stamp)

@@ -25,11 +25,11 @@ def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
         return python_starter().encode()
     if (match := re.fullmatch(r"starters/([a-z]+)\.zip", path)) and match[1] in LANGUAGES:
         return zipped("me", starter_files(match[1]))
-    if path == "practice.zip" and site.offers_pack and (contest := site.contest()):
-        return zipped("practice", practice_pack(contest))
-    if path == "rules.html" and (contest := site.contest()):
-        terms = {"ruleset": contest.ruleset, "limits": contest.settings.limits, "of_contest": True}
-        return site.render(path, path, book=rules_page_of(contest.settings.rules), **terms)
+    if path == "practice.zip" and site.offers_pack and (brief := site.brief()):
+        return zipped("practice", practice_pack(brief))
+    if path == "rules.html" and (brief := site.brief()):
+        terms = {"ruleset": brief.ruleset, "limits": brief.settings.limits, "of_contest": True}
+        return site.render(path, path, book=rules_page_of(brief.settings.rules), **terms)
     if (match := re.fullmatch(rf"practice/{ID}\.html", path)) and (found := find_practice(league, int(match[1]))):
         return site.game_page(path, found.game, found.rules, None, practice=found)
     if match := _GAMES_OF_BOT.fullmatch(path):

@@ -168,7 +168,7 @@ class Site:
     def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, /, **values: Any) -> bytes:
         return render(template, path, site=self, ruleset_page=ruleset_page or self.featured, **values)
 
-    def contest(self) -> Brief | None:
+    def brief(self) -> Brief | None:
         """Return what competitors write a bot for. Only the live site shows it."""
         return brief_of(self.settings) if self.live else None
 

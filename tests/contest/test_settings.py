@@ -180,6 +180,7 @@ def test_an_edit_of_the_games_file_has_no_effect_until_it_is_set_again(course):
     course("publish", "site")
     assert "rulesets/1/index.html" in (course.folder / "site/index.html").read_text()
     assert course.run(deals=10).rows[0].bot == "e1"
+    assert course.api.standings(game=course.folder / course.write("first.py", source)).tournaments == [1, 2]
 
 
 def test_the_contests_additions_to_the_field_stay_out_of_a_final_and_of_a_named_field(course):
@@ -235,3 +236,11 @@ def test_the_advice_after_a_stray_run_can_be_pasted(course):
     course(*said.partition("To change the contest: arena ")[2].splitlines()[0].split())
     assert course.api.standings().tournaments == [2]
     assert "game = cover-your-assets" in course("contest", "--unset", "game").stdout
+
+
+def test_a_site_file_stays_the_contests_when_the_first_tournament_sets_the_rules(arena):
+    for bot in throwers(arena, 1, 2):
+        enter_unchecked(arena, bot, bot)
+    arena("contest", arena.write("site.toml", 'title = "Cup"\n'))
+    arena.run(arena.write("night.toml", 'game = "throw.py"\ndeals = 1\nmove-time = 0.5\n'))
+    assert shown(arena).keys() == {"title", "game", "move-time"} and arena.api.contest().file.endswith("site.toml")

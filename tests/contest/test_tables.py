@@ -69,6 +69,13 @@ def test_the_contest_can_keep_its_season_when_its_clock_changes(arena, bots):
     assert "arena league same-rules 2" in arena("contest", "--move-time", 3).stdout
 
 
+def test_same_rules_joins_a_run_with_another_clock_to_the_contest_and_leaves_the_contests_clock(arena, bots):
+    arena.contest(deals=3, **GAME)
+    arena.run(*bots)
+    assert arena.run(*bots, move_time=2, same_rules=True).tournaments == arena.api.standings().tournaments == [1, 2]
+    assert "same_rules(2, undo=True)" in arena.notes[0] and arena.api.contest().settings["move-time"].value == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "is_same"),
     [

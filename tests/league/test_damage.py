@@ -83,5 +83,6 @@ def test_a_read_only_league_can_be_read(contest, made_by):
     with_mounts(contest, *remounted(contest.league, "ro"))
     assert contest.process("standings").stdout == expected
     assert "Nothing is running" in contest.process("status").stdout
-    contest.process("publish", "site")
+    assert "hold only for this site" in contest.process("publish", "site", "--title", "Cup").stderr
+    assert "Cup</title>" in (contest.folder / "site/index.html").read_text()
     assert "is read-only here" in contest.process("run", "random", "greedy", code=2).stderr
