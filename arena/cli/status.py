@@ -8,7 +8,6 @@ import click
 from arena.cli.flags import league_flag
 from arena.league.competitors import all_competitors
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import all_rulesets
 from arena.league.tournaments import all_tournaments, latest_tournament, running_tournament
 from arena.league.uploads import unfinished_uploads
 from arena.reports.faults import fault_report
@@ -22,12 +21,11 @@ def command(folder: Path) -> None:
     """List the tournaments and the unchecked uploads. Show the running tournament's progress, and the latest faults."""
     with LeagueDatabase(folder) as league, league.reading():
         running, latest = running_tournament(league), latest_tournament(league)
-        rulesets = all_rulesets(league)
         rows = [
             [
                 str(one.id),
                 f"{datetime.fromtimestamp(one.started):%Y-%m-%d %H:%M}",
-                str(rulesets[one.own_ruleset]) + (f" ({one.kind})" if one.kind else ""),
+                str(one.own_ruleset) + (f" ({one.kind})" if one.kind else ""),
                 f"{one.games:,}",
                 one.state(running.id if running else None),
             ]

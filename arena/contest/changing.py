@@ -25,7 +25,7 @@ from arena.league.contest import (
     write_contest,
 )
 from arena.league.database import LeagueDatabase, league_exists
-from arena.league.rulesets import StoredRuleset, all_rulesets, keep_game_copy, keep_ruleset
+from arena.league.rulesets import StoredRuleset, all_rulesets, keep_game_copy, keep_ruleset, table_of
 from arena.league.rulings import join_to_earlier, same_rules_command
 from arena.league.tournaments import tournaments_of
 from arena.text import name_key, read_text
@@ -116,11 +116,13 @@ def change_contest(
             changes.append(f"The contest's rules and limits are now set: {table}.")
         if new.ruleset and same_rules:
             changes.append(join_to_earlier(league, new.ruleset, None))
-        elif table and old_table and table.id != old_table.id:
+        elif table and old_table and table != table_of(all_rulesets(league), old_table.id):
             changes += _describe_move(league, old_table, table)
     in_file = given.file.given if given.path else stored.file_keywords
     for keyword in sorted({*given.flags.given, *unset}.intersection(in_file)):
-        say(f"Warning: the next run of {after.file} will set {flag_name(keyword)} back. Change it there too.")
+        say(
+            f"Warning: {after.file} also sets {flag_name(keyword)}, and its next run will undo this. Edit the file too."
+        )
     return changes
 
 
@@ -129,7 +131,7 @@ def _with_changes(
 ) -> StoredContest:
     """Return the contest after three steps: apply the file, remove the `unset` settings, and apply the flags."""
     path, file_keywords, removed = stored.file, set(stored.file_keywords), set[str]()
-    if adopted := _adopt_file(league, stored, given):
+    if adopted := _file_to_adopt(league, stored, given):
         path, removed = adopted
         file_keywords = given.file.given.keys() & FOR_CONTEST
     else:
@@ -160,7 +162,7 @@ def _with_changes(
     return StoredContest(values, ruleset, game_file, path, sorted(file_keywords), sorted(inferred))
 
 
-def _adopt_file(league: LeagueDatabase, stored: StoredContest, given: Given) -> tuple[str, set[str]] | None:
+def _file_to_adopt(league: LeagueDatabase, stored: StoredContest, given: Given) -> tuple[str, set[str]] | None:
     """If the given file becomes the contest's file, return its path from the league and the settings that it resets.
 
     A file that is only about the site does not replace another file.
@@ -179,7 +181,7 @@ def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | No
     """Return the id of the ruleset for the contest's new settings. Games are replayed only if the table may change."""
     wanted = StoredRuleset.unstored(loaded := settings.rules.load(), settings.openings, settings.limits)
     stored, followed = read_contest(league), followed_tournament(league)
-    number, its_file = (followed.own_ruleset, followed.game_file) if followed else (stored.ruleset, stored.game_file)
+    number, its_file = (followed.own_ruleset.id, followed.game_file) if followed else (stored.ruleset, stored.game_file)
     if (
         (own := all_rulesets(league).get(number or 0))
         and own.is_like(wanted)
@@ -194,7 +196,7 @@ def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | No
 def _describe_move(league: LeagueDatabase, old: StoredRuleset, new: StoredRuleset) -> Iterator[str]:
     if earlier := [one.id for one in tournaments_of(league, old.id) if one.games and not one.void]:
         join = f" To rate both together: {same_rules_command(earlier[-1])}" * new.is_like(old)
-        yield f"The standings now show {new}. The games of {old} keep a table of their own.{join}"
+        yield f"The standings now show {new}. The earlier games ({old}) keep a table of their own.{join}"
 
 
 def rename_in_contest(league: LeagueDatabase, old: str, new: str | None) -> None:

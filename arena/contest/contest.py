@@ -138,8 +138,8 @@ def open_contest(folder: Path, given: Given, keywords: Collection[str], follow: 
     is_chosen = follow or given.path or given.flags.only(keywords_in(RULES)).given
     if followed and not is_chosen and not followed.ruleset.is_like(ruleset):
         note = (
-            f"Warning: this is the default ruleset ({contest.ruleset}), but the league last played {followed.ruleset}."
-            f" Give its settings, or store them with {hint('`arena contest`', '`contest`')}."
+            f"Warning: this is the default ruleset ({contest.ruleset}), but the league last played"
+            f" {followed.own_ruleset}. Give its settings, or store them with {hint('`arena contest`', '`contest`')}."
         )
         return replace(contest, notes=(note,))
     return contest

@@ -44,8 +44,8 @@ def find_edition(
     played: dict[str, list[StoredTournament]] = {}
     # Editions that this very file has played are tried first, and then the most recent.
     for one in sorted(all_tournaments(league), key=lambda one: (one.game_file != game_file, -one.id)):
-        if one.games and rulesets[one.own_ruleset] in alike:
-            played.setdefault(rulesets[one.own_ruleset].edition, []).append(one)
+        if one.games and one.own_ruleset in alike:
+            played.setdefault(one.own_ruleset.edition, []).append(one)
 
     def fits_without_games(edition: str) -> bool:
         """Return whether an edition without games fits. The contest's fits only code that plays like its file."""

@@ -1,19 +1,20 @@
 """Working out the settings that hold for a command: the contest's, overridden by the command's file and its flags."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.config.moments import moment_text
 from arena.config.reading import Given, parse_setting
 from arena.config.settings import RULES, RULES_AND_LIMITS, SETTINGS, Settings, keywords_in
 from arena.errors import BadInputError
-from arena.games.registry import find_game
+from arena.games.registry import find_game, is_game_file
 from arena.hints import setting
 from arena.league.contest import contest_table, followed_tournament, read_contest
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import game_copy
+from arena.league.rulesets import game_copy, game_digest
 from arena.league.tournaments import StoredTournament
+from arena.text import read_text
 
 
 def stored_settings(league: LeagueDatabase) -> Settings:
@@ -21,6 +22,16 @@ def stored_settings(league: LeagueDatabase) -> Settings:
     stored = read_contest(league)
     values = stored.settings | ({"game": str(game_copy(league, stored.game_file))} if stored.game_file else {})
     return Settings({one: parse_setting(one, value, f"the contest's {one}") for one, value in values.items()})
+
+
+def edited_game_file(league: LeagueDatabase) -> str | None:
+    """Return the path from which the contest's game was copied, if that file now differs from the copy."""
+    stored = read_contest(league)
+    path: str = stored.settings.get("game", "")
+    with suppress(BadInputError):  # The original need not be there any more.
+        if is_game_file(path) and stored.game_file not in (None, game_digest(read_text(Path(path)))):
+            return path
+    return None
 
 
 def inherited_settings(league: LeagueDatabase, given: Given = Given(), follow: bool = True) -> Settings:

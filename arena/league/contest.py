@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, json
 
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
+from arena.league.rulesets import StoredRuleset, all_rulesets, name_table_after, table_of
 from arena.league.tournaments import StoredTournament, finals_of, latest_tournament, tournaments_of
 
 
@@ -27,6 +27,8 @@ def read_contest(league: LeagueDatabase) -> StoredContest:
 def write_contest(league: LeagueDatabase, contest: StoredContest) -> None:
     with league.writing():
         league.rows("INSERT OR REPLACE INTO contest VALUES (1, ?)", json.encode(contest, enc_hook=str).decode())
+        if contest.ruleset:
+            name_table_after(league, contest.ruleset)
 
 
 def contest_file(league: LeagueDatabase) -> Path | None:

@@ -28,29 +28,33 @@ def unrated_games(league: LeagueDatabase, tournament: int) -> int:
     return sum(played.bit_count() for (played,) in league.rows(query, tournament))
 
 
-def superseded_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> set[int]:
-    """Return the ids of the deals that the same bots played again in a later one of these tournaments.
+def superseded_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, int]:
+    """Find the deals that the same bots played again in a later one of these tournaments. Map each to its tournament.
 
     A ruleset stores a deal only once. So this happens only in a joined table, when two rulesets were given one seed.
     """
+    # CROSS JOIN and the unary plus make SQLite find the later deal by its unique key, and not by its tournament.
     query = f"""
-    WITH season AS (
+    WITH chosen AS (
         SELECT id, ruleset, seed FROM tournaments WHERE id IN ({id_list(tournaments)}) AND NOT (void OR final))
-    SELECT old.id FROM season
-    JOIN (SELECT DISTINCT ruleset, seed FROM season) AS other ON other.seed = season.seed
-    CROSS JOIN deals AS old ON old.tournament = season.id
-    CROSS JOIN deals AS new ON (new.label, new.ruleset, new.circle) = (old.label, other.ruleset, old.circle)
-    WHERE other.ruleset != season.ruleset AND old.rated AND new.rated AND new.tournament > old.tournament
-        AND +new.tournament IN (SELECT id FROM season)
+    SELECT old.id, old.tournament FROM chosen
+    JOIN (SELECT DISTINCT ruleset, seed FROM chosen) AS same_seed ON same_seed.seed = chosen.seed
+    CROSS JOIN deals AS old ON old.tournament = chosen.id
+    CROSS JOIN deals AS new ON (new.label, new.ruleset, new.circle) = (old.label, same_seed.ruleset, old.circle)
+    WHERE same_seed.ruleset != chosen.ruleset AND old.rated AND new.rated AND new.tournament > old.tournament
+        AND +new.tournament IN (SELECT id FROM chosen)
     """
-    return {deal for (deal,) in league.rows(query)}
+    return dict(league.rows(query))
 
 
 def rated_deals(
     league: LeagueDatabase, tournaments: Iterable[int], without: Container[int]
-) -> Iterator[list[tuple[int, int, int, int, int, bytes, bytes]]]:
-    """Yield batches of (id, label, starts, plays, the tournament's place among these, circle, results)."""
+) -> Iterator[list[tuple[int, int, int, int, bytes, bytes]]]:
+    """Yield batches of (label, starts, plays, the tournament's place among these, circle, results), as in schema.py.
+
+    `without` has the ids of deals to leave out.
+    """
     query = "SELECT id, label, starts, plays, ?, circle, results FROM deals WHERE tournament = ? AND rated"
     rows = chain.from_iterable(league.rows(query, *numbered) for numbered in enumerate(tournaments))
     while batch := list(islice(rows, _DEALS_AT_ONCE)):
-        yield [row for row in batch if row[0] not in without] if without else batch
+        yield [row[1:] for row in batch if row[0] not in without]

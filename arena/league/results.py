@@ -29,7 +29,7 @@ class ResultStore:
     def __init__(self, league: LeagueDatabase, tournament: StoredTournament, rules_version: int) -> None:
         self._league = league
         self._id = tournament.id
-        self._ruleset = tournament.own_ruleset
+        self._ruleset = tournament.own_ruleset.id
         self.sides = tournament.ruleset.sides
         self._seats = tournament.ruleset.players
         self._rotations = len(self.sides)

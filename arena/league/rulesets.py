@@ -93,6 +93,12 @@ def table_of(rulesets: Mapping[int, StoredRuleset], ruleset: int) -> StoredRules
     return rulesets[ruleset]
 
 
+def name_table_after(league: LeagueDatabase, ruleset: int) -> None:
+    """Make a ruleset the one that stands for its table. The same games stay rated together."""
+    if (table := table_of(all_rulesets(league), ruleset).id) != ruleset:
+        league.rows("UPDATE rulesets SET joined_to = nullif(?1, id) WHERE id IN (?1, ?2)", ruleset, table)
+
+
 def keep_ruleset(league: LeagueDatabase, new: StoredRuleset) -> int:
     """Store a ruleset unless the league has it, and return its id."""
     options, teams = json.dumps(new.options, sort_keys=True), json.dumps(new.teams)

@@ -60,7 +60,7 @@ def same_rules(league: LeagueDatabase, number: int, undo: bool) -> bool:
     """Join a tournament's table to the contest's, or separate it again. Return whether that changed anything."""
     with league.writing():
         tournament, contest = find_tournament(league, number), contest_table(league)
-        table, own = tournament.ruleset, tournament.own_ruleset
+        table, own = tournament.ruleset, tournament.own_ruleset.id
         if undo:
             column = "joined_to" if own == table.id else "id"
             return bool(league.rows(f"UPDATE rulesets SET joined_to = NULL WHERE {column} = ?", own).rowcount)
@@ -79,13 +79,18 @@ def join_to_earlier(league: LeagueDatabase, ruleset: int, tournament: int | None
     """
     table, contest = table_of(all_rulesets(league), ruleset), contest_table(league)
     if contest and table.is_like(contest) and _join(league, table, contest):
-        return f"{table} is now rated together with {contest}. To undo that: {same_rules_command(tournament, True)}"
-    season = (one for one in reversed(all_tournaments(league)) if one.contest_table in (None, one.ruleset.id))
-    earlier = next((one for one in season if not (one.void or one.final) and one.own_ruleset != ruleset), None)
+        return _describe_join(table, contest, tournament)
+    season = [one for one in reversed(all_tournaments(league)) if one.contest_table in (None, one.ruleset.id)]
+    earlier = next((one for one in season if not (one.void or one.final) and one.own_ruleset.id != ruleset), None)
     if earlier and earlier.ruleset.is_like(table) and _join(league, earlier.ruleset, table):
-        undo = same_rules_command(earlier.id, True)
-        return f"{table} is now rated together with {earlier.ruleset}. To undo that: {undo}"
-    return f"Nothing was joined: no previous table differs from {table} in only the game's code or the clock."
+        # Undoing separates a tournament's own ruleset, so name one of the ruleset that has just been joined.
+        example = next((one for one in season if one.own_ruleset.id == earlier.ruleset.id), earlier)
+        return _describe_join(earlier.ruleset, table, example.id)
+    return "Nothing was joined. That needs an earlier table that differs only in its clock or in the game's code."
+
+
+def _describe_join(table: StoredRuleset, into: StoredRuleset, tournament: int | None) -> str:
+    return f'The table "{table}" is now part of "{into}". To undo that: {same_rules_command(tournament, True)}'
 
 
 def _join(league: LeagueDatabase, table: StoredRuleset, into: StoredRuleset) -> bool:

@@ -138,7 +138,7 @@ CREATE INDEX logs_by_version ON logs (version);
 """
 
 # From here on a deal is rated once it and all before it at its table are complete, and a withdrawal unrates none.
-# From this format on, a tournament's `stage` and `deals` are in its rounds.
+# A tournament's `stage` and `deals` are in its rounds.
 _SECOND = """
 CREATE TABLE rounds (
     id INTEGER PRIMARY KEY,

@@ -15,7 +15,7 @@ from arena.errors import BadInputError
 from arena.games.ruleset import RulesetSpec
 from arena.hints import hint
 from arena.league.bots import Version, versions_in_fields
-from arena.league.database import LeagueDatabase
+from arena.league.database import LeagueDatabase, id_list
 from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
 from arena.records import Limits, PairingPlan
 from arena.text import name_key
@@ -32,7 +32,7 @@ class StoredTournament:
     limits: Limits
     unprotected: dict[str, str]  # As `sandbox_warnings` takes them.
     pairing: PairingPlan
-    own_ruleset: int  # It differs from `ruleset.id` after --same-rules.
+    own_ruleset: StoredRuleset  # The one that it was played under. It differs from `ruleset` after --same-rules.
     game_file: str | None
     seed_given: bool
     final: bool
@@ -127,7 +127,7 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTour
             msgspec.json.decode(limits, type=Limits),
             json.loads(unprotected),
             msgspec.json.decode(pairing, type=PairingPlan),
-            ruleset,
+            rulesets[ruleset],
             game_file,
             *rest,
         )
@@ -275,10 +275,7 @@ def begin_tournament(
     with league.writing():
         abandon = "UPDATE tournaments SET finished = seen, abandoned = 1 WHERE finished IS NULL"
         league.rows(f"{abandon} AND ruleset = ? AND settings = ?", ruleset, resolved)
-        # The league stores a game once. So a seed is varied where a repeated game must count in this tournament.
-        taken = "SELECT 1 FROM tournaments WHERE seed = ? AND (void OR final OR ? OR (ruleset = ? AND limits != ?))"
-        while seed and league.one(taken, seed, pairing.is_uneven or final, ruleset, limits_json):
-            seed += "+"
+        seed = seed and _seed_to_use(league, seed, ruleset, limits_json, pairing.is_uneven or final)
         number = league.insert(
             "INSERT INTO tournaments (ruleset, contest_ruleset, game_file, settings, limits, pairing, seed, seed_given,"
             f" deals_asked, final, started, seen, deadline, unprotected) VALUES ({'?, ' * 13} '{{}}')",
@@ -289,6 +286,22 @@ def begin_tournament(
         for place, (version, grants) in enumerate(field):
             league.rows(add, number, place, version.id, json.dumps(sorted(grants)))
         return find_tournament(league, number)
+
+
+def _seed_to_use(league: LeagueDatabase, seed: str, ruleset: int, limits: str, needs_own_games: bool) -> str:
+    """Vary a given seed if this tournament would otherwise lose games, since a ruleset stores each game only once.
+
+    A seed stays as it is if every game that it would repeat had the same limits, and still counts in the table.
+    """
+    rulesets = all_rulesets(league)
+    joined = [one for one in rulesets if one != ruleset and table_of(rulesets, one) == table_of(rulesets, ruleset)]
+    taken = f"""
+    SELECT 1 FROM tournaments WHERE seed = ?1 AND (?2 OR void OR final OR (ruleset = ?3 AND limits != ?4)
+        OR (ruleset IN ({id_list(joined)}) AND id > (SELECT min(id) FROM tournaments WHERE seed = ?1 AND ruleset = ?3)))
+    """
+    while league.one(taken, seed, needs_own_games, ruleset, limits):
+        seed += "+"
+    return seed
 
 
 def set_game_file(league: LeagueDatabase, tournament: int, digest: str) -> None:

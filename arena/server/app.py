@@ -251,7 +251,7 @@ def _patience(request: Request) -> int:
 def _progress(running: StoredTournament) -> dict[str, Any]:
     return {
         "id": running.id,
-        "ruleset": str(running.ruleset),
+        "ruleset": str(running.own_ruleset),
         "games": running.games,
         "games_left": running.games_left,
         "seconds_left": running.seconds_left,

@@ -1,11 +1,12 @@
 """The sentences about how a table's tournaments were played, and what the organiser has ruled."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from textwrap import shorten
 
 from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
+from arena.league.rulings import same_rules_command
 from arena.league.tournaments import Entry, StoredTournament
 from arena.records import Limits, sandbox_warnings
 from arena.standings.table import Row
@@ -14,8 +15,6 @@ from arena.text import counted, listed, short_size
 WITHDRAWN = "A withdrawn bot had faults in game after game. It has no rank until it plays one without a fault."
 _MANY_FAULTS = 0.2  # Of its games.
 _LIMITS: dict[str, Callable[[Limits], str]] = {
-    "move time": lambda limits: f"{limits.move_time:g} s",
-    "bank": lambda limits: f"{limits.bank:g} s",
     "start time": lambda limits: f"{limits.start_time:g} s",
     "memory": lambda limits: short_size(limits.memory),
 }
@@ -26,15 +25,26 @@ def numbered(ids: Sequence[int]) -> str:
     return f"tournament{'s' * (len(ids) > 1)} {listed([*map(str, ids)])}"
 
 
-def unlike_limits(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
-    """Warn if tournaments that are rated together had different limits."""
+def unlike_conditions(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
+    """Warn if a table has tournaments that were joined to it, or tournaments with different limits."""
+    joined: dict[str, list[int]] = {}
+    for one in tournaments:
+        own, table = one.own_ruleset, one.ruleset
+        had = ["another edition of the game's rules"] * (own.edition != table.edition)
+        had += [f"a move time of {own.move_time:g} s with a bank of {own.bank:g} s"] * (own.clock != table.clock)
+        if had:
+            joined.setdefault(", and ".join(had), []).append(one.id)
+    if joined:
+        which = listed([f"{numbered(ids)} had {had}" for had, ids in joined.items()], "; ")
+        advice = pointer(f" To undo that: {same_rules_command(next(iter(joined.values()))[0], undo=True)}")
+        yield f"The organiser has joined other games to this table: {which}.{advice}"
+
     differences: list[str] = []
     for name, text_of in _LIMITS.items():
         ids: dict[str, list[int]] = {}
         for tournament in tournaments:
             ids.setdefault(text_of(tournament.limits), []).append(tournament.id)
-        follows_the_move_time = name == "bank" and bool(differences)
-        if len(ids) > 1 and not follows_the_move_time:
+        if len(ids) > 1:
             differences.append(
                 f"the {name} was {listed([f'{text} in {numbered(its)}' for text, its in ids.items()], '; ')}"
             )
@@ -52,9 +62,12 @@ def disqualifications(versions: Iterable[Version], games: int) -> Iterator[str]:
         )
 
 
-def superseded(games: int) -> Iterator[str]:
-    if games:
-        yield f"The same bots played {counted(games, 'game')} again with the same seed. Only the later results count."
+def superseded(tournaments: Collection[int]) -> Iterator[str]:
+    if tournaments:
+        yield (
+            f"Games of {numbered(sorted(tournaments))} were played again later, by the same bots with the same seed."
+            " Only the later games count."
+        )
 
 
 def stand_ins(rows: Sequence[Row]) -> Iterator[str]:

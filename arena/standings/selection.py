@@ -104,8 +104,8 @@ def _closest_table(
     if matching := [one for one in everything if all(map(agreement(one).get, {"game", *given}))]:
         return max(matching, key=closeness).ruleset.id
     asked = StoredRuleset.unstored(ruleset, settings.openings, settings.limits)
-    raise BadInputError(f"the league has no games of {asked}. {_tables_in(everything)}")
+    raise BadInputError(f"there are no games of {asked}. {_tables_in(everything)}")
 
 
 def _tables_in(tournaments: list[StoredTournament]) -> str:
-    return f"It has: {'; '.join(dict.fromkeys(str(one.ruleset) for one in tournaments))}."
+    return f"The league has: {'; '.join(dict.fromkeys(str(one.ruleset) for one in tournaments))}."

@@ -53,7 +53,7 @@ class Tally:
         )
         self._done = 0
         self.struck_out = 0  # Games of the deals in which a disqualified bot sat. They count for nothing.
-        self.superseded = 0  # Games that were played again later. Only the later ones count.
+        self.superseded: set[int] = set()  # The tournaments that had deals which were played again later.
         self.games, self.seconds, self.decisions = np.zeros((3, count))
         self.places = np.zeros(count)  # In circles. It had each side once for each.
         # These are by player and side. `scores` has what stand-ins made too.
@@ -179,10 +179,10 @@ def tally(
     numbers[counted.versions] = range(len(counted.versions))
     barred = [] if with_disqualified else disqualified_versions(league)
     superseded = superseded_deals(league, ids)
-    counted.superseded = len(superseded) * size
-    for batch in rated_deals(league, ids, superseded):
-        if rows := batch if only is None else [row for row in batch if row[1] in only]:
-            _, *sums, circles, results = zip(*rows, strict=True)
+    counted.superseded = {*superseded.values()}
+    for batch in rated_deals(league, ids, without=superseded):
+        if rows := batch if only is None else [row for row in batch if row[0] in only]:
+            *sums, circles, results = zip(*rows, strict=True)
             seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
             seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
             kept = ~np.isin(seated, barred).any(axis=1) if barred else slice(None)

@@ -49,7 +49,7 @@ def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) ->
     resolved, notes = resolve(settings, named), list[str]()
     for earlier, its_settings in resumable(league) if league and not new else ():
         changed = sorted(key for key in {*resolved, *its_settings} if resolved.get(key) != its_settings.get(key))
-        changed += ["game's rules"] * (earlier.own_ruleset != ruleset.id and not {"move_time", "bank"} & {*changed})
+        changed += ["game's rules"] * (earlier.own_ruleset.id != ruleset.id and not {"move_time", "bank"} & {*changed})
         if not changed:  # It resumes with its stored versions, so the bots' files may by now be broken or gone.
             return Request(contest.hiding(named.every), ruleset, source, resolved, named, earlier)
         notes = notes or [

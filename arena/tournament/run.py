@@ -20,7 +20,7 @@ from arena.records import Program
 from arena.sandbox.confinement import missing_protections
 from arena.sandbox.errors import MachineError
 from arena.sandbox.machine import warn_of_temporary_folder
-from arena.standings.notes import trust_notes, unlike_limits
+from arena.standings.notes import trust_notes, unlike_conditions
 from arena.standings.options import TableOptions
 from arena.standings.season import rated_with, standings_after
 from arena.standings.table import Standings, with_notes
@@ -106,7 +106,7 @@ class _Play:
         self.costs.note_programs(programs)
         store.start(missing_protections() if stored.limits.sandbox else {})
         warnings = [*trust_notes(self._now(), entries(league, stored.id))]
-        warnings += unlike_limits([one for one in rated_with(league, stored) if one.games or one.id == stored.id])
+        warnings += unlike_conditions([one for one in rated_with(league, stored) if one.games or one.id == stored.id])
         _announce(stored, len(programs), len(self.pool.slots), warnings, self.say)
         pairing = pairing_of(league, stored, self.contest.settings.rank_by, self.costs.least_deals)
         if pairing.note:
@@ -127,7 +127,7 @@ class _Play:
         ):
             self.say(note)
         if store.repeats:
-            self.say(f"The league already had {counted(store.repeats, 'game')} of this seed, and kept them once.")
+            self.say(f"The league already had {counted(store.repeats, 'game')} of this seed. They count only once.")
 
     async def _programs(self, store: ResultStore) -> dict[int, Program]:
         """Prepare the bots that are still in. Return those that can run, by their places in the field."""
@@ -185,6 +185,6 @@ def _announce(tournament: StoredTournament, bots: int, workers: int, warnings: l
     until = f", until {datetime.fromtimestamp(tournament.deadline):%H:%M:%S}" if tournament.deadline else ""
     kind = f" ({tournament.kind})" if tournament.kind else ""
     size = f"{counted(bots, 'bot')} on {counted(workers, 'worker')}"
-    say(f"{verb} {tournament.id}{kind}: {tournament.ruleset}; {size}{until}.")
+    say(f"{verb} {tournament.id}{kind}: {tournament.own_ruleset}; {size}{until}.")
     for warning in warnings:
         say(f"Warning: {warning}")

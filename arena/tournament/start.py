@@ -12,7 +12,7 @@ from arena.config.reading import Given
 from arena.config.settings import FOR_PUBLISH, LIMITS, RULES_AND_LIMITS, SETTINGS, keywords_in
 from arena.contest.changing import change_contest
 from arena.contest.contest import Contest, Say
-from arena.contest.stored import stored_settings
+from arena.contest.stored import edited_game_file, stored_settings
 from arena.errors import BadInputError
 from arena.hints import argument, flag_name, game_options, hint, setting
 from arena.league.bot_refs import BotRef
@@ -54,7 +54,7 @@ async def start_tournament(
             notes.append("The game's file has changed. No stored game plays differently, so play goes on with it.")
             set_game_file(league, stored.id, game_file)
         if same_rules:
-            notes.append(join_to_earlier(league, stored.own_ruleset, stored.id))
+            notes.append(join_to_earlier(league, stored.own_ruleset.id, stored.id))
         stored = find_tournament(league, stored.id)
         notes += (f"Warning: {warning}" for warning in _differences(league, request.contest, stored))
     for note in notes:
@@ -167,6 +167,9 @@ def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournam
             f"{cause} changed since tournament {alike[-1].id}, so these games are rated apart from the earlier ones."
             f" To rate them together: {same_rules_command(alike[-1].id)}"
         )
+    if "game" not in given.settings.given and (edited := edited_game_file(league)):
+        command = hint(f"arena contest {setting('game', edited)}", f"contest({setting('game', edited)})")
+        yield f"{edited} has changed, and this tournament plays the contest's earlier copy. To set it again: {command}"
     # A run ignores the site's settings, and uploads are not checked under a run's own limits.
     ignored = contest.given.file.only(FOR_PUBLISH - {"rank_by"}).given.keys()
     limits = keywords_in(LIMITS) - {"move_time", "bank"} if is_set and not stored.final else set()

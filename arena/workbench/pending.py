@@ -98,13 +98,21 @@ async def finish_pending_uploads(run: Contest, say: Say) -> None:
                     await trio.sleep(_POLL_SECONDS)
                 except FileNotFoundError:
                     if upload in unfinished_uploads(league):  # Otherwise the server has just finished its check.
-                        say(f"Warning: the upload of {upload.name} is lost. Ask its competitor to send it again.")
-                        finish_upload(league, upload.id, LOST, "")
+                        _report_lost(league, upload, bool(run.settings.final), say)
                 else:
                     with body, for_the_site():
                         await _finish(
                             league, upload, body, contest_for_uploads(run.folder, run.settings.sandbox, defaults), say
                         )
+
+
+def _report_lost(league: LeagueDatabase, upload: StoredUpload, is_final: bool, say: Say) -> None:
+    """Record that an upload's file is gone. That stops a final once, since the upload could decide its result."""
+    finish_upload(league, upload.id, LOST, "")
+    problem = f"the upload of {upload.name} is lost: its file is gone. Get the bot from its competitor, and submit it."
+    if is_final:
+        raise BadInputError(f"{problem} To play the final without it, start the final again.")
+    say(f"Warning: {problem}")
 
 
 async def _finish(league: LeagueDatabase, upload: StoredUpload, body: IO[bytes], contest: Contest, say: Say) -> None:

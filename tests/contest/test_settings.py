@@ -74,7 +74,7 @@ def test_a_run_of_the_contests_file_applies_it_again_and_its_flags_hold_once(are
     assert "move-time = 0.25" in said and "packages = unset" in said
     assert shown(arena).keys() == {"game", "deals", "move-time", "freeze"} and shown(arena)["deals"] == 2
     assert arena.api.standings().games == 6
-    assert "will set move-time back" in arena("contest", "--move-time", 2).stderr
+    assert "also sets move-time, and its next run will undo this" in arena("contest", "--move-time", 2).stderr
 
     arena.write("other.toml", 'deals = 1\ntitle = "Other"\nmove-time = 0.1\n')
     before = shown(arena)
@@ -174,6 +174,7 @@ def test_an_edit_of_the_games_file_has_no_effect_until_it_is_set_again(course):
     source = (course.folder / "throw.py").read_text()
     course.write("throw.py", "def half_edited(")
     assert course.submit("e1.py").passed and course.run(deals=1).tournaments == [1, 2]
+    assert "throw.py has changed, and this tournament plays the contest's earlier copy" in course.notes[0]
     course.write("throw.py", source.replace("die + effort", "die - effort"))
     assert "The standings now show throw, 2 players, edition 2" in course("contest", "--game", "throw.py").stdout
     assert "has no games yet" in course.refuses("standings")

@@ -27,7 +27,7 @@ def test_nights_with_different_clocks_are_rated_apart(arena, bots):
 def test_same_rules_joins_two_tables_and_can_be_undone(arena, bots):
     arena.run(*bots, deals=3, bank=1, **GAME)
     assert arena.run(*bots, deals=3, same_rules=True, **GAME).tournaments == [1, 2]
-    assert "same_rules(1, undo=True)" in arena.notes[0] and "the bank was" in arena.api.standings().caveats[0]
+    assert "same_rules(1, undo=True)" in arena.notes[0] and "with a bank of 1 s" in arena.api.standings().caveats[0]
     assert arena.run(*bots, deals=3, **GAME).games == 18
     assert "now rated apart" in arena("league", "same-rules", 1, "--undo").stdout
     assert (arena.api.standings().tournaments, arena.api.standings(bank=1).tournaments) == ([2, 3], [1])
@@ -48,7 +48,8 @@ def test_joined_tables_count_a_seeded_deal_once_as_it_was_last_played(arena, bot
     arena.api.same_rules(1)
     table, games = arena.api.standings(), arena.games()
     assert (table.games, [row.games for row in table.rows]) == (10, [10, 10])
-    assert "played 6 games again with the same seed" in " ".join(table.notes)
+    assert "Games of tournament 1 were played again later" in " ".join(table.notes)
+    assert any("tournament 1 had another edition of the game's rules" in one for one in table.caveats)
     assert Counter(game["tournament"] for game in games if game["rated"]) == {1: 4, 2: 6}
     scores = [game["scores"][game["bots"].index("e7")] for game in games if game["rated"]]
     assert arena.standings()["e7"]["mean_score"] == pytest.approx(sum(scores) / 10)
@@ -56,10 +57,49 @@ def test_joined_tables_count_a_seeded_deal_once_as_it_was_last_played(arena, bot
 
     assert arena.run(*bots, deals=5, seed="s", **GAME).games == 10
     assert not any(game["rated"] for game in arena.games() if game["tournament"] == 1)
-    assert "10 games" in arena.api.publish(arena.folder / "site").index.read_text()
+    assert not any("joined" in one for one in arena.api.standings().caveats)
+    assert "10 rated games" in arena.api.publish(arena.folder / "site").index.read_text()
     arena.api.void(2)
     assert Counter(game["tournament"] for game in arena.games() if game["rated"]) == {1: 6, 3: 4}
     assert arena.api.standings().games == 10
+
+
+def test_a_seeded_run_counts_although_a_joined_table_has_replaced_its_earlier_games(arena, bots):
+    arena.contest(deals=3, **GAME)
+    arena.run(*bots, seed="s")
+    assert arena.run(*bots, seed="s", move_time=2, same_rules=True).games == 6
+    assert arena.run(*bots, seed="s").games == 12 and len(arena.games(tournament=3)) == 6
+    assert arena.run(*bots, seed="s").games == 12 and not arena.games(tournament=4)
+
+
+def test_each_heading_gives_the_clock_of_its_games_or_warns(arena, bots):
+    arena.contest(deals=2, **GAME)
+    arena.run(*bots)
+    arena.contest(move_time=0.5, same_rules=True)
+    table = arena.api.standings()
+    assert "move time 0.5 s" in table.title and "tournament 1 had a move time of 1 s" in table.caveats[0]
+    assert arena.api.standings(tournament=1).title == "throw, 2 players"
+    arena.api.publish(arena.folder / "site")
+    assert (
+        "0.5 s" not in (arena.folder / "site/tournaments/1.html").read_text().partition("<dl")[0].partition("<main")[2]
+    )
+
+    assert "table of their own" not in arena("contest", "--move-time", 1).stdout
+    table = arena.api.standings()
+    assert (table.title, arena.contest().ruleset, table.games) == ("throw, 2 players", "throw, 2 players", 4)
+    assert not any("joined" in one for one in table.caveats)
+    assert arena.run(*bots, move_time=0.5).tournaments == [1, 2]
+    assert any(note.startswith("Tournament 2: throw, 2 players, move time 0.5 s;") for note in arena.notes)
+
+
+def test_the_printed_undo_command_undoes_the_latest_join(arena, bots):
+    arena.contest(deals=2, **GAME)
+    arena.run(*bots)
+    arena.run(*bots, move_time=3, same_rules=True)
+    undo = arena("contest", "--move-time", 5, "--same-rules").stdout.partition("To undo that: arena ")[2]
+    assert arena.run(*bots).tournaments == [1, 2, 3]
+    arena(*undo.split())
+    assert (arena.api.standings().tournaments, arena.api.standings(move_time=1).tournaments) == ([3], [1, 2])
 
 
 def test_the_contest_can_keep_its_season_when_its_clock_changes(arena, bots):

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import shlex
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
@@ -25,7 +25,7 @@ def test_two_weeks_end_in_a_final_and_a_grade_for_everybody(arena, page, monkeyp
     deadline, printed, fronts = None, {}, []
     for line in "".join(re.findall(r"```sh\n(.*?)```", GUIDE, re.S)).splitlines():
         if DEADLINE in line:
-            deadline = deadline or datetime.now().isoformat()
+            deadline = deadline or datetime.now(UTC).isoformat()
         _, *words = shlex.split(line.replace(DEADLINE, deadline or "").partition(" >")[0].removesuffix(" &"))
         if words[0] == "serve":
             server = Server(arena, *words[1:])

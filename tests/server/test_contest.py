@@ -1,8 +1,7 @@
 """What the organiser has decided holds on the live site too."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import UTC, datetime
 
 import psutil
 import pytest
@@ -58,7 +57,7 @@ def test_after_the_deadline_no_upload_lands_and_no_route_shows_a_later_tournamen
     bots = throwers(arena, 1)
     enter_unchecked(arena, arena.bot("fox.py", "print('said')\nreturn turn.legal[3]"), "student")
     arena.run("fox", *bots, game="throw.py", deals=2)
-    moment = datetime.fromtimestamp(time.time()).isoformat()
+    moment = datetime.now(UTC).isoformat()
     arena.run("fox", "visitor=e1.py", game="throw.py", deals=3)
     arena.run("fox", *bots, game="throw.py", deals=3, final=True, pairing="knockout")
     server = serve(arena, *FLAGS, "--closes", moment, "--freeze", moment)

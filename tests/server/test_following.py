@@ -1,5 +1,6 @@
 """The server follows the contest, and a run takes in the uploads that came before it."""
 
+import shutil
 import signal
 
 import pytest
@@ -98,6 +99,10 @@ def test_a_run_names_the_waiting_uploads_that_are_lost_or_refused_and_plays_on(a
     assert not any("upload" in note for note in arena.notes)  # Neither is in this field.
 
     (arena.league / f"uploads/{uploads['ada']}").unlink()
+    final = shutil.copytree(arena.league, arena.folder / "final")
+    assert "upload of ada is lost" in arena.refuses("run", "--final", "--deals", 1, "--league", final)
+    assert [row.bot for row in arena.run(final=True, deals=20, league=final).rows] == ["eve", "e5"]
+
     arena("token", "revoke", "eve")
     assert {row.bot for row in arena.run(also="random", deals=1).rows} == {"e5", "random"}
     assert any("upload of eve is refused: your token was revoked" in note for note in arena.notes)

@@ -2,9 +2,8 @@
 
 import io
 import re
-import time
 import zipfile
-from datetime import datetime
+from datetime import UTC, datetime
 from html import unescape
 from urllib.parse import urljoin
 
@@ -112,9 +111,7 @@ def test_nothing_that_is_played_after_a_freeze_changes_any_route(arena, serve, p
         arena, arena.bot("fox.py", "print('said')\nreturn turn.legal[3] if turn.seat < 2 else 0"), "student"
     )
     arena.run("fox", "e1.py", game="throw.py", deals=2)
-    server = serve(
-        arena, "--unsafe-uploads", "--share-game", "--freeze", datetime.fromtimestamp(time.time()).isoformat()
-    )
+    server = serve(arena, "--unsafe-uploads", "--share-game", "--freeze", datetime.now(UTC).isoformat())
     before = crawl(server, token := server.token("student"))
     assert {"practice.zip", "rules.html", "rulesets/1/bots/1/losses.html", "rulesets/1/standings.csv"} < before.keys()
 

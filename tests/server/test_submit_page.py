@@ -2,7 +2,7 @@
 
 import os
 import signal
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -114,7 +114,7 @@ def test_an_upload_and_its_report_outlive_a_reload_and_restarts(arena, serve, pa
     expect(page.locator("#verdict")).to_contain_text("is being checked")
 
     server.restart(signal.SIGKILL)
-    server.restart(signal.SIGTERM, "--closes", datetime.now().isoformat())  # It came in time.
+    server.restart(signal.SIGTERM, "--closes", datetime.now(UTC).isoformat())  # It came in time.
     gate.unlink()
     expect(page.locator("#verdict")).to_contain_text("patient is entered")
     expect(page.locator("#deadline")).to_have_text("Uploads have closed.")

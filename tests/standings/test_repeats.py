@@ -38,7 +38,7 @@ def test_two_games_played_over_and_over_are_named_with_the_remedy(contest):
 
 def test_the_standings_choose_a_ruleset_by_its_openings(contest):
     assert [contest.api.standings(openings=n).tournaments for n in (0, 1, None)] == [[1], [2], [3]]
-    assert re.search(r"It has: .*openings of 1; .*openings of 4", contest.refuses("standings", "--openings", 2))
+    assert re.search(r"The league has: .*openings of 1; .*openings of 4", contest.refuses("standings", "--openings", 2))
     assert "Leave out" in contest.refuses("games", "--openings", 0, "--tournament", 3)
 
 

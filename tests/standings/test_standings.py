@@ -43,7 +43,7 @@ def test_it_narrows_to_a_ruleset_a_tournament_or_dates(league):
     yesterday, tomorrow = (date.today() + timedelta(days=days) for days in (-1, 1))
     assert league.standings(since=yesterday, through=str(tomorrow))["random"]["games"] == 72
     assert "on those days" in league.refuses("standings", "--since", tomorrow)
-    assert "It has: cover-cover, 2 players" in league.refuses("standings", "--players", "5")
+    assert "The league has: cover-cover, 2 players" in league.refuses("standings", "--players", "5")
 
 
 def test_an_anchor_shifts_all_ratings_alike(league):
