@@ -67,7 +67,7 @@ def test_the_reader_keeps_their_place_while_the_order_changes(arena, serve, page
 
     night(arena.league, field | {"climber": 900}, 6)
     with LeagueDatabase(arena.league) as league:  # This puts a note above the table.
-        league.rows("UPDATE tournaments SET limits = json_set(limits, '$.move_time', 2), seen = seen + 1 WHERE id = 2")
+        league.rows("UPDATE tournaments SET limits = json_set(limits, '$.start_time', 2), seen = seen + 1 WHERE id = 2")
     expect(page.locator("main")).to_contain_text("their limits differ")
     assert names.first.inner_text() == "climber" and "`" not in page.inner_text("main")
     after = table.evaluate(place)
