@@ -1,6 +1,7 @@
 """Reading the rated deals of some tournaments, packed as they are stored."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
 from arena.league.database import LeagueDatabase, id_list
@@ -48,13 +49,19 @@ def superseded_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> dict
 
 
 def rated_deals(
-    league: LeagueDatabase, tournaments: Iterable[int], without: Container[int]
+    league: LeagueDatabase, tournaments: Iterable[int], without: Mapping[int, int]
 ) -> Iterator[list[tuple[int, int, int, int, bytes, bytes]]]:
     """Yield batches of (label, starts, plays, the tournament's place among these, circle, results), as in schema.py.
 
-    `without` has the ids of deals to leave out.
+    `without` maps each deal to leave out to its tournament.
     """
-    query = "SELECT id, label, starts, plays, ?, circle, results FROM deals WHERE tournament = ? AND rated"
-    rows = chain.from_iterable(league.rows(query, *numbered) for numbered in enumerate(tournaments))
+    left_out: defaultdict[int, list[int]] = defaultdict(list)
+    for deal, tournament in without.items():
+        left_out[tournament].append(deal)
+    query = "SELECT label, starts, plays, ?, circle, results FROM deals WHERE tournament = ? AND rated"
+    rows = chain.from_iterable(
+        league.rows(f"{query} AND id NOT IN ({id_list(left_out[tournament])})", place, tournament)
+        for place, tournament in enumerate(tournaments)
+    )
     while batch := list(islice(rows, _DEALS_AT_ONCE)):
-        yield [row[1:] for row in batch if row[0] not in without]
+        yield batch
