@@ -5,7 +5,7 @@ A free-form action is stored as its length, and then its JSON.
 
 
 def write_number(moves: bytearray, number: int) -> None:
-    """Seven bits a byte, lowest first; the top bit says that more follow."""
+    """Append a number as seven bits a byte, lowest first. The top bit says that more bytes follow."""
     while number > 127:
         moves.append(number & 127 | 128)
         number >>= 7

@@ -36,17 +36,17 @@ class Stepper:
 
     @property
     def undecided(self) -> list[int]:
-        """The seats of this step that have yet to choose."""
+        """List the seats of this step that have yet to choose."""
         return [seat for seat in self.acting if seat not in self._chosen]
 
     def legal(self, seat: int) -> Legal:
         return self.observe(seat, False, False)[0]
 
     def observe(self, seat: int, view: bool, events: bool) -> tuple[Legal, View | None, list[Event] | None]:
-        """An acting seat's legal actions and, if they are wanted, its view and its new events."""
+        """Return an acting seat's legal actions and, if they are wanted, its view and its new events."""
         game = self.game
         if type(legal := game.legal(seat)) is not tuple or not legal:
-            legal = _copied(legal, game)
+            legal = _checked_copy(legal, game)
         return legal, game.view(seat) if view else None, game.events(seat) if events else None
 
     def choose(self, seat: int, legal: Legal, choice: Choice) -> bool:
@@ -81,7 +81,7 @@ class Stepper:
         self.game.apply(seat, action)
 
     def fallback(self, seat: int, legal: Legal, rng: Random) -> Choice:
-        """What the game would play for a seat that has no bot."""
+        """Return the game's own choice for a seat that has no bot."""
         if not legal:
             return valid_fallback(self.game, seat, rng)
         if (action := self.game.fallback(seat, rng)) not in legal:
@@ -89,7 +89,7 @@ class Stepper:
         return legal.index(action)
 
     def random_choice(self, seat: int, legal: Legal, rng: Random) -> Choice:
-        """Any legal action is as likely as the next. Where they cannot be listed, only the game can make one up."""
+        """Choose a legal action uniformly. If the actions cannot be listed, use the game's fallback."""
         return int(rng.random() * len(legal)) if legal else self.fallback(seat, legal, rng)
 
     def play_opening(self, decisions: int, rng: Random) -> None:
@@ -99,16 +99,13 @@ class Stepper:
                 legal = self.legal(seat)
                 self.choose(seat, legal, self.random_choice(seat, legal, rng))
 
-    def events(self, seat: int) -> list[Event]:
-        return self.game.events(seat)
-
 
 def action_of(legal: Legal, choice: Choice) -> Action:
     return legal[choice] if isinstance(choice, int) else decode_action(choice)
 
 
 def valid_fallback(game: Game, seat: int, rng: Random) -> bytes:
-    """Of a seat whose actions cannot be listed."""
+    """Return the game's fallback for a free-form turn, validated and encoded."""
     action = game.fallback(seat, rng)
     try:
         return encode_valid(game, seat, action)
@@ -117,11 +114,11 @@ def valid_fallback(game: Game, seat: int, rng: Random) -> bytes:
 
 
 def offered_fallback(game: Game, seat: int, deal: bytes, turn: int) -> Action:
-    """What a free-form turn brings with it, after `turn` decisions, so that a bot needs no rules to make a move."""
+    """Return the fallback sent with a free-form turn after `turn` decisions, so a bot can move without the rules."""
     return decode_action(valid_fallback(game, seat, Random(seat_seed(deal, seat) + 1 + turn)))
 
 
-def _copied(legal: Sequence[Action] | None, game: Game) -> Legal:
+def _checked_copy(legal: Sequence[Action] | None, game: Game) -> Legal:
     if legal is None:
         if type(game).fallback is Game.fallback:
             raise GameContractError(NO_FALLBACK)

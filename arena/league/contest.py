@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, json
 
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import StoredRuleset, all_rulesets, name_table_after, table_of
+from arena.league.rulesets import StoredRuleset, all_rulesets, make_head_of_table, table_of
 from arena.league.tournaments import StoredTournament, finals_of, latest_tournament, tournaments_of
 
 
@@ -25,10 +25,11 @@ def read_contest(league: LeagueDatabase) -> StoredContest:
 
 
 def write_contest(league: LeagueDatabase, contest: StoredContest) -> None:
+    """Store the contest. If its ruleset is part of a joined table, that table takes the contest's heading."""
     with league.writing():
         league.rows("INSERT OR REPLACE INTO contest VALUES (1, ?)", json.encode(contest, enc_hook=str).decode())
         if contest.ruleset:
-            name_table_after(league, contest.ruleset)
+            make_head_of_table(league, contest.ruleset)
 
 
 def contest_file(league: LeagueDatabase) -> Path | None:

@@ -1,6 +1,5 @@
 """Reading the rated deals of some tournaments, packed as they are stored."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
@@ -29,8 +28,8 @@ def unrated_games(league: LeagueDatabase, tournament: int) -> int:
     return sum(played.bit_count() for (played,) in league.rows(query, tournament))
 
 
-def superseded_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, int]:
-    """Find the deals that the same bots played again in a later one of these tournaments. Map each to its tournament.
+def superseded_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, list[int]]:
+    """Return, by tournament, the ids of the deals that the same bots played again in a later one of these tournaments.
 
     A ruleset stores a deal only once. So this happens only in a joined table, when two rulesets were given one seed.
     """
@@ -45,22 +44,22 @@ def superseded_deals(league: LeagueDatabase, tournaments: Iterable[int]) -> dict
     WHERE same_seed.ruleset != chosen.ruleset AND old.rated AND new.rated AND new.tournament > old.tournament
         AND +new.tournament IN (SELECT id FROM chosen)
     """
-    return dict(league.rows(query))
+    found: dict[int, list[int]] = {}
+    for deal, tournament in league.rows(query):
+        found.setdefault(tournament, []).append(deal)
+    return found
 
 
 def rated_deals(
-    league: LeagueDatabase, tournaments: Iterable[int], without: Mapping[int, int]
+    league: LeagueDatabase, tournaments: Iterable[int], without: Mapping[int, Iterable[int]]
 ) -> Iterator[list[tuple[int, int, int, int, bytes, bytes]]]:
     """Yield batches of (label, starts, plays, the tournament's place among these, circle, results), as in schema.py.
 
-    `without` maps each deal to leave out to its tournament.
+    `without` has the ids of the deals to leave out, by tournament.
     """
-    left_out: defaultdict[int, list[int]] = defaultdict(list)
-    for deal, tournament in without.items():
-        left_out[tournament].append(deal)
     query = "SELECT label, starts, plays, ?, circle, results FROM deals WHERE tournament = ? AND rated"
     rows = chain.from_iterable(
-        league.rows(f"{query} AND id NOT IN ({id_list(left_out[tournament])})", place, tournament)
+        league.rows(f"{query} AND id NOT IN ({id_list(without.get(tournament, ()))})", place, tournament)
         for place, tournament in enumerate(tournaments)
     )
     while batch := list(islice(rows, _DEALS_AT_ONCE)):

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 from msgspec import msgpack
@@ -52,7 +52,7 @@ class StoredGame:
 def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
     """Yield the games in the order in which they were recorded."""
     where = f"games.tournament IN ({id_list(tournaments)})" + " AND games.id IN (SELECT game FROM faults)" * with_faults
-    return _select(league, where, superseded=superseded_deals(league, tournaments))
+    return _select(league, where, superseded=chain(*superseded_deals(league, tournaments).values()))
 
 
 def games_by_id(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
@@ -119,7 +119,7 @@ def all_game_ids(league: LeagueDatabase) -> list[int]:
 def stats_by_deal(league: LeagueDatabase, tournaments: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
     """For each rated game, the label of its deal and its stats."""
     where = f"deals.tournament IN ({id_list(tournaments)}) AND rated"
-    where += f" AND deal NOT IN ({id_list(superseded_deals(league, tournaments))})"
+    where += f" AND deal NOT IN ({id_list(chain(*superseded_deals(league, tournaments).values()))})"
     for label, stats in league.rows(
         f"SELECT label, stats FROM games CROSS JOIN deals ON deals.id = deal WHERE {where}"
     ):

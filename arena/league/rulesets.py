@@ -93,10 +93,11 @@ def table_of(rulesets: Mapping[int, StoredRuleset], ruleset: int) -> StoredRules
     return rulesets[ruleset]
 
 
-def name_table_after(league: LeagueDatabase, ruleset: int) -> None:
-    """Make a ruleset the one that stands for its table. The same games stay rated together."""
-    if (table := table_of(all_rulesets(league), ruleset).id) != ruleset:
-        league.rows("UPDATE rulesets SET joined_to = nullif(?1, id) WHERE id IN (?1, ?2)", ruleset, table)
+def make_head_of_table(league: LeagueDatabase, ruleset: int) -> None:
+    """Make a ruleset the one whose id and heading its table has. The same games stay rated together."""
+    if (old_head := table_of(all_rulesets(league), ruleset).id) != ruleset:
+        league.rows("UPDATE rulesets SET joined_to = NULL WHERE id = ?", ruleset)
+        league.rows("UPDATE rulesets SET joined_to = ? WHERE id = ?", ruleset, old_head)
 
 
 def keep_ruleset(league: LeagueDatabase, new: StoredRuleset) -> int:

@@ -294,7 +294,8 @@ def _seed_to_use(league: LeagueDatabase, seed: str, ruleset: int, limits: str, n
     A seed stays as it is if every game that it would repeat had the same limits, and still counts in the table.
     """
     rulesets = all_rulesets(league)
-    joined = [one for one in rulesets if one != ruleset and table_of(rulesets, one) == table_of(rulesets, ruleset)]
+    table = table_of(rulesets, ruleset)
+    joined = [one for one in rulesets if one != ruleset and table_of(rulesets, one) == table]
     taken = f"""
     SELECT 1 FROM tournaments WHERE seed = ?1 AND (?2 OR void OR final OR (ruleset = ?3 AND limits != ?4)
         OR (ruleset IN ({id_list(joined)}) AND id > (SELECT min(id) FROM tournaments WHERE seed = ?1 AND ruleset = ?3)))

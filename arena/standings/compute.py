@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -84,7 +83,8 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     counted, scores, tournaments, versions = rated.tally, rated.scores, rated.tournaments, rated.versions
     by_merit, names = not options.by_bracket, {player: version.name for player, version in versions.items()}
     caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, names, table.rank_by), *table.caveats * by_merit]
-    caveats += notes.unlike_conditions([*compress(tournaments, np.bincount(counted.deals.tournaments))])
+    rated_deals = np.bincount(counted.deals.tournaments, minlength=len(tournaments))
+    caveats += notes.unlike_conditions([one for one, deals in zip(tournaments, rated_deals, strict=True) if deals])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out), *notes.superseded(counted.superseded)]
     if by_merit and any(row.status == "withdrawn" for row in rows.values()):
         footnotes.append(notes.WITHDRAWN)

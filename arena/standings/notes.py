@@ -27,6 +27,11 @@ def numbered(ids: Sequence[int]) -> str:
 
 def unlike_conditions(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
     """Warn if a table has tournaments that were joined to it, or tournaments with different limits."""
+    yield from _joined_tournaments(tournaments)
+    yield from _unlike_limits(tournaments)
+
+
+def _joined_tournaments(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
     joined: dict[str, list[int]] = {}
     for one in tournaments:
         own, table = one.own_ruleset, one.ruleset
@@ -39,6 +44,8 @@ def unlike_conditions(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
         advice = pointer(f" To undo that: {same_rules_command(next(iter(joined.values()))[0], undo=True)}")
         yield f"The organiser has joined other games to this table: {which}.{advice}"
 
+
+def _unlike_limits(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
     differences: list[str] = []
     for name, text_of in _LIMITS.items():
         ids: dict[str, list[int]] = {}

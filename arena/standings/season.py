@@ -79,6 +79,7 @@ def tournament_standings(league: LeagueDatabase, tournament: StoredTournament, o
 def _own_table(league: LeagueDatabase, games: RatedGames, options: TableOptions) -> Standings:
     (tournament,) = games.tournaments
     bracket = bracket_of(league, tournament)
+    # Rated alone, a tournament is headed with its own clock and edition, even if it was joined to another table.
     games = replace(games, tournaments=[replace(tournament, ruleset=tournament.own_ruleset)])
     table = league_standings(league, games, options._replace(by_bracket=bool(bracket)))
     if bracket:

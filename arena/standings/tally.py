@@ -179,7 +179,7 @@ def tally(
     numbers[counted.versions] = range(len(counted.versions))
     barred = [] if with_disqualified else disqualified_versions(league)
     superseded = superseded_deals(league, ids)
-    counted.superseded = {*superseded.values()}
+    counted.superseded = set(superseded)
     for batch in rated_deals(league, ids, without=superseded):
         if rows := batch if only is None else [row for row in batch if row[0] in only]:
             *sums, circles, results = zip(*rows, strict=True)

@@ -150,7 +150,7 @@ def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournam
         game_options(value) if one == "options" else setting(one, SETTINGS[one].write(value))
         for one, value in flags.items()
     ]
-    change = "To change the contest: " + hint(f"arena contest {' '.join(words)}", f"contest({', '.join(words)})")
+    change = f"To change the contest: {_contest_command(*words)}"
     alike = [one for one in earlier if one.has_season_games and one.ruleset.is_like(stored.ruleset)]
     if stored.final:
         if table and home_table(stored.ruleset, stored.contest_table, earlier) != table.id:
@@ -168,7 +168,7 @@ def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournam
             f" To rate them together: {same_rules_command(alike[-1].id)}"
         )
     if "game" not in given.settings.given and (edited := edited_game_file(league)):
-        command = hint(f"arena contest {setting('game', edited)}", f"contest({setting('game', edited)})")
+        command = _contest_command(setting("game", edited))
         yield f"{edited} has changed, and this tournament plays the contest's earlier copy. To set it again: {command}"
     # A run ignores the site's settings, and uploads are not checked under a run's own limits.
     ignored = contest.given.file.only(FOR_PUBLISH - {"rank_by"}).given.keys()
@@ -178,3 +178,7 @@ def _differences(league: LeagueDatabase, contest: Contest, stored: StoredTournam
         one for one in {*ignored, *limits} if SETTINGS[one].value_in(own) != SETTINGS[one].value_in(settings)
     ):
         yield f"this run does not change the contest's {listed([*map(flag_name, differing)])}. {change}"
+
+
+def _contest_command(*arguments: str) -> str:
+    return hint(f"arena contest {' '.join(arguments)}", f"contest({', '.join(arguments)})")

@@ -24,7 +24,7 @@ _EXAMPLE_CHARACTERS = 160
 
 @dataclass
 class _Sample:
-    """What came up in a few random games. It gives the examples, and all there is on a game that has no help."""
+    """Examples from a few random games. For a game without help, they are the whole reference."""
 
     view: dict[str, Any] = field(default_factory=dict)
     events: dict[str, Any] = field(default_factory=dict)  # One of each kind.
@@ -33,7 +33,7 @@ class _Sample:
 
 
 class Reference(NamedTuple):
-    """Each entry is a name with its paragraphs."""
+    """The sections of a ruleset's reference. Each entry is a name with its paragraphs."""
 
     view: dict[str, list[str]]
     actions: dict[str, list[str]]  # By kind.
@@ -176,7 +176,7 @@ def _section(title: str, entries: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _rows(entries: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each name, with its paragraphs in a column beside it."""
+    """Lay out each name with its paragraphs in a column beside it."""
     width = max(map(len, entries), default=0)
     rows = []
     for name, paragraphs in entries.items():
@@ -186,7 +186,7 @@ def _rows(entries: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _plain(value: Any) -> str:
-    """As --set takes it."""
+    """Format a value as --set takes it."""
     if isinstance(value, dict):
         return ", ".join(f"{key}={_plain(entry)}" for key, entry in value.items())
     return value if isinstance(value, str) and value else _json(value)

@@ -77,7 +77,7 @@ class CoverCover(CoverCoverState):
                 self.tell({"kind": "cover", "seat": seat, "count": len(cards), "card": cards[1:] or None})
 
     def _next_card(self, seat: int) -> str:
-        """The seat's top card, or "" if it has none."""
+        """Take the seat's top card. Return "" if it has none."""
         hand = self.hands[seat]
         if not hand:
             hand, self.piles[seat] = self.piles[seat], ""
