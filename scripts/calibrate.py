@@ -19,7 +19,7 @@ from arena.games.luck import deal_from
 from arena.games.stepper import Stepper
 from arena.practice import play_games
 from arena.practice.loading import function_of
-from arena.ratings import Results, SequentialTest, mean_scores, rate_players
+from arena.ratings import Results, ScoreRows, SequentialTest, mean_scores, rate_players
 from arena.ratings.bradley_terry import ELO
 from arena.ratings.matrices import Floats, Integers
 from arena.ratings.sequential_scores import SequentialScoreTest
@@ -206,8 +206,9 @@ def score_coverage(pool: ScorePool, deals: int, trials: int) -> tuple[float, flo
             pool.scores[tables, rng.integers(len(pool.scores[0]), size=size)[labels]],
         )
         bounds, group = (scores.min(), scores.max()), np.zeros(bots, int)
-        found = mean_scores(circles, scores, labels, group, bounds)
-        level = mean_scores(circles, scores - truth[circles], labels, group, bounds)  # Now all are truly equal.
+        rows = ScoreRows(circles, scores, labels, np.ones(size))
+        found = mean_scores(rows, group, bounds)
+        level = mean_scores(rows._replace(scores=scores - truth[circles]), group, bounds)  # Now all are truly equal.
         covered[0] += np.mean((found.low <= truth) & (truth <= found.high))
         covered[1] += np.mean([not level.apart(*pair) for pair in combinations(range(bots), 2)])
     return 100 * covered[0] / trials, 100 * covered[1] / trials

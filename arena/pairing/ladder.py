@@ -103,15 +103,16 @@ class Ladder(Pairing):
         floors = _floors(evidence.meetings[list(field)], _FLOOR_WITH_A_PODIUM if self._podium else _FLOOR)
         cheapness = 1 / np.sqrt(_costs(evidence.seconds[list(field)]))
         shares = _shares((doubts + floors) * cheapness, self._seats)
-        due, tables = np.zeros(len(field)), []
+        due, tables, exhausted = np.zeros(len(field)), [], self._history.repetition().exhausted
         for number in range(count):
             due += shares
             seated = _next_table(due, cheapness, barred, self._seats, rng)
             due[seated] -= 1
             circle = circles_of([field[one] for one in rng.permutation(seated).tolist()], self._seats)[0]
-            tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))
+            if circle not in exhausted:
+                tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))
         later = None if self.budget is None else self.budget - done - size
-        return Round(stage, list(field), self.budget, done + size, later, tables)
+        return Round(stage, list(field), self.budget, done + size, later, tables) if tables else None
 
 
 class EvenLadder(RoundRobin, Ladder):

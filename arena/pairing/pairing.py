@@ -1,7 +1,7 @@
 """The interface of a pairing. Bots are identified by their places in the field, and a team counts as one seat."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import ClassVar, NamedTuple, Protocol, TypeVar
 
@@ -11,7 +11,7 @@ from arena.errors import BadInputError
 from arena.pairing.tables import circles_of
 from arena.ratings import Ratings, Results, head_to_head
 from arena.ratings.matrices import Floats
-from arena.records import Round, Table
+from arena.records import Circle, Round, Table
 
 T = TypeVar("T")
 
@@ -48,6 +48,13 @@ class Evidence(NamedTuple):
     seconds: Floats  # Each bot's thinking time in a game.
 
 
+class Repetition(NamedTuple):
+    """Whether the tournament's tables play the same few games again and again."""
+
+    is_possible: bool = False  # Some do, or the game has so little luck that they may.
+    exhausted: Collection[Circle] = ()  # These have shown it beyond doubt. Each is listed in all its rotations.
+
+
 def meetings_among(results: Results, players: Sequence[int]) -> Floats:
     wins = head_to_head(results, players)
     return np.asarray((wins + wins.T).sum(axis=1))
@@ -60,6 +67,8 @@ class History(Protocol):
         """Return the tournament's rounds so far, the first one first."""
 
     def played(self, current: Round) -> Played: ...
+
+    def repetition(self) -> Repetition: ...
 
     def evidence(self, z: float) -> Evidence:
         """Rate the games so far. Two bots are `apart` at `z` standard errors."""

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from arena.pairing.pairing import Pairing
+from arena.pairing.pairing import Pairing, Repetition
 from arena.pairing.tables import TableSet, tables_for
 from arena.records import Round, Table
 from arena.withdrawal import STREAK_LIMIT
@@ -22,7 +22,7 @@ _BLOCK = 600  # About this many tables are put in order together, which takes th
 
 
 class RoundRobin(Pairing):
-    """Every bot plays equally."""
+    """Every bot plays equally, except that a table stops once it only repeats its games."""
 
     # With a set number of deals a bot is withdrawn only between rounds, so each at most doubles the games. Before a
     # deadline a round can be cut short, and fewer ends of rounds leave fewer cores waiting.
@@ -34,14 +34,15 @@ class RoundRobin(Pairing):
         if not self._can_play(field):
             return None
         if last and not self.is_outdated(last, field):
-            return self._round(last.stage, last.bots, last.deals, last.reached)
+            return self._round(last.stage, last.bots, last.deals, last.reached, self._history.repetition())
         deals = self._whole(field)
         if last and last.deals and deals:  # The new field plays the share that the old one had left.
             whole = (self._whole(last.bots) or 1) * self._order_of(last.bots).count
             deals = -(-deals * ((last.later or 0) + unplayed) // whole)
         # Where every possible table is played, the numbering decides nothing.
         chosen = len(self._tables(field)) < comb(len(field), self._seats)
-        return self._round(last.stage + 1 if last else 0, self._shuffled(field) if chosen else list(field), deals, 0)
+        bots = self._shuffled(field) if chosen else list(field)
+        return self._round(last.stage + 1 if last else 0, bots, deals, 0, Repetition())
 
     def _can_be_seated(self) -> bool:
         field = list(range(len(self._terms.owners)))
@@ -57,7 +58,7 @@ class RoundRobin(Pairing):
     def _whole(self, bots: Sequence[int]) -> int | None:
         return self._terms.deals or (None if self._terms.endless else self._tables(bots).default_deals)
 
-    def _round(self, stage: int, bots: list[int], deals: int | None, start: int) -> Round | None:
+    def _round(self, stage: int, bots: list[int], deals: int | None, start: int, repeats: Repetition) -> Round | None:
         order, seats = self._order_of(bots), self._seats
         total = None if deals is None else deals * order.count
         if not order.count or (total is not None and start >= total):
@@ -66,7 +67,8 @@ class RoundRobin(Pairing):
         least = enough if len(bots) <= seats else ceil((enough + 2) * len(bots) / seats)
         if self._terms.at_once > 1:
             least = max(least, self._terms.at_once * order.count * order.tables.orders)
-        size = max(least, int(start * (self._growth_to_a_deadline if total is None else self._growth)))
+        growth = self._growth if total is not None or repeats.is_possible else self._growth_to_a_deadline
+        size = max(least, int(start * growth))
         if seats == 1:  # All bots play a deal in the same round.
             size += -(start + size) % order.count
         stop = start + size if total is None or start + 1.5 * size < total else total
@@ -74,8 +76,9 @@ class RoundRobin(Pairing):
         for position in range(start, min(stop, start + step * order.count)):
             deal, place = divmod(position, order.count)
             circle = tuple(bots[bot] for bot in order.tables.circle(order[place], deal))
-            tables.append(Table(order[place], circle, deal, ceil((stop - place) / order.count), step))
-        return Round(stage, bots, deals, stop, None if total is None else total - stop, tables)
+            if circle not in repeats.exhausted:
+                tables.append(Table(order[place], circle, deal, ceil((stop - place) / order.count), step))
+        return Round(stage, bots, deals, stop, None if total is None else total - stop, tables) if tables else None
 
     def _order_of(self, bots: list[int]) -> "_Order":
         if not self._order or self._order.bots != bots:

@@ -4,17 +4,18 @@ from arena.ratings.bradley_terry import DEFAULT_PRIOR, fit
 from arena.ratings.intervals import EloRatings, Ratings, rate_players, seat_advantage
 from arena.ratings.pairs import Pairs
 from arena.ratings.results import Results, head_to_head
-from arena.ratings.scores import MeanScores, mean_scores
+from arena.ratings.score_rows import ScoreRows
+from arena.ratings.scores import mean_scores
 from arena.ratings.sequential import Estimate, SequentialTest
 
 __all__ = [
     "DEFAULT_PRIOR",
     "EloRatings",
     "Estimate",
-    "MeanScores",
     "Pairs",
     "Ratings",
     "Results",
+    "ScoreRows",
     "SequentialTest",
     "fit",
     "head_to_head",

@@ -4,14 +4,14 @@ Bradley and Terry, "Rank analysis of incomplete block designs: I", Biometrika 39
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from arena.errors import BadInputError
 from arena.hints import setting
 from arena.ratings.groups import Group, has_finite_fit
-from arena.ratings.matrices import Floats, Integers, solve
+from arena.ratings.matrices import Flags, Floats, Integers, solve
 from arena.ratings.pairs import Pairs
 
 ELO = 400 / math.log(10)  # Points for one unit of strength.
@@ -26,13 +26,18 @@ _LAST_STEP = 1e-10
 
 
 def fit(
-    groups: list[Group], near: Floats, within: float, prior: float = DEFAULT_PRIOR, anchors: Anchors | None = None
+    groups: list[Group],
+    near: Floats,
+    within: float,
+    prior: float = DEFAULT_PRIOR,
+    anchors: Anchors | None = None,
+    failing: Sequence[int] = (),
 ) -> Floats:
-    """Each player's Elo, to `within` so many points, or NaN for one who met nobody.
+    """Return each player's Elo, to `within` so many points, or NaN for one who met nobody.
 
     It is quick if it starts from ratings that are `near`. `rate_players` explains the other arguments.
     """
-    return to_elo(fit_strengths(groups, prior, np.nan_to_num(near) / ELO, within / ELO), groups, anchors or {})
+    return to_elo(fit_strengths(groups, prior, np.nan_to_num(near) / ELO, within / ELO), groups, anchors or {}, failing)
 
 
 def fit_strengths(groups: list[Group], prior: float, start: Floats, last_step: float = _LAST_STEP) -> Floats:
@@ -49,18 +54,25 @@ def fit_strengths(groups: list[Group], prior: float, start: Floats, last_step: f
                 f"the rest, or never beat them. Leave out {setting('prior')}, "
                 f"or give one above 0, such as {DEFAULT_PRIOR:g}."
             )
-        strengths[members] = _maximise(with_prior(pairs, prior), start[members], last_step)
+        strengths[members] = fit_group(pairs, prior, start[members], last_step)
     return strengths
 
 
-def to_elo(strengths: Floats, groups: list[Group], anchors: Anchors) -> Floats:
+def to_elo(strengths: Floats, groups: list[Group], anchors: Anchors, failing: Sequence[int]) -> Floats:
     elo = np.full(len(strengths), np.nan)
     for members, _ in groups:
         if (anchor := anchor_of(members, anchors)) is None:
-            elo[members] = MEAN + ELO * strengths[members]
+            centre = 0 if (counted := in_the_mean(members, failing)).all() else strengths[members[counted]].mean()
+            elo[members] = MEAN + ELO * (strengths[members] - centre)
         else:
             elo[members] = anchors[anchor] + ELO * (strengths[members] - strengths[anchor])
     return elo
+
+
+def in_the_mean(members: Integers, failing: Sequence[int]) -> Flags:
+    """Return which of a group's members count in its mean of 1500: those that are not failing, or else all."""
+    working = ~np.isin(members, failing)
+    return working if working.any() else ~working
 
 
 def anchor_of(members: Integers, anchors: Anchors) -> int | None:
@@ -68,10 +80,13 @@ def anchor_of(members: Integers, anchors: Anchors) -> int | None:
 
 
 def with_prior(pairs: Pairs, prior: float) -> Pairs:
-    """One group's pairs with drawn games added. Each player brings half of `prior`, spread over its opponents."""
+    """Add drawn games to one group's pairs, and apply their weights.
+
+    Each player brings half of `prior`, spread over its opponents.
+    """
     share = prior / 2 / pairs.totals(np.ones(len(pairs.first)))
     added = (share[pairs.first] + share[pairs.second]) / 2
-    return pairs._replace(won=pairs.won + added, lost=pairs.lost + added)
+    return pairs._replace(won=pairs.weighted(pairs.won + added), lost=pairs.weighted(pairs.lost + added), weights=None)
 
 
 def chance(lead: Floats) -> Floats:
@@ -79,7 +94,9 @@ def chance(lead: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(np.minimum(-lead, 700))))
 
 
-def _maximise(pairs: Pairs, strengths: Floats, last_step: float) -> Floats:
+def fit_group(pairs: Pairs, prior: float, strengths: Floats, last_step: float) -> Floats:
+    """Fit one group's strengths, starting from `strengths`."""
+    pairs = with_prior(pairs, prior)
     won, lost, met = pairs.won, pairs.lost, pairs.met
 
     def misfit(lead: Floats) -> float:

@@ -3,12 +3,14 @@
 Liang and Zeger, "Longitudinal data analysis using generalized linear models", Biometrika 73 (1986).
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from arena.ratings.bradley_terry import chance
-from arena.ratings.matrices import SMALL, CellSums, Floats, Integers, Matrix, among
+from arena.ratings.groups import Group
+from arena.ratings.matrices import SMALL, CellSums, Floats, Integers, Matrix, among, matrix_of
 from arena.ratings.results import Batch, Results
 
 _DENSE_CELLS = 16  # For each seat played. Up to here, a table of all deals by all players is quicker than sorting.
@@ -27,14 +29,16 @@ class Scatter(NamedTuple):
         return Scatter(among(self.products, members), self.deals[members], self.seats[members])
 
 
-def scatter_by_deal(results: Results, strengths: Floats) -> Scatter:
+def scatter_by_deal(results: Results, strengths: Floats, groups: Sequence[Group] = ()) -> Scatter:
+    """Sum the surprises. Each pair has the weight that it has in `groups`."""
     side = results.count + 1
+    weights = _weights_of_pairs(groups, side)
     padded, products = np.append(strengths, 0), DealProducts(side)
     expected = chance(padded[:, None] - padded).ravel() if side <= SMALL else None  # It is quicker to look up.
     deals, games, seats = np.zeros((3, side))
     for batch in results.batches():
         taken = batch.players < results.count
-        surprises = _surprises(batch, padded, expected, full=bool(taken.all()))
+        surprises = _surprises(batch, padded, expected, weights, full=bool(taken.all()))
         players = batch.players.ravel()
         copies = np.ones(len(batch.deals))
         if batch.weights is not None:
@@ -49,7 +53,15 @@ def scatter_by_deal(results: Results, strengths: Floats) -> Scatter:
     return Scatter(products.total()[:-1, :-1], deals[:-1], (seats / np.where(games > 0, games, 1))[:-1])
 
 
-def _surprises(batch: Batch, strengths: Floats, expected: Floats | None, full: bool) -> Floats:
+def _weights_of_pairs(groups: Sequence[Group], side: int) -> Matrix | None:
+    if all(pairs.weights is None for _, pairs in groups):
+        return None
+    parts = [(members[one.first], members[one.second], one.weighted(np.ones(len(one.won)))) for members, one in groups]
+    upper = matrix_of(side, *map(np.concatenate, zip(*parts, strict=True)))
+    return upper + upper.T
+
+
+def _surprises(batch: Batch, strengths: Floats, expected: Floats | None, weights: Matrix | None, full: bool) -> Floats:
     """Each seat's surprise in each game. A pair of one player's own seats cancels when they are summed."""
     surprises, count = np.zeros(batch.players.shape), len(strengths) - 1
     for seat, cells, wins in batch.pairs(count):
@@ -57,7 +69,9 @@ def _surprises(batch: Batch, strengths: Floats, expected: Floats | None, full: b
             wins -= chance(strengths[batch.players[seat]] - strengths[batch.players[seat + 1 :]])
         else:
             wins -= expected.take(cells)
-        if not full:
+        if weights is not None:
+            wins *= weights[np.divmod(cells.ravel(), count + 1)].reshape(cells.shape)
+        elif not full:
             wins *= (batch.players[seat] < count) & (batch.players[seat + 1 :] < count)
         surprises[seat] += wins.sum(axis=0)
         surprises[seat + 1 :] -= wins

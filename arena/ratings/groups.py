@@ -30,7 +30,8 @@ def find_groups(pairs: Pairs) -> list[Group]:
     for members, own in zip(sets, _by_label(lowest[pairs.first]), strict=True):
         places[members] = np.arange(len(members))
         first, second = places[pairs.first[own]], places[pairs.second[own]]
-        groups.append(Group(members, Pairs(len(members), first, second, pairs.won[own], pairs.lost[own])))
+        repeated = None if pairs.repeated is None else pairs.repeated[own]
+        groups.append(Group(members, Pairs(len(members), first, second, pairs.won[own], pairs.lost[own], repeated)))
     return sorted(groups, key=lambda group: (-len(group.members), -group.pairs.met.sum()))
 
 

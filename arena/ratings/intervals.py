@@ -14,13 +14,16 @@ from arena.ratings.bradley_terry import (
     anchor_of,
     chance,
     fit_strengths,
+    in_the_mean,
     to_elo,
     with_prior,
 )
-from arena.ratings.clustering import scatter_by_deal
+from arena.ratings.clustering import Scatter, scatter_by_deal
+from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse, invert
 from arena.ratings.likelihood import Z_95
-from arena.ratings.matrices import Floats, Integers
+from arena.ratings.matchups import Matchups, is_round_robin, matchup_size, round_robin_share
+from arena.ratings.matrices import SMALL, Flags, Floats, Integers
 from arena.ratings.pairs import Pairs
 from arena.ratings.results import Results
 from arena.ratings.sandwich import Sandwich
@@ -66,6 +69,7 @@ class Ratings:
 class EloRatings(Ratings):
     blurred: NDArray[np.bool_] = field(repr=False)  # Far less is known of it than of most who are shown in its group.
     drift: Floats = field(repr=False)  # The standard error that those add to a rating, and that its interval omits.
+    matchups: Matchups = field(repr=False)  # How the pairs were weighed.
     _errors: NDArray[np.float32] | None = field(repr=False)
 
     def errors(self, players: Sequence[int]) -> Floats:
@@ -91,21 +95,24 @@ def rate_players(
     shown: Sequence[int] | None = None,
     also: Sequence[int] = (),
     with_errors: bool = False,
+    field: Sequence[int] | None = None,
+    failing: Sequence[int] = (),
 ) -> EloRatings:
-    """Rate every player, and measure those who are `shown` (by default all) and those of `also`.
+    """Estimate the ratings of a full round-robin of `field`. Give intervals to those who are `shown` or in `also`.
 
-    `prior` is a number of drawn games for each; 0 gives the plain maximum-likelihood fit. Each group has a mean of
-    1500, and an interval is of the difference to the mean of its players who are not blurred. A group with one of the
-    `anchors` is shifted to suit, and its intervals are of the difference to the anchor. A larger `z` changes only who
-    is `apart`.
+    By default everybody is shown, and the field is those who are shown. `prior` is a number of drawn games for each
+    player, and 0 gives the plain maximum-likelihood fit. A larger `z` changes only who is `apart`.
+
+    Each group has a mean of 1500, over its players who are not `failing`. An interval is of the difference to the mean
+    of those of them who are not blurred. A group with one of the `anchors` is shifted to suit, and its intervals are of
+    the difference to the anchor.
     """
     anchors, count = anchors or {}, results.count
-    groups = results.groups
-    strengths = fit_strengths(groups, prior, np.zeros(count))
-    elo = to_elo(strengths, groups, anchors)
-    scatter = scatter_by_deal(results, strengths)
-
     is_shown = np.ones(count, bool) if shown is None else np.isin(np.arange(count), shown)
+    in_field = is_shown if field is None else np.isin(np.arange(count), field)
+    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field)
+    elo = to_elo(strengths, groups, anchors, failing)
+
     is_measured = is_shown | np.isin(np.arange(count), [*also, *anchors])
     place, side = places_among(count, np.flatnonzero(is_measured)), is_measured.sum() + 1
     (low, high), drift = np.full((2, count), np.nan), np.zeros(count)
@@ -114,11 +121,17 @@ def rate_players(
     for members, pairs in groups:
         if not len(measured := np.flatnonzero(is_measured[members])):
             continue
-        sandwich = Sandwich(pairs, prior, strengths[members], scatter.among(members))
-        blurred[members] = _blurred(pairs, strengths[members], sandwich.inverse, np.flatnonzero(is_shown[members]))
-        anchor = anchor_of(members, anchors)
-        players, reference = members[measured], ~blurred[members] if anchor is None else members == anchor
-        for places, own, leads in sandwich.measure(measured, np.flatnonzero(reference)):
+        own_field, own_strengths = np.flatnonzero(in_field[members]), strengths[members]
+        size = 0 if is_round_robin(pairs, in_field[members]) else matchups.size
+        sandwich = Sandwich(pairs, prior, own_strengths, scatter.among(members), size)
+        blurred[members] = _blurred(pairs, own_strengths, sandwich.inverse, np.flatnonzero(is_shown[members]))
+        anchor, counted = anchor_of(members, anchors), in_the_mean(members, failing)
+        reference = members == anchor if anchor is not None else counted & ~blurred[members]
+        reference = reference if reference.any() else counted
+        players, origin, excused = members[measured], reference / reference.sum(), None
+        if size and 1 < len(own_field) <= SMALL:
+            excused = size * round_robin_share(pairs, own_strengths, sandwich.inverse, own_field, measured, origin)
+        for places, own, leads in sandwich.measure(measured, origin, excused):
             these, so_far = players[places], players[: places.stop]
             low[these], high[these] = (elo[these] + ELO * own.reach(direction) for direction in (-1, 1))
             lead, cells = strengths[so_far, None] - strengths[these], (place[so_far, None], place[these])
@@ -128,10 +141,26 @@ def rate_players(
                 errors[cells] = errors.T[cells] = ELO * np.sqrt(leads.variance)
         if anchor is not None:
             low[anchor] = high[anchor] = elo[anchor]
-        elif not reference.all():
-            means = reference / reference.sum() - 1 / len(members)
+        elif (reference != counted).any():
+            means = origin - counted / counted.sum()
             drift[members] = ELO * np.sqrt(abs(means @ sandwich.inverse.times(means)))
-    return EloRatings(elo, low, high, results.group, place, above, blurred, drift, errors)
+    return EloRatings(elo, low, high, results.group, place, above, blurred, drift, matchups, errors)
+
+
+def _fit_round_robin(results: Results, prior: float, field: Flags) -> tuple[list[Group], Matchups, Floats, Scatter]:
+    """Fit all games alike. Where the pairs met unevenly, then weigh the pairs and fit again."""
+    groups = results.groups
+    strengths = fit_strengths(groups, prior, np.zeros(results.count))
+    scatter = scatter_by_deal(results, strengths)
+    uneven = [one for one in groups if prior and not is_round_robin(one.pairs, field[one.members])]
+    sizes = [matchup_size(pairs, prior, strengths[members], scatter.among(members)) for members, pairs in uneven]
+    matchups = Matchups(field, max(sizes, default=0))
+    if uneven:
+        groups = [matchups.weigh(group) for group in groups]
+    if any(pairs.weights is not None for _, pairs in groups):
+        strengths = fit_strengths(groups, prior, strengths)
+        scatter = scatter_by_deal(results, strengths, groups)
+    return groups, matchups, strengths, scatter
 
 
 def _blurred(pairs: Pairs, strengths: Floats, inverse: Inverse, shown: Integers) -> NDArray[np.bool_]:

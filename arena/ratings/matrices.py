@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
 Matrix = Any  # Of either kind. Both have `@`, `+`, `.T`, `sum`, `diagonal` and `nonzero`.
 
 SMALL = 1000  # Players.

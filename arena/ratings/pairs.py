@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.ratings.matrices import Floats, Integers, Matrix, matrix_of
+from arena.ratings.matrices import Flags, Floats, Integers, Matrix, matrix_of
 
 
 class Pairs(NamedTuple):
@@ -15,6 +15,8 @@ class Pairs(NamedTuple):
     second: Integers
     won: Floats
     lost: Floats
+    repeated: Flags | None = None  # Whether the pair only repeats a few games.
+    weights: Floats | None = None  # How much each of the pair's games counts in a fit. None means 1.
 
     @classmethod
     def of(cls, wins: Matrix) -> "Pairs":
@@ -27,6 +29,10 @@ class Pairs(NamedTuple):
     @property
     def met(self) -> Floats:
         return self.won + self.lost
+
+    def weighted(self, values: Floats) -> Floats:
+        """Multiply a value for each pair by the pair's weight."""
+        return values if self.weights is None else values * self.weights
 
     def gaps(self, values: Floats) -> Floats:
         """From a value for each player: the first's less the second's."""

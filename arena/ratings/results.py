@@ -5,7 +5,7 @@ A game of several players counts as all its pairs: the full rank-breaking of Aza
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from arena.errors import BadInputError
 from arena.ratings.groups import Group, find_groups, group_numbers
-from arena.ratings.matrices import CellSums, Floats, Integers, Matrix, among, dense
+from arena.ratings.matrices import CellSums, Flags, Floats, Integers, Matrix, among, dense
 from arena.ratings.pairs import Pairs
 
 _BATCH_SEATS = 1 << 15  # Few enough that a batch's arrays stay in the processor's cache.
@@ -51,6 +51,7 @@ class Results:
     ranks: Integers
     deals: Integers
     weights: Floats | None = None
+    repeated: Flags | None = None  # Whether the game is at a table that only repeats a few games.
 
     def __post_init__(self) -> None:
         games = self.players.shape[:1]
@@ -117,7 +118,11 @@ class Results:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return find_groups(Pairs.of(self.wins))
+        pairs = Pairs.of(self.wins)
+        if self.repeated is not None and len(pairs.first):
+            fresh = replace(self, weights=(~self.repeated).astype(float)).wins
+            pairs = pairs._replace(repeated=(fresh + fresh.T)[pairs.first, pairs.second] == 0)
+        return find_groups(pairs)
 
     @cached_property
     def group(self) -> Integers:

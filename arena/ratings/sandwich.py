@@ -25,36 +25,42 @@ _ASSUMED_DEALS = 4.0
 # that end misses the truth in over 10% of matches in which the weaker side expects less than one win.
 _SLACK = 2.0
 _PLAYERS_AT_ONCE = 64
+_ROUNDING = 1e-9
 
 
 class Sandwich:
     """Works on columns of moves. A column says how all strengths move with one player's wins, minus another's."""
 
-    def __init__(self, pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> None:
+    def __init__(self, pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter, matchup_size: float) -> None:
         lead = pairs.gaps(strengths)
         above, below = chance(lead), chance(-lead)
         links = with_prior(pairs, prior).met * above * below
         self.inverse = invert(pairs, links)
         assumed = _assumed_share(pairs, prior, self.inverse.variances(pairs.first, pairs.second), scatter)
-        self._products = quickest(scatter.products + pairs.laplacian(links * assumed))
+        matchups = matchup_size * pairs.weighted(pairs.met) ** 2 * above * below
+        self._products = quickest(scatter.products + pairs.laplacian(pairs.weighted(links) * assumed + matchups))
         # With v for the moves, a third derivative is the sum over pairs of the bend times (v[first] - v[second])³.
         bends = links * (below - above)
         self._bends, self._own_bends = quickest(pairs.matrix(bends, -1)), pairs.totals(bends, -1)
         # Times the moves, this is how far one step of Newton's method would go if the prior were taken away.
-        self._pull = pairs.totals(pairs.won * below - pairs.lost * above, -1)
-        self._freedom = np.maximum(scatter.deals, _ASSUMED_DEALS)
+        self._pull = pairs.totals(pairs.weighted(pairs.won * below - pairs.lost * above), -1)
+        evenness = pairs.totals(pairs.weighted(pairs.met)) / _usual_weights(pairs) / pairs.totals(pairs.met)
+        self._freedom = np.maximum(scatter.deals * evenness, _ASSUMED_DEALS)
 
-    def measure(self, players: Integers, reference: Integers) -> Iterator[tuple[slice, Likelihood, Likelihood]]:
+    def measure(
+        self, players: Integers, weights: Floats, excused: Floats | None
+    ) -> Iterator[tuple[slice, Likelihood, Likelihood]]:
         """Yield batches: a slice of `players`, the likelihoods of their strengths, and the likelihoods of the leads.
 
-        A strength is measured from the mean of the `reference` players. The leads have a row for each player up to the
-        end of the slice, and a column for each player in the slice. A lead is the row's strength minus the column's.
+        A strength is measured from the mean of all players with these `weights`. The leads have a row for each player
+        up to the end of the slice, and a column for each player in the slice. A lead is the row's strength minus the
+        column's. `excused` is a covariance of the strengths that is no error, and is taken off.
 
         Leads take work that grows with the cube of the players. So beyond a small field they are worked out in single
         precision, and a lead's skew is that of its two players alone.
         """
         count, is_exact = len(self._pull), len(players) <= SMALL
-        weights = np.bincount(reference, minlength=count) / len(reference)
+        reference = np.flatnonzero(weights)
         origin = self.inverse.times(weights)[:, None]
         origin_spread, origin_bent = self._products @ origin, self._bends @ origin
         freedom = self._freedom[players]
@@ -72,8 +78,11 @@ class Sandwich:
             less = moves - origin
             is_reference = (len(reference) == 1) & (players[these] == reference[0])
             plain = _safe_divisor(less[diagonal] - weights @ less, is_reference)
+            own_variance = _column_dots(less, spread - origin_spread)
+            if excused is not None:
+                own_variance = np.maximum(own_variance - excused.diagonal()[these], _ROUNDING * own_variance)
             own = Likelihood(
-                _safe_divisor(_column_dots(less, spread - origin_spread), is_reference),
+                _safe_divisor(own_variance, is_reference),
                 self._third_derivatives(less, bent - origin_bent) / plain**2,
                 _safe_divisor(np.ptp(less, axis=0) / plain, is_reference),
                 own_freedom[these],
@@ -88,8 +97,12 @@ class Sandwich:
                 all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + bends @ moves**2).T
                 third -= 3 * (all_curves[so_far] @ moves - all_moves[so_far] @ all_curves[these].T)
             shared = all_moves[so_far] @ spread.astype(precision, copy=False)
+            lead_variance = variance_of_difference(variances[so_far, None], variances[these], shared)
+            if excused is not None:
+                less_by = excused.diagonal()[so_far, None] + excused.diagonal()[these] - 2 * excused[so_far, these]
+                lead_variance = np.maximum(lead_variance - less_by, _ROUNDING * lead_variance)
             leads = Likelihood(
-                variance_of_difference(variances[so_far, None], variances[these], shared),
+                lead_variance,
                 third / variance_of_difference(plains[so_far, None], plains[these], moves[players[so_far]]) ** 2,
                 np.ones(()),  # Within a difference of two players, no pair moves more than theirs.
                 np.minimum(freedom[so_far, None], freedom[these]),
@@ -110,10 +123,17 @@ def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) 
 
     # The number of evenly matched deals that would tell as much about this difference. A sweep is worth two games for
     # each game of the prior, but shows nothing of how deals vary, so that much is taken off.
-    evidence = np.maximum(4 / plain - 2 * prior, 0) / mean(pairs.totals(pairs.met) / scatter.deals)
+    evidence = np.maximum(4 / plain / mean(_usual_weights(pairs)) - 2 * prior, 0)
+    evidence /= mean(pairs.totals(pairs.met) / scatter.deals)
     # A random place among n seats varies (n + 1) / 3 times as much as n - 1 independent pairs would.
     within_a_game = (mean(scatter.seats) + 1) / 3
     return within_a_game * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
+
+
+def _usual_weights(pairs: Pairs) -> Floats:
+    """Return, for each player, the weight of the games that make up most of its evidence."""
+    counted = pairs.weighted(pairs.met)
+    return pairs.totals(pairs.weighted(counted)) / pairs.totals(counted)
 
 
 def _safe_divisor(values: Floats, is_reference: NDArray[np.bool_]) -> Floats:

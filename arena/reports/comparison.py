@@ -11,14 +11,12 @@ _ENDINGS = {
     "deals": " The test reached its --deals.",
     "duration": " The test reached its --for.",
     "faults": " Both keep failing.",
+    "repeats": " They only repeat the same few games. Vary the games with --openings.",
     "verdict": "",
     "requirement": " The test stopped once what was required was shown.",
     None: " The test was interrupted.",
 }
-_REPEATS = (
-    "  Warning     The same few games were repeated move for move, so this is less sure than it looks."
-    " Vary them with --openings."
-)
+_REPEATS = ". Those that were repeated move for move count once"
 
 
 def format_comparison(result: Comparison, alpha: float) -> str:
@@ -37,8 +35,8 @@ def format_comparison(result: Comparison, alpha: float) -> str:
             *[f"  By place    {elo_difference(result)}, which does not decide in this game"] * by_score,
             f"  Error rate  at most {100 * alpha:.10g}%, wherever the test stops"
             + ", if no score lies beyond those seen" * by_score,
-            f"  Evidence    {counted(result.deals, 'deal')}, {counted(result.games, 'game')}",
-            *[_REPEATS] * result.repeats,
+            f"  Evidence    {counted(result.deals, 'deal')}, {counted(result.games, 'game')}"
+            + _REPEATS * result.repeats,
             *_fault_lines(result),
         ]
     return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines]))
@@ -72,5 +70,7 @@ def _fault_lines(result: Comparison) -> list[str]:
         how_often = f"{one.times:,} of {counted(one.games, 'game')}"
         lines += ["", f"{escape_controls(one.bot)} had a fault in {how_often}: {one.kind}. The first:"]
         lines += indented(one.message)
-    cost = "ranks a bot last in its game" if result.rank_by == "place" else "gets the lowest score that either had"
+    cost = (
+        "ranks a bot last in its game" if result.rank_by == "place" else "gets the lowest score, leaving out outliers"
+    )
     return [*lines, "", f"A fault {cost}. `arena check` says how to mend it."]

@@ -30,10 +30,11 @@ def changes(rated: RatedGames) -> dict[int, float]:
     if not replaced:
         return {}
     pairs = Pairs.of(rated.tally.results.wins - rated.tally.results_of(last, last + 1).wins)
-    groups = find_groups(pairs)
+    field = np.isin(np.arange(pairs.players), [one for one in rated.previous.values() if one not in rated.withdrawn])
+    groups = [elo.matchups._replace(field=field).weigh(group) for group in find_groups(pairs)]
     group_of = group_numbers(groups, pairs.players).tolist()
     anchors = place_anchors(rated.anchoring.used, rated.previous, group_of, leniently=True)
-    before = fit(groups, elo.value, _WITHIN, anchors=anchors.ratings)
+    before = fit(groups, elo.value, _WITHIN, anchors=anchors.ratings, failing=rated.tally.failing(last))
     was_anchored, is_anchored = {group_of[one] for one in anchors.ratings}, elo.group[[*rated.anchoring.ratings]]
     return {
         now: float(moved)
@@ -80,6 +81,7 @@ def _shift(rated: RatedGames) -> float:
     if (group := elo.group[deals.circles[-1, 0]]) < 0 or group in elo.group[[*rated.anchoring.ratings]]:
         return 0
     had_played = (np.bincount(deals.circles[:earlier].ravel(), minlength=len(elo.value)) > 0) & (elo.group == group)
+    had_played[rated.tally.failing(len(rated.tournaments) - 1)] = False
     return float(elo.value[had_played].mean() - MEAN) if had_played.any() else 0
 
 

@@ -10,7 +10,7 @@ from arena.league.database import LeagueDatabase
 from arena.ratings import seat_advantage
 from arena.standings import notes
 from arena.standings.anchors import find_player
-from arena.standings.by_score import charged_scores, rate_scores, score_notes, unequal_opponents
+from arena.standings.by_score import charged_totals, rate_scores, score_notes
 from arena.standings.change import changes, scale_notes
 from arena.standings.doubts import disagreement, doubts_of_the_games, high_scores_win, may_disagree
 from arena.standings.few_games import with_enough_games, with_provisional
@@ -22,7 +22,7 @@ from arena.standings.rating_notes import blurred_mean
 from arena.standings.table import Row, SeatAdvantage, SeatResult, Standings, with_caveats, with_notes
 from arena.standings.tally import Tally
 from arena.standings.where import where_text
-from arena.standings.whose_row import status_of, withdrawn_versions
+from arena.standings.whose_row import status_of
 
 
 def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOptions) -> Standings:
@@ -59,7 +59,6 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
         faults[entry.version.id] += entry.faults
     # If some games do not count, their faults are not shown.
     is_narrowed = options.where or counted.struck_out or counted.superseded
-    withdrawn = set() if without_games else withdrawn_versions(rated.tournaments, rated.fields)
     return {
         player: Row(
             bot=version.name,
@@ -70,7 +69,7 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
             change=rounded(moved.get(player, np.nan), 3),
             mean_score=rounded_score(_ratio(counted.scores[player].mean(), counted.places[player])),
             move_seconds=rounded(_ratio(counted.seconds[player] or np.nan, counted.decisions[player]), 7),
-            status=status_of(version, rated.current[version.name] == player, version.id in withdrawn),
+            status=status_of(version, rated.current[version.name] == player, player in rated.withdrawn),
         )
         for player, version in rated.versions.items()
         if player in rated.shown
@@ -80,18 +79,18 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
 def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], options: TableOptions) -> Standings:
     counted, scores, tournaments, versions = rated.tally, rated.scores, rated.tournaments, rated.versions
     by_merit, names = not options.by_bracket, {player: version.name for player, version in versions.items()}
-    caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, names, table.rank_by), *table.caveats * by_merit]
+    caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, table.rank_by), *table.caveats * by_merit]
     rated_deals = np.bincount(counted.deals.tournaments, minlength=len(tournaments))
     caveats += notes.unlike_conditions([one for one, deals in zip(tournaments, rated_deals, strict=True) if deals])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out), *notes.superseded(counted.superseded)]
+    footnotes += notes.repeats(tournaments[0].ruleset, counted, names)
     if by_merit and any(row.status == "withdrawn" for row in rows.values()):
         footnotes.append(notes.WITHDRAWN)
     if not (options.all_versions or options.by_competitor):
         shown = {name: versions[player] for name, player in rated.current.items()}
         footnotes += notes.trials(() if options.last_field else rated.fields[-1], shown, tournaments[-1].id)
     if scores:
-        caveats += unequal_opponents(counted, scores, rated.fields, rows) if by_merit else ()
-        footnotes += score_notes(counted, table.rows)
+        footnotes += score_notes(counted, table)
     else:
         footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], rated.shown)
         if options.anchors and counted.played and not rated.anchoring.used:
@@ -113,14 +112,14 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
 def _disagreement(rated: RatedGames, rows: dict[int, Row], names: dict[int, str]) -> str | None:
     counted, elo = rated.tally, rated.elo
     shown = [player for player, row in rows.items() if row.rank and row.group == 1 and row.elo is not None]
-    means = charged_scores(counted).sum(axis=1) / np.maximum(counted.places, 1)
+    means = rated.scores.value if rated.scores else counted.scores.sum(axis=1) / np.maximum(counted.places, 1)
     if not (high_scores_win(counted) and may_disagree(elo.value, means, shown)):
         return None
-    return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, shown)}, shown, names)
+    return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, shown, rated.field)}, shown, names)
 
 
 def _by_seat(counted: Tally, rows: dict[int, Row], table: Standings) -> list[SeatResult]:
-    totals = charged_scores(counted) if table.rank_by == "score" else counted.scores
+    totals = charged_totals(counted) if table.rank_by == "score" else counted.scores
     players = {(row.bot, row.version): player for player, row in rows.items()}
     return [
         SeatResult(

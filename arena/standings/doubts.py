@@ -8,21 +8,16 @@ from arena.hints import pointer, setting
 from arena.league.rulesets import StoredRuleset
 from arena.ratings import Ratings
 from arena.ratings.matrices import Floats
-from arena.standings.repeats import repetitions
 from arena.standings.tally import Tally
-from arena.text import counted
 
 _PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only faults can set them apart."
 _TELLING_GAMES = 10  # That seats must have won together, and lost together, to be taken for partners.
-_TABLES_NAMED = 3
 
 
-def doubts_of_the_games(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str], rank_by: str) -> Iterator[str]:
-    """`names` are by player."""
+def doubts_of_the_games(ruleset: StoredRuleset, games: Tally, rank_by: str) -> Iterator[str]:
     if ruleset.pure_luck:
         yield _PURE_LUCK
         return
-    yield from _repeated(ruleset, games, names)
     if not ruleset.teams:
         yield from _partners(games, rank_by)
     elif rank_by == "place" and _are_all_level(games) and games.played >= 3 * _TELLING_GAMES:
@@ -37,22 +32,6 @@ def doubts_of_the_games(ruleset: StoredRuleset, games: Tally, names: Mapping[int
 def high_scores_win(games: Tally) -> bool:
     """A game with its own `ranks` may want a low score."""
     return 2 * games.top_score_won >= games.played
-
-
-def _repeated(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) -> Iterator[str]:
-    if not (found := repetitions(games.deals)):
-        return
-    named = [
-        f"the {one.games:,} games of {' and '.join(names[player] for player in one.players)} are {one.different:,}"
-        for one in found[:_TABLES_NAMED]
-    ]
-    named[0] += f" different game{'s' * (found[0].different > 1)}"
-    more = f", and so at {counted(len(found) - len(named), 'more table')}" if len(found) > len(named) else ""
-    yield (
-        f"The same few games were repeated move for move: {'; '.join(named)}{more}. A repeat is no new evidence, so"
-        " this table is less sure than it looks."
-        + pointer(f" Vary the games with {setting('openings', ruleset.openings + 2)}.")
-    )
 
 
 def _partners(games: Tally, rank_by: str) -> Iterator[str]:

@@ -44,7 +44,10 @@ def rating_history(rated: RatedGames, played: Mapping[str, Mapping[int, int]]) -
     lines, wins = np.full(players.shape, np.nan), 0
     for point, (done, place) in enumerate(zip([-1, *places], places, strict=False)):
         wins = wins + games.results_of(done + 1, place + 1).wins
-        elo = _on_todays_scale(fit(find_groups(Pairs.of(wins)), rated.elo.value, _WITHIN), rated)
+        field = np.isin(np.arange(games.results.count), players[:, point])
+        groups = [rated.elo.matchups._replace(field=field).weigh(group) for group in find_groups(Pairs.of(wins))]
+        is_today = place == len(tournaments) - 1
+        elo = rated.elo.value if is_today else _on_todays_scale(fit(groups, rated.elo.value, _WITHIN), rated)
         lines[:, point] = np.where(players[:, point] < 0, np.nan, elo[players[:, point]])
     loose = _is_loose(rated, players, np.array([rated.current[name] for name in played], np.intp)) & np.isfinite(lines)
     drawn = [[None if np.isnan(elo) else elo for elo in line] for line in np.where(loose, np.nan, lines).tolist()]

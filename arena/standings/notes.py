@@ -4,16 +4,21 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from textwrap import shorten
 
+import numpy as np
+
 from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
+from arena.league.rulesets import StoredRuleset
 from arena.league.rulings import same_rules_command
 from arena.league.tournaments import Entry, StoredTournament
 from arena.records import Limits, sandbox_warnings
 from arena.standings.table import Row
+from arena.standings.tally import Tally
 from arena.text import counted, listed, short_size
 
 WITHDRAWN = "A withdrawn bot had faults in game after game. It has no rank until it plays one without a fault."
 _MANY_FAULTS = 0.2  # Of its games.
+_NOTABLE_REPEATS, _TABLES_NAMED = 8, 3
 _LIMITS: dict[str, Callable[[Limits], str]] = {
     "start time": lambda limits: f"{limits.start_time:g} s",
     "memory": lambda limits: short_size(limits.memory),
@@ -75,6 +80,25 @@ def superseded(tournaments: Collection[int]) -> Iterator[str]:
             f"Games of {numbered(sorted(tournaments))} were played again later, by the same bots with the same seed."
             " Only the later games count."
         )
+
+
+def repeats(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) -> Iterator[str]:
+    """Name the tables that repeat their games, the longest first. `names` are by player."""
+    table, copies, size = games.repeats.table, games.repeats.copies, len(games.sides)
+    if ruleset.pure_luck or size * (1 - copies).sum() < _NOTABLE_REPEATS:
+        return
+    deals = np.bincount(table, copies < 1).astype(int)
+    named = []
+    for number in np.argsort(-deals, kind="stable")[: min(np.count_nonzero(deals), _TABLES_NAMED)]:
+        seated = games.deals.circles[rows := table == number].ravel().tolist()
+        bots = listed([*dict.fromkeys(names[player] for player in seated)], " and ")
+        named.append(f"the {size * deals[number]:,} games of {bots} count as {round(size * copies[rows].sum()):,}")
+    more = int(np.count_nonzero(deals)) - len(named)
+    others = f", and likewise at {counted(more, 'more table')}" if more else ""
+    yield (
+        f"A game that was repeated move for move counts once: {'; '.join(named)}{others}."
+        + pointer(f" To vary the games, use {setting('openings', ruleset.openings + 2)}.")
+    )
 
 
 def stand_ins(rows: Sequence[Row]) -> Iterator[str]:

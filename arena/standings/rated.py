@@ -8,14 +8,14 @@ from arena.hints import setting
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import Entry, StoredTournament, fields_of
-from arena.ratings import EloRatings, MeanScores, rate_players
+from arena.ratings import EloRatings, Ratings, rate_players
 from arena.ratings.inverse import MOST_DENSE
 from arena.standings.anchors import Anchoring, place_anchors
 from arena.standings.by_score import rate_scores
 from arena.standings.options import TableOptions
 from arena.standings.tally import Tally, tally
 from arena.standings.where import deals_where
-from arena.standings.whose_row import shown_versions
+from arena.standings.whose_row import shown_versions, withdrawn_versions
 
 MOST_ROWS = MOST_DENSE  # Each two rows are compared, so the work grows with their square.
 
@@ -32,9 +32,11 @@ class RatedGames:
     current: Mapping[str, int]  # By bot, the player that has its row,
     previous: Mapping[str, int]  # and the one that had it before the last tournament.
     shown: Collection[int]  # The players that have a row.
+    withdrawn: Collection[int]
+    field: Sequence[int]  # The players of the round-robin that the table estimates.
     anchoring: Anchoring
     elo: EloRatings
-    scores: MeanScores | None  # If they rank.
+    scores: Ratings | None  # If they rank.
 
 
 def rate_games(
@@ -57,14 +59,17 @@ def rate_games(
     current = {name: number[version.id] for name, version in shown_versions(fields, options.trials).items()}
     previous = {name: number[version.id] for name, version in shown_versions(fields[:-1]).items()}
 
-    shown = list(versions if options.all_versions else current.values())
+    listed = [*current.values()]
     if options.last_field and not options.by_competitor:
-        shown = [*dict.fromkeys([*shown, *(number[entry.version.id] for entry in fields[-1])])]
+        listed = [*dict.fromkeys([*listed, *(number[entry.version.id] for entry in fields[-1])])]
+    shown = list(versions) if options.all_versions else listed
+    withdrawn = set() if without_games else {number[one] for one in withdrawn_versions(tournaments, fields)}
+    field = [player for player in listed if player not in withdrawn]
     earlier = sorted(versions.keys() - shown, reverse=True)[: options.earlier_intervals]
     anchoring = place_anchors(options.anchors, current, games.results.group.tolist(), options.lenient_anchors)
-    elo = rate_players(games.results, anchors=anchoring.ratings, shown=shown, also=[*previous.values(), *earlier])
+    also, failing = [*previous.values(), *earlier], games.failing()
+    elo = rate_players(games.results, anchors=anchoring.ratings, shown=shown, also=also, field=field, failing=failing)
     by_score = (options.rank_by or tournaments[0].ruleset.rank_by) == "score"
-    scores = rate_scores(games, [*shown, *earlier]) if by_score else None
-    return RatedGames(
-        tournaments, fields, without_games, games, versions, current, previous, {*shown}, anchoring, elo, scores
-    )
+    scores = rate_scores(games, [*shown, *earlier], field) if by_score else None
+    players = versions, current, previous, {*shown}, withdrawn, field
+    return RatedGames(tournaments, fields, without_games, games, *players, anchoring, elo, scores)

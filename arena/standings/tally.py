@@ -13,26 +13,28 @@ from arena.league.database import LeagueDatabase
 from arena.league.deals import count_deals, disqualified_versions, rated_deals, superseded_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
-from arena.ratings.matrices import Floats, Integers
+from arena.ratings.fault_scores import charge_faults
+from arena.ratings.matrices import Flags, Floats, Integers
 from arena.ratings.results import row_checksums
 from arena.ratings.scores import LARGEST_SCORE
 from arena.records import Sides
+from arena.standings.repeats import Repeats, find_repeats, find_solo_repeats
 
 _SEAT = np.dtype([("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")])
 
 
 @dataclass
 class Deals:
-    """A row for each deal at each table. The columns are the places of its circle, unless it says otherwise."""
+    """A row for each deal at each table."""
 
     labels: Integers
     starts: Integers  # A checksum of its luck and its opening,
     plays: Integers  # and of its moves and scores.
     tournaments: Integers  # Its place among those of the tally. They ascend.
     circles: Integers
-    ranks: Integers  # By rotation and side.
-    sound_scores: Floats  # The sum over its games without a fault,
-    faults: Integers  # and the number of the others.
+    ranks: Integers  # These three are by rotation and side.
+    scores: Floats  # After a fault, with what the stand-in made.
+    faults: Flags
 
 
 class Tally:
@@ -48,8 +50,8 @@ class Tally:
             tournaments=np.empty(most_deals, np.int32),
             circles=np.empty((most_deals, size), np.int32),
             ranks=np.empty((most_deals, size, size), np.uint8),
-            sound_scores=np.empty((most_deals, size)),
-            faults=np.empty((most_deals, size), np.uint8),
+            scores=np.empty((most_deals, size, size)),
+            faults=np.empty((most_deals, size, size), bool),
         )
         self._done = 0
         self.struck_out = 0  # Games of the deals in which a disqualified bot sat. They count for nothing.
@@ -57,7 +59,7 @@ class Tally:
         self.games, self.seconds, self.decisions = np.zeros((3, count))
         self.places = np.zeros(count)  # In circles. It had each side once for each.
         # These are by player and side. `scores` has what stand-ins made too.
-        self._wins, self.scores, self.sound_scores, self.faults = np.zeros((4, count, size))
+        self._wins, self.scores, self.faults = np.zeros((3, count, size))
         self.lowest, self.highest = np.inf, -np.inf  # Of any side's scores.
         self.top_score_won = 0  # In so many games.
         self.always_level = list(combinations(range(size), 2))  # Sides that had one score in every game.
@@ -71,28 +73,21 @@ class Tally:
         """Of each of some deals: label, starts, plays and tournament; circle; and results by rotation and seat."""
         count, size, deals = len(self.versions), len(self.sides), self.deals
         ranks, faults, scores, seconds, decisions = self._by_side(seats)
-        sound = np.where(faults, 0, scores)
         these, turns = slice(self._done, self._done + len(circles)), np.arange(size)
         self._done = these.stop
         deals.labels[these], deals.starts[these], plays, deals.tournaments[these] = sums.T
         deals.plays[these] = plays + row_checksums(scores.reshape(len(scores), -1).view(np.uint64)).view(np.int64)
         deals.circles[these], deals.ranks[these] = circles, ranks
-        of_places = slice(None), turns[:, None], (turns - turns[:, None]) % size
-        deals.sound_scores[these], deals.faults[these] = sound[of_places].sum(axis=1), faults[of_places].sum(axis=1)
+        deals.scores[these], deals.faults[these] = scores, faults
 
         ordered = np.sort(circles, axis=1)
         self.games += size * np.bincount(ordered[np.diff(ordered, axis=1, prepend=-1) != 0], minlength=count)
         self.places += np.bincount(circles.ravel(), minlength=count)
-        seated, first = _seated(circles).astype(np.intp), ranks == 1
+        seated, first = seated_players(circles).astype(np.intp), ranks == 1
         for total, figure in (self.seconds, seconds), (self.decisions, decisions):
             total += np.bincount(seated.ravel(), figure.ravel(), count)
         cells, wins = (seated * size + turns).ravel(), first / first.sum(axis=2, keepdims=True)
-        for by_seat, figure in (
-            (self._wins, wins),
-            (self.scores, scores),
-            (self.sound_scores, sound),
-            (self.faults, faults),
-        ):
+        for by_seat, figure in (self._wins, wins), (self.scores, scores), (self.faults, faults):
             by_seat += np.bincount(cells, figure.ravel(), count * size).reshape(count, size)
 
         self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
@@ -124,11 +119,38 @@ class Tally:
         """Of some of the tournaments, by their places among them."""
         deals, size = self.deals, len(self.sides)
         rows = slice(*np.searchsorted(deals.tournaments, (first, stop)))
+        copies = self.repeats.copies[rows]
         if size == 1:
-            scores = np.where(deals.faults[rows], -np.inf, deals.sound_scores[rows])
-            return _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores[:, 0], deals.labels[rows])
-        players, ranks = _seated(deals.circles[rows]).reshape(-1, size), deals.ranks[rows].reshape(-1, size)
-        return Results(len(self.versions), players, ranks, deals.labels[rows].repeat(size))
+            scores = np.where(deals.faults[rows], -np.inf, deals.scores[rows]).ravel()
+            results = _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores, deals.labels[rows])
+            copies = copies[np.unique(deals.labels[rows], return_index=True)[1]]
+        else:
+            players, ranks = seated_players(deals.circles[rows]).reshape(-1, size), deals.ranks[rows].reshape(-1, size)
+            results = Results(len(self.versions), players, ranks, deals.labels[rows].repeat(size))
+        if np.all(copies == 1):
+            return results
+        return replace(results, weights=copies.repeat(size), repeated=(copies < 1).repeat(size))
+
+    @cached_property
+    def repeats(self) -> Repeats:
+        deals, seats = self.deals, sum(map(len, self.sides))
+        has_many_moves = bool(self.decisions.sum() > self.played * seats)
+        if len(self.sides) == 1:
+            return find_solo_repeats(deals.circles[:, 0], deals.labels, deals.starts, deals.plays, has_many_moves)
+        return find_repeats(row_checksums(deals.circles).view(np.int64), deals.starts, deals.plays, has_many_moves)
+
+    @cached_property
+    def charged_scores(self) -> Floats:
+        """The deals' scores as they count in a ranking by score, in which a fault has a price."""
+        return charge_faults(seated_players(self.deals.circles), self.deals.scores, self.deals.faults)
+
+    def failing(self, tournaments: int | None = None) -> list[int]:
+        """Return the players that had a fault in most of their games, in all tournaments or in the first few."""
+        rows = slice(None if tournaments is None else int(np.searchsorted(self.deals.tournaments, tournaments)))
+        circles, count, size = self.deals.circles[rows], len(self.versions), len(self.sides)
+        deal, rotation, side = np.nonzero(self.deals.faults[rows])
+        faults = np.bincount(circles[deal, (rotation + side) % size], minlength=count)
+        return [int(one) for one in np.flatnonzero(2 * faults > size * np.bincount(circles.ravel(), minlength=count))]
 
     @cached_property
     def wins(self) -> Floats:
@@ -139,7 +161,7 @@ class Tally:
         return shares_of_wins(replace(self.results, weights=shared.astype(float)))[:, None]
 
 
-def _seated(circles: Integers) -> Integers:
+def seated_players(circles: Integers) -> Integers:
     """The players by deal, rotation and side."""
     turns = np.arange(circles.shape[1])
     return circles[:, (turns[:, None] + turns) % len(turns)]

@@ -8,12 +8,13 @@ import numpy as np
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import labels_of_stage, rounds_backwards
 from arena.league.tournaments import StoredTournament, entries, seed_and_deals
-from arena.pairing.pairing import Evidence, Pairing, Played, Terms, meetings_among
+from arena.pairing.pairing import Evidence, Pairing, Played, Repetition, Terms, meetings_among
 from arena.pairing.registry import pairing_class
 from arena.ratings import Ratings, head_to_head, rate_players
 from arena.ratings.likelihood import Z_95
 from arena.records import RankBy, Round
-from arena.standings.by_score import charged_scores, rate_scores
+from arena.standings.by_score import charged_totals, rate_scores
+from arena.standings.repeats import FEW_STARTS
 from arena.standings.season import rated_with
 from arena.standings.tally import Tally, tally
 
@@ -38,6 +39,16 @@ class _StoredHistory:
     def rounds(self) -> list[Round]:
         return [*rounds_backwards(self.league, self.tournament.id)][::-1]
 
+    def repetition(self) -> Repetition:
+        with self.league.reading():
+            games = tally(self.league, [self.tournament])
+            places = {player: place for place, player in enumerate(self._players(games))}
+        circles = {tuple(map(places.__getitem__, one)) for one in games.deals.circles[games.repeats.exhausted].tolist()}
+        exhausted = {circle[turn:] + circle[:turn] for circle in circles for turn in range(len(circle))}
+        starts = len(np.unique(games.deals.starts))
+        has_little_luck = starts <= FEW_STARTS and starts < len(np.unique(games.deals.labels))
+        return Repetition(has_little_luck or bool((games.repeats.copies < 1).any()), exhausted)
+
     def evidence(self, z: float) -> Evidence:
         with self.league.reading():
             pooled = {one.id: one for one in (*rated_with(self.league, self.tournament), self.tournament)}
@@ -54,7 +65,7 @@ class _StoredHistory:
             games = tally(self.league, [self.tournament], labels, with_disqualified=True)
             players = self._players(games)
         if self.by_score:
-            points = charged_scores(games).mean(axis=1) / np.maximum(games.places, 1)
+            points = charged_totals(games).mean(axis=1) / np.maximum(games.places, 1)
         else:
             wins = head_to_head(games.results, range(games.results.count))
             points = wins.sum(axis=1) / np.maximum((wins + wins.T).sum(axis=1), 1)
@@ -72,6 +83,8 @@ class _StoredHistory:
         return [numbers[entry.version.id] for entry in entries(self.league, self.tournament.id)]
 
     def _rate(self, games: Tally, players: Sequence[int], z: float) -> Ratings:
+        listed = zip(players, entries(self.league, self.tournament.id), strict=True)
+        field = [player for player, entry in listed if not entry.withdrawn]
         if self.by_score:
-            return rate_scores(games, players, z)
-        return rate_players(games.results, z=z, shown=players, with_errors=True)
+            return rate_scores(games, players, field, z)
+        return rate_players(games.results, z=z, shown=players, with_errors=True, field=field)

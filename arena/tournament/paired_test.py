@@ -9,12 +9,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from arena.games.luck import deal_from
 from arena.pairing.paired_deals import deal_cycle, looks
 from arena.records import Assignment, Circle, FinishedGame, GameRecord, LogPiece, Seating, by_seat
-from arena.standings.repeats import different_games
 from arena.text import counted
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
@@ -26,7 +23,6 @@ from arena.withdrawal import FaultStreaks
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
 _TELLING_DEALS = 8
-_DEALS_FOR_REPEATS = 2000  # The first, which are enough to show whether games repeat.
 
 
 class _PairedTable(NamedTuple):
@@ -59,7 +55,6 @@ class PairedTest:
         tables = [_PairedTable(range(first, self._most, len(cycle)), one.roles) for first, one in enumerate(cycle)]
         self._schedule = Schedule(tables, costs, _GROWTH, sides=judge.sides)
         self._waiting: tuple[dict[int, GameRecord], ...] = {}, {}  # By side and deal, until the test takes them.
-        self._checksums: list[list[tuple[int, int]]] = [[] for _ in cycle]  # By table: each deal's start and play.
         self._complete = 0  # All deals before this one have both their games.
         self._looks = looks(len(cycle))
         self._look = next(self._looks)
@@ -76,7 +71,7 @@ class PairedTest:
 
     @property
     def result(self) -> Comparison:
-        names, found, places = self._names, self._judge.result, self._judge.by_place.result
+        names, found, places = self._names, self._judge.result, self._judge.by_place
         faults = [
             FaultSummary(names[bot], kind, times, self._games[bot], self._first_messages[bot, kind])
             for (bot, kind), times in sorted(self._faults.most_common(), key=lambda item: item[0][0])
@@ -86,7 +81,7 @@ class PairedTest:
         failing = [names[bot] for bot in sorted({*self._streaks.failing, *always})]
         passed = self._goal and self._goal.is_shown_by(found.low) and not failing
         outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
-        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=self._repeats)
+        result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=self._judge.has_repeats)
         if self._judge.by_score:
             return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
         return result
@@ -94,11 +89,6 @@ class PairedTest:
     @property
     def played_alike(self) -> bool:
         return self._alike == self._judge.result.deals >= _TELLING_DEALS
-
-    @property
-    def _repeats(self) -> bool:
-        tables = (np.array(table).T for table in self._checksums if table)
-        return any(different_games(starts, plays, rotations=2) for starts, plays in tables)
 
     @property
     def _ending(self) -> Ending | None:
@@ -109,6 +99,8 @@ class PairedTest:
             return "faults"
         if self._goal and self._goal.is_shown_by(found.low):
             return "requirement"
+        if self._judge.is_exhausted:
+            return "repeats"
         return "deals" if found.deals == self._most else None
 
     @property
@@ -136,11 +128,7 @@ class PairedTest:
         for circle, record in zip(deal.seatings, records, strict=True):
             self._note_faults(circle, record)
         self._alike += records[0].moves == records[1].moves and not records[0].faults
-        if number < _DEALS_FOR_REPEATS:
-            start = hash(tuple(one.start for one in records))
-            play = hash(tuple((one.moves, *one.scores) for one in records))
-            self._checksums[number % len(self._cycle)].append((start, play))
-        return PairedGames(deal.seat, records)
+        return PairedGames(number % len(self._cycle), deal.seat, records)
 
     def _note_faults(self, circle: Circle, record: GameRecord) -> None:
         side_of = by_seat(range(len(circle)), self._judge.sides)

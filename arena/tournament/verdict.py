@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from arena.records import RankBy, Verdict
 
-Ending = Literal["verdict", "deals", "duration", "faults", "requirement"]
+Ending = Literal["verdict", "deals", "duration", "faults", "requirement", "repeats"]
 Requirement = Literal["stronger", "not-weaker"]
 
 
@@ -59,7 +59,7 @@ class Comparison:
     score: float | None = None
     score_low: float | None = None
     score_high: float | None = None
-    repeats: bool = False  # Whether the same few games were played again and again, move for move.
+    repeats: bool = False  # Whether the same few games were played again and again. Each counts once.
 
 
 def difference(result: Comparison) -> str:

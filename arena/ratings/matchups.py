@@ -1,0 +1,131 @@
+"""How much each pair of players counts, so that a fit estimates a full round-robin of the field.
+
+A plain fit gives every game the same weight, which is right if leads add up. But a bot can do better against one
+opponent than the two ratings explain. That is a matchup effect. More games between the two do not average it away, so
+a plain fit then depends on who happened to meet whom. This module weighs the pairs to prevent that, and works out the
+error that is left. In a balanced round-robin all weights are equal, and no error is left.
+
+Williams, "Extra-binomial variation in logistic linear models", Applied Statistics 31 (1982).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.ratings.bradley_terry import chance, fit_group
+from arena.ratings.clustering import Scatter
+from arena.ratings.groups import Group
+from arena.ratings.inverse import Inverse
+from arena.ratings.matrices import Flags, Floats, Integers, among, dense
+from arena.ratings.pairs import Pairs
+
+MOST_TIMES_USUAL = 2.0  # A pair counts for at most this many times the usual pair of the busier of its two players,
+_NEVER_CAPPED = 30  # or for this many meetings if that is more.
+_LEAST_WEIGHT = 1e-3  # For a pair outside the field, so that its players stay connected.
+_DETECTED_Z = 1.645  # Matchup effects are detected at the 5% level.
+_CAUTIOUS_Z = -0.67  # Their size is then put at the upper quartile of what is plausible.
+
+
+class Matchups(NamedTuple):
+    """What decides the weights of the pairs. The arrays are by player."""
+
+    field: Flags  # The players of the round-robin.
+    # The variance of a matchup effect, as a multiple of that of one game. So a pair is worth at most 1 / size games.
+    size: float = 0.0
+
+    def weigh(self, group: Group) -> Group:
+        """Return the group with a weight on each pair, or unchanged if all pairs count alike."""
+        pairs, field = group.pairs, self.field[group.members]
+        worth = _capped(pairs, pairs.met / (1 + self.size * pairs.met), field.sum())
+        if pairs.repeated is not None and pairs.repeated.any() and not pairs.repeated.all():
+            # A pair that repeats its games is known no better than from one deal, but is a full part of a round-robin.
+            worth = np.where(pairs.repeated, np.maximum(worth, np.median(worth[~pairs.repeated])), worth)
+        if self.size and field.sum() > 1:
+            worth = worth * _relevance(pairs, np.minimum(self.size * worth, 1), field)
+        weights = worth / pairs.met
+        return group if np.ptp(weights) < 1e-12 else group._replace(pairs=pairs._replace(weights=weights))
+
+
+def is_round_robin(pairs: Pairs, field: Flags) -> bool:
+    """Return whether only the field has played, with every pair meeting equally often."""
+    is_whole = field.all() and 2 * len(pairs.first) == pairs.players * (pairs.players - 1)
+    return bool(is_whole and np.ptp(pairs.met) <= 1e-9 * pairs.met.max())
+
+
+def _capped(pairs: Pairs, worth: Floats, field_size: int) -> Floats:
+    """Limit the pairs that met far more often than their players' other pairs.
+
+    Such a pair would decide the order of its two players nearly alone, so its matchup effect could not be detected.
+    """
+    opponents = np.minimum(pairs.totals(np.ones(len(worth))), max(field_size - 1, 1))
+    for _ in range(20):  # Each pass lowers the usual pair, and so the limit.
+        usual = pairs.totals(worth) / opponents
+        limit = np.maximum(MOST_TIMES_USUAL * np.maximum(usual[pairs.first], usual[pairs.second]), _NEVER_CAPPED)
+        if np.all(worth <= 1.001 * limit):
+            break
+        worth = np.minimum(worth, limit)
+    return worth
+
+
+def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
+    """Return a factor for each pair. Games against outsiders count only as far as games in the field are lacking.
+
+    `known` says how much of each pair's matchup effect its games reveal, from 0 to 1.
+    """
+    first, second, others = field[pairs.first], field[pairs.second], field.sum() - 1
+    lacking = 1 - pairs.totals(known * (first & second)) / others
+    factors = np.maximum(lacking / (lacking + pairs.totals(known) / others), _LEAST_WEIGHT)
+    return np.where(first == second, 1, factors[np.where(first, pairs.first, pairs.second)])
+
+
+def matchup_size(pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> float:
+    """Estimate the size of one group's matchup effects from its plain fit. It is 0 unless they are beyond chance."""
+    variances = pairs.met * chance(pairs.gaps(strengths)) * chance(-pairs.gaps(strengths))
+    # Ties and rotated deals make results vary less than independent games would. A large table makes them vary more.
+    noise = scatter.products.diagonal().sum() / (pairs.totals(variances) @ (scatter.seats + 1) / 3)
+    noise = max(noise, 0.05)
+
+    def excess(size: float, strengths: Floats, z: float) -> float:
+        """Return how far the pairs stray from the fit, beyond what chance allows at `z` standard errors."""
+        above = chance(pairs.gaps(strengths))
+        variances = pairs.met * above * (1 - above)
+        telling = variances / (variances + 1)  # A pair in which under one upset is expected says little.
+        freedom = telling.sum() * (1 - (pairs.players - 1) / len(telling))
+        strays = (pairs.won - pairs.met * above) ** 2 / (variances + 1) / (noise + size * pairs.met)
+        return float(strays.sum() - _chi_squared(max(freedom, 1), z))
+
+    if len(pairs.first) < pairs.players or excess(0, strengths, _DETECTED_Z) <= 0:
+        return 0.0
+    low, high = np.log(0.001 * noise / pairs.met.max()), np.log(2)
+    for _ in range(8):
+        middle = (low + high) / 2
+        weighted = pairs._replace(weights=noise / (noise + np.exp(middle) * pairs.met))
+        strengths = fit_group(weighted, prior, strengths, 1e-3)
+        low, high = (middle, high) if excess(np.exp(middle), strengths, _CAUTIOUS_Z) > 0 else (low, middle)
+    return float(np.exp(high))
+
+
+def _chi_squared(freedom: float, z: float) -> float:
+    """Return the quantile of the chi-squared distribution that matches a normal `z` (Wilson and Hilferty)."""
+    return float(freedom * (1 - 2 / (9 * freedom) + z * np.sqrt(2 / (9 * freedom))) ** 3)
+
+
+def round_robin_share(
+    pairs: Pairs, strengths: Floats, inverse: Inverse, field: Integers, players: Integers, origin: Floats
+) -> Floats:
+    """Return the part of the matchup effects' covariance that a round-robin would have too, and that is so no error.
+
+    It is for a size of 1. Its rows are `players`, each measured from the mean with the weights `origin`.
+    """
+    lead = strengths[field, None] - strengths[field]
+    links = chance(lead) * chance(-lead) + 1e-9
+    whole = np.diag(links.sum(axis=1)) - links
+    gaps = pairs.gaps(strengths)
+    played = dense(among(pairs.matrix(pairs.weighted(pairs.met) * chance(gaps) * chance(-gaps)), field))
+    moves = inverse.columns(field).T
+    wins = (field[:, None] == players) - origin[field, None]
+    half = np.linalg.pinv(whole, 1e-12, hermitian=True) @ wins
+    cross = half.T @ (
+        (np.diag(played.sum(axis=1)) - played) @ (moves[:, players] - (moves @ origin)[:, None]) - wins / 2
+    )
+    return np.asarray(cross + cross.T)
