@@ -1,4 +1,4 @@
-"""Measures how often the 95% intervals cover the truth, and how often the sequential test names a false winner.
+"""Measures how often the 95% intervals and the ranges of ranks hold the truth, and how often a winner is false.
 
 docs/measurements.md sums up its tables. It exits with 1 if a figure is out of bounds.
 """
@@ -6,9 +6,10 @@ docs/measurements.md sums up its tables. It exits with 1 if a figure is out of b
 import argparse
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 
 import numpy as np
@@ -25,6 +26,7 @@ from arena.ratings.matrices import Floats, Integers
 from arena.ratings.sequential_scores import SequentialScoreTest
 from arena.shipped import shipped
 from arena_protocol import Turn
+from scripts.uneven_schedules import SCHEDULES, WORLDS, is_exempt, trial
 
 SEATS = (2, 4, 6)
 DEALS = (5, 20, 200)  # For each bot.
@@ -313,10 +315,29 @@ def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
         yield [name, f"{named} of {trials:,}"]
 
 
+def schedule_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    """Yield, for each schedule, the percentage of rank ranges that hold and of wrong podiums called settled."""
+    with ProcessPoolExecutor() as pool:
+        for world, seats in product(WORLDS, (2, 4)):
+            row = [world, str(seats)]
+            for schedule in SCHEDULES:
+                results = pool.map(partial(trial, world, seats, schedule), range(trials), chunksize=5)
+                held, wrong = 100 * np.mean([*results], axis=0)
+                row.append(
+                    ("({:.1f} / {:.1f})" if is_exempt(world, schedule) else "{:.1f} / {:.1f}").format(held, wrong)
+                )
+                if (held < 93 or wrong > 5) and not is_exempt(world, schedule):
+                    misses.append(f"{world}, {seats} seats, {schedule}")
+            print(*row, sep="  ", file=sys.stderr)
+            yield row
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000, help="for each case; the sequential test gets half")
-    parser.add_argument("--only", choices=["intervals", "teams", "scores", "sequential"])
+    parser.add_argument(
+        "--trials", type=int, default=2000, help="for each case; schedules get a tenth, and the sequential test half"
+    )
+    parser.add_argument("--only", choices=["intervals", "teams", "scores", "schedules", "sequential"])
     arguments = parser.parse_args()
     if arguments.trials < 2:
         parser.error("give 2 or more --trials")
@@ -328,6 +349,9 @@ def main() -> int:
         if arguments.only in (None, part):
             headers = [part.capitalize(), *(f"{deals} deals" for deals in TEAM_AND_SCORE_DEALS)]
             print(tabulate(rows(arguments.trials, misses), headers, "github", disable_numparse=True), end="\n\n")
+    if arguments.only in (None, "schedules"):
+        table = schedule_rows(max(arguments.trials // 10, 1), misses)
+        print(tabulate(table, ["Field", "Seats", *SCHEDULES], "github", disable_numparse=True), end="\n\n")
     if arguments.only in (None, "sequential"):
         print(tabulate(sequential_rows(arguments.trials // 2, misses), ["Equal bots", "Winner named"], "github"))
     for miss in misses:

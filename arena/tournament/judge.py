@@ -38,7 +38,7 @@ class _Tests:
         self.deciding = self.by_score or self.by_place
 
     def add(self, places: Floats, results: Floats) -> None:
-        """Add deals. `places` are by deal and bot. `results` are by deal, bot and game, and hold a score and a fault."""
+        """Add deals. `places` are by deal and bot. `results` have a score and a fault, by deal, bot and game."""
         if self.by_score:
             self.by_score.add(results[..., 0], results[..., 1] > 0)
         self.by_place.add(*places.T)
@@ -66,24 +66,19 @@ class Judge:
     @property
     def result(self) -> Estimate:
         """The estimate that decides."""
-        return self._covering(self._all.deciding, self._without_repeats and self._without_repeats.deciding)
+        return self._covering([one.deciding.result for one in (self._all, self._without_repeats or self._all)])
 
     @property
     def by_place(self) -> Estimate:
-        return self._covering(self._all.by_place, self._without_repeats and self._without_repeats.by_place)
+        return self._covering([one.by_place.result for one in (self._all, self._without_repeats or self._all)])
 
     @property
     def margin(self) -> float:
         return self._all.deciding.margin
 
-    @staticmethod
-    def _covering(
-        test: SequentialTest | SequentialScoreTest, other: SequentialTest | SequentialScoreTest | None
-    ) -> Estimate:
-        if not other:
-            return test.result
-        low, high = min(test.result.low, other.result.low), max(test.result.high, other.result.high)
-        return replace(test.result, verdict=verdict_of(low, high, test.margin), low=low, high=high)
+    def _covering(self, results: Sequence[Estimate]) -> Estimate:
+        low, high = min(one.low for one in results), max(one.high for one in results)
+        return replace(results[0], verdict=verdict_of(low, high, self.margin), low=low, high=high)
 
     def add(self, deals: Sequence[PairedGames]) -> None:
         results = np.zeros((len(deals), 2, 0, 2))

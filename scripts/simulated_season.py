@@ -1,0 +1,100 @@
+"""A season of simulated games among bots whose true results are known, with the real pairings and ratings."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.pairing.pairing import Evidence, Played, Repetition, Terms, meetings_among
+from arena.pairing.registry import pairing_class
+from arena.ratings import Ratings, Results, ScoreRows, mean_scores, rate_players
+from arena.ratings.bradley_terry import ELO, chance
+from arena.ratings.likelihood import Z_95
+from arena.ratings.matrices import Floats, Integers
+from arena.records import Round
+
+
+class World(NamedTuple):
+    """A bot's performance in a game is the mean of its row's entries for its opponents, plus Gumbel luck.
+
+    The performances are the scores, and their order gives the places.
+    """
+
+    against: Floats
+    by_score: bool = False
+
+    @classmethod
+    def of_elo(cls, elo: Floats) -> "World":
+        """Return a world in which each pair follows the Elo formula exactly."""
+        return cls(np.tile(elo[:, None] / ELO, len(elo)))
+
+    def performances(self, seated: Integers) -> Floats:
+        """Return what each seat of each table can expect."""
+        pairs = self.against[seated[:, :, None], seated[:, None, :]]
+        return np.asarray((pairs.sum(axis=2) - pairs.diagonal(axis1=1, axis2=2)) / (seated.shape[1] - 1))
+
+    def true_order(self, field: Sequence[int], seats: int) -> list[int]:
+        """Return the order of an endless round-robin at every possible table, the best first."""
+        tables = np.array([*combinations(field, seats)])
+        results = self.performances(tables)
+        if not self.by_score:
+            results = chance(results[:, :, None] - results[:, None, :]).sum(axis=2)
+        totals = np.bincount(tables.ravel(), results.ravel())
+        return sorted(field, key=lambda bot: -totals[bot])
+
+
+class Season:
+    """Plays tournaments in a world. It is the `History` of their pairings."""
+
+    def __init__(self, world: World, rng: np.random.Generator, seats: int) -> None:
+        self.world, self._rng, self._seats = world, rng, seats
+        self.field: Sequence[int] = range(len(world.against))  # That of the latest tournament.
+        self.players, self._scores = np.zeros((0, seats), int), np.zeros((0, seats))
+        self._rounds: list[Round] = []
+
+    def play(self, games: int, pairing: str, field: Sequence[int] = (), **options: int) -> int:
+        """Play a tournament among these bots, or all. The first is a gauntlet's challenger. Return the games played."""
+        seats, self.field, self._rounds = self._seats, field or range(len(self.world.against)), []
+        terms = Terms(seats, [None] * len(self.field), str(self._rng.random()), None, True, 1, self.world.by_score, [0])
+        chooser = pairing_class(pairing).create(terms._replace(options=options), self)
+        left = games // seats
+        while left and (last := chooser.next_round(range(len(self.field)), self._rounds[-1] if self._rounds else None)):
+            self._rounds.append(last)
+            laps = range(min(len(last.tables[0].deals), left))
+            places = [table.circle for lap in laps for table in last.tables if lap < len(table.deals)][:left]
+            circles = np.array(self.field)[np.array(places)]
+            seated = np.stack([np.roll(circles, -turn, 1) for turn in range(seats)], 1).reshape(-1, seats)
+            scores = self.world.performances(seated) + self._rng.gumbel(size=seated.shape)
+            self.players, self._scores = np.vstack([self.players, seated]), np.vstack([self._scores, scores])
+            left -= len(circles)
+        return (games // seats - left) * seats
+
+    def _results(self) -> Results:
+        ranks = (-self._scores).argsort().argsort()
+        return Results(len(self.world.against), self.players, ranks, np.arange(len(ranks)) // self._seats)
+
+    def ratings(self, field: Sequence[int] | None = None, z: float = Z_95) -> Ratings:
+        """Return the table of all games so far. By default it lists every bot."""
+        results, seats = self._results(), self._seats
+        if not self.world.by_score:
+            return rate_players(results, z=z, shown=field, with_errors=True)
+        turns = np.arange(seats)
+        scores = self._scores.reshape(-1, seats, seats)[:, turns[:, None], (turns - turns[:, None]) % seats].mean(
+            axis=1
+        )
+        rows = ScoreRows(self.players[::seats], scores, np.arange(len(scores)), np.ones(len(scores)))
+        return mean_scores(rows, results.group, (scores.min(initial=0), scores.max(initial=0)), z, field)
+
+    def evidence(self, z: float) -> Evidence:
+        field = list(self.field)
+        return Evidence(self.ratings(field, z), field, meetings_among(self._results(), field), np.zeros(len(field)))
+
+    def repetition(self) -> Repetition:
+        return Repetition()
+
+    def rounds(self) -> list[Round]:
+        return self._rounds
+
+    def played(self, current: Round) -> Played:
+        raise NotImplementedError("a simulated season has no knockout or Swiss tournament")
