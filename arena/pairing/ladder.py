@@ -15,7 +15,7 @@ from arena.hints import setting
 from arena.pairing.pairing import Evidence, History, Pairing, Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import circles_of, tables_for
-from arena.ratings import EloRatings, Ratings
+from arena.ratings import EloRatings
 from arena.ratings.bradley_terry import ELO, MEAN
 from arena.ratings.matrices import Floats
 from arena.records import Round, Table
@@ -35,16 +35,18 @@ _NARROWING = 0.6  # Of the draws' errors. It spends less on long shots, which th
 _FLOOR, _FLOOR_WITH_A_PODIUM, _CATCHING_UP = 0.25, 0.035, 3
 # The share of tables whose last seat goes by lot. Else newcomers who can fill a table would meet only each other.
 _BY_LOT = 0.5
+# The share of tables that seat one bot in doubt among opponents who all go by lot, as a round-robin would.
+_FAIR = 0.1
 _LEAST_SECONDS = 0.05  # For a bot's game. Below it, the arena's own time and the machine's noise would decide.
 
 
-def _in_doubt(evidence: Evidence, field: Sequence[int], podium: int) -> tuple[int, int] | None:
-    """Return the first bot of the podium whose place is not settled, and a bot that may belong above it."""
+def _in_doubt(evidence: Evidence, field: Sequence[int], podium: int) -> list[tuple[int, int]]:
+    """Return each bot of the podium whose place is not settled, with each bot that may belong above it."""
     ratings, players = evidence.ratings, evidence.players
     values = np.nan_to_num(ratings.value, nan=-np.inf)
     order = sorted(field, key=lambda bot: -values[players[bot]])
     pairs = ((one, other) for place, one in enumerate(order[:podium], 1) for other in order[place:])
-    return next(((one, other) for one, other in pairs if not ratings.apart(players[one], players[other])), None)
+    return [(one, other) for one, other in pairs if not ratings.apart(players[one], players[other])]
 
 
 class Ladder(Pairing):
@@ -74,10 +76,11 @@ class Ladder(Pairing):
         if not self._podium:
             return
         places = "The first place is" if self._podium == 1 else f"The first {self._podium} places are"
-        if doubt := _in_doubt(self._history.evidence(SETTLED_Z), field, self._podium):
+        if doubts := _in_doubt(self._history.evidence(SETTLED_Z), field, self._podium):
+            upper, lower = doubts[0]
             more = "A longer final might" if is_final else "Another ladder would go on from here, and might"
             yield (
-                f"Warning: {places.lower()} not settled: {names[doubt[1]]} may be above {names[doubt[0]]}, by a"
+                f"Warning: {places.lower()} not settled: {names[lower]} may be above {names[upper]}, by a"
                 f" stricter test than the table's. {more} settle it."
             )
         else:
@@ -89,7 +92,9 @@ class Ladder(Pairing):
         if barred.all() or (self.budget is not None and done >= self.budget):
             return None
         evidence = self._history.evidence(SETTLED_Z)
-        if self._podium and not _in_doubt(evidence, field, self._podium):
+        ratings, unsettled = evidence.ratings, _in_doubt(evidence, field, self._podium or 0)
+        assert isinstance(ratings, EloRatings)
+        if self._podium and not unsettled:
             return None
         fewest = max(_FEWEST_TABLES, ceil(len(field) / self._seats))
         size = max(fewest * self._terms.at_once, ceil(_GROWTH * done))
@@ -98,16 +103,25 @@ class Ladder(Pairing):
 
         rng = np.random.default_rng([stage, *self._key])
         players = [evidence.players[bot] for bot in field]
-        strengths = np.nan_to_num(evidence.ratings.value[players] - MEAN) / ELO
-        doubts = _doubts(strengths, _covariance(evidence.ratings, players), self._podium, rng)
+        strengths = np.nan_to_num(ratings.value[players] - MEAN) / ELO
+        doubts = _doubts(strengths, _covariance(ratings, players), self._podium, rng)
+        only_to_confirm = bool(unsettled) and all(
+            ratings.is_unconfirmed(evidence.players[one], evidence.players[other]) for one, other in unsettled
+        )
+        if only_to_confirm:
+            doubts = np.isin(field, unsettled).astype(float)
+        fair_share = 1 if only_to_confirm or ratings.is_evened else _FAIR
         floors = _floors(evidence.meetings[list(field)], _FLOOR_WITH_A_PODIUM if self._podium else _FLOOR)
         cheapness = 1 / np.sqrt(_costs(evidence.seconds[list(field)]))
         shares = _shares((doubts + floors) * cheapness, self._seats)
         due, tables, exhausted = np.zeros(len(field)), [], self._history.repetition().exhausted
         for number in range(count):
-            due += shares
-            seated = _next_table(due, cheapness, barred, self._seats, rng)
-            due[seated] -= 1
+            if rng.random() < fair_share:
+                seated = _fair_table(shares, cheapness, barred, self._seats, rng)
+            else:
+                due += shares
+                seated = _next_table(due, cheapness, barred, self._seats, rng)
+                due[seated] -= 1
             circle = circles_of([field[one] for one in rng.permutation(seated).tolist()], self._seats)[0]
             if circle not in exhausted:
                 tables.append(Table(number, circle, 0, (size + count - 1 - number) // count, 1))
@@ -126,9 +140,8 @@ class EvenLadder(RoundRobin, Ladder):
         return super().next_round(field, last, unplayed)
 
 
-def _covariance(ratings: Ratings, players: Sequence[int]) -> Floats:
+def _covariance(ratings: EloRatings, players: Sequence[int]) -> Floats:
     """Estimate the covariance of the bots' strengths. Little is known about bots in different groups."""
-    assert isinstance(ratings, EloRatings)
     variances, groups = (ratings.errors(players) / ELO) ** 2, ratings.group[list(players)]
     information = np.eye(len(players)) * (ELO / _UNKNOWN_ELO) ** 2
     for group in set(groups.tolist()) - {-1}:
@@ -185,4 +198,16 @@ def _next_table(
     if rng.random() < _BY_LOT:
         lots = np.where(barred[seated[:-1]].any(axis=0), 0, cheapness)
         seated[-1] = int(rng.choice(len(due), p=lots / lots.sum()))
+    return seated
+
+
+def _fair_table(
+    shares: Floats, cheapness: Floats, barred: NDArray[np.bool_], seats: int, rng: np.random.Generator
+) -> list[int]:
+    """Draw one bot by its share, and give the other seats by lot."""
+    seated: list[int] = []
+    lots = shares * ~barred.all(axis=1)
+    while len(seated) < seats and lots.any():
+        seated.append(int(rng.choice(len(lots), p=lots / lots.sum())))
+        lots = cheapness * ~barred[seated].any(axis=0)
     return seated

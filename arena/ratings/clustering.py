@@ -32,13 +32,15 @@ class Scatter(NamedTuple):
 def scatter_by_deal(results: Results, strengths: Floats, groups: Sequence[Group] = ()) -> Scatter:
     """Sum the surprises. Each pair has the weight that it has in `groups`."""
     side = results.count + 1
-    weights = _weights_of_pairs(groups, side)
+    weights = _weights_of_pairs(groups, results.groups, side)
     padded, products = np.append(strengths, 0), DealProducts(side)
     expected = chance(padded[:, None] - padded).ravel() if side <= SMALL else None  # It is quicker to look up.
     deals, games, seats = np.zeros((3, side))
     for batch in results.batches():
         taken = batch.players < results.count
         surprises = _surprises(batch, padded, expected, weights, full=bool(taken.all()))
+        if batch.emphasis is not None:
+            surprises *= batch.emphasis
         players = batch.players.ravel()
         copies = np.ones(len(batch.deals))
         if batch.weights is not None:
@@ -53,10 +55,14 @@ def scatter_by_deal(results: Results, strengths: Floats, groups: Sequence[Group]
     return Scatter(products.total()[:-1, :-1], deals[:-1], (seats / np.where(games > 0, games, 1))[:-1])
 
 
-def _weights_of_pairs(groups: Sequence[Group], side: int) -> Matrix | None:
+def _weights_of_pairs(groups: Sequence[Group], plain: Sequence[Group], side: int) -> Matrix | None:
+    """Return the weights that `groups` add to the `plain` ones, which only sum up the emphasis of the games."""
     if all(pairs.weights is None for _, pairs in groups):
         return None
-    parts = [(members[one.first], members[one.second], one.weighted(np.ones(len(one.won)))) for members, one in groups]
+    parts = [
+        (members[pairs.first], members[pairs.second], pairs.weighted(pairs.met) / before.pairs.weighted(pairs.met))
+        for (members, pairs), before in zip(groups, plain, strict=True)
+    ]
     upper = matrix_of(side, *map(np.concatenate, zip(*parts, strict=True)))
     return upper + upper.T
 

@@ -31,7 +31,9 @@ def find_groups(pairs: Pairs) -> list[Group]:
         places[members] = np.arange(len(members))
         first, second = places[pairs.first[own]], places[pairs.second[own]]
         repeated = None if pairs.repeated is None else pairs.repeated[own]
-        groups.append(Group(members, Pairs(len(members), first, second, pairs.won[own], pairs.lost[own], repeated)))
+        weights = None if pairs.weights is None else pairs.weights[own]
+        part = Pairs(len(members), first, second, pairs.won[own], pairs.lost[own], repeated, weights)
+        groups.append(Group(members, part))
     return sorted(groups, key=lambda group: (-len(group.members), -group.pairs.met.sum()))
 
 

@@ -1,7 +1,8 @@
 """Ratings with their intervals, put together from the fit and its uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from arena.ratings.bradley_terry import (
     with_prior,
 )
 from arena.ratings.clustering import Scatter, scatter_by_deal
+from arena.ratings.crowding import Crowding, find_crowding
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse, invert
 from arena.ratings.likelihood import Z_95
@@ -71,6 +73,12 @@ class EloRatings(Ratings):
     drift: Floats = field(repr=False)  # The standard error that those add to a rating, and that its interval omits.
     matchups: Matchups = field(repr=False)  # How the pairs were weighed.
     _errors: NDArray[np.float32] | None = field(repr=False)
+    is_evened: bool = False  # Crowded tables gave another result than the rest, so they count for less.
+    _unconfirmed: Flags | None = field(default=None, repr=False)
+
+    def is_unconfirmed(self, one: int, other: int) -> bool:
+        """Whether the first would be told apart above the other, if they had not sat together so often."""
+        return self._unconfirmed is not None and bool(self._unconfirmed[self._place[one], self._place[other]])
 
     def errors(self, players: Sequence[int]) -> Floats:
         """The standard error of each two's difference. It is infinite where they cannot be compared."""
@@ -107,13 +115,44 @@ def rate_players(
     of those of them who are not blurred. A group with one of the `anchors` is shifted to suit, and its intervals are of
     the difference to the anchor.
     """
-    anchors, count = anchors or {}, results.count
+    count = results.count
     is_shown = np.ones(count, bool) if shown is None else np.isin(np.arange(count), shown)
     in_field = is_shown if field is None else np.isin(np.arange(count), field)
-    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field)
-    elo = to_elo(strengths, groups, anchors, failing)
+    is_measured = is_shown | np.isin(np.arange(count), [*also, *(anchors or ())])
+    request = _Request(prior, anchors or {}, z, is_shown, is_measured, in_field, failing, with_errors)
+    ratings = _rate(results, request)
+    if not prior or not (crowding := find_crowding(results, in_field)):
+        return ratings
+    return _checked(ratings, _rate(crowding.evened, request, ratings.matchups), crowding)
 
-    is_measured = is_shown | np.isin(np.arange(count), [*also, *anchors])
+
+class _Request(NamedTuple):
+    prior: float
+    anchors: Anchors
+    z: float
+    is_shown: Flags
+    is_measured: Flags
+    in_field: Flags
+    failing: Sequence[int]
+    with_errors: bool
+
+
+def _checked(ratings: EloRatings, evened: EloRatings, crowding: Crowding) -> EloRatings:
+    """Tell crowded pairs apart only if the evened ratings do too. If those contradict the first ones, use them."""
+    first, second, _ = crowding
+    players = np.union1d(first, second)
+    if np.any((ratings.value < evened.low)[players] | (ratings.value > evened.high)[players]):
+        return replace(evened, is_evened=True)
+    above = ratings._above.copy()
+    cells = ratings._place[np.append(first, second)], ratings._place[np.append(second, first)]
+    above[cells] &= evened._above[cells]
+    return replace(ratings, _above=above, _unconfirmed=ratings._above & ~above)
+
+
+def _rate(results: Results, request: _Request, known: Matchups | None = None) -> EloRatings:
+    (prior, anchors, z, is_shown, is_measured, in_field, failing, with_errors), count = request, results.count
+    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field, known)
+    elo = to_elo(strengths, groups, anchors, failing)
     place, side = places_among(count, np.flatnonzero(is_measured)), is_measured.sum() + 1
     (low, high), drift = np.full((2, count), np.nan), np.zeros(count)
     above, blurred = np.zeros((side, side), bool), np.zeros(count, bool)
@@ -147,17 +186,18 @@ def rate_players(
     return EloRatings(elo, low, high, results.group, place, above, blurred, drift, matchups, errors)
 
 
-def _fit_round_robin(results: Results, prior: float, field: Flags) -> tuple[list[Group], Matchups, Floats, Scatter]:
+def _fit_round_robin(
+    results: Results, prior: float, field: Flags, matchups: Matchups | None
+) -> tuple[list[Group], Matchups, Floats, Scatter]:
     """Fit all games alike. Where the pairs met unevenly, then weigh the pairs and fit again."""
     groups = results.groups
     strengths = fit_strengths(groups, prior, np.zeros(results.count))
     scatter = scatter_by_deal(results, strengths)
     uneven = [one for one in groups if prior and not is_round_robin(one.pairs, field[one.members])]
-    sizes = [matchup_size(pairs, prior, strengths[members], scatter.among(members)) for members, pairs in uneven]
-    matchups = Matchups(field, max(sizes, default=0))
-    if uneven:
+    sizes = (matchup_size(pairs, prior, strengths[members], scatter.among(members)) for members, pairs in uneven)
+    matchups = matchups or Matchups(field, max(sizes, default=0))
+    if uneven and (matchups.size or results.repeated is not None):
         groups = [matchups.weigh(group) for group in groups]
-    if any(pairs.weights is not None for _, pairs in groups):
         strengths = fit_strengths(groups, prior, strengths)
         scatter = scatter_by_deal(results, strengths, groups)
     return groups, matchups, strengths, scatter

@@ -91,4 +91,4 @@ def invert(pairs: Pairs, links: Floats) -> Inverse:
 def variance_of_difference(one: Floats, other: Floats, shared: Floats) -> Floats:
     """Combine two variances and their covariance. The result is never less than its possible rounding error."""
     rounding = 1e-5 if shared.dtype == np.float32 else np.finfo(float).eps
-    return np.maximum(one + other - 2 * shared, rounding * (one + other) + 1e-30)
+    return np.maximum(one + other - 2 * shared, rounding * np.abs(one + other) + 1e-30)

@@ -19,10 +19,10 @@ from arena.ratings.inverse import Inverse
 from arena.ratings.matrices import Flags, Floats, Integers, among, dense
 from arena.ratings.pairs import Pairs
 
-MOST_TIMES_USUAL = 2.0  # A pair counts for at most this many times the usual pair of the busier of its two players,
-_NEVER_CAPPED = 30  # or for this many meetings if that is more.
 _LEAST_WEIGHT = 1e-3  # For a pair outside the field, so that its players stay connected.
 _DETECTED_Z = 1.645  # Matchup effects are detected at the 5% level.
+# Like bots have like matchups, so the errors of a lopsided schedule add up more than independent ones would.
+_COHERENCE = 9.0
 _CAUTIOUS_Z = -0.67  # Their size is then put at the upper quartile of what is plausible.
 
 
@@ -36,35 +36,24 @@ class Matchups(NamedTuple):
     def weigh(self, group: Group) -> Group:
         """Return the group with a weight on each pair, or unchanged if all pairs count alike."""
         pairs, field = group.pairs, self.field[group.members]
-        worth = _capped(pairs, pairs.met / (1 + self.size * pairs.met), field.sum())
+        worth = pairs.weighted(pairs.met / (1 + self.size * pairs.met))
         if pairs.repeated is not None and pairs.repeated.any() and not pairs.repeated.all():
             # A pair that repeats its games is known no better than from one deal, but is a full part of a round-robin.
             worth = np.where(pairs.repeated, np.maximum(worth, np.median(worth[~pairs.repeated])), worth)
         if self.size and field.sum() > 1:
-            worth = worth * _relevance(pairs, np.minimum(self.size * worth, 1), field)
+            worth = worth * _relevance(pairs, self.size * pairs.met / (1 + self.size * pairs.met), field)
         weights = worth / pairs.met
-        return group if np.ptp(weights) < 1e-12 else group._replace(pairs=pairs._replace(weights=weights))
+        return (
+            group
+            if pairs.weights is None and np.ptp(weights) < 1e-12
+            else group._replace(pairs=pairs._replace(weights=weights))
+        )
 
 
 def is_round_robin(pairs: Pairs, field: Flags) -> bool:
     """Return whether only the field has played, with every pair meeting equally often."""
     is_whole = field.all() and 2 * len(pairs.first) == pairs.players * (pairs.players - 1)
     return bool(is_whole and np.ptp(pairs.met) <= 1e-9 * pairs.met.max())
-
-
-def _capped(pairs: Pairs, worth: Floats, field_size: int) -> Floats:
-    """Limit the pairs that met far more often than their players' other pairs.
-
-    Such a pair would decide the order of its two players nearly alone, so its matchup effect could not be detected.
-    """
-    opponents = np.minimum(pairs.totals(np.ones(len(worth))), max(field_size - 1, 1))
-    for _ in range(20):  # Each pass lowers the usual pair, and so the limit.
-        usual = pairs.totals(worth) / opponents
-        limit = np.maximum(MOST_TIMES_USUAL * np.maximum(usual[pairs.first], usual[pairs.second]), _NEVER_CAPPED)
-        if np.all(worth <= 1.001 * limit):
-            break
-        worth = np.minimum(worth, limit)
-    return worth
 
 
 def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
@@ -79,11 +68,14 @@ def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
 
 
 def matchup_size(pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> float:
-    """Estimate the size of one group's matchup effects from its plain fit. It is 0 unless they are beyond chance."""
+    """Return the size to assume for one group's matchup effects. It is 0 unless the plain fit is off beyond chance."""
     variances = pairs.met * chance(pairs.gaps(strengths)) * chance(-pairs.gaps(strengths))
     # Ties and rotated deals make results vary less than independent games would. A large table makes them vary more.
     noise = scatter.products.diagonal().sum() / (pairs.totals(variances) @ (scatter.seats + 1) / 3)
-    noise = max(noise, 0.05)
+    # Pairs that share their tables share most of their luck too, and the fit takes that part in.
+    opponents = pairs.totals(np.ones(len(variances)))
+    shared = np.mean(np.clip((scatter.seats - 2) / np.maximum(opponents - 1, 1), 0, 1))
+    noise = max(noise * (1 - 2 / 3 * shared), 0.05)
 
     def excess(size: float, strengths: Floats, z: float) -> float:
         """Return how far the pairs stray from the fit, beyond what chance allows at `z` standard errors."""
@@ -102,7 +94,8 @@ def matchup_size(pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter
         weighted = pairs._replace(weights=noise / (noise + np.exp(middle) * pairs.met))
         strengths = fit_group(weighted, prior, strengths, 1e-3)
         low, high = (middle, high) if excess(np.exp(middle), strengths, _CAUTIOUS_Z) > 0 else (low, middle)
-    return float(np.exp(high))
+    # At a larger table, an opponent also changes how a player fares against the others there.
+    return float(np.exp(high) * _COHERENCE * (scatter.seats.mean() / 2) ** 2)
 
 
 def _chi_squared(freedom: float, z: float) -> float:

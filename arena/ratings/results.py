@@ -28,6 +28,7 @@ class Batch(NamedTuple):
     ranks: Integers
     deals: Integers  # Ascending from 0.
     weights: Floats | None
+    emphasis: Floats | None
 
     def pairs(self, count: int) -> Iterator[tuple[int, Integers, Floats]]:
         """Each seat against all later seats: the seat, the pairs' cells in such a table, and the seat's wins."""
@@ -52,6 +53,7 @@ class Results:
     deals: Integers
     weights: Floats | None = None
     repeated: Flags | None = None  # Whether the game is at a table that only repeats a few games.
+    emphasis: Floats | None = None  # How much the game counts in a fit. Unlike a weight, it adds no evidence.
 
     def __post_init__(self) -> None:
         games = self.players.shape[:1]
@@ -86,6 +88,7 @@ class Results:
                 np.ascontiguousarray(self.ranks.take(rows, axis=0).T[:seats]),
                 np.repeat(np.arange(last - first), np.diff(starts[first : last + 1])),
                 None if self.weights is None else self.weights[rows].astype(float),
+                None if self.emphasis is None else self.emphasis[rows],
             )
 
     def by_seat(self) -> "Results":
@@ -119,10 +122,21 @@ class Results:
     @cached_property
     def groups(self) -> list[Group]:
         pairs = Pairs.of(self.wins)
-        if self.repeated is not None and len(pairs.first):
-            fresh = replace(self, weights=(~self.repeated).astype(float)).wins
-            pairs = pairs._replace(repeated=(fresh + fresh.T)[pairs.first, pairs.second] == 0)
+        first, second = pairs.first, pairs.second
+        weights = np.ones(len(self.deals)) if self.weights is None else self.weights
+        if self.emphasis is not None:
+            # A pair counts as the number of equal games that would be as precise, and its weight makes up the rest.
+            wins, squares = (self._wins_with(weights * self.emphasis**power) for power in (1, 2))
+            won, lost = wins[first, second], wins[second, first]
+            each = (squares[first, second] + squares[second, first]) / (won + lost)
+            pairs = pairs._replace(won=won / each, lost=lost / each, weights=each)
+        if self.repeated is not None and len(first):
+            fresh = self._wins_with(weights * ~self.repeated)
+            pairs = pairs._replace(repeated=fresh[first, second] + fresh[second, first] == 0)
         return find_groups(pairs)
+
+    def _wins_with(self, weights: Floats) -> Matrix:
+        return replace(self, weights=weights).wins
 
     @cached_property
     def group(self) -> Integers:

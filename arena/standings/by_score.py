@@ -41,9 +41,7 @@ def score_notes(games: Tally, table: Standings) -> Iterator[str]:
     unmet = np.triu((table.head_to_head + table.head_to_head.T == 0) & (groups[:, None] == groups), 1)
     if len(games.sides) > 1 and unmet.any():
         one, other = (table.rows[place].bot for place in divmod(int(unmet.argmax()), len(groups)))
-        more = int(unmet.sum()) - 1
         yield (
-            f"{one} and {other} have not met{f', nor have {more:,} more pair' * bool(more)}{'s' * (more > 1)}. Their"
-            " scores against each other are estimated, so the intervals and the ranges are wider."
-            + pointer(" A round-robin of all these bots would narrow them.")
+            f"Some bots have not met, such as {one} and {other}. Their scores against each other are estimated, so the"
+            " intervals and the ranges are wider." + pointer(" A round-robin of all these bots would narrow them.")
         )

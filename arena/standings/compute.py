@@ -13,7 +13,7 @@ from arena.standings.anchors import find_player
 from arena.standings.by_score import charged_totals, rate_scores, score_notes
 from arena.standings.change import changes, scale_notes
 from arena.standings.doubts import disagreement, doubts_of_the_games, high_scores_win, may_disagree
-from arena.standings.few_games import with_enough_games, with_provisional
+from arena.standings.few_games import with_enough_games, with_few_opponents, with_provisional
 from arena.standings.grades import best_of_each_competitor, with_beats
 from arena.standings.options import TableOptions
 from arena.standings.ranking import ranked, rounded, rounded_score
@@ -32,6 +32,8 @@ def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOp
     if not options.by_bracket:
         least = options.min_games if options.by_competitor else 0  # A grade sheet marks the rows that others drop.
         rows = with_provisional(rows, (scores or elo).group, least)
+        if scores and len(counted.sides) > 1:
+            rows = with_few_opponents(rows, rated.field, counted.results)
     if options.beats is not None:
         rows = with_beats(rows, scores or elo, find_player("beats", options.beats, rated.current))
     if options.by_competitor:

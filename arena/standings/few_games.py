@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.ratings import Ratings
+from arena.ratings import Ratings, Results, head_to_head
 from arena.ratings.matrices import Integers
 from arena.standings.table import Row
 from arena.text import counted, listed
@@ -14,6 +14,7 @@ from arena.text import counted, listed
 _ENOUGH_GAMES = 30
 _SHARE_OF_USUAL = 1 / 3
 _FEWEST_GAMES = 3  # Once anybody has enough.
+_FEW_OPPONENTS, _USUAL_OPPONENTS = 1 / 2, 2 / 3  # As shares of the other players.
 
 
 def with_provisional(rows: Mapping[int, Row], groups: Integers, least: int = 0) -> dict[int, Row]:
@@ -26,6 +27,17 @@ def with_provisional(rows: Mapping[int, Row], groups: Integers, least: int = 0) 
         player: replace(row, provisional=bool(0 < row.games < enough[groups[player]]) and row.status != "withdrawn")
         for player, row in rows.items()
     }
+
+
+def with_few_opponents(rows: Mapping[int, Row], field: Sequence[int], results: Results) -> dict[int, Row]:
+    """Mark as provisional the players whose mean score is mostly an estimate, where that of most others is not."""
+    wins, groups = head_to_head(results, field), results.group[list(field)]
+    rivals = (groups[:, None] == groups).sum(axis=1) - 1
+    shares = (wins + wins.T > 0).sum(axis=1) / np.maximum(rivals, 1)
+    is_compared = (groups >= 0) & (rivals > 0)
+    usual = np.median(shares[is_compared]) if is_compared.any() else 0
+    lacking = np.array(field)[is_compared & (shares <= _FEW_OPPONENTS) & (usual >= _USUAL_OPPONENTS)].tolist()
+    return {**rows, **{player: replace(rows[player], provisional=True) for player in lacking}}
 
 
 def _enough(games: Sequence[int]) -> float:
@@ -50,7 +62,7 @@ def held_back(order: Sequence[int], rows: Mapping[int, Row], by: Ratings) -> lis
 
 def provisional_note(rows: Sequence[Row]) -> Iterator[str]:
     if any(row.provisional for row in rows):
-        yield "A provisional player has few games, so it is ranked only as high as those games clearly show."
+        yield "A provisional player has few games or opponents, so it is ranked only as high as its games clearly show."
 
 
 def with_enough_games(rows: Mapping[int, Row], least: int) -> tuple[dict[int, Row], list[str]]:

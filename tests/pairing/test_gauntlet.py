@@ -4,12 +4,13 @@ import pytest
 
 from arena.pairing.gauntlet import Gauntlet
 from arena.pairing.pairing import Terms
+from tests.support.nights import NO_REPEATS
 
 
 def circles(bots, seats, challengers, deals, owners=None):
     """One for each deal."""
     pairing, last, found = (
-        Gauntlet(Terms(seats, owners or [None] * bots, "s", deals, challengers=challengers), None),
+        Gauntlet(Terms(seats, owners or [None] * bots, "s", deals, challengers=challengers), NO_REPEATS),
         None,
         {},
     )
@@ -50,5 +51,5 @@ def test_one_competitors_bots_never_meet():
 
 
 def test_it_ends_when_its_challenger_is_out():
-    pairing = Gauntlet(Terms(2, [None] * 4, "s", endless=True, challengers=[0]), None)
+    pairing = Gauntlet(Terms(2, [None] * 4, "s", endless=True, challengers=[0]), NO_REPEATS)
     assert pairing.next_round([1, 2, 3], pairing.next_round(range(4), None)) is None

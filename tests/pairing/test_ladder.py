@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from arena.pairing.ladder import Ladder
-from arena.pairing.pairing import Terms
-from scripts.simulate_ladder import Season, newcomers_trial, short_trial
+from arena.pairing.pairing import Repetition, Terms
+from scripts.simulate_ladder import newcomers_trial, play, season_of, short_trial
 
 
 def season(elo, seats=4):
-    return Season(np.array(elo, float), np.random.default_rng(1), seats)
+    return season_of(np.array(elo, float), np.random.default_rng(1), seats)
 
 
 def seats_of(rounds):
@@ -29,18 +29,18 @@ def rounds_of(ladder, bots):
 @pytest.mark.parametrize("seats", [2, 3, 4, 6])
 def test_it_stops_once_the_podium_is_settled_and_that_is_right(seats):
     night = season([0, 20, 40, 60, 80, 100, 200, 300, 400], seats)
-    assert night.play(100_000, True, 3) < 10_000
+    assert play(night, 100_000, True, 3) < 10_000
     assert np.argsort(-night.ratings().value)[:3].tolist() == [8, 7, 6]
-    assert night.play(100_000, True, 3) == 0
+    assert play(night, 100_000, True, 3) == 0
 
 
 def test_a_clean_sweep_is_settled_too():
-    assert season(np.arange(12) * 3000, 2).play(100_000, True, 3) < 3000
+    assert play(season(np.arange(12) * 3000, 2), 100_000, True, 3) < 3000
 
 
 def test_a_tie_is_not_settled_and_gets_most_of_the_seats():
     night = season([200, 200, *[0] * 18])
-    assert night.play(4000, True, 1) == 4000
+    assert play(night, 4000, True, 1) == 4000
     games = np.bincount(night.players.ravel())
     assert games[:2].min() > 3000 and 100 < games[2:].min() <= games[2:].max() < 1200
 
@@ -60,8 +60,8 @@ def test_early_luck_does_not_split_the_field_or_stretch_its_ratings(podium):
 def test_newcomers_who_can_fill_a_table_meet_the_others_too(seats, old, new):
     def width(ladder):
         night = season(np.zeros(old + new), seats)
-        night.play(8000, False, field=range(old))
-        night.play(1000, ladder)
+        night.play(8000, "round-robin", range(old))
+        play(night, 1000, ladder)
         ratings = night.ratings()
         return (ratings.high - ratings.low)[old:].mean()
 
@@ -69,8 +69,9 @@ def test_newcomers_who_can_fill_a_table_meet_the_others_too(seats, old, new):
 
 
 def test_a_bot_that_thinks_sixteen_times_as_long_gets_far_fewer_seats():
-    evidence = season([0] * 12).evidence()._replace(seconds=np.array([1.6, *[0.1] * 11]))
-    seats = seats_of(rounds_of(Ladder(Terms(4, [None] * 12, "s", 5), SimpleNamespace(evidence=lambda _: evidence)), 12))
+    evidence = season([0] * 12).evidence(2)._replace(seconds=np.array([1.6, *[0.1] * 11]))
+    history = SimpleNamespace(evidence=lambda _: evidence, repetition=Repetition)
+    seats = seats_of(rounds_of(Ladder(Terms(4, [None] * 12, "s", 5), history), 12))
     assert 0.15 < seats[0] / seats[1] < 0.4
 
 
@@ -78,9 +79,7 @@ def test_a_bot_that_thinks_sixteen_times_as_long_gets_far_fewer_seats():
     ("seats", "owners"), [(2, [1, 1, 1, 2]), (4, [1, 1, 2, 2, 3, None, None]), (4, [1, 1, 2]), (5, [None, None])]
 )
 def test_it_plays_a_round_robins_deals_and_keeps_one_competitors_bots_apart(seats, owners):
-    ladder = Ladder(
-        Terms(seats, owners, "s", 7), SimpleNamespace(evidence=lambda _: season([0] * len(owners), seats).evidence())
-    )
+    ladder = Ladder(Terms(seats, owners, "s", 7), season([0] * len(owners), seats))
     rounds = rounds_of(ladder, len(owners))
     assert seats_of(rounds).total() == seats * ladder.budget and len(seats_of(rounds)) == len(owners)
     for table in (table for one in rounds for table in one.tables):
@@ -91,7 +90,7 @@ def test_it_plays_a_round_robins_deals_and_keeps_one_competitors_bots_apart(seat
 @pytest.mark.parametrize("podium", [None, 3])
 def test_a_clear_leader_that_alone_links_two_nights_is_not_left_out(podium):
     night = season([400, *np.linspace(-200, 100, 23), *np.linspace(-150, 150, 23)], 2)
-    night.play(552, False, field=range(24))
-    night.play(552, True, podium, field=[0, *range(24, 47)])
+    night.play(552, "round-robin", range(24))
+    night.play(552, "ladder", [0, *range(24, 47)], **({"podium": podium} if podium else {}))
     games = np.bincount(night.players[552:].ravel())
     assert games[0] > 0.6 * np.median(games[24:])

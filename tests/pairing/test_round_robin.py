@@ -8,10 +8,11 @@ from arena.pairing.pairing import Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import tables_for
 from arena.withdrawal import STREAK_LIMIT
+from tests.support.nights import NO_REPEATS
 
 
 def rounds(bots, seats, deals, seed="s", owners=None):
-    pairing, last = RoundRobin(Terms(seats, owners or [None] * bots, seed, deals), None), None
+    pairing, last = RoundRobin(Terms(seats, owners or [None] * bots, seed, deals), NO_REPEATS), None
     while last := pairing.next_round(range(bots), last):
         yield last
 
@@ -59,7 +60,7 @@ def test_no_role_meets_a_deal_twice(bots, seats):
 
 
 def test_after_a_withdrawal_the_others_play_the_share_that_was_left():
-    pairing = RoundRobin(Terms(2, [None] * 4, "s", 100), None)
+    pairing = RoundRobin(Terms(2, [None] * 4, "s", 100), NO_REPEATS)
     first = pairing.next_round(range(4), None)
     second = pairing.next_round([0, 2, 3], first)
     assert (first.reached, second.stage, second.deals) == (34, 1, 95)
@@ -75,5 +76,5 @@ def test_two_bots_of_one_competitor_never_share_a_table():
 
 @pytest.mark.parametrize("bots", [2, 4, 6])
 def test_a_first_round_can_fill_the_heats_of_a_bot_that_waits(bots):
-    first = RoundRobin(Terms(4, [None] * bots, "seed", 1000, at_once=64), None).next_round(range(bots), None)
+    first = RoundRobin(Terms(4, [None] * bots, "seed", 1000, at_once=64), None).next_round(range(bots), NO_REPEATS)
     assert min(len(table.deals) for table in first.tables) >= 64

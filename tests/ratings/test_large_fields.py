@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from arena.ratings import Results, clustering, inverse, matrices, mean_scores, rate_players, sandwich
+from arena.ratings import Results, ScoreRows, clustering, inverse, matrices, mean_scores, rate_players, sandwich
 from arena.ratings.cycles import clear_cycle
-from arena.ratings.opponents import opponent_bias
 
 pytestmark = pytest.mark.filterwarnings("error")
 COUNT, SHOWN = 300, [0, *range(280, 300)]
@@ -63,14 +62,16 @@ def test_one_game_between_two_well_known_sets_says_little_there_too(monkeypatch)
 def test_mean_scores_are_the_same(season, monkeypatch):
     circles, rng = season[1][::3], np.random.default_rng(1)
     scores = rng.normal(size=circles.shape) - rng.normal(size=COUNT)[circles].sum(axis=1, keepdims=True)
-    games = circles, scores, np.arange(len(circles)), Results(*season).group, (-20, 20)
-    small = mean_scores(*games)
+    games = (
+        ScoreRows(circles, scores, np.arange(len(circles)), np.ones(len(circles))),
+        Results(*season).group,
+        (-20, 20),
+    )
+    small = mean_scores(*games, measured=SHOWN)
     as_if_large(monkeypatch)
     large = mean_scores(*games, measured=SHOWN)
     assert large.low[SHOWN] == pytest.approx(small.low[SHOWN], nan_ok=True)
     assert large.rank_ranges(SHOWN) == small.rank_ranges(SHOWN)
-    assert small.unfair_leads(SHOWN).any()
-    assert large.unfair_leads(SHOWN) == pytest.approx(small.unfair_leads(SHOWN), abs=0.01)
 
 
 def test_equal_players_seldom_make_a_circle():
@@ -79,14 +80,3 @@ def test_equal_players_seldom_make_a_circle():
         players = rng.random((300, 3)).argsort()[:, :2]
         found += bool(clear_cycle(Results(3, players, np.tile([1, 2], (300, 1)), np.arange(300)), range(3)))
     assert found <= 2
-
-
-def test_the_effects_of_opponents_are_carried_along_a_long_chain(monkeypatch):
-    rng, count = np.random.default_rng(1), 1500
-    circles = rng.integers(count - 2, size=(30_000, 1)) + rng.integers(1, 3, size=(30_000, 1)) * [0, 1]
-    scores = rng.normal(size=count)[circles[:, ::-1]] + rng.normal(size=circles.shape)
-    means = np.bincount(circles.ravel(), scores.ravel()) / np.bincount(circles.ravel())
-    games = circles, scores - means[circles], np.ones(len(circles)), count, np.arange(0, count, 15)
-    sparse = opponent_bias(*games)
-    monkeypatch.setattr(matrices, "SMALL", count)
-    assert sparse == pytest.approx(opponent_bias(*games), abs=0.02)

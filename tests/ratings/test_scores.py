@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from arena.ratings import mean_scores
+from arena.ratings import ScoreRows, mean_scores
 from arena.ratings.sequential_scores import SequentialScoreTest
 
 
-def rated(circles, scores, deals=None):
+def rated(circles, scores, deals=None, field=None):
     circles, scores = np.array(circles), np.array(scores, dtype=float)
     deals = np.arange(len(circles)) if deals is None else np.array(deals)
-    return mean_scores(circles, scores, deals, np.zeros(circles.max() + 1, int), (scores.min(), scores.max()))
+    rows = ScoreRows(circles, scores, deals, np.ones(len(deals)))
+    return mean_scores(rows, np.zeros(circles.max() + 1, int), (scores.min(), scores.max()), field=field)
 
 
 def test_without_skew_it_is_student_s_interval():
@@ -77,12 +78,12 @@ def dilemma(pairs, defects, deals=30):
     return rated(pairs * deals, scores + np.random.default_rng(0).normal(0, 0.1, (len(scores), 2)))
 
 
-def test_a_lead_that_comes_from_other_opponents_tells_nobody_apart():
+def test_a_lead_that_comes_from_other_opponents_is_taken_out():
     found = dilemma([(0, 2), (0, 3), (1, 2), (1, 3), (2, 3)], [True, True, True, False], deals=300)
-    assert found.value[0] - found.value[2] == pytest.approx(2 / 3, abs=0.02)
-    assert found.unfair_leads(range(4))[0, 2] == pytest.approx(2 / 3, abs=0.02)
+    assert found.value == pytest.approx([7 / 3] * 3 + [0], abs=0.1)  # The plain means of the first two are 3.
     assert found.rank_ranges(range(4)) == [(1, 3)] * 3 + [(4, 4)]
 
 
-def test_a_whole_round_robin_is_fair_though_nobody_meets_itself():
-    assert not dilemma(list(combinations(range(4), 2)), [True, True, False, False]).unfair_leads(range(4)).any()
+def test_a_whole_round_robin_has_the_plain_means():
+    found = dilemma(list(combinations(range(4), 2)), [True, True, False, False])
+    assert found.value == pytest.approx([11 / 3, 11 / 3, 1, 1], abs=0.02) and np.all(found.high - found.low < 0.06)

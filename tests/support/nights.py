@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from math import ceil, inf
 from random import Random
+from types import SimpleNamespace
 
-from arena.pairing.pairing import Terms
+from arena.pairing.pairing import Repetition, Terms
 from arena.pairing.round_robin import RoundRobin
 from arena.referee.heat import HeatReport, SeatReport
 from arena.tournament.costs import Costs
@@ -27,6 +28,7 @@ class Bot:
 
 
 HEAVY = Bot(1.0, 0.04)
+NO_REPEATS = SimpleNamespace(repetition=Repetition)  # The history of a pairing that looks at no results.
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Night:
 
     def play(self):
         pairing = RoundRobin(
-            Terms(self.seats, [None] * len(self.bots), self.seed, self.deals, self.seconds < inf), None
+            Terms(self.seats, [None] * len(self.bots), self.seed, self.deals, self.seconds < inf), NO_REPEATS
         )
         self._kept, self._chance, current = [{} for _ in range(self.workers)], Random(0), None
         while current := pairing.next_round(range(len(self.bots)), current):
