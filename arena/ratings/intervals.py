@@ -31,6 +31,7 @@ from arena.ratings.results import Results
 from arena.ratings.sandwich import Sandwich
 
 _BLURRED = 2.5  # Times the usual standard error. A player beyond it is left out of the mean that intervals are from.
+_CONTRADICTED = 1.5  # Times the reach of an interval: about three standard errors.
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,8 @@ def _checked(ratings: EloRatings, evened: EloRatings, crowding: Crowding) -> Elo
     """Tell crowded pairs apart only if the evened ratings do too. If those contradict the first ones, use them."""
     first, second, _ = crowding
     players = np.union1d(first, second)
-    if np.any((ratings.value < evened.low)[players] | (ratings.value > evened.high)[players]):
+    low, high = (evened.value + _CONTRADICTED * (end - evened.value) for end in (evened.low, evened.high))
+    if np.any((ratings.value < low)[players] | (ratings.value > high)[players]):
         return replace(evened, is_evened=True)
     above = ratings._above.copy()
     cells = ratings._place[np.append(first, second)], ratings._place[np.append(second, first)]

@@ -22,8 +22,7 @@ from arena.ratings.pairs import Pairs
 _LEAST_WEIGHT = 1e-3  # For a pair outside the field, so that its players stay connected.
 _DETECTED_Z = 1.645  # Matchup effects are detected at the 5% level.
 # Like bots have like matchups, so the errors of a lopsided schedule add up more than independent ones would.
-_COHERENCE = 9.0
-_CAUTIOUS_Z = -0.67  # Their size is then put at the upper quartile of what is plausible.
+_COHERENCE = 16.0
 
 
 class Matchups(NamedTuple):
@@ -77,23 +76,24 @@ def matchup_size(pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter
     shared = np.mean(np.clip((scatter.seats - 2) / np.maximum(opponents - 1, 1), 0, 1))
     noise = max(noise * (1 - 2 / 3 * shared), 0.05)
 
-    def excess(size: float, strengths: Floats, z: float) -> float:
-        """Return how far the pairs stray from the fit, beyond what chance allows at `z` standard errors."""
+    def is_too_small(size: float, strengths: Floats) -> bool:
+        """Return whether the pairs stray from the fit by more than chance and matchups of this size explain."""
         above = chance(pairs.gaps(strengths))
-        variances = pairs.met * above * (1 - above)
-        telling = variances / (variances + 1)  # A pair in which under one upset is expected says little.
-        freedom = telling.sum() * (1 - (pairs.players - 1) / len(telling))
-        strays = (pairs.won - pairs.met * above) ** 2 / (variances + 1) / (noise + size * pairs.met)
-        return float(strays.sum() - _chi_squared(max(freedom, 1), z))
+        variances = pairs.met * above * (1 - above) * (noise + size * pairs.met)
+        # The added 1 keeps a single upset, where almost none was expected, from counting as a matchup.
+        strays = (pairs.won - pairs.met * above) ** 2 / (variances + 1)
+        freedom = (variances / (variances + 1)).sum() * (1 - (pairs.players - 1) / len(strays))
+        return bool(strays.sum() > _chi_squared(max(freedom, 1), _DETECTED_Z))
 
-    if len(pairs.first) < pairs.players or excess(0, strengths, _DETECTED_Z) <= 0:
+    if len(pairs.first) < pairs.players or not is_too_small(0, strengths):
         return 0.0
+    # The size is the least that fits. So it starts from zero, and a false alarm changes little.
     low, high = np.log(0.001 * noise / pairs.met.max()), np.log(2)
     for _ in range(8):
         middle = (low + high) / 2
         weighted = pairs._replace(weights=noise / (noise + np.exp(middle) * pairs.met))
         strengths = fit_group(weighted, prior, strengths, 1e-3)
-        low, high = (middle, high) if excess(np.exp(middle), strengths, _CAUTIOUS_Z) > 0 else (low, middle)
+        low, high = (middle, high) if is_too_small(np.exp(middle), strengths) else (low, middle)
     # At a larger table, an opponent also changes how a player fares against the others there.
     return float(np.exp(high) * _COHERENCE * (scatter.seats.mean() / 2) ** 2)
 

@@ -71,4 +71,4 @@ def rounded(value: float, digits: int) -> float | None:
 
 def rounded_score(score: float) -> float | None:
     """To four decimals, or more where a game's scores are tiny."""
-    return float(f"{score:.4g}") + 0.0 if abs(score) < 0.01 else rounded(score, 4)
+    return float(f"{score:.4g}") + 0.0 if abs(score) < 0.01 else rounded(float(f"{score:.15g}"), 4)

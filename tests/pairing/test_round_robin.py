@@ -76,5 +76,5 @@ def test_two_bots_of_one_competitor_never_share_a_table():
 
 @pytest.mark.parametrize("bots", [2, 4, 6])
 def test_a_first_round_can_fill_the_heats_of_a_bot_that_waits(bots):
-    first = RoundRobin(Terms(4, [None] * bots, "seed", 1000, at_once=64), None).next_round(range(bots), NO_REPEATS)
+    first = RoundRobin(Terms(4, [None] * bots, "seed", 1000, at_once=64), NO_REPEATS).next_round(range(bots), None)
     assert min(len(table.deals) for table in first.tables) >= 64

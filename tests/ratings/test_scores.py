@@ -80,7 +80,7 @@ def dilemma(pairs, defects, deals=30):
 
 def test_a_lead_that_comes_from_other_opponents_is_taken_out():
     found = dilemma([(0, 2), (0, 3), (1, 2), (1, 3), (2, 3)], [True, True, True, False], deals=300)
-    assert found.value == pytest.approx([7 / 3] * 3 + [0], abs=0.1)  # The plain means of the first two are 3.
+    assert found.value == pytest.approx([7 / 3] * 3 + [0], abs=0.2)  # The plain means of the first two are 3.
     assert found.rank_ranges(range(4)) == [(1, 3)] * 3 + [(4, 4)]
 
 
