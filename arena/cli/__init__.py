@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from arena.cli.exits import FAILURE, exit_code_for, stop_on_signals
+from arena.cli.repeated_flags import refuse_repeated_flags
 from arena.errors import NEEDS_WSL, first_of
 from arena.hints import in_command, unknown
 from arena.streams import outlive_readers
@@ -90,6 +91,7 @@ def run_command(arguments: Sequence[str]) -> int:
     """Returns the exit code."""
     outside = in_command.set(True)
     try:
+        refuse_repeated_flags(arena, arguments)
         with arena.make_context("arena", list(arguments)) as context:
             arena.invoke(context)
         sys.stdout.flush()
