@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 from arena.coursework.requirements import split_requirements
 from arena.coursework.unpacking import ORIGIN, code_of, files_of_handin, is_named, playing
 from arena.errors import BadInputError
+from arena.programs.build_systems import manifest_advice
 from arena.programs.files import SOURCE_CODE, FileEntry, Files
 from arena.programs.manifest import MANIFEST
-from arena.programs.source import MAIN_NAMES, SCRIPTS, Source, source_of, usual_commands
+from arena.programs.source import MAIN_NAMES, SCRIPTS, Source, may_be_the_bot, source_of, usual_commands
 from arena.text import decode, listed
 
 _COPY = re.compile(r"(?:-\d+| ?\(\d+\))+(?=\.\w+$)")  # Canvas numbers a name that comes again, and so does a browser.
@@ -43,9 +44,11 @@ def _restore_file_names(files: Files, notes: list[str]) -> Files:
 def _choose_main_script(files: Files, notes: list[str]) -> Files:
     """Choose the script that calls `play`. Among several, prefer the name bot or main, and then the topmost."""
     scripts = playing(files) or [name for name in files if name.lower().endswith(SCRIPTS)]
+    if not scripts and len(files) == 1 and next(iter(files.values())).startswith((b"#!", b"\x7fELF")):
+        return files
+    if not any(may_be_the_bot(script, files) for script in scripts) and (advice := manifest_advice(files)):
+        raise BadInputError(advice)
     if not scripts:
-        if len(files) == 1 and next(iter(files.values())).startswith((b"#!", b"\x7fELF")):
-            return files
         has = f"only {listed(list(files))}" if files else "no code"
         raise BadInputError(
             f"there is no bot in it, as it has {has}. Hand in a script such as bot.py, a notebook or a zip."

@@ -12,6 +12,7 @@ from arena.errors import BadInputError
 from arena.listing import FILES, LISTING, is_intact, write_listing
 from arena.programs import cache
 from arena.programs.build import build
+from arena.programs.build_systems import explain_lone_build
 from arena.programs.errors import BuildError, CannotRunHereError, UnconfinedError
 from arena.programs.files import write_files
 from arena.programs.packages import check_has_no_game, checked_requirements, install
@@ -63,7 +64,7 @@ class Preparer:
                 write_files(source.files, draft / FILES)
                 if source.build:
                     self.say(f"Building {source.name}")
-                    await self._build(Program(str(draft / FILES), source.build, packages, sees_game=sees_game))
+                    await self._build(Program(str(draft / FILES), source.build, packages, sees_game=sees_game), source)
                 write_listing(draft, with_hashes=True)
                 if requirements:
                     (draft / cache.NEEDS).write_text(link.name)
@@ -123,10 +124,15 @@ class Preparer:
             kind = MachineError if isinstance(error, CannotRunHereError) else BadInputError
             raise kind(f"{source.name}: {error}") from None
 
-    async def _build(self, program: Program) -> None:
+    async def _build(self, program: Program, source: Source) -> None:
         if reason := obstacle(program):
             raise CannotRunHereError(reason)
-        await build(program, self.sandbox, self.hidden)
+        try:
+            await build(program, self.sandbox, self.hidden)
+        except BuildError as error:
+            if isinstance(error, CannotRunHereError) or not (script := source.compiles_one_file):
+                raise
+            raise BuildError(explain_lone_build(script, source.files, str(error))) from None
 
     def disk_space(self, sources: Iterable[Source]) -> int:
         """Return the space that these bots and their packages take in the cache."""

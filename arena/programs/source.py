@@ -13,6 +13,7 @@ from typing import Any
 
 from arena.errors import BadInputError
 from arena.hints import setting
+from arena.programs.build_systems import is_build_file, manifest_advice
 from arena.programs.files import MOST_BYTES, Files, is_litter, read_files
 from arena.programs.manifest import MANIFEST, InlineMetadata, Manifest, read_inline_metadata, read_manifest
 from arena.records import WireFormat
@@ -23,6 +24,8 @@ LONGEST_NAME = 64
 SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".c")
 MAIN_NAMES = ("bot", "main")  # Of several scripts, the one with such a name is run.
 CALLS_PLAY = re.compile(rb"^(?![ \t]*+(?:def|function)\b)[^#\n]*\bplay\(", re.M)
+_INTERPRETED = tuple(suffix for suffix in SCRIPTS if suffix != ".c")
+_SIGNS_OF_A_BOT = re.compile(rb"arena|play|ready|stdin|exec|spawn|system|subprocess|ctypes|cffi")
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,12 @@ class Source:
         if not params:
             return self.files_digest
         return sha256(json.dumps([self.files_digest, params], sort_keys=True).encode()).hexdigest()
+
+    @property
+    def compiles_one_file(self) -> str | None:
+        """The C file that is compiled by itself, if the bot has the build that Arena gives a .c script."""
+        script = self.build[-2].removeprefix("./") if self.build[1:] else ""
+        return script if self.build and self.build == usual_commands(script)[1] else None
 
     def with_params(self, params: Mapping[str, Any]) -> "Source":
         """Return the source with these params added. They replace any with the same keys."""
@@ -97,13 +106,24 @@ def _main_script(files: Files, origin: str) -> str:
     named = [name for name in scripts if Path(name).stem.lower() in MAIN_NAMES]
     playing = [name for name in scripts if CALLS_PLAY.search(files[name])]
     executable = [name for name, data in files.items() if len(files) == 1 and data.startswith((b"#!", b"\x7fELF"))]
-    for candidates in (named, playing, scripts, executable):
-        if len(candidates) == 1:
-            return candidates[0]
+    script = next((found[0] for found in (named, playing, scripts, executable) if len(found) == 1), None)
+    if script and (script in executable or may_be_the_bot(script, files)):
+        return script
+    if advice := manifest_advice(files):
+        raise BadInputError(f"{origin}: {advice}")
+    if script:
+        return script
     raise BadInputError(
         f"{origin}: cannot tell how to run this bot. A bot is a .py, .js or .c script, or a folder or zip with"
         f' bot.py in it, or with a {MANIFEST} such as: command = "python my_bot.py"'
     )
+
+
+def may_be_the_bot(script: str, files: Files) -> bool:
+    """Return False for a script that is at most a helper, because no script has any sign of speaking to Arena."""
+    if script.lower().endswith(".c"):  # Only its build can tell.
+        return True
+    return any(_SIGNS_OF_A_BOT.search(data) for name, data in files.items() if name.lower().endswith(_INTERPRETED))
 
 
 def usual_commands(script: str) -> tuple[list[str], list[str]]:
@@ -148,6 +168,8 @@ def bots_within(folder: Path, each: bool) -> list[Path]:
                 f"{folder}: is this one bot, or many? For many, add {setting('each', True)}. For one, add a"
                 f" {MANIFEST} with: command = {json.dumps(join(['python', main[0].name]), ensure_ascii=False)}"
             )
+        if not playing and any(is_build_file(path.name) for path in entries):  # Its src/ and include/ are no bots.
+            return [folder]
         if main or (len(playing) == 1 and playing[0] in scripts) or (len(scripts) == 1 and not playing):
             return [folder]
     return bots or [folder]

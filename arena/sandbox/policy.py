@@ -95,6 +95,7 @@ _CHILDREN = [
     # They can leave neither its tree nor its process group, by which they are metered and ended.
     Rule("clone", ALLOW, [Argument(0, 0, _CLONE_NAMESPACES | _CLONE_PARENT)]),
     Rule("setsid setpgid", PRETEND),
+    Rule("setresuid setresgid", PRETEND),  # GNU Make resets its ids, which never differ here, for each command.
     Rule("fork vfork getsid getpgid", ALLOW),
     Rule("sendmsg recvmsg setsockopt getpeername", ALLOW),  # Node's pipes to a child are connected pairs.
 ]

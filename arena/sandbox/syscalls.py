@@ -146,6 +146,8 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "set_tid_address": (218, 96),
     "setitimer": (38, 103),
     "setpgid": (109, 154),
+    "setresgid": (119, 149),
+    "setresuid": (117, 147),
     "setsid": (112, 157),
     "setsockopt": (54, 208),
     "shutdown": (48, 210),
