@@ -15,6 +15,7 @@ from arena.records import Grants, Program
 from arena.sandbox import landlock, machine, procfs, scratch, seccomp, toolchains
 from arena.sandbox.confinement import Confinement, confining
 from arena.sandbox.limits import allowance
+from arena.sandbox.oom import oom_kills
 from arena.sandbox.policy import Permissions
 from arena.sandbox.process import Child
 from arena.sandbox.runtime import launch
@@ -41,7 +42,10 @@ async def build(program: Program, sandbox: bool, hidden: list[str]) -> None:
         folder, log = program.folder, os.path.join(workdir.path, "log")
         if machine.has_room(workdir.path, size + BUILD_BYTES) and not machine.is_noexec(workdir.path):
             folder = shutil.move(folder, os.path.join(workdir.path, "bot"))
+        kills = oom_kills()
         if problem := await _run(replace(program, folder=folder), sandbox, hidden, workdir, log, size):
+            if oom_kills() > kills:
+                raise CannotRunHereError("the machine ran out of memory during its build.")
             with open(log, "rb") as output:
                 said = output.read(6000).decode(errors="replace").replace(folder + os.sep, "")
             raise _failure(problem, toolchains.JAVA_NOTICE.sub("", said))

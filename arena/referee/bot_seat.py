@@ -18,7 +18,7 @@ from arena.referee.heat import Heat, SeatReport
 from arena.referee.running_game import RunningGame
 from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
 from arena.sandbox.confinement import guards_files
-from arena.sandbox.errors import BotProcessError
+from arena.sandbox.errors import BotProcessError, OutOfMemoryError
 from arena.sandbox.machine import check_files
 
 
@@ -117,8 +117,13 @@ class BotSeat:
         """End a process that has failed. Returns the fault to record."""
         error = await self.connection.explain(error) if self.connection else error
         self._raise_if_machine_at_fault(error.message)
+        killed = self.connection.process if self.connection and self.connection.process.was_oom_killed else None
         await self.aclose()
-        return error
+        if not killed:
+            return error
+        if fault := killed.blame_for_peak():
+            return fault
+        raise OutOfMemoryError(self.seat)
 
     async def retire(self) -> None:
         """Let a working process exit by itself."""
@@ -233,6 +238,8 @@ class BotSeat:
         (kind, message), process = bad, connection.process
         if kind == "crash" and process.check_limits():
             raise process.post_mortem("")
+        if process.was_oom_killed:
+            raise BotProcessError(kind, message)  # `lose` decides whose failure it is.
         self._raise_if_machine_at_fault(message)
         game.fault(self.seat, kind, process.tidy(message))
         return game.stand_in(self.seat)

@@ -52,12 +52,12 @@ class KeptProcesses:
         return self._setup
 
     async def hand_out(self, heat: Heat, seats: Sequence[BotSeat]) -> None:
-        """Give each seat its role's idle process. A process that was killed while idle is simply started again."""
+        """Give each seat its role's idle process. Replace a process that was killed while idle, or may have been."""
         for role, seat in zip(heat.roles, seats, strict=False):
             if idle := self._idle.pop(role, None):
                 seat.adopt(idle.connection)
                 idle.connection.process.signal(signal.SIGCONT)
-                if idle.connection.process.exited:
+                if idle.connection.process.exited or idle.connection.process.lived_through_oom_kill:
                     await seat.aclose()
 
     async def take_back(self, heat: Heat, seats: Sequence[BotSeat], report: HeatReport) -> None:

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from arena.sandbox.confinement import Confinement, confining, permissions_for
 from arena.sandbox.errors import BotProcessError, MachineError
 from arena.sandbox.fork_client import Forked
 from arena.sandbox.limits import Usage, allowance, excess, next_check, over_memory, usage_of
+from arena.sandbox.oom import oom_kills
 from arena.sandbox.process import Process
 from arena.sandbox.redaction import Redactor
 from arena.sandbox.runtime import granted_variables, launch
@@ -60,6 +62,8 @@ class BotProcess:
         self.redact = Redactor(granted_variables(program))
         self._log = bytearray()
         self._excess: str | None = None
+        self._oom_kills = oom_kills()
+        self._mapped = 0  # The most bytes of mapped files that it was seen to hold. They do not count to its limit.
         self._watching = trio.CancelScope()
         self._open: list[int] = []
         # A name that cannot be guessed: the sandbox does not hide whether a path exists.
@@ -181,6 +185,7 @@ class BotProcess:
 
     def usage(self) -> Usage:
         pids = procfs.tree(self.pid) if self._is_tree else [self.pid]
+        self._mapped = max(self._mapped, *map(procfs.mapped_files, pids))
         return usage_of(pids, self._scratch, self._links, self._memory)
 
     def check_room(self, last_words: str) -> None:
@@ -205,6 +210,26 @@ class BotProcess:
             if self._excess:
                 self.signal(signal.SIGKILL)
         return self._excess is not None
+
+    @property
+    def lived_through_oom_kill(self) -> bool:
+        """Whether the kernel has killed any process for lack of memory since this one started."""
+        return oom_kills() > self._oom_kills
+
+    @property
+    def was_oom_killed(self) -> bool:
+        """Whether the kernel may have killed this process, or one that it started, for lack of memory."""
+        if not self.lived_through_oom_kill:
+            return False
+        was_killed = procfs.is_being_killed(self.pid) or self._process.status == -signal.SIGKILL
+        # A bot that loses a child process can fail in any way, and Arena does not see how the child ended.
+        return (was_killed or self._is_tree) and not self.check_limits()
+
+    def blame_for_peak(self) -> BotProcessError | None:
+        """Return a memory fault if the process passed its limit between two checks. Call this once it has ended."""
+        inherited = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # A child's peak starts at its parent's.
+        is_over = self._process.peak_memory > max(self._memory + self._mapped, inherited)
+        return BotProcessError("memory", over_memory(self._memory)) if is_over else None
 
     async def wait(self, seconds: float) -> int | None:
         return await self._process.wait(seconds)

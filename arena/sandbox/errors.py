@@ -19,3 +19,14 @@ class ForkServerError(HarnessError):
 
 class MachineError(HarnessError):
     """This machine cannot give a bot what it is due. The message names the cause and the fix."""
+
+
+class OutOfMemoryError(MachineError):
+    """The kernel killed a bot that was within its limit, because the machine had no memory left."""
+
+    def __init__(self, seat: int) -> None:
+        super().__init__(
+            "the machine ran out of memory, and the kernel killed a bot that was within its limit. The bot is not at"
+            " fault. Free some memory, or lower the memory limit."
+        )
+        self.seat = seat

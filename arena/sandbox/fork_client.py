@@ -86,5 +86,5 @@ class Forked(Process):
     def _signal(self, number: int) -> None:
         self._server.ask(SIGNAL, self.pid, number)
 
-    def _reap(self) -> None:
-        self._server.ask(REAP, self.pid)
+    def _reap(self) -> int:
+        return self._server.ask(REAP, self.pid)[1]

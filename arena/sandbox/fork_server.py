@@ -16,11 +16,11 @@ import sys
 
 import msgpack  # noqa: F401 (for the bots)
 
-from arena.sandbox.kernel import apply_sandbox, die_with_parent, exit_status, signal_group
+from arena.sandbox.kernel import apply_sandbox, die_with_parent, exit_status, reap, signal_group
 from arena.sandbox.python_start import run_script
 
 REQUEST = struct.Struct("cii")  # FORK with descriptors; or another verb, a process id and a signal's number.
-REPLY = struct.Struct("?i")  # Whether there is an answer, and the process id or exit code; else an errno or zero.
+REPLY = struct.Struct("?i")  # Whether there is an answer, and a process id, exit code or size; else errno or 0.
 FORK, PEEK, SIGNAL, REAP = b"f", b"p", b"s", b"r"
 
 
@@ -29,7 +29,7 @@ def _tend(verb: bytes, pid: int, signal: int) -> int | None:
     if verb == SIGNAL:
         signal_group(pid, signal)
     elif verb == REAP:
-        os.waitpid(pid, 0)
+        return reap(pid)[1]
     return exit_status(pid) if verb == PEEK else None
 
 

@@ -53,6 +53,12 @@ def exit_status(child: int) -> int | None:
     return None
 
 
+def reap(child: int) -> tuple[int, int]:
+    """Wait for a child to end. Return its exit status, and the most memory that it held (on Linux, in KB)."""
+    _, status, usage = os.wait4(child, 0)
+    return os.waitstatus_to_exitcode(status), min(usage.ru_maxrss, 2**31 - 1)
+
+
 def signal_group(child: int, signal: int) -> None:
     """Signal a child that is not yet reaped, with its process group if it leads one."""
     try:

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -139,12 +139,17 @@ def obstacle(program: Program) -> str | None:
 def total_memory() -> int:
     """Return the machine's memory or, within a container or a batch job, what its control groups allow."""
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for folder, is_version_1 in memory_groups():
+        with suppress(OSError, ValueError):  # "max" means no limit.
+            sizes.append(int((folder / ("memory.limit_in_bytes" if is_version_1 else "memory.max")).read_text()))
+    return min(sizes)
+
+
+def memory_groups() -> Iterator[tuple[Path, bool]]:
+    """Yield the directory of each control group that holds this process, innermost first, and whether it is v1."""
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             if controllers in ("", "memory"):
-                name = "memory.limit_in_bytes" if controllers else "memory.max"
                 for folder in (Path(group), *Path(group).parents):
-                    with suppress(OSError, ValueError):  # "max" means no limit.
-                        sizes.append(int(Path(f"/sys/fs/cgroup/{controllers}{folder}", name).read_text()))
-    return min(sizes)
+                    yield Path(f"/sys/fs/cgroup/{controllers}{folder}"), bool(controllers)

@@ -13,13 +13,14 @@ from typing import Any, Self
 
 import trio
 
-from arena.sandbox.kernel import CAN_PEEK, exit_status, signal_group
+from arena.sandbox.kernel import CAN_PEEK, exit_status, reap, signal_group
 
 _FIRST_POLL_SECONDS, _POLL_SECONDS = 0.001, 0.02
 
 
 class Process(ABC):
     pid: int
+    peak_memory = 0  # In bytes, with the files that it mapped. It is known on Linux, once the block has been left.
     _status: int | None = None
     _is_reaped = False
 
@@ -49,7 +50,7 @@ class Process(ABC):
         if not self._is_reaped:
             self._signal(signal.SIGKILL)
             self._is_reaped = True
-            self._reap()
+            self.peak_memory = 1024 * self._reap()
 
     @abstractmethod
     def _peek(self) -> int | None: ...
@@ -58,7 +59,8 @@ class Process(ABC):
     def _signal(self, number: int) -> None: ...
 
     @abstractmethod
-    def _reap(self) -> None: ...
+    def _reap(self) -> int:
+        """Wait for the process to end, and return its peak memory in KB."""
 
 
 class Child(Process):
@@ -99,5 +101,9 @@ class Child(Process):
     def _signal(self, number: int) -> None:
         signal_group(self.pid, number)
 
-    def _reap(self) -> None:
-        self._popen.wait()
+    def _reap(self) -> int:
+        try:
+            self._popen.returncode, peak = reap(self.pid)
+        except ChildProcessError:  # This program ignores SIGCHLD, so the kernel has reaped the child.
+            self._popen.returncode, peak = 0, 0
+        return peak

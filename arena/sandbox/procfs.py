@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 from contextlib import suppress
 
 _PAGE, _TICKS = os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_CLK_TCK")
@@ -22,6 +23,14 @@ def is_alive(pid: int) -> bool:
         return stat_fields(pid)[0] not in b"ZX"
     except (OSError, IndexError):
         return False
+
+
+def is_being_killed(pid: int) -> bool:
+    """Return whether the process was sent SIGKILL. One with much memory takes a while to end after that."""
+    with suppress(OSError):
+        if pending := re.search(rb"\nShdPnd:\s+(\w+)", _read(f"{pid}/status")):
+            return bool(int(pending[1], 16) >> (signal.SIGKILL - 1) & 1)
+    return False
 
 
 def threads(pid: int) -> list[str]:
@@ -50,6 +59,14 @@ def memory(pid: int) -> tuple[int, int]:
     """The bytes that it holds, apart from mapped files, and those that it may write to."""
     sizes = _sizes(f"{pid}/status", b"RssAnon|RssShmem|VmData")
     return sizes.get(b"RssAnon", 0) + sizes.get(b"RssShmem", 0), sizes.get(b"VmData", 0)
+
+
+def mapped_files(pid: int) -> int:
+    """Return the bytes of mapped files that the process has in memory, or 0 if it has gone."""
+    try:
+        return sum(_sizes(f"{pid}/status", b"RssFile").values())
+    except OSError:
+        return 0
 
 
 def memory_share(pid: int) -> int:

@@ -24,10 +24,13 @@ class Admission:
         self._pool = pool
         self._game = game
         self.left_out: list[str] = []
+        self._barred: set[str] = set()
         self._error_class: type[Exception] | None = None  # Set once a bot is left out through no defect of its own.
 
     async def admit(self, name: str, source: Callable[[], Source], insist: bool = False) -> Program | None:
         """Prepare a bot, or return None. With `insist`, a defect of the bot itself is an error."""
+        if name in self._barred:
+            return None
         try:
             program = await self._preparer.prepare(read := source())
             if obstacle := await self._pool.obstacle(program):
@@ -42,6 +45,12 @@ class Admission:
         else:
             return program if self._has_the_game(name, read, program) else None
         return None
+
+    def bar(self, name: str, reason: MachineError) -> None:
+        """Leave out, for the rest of this run, a bot that the machine has failed again and again."""
+        self._barred.add(name)
+        self._error_class = MachineError
+        self._leave_out(name, reason)
 
     def _has_the_game(self, name: str, source: Source, program: Program) -> bool:
         """Leave out a bot that passed its check with the game's code, may need it, and is now refused it."""

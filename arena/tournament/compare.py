@@ -62,7 +62,7 @@ async def compare_bots(
         plan = PairedTest(names, judge, require, seed, settings.deals, costs, tell)
         async with local_pool(settings.jobs) as pool:
             runner, began = (
-                Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs),
+                Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs, say),
                 monotonic(),
             )
             await runner.run(settings.deadline(datetime.now()))

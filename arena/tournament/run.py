@@ -31,12 +31,12 @@ from arena.tournament.history import pairing_of
 from arena.tournament.progress import Tell, notes_to, progress_of
 from arena.tournament.request import check_request
 from arena.tournament.rounds import Rounds
-from arena.tournament.runner import Runner
+from arena.tournament.runner import NoMemoryForBotError, Runner
 from arena.tournament.start import start_tournament
 from arena.tournament.summary import coverage_warnings, time_report
 from arena.workers.pool import WorkerPool, open_pool
 
-_LEFT_OUT = "{} was left out of this tournament, as it could not be made ready to run."
+_LEFT_OUT = "{} was left out of this tournament, because it could not run."
 _EARLY_SECONDS = 3
 _RETRIES = 2  # After failures of the machine, with no game played between them.
 
@@ -162,8 +162,12 @@ class _Play:
                 stored.time_gone,
             )
             try:
-                await Runner(plan, conditions, programs, self.pool, settings.keep, self.costs).run(stored.deadline)
+                runner = Runner(plan, conditions, programs, self.pool, settings.keep, self.costs, self.say)
+                await runner.run(stored.deadline)
                 return plan.finish()
+            except NoMemoryForBotError as error:
+                self.admission.bar(store.names[error.bot], error)
+                programs = await self._programs(store)
             except MachineError as error:
                 retries, games = retries * (games == self._now().games) + 1, self._now().games
                 if retries > _RETRIES or settings.cluster:  # A cluster has dismissed its last worker.

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from math import inf
 from operator import add
@@ -14,16 +14,32 @@ from msgspec.structs import replace
 from arena.blocking import ungrouped
 from arena.contest.contest import Conditions
 from arena.errors import HarnessError
+from arena.hints import setting
 from arena.records import Assignment, FinishedGame, GameRecord, LogPiece, Program
 from arena.referee.heat import HeatReport, Keep, Release
-from arena.sandbox.errors import MachineError
+from arena.sandbox.errors import MachineError, OutOfMemoryError
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
 from arena.workers.pool import Slot, WorkerPool
 from arena.workers.worker import WorkerDiedError, WorkerUnfitError
 
-_TRIES = 4  # For a game whose worker dies.
+_TRIES = 4  # For a game whose worker dies, or in which the kernel kills a bot.
 _FLUSH_SECONDS = 0.5
+
+
+class NoMemoryForBotError(MachineError):
+    """The kernel killed the same bot at every try of a game. Play can go on without that bot."""
+
+    def __init__(self, bot: int) -> None:
+        super().__init__(
+            f"the kernel killed a bot {_TRIES} times in one game, because the machine ran out of memory. The bot was"
+            f" within its limit. {_memory_advice()}"
+        )
+        self.bot = bot
+
+
+def _memory_advice() -> str:
+    return f"Free some memory, or lower {setting('jobs')}, {setting('keep')} or {setting('memory')}."
 
 
 class Plan(Protocol):
@@ -66,6 +82,7 @@ class Runner:
         pool: WorkerPool,
         keep: int | None,
         costs: Costs,
+        say: Callable[[str], None],
     ) -> None:
         self._plan = plan
         self._conditions = conditions
@@ -73,10 +90,13 @@ class Runner:
         self._pool = pool
         self._keep = keep
         self._costs = costs
+        self._say = say
         self._busy: set[Slot] = set()
         self._changed = trio.Event()
         self._in_progress = 0
         self._deaths: Counter[tuple[bytes, int]] = Counter()  # By a heat's first unplayed deal, and its rotation.
+        self._kills: Counter[tuple[bytes, int, int]] = Counter()  # Likewise, and by the bot that was killed.
+        self._starved: int | None = None  # A bot that has used up its tries. Only the heats in progress go on.
 
     async def run(self, deadline: float | None) -> None:
         """Play to the plan's end or to the deadline. Whatever stops it, the games that have come in are flushed."""
@@ -86,6 +106,8 @@ class Runner:
                     nursery.start_soon(self._flush_regularly)
                     await self._hand_out(nursery, deadline or inf)
                     nursery.cancel_scope.cancel()
+            if self._starved is not None:
+                raise NoMemoryForBotError(self._starved)
         except MachineError:  # The pool may be used again.
             await self._release_all()
             raise
@@ -101,7 +123,7 @@ class Runner:
             all_kept = [slot.kept for slot in slots]
             # The fullest first, so that while there are few heats the others start nothing.
             for slot in sorted((slot for slot in slots if slot not in self._busy), key=lambda slot: -len(slot.kept)):
-                if heat := self._plan.take(Capacity(slot.kept, all_kept, left)):
+                if self._starved is None and (heat := self._plan.take(Capacity(slot.kept, all_kept, left))):
                     self._busy.add(slot)
                     self._in_progress += len(heat.numbers)  # At once: a flush may come before the task starts.
                     nursery.start_soon(self._play, heat, slot)
@@ -141,9 +163,11 @@ class Runner:
             report = await slot.play(work, deliver)
         except BaseException as error:
             kept.clear()
-            if not isinstance(error, WorkerDiedError):
+            if not isinstance(error, WorkerDiedError | OutOfMemoryError):
                 raise
-            if unplayed and not isinstance(error, WorkerUnfitError):
+            if unplayed and isinstance(error, OutOfMemoryError):
+                self._count_kill(deals[min(unplayed)], heat.rotation, heat.seating[error.seat].bot)
+            elif unplayed and not isinstance(error, WorkerUnfitError):
                 self._count_death(deals[min(unplayed)], heat.rotation)
         else:
             self._costs.add(heat.seating, decisions, len(deals) - len(unplayed), report, time.monotonic() - began)
@@ -162,6 +186,16 @@ class Runner:
                 f"a worker died {_TRIES} times on one heat. Check the machine's memory and its system log."
                 " A tournament then resumes where it stopped."
             )
+
+    def _count_kill(self, deal: bytes, rotation: int, bot: int) -> None:
+        if not self._kills:
+            self._say(
+                "Warning: the machine ran out of memory, and the kernel killed a bot. No bot is charged for it, and the"
+                f" games are played again. {_memory_advice()}"
+            )
+        self._kills[deal, rotation, bot] += 1
+        if self._kills[deal, rotation, bot] >= _TRIES:
+            self._starved = bot
 
     async def _release_all(self) -> None:
         """Let the kept processes read their last messages, and write their last words."""

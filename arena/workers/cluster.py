@@ -111,6 +111,7 @@ class _ClusterPool:
         while (answer := await member.task(remote.collect, slot.name, sent)) is not None:
             sent, message = None, msgpack.decode(answer, type=WorkerMessage)
             deliver(message.records)
+            message.raise_if_bot_was_killed()  # The worker stays, or one bot could have every worker dismissed.
             if message.of_the_machine:
                 self.admission.note_failure(member, f"{message.failure}")
                 raise WorkerUnfitError(f"worker {member.name} could not play a heat")

@@ -95,7 +95,7 @@ def main() -> None:
         except BaseException as raised:  # A game may even call exit().
             # After the death of its fork server a worker just ends, and the arena has the heat played again.
             if not isinstance(error := first_of(raised), ForkServerError | KeyboardInterrupt):
-                send(WorkerMessage([], failure=_explain(error), of_the_machine=_is_machine_failure(error)))
+                send(WorkerMessage.of_failure(error, _explain(error), _is_machine_failure(error)))
         finally:
             _ignore_sigterm()
             remove_tree(path)  # The interruption may have struck while the workdir was being made or removed.

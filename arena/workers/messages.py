@@ -8,6 +8,7 @@ from msgspec import Struct, msgpack
 
 from arena.records import GameRecord
 from arena.referee.heat import Heat, HeatReport, Release
+from arena.sandbox.errors import OutOfMemoryError
 
 T = TypeVar("T")
 Order = Heat | Release
@@ -21,6 +22,15 @@ class WorkerMessage(Struct):
     report: HeatReport | None = None
     failure: str | None = None
     of_the_machine: bool = False  # The failure is this machine's, and not the game's or Arena's.
+    killed_seat: int | None = None  # The seat of a bot that the kernel killed, if that is the failure.
+
+    @classmethod
+    def of_failure(cls, error: BaseException, text: str, of_the_machine: bool) -> "WorkerMessage":
+        return cls([], None, text, of_the_machine, error.seat if isinstance(error, OutOfMemoryError) else None)
+
+    def raise_if_bot_was_killed(self) -> None:
+        if self.killed_seat is not None:
+            raise OutOfMemoryError(self.killed_seat)
 
 
 ORDER_DECODER: msgpack.Decoder[Order] = msgpack.Decoder(Order)

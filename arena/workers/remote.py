@@ -125,7 +125,7 @@ class _Slot:
         except WorkerDiedError:
             pass
         except HarnessError as failure:
-            self._messages.put(WorkerMessage([], None, str(failure), isinstance(failure, MachineError)))
+            self._messages.put(WorkerMessage.of_failure(failure, str(failure), isinstance(failure, MachineError)))
         finally:
             del _slots[name]
             self._messages.put(None)

@@ -82,6 +82,7 @@ class Worker:
                 with suppress(trio.BrokenResourceError):
                     await outgoing.send_all(frame(order))
                 while message := await read_frame(incoming, MESSAGE_DECODER):
+                    message.raise_if_bot_was_killed()
                     if message.failure:
                         raise (MachineError if message.of_the_machine else HarnessError)(message.failure)
                     if message.records:
