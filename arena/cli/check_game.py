@@ -33,13 +33,10 @@ def command(games: int, **settings: Any) -> None:
     with redirect_stdout(sys.stderr):
         rulesets = rulesets_to_check(rules)
     for ruleset in rulesets:
-        warnings: list[str] = []
         with redirect_stdout(sys.stderr), waiting(f"Checking {ruleset}"):
-            problems = check_game(ruleset, games, warnings.append)
+            problems = check_game(ruleset, games)
         _fail_if_any(game.name, str(ruleset), problems)
         click.echo(escape_controls(f"{ruleset}: no problem in {counted(games, 'random game')}."))
-        for warning in warnings:
-            click.echo(escape_controls(f"Warning: {warning}"))
     click.echo(escape_controls(f"{game.name} passed the check."))
 
 

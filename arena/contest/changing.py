@@ -14,6 +14,7 @@ from arena.config.reading import Given
 from arena.config.settings import FOR_CONTEST, RULES, RULES_AND_LIMITS, SETTINGS, SITE, Settings, keywords_in
 from arena.contest.editions import check_game_ends, find_edition
 from arena.contest.stored import check_pairing_options, inherited_settings, stored_settings
+from arena.games.partners import check_for_partners
 from arena.games.registry import is_game_file
 from arena.hints import flag_name
 from arena.league.bots import find_submitted
@@ -192,6 +193,7 @@ def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | No
         return own.id
     if game_file not in (None, its_file):
         check_game_ends(loaded)
+    check_for_partners(loaded)
     return keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
 
 

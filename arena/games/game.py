@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import deepcopy
 from math import isfinite
 from random import Random
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from arena.games.luck import Luck
 from arena.games.options import Option
@@ -23,7 +23,8 @@ class Game:
 
     Class keywords say what kind of game it is, as in `class Whist(Game, teams=((0, 2), (1, 3)))`:
 
-    teams    the seats of each side, or a function of the players and the options that gives them
+    teams    the seats of each side, or a function of the players and the options that gives them; False says
+             that each seat plays for itself, even if some always get the same score
     rank_by  "score" to rank bots by their mean score, and not by their places
     scene    a function of the game that gives the parts of its picture, from `arena.games.scene`
     """
@@ -41,7 +42,7 @@ class Game:
     def __init_subclass__(
         cls,
         *,
-        teams: Teams | Callable[[int, Mapping[str, Any]], Teams | None] | None = None,
+        teams: Teams | Callable[[int, Mapping[str, Any]], Teams | None] | Literal[False] | None = None,
         rank_by: str | None = None,
         scene: Callable[[Any], Iterable[Any]] | None = None,
         **others: Any,

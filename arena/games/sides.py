@@ -8,8 +8,6 @@ from arena.errors import BadInputError
 from arena.games.game import Game, GameContractError, ranks_of, result_of
 from arena.records import Sides, by_seat, each_for_itself
 
-_FEWEST_GAMES = 20  # In fewer, two seats could tie by chance.
-
 
 def sides_of(game: type[Game], players: int, options: Mapping[str, Any]) -> Sides:
     """From the class keyword `teams`."""
@@ -23,7 +21,7 @@ def sides_of(game: type[Game], players: int, options: Mapping[str, Any]) -> Side
             f"the function for the teams of {game.name} fails ({type(error).__name__}: {error})."
             " It takes the number of players and the options, and returns the seats of each team."
         ) from None
-    if teams is None:
+    if teams is None or teams is False:
         return each_for_itself(players)
     example = "such as teams=((0, 2), (1, 3)), or a function of the players and the options that gives them"
     if not (isinstance(teams, list | tuple) and all(isinstance(team, list | tuple | range) and team for team in teams)):
@@ -35,15 +33,6 @@ def sides_of(game: type[Game], players: int, options: Mapping[str, Any]) -> Side
             f" Put each seat from 0 to {players - 1} in exactly one, {example}."
         )
     return tuple(sorted(tuple(sorted(team)) for team in teams))
-
-
-def seeming_partners(games: Sequence[Sequence[float]]) -> Sides | None:
-    """From the scores of some games: the seats by teams, if some but not all always rose and fell together."""
-    teams: dict[tuple[float, ...], list[int]] = {}
-    for seat, scores in enumerate(zip(*games, strict=True)):
-        teams.setdefault(scores, []).append(seat)
-    together = any(seats[1:] and len(set(scores)) > 1 for scores, seats in teams.items())
-    return tuple(map(tuple, teams.values())) if together and len(teams) > 1 and len(games) >= _FEWEST_GAMES else None
 
 
 def side_scores(scores: Sequence[float], sides: Sides) -> list[float]:

@@ -8,6 +8,7 @@ from time import monotonic
 
 from arena.contest.contest import Contest
 from arena.errors import BadInputError
+from arena.games.partners import check_for_partners
 from arena.hints import argument, hint, setting
 from arena.league.bot_refs import BotRef, check_names_differ, find_bot
 from arena.league.database import LeagueDatabase, open_if_any
@@ -36,6 +37,7 @@ async def compare_bots(
 ) -> Comparison:
     say, ruleset, settings = notes_to(tell), contest.ruleset, contest.settings
     check_openings(contest)
+    partners = check_for_partners(ruleset)
     if (sides := len(ruleset.sides)) == 1 and against:
         raise BadInputError(f"in {ruleset.game.name} each bot plays alone. Leave out {setting('against')}.")
     against = against or OPPONENTS * (sides > 2)
@@ -62,7 +64,7 @@ async def compare_bots(
         plan = PairedTest(names, judge, require, seed, settings.deals, costs, tell)
         async with local_pool(settings.jobs) as pool:
             runner, began = (
-                Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs, say),
+                Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs, partners, say),
                 monotonic(),
             )
             await runner.run(settings.deadline(datetime.now()))

@@ -13,6 +13,7 @@ from arena.contest.editions import find_edition
 from arena.contest.stored import check_pairing_options
 from arena.errors import BadInputError
 from arena.games.luck import deal_from
+from arena.games.partners import PartnerSearch, check_for_partners
 from arena.games.registry import is_game_file
 from arena.games.stepper import Stepper
 from arena.hints import flag_name, hint, setting
@@ -37,11 +38,13 @@ class Request(NamedTuple):
     resolved: dict[str, Any]  # From `resolve`.
     named: NamedBots
     target: Field | StoredTournament  # The field of a new tournament, or the tournament to resume.
+    partners: PartnerSearch  # It has seen random games, and goes on with the tournament's.
 
 
 def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) -> Request:
     settings = contest.settings
     check_pairing_options(settings)
+    partners = check_for_partners(contest.ruleset)
     source = read_text(Path(settings.game)) if is_game_file(settings.game) else None
     ruleset = StoredRuleset.unstored(contest.ruleset, settings.openings, settings.limits)
     if league:
@@ -52,7 +55,7 @@ def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) ->
         changed = sorted(key for key in {*resolved, *its_settings} if resolved.get(key) != its_settings.get(key))
         changed += ["game's rules"] * (earlier.own_ruleset.id != ruleset.id and not {"move_time", "bank"} & {*changed})
         if not changed:  # It resumes with its stored versions, so the bots' files may by now be broken or gone.
-            return Request(contest.hiding(named.every), ruleset, source, resolved, named, earlier)
+            return Request(contest.hiding(named.every), ruleset, source, resolved, named, earlier, partners)
         notes = notes or [
             f"Tournament {earlier.id} was interrupted. This command does not resume it, because these differ:"
             f" {listed([*map(flag_name, changed)])}."
@@ -66,7 +69,7 @@ def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) ->
         contest.source_of(bot, league)
     for one in unmatched(settings, [*field.bots, *field.cut]) if not settings.bots else ():
         notes.append(f'Warning: the contest has a grant or a param for "{one.bot}", and no bot of that name plays.')
-    return Request(contest, ruleset, source, resolved, named, field._replace(notes=[*notes, *field.notes]))
+    return Request(contest, ruleset, source, resolved, named, field._replace(notes=[*notes, *field.notes]), partners)
 
 
 def resolve(settings: Settings, named: NamedBots) -> dict[str, Any]:

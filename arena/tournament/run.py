@@ -9,6 +9,7 @@ from functools import partial
 import trio
 
 from arena.contest.contest import Conditions, Contest, Say, check_variables
+from arena.games.partners import PartnerSearch
 from arena.league.bots import stored_source
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.results import ResultStore
@@ -73,7 +74,7 @@ class TournamentRun:
                 admission = Admission(preparer, pool, request.ruleset.game)
                 stored = await start_tournament(league, request, admission, self.same_rules, say)
                 self.tournament, self._left_out = stored.id, admission.left_out
-                await _Play(league, stored, contest, admission, pool, tell).play()
+                await _Play(league, stored, contest, admission, pool, tell, request.partners).play()
 
     def standings(self) -> Standings:
         """Return the standings in which the tournament's games count."""
@@ -92,6 +93,7 @@ class _Play:
     admission: Admission
     pool: WorkerPool
     tell: Tell
+    partners: PartnerSearch
     costs: Costs = field(default_factory=Costs)
 
     def say(self, text: str) -> None:
@@ -162,7 +164,9 @@ class _Play:
                 stored.time_gone,
             )
             try:
-                runner = Runner(plan, conditions, programs, self.pool, settings.keep, self.costs, self.say)
+                runner = Runner(
+                    plan, conditions, programs, self.pool, settings.keep, self.costs, self.partners, self.say
+                )
                 await runner.run(stored.deadline)
                 return plan.finish()
             except NoMemoryForBotError as error:

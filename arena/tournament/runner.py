@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from arena.blocking import ungrouped
 from arena.contest.contest import Conditions
 from arena.errors import HarnessError
+from arena.games.partners import PartnerSearch
 from arena.hints import setting
 from arena.records import Assignment, FinishedGame, GameRecord, LogPiece, Program
 from arena.referee.heat import HeatReport, Keep, Release
@@ -72,7 +73,10 @@ def time_allowed(heat: Assignment) -> float:
 
 
 class Runner:
-    """`keep` is the memory for idle processes on each machine, and `costs` learns what each heat took."""
+    """`keep` is the memory for idle processes on each machine, and `costs` learns what each heat took.
+
+    `partners` is shown each result, and stops play if the game turns out to have undeclared teams.
+    """
 
     def __init__(
         self,
@@ -82,6 +86,7 @@ class Runner:
         pool: WorkerPool,
         keep: int | None,
         costs: Costs,
+        partners: PartnerSearch,
         say: Callable[[str], None],
     ) -> None:
         self._plan = plan
@@ -90,6 +95,7 @@ class Runner:
         self._pool = pool
         self._keep = keep
         self._costs = costs
+        self._partners = partners
         self._say = say
         self._busy: set[Slot] = set()
         self._changed = trio.Event()
@@ -141,18 +147,22 @@ class Runner:
     async def _play(self, heat: Assignment, slot: Slot) -> None:
         deals = self._plan.deals(heat)
         unplayed, decisions = dict(enumerate(heat.numbers)), [0] * len(heat.seating)
+        bots = [role.bot for role in heat.seating]
 
         def deliver(records: list[GameRecord]) -> None:
             for record in records:
                 del unplayed[record.index]
                 decisions[:] = map(add, decisions, record.decisions)
+                if not record.faults:
+                    self._partners.add(record.scores, record.ranks, record.decisions, bots)
+            self._partners.refuse_undeclared_teams()
             self._in_progress -= len(records)
             self._plan.add([FinishedGame(heat, deals[record.index], record) for record in records])
             if self._plan.is_over:
                 self._changed.set()
 
         work = replace(
-            self._conditions.heat([self._programs[role.bot] for role in heat.seating], deals),
+            self._conditions.heat([self._programs[bot] for bot in bots], deals),
             roles=heat.seating,
             keep=Keep(self._keep, slot.workers_on_its_machine),
             seconds=time_allowed(heat),
@@ -166,7 +176,7 @@ class Runner:
             if not isinstance(error, WorkerDiedError | OutOfMemoryError):
                 raise
             if unplayed and isinstance(error, OutOfMemoryError):
-                self._count_kill(deals[min(unplayed)], heat.rotation, heat.seating[error.seat].bot)
+                self._count_kill(deals[min(unplayed)], heat.rotation, bots[error.seat])
             elif unplayed and not isinstance(error, WorkerUnfitError):
                 self._count_death(deals[min(unplayed)], heat.rotation)
         else:

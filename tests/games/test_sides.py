@@ -81,11 +81,6 @@ def test_a_misspelt_keyword_is_refused_with_the_right_ones(arena):
     assert "are teams, rank_by and scene" in arena.refuses("check-game", "pairs.py")
 
 
-def test_the_check_passes_partners_that_are_not_declared_with_a_warning(arena):
-    arena.write("pairs.py", PAIRS.replace(", teams=((0, 2), (1, 3))", ""))
-    assert "(Game, teams=((0, 2), (1, 3)))" in arena("check-game", "pairs.py").stdout
-
-
 def test_a_game_may_reuse_the_attribute_of_its_luck(arena):
     source = COIN + "    deal = setup\n    def setup(self): self.deal(); self.luck = None\n"
     assert arena.run("random", "greedy", game=arena.write("coin.py", source), deals=1).games == 2

@@ -87,7 +87,7 @@ def test_a_bot_that_was_over_its_limit_when_it_was_killed_has_a_fault(contest, c
 def test_a_bot_that_is_always_killed_is_left_out_and_the_others_finish(contest):
     bots = contest.victim("oom_kill(os.getpid())"), "random", "greedy"
     rows = {row.bot: row.games for row in contest.run(*bots, **contest.settings).rows}
-    assert (rows["random"], rows["greedy"], rows.get("victim", 0), fault_kinds(contest)) == (4, 4, 0, [])
+    assert rows["random"] == rows["greedy"] >= 4 and not rows.get("victim") and fault_kinds(contest) == []
     assert any("left out, with no fault. victim: the kernel killed" in note for note in contest.notes)
     with pytest.raises(HarnessError, match="the machine ran out of memory"):
         contest.compare(*bots[:2], **contest.settings)

@@ -4,12 +4,12 @@ import pytest
 
 from tests.support.games import PAIRS
 
-UNDECLARED = PAIRS.replace(", teams=((0, 2), (1, 3))", "")
+NO_TEAMS = PAIRS.replace("((0, 2), (1, 3))", "False")
 
 
 def test_a_good_bot_is_clearly_ahead_and_games_from_before_the_teams_stay_apart(arena):
     bots = arena.bot("good.py", "print(os.getpid())\nreturn max(turn.legal)", "import os", "games=16"), "random"
-    before = arena.run(*bots, game=arena.write("pairs.py", UNDECLARED), deals=30, seed="s")
+    before = arena.run(*bots, game=arena.write("pairs.py", NO_TEAMS), deals=30, seed="s")
     assert [round(row.elo) for row in before.rows] == [1500, 1500]
     assert "declares teams=((0, 2), (1, 3))" in before.caveats[0]
 
@@ -47,11 +47,11 @@ def test_compare_and_check_fill_a_side(arena):
     assert "played 1 game" in report and "Fault: crash, in turn 3, in seat 2" in report
 
 
-def test_teams_that_are_not_those_of_the_scores_are_warned_of(arena):
+def test_teams_that_are_not_those_of_the_scores_fail_the_check(arena):
     game = arena.write("pairs.py", PAIRS.replace("((0, 2), (1, 3))", "((0, 1), (2, 3))"))
-    assert "teams=((0, 2), (1, 3))" in arena("check-game", game).stdout
+    assert "teams=((0, 2), (1, 3))" in arena("check-game", game, code=1).stdout
     assert "other teams than it scores" in arena.run("random", "greedy", game=game, deals=20).caveats[0]
-    assert "Warning" not in arena("check-game", arena.write("right.py", PAIRS)).stdout
+    assert "passed the check" in arena("check-game", arena.write("right.py", PAIRS)).stdout
 
 
 # It bids little, and plays its highest card.

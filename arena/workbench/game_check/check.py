@@ -1,17 +1,16 @@
 """Checking a game, from its catalogue to its results."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from arena.errors import BadInputError
 from arena.games.game import GameContractError
+from arena.games.partners import PartnerSearch
 from arena.games.ruleset import Ruleset, RulesetSpec
-from arena.games.sides import seeming_partners
-from arena.records import Sides
 from arena.workbench.game_check.examination import Examination, blame, check_plain
 from arena.workbench.game_check.repeatability import check_hash_order, check_repeats
 
 _GAMES_IN_OTHER_PROCESSES = 3
+_PARTNER_SECONDS = 10  # Of CPU time. Most games need only a few random games to show that they have no partners.
 
 
 def rulesets_to_check(rules: RulesetSpec) -> list[Ruleset]:
@@ -24,26 +23,18 @@ def rulesets_to_check(rules: RulesetSpec) -> list[Ruleset]:
     return rulesets
 
 
-def check_game(ruleset: Ruleset, games: int = 20, warn: Callable[[str], object] = lambda _: None) -> list[str]:
-    """The problems found in some random games, each in plain words with its fix. A sound game has none.
-
-    `warn` is told of what may be a mistake, and fails no game.
-    """
+def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
+    """The problems found in some random games, each in plain words with its fix. A sound game has none."""
     problems: list[str] = []
-    scores = []
     try:
         _check_sides(ruleset)
         _check_catalogue(ruleset)
         for number in range(games):
             examined = Examination(ruleset, number, problems)
-            scores.append(examined.play())
+            examined.play()
             check_repeats(ruleset, number, examined.story)
         check_hash_order(ruleset, min(games, _GAMES_IN_OTHER_PROCESSES))
-        if (teams := seeming_partners(scores)) and _spans_sides(teams, ruleset.sides):
-            warn(
-                "Some seats had the same score in every game. If they are partners, ratings will be far too close"
-                f" until the class says so: class {ruleset.game.__name__}(Game, teams={teams})."
-            )
+        _check_partners(ruleset)
     except GameContractError as problem:
         problems.append(str(problem))
     except (Exception, SystemExit) as error:
@@ -51,8 +42,13 @@ def check_game(ruleset: Ruleset, games: int = 20, warn: Callable[[str], object] 
     return list(dict.fromkeys(problems))
 
 
-def _spans_sides(teams: Sides, sides: Sides) -> bool:
-    return not all(any(set(team) <= set(side) for side in sides) for team in teams)
+def _check_partners(ruleset: Ruleset) -> None:
+    search = PartnerSearch(ruleset, doubt_teams=True)
+    search.play_random_games(_PARTNER_SECONDS)
+    try:
+        search.refuse_undeclared_teams()
+    except BadInputError as error:
+        raise GameContractError(str(error)) from None
 
 
 def _check_sides(ruleset: Ruleset) -> None:

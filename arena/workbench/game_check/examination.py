@@ -2,7 +2,6 @@
 
 import random
 import sys
-from collections.abc import Sequence
 from hashlib import blake2b
 from traceback import extract_tb
 from typing import Any
@@ -34,8 +33,7 @@ class Examination:
         self._handed_out: dict[int, tuple[str, Any, Any]] = {}  # By id: what it is, the thing, and how it was then.
         self.story = blake2b()
 
-    def play(self) -> Sequence[float]:
-        """Returns the scores."""
+    def play(self) -> None:
         game = self._game
         shadow = game.copy()
         self._listen()
@@ -64,7 +62,6 @@ class Examination:
         for what, thing, then in self._handed_out.values():
             if as_received(thing) != then:
                 self._note(f"{what} changes after it was handed out. Put a copy of each list or dict in it.")
-        return game.scores()
 
     def _note(self, problem: str) -> None:
         self._problems.append(problem)
