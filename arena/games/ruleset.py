@@ -111,6 +111,15 @@ class RulesetSpec(NamedTuple):
         return ruleset
 
 
+def options_for_bots(game: type[Game], players: int, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the options as the game uses them. Some defaults of OpenSpiel's only stand for a value it works out."""
+    if not game.name.startswith("openspiel:"):
+        return options
+    from arena.games.openspiel.loading import options_in_effect
+
+    return options_in_effect(game.name.removeprefix("openspiel:"), players, options)
+
+
 def differing(options: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
     """Those of the first that have another value in the second. An option that one of them lacks does not count."""
     return {name: value for name, value in options.items() if others.get(name, value) != value}

@@ -17,6 +17,7 @@ from arena.games.cover_your_assets.position import lay_out
 from arena.games.free_form import encode_valid
 from arena.games.luck import deal_from, seat_seed
 from arena.games.registry import DEFAULT_GAME, by_name, find_game
+from arena.games.ruleset import options_for_bots
 from arena.games.sides import final_result, side_scores
 from arena.games.stepper import Choice, Legal, Stepper, offered_fallback
 from arena.practice.loading import Choose, awaited, function_of
@@ -162,7 +163,8 @@ def _as_sent(data: Any) -> Any:
 
 def _table(game: type[Game], players: int, options: Mapping[str, Any], params: Mapping[str, Any] | None) -> Table:
     by_name[game.name] = game  # So that a bot can find a game that was given as a class by its name.
-    return Table(game.name, players, _as_sent(options), _as_sent(game.catalogue(players, options)), params)
+    told = options_for_bots(game, players, options)
+    return Table(game.name, players, _as_sent(told), _as_sent(game.catalogue(players, options)), params)
 
 
 def _turn(game: Game, seat: Seat, legal: object, events: list[dict[str, Any]]) -> Turn:

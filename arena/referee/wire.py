@@ -15,8 +15,8 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, ValidationError, convert
 from msgspec.structs import replace
 
-from arena.games import Ruleset
 from arena.games.game import Action, GameContractError
+from arena.games.ruleset import Ruleset, options_for_bots
 from arena.games.stepper import Choice
 from arena.records import FaultKind, Limits, Program
 from arena.referee.jsonl_format import JsonlFormat
@@ -81,7 +81,8 @@ class Ready(Struct, frozen=True):
 
 def hello(ruleset: Ruleset, limits: Limits) -> Hello:
     told = {"move_time": limits.move_time, "bank": limits.bank, "memory": limits.memory}
-    return Hello(PROTOCOL, ruleset.game.name, ruleset.options, ruleset.players, ruleset.catalogue, told)
+    options = options_for_bots(ruleset.game, ruleset.players, ruleset.options)
+    return Hello(PROTOCOL, ruleset.game.name, options, ruleset.players, ruleset.catalogue, told)
 
 
 class Conversation:

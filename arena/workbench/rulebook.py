@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from arena.games import Option, Ruleset
 from arena.games.luck import deal_from
 from arena.games.registry import BUILT_IN
+from arena.games.ruleset import options_for_bots
 from arena.games.stepper import Stepper, action_of
 from arena.shipped import shipped
 from arena.text import counted
@@ -121,6 +122,9 @@ def _option(option: Option, ruleset: Ruleset) -> list[str]:
     if isinstance(option.default, dict):
         allowed = f"{option.name}.KEY=VALUE, with {allowed}"
     now = f"; set to {_plain(ruleset.changed[option.name])}" if option.name in ruleset.changed else ""
+    used = options_for_bots(ruleset.game, ruleset.players, ruleset.options)[option.name]
+    if used != ruleset.options[option.name]:
+        now = f", which here means {_plain(used)}"
     return [option.help, f"default: {_plain(option.default)}{now}", f"allowed: {allowed}"]
 
 

@@ -2,10 +2,16 @@
 
 Its param `engine` is the command. OpenSpiel counts every stone on the board as alive, so the engine must be told to
 capture dead stones before it passes.
+
+OpenSpiel's Go has no move that resigns. After the engine has resigned, this bot passes to the end of the game if that
+loses. If the stones on the board would not lose, it answers "resign", which is an illegal move and so loses too.
 """
 
 import shlex
 import subprocess
+from typing import Any
+
+import pyspiel
 
 from arena_protocol import Turn, play
 
@@ -14,7 +20,10 @@ GNU_GO = "gnugo --mode gtp --chinese-rules --capture-all-dead --positional-super
 
 class Engine:
     def __init__(self, command: str) -> None:
-        self.process = subprocess.Popen(shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            shlex.split(command), stdin=pipe, stdout=pipe, encoding="utf-8", errors="replace"
+        )
 
     def ask(self, command: str) -> str:
         """An answer begins with = or, for a failure, with ?. An empty line ends it."""
@@ -37,20 +46,30 @@ def choose(turn: Turn) -> object:
         raise ValueError("this bot plays only Go with no handicap: give --game openspiel:go")
     if not engines:
         engines.append(Engine(turn.params.get("engine", GNU_GO)))
-    engine, events = engines[0], turn.events
-    if not turn.memory:
+    engine, memory = engines[0], turn.memory
+    if not memory:
         for command in (f"boardsize {turn.options['board_size']}", f"komi {turn.options['komi']}", "clear_board"):
             engine.ask(command)
-    elif turn.memory["on its board"]:
-        events = events[1:]  # Its own last move.
-    for event in events:
-        engine.ask(f"play {event['name']}")  # Such as "B d4" or "W PASS".
+        memory.update(state=pyspiel.load_game("go", dict(turn.options)).new_initial_state(), point=None)
+    for event in turn.events:
+        memory["state"].apply_action(event["action"])
 
-    color = "BW"[turn.seat]
-    point = engine.ask(f"genmove {color}").lower()
-    turn.memory["on its board"] = point != "resign"  # Nobody can resign here, so it passes.
+    if memory["point"] != "resign":
+        for event in turn.events[1:] if memory["point"] else turn.events:  # The engine knows its own last move.
+            engine.ask(f"play {event['name']}")  # Such as "B d4" or "W PASS".
+        memory["point"] = engine.ask(f"genmove {'BW'[turn.seat]}").lower()
     legal = {name.split()[1].lower(): action for name, action in zip(turn.view["names"], turn.legal, strict=True)}
-    return legal.get("pass" if point == "resign" else point, point)
+    if memory["point"] == "resign" and passing_loses(memory["state"], turn.seat, legal["pass"]):
+        return legal["pass"]
+    return legal.get(memory["point"], memory["point"])
+
+
+def passing_loses(state: Any, seat: int, passing: int) -> bool:
+    """Return whether the seat loses if both now pass. Any stone that the other side plays only adds to its lead."""
+    state = state.clone()
+    while not state.is_terminal():
+        state.apply_action(passing)
+    return bool(state.returns()[seat] < 0)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ from arena.games import Luck, Ruleset
 from arena.games.openspiel import loading
 from arena.games.openspiel.rules import _draw
 from arena.practice import play_games
+from arena.records import Limits
+from arena.referee.wire import hello
 from arena.workbench.game_check.check import check_game
 
 BLIND_BIDS = {"imp_info": True, "num_cards": 3}
@@ -318,3 +320,25 @@ def test_no_game_with_secrets_shows_every_seat_the_whole_state():
                 texts = [f"{view['observation']} {view['information_state']}" for view in views]
                 assert not all(whole.strip() in text for text in texts), ruleset
             step_at_random(game, rng)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "key", "value"),
+    [
+        ("go", {"board_size": 3}, "max_game_length", 18),
+        ("go", {"board_size": 3, "max_game_length": 5}, "max_game_length", 5),
+        ("phantom_go", {"board_size": 3}, "max_game_length", 36),
+        ("quoridor", {"board_size": 4}, "wall_count", 2),
+    ],
+)
+def test_bots_are_sent_the_options_that_the_referee_plays_with(name, options, key, value):
+    ruleset, told = rules(name, **options), []
+    play_games([lambda turn: told.append(turn.options) or turn.legal[-1]] * 2, 1, game=ruleset.game, options=options)
+    assert hello(ruleset, Limits(1, 5, 10, 2**29, True)).options[key] == told[0][key] == value
+    assert ruleset.changed == options  # A league finds its table by these.
+
+
+def test_the_rules_say_what_a_placeholder_default_means(arena):
+    assert (
+        "default: 0, which here means 162" in arena("rules", "--game", "openspiel:go", "--set", "board_size=9").stdout
+    )

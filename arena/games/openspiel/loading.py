@@ -118,6 +118,12 @@ def load(name: str, players: int, options: Mapping[str, Any]) -> Any:
     return _load(name, players, tuple(options.items()))
 
 
+def options_in_effect(name: str, players: int, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options, with each placeholder default replaced by the value that OpenSpiel works out for it."""
+    used = {} if name in _WRAPPERS else load(name, players, options).get_parameters()
+    return {key: used.get(key, value) for key, value in options.items()}
+
+
 @lru_cache(maxsize=64)
 def _load(name: str, players: int, options: tuple[tuple[str, Any], ...]) -> Any:
     known = {option.name: option for option in settings(name)}
