@@ -93,6 +93,15 @@ def test_a_bot_that_is_always_killed_is_left_out_and_the_others_finish(contest):
         contest.compare(*bots[:2], **contest.settings)
 
 
+@pytest.mark.slow
+def test_such_a_bot_costs_a_cluster_no_worker(contest, cluster):
+    cluster.worker("only")
+    bots = contest.victim("oom_kill(os.getpid())"), "random", "greedy"
+    rows = {row.bot: row.games for row in contest.run(*bots, cluster=cluster.address(), **contest.settings).rows}
+    assert rows["random"] == rows["greedy"] >= 4 and not rows.get("victim") and fault_kinds(contest) == []
+    assert not any("dismissed" in note for note in contest.notes)
+
+
 def test_a_build_that_is_killed_is_the_machine_s_failure(tmp_path, monkeypatch):
     (counter := tmp_path / "vmstat").write_text("oom_kill 0\n")
     (folder := tmp_path / "bot").mkdir()
