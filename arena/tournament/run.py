@@ -9,6 +9,7 @@ from functools import partial
 import trio
 
 from arena.contest.contest import Conditions, Contest, Say, check_variables
+from arena.games.partners import PartnerSearch
 from arena.league.bots import stored_source
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.results import ResultStore
@@ -31,12 +32,12 @@ from arena.tournament.history import pairing_of
 from arena.tournament.progress import Tell, notes_to, progress_of
 from arena.tournament.request import check_request
 from arena.tournament.rounds import Rounds
-from arena.tournament.runner import Runner
+from arena.tournament.runner import NoMemoryForBotError, Runner
 from arena.tournament.start import start_tournament
 from arena.tournament.summary import coverage_warnings, time_report
 from arena.workers.pool import WorkerPool, open_pool
 
-_LEFT_OUT = "{} was left out of this tournament, as it could not be made ready to run."
+_LEFT_OUT = "{} was left out of this tournament, because it could not run."
 _EARLY_SECONDS = 3
 _RETRIES = 2  # After failures of the machine, with no game played between them.
 
@@ -73,7 +74,7 @@ class TournamentRun:
                 admission = Admission(preparer, pool, request.ruleset.game)
                 stored = await start_tournament(league, request, admission, self.same_rules, say)
                 self.tournament, self._left_out = stored.id, admission.left_out
-                await _Play(league, stored, contest, admission, pool, tell).play()
+                await _Play(league, stored, contest, admission, pool, tell, request.partners).play()
 
     def standings(self) -> Standings:
         """Return the standings in which the tournament's games count."""
@@ -92,6 +93,7 @@ class _Play:
     admission: Admission
     pool: WorkerPool
     tell: Tell
+    partners: PartnerSearch
     costs: Costs = field(default_factory=Costs)
 
     def say(self, text: str) -> None:
@@ -162,8 +164,14 @@ class _Play:
                 stored.time_gone,
             )
             try:
-                await Runner(plan, conditions, programs, self.pool, settings.keep, self.costs).run(stored.deadline)
+                runner = Runner(
+                    plan, conditions, programs, self.pool, settings.keep, self.costs, self.partners, self.say
+                )
+                await runner.run(stored.deadline)
                 return plan.finish()
+            except NoMemoryForBotError as error:
+                self.admission.bar(store.names[error.bot], error)
+                programs = await self._programs(store)
             except MachineError as error:
                 retries, games = retries * (games == self._now().games) + 1, self._now().games
                 if retries > _RETRIES or settings.cluster:  # A cluster has dismissed its last worker.
