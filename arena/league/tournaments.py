@@ -45,6 +45,7 @@ class StoredTournament:
     games_left: int | None
     games_a_second: float | None
     seen: float | None
+    is_migrated: bool  # Release 1 played it.
 
     @property
     def kind(self) -> str:
@@ -113,8 +114,8 @@ def tournaments_of(league: LeagueDatabase, table: int) -> list[StoredTournament]
 def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
     rows = league.rows(
         "SELECT id, ruleset, contest_ruleset, limits, unprotected, pairing, game_file, seed_given, final, void,"
-        " abandoned, started, deadline, finished, games, games_left, games_a_second, seen FROM tournaments"
-        f" WHERE {where} ORDER BY id",
+        " abandoned, started, deadline, finished, games, games_left, games_a_second, seen, settings = '{}'"
+        f" FROM tournaments WHERE {where} ORDER BY id",
         *values,
     ).fetchall()
     rulesets = all_rulesets(league)

@@ -1,7 +1,6 @@
 """Ratings with their intervals, put together from the fit and its uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,80 +19,18 @@ from arena.ratings.bradley_terry import (
     with_prior,
 )
 from arena.ratings.clustering import Scatter, scatter_by_deal
-from arena.ratings.crowding import Crowding, find_crowding
+from arena.ratings.crowding import find_crowding
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse, invert
 from arena.ratings.likelihood import Z_95
 from arena.ratings.matchups import Matchups, is_round_robin, matchup_size, round_robin_share
 from arena.ratings.matrices import SMALL, Flags, Floats, Integers
 from arena.ratings.pairs import Pairs
+from arena.ratings.ratings import EloRatings, places_among
 from arena.ratings.results import Results
 from arena.ratings.sandwich import Sandwich
 
 _BLURRED = 2.5  # Times the usual standard error. A player beyond it is left out of the mean that intervals are from.
-_CONTRADICTED = 1.5  # Times the reach of an interval: about three standard errors.
-
-
-@dataclass(frozen=True, eq=False)
-class Ratings:
-    """Each player's Elo or mean score. It is NaN where the games do not give it.
-
-    Ratings compare only within a `group`. The largest is 0, and -1 marks the unrated. Only the players that were
-    measured have a 95% interval, and can be told apart.
-    """
-
-    value: Floats
-    low: Floats
-    high: Floats
-    group: Integers
-    _place: Integers = field(repr=False)  # Of each player among those measured. The others share one more place.
-    _above: NDArray[np.bool_] = field(repr=False)  # By those places.
-
-    def apart(self, one: int, other: int) -> bool:
-        """Whether the 95% interval of their difference leaves out zero. Never so for players of two groups."""
-        one, other = self._place[one], self._place[other]
-        return bool(self._above[one, other] or self._above[other, one])
-
-    def clearly_below(self, one: int, others: Integers) -> NDArray[np.bool_]:
-        return np.asarray(self._above[self._place[one], self._place[others]])
-
-    def rank_ranges(self, shown: Sequence[int]) -> list[tuple[int, int]]:
-        """The best and worst plausible rank of each shown player, among the shown players of its group.
-
-        An unrated player could have any rank among all who are shown.
-        """
-        chosen = np.asarray(shown, dtype=np.intp)
-        above, group = self._above[self._place[chosen]][:, self._place[chosen]], self.group[chosen]
-        rivals = np.where(group < 0, len(chosen), np.bincount(group + 1)[group + 1])
-        return list(zip((1 + above.sum(axis=0)).tolist(), (rivals - above.sum(axis=1)).tolist(), strict=True))
-
-
-@dataclass(frozen=True, eq=False)
-class EloRatings(Ratings):
-    blurred: NDArray[np.bool_] = field(repr=False)  # Far less is known of it than of most who are shown in its group.
-    drift: Floats = field(repr=False)  # The standard error that those add to a rating, and that its interval omits.
-    matchups: Matchups = field(repr=False)  # How the pairs were weighed.
-    _errors: NDArray[np.float32] | None = field(repr=False)
-    is_evened: bool = False  # Crowded tables gave another result than the rest, so they count for less.
-    _unconfirmed: Flags | None = field(default=None, repr=False)
-
-    def is_unconfirmed(self, one: int, other: int) -> bool:
-        """Whether the first would be told apart above the other, if they had not sat together so often."""
-        return self._unconfirmed is not None and bool(self._unconfirmed[self._place[one], self._place[other]])
-
-    def errors(self, players: Sequence[int]) -> Floats:
-        """The standard error of each two's difference. It is infinite where they cannot be compared."""
-        assert self._errors is not None
-        places = self._place[list(players)]
-        errors = np.array(self._errors[np.ix_(places, places)], float)
-        np.fill_diagonal(errors, 0)
-        return errors
-
-
-def places_among(count: int, measured: Integers) -> Integers:
-    places = np.full(count, len(measured))
-    places[measured] = np.arange(len(measured))
-    return places
 
 
 def rate_players(
@@ -124,7 +61,7 @@ def rate_players(
     ratings = _rate(results, request)
     if not prior or not (crowding := find_crowding(results, in_field)):
         return ratings
-    return _checked(ratings, _rate(crowding.evened, request, ratings.matchups), crowding)
+    return ratings.checked_by(_rate(crowding.evened, request, ratings.matchups), crowding.first, crowding.second)
 
 
 class _Request(NamedTuple):
@@ -136,19 +73,6 @@ class _Request(NamedTuple):
     in_field: Flags
     failing: Sequence[int]
     with_errors: bool
-
-
-def _checked(ratings: EloRatings, evened: EloRatings, crowding: Crowding) -> EloRatings:
-    """Tell crowded pairs apart only if the evened ratings do too. If those contradict the first ones, use them."""
-    first, second, _ = crowding
-    players = np.union1d(first, second)
-    low, high = (evened.value + _CONTRADICTED * (end - evened.value) for end in (evened.low, evened.high))
-    if np.any((ratings.value < low)[players] | (ratings.value > high)[players]):
-        return replace(evened, is_evened=True)
-    above = ratings._above.copy()
-    cells = ratings._place[np.append(first, second)], ratings._place[np.append(second, first)]
-    above[cells] &= evened._above[cells]
-    return replace(ratings, _above=above, _unconfirmed=ratings._above & ~above)
 
 
 def _rate(results: Results, request: _Request, known: Matchups | None = None) -> EloRatings:
@@ -196,7 +120,7 @@ def _fit_round_robin(
     strengths = fit_strengths(groups, prior, np.zeros(results.count))
     scatter = scatter_by_deal(results, strengths)
     uneven = [one for one in groups if prior and not is_round_robin(one.pairs, field[one.members])]
-    sizes = (matchup_size(pairs, prior, strengths[members], scatter.among(members)) for members, pairs in uneven)
+    sizes = (matchup_size(pairs, strengths[members], scatter.among(members)) for members, pairs in uneven)
     matchups = matchups or Matchups(field, max(sizes, default=0))
     if uneven and (matchups.size or results.repeated is not None):
         groups = [matchups.weigh(group) for group in groups]

@@ -22,7 +22,8 @@ from arena.ratings.pairs import Pairs
 _LEAST_WEIGHT = 1e-3  # For a pair outside the field, so that its players stay connected.
 _DETECTED_Z = 1.645  # Matchup effects are detected at the 5% level.
 # Like bots have like matchups, so the errors of a lopsided schedule add up more than independent ones would.
-_COHERENCE = 16.0
+_COHERENCE = 36.0
+_FAINT_PRIOR = 0.05
 
 
 class Matchups(NamedTuple):
@@ -66,7 +67,7 @@ def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
     return np.where(first == second, 1, factors[np.where(first, pairs.first, pairs.second)])
 
 
-def matchup_size(pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter) -> float:
+def matchup_size(pairs: Pairs, strengths: Floats, scatter: Scatter) -> float:
     """Return the size to assume for one group's matchup effects. It is 0 unless the plain fit is off beyond chance."""
     variances = pairs.met * chance(pairs.gaps(strengths)) * chance(-pairs.gaps(strengths))
     # Ties and rotated deals make results vary less than independent games would. A large table makes them vary more.
@@ -87,15 +88,18 @@ def matchup_size(pairs: Pairs, prior: float, strengths: Floats, scatter: Scatter
 
     if len(pairs.first) < pairs.players or not is_too_small(0, strengths):
         return 0.0
+    # A prior draws lopsided results inwards, and that is no matchup.
+    if not is_too_small(0, strengths := fit_group(pairs, _FAINT_PRIOR, strengths, 1e-3)):
+        return 0.0
     # The size is the least that fits. So it starts from zero, and a false alarm changes little.
     low, high = np.log(0.001 * noise / pairs.met.max()), np.log(2)
     for _ in range(8):
         middle = (low + high) / 2
         weighted = pairs._replace(weights=noise / (noise + np.exp(middle) * pairs.met))
-        strengths = fit_group(weighted, prior, strengths, 1e-3)
+        strengths = fit_group(weighted, _FAINT_PRIOR, strengths, 1e-3)
         low, high = (middle, high) if is_too_small(np.exp(middle), strengths) else (low, middle)
     # At a larger table, an opponent also changes how a player fares against the others there.
-    return float(np.exp(high) * _COHERENCE * (scatter.seats.mean() / 2) ** 2)
+    return min(float(np.exp(high) * _COHERENCE * (scatter.seats.mean() / 2) ** 2), 1.0)
 
 
 def _chi_squared(freedom: float, z: float) -> float:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arena.ratings.intervals import Ratings, places_among
 from arena.ratings.likelihood import Z_95, student_quantile
 from arena.ratings.matrices import Floats, Integers
+from arena.ratings.ratings import Ratings, places_among
 from arena.ratings.score_rows import FEWEST_DEALS, ScoreRows
 from arena.ratings.solo_scores import estimate_solo
 from arena.ratings.table_scores import estimate_at_tables

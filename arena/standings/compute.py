@@ -81,7 +81,7 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
 def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], options: TableOptions) -> Standings:
     counted, scores, tournaments, versions = rated.tally, rated.scores, rated.tournaments, rated.versions
     by_merit, names = not options.by_bracket, {player: version.name for player, version in versions.items()}
-    caveats = [*doubts_of_the_games(tournaments[0].ruleset, counted, table.rank_by), *table.caveats * by_merit]
+    caveats = [*doubts_of_the_games(tournaments, counted, table.rank_by), *table.caveats * by_merit]
     rated_deals = np.bincount(counted.deals.tournaments, minlength=len(tournaments))
     caveats += notes.unlike_conditions([one for one, deals in zip(tournaments, rated_deals, strict=True) if deals])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out), *notes.superseded(counted.superseded)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from arena.hints import pointer, setting
-from arena.league.rulesets import StoredRuleset
+from arena.league.tournaments import StoredTournament
 from arena.ratings import Ratings
 from arena.ratings.matrices import Floats
 from arena.standings.tally import Tally
@@ -14,12 +14,19 @@ _PURE_LUCK = "This is a game of pure luck: no bot has a choice to make, so only 
 _TELLING_GAMES = 10  # That seats must have won together, and lost together, to be taken for partners.
 
 
-def doubts_of_the_games(ruleset: StoredRuleset, games: Tally, rank_by: str) -> Iterator[str]:
-    if ruleset.pure_luck:
+def doubts_of_the_games(tournaments: Sequence[StoredTournament], games: Tally, rank_by: str) -> Iterator[str]:
+    if (ruleset := tournaments[0].ruleset).pure_luck:
         yield _PURE_LUCK
         return
-    if not ruleset.teams:
-        yield from _partners(games, rank_by)
+    if not ruleset.teams and _are_all_level(games):
+        if rank_by == "place" and games.played >= 3 * _TELLING_GAMES and games.lowest < games.highest:
+            yield (
+                "All seats had the same score in every game, so places cannot set bots apart. Either they play alike,"
+                " or the game is cooperative" + pointer(f": then use {setting('rank_by', 'score')}.", ".")
+            )
+    elif not ruleset.teams:
+        if all(one.is_migrated for one in tournaments):  # Only release 1 plays a game with undeclared teams.
+            yield from _partners(games)
     elif rank_by == "place" and _are_all_level(games) and games.played >= 3 * _TELLING_GAMES:
         yield (
             "All teams had the same score in every game, so places cannot set bots apart. Either they play alike, or"
@@ -34,15 +41,9 @@ def high_scores_win(games: Tally) -> bool:
     return 2 * games.top_score_won >= games.played
 
 
-def _partners(games: Tally, rank_by: str) -> Iterator[str]:
+def _partners(games: Tally) -> Iterator[str]:
     size = len(games.sides)
-    if _are_all_level(games):
-        if rank_by == "place" and games.played >= 3 * _TELLING_GAMES and games.lowest < games.highest:
-            yield (
-                "All seats had the same score in every game, so places cannot set bots apart. Either they play alike,"
-                " or the game is cooperative" + pointer(f": then use {setting('rank_by', 'score')}.", ".")
-            )
-    elif pairs := [pair for pair in games.always_level if _is_telling(games.firsts[pair[0]], games.played)]:
+    if pairs := [pair for pair in games.always_level if _is_telling(games.firsts[pair[0]], games.played)]:
         level = [
             (seat, *(b for a, b in pairs if a == seat)) for seat in range(size) if all(seat != b for _, b in pairs)
         ]

@@ -91,7 +91,7 @@ def test_failing_never_pays_though_the_stand_in_bids_better(arena):
     assert [row.bot for row in standings.rows] == ["honest", "quitter"]
     sound = scores_of([one for one in games if not one["faults"]], "quitter")
     assert standings.rows[1].mean_score == pytest.approx(sum(sound) / 100, abs=1e-4)
-    assert "A game with a fault scores 0 for that bot: the lowest score of any game here." in standings.notes
+    assert "A game with a fault scores 0 for that bot: the lowest score here, leaving out outliers." in standings.notes
     assert arena.compare(*bots, game=game, deals=50, seed="s").score > 0
 
 
@@ -108,11 +108,10 @@ def test_a_ruinous_bid_spoils_no_other_figure(arena):
     assert (result.verdict, result.passed) == ("weaker", False) and result.margin < 1
 
 
-def test_bots_that_had_other_opponents_are_not_compared_in_silence(arena):
+def test_a_few_deals_against_other_opponents_settle_nothing(arena):
     game, (a, b, c) = arena.write("auction.py", AUCTION), (bidder(arena, name, 0.5) for name in "abc")
     arena.run(a, b, game=game, deals=2)
     standings = arena.run(a, c, game=game, deals=2)
-    assert any("did not all play in the same tournaments" in caveat for caveat in standings.caveats)
     assert [(row.score_low, row.best_rank, row.worst_rank) for row in standings.rows] == [(None, 1, 3)] * 3
 
 

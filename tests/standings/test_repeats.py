@@ -4,17 +4,20 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from arena.league.schema import STEPS, checksum
+from arena.ratings import Results, rate_players
 from tests.support.games import COIN
 
 GAME = "openspiel:tic_tac_toe"
 
 
-def warnings(standings):
-    return [caveat for caveat in standings.caveats if "repeated move for move" in caveat]
+def repeat_notes(standings):
+    return [note for note in standings.notes if "repeated move for move" in note]
 
 
 @pytest.fixture(scope="module")
@@ -27,13 +30,66 @@ def contest(module_arena):
     return module_arena
 
 
-def test_two_games_played_over_and_over_are_named_with_the_remedy(contest):
+def test_two_games_played_over_and_over_count_once_and_are_stopped(contest):
     plain, few, many = contest.tables
-    (warning,) = warnings(plain)
-    assert "the 120 games of left and mid are 2 different games" in warning and "openings=2" in warning
-    assert "are 18 different games" in warnings(few)[0]
-    assert (warnings(many), many.games, many.title) == ([], 120, f"{GAME}, 2 players, openings of 4")
+    (note,) = repeat_notes(plain)
+    assert "the 60 games of left and mid count as 2." in note and "openings=2" in note and plain.caveats == []
+    assert [(row.best_rank, row.worst_rank, row.high - row.low > 400) for row in plain.rows] == [(1, 2, True)] * 2
+    assert "count as 18." in repeat_notes(few)[0]
+    assert (repeat_notes(many), many.games, many.title) == ([], 120, f"{GAME}, 2 players, openings of 4")
     assert "--openings 2" in contest("standings", "--tournament", 1).stdout
+    assert [row.beats for row in contest.api.standings(tournament=1, beats="mid").rows if row.beats] == ["undecided"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [("--for", "1h"), ("--for", "1h", "--pairing", "ladder")])
+def test_a_night_of_repeats_ends_long_before_its_deadline(arena, flags):
+    bots = [
+        arena.bot(f"b{place}.py", f"return turn.legal[{place} % len(turn.legal)]", play="games=32")
+        for place in range(3)
+    ]
+    done = arena("run", *bots, "--game", GAME, "--jobs", 1, *flags)
+    assert 180 <= arena.api.standings().games <= 500 and "Warning" not in done.stderr
+
+
+@pytest.mark.slow
+def test_luck_that_changes_nothing_is_no_evidence(arena):
+    game = arena.write(
+        "coin.py", COIN.replace('("heads", "tails")[self.luck.below(2)]', "self.luck.below(10**9) and 'tails'")
+    )
+    bots = [
+        arena.bot(f"{name}.py", f"return '{name}' if len(turn.legal) > 1 else 'walk'") for name in ("heads", "tails")
+    ]
+    standings = arena.run(*bots, game=game, options={"walk": 4}, deals=100)
+    assert standings.games == 60 and standings.rows[0].level_with_next
+
+
+@pytest.mark.slow
+def test_bots_that_play_at_random_in_a_game_without_luck_are_told_apart(arena):
+    game = arena.write("coin.py", COIN.replace("self.luck.below(2)", "0"))
+    bots = [
+        arena.bot(f"{name}.py", f"return 'heads' if turn.rng.random() < {odds} else 'tails'", play="games=32")
+        for name, odds in [("sharp", 0.9), ("dull", 0.7)]
+    ]
+    standings = arena.run(*bots, game=game, deals=100, seed="s")
+    assert (standings.games, standings.rows[0].bot, standings.rows[0].worst_rank) == (200, "sharp", 1)
+    result = arena.compare(*bots, game=game, seed="s")
+    assert (result.verdict, result.repeats, repeat_notes(standings)) == ("stronger", False, [])
+
+
+def test_repeated_tables_keep_their_part_in_the_order():
+    """The first is much the better against a random bot, and loses its one game against each of the others."""
+    sweeps = [(better, worse) for better in range(1, 5) for worse in (0, *range(better + 1, 5))]
+    against_random = [
+        (0, 5, 999),
+        (5, 0, 1),
+        *((one, 5, 800) for one in range(1, 5)),
+        *((5, one, 200) for one in range(1, 5)),
+    ]
+    games = np.array([*((*pair, 2) for pair in sweeps), *against_random])
+    results = Results(6, games[:, :2], np.tile([1, 2], (len(games), 1)), np.arange(len(games)), games[:, 2] * 1.0)
+    ratings = rate_players(replace(results, repeated=np.arange(len(games)) < len(sweeps)))
+    assert ratings.value.argmax() == 1 and ratings.rank_ranges(range(6))[0][1] >= 5
 
 
 def test_the_standings_choose_a_ruleset_by_its_openings(contest):
@@ -62,6 +118,8 @@ def test_compare_has_openings_too(contest):
     )
     assert abs(varied["elo"]) < 200 < plain["elo"]
     assert (plain["repeats"], varied["repeats"]) == (True, False)
+    assert (plain["verdict"], plain["ended_by"], plain["games"], plain["low"]) == ("undecided", "repeats", 60, None)
+    assert contest.compare("left.py", "mid.py", game=GAME, require="stronger").passed is False
 
 
 def test_openings_that_end_the_game_are_refused(arena):
@@ -70,8 +128,10 @@ def test_openings_that_end_the_game_are_refused(arena):
 
 def test_bots_that_play_at_random_repeat_games_too_and_that_is_fair(arena):
     game, bots = arena.write("coin.py", COIN), [arena.bot(f"{n}.py", f"return '{n}'") for n in ("heads", "tails")]
-    (warning,) = warnings(arena.run(*bots, "random", game=game, deals=40, seed="s"))
-    assert "the 80 games of heads and tails are 4 different games." in warning and "random" not in warning
+    standings = arena.run(*bots, "random", game=game, deals=200, seed="s")
+    (note,) = repeat_notes(standings)
+    assert "games of heads and tails count as 4." in note and "random" not in note
+    assert [row.games for row in standings.rows if row.bot == "random"] == [800] and standings.games < 950
 
 
 def test_the_migration_notes_the_moves_of_earlier_games():

@@ -1,5 +1,8 @@
 """One bot fills a side."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support.games import PAIRS
@@ -11,7 +14,10 @@ def test_a_good_bot_is_clearly_ahead_and_games_from_before_the_teams_stay_apart(
     bots = arena.bot("good.py", "print(os.getpid())\nreturn max(turn.legal)", "import os", "games=16"), "random"
     before = arena.run(*bots, game=arena.write("pairs.py", NO_TEAMS), deals=30, seed="s")
     assert [round(row.elo) for row in before.rows] == [1500, 1500]
-    assert "declares teams=((0, 2), (1, 3))" in before.caveats[0]
+    assert before.caveats == []  # The game says that it has no teams.
+    with closing(sqlite3.connect(arena.league / "league.sqlite")) as db, db:
+        db.execute("UPDATE tournaments SET settings = '{}'")  # As after a migration from release 1.
+    assert "declares teams=((0, 2), (1, 3))" in arena.api.standings().caveats[0]
 
     after = arena.run(*bots, game=arena.write("pairs.py", PAIRS), deals=60, seed="s", same_rules=True)
     good, other = after.rows
