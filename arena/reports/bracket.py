@@ -22,7 +22,7 @@ def disqualified(standings: Standings) -> set[str]:
 
 
 def points_text(standings: Standings, points: float) -> str:
-    return f"{points:,.6g}" if standings.rank_by == "score" else f"{points:.1%}"
+    return f"{points:z,.6g}" if standings.rank_by == "score" else f"{points:.1%}"
 
 
 def bracket_parts(standings: Standings) -> list[str | TextTable]:

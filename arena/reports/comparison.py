@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from math import isinf
 
+from arena.reports.tables import without_negative_zero
 from arena.text import counted, escape_controls, escape_controls_in_lines, indented
 from arena.tournament.verdict import Comparison, difference, elo_difference
 
@@ -51,7 +52,7 @@ def _margin(result: Comparison) -> str:
 def comparison_json(result: Comparison) -> str:
     """JSON has no infinity, so an end that the deals do not bound is null."""
     fields = {key: None if isinstance(one, float) and isinf(one) else one for key, one in asdict(result).items()}
-    return json.dumps(fields, indent=2)
+    return json.dumps(without_negative_zero(fields), indent=2)
 
 
 def requirement_line(result: Comparison, requirement: str) -> str:

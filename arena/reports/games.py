@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from msgspec import to_builtins
 
-from arena.reports.tables import TextTable, csv_lines, document
+from arena.reports.tables import TextTable, csv_lines, document, without_negative_zero
 from arena.standings.games import ListedGame
 from arena.workbench.turns import Decision
 
@@ -16,7 +16,9 @@ _PAGE = 1000  # A long list comes as one table after another, so that it never h
 def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[str] = ()) -> Iterator[str]:
     """Each version is rated apart, so in CSV the bots that are `ambiguous` are named with their version."""
     if form == "json":
-        yield from (json.dumps(to_builtins(game)) + "\n" for game in games)
+        yield from (
+            json.dumps(to_builtins(game) | {"scores": without_negative_zero(game.scores)}) + "\n" for game in games
+        )
     elif form == "csv":
         yield from csv_lines(_csv_rows(games, ambiguous))
     else:
@@ -56,6 +58,6 @@ def _table_row(game: ListedGame) -> list[str]:
         game.deal[:8],
         ", ".join(game.bots),
         " ".join(map(str, game.ranks)),
-        " ".join(map(str, game.scores)),
+        " ".join(map(str, without_negative_zero(game.scores))),
         "; ".join([*notes, *([] if game.rated else ["unrated"])]),
     ]

@@ -40,7 +40,7 @@ def make_gradebook(sheet: Standings, system: str, assignment: str | None, canvas
     if not any(keys):
         raise BadInputError(f"the league has no student's {what}, so the file could not be imported. {fix}")
     key_of = dict(zip(rows, keys, strict=True))
-    cells = [[*[row.competitor, key, ""][: len(header)], f"{row.points:.10g}"] for row, key in key_of.items() if key]
+    cells = [[*[row.competitor, key, ""][: len(header)], f"{row.points:z.10g}"] for row, key in key_of.items() if key]
     unknown = students_where(rows, lambda row: not key_of[row])
     warnings = [f"Not in the file, because the league has no {what} for them: {unknown}. {fix}"] if unknown else []
     text = "".join(csv_lines([[*header, assignment or "Bot contest"], *cells]))

@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.league.bots import SHOWN_DIGEST
 from arena.reports.bracket import bracket_parts
-from arena.reports.tables import TextTable, csv_lines, document
+from arena.reports.tables import TextTable, csv_lines, document, without_negative_zero
 from arena.standings.table import GradeRow, Row, SeatResult, Standings
 from arena.text import counted, short_time
 
@@ -96,7 +96,7 @@ def score_text(score: float) -> str:
 
 
 def _with_decimals(score: float, decimals: int) -> str:
-    return f"{round(score, decimals) + 0.0:,.{decimals}f}" if abs(score) < 1e15 else f"{score:.3g}"
+    return f"{score:z,.{decimals}f}" if abs(score) < 1e15 else f"{score:.3g}"
 
 
 def score_format(standings: Standings) -> Callable[[float], str]:
@@ -162,8 +162,8 @@ def _main_table(standings: Standings) -> TextTable:
         return "" if row.mean_score is None else score(row.mean_score)
 
     merit: _Columns = {
-        ">Elo": lambda row: "-" if row.elo is None else f"{row.elo:.0f}",
-        ">95% interval": lambda row: row.low is not None and f"{row.low:.0f} to {row.high:.0f}",
+        ">Elo": lambda row: "-" if row.elo is None else f"{row.elo:z.0f}",
+        ">95% interval": lambda row: row.low is not None and f"{row.low:z.0f} to {row.high:z.0f}",
         ">Change": change_text,
     }
     if standings.rank_by == "score":
@@ -189,7 +189,7 @@ def _main_table(standings: Standings) -> TextTable:
         ">Move": lambda row: row.move_seconds is not None and short_time(row.move_seconds),
         ">Final": lambda row: row.final_rank,
         "Beats": lambda row: row.beats,
-        ">Points": lambda row: isinstance(row, GradeRow) and row.points is not None and f"{row.points:.10g}",
+        ">Points": lambda row: isinstance(row, GradeRow) and row.points is not None and f"{row.points:z.10g}",
         "Late": lambda row: isinstance(row, GradeRow) and row.late != "no" and row.late,
         "Status": lambda row: ", ".join(marks(row)),
     }
@@ -217,16 +217,16 @@ def standings_json(standings: Standings, details: bool = True) -> dict[str, Any]
     whole: dict[str, Any] = {
         "ruleset": standings.ruleset,
         "games": standings.games,
-        "standings": [asdict(row) for row in standings.rows],
+        "standings": without_negative_zero([asdict(row) for row in standings.rows]),
         "tournaments": standings.tournaments,
         "notes": standings.notes,
         "rank_by": standings.rank_by,
         "sides": standings.sides,
-        "bracket": [asdict(table) for table in standings.bracket],
+        "bracket": without_negative_zero([asdict(table) for table in standings.bracket]),
         "final": standings.final and standings_json(standings.final, details),
     }
     if details:
         whole["head_to_head"] = standings.head_to_head.tolist()
-        whole["seats"] = [asdict(seat) for seat in standings.seats]
-        whole["by_seat"] = [asdict(one) for one in standings.by_seat]
+        whole["seats"] = without_negative_zero([asdict(seat) for seat in standings.seats])
+        whole["by_seat"] = without_negative_zero([asdict(one) for one in standings.by_seat])
     return whole

@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
@@ -61,7 +61,22 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Yield CSV lines. Text that looks like a formula gets a leading apostrophe, which `arena rate` removes."""
     writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")  # `writerow` returns what `write` returns.
     for row in rows:
-        yield writer.writerow([_escape_formula(cell) if isinstance(cell, str) else cell for cell in row])
+        yield writer.writerow(map(_csv_cell, row))
+
+
+def without_negative_zero(value: Any) -> Any:
+    """Replace -0.0 with 0.0 in a number, or anywhere in lists and dicts."""
+    if isinstance(value, dict):
+        return {key: without_negative_zero(one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_negative_zero(one) for one in value]
+    return value + 0.0 if isinstance(value, float) else value
+
+
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, str):
+        return _escape_formula(cell)
+    return cell + 0.0 if isinstance(cell, float) else cell  # The sum turns -0.0 into 0.0.
 
 
 def _escape_formula(text: str) -> str:

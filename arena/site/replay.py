@@ -65,7 +65,7 @@ def _verdict(stored: StoredGame, sides: Sides) -> str:
     results = placings(stored, sides)
     if len(results) == 1:
         return f"{results[0].bot.name} " + (
-            "has had a fault." if stored.faults else f"scores {results[0].score:,.10g}."
+            "has had a fault." if stored.faults else f"scores {results[0].score:z,.10g}."
         )
     names = _seat_names(stored)
     first = [

@@ -26,7 +26,7 @@ def result_lines(record: StoredGame | GameRecord, names: Sequence[str], sides: S
     hurt = [seat for side in sides if faults.keys() & side for seat in side]
     faults = dict.fromkeys(hurt, "; last for its partner's fault") | faults
     places = [
-        f"{record.ranks[seat]}. {names[seat]}: score {record.scores[seat]:,.12g}{faults.get(seat, '')}"
+        f"{record.ranks[seat]}. {names[seat]}: score {record.scores[seat]:z,.12g}{faults.get(seat, '')}"
         for seat in sorted(range(len(names)), key=record.ranks.__getitem__)
     ]
     return ["Result", *indented(places, "  ")]

@@ -47,7 +47,7 @@ const ownBots = (({ add, when, waiting }) => {
       const line = add(lines, "li", "", { className: side.own ? "won" : "" });
       add(line, "i", side.rank);
       add(add(line, "span", "", { className: "name" }), "bdi", side.bot);
-      add(line, "span", side.faults[0]?.kind ?? side.score.toLocaleString("en", { maximumFractionDigits: 2 }));
+      add(line, "span", side.faults[0]?.kind ?? side.score.toLocaleString("en", { maximumFractionDigits: 2, signDisplay: "negative" }));
     }
   }
 

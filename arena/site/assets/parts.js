@@ -90,7 +90,7 @@ drawings.parts = (({ make, seat, seats }) => {
   }
 
   function count([, , label, value, most]) {
-    const figure = typeof value === "number" ? value.toLocaleString("en", { maximumSignificantDigits: 10 }) : value;
+    const figure = typeof value === "number" ? value.toLocaleString("en", { maximumSignificantDigits: 10, signDisplay: "negative" }) : value;
     const bar = most === null ? null : Object.assign(make("progress", ""), { max: most || 1, value, ariaLabel: label });
     return make("div", "count", make("small", "", label), make("b", "worth", figure), bar);
   }
