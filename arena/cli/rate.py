@@ -26,7 +26,8 @@ from arena.ratings import DEFAULT_PRIOR
     "--columns",
     metavar="ROLE=NAME,...",
     multiple=True,
-    help="Where they have other names, as in a=p1,b=p2,result=outcome or a=x,b=y,score_a=xs,score_b=ys.",
+    help="Where they have other names, as in a=p1,b=p2,result=outcome or a=x,b=y,score_a=xs,score_b=ys."
+    " ignore=NAME leaves a column unread.",
 )
 @setting_flags(FOR_RATE)
 @format_flag()
@@ -39,6 +40,7 @@ def command(file: Path, form: str, details: bool | None, **settings: Any) -> Non
       winner,loser[,count[,draws]]     white,black,result
       game,player,rank[,deal]          model_a,model_b,winner
       players,ranks (lists, in JSON)   home_team,away_team,home_score,away_score
+      a,b,wins,draws,losses            player1,player2,player3,score1,score2,score3
 
     It also reads what `arena games` prints as CSV or JSON.
     """

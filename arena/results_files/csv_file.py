@@ -27,7 +27,7 @@ class CsvFile(RowFile):
         super().__init__(path, header, self._header_line, shapes)
 
     def rows(self) -> Iterator[Cells]:
-        """Each is at least as long as the header."""
+        """Yield each row, padded to the length of the header."""
         names, place = [name.lower() for name in self.header], next(iter(self.columns.values()))
         width, lines = len(names), islice(_lines(self._text), self._header_line, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
@@ -63,7 +63,7 @@ class CsvFile(RowFile):
 
 
 def _find_header(path: Path, text: str, shapes: Shapes) -> tuple[int, str, Cells]:
-    """Its line, its delimiter and its names. If none fits, it is the first of the lines with the most cells."""
+    """Return the header's line, delimiter and names. If no line fits a shape, take the first with the most cells."""
     likeliest, most = (1, ",", Cells()), 0
     for number, line in enumerate(islice(_lines(text), _TITLE_LINES), 1):
         for delimiter in _DELIMITERS:
@@ -83,7 +83,7 @@ def _too_long(what: str) -> str:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """One at a time: a list or a `StringIO` would take several times the memory of the text."""
+    """Yield one line at a time. A list or a `StringIO` would take several times the memory of the text."""
     return (match[0] for match in re.finditer(r".*\n|.+", text))
 
 

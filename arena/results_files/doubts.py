@@ -1,59 +1,47 @@
-"""Warnings about a results file that may have been misread."""
+"""What is said beside the table about how a results file was read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arena.ratings.matrices import Floats, Integers
 from arena.ratings.results import Results, row_checksums
-from arena.results_files.layouts import WINS
+from arena.results_files.pgn_file import PgnFile
 from arena.results_files.row_file import RowFile
-from arena.text import counted, listed, name_key
+from arena.text import counted, listed
 
-_PLACEHOLDERS = ("draw", "tie", "tbd", "bye", "?", "*", "-", "na", "n/a", "nan", "null", "none")
-_FEW_DEALS, _LARGE_DEAL = 10, 12  # The second is in games. A league's deal has one for each side.
+_FEW_DEALS, _GAMES_IN_A_LARGE_DEAL = 10, 12  # A league's deal has one game for each side.
 
 
-def file_warnings(file: RowFile, names: Sequence[str], results: Results) -> Iterator[str]:
-    if odd := [f'"{name}"' for name in names if name_key(name) in _PLACEHOLDERS]:
-        yield f"Rated as a player: {listed(odd)}. If that stands for a draw or for nobody, mend those rows."
-    few = min(_FEW_DEALS, len(results.deals) / _LARGE_DEAL)
+def file_warnings(file: RowFile, results: Results) -> Iterator[str]:
+    """Warn of intervals that may be off because the file lacks information."""
+    few = min(_FEW_DEALS, len(results.deals) / _GAMES_IN_A_LARGE_DEAL)
     if "deal" in file.columns and (deals := len(np.unique(results.deals))) < few:
         yield (
             f"By their {file.name('deal')}, these games are only {counted(deals, 'piece')} of evidence. So few cannot"
             " show how results vary, and the intervals may be far too narrow."
         )
-    if "count" in file.columns:
-        yield from _draw_warnings(file, results)
+    if "count" in file.columns and _may_have_draws_as_halves(results):
+        yield 'If draws were entered as half a win each, these intervals are too wide. Give them a column "draws".'
 
 
-def reading_notes(file: RowFile) -> Iterator[str]:
-    """Explain which columns were read, and how, if that is not obvious."""
-    if len(file.columns) < sum(map(bool, file.header)):
-        yield f"Read from the columns {', '.join(map(file.name, file.columns))}."
-    if "deal" in file.columns and file.name("deal") != "deal" and "count" not in file.columns:
+def reading_notes(file: RowFile, rounds: list[int]) -> Iterator[str]:
+    """Say which columns were read and which were not. `rounds` are the columns that help to tell games apart."""
+    if unread := [file.name_at(place) for place in file.unread() if place not in rounds]:
+        read = listed([*map(file.name_at, dict.fromkeys([*file.columns.values(), *rounds]))], most=30)
+        yield f"Read from the columns {read}." + (
+            "" if isinstance(file, PgnFile) else f" Not read: {listed(unread, most=30)}."
+        )
+    if "deal" in file.columns and file.name("deal") != "deal":
         yield f"Games with the same {file.name('deal')} are taken to share their luck."
 
 
-def _draw_warnings(file: RowFile, results: Results) -> Iterator[str]:
-    """Warn if a file of counts seems to give its draws in a misleading way."""
-    if file.shape != WINS:
-        unread = (name for place, name in enumerate(file.header) if place not in file.columns.values())
-        if name := next((name for name in unread if name.lower() in ("draws", "ties")), None):
-            yield f'The column "{name}" is not read. If it counts drawn games, use the layout winner,loser,count,draws.'
-        return
-    assert results.weights is not None
-    drawn, counts = results.ranks[:, 0] == results.ranks[:, 1], results.weights
-    if _mirrored(results.players[drawn], counts[drawn]).any():
-        yield "Both rows of a pair have the same draws, and they are added. If those are the same games, keep one."
-    elif not drawn.any():
-        _, pair, rows = np.unique(row_checksums(results.players), return_inverse=True, return_counts=True)
-        if (counts % 1 == 0.5).any() or (_mirrored(results.players, counts) & (rows[pair] > 1) & (counts > 1)).any():
-            yield 'If draws were entered as half a win each, these intervals are too wide. Give them a column "draws".'
-
-
-def _mirrored(players: Integers, counts: Floats) -> NDArray[np.bool_]:
-    """Mark the rows that have a duplicate with the players swapped."""
-    rows = np.column_stack([players, counts.view(np.int64)])
-    return np.asarray(np.isin(row_checksums(rows), row_checksums(rows[:, [1, 0, 2]])) & (counts > 0))
+def _may_have_draws_as_halves(results: Results) -> bool:
+    """Tell whether a file without draws has half a win, or a further row for each side of a pair with equal counts."""
+    counts = results.weights
+    if counts is None or results.players.shape[1] != 2 or (results.ranks[:, 0] == results.ranks[:, 1]).any():
+        return False
+    _, pair, rows = np.unique(row_checksums(results.players), return_inverse=True, return_counts=True)
+    games = np.column_stack([results.players, counts.view(np.int64)])
+    has_twin = np.isin(row_checksums(games), row_checksums(games[:, [1, 0, 2]]))
+    is_win = results.ranks[:, 0] < results.ranks[:, 1]  # The two totals of one row are not twins.
+    return bool((counts % 1 == 0.5).any() or (is_win.all() and (has_twin & (rows[pair] > 1) & (counts > 1)).any()))

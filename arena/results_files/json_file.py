@@ -42,10 +42,14 @@ class JsonFile(RowFile):
         """Yield each object as a row. A list of `players` gives a row for each, with the object's number last."""
         lists: list[str] = [role for role in ("players", "ranks", "versions") if role in self._keys]
         plain = [(self.columns[role], key) for role, key in self._keys.items() if role not in lists]
+        unread = {self.header[place]: place for place in self.unread()}
         for number, found in enumerate(self._objects()):
             row = [""] * len(self.header) + [str(number)]
             for place, key in plain:
                 row[place] = self._cell(key, found.get(key))
+            for key in unread.keys() & found if unread else ():
+                if (value := found[key]) is not None:
+                    row[unread[key]] = "[...]" if isinstance(value, list | dict) else str(value)
             if not lists:
                 yield row
             for seat in self._seats(found, lists) if lists else ():
@@ -84,7 +88,7 @@ class JsonFile(RowFile):
             except json.JSONDecodeError as error:
                 where = f"column {error.colno}" if error.lineno == self.line else f"line {error.lineno}"
                 cause = error.msg.removesuffix(" at").lower()
-                raise self.error(f"not valid JSON: {cause} at {where}. Mend or remove it.") from None
+                raise self.error(f"not valid JSON: {cause} at {where}. Correct or remove it.") from None
             except RecursionError:
                 raise self.error("this object is nested hundreds of levels deep. Flatten it.") from None
             if found:

@@ -1,151 +1,174 @@
-"""How a row of two named sides says who won. An outcome is the first side's points: 1, 0.5 or 0."""
+"""Deciding a game of two sides from all the columns that say how it ended."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
-from math import isfinite
+from collections.abc import Callable, Iterator
 
 from arena.errors import BadInputError
-from arena.hints import setting
-from arena.results_files.layouts import SCORES, plain, side_of
-from arena.results_files.row_file import Cells, RowFile, number_in_cell
-from arena.text import counted, name_key
+from arena.results_files.choices import Choices, option
+from arena.results_files.column_names import SCORES, plain, side_of
+from arena.results_files.layouts import WINS
+from arena.results_files.result_cells import LOST, WON, ResultColumn, UnclearError, read_scores, refuse_unclear_order
+from arena.results_files.row_file import Cells, RowFile
+from arena.results_files.words import BLANKS, NOBODY, NOT_PLAYED, cached_key, compared, is_no_result, says_draw
+from arena.text import counted, truth
 
-_NO_RESULT = {"", "*", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "tbd", "unfinished"}
-_NO_RESULT |= {one + mark + other for one, other in ("+-", "-+", "--") for mark in ("", "/", ":")}  # Forfeits.
-DRAWS = ("draw", "drawn", "tie", "tied", "d", "=", "1/2", "1/2-1/2", "0.5-0.5", "tie(bothbad)", "bothbad")
-_RESULTS = dict.fromkeys(("1.0", "win", "won", "w"), 1.0) | dict.fromkeys(("0", "0.0", "loss", "lost", "l"), 0.0)
-_RESULTS |= {"0.5": 0.5, "0,5": 0.5}
-_NAME_OR_SIDE = "may be a player's name or stand for a side, here and"
-_POINTS = r"(1/2|\d{1,9}(?:[.,]\d{1,9})?)"
-_TWO_SCORES = re.compile(rf"{_POINTS} *[-\u2013\u2014\u2212:] *{_POINTS}")
-
-
-@lru_cache(maxsize=1 << 14)
-def cached_key(cell: str) -> str:
-    return name_key(cell).replace("\u2044", "/")  # What is left of a one-character half.
-
-
-def is_no_result(cell: str) -> bool:
-    return cached_key(cell) in _NO_RESULT
+# A game that ended so is a draw if it has no winner. On Lichess, that includes a flag fall against a bare king.
+_FINISHED = re.compile(r"stalemate|repetition|threefold|insufficient|agree|(fifty|50)move|outoftime|^timeout$")
 
 
 class Outcomes:
-    """The first of a row's winner, result and scores that says anything decides it."""
+    """The outcome of each row: the first side's points, or None if the game has no result.
 
-    def __init__(self, file: RowFile, has_named_sides: bool) -> None:
-        """Unless the user `has_named_sides`, scores that name no side could go by the order of the columns."""
-        self._file, self._places = file, (file.columns["a"], file.columns["b"])
-        self._roles = [role for role in ("winner", "result", "score_a") if role in file.columns]
-        if "score_a" in self._roles and "score_b" not in file.columns:
-            self._roles.pop()
-        self._sides = one, other = side_of(file.name("a")), side_of(file.name("b"))
-        self._words = dict.fromkeys((*DRAWS, "x"), 0.5) | {"a": 1.0, "b": 0.0, "1": 1.0, "2": 0.0}
-        for role, side, points in ("a", one, 1.0), ("b", other, 0.0):
-            self._words |= dict.fromkeys([plain(file.name(role)), *([side, side[0]] if side else ())], points)
-        self._is_turned = not has_named_sides and one == "home" and self._places[0] > self._places[1]
-        if self._is_turned and "score_a" in self._roles and side_of(file.name("score_a")) != one:
-            raise self._unclear_order()
-        self._meanings: dict[tuple[str, str], float | None] = {}
-        self._first_lines: dict[str, int] = {}  # By way of reading a cell.
-        self._overruled: list[int] = []  # Lines.
+    A column `draw` or `status` goes first. Then the first of the winner, the result and the scores that says anything
+    decides.
+    """
 
-    def of(self, row: Cells) -> float | None:
-        """None if the game has no result."""
-        said, unclear = [], None
-        for role in self._roles:
-            try:
-                outcome = self._of_scores(row) if role == "score_a" else self._of_word(row, role)
-            except _UnclearError as error:
-                unclear = unclear or error
-            else:
-                said += [] if outcome is None else [outcome]
-        if unclear and not said:
-            raise self._file.bad_cell(row, *unclear.args)
-        if said and said[0] != said[-1]:
-            self._overruled.append(self._file.line)
-        return said[0] if said else None
+    def __init__(self, file: RowFile, choices: Choices) -> None:
+        self._file, self._choices = file, choices
+        self._draw, self._status = file.columns.get("draw"), file.columns.get("status")
+        self._columns: list[ResultColumn] = []
+        self._readers: dict[str, Callable[[Cells], float | None]] = {}
+        self._conflicts: dict[str, dict[tuple[float, float], int]] = {}  # The first line with each two outcomes.
+        self._overruled = self._first_blank = 0
+        self.of: Callable[[Cells], float | None] = self._of_winner_and_loser
+        if file.shape == WINS:
+            return
+        self.of = self._of_sides
+        for role in "winner", "result":
+            if role in file.columns:
+                self._columns.append(ResultColumn(file, role, choices))
+                self._readers[role] = self._columns[-1].outcome
+        if file.columns.keys() >= {*SCORES}:
+            self._readers["score_a"] = self._of_scores
+            self._by_scores: dict[tuple[str, str], float | None] = {}
+            if side_of(file.name("score_a")) != "home":
+                refuse_unclear_order(file, choices)
 
-    def doubts(self) -> Iterator[str]:
-        if lines := self._overruled:
-            yield (
-                f"In {counted(len(lines), 'row')}, from line {lines[0]}, the {self._file.name(self._roles[0])} is not"
-                " what the score or result says. It is taken as it stands."
-            )
+    def is_said_of_one_side(self) -> bool:
+        """Tell whether results are words such as `W` and `loss`, as in a list of each player's own games."""
+        return any(column.has_seen(*WON) and column.has_seen(*LOST) for column in self._columns)
 
-    def _of_word(self, row: Cells, role: str) -> float | None:
-        word, one = cached_key(row[self._file.columns[role]]), cached_key(row[self._places[0]])
-        is_name = word and (word == one or word == cached_key(row[self._places[1]]))
-        if not is_name and (role, word) in self._meanings:  # It has been checked.
-            return self._meanings[role, word]
-        meaning = self._meaning(word, role)
-        if is_name:
-            if meaning not in (None, word == one):
-                self._use_way("a name", "a side", role, _NAME_OR_SIDE)
-            return float(word == one)
-        if meaning is None and word not in _NO_RESULT and not (word == "0-0" and "white" in self._sides):
-            sides = " or ".join(map(self._file.name, "ab"))
-            raise _UnclearError(role, f"is unclear. Write the winner's name, {sides}, draw, or a score such as 1-0.")
-        if meaning in (0, 1):
-            self._use_way("a side", "a name", role, _NAME_OR_SIDE)
-            if word in ("0", "2"):
-                self._use_way(
-                    word, "2" if word == "0" else "0", role, "cannot have both 0 and 2, which it has here and"
-                )
-        self._meanings[role, word] = meaning
-        return meaning
+    def check(self) -> None:
+        """Refuse a file whose results turned out to be ambiguous. Call this after the last row."""
+        for column in self._columns[:1]:
+            column.check_numbers()
+        if self._first_blank and not self._columns[0].has_draws():
+            raise blank_winner_error(self._file, self._first_blank)
+        for role, lines in self._conflicts.items():
+            self._check_agreement(role, lines)
 
-    def _use_way(self, way: str, other_way: str, role: str, problem: str) -> None:
-        """A file may use either of two ways, and not both."""
-        self._first_lines.setdefault(way, self._file.line)
-        if line := self._first_lines.get(other_way):
-            raise self._file.error(f"the {self._file.name(role)} {problem} on line {line}. Write results like 1-0.")
+    def notes(self) -> Iterator[str]:
+        if self._overruled:
+            first = self._file.name(next(iter(self._readers)))
+            yield f"In {counted(self._overruled, 'row')} the {first} is not what the score or result says, and decides."
 
-    def _meaning(self, word: str, role: str) -> float | None:
-        if role == "result" and word in _RESULTS:
-            return _RESULTS[word]
-        if not (scores := _two_scores(word)):
-            return self._words.get(plain(word)) if word[:1].isalnum() or word == "=" else None
-        if self._is_turned:
-            raise self._unclear_order()
-        if "white" in self._sides and not any(scores):  # Both forfeited.
+    def _of_winner_and_loser(self, row: Cells) -> float | None:
+        columns = self._file.columns
+        if (winner := row[columns["winner"]]) == row[columns["loser"]] and is_no_result(winner):
+            return None  # One such cell alone may be somebody's name.
+        if self._status is not None:
+            if cached_key(status := row[self._status]) in NOT_PLAYED:
+                return None
+            if _is_drawn(status) or cached_key(status) == "stalemate":
+                return 0.5
+        if "result" in columns:
+            if says_draw(result := row[columns["result"]]) or (
+                result == "0.5" and self._file.name("result") != "score"
+            ):
+                return 0.5
+            if cached_key(result) in NOT_PLAYED or result == "*":
+                return None
+        return 0.5 if self._draw is not None and self._is_marked_drawn(row) else 1.0
+
+    def _of_sides(self, row: Cells) -> float | None:
+        status = "" if self._status is None else cached_key(row[self._status])
+        if status in NOT_PLAYED:
             return None
-        return _compared(*scores[:: -1 if self._sides[1] == "white" else 1])
+        is_drawn = (status and _is_drawn(status)) or (self._draw is not None and self._is_marked_drawn(row))
+        outcome, unclear = 0.5 if is_drawn else None, None
+        for role, read in self._readers.items():
+            try:
+                said = read(row)
+            except UnclearError as error:
+                unclear = unclear or error
+                continue
+            if outcome is None:
+                outcome = said
+            elif said is not None and not (is_drawn and role == "winner"):  # Beside a flag, a winner is only filler.
+                self._conflicts.setdefault(role, {}).setdefault((outcome, said), self._file.line)
+                self._overruled += said != outcome
+        if outcome is not None:
+            return outcome
+        if unclear:
+            raise self._file.bad_cell(row, *unclear.args)
+        return self._of_blank_winner(row, status) if [*self._readers] == ["winner"] else None
 
     def _of_scores(self, row: Cells) -> float | None:
-        if any(is_no_result(row[self._file.columns[role]]) for role in SCORES):
+        cells = row[self._file.columns["score_a"]], row[self._file.columns["score_b"]]
+        if cells not in self._by_scores:
+            if len(self._by_scores) > 10_000:
+                self._by_scores.clear()
+            scores = read_scores(self._file, row)
+            self._by_scores[cells] = compared(*scores) if scores else None
+        return self._by_scores[cells]
+
+    def _of_blank_winner(self, row: Cells, status: str) -> float | None:
+        one, other, winner = (cached_key(row[self._file.columns[role]]) for role in ("a", "b", "winner"))
+        if winner not in BLANKS or {one, other} & {"", *NOBODY}:
             return None
-        return _compared(*(self._score(row, role) for role in SCORES))
-
-    def _score(self, row: Cells, role: str) -> float:
-        cell, delimiter = row[self._file.columns[role]].strip().replace("\u2212", "-"), self._file.delimiter
-        with suppress(ValueError):
-            if delimiter in ("", ",") and isfinite(score := float(cell)):  # There a point is a decimal one.
-                return score
-        try:
-            return number_in_cell(cell.removeprefix("-"), delimiter) * (-1 if cell.startswith("-") else 1)
-        except ValueError as error:
-            problem = "is not a number. Write it in digits, or NA for a game that was not played."
-            raise _UnclearError(role, str(error) if "mark" in str(error) else problem) from None
-
-    def _unclear_order(self) -> BadInputError:
-        home, away = map(self._file.name, "ab")
-        return self._file.error(
-            f"{away} comes before {home}, so the first score may be either's. If it is that of {away}, give"
-            f" {setting('columns', f'a={away},b={home}')}, and otherwise exchange the two."
-        )
-
-
-class _UnclearError(Exception):
-    """A role, and what is wrong with its cell. Another column may yet decide the row."""
-
-
-def _two_scores(word: str) -> list[float] | None:
-    if not (found := _TWO_SCORES.fullmatch(word)):
+        if self._choices.blank == "draw" or _FINISHED.search(plain(status)):
+            return 0.5
+        if self._choices.blank != "skip" and self._draw is None:
+            self._first_blank = self._first_blank or self._file.line
         return None
-    return [0.5 if part == "1/2" else float(part.replace(",", ".")) for part in found.groups()]
+
+    def _is_marked_drawn(self, row: Cells) -> bool:
+        cell = row[self._file.columns["draw"]]
+        return not is_no_result(cell) and (says_draw(cell) or self._file.truth(row, "draw", option("draw=")))
+
+    def _check_agreement(self, role: str, lines: dict[tuple[float, float], int]) -> None:
+        """Refuse a column that contradicts an earlier one, unless it does so by one rule in every row."""
+        first = next(iter(self._readers))
+        decided = {pair: line for pair, line in lines.items() if pair[1] != 0.5}  # A shoot-out follows equal scores.
+        if all(outcome == 1 - said for outcome, said in decided) and role == "score_a":
+            return  # The lower score wins.
+        if all(said == 1 and outcome != 0.5 for outcome, said in decided) and role == "result":
+            return  # The winner's score is written first.
+        if wrong := [line for (outcome, said), line in decided.items() if outcome != said]:
+            name = self._file.name(first)
+            said = "scores" if role == "score_a" else self._file.name(role)
+            ignore = "score_a=,score_b=" if role == "score_a" else f"{role}="
+            raise self._file.error(
+                f"the {said} and another column disagree about who won. Correct the row."
+                + (f" To go by the {name} alone, give {option(ignore)}." if role != first else ""),
+                min(wrong),
+            )
 
 
-def _compared(one: float, other: float) -> float:
-    return ((one > other) + (one >= other)) / 2
+def _is_drawn(status: str) -> bool:
+    return len(status.strip()) > 1 and says_draw(status)  # As a status, D may as well mean done or disqualified.
+
+
+def blank_winner_error(file: RowFile, line: int) -> BadInputError:
+    return file.error(
+        f"the {file.name('winner')} is blank, which may be a draw or a game that was not played. For draws, give"
+        f" {option('blank=draw')}. To leave such games out, give {option('blank=skip')}.",
+        line,
+    )
+
+
+def drop_unless_flag(file: RowFile, choices: Choices) -> None:
+    """Stop reading a column `draw` or `tie` that holds other numbers: betting odds, or the number of a cup tie."""
+    if "draw" not in file.columns or choices.names("draw"):
+        return
+    if file.shape == WINS and plain(file.name("draw")) != "tie":
+        return
+    line, place, is_flag = file.line, file.columns["draw"], plain(file.name("draw")) != "tie"
+    for row in file.rows():
+        if (cell := row[place].strip().removesuffix(".0")) != "1" and not is_no_result(cell):
+            is_flag = truth(cell) is not None or not cell[0].isdigit()
+            break
+        is_flag |= cell != "1"
+    file.line = line
+    if not is_flag:
+        del file.columns["draw"]

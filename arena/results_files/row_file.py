@@ -1,8 +1,9 @@
-"""A file of rows with named columns, whatever its format. Every complaint names its line."""
+"""A file of rows with named columns, whatever its format. Every error names its line."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,12 +26,16 @@ class Shapes(ABC):
         self.optional = optional
 
     def roles(self, header: Sequence[str]) -> list[str]:
-        """What each column is."""
+        """Return the role of each column."""
         return [name.lower() for name in header]
 
     def fitting(self, header: Sequence[str]) -> Shape | None:
         roles = set(self.roles(header))
         return next((shape for shape in self.optional if roles.issuperset(shape)), None)
+
+    def roles_read(self, shape: Shape, roles: Collection[str]) -> Shape:
+        """Return the roles that are read from a file of this shape, whose columns have these `roles`."""
+        return shape + self.optional[shape]
 
     @abstractmethod
     def refusal(self, header: Sequence[str]) -> str:
@@ -38,26 +43,35 @@ class Shapes(ABC):
 
 
 class RowFile(ABC):
-    """`columns` has the place in a row of each role of its `shape`, and of the optional ones that it has."""
+    """A table with a header. `columns` maps each role that is read to its index in a row."""
 
-    delimiter = ""  # Only where a spreadsheet may have formatted the numbers.
+    delimiter = ""  # It is set only for CSV, where a spreadsheet may have formatted the numbers.
 
     def __init__(self, path: Path, header: Sequence[str], line: int, shapes: Shapes) -> None:
         self.path, self.header, self.line = path, header, line
         if not (shape := shapes.fitting(header)):
             raise BadInputError(f"{path}: {shapes.refusal(header)}")
         self.shape, roles = shape, shapes.roles(header)
-        self.columns = {role: roles.index(role) for role in shape + shapes.optional[shape] if role in roles}
-        if twice := next((role for role in self.columns if roles.count(role) > 1), None):
+        places, times = {role: place for place, role in enumerate(roles)}, Counter(roles)
+        self.columns = {role: places[role] for role in shapes.roles_read(shape, places) if role in places}
+        if twice := next((role for role in self.columns if times[role] > 1), None):
             raise self.error(f'two columns are called "{self.name(twice)}". Rename or remove one.')
 
     @abstractmethod
     def rows(self) -> Iterator[Cells]:
-        """Each row that is not empty. Meanwhile `line` is the line where it starts."""
+        """Yield each row that is not empty, and set `line` to the line where it starts."""
 
     def name(self, role: str) -> str:
-        """What the file calls it."""
-        return quotable(self.header[self.columns[role]].lower())
+        """Return the name of a role's column, for a message."""
+        return self.name_at(self.columns[role])
+
+    def name_at(self, place: int) -> str:
+        return quotable(self.header[place].lower())
+
+    def unread(self) -> list[int]:
+        """Return the indexes of the columns that have a name and no role."""
+        read = {*self.columns.values()}
+        return [place for place, name in enumerate(self.header) if name and place not in read]
 
     def text(self, row: Cells, role: str) -> str:
         if cell := row[self.columns[role]].strip():
@@ -65,9 +79,9 @@ class RowFile(ABC):
         raise self.error(f"the {self.name(role)} is missing. Fill it in, or remove the row.")
 
     def label(self, row: Cells, role: str) -> str:
-        """Text that tells things apart, which a long number no longer does once a spreadsheet has rounded it."""
+        """Return a cell that identifies something. Refuse a long number that a spreadsheet has rounded."""
         cell = self.text(row, role)
-        if "E+" in cell and _ROUNDED.fullmatch(cell):
+        if "E+" in cell and is_rounded(cell):
             raise self.error(
                 f'a spreadsheet has rounded the {self.name(role)} to "{cell}", so different ones may now look alike. '
                 "Use the original file, or import that column as text."
@@ -92,8 +106,13 @@ class RowFile(ABC):
         return BadInputError(f"{self.path}, line {line or self.line}: {message}")
 
 
+def is_rounded(cell: str) -> bool:
+    """Tell whether a cell is a long number as a spreadsheet rounds it, such as 4.61169E+18."""
+    return bool(_ROUNDED.fullmatch(cell))
+
+
 def quotable(cell: str) -> str:
-    """Short and harmless enough for a message."""
+    """Shorten a cell and escape its control codes, for a message."""
     return escape_controls(cell[:40]) + ("..." if len(cell) > 40 else "")
 
 
@@ -101,7 +120,7 @@ def quotable(cell: str) -> str:
 def number_in_cell(cell: str, delimiter: str) -> float:
     cell = cell.strip()
     if delimiter and (grouped := _GROUPED.fullmatch(cell)):
-        # Where commas part the cells, a comma inside one groups thousands. Elsewhere "1,500" or "1.500" may be either.
+        # Where commas separate cells, a comma inside one groups thousands. Elsewhere "1,500" or "1.500" may be either.
         if grouped[1] in ",." and not grouped[2] and (delimiter != "," or grouped[1] == "."):
             if not cell.endswith(".000") or delimiter != ",":
                 raise ValueError("may have a decimal mark or a thousands mark. Write it like 1500 or 1.5.")

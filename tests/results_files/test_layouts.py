@@ -35,15 +35,6 @@ def lines(objects):
     return "".join(json.dumps(one) + "\n" for one in objects)
 
 
-@pytest.fixture
-def rated(tmp_path):
-    def rated(text, **settings):
-        (path := tmp_path / "results").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return rate(path, **{"prior": 0} | settings)
-
-    return rated
-
-
 def lead(table):
     assert [row.bot for row in table.rows] == ["Ace", "Bo"] and table.games == 3
     return round(table.rows[0].elo - table.rows[1].elo)
@@ -114,8 +105,10 @@ def test_draws_in_their_own_column_narrow_the_interval(rated):
     assert (round(new.low), round(new.high), new.games) == (14, 38, 400)
     halves = rated("winner,loser,count\nnew,old,40\nold,new,10\nnew,old,175\nold,new,175\n")
     assert 'Give them a column "draws"' in halves.caveats[0]
-    assert '"Draws" is not read' in rated("a,b,winner,count,Draws\nnew,old,new,40,350\n", prior=1).caveats[0]
-    assert "same draws" in rated("winner,loser,count,draws\nnew,old,40,350\nold,new,10,350\n").caveats[0]
+    sides = rated("a,b,winner,count,Draws\nnew,old,new,40,350\nnew,old,old,10,\n", anchor="old=0").rows[0]
+    assert (round(sides.low), round(sides.high), sides.games) == (14, 38, 400)
+    with pytest.raises(ValueError, match="same draws"):
+        rated("winner,loser,count,draws\nnew,old,40,350\nold,new,10,350\n")
 
 
 @pytest.mark.parametrize(
@@ -135,10 +128,9 @@ def test_draws_in_their_own_column_narrow_the_interval(rated):
             "1 game without a",
         ),
         ("white,black,result,count\nAce,Bo,1-0,2\nAce,Bo,0-1,1\nAce,Bo,*,50\n", "50 games without a result: line 4"),
-        ("a,b,score_a,score_b,winner\nAce,Bo,70,80,Ace\nAce,Bo,1,1,Ace\nAce,Bo,1,2,Bo\n", "In 2 rows, from line 2"),
         ("winner,loser,rated\nAce,Bo,1\nAce,Bo,1\nBo,Ace,1\nBo,Ace,0\n", "1 game marked as not rated: line 5"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_game_that_cannot_be_rated_is_counted_and_named(rated, text, said):
     table = rated(text)
@@ -158,8 +150,11 @@ def test_answers_to_one_question_are_one_piece_of_evidence(rated):
 
 def test_what_may_be_misread_is_said(rated):
     assert "only 1 piece of evidence" in rated(lines([one | {"question_id": 1} for one in OBJECTS * 9])).caveats[0]
-    assert 'Rated as a player: "draw"' in rated("winner,loser\ndraw,a\na,draw\n").caveats[0]
-    assert rated("Winner,Loser,Points\nb,a,1\na,b,1\n").notes == ["Read from the columns winner, loser."]
+    with pytest.raises(ValueError, match='line 2: the winner "draw" seems to stand for a draw'):
+        rated("winner,loser\ndraw,a\na,draw\n")
+    assert rated("Winner,Loser,Points\nb,a,1\na,b,1\n").notes == [
+        "Read from the columns winner, loser. Not read: points."
+    ]
 
 
 def test_an_unknown_layout_is_shown_its_columns_and_the_flag(arena):
