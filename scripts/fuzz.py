@@ -175,7 +175,7 @@ _RESULTS = {
     "CSV of seats": b"game;player;rank;deal\n1;a;1;x\n1;b;2;x\n2;b;1;x\n2;a;1;x\n",
     "CSV of scores": b"home,away,score1,score2\nx,y,3,1\ny,z,NA,NA\n",
     "CSV of totals": b"a,b,score_a,score_b,games,draws\nx,y,6,4,10,2\ny,z,1,2,4,1\n",
-    "CSV with ids": b"id,white,black,winner,status,tie,note\n1,x,y,white,mate,no,\n1,x,y,x,,,\n2,y,x,,draw,yes,a\n",
+    "CSV with ids": b"id,white,black,winner,status,tie,note\n1,u,v,white,mate,no,\n1,u,v,u,,,\n2,v,u,,draw,yes,a\n",
     "CSV of races": b"round,race,driver,team,position,n\n1,1,a,x,1,1\n1,1,b,y,DNF,1\n2,1,b,y,T1,2\n2,1,a,x,2nd,2\n",
     "CSV of numbered players": b"p1,p2,p3,score1,score2,score3,winner\nx,y,z,3,1,2,x\ny,z,,1,1,,2\n",
     "JSON lines of lists": b'{"players":["a","b"],"ranks":[0,1],"deal":1}\n',

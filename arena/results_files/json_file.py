@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from arena.results_files.choices import option
 from arena.results_files.row_file import Cells, RowFile, Shapes, quotable
 
 # An object or an array of them, or else a few lines of title and then a line that is one object.
 _START = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?>(?:[^{\n]*+\n){1,10})(?=\{".*\}\n)""")
 _BETWEEN = re.compile(r"[\s,\ufeff]*+")
 _MOST_KEYS = 1000
+_LABELS = ("game", "round", "team", "status")  # These may be objects, as the ids of MongoDB are.
 
 
 def is_json(text: str) -> bool:
@@ -36,17 +38,16 @@ class JsonFile(RowFile):
                 f'the games seem to be inside "{quotable(key)}". Save that array alone, or one game a line.'
             )
         super().__init__(path, list(keys), 1, shapes)
-        self._keys = {role: self.header[place] for role, place in self.columns.items()}
 
     def rows(self) -> Iterator[Cells]:
         """Yield each object as a row. A list of `players` gives a row for each, with the object's number last."""
-        lists: list[str] = [role for role in ("players", "ranks", "versions") if role in self._keys]
-        plain = [(self.columns[role], key) for role, key in self._keys.items() if role not in lists]
+        lists: list[str] = [role for role in ("players", "ranks", "versions") if role in self.columns]
+        plain = [(place, role, self.header[place]) for role, place in self.columns.items() if role not in lists]
         unread = {self.header[place]: place for place in self.unread()}
         for number, found in enumerate(self._objects()):
             row = [""] * len(self.header) + [str(number)]
-            for place, key in plain:
-                row[place] = self._cell(key, found.get(key))
+            for place, role, key in plain:
+                row[place] = self._cell(role, found.get(key))
             for key in unread.keys() & found if unread else ():
                 if (value := found[key]) is not None:
                     row[unread[key]] = "[...]" if isinstance(value, list | dict) else str(value)
@@ -54,11 +55,11 @@ class JsonFile(RowFile):
                 yield row
             for seat in self._seats(found, lists) if lists else ():
                 for role, value in zip(lists, seat, strict=True):
-                    row[self.columns[role]] = self._cell(self._keys[role], value)
+                    row[self.columns[role]] = self._cell(role, value)
                 yield row
 
     def _seats(self, found: dict[str, Any], roles: list[str]) -> Iterator[tuple[Any, ...]]:
-        players, *others = (found.get(self._keys[role]) for role in roles)
+        players, *others = (found.get(self.header[self.columns[role]]) for role in roles)
         if not isinstance(players, list) or len(players) < 2:
             raise self.error(f'"{self.name("players")}" is not a list of two or more. Write it like ["a", "b"].')
         for role, values in zip(roles[1:], others, strict=True):
@@ -66,10 +67,12 @@ class JsonFile(RowFile):
                 raise self.error(f'"{self.name(role)}" is not a list of {len(players)}. Give each player one.')
         return zip(players, *(values or [None] * len(players) for values in others), strict=True)
 
-    def _cell(self, key: str, value: object) -> str:
-        if isinstance(value, list | dict):
+    def _cell(self, role: str, value: object) -> str:
+        if isinstance(value, list | dict) and role not in _LABELS:
+            name = self.name(role)
+            other_fix = "" if role in self.shape else f", or give {option(f'ignore={name}')}"
             raise self.error(
-                f'"{quotable(key)}" holds a list or an object where a name or a number should be. Flatten it.'
+                f'"{name}" holds a list or an object where a name or a number should be. Flatten it{other_fix}.'
             )
         return "" if value is None else str(value)
 

@@ -1,6 +1,7 @@
 """The layouts of a results file: which columns each one needs, and which layout a header has."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from arena.config.values import one_or_many
@@ -115,12 +116,13 @@ class Layouts(Shapes):
         self._find_numbered_players(column, free)
         if {"a", "b"} <= column.keys():
             self._find_columns_of_sides(column, free)
-        if "modela" in names and "questionid" in free:  # Models are asked the same questions.
+        single = {name for name, times in Counter(names).items() if times == 1} & free
+        if "modela" in names:  # Models are asked the same questions.
             self._fill(column, "deal", ["questionid"], free)
         if column.keys() & {"a", "loser"}:
-            self._fill(column, "game", ["id"], free)
+            self._fill(column, "game", ["id"], single)
         if "loser" in column or not {"winner", *SCORES, *TOTALS} & column.keys():
-            self._fill(column, "result", _LAST_RESORT_RESULTS, free)
+            self._fill(column, "result", _LAST_RESORT_RESULTS, single)
         if column.get("game") in ("race", "raceid") and "rank" not in self._columns:
             column.update(("rank", name) for name in reversed(_RACE_RANKS) if name in free)
         # Names such as `match`, `name` and `place` also occur in the other layouts, which then go first.

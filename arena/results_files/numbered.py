@@ -38,9 +38,7 @@ class NumberedPlayers:
             if "rated" in file.columns and not file.truth(row, "rated"):
                 self._left_out.add(NOT_RATED, file.line)
                 continue
-            names = {
-                role: key for role in self._seats if (key := cached_key(row[file.columns[role]])) not in self._empty
-            }
+            names = self._names(row)
             game = games.new_game()
             for role, rank in self._ranked(row, names).items():
                 if rank != ABSENT:
@@ -51,6 +49,18 @@ class NumberedPlayers:
                 deals.add(row, counts[-1] if counts else 1)
         self._check_labels()
         return games.results(len(self._players), deals.labels(len(games.sizes)), self._left_out, counts)
+
+    def _names(self, row: Cells) -> dict[str, str]:
+        """Return the name in each seat that is taken."""
+        file = self._file
+        cells = {role: cached_key(row[file.columns[role]]) for role in self._seats}
+        if sum(map(bool, cells.values())) < 2:
+            raise file.error("this game has fewer than two players. Add the others, or remove the row.")
+        for role, cell in cells.items() if self._figure else ():
+            figure = role.replace("player", self._figure)
+            if not cell and cached_key(row[file.columns[figure]]) not in {*BLANKS, "0"}:
+                raise file.bad_cell(row, figure, f"has no player. Fill in the {file.name(role)}, or clear the cell.")
+        return {role: cell for role, cell in cells.items() if cell not in self._empty}
 
     def _ranked(self, row: Cells, names: dict[str, str]) -> dict[str, float]:
         """Return the rank of each seat that is taken."""

@@ -100,7 +100,7 @@ class ResultColumn:
         return next((cell != "2" for cell in cells if cell in ("0", "0.5", "0,5", "2")), is_named)
 
     def _meaning(self, word: str) -> float | None:
-        if not word[:1].isdigit():
+        if not word[:1].isdigit() or word[-1].isalpha():
             return self._words.get(plain(word)) if word[:1].isalnum() or word == "=" else None
         if not (scores := two_scores(word) or sets_won(word)):
             return self._words.get(word.removesuffix(".0"))

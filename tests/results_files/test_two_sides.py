@@ -36,6 +36,8 @@ def short(value):
         ("a,b,winner,result\nnew,old,new,3-1\nold,new,new,3-0\nold,new,old,3-2\n", None),
         ("a,b,winner,score_a,score_b\nnew,old,new,70,80\nold,new,new,71,71\nold,new,old,68,69\n", None),
         ("a,b,wins,losses\nnew,old,2,1\n", None),
+        ("winner,score,loser,score\nnew,3,old,1\nnew,2,old,0\nold,1,new,0\n", None),
+        ("".join(json.dumps({"_id": {"oid": n}, "a": "new", "b": "old", "winner": "aab"[n]}) for n in range(3)), None),
         ("a,b,wins_b,wins_a\nnew,old,1,2\n", None),
         ("a,b,score_a,score_b,count\nnew,old,3,1,2\nnew,old,0,4,1\n", None),
         ("id,a,b,winner\n1,new,old,new\n1,new,old,new\n1,new,old,old\n", None),
@@ -155,6 +157,7 @@ JSON_DRAW = "".join(json.dumps({"winner": "new", "loser": "old", "how": how}) + 
         ("winner,loser,count,draws\nnew,old,4,3\nold,new,1,3\n", "same draws", {"draws=draws": (7, 11)}),
         ("winner,loser,games,draws\nnew,old,4,2\n", "may or may not include", {"count=games": (5, 6)}),
         ("winner,loser,games\nnew,old,11-5 11-7\n", "is not a number", {"ignore=games": (1, 1)}),
+        ('{"winner": "new", "loser": "old", "games": [1, 2]}', "holds a list", {"ignore=games": (1, 1)}),
         ("winner,loser,count,deal\nnew,old,4,x\n", "cannot share a deal", {"deal=": (4, 4)}),
         ("winner,loser\nnew,None\n", 'the loser "None" seems to stand for', {"names=any": (1, 1)}),
         (
