@@ -22,11 +22,11 @@ def totals_reader(file: RowFile, choices: Choices) -> TotalsReader | None:
     """Return the function that reads a row's totals, or None if each row has a single outcome."""
     if file.shape[2:] == TOTALS:
         return lambda row: _of_wins(file, row)
-    if file.shape == WINS or "count" not in file.columns or "repeats" in file.columns:
+    if "count" not in file.columns or "repeats" in file.columns:
         return None
     if not (file.columns.keys() & {"result", *SCORES} and _scores_are_totals(file)):
         return None
-    if side_of(file.name("score_a" if "score_a" in file.columns else "result")) != "home":
+    if file.shape != WINS and side_of(file.name("score_a" if "score_a" in file.columns else "result")) != "home":
         refuse_unclear_order(file, choices)
     return lambda row: _of_scores(file, row)
 
@@ -66,6 +66,8 @@ def _scores(file: RowFile, row: Cells) -> tuple[float, ...] | None:
         return None
     if not (scores := two_scores(cached_key(cell))):
         raise UnclearError("result", "is not two totals, as in the other rows. Write it like 60-40.")
+    if file.shape == WINS:
+        return max(scores), min(scores)
     return scores[:: -1 if side_of(file.name("b")) == "white" else 1]
 
 
@@ -102,7 +104,7 @@ def _scores_are_totals(file: RowFile) -> bool:
             else:
                 other_lines.append(file.line)
                 too_high += sum(scores) > games
-                pairs.add((row[file.columns["a"]], row[file.columns["b"]]))
+                pairs.add((row[file.columns[file.shape[0]]], row[file.columns[file.shape[1]]]))
     if not other_lines:
         return adding_up > 0
     # A table of how often each score occurred has scores above their count, or several rows for a pair.

@@ -50,6 +50,8 @@ class UnreadColumns:
             for place in file.unread()
             if plain(name := file.header[place]) not in choices.ignored and usual_role(name) not in choices.columns
         ]
+        # Beside a count, scores may show that the winner did not win every game.
+        self._has_plain_count = "count" in file.columns and not file.columns.keys() & {"repeats", *SCORES, *TOTALS}
         self._suspects = [(place, *kind) for place in self._places if (kind := self._kind(plain(file.header[place])))]
         self._first_draw: BadInputError | None = None
 
@@ -85,6 +87,8 @@ class UnreadColumns:
             return "another player", "", BLANKS
         if file.shape == NUMBERED and re.fullmatch("team[12ab]", name):
             return "one of two teams", "", BLANKS
+        if self._has_plain_count and name != "wins" and file.shape != NUMBERED and re.search("score|wins|points", name):
+            return "a total of the games that the row counts", "", BLANKS
         for what, role, names, harmless in _KINDS:
             if not re.fullmatch(names, name):
                 continue
@@ -101,6 +105,8 @@ class UnreadColumns:
         if self._file.shape == NUMBERED and role not in ("count", "winner"):
             role = ""
         fix = f"To read it, give {option(f'{role}={name}')}." if role else "If so, change the file to a known layout."
+        if "total" in what:
+            fix = "For totals, use the columns a,b,wins,draws,losses."
         if "player" in what or "teams" in what:
             fix = "Number the players of a game without gaps, as in player1,player2,player3. Give a team a single name."
         return self._file.error(
