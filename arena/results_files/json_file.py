@@ -13,6 +13,7 @@ from arena.results_files.row_file import Cells, RowFile, Shapes, quotable
 _START = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?>(?:[^{\n]*+\n){1,10})(?=\{".*\}\n)""")
 _BETWEEN = re.compile(r"[\s,\ufeff]*+")
 _MOST_KEYS = 1000
+_NESTED = (list, dict)
 _LABELS = ("game", "round", "team", "status")  # These may be objects, as the ids of MongoDB are.
 
 
@@ -50,7 +51,7 @@ class JsonFile(RowFile):
                 row[place] = self._cell(role, found.get(key))
             for key in unread.keys() & found if unread else ():
                 if (value := found[key]) is not None:
-                    row[unread[key]] = "[...]" if isinstance(value, list | dict) else str(value)
+                    row[unread[key]] = "[...]" if isinstance(value, _NESTED) else str(value)
             if not lists:
                 yield row
             for seat in self._seats(found, lists) if lists else ():
@@ -68,7 +69,7 @@ class JsonFile(RowFile):
         return zip(players, *(values or [None] * len(players) for values in others), strict=True)
 
     def _cell(self, role: str, value: object) -> str:
-        if isinstance(value, list | dict) and role not in _LABELS:
+        if isinstance(value, _NESTED) and role not in _LABELS:
             name = self.name(role)
             other_fix = "" if role in self.shape else f", or give {option(f'ignore={name}')}"
             raise self.error(

@@ -109,10 +109,11 @@ class TwoSides:
             if outcome == 0:  # With the winner first, the draws on the two rows of a pair can be told apart.
                 first, second, outcome = second, first, 1
             parts = [(outcome, read_count(self._file, row))]
-            if draws := read_draws(self._file, row):
+            if "draws" in self._file.columns and (draws := read_draws(self._file, row)):
                 parts.append((0.5, draws))
         for points, games in parts:
-            self._seated.extend((first, second))
+            self._seated.append(first)
+            self._seated.append(second)
             self._points.append(points)
             self._counts.append(games)
             if "deal" in self._file.columns:
