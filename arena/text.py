@@ -1,7 +1,7 @@
 """Text from users and bots: reading it however it was saved, and showing it without effect."""
 
+import codecs
 import json
-import logging
 import os
 import re
 import unicodedata
@@ -15,14 +15,16 @@ _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def decode(data: bytes) -> str:
-    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    from bs4 import UnicodeDammit  # It is slow to import, and many commands read no file.
+    """Return text with plain newlines, from UTF-8, UTF-16 or UTF-32. Any byte that does not fit is Windows-1252."""
+    return data.decode(json.detect_encoding(data), "as-windows-1252").replace("\r\n", "\n").replace("\r", "\n")
 
-    logging.getLogger("bs4.dammit").disabled = True  # It would warn of lost characters in an empty file.
-    # The first of these that fits, and Latin-1 fits anything. A detector that goes by statistics would not do: it
-    # misreads some short files of valid UTF-8, and so changes a name or a bot's code without a word.
-    found = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252", "latin-1"])
-    return (found.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("windows-1252", "replace"), error.end
+
+
+codecs.register_error("as-windows-1252", _as_windows_1252)
 
 
 def read_text(path: Path) -> str:

@@ -98,7 +98,7 @@ def test_the_tests_mirror_the_code_and_the_docs_name_every_part():
         ("import arena.practice", {"trio", "numpy", "sqlite3"}),
         ("import arena.cli", {"trio", "numpy", "rich", "jinja2"}),
         ("import arena.cli.check, arena.cli.submit, arena.cli.games, arena.cli.run", {"numpy", "rich", "jinja2"}),
-        ("import arena.cli.standings, arena.standings.compute", {"trio", "bs4", "jinja2", "scipy"}),
+        ("import arena.cli.standings, arena.standings.compute", {"trio", "jinja2", "scipy"}),
         ("import arena.cli.run, arena.cli.serve", {"dask", "distributed", "starlette", "pyspiel", "pettingzoo"}),
     ],
 )

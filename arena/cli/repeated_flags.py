@@ -1,4 +1,7 @@
-"""Refusing a flag that is given twice with different values. Click would keep the last value and drop the others."""
+"""Refusing a second `--bot` and the like. Click would keep the last value and drop the others.
+
+A setting may be given again, because scripts rely on a later value overriding an earlier one.
+"""
 
 from collections.abc import Sequence
 from copy import copy
@@ -7,14 +10,14 @@ import click
 
 from arena.errors import BadInputError
 
-_KEYED_FLAGS = ("--set", "--param")  # Each is KEY=VALUE. It may be repeated, but a key takes only one value.
+_CHOOSE_ONE = {"--bot", "--beats", "--tournament", "--seat", "--competitor", "--name", "--assignment"}
 
 
 def refuse_repeated_flags(command: click.Command, arguments: Sequence[str]) -> None:
-    """Raise `BadInputError` if the arguments of a command, or of its subcommand, give one flag two values."""
+    """Raise `BadInputError` if a command or its subcommand is told to choose two things with a flag that takes one."""
     options = [copy(one) for one in command.params if isinstance(one, click.Option)]
-    single = {one.name for one in options if not one.multiple}
-    for option in options:
+    single = [one for one in options if one.opts[0] in _CHOOSE_ONE and not one.multiple]
+    for option in single:
         option.multiple = True
     collector = click.Command(command.name, params=[*options], add_help_option=False)
     context = click.Context(collector, allow_interspersed_args=not isinstance(command, click.Group))
@@ -22,27 +25,10 @@ def refuse_repeated_flags(command: click.Command, arguments: Sequence[str]) -> N
         given, rest, _ = collector.make_parser(context).parse_args([*arguments])
     except click.UsageError:  # The command's own parser reports it, or shows the help.
         return
-    for option in options:
-        values, flag = given.get(option.name or ""), option.opts[0]
-        if not isinstance(values, list):
-            continue
-        # The messages show no value, because it may be a secret.
-        if option.name in single and len(set(values)) > 1:
-            if option.secondary_opts:
-                raise BadInputError(f"{flag} and {option.secondary_opts[0]} contradict each other. Give one of them.")
+    for option in single:
+        if isinstance(values := given.get(option.name or ""), list) and len(set(values)) > 1:
             raise BadInputError(
-                f"{flag} takes one value, and was given {len(set(values))} different ones. Give it once."
+                f"{option.opts[0]} takes one value, and was given {len(set(values))}. Run the command once for each."
             )
-        if flag in _KEYED_FLAGS and (key := _key_with_two_values(values)):
-            raise BadInputError(f'{flag} gives "{key}" more than one value. Give it once.')
     if isinstance(command, click.Group) and rest and (subcommand := command.get_command(context, rest[0])):
         refuse_repeated_flags(subcommand, rest[1:])
-
-
-def _key_with_two_values(texts: Sequence[object]) -> str | None:
-    seen: dict[str, str] = {}
-    for text in texts:
-        key, equals, value = (part.strip() for part in str(text).partition("="))
-        if equals and not value.startswith("{") and seen.setdefault(key, value) != value:  # Maps are merged.
-            return key
-    return None

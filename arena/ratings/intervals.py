@@ -89,7 +89,10 @@ def _rate(results: Results, request: _Request, known: Matchups | None = None) ->
         own_field, own_strengths = np.flatnonzero(in_field[members]), strengths[members]
         size = 0 if is_round_robin(pairs, in_field[members]) else matchups.size
         sandwich = Sandwich(pairs, prior, own_strengths, scatter.among(members), size)
-        blurred[members] = _blurred(pairs, own_strengths, sandwich.inverse, np.flatnonzero(is_shown[members]))
+        plain = sandwich.inverse  # How well each is known does not depend on the weights.
+        if pairs.weights is not None:
+            plain = invert(pairs, _links(with_prior(pairs._replace(weights=None), prior), own_strengths))
+        blurred[members] = _blurred(pairs, own_strengths, plain, np.flatnonzero(is_shown[members]))
         anchor, counted = anchor_of(members, anchors), in_the_mean(members, failing)
         reference = members == anchor if anchor is not None else counted & ~blurred[members]
         reference = reference if reference.any() else counted
@@ -108,7 +111,7 @@ def _rate(results: Results, request: _Request, known: Matchups | None = None) ->
             low[anchor] = high[anchor] = elo[anchor]
         elif (reference != counted).any():
             means = origin - counted / counted.sum()
-            drift[members] = ELO * np.sqrt(abs(means @ sandwich.inverse.times(means)))
+            drift[members] = ELO * np.sqrt(abs(means @ plain.times(means)))
     return EloRatings(elo, low, high, results.group, place, above, blurred, drift, matchups, errors)
 
 

@@ -36,7 +36,7 @@ class Matchups(NamedTuple):
     def weigh(self, group: Group) -> Group:
         """Return the group with a weight on each pair, or unchanged if all pairs count alike."""
         pairs, field = group.pairs, self.field[group.members]
-        worth = pairs.weighted(pairs.met / (1 + self.size * pairs.met))
+        worth = 1 / (self.size + 1 / pairs.weighted(pairs.met))
         if pairs.repeated is not None and pairs.repeated.any() and not pairs.repeated.all():
             # A pair that repeats its games is known no better than from one deal, but is a full part of a round-robin.
             worth = np.where(pairs.repeated, np.maximum(worth, np.median(worth[~pairs.repeated])), worth)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from arena.results_files.row_file import quotable
-from arena.results_files.words import repaired
 from arena.text import counted
 
 _GAMES_NAMED = 5
@@ -24,7 +23,7 @@ class LeftOut:
         self._counts[reason] += games
         self._rows[reason] += 1
         if len(named := self._named[reason]) < _GAMES_NAMED:
-            names = " against ".join(quotable(repaired(name).strip()) or "?" for name in players)
+            names = " against ".join(quotable(name.strip()) or "?" for name in players)
             named.append(f"line {line}" + (f" ({names})" if players else ""))
 
     def sentences(self) -> Iterator[str]:

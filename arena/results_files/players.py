@@ -7,7 +7,6 @@ from arena.errors import BadInputError
 from arena.ratings.inverse import MOST_DENSE
 from arena.results_files.choices import Choices, option
 from arena.results_files.row_file import Cells, RowFile
-from arena.results_files.words import repaired
 from arena.text import name_key
 
 MOST_PLAYERS = MOST_DENSE  # All players are shown, and every pair is compared.
@@ -37,7 +36,6 @@ class Players:
                 raise self._file.bad_cell(row, role, f"has over {_LONGEST_NAME:,} characters, the limit. Shorten it.")
             if name_key(name) in _PLACEHOLDERS and not self._allows_any_name:
                 raise self._placeholder_error(row, role)
-            name = repaired(text).strip()
             known = self.by_cell[cell] = self._find_or_add(name[1:] if _ESCAPED_FORMULA.match(name) else name, version)
         return known
 

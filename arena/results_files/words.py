@@ -18,19 +18,10 @@ _SET = re.compile(r"(\d\d?)[-\u2013:](\d\d?)(?:\(\d\d?(?:[-\u2013:]\d\d?)?\))?")
 _SAYS_DRAW = re.compile(r"(?:draw|drawn|tie|tied)(?: .*)?")
 
 
-def repaired(cell: str) -> str:
-    """Repair the accents of a cell in UTF-8 that was read as Windows-1252, because the file has bytes of both."""
-    if cell.isascii():
-        return cell
-    from ftfy import fix_encoding  # It is slow to import, and most files do not need it.
-
-    return fix_encoding(cell)
-
-
 @lru_cache(maxsize=1 << 14)
 def cached_key(cell: str) -> str:
     """Return the form in which a cell is compared with names and words."""
-    return name_key(repaired(cell)).replace("\u2044", "/")  # Normalising a one-character half leaves this slash.
+    return name_key(cell).replace("\u2044", "/")  # Normalising a one-character half leaves this slash.
 
 
 def is_no_result(cell: str) -> bool:

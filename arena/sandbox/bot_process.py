@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import resource
 import signal
 import subprocess
 import sys
@@ -227,7 +226,7 @@ class BotProcess:
 
     def blame_for_peak(self) -> BotProcessError | None:
         """Return a memory fault if the process passed its limit between two checks. Call this once it has ended."""
-        inherited = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # A child's peak starts at its parent's.
+        inherited = procfs.peak_memory(os.getpid())  # A child's peak starts at its parent's.
         is_over = self._process.peak_memory > max(self._memory + self._mapped, inherited)
         return BotProcessError("memory", over_memory(self._memory)) if is_over else None
 

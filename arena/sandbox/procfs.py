@@ -69,6 +69,11 @@ def mapped_files(pid: int) -> int:
         return 0
 
 
+def peak_memory(pid: int) -> int:
+    """Return the most bytes that the process has held since it started its program."""
+    return sum(_sizes(f"{pid}/status", b"VmHWM").values())
+
+
 def memory_share(pid: int) -> int:
     """What it holds, with each shared page divided among its holders. The kernel walks all its pages for this."""
     try:

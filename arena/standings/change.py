@@ -62,10 +62,10 @@ def scale_notes(rated: RatedGames, rows: Mapping[int, Row]) -> Iterator[str]:
     elif abs(shift := _shift(rated)) >= _NOTABLE_SHIFT:
         yield (
             f"With its new bots and versions in the mean of {MEAN:.0f}, the last tournament moved all ratings by about"
-            f" {shift:+.0f}. That is no change in strength, and an anchor prevents it."
+            f" {shift:+z.0f}. That is no change in strength, and an anchor prevents it."
         )
     if unshown := [
-        f"{rows[now].bot} {elo.value[now] - elo.value[old]:+.0f}"
+        f"{rows[now].bot} {elo.value[now] - elo.value[old]:+z.0f}"
         for now, old in replaced.items()
         if now in rows and rows[now].change is None and elo.apart(now, old)
     ]:

@@ -47,7 +47,7 @@ def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOp
         _with_all_notes(with_notes(table, left_out), rated, rows, options),
         ruleset=str(ruleset),
         tournaments=[] if rated.without_games else [one.id for one in rated.tournaments],
-        seats=[SeatAdvantage(*(round(figure, 3) for figure in seat)) for seat in seats],
+        seats=[SeatAdvantage(*(round(figure, 3) + 0.0 for figure in seat)) for seat in seats],
         sides=[list(side) for side in counted.sides],
         by_seat=_by_seat(counted, rows, table) if seats else [],
     )

@@ -59,12 +59,11 @@ def rate_games(
     current = {name: number[version.id] for name, version in shown_versions(fields, options.trials).items()}
     previous = {name: number[version.id] for name, version in shown_versions(fields[:-1]).items()}
 
-    listed = [*current.values()]
+    shown = list(versions if options.all_versions else current.values())
     if options.last_field and not options.by_competitor:
-        listed = [*dict.fromkeys([*listed, *(number[entry.version.id] for entry in fields[-1])])]
-    shown = list(versions) if options.all_versions else listed
+        shown = [*dict.fromkeys([*shown, *(number[entry.version.id] for entry in fields[-1])])]
     withdrawn = set() if without_games else {number[one] for one in withdrawn_versions(tournaments, fields)}
-    field = [player for player in listed if player not in withdrawn]
+    field = [player for player in shown if player not in withdrawn]
     earlier = sorted(versions.keys() - shown, reverse=True)[: options.earlier_intervals]
     anchoring = place_anchors(options.anchors, current, games.results.group.tolist(), options.lenient_anchors)
     also, failing = [*previous.values(), *earlier], games.failing()

@@ -42,14 +42,10 @@ CASES = {
     "check nowhere.py": "cannot be read",
     "standings": "there is no league",
     "games --format xml": "xml",
-    "games --bot me --bot greedy": "--bot takes one value, and was given 2 different ones",
+    "games --bot me --bot greedy": "--bot takes one value, and was given 2. Run the command once for each",
     "replay 1 --seat 0 --bot me.py --bot=greedy": "--bot takes one value",
-    "run random greedy --game cover-cover --game cover-your-assets --deals 1": "--game takes one value",
     "standings --tournament 1 --tournament 2 --tournament 3": "--tournament takes one value, and was given 3",
-    "standings --details --brief": "--details and --brief contradict each other",
-    "token issue ada --bots 1 --bots 2": "--bots takes one value",
-    "rules --set rounds=1 --set rounds=2": '--set gives "rounds" more than one value',
-    "check me.py --param depth=1 --param depth=2": '--param gives "depth" more than one value',
+    "standings --beats me --beats greedy": "--beats takes one value",
     "new me.py": "already there",
     "stadnings": 'Did you mean "standings"?',
 }
@@ -65,8 +61,8 @@ def test_bad_input_is_refused(arena, command):
     assert sorted(arena.folder.rglob("*")) == before
 
 
-def test_a_flag_may_be_repeated_with_the_same_value_or_for_another_key(arena):
-    flags = "--players 3 --players 3 --set rules=advanced --set values.gold=7 --set rules=advanced"
+def test_a_later_setting_overrides_an_earlier_one(arena):
+    flags = "--players 5 --players 3 --set rules=classic --set values.gold=7 --set rules=advanced"
     assert "3 players, rules=advanced, values.gold=7" in arena("rules", *flags.split()).stdout
 
 
