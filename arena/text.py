@@ -21,7 +21,8 @@ def decode(data: bytes) -> str:
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("windows-1252", "replace"), error.end
+    stray = error.object[error.start : error.end]
+    return "".join(bytes([byte]).decode("windows-1252", "ignore") or chr(byte) for byte in stray), error.end
 
 
 codecs.register_error("as-windows-1252", _as_windows_1252)

@@ -73,6 +73,6 @@ def _precisions(player: Integers, deal: Integers, strays: Floats, variances: Flo
         own = precision[player]
         others = np.bincount(deal, own)[deal] - own
         expected = (np.bincount(deal, own * strays)[deal] - own * strays) / np.where(others > 0, others, 1)
-        noise = mean_by(player, (strays - expected) ** 2, np.maximum(others, 0), len(precision))
+        noise = mean_by(player, (strays - expected) ** 2, others**2, len(precision))
         precision = np.where(is_paired, of_deals / np.maximum(noise, _LEAST_NOISE * of_deals), precision)
     return np.asarray(precision, float)

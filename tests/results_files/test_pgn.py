@@ -53,6 +53,11 @@ def test_bytes_of_another_encoding_leave_the_names_alone(points, data):
     assert points(data) == {"Löwe": (1, 2), "Hoà": (1, 2)}
 
 
+def test_names_outside_windows_1252_survive_a_stray_byte(points):
+    data = game("Škoda", "Nguyễn").encode() + game("Nguyễn", "Škoda").encode().replace(b"e4", b"e4 {caf\xe9}")
+    assert points(data) == {"Škoda": (1, 2), "Nguyễn": (1, 2)}
+
+
 def match(tags_of):
     """Return a match of 600 pairs, whose games are out of order. `tags_of` takes a pair's number and 0 or 1."""
     chance, games = Random(0), []
