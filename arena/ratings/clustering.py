@@ -84,6 +84,36 @@ def _surprises(batch: Batch, strengths: Floats, expected: Floats | None, weights
     return surprises
 
 
+class PairSquares(NamedTuple):
+    """Sums over deals, in the row of each pair's lower-numbered player. Its lead is its wins minus its losses."""
+
+    leads: Matrix  # Of the squared lead,
+    mixed: Matrix  # the lead times the meetings,
+    meetings: Matrix  # and the squared meetings.
+
+
+def pair_squares(results: Results) -> PairSquares:
+    """Sum up how each pair's result varies from deal to deal."""
+    side = results.count + 1
+    sums = [CellSums(side) for _ in PairSquares._fields]
+    for batch in results.batches():
+        packed = []  # Each meeting's deal, pair and half-wins in one number, because sorting those is quickest.
+        for seat, _, wins in batch.pairs(results.count):
+            one, other = batch.players[seat], batch.players[seat + 1 :]
+            pair = (batch.deals * side + np.minimum(one, other)) * side + np.maximum(one, other)
+            packed.append((4 * pair + (2 * np.where(one < other, wins, 1 - wins)).astype(int)).ravel())
+        if not packed:
+            continue
+        ordered = np.sort(np.concatenate(packed))
+        starts = np.flatnonzero(np.diff(ordered >> 2, prepend=-1))
+        met = np.diff(starts, append=len(ordered)).astype(float)
+        lead, (deal, cell) = np.add.reduceat(ordered & 3, starts) - met, np.divmod(ordered[starts] >> 2, side**2)
+        copies = 1 if batch.weights is None else batch.weights[np.searchsorted(batch.deals, deal)]
+        for total, figure in zip(sums, (lead * lead, lead * met, met * met), strict=True):
+            total.add(cell, figure * copies)  # Independent copies add their squares.
+    return PairSquares(*(total.total()[:-1, :-1] for total in sums))
+
+
 class DealProducts:
     """For each two of `count` players: the sum, over deals, of the product of their figures in the deal."""
 

@@ -6,7 +6,6 @@ time, with those tables counting for no more than a round-robin would give them.
 """
 
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -49,25 +48,31 @@ def find_crowding(results: Results, field: Flags) -> Crowding | None:
             return None
         capped = np.where(is_crowded, np.minimum(met, usual(capped)), met)
 
-    _, firsts, table = np.unique(row_checksums(np.sort(results.players)), return_index=True, return_inverse=True)
-    at, pair = _pairs_at(results.players[firsts], pairs)
-    games, emphasis = np.bincount(table, results.weights).astype(float), np.ones(len(firsts))
+    first, second = pairs.first[is_crowded], pairs.second[is_crowded]
+    rows = np.flatnonzero(np.isin(results.players, np.union1d(first, second)).sum(axis=1) > 1)
+    seated = np.sort(results.players[rows])
+    _, firsts, table = np.unique(row_checksums(seated), return_index=True, return_inverse=True)
+    at, pair = _pairs_at(seated[firsts], pairs)
+    games = np.bincount(table, None if results.weights is None else results.weights[rows])
+    by_table, emphasis = np.ones(len(firsts)), np.ones(len(results.deals))
     for _ in range(_STEPS):
-        meetings = np.bincount(pair, (games * emphasis)[at], len(met)).astype(float)
+        meetings = met - np.bincount(pair, (games * (1 - by_table))[at], len(met))
         factors = np.ones(len(firsts))
         np.minimum.at(factors, at, np.where(is_crowded, usual(meetings) / meetings, 1)[pair])
-        emphasis = np.maximum(emphasis * factors, _LEAST_EMPHASIS)
-    return Crowding(pairs.first[is_crowded], pairs.second[is_crowded], replace(results, emphasis=emphasis[table]))
+        by_table = np.maximum(by_table * factors, _LEAST_EMPHASIS)
+    emphasis[rows] = by_table[table]
+    return Crowding(first, second, replace(results, emphasis=emphasis))
 
 
 def _pairs_at(tables: Integers, pairs: Pairs) -> tuple[Integers, Integers]:
-    """Return the table and the place in `pairs` of each two different players who sit together."""
+    """Return the table and the place in `pairs` of each two players who sit together. Each table is sorted."""
     known = pairs.first.astype(np.int64) * pairs.players + pairs.second
     order, found = np.argsort(known), []
-    for one, other in combinations(np.sort(tables).T.astype(np.int64), 2):
-        keys = one * pairs.players + other
+    for seat in range(tables.shape[1] - 1):
+        taken = np.flatnonzero(tables[:, seat] >= 0)
+        keys = tables[taken, seat, None].astype(np.int64) * pairs.players + tables[taken, seat + 1 :]
         places = order[np.searchsorted(known, keys, sorter=order).clip(max=len(known) - 1)]
-        at = np.flatnonzero((one >= 0) & (known[places] == keys))
-        found.append((at, places[at]))
+        is_pair = known[places] == keys  # A player in two seats is none.
+        found.append((taken[np.nonzero(is_pair)[0]], places[is_pair]))
     at, pair = map(np.concatenate, zip(*found, strict=True))
     return at, pair

@@ -10,7 +10,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from arena.ratings.matrices import CellSums, Floats, Integers, among
+from arena.ratings.clustering import pair_squares
+from arena.ratings.matrices import Floats, Integers, among
 from arena.ratings.pairs import Pairs
 from arena.ratings.results import Results
 
@@ -45,20 +46,10 @@ def _within_cycles(steps: Integers, kept: Integers) -> Integers:
 def _errors_of_leads(results: Results, steps: Integers) -> Floats:
     """The standard error of each pair's wins less its losses, were the two equal. Deals are the unit of evidence."""
     players = np.unique(steps)
-    side, numbers = len(players) + 1, np.full(results.count + 1, -1, np.int32)
+    numbers = np.full(results.count + 1, -1, np.int32)
     numbers[players] = range(len(players))
-    squares = CellSums(side)
-    for batch in replace(results, count=len(players), players=numbers[results.players]).batches():
-        keys, leads = [], []
-        for _, cells, wins in batch.pairs(len(players)):
-            one, other = np.divmod(cells, side)
-            both = np.maximum(one, other) < len(players)
-            keys.append(((batch.deals * side + np.minimum(one, other)) * side + np.maximum(one, other))[both])
-            size = 1 if batch.weights is None else np.sqrt(batch.weights)  # Independent copies add their squares.
-            leads.append(((2 * wins - 1) * np.sign(other - one) * size)[both])
-        used, places = np.unique(np.concatenate(keys), return_inverse=True)
-        squares.add(used % side**2, np.bincount(places, np.concatenate(leads)).astype(float) ** 2)
-    return np.asarray(np.sqrt(squares.total()[*np.sort(numbers[steps], axis=0)]), float)
+    squares = pair_squares(replace(results, count=len(players), players=numbers[results.players])).leads
+    return np.asarray(np.sqrt(squares[*np.sort(numbers[steps], axis=0)]), float)
 
 
 def _shortest_cycle(steps: Integers) -> list[int]:

@@ -18,7 +18,7 @@ from arena.ratings.bradley_terry import (
     to_elo,
     with_prior,
 )
-from arena.ratings.clustering import Scatter, scatter_by_deal
+from arena.ratings.clustering import Scatter, pair_squares, scatter_by_deal
 from arena.ratings.crowding import find_crowding
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse, invert
@@ -123,8 +123,13 @@ def _fit_round_robin(
     strengths = fit_strengths(groups, prior, np.zeros(results.count))
     scatter = scatter_by_deal(results, strengths)
     uneven = [one for one in groups if prior and not is_round_robin(one.pairs, field[one.members])]
-    sizes = (matchup_size(pairs, strengths[members], scatter.among(members)) for members, pairs in uneven)
-    matchups = matchups or Matchups(field, max(sizes, default=0))
+    if uneven and not matchups:
+        squares = pair_squares(results)
+        sizes = (
+            matchup_size(one, strengths[one.members], squares, scatter.seats[one.members].mean()) for one in uneven
+        )
+        matchups = Matchups(field, max(sizes))
+    matchups = matchups or Matchups(field)
     if uneven and (matchups.size or results.repeated is not None):
         groups = [matchups.weigh(group) for group in groups]
         strengths = fit_strengths(groups, prior, strengths)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.ratings.bradley_terry import chance, fit_group
-from arena.ratings.clustering import Scatter
+from arena.ratings.clustering import PairSquares
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse
 from arena.ratings.matrices import Flags, Floats, Integers, among, dense
@@ -67,26 +67,34 @@ def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
     return np.where(first == second, 1, factors[np.where(first, pairs.first, pairs.second)])
 
 
-def matchup_size(pairs: Pairs, strengths: Floats, scatter: Scatter) -> float:
-    """Return the size to assume for one group's matchup effects. It is 0 unless the plain fit is off beyond chance."""
-    variances = pairs.met * chance(pairs.gaps(strengths)) * chance(-pairs.gaps(strengths))
-    # Ties and rotated deals make results vary less than independent games would. A large table makes them vary more.
-    noise = scatter.products.diagonal().sum() / (pairs.totals(variances) @ (scatter.seats + 1) / 3)
-    # Pairs that share their tables share most of their luck too, and the fit takes that part in.
-    opponents = pairs.totals(np.ones(len(variances)))
-    shared = np.mean(np.clip((scatter.seats - 2) / np.maximum(opponents - 1, 1), 0, 1))
-    noise = max(noise * (1 - 2 / 3 * shared), 0.05)
+def matchup_size(group: Group, strengths: Floats, squares: PairSquares, seats: float) -> float:
+    """Return the size to assume for one group's matchup effects, or 0 if none is detected.
+
+    An effect shows as a pair's deals agreeing with each other better than they agree with the plain fit. So a pair
+    that had only one deal says nothing. `seats` is the mean size of a table.
+    """
+    (members, pairs), met = group, group.pairs.met
+    leads, mixed, meetings = (one[members[pairs.first], members[pairs.second]] for one in squares)
+    telling, mean = np.maximum(1 - meetings / met**2, 0).round(9), (pairs.won - pairs.lost) / met
+    if len(met) < pairs.players or not telling.any():
+        return 0.0
+    # How far a pair's deals stray from their own mean, as a multiple of what independent games would.
+    above = chance(pairs.gaps(strengths))
+    noise = (leads - 2 * mean * mixed + mean**2 * meetings).sum() / 4 / (telling @ (met * above * (1 - above)) + 1e-9)
+    # Pairs that share their tables share most of their luck too, and the fit absorbs that part.
+    shared = min((seats - 2) / max(2 * len(met) / pairs.players - 1, 1), 1)
+    noise, noise_freedom = max(noise * (1 - 2 / 3 * shared), 0.05), float((met**2 / meetings - 1).clip(min=0).sum())
 
     def is_too_small(size: float, strengths: Floats) -> bool:
         """Return whether the pairs stray from the fit by more than chance and matchups of this size explain."""
         above = chance(pairs.gaps(strengths))
-        variances = pairs.met * above * (1 - above) * (noise + size * pairs.met)
+        variances = met * above * (1 - above) * (noise + size * met)
         # The added 1 keeps a single upset, where almost none was expected, from counting as a matchup.
-        strays = (pairs.won - pairs.met * above) ** 2 / (variances + 1)
-        freedom = (variances / (variances + 1)).sum() * (1 - (pairs.players - 1) / len(strays))
-        return bool(strays.sum() > _chi_squared(max(freedom, 1), _DETECTED_Z))
+        strays, expected = telling @ ((pairs.won - met * above) ** 2 / (variances + 1)), variances / (variances + 1)
+        freedom = max(telling @ expected * (1 - (pairs.players - 1) / len(met)), 1)
+        return bool(strays > freedom * _chi_squared_ratio(max(1 / (1 / freedom + 1 / noise_freedom), 1)))
 
-    if len(pairs.first) < pairs.players or not is_too_small(0, strengths):
+    if not is_too_small(0, strengths):
         return 0.0
     # A prior draws lopsided results inwards, and that is no matchup.
     if not is_too_small(0, strengths := fit_group(pairs, _FAINT_PRIOR, strengths, 1e-3)):
@@ -99,12 +107,12 @@ def matchup_size(pairs: Pairs, strengths: Floats, scatter: Scatter) -> float:
         strengths = fit_group(weighted, _FAINT_PRIOR, strengths, 1e-3)
         low, high = (middle, high) if is_too_small(np.exp(middle), strengths) else (low, middle)
     # At a larger table, an opponent also changes how a player fares against the others there.
-    return min(float(np.exp(high) * _COHERENCE * (scatter.seats.mean() / 2) ** 2), 1.0)
+    return min(float(np.exp(high) * _COHERENCE * (seats / 2) ** 2), 1.0)
 
 
-def _chi_squared(freedom: float, z: float) -> float:
-    """Return the quantile of the chi-squared distribution that matches a normal `z` (Wilson and Hilferty)."""
-    return float(freedom * (1 - 2 / (9 * freedom) + z * np.sqrt(2 / (9 * freedom))) ** 3)
+def _chi_squared_ratio(freedom: float) -> float:
+    """Return how many times its mean a chi-squared variable must be to count (Wilson and Hilferty's approximation)."""
+    return float((1 - 2 / (9 * freedom) + _DETECTED_Z * np.sqrt(2 / (9 * freedom))) ** 3)
 
 
 def round_robin_share(
