@@ -127,7 +127,10 @@ def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) 
     evidence /= mean(pairs.totals(pairs.met) / scatter.deals)
     # A random place among n seats varies (n + 1) / 3 times as much as n - 1 independent pairs would.
     within_a_game = (mean(scatter.seats) + 1) / 3
-    return within_a_game * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
+    # A deal in a file can have far more games than a league's rotations, and those may all go one way.
+    games = pairs.totals(pairs.met) / scatter.deals / (scatter.seats - 1)
+    within_a_deal = np.maximum(mean(games / scatter.seats**2), 1)
+    return within_a_game * within_a_deal * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
 
 
 def _usual_weights(pairs: Pairs) -> Floats:

@@ -7,19 +7,11 @@ import numpy as np
 from arena.ratings.results import Results, row_checksums
 from arena.results_files.pgn_file import PgnFile
 from arena.results_files.row_file import RowFile
-from arena.text import counted, listed
-
-_FEW_DEALS, _GAMES_IN_A_LARGE_DEAL = 10, 12  # A league's deal has one game for each side.
+from arena.text import listed
 
 
 def file_warnings(file: RowFile, results: Results) -> Iterator[str]:
     """Warn of intervals that may be off because the file lacks information."""
-    few = min(_FEW_DEALS, len(results.deals) / _GAMES_IN_A_LARGE_DEAL)
-    if "deal" in file.columns and (deals := len(np.unique(results.deals))) < few:
-        yield (
-            f"By their {file.name('deal')}, these games are only {counted(deals, 'piece')} of evidence. So few cannot"
-            " show how results vary, and the intervals may be far too narrow."
-        )
     if "count" in file.columns and _may_have_draws_as_halves(results):
         yield 'If draws were entered as half a win each, these intervals are too wide. Give them a column "draws".'
 

@@ -64,7 +64,7 @@ def rulebook_lines(ruleset: Ruleset) -> list[str]:
         teams = " against ".join("+".join(map(str, side)) for side in ruleset.sides)
         lines.append(f"Seats {teams}. Your bot fills a whole team, with a separate process in each seat.")
     if ruleset.rank_by == "score":
-        lines.append("Bots are ranked by their mean score. A fault gets the lowest score of any game.")
+        lines.append("Bots are ranked by their mean score. A fault gets the lowest score, leaving out outliers.")
     if game.__doc__ and game.name not in BUILT_IN:
         lines += ["", *cleandoc(game.__doc__).splitlines()]
     if (page := shipped(f"docs/rules/{game.name}.md")).is_file():

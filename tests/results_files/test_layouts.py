@@ -149,7 +149,8 @@ def test_answers_to_one_question_are_one_piece_of_evidence(rated):
 
 
 def test_what_may_be_misread_is_said(rated):
-    assert "only 1 piece of evidence" in rated(lines([one | {"question_id": 1} for one in OBJECTS * 9])).caveats[0]
+    one_question = rated(lines([one | {"question_id": 1} for one in OBJECTS * 900]))
+    assert [row.best_rank for row in one_question.rows] == [1] * len(one_question.rows)
     with pytest.raises(ValueError, match='line 2: the winner "draw" seems to stand for a draw'):
         rated("winner,loser\ndraw,a\na,draw\n")
     assert rated("Winner,Loser,Points\nb,a,1\na,b,1\n").notes == [
