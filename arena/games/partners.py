@@ -117,11 +117,14 @@ class PartnerSearch:
         game, players = self._ruleset.game, self._ruleset.players
         seats = ", and ".join(f"seats {' and '.join(map(str, team))}" for team in teams if team[1:])
         other_sizes = f"That is for {players} players. For several sizes, give a function of the players and options. "
+        is_declared = len(self._ruleset.sides) < players
+        problem = "has other teams than it declares" if is_declared else "has teams that it does not declare"
         raise BadInputError(
-            f"{game.name} has teams that it does not declare: {seats} had the same result in all {self._games:,} games."
+            f"{game.name} {problem}: {seats} had the same result in all {self._games:,} games."
             " With different bots in those seats, all bots would seem equally strong. Put this keyword in the line"
             f" `class {game.__name__}(...)`:\n    teams={teams}\n{other_sizes * (game.min_players < game.max_players)}"
-            "If each seat really plays for itself, put teams=False there."
+            + "If each seat really plays for itself, put teams=False there."
+            * (not is_declared)
         )
 
 

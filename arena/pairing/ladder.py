@@ -79,9 +79,10 @@ class Ladder(Pairing):
         if doubts := _in_doubt(self._history.evidence(SETTLED_Z), field, self._podium):
             upper, lower = doubts[0]
             more = "A longer final might" if is_final else "Another ladder would go on from here, and might"
+            advice = "" if self._history.repetition().exhausted else f" {more} settle it."
             yield (
-                f"Warning: {places.lower()} not settled: {names[lower]} may be above {names[upper]}, by a"
-                f" stricter test than the table's. {more} settle it."
+                f"Warning: {places.lower()} not settled: {names[lower]} may be above {names[upper]}. A ladder needs a"
+                f" clearer lead than the table does.{advice}"
             )
         else:
             yield f"{places} settled."

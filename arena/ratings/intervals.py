@@ -23,7 +23,7 @@ from arena.ratings.crowding import find_crowding
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse, invert
 from arena.ratings.likelihood import Z_95
-from arena.ratings.matchups import Matchups, is_round_robin, matchup_size, round_robin_share
+from arena.ratings.matchups import UNTESTED_VARIANCE, Matchups, is_round_robin, matchup_variance, round_robin_covariance
 from arena.ratings.matrices import SMALL, Flags, Floats, Integers
 from arena.ratings.pairs import Pairs
 from arena.ratings.ratings import EloRatings, places_among
@@ -43,11 +43,13 @@ def rate_players(
     with_errors: bool = False,
     field: Sequence[int] | None = None,
     failing: Sequence[int] = (),
+    doubt_untested: bool = False,
 ) -> EloRatings:
     """Estimate the ratings of a full round-robin of `field`. Give intervals to those who are `shown` or in `also`.
 
     By default everybody is shown, and the field is those who are shown. `prior` is a number of drawn games for each
-    player, and 0 gives the plain maximum-likelihood fit. A larger `z` changes only who is `apart`.
+    player, and 0 gives the plain maximum-likelihood fit. A larger `z` changes only who is `apart`. Where the games
+    cannot show whether leads add up, they are taken to, unless `doubt_untested` is set.
 
     Each group has a mean of 1500, over its players who are not `failing`. An interval is of the difference to the mean
     of those of them who are not blurred. A group with one of the `anchors` is shifted to suit, and its intervals are of
@@ -58,7 +60,7 @@ def rate_players(
     in_field = is_shown if field is None else np.isin(np.arange(count), field)
     is_measured = is_shown | np.isin(np.arange(count), [*also, *(anchors or ())])
     request = _Request(prior, anchors or {}, z, is_shown, is_measured, in_field, failing, with_errors)
-    ratings = _rate(results, request)
+    ratings = _rate(results, request, untested=UNTESTED_VARIANCE * doubt_untested)
     if not prior or not (crowding := find_crowding(results, in_field)):
         return ratings
     return ratings.checked_by(_rate(crowding.evened, request, ratings.matchups), crowding.first, crowding.second)
@@ -75,9 +77,9 @@ class _Request(NamedTuple):
     with_errors: bool
 
 
-def _rate(results: Results, request: _Request, known: Matchups | None = None) -> EloRatings:
+def _rate(results: Results, request: _Request, known: Matchups | None = None, untested: float = 0) -> EloRatings:
     (prior, anchors, z, is_shown, is_measured, in_field, failing, with_errors), count = request, results.count
-    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field, known)
+    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field, known, untested)
     elo = to_elo(strengths, groups, anchors, failing)
     place, side = places_among(count, np.flatnonzero(is_measured)), is_measured.sum() + 1
     (low, high), drift = np.full((2, count), np.nan), np.zeros(count)
@@ -87,19 +89,23 @@ def _rate(results: Results, request: _Request, known: Matchups | None = None) ->
         if not len(measured := np.flatnonzero(is_measured[members])):
             continue
         own_field, own_strengths = np.flatnonzero(in_field[members]), strengths[members]
-        size = 0 if is_round_robin(pairs, in_field[members]) else matchups.size
-        sandwich = Sandwich(pairs, prior, own_strengths, scatter.among(members), size)
+        variance = 0 if is_round_robin(pairs, in_field[members]) else matchups.variance
+        sandwich = Sandwich(pairs, prior, own_strengths, scatter.among(members), variance)
         plain = sandwich.inverse  # How well each is known does not depend on the weights.
         if pairs.weights is not None:
             plain = invert(pairs, _links(with_prior(pairs._replace(weights=None), prior), own_strengths))
         blurred[members] = _blurred(pairs, own_strengths, plain, np.flatnonzero(is_shown[members]))
         anchor, counted = anchor_of(members, anchors), in_the_mean(members, failing)
-        reference = members == anchor if anchor is not None else counted & ~blurred[members]
-        reference = reference if reference.any() else counted
-        players, origin, excused = members[measured], reference / reference.sum(), None
-        if size and 1 < len(own_field) <= SMALL:
-            excused = size * round_robin_share(pairs, own_strengths, sandwich.inverse, own_field, measured, origin)
-        for places, own, leads in sandwich.measure(measured, origin, excused):
+        known = counted & ~blurred[members] if (counted & ~blurred[members]).any() else counted
+        # With matchups, how the field compares with earlier versions is far less sure than how its own members do.
+        reference = known & in_field[members] if variance and (known & in_field[members]).any() else known
+        reference = reference if anchor is None else members == anchor
+        players, origin, no_error = members[measured], reference / reference.sum(), None
+        if variance and 1 < len(own_field) <= SMALL:
+            no_error = variance * round_robin_covariance(
+                pairs, own_strengths, sandwich.inverse, own_field, measured, origin
+            )
+        for places, own, leads in sandwich.measure(measured, origin, no_error):
             these, so_far = players[places], players[: places.stop]
             low[these], high[these] = (elo[these] + ELO * own.reach(direction) for direction in (-1, 1))
             lead, cells = strengths[so_far, None] - strengths[these], (place[so_far, None], place[these])
@@ -109,14 +115,14 @@ def _rate(results: Results, request: _Request, known: Matchups | None = None) ->
                 errors[cells] = errors.T[cells] = ELO * np.sqrt(leads.variance)
         if anchor is not None:
             low[anchor] = high[anchor] = elo[anchor]
-        elif (reference != counted).any():
-            means = origin - counted / counted.sum()
+        elif (known != counted).any():
+            means = known / known.sum() - counted / counted.sum()
             drift[members] = ELO * np.sqrt(abs(means @ plain.times(means)))
     return EloRatings(elo, low, high, results.group, place, above, blurred, drift, matchups, errors)
 
 
 def _fit_round_robin(
-    results: Results, prior: float, field: Flags, matchups: Matchups | None
+    results: Results, prior: float, field: Flags, matchups: Matchups | None, untested: float
 ) -> tuple[list[Group], Matchups, Floats, Scatter]:
     """Fit all games alike. Where the pairs met unevenly, then weigh the pairs and fit again."""
     groups = results.groups
@@ -125,12 +131,12 @@ def _fit_round_robin(
     uneven = [one for one in groups if prior and not is_round_robin(one.pairs, field[one.members])]
     if uneven and not matchups:
         squares = pair_squares(results)
-        sizes = (
-            matchup_size(one, strengths[one.members], squares, scatter.seats[one.members].mean()) for one in uneven
+        found = (
+            matchup_variance(one, strengths[one.members], squares, scatter.seats[one.members].mean()) for one in uneven
         )
-        matchups = Matchups(field, max(sizes))
+        matchups = Matchups(field, max(untested if one is None else one for one in found))
     matchups = matchups or Matchups(field)
-    if uneven and (matchups.size or results.repeated is not None):
+    if uneven and (matchups.variance or results.repeated is not None):
         groups = [matchups.weigh(group) for group in groups]
         strengths = fit_strengths(groups, prior, strengths)
         scatter = scatter_by_deal(results, strengths, groups)

@@ -22,7 +22,9 @@ from arena.ratings.pairs import Pairs
 _LEAST_WEIGHT = 1e-3  # For a pair outside the field, so that its players stay connected.
 _DETECTED_Z = 1.645  # Matchup effects are detected at the 5% level.
 # Like bots have like matchups, so the errors of a lopsided schedule add up more than independent ones would.
-_COHERENCE = 36.0
+_SAFETY_FACTOR = 36.0
+_WILD_VARIANCE = 0.5  # The factor goes no further. At this, a pair's result is next to unpredictable.
+UNTESTED_VARIANCE = 0.25  # To assume where the games cannot show matchups. It is about 170 Elo either way.
 _FAINT_PRIOR = 0.05
 
 
@@ -30,18 +32,18 @@ class Matchups(NamedTuple):
     """What decides the weights of the pairs. The arrays are by player."""
 
     field: Flags  # The players of the round-robin.
-    # The variance of a matchup effect, as a multiple of that of one game. So a pair is worth at most 1 / size games.
-    size: float = 0.0
+    # The variance of a matchup effect, as a multiple of that of one game. So a pair is worth at most 1 / variance games.
+    variance: float = 0.0
 
     def weigh(self, group: Group) -> Group:
         """Return the group with a weight on each pair, or unchanged if all pairs count alike."""
         pairs, field = group.pairs, self.field[group.members]
-        worth = 1 / (self.size + 1 / pairs.weighted(pairs.met))
+        worth = 1 / (self.variance + 1 / pairs.weighted(pairs.met))
         if pairs.repeated is not None and pairs.repeated.any() and not pairs.repeated.all():
             # A pair that repeats its games is known no better than from one deal, but is a full part of a round-robin.
             worth = np.where(pairs.repeated, np.maximum(worth, np.median(worth[~pairs.repeated])), worth)
-        if self.size and field.sum() > 1:
-            worth = worth * _relevance(pairs, self.size * pairs.met / (1 + self.size * pairs.met), field)
+        if self.variance and field.sum() > 1:
+            worth = worth * _relevance(pairs, self.variance * pairs.met / (1 + self.variance * pairs.met), field)
         weights = worth / pairs.met
         return (
             group
@@ -67,31 +69,40 @@ def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
     return np.where(first == second, 1, factors[np.where(first, pairs.first, pairs.second)])
 
 
-def matchup_size(group: Group, strengths: Floats, squares: PairSquares, seats: float) -> float:
-    """Return the size to assume for one group's matchup effects, or 0 if none is detected.
+def matchup_variance(group: Group, strengths: Floats, squares: PairSquares, seats: float) -> float | None:
+    """Return the variance to assume for one group's matchup effects, or 0 if none is detected.
+
+    Return None if the games cannot show any, because no chain of pairs leads round in a circle.
 
     An effect shows as a pair's deals agreeing with each other better than they agree with the plain fit. So a pair
     that had only one deal says nothing. `seats` is the mean size of a table.
     """
     (members, pairs), met = group, group.pairs.met
     leads, mixed, meetings = (one[members[pairs.first], members[pairs.second]] for one in squares)
-    telling, mean = np.maximum(1 - meetings / met**2, 0).round(9), (pairs.won - pairs.lost) / met
-    if len(met) < pairs.players or not telling.any():
+    informative, mean = np.maximum(1 - meetings / met**2, 0).round(9), (pairs.won - pairs.lost) / met
+    if len(met) < pairs.players:
+        return None
+    if not informative.any():
         return 0.0
     # How far a pair's deals stray from their own mean, as a multiple of what independent games would.
     above = chance(pairs.gaps(strengths))
-    noise = (leads - 2 * mean * mixed + mean**2 * meetings).sum() / 4 / (telling @ (met * above * (1 - above)) + 1e-9)
+    noise = (
+        (leads - 2 * mean * mixed + mean**2 * meetings).sum() / 4 / (informative @ (met * above * (1 - above)) + 1e-9)
+    )
     # Pairs that share their tables share most of their luck too, and the fit absorbs that part.
     shared = min((seats - 2) / max(2 * len(met) / pairs.players - 1, 1), 1)
     noise, noise_freedom = max(noise * (1 - 2 / 3 * shared), 0.05), float((met**2 / meetings - 1).clip(min=0).sum())
 
-    def is_too_small(size: float, strengths: Floats) -> bool:
-        """Return whether the pairs stray from the fit by more than chance and matchups of this size explain."""
+    def is_too_small(variance: float, strengths: Floats) -> bool:
+        """Return whether the pairs stray from the fit by more than chance and matchups of this variance explain."""
         above = chance(pairs.gaps(strengths))
-        variances = met * above * (1 - above) * (noise + size * met)
+        expected_squares = met * above * (1 - above) * (noise + variance * met)
         # The added 1 keeps a single upset, where almost none was expected, from counting as a matchup.
-        strays, expected = telling @ ((pairs.won - met * above) ** 2 / (variances + 1)), variances / (variances + 1)
-        freedom = max(telling @ expected * (1 - (pairs.players - 1) / len(met)), 1)
+        strays, shares = (
+            informative @ ((pairs.won - met * above) ** 2 / (expected_squares + 1)),
+            expected_squares / (expected_squares + 1),
+        )
+        freedom = max(informative @ shares * (1 - (pairs.players - 1) / len(met)), 1)
         return bool(strays > freedom * _chi_squared_ratio(max(1 / (1 / freedom + 1 / noise_freedom), 1)))
 
     if not is_too_small(0, strengths):
@@ -99,7 +110,7 @@ def matchup_size(group: Group, strengths: Floats, squares: PairSquares, seats: f
     # A prior draws lopsided results inwards, and that is no matchup.
     if not is_too_small(0, strengths := fit_group(pairs, _FAINT_PRIOR, strengths, 1e-3)):
         return 0.0
-    # The size is the least that fits. So it starts from zero, and a false alarm changes little.
+    # The variance is the least that fits. So it starts from zero, and a false alarm changes little.
     low, high = np.log(0.001 * noise / pairs.met.max()), np.log(2)
     for _ in range(8):
         middle = (low + high) / 2
@@ -107,7 +118,7 @@ def matchup_size(group: Group, strengths: Floats, squares: PairSquares, seats: f
         strengths = fit_group(weighted, _FAINT_PRIOR, strengths, 1e-3)
         low, high = (middle, high) if is_too_small(np.exp(middle), strengths) else (low, middle)
     # At a larger table, an opponent also changes how a player fares against the others there.
-    return min(float(np.exp(high) * _COHERENCE * (seats / 2) ** 2), 1.0)
+    return float(min(np.exp(high) * _SAFETY_FACTOR * (seats / 2) ** 2, max(np.exp(high), _WILD_VARIANCE)))
 
 
 def _chi_squared_ratio(freedom: float) -> float:
@@ -115,12 +126,12 @@ def _chi_squared_ratio(freedom: float) -> float:
     return float((1 - 2 / (9 * freedom) + _DETECTED_Z * np.sqrt(2 / (9 * freedom))) ** 3)
 
 
-def round_robin_share(
+def round_robin_covariance(
     pairs: Pairs, strengths: Floats, inverse: Inverse, field: Integers, players: Integers, origin: Floats
 ) -> Floats:
     """Return the part of the matchup effects' covariance that a round-robin would have too, and that is so no error.
 
-    It is for a size of 1. Its rows are `players`, each measured from the mean with the weights `origin`.
+    It is for a variance of 1. Its rows are `players`, each measured from the mean with the weights `origin`.
     """
     lead = strengths[field, None] - strengths[field]
     links = chance(lead) * chance(-lead) + 1e-9

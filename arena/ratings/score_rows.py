@@ -16,12 +16,12 @@ class ScoreRows(NamedTuple):
     players: Integers
     scores: Floats  # Each player's mean over the deal's rotations.
     deals: Integers  # Rows with one label share their luck.
-    copies: Floats  # How much evidence the row is: 1, or less if it repeats other rows.
+    evidence: Floats  # How many deals the row is worth: 1, or less if it repeats other rows.
 
     def having(self, players: Integers) -> "ScoreRows":
         """Return the rows in which any of these players sat."""
         kept = np.isin(self.players, players).any(axis=1)
-        return ScoreRows(self.players[kept], self.scores[kept], self.deals[kept], self.copies[kept])
+        return ScoreRows(self.players[kept], self.scores[kept], self.deals[kept], self.evidence[kept])
 
 
 class ScoreEstimates(NamedTuple):

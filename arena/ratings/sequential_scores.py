@@ -37,7 +37,7 @@ class SequentialScoreTest:
         self._scores = np.concatenate([self._scores, scores]) if done else scores
         self._faults = np.concatenate([self._faults, faults]) if done else faults
         bots = np.broadcast_to(np.arange(2)[:, None], self._scores.shape)
-        self._charged = charge_faults(bots, self._scores, self._faults)
+        self._charged = charge_faults(bots, self._scores, self._faults, (0, 1))
         if (lowest, highest) != (self._lowest, self._highest) or not np.array_equal(before, self._charged[:done]):
             self._lowest, self._highest = lowest, highest
             self._bets, self._total, done = MeanBets(self._alpha), 0.0, 0

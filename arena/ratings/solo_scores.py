@@ -17,21 +17,21 @@ _CELLS_AT_ONCE = 1 << 18
 
 def estimate_solo(rows: ScoreRows, count: int) -> ScoreEstimates:
     """Estimate each player's mean over all deals. The players are numbered from 0 to `count` - 1."""
-    player, scores, copies = rows.players[:, 0].astype(np.intp), rows.scores[:, 0], rows.copies
+    player, scores, evidence = rows.players[:, 0].astype(np.intp), rows.scores[:, 0], rows.evidence
     deal = np.unique(rows.deals, return_inverse=True)[1]
     block_of_deal = _blocks(player, deal)
     block, blocks = block_of_deal[deal], int(block_of_deal.max()) + 1
     cell, size = player * blocks + block, count * blocks
-    played = np.bincount(cell, copies, size).reshape(count, blocks)
-    deals, cell_means = played.sum(axis=1), mean_by(cell, scores, copies, size).reshape(count, blocks)
+    played = np.bincount(cell, evidence, size).reshape(count, blocks)
+    deals, cell_means = played.sum(axis=1), mean_by(cell, scores, evidence, size).reshape(count, blocks)
     shares = played / np.where(deals > 0, deals, 1)[:, None]
     plain = (shares * cell_means).sum(axis=1)
 
     is_shared = np.bincount(deal)[deal] > 1
-    shared_freedom = np.bincount(player, copies * is_shared, count)
+    shared_freedom = np.bincount(player, evidence * is_shared, count)
     shared_freedom -= np.bincount(np.unique(cell[is_shared]) // blocks, minlength=count)
     is_paired = (shared_freedom >= FEWEST_DEALS - 1) & (blocks > 1)
-    variances = mean_by(player, (scores - plain[player]) ** 2, copies, count)
+    variances = mean_by(player, (scores - plain[player]) ** 2, evidence, count)
     precision = _precisions(player, deal, scores - cell_means.ravel()[cell], variances, is_paired)
 
     # With the levels eliminated, these are the equations for the blocks' mean difficulties.
@@ -47,7 +47,7 @@ def estimate_solo(rows: ScoreRows, count: int) -> ScoreEstimates:
         for part in np.array_split(
             these.reshape(-1, len(members)), 1 + len(these) // len(members) * count // _CELLS_AT_ONCE
         ):
-            strays = (scores[part] - means[members]) * np.sqrt(copies[part])
+            strays = (scores[part] - means[members]) * np.sqrt(evidence[part])
             moved = strays @ pull @ response.T  # How far each deal has moved each estimate.
             moved[:, members] += strays / deals[members]
             covariance += moved.T @ moved

@@ -28,19 +28,21 @@ def estimate_at_tables(rows: ScoreRows, count: int, field: Flags, group: Integer
     schedule = _round_robin(rows.players.shape[1], count, field, group)
     weights, lacking = _weigh(cells, schedule)
     player, cell, is_single = cells.player[seats.cell], seats.cell, cells.deals < 2
-    squares = sum_by(player, seats.copies * (seats.scores - cells.means[cell]) ** 2 * ~is_single[cell], count)
+    squares = sum_by(player, seats.evidence * (seats.scores - cells.means[cell]) ** 2 * ~is_single[cell], count)
     noise = squares / np.maximum(sum_by(cells.player, (cells.deals - 1) * ~is_single, count), 1)
-    adjustments, unknown = adjust_for_opponents(cells, weights, schedule, lacking, noise)
-    means = sum_by(cells.player, weights * (cells.means + adjustments), count)
+    adjustments, unknown = adjust_for_opponents(cells, weights, schedule, lacking, noise, float(np.ptp(rows.scores)))
+    means = sum_by(cells.player, weights * (cells.means + adjustments), count).clip(
+        rows.scores.min(), rows.scores.max()
+    )
 
     # A score strays from its cell's mean. Where a cell has one deal, the opponents are part of the luck.
     strays = seats.scores - np.where(is_single, means[cells.player] - adjustments, cells.means)[cell]
     strays[np.abs(strays) < 1e-11 * mean_by(player, np.abs(seats.scores), 1, count)[player]] = 0
-    strays *= np.sqrt(seats.copies)
+    strays *= np.sqrt(seats.evidence)
     each, counts = weights / cells.deals, weights > 0
-    covariance, third, deals = _moments(player, strays * each[cell], seats.deals, seats.copies * counts[cell], count)
-    copies = 1 + (cells.opponents == cells.player[:, None]).sum(axis=1)
-    fitted = sum_by(cells.player, (counts & ~is_single) / copies, count).round()
+    covariance, third, deals = _moments(player, strays * each[cell], seats.deals, seats.evidence * counts[cell], count)
+    own_seats = 1 + (cells.opponents == cells.player[:, None]).sum(axis=1)
+    fitted = sum_by(cells.player, (counts & ~is_single) / own_seats, count).round()
     freedom = deals - fitted - (sum_by(cells.player, counts & is_single, count) > 0)
     scale = np.sqrt(deals / np.maximum(freedom, 1))
     covariance *= scale[:, None] * scale
@@ -58,7 +60,7 @@ class _Seats(NamedTuple):
     cell: Integers
     scores: Floats
     deals: Integers
-    copies: Floats
+    evidence: Floats
 
 
 def _cells_of(rows: ScoreRows, count: int) -> tuple[Cells, _Seats]:
@@ -68,10 +70,13 @@ def _cells_of(rows: ScoreRows, count: int) -> tuple[Cells, _Seats]:
     _, firsts, table = np.unique(row_checksums(players), return_index=True, return_inverse=True)
     row, place = np.nonzero(players < count)
     used, cell = np.unique(table[row] * size + place, return_inverse=True)
-    seats = _Seats(cell, scores[row, place], rows.deals[row], rows.copies[row])
+    seats = _Seats(cell, scores[row, place], rows.deals[row], rows.evidence[row])
     at, own = np.divmod(used, size)
     opponents = players[firsts[at, None], (own[:, None] + np.arange(1, size)) % size]
-    deals, means = sum_by(cell, seats.copies, len(used)).round(9), mean_by(cell, seats.scores, seats.copies, len(used))
+    deals, means = (
+        sum_by(cell, seats.evidence, len(used)).round(9),
+        mean_by(cell, seats.scores, seats.evidence, len(used)),
+    )
     return Cells(players[firsts[at], own], opponents, deals, means), seats
 
 
@@ -120,7 +125,7 @@ def _balanced(cells: Cells, schedule: Schedule) -> Floats:
 
 
 def _moments(
-    players: Integers, strays: Floats, deals: Integers, copies: Floats, count: int
+    players: Integers, strays: Floats, deals: Integers, evidence: Floats, count: int
 ) -> tuple[Floats, Floats, Floats]:
     """Sum each player's strays in each deal. Return the sums' products and cubes, and each player's number of deals."""
     products, (cubes, own_deals) = DealProducts(count), np.zeros((2, count))
@@ -129,7 +134,7 @@ def _moments(
     cuts = np.unique(np.searchsorted(numbers[order], numbers[order][::_CELLS_AT_ONCE]))
     for these in np.split(order, cuts[1:]):
         cells = (numbers[these] - numbers[these[0]]) * count + players[these]
-        own_deals += products.add(cells, strays[these], copies[these])
+        own_deals += products.add(cells, strays[these], evidence[these])
         used, places = np.unique(cells, return_inverse=True)
         cubes += np.bincount(used % count, np.bincount(places, strays[these]) ** 3, count)
     return dense(products.total()), cubes, own_deals.round(9)

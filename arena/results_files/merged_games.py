@@ -25,8 +25,8 @@ def refuse_split_games(file: RowFile, games: RankedGames, labels: Integers, roun
     if len(split := np.flatnonzero((parts[label] > 1) & np.isfinite(best) & (best > best.min()))):
         names = [file.name_at(place) for place in rounds]
         raise file.error(
-            f"rows with this {file.name('game')} differ in their {listed(names, ' or ')}, but the rows like this one"
-            f" have no first place. If they are all one game, give {option('round=')}. If they are different games,"
+            f"this {file.name('game')} occurs with more than one {listed(names, ' or ')}, and taken apart, this part"
+            f" has no first place. If they are all one game, give {option('round=')}. If they are different games,"
             f" give {option('round=' + names[-1])}.",
             games.lines[split[0]],
         )

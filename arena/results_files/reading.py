@@ -19,6 +19,7 @@ from arena.results_files.pgn_file import PgnFile, is_pgn
 from arena.results_files.players import Players
 from arena.results_files.row_file import RowFile
 from arena.results_files.seats import read_seats
+from arena.results_files.totals import refuse_unclear_games
 from arena.results_files.two_sides import TwoSides
 from arena.results_files.unread_columns import UnreadColumns
 from arena.text import read_limited
@@ -49,6 +50,7 @@ def read_results(path: Path, choices: Choices = _NO_CHOICES) -> ResultsFile:
     elif file.shape == NUMBERED:
         results = NumberedPlayers(file, choices, players, left_out).read(unread.checked_rows())
         unread.check_draws(results)
+        refuse_unclear_games(file, choices, results)
     else:
         reader = TwoSides(file, choices, players, left_out)
         results = reader.read(unread.checked_rows())

@@ -23,12 +23,14 @@ class GameIds:
     def __init__(self, file: RowFile, choices: Choices) -> None:
         self._file, self._is_named, self._place = file, choices.names("game"), file.columns["game"]
         self._key_of = itemgetter(self._place, *round_columns(file, choices))
-        self._hashes, self._lines = array("q"), array("i")
+        self._details_of = itemgetter(self._place, *file.unread())
+        self._hashes, self._details, self._lines = array("q"), array("q"), array("i")
 
     def add(self, row: Cells) -> None:
         cell, line = row[self._place], self._file.line
         is_missing = not cell.isdigit() and (is_no_result(cell) if len(cell) < 5 else "E+" in cell and is_rounded(cell))
         self._hashes.append(len(self._lines) if is_missing else hash(self._key_of(row)))
+        self._details.append(hash(self._details_of(row)))
         self._lines.append(line)
 
     def without_repeats(self, results: Results, is_said_of_one_side: bool, left_out: LeftOut) -> Results:
@@ -47,6 +49,15 @@ class GameIds:
                     self._lines[different.min()],
                 )
             return results
+        details = np.asarray(self._details)
+        if not self._is_named and np.any(~is_mirrored & (details[later] != details[earlier])):
+            return results  # They differ in a column such as `map` or `judge`.
+        if not self._is_named and plain(name) == "matchid" and not is_mirrored.all():
+            raise self._file.error(
+                f"an earlier row has the same {name} and result. If the rows are one game, give {option(f'game={name}')}."
+                f" If they are games of a series, give {option('game=')}.",
+                self._lines[later[~is_mirrored].min()],
+            )
         if not self._is_named and plain(name) not in _IDENTIFIERS:
             if not is_mirrored.all() or 2 * len(later) != len(order):
                 return results

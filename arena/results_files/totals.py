@@ -5,7 +5,10 @@ from contextlib import suppress
 from itertools import islice
 from math import isclose
 
+import numpy as np
+
 from arena.errors import BadInputError
+from arena.ratings.results import Results, row_checksums
 from arena.results_files.choices import Choices, option
 from arena.results_files.column_names import SCORES, TOTALS, plain, side_of
 from arena.results_files.layouts import WINS
@@ -38,6 +41,19 @@ def read_count(file: RowFile, row: Cells) -> float:
         if (name := file.name("count")) == "count":
             raise
         raise BadInputError(f"{error} If it is not a number of games, give {option(f'ignore={name}')}.") from None
+
+
+def refuse_unclear_games(file: RowFile, choices: Choices, results: Results) -> None:
+    """Refuse a column `games` beside a winner, unless the file is a plain summary with one row for each result."""
+    if "count" not in file.columns or plain(name := file.name("count")) != "games":
+        return
+    if choices.names("count") or "repeats" in file.columns:
+        return
+    if file.unread() or len(np.unique(row_checksums(np.hstack([results.players, results.ranks])))) < len(results.deals):
+        raise BadInputError(
+            f'{file.path}: "{name}" may be how often the winner won, or the length of one match. If the winner won them'
+            f" all, give {option(f'count={name}')}. If each row is one result, give {option(f'ignore={name}')}."
+        )
 
 
 def read_draws(file: RowFile, row: Cells) -> float:

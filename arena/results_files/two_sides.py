@@ -20,7 +20,7 @@ from arena.results_files.pgn_file import PgnFile
 from arena.results_files.players import Players
 from arena.results_files.repeated_games import GameIds, refuse_doubled_draws, refuse_mirrored_rows
 from arena.results_files.row_file import Cells, RowFile
-from arena.results_files.totals import Totals, read_count, read_draws, totals_reader
+from arena.results_files.totals import Totals, read_count, read_draws, refuse_unclear_games, totals_reader
 from arena.results_files.words import NOBODY, cached_key
 
 
@@ -75,7 +75,9 @@ class TwoSides:
         if self._totals_of:
             if "game" not in self._choices.columns:
                 refuse_mirrored_rows(self._file, results)
-        elif "draws" in self._file.columns:
+            return
+        refuse_unclear_games(self._file, self._choices, results)
+        if "draws" in self._file.columns:
             refuse_doubled_draws(self._file, self._choices, results)
 
     def notes(self) -> Iterator[str]:

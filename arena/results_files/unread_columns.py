@@ -73,7 +73,8 @@ class UnreadColumns:
     def _watched_rows(self, looks_for_draws: bool) -> Iterator[Cells]:
         for row in self._file.rows():
             for place, what, role, harmless in self._suspects:
-                if cached_key(row[place]) not in harmless:
+                # Text, such as the weight class "Heavy", is no number of games.
+                if (cell := cached_key(row[place])) not in harmless and not ("number" in what and cell[0].isalpha()):
                     raise self._error(row, place, what, role)
             if looks_for_draws and not _DRAW_CELLS.isdisjoint(row):
                 found = (place for place in self._places if row[place] in _DRAW_CELLS)

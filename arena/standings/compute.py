@@ -20,7 +20,6 @@ from arena.standings.ranking import ranked, rounded, rounded_score
 from arena.standings.rated import RatedGames
 from arena.standings.rating_notes import blurred_mean
 from arena.standings.table import Row, SeatAdvantage, SeatResult, Standings, with_caveats, with_notes
-from arena.standings.tally import Tally
 from arena.standings.where import where_text
 from arena.standings.whose_row import status_of
 
@@ -49,7 +48,7 @@ def league_standings(league: LeagueDatabase, rated: RatedGames, options: TableOp
         tournaments=[] if rated.without_games else [one.id for one in rated.tournaments],
         seats=[SeatAdvantage(*(round(figure, 3) + 0.0 for figure in seat)) for seat in seats],
         sides=[list(side) for side in counted.sides],
-        by_seat=_by_seat(counted, rows, table) if seats else [],
+        by_seat=_by_seat(rated, rows, table) if seats else [],
     )
 
 
@@ -92,7 +91,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
         shown = {name: versions[player] for name, player in rated.current.items()}
         footnotes += notes.trials(() if options.last_field else rated.fields[-1], shown, tournaments[-1].id)
     if scores:
-        footnotes += score_notes(counted, table)
+        footnotes += score_notes(counted, rated.field, {one.name: one.owner for one in versions.values()}, table)
     else:
         footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], rated.shown)
         if options.anchors and counted.played and not rated.anchoring.used:
@@ -120,8 +119,9 @@ def _disagreement(rated: RatedGames, rows: dict[int, Row], names: dict[int, str]
     return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, shown, rated.field)}, shown, names)
 
 
-def _by_seat(counted: Tally, rows: dict[int, Row], table: Standings) -> list[SeatResult]:
-    totals = charged_totals(counted) if table.rank_by == "score" else counted.scores
+def _by_seat(rated: RatedGames, rows: dict[int, Row], table: Standings) -> list[SeatResult]:
+    counted = rated.tally
+    totals = charged_totals(counted, rated.field) if table.rank_by == "score" else counted.scores
     players = {(row.bot, row.version): player for player, row in rows.items()}
     return [
         SeatResult(

@@ -84,15 +84,15 @@ def superseded(tournaments: Collection[int]) -> Iterator[str]:
 
 def repeats(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) -> Iterator[str]:
     """Name the tables that repeat their games, the longest first. `names` are by player."""
-    table, copies, size = games.repeats.table, games.repeats.copies, len(games.sides)
-    if ruleset.pure_luck or size * (1 - copies).sum() < _NOTABLE_REPEATS:
+    table, evidence, size = games.repeats.table, games.repeats.evidence, len(games.sides)
+    if ruleset.pure_luck or size * (1 - evidence).sum() < _NOTABLE_REPEATS:
         return
-    deals = np.bincount(table, copies < 1).astype(int)
+    deals = np.bincount(table, evidence < 1).astype(int)
     named = []
     for number in np.argsort(-deals, kind="stable")[: min(np.count_nonzero(deals), _TABLES_NAMED)]:
-        seated = games.deals.circles[rows := table == number].ravel().tolist()
-        bots = listed([*dict.fromkeys(names[player] for player in seated)], " and ")
-        named.append(f"the {size * deals[number]:,} games of {bots} count as {round(size * copies[rows].sum()):,}")
+        seated = games.deals.circles[(rows := table == number).argmax()].tolist()
+        bots = listed([*dict.fromkeys(names[player] for player in seated)], " against ")
+        named.append(f"the {size * deals[number]:,} games of {bots} count as {round(size * evidence[rows].sum()):,}")
     more = int(np.count_nonzero(deals)) - len(named)
     others = f", and likewise at {counted(more, 'more table')}" if more else ""
     yield (

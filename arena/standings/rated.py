@@ -66,8 +66,15 @@ def rate_games(
     field = [player for player in shown if player not in withdrawn]
     earlier = sorted(versions.keys() - shown, reverse=True)[: options.earlier_intervals]
     anchoring = place_anchors(options.anchors, current, games.results.group.tolist(), options.lenient_anchors)
-    also, failing = [*previous.values(), *earlier], games.failing()
-    elo = rate_players(games.results, anchors=anchoring.ratings, shown=shown, also=also, field=field, failing=failing)
+    elo = rate_players(
+        games.results,
+        anchors=anchoring.ratings,
+        shown=shown,
+        also=[*previous.values(), *earlier],
+        field=field,
+        failing=games.failing(),
+        doubt_untested=any(one.pairing.is_uneven and not one.pairing.challengers for one in tournaments),
+    )
     by_score = (options.rank_by or tournaments[0].ruleset.rank_by) == "score"
     scores = rate_scores(games, [*shown, *earlier], field) if by_score else None
     players = versions, current, previous, {*shown}, withdrawn, field

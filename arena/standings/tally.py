@@ -13,12 +13,11 @@ from arena.league.database import LeagueDatabase
 from arena.league.deals import count_deals, disqualified_versions, rated_deals, superseded_deals, versions_in
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
-from arena.ratings.fault_scores import charge_faults
 from arena.ratings.matrices import Flags, Floats, Integers
 from arena.ratings.results import row_checksums
 from arena.ratings.scores import LARGEST_SCORE
 from arena.records import Sides
-from arena.standings.repeats import Repeats, find_repeats, find_solo_repeats
+from arena.standings.repeats import Checksums, Repeats, find_repeats
 
 _SEAT = np.dtype([("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")])
 
@@ -29,7 +28,7 @@ class Deals:
 
     labels: Integers
     starts: Integers  # A checksum of its luck and its opening,
-    plays: Integers  # and of its moves and scores.
+    moves: Integers  # and of its moves.
     tournaments: Integers  # Its place among those of the tally. They ascend.
     circles: Integers
     ranks: Integers  # These three are by rotation and side.
@@ -46,7 +45,7 @@ class Tally:
         self.deals = Deals(
             labels=np.empty(most_deals, np.int64),
             starts=np.empty(most_deals, np.int64),
-            plays=np.empty(most_deals, np.int64),
+            moves=np.empty(most_deals, np.int64),
             tournaments=np.empty(most_deals, np.int32),
             circles=np.empty((most_deals, size), np.int32),
             ranks=np.empty((most_deals, size, size), np.uint8),
@@ -70,13 +69,12 @@ class Tally:
         return self._done * len(self.sides)
 
     def add(self, sums: Integers, circles: Integers, seats: NDArray[Any]) -> None:
-        """Of each of some deals: label, starts, plays and tournament; circle; and results by rotation and seat."""
+        """Of each of some deals: label, starts, moves and tournament; circle; and results by rotation and seat."""
         count, size, deals = len(self.versions), len(self.sides), self.deals
         ranks, faults, scores, seconds, decisions = self._by_side(seats)
         these, turns = slice(self._done, self._done + len(circles)), np.arange(size)
         self._done = these.stop
-        deals.labels[these], deals.starts[these], plays, deals.tournaments[these] = sums.T
-        deals.plays[these] = plays + row_checksums(scores.reshape(len(scores), -1).view(np.uint64)).view(np.int64)
+        deals.labels[these], deals.starts[these], deals.moves[these], deals.tournaments[these] = sums.T
         deals.circles[these], deals.ranks[these] = circles, ranks
         deals.scores[these], deals.faults[these] = scores, faults
 
@@ -119,30 +117,25 @@ class Tally:
         """Of some of the tournaments, by their places among them."""
         deals, size = self.deals, len(self.sides)
         rows = slice(*np.searchsorted(deals.tournaments, (first, stop)))
-        copies = self.repeats.copies[rows]
         if size == 1:
             scores = np.where(deals.faults[rows], -np.inf, deals.scores[rows]).ravel()
-            results = _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores, deals.labels[rows])
-            copies = copies[np.unique(deals.labels[rows], return_index=True)[1]]
-        else:
-            players, ranks = seated_players(deals.circles[rows]).reshape(-1, size), deals.ranks[rows].reshape(-1, size)
-            results = Results(len(self.versions), players, ranks, deals.labels[rows].repeat(size))
-        if np.all(copies == 1):
+            return _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores, deals.labels[rows])
+        players, ranks = seated_players(deals.circles[rows]).reshape(-1, size), deals.ranks[rows].reshape(-1, size)
+        results = Results(len(self.versions), players, ranks, deals.labels[rows].repeat(size))
+        if np.all((evidence := self.repeats.evidence[rows]) == 1):
             return results
-        return replace(results, weights=copies.repeat(size), repeated=(copies < 1).repeat(size))
+        return replace(results, weights=evidence.repeat(size), repeated=(evidence < 1).repeat(size))
 
     @cached_property
     def repeats(self) -> Repeats:
-        deals, seats = self.deals, sum(map(len, self.sides))
-        has_many_moves = bool(self.decisions.sum() > self.played * seats)
-        if len(self.sides) == 1:
-            return find_solo_repeats(deals.circles[:, 0], deals.labels, deals.starts, deals.plays, has_many_moves)
-        return find_repeats(row_checksums(deals.circles).view(np.int64), deals.starts, deals.plays, has_many_moves)
-
-    @cached_property
-    def charged_scores(self) -> Floats:
-        """The deals' scores as they count in a ranking by score, in which a fault has a price."""
-        return charge_faults(seated_players(self.deals.circles), self.deals.scores, self.deals.faults)
+        """Bots that play alone have none: their scores on the same deals compare exactly, however few those are."""
+        deals = self.deals
+        if len(self.sides) == 1 or not self.played:
+            return Repeats.none(len(deals.labels))
+        tables, scores = deals.circles, deals.scores.reshape(len(deals.scores), -1).view(np.uint64)
+        tables, scores = (row_checksums(figures).view(np.int64) for figures in (tables, scores))
+        has_many_moves = bool(self.decisions.sum() > self.played * sum(map(len, self.sides)))
+        return find_repeats(Checksums(tables, deals.starts, deals.moves, scores), has_many_moves)
 
     def failing(self, tournaments: int | None = None) -> list[int]:
         """Return the players that had a fault in most of their games, in all tournaments or in the first few."""

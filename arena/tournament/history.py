@@ -47,7 +47,7 @@ class _StoredHistory:
         exhausted = {circle[turn:] + circle[:turn] for circle in circles for turn in range(len(circle))}
         starts = len(np.unique(games.deals.starts))
         has_little_luck = starts <= FEW_STARTS and starts < len(np.unique(games.deals.labels))
-        return Repetition(has_little_luck or bool((games.repeats.copies < 1).any()), exhausted)
+        return Repetition(has_little_luck or bool((games.repeats.evidence < 1).any()), exhausted)
 
     def evidence(self, z: float) -> Evidence:
         with self.league.reading():
@@ -65,7 +65,7 @@ class _StoredHistory:
             games = tally(self.league, [self.tournament], labels, with_disqualified=True)
             players = self._players(games)
         if self.by_score:
-            points = charged_totals(games).mean(axis=1) / np.maximum(games.places, 1)
+            points = charged_totals(games, players).mean(axis=1) / np.maximum(games.places, 1)
         else:
             wins = head_to_head(games.results, range(games.results.count))
             points = wins.sum(axis=1) / np.maximum((wins + wins.T).sum(axis=1), 1)

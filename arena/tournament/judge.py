@@ -15,7 +15,7 @@ from arena.ratings.scores import LARGEST_SCORE
 from arena.ratings.sequential import MARGIN, Estimate, SequentialTest, verdict_of
 from arena.ratings.sequential_scores import SequentialScoreTest
 from arena.records import GameRecord
-from arena.standings.repeats import find_repeats
+from arena.standings.repeats import Checksums, find_repeats
 
 _DEALS_FOR_REPEATS = 2000  # If none of so many deals is a repeat, no later one is looked at.
 
@@ -60,7 +60,7 @@ class Judge:
         self._all = self._new_tests()
         self._without_repeats: _Tests | None = None
         self._figures: list[tuple[Floats, Floats]] = []
-        self._checksums: list[tuple[int, int, int]] = []  # Of each deal's table, start and play.
+        self._checksums: list[tuple[int, ...]] = []  # Of each deal's table, starts, moves and scores.
         self._extra_moves = 0  # Beyond one for each seat.
 
     @property
@@ -91,19 +91,18 @@ class Judge:
             a, b = np.array([[self._share(one, deal.side) for one in deal.records] for deal in deals]).T
             a, b = shares(a, b, self._direct)
         self._all.add(places := np.stack([a, b], axis=1), results)
-        if self._without_repeats or len(self._checksums) < _DEALS_FOR_REPEATS:
+        if len(self.sides) > 1 and (self._without_repeats or len(self._checksums) < _DEALS_FOR_REPEATS):
             self._figures.append((places, results))
             self._test_without_repeats(deals)
 
     def _test_without_repeats(self, new_deals: Sequence[PairedGames]) -> None:
         for table, _, records in new_deals:
-            start, play = tuple(one.start for one in records), tuple((one.moves, *one.scores) for one in records)
-            self._checksums.append((table, hash(start), hash(play)))
+            games = ((one.start, one.moves, tuple(one.scores)) for one in records)
+            self._checksums.append((table, *map(hash, zip(*games, strict=True))))
             self._extra_moves += sum(sum(one.decisions) - len(one.decisions) for one in records)
-        tables, starts, plays = np.array(self._checksums).T
-        repeats = partial(find_repeats, tables, starts, plays, self._extra_moves > 0)
+        repeats = partial(find_repeats, Checksums(*np.array(self._checksums).T), self._extra_moves > 0)
         self._without_repeats, self.has_repeats = None, False
-        if (is_new := repeats(on_suspicion=True).is_new).all():
+        if (is_new := repeats(cautiously=True).is_new).all():
             return
         self._without_repeats = self._new_tests()
         self._without_repeats.add(*(np.concatenate(figures)[is_new] for figures in zip(*self._figures, strict=True)))

@@ -59,7 +59,7 @@ def coverage_warnings(
         one.version for one in even if not (one.withdrawn or one.version.is_barred or one.version.name in absent)
     ]
     games = {version.name: by_version[version.id] for version in playing}
-    if rated.repeats.exhausted.any() or (rated.played and np.all(rated.repeats.copies < 1)):
+    if rated.repeats.exhausted.any() or (rated.played and np.all(rated.repeats.evidence < 1)):
         games = {}  # More games would not help, and the standings say what would.
     remedy, warnings = _remedy(tournament, field, costs), []
     if games and (most := max(games.values())) > _UNEVEN * (least := min(games.values())):

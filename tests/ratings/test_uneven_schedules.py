@@ -73,11 +73,11 @@ def test_alone_one_bot_s_wild_night_does_not_reach_the_others():
     assert found.value[0] - found.value[1] == pytest.approx(2, abs=0.01) and found.apart(0, 1)
 
 
-def price(quitter, stand_in, *others):
+def price(quitter, stand_in, *others, listed=None):
     """What the quitter's one fault scores, among bots with these scores."""
     bots = [[stand_in, *quitter], *others]
     players, scores = np.repeat(range(len(bots)), [*map(len, bots)]), np.concatenate(bots).astype(float)
-    charged = charge_faults(players, scores, np.arange(len(scores)) == 0)
+    charged = charge_faults(players, scores, np.arange(len(scores)) == 0, range(len(bots))[:listed])
     assert np.array_equal(charged[1:], scores[1:])
     return charged[0]
 
@@ -102,3 +102,23 @@ def test_a_fault_gets_the_lowest_score_that_is_no_outlier(stand_in, others, expe
 
 def test_a_ruinous_bot_does_not_escape_its_own_scores_by_failing():
     assert price([-1e5] * 99, 0, [5] * 100, [10] * 100) == -1e5
+
+
+def test_versions_that_are_no_longer_listed_do_not_set_the_price():
+    assert price([10] * 99, 0, [5] * 100, *[[-1e5] * 100] * 4, listed=2) == 0
+
+
+def test_a_bracket_tells_apart_only_what_matchups_could_not_explain():
+    results = matches(4, lambda *_: 0.6, lambda *pair: 2000 * (pair in [(0, 3), (1, 2), (0, 1)]))
+    assert rate_players(results).rank_ranges(range(4))[0] == (1, 1)
+    assert rate_players(results, doubt_untested=True).rank_ranges(range(4)) == [(1, 4)] * 4
+
+
+def test_old_versions_do_not_widen_the_intervals_of_a_whole_round_robin():
+    odds = np.random.default_rng(0).uniform(0.1, 0.9, (8, 8))
+    season = matches(8, lambda *pair: odds[pair], lambda one, other: 2000 * (other < 5 or one > 2))
+    night, rated = (
+        rate_players(matches(5, lambda *pair: odds[pair], lambda *_: 2000)),
+        rate_players(season, shown=range(5)),
+    )
+    assert (rated.high - rated.low)[:5] == pytest.approx(night.high - night.low, rel=0.1)

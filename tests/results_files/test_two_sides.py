@@ -156,6 +156,13 @@ JSON_DRAW = "".join(json.dumps({"winner": "new", "loser": "old", "how": how}) + 
         ),
         ("a,b,winner,result\nnew,old,new,0-1\n", "line 2: the result and another", {"result=": (1, 1)}),
         ("winner,loser,count,draws\nnew,old,4,3\nold,new,1,3\n", "same draws", {"draws=draws": (7, 11)}),
+        (
+            "winner,loser,sets,games\nnew,old,2,34\n",
+            "length of one match",
+            {"ignore=games": (1, 1), "count=games": (34, 34)},
+        ),
+        ("winner,loser,games\nnew,old,7\nnew,old,5\n", "length of one match", {"ignore=games": (2, 2)}),
+        ("match_id,winner,loser\n1,new,old\n1,new,old\n", "of a series", {"game=": (2, 2), "game=match_id": (1, 1)}),
         ("winner,loser,games,draws\nnew,old,4,2\n", "may or may not include", {"count=games": (5, 6)}),
         ("winner,loser,games\nnew,old,11-5 11-7\n", "is not a number", {"ignore=games": (1, 1)}),
         ('{"winner": "new", "loser": "old", "games": [1, 2]}', "holds a list", {"ignore=games": (1, 1)}),
@@ -221,3 +228,10 @@ def test_several_columns_can_be_ignored(points):
 def test_a_winner_after_equal_scores_is_noted(rated):
     table = rated("a,b,score_a,score_b,winner\nx,y,1,1,x\nx,y,1,2,y\n")
     assert table.rows[0].wins == 1 and not table.caveats and "In 1 row the winner is not" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["id,winner,loser,judge\n1,x,y,ann\n1,x,y,bo\n", "winner,loser,weight\nx,y,Heavy\nx,y,Light\n"]
+)
+def test_a_column_that_describes_each_game_leaves_every_row_a_game(points, text):
+    assert points(text) == {"x": (2, 2), "y": (0, 2)}

@@ -91,7 +91,9 @@ def test_failing_never_pays_though_the_stand_in_bids_better(arena):
     assert [row.bot for row in standings.rows] == ["honest", "quitter"]
     sound = scores_of([one for one in games if not one["faults"]], "quitter")
     assert standings.rows[1].mean_score == pytest.approx(sum(sound) / 100, abs=1e-4)
-    assert "A game with a fault scores 0 for that bot: the lowest score here, leaving out outliers." in standings.notes
+    assert (
+        "A game with a fault scores 0 for that bot. That is the lowest score that is not an outlier." in standings.notes
+    )
     assert arena.compare(*bots, game=game, deals=50, seed="s").score > 0
 
 

@@ -11,7 +11,8 @@ import pytest
 
 from arena.league.schema import STEPS, checksum
 from arena.ratings import Results, rate_players
-from tests.support.games import COIN
+from arena.standings.repeats import Checksums, find_repeats
+from tests.support.games import COIN, PICK
 
 GAME = "openspiel:tic_tac_toe"
 
@@ -33,7 +34,7 @@ def contest(module_arena):
 def test_two_games_played_over_and_over_count_once_and_are_stopped(contest):
     plain, few, many = contest.tables
     (note,) = repeat_notes(plain)
-    assert "the 60 games of left and mid count as 2." in note and "openings=2" in note and plain.caveats == []
+    assert "the 60 games of left against mid count as 2." in note and "openings=2" in note and plain.caveats == []
     assert [(row.best_rank, row.worst_rank, row.high - row.low > 400) for row in plain.rows] == [(1, 2, True)] * 2
     assert "count as 18." in repeat_notes(few)[0]
     assert (repeat_notes(many), many.games, many.title) == ([], 120, f"{GAME}, 2 players, openings of 4")
@@ -75,6 +76,31 @@ def test_bots_that_play_at_random_in_a_game_without_luck_are_told_apart(arena):
     assert (standings.games, standings.rows[0].bot, standings.rows[0].worst_rank) == (200, "sharp", 1)
     result = arena.compare(*bots, game=game, seed="s")
     assert (result.verdict, result.repeats, repeat_notes(standings)) == ("stronger", False, [])
+
+
+def repeats_of(starts, moves, scores, cautiously=False):
+    return find_repeats(
+        Checksums(np.zeros(len(starts), int), *map(np.array, (starts, moves, scores))), True, cautiously
+    )
+
+
+def test_a_toss_for_who_starts_makes_two_deals_however_it_is_drawn():
+    tosses = [start % 2 for start in range(200)]
+    assert repeats_of(range(200), tosses, tosses).evidence.sum() == pytest.approx(2)
+    assert repeats_of(range(200), [0] * 200, tosses).evidence.sum() == 200  # There the luck decides the game.
+
+
+def test_one_early_exception_does_not_make_the_other_deals_evidence():
+    moves = [0] * 14 + [1]
+    assert [repeats_of([5] * 15, moves, moves, cautiously).is_new.sum() for cautiously in (False, True)] == [1, 1]
+
+
+@pytest.mark.slow
+def test_bots_that_play_alone_are_ranked_on_a_single_deal_that_never_changes(arena):
+    game = arena.write("pick.py", PICK.replace("self.luck.below(1000)", "0"))
+    bots = [arena.bot(f"b{prize}.py", f"return '{prize}'", play="games=32") for prize in (2, 0)]
+    assert [(row.bot, row.best_rank) for row in arena.run(*bots, game=game, deals=40).rows] == [("b2", 1), ("b0", 2)]
+    assert arena.compare(*bots, game=game).verdict == "stronger"
 
 
 def test_repeated_tables_keep_their_part_in_the_order():
@@ -130,7 +156,7 @@ def test_bots_that_play_at_random_repeat_games_too_and_that_is_fair(arena):
     game, bots = arena.write("coin.py", COIN), [arena.bot(f"{n}.py", f"return '{n}'") for n in ("heads", "tails")]
     standings = arena.run(*bots, "random", game=game, deals=200, seed="s")
     (note,) = repeat_notes(standings)
-    assert "games of heads and tails count as 4." in note and "random" not in note
+    assert "games of heads against tails count as 4." in note and "random" not in note
     assert [row.games for row in standings.rows if row.bot == "random"] == [800] and standings.games < 950
 
 

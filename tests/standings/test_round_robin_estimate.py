@@ -130,3 +130,10 @@ def test_a_bot_that_always_fails_is_not_in_the_mean(arena):
     standings = arena.run("greedy", "tactician", "random", broken, players=2, deals=20, seed="s")
     assert sum(row.elo for row in standings.rows[:3]) == pytest.approx(3 * 1500, abs=0.01)
     assert standings.rows[3].bot == "broken" and not any("too high or too low" in note for note in standings.notes)
+
+
+def test_a_knockout_s_games_do_not_rank_bots_that_never_met(arena):
+    bots = [arena.bot(f"f{number}.py", f"return '{number}'", play="games=64") for number in range(4)]
+    arena.run(*bots, game=arena.write("bully.py", BULLY), pairing="knockout", deals=200, seed="s")
+    rows = arena.api.standings(beats="f0").rows
+    assert all(row.best_rank < row.worst_rank for row in rows) and "yes" not in [row.beats for row in rows]
