@@ -12,6 +12,7 @@ from arena.ratings import Ratings, Results, ScoreRows, mean_scores, rate_players
 from arena.ratings.bradley_terry import ELO, chance
 from arena.ratings.likelihood import Z_95
 from arena.ratings.matrices import Floats, Integers
+from arena.ratings.score_rows import mean_by
 from arena.records import Round
 
 
@@ -52,15 +53,22 @@ class Season:
         self.field: Sequence[int] = range(len(world.against))  # That of the latest tournament.
         self.players, self._scores = np.zeros((0, seats), int), np.zeros((0, seats))
         self._rounds: list[Round] = []
+        self._first_games: dict[int, int] = {}  # By the stage of a round of the latest tournament.
+        self._has_chosen_opponents = False
 
     def play(self, games: int, pairing: str, field: Sequence[int] = (), **options: int) -> int:
         """Play a tournament among these bots, or all. The first is a gauntlet's challenger. Return the games played."""
-        seats, self.field, self._rounds = self._seats, field or range(len(self.world.against)), []
+        seats, self.field = self._seats, field or range(len(self.world.against))
+        self._rounds, self._first_games = [], {}
         terms = Terms(seats, [None] * len(self.field), str(self._rng.random()), None, True, 1, self.world.by_score, [0])
         chooser = pairing_class(pairing).create(terms._replace(options=options), self)
         left = games // seats
+        self._has_chosen_opponents |= chooser.is_uneven and pairing != "gauntlet"
         while left and (last := chooser.next_round(range(len(self.field)), self._rounds[-1] if self._rounds else None)):
+            if not last.tables:  # A knockout is over.
+                break
             self._rounds.append(last)
+            self._first_games[last.stage] = len(self.players)
             laps = range(min(len(last.tables[0].deals), left))
             places = [table.circle for lap in laps for table in last.tables if lap < len(table.deals)][:left]
             circles = np.array(self.field)[np.array(places)]
@@ -78,7 +86,7 @@ class Season:
         """Return the table of all games so far. By default it lists every bot."""
         results, seats = self._results(), self._seats
         if not self.world.by_score:
-            return rate_players(results, z=z, shown=field, with_errors=True)
+            return rate_players(results, z=z, shown=field, with_errors=True, doubt_untested=self._has_chosen_opponents)
         turns = np.arange(seats)
         scores = self._scores.reshape(-1, seats, seats)[:, turns[:, None], (turns - turns[:, None]) % seats].mean(
             axis=1
@@ -97,4 +105,9 @@ class Season:
         return self._rounds
 
     def played(self, current: Round) -> Played:
-        raise NotImplementedError("a simulated season has no knockout or Swiss tournament")
+        games = slice(self._first_games[current.stage], self._first_games.get(current.stage + 1))
+        players, scores = self.players[games].ravel(), self._scores[games]
+        results = scores if self.world.by_score else scores.argsort().argsort() / (self._seats - 1)
+        points = mean_by(players, results.ravel(), 1, len(self.world.against))[list(self.field)]
+        faults = dict.fromkeys(range(len(points)), 0)
+        return Played(len(scores) // self._seats, dict(enumerate(points.tolist())), faults, lambda *_: False)

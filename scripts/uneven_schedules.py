@@ -1,6 +1,7 @@
 """Simulated tables whose bots did not all meet alike, held against the order of a full round-robin."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -104,8 +105,8 @@ def _gauntlet(season: Season, games: int) -> range:
     return range(BOTS)
 
 
-def _ladder(season: Season, games: int) -> range:
-    season.play(games, "ladder")
+def _everybody(pairing: str, season: Season, games: int) -> range:
+    season.play(games if pairing == "ladder" else 10 * games, pairing)  # The others end after their rounds.
     return range(BOTS)
 
 
@@ -114,7 +115,9 @@ SCHEDULES: dict[str, Callable[[Season, int], range] | int] = {  # A number is th
     "A short night": _short_night,
     "New versions": _new_versions,
     "Gauntlet": _gauntlet,
-    "Ladder": _ladder,
+    "Swiss": partial(_everybody, "swiss"),
+    "Knockout": partial(_everybody, "knockout"),
+    "Ladder": partial(_everybody, "ladder"),
     "Podium 1": 1,
     "Podium 3": 3,
 }

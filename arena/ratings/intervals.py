@@ -23,7 +23,14 @@ from arena.ratings.crowding import find_crowding
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse, invert
 from arena.ratings.likelihood import Z_95
-from arena.ratings.matchups import UNTESTED_VARIANCE, Matchups, is_round_robin, matchup_variance, round_robin_covariance
+from arena.ratings.matchups import (
+    UNTESTED_VARIANCE,
+    Matchups,
+    can_show_matchups,
+    is_round_robin,
+    matchup_variance,
+    round_robin_covariance,
+)
 from arena.ratings.matrices import SMALL, Flags, Floats, Integers
 from arena.ratings.pairs import Pairs
 from arena.ratings.ratings import EloRatings, places_among
@@ -77,9 +84,9 @@ class _Request(NamedTuple):
     with_errors: bool
 
 
-def _rate(results: Results, request: _Request, known: Matchups | None = None, untested: float = 0) -> EloRatings:
+def _rate(results: Results, request: _Request, matchups: Matchups | None = None, untested: float = 0) -> EloRatings:
     (prior, anchors, z, is_shown, is_measured, in_field, failing, with_errors), count = request, results.count
-    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field, known, untested)
+    groups, matchups, strengths, scatter = _fit_round_robin(results, prior, in_field, matchups, untested)
     elo = to_elo(strengths, groups, anchors, failing)
     place, side = places_among(count, np.flatnonzero(is_measured)), is_measured.sum() + 1
     (low, high), drift = np.full((2, count), np.nan), np.zeros(count)
@@ -130,11 +137,12 @@ def _fit_round_robin(
     scatter = scatter_by_deal(results, strengths)
     uneven = [one for one in groups if prior and not is_round_robin(one.pairs, field[one.members])]
     if uneven and not matchups:
-        squares = pair_squares(results)
-        found = (
-            matchup_variance(one, strengths[one.members], squares, scatter.seats[one.members].mean()) for one in uneven
-        )
-        matchups = Matchups(field, max(untested if one is None else one for one in found))
+        squares, seats = pair_squares(results), [float(scatter.seats[one.members].mean()) for one in uneven]
+        found = [
+            matchup_variance(one, strengths[one.members], squares, its) for one, its in zip(uneven, seats, strict=True)
+        ]
+        is_tested = uneven[0] is not groups[0] or can_show_matchups(groups[0].pairs, seats[0])  # The largest group.
+        matchups = Matchups(field, max(*found, 0 if is_tested else untested))
     matchups = matchups or Matchups(field)
     if uneven and (matchups.variance or results.repeated is not None):
         groups = [matchups.weigh(group) for group in groups]

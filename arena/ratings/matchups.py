@@ -32,7 +32,7 @@ class Matchups(NamedTuple):
     """What decides the weights of the pairs. The arrays are by player."""
 
     field: Flags  # The players of the round-robin.
-    # The variance of a matchup effect, as a multiple of that of one game. So a pair is worth at most 1 / variance games.
+    # Of a matchup effect, as a multiple of one game's variance. So a pair is worth at most 1 / variance games.
     variance: float = 0.0
 
     def weigh(self, group: Group) -> Group:
@@ -58,6 +58,11 @@ def is_round_robin(pairs: Pairs, field: Flags) -> bool:
     return bool(is_whole and np.ptp(pairs.met) <= 1e-9 * pairs.met.max())
 
 
+def can_show_matchups(pairs: Pairs, seats: float) -> bool:
+    """Return whether all pairs have met, or more of them than in a knockout. With fewer, nearly any results fit."""
+    return len(pairs.first) >= pairs.players * min(round(seats) - 1, (pairs.players - 1) / 2) and pairs.players > 2
+
+
 def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
     """Return a factor for each pair. Games against outsiders count only as far as games in the field are lacking.
 
@@ -69,10 +74,8 @@ def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
     return np.where(first == second, 1, factors[np.where(first, pairs.first, pairs.second)])
 
 
-def matchup_variance(group: Group, strengths: Floats, squares: PairSquares, seats: float) -> float | None:
+def matchup_variance(group: Group, strengths: Floats, squares: PairSquares, seats: float) -> float:
     """Return the variance to assume for one group's matchup effects, or 0 if none is detected.
-
-    Return None if the games cannot show any, because no chain of pairs leads round in a circle.
 
     An effect shows as a pair's deals agreeing with each other better than they agree with the plain fit. So a pair
     that had only one deal says nothing. `seats` is the mean size of a table.
@@ -80,9 +83,7 @@ def matchup_variance(group: Group, strengths: Floats, squares: PairSquares, seat
     (members, pairs), met = group, group.pairs.met
     leads, mixed, meetings = (one[members[pairs.first], members[pairs.second]] for one in squares)
     informative, mean = np.maximum(1 - meetings / met**2, 0).round(9), (pairs.won - pairs.lost) / met
-    if len(met) < pairs.players:
-        return None
-    if not informative.any():
+    if len(met) < pairs.players or not informative.any():
         return 0.0
     # How far a pair's deals stray from their own mean, as a multiple of what independent games would.
     above = chance(pairs.gaps(strengths))

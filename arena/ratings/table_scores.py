@@ -30,7 +30,7 @@ def estimate_at_tables(rows: ScoreRows, count: int, field: Flags, group: Integer
     player, cell, is_single = cells.player[seats.cell], seats.cell, cells.deals < 2
     squares = sum_by(player, seats.evidence * (seats.scores - cells.means[cell]) ** 2 * ~is_single[cell], count)
     noise = squares / np.maximum(sum_by(cells.player, (cells.deals - 1) * ~is_single, count), 1)
-    adjustments, unknown = adjust_for_opponents(cells, weights, schedule, lacking, noise, float(np.ptp(rows.scores)))
+    adjustments, unknown = adjust_for_opponents(cells, weights, schedule, lacking, noise)
     means = sum_by(cells.player, weights * (cells.means + adjustments), count).clip(
         rows.scores.min(), rows.scores.max()
     )

@@ -44,12 +44,11 @@ class Schedule(NamedTuple):
 
 
 def adjust_for_opponents(
-    cells: Cells, weights: Floats, schedule: Schedule, lacking: Flags, noise: Floats, span: float
+    cells: Cells, weights: Floats, schedule: Schedule, lacking: Flags, noise: Floats
 ) -> tuple[Floats, Floats]:
     """Return what to add to each cell for its opponents, and the covariance that the guess adds to the players' means.
 
-    `lacking` says which players lack tables, and `noise` is the variance of each player's score at one table. `span`
-    is the difference of the highest and the lowest score of any deal.
+    `lacking` says which players lack tables, and `noise` is the variance of each player's score at one table.
     """
     count, player, others = len(lacking), cells.player, cells.opponents.shape[1]
     if not (lacking := lacking & (np.bincount(player, minlength=count) > 0)).any():
@@ -70,18 +69,13 @@ def adjust_for_opponents(
     is_outside = (wanted[player[:, None], columns] == 0).any(axis=1)
     fair = ~is_outside / schedule.cells[player]
     unseen = np.bincount(player, (weights - fair) ** 2 - fair**2 - weights**2 * (cells.deals < 2), count)
-    unseen = np.maximum(unseen + 1 / schedule.cells, 0)
-    guessed = np.maximum(np.abs(surplus).sum(axis=1) / 2 / others, np.sqrt(unseen))  # As a share of the round-robin.
-    unseen += (others > 1) * (surplus**2).sum(axis=1) / others
+    unseen = np.maximum(unseen + 1 / schedule.cells, 0) + (others > 1) * (surplus**2).sum(axis=1) / others
     # A player that has met the milder opponents only may fare very differently against the harsher ones.
     doubt = np.maximum(matchups / max(others * fit.effects[:count].var(), spread / 100), _LEAST_DOUBT**2)
     own = lacking * (matchups * unseen + doubt * (surplus @ fit.effects) ** 2)
     covariance = spread * surplus @ fit.inverse @ surplus.T + np.diag(own)
     adjustments = ((wanted @ fit.effects)[player] - fit.effects[columns].sum(axis=1)) * lacking[player]
-    covariance *= (student_quantile(np.array(max(freedom, 4))) / Z_95) ** 2
-    # However wrong the guess, the scores at the missing tables lie within about the span of those seen.
-    scale = np.minimum(guessed * span / Z_95 / np.sqrt(np.maximum(covariance.diagonal(), 1e-300)), 1)
-    return adjustments, covariance * scale[:, None] * scale
+    return adjustments, covariance * (student_quantile(np.array(max(freedom, 4))) / Z_95) ** 2
 
 
 class _Fit(NamedTuple):

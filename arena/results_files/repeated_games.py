@@ -54,8 +54,8 @@ class GameIds:
             return results  # They differ in a column such as `map` or `judge`.
         if not self._is_named and plain(name) == "matchid" and not is_mirrored.all():
             raise self._file.error(
-                f"an earlier row has the same {name} and result. If the rows are one game, give {option(f'game={name}')}."
-                f" If they are games of a series, give {option('game=')}.",
+                f"an earlier row has the same {name} and result. If the rows are one game, give"
+                f" {option(f'game={name}')}. If they are games of a series, give {option('game=')}.",
                 self._lines[later[~is_mirrored].min()],
             )
         if not self._is_named and plain(name) not in _IDENTIFIERS:

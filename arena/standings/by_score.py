@@ -31,7 +31,8 @@ def rate_scores(games: Tally, measured: Sequence[int], field: Sequence[int], z: 
     deals, size = games.deals, len(games.sides)
     turns = np.arange(size)
     by_place = charged_scores(games, field)[:, turns[:, None], (turns - turns[:, None]) % size].mean(axis=1)
-    bounds = (games.lowest, games.highest) if games.played else (0.0, 0.0)
+    listed = deals.scores[np.isin(deals.circles, measured).any(axis=1)]
+    bounds = (listed.min(), listed.max()) if listed.size else (0.0, 0.0)
     group = games.results.group if size > 1 else np.where(games.games > 0, 0, -1)
     rows = ScoreRows(deals.circles, by_place, deals.labels, games.repeats.evidence)
     return mean_scores(rows, group, bounds, z, measured, field)

@@ -132,8 +132,8 @@ class Tally:
         deals = self.deals
         if len(self.sides) == 1 or not self.played:
             return Repeats.none(len(deals.labels))
-        tables, scores = deals.circles, deals.scores.reshape(len(deals.scores), -1).view(np.uint64)
-        tables, scores = (row_checksums(figures).view(np.int64) for figures in (tables, scores))
+        tables = row_checksums(deals.circles).view(np.int64)
+        scores = row_checksums(deals.scores.reshape(len(deals.scores), -1).view(np.uint64)).view(np.int64)
         has_many_moves = bool(self.decisions.sum() > self.played * sum(map(len, self.sides)))
         return find_repeats(Checksums(tables, deals.starts, deals.moves, scores), has_many_moves)
 
