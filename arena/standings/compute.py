@@ -114,7 +114,8 @@ def _disagreement(rated: RatedGames, rows: dict[int, Row], names: dict[int, str]
     counted, elo = rated.tally, rated.elo
     shown = [player for player, row in rows.items() if row.rank and row.group == 1 and row.elo is not None]
     means = rated.scores.value if rated.scores else counted.scores.sum(axis=1) / np.maximum(counted.places, 1)
-    if not (high_scores_win(counted) and may_disagree(elo.value, means, shown)):
+    is_any_apart = any(best > 1 for best, _ in elo.rank_ranges(shown))
+    if not (is_any_apart and high_scores_win(counted) and may_disagree(elo.value, means, shown)):
         return None
     return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, shown, rated.field)}, shown, names)
 
