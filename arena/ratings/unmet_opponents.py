@@ -13,7 +13,7 @@ from arena.ratings.likelihood import Z_95, student_quantile
 from arena.ratings.matrices import CellSums, Flags, Floats, Integers, dense
 from arena.ratings.score_rows import mean_by
 
-_ASSUMED_CELLS = 4.0  # The weight of the assumption that matchup effects are large.
+_ASSUMED_CELLS = 2.0  # The weight of the assumption that matchup effects are large.
 _MOST_OUTSIDERS = 1000  # So many opponents outside the field get an effect of their own, and the rest share one.
 _LEAST_DOUBT = 0.5  # An opponent may cost one player this share more, or less, than it costs the others.
 
@@ -108,7 +108,7 @@ def _matchup_variances(cells: Cells, fit: _Fit, noise: Floats, spread: float) ->
     seen = max(np.clip(excess, -4 * spread * freedom, 4 * spread * freedom).sum(), 0)
     usual = (seen + _ASSUMED_CELLS * spread) / (freedom.sum() + _ASSUMED_CELLS)
     own = (excess + _ASSUMED_CELLS * usual) / (freedom + _ASSUMED_CELLS)
-    return np.maximum(own, usual), float(freedom.sum())
+    return np.maximum(own, usual), float(freedom.sum() + _ASSUMED_CELLS)
 
 
 def _spread(cells: Cells, count: int) -> float:
