@@ -26,9 +26,9 @@ from arena.ratings.likelihood import Z_95
 from arena.ratings.matchups import (
     UNTESTED_VARIANCE,
     Matchups,
-    can_show_matchups,
     is_round_robin,
     matchup_variance,
+    may_hide_matchups,
     round_robin_covariance,
 )
 from arena.ratings.matrices import SMALL, Flags, Floats, Integers
@@ -141,8 +141,8 @@ def _fit_round_robin(
         found = [
             matchup_variance(one, strengths[one.members], squares, its) for one, its in zip(uneven, seats, strict=True)
         ]
-        is_tested = uneven[0] is not groups[0] or can_show_matchups(groups[0].pairs, seats[0])  # The largest group.
-        matchups = Matchups(field, max(*found, 0 if is_tested else untested))
+        is_untested = uneven[0] is groups[0] and may_hide_matchups(groups[0].pairs, seats[0])  # The largest group.
+        matchups = Matchups(field, max(*found, untested * is_untested))
     matchups = matchups or Matchups(field)
     if uneven and (matchups.variance or results.repeated is not None):
         groups = [matchups.weigh(group) for group in groups]

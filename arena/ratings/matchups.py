@@ -25,6 +25,7 @@ _DETECTED_Z = 1.645  # Matchup effects are detected at the 5% level.
 _SAFETY_FACTOR = 36.0
 _WILD_VARIANCE = 0.5  # The factor goes no further. At this, a pair's result is next to unpredictable.
 UNTESTED_VARIANCE = 0.25  # To assume where the games cannot show matchups. It is about 170 Elo either way.
+_FEW_MEETINGS = 20  # Up to here, luck alone leaves the intervals about as wide as such effects would.
 _FAINT_PRIOR = 0.05
 
 
@@ -58,9 +59,10 @@ def is_round_robin(pairs: Pairs, field: Flags) -> bool:
     return bool(is_whole and np.ptp(pairs.met) <= 1e-9 * pairs.met.max())
 
 
-def can_show_matchups(pairs: Pairs, seats: float) -> bool:
-    """Return whether all pairs have met, or more of them than in a knockout. With fewer, nearly any results fit."""
-    return len(pairs.first) >= pairs.players * min(round(seats) - 1, (pairs.players - 1) / 2) and pairs.players > 2
+def may_hide_matchups(pairs: Pairs, seats: float) -> bool:
+    """Return whether so few pairs have met, as in a knockout, that nearly any results fit, yet look precise."""
+    enough = pairs.players * min(round(seats) - 1, (pairs.players - 1) / 2)
+    return bool((len(pairs.first) < enough or pairs.players == 2) and pairs.met.max() > _FEW_MEETINGS)
 
 
 def _relevance(pairs: Pairs, known: Floats, field: Flags) -> Floats:
