@@ -87,4 +87,4 @@ class _StoredHistory:
         field = [player for player, entry in listed if not entry.withdrawn]
         if self.by_score:
             return rate_scores(games, players, field, z)
-        return rate_players(games.results, z=z, shown=players, with_errors=True, field=field)
+        return rate_players(games.results, z=z, shown=players, with_errors=True, field=field, doubt_untested=True)
