@@ -141,6 +141,5 @@ def trial(world: str, seats: int, schedule: str, number: int) -> tuple[float, bo
     ranges = ratings.rank_ranges(truth)
     is_settled = has_stopped if isinstance(plan, int) else (1, 1) in ranges
     is_wrong = sorted(field, key=lambda bot: -ratings.value[bot])[:podium] != truth[:podium]
-    return float(
-        np.mean([best <= rank <= worst for rank, (best, worst) in enumerate(ranges, 1)])
-    ), is_settled and is_wrong
+    held = np.mean([best <= rank <= worst for rank, (best, worst) in enumerate(ranges, 1)])
+    return float(held), is_settled and is_wrong

@@ -36,7 +36,7 @@ _FLOOR, _FLOOR_WITH_A_PODIUM, _CATCHING_UP = 0.25, 0.035, 3
 # The share of tables whose last seat goes by lot. Else newcomers who can fill a table would meet only each other.
 _BY_LOT = 0.5
 # The share of tables that seat one bot in doubt among opponents who all go by lot, as a round-robin would.
-_FAIR = 0.1
+_FAIR_TABLES = 0.1
 _LEAST_SECONDS = 0.05  # For a bot's game. Below it, the arena's own time and the machine's noise would decide.
 
 
@@ -111,7 +111,7 @@ class Ladder(Pairing):
         )
         if only_to_confirm:
             doubts = np.isin(field, unsettled).astype(float)
-        fair_share = 1 if only_to_confirm or ratings.is_evened else _FAIR
+        fair_share = 1 if only_to_confirm or ratings.is_evened else _FAIR_TABLES
         floors = _floors(evidence.meetings[list(field)], _FLOOR_WITH_A_PODIUM if self._podium else _FLOOR)
         cheapness = 1 / np.sqrt(_costs(evidence.seconds[list(field)]))
         shares = _shares((doubts + floors) * cheapness, self._seats)

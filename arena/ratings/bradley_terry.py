@@ -94,6 +94,12 @@ def chance(lead: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(np.minimum(-lead, 700))))
 
 
+def links_of(pairs: Pairs, strengths: Floats) -> Floats:
+    """Return how much each pair's games tell about its lead. The pairs' weights play no part."""
+    lead = pairs.gaps(strengths)
+    return pairs.met * chance(lead) * chance(-lead)
+
+
 def fit_group(pairs: Pairs, prior: float, strengths: Floats, last_step: float) -> Floats:
     """Fit one group's strengths, starting from `strengths`."""
     pairs = with_prior(pairs, prior)

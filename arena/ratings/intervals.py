@@ -12,9 +12,9 @@ from arena.ratings.bradley_terry import (
     MEAN,
     Anchors,
     anchor_of,
-    chance,
     fit_strengths,
     in_the_mean,
+    links_of,
     to_elo,
     with_prior,
 )
@@ -59,8 +59,8 @@ def rate_players(
     cannot show whether leads add up, they are taken to, unless `doubt_untested` is set.
 
     Each group has a mean of 1500, over its players who are not `failing`. An interval is of the difference to the mean
-    of those of them who are not blurred. A group with one of the `anchors` is shifted to suit, and its intervals are of
-    the difference to the anchor.
+    of those of them who are not blurred, and with matchup effects only of those in the field. A group with one of the
+    `anchors` is shifted to suit, and its intervals are of the difference to the anchor.
     """
     count = results.count
     is_shown = np.ones(count, bool) if shown is None else np.isin(np.arange(count), shown)
@@ -100,19 +100,19 @@ def _rate(results: Results, request: _Request, matchups: Matchups | None = None,
         sandwich = Sandwich(pairs, prior, own_strengths, scatter.among(members), variance)
         plain = sandwich.inverse  # How well each is known does not depend on the weights.
         if pairs.weights is not None:
-            plain = invert(pairs, _links(with_prior(pairs._replace(weights=None), prior), own_strengths))
+            plain = invert(pairs, links_of(with_prior(pairs._replace(weights=None), prior), own_strengths))
         blurred[members] = _blurred(pairs, own_strengths, plain, np.flatnonzero(is_shown[members]))
         anchor, counted = anchor_of(members, anchors), in_the_mean(members, failing)
         known = counted & ~blurred[members] if (counted & ~blurred[members]).any() else counted
         # With matchups, how the field compares with earlier versions is far less sure than how its own members do.
         reference = known & in_field[members] if variance and (known & in_field[members]).any() else known
         reference = reference if anchor is None else members == anchor
-        players, origin, no_error = members[measured], reference / reference.sum(), None
+        players, origin, round_robin_part = members[measured], reference / reference.sum(), None
         if variance and 1 < len(own_field) <= SMALL:
-            no_error = variance * round_robin_covariance(
+            round_robin_part = variance * round_robin_covariance(
                 pairs, own_strengths, sandwich.inverse, own_field, measured, origin
             )
-        for places, own, leads in sandwich.measure(measured, origin, no_error):
+        for places, own, leads in sandwich.measure(measured, origin, round_robin_part):
             these, so_far = players[places], players[: places.stop]
             low[these], high[these] = (elo[these] + ELO * own.reach(direction) for direction in (-1, 1))
             lead, cells = strengths[so_far, None] - strengths[these], (place[so_far, None], place[these])
@@ -155,15 +155,10 @@ def _blurred(pairs: Pairs, strengths: Floats, inverse: Inverse, shown: Integers)
     """Such as one that always loses, has hardly played, or is tied to those who are shown only by one like that."""
     if len(shown) < 2:
         return np.zeros(pairs.players, bool)
-    best = shown[pairs.totals(_links(pairs, strengths))[shown].argmax()]
+    best = shown[pairs.totals(links_of(pairs, strengths))[shown].argmax()]
     variances = inverse.variances(np.full(pairs.players, best), np.arange(pairs.players))
     usual = np.quantile(variances[shown[shown != best]], 0.25, method="lower")  # Most of a class may be broken.
     return np.asarray(variances > _BLURRED**2 * usual)
-
-
-def _links(pairs: Pairs, strengths: Floats) -> Floats:
-    lead = pairs.gaps(strengths)
-    return pairs.met * chance(lead) * chance(-lead)
 
 
 def rough_errors(results: Results, elo: Floats, first: Integers, second: Integers) -> Floats:
@@ -174,7 +169,7 @@ def rough_errors(results: Results, elo: Floats, first: Integers, second: Integer
     errors = np.where(first == second, 0, np.inf)
     for members, pairs in results.groups:
         if (these := np.isin(first, members) & np.isin(second, members) & (first != second)).any():
-            inverse = invert(pairs, _links(with_prior(pairs, DEFAULT_PRIOR), elo[members] / ELO))
+            inverse = invert(pairs, links_of(with_prior(pairs, DEFAULT_PRIOR), elo[members] / ELO))
             variances = inverse.variances(*np.searchsorted(members, (first[these], second[these])))
             errors[these] = ELO * np.sqrt(variances)
     return errors

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.ratings.bradley_terry import chance, fit_group
+from arena.ratings.bradley_terry import chance, fit_group, links_of
 from arena.ratings.clustering import PairSquares
 from arena.ratings.groups import Group
 from arena.ratings.inverse import Inverse
@@ -30,9 +30,9 @@ _FAINT_PRIOR = 0.05
 
 
 class Matchups(NamedTuple):
-    """What decides the weights of the pairs. The arrays are by player."""
+    """What decides the weights of the pairs."""
 
-    field: Flags  # The players of the round-robin.
+    field: Flags  # By player: whether it belongs to the round-robin.
     # Of a matchup effect, as a multiple of one game's variance. So a pair is worth at most 1 / variance games.
     variance: float = 0.0
 
@@ -46,11 +46,9 @@ class Matchups(NamedTuple):
         if self.variance and field.sum() > 1:
             worth = worth * _relevance(pairs, self.variance * pairs.met / (1 + self.variance * pairs.met), field)
         weights = worth / pairs.met
-        return (
-            group
-            if pairs.weights is None and np.ptp(weights) < 1e-12
-            else group._replace(pairs=pairs._replace(weights=weights))
-        )
+        if pairs.weights is None and np.ptp(weights) < 1e-12:
+            return group
+        return group._replace(pairs=pairs._replace(weights=weights))
 
 
 def is_round_robin(pairs: Pairs, field: Flags) -> bool:
@@ -101,10 +99,8 @@ def matchup_variance(group: Group, strengths: Floats, squares: PairSquares, seat
         above = chance(pairs.gaps(strengths))
         expected_squares = met * above * (1 - above) * (noise + variance * met)
         # The added 1 keeps a single upset, where almost none was expected, from counting as a matchup.
-        strays, shares = (
-            informative @ ((pairs.won - met * above) ** 2 / (expected_squares + 1)),
-            expected_squares / (expected_squares + 1),
-        )
+        strays = informative @ ((pairs.won - met * above) ** 2 / (expected_squares + 1))
+        shares = expected_squares / (expected_squares + 1)
         freedom = max(informative @ shares * (1 - (pairs.players - 1) / len(met)), 1)
         return bool(strays > freedom * _chi_squared_ratio(max(1 / (1 / freedom + 1 / noise_freedom), 1)))
 
@@ -132,15 +128,14 @@ def _chi_squared_ratio(freedom: float) -> float:
 def round_robin_covariance(
     pairs: Pairs, strengths: Floats, inverse: Inverse, field: Integers, players: Integers, origin: Floats
 ) -> Floats:
-    """Return the part of the matchup effects' covariance that a round-robin would have too, and that is so no error.
+    """Return the part of the matchup effects' covariance that a round-robin would have too, which is not an error.
 
     It is for a variance of 1. Its rows are `players`, each measured from the mean with the weights `origin`.
     """
     lead = strengths[field, None] - strengths[field]
     links = chance(lead) * chance(-lead) + 1e-9
     whole = np.diag(links.sum(axis=1)) - links
-    gaps = pairs.gaps(strengths)
-    played = dense(among(pairs.matrix(pairs.weighted(pairs.met) * chance(gaps) * chance(-gaps)), field))
+    played = dense(among(pairs.matrix(pairs.weighted(links_of(pairs, strengths))), field))
     moves = inverse.columns(field).T
     wins = (field[:, None] == players) - origin[field, None]
     half = np.linalg.pinv(whole, 1e-12, hermitian=True) @ wins

@@ -65,10 +65,8 @@ class EloRatings(Ratings):
         low, high = (evened.value + _CONTRADICTED * (end - evened.value) for end in (evened.low, evened.high))
         if np.any((self.value < low)[players] | (self.value > high)[players]):
             return replace(evened, is_evened=True)
-        above, cells = (
-            self._above.copy(),
-            (self._place[np.append(first, second)], self._place[np.append(second, first)]),
-        )
+        above = self._above.copy()
+        cells = self._place[np.append(first, second)], self._place[np.append(second, first)]
         above[cells] &= evened._above[cells]
         return replace(self, _above=above, _unconfirmed=self._above & ~above)
 

@@ -50,13 +50,13 @@ class Sandwich:
         self._freedom = np.maximum(scatter.deals * evenness, _ASSUMED_DEALS)
 
     def measure(
-        self, players: Integers, weights: Floats, no_error: Floats | None
+        self, players: Integers, weights: Floats, round_robin_part: Floats | None
     ) -> Iterator[tuple[slice, Likelihood, Likelihood]]:
         """Yield batches: a slice of `players`, the likelihoods of their strengths, and the likelihoods of the leads.
 
         A strength is measured from the mean of all players with these `weights`. The leads have a row for each player
         up to the end of the slice, and a column for each player in the slice. A lead is the row's strength minus the
-        column's. `no_error` is a covariance of the strengths that is no error, and is taken off.
+        column's. `round_robin_part` is the covariance that a round-robin would have too. It is subtracted.
 
         Leads take work that grows with the cube of the players. So beyond a small field they are worked out in single
         precision, and a lead's skew is that of its two players alone.
@@ -81,8 +81,8 @@ class Sandwich:
             is_reference = (len(reference) == 1) & (players[these] == reference[0])
             plain = _safe_divisor(less[diagonal] - weights @ less, is_reference)
             own_variance = _column_dots(less, spread - origin_spread)
-            if no_error is not None:
-                own_variance = np.maximum(own_variance - no_error.diagonal()[these], _ROUNDING * own_variance)
+            if round_robin_part is not None:
+                own_variance = np.maximum(own_variance - round_robin_part.diagonal()[these], _ROUNDING * own_variance)
             own = Likelihood(
                 _safe_divisor(own_variance, is_reference),
                 self._third_derivatives(less, bent - origin_bent) / plain**2,
@@ -100,8 +100,12 @@ class Sandwich:
                 third -= 3 * (all_curves[so_far] @ moves - all_moves[so_far] @ all_curves[these].T)
             shared = all_moves[so_far] @ spread.astype(precision, copy=False)
             lead_variance = variance_of_difference(variances[so_far, None], variances[these], shared)
-            if no_error is not None:
-                less_by = no_error.diagonal()[so_far, None] + no_error.diagonal()[these] - 2 * no_error[so_far, these]
+            if round_robin_part is not None:
+                less_by = (
+                    round_robin_part.diagonal()[so_far, None]
+                    + round_robin_part.diagonal()[these]
+                    - 2 * round_robin_part[so_far, these]
+                )
                 lead_variance = np.maximum(lead_variance - less_by, _ROUNDING * lead_variance)
             leads = Likelihood(
                 lead_variance,

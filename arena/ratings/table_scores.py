@@ -14,7 +14,7 @@ from arena.ratings.clustering import DealProducts
 from arena.ratings.matrices import Flags, Floats, Integers, dense
 from arena.ratings.results import row_checksums
 from arena.ratings.score_rows import ScoreEstimates, ScoreRows, mean_by, sum_by
-from arena.ratings.unmet_opponents import Cells, Schedule, adjust_for_opponents
+from arena.ratings.unmet_opponents import Cells, FullRoundRobin, adjust_for_opponents
 
 _BALANCING_STEPS = 12
 _LEAST_SHARE = 1e-6  # For an opponent outside the field, as a part of a fair share.
@@ -25,12 +25,12 @@ _CELLS_AT_ONCE = 1 << 16
 def estimate_at_tables(rows: ScoreRows, count: int, field: Flags, group: Integers) -> ScoreEstimates:
     """Estimate the means of players 0 to `count` - 1. Higher numbers are only opponents, and are not in the field."""
     cells, seats = _cells_of(rows, count)
-    schedule = _round_robin(rows.players.shape[1], count, field, group)
-    weights, lacking = _weigh(cells, schedule)
+    round_robin = _round_robin(rows.players.shape[1], count, field, group)
+    weights, lacking = _weigh(cells, round_robin)
     player, cell, is_single = cells.player[seats.cell], seats.cell, cells.deals < 2
     squares = sum_by(player, seats.evidence * (seats.scores - cells.means[cell]) ** 2 * ~is_single[cell], count)
     noise = squares / np.maximum(sum_by(cells.player, (cells.deals - 1) * ~is_single, count), 1)
-    adjustments, unknown = adjust_for_opponents(cells, weights, schedule, lacking, noise)
+    adjustments, unknown = adjust_for_opponents(cells, weights, round_robin, lacking, noise)
     means = sum_by(cells.player, weights * (cells.means + adjustments), count).clip(
         rows.scores.min(), rows.scores.max()
     )
@@ -73,14 +73,12 @@ def _cells_of(rows: ScoreRows, count: int) -> tuple[Cells, _Seats]:
     seats = _Seats(cell, scores[row, place], rows.deals[row], rows.evidence[row])
     at, own = np.divmod(used, size)
     opponents = players[firsts[at, None], (own[:, None] + np.arange(1, size)) % size]
-    deals, means = (
-        sum_by(cell, seats.evidence, len(used)).round(9),
-        mean_by(cell, seats.scores, seats.evidence, len(used)),
-    )
+    deals = sum_by(cell, seats.evidence, len(used)).round(9)
+    means = mean_by(cell, seats.scores, seats.evidence, len(used))
     return Cells(players[firsts[at], own], opponents, deals, means), seats
 
 
-def _round_robin(seats: int, count: int, field: Flags, group: Integers) -> Schedule:
+def _round_robin(seats: int, count: int, field: Flags, group: Integers) -> FullRoundRobin:
     """Describe each player's round-robin against the field of its group. A small field fills spare seats in turn."""
     bots = np.bincount(group[field] + 1, minlength=group.max() + 2)[group[:count] + 1] + ~field[:count]
     each, spare = np.divmod(seats, bots)
@@ -90,32 +88,34 @@ def _round_robin(seats: int, count: int, field: Flags, group: Integers) -> Sched
         for size in set(bots.tolist())
     }
     fair = (seats - 1 - itself) / np.maximum(bots - 1, 1)
-    return Schedule(field, group, bots - 1, fair, itself, np.array([tables[size] for size in bots.tolist()], float))
+    return FullRoundRobin(
+        field, group, bots - 1, fair, itself, np.array([tables[size] for size in bots.tolist()], float)
+    )
 
 
-def _weigh(cells: Cells, schedule: Schedule) -> tuple[Floats, Flags]:
+def _weigh(cells: Cells, round_robin: FullRoundRobin) -> tuple[Floats, Flags]:
     """Return the cells' weights, which add up to 1 for each player, and which players lack some of their tables."""
-    count, player, seats = len(schedule.rivals), cells.player, cells.opponents.shape[1] + 1
-    is_rival = schedule.field[cells.opponents] & (cells.opponents != player[:, None])
+    count, player, seats = len(round_robin.rivals), cells.player, cells.opponents.shape[1] + 1
+    is_rival = round_robin.field[cells.opponents] & (cells.opponents != player[:, None])
     rivals = (np.diff(np.sort(np.where(is_rival, cells.opponents, -1)), prepend=-1) != 0).sum(axis=1)
     belongs = (is_rival | (cells.opponents == player[:, None])).all(axis=1)
-    belongs &= rivals == np.minimum(schedule.rivals[player], seats - 1)
-    is_alone = schedule.rivals == 0  # Then it keeps the opponents that it had.
-    lacking = (np.bincount(player, belongs, count) < schedule.cells) & ~is_alone
+    belongs &= rivals == np.minimum(round_robin.rivals[player], seats - 1)
+    is_alone = round_robin.rivals == 0  # Then it keeps the opponents that it had.
+    lacking = (np.bincount(player, belongs, count) < round_robin.cells) & ~is_alone
     weights = np.where((lacking | is_alone)[player], cells.deals, belongs)
     if (these := lacking[player]).any():
-        weights[these] = _balanced(Cells(*(column[these] for column in cells)), schedule)
+        weights[these] = _balanced(Cells(*(column[these] for column in cells)), round_robin)
     return weights / np.bincount(player, weights)[player], lacking
 
 
-def _balanced(cells: Cells, schedule: Schedule) -> Floats:
+def _balanced(cells: Cells, round_robin: FullRoundRobin) -> Floats:
     """Weigh the cells so that each opponent nears its share. All that a player met stand in for those it did not."""
-    count, others = len(schedule.rivals), cells.opponents.shape[1]
+    count, others = len(round_robin.rivals), cells.opponents.shape[1]
     pairs, pair = np.unique(
-        cells.player[:, None].astype(np.int64) * len(schedule.field) + cells.opponents, return_inverse=True
+        cells.player[:, None].astype(np.int64) * len(round_robin.field) + cells.opponents, return_inverse=True
     )
-    player, opponent = np.divmod(pairs, len(schedule.field))
-    wanted = schedule.share(player, opponent)
+    player, opponent = np.divmod(pairs, len(round_robin.field))
+    wanted = round_robin.share(player, opponent)
     missing = np.maximum(others - np.bincount(player, wanted, count), _LEAST_SHARE)
     wanted += missing[player] / np.bincount(player)[player]
     pair, weights = pair.reshape(cells.opponents.shape), cells.deals.copy()

@@ -27,7 +27,7 @@ class Cells(NamedTuple):
     means: Floats
 
 
-class Schedule(NamedTuple):
+class FullRoundRobin(NamedTuple):
     """A full round-robin. The first two arrays are for all players, and the others for those that are estimated."""
 
     field: Flags
@@ -44,7 +44,7 @@ class Schedule(NamedTuple):
 
 
 def adjust_for_opponents(
-    cells: Cells, weights: Floats, schedule: Schedule, lacking: Flags, noise: Floats
+    cells: Cells, weights: Floats, round_robin: FullRoundRobin, lacking: Flags, noise: Floats
 ) -> tuple[Floats, Floats]:
     """Return what to add to each cell for its opponents, and the covariance that the guess adds to the players' means.
 
@@ -55,7 +55,7 @@ def adjust_for_opponents(
         return np.zeros(len(player)), np.zeros((count, count))
     columns, size = _columns(cells.opponents, weights * lacking[player], count)
     wanted = np.zeros((count, size))
-    wanted[:, :count] = schedule.share(np.arange(count)[:, None], np.arange(count))
+    wanted[:, :count] = round_robin.share(np.arange(count)[:, None], np.arange(count))
     surplus = (_sums(player[:, None], columns, weights, size)[:count] - wanted) * lacking[:, None]
 
     levels = mean_by(player, cells.means, 1, count)
@@ -67,9 +67,9 @@ def adjust_for_opponents(
 
     # One deal's stray includes its table's matchup effect, so the variance of the deals has that part already.
     is_outside = (wanted[player[:, None], columns] == 0).any(axis=1)
-    fair = ~is_outside / schedule.cells[player]
+    fair = ~is_outside / round_robin.cells[player]
     unseen = np.bincount(player, (weights - fair) ** 2 - fair**2 - weights**2 * (cells.deals < 2), count)
-    unseen = np.maximum(unseen + 1 / schedule.cells, 0) + (others > 1) * (surplus**2).sum(axis=1) / others
+    unseen = np.maximum(unseen + 1 / round_robin.cells, 0) + (others > 1) * (surplus**2).sum(axis=1) / others
     # A player that has met the milder opponents only may fare very differently against the harsher ones.
     doubt = np.maximum(matchups / max(others * fit.effects[:count].var(), spread / 100), _LEAST_DOUBT**2)
     own = lacking * (matchups * unseen + doubt * (surplus @ fit.effects) ** 2)

@@ -19,18 +19,20 @@ def charged_scores(games: Tally, field: Sequence[int]) -> Floats:
     return charge_faults(seated_players(games.deals.circles), games.deals.scores, games.deals.faults, field)
 
 
-def charged_totals(games: Tally, field: Sequence[int]) -> Floats:
+def charged_totals(games: Tally, charged: Floats) -> Floats:
     """Return the sums of the charged scores, by player and side."""
     count, size = len(games.versions), len(games.sides)
     cells = seated_players(games.deals.circles).astype(np.intp) * size + np.arange(size)
-    return sum_by(cells.ravel(), charged_scores(games, field).ravel(), count * size).reshape(count, size)
+    return sum_by(cells.ravel(), charged.ravel(), count * size).reshape(count, size)
 
 
-def rate_scores(games: Tally, measured: Sequence[int], field: Sequence[int], z: float = Z_95) -> Ratings:
-    """Estimate mean scores in a round-robin of `field`. Players that play alone need not have met."""
+def rate_scores(
+    games: Tally, charged: Floats, measured: Sequence[int], field: Sequence[int], z: float = Z_95
+) -> Ratings:
+    """Estimate the mean `charged` scores in a round-robin of `field`. Players that play alone need not have met."""
     deals, size = games.deals, len(games.sides)
     turns = np.arange(size)
-    by_place = charged_scores(games, field)[:, turns[:, None], (turns - turns[:, None]) % size].mean(axis=1)
+    by_place = charged[:, turns[:, None], (turns - turns[:, None]) % size].mean(axis=1)
     listed = deals.scores[np.isin(deals.circles, measured).any(axis=1)]
     bounds = (listed.min(), listed.max()) if listed.size else (0.0, 0.0)
     group = games.results.group if size > 1 else np.where(games.games > 0, 0, -1)
@@ -38,11 +40,9 @@ def rate_scores(games: Tally, measured: Sequence[int], field: Sequence[int], z: 
     return mean_scores(rows, group, bounds, z, measured, field)
 
 
-def score_notes(
-    games: Tally, field: Sequence[int], owners: Mapping[str, int | None], table: Standings
-) -> Iterator[str]:
+def score_notes(games: Tally, charged: Floats, owners: Mapping[str, int | None], table: Standings) -> Iterator[str]:
     """Explain the price of a fault, and any missing or wide intervals. `owners` are by the bots' names."""
-    if len(prices := charged_scores(games, field)[games.deals.faults]):
+    if len(prices := charged[games.deals.faults]):
         price = f"{'at most ' * bool(np.ptp(prices))}{prices.max():z,.10g}"
         yield f"A game with a fault scores {price} for that bot. That is the lowest score that is not an outlier."
     if any(row.rank and row.score_low is None for row in table.rows):

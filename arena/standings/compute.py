@@ -10,7 +10,7 @@ from arena.league.database import LeagueDatabase
 from arena.ratings import seat_advantage
 from arena.standings import notes
 from arena.standings.anchors import find_player
-from arena.standings.by_score import charged_totals, rate_scores, score_notes
+from arena.standings.by_score import charged_scores, charged_totals, rate_scores, score_notes
 from arena.standings.change import changes, scale_notes
 from arena.standings.doubts import disagreement, doubts_of_the_games, high_scores_win, may_disagree
 from arena.standings.few_games import with_enough_games, with_few_opponents, with_provisional
@@ -90,8 +90,8 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     if not (options.all_versions or options.by_competitor):
         shown = {name: versions[player] for name, player in rated.current.items()}
         footnotes += notes.trials(() if options.last_field else rated.fields[-1], shown, tournaments[-1].id)
-    if scores:
-        footnotes += score_notes(counted, rated.field, {one.name: one.owner for one in versions.values()}, table)
+    if rated.charged is not None:
+        footnotes += score_notes(counted, rated.charged, {one.name: one.owner for one in versions.values()}, table)
     else:
         footnotes += blurred_mean(rated.elo, [names[player] for player in range(len(names))], rated.shown)
         if options.anchors and counted.played and not rated.anchoring.used:
@@ -117,12 +117,13 @@ def _disagreement(rated: RatedGames, rows: dict[int, Row], names: dict[int, str]
     is_any_apart = any(best > 1 for best, _ in elo.rank_ranges(shown))
     if not (is_any_apart and high_scores_win(counted) and may_disagree(elo.value, means, shown)):
         return None
-    return disagreement({"place": elo, "score": rated.scores or rate_scores(counted, shown, rated.field)}, shown, names)
+    scores = rated.scores or rate_scores(counted, charged_scores(counted, rated.field), shown, rated.field)
+    return disagreement({"place": elo, "score": scores}, shown, names)
 
 
 def _by_seat(rated: RatedGames, rows: dict[int, Row], table: Standings) -> list[SeatResult]:
     counted = rated.tally
-    totals = charged_totals(counted, rated.field) if table.rank_by == "score" else counted.scores
+    totals = counted.scores if rated.charged is None else charged_totals(counted, rated.charged)
     players = {(row.bot, row.version): player for player, row in rows.items()}
     return [
         SeatResult(

@@ -10,8 +10,9 @@ from arena.league.database import LeagueDatabase
 from arena.league.tournaments import Entry, StoredTournament, fields_of
 from arena.ratings import EloRatings, Ratings, rate_players
 from arena.ratings.inverse import MOST_DENSE
+from arena.ratings.matrices import Floats
 from arena.standings.anchors import Anchoring, place_anchors
-from arena.standings.by_score import rate_scores
+from arena.standings.by_score import charged_scores, rate_scores
 from arena.standings.options import TableOptions
 from arena.standings.tally import Tally, tally
 from arena.standings.where import deals_where
@@ -36,7 +37,8 @@ class RatedGames:
     field: Sequence[int]  # The players of the round-robin that the table estimates.
     anchoring: Anchoring
     elo: EloRatings
-    scores: Ratings | None  # If they rank.
+    scores: Ratings | None  # If they rank,
+    charged: Floats | None  # and then each game's scores, with faults at their price.
 
 
 def rate_games(
@@ -76,6 +78,7 @@ def rate_games(
         doubt_untested=any(one.pairing.is_uneven and not one.pairing.challengers for one in tournaments),
     )
     by_score = (options.rank_by or tournaments[0].ruleset.rank_by) == "score"
-    scores = rate_scores(games, [*shown, *earlier], field) if by_score else None
+    charged = charged_scores(games, field) if by_score else None
+    scores = None if charged is None else rate_scores(games, charged, [*shown, *earlier], field)
     players = versions, current, previous, {*shown}, withdrawn, field
-    return RatedGames(tournaments, fields, without_games, games, *players, anchoring, elo, scores)
+    return RatedGames(tournaments, fields, without_games, games, *players, anchoring, elo, scores, charged)

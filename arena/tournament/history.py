@@ -13,7 +13,7 @@ from arena.pairing.registry import pairing_class
 from arena.ratings import Ratings, head_to_head, rate_players
 from arena.ratings.likelihood import Z_95
 from arena.records import RankBy, Round
-from arena.standings.by_score import charged_totals, rate_scores
+from arena.standings.by_score import charged_scores, charged_totals, rate_scores
 from arena.standings.repeats import FEW_STARTS
 from arena.standings.season import rated_with
 from arena.standings.tally import Tally, tally
@@ -65,7 +65,7 @@ class _StoredHistory:
             games = tally(self.league, [self.tournament], labels, with_disqualified=True)
             players = self._players(games)
         if self.by_score:
-            points = charged_totals(games, players).mean(axis=1) / np.maximum(games.places, 1)
+            points = charged_totals(games, charged_scores(games, players)).mean(axis=1) / np.maximum(games.places, 1)
         else:
             wins = head_to_head(games.results, range(games.results.count))
             points = wins.sum(axis=1) / np.maximum((wins + wins.T).sum(axis=1), 1)
@@ -86,5 +86,5 @@ class _StoredHistory:
         listed = zip(players, entries(self.league, self.tournament.id), strict=True)
         field = [player for player, entry in listed if not entry.withdrawn]
         if self.by_score:
-            return rate_scores(games, players, field, z)
+            return rate_scores(games, charged_scores(games, field), players, field, z)
         return rate_players(games.results, z=z, shown=players, with_errors=True, field=field, doubt_untested=True)
