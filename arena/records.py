@@ -13,6 +13,7 @@ RankBy = Literal["place", "score"]
 Sides = tuple[tuple[int, ...], ...]  # The seats of each team, rising. Without teams, each seat is a side.
 Circle = tuple[int, ...]  # Bots in order round a table, one for each side. Each of its rotations is a seating.
 DEFAULT_MOVE_TIME, BANK_IN_MOVES = 1, 5
+REFEREES_MOVE_TIME = 0  # As a move time: the game's referee says how long each turn may take.
 
 
 def each_for_itself(players: int) -> Sides:
@@ -79,6 +80,14 @@ class Fault(Struct, frozen=True, array_like=True):
     message: str
 
 
+class ReplayFile(Struct, frozen=True, array_like=True):
+    """What a referee wrote of one game, for the game's own viewer."""
+
+    suffix: str
+    size: int
+    compressed: bytes  # With zlib.
+
+
 class GameRecord(Struct, array_like=True):
     """A finished game. Its lists are in seat order."""
 
@@ -92,6 +101,7 @@ class GameRecord(Struct, array_like=True):
     faults: list[Fault]
     logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
     start: int = 0  # A checksum of its luck and its opening: of all in it that no bot chose.
+    replay: ReplayFile | None = None
 
 
 class Role(NamedTuple):

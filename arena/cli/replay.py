@@ -10,7 +10,7 @@ import click
 
 from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
-from arena.cli.flags import league_flag, setting_flags
+from arena.cli.flags import PATH, league_flag, setting_flags
 from arena.cli.progress import ProgressDisplay, say
 from arena.config.reading import read_given
 from arena.contest.contest import Contest, open_contest
@@ -31,6 +31,7 @@ from arena.workbench.replay import Replay
 @click.option("--bot", metavar="BOT", help="Give the seat's messages to this bot, with no clock.")
 @click.option("--allow", metavar="BOT=env:NAME", multiple=True, help="Pass this variable to the script of --bot.")
 @setting_flags(["sandbox"], sandbox="With off, a competitor's bot runs on your terminal too, unconfined.")
+@click.option("--save", type=PATH, help="Write the game's own viewer or replay file, if it has one, to this new file.")
 @click.option("--verify", is_flag=True, help="Replay all records, or that of ID, against the rules.")
 @league_flag
 def command(
@@ -40,6 +41,7 @@ def command(
     bot: str | None,
     allow: tuple[str, ...],
     sandbox: str | None,
+    save: Path | None,
     verify: bool,
     folder: Path,
 ) -> None:
@@ -50,11 +52,16 @@ def command(
     """
     if verify and (seat is not None or tables or bot is not None):
         raise BadInputError("--verify checks whole records. Leave out --seat, --tables and --bot.")
+    if save and (verify or bot is not None):
+        raise BadInputError("--save only writes a file. Leave out --verify and --bot.")
     if game is None and not verify:
         raise BadInputError("name a game, as in `arena replay 1`, or give --verify. `arena games` lists the games.")
     try:
         if verify or game is None:
             passed = _verify(folder, game)
+        elif save:
+            _show([f"Wrote {Replay(folder, game).save(save)}."])
+            passed = True
         elif bot is not None:
             replay = Replay(folder, game)
             given = read_given({"allow": allow, "sandbox": sandbox}, ["allow", "sandbox"])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Protocol, TypeVar, cast
 
+from arena.games.registry import own_limits
 from arena.hints import flag_name
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class Setting(Generic[T]):
     repeats: bool = False  # The flag may be given several times.
     adds: bool = False  # The flag adds to what a file or the contest says, and does not replace it.
     is_stored: bool = True  # False if the setting only ever holds for one command.
+    game_may_set: bool = False  # A game from another system may have a default of its own.
     pairing: str | None = None  # The pairing whose option this is.
     keyword: str = ""
 
@@ -45,6 +47,8 @@ class Setting(Generic[T]):
     def value_in(self, settings: _HasValues) -> T:
         if self.keyword in settings.given:
             return cast(T, settings.given[self.keyword])
+        if self.game_may_set and self.keyword in (own := own_limits(settings.given.get("game", ""))):
+            return cast(T, own[self.keyword])
         return cast(T, None if self.default is None else self.parse(self.default))
 
     @property
@@ -54,4 +58,5 @@ class Setting(Generic[T]):
 
     @property
     def help_with_default(self) -> str:
-        return f"{self.help} Default: {self.default}." if self.default else self.help
+        text = f"{self.help} Default: {self.default}." if self.default else self.help
+        return f"{text[:-1]}, or the game's own." if self.game_may_set else text

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.config.settings import FOR_PUBLISH, SETTINGS, Settings
-from arena.config.toml import read_toml
 from arena.config.values import BotText, one_or_many
 from arena.errors import BadInputError
-from arena.games.registry import is_game_file
+from arena.games.registry import game_path, is_game_file
 from arena.hints import game_options, match_name, setting, unknown
 from arena.text import read_limited
+from arena.toml import read_toml
 
 AnyPath = str | os.PathLike[str]
 _MOST_BYTES = 2**20
@@ -64,14 +64,14 @@ def parse_setting(keyword: str, value: Any, where: str, folder: Path = Path()) -
     except BadInputError as error:
         raise BadInputError(f"{where} {error}") from None
     except ValueError as error:
-        wanted = "a game's name, or the path of its .py file" if keyword == "game" else error
+        wanted = "a game's name, or the path of its file" if keyword == "game" else error
         raise BadInputError(f'{where} takes {wanted}, not "{value!s:.200}".') from None
     if "\0" in str(value):
         raise BadInputError(f"{where} has a NUL character in it. Remove it.")
     if SETTINGS[keyword].metavar == "BOT":
         return tuple(bot._replace(folder=folder) for bot in parsed)
     is_file = keyword == "game" and is_game_file(parsed)
-    return os.path.abspath(folder / os.path.expanduser(parsed)) if is_file else parsed
+    return os.path.abspath(folder / os.path.expanduser(game_path(parsed))) if is_file else parsed
 
 
 def keyword_of(key: object) -> str:
@@ -81,6 +81,10 @@ def keyword_of(key: object) -> str:
 
 def _read_file(path: Path) -> Settings:
     table = read_toml(read_limited(path, _MOST_BYTES, "a tournament file", "Shorten it."), str(path))
+    if "command" in table:
+        raise BadInputError(
+            f"{path} describes a game, and is not a tournament file. Give it as {setting('game', str(path))}"
+        )
     try:
         values = {keyword_of(key): value for key, value in table.items()}
         return Settings(

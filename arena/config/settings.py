@@ -11,15 +11,16 @@ from arena.config import values
 from arena.config.declaration import Setting
 from arena.config.moments import parse_moment, write_moment
 from arena.config.per_bot import Anchor, Grant, Param, parse_anchors, parse_grants, parse_params
-from arena.config.values import BotText, parse_bots, parse_count, parse_seconds, parse_size, parse_switch, parse_text
+from arena.config.values import BotText, parse_bots, parse_count, parse_switch, parse_text
 from arena.games.registry import DEFAULT_GAME
 from arena.games.ruleset import RulesetSpec
 from arena.pairing.registry import DEFAULT_PAIRING, PAIRINGS
 from arena.records import BANK_IN_MOVES, DEFAULT_MOVE_TIME, Limits, RankBy
+from arena.units import parse_seconds, parse_size, write_size
 
 LENGTH, RULES, FIELD, SITE, RATINGS = "How long to play", "The game", "Who plays whom", "The contest", "The ratings"
 LIMITS, TRUST, TUNING, MACHINES = "Limits on each bot", "Trust", "Tuning and testing", "Cores and machines"
-_Size = partial(Setting[int], LIMITS, "SIZE", write=values.write_size)
+_Size = partial(Setting[int], LIMITS, "SIZE", write=write_size)
 _Bots = partial(Setting[tuple[BotText, ...]], FIELD, "BOT", parse_bots, default=(), repeats=True)
 _Moment = partial(Setting[datetime | None], SITE, "TIME", parse_moment, write=write_moment)
 _seconds_above_zero = partial(parse_seconds, may_be_zero=False)
@@ -36,7 +37,7 @@ class Settings:
         "NAME",
         parse_text,
         '"cover-cover"',
-        "A game's name, its .py file, or openspiel:NAME.",
+        "A game's name, its .py or .toml file, openspiel:NAME, kaggle:NAME, pettingzoo:MODULE or codingame:FILE.jar.",
         default=DEFAULT_GAME,
     )
     players = Setting[int | None](RULES, "N", parse_count, "4", "Seats at each table. Each game has its own default.")
@@ -83,13 +84,28 @@ class Settings:
     )
 
     move_time = Setting[float](
-        LIMITS, "SECONDS", _seconds_above_zero, "0.1", "Time for each move.", default=DEFAULT_MOVE_TIME
+        LIMITS,
+        "SECONDS",
+        _seconds_above_zero,
+        "0.1",
+        "Time for each move.",
+        default=DEFAULT_MOVE_TIME,
+        game_may_set=True,
     )
     bank = Setting[float | None](
-        LIMITS, "SECONDS", parse_seconds, "5", "Extra time that a bot may use in each game. Default: 5 move times."
+        LIMITS,
+        "SECONDS",
+        parse_seconds,
+        "5",
+        "Extra time that a bot may use in each game. Default: 5 move times.",
+        game_may_set=True,
     )
-    start_time = Setting[float](LIMITS, "SECONDS", _seconds_above_zero, "30", "Time for a bot to start.", default=10)
-    memory = _Size(partial(parse_size, least="32MB"), '"1GB"', "Memory for each bot.", default="512MB")
+    start_time = Setting[float](
+        LIMITS, "SECONDS", _seconds_above_zero, "30", "Time for a bot to start.", default=10, game_may_set=True
+    )
+    memory = _Size(
+        partial(parse_size, least="32MB"), '"1GB"', "Memory for each bot.", default="512MB", game_may_set=True
+    )
     bot_size = _Size(
         partial(parse_size, most="64GB"), '"500MB"', "The most that a bot's files may hold.", default="100MB"
     )
@@ -113,7 +129,7 @@ class Settings:
         '"5GB"',
         "Disk space for one competitor's stored versions, builds and packages.",
         default="2GB",
-        write=values.write_size,
+        write=write_size,
     )
     allow = Setting[tuple[Grant, ...]](
         TRUST,
@@ -148,7 +164,7 @@ class Settings:
         partial(parse_size, may_be_zero=True),
         '"8GB"',
         "Memory for idle bot processes on each machine; 0 starts them afresh for each heat. Default: half of it.",
-        write=values.write_size,
+        write=write_size,
     )
     cluster = Setting[str | None](
         MACHINES, "ADDRESS", parse_text, '"scheduler:8786"', "Play on a Dask cluster; `local` starts one here."

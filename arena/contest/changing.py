@@ -14,8 +14,9 @@ from arena.config.reading import Given
 from arena.config.settings import FOR_CONTEST, RULES, RULES_AND_LIMITS, SETTINGS, SITE, Settings, keywords_in
 from arena.contest.editions import check_game_ends, find_edition
 from arena.contest.stored import check_pairing_options, inherited_settings, stored_settings
+from arena.games.game_files import read_game_file
+from arena.games.outside.base import is_stepped
 from arena.games.partners import check_for_partners
-from arena.games.registry import is_game_file
 from arena.hints import flag_name
 from arena.league.bots import find_submitted
 from arena.league.contest import (
@@ -30,7 +31,7 @@ from arena.league.database import LeagueDatabase, league_exists
 from arena.league.rulesets import StoredRuleset, all_rulesets, keep_game_copy, keep_ruleset, table_of
 from arena.league.rulings import join_to_earlier, same_rules_command
 from arena.league.tournaments import tournaments_of
-from arena.text import name_key, read_text
+from arena.text import name_key
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def describe_contest(league: LeagueDatabase | None) -> ContestReport:
     stored, table = (read_contest(league), contest_table(league)) if league else (StoredContest(), None)
     settings = inherited_settings(league) if league else Settings()
     values = _written(Settings({keyword: one.value_in(settings) for keyword, one in SETTINGS.items()}))
-    values |= {"bank": settings.limits.bank}
+    values |= {"bank": settings.limits.bank, "move_time": settings.move_time or None}
     if table:
         values |= {"game": stored.settings.get("game", table.game), "players": table.players}
 
@@ -150,8 +151,8 @@ def _with_changes(
 
     values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
     if "game" in given.settings.given or "game" not in settings.given or not game_file:
-        has_file = set_rules and is_game_file(settings.game)
-        game_file = keep_game_copy(league, read_text(Path(settings.game))) if has_file else None
+        file = read_game_file(settings.game) if set_rules else None
+        game_file = keep_game_copy(league, file) if file else None
     if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
         values["game"] = stored.settings.get("game") or settings.rules.load().game.name
     if set_rules and (not ruleset or (named | removed) & RULES_AND_LIMITS):
@@ -191,7 +192,7 @@ def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | No
         and (own.clock, its_file) == (wanted.clock, game_file)
     ):
         return own.id
-    if game_file not in (None, its_file):
+    if game_file not in (None, its_file) and is_stepped(loaded.game):
         check_game_ends(loaded)
     check_for_partners(loaded)
     return keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))

@@ -16,6 +16,8 @@ from arena.config.settings import RULES, RULES_AND_LIMITS, Settings, keywords_in
 from arena.contest import trust
 from arena.contest.stored import inherited_settings
 from arena.errors import BadInputError
+from arena.games.outside.base import bot_kind, house_bots
+from arena.games.outside.command import CommandGame
 from arena.games.registry import is_game_file
 from arena.games.ruleset import Ruleset, RulesetSpec
 from arena.hints import hint, setting, unknown
@@ -29,7 +31,10 @@ from arena.records import Grants, Limits, Program
 from arena.referee.heat import Heat
 from arena.sandbox.confinement import gaps
 from arena.sandbox.machine import is_noexec, temporary_folder, warn_of_temporary_folder
+from arena.sandbox.toolchains import missing_java
+from arena.shipped import HOUSE_BOTS
 from arena.text import name_key
+from arena.workers.worker import cores
 
 Say = Callable[[str], None]
 
@@ -66,8 +71,34 @@ class Contest:
     def conditions(self) -> Conditions:
         return Conditions(self.settings.rules, self.settings.limits, self.hidden)
 
+    @property
+    def jobs(self) -> int | None:
+        """Return the number of workers. A referee with a clock may run all its bots at once, so each gets a core."""
+        game = self.ruleset.game
+        if (
+            self.settings.jobs
+            or self.settings.cluster
+            or not (issubclass(game, CommandGame) and game.referee.has_clock)
+        ):
+            return self.settings.jobs
+        return max(cores() // self.ruleset.players, 1)
+
+    def check_game_runs_here(self) -> None:
+        name = self.ruleset.game.name
+        if bot_kind(self.ruleset.game) == "codingame" and not self.settings.cluster and (reason := missing_java()):
+            raise BadInputError(f"{name} {reason}")
+
+    def _check_house_bots(self, bots: Sequence[BotRef]) -> None:
+        game = self.ruleset.game
+        for name in (bot.name for bot in bots if not (bot.path or bot.version) and bot.name in HOUSE_BOTS):
+            if name not in (able := house_bots(game)):
+                advice = f"Name {able[0]}, or a bot" if able else "Name a bot"
+                raise BadInputError(f"the house bot {name} cannot play {game.name}. {advice} that is written for it.")
+
     def with_bots(self, bots: Sequence[BotRef], also: Sequence[BotRef] = (), check_file: bool = False) -> "Contest":
         """Hide these bots' files. Check that each grant and param among the flags is for one of them or of `also`."""
+        self.check_game_runs_here()
+        self._check_house_bots(bots)
         given = self.given.settings if check_file else self.given.flags
         for one in unmatched(given, [*bots, *also]):
             error = unknown("bot", one.bot, [bot.name for bot in bots])

@@ -1,7 +1,8 @@
 """Deciding whether a game's code still has the rules under which a league's games were played.
 
 The evidence is a sample of the stored games, replayed with today's code. So a new comment in a game's file changes
-nothing, and a correction is noticed even in an installed game, or in a module that the game imports.
+nothing, and a correction is noticed even in an installed game, or in a module that the game imports. A game
+with its own referee cannot be replayed, so its files are compared.
 """
 
 import time
@@ -15,7 +16,8 @@ from arena.errors import BadInputError
 from arena.games.game import result_of
 from arena.games.guessing import as_received
 from arena.games.luck import deal_from
-from arena.games.registry import BUILT_IN
+from arena.games.outside.base import RefereeGame
+from arena.games.registry import BUILT_IN, is_referee_file
 from arena.games.ruleset import Ruleset
 from arena.games.stepper import LONGEST_GAME, Stepper, replay_steps
 from arena.league.contest import read_contest
@@ -52,6 +54,8 @@ def find_edition(
         own = rulesets.get(contest.ruleset or 0)
         if replaces_contest or own not in alike or own.edition != edition or contest.game_file in (None, game_file):
             return True
+        if issubclass(ruleset.game, RefereeGame) or is_referee_file(contest.game_file or ""):
+            return _is_same_referee(ruleset, own.rules(league, contest.game_file).game)
         earlier = own.rules(league, contest.game_file).load()
         return _holds_for_all(_random_games(earlier), lambda game: _plays_the_same(*game, earlier, ruleset))
 
@@ -70,6 +74,8 @@ def _replays_alike(
     league: LeagueDatabase, ruleset: Ruleset, tournaments: Sequence[StoredTournament], game_file: str | None
 ) -> bool:
     tournaments = ([one for one in tournaments if not one.void] or tournaments)[:_LATEST_TOURNAMENTS]
+    if issubclass(ruleset.game, RefereeGame) or is_referee_file(tournaments[0].rules.game):
+        return tournaments[0].game_file == game_file or _is_same_referee(ruleset, tournaments[0].rules.game)
     earlier_code = None
     if tournaments[0].game_file not in (None, game_file):
         with suppress(BadInputError):
@@ -82,6 +88,14 @@ def _replays_alike(
 
     size = _SAMPLE_OF_BUILT_IN if ruleset.game.name in BUILT_IN else _SAMPLE
     return _holds_for_all(_sample(league, [one.id for one in tournaments], size), replays)
+
+
+def _is_same_referee(ruleset: Ruleset, earlier: str) -> bool:
+    from arena.games.outside.package import has_same_rules
+
+    with suppress(BadInputError):  # The earlier game is of another kind, or its copy is damaged.
+        return issubclass(ruleset.game, RefereeGame) and has_same_rules(ruleset.game.path, earlier)
+    return False
 
 
 def _holds_for_all(games: Iterable[T], test: Callable[[T], bool]) -> bool:

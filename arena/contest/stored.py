@@ -8,13 +8,13 @@ from arena.config.moments import moment_text
 from arena.config.reading import Given, parse_setting
 from arena.config.settings import RULES, RULES_AND_LIMITS, SETTINGS, Settings, keywords_in
 from arena.errors import BadInputError
-from arena.games.registry import find_game, is_game_file
+from arena.games.game_files import read_game_file
+from arena.games.registry import find_game, own_limits
 from arena.hints import setting
 from arena.league.contest import contest_table, followed_tournament, read_contest
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import game_copy, game_digest
+from arena.league.rulesets import game_copy
 from arena.league.tournaments import StoredTournament
-from arena.text import read_text
 
 
 def stored_settings(league: LeagueDatabase) -> Settings:
@@ -29,7 +29,7 @@ def edited_game_file(league: LeagueDatabase) -> str | None:
     stored = read_contest(league)
     path: str = stored.settings.get("game", "")
     with suppress(BadInputError):  # The original need not be there any more.
-        if is_game_file(path) and stored.game_file not in (None, game_digest(read_text(Path(path)))):
+        if stored.game_file and (file := read_game_file(path)) and file.digest != stored.game_file:
             return path
     return None
 
@@ -43,7 +43,9 @@ def inherited_settings(league: LeagueDatabase, given: Given = Given(), follow: b
     if follow and not given.describes_play and (followed := followed_tournament(league)):
         settings |= _rules_and_limits_of(followed)
     if "game" in own.given and (table := contest_table(league)) and find_game(own.game).name != table.game:
-        settings = settings.without([*keywords_in(RULES), *["share_game"] * bool(settings.share_game)])
+        settings = settings.without(
+            [*keywords_in(RULES), *own_limits(own.game), *["share_game"] * bool(settings.share_game)]
+        )
     pairing = (settings | own).pairing
     return settings.without([keyword for keyword, one in SETTINGS.items() if one.pairing not in (None, pairing)])
 

@@ -21,9 +21,11 @@ from random import Random
 from arena.errors import BadInputError
 from arena.games.game import result_of
 from arena.games.luck import deal_from
+from arena.games.outside.base import TEAMS, OutsideGame
 from arena.games.registry import is_public_game
 from arena.games.ruleset import Ruleset
 from arena.games.stepper import Stepper
+from arena.hints import game_options
 from arena.records import Sides
 
 _LARGEST_CHANCE = 1e-9
@@ -48,6 +50,8 @@ class PartnerSearch:
     def __init__(self, ruleset: Ruleset, doubt_teams: bool = False) -> None:
         """Search only a game that says nothing of teams or, with `doubt_teams`, also one that declares some."""
         is_silent = "teams" not in ruleset.game.__keywords__ and not is_public_game(ruleset.game.name)
+        if issubclass(ruleset.game, OutsideGame):
+            is_silent = not ruleset.options[TEAMS.name]
         is_wanted = ruleset.players > 2 and (is_silent or (doubt_teams and len(ruleset.sides) < ruleset.players))
         self._ruleset = ruleset
         self._by_score = ruleset.rank_by == "score"
@@ -119,9 +123,16 @@ class PartnerSearch:
         other_sizes = f"That is for {players} players. For several sizes, give a function of the players and options. "
         is_declared = len(self._ruleset.sides) < players
         problem = "has other teams than it declares" if is_declared else "has teams that it does not declare"
-        raise BadInputError(
+        evidence = (
             f"{game.name} {problem}: {seats} had the same result in all {self._games:,} games."
-            " With different bots in those seats, all bots would seem equally strong. Put this keyword in the line"
+            " With different bots in those seats, all bots would seem equally strong."
+        )
+        if issubclass(game, OutsideGame):
+            option = game_options({TEAMS.name: ",".join("+".join(map(str, team)) for team in teams)})
+            alone = game_options({TEAMS.name: "none"})
+            raise BadInputError(f"{evidence} Give {option} or, if each seat really plays for itself, {alone}.")
+        raise BadInputError(
+            f"{evidence} Put this keyword in the line"
             f" `class {game.__name__}(...)`:\n    teams={teams}\n{other_sizes * (game.min_players < game.max_players)}"
             + "If each seat really plays for itself, put teams=False there."
             * (not is_declared)

@@ -30,7 +30,7 @@ def back_up(league: LeagueDatabase, target: Path) -> None:
         league.copy_to(draft / DATABASE)
         for folder in league.folder.glob("bots/[0-9]*"):
             shutil.copytree(folder, draft / "bots" / folder.name, symlinks=True)
-        for file in (*league.folder.glob("games/*.py"), *league.folder.glob("uploads/*")):
+        for file in (*league.folder.glob("games/[0-9a-f]*"), *league.folder.glob("uploads/*")):
             (draft / file.parent.name).mkdir(exist_ok=True)
             with suppress(FileNotFoundError):  # An upload's file goes once it is checked.
                 shutil.copy(file, draft / file.parent.name)

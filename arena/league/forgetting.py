@@ -94,9 +94,11 @@ def _erase_copies(league: LeagueDatabase, competitor: int) -> None:
 def _erase_logs(league: LeagueDatabase, versions: list[int]) -> None:
     league.rows(f"DELETE FROM logs WHERE version IN ({id_list(versions)})")
     league.rows(f"UPDATE faults SET message = '' WHERE version IN ({id_list(versions)})")
-    rows = league.rows("SELECT games.id, circle FROM games CROSS JOIN deals ON deals.id = deal WHERE logs IS NOT NULL")
+    has_their_text = "logs IS NOT NULL OR games.id IN (SELECT game FROM replay_files)"
+    rows = league.rows(f"SELECT games.id, circle FROM games CROSS JOIN deals ON deals.id = deal WHERE {has_their_text}")
     theirs = set(versions)
     ids = [game for game, circle in rows if theirs.intersection(struct.unpack(f"<{len(circle) // 4}I", circle))]
+    league.rows(f"DELETE FROM replay_files WHERE game IN ({id_list(ids)})")  # A bot may have given its name there.
     for start in range(0, len(ids), _GAMES_AT_ONCE):
         for game in list(games_by_id(league, ids[start : start + _GAMES_AT_ONCE])):
             logs = [log for log in game.logs if game.bots[log[1]].id not in theirs]

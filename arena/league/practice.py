@@ -3,20 +3,18 @@
 import secrets
 import time
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from arena.games.registry import is_game_file
+from arena.games.game_files import read_game_file
 from arena.games.ruleset import RulesetSpec
 from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.games import StoredGame
 from arena.league.rulesets import game_copy, keep_game_copy
 from arena.records import GameRecord
-from arena.text import read_text
 
 KEPT = 20  # For each bot.
 _OF_BOT = "version IN (SELECT id FROM versions WHERE bot = ?)"
@@ -57,10 +55,10 @@ def add_practice(league: LeagueDatabase, version: Version, games: Sequence[Pract
 
 def _with_game_copy(league: LeagueDatabase, game: PracticeRecord) -> PracticeRecord:
     """A league can move, so it stores no path."""
-    if not is_game_file(game.rules.game):
+    if not (file := read_game_file(game.rules.game)):
         return game
-    digest = keep_game_copy(league, read_text(Path(game.rules.game)))
-    return replace(game, rules=game.rules._replace(game=""), game_file=digest)
+    digest = keep_game_copy(league, file)
+    return replace(game, rules=game.rules._replace(game=""), game_file=digest, record=replace(game.record, replay=None))
 
 
 def practice_of(league: LeagueDatabase, bot: int) -> list[PracticeGame]:

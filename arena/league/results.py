@@ -11,6 +11,7 @@ from msgspec import msgpack
 
 from arena.games.luck import deal_from, deal_label
 from arena.league.database import LeagueDatabase
+from arena.league.replay_files import add_replay_file
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT, checksum
 from arena.league.tournaments import StoredTournament, entries, entry_names, seed_and_deals
@@ -219,6 +220,8 @@ class ResultStore:
             *(deal, rotation, self._id, self._rules_version, record.moves),
             *(msgpack.encode(record.stats) if record.stats else None, msgpack.encode(logs) if logs else None),
         )
+        if record.replay:
+            add_replay_file(league, number, record.replay)
         for fault in record.faults:
             bot = heat.seating[fault.seat].bot
             message = fault.message if self._may_log(bot, fault.message) else fault.message[-200:]

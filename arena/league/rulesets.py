@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.disk import atomic_path
+from arena.games.game_files import GameFile
 from arena.games.ruleset import Ruleset, RulesetSpec, differing, ruleset_title
 from arena.league.database import LeagueDatabase
-from arena.records import BANK_IN_MOVES, DEFAULT_MOVE_TIME, Limits, RankBy, Sides, each_for_itself
+from arena.records import BANK_IN_MOVES, DEFAULT_MOVE_TIME, REFEREES_MOVE_TIME, Limits, RankBy, Sides, each_for_itself
 from arena.text import counted
 
 
@@ -51,7 +52,7 @@ class StoredRuleset(NamedTuple):
             counted(len(self.teams), "team"): self.teams,
             f"openings of {self.openings}": self.openings,
             f"edition {self.edition[:8]}": self.edition,
-            f"move time {self.move_time:g} s": self.move_time != DEFAULT_MOVE_TIME,
+            f"move time {self.move_time:g} s": self.move_time not in (DEFAULT_MOVE_TIME, REFEREES_MOVE_TIME),
             f"bank {self.bank:g} s": self.bank != round(BANK_IN_MOVES * self.move_time, 9),
         }
         return ", ".join(part for part, is_shown in parts.items() if is_shown)
@@ -122,21 +123,17 @@ def _all_options(ruleset: Ruleset) -> dict[str, Any]:
 
 
 def game_copy(league: LeagueDatabase, digest: str) -> Path:
-    return league.folder / "games" / f"{digest}.py"
+    return league.folder / "games" / (digest if "." in digest else f"{digest}.py")
 
 
-def game_digest(source: str) -> str:
-    return sha256(source.encode()).hexdigest()
-
-
-def keep_game_copy(league: LeagueDatabase, source: str) -> str:
+def keep_game_copy(league: LeagueDatabase, file: GameFile) -> str:
     """Store a copy of a game's file, or restore a damaged copy. Return its digest."""
-    copy = game_copy(league, game_digest(source))
+    copy = game_copy(league, digest := file.digest)
     if not is_intact_copy(copy):
         with atomic_path(copy) as draft:
-            draft.write_bytes(source.encode())
-    league.rows("INSERT OR IGNORE INTO game_files VALUES (?)", copy.stem)
-    return copy.stem
+            draft.write_bytes(file.data)
+    league.rows("INSERT OR IGNORE INTO game_files VALUES (?)", digest)
+    return digest
 
 
 def is_intact_copy(copy: Path) -> bool:

@@ -228,7 +228,14 @@ CREATE TABLE contest (                  -- one row at most
     contest TEXT NOT NULL               -- JSON: a StoredContest of contest.py
 );
 DROP TABLE game_files;
-CREATE TABLE game_files (digest TEXT PRIMARY KEY);  -- the file is games/DIGEST.py
+CREATE TABLE game_files (digest TEXT PRIMARY KEY);  -- games/DIGEST.py, or games/DIGEST if that ends in .zip
+CREATE TABLE replay_files (             -- only the latest are kept
+    ends_at INTEGER PRIMARY KEY,        -- the total size of all files so far, with this one
+    game INTEGER NOT NULL UNIQUE REFERENCES games,
+    suffix TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    data BLOB NOT NULL                  -- zlib
+);
 
 CREATE TABLE new_rulesets (
     id INTEGER PRIMARY KEY,

@@ -2,6 +2,7 @@
 
 from arena.games import Ruleset
 from arena.games.game import GameContractError
+from arena.games.outside.base import is_stepped
 from arena.games.sides import final_result
 from arena.games.stepper import ReplayError, replay_steps
 from arena.league.games import StoredGame
@@ -27,6 +28,8 @@ def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
 
 def outdated(game: StoredGame, ruleset: Ruleset) -> str | None:
     """Return why these rules cannot replay a game, if they cannot."""
+    if not is_stepped(ruleset.game):
+        return f"played by the referee of {ruleset.game.name}, whose moves Arena does not record."
     if game.rules_version == ruleset.game.version:
         return None
     return (

@@ -1,10 +1,12 @@
-"""Reading a bot's files, from a script, a folder or a zip, within limits."""
+"""Reading a bot's files, from a script, a folder, a zip or a .tar.gz, within limits."""
 
+import gzip
 import io
 import os
 import posixpath
 import re
 import stat
+import tarfile
 import zipfile
 import zlib
 from collections import Counter
@@ -26,6 +28,8 @@ Files = dict[str, bytes]  # By relative path, with forward slashes.
 MOST_BYTES = Settings().bot_size  # Unpacked, unless the organiser allows more.
 MOST_FILES = 1000
 _MOST_ENTRIES = 20_000  # Of a zip, with folders and litter. A folder is counted no further.
+TARS = (".tar.gz", ".tgz")
+_TAR_OVERHEAD = 2048 * _MOST_ENTRIES  # For the headers.
 _LARGEST_SHOWN = 3
 _LEAVE_OUT = f'Leave out what it does not need, with a line such as exclude = ["data"] in its {MANIFEST}.'
 _LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
@@ -76,6 +80,8 @@ def files_of(filename: str, content: bytes | IO[bytes], most_bytes: int = MOST_B
     file.seek(0)
     if filename.lower().endswith(".zip"):
         return _unzip(file, filename, most_bytes)
+    if filename.lower().endswith(TARS):
+        return _untar(file, filename, most_bytes)
     name = "/".join(_parts(re.split(r"[/\\]", filename)[-1], filename))
     return _gathered([FileEntry(name, size, lambda: nullcontext(file))], filename, most_bytes)
 
@@ -127,6 +133,41 @@ def _walk(root: Path, folder: Path, excluded: Excluded) -> Iterator[FileEntry]:
 def _unzip(file: IO[bytes], origin: str, most_bytes: int) -> Files:
     with reading_zip(origin):
         return read_entries(entries_of_zip(file, origin), origin, most_bytes)
+
+
+def _untar(file: IO[bytes], origin: str, most_bytes: int) -> Files:
+    """A tar has no list of its files, so it is unpacked into memory, up to a limit, before anything is read."""
+
+    def opened(archive: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
+        return archive.extractfile(member) or io.BytesIO()
+
+    def entries(archive: tarfile.TarFile) -> Iterator[FileEntry]:
+        for count, member in enumerate(archive):
+            if count == _MOST_ENTRIES:
+                raise _too_many(origin, [])
+            if not member.isdir() and not _holds_litter(parts := _parts(member.name, origin)):
+                if not member.isfile():
+                    raise BadInputError(f'{origin}: "{member.name}" is a link or a device. Pack the file itself.')
+                yield FileEntry("/".join(parts), member.size, partial(opened, archive, member))
+
+    try:
+        unpacked = io.BytesIO()
+        with gzip.open(file) as stream:
+            while chunk := stream.read(2**20):
+                if unpacked.tell() + unpacked.write(chunk) > most_bytes + _TAR_OVERHEAD:
+                    raise BadInputError(
+                        f"{origin}: it unpacks to more than {short_size(most_bytes)}, the limit for a bot. Leave out"
+                        " what it does not need, or ask the organiser to raise the limit."
+                    )
+        unpacked.seek(0)
+        with tarfile.open(fileobj=unpacked, mode="r:") as archive:
+            return read_entries(_unwrapped(list(entries(archive))), origin, most_bytes)
+    except BadInputError:
+        raise
+    except (tarfile.TarError, zlib.error, EOFError, OSError, ValueError, OverflowError, RecursionError) as error:
+        raise BadInputError(
+            f"{origin}: not a .tar.gz that can be read ({error!s:.100}). Pack it again: tar -czf bot.tar.gz main.py"
+        ) from None
 
 
 def read_entries(entries: list[FileEntry], origin: str, most_bytes: int) -> Files:

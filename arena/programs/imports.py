@@ -9,7 +9,7 @@ from pkgutil import iter_modules
 from arena.programs.files import Files
 from arena.programs.source import Source
 from arena.records import Program
-from arena.sandbox.installed import EVERYWHERE, importable_modules
+from arena.sandbox.installed import EVERYWHERE, KAGGLE, importable_modules
 from arena.sandbox.runtime import site_folders
 
 _IMPORT = re.compile(rb"^[ \t]*+(?:from[ \t]++(\w++)[\w.]*+[ \t]++import\b|import[ \t]++([\w., \t]++))", re.M)
@@ -27,7 +27,7 @@ def outside_imports(files: Files) -> set[str]:
 
 def undeclared_packages(source: Source, program: Program) -> list[str]:
     """Return the packages that a bot finds only because they are installed beside Arena, as pip names them."""
-    wanted = outside_imports(source.files) - EVERYWHERE
+    wanted = outside_imports(source.files) - EVERYWHERE - {KAGGLE}
     if program.allowed_packages is not None:  # It cannot import the others.
         wanted &= importable_modules(program.allowed_packages)
     wanted -= {module.name for module in iter_modules([program.packages] if program.packages else [])}

@@ -6,10 +6,10 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 from msgspec import Meta, Struct, ValidationError, convert
 
-from arena.config.toml import read_toml
 from arena.errors import BadInputError
 from arena.hints import match_name
 from arena.records import WireFormat
+from arena.toml import read_toml
 
 MANIFEST = "bot.toml"
 MOST_CHARACTERS = 8192  # Of either. TOML's parser takes the square of a dotted key's length in memory.

@@ -14,7 +14,8 @@ from typing import Any
 from arena.errors import BadInputError
 from arena.hints import setting
 from arena.programs.build_systems import is_build_file, manifest_advice
-from arena.programs.files import MOST_BYTES, Files, is_litter, read_files
+from arena.programs.files import MOST_BYTES, TARS, Files, is_litter, read_files
+from arena.programs.lone_files import is_lone_program, lone_commands
 from arena.programs.manifest import MANIFEST, InlineMetadata, Manifest, read_inline_metadata, read_manifest
 from arena.records import WireFormat
 from arena.shipped import HOUSE_BOTS, shipped
@@ -25,7 +26,7 @@ SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".c")
 MAIN_NAMES = ("bot", "main")  # Of several scripts, the one with such a name is run.
 CALLS_PLAY = re.compile(rb"^(?![ \t]*+(?:def|function)\b)[^#\n]*\bplay\(", re.M)
 _INTERPRETED = tuple(suffix for suffix in SCRIPTS if suffix != ".c")
-_SIGNS_OF_A_BOT = re.compile(rb"arena|play|ready|stdin|exec|spawn|system|subprocess|ctypes|cffi")
+_SIGNS_OF_A_BOT = re.compile(rb"arena|play|ready|stdin|exec|spawn|input|agent|system|subprocess|ctypes|cffi")
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def source_of(name: str, files: Files, origin: str) -> Source:
         manifest = read_manifest(decode(files[found]), f"{origin}: {found}")
     command, build = manifest.command, manifest.build
     if not command:
-        command, build = usual_commands(_main_script(files, origin))
+        command, build = lone_commands(files) or usual_commands(_main_script(files, origin))
     metadata = InlineMetadata()
     if command[0] in ("python", "python3") and command[1:] and command[1].lower().endswith(".py"):
         script = command[1].removeprefix("./")
@@ -106,7 +107,8 @@ def _main_script(files: Files, origin: str) -> str:
     named = [name for name in scripts if Path(name).stem.lower() in MAIN_NAMES]
     playing = [name for name in scripts if CALLS_PLAY.search(files[name])]
     executable = [name for name, data in files.items() if len(files) == 1 and data.startswith((b"#!", b"\x7fELF"))]
-    script = next((found[0] for found in (named, playing, scripts, executable) if len(found) == 1), None)
+    kaggle = [name for name in scripts if name == "main.py" and not playing]
+    script = next((found[0] for found in (named, playing, kaggle, scripts, executable) if len(found) == 1), None)
     if script and (script in executable or may_be_the_bot(script, files)):
         return script
     if advice := manifest_advice(files):
@@ -114,8 +116,8 @@ def _main_script(files: Files, origin: str) -> str:
     if script:
         return script
     raise BadInputError(
-        f"{origin}: cannot tell how to run this bot. A bot is a .py, .js or .c script, or a folder or zip with"
-        f' bot.py in it, or with a {MANIFEST} such as: command = "python my_bot.py"'
+        f"{origin}: cannot tell how to run this bot. A bot is one .py, .js, .c, .cpp, .rs, .go or .java file, or a"
+        f' folder or zip with bot.py in it, or with a {MANIFEST} such as: command = "python my_bot.py"'
     )
 
 
@@ -147,7 +149,11 @@ def checked_name(name: str, how_to_rename: str) -> str:
 
 
 def default_name(path: Path) -> str:
-    return path.resolve().name if path.is_dir() else path.stem
+    return path.resolve().name if path.is_dir() else file_stem(path.name)
+
+
+def file_stem(filename: str) -> str:
+    return Path(re.sub(r"\.tar(?=\.gz$)", "", filename, flags=re.I)).stem
 
 
 def bots_within(folder: Path, each: bool) -> list[Path]:
@@ -156,22 +162,26 @@ def bots_within(folder: Path, each: bool) -> list[Path]:
         entries = [path for path in sorted(folder.iterdir()) if not is_litter(path.name)]
     except OSError as error:
         raise unreadable(folder, error) from None
-    bots = [path for path in entries if path.is_dir() or path.suffix.lower() in (*SCRIPTS, ".zip")]
-    if not each:
-        if any(path.name.lower() == MANIFEST for path in entries):
-            return [folder]
-        scripts = [path for path in bots if path.is_file() and path.suffix.lower() in SCRIPTS]
-        main = [path for path in scripts if path.stem.lower() in MAIN_NAMES]
-        playing = [path for path in bots if _plays(path)]
-        if main and len(playing) > 1:
-            raise BadInputError(
-                f"{folder}: is this one bot, or many? For many, add {setting('each', True)}. For one, add a"
-                f" {MANIFEST} with: command = {json.dumps(join(['python', main[0].name]), ensure_ascii=False)}"
-            )
-        if not playing and any(is_build_file(path.name) for path in entries):  # Its src/ and include/ are no bots.
-            return [folder]
-        if main or (len(playing) == 1 and playing[0] in scripts) or (len(scripts) == 1 and not playing):
-            return [folder]
+    bots = [path for path in entries if path.is_dir() or path.name.lower().endswith((*SCRIPTS, ".zip", *TARS))]
+    # The source files of one project have only one main function.
+    programs = [*filter(is_lone_program, entries)]
+    is_project = any(is_build_file(path.name) or path.name.lower() == MANIFEST for path in entries)
+    if each or (len(programs) > 1 and not is_project):
+        return sorted([*bots, *programs]) or [folder]
+    if any(path.name.lower() == MANIFEST for path in entries):
+        return [folder]
+    scripts = [path for path in bots if path.is_file() and path.suffix.lower() in SCRIPTS]
+    main = [path for path in scripts if path.stem.lower() in MAIN_NAMES]
+    playing = [path for path in bots if _plays(path)]
+    if main and len(playing) > 1:
+        raise BadInputError(
+            f"{folder}: is this one bot, or many? For many, add {setting('each', True)}. For one, add a"
+            f" {MANIFEST} with: command = {json.dumps(join(['python', main[0].name]), ensure_ascii=False)}"
+        )
+    if not playing and any(is_build_file(path.name) for path in entries):  # Its src/ and include/ are no bots.
+        return [folder]
+    if main or (len(playing) == 1 and playing[0] in scripts) or (len(scripts) == 1 and not playing):
+        return [folder]
     return bots or [folder]
 
 

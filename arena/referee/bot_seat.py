@@ -1,5 +1,6 @@
 """One seat of a heat: the bot's current process, and asking it for its moves against the clock."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from time import monotonic
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import trio
 
 from arena.games.luck import seat_seed
+from arena.games.outside.base import bot_kind
 from arena.games.registry import GAME_FILE_VARIABLE, HIDDEN_GAME_VARIABLE
 from arena.games.ruleset import Ruleset
 from arena.games.stepper import Legal, offered_fallback
@@ -15,11 +17,10 @@ from arena.records import GameRecord, Program
 from arena.referee import wire
 from arena.referee.connection import Answers, Connection, late
 from arena.referee.heat import Heat, SeatReport
+from arena.referee.machine_faults import MachineFaults, bots_own_fault
 from arena.referee.running_game import RunningGame
 from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
-from arena.sandbox.confinement import guards_files
-from arena.sandbox.errors import BotProcessError, OutOfMemoryError
-from arena.sandbox.machine import check_files
+from arena.sandbox.errors import BotProcessError
 
 
 class HeatSetup(NamedTuple):
@@ -31,8 +32,13 @@ class HeatSetup(NamedTuple):
     game_copy: str | None
 
 
-def with_game(surroundings: Surroundings, program: Program, game_copy: str | None) -> Surroundings:
-    """Add the copy of the game's file to a bot's surroundings, if that bot may read it."""
+def with_game(setup: HeatSetup, program: Program) -> Surroundings:
+    """Return a bot's surroundings: with how the game speaks to it, and the game's file if the bot may read that."""
+    surroundings, game_copy = setup.surroundings, setup.game_copy
+    if (kind := bot_kind(setup.ruleset.game)) != "kit":
+        told = {"ARENA_BOT_KIND": kind, "ARENA_MOVE_TIME": str(surroundings.limits.move_time)}
+        told["ARENA_PARAMS"] = json.dumps(program.params)
+        return surroundings._replace(variables={**surroundings.variables, **told})
     if not program.sees_game:
         return surroundings._replace(variables={**surroundings.variables, HIDDEN_GAME_VARIABLE: "1"})
     if game_copy:
@@ -55,7 +61,7 @@ class BotSeat:
         self._setup = setup
         self._nursery = nursery
         self._ids: dict[RunningGame, int] = {}  # The games that the current process has been told of.
-        self._checked_message = ""  # The message of the last fault for which the bot's files were found intact.
+        self._machine = MachineFaults(heat.seats[seat], heat.limits)
 
     def adopt(self, connection: Connection) -> None:
         """Take over a process that was kept."""
@@ -76,8 +82,7 @@ class BotSeat:
         program = self._heat.seats[self.seat]
         conversation = wire.Conversation(self._setup.hello, program)
         self.report.starts += 1
-        surroundings = with_game(self._setup.surroundings, program, self._setup.game_copy)
-        process = await BotProcess(program, surroundings).__aenter__()
+        process = await BotProcess(program, with_game(self._setup, program)).__aenter__()
         self.connection = Connection(process, conversation)
         process.watch(self._nursery)
         self.connection.send()
@@ -116,14 +121,10 @@ class BotSeat:
     async def lose(self, error: BotProcessError) -> BotProcessError:
         """End a process that has failed. Returns the fault to record."""
         error = await self.connection.explain(error) if self.connection else error
-        self._raise_if_machine_at_fault(error.message)
+        self._machine.check(self.connection.process if self.connection else None, error.message)
         killed = self.connection.process if self.connection and self.connection.process.was_oom_killed else None
         await self.aclose()
-        if not killed:
-            return error
-        if fault := killed.blame_for_peak():
-            return fault
-        raise OutOfMemoryError(self.seat)
+        return bots_own_fault(killed, self.seat) if killed else error
 
     async def retire(self) -> None:
         """Let a working process exit by itself."""
@@ -140,15 +141,6 @@ class BotSeat:
 
     def _add_log(self, text: str) -> None:
         self.report.log = (self.report.log + text)[-2 * LOG_BYTES :]
-
-    def _raise_if_machine_at_fault(self, message: str) -> None:
-        """Raise `MachineError` if the bot lacked disk space or its files. Call this before scoring a fault."""
-        if self.connection:
-            self.connection.process.check_room(message)
-        # Files take long to check, and one that went would have changed the message.
-        if message != self._checked_message and guards_files(self._heat.limits.sandbox):
-            check_files(self._heat.seats[self.seat])
-            self._checked_message = message
 
     @property
     def is_near_a_limit(self) -> bool:
@@ -221,7 +213,9 @@ class BotSeat:
             legal, view, events = game.observe(seat, wants_view, wants_events)
             if not (number := ids.get(game)):  # This process has taken over from one that was lost.
                 number, events = self.introduce(game), game.history(seat) if wants_events else None
-            offered = legal or wire.Unlisted(offered_fallback(game.game, seat, game.deal, game.turn))
+            offered = legal or wire.Unlisted(
+                offered_fallback(game.game, seat, game.deal, game.turn) if self.ready.fallback else None
+            )
             turns.append([number, offered, game.allowed[seat], view, events])
         return turns
 
@@ -240,6 +234,6 @@ class BotSeat:
             raise process.post_mortem("")
         if process.was_oom_killed:
             raise BotProcessError(kind, message)  # `lose` decides whose failure it is.
-        self._raise_if_machine_at_fault(message)
+        self._machine.check(process, message)
         game.fault(self.seat, kind, process.tidy(message))
         return game.stand_in(self.seat)

@@ -12,6 +12,7 @@ from typing import Any
 import trio
 
 from arena.referee.wire import Conversation
+from arena.referee.wire_format import Format
 from arena.sandbox.bot_process import BotProcess
 from arena.sandbox.clock import SLICE
 from arena.sandbox.errors import BotProcessError
@@ -26,20 +27,16 @@ TURN_FILE = ".arena-turn"  # In its working folder, where Python's kit notes the
 Answers = tuple[Sequence[Any], float]  # Messages, and the seconds that they cost together.
 
 
-class Connection:
-    """It owns the process, which has been entered, until `aclose`."""
+class Pipes:
+    """The pipes to a process that has been entered. What is put in `outbox` is sent, and `format` reads the answers."""
 
-    def __init__(self, process: BotProcess, conversation: Conversation) -> None:
+    def __init__(self, process: BotProcess, outbox: bytearray, format: Format) -> None:
         self.process = process
-        self.conversation = conversation
-        self.outbox = conversation.outbox
+        self.outbox = outbox
         self.clock = process.clock
-        self.growth = Growth(process.allowance)
-        self.games = 0  # That it has finished.
         self._since = 0.0  # When a wait began that `receive_quickly` gave up.
-        self._format = conversation.format
+        self._format = format
         self._deaf = False
-        self._turn_file: int | None = None
         watcher = select.poll()
         watcher.register(process.incoming, select.POLLIN)
         self._poll = watcher.poll
@@ -117,6 +114,17 @@ class Connection:
                 return
             sleeps += self.clock.sample().asleep
             await trio.sleep(SLICE)
+
+
+class Connection(Pipes):
+    """Pipes that carry Arena's own wire. It owns the process until `aclose`."""
+
+    def __init__(self, process: BotProcess, conversation: Conversation) -> None:
+        super().__init__(process, conversation.outbox, conversation.format)
+        self.conversation = conversation
+        self.growth = Growth(process.allowance)
+        self.games = 0  # That it has finished.
+        self._turn_file: int | None = None
 
     async def explain(self, error: BotProcessError) -> BotProcessError:
         """The error as it is recorded: with any text that the bot wrote in place of a message, and no secret."""

@@ -13,6 +13,8 @@ import trio
 from arena.records import Role
 from arena.referee.bot_seat import BotSeat, HeatSetup
 from arena.referee.connection import Connection
+from arena.referee.external.play import open_referee
+from arena.referee.external.referee import Referee
 from arena.referee.heat import Heat, HeatReport, Keep
 from arena.referee.seating import set_up
 from arena.sandbox.limits import next_check
@@ -41,6 +43,7 @@ class KeptProcesses:
     def __init__(self, workdir: Workdir) -> None:
         self._workdir = workdir
         self._setup: HeatSetup | None = None
+        self._referee: Referee | None = None
         self._idle: dict[Role, _Idle] = {}
         self._start_seconds: dict[int, float] = {}  # By bot.
         self._floor = 0.0
@@ -50,6 +53,22 @@ class KeptProcesses:
             return set_up(heat, self._workdir)
         self._setup = self._setup or set_up(heat, self._workdir)
         return self._setup
+
+    @asynccontextmanager
+    async def referee_for(self, heat: Heat, setup: HeatSetup) -> AsyncIterator[Referee]:
+        """Yield the referee of a game that has its own. It is kept for the next heat if this one has roles."""
+        referee, self._referee = self._referee or open_referee(setup.ruleset, self._workdir), None
+        try:
+            yield referee
+            self._referee = referee if heat.roles else None
+        finally:
+            if not self._referee:
+                await referee.aclose()
+
+    async def _end_referee(self) -> None:
+        referee, self._referee = self._referee, None
+        if referee:
+            await referee.aclose()
 
     async def hand_out(self, heat: Heat, seats: Sequence[BotSeat]) -> None:
         """Give each seat its role's idle process. Replace a process that was killed while idle, or may have been."""
@@ -116,6 +135,7 @@ class KeptProcesses:
     async def release(self) -> HeatReport:
         self._setup = None
         self._start_seconds.clear()
+        await self._end_referee()
         return HeatReport(ended=await self._end(list(self._idle)))
 
     async def watch(self) -> None:
@@ -128,6 +148,7 @@ class KeptProcesses:
 
     async def aclose(self) -> None:
         async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._end_referee)
             for idle in self._idle.values():
                 stack.push_async_callback(idle.connection.aclose)
 

@@ -10,9 +10,11 @@ from time import monotonic, process_time
 import trio
 
 from arena.games.game import GameContractError
+from arena.games.outside.base import bot_kind, is_stepped
 from arena.games.ruleset import Ruleset
 from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
+from arena.referee.external.play import play_external_heat
 from arena.referee.heat import Heat, HeatReport
 from arena.referee.kept import KeptProcesses
 from arena.referee.running_game import RunningGame
@@ -26,6 +28,9 @@ _YIELD_SECONDS = 0.05  # Quick bots never make the referee wait in Trio, so it l
 async def play_heat(heat: Heat, kept: KeptProcesses, deliver: Callable[[GameRecord], None]) -> HeatReport:
     """Play the heat's deals, delivering each record as its game ends. Only in `kept` does a process outlive this."""
     began, setup = monotonic(), kept.setup_for(heat)
+    if not is_stepped(setup.ruleset.game):
+        async with kept.referee_for(heat, setup) as external:
+            return await play_external_heat(heat, setup, external, deliver)
     async with open_seats(heat, setup, range(setup.ruleset.players)) as seats:
         await kept.hand_out(heat, seats)
         referee = _Referee(heat, setup.ruleset, seats, deliver)
@@ -71,6 +76,8 @@ class _Referee:
     async def play(self) -> None:
         deals, running, yield_at = len(self._heat.deals), self._running, 0.0
         window = min(self._heat.games_at_once, *(bot.ready.games for bot in self._seats))
+        if bot_kind(self._ruleset.game) == "kaggle":  # Some interpreters keep their game in a global variable.
+            window = 1
         for bot in self._seats:
             bot.window = window
         now = monotonic()

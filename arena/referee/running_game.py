@@ -11,6 +11,7 @@ from arena.games import Ruleset
 from arena.games.free_form import SEAT_BYTES, encode_valid
 from arena.games.game import Event
 from arena.games.luck import Luck, opening_seed, seat_seed
+from arena.games.outside.base import OutsideGame
 from arena.games.sides import final_result
 from arena.games.stepper import ReplayError, Stepper, replay_steps
 from arena.records import Fault, FaultKind, GameRecord
@@ -53,8 +54,12 @@ class RunningGame(Stepper):
         return data
 
     def stand_in(self, seat: int) -> bool:
-        """Choose for a seat with a fault, as `choose` does."""
+        """Choose for a seat with a fault, as `choose` does. A game that handles faults itself is told of this one."""
         legal = self.legal(seat)
+        if isinstance(self.game, OutsideGame):
+            kind = next(fault.kind for fault in self._faults if fault.seat == seat)
+            if (forfeit := self.game.forfeit(kind)) is not None:
+                return self.choose(seat, legal, encode_valid(self.game, seat, forfeit))
         return self.choose(seat, legal, self.fallback(seat, legal, self.stand_ins[seat]))
 
     def _turn_of(self, seat: int) -> int:
@@ -85,7 +90,11 @@ class RunningGame(Stepper):
         return twin.events(seat)
 
     def record(self) -> GameRecord:
-        scores, ranks = final_result(self.game, self._ruleset.sides, self.stand_ins)
+        faults = self._faults
+        if isinstance(self.game, OutsideGame):
+            found = [*faults, *(Fault(seat, "illegal", turn, why) for seat, turn, why in self.game.rejections())]
+            faults = list({fault.seat: fault for fault in reversed(found)}.values())[::-1]  # Each seat's first.
+        scores, ranks = final_result(self.game, self._ruleset.sides, [fault.seat for fault in faults])
         stats = self.game.stats()
         try:
             stats = _decode_stats(msgpack.encode(stats))
@@ -93,5 +102,5 @@ class RunningGame(Stepper):
             raise unsendable("the dict of `stats`", error) from None
         moves, start = bytes(self.moves), hash((self._luck._drawn, self._opening))
         return GameRecord(
-            self.index, moves, scores, ranks, self.decisions, self.seconds, stats, self._faults, self._logs, start
+            self.index, moves, scores, ranks, self.decisions, self.seconds, stats, faults, self._logs, start
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import trio
 
-from arena.games.registry import is_game_file
+from arena.games.registry import is_game_file, is_referee_file
 from arena.referee import wire
 from arena.referee.bot_seat import BotSeat, HeatSetup
 from arena.referee.connection import TURN_FILE
@@ -31,4 +31,8 @@ async def open_seats(heat: Heat, setup: HeatSetup, seats: Iterable[int]) -> Asyn
 
 def game_copy(game: str, workdir: Workdir) -> str | None:
     """Copy a game's file for the bots, and return the copy's path. It is UTF-8, so decoding costs no move time."""
-    return workdir.write_file(read_text(Path(game)).encode(), ".py") if is_game_file(game) else None
+    return (
+        workdir.write_file(read_text(Path(game)).encode(), ".py")
+        if is_game_file(game) and not is_referee_file(game)
+        else None
+    )

@@ -77,6 +77,7 @@ class Ready(Struct, frozen=True):
     view: bool = True
     events: bool = True
     packed: bool = False
+    fallback: bool = True
 
 
 def hello(ruleset: Ruleset, limits: Limits) -> Hello:

@@ -1,11 +1,13 @@
 """One process of one bot: starting it confined, keeping its log, and ending it with all that it started."""
 
 import errno
+import fcntl
 import os
 import re
 import signal
 import subprocess
 import sys
+import termios
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, suppress
 from typing import NamedTuple, Self
@@ -47,7 +49,7 @@ class Surroundings(NamedTuple):
 
 
 class BotProcess:
-    """A process that runs within its `async with`. `incoming` and `outgoing` are descriptors that never block.
+    """A process that runs within its `async with`. Its descriptors `incoming`, `outgoing` and `errors` never block.
 
     While it is watched, a task keeps the log's pipe empty and holds the limits.
     """
@@ -75,7 +77,7 @@ class BotProcess:
             stack.callback(self._close_pipes)
             with ExitStack() as theirs:
                 streams = [self._pipe(read_by_bot, theirs) for read_by_bot in (True, False, False)]
-                self.outgoing, self.incoming, self._errors = self._open
+                self.outgoing, self.incoming, self.errors = self._open
                 stack.callback(self.read_log)
                 self._process = await self._start(streams, stack)
             self.pid = self._process.pid
@@ -151,7 +153,7 @@ class BotProcess:
             while not watching.cancel_called and not self._excess:
                 with trio.move_on_at(next_check()):
                     while not watching.cancel_called and self.read_log():
-                        await trio.lowlevel.wait_readable(self._errors)
+                        await trio.lowlevel.wait_readable(self.errors)
                     await trio.sleep_forever()
                 if not watching.cancel_called:
                     self.check_limits()
@@ -162,7 +164,7 @@ class BotProcess:
     def read_log(self) -> bool:
         """Read what is waiting on the bot's stderr. Return False at the end of the stream."""
         try:
-            data = os.read(self._errors, 65536)
+            data = os.read(self.errors, 65536)
         except BlockingIOError:
             return True
         self._log += data
@@ -234,6 +236,10 @@ class BotProcess:
         return await self._process.wait(seconds)
 
     @property
+    def status(self) -> int | None:
+        return self._process.status
+
+    @property
     def exited(self) -> bool:
         return self._process.status is not None
 
@@ -261,8 +267,18 @@ class BotProcess:
         return None
 
     def close_input(self) -> None:
-        self._open.remove(self.outgoing)
-        os.close(self.outgoing)
+        """Let the bot see the end of its input. A second call does nothing."""
+        if self.outgoing in self._open:
+            self._open.remove(self.outgoing)
+            os.close(self.outgoing)
+
+    def unread_input(self) -> int:
+        """Return the bytes that wait in the bot's stdin. Once that is closed, it is opened again through /proc."""
+        with suppress(OSError), ExitStack() as stack:
+            if (pipe := self.outgoing) not in self._open:
+                stack.callback(os.close, pipe := os.open(f"/proc/{self.pid}/fd/0", os.O_RDONLY | os.O_NONBLOCK))
+            return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+        return 0
 
     def signal(self, number: int) -> None:
         self._process.signal(number)

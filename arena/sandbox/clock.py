@@ -72,7 +72,7 @@ class Clock:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._tick_clock = ~pid << 3  # The kernel's CPUCLOCK_PROF.
-        self._cpu_clock = _cpu_clock(pid)
+        self._cpu_clock = procfs.cpu_clock(pid)
         self.stalls = Stalls(_TICK)
         self._last = Sample(0.0, 0.0, 0.0, 0.0, False)
         self._charged = self._slept = 0.0
@@ -138,6 +138,14 @@ class Clock:
         self.waited += self.slice
         return now.cpu - self._charged + self._slept
 
+    def unsettled_cpu(self) -> float:
+        """Return the CPU time since the last answer."""
+        return self.cpu() - self._charged
+
+    def forgive_sleep(self) -> None:
+        """Drop the sleep since the last answer, because the bot was waiting for input."""
+        self._slept = self._owed = self.waited = 0.0
+
     def settle(self) -> float:
         """An answer has come. Returns the seconds since the last one."""
         cpu = self.cpu()
@@ -178,16 +186,11 @@ class TreeClock(Clock):
                 reaped += procfs.reaped_seconds(pid)
         for pid in {*tree[1:], *self._living}:
             try:
-                self._living[pid] = clock_gettime(_cpu_clock(pid))
+                self._living[pid] = procfs.cpu_seconds(pid)
             except OSError:
                 self._ended += self._living.pop(pid, 0.0)
         self._most = max(self._most, sum(self._living.values()) + max(reaped, self._ended))
         return super()._used() + self._most
-
-
-def _cpu_clock(pid: int) -> int:
-    """What clock_getcpuclockid(3) returns on Linux."""
-    return ~pid << 3 | 2
 
 
 def _are_asleep(threads: list[str]) -> bool:

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 EVERYWHERE = frozenset({"arena", "arena_protocol", "msgpack", "numpy"})  # These are wherever Arena is.
+KAGGLE = "kaggle_environments"  # Agents import its helpers.
 
 
 @cache
@@ -25,7 +26,7 @@ def importable_modules(packages: tuple[str, ...]) -> set[str]:
     """Return the top-level modules that a bot may import if only these packages are allowed."""
     from importlib import metadata
 
-    modules = {*EVERYWHERE, *_game_modules()}
+    modules = {*EVERYWHERE, *_game_modules(), KAGGLE}
     for name in packages:
         with suppress(metadata.PackageNotFoundError):
             modules |= {file.parts[0].partition(".")[0] for file in metadata.files(name) or ()}

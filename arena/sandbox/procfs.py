@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import sys
+import time
 from contextlib import suppress
 
 _PAGE, _TICKS = os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_CLK_TCK")
@@ -48,6 +50,25 @@ def queued_seconds(task: str) -> float:
         return int(_read(f"{task}/schedstat").split()[1]) / 1e9
     except (OSError, IndexError):
         return 0.0
+
+
+def cpu_clock(pid: int) -> int:
+    """Return what clock_getcpuclockid(3) returns on Linux."""
+    return ~pid << 3 | 2
+
+
+def cpu_seconds(pid: int) -> float:
+    return time.clock_gettime(cpu_clock(pid))
+
+
+def waits_for_input(root: int) -> bool:
+    """Return False if no thread of a process or its descendants is blocked in a call that can wait for a pipe."""
+    with suppress(OSError):
+        tasks = [task for pid in tree(root) for task in threads(pid)]
+        # A kernel without symbols says 0 for every thread. So does any kernel for a thread that is running.
+        places = [(_read(f"{task}/wchan"), stat_fields(task)[0]) for task in tasks]
+        return any(re.search(rb"pipe_(read|wait)|poll|select|^0$", place) and state == b"S" for place, state in places)
+    return sys.platform != "linux"
 
 
 def reaped_seconds(pid: int) -> float:

@@ -1,6 +1,7 @@
 """Runs a bot's script as `python SCRIPT` would, in an interpreter that skipped `site` to start sooner.
 
 If the script imports the kit, the kit is imported first, so that even the script's first print stays off the wire.
+In a Kaggle game, any other script is an agent, which the kit runs.
 """
 
 import builtins
@@ -24,7 +25,13 @@ def run_script(arguments: list[str]) -> None:
         sys.meta_path.insert(0, _AllowedPackages())
     module = sys.modules["__main__"] = type(sys)("__main__")
     module.__file__ = script
-    exec(code, vars(module))
+    if (kind := os.environ.get("ARENA_BOT_KIND")) == "kaggle" and "arena_protocol" not in code.co_names:
+        from arena_protocol._kaggle import play_agent
+
+        return play_agent(script, float(os.environ["ARENA_MOVE_TIME"]))
+    if kind == "codingame":  # Many of its bots never flush.
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    return exec(code, vars(module))
 
 
 class _AllowedPackages:

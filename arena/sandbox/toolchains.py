@@ -49,6 +49,13 @@ def is_installed(name: str) -> bool:
     return bool(shutil.which(name) or shutil.which(name, path=SYSTEM_PATH))
 
 
+def missing_java() -> str | None:
+    """Say what a CodinGame referee lacks here, if anything. Arena's host for it is Java source, so it needs a JDK."""
+    if (java := shutil.which("java")) and (os.path.exists(os.path.realpath(java) + "c") or shutil.which("javac")):
+        return None
+    return "needs a Java JDK, version 11 or later. On Debian or Ubuntu: sudo apt install default-jdk-headless"
+
+
 def find(name: str, path: str | None = None, building: bool = True) -> str | None:
     """Find a program on the organiser's PATH. For a build, resolve rustup's proxy to the program that it runs."""
     if not (found := shutil.which(name, path=path)):

@@ -30,6 +30,7 @@ from arena.server.live import LiveSite
 from arena.server.practice import IDLE, PracticeQueue
 from arena.server.private import own_account, own_active_version, own_logs, own_practice_prints, own_prints
 from arena.server.uploads import UploadQueue, bot_name
+from arena.site.own_replays import VIEWER, VIEWER_POLICY
 from arena.text import short_size
 from arena.workers.worker import cores
 
@@ -45,6 +46,7 @@ _TYPES = {
     ".md": "text/markdown",
     ".py": "text/plain",
     ".zip": "application/zip",
+    ".bin": "application/octet-stream",
 }
 
 
@@ -99,6 +101,8 @@ class _Routes:
             return Response((await self._live.site()).render("missing.html", path), 404, _FRESH, "text/html")
         keep = "max-age=31536000, immutable" if path.startswith("assets/") else "no-cache"
         headers = {"ETag": f'"{crc32(page):08x}-{len(page):x}"', "Cache-Control": keep}
+        if path.endswith(f"-{VIEWER}"):
+            headers["Content-Security-Policy"] = f"{VIEWER_POLICY}; sandbox allow-scripts; frame-ancestors 'none'"
         if headers["ETag"] in request.headers.get("If-None-Match", ""):
             return Response(None, 304, headers)
         return Response(page, 200, headers, _TYPES[PurePosixPath(path).suffix])

@@ -111,7 +111,9 @@ def _guarded(app: ASGIApp) -> ASGIApp:
 
         async def answer(message: Message) -> None:
             if message["type"] == "http.response.start":
-                await send({**message, "headers": [*message["headers"], *_HEADERS]})
+                own = {name for name, _ in message["headers"]}  # A game's own viewer has a policy of its own.
+                added = [header for header in _HEADERS if header[0] not in own]
+                await send({**message, "headers": [*message["headers"], *added]})
             elif message.get("more_body") or heard.is_set():
                 await send(message)
             else:

@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import IO, Any
 
 import trio
@@ -29,7 +28,7 @@ from arena.league.uploads import (
     unfinished_uploads,
     upload_file,
 )
-from arena.programs.source import checked_name
+from arena.programs.source import checked_name, file_stem
 from arena.server import limits
 from arena.server.checkers import Checkers, Job
 from arena.server.config import ServerConfig
@@ -53,7 +52,7 @@ class _OpenUpload:
 def bot_name(name: str, filename: str) -> str:
     if not filename:
         raise BadInputError("the upload has no file name. Add one to the address, such as ?filename=bot.py")
-    return checked_name(name or Path(re.split(r"[/\\]", filename)[-1]).stem, "Give the bot another name.")
+    return checked_name(name or file_stem(re.split(r"[/\\]", filename)[-1]), "Give the bot another name.")
 
 
 class UploadQueue:

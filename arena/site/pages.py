@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from arena.config.settings import Settings
-from arena.games.registry import is_game_file
+from arena.games.registry import is_game_file, is_referee_file
 from arena.games.ruleset import RulesetSpec
 from arena.hints import for_the_site
 from arena.league.bots import Version, all_versions
@@ -28,6 +28,7 @@ from arena.league.tournaments import (
 )
 from arena.reports.standings import format_standings
 from arena.site.bot_page import games_to_watch, rivals_of
+from arena.site.own_replays import FILE, VIEWER, choose_published, content_of, path_of
 from arena.site.practice_pack import Brief, brief_of
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of
@@ -38,6 +39,7 @@ from arena.standings.options import TableOptions
 from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
 from arena.standings.whose_row import with_retirements
+from arena.workbench.own_replay import OwnReplay, find_own_replay
 
 _FEATURED_GAMES, _OTHER_GAMES = 200, 100  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
@@ -84,6 +86,10 @@ class Site:
                 earlier = None
             featured = next((one.ruleset.id for one in contest_tournaments(league)), 0)
             self.ruleset_pages = self._read_ruleset_pages(league, featured, earlier, hurried)
+            games = (one.game for page in self.ruleset_pages.values() for one in page.featured_games if not live)
+            self._own_replays = choose_published(
+                league, ((one, self.tournaments[one.tournament].rules) for one in games)
+            )
         self.featured = self.ruleset_pages.get(featured)
         self.updated = latest and latest.seen
         self._isolate = Isolator(self.bot_ids)
@@ -139,6 +145,7 @@ class Site:
             yield from (f"games/{featured.game.id}.html" for featured in ruleset_page.featured_games)
             yield from (f"rulesets/{ruleset}/{name}" for name in (*_FORMS, *_SECTIONS))
             yield from (self.bot_path(name, ruleset_page) for name in ruleset_page.places)
+        yield from (path_of(*one) for one in self._own_replays.items())
         yield from (f"tournaments/{number}.html" for number in self.tournaments)
         yield from (f"bots/{number}.html" for number in ("index", *self.bot_names))
         yield from _FORMS if self.featured else ()
@@ -163,6 +170,9 @@ class Site:
             make = self._tournament if match[1] == "tournaments" else self._game
             with league.reading():
                 return make(league, path, int(match[2]))
+        if match := re.fullmatch(f"games/{ID}-(?:{VIEWER}|{FILE})", path):
+            with league.reading():
+                return self._own_replay_file(league, path, int(match[1]))
         return None
 
     def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, /, **values: Any) -> bytes:
@@ -231,7 +241,18 @@ class Site:
         if game is None:
             return self.render("waiting.html", path, number=number) if has_game(league, number) else None
         tournament = find_tournament(league, game.tournament)
-        return self.game_page(path, game, tournament.rules, tournament, None)
+        own = self._own_replay(league, game, tournament.rules)
+        return self.game_page(path, game, tournament.rules, tournament, None, own)
+
+    def _own_replay(self, league: LeagueDatabase, game: StoredGame, rules: RulesetSpec) -> OwnReplay | None:
+        return find_own_replay(league, game, rules) if self.live else self._own_replays.get(game.id)
+
+    def _own_replay_file(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
+        for game in watchable_games(league, [number]):
+            rules = find_tournament(league, game.tournament).rules
+            if (own := self._own_replay(league, game, rules)) and path == path_of(number, own):
+                return content_of(league, game, rules, own)
+        return None
 
     def game_page(
         self,
@@ -240,12 +261,14 @@ class Site:
         rules: RulesetSpec,
         tournament: StoredTournament | None,
         practice: PracticeGame | None,
+        own: OwnReplay | None = None,
     ) -> bytes:
         """Render the replay of a tournament's game or of a practice game."""
         try:
-            replay, obstacle = replay_of(game, rules), None
+            replay, obstacle = None if is_referee_file(rules.game) else replay_of(game, rules), None
         except NoReplayError as error:
             replay, obstacle = None, str(error)
         shown = {"game": game, "sides": rules.sides, "replay": replay, "obstacle": obstacle}
+        shown |= {"own": own, "own_path": own and path_of(game.id, own)}
         ruleset_page = self.ruleset_pages.get(tournament.ruleset.id) if tournament else None
         return self.render("game.html", path, ruleset_page, tournament=tournament, practice=practice, **shown)

@@ -4,21 +4,29 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.config.per_bot import EVERY_BOT, grants_for
 from arena.config.settings import RULES_AND_LIMITS, SETTINGS, Settings
 from arena.errors import BadInputError
 from arena.games import Ruleset
+from arena.games.game_files import read_game_file
+from arena.games.outside.base import BotKind, bot_kind
 from arena.games.registry import is_game_file
 from arena.league.rulesets import StoredRuleset
 from arena.programs.files import Files
 from arena.records import Grants
 from arena.shipped import shipped
-from arena.text import read_text
 
-_GAME_FILE = "game.py"
+_GAME_FILE, _PACKAGE = "game.py", "game.zip"
+_README_FOR_OWN_BOTS = """\
+This folder has the contest's settings. With Arena installed, put your bot here, and run these in it:
+
+    arena check BOT --file tournament.toml   the check that an upload gets
+    arena run tournament.toml BOT OTHER      two bots or more, with ratings
+
+Upload the bot alone, and not this folder.
+"""
 _README = """\
 This folder has the contest's game and settings, and a bot to begin with. With Arena installed, run these in it:
 
@@ -46,6 +54,10 @@ class Brief(NamedTuple):
         return is_game_file(self.settings.game)
 
     @property
+    def bot_kind(self) -> BotKind:
+        return bot_kind(self.loaded.game)
+
+    @property
     def grants(self) -> Grants:
         return Grants.from_words(grants_for((), self.settings.allow))
 
@@ -64,17 +76,20 @@ def python_starter() -> str:
 
 def practice_pack(brief: Brief) -> Files:
     """Write a new tournament file for the pack, because the organiser's own can hold a seed, paths and params."""
-    texts = {"README.txt": _README, "me.py": python_starter(), "tournament.toml": "\n".join(_settings(brief)) + "\n"}
-    if brief.has_file:
-        texts[_GAME_FILE] = read_text(Path(brief.settings.game))
-    return {name: text.encode() for name, text in texts.items()}
+    texts = {"README.txt": _README, "me.py": python_starter()}
+    texts = texts if brief.bot_kind == "kit" else {"README.txt": _README_FOR_OWN_BOTS}
+    file = read_game_file(brief.settings.game)
+    game = brief.settings.game if not file else _PACKAGE if file.is_package else _GAME_FILE
+    texts["tournament.toml"] = "\n".join(_settings(brief, game)) + "\n"
+    return {name: text.encode() for name, text in texts.items()} | ({game: file.data} if file else {})
 
 
-def _settings(brief: Brief) -> Iterator[str]:
+def _settings(brief: Brief, game: str) -> Iterator[str]:
     values = {
         keyword: one.value_in(brief.settings) for keyword, one in SETTINGS.items() if keyword in RULES_AND_LIMITS
     } | {
-        "game": _GAME_FILE if brief.has_file else brief.settings.game,
+        "game": game,
+        "move_time": brief.settings.move_time or None,
         "players": brief.loaded.players,
         "options": brief.loaded.changed or None,
         "bank": brief.settings.limits.bank,
@@ -86,7 +101,8 @@ def _settings(brief: Brief) -> Iterator[str]:
         for one, value in values.items()
         if value is not None
     )
-    yield from ("", "# These are only for practice.", 'bots = ["me.py", "greedy", "random"]', "deals = 25")
+    bots = ['bots = ["me.py", "greedy", "random"]'] * (brief.bot_kind == "kit")
+    yield from ("", "# These are only for practice.", *bots, "deals = 25")
 
 
 def _toml(value: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from arena.games import Ruleset
 from arena.games.game import ranks_of
+from arena.games.outside.base import bot_kind
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import Scene, scenes_for
 from arena.games.ruleset import RulesetSpec
@@ -146,7 +147,8 @@ def _frames(stored: StoredGame, ruleset: Ruleset, scene: Scene) -> Iterator[Fram
         events = game.events(None)
         scene.hear(events)
         failed = [
-            f"{names[fault.seat]} has a fault ({fault.kind}). Arena plays out its seat."
+            f"{names[fault.seat]} has a fault ({fault.kind})."
+            + " Arena plays out its seat." * (bot_kind(ruleset.game) != "kaggle")
             for fault in stored.faults
             if turn - len(acted) < max(fault.turn, 1) <= turn
         ]

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from arena.errors import BadInputError
 from arena.games import Ruleset
+from arena.games.outside.base import BotKind, bot_kind
 from arena.games.ruleset import RulesetSpec
 from arena.shipped import shipped
 from arena.site.wording import paragraphs
@@ -19,6 +20,10 @@ class RulesPage(NamedTuple):
     page: Markup | None  # Only a game that ships with Arena has one.
     summary: Markup
     reference: Reference | None  # For any other game.
+
+    @property
+    def bot_kind(self) -> BotKind:
+        return bot_kind(self.ruleset.game)
 
 
 def rules_page_of(rules: RulesetSpec) -> RulesPage | None:

@@ -1,9 +1,13 @@
 """The sentences that warn of a table that does not mean what it seems to."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from arena.errors import BadInputError
+from arena.games.outside.command import CommandGame
+from arena.games.registry import find_game, is_referee_file
 from arena.hints import pointer, setting
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Ratings
@@ -18,6 +22,8 @@ def doubts_of_the_games(tournaments: Sequence[StoredTournament], games: Tally, r
     if (ruleset := tournaments[0].ruleset).pure_luck:
         yield _PURE_LUCK
         return
+    if _is_minimized(tournaments[-1]):
+        yield "In this game a lower score is better, so scores are shown with a minus sign."
     if not ruleset.teams and _are_all_level(games):
         if rank_by == "place" and games.played >= 3 * _TELLING_GAMES and games.lowest < games.highest:
             yield (
@@ -34,6 +40,13 @@ def doubts_of_the_games(tournaments: Sequence[StoredTournament], games: Tally, r
         )
     if rank_by == "score" and not high_scores_win(games):
         yield "In this game the winner often has not the highest score, so a ranking by score may be upside down."
+
+
+def _is_minimized(tournament: StoredTournament) -> bool:
+    with suppress(BadInputError):
+        if is_referee_file(tournament.rules.game) and issubclass(game := find_game(tournament.rules.game), CommandGame):
+            return game.referee.minimize
+    return False
 
 
 def high_scores_win(games: Tally) -> bool:

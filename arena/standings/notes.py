@@ -41,7 +41,8 @@ def _joined_tournaments(tournaments: Sequence[StoredTournament]) -> Iterator[str
     for one in tournaments:
         own, table = one.own_ruleset, one.ruleset
         had = ["another edition of the game's rules"] * (own.edition != table.edition)
-        had += [f"a move time of {own.move_time:g} s with a bank of {own.bank:g} s"] * (own.clock != table.clock)
+        move_time = f"a move time of {own.move_time:g} s" if own.move_time else "the referee's own move times"
+        had += [f"{move_time} with a bank of {own.bank:g} s"] * (own.clock != table.clock)
         if had:
             joined.setdefault(", and ".join(had), []).append(one.id)
     if joined:

@@ -1,19 +1,17 @@
 """Choosing the tournaments that a table or a list of games is about. By default they are the contest's."""
 
 from datetime import date
-from pathlib import Path
 from typing import NamedTuple
 
 from arena.config.settings import FOR_GAMES, Settings
 from arena.errors import BadInputError
 from arena.games import Ruleset
-from arena.games.registry import is_game_file
+from arena.games.game_files import read_game_file
 from arena.hints import hint, setting
 from arena.league.contest import contest_table, contest_tournaments, read_contest
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import StoredRuleset, game_digest
+from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, all_tournaments, find_tournament, tournaments_of
-from arena.text import read_text
 
 
 class Selection(NamedTuple):
@@ -81,7 +79,7 @@ def _closest_table(
     )
     settings = base.with_flags(wanted)
     ruleset = Ruleset(game, settings.players, settings.options)
-    digest = game_digest(read_text(Path(wanted.game))) if is_game_file(wanted.game) else None
+    digest = file.digest if (file := read_game_file(wanted.game)) else None
 
     def agreement(one: StoredTournament) -> dict[str, bool]:
         return {

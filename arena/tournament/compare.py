@@ -8,6 +8,7 @@ from time import monotonic
 
 from arena.contest.contest import Contest
 from arena.errors import BadInputError
+from arena.games.outside.base import house_bots
 from arena.games.partners import check_for_partners
 from arena.hints import argument, hint, setting
 from arena.league.bot_refs import BotRef, check_names_differ, find_bot
@@ -23,7 +24,10 @@ from arena.tournament.summary import time_report
 from arena.tournament.verdict import Comparison, Requirement
 from arena.workers.pool import local_pool
 
-OPPONENTS = ("tactician", "greedy")  # At a table of more than two, unless the user names others.
+OPPONENTS = (
+    "tactician",
+    "greedy",
+)  # At a table of more than two, unless the user names others. Where they cannot play, B fills those seats.
 
 
 async def compare_bots(
@@ -40,7 +44,8 @@ async def compare_bots(
     partners = check_for_partners(ruleset)
     if (sides := len(ruleset.sides)) == 1 and against:
         raise BadInputError(f"in {ruleset.game.name} each bot plays alone. Leave out {setting('against')}.")
-    against = against or OPPONENTS * (sides > 2)
+    if not against and sides > 2:
+        against = house_bots(ruleset.game, OPPONENTS) or pair[1:]
     judge = Judge(ruleset, not against, margin, alpha)
     with open_if_any(contest.folder) as league:
         bots = [*_contenders(pair[0], pair[1], league), *(find_bot(text, league) for text in against)]
@@ -62,7 +67,7 @@ async def compare_bots(
         seed, costs = settings.seed or secrets.token_hex(16), Costs()
         costs.note_programs(dict(enumerate(programs)))
         plan = PairedTest(names, judge, require, seed, settings.deals, costs, tell)
-        async with local_pool(settings.jobs) as pool:
+        async with local_pool(contest.jobs) as pool:
             runner, began = (
                 Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs, partners, say),
                 monotonic(),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from hashlib import sha256
-from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
@@ -12,21 +11,24 @@ from arena.contest.contest import Contest, unmatched
 from arena.contest.editions import find_edition
 from arena.contest.stored import check_pairing_options
 from arena.errors import BadInputError
+from arena.games.game_files import GameFile, read_game_file
 from arena.games.luck import deal_from
+from arena.games.outside.base import OutsideGame, cannot_step, is_stepped
 from arena.games.partners import PartnerSearch, check_for_partners
-from arena.games.registry import is_game_file
+from arena.games.ruleset import Ruleset
 from arena.games.stepper import Stepper
 from arena.hints import flag_name, hint, setting
 from arena.league.bot_refs import BotRef
 from arena.league.contest import is_contest_file
 from arena.league.database import LeagueDatabase
-from arena.league.rulesets import StoredRuleset, game_digest
+from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, resumable
 from arena.pairing.registry import pairing_class
-from arena.text import listed, name_key, read_text
+from arena.text import listed, name_key
 from arena.tournament.field import Field, NamedBots, choose_field, named_bots
 
 _OPENINGS_TRIED = 20
+_DECISIONS_REPEATED = 20
 
 
 class Request(NamedTuple):
@@ -34,7 +36,7 @@ class Request(NamedTuple):
 
     contest: Contest
     ruleset: StoredRuleset
-    game_source: str | None  # The text of the game's file.
+    game_file: GameFile | None
     resolved: dict[str, Any]  # From `resolve`.
     named: NamedBots
     target: Field | StoredTournament  # The field of a new tournament, or the tournament to resume.
@@ -44,23 +46,25 @@ class Request(NamedTuple):
 def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) -> Request:
     settings = contest.settings
     check_pairing_options(settings)
+    contest.check_game_runs_here()
     partners = check_for_partners(contest.ruleset)
-    source = read_text(Path(settings.game)) if is_game_file(settings.game) else None
+    file = read_game_file(settings.game)
     ruleset = StoredRuleset.unstored(contest.ruleset, settings.openings, settings.limits)
     if league:
-        ruleset = find_edition(league, contest.ruleset, ruleset, source and game_digest(source))
+        ruleset = find_edition(league, contest.ruleset, ruleset, file.digest if file else None)
     named = named_bots(settings, league)
     resolved, notes = resolve(settings, named), list[str]()
     for earlier, its_settings in resumable(league) if league and not new else ():
         changed = sorted(key for key in {*resolved, *its_settings} if resolved.get(key) != its_settings.get(key))
         changed += ["game's rules"] * (earlier.own_ruleset.id != ruleset.id and not {"move_time", "bank"} & {*changed})
         if not changed:  # It resumes with its stored versions, so the bots' files may by now be broken or gone.
-            return Request(contest.hiding(named.every), ruleset, source, resolved, named, earlier, partners)
+            return Request(contest.hiding(named.every), ruleset, file, resolved, named, earlier, partners)
         notes = notes or [
             f"Tournament {earlier.id} was interrupted. This command does not resume it, because these differ:"
             f" {listed([*map(flag_name, changed)])}."
         ]
     check_openings(contest)
+    _check_follows_seed(contest.ruleset)
     field = _checked_field(contest, named, league, ruleset)
     # The contest's own file may reserve a name for a bot that has not been submitted yet. That gets a warning below.
     is_own_file = is_contest_file(league, contest.given.path)
@@ -69,7 +73,7 @@ def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) ->
         contest.source_of(bot, league)
     for one in unmatched(settings, [*field.bots, *field.cut]) if not settings.bots else ():
         notes.append(f'Warning: the contest has a grant or a param for "{one.bot}", and no bot of that name plays.')
-    return Request(contest, ruleset, source, resolved, named, field._replace(notes=[*notes, *field.notes]), partners)
+    return Request(contest, ruleset, file, resolved, named, field._replace(notes=[*notes, *field.notes]), partners)
 
 
 def resolve(settings: Settings, named: NamedBots) -> dict[str, Any]:
@@ -119,9 +123,27 @@ def _checked_field(contest: Contest, named: NamedBots, league: LeagueDatabase | 
     return field
 
 
+def _check_follows_seed(ruleset: Ruleset) -> None:
+    """Refuse an environment whose first moves do not repeat, because its games could not be replayed or resumed."""
+    if not (issubclass(ruleset.game, OutsideGame) and is_stepped(ruleset.game)):
+        return
+    from arena.games.outside.environment import ignores_seed
+
+    try:
+        (stepper := Stepper(ruleset.start(deal_from("seed")))).play_opening(_DECISIONS_REPEATED, Random(0))
+        games = stepper.game, stepper.game.copy()
+        first, second = (repr([game.view(seat) for seat in range(ruleset.players)]) for game in games)
+    except Exception:  # The tournament itself reports any error that bots can meet.
+        return
+    if first != second:
+        raise BadInputError(ignores_seed(ruleset.game.name))
+
+
 def check_openings(contest: Contest) -> None:
     """Refuse openings that leave the bots little to play, because all bots would then look equal."""
     openings, ended = contest.settings.openings, 0
+    if openings and not is_stepped(contest.ruleset.game):
+        raise BadInputError(f"{cannot_step(contest.ruleset.game)} Leave out {setting('openings')}.")
     for number in range(_OPENINGS_TRIED * bool(openings)):
         stepper = Stepper(contest.ruleset.start(deal_from("openings", number)))
         stepper.play_opening(openings, Random(number))

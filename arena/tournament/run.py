@@ -65,7 +65,7 @@ class TournamentRun:
         if not settings.cluster:
             warn_of_temporary_folder(say)
         unsafe = bool(contest.given.flags.unsafe_cluster)  # A file cannot ask for it.
-        async with open_pool(settings.jobs, settings.cluster, settings.game, settings.sandbox, unsafe, say) as pool:
+        async with open_pool(contest.jobs, settings.cluster, settings.game, settings.sandbox, unsafe, say) as pool:
             with (
                 LeagueDatabase(contest.folder, create=True) as league,
                 league.running(),

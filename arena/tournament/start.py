@@ -46,7 +46,7 @@ async def start_tournament(
     target, notes = request.target, list[str]()  # The notes are said once the changes are committed.
     field = await _admit(league, request, target, admission, say) if isinstance(target, Field) else []
     with league.writing():
-        game_file = request.game_source and keep_game_copy(league, request.game_source)
+        game_file = keep_game_copy(league, request.game_file) if request.game_file else None
         if isinstance(target, Field):
             stored = _begin(league, request, field, game_file, notes)
             pairing_of(league, stored, request.contest.settings.rank_by).check_seating()

@@ -11,6 +11,7 @@ from arena.config.settings import Settings
 from arena.contest.contest import Contest, Say
 from arena.errors import BadInputError
 from arena.games.luck import deal_from, seat_seed
+from arena.games.outside.base import cannot_step, house_bots, is_stepped
 from arena.hints import setting
 from arena.league.bot_refs import check_names_differ, find_bot
 from arena.league.database import open_if_any
@@ -25,9 +26,13 @@ _OPPONENTS = ("greedy", "tactician", "random")
 
 async def play(bots: Sequence[str], seat: int, contest: Contest, terminal: Terminal, say: Say) -> None:
     """Play one game with a human in `seat`. The bots fill the other seats in turn."""
+    if not is_stepped(contest.ruleset.game):
+        raise BadInputError(f"{cannot_step(contest.ruleset.game)} A person cannot play it here.")
     contest = _with_room(contest, len(bots), seat)
     ruleset, seed = contest.ruleset, contest.settings.seed or secrets.token_hex(8)
-    texts = [*(list(bots or _OPPONENTS) * ruleset.players)[: ruleset.players - 1]]
+    texts = [
+        *(list(bots or house_bots(ruleset.game, _OPPONENTS) or _OPPONENTS) * ruleset.players)[: ruleset.players - 1]
+    ]
     with open_if_any(contest.folder) as league, ExitStack() as stack:
         field = {text: find_bot(text, league) for text in texts}
         check_names_differ(field.values())

@@ -7,6 +7,7 @@ import trio
 from arena.contest.contest import Contest, Say
 from arena.errors import BadInputError
 from arena.games.luck import deal_from
+from arena.games.outside.base import house_bots
 from arena.league.bot_refs import BotRef
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
@@ -31,11 +32,14 @@ async def play_practice(version: Version, contest: Contest, say: Say) -> None:
             own = await preparer.prepare_for_here(contest.source_of(BotRef(version.name, None, version), league))
         except BuildError as error:
             raise BadInputError(f"{version.name}: {error}") from None
-        house = {name: await preparer.prepare(house_source(name)) for name in _OPPONENTS}
+        house = {name: await preparer.prepare(house_source(name)) for name in house_bots(ruleset.game, _OPPONENTS)}
         async with Worker() as worker:
             with trio.move_on_after(WALL_SECONDS):
                 for number in range(GAMES):
-                    deal, names = deal_from(secrets.token_hex(16)), by_seat(_seating(number, len(sides)), sides)
+                    deal, names = (
+                        deal_from(secrets.token_hex(16)),
+                        by_seat(_seating(number, len(sides), list(house)), sides),
+                    )
                     heat = conditions.heat([house[name] if name else own for name in names], [deal])
                     (record,) = (await worker.collect(heat)).records
                     played.append(PracticeRecord(rules, str(ruleset), ruleset.game.version, deal, names, record))
@@ -46,8 +50,8 @@ async def play_practice(version: Version, contest: Contest, say: Say) -> None:
         )
 
 
-def _seating(number: int, sides: int) -> list[str | None]:
-    """Return the house bot on each side, with None on the competitor's side."""
-    seating: list[str | None] = [_OPPONENTS[(number + place) % len(_OPPONENTS)] for place in range(sides - 1)]
+def _seating(number: int, sides: int, house: list[str]) -> list[str | None]:
+    """Return the house bot on each side, with None on the competitor's side. With no house bots it plays itself."""
+    seating = [house[(number + place) % len(house)] if house else None for place in range(sides - 1)]
     seating.insert(number % sides, None)
     return seating

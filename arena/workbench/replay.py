@@ -14,6 +14,7 @@ from arena.league.games import find_stored_game
 from arena.league.tournaments import find_tournament
 from arena.league.verify import outdated
 from arena.programs.source import Source
+from arena.workbench.own_replay import find_own_replay, read_own_replay
 from arena.workbench.rerun import Rerun
 from arena.workbench.story import Story, bare_facts, heading
 from arena.workbench.turns import check_current
@@ -37,9 +38,28 @@ class Replay:
         self._check_seat(seat)
         yield from heading(self.record, self._ruleset)
         if self._outdated:
-            yield from (f"Its turns cannot be told: it was {self._outdated}", "", *bare_facts(self.record))
+            yield from (f"Its turns cannot be told: it was {self._outdated}", "", *bare_facts(self.record, seat))
         else:
             yield from Story(self.record, self._ruleset, seat).lines(every_table)
+
+    def save(self, path: Path) -> Path:
+        """Write the game's own viewer or replay file. A path with no suffix gets that of the file."""
+        with LeagueDatabase(self._folder) as league:
+            rules = self._tournament.rules
+            found = find_own_replay(league, self.record, rules)
+            if not found or (data := read_own_replay(league, self.record, rules)) is None:
+                raise BadInputError(
+                    f"game {self.record.id} has no replay file. Only a Kaggle game or a referee has one, and the league"
+                    " keeps only the latest. For a referee command, `replay` in the game's file says where it is."
+                )
+        try:
+            with open(path := path.with_suffix(path.suffix or found.suffix), "xb") as file:
+                file.write(data)
+        except (OSError, ValueError) as error:
+            raise BadInputError(
+                f"cannot write {path}: {getattr(error, 'strerror', error)}. Choose another name."
+            ) from None
+        return path
 
     def rerun(self, seat: int, show: Callable[[Sequence[str]], None]) -> Rerun:
         self._check_seat(seat)

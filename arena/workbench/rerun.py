@@ -15,7 +15,7 @@ from arena.league.games import StoredGame
 from arena.league.tournaments import StoredTournament
 from arena.records import Program
 from arena.referee import wire
-from arena.referee.bot_seat import with_game
+from arena.referee.bot_seat import HeatSetup, with_game
 from arena.referee.foreground import Foreground, in_foreground, in_sandbox
 from arena.referee.seating import game_copy
 from arena.sandbox.bot_process import Surroundings
@@ -40,6 +40,7 @@ class Rerun:
         self._seat = seat
         self._show = show
         self._game: Game = ruleset.start(record.deal, [seat])
+        self._ruleset = ruleset
         self._hello = wire.hello(ruleset, tournament.limits)
         self._fault = next((fault for fault in record.faults if fault.seat == seat), None)
         self._turn = 0  # The one that the script is deciding, among those of all seats.
@@ -53,8 +54,8 @@ class Rerun:
         try:
             async with Workdir() as workdir:
                 surroundings = Surroundings(workdir, replace(tournament.limits, sandbox=True), hidden, {})
-                surroundings = with_game(surroundings, program, game_copy(tournament.rules.game, workdir))
-                async with start(program, surroundings, self._conversation) as script:
+                setup = HeatSetup(self._ruleset, self._hello, surroundings, game_copy(tournament.rules.game, workdir))
+                async with start(program, with_game(setup, program), self._conversation) as script:
                     await self._converse(script)
                     await script.shut_down()
         except BotProcessError as error:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from arena.games import Option, Ruleset
 from arena.games.luck import deal_from
+from arena.games.outside.base import OutsideGame, bot_kind, is_stepped
 from arena.games.registry import BUILT_IN
 from arena.games.ruleset import options_for_bots
 from arena.games.stepper import Stepper, action_of
@@ -43,7 +44,7 @@ class Reference(NamedTuple):
 
 
 def reference_of(ruleset: Ruleset) -> Reference:
-    game, sample = ruleset.game, _sample(ruleset)
+    game, sample = ruleset.game, _sample(ruleset) if is_stepped(ruleset.game) else _Sample()
     actions = _catalogued(ruleset.catalogue) if ruleset.catalogue else _by_first_word(sample.actions)
     return Reference(
         _explained(game.view_help, sample.view),
@@ -70,6 +71,14 @@ def rulebook_lines(ruleset: Ruleset) -> list[str]:
     if (page := shipped(f"docs/rules/{game.name}.md")).is_file():
         lines.append(f"The rules in full: {page}")
     options = {option.name: _option(option, ruleset) for option in game.settings}
+    if (kind := bot_kind(game)) != "kit":
+        lines += _section("Options (--set OPTION=VALUE)", options)
+        if kind == "kaggle":
+            lines += [
+                *_section("Observation", reference.view),
+                *_section("Actions, such as", dict.fromkeys(reference.free_form, ())),
+            ]
+        return lines
     return [
         *lines,
         *_section("Options (--set OPTION=VALUE; turn.options)", options),
@@ -81,6 +90,8 @@ def rulebook_lines(ruleset: Ruleset) -> list[str]:
 
 
 def catalogue_lines(ruleset: Ruleset) -> list[str]:
+    if bot_kind(ruleset.game) != "kit":
+        return [f"{ruleset.game.name} has no catalogue. Its own documentation describes its actions."]
     if not ruleset.catalogue:
         _, actions, free_form, _ = reference_of(ruleset)
         listed = [f"{ruleset.game.name} has no catalogue: its actions are strings.", *_strings(actions)]
@@ -90,7 +101,7 @@ def catalogue_lines(ruleset: Ruleset) -> list[str]:
 
 def _sample(ruleset: Ruleset) -> _Sample:
     sample, rng, turns = _Sample(), Random(0), 0
-    for number in range(_SAMPLE_GAMES):
+    for number in range(_SAMPLE_GAMES if not issubclass(ruleset.game, OutsideGame) else 1):  # Those can be slow.
         game = ruleset.start(deal_from("rules", number), [0])
         stepper = Stepper(game)
         while stepper.acting and turns < _SAMPLE_TURNS:

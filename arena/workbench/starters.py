@@ -22,7 +22,7 @@ LANGUAGES = {
     "go": ".go",
 }
 _C_KIT = ("arena.c", "arena.h")
-EXAMPLES = ("whist", "ants", "dilemma", "packing", "uci", "gtp")
+EXAMPLES = ("whist", "ants", "dilemma", "packing", "auction", "uci", "gtp")
 
 
 def write_example(name: str, folder: Path | None) -> Path:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from arena.games import Game, Ruleset
 from arena.games.game import Action
+from arena.games.outside.base import bot_kind
 from arena.games.stepper import replay_steps
 from arena.league.games import StoredGame
 from arena.records import Fault, GameRecord, Sides
@@ -37,9 +38,12 @@ def heading(record: StoredGame, ruleset: Ruleset) -> list[str]:
     return [f"Game {record.id}, of tournament {record.tournament}: {ruleset}.", *seats]
 
 
-def bare_facts(record: StoredGame) -> Iterator[str]:
-    """What can be told without the rules."""
+def bare_facts(record: StoredGame, viewer: int | None) -> Iterator[str]:
+    """Tell what needs no rules: the prints of one seat or of all, the faults and the result."""
     names = seat_names(bot.name for bot in record.bots)
+    for _, seat, text in record.logs:
+        if viewer in (seat, None):
+            yield from (f"{names[seat]} printed:", *indented(text, "  | "))
     for fault in record.faults:
         yield from fault_lines(fault, names[fault.seat])
     yield from result_lines(record, names)
@@ -79,7 +83,8 @@ class Story:
                 yield from self._table()
             for fault in faults:
                 yield from fault_lines(fault, names[fault.seat])
-                yield f"From here a stand-in plays seat {fault.seat}."
+                if bot_kind(type(game)) != "kaggle":  # Kaggle's games handle a failed agent themselves.
+                    yield f"From here a stand-in plays seat {fault.seat}."
             chosen = [(seat, self._choice(seat, action)) for seat, action in step]
         yield from self._outcome(turns, chosen)
         yield from self._table()

@@ -9,6 +9,7 @@ from typing import Any
 from arena.errors import BadInputError, HarnessError
 from arena.games import Ruleset
 from arena.games.guessing import as_received
+from arena.games.outside.base import is_stepped
 from arena.games.stepper import ReplayError, replay_steps
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, find_stored_game
@@ -42,7 +43,7 @@ def turns_of_game(folder: Path, game: str) -> Iterator[Decision]:
 
 def check_current(record: StoredGame, ruleset: Ruleset) -> None:
     if why := outdated(record, ruleset):
-        raise BadInputError(f"game {record.id} was {why} Choose a later game.")
+        raise BadInputError(f"game {record.id} was {why}{' Choose a later game.' * is_stepped(ruleset.game)}")
 
 
 def list_turns(
@@ -55,7 +56,9 @@ def list_turns(
     def read() -> Iterator[Decision]:
         left_out = 0
         for record in records:
-            if outdated(record, ruleset := ruleset_of(record.tournament)):
+            if not is_stepped((ruleset := ruleset_of(record.tournament)).game):
+                check_current(record, ruleset)
+            if outdated(record, ruleset):
                 left_out += 1
             else:
                 yield from _decisions(record, ruleset)

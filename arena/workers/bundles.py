@@ -49,7 +49,7 @@ def pack(path: str) -> tuple[str, bytes]:
     with tarfile.open(fileobj=bundle, mode="w") as archive:
         archive.add(path, _ROOT, filter=plain)
     data = bundle.getvalue()
-    return sha256(data).hexdigest() + ".py" * os.path.isfile(path), data
+    return sha256(data).hexdigest() + Path(path).suffix * os.path.isfile(path), data
 
 
 def unpack(data: bytes, path: Path) -> None:

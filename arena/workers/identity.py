@@ -31,9 +31,11 @@ def identity(game: str) -> Identity:
 def _source_of_game(game: str) -> str:
     """Empty for a built-in one."""
     try:
-        module = find_game(game).__module__
+        module = (found := find_game(game)).__module__
     except BadInputError:
         return f'no game "{game}" that loads'
+    if module.startswith("arena.games.outside") and (package := getattr(found, "package", None)):
+        return f"{package} {metadata.version(package)}"
     if module.startswith("arena.games.openspiel"):
         import pyspiel
 

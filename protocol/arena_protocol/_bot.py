@@ -28,12 +28,14 @@ _SMALL = [bytes([number]) for number in range(128)]  # As msgpack.
 captured: list[Callable[[Turn], Any]] | None = None
 
 
-def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, events: bool = True) -> None:
+def play(
+    choose: Callable[[Turn], Any], games: int = 1, view: bool = True, events: bool = True, fallback: bool = True
+) -> None:
     """Play until the arena says goodbye, calling `choose(turn)` for each decision.
 
     `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside
     `turn.memory`. If it is an `async def`, it is awaited for all those games concurrently, under asyncio.
-    `view=False` and `events=False` decline what the bot does not read.
+    `view=False`, `events=False` and `fallback=False` decline what the bot does not read.
     """
     if not callable(choose):
         raise TypeError("play() takes the function itself: write play(choose), not play(choose(...))")
@@ -83,6 +85,7 @@ def play(choose: Callable[[Turn], Any], games: int = 1, view: bool = True, event
                         message.get("params"),
                     )
                     wishes = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
+                    wishes |= {} if fallback else {"fallback": False}
                     held += pack({"type": "ready", **wishes, "_shorthand": True})
                 continue
             for game, legal, seconds, its_view, its_events in (rest := iter(turns)):

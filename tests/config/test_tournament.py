@@ -9,8 +9,8 @@ import pytest
 
 from arena.config.reading import starter_file
 from arena.config.settings import SETTINGS
-from arena.config.toml import read_toml
 from arena.errors import BadInputError
+from arena.toml import read_toml
 from tests.support.settings import configure
 
 ROOT = Path(__file__).parents[2]

@@ -45,7 +45,7 @@ class CheckResult:
 
 @dataclass
 class CheckGames:
-    """`programs` are the bot, and then the opponents that take turns in the other seats."""
+    """`programs` are the bot, and then the opponents that take turns in the other seats. With none, it plays itself."""
 
     conditions: Conditions
     programs: Sequence[Program]
@@ -67,11 +67,13 @@ class CheckGames:
             spent = sum(result.played.records[0].seconds[seat] for result in self.results for seat in result.seats)
             if lap and not side and (self.was_cut or spent + spent / lap > BOT_SECONDS):
                 break
-            bots = by_seat([0 if one == side else 1 + one % 2 for one in range(size)], self.sides)
+            others = len(self.programs) - 1
+            bots = by_seat([1 + one % others if others and one != side else 0 for one in range(size)], self.sides)
+            seats = tuple(seat for seat, bot in enumerate(bots) if bot == 0)
             heat = self.conditions.heat([self.programs[bot] for bot in bots], [deal_from(seed, side, lap)])
             roles = tuple(Role(bot, one, 0) for one, bot in enumerate(bots))
             # The seats share the time, so that a long game in one cannot keep the bot from being tried in another.
-            if result := await self._try(self.sides[side], replace(heat, roles=roles, time_moves=True), size - side):
+            if result := await self._try(seats, replace(heat, roles=roles, time_moves=True), size - side):
                 self.results.append(result)
                 if result.faults:
                     break

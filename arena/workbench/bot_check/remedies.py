@@ -3,6 +3,7 @@
 import json
 import re
 
+from arena.games.outside.base import BotKind
 from arena.hints import argument, hint, pointer
 from arena.records import Fault, Grants, Program
 
@@ -74,6 +75,20 @@ _WITH_NO_KIT = (
 _WITH_ANOTHER_KIT = (
     (r"^illegal", "return an element of the turn's legal actions, itself: not a copy, its kind or nothing."),
 )
+_FOR_AGENTS = (
+    (r"^illegal", "return an action that the environment accepts in this position. {rules} describes the game."),
+    (r"^timeout", "think for less than config.actTimeout, and look for a loop that never ends."),
+    (r"^start: did not say", "do less when the script is loaded. The organiser sets the time to start."),
+    (r"defines no function", "end the script with the agent's function."),
+    (r"KeyError|AttributeError", "check the name: {rules} lists the keys of the observation and of the configuration."),
+)
+_FOR_TEXT = (
+    (r"^illegal", "answer in the form that the game's statement gives. Debug output goes to stderr, not to stdout."),
+    (r"^timeout", "end each answer with a newline, flush stdout, read no more lines than a turn has, and think less."),
+    (r"^protocol", "write only answers to stdout, and keep it open. Debug output goes to stderr."),
+    (r"^crash: exited with status 0", "keep reading and answering until the game is over."),
+    (r"EOFError|KeyError", "compare the lines that it reads with those that the game sends."),
+)
 _CERTAIN = r"^memory|(Syntax|Indentation|Tab|Name|ModuleNotFound)Error"
 
 # How the refusals of the sandbox read, in the words of each language. A path is named as it was opened.
@@ -137,13 +152,15 @@ def refusal(text: str, bot: str, grants: Grants) -> str | None:
     return None
 
 
-def remedy(fault: Fault, refused: str | None, program: Program) -> str:
+def remedy(fault: Fault, refused: str | None, program: Program, kind: BotKind) -> str:
     """`refused` is the `refusal` in its words. It yields to a cause that is certain."""
     if refused and not re.search(_CERTAIN, f"{fault.kind}: {fault.message}"):
         return refused
     is_python = program.command[0].startswith("python")
     own: tuple[tuple[str, str], ...]
     own = _WITH_NO_KIT if program.protocol == "jsonl" else () if is_python else _WITH_ANOTHER_KIT
+    if kind != "kit":
+        own = _FOR_AGENTS if kind == "kaggle" else _FOR_TEXT
     if program.allowed_packages is not None:
         own = ((r"No module named '([^'.]+)", _not_allowed(program.allowed_packages)), *own)
     for pattern, advice in (*own, *_REMEDIES):

@@ -9,6 +9,7 @@ from textwrap import indent
 
 from arena.contest.contest import Conditions, Contest, Say
 from arena.games import Game, Ruleset
+from arena.games.outside.base import bot_kind, house_bots, is_stepped
 from arena.games.registry import is_public_game
 from arena.games.stepper import replay_steps
 from arena.league.bot_refs import find_bot
@@ -27,6 +28,7 @@ from arena.workers.worker import Worker
 _FAULTS_SHOWN = 3
 _LEGAL_SHOWN = 12
 _SEED = "check"
+_OPPONENTS = ("random", "greedy")
 
 
 @dataclass
@@ -76,7 +78,7 @@ async def check_source(
         report.notes.append(remedies.undeclared([*source.dependencies, *packages], packages))
     if not (program.sees_game or is_public_game(ruleset.game.name)) and loads_games(source):
         report.notes.append(remedies.HIDDEN_GAME)
-    opponents = [await preparer.prepare(house_source(name)) for name in ("random", "greedy")]
+    opponents = [await preparer.prepare(house_source(name)) for name in house_bots(ruleset.game, _OPPONENTS)]
     games = CheckGames(conditions, [program, *opponents], ruleset.sides, worker)
     await games.play(seed)
     report.facts = _facts(source, ruleset, conditions.limits, games.results)
@@ -131,14 +133,16 @@ def _naming_notes(source: Source) -> list[str]:
 
 def _facts(source: Source, ruleset: Ruleset, limits: Limits, results: list[CheckResult]) -> list[str]:
     reports, games = [report for result in results for report in result.reports], len(results)
-    against = ", against random and greedy" if len(ruleset.sides) > 1 else ""
+    opponents = " and ".join(house_bots(ruleset.game, _OPPONENTS)) or "itself"
+    against = f", against {opponents}" if len(ruleset.sides) > 1 else ""
     facts = [f"{source.name} played {counted(games, 'game')} of {ruleset}{against}."]
-    if starts := [report.start_seconds for report in reports if report.games]:
+    if starts := [report.start_seconds for report in reports if report.start_seconds]:
         facts.append(f"  Start-up  {short_time(max(starts))} (the limit is {limits.start_time:g} s)")
     if moves := list(chain.from_iterable(report.move_seconds for report in reports)):
+        limit = f"the limit is {limits.move_time:g} s" if limits.move_time else "the referee sets each turn's limit"
+        bank = f", with a bank of {limits.bank:g} s for each game" if limits.move_time or limits.bank else ""
         facts.append(
-            f"  Moves     median {short_time(median(moves))}, slowest {short_time(max(moves))}"
-            f" (the limit is {limits.move_time:g} s, with a bank of {limits.bank:g} s for each game)"
+            f"  Moves     median {short_time(median(moves))}, slowest {short_time(max(moves))} ({limit}{bank})"
         )
     return [*facts, f"  Faults    {sum(len(result.faults) for result in results)}"]
 
@@ -157,16 +161,16 @@ def _explained(ruleset: Ruleset, bot: str, result: CheckResult) -> list[str]:
         printed = "".join(text for turn, who, text in record.logs if (turn, who) == (fault.turn, seat))
         if log := (printed or played.report.seats[seat].log[-2000:] * ("\n" not in fault.message)).strip():
             lines += ["It printed:", indent(log, "  ")]
-        game = _game_at(ruleset, heat.deals[record.index], record, fault)
-        is_free_form = seat in game.acting() and game.legal(seat) is None
-        if fault.kind != "start":
+        game = _game_at(ruleset, heat.deals[record.index], record, fault) if is_stepped(ruleset.game) else None
+        is_free_form = game and seat in game.acting() and game.legal(seat) is None
+        if game and fault.kind != "start":
             lines += ["The position:", indent("\n".join(_position(game, seat)), "  ")]
         program, words = heat.seats[seat], f"{fault.message}\n{printed or played.report.seats[seat].log[-4000:]}"
         refused = remedies.refusal(words, bot, program.grants) if heat.limits.sandbox else None
-        advice = remedies.remedy(fault, refused, program)
+        advice = remedies.remedy(fault, refused, program, kind := bot_kind(ruleset.game))
         if program.protocol == "jsonl" and "arena_protocol/_bot.py" in words:
             advice = remedies.KIT_WITH_JSONL
-        elif is_free_form and (fault.kind == "illegal" or "NoneType" in fault.message):
+        elif kind == "kit" and is_free_form and (fault.kind == "illegal" or "NoneType" in fault.message):
             advice = remedies.free_form()
         accounts.append("\n".join([*lines, f"To mend it: {advice}"]))
     return accounts

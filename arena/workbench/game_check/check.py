@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from arena.errors import BadInputError
 from arena.games.game import GameContractError
+from arena.games.outside.base import OutsideGame
 from arena.games.partners import PartnerSearch
 from arena.games.ruleset import Ruleset, RulesetSpec
 from arena.workbench.game_check.examination import Examination, blame, check_plain
@@ -30,9 +31,7 @@ def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
         _check_sides(ruleset)
         _check_catalogue(ruleset)
         for number in range(games):
-            examined = Examination(ruleset, number, problems)
-            examined.play()
-            check_repeats(ruleset, number, examined.story)
+            _check_one_game(ruleset, number, problems)
         check_hash_order(ruleset, min(games, _GAMES_IN_OTHER_PROCESSES))
         _check_partners(ruleset)
     except GameContractError as problem:
@@ -40,6 +39,17 @@ def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
     except (Exception, SystemExit) as error:
         problems.append(blame(error, ruleset.game))
     return list(dict.fromkeys(problems))
+
+
+def _check_one_game(ruleset: Ruleset, number: int, problems: list[str]) -> None:
+    if issubclass(ruleset.game, OutsideGame):
+        from arena.workbench.game_check.environment import check_environment  # It imports NumPy.
+
+        check_environment(ruleset, number)
+    else:
+        examined = Examination(ruleset, number, problems)
+        examined.play()
+        check_repeats(ruleset, number, examined.story)
 
 
 def _check_partners(ruleset: Ruleset) -> None:
