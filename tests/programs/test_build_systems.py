@@ -48,7 +48,7 @@ def test_the_check_prints_a_manifest_that_works_in_place_of_a_linker_error(arena
         ({"go.mod": "", "main.go": ""}, 'build = "go build -o bot ."'),
         ({"Ace.csproj": "", "Program.cs": ""}, 'command = "dotnet out/bot.dll"'),
         ({"pom.xml": "", "src/main/java/Bot.java": ""}, 'command = "java -cp out Bot"'),
-        ({"Bot.java": ""}, 'build = "javac -d out \\*.java"'),
+        ({"Bot.java": "", "Json.java": ""}, 'build = "javac -d out \\*.java"'),
     ],
 )
 def test_a_project_is_refused_with_a_manifest_for_its_build_system(arena, files, line):
@@ -79,3 +79,15 @@ def test_a_compiler_error_is_still_shown(arena):
     arena.write("me/Makefile", "")
     said = arena("check", "./me", code=1).stdout
     assert "missing" in said and "Only bot.c was compiled" in said
+
+
+def test_several_whole_programs_are_a_collection_and_one_with_its_parts_is_not(arena):
+    for name, text in {
+        "all/a.cpp": "int main() {}",
+        "all/b.rs": "fn main() {}",
+        "one/main.cpp": "int main() {}",
+    }.items():
+        arena.write(name, text)
+    arena.write("one/parts.cpp", "int part() {}")
+    assert [path.name for path in bots_within(arena.folder / "all", each=False)] == ["a.cpp", "b.rs"]
+    assert bots_within(arena.folder / "one", each=False) == [arena.folder / "one"]

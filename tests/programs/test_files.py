@@ -3,6 +3,7 @@
 import codecs
 import io
 import stat
+import tarfile
 import zipfile
 
 import pytest
@@ -147,3 +148,34 @@ def test_binary_files_stay_byte_for_byte(name, data):
 
 def test_a_script_with_no_suffix_is_still_cleaned():
     assert files_of("run", b"\xef\xbb\xbf#!/bin/sh\r\necho\r\n") == {"run": b"#!/bin/sh\necho\n"}
+
+
+def packed(*members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz", compresslevel=1) as archive:
+        for name, content, kind in members:
+            member = tarfile.TarInfo(name)
+            member.size, member.type = len(content), kind
+            archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def test_a_tar_is_read_like_a_zip():
+    members = ("me", b"", tarfile.DIRTYPE), ("me/main.py", b"a\r\n", tarfile.REGTYPE), ("me/._x", b"", tarfile.REGTYPE)
+    assert files_of("ME.TAR.GZ", packed(*members)) == {"main.py": b"a\n"}
+
+
+@pytest.mark.parametrize(
+    ("member", "cause"),
+    [
+        (("../main.py", 1, tarfile.REGTYPE), "outside"),
+        (("main.py", 0, tarfile.SYMTYPE), "link"),
+        (("main.py", 2**21, tarfile.REGTYPE), "limit"),
+        (("main.py", 2**26, tarfile.REGTYPE), "unpacks to more"),
+    ],
+)
+def test_a_bad_tar_is_refused(member, cause):
+    with pytest.raises(BadInputError, match=cause):
+        files_of("me.tgz", packed((member[0], bytes(member[1]), member[2])), 2**20)
+    with pytest.raises(BadInputError, match="Pack it again"):
+        files_of("me.tgz", b"PK")

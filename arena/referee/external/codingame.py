@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import json
 
 from arena.disk import remove_tree
+from arena.errors import HarnessError
 from arena.games.outside.base import RefereeGame
 from arena.games.outside.package import unpack
 from arena.games.ruleset import Ruleset
@@ -110,7 +111,7 @@ class CodinGameReferee:
         if host:
             await host.aclose()
 
-    async def play(self, seed: int, seats: Sequence[TextSeat], attempt: int) -> Outcome:
+    async def play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int]) -> Outcome:
         self._games += 1
         if self._games % _GAMES_A_PROCESS == 0:
             await self._stop()
@@ -119,6 +120,13 @@ class CodinGameReferee:
             await self._host.start()
         try:
             return await self._play(self._host, seed, [_Player(seat) for seat in seats])
+        except HarnessError as error:
+            if isinstance(error, MachineError) or any(seat.report.starts for seat in seats):
+                raise
+            league = "--set league=2"
+            raise HarnessError(
+                f"{error}\nThe game may not have league {self._options['league']}. Give its own, as in {league}"
+            ) from None
         except (LookupError, ValueError) as error:
             raise self._host.failure(f"it sent a message that Arena cannot read ({error!r}).") from None
 

@@ -43,14 +43,14 @@ class CommandReferee:
     async def aclose(self) -> None:
         self._launchers.close()
 
-    async def play(self, seed: int, seats: Sequence[TextSeat], attempt: int) -> Outcome:
+    async def play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int]) -> Outcome:
         folder = Path(tempfile.mkdtemp(dir=self._launchers.folder))
         try:
             for name in ("work", "out", "tmp"):
                 (folder / name).mkdir()
             for file in self._files.iterdir():
                 (folder / "work" / file.name).symlink_to(file)
-            return await self._play(seed, seats, attempt, folder)
+            return await self._play(seed, seats, cleared, folder)
         finally:
             remove_tree(folder)
 
@@ -60,7 +60,7 @@ class CommandReferee:
         values |= {f"bot{number}": path for number, path in enumerate(bots, 1)}
         return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
 
-    async def _play(self, seed: int, seats: Sequence[TextSeat], attempt: int, folder: Path) -> Outcome:
+    async def _play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int], folder: Path) -> Outcome:
         game = self._game
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])  # For `python`.
         referee = Child(
@@ -73,7 +73,7 @@ class CommandReferee:
             preexec_fn=partial(die_with_parent, os.getpid()),
         )
         with self._launchers.listen() as listener:
-            async with referee, aclosing(Match(referee, listener, seats, attempt)) as match:
+            async with referee, aclosing(Match(referee, listener, seats, cleared)) as match:
                 has_exited, status = await match.run(game.timeout), referee.status
         result, problem = None, f"it had not ended after {long_time(game.timeout)}. If it needs longer, raise `timeout`"
         if has_exited:

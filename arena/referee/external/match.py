@@ -4,17 +4,15 @@ import os
 import select
 import socket
 from collections.abc import Sequence
-from contextlib import suppress
 from time import monotonic
 
 import trio
 
 from arena.errors import HarnessError
+from arena.referee.external.deadlock import DeadlockBreaker
 from arena.referee.external.launchers import Launch, read_launch
-from arena.referee.external.referee import PlayAgain
 from arena.referee.external.relay import Relay
 from arena.referee.external.text_seat import TextSeat
-from arena.sandbox import procfs
 from arena.sandbox.clock import SLICE
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.process import Child
@@ -22,21 +20,17 @@ from arena.sandbox.process import Child
 OUTPUT_BYTES = 2**20  # The last so many are kept, of each of the referee's streams.
 _YIELD_SECONDS = 0.05
 _EXIT_POLL = 0.001
-_QUIET_SECONDS = 1.0  # Beyond a bot's time, before a deadlock is suspected.
-_REACTION_SECONDS = 0.3
-_IDLE_SHARE = 0.05  # Of a core. A referee that waits, such as one in Java, may still use this much.
 
 
 class Match:
-    def __init__(self, referee: Child, listener: socket.socket, seats: Sequence[TextSeat], attempt: int) -> None:
+    def __init__(self, referee: Child, listener: socket.socket, seats: Sequence[TextSeat], cleared: set[int]) -> None:
         self.relays: list[Relay] = []  # All that there have been.
-        self._referee, self._listener, self._seats, self._attempt = referee, listener, seats, attempt
+        self._referee, self._listener, self._seats = referee, listener, seats
+        self._deadlock = DeadlockBreaker(referee, self.relays, cleared)
         self._outputs = {pipe.fileno(): bytearray() for pipe in (referee.stdout, referee.stderr) if pipe}
         self._open_outputs = list(self._outputs)
         self._links: dict[int, socket.socket] = {}  # Launchers that have connected, and not yet said who they are.
         self._active: list[Relay] = []
-        self._quiet_since = monotonic()
-        self._idle_mark: tuple[float, float] | None = None  # A moment in this quiet spell, and the referee's CPU time.
 
     @property
     def outputs(self) -> list[str]:
@@ -45,19 +39,19 @@ class Match:
 
     async def run(self, timeout: float) -> bool:
         """Relay until the referee exits. Return False if it is not done in time."""
-        now = began = monotonic()
+        now = began = quiet_since = monotonic()
         yield_at = check_at = 0.0
         while True:
             readable, writable = [self._listener.fileno(), *self._links, *self._open_outputs], list[int]()
             for relay in self._active:
                 relay.watch(readable, writable)
             is_ending = not self._open_outputs or any(relay.is_output_closed for relay in self._active)
-            wait = _EXIT_POLL if is_ending and now < self._quiet_since + 5 * SLICE else SLICE
+            wait = _EXIT_POLL if is_ending and now < quiet_since + 5 * SLICE else SLICE
             ready, can_write, _ = select.select(readable, writable, (), wait)
             # If this process was kept from a core, a message may have been waiting for all the time beyond `wait`.
             arrived, now = now + wait, monotonic()
             if ready or can_write:
-                self._quiet_since, self._idle_mark = now, None
+                quiet_since = now
             await self._pump(ready, min(arrived, now), now)
             if not ready or now > check_at:
                 check_at = now + SLICE
@@ -65,7 +59,7 @@ class Match:
                     return self._read_last_output()
                 if now > began + timeout and not any(relay.is_at_work for relay in self._active):
                     return False
-                await self._break_deadlock(now)
+                await self._deadlock.check(quiet_since, now)
             if now > yield_at:
                 await trio.lowlevel.checkpoint()
                 yield_at = now + _YIELD_SECONDS
@@ -73,7 +67,9 @@ class Match:
     async def _pump(self, ready: list[int], arrived: float, now: float) -> None:
         for relay in self._active[:]:
             await relay.pump(ready, arrived, now)
-            self._close_if_done(relay)
+            if relay.is_done:
+                self._active.remove(relay)
+                relay.close()
         for descriptor in ready:
             if descriptor in self._open_outputs:
                 self._read_output(descriptor)
@@ -83,11 +79,6 @@ class Match:
         if self._listener.fileno() in ready:
             link, _ = self._listener.accept()
             self._links[link.fileno()] = link
-
-    def _close_if_done(self, relay: Relay) -> None:
-        if relay.is_done:
-            self._active.remove(relay)
-            relay.close()
 
     def _read_output(self, descriptor: int) -> None:
         output = self._outputs[descriptor]
@@ -121,40 +112,6 @@ class Match:
             launch.close()
             raise
         launch.close()
-
-    async def _break_deadlock(self, now: float) -> None:
-        """If the referee and all bots have long been idle, end the bot that the referee seems to wait for.
-
-        A bot that does not flush its answer looks just like one that has nothing to answer. It is to blame only if
-        the referee wakes up when the bot ends. If not, the game is played again with the next suspect.
-        """
-        suspects = sorted(self._active, key=lambda one: (one.clock.turn.is_answered, -one.clock.asked_at))
-        if self._attempt >= len(suspects) or now < self._quiet_since + suspects[self._attempt].clock.allowed:
-            return
-        if any(relay.is_at_work for relay in suspects) or not suspects[self._attempt].heard:
-            return
-        since, used = self._idle_mark = self._idle_mark or (now, self._referee_seconds())
-        if now < since + _QUIET_SECONDS:
-            return
-        suspect, self._idle_mark = suspects[self._attempt], None
-        if (before := self._referee_seconds()) - used > _IDLE_SHARE * (now - since):
-            return
-        cause = f"did not answer within {suspect.clock.allowed:.3g} s. It seemed to be waiting for more input"
-        await suspect.stop(now, BotProcessError("timeout", cause))
-        self._close_if_done(suspect)
-        await trio.sleep(_REACTION_SECONDS)
-        if self._referee.status is None and self._referee_seconds() == before:
-            raise PlayAgain("the referee and the bots all waited for each other. Check the referee's command.")
-        self._quiet_since = monotonic()
-
-    def _referee_seconds(self) -> float:
-        """Return a total of CPU time that changes whenever any of the referee's own processes runs."""
-        pids = set(procfs.tree(self._referee.pid)) - {relay.launch.pid for relay in self.relays}
-        seconds = 0.0
-        for pid in sorted(pids):
-            with suppress(OSError):
-                seconds += procfs.cpu_seconds(pid)
-        return seconds
 
     async def aclose(self) -> None:
         for link in self._links.values():

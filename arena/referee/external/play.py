@@ -56,8 +56,8 @@ async def play_external_heat(
 
 
 async def _play_game(heat: Heat, setup: HeatSetup, referee: Referee, seed: int) -> tuple[Outcome, list[TextSeat]]:
-    attempts = _RETRIES + len(heat.seats)
-    for attempt in range(attempts):
+    attempts, cleared = _RETRIES + len(heat.seats), set[int]()
+    for _ in range(attempts):
         try:
             with ungrouped():
                 async with trio.open_nursery() as nursery, AsyncExitStack() as stack:
@@ -67,7 +67,7 @@ async def _play_game(heat: Heat, setup: HeatSetup, referee: Referee, seed: int) 
                         )
                         for number, program in enumerate(heat.seats)
                     ]
-                    outcome = await referee.play(seed, seats, attempt)
+                    outcome = await referee.play(seed, seats, cleared)
             return outcome, seats
         except PlayAgain as error:
             reason = error

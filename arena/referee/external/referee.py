@@ -24,8 +24,11 @@ class PlayAgain(Exception):
 
 
 class Referee(Protocol):
-    async def play(self, seed: int, seats: Sequence[TextSeat], attempt: int) -> Outcome:
-        """Play one game. Raise `HarnessError` if the referee fails."""
+    async def play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int]) -> Outcome:
+        """Play one game. Raise `HarnessError` if the referee fails.
+
+        `cleared` is kept between attempts at a game. It has the seats that were found not to cause a deadlock.
+        """
 
     async def aclose(self) -> None: ...
 

@@ -108,9 +108,9 @@ def _report(contest: Contest, probes: Sequence[_Trial], own: _Trial | None) -> R
             " give a real bot with --bot."
         )
     differences = [sum(not _same_input(*pair) for pair in trial.pairs) for trial in probes]
-    differences += [
-        sum(_same_play_other_result(*pair) for pair in trial.pairs) for trial in (probes[0], *trials[len(probes) :])
-    ]
+    differences.append(sum(not _same_result(*pair) for pair in probes[0].pairs))
+    if own:  # It may have luck of its own.
+        differences.append(sum(one.moves == other.moves and not _same_result(one, other) for one, other in own.pairs))
     if max(differences) >= min(_DIFFERENCES, max(len(trial.pairs) for trial in trials) or 1):
         report.problems.append(_ignores_seed(contest))
     elif (
@@ -142,8 +142,8 @@ def _same_input(one: GameRecord, other: GameRecord) -> bool:
     return all(a.startswith(b) or b.startswith(a) for a, b in zip(_inputs(one), _inputs(other), strict=True))
 
 
-def _same_play_other_result(one: GameRecord, other: GameRecord) -> bool:
-    return one.moves == other.moves and (one.scores, one.ranks) != (other.scores, other.ranks)
+def _same_result(one: GameRecord, other: GameRecord) -> bool:
+    return (one.scores, one.ranks) == (other.scores, other.ranks)
 
 
 def _ignores_seed(contest: Contest) -> str:
