@@ -2,8 +2,8 @@
 
 import click
 
-from scripts.bench import cluster, load, night, scale, season, soak, speed
+from scripts.bench import cluster, load, night, outside, scale, season, soak, speed
 
 _NIGHTS = night.night, night.straggler, night.keep
 _OTHERS = speed.speed, scale.scale, scale.field, season.season, season.rate, cluster.cluster, load.load, soak.soak
-click.Group("bench", [*_NIGHTS, *_OTHERS], help=__doc__)()
+click.Group("bench", [*_NIGHTS, *_OTHERS, outside.connectx, outside.psyleague], help=__doc__)()
