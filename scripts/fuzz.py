@@ -6,11 +6,13 @@ The tests run a few cases of each reader, with no cap.
 """
 
 import argparse
+import gzip
 import io
 import json
 import resource
 import shutil
 import signal
+import tarfile
 import tempfile
 import time
 import warnings
@@ -37,6 +39,7 @@ from arena.coursework.roster import read_roster
 from arena.coursework.tree import open_tree
 from arena.errors import BadInputError
 from arena.games.free_form import decode_action, encode_valid
+from arena.games.outside.command import RefereeFile, command_class
 from arena.games.ruleset import Ruleset
 from arena.programs.errors import BuildError
 from arena.programs.files import files_of, write_files
@@ -44,6 +47,7 @@ from arena.programs.packages import checked_requirements
 from arena.programs.source import source_of
 from arena.records import Program, WireFormat
 from arena.referee import wire
+from arena.referee.external.results import read_result
 from arena.reports.standings import format_standings
 from arena.results_files.layouts import read_columns
 from arena.results_files.reading import read_results
@@ -130,6 +134,18 @@ def _bot_zip_sample(compression: int) -> bytes:
     return packed.getvalue()
 
 
+def _tar_sample() -> bytes:
+    packed, member = io.BytesIO(), tarfile.TarInfo("me/main.py")
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(member, io.BytesIO())
+    return packed.getvalue()[:1536]
+
+
+def _referee_result(data: bytes) -> None:
+    result = read_result(command_class("", RefereeFile("a {bots}"), "a"), data.decode(errors="replace"), 2)
+    msgpack.packb(result)
+
+
 def _manifest_and_metadata(data: bytes) -> None:
     manifest, _, script = data.partition(b"|")
     source = source_of("bot", files_of("bot.zip", zipped({"bot.toml": manifest, "a.py": script})), "bot")
@@ -189,6 +205,10 @@ move-time = 0.1\npairing = "ladder"\nparam = ["a.b=[1]"]\n[allow]\na = "env:A"
 _BOT = b"""command = "python a.py"\nbuild = ["make"]\nprotocol = "jsonl"\nexclude = ["**/x", "*.l"]\n|# /// script
 # requires-python = ">=3"\n# dependencies = ["numpy>=1; os_name != 'x'"]\n# ///\n"""
 _FLAGS = b'a.b={"c": 1.5}|a=network,env:B|values={gold = 1}|a=1000|map=small|a=x,b=y|2027-03-26 17:00:00 +01:00'
+_JAVA = b'package a; /* b */ public class C { String d = "{"; public static void main(String[] e) {} } // f'
+_REFEREE = b"""command = "./a {seed} {bots}"\nfiles = ["*.toml"]\nplayers = [2, 4]\nresult = '(?P<score>.+)'\nminimize = true
+timeout = "5m"\nmove-time = 0.1\nmemory = "1GB"\nrank-by = "score"\nerror-score = 0\n"""
+_RESULT = b'{"scores":[1,2],"ranks":[1,0],"errors":[0,"a"],"stats":{"b":1},"attributes":[{"name":"c","value":"d"}]}'
 READERS = {
     "msgpack": _wire_reader("msgpack", False),
     "msgpack, free-form": _wire_reader("msgpack", True),
@@ -199,6 +219,10 @@ READERS = {
     **{f"results, {name}": Reader(sample, _results) for name, sample in _RESULTS.items()},
     "stored zip": Reader(_bot_zip_sample(zipfile.ZIP_STORED), _bot_zip),
     "deflated zip": Reader(_bot_zip_sample(zipfile.ZIP_DEFLATED), _bot_zip),
+    "tar": Reader(_tar_sample(), lambda data: source_of("bot", files_of("bot.tgz", gzip.compress(data, 1)), "bot")),
+    "Java source": Reader(_JAVA, lambda data: source_of("bot", files_of("A.java", data), "bot")),
+    "referee's file": Reader(_REFEREE, lambda data: Ruleset(str(_saved("game.toml", data))).sides),
+    "referee's result": Reader(_RESULT, _referee_result, (ValueError,)),
     "bot.toml and inline metadata": Reader(_BOT, _manifest_and_metadata, (BadInputError, BuildError)),
     "roster": Reader(
         b'Student,ID,Email,bot\n"One, Student",11,a@x,fox\nStudent Two,12,b@x,\n',

@@ -12,7 +12,7 @@ _ENDINGS = {
     "deals": " The test reached its --deals.",
     "duration": " The test reached its --for.",
     "faults": " Both keep failing.",
-    "repeats": " They only repeat the same few games. Vary the games with --openings.",
+    "repeats": " They only repeat the same few games. If Arena steps the game, vary them with --openings.",
     "verdict": "",
     "requirement": " The test stopped once what was required was shown.",
     None: " The test was interrupted.",

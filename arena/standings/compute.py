@@ -84,7 +84,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     rated_deals = np.bincount(counted.deals.tournaments, minlength=len(tournaments))
     caveats += notes.unlike_conditions([one for one, deals in zip(tournaments, rated_deals, strict=True) if deals])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out), *notes.superseded(counted.superseded)]
-    footnotes += notes.repeats(tournaments[0].ruleset, counted, names)
+    footnotes += notes.repeats(tournaments[0], counted, names)
     if by_merit and any(row.status == "withdrawn" for row in rows.values()):
         footnotes.append(notes.WITHDRAWN)
     if not (options.all_versions or options.by_competitor):

@@ -6,9 +6,9 @@ from textwrap import shorten
 
 import numpy as np
 
+from arena.games.registry import is_referee_file
 from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
-from arena.league.rulesets import StoredRuleset
 from arena.league.rulings import same_rules_command
 from arena.league.tournaments import Entry, StoredTournament
 from arena.records import Limits, sandbox_warnings
@@ -83,8 +83,9 @@ def superseded(tournaments: Collection[int]) -> Iterator[str]:
         )
 
 
-def repeats(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) -> Iterator[str]:
+def repeats(tournament: StoredTournament, games: Tally, names: Mapping[int, str]) -> Iterator[str]:
     """Name the tables that repeat their games, the longest first. `names` are by player."""
+    ruleset, can_open = tournament.ruleset, not is_referee_file(tournament.rules.game)
     table, evidence, size = games.repeats.table, games.repeats.evidence, len(games.sides)
     if ruleset.pure_luck or size * (1 - evidence).sum() < _NOTABLE_REPEATS:
         return
@@ -98,7 +99,7 @@ def repeats(ruleset: StoredRuleset, games: Tally, names: Mapping[int, str]) -> I
     others = f", and likewise at {counted(more, 'more table')}" if more else ""
     yield (
         f"A game that was repeated move for move counts once: {'; '.join(named)}{others}."
-        + pointer(f" To vary the games, use {setting('openings', ruleset.openings + 2)}.")
+        + pointer(f" To vary the games, use {setting('openings', ruleset.openings + 2)}.") * can_open
     )
 
 
