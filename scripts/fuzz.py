@@ -206,7 +206,8 @@ _BOT = b"""command = "python a.py"\nbuild = ["make"]\nprotocol = "jsonl"\nexclud
 # requires-python = ">=3"\n# dependencies = ["numpy>=1; os_name != 'x'"]\n# ///\n"""
 _FLAGS = b'a.b={"c": 1.5}|a=network,env:B|values={gold = 1}|a=1000|map=small|a=x,b=y|2027-03-26 17:00:00 +01:00'
 _JAVA = b'package a; /* b */ public class C { String d = "{"; public static void main(String[] e) {} } // f'
-_REFEREE = b"""command = "./a {seed} {bots}"\nfiles = ["*.toml"]\nplayers = [2, 4]\nresult = '(?P<score>.+)'\nminimize = true
+_REFEREE = b"""command = "./a {seed} {bots}"\nfiles = ["*.toml"]\nplayers = [2, 4]\nresult = '(?P<score>.+)'
+minimize = true
 timeout = "5m"\nmove-time = 0.1\nmemory = "1GB"\nrank-by = "score"\nerror-score = 0\n"""
 _RESULT = b'{"scores":[1,2],"ranks":[1,0],"errors":[0,"a"],"stats":{"b":1},"attributes":[{"name":"c","value":"d"}]}'
 READERS = {
