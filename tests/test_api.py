@@ -152,7 +152,7 @@ BAD_CALLS = {
     "league.run(PAIR, players=7)": "Change `players`",
     "league.run(PAIR, options='advanced')": "`options` takes a table",
     "league.run(PAIR, options={'draft': False})": "players=2",
-    "league.run(PAIR, game=dict)": "path of its .py file",
+    "league.run(PAIR, game=dict)": "path of its file",
     "league.same_rules(9)": "there is no tournament 9",
     "league.contest(unset='frieze')": 'Did you mean "freeze"',
     "league.contest(podium=3)": "`podium` is for a ladder",

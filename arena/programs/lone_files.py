@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from arena.errors import BadInputError
 from arena.programs.files import Files
 from arena.text import decode
 
@@ -22,20 +23,22 @@ _JAVA_PARTS = re.compile(
 )
 
 
-def lone_commands(files: Files) -> tuple[list[str], list[str]] | None:
+def lone_commands(files: Files, origin: str) -> tuple[list[str], list[str]] | None:
     """Return the command and the build, if the bot is one such file."""
     if len(files) != 1:
         return None
     ((name, source),) = files.items()
     if (suffix := Path(name).suffix.lower()) == ".java":
         file, main = _java_names(decode(source))
+        if not main:
+            raise BadInputError(f"{origin}: no class in it has a main method. Add one, or give the file that has it.")
         build = f'cat "./$1" > "$TMPDIR/{file}.java" && javac -encoding UTF-8 -d classes "$TMPDIR/{file}.java"'
         return ["java", "-cp", "classes", main], ["sh", "-c", build, "sh", name]
     return (["./bot"], ["sh", "-c", _BUILDS[suffix], "sh", name]) if suffix in _BUILDS else None
 
 
 def _java_names(source: str) -> tuple[str, str]:
-    """Return the name that Java requires of the file, and the full name of the class that has `main`."""
+    """Return the name that Java requires of the file, and the full name of the class that has `main`, if any."""
     depth, is_public = 0, False
     package, outer, public, main = "", "Main", "", ""
     for part in _JAVA_PARTS.finditer(_JAVA_NOISE.sub(" ", source)):
@@ -49,7 +52,7 @@ def _java_names(source: str) -> tuple[str, str]:
         elif depth == 0:
             is_public |= bool(part["public"])
             package = f"{part['package']}." if part["package"] else package
-    return public or main or outer, package + (main or outer)
+    return public or main, main and package + main
 
 
 def is_lone_program(path: Path) -> bool:

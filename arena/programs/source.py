@@ -89,7 +89,7 @@ def source_of(name: str, files: Files, origin: str) -> Source:
         manifest = read_manifest(decode(files[found]), f"{origin}: {found}")
     command, build = manifest.command, manifest.build
     if not command:
-        command, build = lone_commands(files) or usual_commands(_main_script(files, origin))
+        command, build = lone_commands(files, origin) or usual_commands(_main_script(files, origin))
     metadata = InlineMetadata()
     if command[0] in ("python", "python3") and command[1:] and command[1].lower().endswith(".py"):
         script = command[1].removeprefix("./")

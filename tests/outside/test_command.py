@@ -36,12 +36,14 @@ def test_each_failure_gets_its_fault_under_a_referee_with_no_clock(arena, refere
 
 
 @pytest.mark.parametrize("failure", ["sleep", "spin"])
+@pytest.mark.slow
 def test_a_bot_that_the_referees_own_clock_drops_has_a_timeout(arena, referee, number_bot, failure):
     bots = number_bot("bad", FAILURES[failure][0]), number_bot("good")
     arena.run(*bots, game=referee(patience=1), deals=1, move_time=0.3, bank=20)
     assert kinds_by_bot(arena.games()) == {("bad", "timeout")}
 
 
+@pytest.mark.slow
 def test_a_bot_is_not_charged_while_it_waits_for_the_others(arena, referee, number_bot):
     """Each bot is told of every move, and answers none of those messages."""
     slow = [number_bot(name, "time.sleep(0.25)") for name in ("a", "b", "c")]
@@ -49,6 +51,7 @@ def test_a_bot_is_not_charged_while_it_waits_for_the_others(arena, referee, numb
     assert kinds_by_bot(arena.games()) == set()
 
 
+@pytest.mark.slow
 def test_a_slow_referee_costs_no_bot_anything(arena, referee, field):
     arena.run(*field, game=referee(before="time.sleep(1.7 * (turn == seat == 1))"), deals=1, move_time=0.1, bank=0)
     assert kinds_by_bot(arena.games()) == set()
@@ -78,6 +81,7 @@ def test_a_failure_of_the_referee_is_never_scored(arena, referee, field, end, ke
     assert arena.games(tournament=1) == []
 
 
+@pytest.mark.slow
 def test_a_referee_that_hangs_or_crashes_in_mid_game_charges_nobody(arena, referee, field):
     for before in ("time.sleep(1000 * turn)", "assert seat == 0"):
         game = referee("timeout = 3\nmove-time = 0.1\nbank = 0", before=before)
@@ -154,6 +158,7 @@ def test_a_bot_is_confined_and_gets_its_params(arena, referee, number_bot):
     assert "PermissionError" in game["faults"][0]["message"] and game["scores"][game["bots"].index("tuned")] == 4
 
 
+@pytest.mark.slow
 def test_the_contest_keeps_the_referee_and_only_new_rules_split_the_table(arena, referee, field):
     arena.contest(game=referee("move-time = 0.5"))
     assert all(arena.submit(bot).passed for bot in field)
@@ -195,6 +200,7 @@ def test_check_plays_the_bot_against_itself_and_advises_on_text(arena, referee, 
     assert "against itself" in said and "Fault: illegal" in said and "stderr" in said and "turn.legal" not in said
 
 
+@pytest.mark.slow
 def test_check_game_finds_a_referee_that_ignores_its_seed_or_gives_no_result(arena, referee, field):
     assert "passed" in arena("check-game", referee(), "--bot", field[0], "--games", 4).stdout
     assert "ignores its seed" in arena("check-game", referee(seed=""), "--games", 6, code=1).stdout

@@ -60,6 +60,11 @@ def test_a_project_is_refused_with_a_manifest_for_its_build_system(arena, files,
         bot_of("me", [*folder_entries(arena.folder / "me")], False, 2**20, [])
 
 
+def test_a_lone_java_file_needs_a_main_method():
+    with pytest.raises(BadInputError, match="no class in it has a main method"):
+        source_of("me", {"Bot.java": b"class Bot { /* void main() */ }"}, "me")
+
+
 def test_the_subdirectories_of_a_project_are_not_a_collection_of_bots(arena):
     for name in ("CMakeLists.txt", "src/bot.cpp", "include/bot.h"):
         arena.write(name, "")
