@@ -44,14 +44,15 @@ def game_path(game: str) -> str:
     return game[len(CODINGAME) :].strip() if game.lower().startswith(CODINGAME) else game
 
 
+def has_own_contest_rules(game: str) -> bool:
+    """Return whether the game sets its own limits, and deals with a failed bot itself, with no stand-in."""
+    return is_referee_file(game) or game.lower().startswith("kaggle:")
+
+
 def own_limits(game: str) -> Mapping[str, float]:
     """Return the limits that a game from another system sets, by the keywords of Arena's settings."""
     try:
-        return (
-            getattr(find_game(game), "limits", {})
-            if is_referee_file(game) or game.lower().startswith("kaggle:")
-            else {}
-        )
+        return getattr(find_game(game), "limits", {}) if has_own_contest_rules(game) else {}
     except BadInputError:  # Any command that plays the game reports this.
         return {}
 

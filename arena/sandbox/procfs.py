@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import stat
 import sys
 import time
 from contextlib import suppress
@@ -116,6 +117,20 @@ def open_files(pid: int) -> tuple[int, dict[int, int]]:
             if status.st_nlink == 0:
                 sizes[status.st_ino] = status.st_size
     return len(descriptors), sizes
+
+
+def pipe_ends(pid: int, pipe: os.stat_result) -> set[str]:
+    """Return which ends of a pipe the process holds: "read", "write", both or none."""
+    ends = set()
+    for descriptor in os.listdir(f"/proc/{pid}/fd"):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path := f"/proc/{pid}/fd/{descriptor}"), pipe):
+                ends.add("read" if os.lstat(path).st_mode & stat.S_IRUSR else "write")
+    return ends
+
+
+def parent(pid: int) -> int:
+    return int(stat_fields(pid)[1])
 
 
 def lists_children() -> bool:

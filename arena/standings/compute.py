@@ -98,7 +98,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
             footnotes.append(
                 f"The anchor {options.anchors[0].name} has no rated game here, so the mean rating is 1500."
             )
-        footnotes += [*scale_notes(rated, rows), *notes.stand_ins(table.rows)]
+        footnotes += [*scale_notes(rated, rows), *notes.stand_ins(table.rows, tournaments[-1].rules.game)]
     if by_merit and (differ := _disagreement(rated, rows, names)):
         if scores:
             footnotes.append(f"{differ} This table is by score.")

@@ -6,7 +6,7 @@ from textwrap import shorten
 
 import numpy as np
 
-from arena.games.registry import is_referee_file
+from arena.games.registry import has_own_contest_rules, is_referee_file
 from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
 from arena.league.rulings import same_rules_command
@@ -103,9 +103,10 @@ def repeats(tournament: StoredTournament, games: Tally, names: Mapping[int, str]
     )
 
 
-def stand_ins(rows: Sequence[Row]) -> Iterator[str]:
+def stand_ins(rows: Sequence[Row], game: str) -> Iterator[str]:
     """Name the bots whose mean scores are largely a stand-in's. This applies to a table ranked by place."""
-    if names := [row.bot for row in rows if row.games and row.faults >= _MANY_FAULTS * row.games]:
+    names = [row.bot for row in rows if row.games and row.faults >= _MANY_FAULTS * row.games]
+    if names and not has_own_contest_rules(game):
         yield f"After a fault a stand-in plays on, so these scores are partly the stand-in's: {listed(names)}."
 
 

@@ -84,6 +84,7 @@ LONE_FILES = {
         'package main\nimport "fmt"\n'
         "func main() { var s string; fmt.Scan(&s, &s)\n for { fmt.Scan(&s); fmt.Println(s) } }",
     ),
+    "node": ("my bot.js", "readline(); while (true) { printErr('my turn'); print(parseInt(readline())); }"),
     "javac": (
         "my bot.java",
         "package a.b;\n// class Old { void main( }\nimport java.util.*;\npublic class Helper { class Inner {} }\n"
@@ -94,7 +95,7 @@ LONE_FILES = {
 
 
 @pytest.mark.parametrize("compiler", LONE_FILES)
-def test_a_lone_compiled_file_is_a_bot(arena, jar, field, compiler):
+def test_a_lone_file_is_a_bot(arena, jar, field, compiler):
     if compiler in ("rustc", "go") and not shutil.which(compiler):
         pytest.skip(f"it needs {compiler}")
     required(shutil.which(compiler), compiler)

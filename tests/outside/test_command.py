@@ -62,7 +62,7 @@ def test_a_fault_ranks_last_even_if_the_referee_reports_none_or_crashes_on_it(ar
     for league, end in {"a": SCORES, "b": f"assert not any(errors); {SCORES}"}.items():
         table = arena.run(*bots, game=referee('result = "scores"', end), deals=1, league=league)
         assert [row.bot for row in table.rows] == ["poor", "bad"]
-        assert kinds_by_bot(arena.games(league)) == {("bad", "crash")}
+        assert kinds_by_bot(arena.games(league)) == {("bad", "crash")} and "stand-in" not in str(table.notes)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +70,8 @@ def test_a_fault_ranks_last_even_if_the_referee_reports_none_or_crashes_on_it(ar
     [
         ("raise KeyError('oops')", "", "exited with status 1.*oops"),
         ("print('goodbye')", "", "printed no result"),
+        (SCORES, "", 'set result = "scores"'),
+        ("import rules", "", "add that to `files`"),
         ("print(json.dumps({'scores': [1, 2, 3]}))", "", "3 entries"),
         ("print(json.dumps({'scores': scores})); sys.exit(4)", "", "exited with status 4"),
         ("time.sleep(1000)", "timeout = 2", "had not ended after 2 s"),
@@ -229,6 +231,7 @@ def test_what_cannot_work_is_refused_with_the_reason(arena, referee, field):
     [
         ('name = "x"', "needs a command"),
         ('command = "./ref {seed}"', "must start each bot"),
+        ('command = "./ref {sead} {bots}"', "Did you mean {seed}"),
         ('command = "./ref {bot1} {bot3}"', "must start each bot"),
         ('command = "./ref {bots}"\nfiles = ["ref"]', '"ref" is missing'),
         ('command = "./ref {bots}"\nfiles = ["../ref"]', "outside its folder"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct, ValidationError, convert
@@ -105,6 +106,11 @@ def _parsed(referee: RefereeFile, field: str, parse: Callable[[Any], float]) -> 
 
 
 def _check_placeholders(command: str, fewest: int, most: int) -> None:
+    for word in re.findall(r"(?<!\$)\{(\w{3,9})\}", PLACEHOLDER.sub("", command)):
+        if meant := get_close_matches(word.lower(), ("seed", "out", "players", "bots"), 1, 0.75):
+            raise BadInputError(
+                f"its command has {{{word}}}, which Arena does not fill in. Did you mean {{{meant[0]}}}?"
+            )
     found = {name for name in PLACEHOLDER.findall(command) if name.startswith("bot")}
     numbered = {f"bot{number}" for number in range(1, fewest + 1)}
     if not (found - numbered == {"bots"} or (found == numbered and fewest == most)):

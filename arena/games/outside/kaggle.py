@@ -167,7 +167,9 @@ class KaggleGame(EnvironmentGame):
             return True
 
         sound = {seat: self.fallback(seat, random.Random(seat)) for seat in actions}
-        return [seat for seat in actions if not is_accepted({**sound, seat: actions[seat]})] * is_accepted(sound)
+        if not is_accepted(sound):
+            return []
+        return [seat for seat in actions if not is_accepted({**sound, seat: actions[seat]})]
 
     def view(self, seat: int) -> View:
         """Return the seat's observation, with the keys that all seats share and without the hidden ones."""

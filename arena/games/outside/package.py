@@ -132,7 +132,7 @@ def unpack(path: str, folder: Path) -> Path:
 
 
 def has_same_rules(path: str, other: str) -> bool:
-    """Return whether two referees have the same files, and the same keys for all that decides a game's result."""
+    """Return whether two referees have the same files, and the same keys for all that decides a game's scores."""
 
     def rules(of: str) -> object:
         game = load_referee(of)

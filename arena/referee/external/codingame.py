@@ -17,7 +17,7 @@ from arena.games.ruleset import Ruleset
 from arena.referee.connection import Pipes, late
 from arena.referee.external.java_host import JavaHost, Step, message
 from arena.referee.external.lines_format import LinesFormat
-from arena.referee.external.referee import Outcome, replay_file
+from arena.referee.external.referee import Outcome, Tried, replay_file
 from arena.referee.external.text_seat import TextSeat
 from arena.sandbox.errors import BotProcessError, MachineError
 from arena.sandbox.toolchains import missing_java
@@ -25,6 +25,7 @@ from arena.sandbox.workdir import Workdir
 
 _GAMES_A_PROCESS = 1000  # A referee may leak memory, since it expects to play only one game.
 _MOST_STEPS = 100_000
+_NODE_GLOBALS = str(Path(__file__).resolve().with_name("codingame.cjs"))
 # The protocol has no message for an invalid move. A referee drops the player, and says why in its own words.
 _SAYS_INVALID = re.compile(
     r"invalid|illegal|wrong|unrecogni|unknown|expected|\bbad\b|disqualif|not allowed|already|malform|error|can(no|')t",
@@ -45,21 +46,22 @@ class _Player:
     async def ask(self, lines: Sequence[str], wanted: int, limit: float) -> tuple[Sequence[str], float] | None:
         """Return the answer and its seconds, or None if the bot has a fault. `limit` is the referee's."""
         seat, text = self.seat, "".join(f"{line}\n" for line in lines).encode()
-        self.outbox += text * (not seat.fault)
+        if not seat.fault:
+            self.outbox += text
         if not wanted or seat.fault:
             return None if wanted else ((), 0.0)
         if seat.limits.move_time:  # The organiser has set one. The first turn keeps the referee's if that is longer.
             limit = seat.limits.move_time if self.pipes else max(limit, seat.limits.move_time)
         try:
             # A bot starts at its first turn, so that its start is on its own clock and competes with nothing.
-            self.pipes = self.pipes or Pipes(await seat.start(), self.outbox, self.format)
+            self.pipes = self.pipes or Pipes(await seat.start(node_preload=_NODE_GLOBALS), self.outbox, self.format)
             self.last_answer, seconds = await self._answer(self.pipes, wanted, limit + seat.bank)
         except BotProcessError as error:
             fault = (await seat.end(self.pipes.process, error) if self.pipes else None) or error
             seat.blame(fault.kind, fault.message)
             return None
         seat.add_move(seconds, limit)
-        seat.said.update("\n".join([*self.last_answer, ""]).encode())
+        seat.answers_hash.update("\n".join([*self.last_answer, ""]).encode())
         self.remarks = []
         return self.last_answer, seconds
 
@@ -111,7 +113,7 @@ class CodinGameReferee:
         if host:
             await host.aclose()
 
-    async def play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int]) -> Outcome:
+    async def play(self, seed: int, seats: Sequence[TextSeat], tried: Tried) -> Outcome:
         self._games += 1
         if self._games % _GAMES_A_PROCESS == 0:
             await self._stop()
@@ -145,7 +147,8 @@ class CodinGameReferee:
             answer = await players[seat].ask(step.get("NEXT_PLAYER_INPUT", ()), wanted, milliseconds / 1000)
             replay.add_answer(seat, answer and answer[0])
             if answer:
-                request = message("SET_PLAYER_OUTPUT", [*[str(int(1000 * answer[1]))] * wants_times, *answer[0]])
+                times = [str(int(1000 * answer[1]))] if wants_times else []
+                request = message("SET_PLAYER_OUTPUT", [*times, *answer[0]])
             else:
                 request = message("SET_PLAYER_TIMEOUT")
         raise host.failure(f"a game had not ended after {_MOST_STEPS:,} turns.")

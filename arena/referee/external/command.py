@@ -1,6 +1,7 @@
 """Playing a game with a referee command."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from arena.games.ruleset import Ruleset
 from arena.records import ReplayFile
 from arena.referee.external.launchers import Launchers
 from arena.referee.external.match import Match
-from arena.referee.external.referee import REPLAY_BYTES, Outcome, replay_file
+from arena.referee.external.referee import REPLAY_BYTES, Outcome, Tried, replay_file
 from arena.referee.external.results import Result, read_result
 from arena.referee.external.text_seat import TextSeat
 from arena.referee.external.verdicts import blame_seats, check_machine_kept_up
@@ -29,6 +30,7 @@ from arena.sandbox.workdir import Workdir
 from arena.text import long_time
 
 _NOT_FOUND = 127  # The shell's exit status for a program that is missing.
+_MISSING_FILE = re.compile(r"No such file|No module named|Cannot find module|Unable to access jarfile")
 
 
 class CommandReferee:
@@ -43,14 +45,14 @@ class CommandReferee:
     async def aclose(self) -> None:
         self._launchers.close()
 
-    async def play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int]) -> Outcome:
+    async def play(self, seed: int, seats: Sequence[TextSeat], tried: Tried) -> Outcome:
         folder = Path(tempfile.mkdtemp(dir=self._launchers.folder))
         try:
             for name in ("work", "out", "tmp"):
                 (folder / name).mkdir()
             for file in self._files.iterdir():
                 (folder / "work" / file.name).symlink_to(file)
-            return await self._play(seed, seats, cleared, folder)
+            return await self._play(seed, seats, tried, folder)
         finally:
             remove_tree(folder)
 
@@ -60,7 +62,7 @@ class CommandReferee:
         values |= {f"bot{number}": path for number, path in enumerate(bots, 1)}
         return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
 
-    async def _play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int], folder: Path) -> Outcome:
+    async def _play(self, seed: int, seats: Sequence[TextSeat], tried: Tried, folder: Path) -> Outcome:
         game = self._game
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])  # For `python`.
         referee = Child(
@@ -73,7 +75,7 @@ class CommandReferee:
             preexec_fn=partial(die_with_parent, os.getpid()),
         )
         with self._launchers.listen() as listener:
-            async with referee, aclosing(Match(referee, listener, seats, cleared)) as match:
+            async with referee, aclosing(Match(referee, listener, seats, tried)) as match:
                 has_exited, status = await match.run(game.timeout), referee.status
         result, problem = None, f"it had not ended after {long_time(game.timeout)}. If it needs longer, raise `timeout`"
         if has_exited:
@@ -84,7 +86,7 @@ class CommandReferee:
             blame_seats(seats, match.relays, result)
         if result and not problem:
             problem = _unstarted_seat(seats, result)
-        if problem and not (has_exited and any(seat.fault for seat in seats)):
+        if problem and not (any(seat.fault for seat in seats) and (has_exited or not match.has_unproved_fault)):
             raise self._failure(problem, seed, match)
         if not result:  # The referee could not cope with a bot's fault. That bot is last, and the others are level.
             return Outcome([0.0] * len(seats), [0.0] * len(seats), {"referee_failed": problem})
@@ -95,6 +97,8 @@ class CommandReferee:
         problem = f"it exited with status {status}" if status else ""
         if status == _NOT_FOUND:
             problem = "a program that it needs is missing. Install that program, or add it to `files`"
+        elif status and _MISSING_FILE.search(match.outputs[-1]):
+            problem += ". If it needs another file from the game's folder, add that to `files`"
         try:
             return read_result(self._game, match.outputs[0], players), problem
         except ValueError as error:
@@ -103,7 +107,13 @@ class CommandReferee:
     def _failure(self, problem: str, seed: int, match: Match) -> HarnessError:
         last_words = "\n".join(output.strip()[-1000:] for output in match.outputs).strip()
         text = f"the referee of {self._game.name} failed on seed {seed}, and no bot is charged for it: {problem}."
-        return HarnessError(text + f" Its output ends:\n{indent(last_words, '  ')}" * bool(last_words))
+        if last_words:
+            text += f" Its output ends:\n{indent(last_words, '  ')}"
+        for relay in match.relays:
+            if relay.status is not None and relay.is_input_open:
+                text += f"\nThe bot in seat {relay.seat.number} had exited before that, perhaps too early."
+                break
+        return HarnessError(text)
 
     def _replay(self, seed: int, folder: Path) -> ReplayFile | None:
         if pattern := self._game.referee.replay:

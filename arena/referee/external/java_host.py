@@ -16,12 +16,12 @@ from time import monotonic
 import trio
 
 from arena.errors import HarnessError
+from arena.referee.external.referee import YIELD_SECONDS
 from arena.sandbox.kernel import die_with_parent
 from arena.sandbox.process import Child
 
 _HEADER = re.compile(rb"\[\[(\w+)\] ?(\d+)\]\r?")
 _STEP_SECONDS = 150  # As in the SDK's own runner.
-_YIELD_SECONDS = 0.05
 _MOST_STEP_BYTES = 16 * 2**20
 _FLAGS = (
     # Each game loads its classes again, so the slower compiler would never pay off.
@@ -87,8 +87,8 @@ class JavaHost:
             # Most steps take less time than a pass through Trio's scheduler.
             if (now := monotonic()) > self._yield_at:
                 await trio.lowlevel.checkpoint()
-                self._yield_at = now + _YIELD_SECONDS
-            if self._poller.poll(1000 * _YIELD_SECONDS):
+                self._yield_at = now + YIELD_SECONDS
+            if self._poller.poll(1000 * YIELD_SECONDS):
                 if not (data := os.read(self._answers, 2**16)):
                     raise await self._ended()
                 self._room -= len(data)

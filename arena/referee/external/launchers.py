@@ -6,7 +6,9 @@ is not passed on, because some referees read their own result from a stream that
 
 import os
 import re
+import select
 import socket
+import stat
 import sys
 import tempfile
 from contextlib import suppress
@@ -14,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.disk import remove_tree
+from arena.sandbox import procfs
 from arena.sandbox.workdir import Workdir
 
 _SCRIPT = """\
@@ -39,9 +42,38 @@ class Launch(NamedTuple):
     source: int  # Its stdin.
     sink: int  # Its stdout.
 
-    def close(self, status: int = 1) -> None:
+    @property
+    def is_output_read(self) -> bool:
+        """Whether any process can still read the launcher's stdout."""
+        (poller := select.poll()).register(self.sink, select.POLLERR | select.POLLHUP)
+        return not poller.poll(0)
+
+    @property
+    def is_in_a_pipeline(self) -> bool:
+        """Whether its stdout goes to a file or to another program, and not back to the referee that started it."""
+        mode = os.fstat(self.sink).st_mode
+        return stat.S_ISREG(mode) or (stat.S_ISFIFO(mode) and not self._ends_held() and self.is_output_read)
+
+    @property
+    def hides_end_of_output(self) -> bool:
+        """Whether the referee holds both ends of the launcher's stdout, as Halite does, so that it never ends."""
+        return stat.S_ISFIFO(os.fstat(self.sink).st_mode) and "write" in self._ends_held()
+
+    def _ends_held(self) -> set[str]:
+        """Return the ends of the launcher's stdout that are held by its nearest ancestor that can read it."""
+        pid, pipe = self.pid, os.fstat(self.sink)
+        try:
+            while (pid := procfs.parent(pid)) != os.getpid():
+                if "read" in (ends := procfs.pipe_ends(pid, pipe)):
+                    return ends
+        except (OSError, IndexError):  # The referee has gone, or there is no /proc.
+            return {"read"}
+        return set()
+
+    def close(self, status: int = 1, keep_source: bool = False) -> None:
         """Close its streams, and let the launcher exit with this status."""
-        os.close(self.source)
+        if not keep_source:
+            os.close(self.source)
         os.close(self.sink)
         with self.link, suppress(OSError):
             self.link.send(bytes([status]))

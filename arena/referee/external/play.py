@@ -56,7 +56,7 @@ async def play_external_heat(
 
 
 async def _play_game(heat: Heat, setup: HeatSetup, referee: Referee, seed: int) -> tuple[Outcome, list[TextSeat]]:
-    attempts, cleared = _RETRIES + len(heat.seats), set[int]()
+    attempts, tried = _RETRIES + len(heat.seats), set[frozenset[int]]()
     for _ in range(attempts):
         try:
             with ungrouped():
@@ -67,7 +67,7 @@ async def _play_game(heat: Heat, setup: HeatSetup, referee: Referee, seed: int) 
                         )
                         for number, program in enumerate(heat.seats)
                     ]
-                    outcome = await referee.play(seed, seats, cleared)
+                    outcome = await referee.play(seed, seats, tried)
             return outcome, seats
         except PlayAgain as error:
             reason = error
@@ -82,7 +82,7 @@ def _record(index: int, seed: int, outcome: Outcome, seats: Sequence[TextSeat], 
     ]
     return GameRecord(
         index,
-        moves=b"".join(seat.said.digest() for seat in seats),  # By these, the standings find repeated games.
+        moves=b"".join(seat.answers_hash.digest() for seat in seats),  # By these, the standings find repeated games.
         scores=outcome.scores,
         ranks=ranks_of(by_seat(merits, sides)),
         decisions=[len(seat.report.move_seconds) for seat in seats],

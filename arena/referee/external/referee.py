@@ -8,6 +8,8 @@ from arena.records import ReplayFile
 from arena.referee.external.text_seat import TextSeat
 
 REPLAY_BYTES, COMPRESSED_REPLAY_BYTES = 64 * 2**20, 4 * 2**20
+YIELD_SECONDS = 0.05  # A referee's loop lets Trio's other tasks run this often.
+Tried = set[frozenset[int]]  # The groups of seats that were found not to cause a deadlock. See `deadlock.py`.
 
 
 class Outcome(NamedTuple):
@@ -24,11 +26,8 @@ class PlayAgain(Exception):
 
 
 class Referee(Protocol):
-    async def play(self, seed: int, seats: Sequence[TextSeat], cleared: set[int]) -> Outcome:
-        """Play one game. Raise `HarnessError` if the referee fails.
-
-        `cleared` is kept between attempts at a game. It has the seats that were found not to cause a deadlock.
-        """
+    async def play(self, seed: int, seats: Sequence[TextSeat], tried: Tried) -> Outcome:
+        """Play one game. Raise `HarnessError` if the referee fails. `tried` is kept between attempts at a game."""
 
     async def aclose(self) -> None: ...
 

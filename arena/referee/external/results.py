@@ -69,6 +69,10 @@ def _last_numbers(found: list[str], players: int, what: str) -> list[float]:
 
 def _read_json(output: str) -> list[_Printed]:
     text, problem = output.strip(), "its last line is not a JSON object"
+    if _NUMBER.fullmatch(text.rpartition("\n")[2]):
+        raise ValueError(
+            'its last line is a number, not JSON. If it prints a score on each line, set result = "scores"'
+        )
     for candidate in (text.rpartition("\n")[2], text):  # psyleague allows an object over several lines.
         try:
             if printed := convert(json.loads(candidate), _Printed | list[_Printed], strict=False):
@@ -90,7 +94,7 @@ def _result(game: type[CommandGame], printed: _Printed, players: int) -> Result:
     errors = [_error_text(error) for error in printed.errors or [None] * players]
     if printed.scores:
         scores = [0.0 - score if referee.minimize else score for score in printed.scores]
-        invalid = [f"scored it {score:g}" * (score == referee.error_score) for score in printed.scores]
+        invalid = [f"gave it the error score, {s:g}" if s == referee.error_score else "" for s in printed.scores]
         errors = [error or text for error, text in zip(errors, invalid, strict=True)]
     elif printed.ranks and players > 1:  # A score is then the number of opponents beaten, with half for a draw.
         scores = [sum((rank < other) + (rank == other) / 2 for other in printed.ranks) - 0.5 for rank in printed.ranks]

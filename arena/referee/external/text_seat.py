@@ -21,17 +21,21 @@ class TextSeat:
         self.bank = heat.limits.bank  # What is left of it.
         self.report = SeatReport(games=1)  # Of this game alone. It always has the seconds of every move.
         self.fault: Fault | None = None
-        self.said = blake2b(digest_size=8)  # A hash of all the bot's answers.
+        self.answers_hash = blake2b(digest_size=8)
         self._program = heat.seats[number]
         self._surroundings = surroundings
         self._nursery = nursery
         self._processes: list[BotProcess] = []
         self._machine = MachineFaults(self._program, heat.limits)
 
-    async def start(self, arguments: Sequence[str] = ()) -> BotProcess:
+    async def start(self, arguments: Sequence[str] = (), node_preload: str = "") -> BotProcess:
+        """Start the bot. If it runs in Node, that loads the file `node_preload` first."""
         self.report.starts += 1
-        program = replace(self._program, command=[*self._program.command, *arguments])
-        self._processes.append(process := await BotProcess(program, self._surroundings).__aenter__())
+        (runner, *rest), surroundings = self._program.command, self._surroundings
+        if node_preload and runner == "node":
+            rest, surroundings = ["--require", node_preload, *rest], surroundings._replace(readable=[node_preload])
+        program = replace(self._program, command=[runner, *rest, *arguments])
+        self._processes.append(process := await BotProcess(program, surroundings).__aenter__())
         process.watch(self._nursery)
         return process
 

@@ -115,6 +115,8 @@ class TurnClock:
             self.end_turn()
         else:
             self.turn.wall = now - self.asked_at
+            if self.is_waiting:
+                self._clock.forgive_sleep()
             self._settle()
             if not self.is_waiting:
                 self._note_if_late()

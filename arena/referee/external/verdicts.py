@@ -4,9 +4,10 @@ A bot that failed in plain sight already has its fault. But many bots crash when
 a referee's own clock also runs while the machine is busy. So the other cases need the referee's result too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from arena.hints import setting
+from arena.referee.external.deadlock import WAS_WAITING
 from arena.referee.external.referee import PlayAgain
 from arena.referee.external.relay import Relay
 from arena.referee.external.results import Result
@@ -42,41 +43,62 @@ def _may_have_been_cut_off(relay: Relay) -> bool:
 
 def blame_seats(seats: Sequence[TextSeat], relays: Sequence[Relay], result: Result | None) -> None:
     """Note the faults that the result, or the lack of one, makes certain."""
-    for seat in seats:
-        relay = next((one for one in reversed(relays) if one.seat is seat), None)
-        if seat.fault or not relay:
-            continue
-        error = result.errors[seat.number] if result else ""
-        has_failed = relay.failure and (relay.status != 0 or not relay.clock.turn.is_answered)
-        if relay.failure and has_failed and not relay.was_dismissed and (error or _lost_by_it(relay, seats, result)):
-            seat.blame(relay.failure.kind, relay.failure.message, relay.failed_turn)
+    for relay in relays:  # A seat has several if the referee starts the bot anew for each move.
+        if (failure := relay.failure) and _was_crash_in_play(relay, result):
+            relay.seat.blame(failure.kind, failure.message, relay.failed_turn)
+    last_relays = {relay.seat: relay for relay in relays}.values()
+    for relay in last_relays:
+        error = result.errors[relay.seat.number] if result else ""
+        if _left_input_unanswered(relay) and (error or _was_exit_too_early(relay, last_relays, seats, result)):
+            relay.seat.blame("crash", "exited with status 0 before it had answered")
         elif error:
-            _blame_for_error(seat, relay, error)
+            _blame_for_error(relay, error)
 
 
-def _lost_by_it(relay: Relay, seats: Sequence[TextSeat], result: Result | None) -> bool:
-    """Return whether a bot's exit was its failure, although the referee reports none."""
+def _was_crash_in_play(relay: Relay, result: Result | None) -> bool:
+    """A referee that fails closes the input of all its running bots, and they may crash because of that."""
+    return relay.was_asked and not relay.is_after_game and (bool(result) or relay.is_alone)
+
+
+def _left_input_unanswered(relay: Relay) -> bool:
+    is_unanswered = relay.missed_input or not relay.clock.turn.is_answered
+    return relay.status == 0 and is_unanswered and not relay.is_after_game
+
+
+def _was_exit_too_early(
+    relay: Relay, relays: Iterable[Relay], seats: Sequence[TextSeat], result: Result | None
+) -> bool:
+    """Return whether an exit with status 0 was a failure, although the referee reports none.
+
+    A bot may rightly exit after its last move, and miss a message that needs no answer. But all get such a message.
+    """
     if len(seats) == 1:
-        return bool(relay.heard) and (relay.status != 0 or not relay.said)
-    if relay.said or any(seat.fault for seat in seats if seat is not relay.seat):
+        return relay.was_asked and not relay.bytes_out
+    if any(seat.fault for seat in seats):
         return False
-    if not result:
-        return relay.is_input_open
-    return min(result.merits) == result.merits[relay.seat.number] < max(result.merits)
+    if result:
+        return not relay.bytes_out and min(result.merits) == result.merits[relay.seat.number] < max(result.merits)
+    if not relay.bytes_out:
+        return relay.is_input_open or relay.is_alone
+    others = [other for other in relays if other is not relay]
+    return all(other.clock.turn.is_answered and not other.missed_input for other in others)
 
 
-def _blame_for_error(seat: TextSeat, relay: Relay, error: str) -> None:
-    turn, answers = relay.clock.turn, len(seat.report.move_seconds)
-    if _ran_out_of_time(turn, relay):
-        seat.blame(
-            "timeout", f"had used {short_time(turn.charged)} of a turn, and the referee {error}", relay.failed_turn
-        )
+def _blame_for_error(relay: Relay, error: str) -> None:
+    seat, turn = relay.seat, relay.clock.turn
+    if not _ran_out_of_time(turn, relay):
+        seat.blame("illegal", f"answered, but the referee {error}", len(seat.report.move_seconds))
+    elif relay.clock.is_waiting and not turn.is_answered:
+        seat.blame("timeout", f"{WAS_WAITING}, and the referee {error}", relay.failed_turn)
     else:
-        seat.blame("illegal", f"answered in time, and the referee {error}", answers)
+        used = short_time(turn.charged)
+        seat.blame("timeout", f"had used {used} of a turn, and the referee {error}", relay.failed_turn)
 
 
 def _ran_out_of_time(turn: Turn, relay: Relay) -> bool:
     if turn.charged > 0.9 * relay.seat.limits.move_time:
         return True
     # The referee did not wait for its answer. A last message, such as the result, needs none.
-    return not turn.is_answered and (not relay.said or (turn.wall > _SHORTEST_LIMIT and not relay.clock.is_waiting))
+    return not turn.is_answered and (
+        not relay.bytes_out or (turn.wall > _SHORTEST_LIMIT and not relay.clock.is_waiting)
+    )

@@ -85,7 +85,7 @@ async def _play(contest: Contest, worker: Worker, program: Program, deals: int) 
     try:
         for number in range(deals):
             heat = contest.conditions.heat([program] * players, [deal_from("check", number)] * 2)
-            roles = tuple(Role(0, seat, 0) for seat in range(players))  # With roles, the referee is kept.
+            roles = tuple(Role(0, seat, 0) for seat in range(players))  # They keep the referee for the next heat.
             trial.pairs.append(records := (await worker.collect(structs.replace(heat, roles=roles))).records)
             if failure := records[0].stats.get("referee_failed"):
                 trial.failure = f"the referee gave no result after a bot's fault: {failure}."
@@ -113,11 +113,7 @@ def _report(contest: Contest, probes: Sequence[_Trial], own: _Trial | None) -> R
         differences.append(sum(one.moves == other.moves and not _same_result(one, other) for one, other in own.pairs))
     if max(differences) >= min(_DIFFERENCES, max(len(trial.pairs) for trial in trials) or 1):
         report.problems.append(_ignores_seed(contest))
-    elif (
-        len({(*_inputs(pair[0]), *pair[0].scores) for trial in probes for pair in trial.pairs})
-        <= len(probes)
-        < len(probes[-1].pairs)
-    ):
+    elif len(probes[-1].pairs) > len(probes) and all(map(_has_only_one_game, probes)):
         report.notes.append(
             "every seed gave the test bots the same game. If the game has luck, check that it uses the seed."
         )
@@ -130,6 +126,10 @@ def _report(contest: Contest, probes: Sequence[_Trial], own: _Trial | None) -> R
             "Arena's test bots do not know this game, so it may have ended early. To try whole games, give --bot."
         )
     return report
+
+
+def _has_only_one_game(trial: _Trial) -> bool:
+    return len({(*_inputs(pair[0]), *pair[0].scores) for pair in trial.pairs}) <= 1
 
 
 def _inputs(record: GameRecord) -> list[str]:
