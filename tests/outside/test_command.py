@@ -26,6 +26,7 @@ def test_deals_rotate_with_one_seed_and_a_crash_at_the_end_of_input_is_no_fault(
 
 @needs_whole_sandbox
 @pytest.mark.parametrize("failure", FAILURES)
+@pytest.mark.slow
 def test_each_failure_gets_its_fault_under_a_referee_with_no_clock(arena, referee, number_bot, failure):
     code, kind = FAILURES[failure]
     limits = {"memory": "64MB"} if failure == "hog" else TIGHT
@@ -77,6 +78,7 @@ def test_a_fault_ranks_last_even_if_the_referee_reports_none_or_crashes_on_it(ar
         ("time.sleep(1000)", "timeout = 2", "had not ended after 2 s"),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_of_the_referee_is_never_scored(arena, referee, field, end, keys, cause):
     with pytest.raises(HarnessError, match=f"(?s)no bot is charged.*{cause}"):
         arena.run(*field, game=referee(keys, end), deals=1)
@@ -127,6 +129,7 @@ SCORER = """
 """
 
 
+@pytest.mark.slow
 def test_a_one_player_scorer_ranks_the_lowest_valid_score_first(arena):
     arena.write("score.sh", 'echo "Score = $(cat out.txt)" >&2')
     bodies = {

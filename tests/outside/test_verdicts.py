@@ -9,6 +9,8 @@ from arena.errors import HarnessError
 from tests.support.browser import required
 from tests.support.faults import kinds_by_bot
 
+pytestmark = pytest.mark.slow
+
 HEAD = """\
 import json, os, subprocess, sys, time
 def start(bot, **streams):
@@ -123,13 +125,11 @@ def test_a_referee_that_never_sees_the_end_of_a_bots_output_is_told_of_its_crash
     assert kinds_by_bot(games) == {("it", "crash")} and [sorted(game["scores"]) for game in games] == [[0, 5]] * 2
 
 
-@pytest.mark.slow
 def test_a_referee_that_hangs_after_a_crash_does_not_stop_the_run(play):
     games = play(ROUNDS.format(move="ask(bot) or time.sleep(1000)"), "input(); 1 / 0", keys="timeout = 2")
     assert kinds_by_bot(games) == {("it", "crash")} and len(games) == 2
 
 
-@pytest.mark.slow
 def test_two_bots_that_are_asked_at_once_and_never_flush_both_have_a_timeout(play):
     body = """
         bots = [start(bot) for bot in sys.argv[1:]]
@@ -150,7 +150,6 @@ PAUSING = """
 """
 
 
-@pytest.mark.slow
 def test_a_pause_of_a_referee_that_wakes_when_a_child_exits_costs_no_bot_anything(arena, field):
     required(shutil.which("node"), "node")
     arena.write("referee.js", PAUSING)
