@@ -4,9 +4,10 @@ Different bots in partners' seats share each other's results, so all bots then s
 
 Seats are taken for partners only if all of this holds, which chance ties and cooperative games do not meet:
 
-- They had the same result in every game.
-- They have been ahead of another seat, and behind another seat, and their score has varied.
+- They had the same result in every game, and their score has varied.
 - Chance is very unlikely to have tied them so often, given how many seats tied in each of those games.
+- They have been ahead of another seat, and behind another seat. One team may always win, so it is also enough that
+  every seat's score has varied, and that every bot has played in these seats.
 """
 
 import io
@@ -41,7 +42,7 @@ class _Evidence:
     chance: float = 1.0  # That two given seats would have tied in all the games that count.
     was_ahead: bool = False
     was_behind: bool = False
-    scores: set[float] = field(default_factory=set)  # No more than two are kept.
+    bots: set[Hashable] = field(default_factory=set)  # Those that have played in the group's seats.
 
 
 class PartnerSearch:
@@ -57,13 +58,15 @@ class PartnerSearch:
         self._by_score = ruleset.rank_by == "score"
         self._level = [[*range(ruleset.players)]] if is_wanted else []  # The groups of seats that have always tied.
         self._evidence = [_Evidence() for _ in range(ruleset.players)]
+        self._scores = [set[float]() for _ in range(ruleset.players)]  # No more than two are kept for a seat.
+        self._bots = set[Hashable]()
         self._games = 0
 
     def play_random_games(self, cpu_seconds: float = _CPU_SECONDS) -> None:
         """Add the results of random games. An error in the game's code ends them, and is left for others to report."""
         with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()):
             for stepper in self._random_games(cpu_seconds):
-                self.add(*result_of(stepper.game), stepper.decisions, range(self._ruleset.players))
+                self.add(*result_of(stepper.game), stepper.decisions)
 
     def _random_games(self, cpu_seconds: float) -> Iterator[Stepper]:
         cpu_end, wall_end = time.thread_time() + cpu_seconds, time.monotonic() + _WALL_FACTOR * cpu_seconds
@@ -78,41 +81,47 @@ class PartnerSearch:
             yield stepper
 
     def add(
-        self, scores: Sequence[float], ranks: Sequence[int], decisions: Sequence[int], bots: Sequence[Hashable]
+        self, scores: Sequence[float], ranks: Sequence[int], decisions: Sequence[int], bots: Sequence[Hashable] = ()
     ) -> None:
-        """Add a game that had no fault. All four arguments are by seat."""
+        """Add a game that had no fault. All four arguments are by seat. A random game has no bots."""
         if not self._level:
             return
         self._games += 1
         results = scores if self._by_score else [-rank for rank in ranks]
         if len(counts := Counter(results)) == 1:
             return
+        self._bots.update(bots)
+        for seen, score in zip(self._scores, scores, strict=True):
+            if len(seen) < 2:
+                seen.add(score)
         groups = ([seat for seat in group if results[seat] == result] for group in self._level for result in counts)
         self._level = [group for group in groups if len(group) > 1]
         share_tied = sum(comb(count, 2) for count in counts.values()) / comb(len(results), 2)
         for group in self._level:
             # A tie says nothing of seats that had no turn, or that one bot filled.
-            if len({bots[seat] for seat in group if decisions[seat]}) > 1:
+            players = {bots[seat] if bots else seat for seat in group if decisions[seat]}
+            if len(players) > 1:
                 for seat in group:
                     evidence = self._evidence[seat]
                     evidence.chance *= share_tied
                     evidence.was_ahead |= results[seat] > min(counts)
                     evidence.was_behind |= results[seat] < max(counts)
-                    if len(evidence.scores) < 2:
-                        evidence.scores.add(scores[seat])
+                    evidence.bots.update(players if bots else ())
 
     @property
     def teams(self) -> Sides | None:
         """The seats by teams, if the games so far show partners that are not in one declared team."""
-        found = (group for group in self._level if self._are_partners(self._evidence[group[0]]))
+        found = (group for group in self._level if self._has_partners(group[0]))
         if all(any(set(group) <= set(side) for side in self._ruleset.sides) for group in found):
             return None
         alone = [[seat] for seat in range(self._ruleset.players) if not any(seat in group for group in self._level)]
         return tuple(sorted(map(tuple, self._level + alone)))
 
-    def _are_partners(self, evidence: _Evidence) -> bool:
+    def _has_partners(self, seat: int) -> bool:
+        evidence, has_varied = self._evidence[seat], [len(seen) > 1 for seen in self._scores]
         is_unlikely = evidence.chance * comb(self._ruleset.players, 2) < _LARGEST_CHANCE
-        return is_unlikely and evidence.was_ahead and evidence.was_behind and len(evidence.scores) > 1
+        is_one_sided = all(has_varied) and evidence.bots == self._bots
+        return is_unlikely and has_varied[seat] and ((evidence.was_ahead and evidence.was_behind) or is_one_sided)
 
     def refuse_undeclared_teams(self) -> None:
         """Raise `BadInputError`, with the keyword to paste, if the games so far show partners."""

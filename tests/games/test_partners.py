@@ -73,8 +73,10 @@ def test_teams_that_only_real_games_show_stop_a_run_and_a_comparison(arena):
         (3, lambda rng: [-2 * (won := rng.choice([-1, 1])), won, won], ((0,), (1, 2))),
         (6, lambda rng: [rng.randrange(9) for _ in range(3)] * 2, ((0, 3), (1, 4), (2, 5))),
         (4, lambda rng: [rng.random() < 0.2, rng.random() < 0.2] * 2, ((0, 2), (1, 3))),
+        (4, lambda rng: [rng.randrange(9), rng.randrange(10, 20)] * 2, ((0, 2), (1, 3))),
+        (4, lambda rng: [rng.randrange(1, 9)] * 3 + [-rng.randrange(9)], ((0, 1, 2), (3,))),
     ],
-    ids=["one against two", "three pairs", "mostly draws"],
+    ids=["one against two", "three pairs", "mostly draws", "one pair always wins", "three always beat one"],
 )
 @pytest.mark.parametrize("rank_by", ["place", "score"])
 def test_teams_of_any_shape_are_found(players, scores, teams, rank_by):
@@ -114,6 +116,16 @@ def test_seats_that_one_bot_fills_or_that_have_no_turn_are_not_partners(decision
     for number in range(100):
         search.add(scores := [number % 2, 1 - number % 2] * 2, ranks_of(scores), decisions, bots)
     assert search.teams is None
+
+
+@pytest.mark.parametrize(("seatings", "teams"), [(["abc"], None), (["abc", "cab", "bca"], ((0, 1), (2,)))])
+def test_seats_that_always_win_together_are_partners_only_if_they_do_so_with_every_bot(seatings, teams):
+    """In one seating, they may only be two bots that play perfectly."""
+    search = PartnerSearch(game_of(3, list))
+    for bots in seatings:
+        for number in range(100):
+            search.add(scores := [number + 1, number + 1, number // 2], ranks_of(scores), [1, 1, 1], bots)
+    assert search.teams == teams
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,6 @@ def test_a_parallel_game_has_all_seats_act_at_once():
 def test_a_module_of_ones_own_with_free_form_actions_and_teams(arena, points):
     best = arena.bot("best.py", "return {'point': [1, 1], 'sign': -1}")
     wild = arena.bot("wild.py", "return {'point': [1, 2], 'sign': 0}")
-    assert "--set teams=0+2,1+3" in arena.refuses("run", best, "random", "--game", points)
     table = arena.run(best, wild, "random", game=points, deals=3, options=["teams=0+2, 1+3", "offset=[10, 90]"])
     games = arena.games()
     assert table.rows[0].bot == "best" and kinds_by_bot(games) == {("wild", "illegal")}
@@ -88,6 +87,13 @@ def test_a_module_of_ones_own_with_free_form_actions_and_teams(arena, points):
         score for game in games for bot, score in zip(game["bots"], game["scores"], strict=True) if bot == "best"
     } == {104, 208}
     assert "every record matches" in arena("replay", "--verify").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rounds", [2, 40], ids=["in random games", "in real games"])
+def test_undeclared_teams_are_found_though_one_team_always_wins(arena, points, rounds):
+    best = arena.bot("best.py", "return {'point': [1, 1], 'sign': -1}")
+    assert "--set teams=0+2,1+3" in arena.refuses("run", best, "random", "--game", points, "--set", f"rounds={rounds}")
 
 
 def test_an_environment_that_ignores_its_seed_is_found(arena, points):
