@@ -15,7 +15,8 @@ RELEASE = Path(__file__).parents[1] / "fixtures/release-1.0"
 
 @pytest.fixture(scope="module")
 def sound(module_arena):
-    module_arena.write("coin.py", COIN)
+    # With a plain toss, these few deals are now and then all the same, and the standings note them as repeats.
+    module_arena.write("coin.py", COIN.replace("below(2)", "below(10**9) % 2"))
     for name in "abc":
         module_arena.bot(f"class/{name}.py", top=f"# {name}")
     module_arena.api.submit_all(module_arena.folder / "class", game=module_arena.folder / "coin.py")
