@@ -7,7 +7,7 @@ Seats are taken for partners only if all of this holds, which chance ties and co
 - They had the same result in every game, and their score has varied.
 - Chance is very unlikely to have tied them so often, given how many seats tied in each of those games.
 - They have been ahead of another seat, and behind another seat. One team may always win, so it is also enough that
-  every seat's score has varied, and that every bot has played in these seats.
+  every seat's score has varied, and that every bot so far has played in these seats. Random games have no bots.
 """
 
 import io
@@ -58,8 +58,8 @@ class PartnerSearch:
         self._by_score = ruleset.rank_by == "score"
         self._level = [[*range(ruleset.players)]] if is_wanted else []  # The groups of seats that have always tied.
         self._evidence = [_Evidence() for _ in range(ruleset.players)]
-        self._scores = [set[float]() for _ in range(ruleset.players)]  # No more than two are kept for a seat.
-        self._bots = set[Hashable]()
+        self._scores_seen = [set[float]() for _ in range(ruleset.players)]  # No more than two are kept for a seat.
+        self._bots_seen = set[Hashable]()
         self._games = 0
 
     def play_random_games(self, cpu_seconds: float = _CPU_SECONDS) -> None:
@@ -90,8 +90,8 @@ class PartnerSearch:
         results = scores if self._by_score else [-rank for rank in ranks]
         if len(counts := Counter(results)) == 1:
             return
-        self._bots.update(bots)
-        for seen, score in zip(self._scores, scores, strict=True):
+        self._bots_seen.update(bots)
+        for seen, score in zip(self._scores_seen, scores, strict=True):
             if len(seen) < 2:
                 seen.add(score)
         groups = ([seat for seat in group if results[seat] == result] for group in self._level for result in counts)
@@ -99,14 +99,15 @@ class PartnerSearch:
         share_tied = sum(comb(count, 2) for count in counts.values()) / comb(len(results), 2)
         for group in self._level:
             # A tie says nothing of seats that had no turn, or that one bot filled.
-            players = {bots[seat] if bots else seat for seat in group if decisions[seat]}
-            if len(players) > 1:
+            seats_with_turns = [seat for seat in group if decisions[seat]]
+            their_bots = {bots[seat] for seat in seats_with_turns if bots}
+            if len(their_bots if bots else seats_with_turns) > 1:
                 for seat in group:
                     evidence = self._evidence[seat]
                     evidence.chance *= share_tied
                     evidence.was_ahead |= results[seat] > min(counts)
                     evidence.was_behind |= results[seat] < max(counts)
-                    evidence.bots.update(players if bots else ())
+                    evidence.bots |= their_bots
 
     @property
     def teams(self) -> Sides | None:
@@ -118,10 +119,12 @@ class PartnerSearch:
         return tuple(sorted(map(tuple, self._level + alone)))
 
     def _has_partners(self, seat: int) -> bool:
-        evidence, has_varied = self._evidence[seat], [len(seen) > 1 for seen in self._scores]
+        evidence = self._evidence[seat]
+        has_varied = [len(seen) > 1 for seen in self._scores_seen]
         is_unlikely = evidence.chance * comb(self._ruleset.players, 2) < _LARGEST_CHANCE
-        is_one_sided = all(has_varied) and evidence.bots == self._bots
-        return is_unlikely and has_varied[seat] and ((evidence.was_ahead and evidence.was_behind) or is_one_sided)
+        has_won_and_lost = evidence.was_ahead and evidence.was_behind
+        ties_with_every_bot = evidence.bots == self._bots_seen
+        return is_unlikely and has_varied[seat] and (has_won_and_lost or (ties_with_every_bot and all(has_varied)))
 
     def refuse_undeclared_teams(self) -> None:
         """Raise `BadInputError`, with the keyword to paste, if the games so far show partners."""
