@@ -295,6 +295,37 @@ UPDATE competitors SET (canvas_id, email, username) = (  -- of several, format 2
 );
 ALTER TABLE versions ADD COLUMN late TEXT;  -- 'yes', 'no' or 'draft'; NULL if no export or worksheet said
 ALTER TABLE handins ADD COLUMN cells TEXT;  -- the cells of the roster that described it
+
+ALTER TABLE versions ADD COLUMN left_out TEXT;  -- why it could not play at its last try, worded for its competitor
+CREATE TABLE invitations (
+    id INTEGER PRIMARY KEY,
+    code_hash BLOB NOT NULL UNIQUE,
+    created REAL NOT NULL,
+    most_uses INTEGER,                  -- NULL for no limit
+    uses INTEGER NOT NULL DEFAULT 0,
+    revoked INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE organiser (                -- one row at most
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    token_hash BLOB                     -- NULL once revoked
+);
+CREATE TABLE actions (                  -- the log of the organiser's page
+    id INTEGER PRIMARY KEY,
+    time REAL NOT NULL,
+    text TEXT NOT NULL,
+    competitors TEXT NOT NULL           -- JSON: the ids of those whose names, or whose bots' names, are in the text
+);
+CREATE TABLE separations (              -- two bots that never share a table. The lower id is first
+    first INTEGER NOT NULL REFERENCES bots,
+    second INTEGER NOT NULL REFERENCES bots,
+    PRIMARY KEY (first, second)
+) WITHOUT ROWID;
+CREATE TABLE dismissals (               -- a closed finding of the audit. The lower id is first
+    kind TEXT NOT NULL,
+    first INTEGER NOT NULL REFERENCES versions,
+    second INTEGER NOT NULL REFERENCES versions,
+    PRIMARY KEY (kind, first, second)
+) WITHOUT ROWID;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]  # Step n takes a league from format n to format n + 1.
