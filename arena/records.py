@@ -12,6 +12,7 @@ WireFormat = Literal["msgpack", "jsonl"]
 RankBy = Literal["place", "score"]
 Sides = tuple[tuple[int, ...], ...]  # The seats of each team, rising. Without teams, each seat is a side.
 Circle = tuple[int, ...]  # Bots in order round a table, one for each side. Each of its rotations is a seating.
+CONTINUOUS = "continuous"  # The name of the pairing in the tournaments that `arena serve --continuous` plays.
 DEFAULT_MOVE_TIME, BANK_IN_MOVES = 1, 5
 REFEREES_MOVE_TIME = 0  # As a move time: the game's referee says how long each turn may take.
 
@@ -115,6 +116,11 @@ class Role(NamedTuple):
 Seating = tuple[Role, ...]
 
 
+def for_each_seat(seating: Seating, sides: Sides) -> Seating:
+    """Expand a seating with a role for each side, so that each seat of a team has its own role and process."""
+    return tuple(role._replace(seat=seat) for seat, role in enumerate(by_seat(seating, sides)))
+
+
 class Table(Struct, frozen=True, array_like=True):
     """A circle of bots, by their places in the field, and the numbers of the deals that it plays in one round."""
 
@@ -150,6 +156,7 @@ class PairingPlan(Struct, frozen=True):
     is_uneven: bool = False  # Some bots may meet stronger opponents than others do.
     challengers: list[int] = []  # By their places in the field.
     options: dict[str, int] = {}
+    separated: list[tuple[int, int]] = []  # The places of the bots that were separated when it began.
 
 
 class Match(Struct, frozen=True):
@@ -172,6 +179,12 @@ class Round(Struct, frozen=True):
     later: int | None  # and those after it.
     tables: list[Table]  # In an order of which any beginning is near balance. A knockout ends with a round of none.
     bracket: list[Match] = []  # A knockout's, up to and with this round.
+
+    @classmethod
+    def single(cls, stage: int, tables: list[Table]) -> "Round":
+        """Make a round that is a whole stage."""
+        bots = sorted({bot for table in tables for bot in table.circle})
+        return cls(stage, bots, None, sum(len(table.deals) for table in tables), None, tables)
 
 
 class Assignment(NamedTuple):

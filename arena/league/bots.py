@@ -89,6 +89,18 @@ def versions_owned_by(league: LeagueDatabase, competitor: int) -> dict[int, Vers
     return _select(league, "owner = ?", competitor)
 
 
+def versions_with_files(league: LeagueDatabase, files_digest: str) -> dict[int, Version]:
+    return _select(league, "files_digest = ?", files_digest)
+
+
+def entered_by_files(league: LeagueDatabase) -> list[list[Version]]:
+    """Group the competitors' active bots by the files of their entered versions. The oldest of a group is first."""
+    digests, groups = dict(league.rows("SELECT id, files_digest FROM versions")), dict[str, list[Version]]()
+    for version in sorted(one for one in submitted(league) if one.owner):
+        groups.setdefault(digests[version.id], []).append(version)
+    return [*groups.values()]
+
+
 def versions_in_fields(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, Version]:
     return _select(league, f"versions.id IN (SELECT version FROM entries WHERE tournament IN ({id_list(tournaments)}))")
 
@@ -156,6 +168,19 @@ def keep_version(league: LeagueDatabase, source: Source) -> Version:
             with atomic_path(folder) as draft:
                 write_files(source.files, draft)
         return version
+
+
+def set_left_out(league: LeagueDatabase, version: int, reason: str | None) -> None:
+    """Record for its competitor why a version cannot play, or with None that it can."""
+    if league.one("SELECT 1 FROM versions WHERE id = ? AND left_out IS NOT ?", version, reason):
+        with league.writing():
+            league.rows("UPDATE versions SET left_out = ? WHERE id = ?", reason, version)
+
+
+def left_out_reasons(league: LeagueDatabase) -> dict[int, str]:
+    """Return why each entered version that was left out cannot play, by its id."""
+    query = "SELECT id, left_out FROM versions WHERE id IN (SELECT entered FROM bots) AND left_out IS NOT NULL"
+    return dict(league.rows(query))
 
 
 def stored_source(league: LeagueDatabase, version: Version) -> Source:

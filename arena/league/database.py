@@ -17,6 +17,7 @@ from arena.league.schema import APPLICATION_ID, FORMAT, STEPS, checksum
 DATABASE = "league.sqlite"
 CACHE = "cache"  # Bots as they run. It can always be made again.
 _BUSY_SECONDS = 60
+_RUN_LOCK, _LADDER_LOCK = "run.lock", "ladder.lock"
 
 
 class LeagueDatabase:
@@ -205,18 +206,40 @@ class LeagueDatabase:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Hold the lock that allows one run at a time. The kernel releases it however the process ends."""
+        """Hold the lock that allows one run at a time. The kernel releases it however the process ends.
+
+        A continuous ladder stops when it sees this lock. The block begins once the ladder has stopped.
+        """
         self._check_writable()
-        with open(self.folder / "run.lock", "a") as lock:
+        with open(self.folder / _RUN_LOCK, "a") as lock:
             if not _lock(lock.fileno(), 0.3):  # `is_running` holds it too, for an instant.
                 raise BadInputError(
                     f"a tournament is already running in {self.folder}. Wait for its end, or choose {_another()}."
                 )
+            if self._is_locked(_LADDER_LOCK, _BUSY_SECONDS):
+                raise HarnessError(
+                    f"the ladder of `arena serve --continuous` has not given way within {_BUSY_SECONDS} s. If the"
+                    " server was suspended (Ctrl-Z), resume it or end it."
+                )
             yield
 
+    @contextmanager
+    def playing_ladder(self) -> Iterator[bool]:
+        """Try to take the ladder's lock, and yield whether the ladder may play. It must stop once `is_running()`."""
+        self._check_writable()
+        with open(self.folder / _LADDER_LOCK, "a") as lock:
+            yield not self.is_running() and _lock(lock.fileno(), 0.05) and not self.is_running()
+
     def is_running(self) -> bool:
-        with suppress(FileNotFoundError), open(self.folder / "run.lock") as lock:
-            return not _lock(lock.fileno(), 0, fcntl.LOCK_SH)
+        return self._is_locked(_RUN_LOCK)
+
+    def has_ladder(self) -> bool:
+        """Return whether a continuous ladder is playing or resting."""
+        return self._is_locked(_LADDER_LOCK)
+
+    def _is_locked(self, name: str, patience: float = 0) -> bool:
+        with suppress(FileNotFoundError), open(self.folder / name) as lock:
+            return not _lock(lock.fileno(), patience, fcntl.LOCK_SH)
         return False
 
 

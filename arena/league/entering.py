@@ -1,10 +1,11 @@
 """Entering a bot, and who may."""
 
+from math import inf
 from typing import Literal
 
 from arena.errors import BadInputError
 from arena.hints import argument, hint
-from arena.league.bots import AT_VERSION, Version, keep_version, versions_of, versions_owned_by
+from arena.league.bots import AT_VERSION, Version, keep_version, versions_of, versions_owned_by, versions_with_files
 from arena.league.competitors import Competitor
 from arena.league.database import LeagueDatabase
 from arena.programs.source import Source
@@ -72,6 +73,13 @@ def check_may_upload(league: LeagueDatabase, name: str, competitor: Competitor, 
             f"you may have {counted(competitor.most_bots, 'active bot')}, and you have {', '.join(others)}."
             " Submit under that name to replace it, or ask the organiser."
         )
+
+
+def disqualified_copies(league: LeagueDatabase, files_digest: str, owner: int) -> list[Version]:
+    """Return the disqualified versions of others that have these files, unless this competitor had the files first."""
+    same = [one for one in versions_with_files(league, files_digest).values() if one.files_submission]
+    first_own = min((one.id for one in same if one.owner == owner), default=inf)
+    return [one for one in same if one.disqualified and one.owner != owner and one.id < first_own]
 
 
 def enter(

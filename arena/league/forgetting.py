@@ -15,6 +15,7 @@ from arena.league.bots import Version, all_versions, folder_of
 from arena.league.competitors import Competitor, find_competitor, remove_competitor
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.games import games_by_id
+from arena.league.organiser import erase_actions_about
 from arena.league.practice import erase_practice
 from arena.league.rulings import set_name
 from arena.league.uploads import erase_uploads
@@ -63,6 +64,7 @@ def forget(league: LeagueDatabase, name: str) -> None:
             league.rows("UPDATE competitors SET token_hash = NULL WHERE id = ?", traces.competitor.id)
             _erase_logs(league, [version.id for version in traces.versions])
             erase_uploads(league, traces.competitor.id)
+            erase_actions_about(league, traces.competitor.id)
             erase_practice(league, [version.id for version in traces.versions])
             _unname(league, traces)
         for version in (one for one in all_versions(league).values() if one.forgotten):
@@ -93,6 +95,7 @@ def _erase_copies(league: LeagueDatabase, competitor: int) -> None:
 
 def _erase_logs(league: LeagueDatabase, versions: list[int]) -> None:
     league.rows(f"DELETE FROM logs WHERE version IN ({id_list(versions)})")
+    league.rows(f"UPDATE versions SET left_out = NULL WHERE id IN ({id_list(versions)})")
     league.rows(f"UPDATE faults SET message = '' WHERE version IN ({id_list(versions)})")
     has_their_text = "logs IS NOT NULL OR games.id IN (SELECT game FROM replay_files)"
     rows = league.rows(f"SELECT games.id, circle FROM games CROSS JOIN deals ON deals.id = deal WHERE {has_their_text}")

@@ -13,6 +13,7 @@ from arena.hints import hint
 from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.deals import superseded_deals
+from arena.league.pairs import has_separated_bots, separated_bots
 from arena.league.rulesets import all_rulesets
 from arena.league.schema import SEAT
 from arena.records import Fault, Sides, by_seat
@@ -116,6 +117,11 @@ def all_game_ids(league: LeagueDatabase) -> list[int]:
     return [number for (number,) in league.rows("SELECT id FROM games ORDER BY id")]
 
 
+def games_of_deals(league: LeagueDatabase, labels: Iterable[int]) -> Iterator[StoredGame]:
+    """Yield the watchable games of the deals with these labels."""
+    return _select(league, f"deal IN (SELECT id FROM deals WHERE label IN ({id_list(labels)})) AND {_WATCHABLE}")
+
+
 def stats_by_deal(league: LeagueDatabase, tournaments: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
     """For each rated game, the label of its deal and its stats."""
     where = f"deals.tournament IN ({id_list(tournaments)}) AND rated"
@@ -161,6 +167,7 @@ def _select(league: LeagueDatabase, where: str, *values: Any, superseded: Iterab
     )
     versions, rulesets = dict[int, Version](), all_rulesets(league)
     void = {number for (number,) in league.rows("SELECT id FROM tournaments WHERE void")}
+    separated = separated_bots(league)
     sides = {number: one.sides for number, one in rulesets.items()}
     for number, tournament, label, luck, rated, rules, moves, circle, rotation, results, stats, logs, ruleset in rows:
         ids = struct.unpack(f"<{len(circle) // 4}I", circle)
@@ -171,10 +178,12 @@ def _select(league: LeagueDatabase, where: str, *values: Any, superseded: Iterab
             *SEAT.iter_unpack(results[rotation * size : (rotation + 1) * size]), strict=True
         )
         query = "SELECT seat, kind, turn, message FROM faults WHERE game = ? ORDER BY seat"
-        counts = bool(rated) and tournament not in void and not any(versions[one].disqualified for one in ids)
+        seated = [versions[one] for one in ids[rotation:] + ids[:rotation]]
+        is_struck_out = any(one.disqualified for one in seated) or has_separated_bots(seated, separated)
+        counts = bool(rated) and tournament not in void and not is_struck_out
         yield StoredGame(
             *(number, tournament, f"d{label:016x}", luck, counts, rules, moves),
-            bots=by_seat([versions[one] for one in ids[rotation:] + ids[:rotation]], sides[ruleset]),
+            bots=by_seat(seated, sides[ruleset]),
             scores=[int(score) if score.is_integer() else score for score in scores],
             ranks=list(ranks),
             seconds=list(seconds),

@@ -4,24 +4,36 @@ import json
 import struct
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
+from typing import NamedTuple
 
 from msgspec import msgpack
 
 from arena.games.luck import deal_from, deal_label
+from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.replay_files import add_replay_file
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT, checksum
-from arena.league.tournaments import StoredTournament, entries, entry_names, seed_and_deals
+from arena.league.tournaments import StoredTournament, add_entry, entries, entry_names, seed_and_deals
 from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table, by_seat
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
+_LADDER_LOG_CHARACTERS = 500_000  # A continuous ladder may have thousands of versions in a day.
 _JOINED_LOG_CHARACTERS = 16_000
 _RATE_SAMPLES = 120  # The rate is that of about the last minute.
 _FIND_DEAL = "SELECT id, played, results FROM deals WHERE label = ? AND ruleset = ? AND circle = ?"
 _ADD_TO_DEAL = "UPDATE deals SET played = ?, results = ?, starts = starts + ?, plays = plays + ? WHERE id = ?"
+
+
+class _OpenTable(NamedTuple):
+    """A table whose games may be stored."""
+
+    stage: int
+    table: Table
+    place: int  # In its round.
+    rated: RatedDeals  # Of its round.
 
 
 class ResultStore:
@@ -45,9 +57,10 @@ class ResultStore:
         self._logged = dict(league.rows("SELECT place, logged FROM entries WHERE tournament = ?", self._id))
         self._samples = deque([(time.monotonic(), 0)], _RATE_SAMPLES)
         self._log_rows: dict[tuple[int, Role], int] = {}  # By worker and role.
-        self._rated: RatedDeals | None = None
+        self._most_logged = _LADDER_LOG_CHARACTERS if tournament.is_continuous else LOG_CHARACTERS
+        self._open: dict[int, _OpenTable] = {}  # By the number that their heats have as `table`.
         self.seed, _ = seed_and_deals(league, self._id)
-        self.round = next(self.rounds_backwards(), None)  # The latest, to which all new games belong.
+        self.round = next(self.rounds_backwards(), None)  # The latest.
         self.repeats = 0  # Games that the league already had.
 
     def start(self, unprotected: Mapping[str, str]) -> None:
@@ -55,6 +68,14 @@ class ResultStore:
         update = "UPDATE tournaments SET unprotected = json_patch(unprotected, ?), seen = ? WHERE id = ?"
         with self._league.writing():
             self._league.rows(update, json.dumps(unprotected), time.time(), self._id)
+
+    def enter(self, version: Version, grants: Collection[str]) -> int:
+        """Add a version to the field, and return its place."""
+        add_entry(self._league, self._id, place := len(self._versions), version, grants)
+        self._versions.append(version.id)
+        self.names.append(version.name)
+        self._logged[place] = 0
+        return place
 
     def finish(self) -> None:
         with self._league.writing():
@@ -88,20 +109,37 @@ class ResultStore:
         return rounds_backwards(self._league, self._id)
 
     def take_up_round(self) -> dict[int, tuple[int, dict[int, set[int]]]]:
-        """Load the progress of the latest round. Call this before storing any of its games.
-
-        For each table that has begun, return how many deals have begun, and the missing rotations by deal number.
-        """
+        """Make the latest round the only open one, and load its progress as `resume_round` does."""
         assert self.round
-        self._rated, turns = RatedDeals(self.round), self._rotations
+        self._open.clear()
+        return self.resume_round(self.round, range(len(self.round.tables)))
+
+    def open_round(self, current: Round, numbers: Iterable[int]) -> RatedDeals:
+        """Accept the games of a round from now on. `numbers` are what the heats will call its tables."""
+        rated = RatedDeals(current)
+        for place, (number, table) in enumerate(zip(numbers, current.tables, strict=True)):
+            self._open[number] = _OpenTable(current.stage, table, place, rated)
+        return rated
+
+    def close_tables(self, numbers: Iterable[int]) -> None:
+        """Forget tables whose games have all been stored."""
+        for number in numbers:
+            del self._open[number]
+
+    def resume_round(self, current: Round, numbers: Iterable[int]) -> dict[int, tuple[int, dict[int, set[int]]]]:
+        """Open a round that may have stored games, and return its progress by the places of its tables.
+
+        For each table that has begun, that is how many deals have begun, and the missing rotations by deal number.
+        """
+        rated, turns = self.open_round(current, numbers), self._rotations
         found: dict[int, tuple[int, dict[int, set[int]]]] = {}
-        for place, number, deal, played in begun_deals(self._league, self._id, self.round):
-            table, (begun, missing) = self.round.tables[place], found.get(place, (0, {}))
+        for place, number, deal, played in begun_deals(self._league, self._id, current):
+            table, (begun, missing) = current.tables[place], found.get(place, (0, {}))
             index = table.deals.index(number)
             missing.update((lost, set(range(turns))) for lost in table.deals[begun:index])
             found[place] = index + 1, missing
             if played == self._all_played:
-                self._rated.complete(place, number, deal)
+                rated.complete(place, number, deal)
             else:
                 _, offset = self._canonical_rotation(table.circle)
                 missing[number] = {(turn + offset) % turns for turn in range(turns) if not played >> turn & 1}
@@ -129,10 +167,8 @@ class ResultStore:
         played: Counter[int] = Counter()
         faults: Counter[int] = Counter()
         logged = dict(self._logged)
-        tables = self.round.tables if self.round else []
-        circles = {
-            table: self._canonical_rotation(tables[table].circle) for table in {game.heat.table for game in games}
-        }
+        tables = {number: self._open[number].table for number in {game.heat.table for game in games}}
+        circles = {number: self._canonical_rotation(table.circle) for number, table in tables.items()}
         with league.writing():
             rated: list[int] = []
             new = [game for game in games if self._store_game(game, *circles[game.heat.table], rated)]
@@ -183,15 +219,15 @@ class ResultStore:
         return self._circle.pack(*least), offset
 
     def _may_log(self, bot: int, text: str) -> bool:
-        if self._logged[bot] >= LOG_CHARACTERS:
+        if self._logged[bot] >= self._most_logged:
             return False
         self._logged[bot] += len(text) + 16
         return True
 
     def _store_game(self, game: FinishedGame, circle: bytes, offset: int, rated: list[int]) -> bool:
         """Store a game, or return False if the league has it. Add the deals that are now rated to `rated`."""
-        assert self.round and self._rated
         heat, luck, record = game
+        stage, table, place, rated_deals = self._open[heat.table]
         league, turns, label, number = self._league, self._rotations, deal_label(luck), heat.numbers[record.index]
         rotation, size = (heat.rotation - offset) % turns, SEAT.size * self._seats
         sums = (record.start * (2 * rotation + 1)) % 2**56, checksum(rotation, record.moves)
@@ -201,13 +237,13 @@ class ResultStore:
         if not deal:
             deal = league.insert(
                 "INSERT INTO deals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
-                *(self._ruleset, self._id, self.round.stage, self.round.tables[heat.table].number, number),
+                *(self._ruleset, self._id, stage, table.number, number),
                 *(label, luck, circle, played, results, *sums),
             )
         elif played != before:
             league.rows(_ADD_TO_DEAL, played, results, *sums, deal)
         if played == self._all_played:
-            rated += self._rated.complete(heat.table, number, deal)
+            rated += rated_deals.complete(place, number, deal)
         if played != before:
             self._insert_game(game, deal, rotation)
         return played != before

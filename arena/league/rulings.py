@@ -1,4 +1,4 @@
-"""What the organiser decides by hand: to retire, disqualify or rename a bot, void a tournament, or join two tables."""
+"""What the organiser decides: to retire, disqualify, separate or rename bots, void a tournament, or join tables."""
 
 from arena.errors import BadInputError
 from arena.hints import hint, unknown
@@ -6,6 +6,7 @@ from arena.league.bots import Version, find_submitted, submitted
 from arena.league.contest import contest_table
 from arena.league.database import LeagueDatabase
 from arena.league.entering import check_names_no_version
+from arena.league.pairs import Pair, pair_of, set_separated
 from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
 from arena.league.tournaments import all_tournaments, find_tournament
 from arena.programs.source import checked_name
@@ -40,8 +41,22 @@ def disqualify(league: LeagueDatabase, name: str, undo: bool) -> bool:
     return bool(was) == undo
 
 
-def rename(league: LeagueDatabase, old: str, new: str) -> None:
-    """Rename a bot. The new name is the organiser's choice, even if it is the same as the old one."""
+def separate(league: LeagueDatabase, one: str, other: str, undo: bool) -> bool:
+    """Keep two bots from sharing a table, and their shared deals out of the standings. Return whether that is new."""
+    with league.writing():
+        return set_separated(league, find_pair(league, one, other), not undo)
+
+
+def find_pair(league: LeagueDatabase, one: str, other: str) -> Pair:
+    """Return the ids of two different bots."""
+    (first, name), (second, _) = _find_bot(league, one), _find_bot(league, other)
+    if first == second:
+        raise BadInputError(f"{name} is named twice. Name two different bots.")
+    return pair_of(first, second)
+
+
+def rename(league: LeagueDatabase, old: str, new: str, for_grants: bool = True) -> None:
+    """Rename a bot. With `for_grants`, grants reach it under the new name, even if that is the same as the old one."""
     with league.writing():
         bot, old = _find_bot(league, old)
         new = checked_name(new, "Choose another.")
@@ -50,11 +65,12 @@ def rename(league: LeagueDatabase, old: str, new: str) -> None:
         if league.one("SELECT 1 FROM bots WHERE key = ? AND id != ?", name_key(new), bot):
             raise BadInputError(f'another bot is called "{new}". Choose another name, or rename that one first.')
         check_names_no_version(league, new)
-        set_name(league, bot, new)
+        set_name(league, bot, new, for_grants)
 
 
-def set_name(league: LeagueDatabase, bot: int, new: str) -> None:
-    league.rows("UPDATE bots SET name = ?, key = ?, named_by_competitor = 0 WHERE id = ?", new, name_key(new), bot)
+def set_name(league: LeagueDatabase, bot: int, new: str, for_grants: bool = True) -> None:
+    update = "UPDATE bots SET name = ?, key = ?, named_by_competitor = named_by_competitor AND NOT ? WHERE id = ?"
+    league.rows(update, new, name_key(new), for_grants, bot)
 
 
 def same_rules(league: LeagueDatabase, number: int, undo: bool) -> bool:

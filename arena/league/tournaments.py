@@ -17,7 +17,7 @@ from arena.hints import hint
 from arena.league.bots import Version, versions_in_fields
 from arena.league.database import LeagueDatabase, id_list
 from arena.league.rulesets import StoredRuleset, all_rulesets, table_of
-from arena.records import Limits, PairingPlan
+from arena.records import CONTINUOUS, Limits, PairingPlan
 from arena.text import name_key
 
 
@@ -59,12 +59,20 @@ class StoredTournament:
         return bool(self.games) and not (self.final or self.void)
 
     @property
+    def is_continuous(self) -> bool:
+        return self.pairing.name == CONTINUOUS
+
+    @property
     def is_complete(self) -> bool:
         return bool(self.finished) and not self.abandoned
 
     def state(self, running: int | None) -> str:
         """`running` is the id of the tournament that is being played, if there is one."""
-        return "finished" if self.finished else "running" if self.id == running else "interrupted"
+        if self.finished:
+            return "finished"
+        if self.id != running:
+            return "paused" if self.is_continuous else "interrupted"
+        return "resting" if self.is_continuous and self.games_left == 0 else "running"
 
     @property
     def share_done(self) -> float:
@@ -153,7 +161,7 @@ def latest_tournament(league: LeagueDatabase, prefer_rated: bool = False) -> Sto
 def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
     # `main.tournaments` includes those that a freeze hides, so that a visible one is not taken for the running one.
     found = _select(league, "finished IS NULL AND id = (SELECT id FROM main.tournaments ORDER BY seen DESC, id DESC)")
-    return found[0] if found and league.is_running() else None
+    return next((one for one in found if (league.has_ladder() if one.is_continuous else league.is_running())), None)
 
 
 def home_table(ruleset: StoredRuleset, contest_table: int | None, earlier: Iterable[StoredTournament]) -> int:
@@ -189,7 +197,8 @@ def resumable(league: LeagueDatabase) -> list[tuple[StoredTournament, dict[str, 
     """Return the interrupted tournaments that could go on, each with its resolved settings, the newest first."""
     where = "finished IS NULL AND NOT void AND (deadline IS NULL OR deadline > ?)"
     query = "SELECT settings FROM tournaments WHERE id = ?"
-    return [(one, json.loads(league.one(query, one.id)[0])) for one in reversed(_select(league, where, time.time()))]
+    found = (one for one in reversed(_select(league, where, time.time())) if not one.is_continuous)
+    return [(one, json.loads(league.one(query, one.id)[0])) for one in found]
 
 
 def entries(league: LeagueDatabase, tournament: int) -> list[Entry]:
@@ -248,7 +257,9 @@ def change_stamp(league: LeagueDatabase) -> tuple[Any, ...]:
     query = """
     SELECT (SELECT max(seen) FROM tournaments), count(*), total(finished), group_concat(void),
            (SELECT group_concat(json_array(id, joined_to)) FROM rulesets), (SELECT contest FROM contest),
-           (SELECT group_concat(json_array(name, entered, retired, disqualified)) FROM bots)
+           (SELECT group_concat(json_array(name, entered, retired, disqualified, owner, named_by_competitor))
+               FROM bots),
+           (SELECT group_concat(json_array(first, second)) FROM separations)
     FROM tournaments
     """
     return tuple(league.one(query))
@@ -283,10 +294,15 @@ def begin_tournament(
             *(ruleset, contest_ruleset, game_file, resolved, limits_json, pairing_json),
             *(seed or secrets.token_hex(16), bool(seed), settings.get("deals"), final, now, now, deadline),
         )
-        add = "INSERT INTO entries (tournament, place, version, grants) VALUES (?, ?, ?, ?)"
         for place, (version, grants) in enumerate(field):
-            league.rows(add, number, place, version.id, json.dumps(sorted(grants)))
+            add_entry(league, number, place, version, grants)
         return find_tournament(league, number)
+
+
+def add_entry(league: LeagueDatabase, tournament: int, place: int, version: Version, grants: Collection[str]) -> None:
+    with league.writing():
+        add = "INSERT INTO entries (tournament, place, version, grants) VALUES (?, ?, ?, ?)"
+        league.rows(add, tournament, place, version.id, json.dumps(sorted(grants)))
 
 
 def _seed_to_use(league: LeagueDatabase, seed: str, ruleset: int, limits: str, needs_own_games: bool) -> str:

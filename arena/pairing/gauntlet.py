@@ -49,7 +49,7 @@ class Gauntlet(RoundRobin):
         others = [place for place, bot in enumerate(bots) if bot not in self._terms.challengers]
 
         def clash(one: int, other: int) -> bool:
-            return self._share_an_owner(bots[one], bots[other])
+            return self._are_kept_apart(bots[one], bots[other])
 
         together = 0 < len(challengers) < self._seats and not any(clash(*two) for two in combinations(challengers, 2))
         lineups = [

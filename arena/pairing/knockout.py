@@ -31,7 +31,10 @@ class Knockout(MatchPairing):
         alive = [bot for bot in alive if bot in field]
         while (groups := self._draw(alive)) is None:
             alive.remove(bot := self._giving_way(alive))
-            bracket.append(Match(number, [bot], 0, remark="gives way to its competitor's better seed"))
+            owners = self._terms.owners
+            has_twin = owners[bot] is not None and any(owners[other] == owners[bot] for other in alive)
+            whom = "its competitor's better seed" if has_twin else "a better seed that it may not meet"
+            bracket.append(Match(number, [bot], 0, remark=f"gives way to {whom}"))
         seated = {bot for group in groups for bot in group}
         bracket += [Match(number, [bot], 1, remark="bye") for bot in alive if groups and bot not in seated]
         bracket += [Match(number, group, 1 if self._is_last(len(alive)) else _half(len(group))) for group in groups]
@@ -81,16 +84,16 @@ class Knockout(MatchPairing):
                 if lap < sizes[place]:
                     groups[place].append(next(waiting))
         for group in groups if self._seats > 1 else ():
-            while clash := next((max(two) for two in combinations(group, 2) if self._share_an_owner(*two)), None):
+            while clash := next((max(two) for two in combinations(group, 2) if self._are_kept_apart(*two)), None):
                 if not self._exchange(clash, group, groups, byes):
                     return None
         return [sorted(group) for group in groups]
 
     def _exchange(self, bot: int, group: list[int], groups: list[list[int]], byes: list[int]) -> bool:
-        """Swap a bot with the nearest seed for which neither then meets a bot of its own competitor."""
+        """Swap a bot with the nearest seed for which neither then meets a bot that it is kept apart from."""
 
         def fits(one: int, others: list[int], leaving: int) -> bool:
-            return others is byes or not any(self._share_an_owner(one, rival) for rival in others if rival != leaving)
+            return others is byes or not any(self._are_kept_apart(one, rival) for rival in others if rival != leaving)
 
         offers = [(other, there) for there in (*groups, byes) if there is not group for other in there]
         for other, there in sorted(offers, key=lambda offer: (offer[1] is byes, abs(offer[0] - bot))):
@@ -100,8 +103,8 @@ class Knockout(MatchPairing):
         return False
 
     def _giving_way(self, alive: list[int]) -> int:
-        """Return the lowest seed of the competitor with the most bots."""
-        return max(alive, key=lambda bot: (sum(self._share_an_owner(bot, other) for other in alive), bot))
+        """Return the lowest seed of those that are kept apart from the most other bots."""
+        return max(alive, key=lambda bot: (sum(self._are_kept_apart(bot, other) for other in alive), bot))
 
 
 def _half(bots: int) -> int:

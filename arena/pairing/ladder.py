@@ -89,7 +89,7 @@ class Ladder(Pairing):
 
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
         done, stage = (last.reached - unplayed, last.stage + 1) if last else (0, 0)
-        barred = np.array([[one == other or self._share_an_owner(one, other) for other in field] for one in field])
+        barred = np.array([[one == other or self._are_kept_apart(one, other) for other in field] for one in field])
         if barred.all() or (self.budget is not None and done >= self.budget):
             return None
         evidence = self._history.evidence(SETTLED_Z)
@@ -113,7 +113,7 @@ class Ladder(Pairing):
             doubts = np.isin(field, unsettled).astype(float)
         fair_share = 1 if only_to_confirm or ratings.is_evened else _FAIR_TABLES
         floors = _floors(evidence.meetings[list(field)], _FLOOR_WITH_A_PODIUM if self._podium else _FLOOR)
-        cheapness = 1 / np.sqrt(_costs(evidence.seconds[list(field)]))
+        cheapness = 1 / np.sqrt(cost_classes(evidence.seconds[list(field)]))
         shares = _shares((doubts + floors) * cheapness, self._seats)
         due, tables, exhausted = np.zeros(len(field)), [], self._history.repetition().exhausted
         for number in range(count):
@@ -166,7 +166,7 @@ def _floors(meetings: Floats, usual: float) -> Floats:
     return np.asarray(usual * ((np.median(meetings) + 1) / (meetings + 1)) ** _CATCHING_UP)
 
 
-def _costs(seconds: Floats) -> Floats:
+def cost_classes(seconds: Floats) -> Floats:
     """Round thinking times down to powers of two, so that the noise of a clock seldom changes a table.
 
     Time is best spent when a bot that costs four times as much plays half as often.

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
+from itertools import combinations
 from typing import ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -28,6 +29,7 @@ class Terms(NamedTuple):
     by_score: bool = False  # Bots are ranked by their mean scores, and not by their places.
     challengers: Sequence[int] = ()
     options: Mapping[str, int] = {}  # Those that the pairing declares in registry.py.
+    separated: Collection[tuple[int, int]] = ()  # Pairs of places, the lower first, that never share a table.
 
 
 class Played(NamedTuple):
@@ -109,12 +111,17 @@ class Pairing(ABC):
         """Raise `BadInputError` if no table can be formed."""
         if self._seats > 1 and not self._can_be_seated():
             raise BadInputError(
-                f"every table of {self._seats} would seat two bots of one competitor, and they could signal to each"
-                " other. Add bots to the field, or retire one of each such pair."
+                f"every table of {self._seats} would seat two bots of one competitor"
+                + (
+                    ", or two that you have separated"
+                    if self._terms.separated
+                    else ", and they could signal to each other"
+                )
+                + ". Add bots to the field, or retire one of each such pair."
             )
 
     def _can_be_seated(self) -> bool:
-        return None in self._terms.owners or len(set(self._terms.owners)) > 1
+        return not all(self._are_kept_apart(*two) for two in combinations(range(len(self._terms.owners)), 2))
 
     @abstractmethod
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
@@ -132,9 +139,16 @@ class Pairing(ABC):
         """Yield what the organiser should be told when play ends."""
         yield from ()
 
-    def _share_an_owner(self, one: int, other: int) -> bool:
+    def _are_kept_apart(self, one: int, other: int) -> bool:
+        """Return whether two bots may not share a table: they have one owner, or the organiser has separated them."""
         owners = self._terms.owners
-        return one != other and owners[one] is not None and owners[one] == owners[other]
+        share_an_owner = one != other and owners[one] is not None and owners[one] == owners[other]
+        return share_an_owner or (min(one, other), max(one, other)) in self._terms.separated
+
+    @property
+    def _keeps_any_apart(self) -> bool:
+        known = [owner for owner in self._terms.owners if owner is not None]
+        return bool(self._terms.separated) or len(set(known)) < len(known)
 
 
 class MatchPairing(Pairing):

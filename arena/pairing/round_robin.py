@@ -82,8 +82,9 @@ class RoundRobin(Pairing):
 
     def _order_of(self, bots: list[int]) -> "_Order":
         if not self._order or self._order.bots != bots:
-            tables = self._tables(bots)
-            barred = tables.shared_by_one_owner([self._terms.owners[bot] for bot in bots])
+            tables, barred = self._tables(bots), set[int]()
+            if self._keeps_any_apart:
+                barred = tables.with_a_clash(lambda one, other: self._are_kept_apart(bots[one], bots[other]))
             self._order = _Order(bots, tables, len(tables) - len(barred), self._balanced(tables, barred))
         return self._order
 

@@ -14,7 +14,7 @@ from arena.pairing.pairing import History, MatchPairing, Terms
 from arena.ratings.matrices import Floats, Integers
 from arena.records import Round
 
-_SAME_OWNER = 1e6  # As a number of meetings.
+_KEPT_APART = 1e6  # As a number of meetings.
 _SWAPS_FOR_EACH_BOT, _ATTEMPTS = 12, 60
 
 
@@ -39,7 +39,7 @@ class Swiss(MatchPairing):
         if self._seats > 1:
             order = self._order(field, earlier, rng)
             tables = _draw(self._meetings(order, earlier), self._seats, later, rng)
-            groups = [self._one_for_each_owner([order[at] for at in table if at < len(order)]) for table in tables]
+            groups = [self._without_clashes([order[at] for at in table if at < len(order)]) for table in tables]
         if not (seated := self._tables_of([group for group in groups if len(group) >= min(self._seats, 2)])):
             return None
         deals = sum(len(table.deals) for table in seated)
@@ -69,15 +69,17 @@ class Swiss(MatchPairing):
             at_full_tables = {bot for group in groups if len(group) == self._seats for bot in group}
             met[[index[bot] for bot in order if bot not in at_full_tables], bots:] += 1
         owners = np.array([self._terms.owners[bot] or -1 - bot for bot in order])
-        met[:bots, :bots][owners[:, None] == owners] = _SAME_OWNER
+        met[:bots, :bots][owners[:, None] == owners] = _KEPT_APART
+        for first, second in (two for two in self._terms.separated if index.keys() >= set(two)):
+            met[index[first], index[second]] = met[index[second], index[first]] = _KEPT_APART
         met[:bots] -= met[:bots].min()
         met[bots:, :bots] = met[:bots, bots:].T
         np.fill_diagonal(met, 0)
         return met
 
-    def _one_for_each_owner(self, group: list[int]) -> list[int]:
-        """Drop the lower bots of any competitor whose bots could not be kept apart. They sit the round out."""
-        return [bot for at, bot in enumerate(group) if not any(self._share_an_owner(bot, one) for one in group[:at])]
+    def _without_clashes(self, group: list[int]) -> list[int]:
+        """Drop the lower bot of any pair that could not be kept apart. It sits the round out."""
+        return [bot for at, bot in enumerate(group) if not any(self._are_kept_apart(bot, one) for one in group[:at])]
 
 
 def _draw(met: Floats, seats: int, later: int, rng: np.random.Generator) -> Integers:

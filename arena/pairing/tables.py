@@ -39,16 +39,11 @@ class TableSet(ABC):
     @abstractmethod
     def default_deals(self) -> int: ...
 
-    def shared_by_one_owner(self, owners: Sequence[int | None]) -> set[int]:
-        """The tables at which two bots of one competitor could signal to each other through their play."""
-
-        def clash(bots: Iterable[int]) -> bool:
-            known = [owners[bot] for bot in bots if owners[bot] is not None]
-            return len(set(known)) < len(known)
-
-        if not clash(range(len(owners))):
-            return set()
-        return {table for table in range(len(self)) if clash(set(self.circle(table, 0)))}
+    def with_a_clash(self, clash: Callable[[int, int], bool]) -> set[int]:
+        """Return the tables that seat two bots for which `clash` is true."""
+        return {
+            table for table in range(len(self)) if any(clash(*two) for two in combinations(self.circle(table, 0), 2))
+        }
 
 
 class Tables(TableSet):

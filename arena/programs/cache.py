@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.disk import draft_folder, drafts_in
 from arena.sandbox import scratch
@@ -44,16 +45,26 @@ def disk_space(folder: Path) -> int:
     return size + files * FILE_OVERHEAD
 
 
+class Holds(NamedTuple):
+    """The entries that one user of the cache keeps from being removed."""
+
+    cache: Path
+    folder: Path  # It has an empty file for each.
+
+    def add(self, entry: Path) -> None:
+        """Hold an entry, which need not exist yet."""
+        with _locked(self.cache):
+            (self.folder / f"{_HELD}{entry.name}").touch()
+
+    def discard(self, entry: Path) -> None:
+        (self.folder / f"{_HELD}{entry.name}").unlink(missing_ok=True)
+
+
 @contextmanager
-def holding(cache: Path) -> Iterator[Callable[[Path], None]]:
-    """Yield a function that keeps an entry from being removed until the block ends. The entry need not exist yet."""
-
-    def hold(entry: Path) -> None:
-        with _locked(cache):
-            (folder / f"{_HELD}{entry.name}").touch()
-
+def holding(cache: Path) -> Iterator[Holds]:
+    """Yield holds that last until the block ends."""
     with draft_folder(cache) as folder:
-        yield hold
+        yield Holds(cache, folder)
 
 
 def remove_bots(cache: Path, bots: Iterable[Path], even_if_held: bool = False) -> None:

@@ -41,8 +41,8 @@ class Preparer:
     @contextmanager
     def holding(self) -> Iterator["Preparer"]:
         """Yield a preparer whose bots and packages stay in the cache until the block ends."""
-        with cache.holding(self.cache) as hold:
-            yield replace(self, hold=hold)
+        with cache.holding(self.cache) as holds:
+            yield replace(self, hold=holds.add)
 
     def shows_game_to(self, author: int | None) -> bool:
         return self.share_game or not author

@@ -35,7 +35,9 @@ class Heat(Struct, frozen=True, tag=True):
 
 
 class Release(Struct, frozen=True, tag=True):
-    """In place of a heat: end the kept processes."""
+    """In place of a heat: end the kept processes, or only those of some bots."""
+
+    bots: list[int] | None = None
 
 
 class SeatReport(Struct):

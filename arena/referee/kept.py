@@ -2,7 +2,7 @@
 
 import resource
 import signal
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -132,7 +132,12 @@ class KeptProcesses:
                 nursery.start_soon(end, role)
         return ended
 
-    async def release(self) -> HeatReport:
+    async def release(self, bots: Collection[int] | None) -> HeatReport:
+        """End the processes of these bots. With None, end all and forget the rules, so that any heat may follow."""
+        if bots is not None:
+            for bot in bots:
+                self._start_seconds.pop(bot, None)
+            return HeatReport(ended=await self._end([role for role in self._idle if role.bot in bots]))
         self._setup = None
         self._start_seconds.clear()
         await self._end_referee()

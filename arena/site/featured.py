@@ -7,6 +7,7 @@ from arena.games.sides import side_scores
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.games import Outcome, StoredGame, game_spans, outcomes, watchable_games
+from arena.league.pairs import has_separated_bots, separated_bots
 from arena.league.tournaments import StoredTournament
 from arena.records import Sides
 from arena.standings.table import Standings
@@ -46,7 +47,8 @@ def choose_games(
 
 def _sample(league: LeagueDatabase, tournament: int, first: int, last: int, size: int) -> list[StoredGame]:
     ids = range(last, first - 1, -((last - first) // size + 1))
-    found = watchable_games(league, ids)
+    separated = separated_bots(league)
+    found = (game for game in watchable_games(league, ids) if not has_separated_bots(game.bots, separated))
     games = [game for game in found if game.tournament == tournament and not any(bot.disqualified for bot in game.bots)]
     for game in games:
         game.logs = []  # They are private, and can be large.

@@ -59,7 +59,7 @@ def _rows(rated: RatedGames, options: TableOptions) -> dict[int, Row]:
     for entry in (entry for field in rated.fields for entry in field if entry.faults and not without_games):
         faults[entry.version.id] += entry.faults
     # If some games do not count, their faults are not shown.
-    is_narrowed = options.where or counted.struck_out or counted.superseded
+    is_narrowed = options.where or counted.struck_out or counted.separated or counted.superseded
     return {
         player: Row(
             bot=version.name,
@@ -84,6 +84,7 @@ def _with_all_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], o
     rated_deals = np.bincount(counted.deals.tournaments, minlength=len(tournaments))
     caveats += notes.unlike_conditions([one for one, deals in zip(tournaments, rated_deals, strict=True) if deals])
     footnotes = [*notes.disqualifications(versions.values(), counted.struck_out), *notes.superseded(counted.superseded)]
+    footnotes += notes.separations(counted.separated)
     footnotes += notes.repeats(tournaments[0], counted, names)
     if by_merit and any(row.status == "withdrawn" for row in rows.values()):
         footnotes.append(notes.WITHDRAWN)

@@ -11,7 +11,7 @@ from arena.hints import hint, pointer, setting
 from arena.league.bots import SHOWN_DIGEST, Version
 from arena.league.rulings import same_rules_command
 from arena.league.tournaments import Entry, StoredTournament
-from arena.records import Limits, sandbox_warnings
+from arena.records import CONTINUOUS, Limits, sandbox_warnings
 from arena.standings.table import Row
 from arena.standings.tally import Tally
 from arena.text import counted, listed, short_size
@@ -75,6 +75,15 @@ def disqualifications(versions: Iterable[Version], games: int) -> Iterator[str]:
         )
 
 
+def separations(games: int) -> Iterator[str]:
+    """The note names no bot, because the audit's findings are not public."""
+    if games:
+        yield (
+            f"The organiser has separated some bots. The deals that they shared, with {counted(games, 'game')}, count"
+            " for nobody."
+        )
+
+
 def superseded(tournaments: Collection[int]) -> Iterator[str]:
     if tournaments:
         yield (
@@ -114,9 +123,10 @@ def pairings(tournaments: Sequence[StoredTournament], by_place: bool) -> Iterato
     uneven = [one for one in tournaments if by_place and one.pairing.is_uneven and one.games]
     for name in dict.fromkeys(one.pairing.name for one in uneven):
         ids = [one.id for one in uneven if one.pairing.name == name]
+        chooser = "continuous ladder" if name == CONTINUOUS else f"{name} pairing"
         yield (
-            f"The {name} pairing chose the opponents in {numbered(ids)}. Elo allows for their strength, but the wins"
-            " and the scores do not."
+            f"The {chooser} chose the opponents in {numbered(ids)}. Elo allows for their strength, but the wins and the"
+            " scores do not."
         )
 
 

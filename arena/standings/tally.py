@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from arena.league.database import LeagueDatabase
 from arena.league.deals import count_deals, disqualified_versions, rated_deals, superseded_deals, versions_in
+from arena.league.pairs import separated_versions
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
 from arena.ratings.matrices import Flags, Floats, Integers
@@ -54,6 +55,7 @@ class Tally:
         )
         self._done = 0
         self.struck_out = 0  # Games of the deals in which a disqualified bot sat. They count for nothing.
+        self.separated = 0  # Likewise, of the other deals that two separated bots shared.
         self.superseded: set[int] = set()  # The tournaments that had deals which were played again later.
         self.games, self.seconds, self.decisions = np.zeros((3, count))
         self.places = np.zeros(count)  # In circles. It had each side once for each.
@@ -185,14 +187,17 @@ def tally(
     league: LeagueDatabase,
     tournaments: Sequence[StoredTournament],
     only: Container[int] | None = None,
-    with_disqualified: bool = False,
+    with_rulings: bool = True,
 ) -> Tally:
-    """The tournaments share a ruleset. `only` has the labels of deals to count. Call it while `league.reading()`."""
+    """Read the rated deals of tournaments that share a ruleset. Call it while `league.reading()`.
+
+    `only` has the labels of deals to count. `with_rulings` leaves out the deals of disqualified and separated bots.
+    """
     ruleset, ids = tournaments[0].ruleset, [one.id for one in tournaments]
     counted, size = Tally(versions_in(league, ids), ruleset.sides, count_deals(league, ids)), len(ruleset.sides)
     numbers = np.zeros(max(counted.versions) + 1, np.int32)
     numbers[counted.versions] = range(len(counted.versions))
-    barred = [] if with_disqualified else disqualified_versions(league)
+    barred, pairs = (disqualified_versions(league), separated_versions(league)) if with_rulings else ([], [])
     superseded = superseded_deals(league, ids)
     counted.superseded = set(superseded)
     for batch in rated_deals(league, ids, without=superseded):
@@ -200,10 +205,23 @@ def tally(
             *sums, circles, results = zip(*rows, strict=True)
             seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
             seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
-            kept = ~np.isin(seated, barred).any(axis=1) if barred else slice(None)
+            kept = _lawful_deals(counted, seated, barred, pairs) if barred or pairs else slice(None)
             seated = seated[kept]
-            counted.struck_out += (len(rows) - len(seated)) * size
             if len(seated):
                 counted.add(np.array(sums, np.int64).T[kept], numbers[seated], seats[kept])
     counted.close()
     return counted
+
+
+def _lawful_deals(games: Tally, seated: Integers, barred: list[int], pairs: list[tuple[list[int], list[int]]]) -> Flags:
+    """Mark the deals that no ruling has struck out, and count the games of the others. All lists are of version ids."""
+
+    def has_any(versions: list[int]) -> Flags:
+        return np.asarray(np.isin(seated, versions).any(axis=1))
+
+    struck, shared = has_any(barred), np.zeros(len(seated), bool)
+    for first, second in pairs:
+        shared |= has_any(first) & has_any(second) & ~struck
+    games.struck_out += int(struck.sum()) * len(games.sides)
+    games.separated += int(shared.sum()) * len(games.sides)
+    return ~(struck | shared)

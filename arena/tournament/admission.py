@@ -6,6 +6,7 @@ from arena.config.per_bot import NO_GRANTS
 from arena.errors import BadInputError
 from arena.games.registry import is_public_game
 from arena.hints import hint, setting
+from arena.league.bots import Version, set_left_out
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import last_grants
 from arena.programs.errors import BuildError, CannotRunHereError, PackageIndexError
@@ -15,7 +16,17 @@ from arena.programs.source import Source
 from arena.records import Program
 from arena.sandbox.errors import MachineError
 from arena.shipped import HOUSE_BOTS
+from arena.text import name_key
 from arena.workers.pool import WorkerPool
+
+# What a competitor is told. The organiser's warning can name the machine's files, so it is not passed on.
+_NOT_YOUR_FAULT = "That is not your bot's fault. Tell the organiser."
+_CANNOT_RUN = f"The server lacks a program that it needs, such as its interpreter or compiler. {_NOT_YOUR_FAULT}"
+_INDEX_DOWN = "Its packages could not be installed, because the package index is down. It will be tried again."
+_NO_MEMORY = f"The server ran out of memory while it played. {_NOT_YOUR_FAULT}"
+_UNREADABLE = "The server cannot read its stored files or its settings. Upload it again, or tell the organiser."
+_NO_GAME = "It imports arena.games, and the game's code is no longer shared. Upload a version that plays without."
+_NO_GRANT = "It last played with a permission, such as the network, that it no longer has. Ask the organiser."
 
 
 class Admission:
@@ -23,7 +34,7 @@ class Admission:
         self._preparer = preparer
         self._pool = pool
         self._game = game
-        self.left_out: list[str] = []
+        self.left_out: dict[str, str] = {}  # By name: the reason, worded for the bot's competitor.
         self._barred: set[str] = set()
         self._error_class: type[Exception] | None = None  # Set once a bot is left out through no defect of its own.
 
@@ -37,11 +48,13 @@ class Admission:
                 raise CannotRunHereError(obstacle)
         except (CannotRunHereError, PackageIndexError) as error:
             self._error_class = MachineError
-            self._leave_out(name, error)
+            self._leave_out(name, error, _INDEX_DOWN if isinstance(error, PackageIndexError) else _CANNOT_RUN)
         except (BuildError, BadInputError) as error:
             if insist:
                 raise BadInputError(f"{name}: {error}" if isinstance(error, BuildError) else str(error)) from None
-            self._leave_out(name, error)
+            self._leave_out(
+                name, error, f"It cannot be made ready: {error}" if isinstance(error, BuildError) else _UNREADABLE
+            )
         else:
             return program if self._has_the_game(name, read, program) else None
         return None
@@ -50,7 +63,7 @@ class Admission:
         """Leave out, for the rest of this run, a bot that the machine has failed again and again."""
         self._barred.add(name)
         self._error_class = MachineError
-        self._leave_out(name, reason)
+        self._leave_out(name, reason, _NO_MEMORY)
 
     def _has_the_game(self, name: str, source: Source, program: Program) -> bool:
         """Leave out a bot that passed its check with the game's code, may need it, and is now refused it."""
@@ -62,6 +75,7 @@ class Admission:
             name,
             f"it imports arena.games, and the game's code is no longer shared. Share it with {share}, or submit the bot"
             " again to check that it plays without.",
+            _NO_GAME,
         )
         return False
 
@@ -79,12 +93,18 @@ class Admission:
                 source.name,
                 f"it last played with a grant that it lacks now. Give {setting('allow', f'{bot}={words}')}, or to play"
                 f" it without any, {setting('allow', f'{bot}={NO_GRANTS}')}.",
+                _NO_GRANT,
             )
         return not lacking
 
-    def _leave_out(self, name: str, reason: object) -> None:
+    def tell_competitor(self, league: LeagueDatabase, name: str, version: Version | None) -> None:
+        """Store why a competitor's bot was left out, for their Submit page, or that it was not."""
+        if version and version.owner and name_key(name) in map(name_key, (version.name, version.label)):
+            set_left_out(league, version.id, self.left_out.get(name))
+
+    def _leave_out(self, name: str, reason: object, for_competitor: str) -> None:
         if name not in self.left_out:
-            self.left_out.append(name)
+            self.left_out[name] = for_competitor
             for line in f"Warning: a bot is left out, with no fault. {name}: {reason}".split("\n"):
                 self._preparer.say(line)
 

@@ -124,6 +124,10 @@ class Costs:
         each = sum(self._game[role.bot] for role in seating)
         return max(sum(self._lone_game[role.bot] for role in seating), each) + (games - 1) * each
 
+    def game_of(self, bot: int) -> float:
+        """Return the seconds that one seat of this bot adds to a game."""
+        return self._game[bot]
+
     def mean_game(self, seats: int) -> float:
         return max(seats * self._game.mean, 1e-6)
 

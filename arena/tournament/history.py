@@ -26,7 +26,8 @@ def pairing_of(league: LeagueDatabase, stored: StoredTournament, rank_by: RankBy
     owners = [version.owner if owned[version.bot_id] == version.id else None for version in field]
     plan, seats, (seed, deals) = stored.pairing, len(stored.ruleset.sides), seed_and_deals(league, stored.id)
     by_score = seats == 1 or (rank_by or stored.ruleset.rank_by) == "score"
-    terms = Terms(seats, owners, seed, deals, bool(stored.deadline), at_once, by_score, plan.challengers, plan.options)
+    rules = plan.challengers, plan.options, set(plan.separated)
+    terms = Terms(seats, owners, seed, deals, bool(stored.deadline), at_once, by_score, *rules)
     return pairing_class(plan.name).create(terms, _StoredHistory(league, stored, by_score))
 
 
@@ -62,7 +63,7 @@ class _StoredHistory:
     def played(self, current: Round) -> Played:
         with self.league.reading():
             labels = labels_of_stage(self.league, self.tournament.id, current.stage)
-            games = tally(self.league, [self.tournament], labels, with_disqualified=True)
+            games = tally(self.league, [self.tournament], labels, with_rulings=False)
             players = self._players(games)
         if self.by_score:
             points = charged_totals(games, charged_scores(games, players)).mean(axis=1) / np.maximum(games.places, 1)
@@ -85,6 +86,11 @@ class _StoredHistory:
     def _rate(self, games: Tally, players: Sequence[int], z: float) -> Ratings:
         listed = zip(players, entries(self.league, self.tournament.id), strict=True)
         field = [player for player, entry in listed if not entry.withdrawn]
-        if self.by_score:
-            return rate_scores(games, charged_scores(games, field), players, field, z)
-        return rate_players(games.results, z=z, shown=players, with_errors=True, field=field, doubt_untested=True)
+        return rate_field(games, players, field, self.by_score, z)
+
+
+def rate_field(games: Tally, players: Sequence[int], field: Sequence[int], by_score: bool, z: float) -> Ratings:
+    """Rate `players` for a round-robin of `field`. Two of them are `apart` at `z` standard errors."""
+    if by_score:
+        return rate_scores(games, charged_scores(games, field), players, field, z)
+    return rate_players(games.results, z=z, shown=players, with_errors=True, field=field, doubt_untested=True)

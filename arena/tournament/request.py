@@ -63,8 +63,7 @@ def check_request(contest: Contest, league: LeagueDatabase | None, new: bool) ->
             f"Tournament {earlier.id} was interrupted. This command does not resume it, because these differ:"
             f" {listed([*map(flag_name, changed)])}."
         ]
-    check_openings(contest)
-    _check_follows_seed(contest.ruleset)
+    check_game(contest)
     field = _checked_field(contest, named, league, ruleset)
     # The contest's own file may reserve a name for a bot that has not been submitted yet. That gets a warning below.
     is_own_file = is_contest_file(league, contest.given.path)
@@ -121,6 +120,13 @@ def _checked_field(contest: Contest, named: NamedBots, league: LeagueDatabase | 
         raise BadInputError(f"a tournament needs {needs} or more, and this has {has}. {advice}")
     pairing.check_options(pairing_options(contest.settings), len(field.bots))
     return field
+
+
+def check_game(contest: Contest) -> None:
+    """Refuse a game whose results could not be trusted, or that this machine cannot run."""
+    contest.check_game_runs_here()
+    check_openings(contest)
+    _check_follows_seed(contest.ruleset)
 
 
 def _check_follows_seed(ruleset: Ruleset) -> None:

@@ -1,7 +1,7 @@
 """Running a tournament, from the request to its standings."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -51,7 +51,7 @@ class TournamentRun:
     same_rules: bool
     before_start: Callable[[Contest, Say], Awaitable[None]]  # It is awaited before the field is chosen.
     tournament: int | None = None  # The tournament's id, once that is stored.
-    _left_out: Sequence[str] = ()
+    _left_out: Collection[str] = ()
 
     async def play(self, tell: Tell) -> None:
         """Play the tournament. If this is cancelled, the same settings resume it."""
@@ -143,6 +143,7 @@ class _Play:
             check_variables(store.names[place], () if self.contest.settings.cluster else field[place].grants)
             if program := await self.admission.admit(store.names[place], partial(source_of, field[place])):
                 programs[place] = program
+            self.admission.tell_competitor(self.league, store.names[place], field[place].version)
         if self.stored.final or pairing_class(self.stored.pairing.name).needs_every_bot:
             self.admission.require_every_sound_bot()
         if len(programs) < min(len(store.still_in), len(store.sides), 2):

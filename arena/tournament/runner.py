@@ -104,13 +104,16 @@ class Runner:
         self._kills: Counter[tuple[bytes, int, int]] = Counter()  # Likewise, and by the bot that was killed.
         self._starved: int | None = None  # A bot that has used up its tries. Only the heats in progress go on.
 
-    async def run(self, deadline: float | None) -> None:
-        """Play to the plan's end or to the deadline. Whatever stops it, the games that have come in are flushed."""
+    async def run(self, deadline: float | None, is_endless: bool = False) -> None:
+        """Play to the plan's end or to the deadline. Whatever stops it, the games that have come in are flushed.
+
+        If the plan `is_endless`, wait when it has no heat, and end the processes of bots that have left `programs`.
+        """
         try:
             with ungrouped():
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(self._flush_regularly)
-                    await self._hand_out(nursery, deadline or inf)
+                    await self._hand_out(nursery, deadline or inf, is_endless)
                     nursery.cancel_scope.cancel()
             if self._starved is not None:
                 raise NoMemoryForBotError(self._starved)
@@ -122,18 +125,21 @@ class Runner:
         finally:
             self._plan.flush(self._in_progress)
 
-    async def _hand_out(self, nursery: trio.Nursery, deadline: float) -> None:
+    async def _hand_out(self, nursery: trio.Nursery, deadline: float, is_endless: bool) -> None:
         # The calendar's time, not Trio's: 07:00 is 07:00 also after the machine has slept.
         while not self._plan.is_over and (left := deadline - time.time()) > 0:
             slots = self._pool.slots
             all_kept = [slot.kept for slot in slots]
             # The fullest first, so that while there are few heats the others start nothing.
             for slot in sorted((slot for slot in slots if slot not in self._busy), key=lambda slot: -len(slot.kept)):
-                if self._starved is None and (heat := self._plan.take(Capacity(slot.kept, all_kept, left))):
+                if is_endless and (gone := {role.bot for role in slot.kept} - self._programs.keys()):
+                    self._busy.add(slot)
+                    nursery.start_soon(self._release_some, slot, [*gone])
+                elif self._starved is None and (heat := self._plan.take(Capacity(slot.kept, all_kept, left))):
                     self._busy.add(slot)
                     self._in_progress += len(heat.numbers)  # At once: a flush may come before the task starts.
                     nursery.start_soon(self._play, heat, slot)
-            if slots and not self._busy:
+            if slots and not self._busy and not (is_endless and self._starved is None):
                 return
             with trio.move_on_after(min(left, _FLUSH_SECONDS)):
                 await self._changed.wait()
@@ -206,6 +212,15 @@ class Runner:
         self._kills[deal, rotation, bot] += 1
         if self._kills[deal, rotation, bot] >= _TRIES:
             self._starved = bot
+
+    async def _release_some(self, slot: Slot, bots: list[int]) -> None:
+        try:
+            self._note_ended(slot, await slot.play(Release(bots), lambda _: None))
+        except HarnessError:  # All its processes have ended with the worker.
+            slot.kept.clear()
+        slot.kept.difference_update([role for role in slot.kept if role.bot in bots])
+        self._busy.remove(slot)
+        self._changed.set()
 
     async def _release_all(self) -> None:
         """Let the kept processes read their last messages, and write their last words."""

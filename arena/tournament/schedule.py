@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from math import ceil, inf
 from typing import Protocol
 
-from arena.records import Assignment, Seating, Sides, by_seat, each_for_itself
+from arena.records import Assignment, Seating, Sides, each_for_itself, for_each_seat
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity, HeatQueue
 
@@ -228,12 +228,7 @@ class Schedule:
     def _seatings_of(self, table: int) -> list[Seating]:
         """With a role, and so a process, for each seat of a team."""
         seatings = self._tables[table].seatings
-        if len(self._sides) == self._seats:
-            return seatings
-        return [
-            tuple(role._replace(seat=seat) for seat, role in enumerate(by_seat(seating, self._sides)))
-            for seating in seatings
-        ]
+        return seatings if len(self._sides) == self._seats else [for_each_seat(one, self._sides) for one in seatings]
 
     def _heat(self, table: int, rotation: int, seating: Seating, numbers: list[int]) -> Assignment:
         return Assignment(table, rotation, seating, numbers, self._costs.play(seating, len(numbers)))

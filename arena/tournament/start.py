@@ -20,6 +20,7 @@ from arena.league.bots import Version, keep_version
 from arena.league.competitors import all_competitors
 from arena.league.contest import contest_table, read_contest, write_contest
 from arena.league.database import LeagueDatabase
+from arena.league.pairs import separated_places
 from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
 from arena.league.rulings import join_to_earlier, same_rules_command
 from arena.league.tournaments import (
@@ -81,6 +82,7 @@ async def _admit(
                     f" under another name: {argument(f'twin={bot.text or bot.name}')}"
                 )
             admitted[version.id] = bot, version
+        admission.tell_competitor(league, bot.name, bot.version)
     pairing = pairing_class(contest.settings.pairing)
     lacks_a_challenger = any(bot.name in admission.left_out for bot in request.named.challengers)
     if contest.settings.final or pairing.needs_every_bot or lacks_a_challenger:
@@ -100,26 +102,33 @@ def _begin(
     contest, settings, ruleset = request.contest, request.contest.settings, request.ruleset
     pairing, names = pairing_class(settings.pairing), {bot.name for bot in request.named.challengers}
     challengers = [place for place, (bot, _) in enumerate(field) if bot.name in names]
-    number, stored = keep_ruleset(league, ruleset), read_contest(league)
+    number = keep_ruleset(league, ruleset)
     if not settings.final:  # A final never changes the contest.
-        is_new_ruleset = stored.ruleset not in (None, number) and stored.game_file == game_file
-        if not stored.ruleset and all_competitors(league):
+        if not read_contest(league).ruleset and all_competitors(league):
             notes += _set_contest(league, contest.given)
-        elif is_new_ruleset and _matches_contest(league, ruleset):  # Its installed game or a module has changed.
-            write_contest(league, structs.replace(stored, ruleset=number))
+        else:
+            follow_new_edition(league, ruleset._replace(id=number), game_file)
+    separated = separated_places(league, [version for _, version in field])
     table = contest_table(league) if settings.final or read_contest(league).ruleset else None
     return begin_tournament(
         league,
         number,
         [(version, contest.grants_of(bot) - {NO_GRANTS}) for bot, version in field],
         settings.limits,
-        PairingPlan(settings.pairing, pairing.is_uneven, challengers, pairing_options(settings)),
+        PairingPlan(settings.pairing, pairing.is_uneven, challengers, pairing_options(settings), separated),
         request.resolved,
         game_file=game_file,
         contest_ruleset=table.id if table else None,
         seed=settings.seed,
         deadline=settings.deadline(datetime.now()),
     )
+
+
+def follow_new_edition(league: LeagueDatabase, ruleset: StoredRuleset, game_file: str | None) -> None:
+    """Give the contest a stored ruleset, if that differs only because its installed game or a module has changed."""
+    stored = read_contest(league)
+    if stored.ruleset not in (None, ruleset.id) and stored.game_file == game_file and _matches_contest(league, ruleset):
+        write_contest(league, structs.replace(stored, ruleset=ruleset.id))
 
 
 def _matches_contest(league: LeagueDatabase, ruleset: StoredRuleset) -> bool:

@@ -16,6 +16,7 @@ from arena.tournament.costs import Costs
 _COSTLY_SHARE, _COSTLY_BOTS = 0.05, 12  # Of the time, to be named; and how many are.
 _UNEVEN = 1.25  # The most games, to the fewest.
 _KEPT_APART = " Two bots of one competitor never share a table, so they play less."
+_SEPARATED = " Bots that you have separated never share a table, so they play less."
 _FEW_GAMES = 100  # They give an interval of about 70 Elo either way.
 
 
@@ -67,6 +68,7 @@ def coverage_warnings(
         owners = [version.owner for version in playing if version.owner is not None]
         apart = _KEPT_APART if len(set(owners)) < len(owners) else ""
         has = f"{listed(fewest)} {'has' if len(fewest) == 1 else 'have'} {counted(least, 'rated game')}"
+        apart += _SEPARATED * bool(plan.separated)
         warnings.append(f"the games are uneven: {has}, and others up to {most:,}.{apart} {remedy}")
     if games and (usual := round(median(games.values()))) < _FEW_GAMES:
         warnings.append(f"the games are few: a typical bot has {usual} rated in this tournament. {remedy}")

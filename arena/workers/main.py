@@ -50,7 +50,7 @@ async def _serve(path: str, send: Send) -> None:
                 if isinstance(order, Heat):
                     await _play(order, kept, send)
                 else:
-                    send(WorkerMessage([], await kept.release()))
+                    send(WorkerMessage([], await kept.release(order.bots)))
     finally:
         _ignore_sigterm()  # Trio cannot take an interruption while it closes.
 

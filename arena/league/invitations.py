@@ -1,0 +1,70 @@
+"""Invitations, with which strangers join a contest. The league keeps only the hash of an invitation's code."""
+
+import secrets
+import time
+from typing import NamedTuple
+
+from arena.errors import BadInputError
+from arena.league.competitors import competitor_called, competitor_name, issue_token, token_hash
+from arena.league.database import LeagueDatabase
+
+CODE_PREFIX = "invite_"
+MOST_USES = 1_000_000
+_SELECT = "SELECT id, created, most_uses, uses, revoked FROM invitations"
+
+
+class Invitation(NamedTuple):
+    id: int
+    created: float
+    most_uses: int | None
+    uses: int
+    revoked: bool
+
+    @property
+    def state(self) -> str:
+        return "revoked" if self.revoked else "used up" if self.uses == self.most_uses else "open"
+
+
+def create_invitation(league: LeagueDatabase, most_uses: int | None) -> tuple[int, str]:
+    """Return the number and the code of a new invitation."""
+    if most_uses is not None and not (type(most_uses) is int and 0 < most_uses <= MOST_USES):
+        raise BadInputError(
+            f"the number of uses must be a whole number from 1 to {MOST_USES:,}, not {most_uses!r:.80}."
+        )
+    code = f"{CODE_PREFIX}{secrets.token_hex(16)}"
+    with league.writing():
+        insert = "INSERT INTO invitations (code_hash, created, most_uses) VALUES (?, ?, ?)"
+        return league.insert(insert, token_hash(code), time.time(), most_uses), code
+
+
+def all_invitations(league: LeagueDatabase) -> list[Invitation]:
+    return [Invitation(*row) for row in league.rows(f"{_SELECT} ORDER BY id")]
+
+
+def invitation_with(league: LeagueDatabase, code: str) -> Invitation | None:
+    """Look up a code. Letter case and spaces around it do not matter."""
+    row = league.one(f"{_SELECT} WHERE code_hash = ?", token_hash(code.strip().lower()))
+    return Invitation(*row) if row else None
+
+
+def revoke_invitation(league: LeagueDatabase, given: int | str) -> Invitation:
+    """Revoke the invitation with this number or this code. Those who have joined with it keep their tokens."""
+    with league.writing():
+        by_number = {str(one.id): one for one in all_invitations(league)}
+        if not (found := by_number.get(str(given).strip()) or invitation_with(league, str(given))):
+            raise BadInputError("there is no such invitation. Give its code, or its number in the list of invitations.")
+        league.rows("UPDATE invitations SET revoked = 1 WHERE id = ?", found.id)
+    return found
+
+
+def join(league: LeagueDatabase, code: str, name: str) -> tuple[str, str] | None:
+    """Add a competitor, and return their name and their token. Return None if the invitation is not open."""
+    with league.writing():
+        if not (invitation := invitation_with(league, code)) or invitation.state != "open":
+            return None
+        if competitor_called(league, name := competitor_name(name)):
+            raise BadInputError(
+                f'the name "{name}" is taken. Choose another. If you have lost your token, ask the organiser.'
+            )
+        league.rows("UPDATE invitations SET uses = uses + 1 WHERE id = ?", invitation.id)
+        return name, issue_token(league, name)
