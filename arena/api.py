@@ -22,7 +22,7 @@ from arena.contest.changing import ContestReport, apply_to_contest, describe_con
 from arena.contest.stored import stored_settings
 from arena.errors import BadInputError
 from arena.hints import match_name, setting
-from arena.league import rulings
+from arena.league import invitations, organiser, rulings
 from arena.league.contest import is_contest_file
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.standings.selection import read_selection, select
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from arena.coursework.results import ClassReport
     from arena.reports.gradebooks import Gradebook
     from arena.site.publish import PublishedSite
+    from arena.standings.audit import Audit
     from arena.standings.games import ListedGame
     from arena.standings.table import Standings
     from arena.tournament.run import TournamentRun
@@ -334,6 +335,45 @@ class League:
         """Leave out a bot, and every deal in which it sat. Return whether that changed anything."""
         with LeagueDatabase(self.folder) as league:
             return rulings.disqualify(league, str(bot), bool(undo))
+
+    def audit(self, *, tournament: int | None = None) -> Audit:
+        """Look for collusion in the contest's games, or in one tournament, and for competitors with the same files."""
+        from arena.standings.audit import audit
+
+        with LeagueDatabase(self.folder) as league:
+            return audit(league, tournament)
+
+    def separate(self, one: str, other: str, *, undo: bool = False) -> bool:
+        """Keep two bots from sharing a table, and leave out the deals that they shared. Return whether that is new."""
+        with LeagueDatabase(self.folder) as league:
+            return rulings.separate(league, str(one), str(other), bool(undo))
+
+    def dismiss(self, one: str, other: str) -> bool:
+        """Close the audit's findings about two bots. Return False if none was open."""
+        from arena.standings.audit import dismiss
+
+        with LeagueDatabase(self.folder) as league:
+            return dismiss(league, str(one), str(other))
+
+    def invite(self, *, uses: int | None = None) -> str:
+        """Return the code of a new invitation, with which `uses` competitors can join, or any number."""
+        with LeagueDatabase(self.folder, create=True) as league:
+            return invitations.create_invitation(league, uses)[1]
+
+    def revoke_invitation(self, invitation: int | str) -> None:
+        """Revoke the invitation with this code or number. Those who have joined with it keep their tokens."""
+        with LeagueDatabase(self.folder) as league:
+            invitations.revoke_invitation(league, invitation)
+
+    def admin_token(self) -> str:
+        """Return a new token for the organiser's page. The earlier one stops working."""
+        with LeagueDatabase(self.folder, create=True) as league:
+            return organiser.issue_admin_token(league)
+
+    def revoke_admin_token(self) -> None:
+        """Close the organiser's page until a new token is issued."""
+        with LeagueDatabase(self.folder) as league:
+            organiser.revoke_admin_token(league)
 
     def rename(self, old: str, new: str) -> None:
         """Give a bot another name."""

@@ -21,7 +21,7 @@ _undo_flag = click.option("--undo", is_flag=True, help="Reverse it.")
 @click.group("league", invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """Void a tournament, join two tables, disqualify or rename a bot, forget a competitor, or back the league up."""
+    """Audit fair play, rule on bots and tournaments, forget a competitor, or back the league up."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 
@@ -67,6 +67,49 @@ def disqualify(name: str, undo: bool, folder: Path) -> None:
         _tell(f"{name} is no longer disqualified, and its deals count again.")
     else:
         _tell(f"{name} is disqualified. It plays no more, and the deals in which it sat count for nobody.")
+
+
+@command.command("audit")
+@click.option("--tournament", type=int, metavar="N", help="Examine only this tournament, such as a final.")
+@format_flag(["table", "json"])
+@league_flag
+def audit(tournament: int | None, form: str, folder: Path) -> None:
+    """Report pairs of bots whose results depend on each other, and competitors who entered the same files."""
+    from arena.reports.audit import format_audit
+
+    click.echo(format_audit(League(folder).audit(tournament=tournament), form), nl=False)
+
+
+@command.command("separate")
+@click.argument("one", metavar="A")
+@click.argument("other", metavar="B")
+@_undo_flag
+@format_flag(["table", "json"])
+@league_flag
+def separate(one: str, other: str, undo: bool, form: str, folder: Path) -> None:
+    """Never seat two bots together again, and leave the deals that they shared out of the standings."""
+    changed, both = League(folder).separate(one, other, undo=undo), f"{one} and {other}"
+    if not changed:
+        text = f"{both} were {'not' if undo else 'already'} separated. Nothing has changed."
+    elif undo:
+        text = f"{both} may share a table again, and the deals that they shared count again."
+    else:
+        text = f"{both} are separated. They share no table, and the deals that they shared count for nobody."
+    _tell(json.dumps({"changed": changed}) if form == "json" else text)
+
+
+@command.command("dismiss")
+@click.argument("one", metavar="A")
+@click.argument("other", metavar="B")
+@format_flag(["table", "json"])
+@league_flag
+def dismiss(one: str, other: str, form: str, folder: Path) -> None:
+    """Close the audit's finding about two bots, and change nothing else."""
+    changed, both = League(folder).dismiss(one, other), f"{one} and {other}"
+    text = (
+        f"The finding about {both} is closed." if changed else f"No finding about {both} is open. Nothing has changed."
+    )
+    _tell(json.dumps({"changed": changed}) if form == "json" else text)
 
 
 @command.command("rename")

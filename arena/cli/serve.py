@@ -1,6 +1,8 @@
 """`arena serve`."""
 
 import signal
+import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -18,9 +20,12 @@ from arena.contest.changing import apply_to_contest
 from arena.contest.stored import describe_times
 from arena.errors import BadInputError
 from arena.hints import missing_extra
+from arena.league.database import LeagueDatabase
+from arena.league.organiser import has_had_admin_token, issue_admin_token
 
 
 @click.command("serve", cls=GroupedCommand)
+@click.option("--continuous", is_flag=True, help="Also play a ladder, which each accepted upload joins at once.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, metavar="P", help="0 takes any free one. Default: 8000."
 )
@@ -33,12 +38,19 @@ from arena.hints import missing_extra
 @file_flag
 @league_flag
 def command(
-    port: int, host: str, unsafe_uploads: bool, no_pack: bool, file: Path | None, folder: Path, **settings: Any
+    continuous: bool,
+    port: int,
+    host: str,
+    unsafe_uploads: bool,
+    no_pack: bool,
+    file: Path | None,
+    folder: Path,
+    **settings: Any,
 ) -> None:
     """Serve the live site, and take uploads from competitors who have a token (see `arena token`).
 
-    Settings that you give here are stored in the contest, and the server follows later changes to it. The server plays
-    no tournament: `arena run` does, beside it.
+    Settings that you give here are stored in the contest, and the server follows later changes to it. Without
+    --continuous, the server plays no tournament: `arena run` does, beside it. The organiser's page is admin.html.
     """
     if not all(map(find_spec, ("starlette", "hypercorn"))):
         raise missing_extra("arena serve", "serve")
@@ -55,11 +67,25 @@ def command(
         )
     check_variables("every bot", grants_for((), given.settings.allow))
     check_anchors(folder, given.settings)
-    served = ServerConfig(folder.absolute(), given.flags.sandbox, unsafe_uploads, say)
+    served = ServerConfig(folder.absolute(), given.flags.sandbox, unsafe_uploads, say, continuous)
     with listen(host, port) as listener:
         for line in (*apply_to_contest(folder, given, say, set_rules=True), *describe_times(folder)):
             say(line)
-        stopped_by = serve(served, listener, lambda: click.echo(f"Serving at {address_of(listener)}"), stop_signals())
+        stopped_by = serve(
+            served, listener, partial(_announce, address_of(listener), folder, continuous), stop_signals()
+        )
     say("Stopped.")
     if stopped_by != signal.SIGTERM:  # That is how a service ends, and so no failure.
         raise click.exceptions.Exit(INTERRUPTED)
+
+
+def _announce(address: str, folder: Path, continuous: bool) -> None:
+    """Print the site's address. A new continuous contest also gets its organiser's token, but never into a log."""
+    click.echo(f"Serving at {address}")
+    if continuous:
+        with LeagueDatabase(folder) as league:
+            if sys.stderr.isatty() and not (has_had_admin_token(league) or league.is_read_only):
+                say(f"Your organiser's page: {address}admin.html#{issue_admin_token(league)}")
+                say("Keep that link private. It is shown only once, and `arena token admin` replaces its token.")
+            else:
+                say(f"The organiser's page is {address}admin.html. `arena token admin` prints a new token for it.")

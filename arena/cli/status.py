@@ -32,6 +32,8 @@ def command(folder: Path) -> None:
             for one in all_tournaments(league)
         ]
         now = f"Tournament {running.id} is running: {progress_of(running)}." if running else "Nothing is running."
+        if league.has_ladder() and not (running and running.state(running.id) == "running"):
+            now = "The continuous ladder is resting until a bot needs games."
         tables = [TextTable([">Tournament", "Began", "Ruleset", ">Games", "State"], rows)] if rows else []
         senders = {one.id: one.name for one in all_competitors(league)}
         waiting = [

@@ -237,6 +237,9 @@ class Settings:
         """Return whether the deadline for uploads has passed."""
         return self.closes is not None and time.time() > self.closes.timestamp()
 
+    def is_frozen(self) -> bool:
+        return self.freeze is not None and time.time() > self.freeze.timestamp()
+
     def only(self, keywords: Collection[str]) -> "Settings":
         return Settings({keyword: value for keyword, value in self.given.items() if keyword in keywords})
 
@@ -275,5 +278,5 @@ FOR_GAMES = keywords_in(RULES) | {"move_time", "bank"}
 FOR_STANDINGS = FOR_GAMES | keywords_in(RATINGS)
 FOR_RATE = {"anchor", "min_games"}
 FOR_PUBLISH = keywords_in(SITE, RATINGS)
-FOR_SERVE = FOR_PUBLISH | RULES_AND_LIMITS | keywords_in(TRUST)
+FOR_SERVE = FOR_PUBLISH | RULES_AND_LIMITS | keywords_in(TRUST) | {"jobs", "keep"}
 FOR_CONTEST = {keyword for keyword, one in SETTINGS.items() if one.is_stored}

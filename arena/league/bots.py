@@ -81,6 +81,14 @@ def all_versions(league: LeagueDatabase) -> dict[int, Version]:
     return _select(league, "1")
 
 
+def versions_by_bot(league: LeagueDatabase) -> dict[str, list[Version]]:
+    """Return each bot's versions, the oldest first, by its name."""
+    found: dict[str, list[Version]] = {}
+    for version in all_versions(league).values():
+        found.setdefault(version.name, []).append(version)
+    return found
+
+
 def versions_by_id(league: LeagueDatabase, ids: Iterable[int]) -> dict[int, Version]:
     return _select(league, f"versions.id IN ({id_list(ids)})")
 

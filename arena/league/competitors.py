@@ -27,6 +27,10 @@ class Competitor(NamedTuple):
     is_group: bool
     member_of: int | None  # The group that owns the bot which this student works on.
 
+    @property
+    def token_state(self) -> str:
+        return "valid" if self.has_token else "revoked" if self.had_token else "none"
+
 
 def token_hash(token: str) -> bytes:
     """A token has 256 random bits, so a slow hash would add nothing."""

@@ -1,5 +1,6 @@
 """Invitations, with which strangers join a contest. The league keeps only the hash of an invitation's code."""
 
+import re
 import secrets
 import time
 from typing import NamedTuple
@@ -8,7 +9,6 @@ from arena.errors import BadInputError
 from arena.league.competitors import competitor_called, competitor_name, issue_token, token_hash
 from arena.league.database import LeagueDatabase
 
-CODE_PREFIX = "invite_"
 MOST_USES = 1_000_000
 _SELECT = "SELECT id, created, most_uses, uses, revoked FROM invitations"
 
@@ -31,10 +31,14 @@ def create_invitation(league: LeagueDatabase, most_uses: int | None) -> tuple[in
         raise BadInputError(
             f"the number of uses must be a whole number from 1 to {MOST_USES:,}, not {most_uses!r:.80}."
         )
-    code = f"{CODE_PREFIX}{secrets.token_hex(16)}"
+    code = f"invite_{secrets.token_hex(16)}"
     with league.writing():
         insert = "INSERT INTO invitations (code_hash, created, most_uses) VALUES (?, ?, ?)"
         return league.insert(insert, token_hash(code), time.time(), most_uses), code
+
+
+def is_invitation_code(text: str) -> bool:
+    return bool(re.fullmatch(r"invite_[0-9a-f]{32}", text.strip().lower()))
 
 
 def all_invitations(league: LeagueDatabase) -> list[Invitation]:

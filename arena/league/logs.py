@@ -1,6 +1,7 @@
 """What is private to a bot: its processes' output and the messages of its faults."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,9 +42,11 @@ def latest_faults(league: LeagueDatabase, versions: Sequence[Version], most: int
     return [LoggedFault(*row) for row in league.rows(query, _ids(versions), most)]
 
 
-def games_played(league: LeagueDatabase, versions: Sequence[Version]) -> dict[int, int]:
-    """By version, rated or not."""
-    return dict(league.rows(f"SELECT version, sum(games) FROM entries WHERE {_THEIRS} GROUP BY 1", _ids(versions)))
+def games_and_faults(league: LeagueDatabase, versions: Sequence[Version]) -> tuple[Counter[int], Counter[int]]:
+    """Count each version's games, rated or not, and its faults."""
+    query = f"SELECT version, sum(games), sum(faults) FROM entries WHERE {_THEIRS} GROUP BY 1"
+    rows = league.rows(query, _ids(versions)).fetchall()
+    return Counter({row[0]: row[1] for row in rows}), Counter({row[0]: row[2] for row in rows})
 
 
 def last_logged_in(league: LeagueDatabase, versions: Sequence[Version]) -> tuple[int, int] | None:

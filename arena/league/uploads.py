@@ -83,6 +83,11 @@ def uploads_of(league: LeagueDatabase, competitor: int) -> list[StoredUpload]:
     return _select(league, "competitor = ? ORDER BY received DESC", competitor)
 
 
+def latest_uploads(league: LeagueDatabase, most: int) -> list[StoredUpload]:
+    """Return the last `most` uploads, and all that still need a check."""
+    return _select(league, f"{_UNFINISHED} OR id IN (SELECT id FROM uploads ORDER BY received DESC LIMIT ?)", most)
+
+
 def unfinished_uploads(league: LeagueDatabase) -> list[StoredUpload]:
     """Return the uploads that still need a check, the oldest first."""
     return _select(league, f"{_UNFINISHED} ORDER BY received")

@@ -40,6 +40,15 @@ def bots_by(cache: Path, author: int | None) -> list[Path]:
     return [path for path in cache.glob("bot-*") if path.name.rpartition("-")[0] == bot_kind(author)]
 
 
+def with_packages(cache: Path, bots: Iterable[Path]) -> set[Path]:
+    """Return these prepared bots, and the folders of the packages that they need."""
+    folders = set(bots)
+    for needs in [folder / NEEDS for folder in folders]:
+        with suppress(FileNotFoundError):
+            folders.add((cache / needs.read_text()).resolve())
+    return folders
+
+
 def disk_space(folder: Path) -> int:
     size, files = scratch.measure(str(folder), sys.maxsize, sys.maxsize)
     return size + files * FILE_OVERHEAD

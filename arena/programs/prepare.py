@@ -136,10 +136,7 @@ class Preparer:
 
     def disk_space(self, sources: Iterable[Source]) -> int:
         """Return the space that these bots and their packages take in the cache."""
-        folders = {self._folder(source) for source in sources}
-        needs = (folder / cache.NEEDS for folder in folders)
-        folders |= {(self.cache / file.read_text()).resolve() for file in needs if file.exists()}
-        return sum(map(cache.disk_space, folders))
+        return sum(map(cache.disk_space, cache.with_packages(self.cache, map(self._folder, sources))))
 
     def discard(self, source: Source) -> None:
         cache.remove_bots(self.cache, [self._folder(source)])

@@ -52,9 +52,9 @@ def format_standings(standings: Standings, form: str, details: bool | None = Non
 
 def _csv_columns(rows: Sequence[Row]) -> list[str]:
     """Return the columns. Those of a grade sheet are added only to a grade sheet."""
-    usual = [one.name for one in fields(Row) if one.name not in ("competitor", "final_rank", "beats")]
+    usual = [one.name for one in fields(Row) if one.name not in ("competitor", "final_rank", "beats", "newer_version")]
     if not any(row.competitor for row in rows):
-        return usual + ["beats"] * any(row.beats for row in rows)
+        return [*usual, *["beats"] * any(row.beats for row in rows), "newer_version"]
     personal = [one.name for one in fields(GradeRow)[len(fields(Row)) :]]
     return ["competitor", *usual, "final_rank", *["beats"] * any(row.beats for row in rows), *personal]
 
@@ -88,7 +88,11 @@ def change_text(row: Row) -> str:
 
 
 def marks(row: Row) -> list[str]:
-    return [mark for mark in (row.status, "provisional" * row.provisional) if mark]
+    return [
+        mark
+        for mark in (row.status, "provisional" * row.provisional, "newer version waiting" * bool(row.newer_version))
+        if mark
+    ]
 
 
 def score_text(score: float) -> str:

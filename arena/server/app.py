@@ -9,24 +9,29 @@ import trio
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
+from arena.blocking import run_in_thread
 from arena.config.per_bot import params_for
 from arena.config.reading import parse_setting
 from arena.config.settings import Settings
 from arena.contest.stored import stored_settings
+from arena.continuous.ladder import Ladder
 from arena.errors import BadInputError, HarnessError
 from arena.hints import for_the_site
 from arena.league.competitors import Competitor, holder_of
 from arena.league.entering import check_may_upload, upload_name
 from arena.league.tournaments import StoredTournament
 from arena.server import limits
+from arena.server.admin.routes import AdminRoutes
 from arena.server.checkers import Checkers
 from arena.server.config import ServerConfig
 from arena.server.executor import SerialExecutor
+from arena.server.joining import Joining
 from arena.server.limits import RateLimit, RequestError
 from arena.server.live import LiveSite
+from arena.server.messages import NOT_CACHED, json_response, token_of
 from arena.server.practice import IDLE, PracticeQueue
 from arena.server.private import own_account, own_active_version, own_logs, own_practice_prints, own_prints
 from arena.server.uploads import UploadQueue, bot_name
@@ -35,7 +40,6 @@ from arena.text import short_size
 from arena.workers.worker import cores
 
 _PATIENCE_SECONDS = 20  # A request waits this long for a check. Proxies give up on one that is silent for a minute.
-_FRESH = {"Cache-Control": "no-store"}
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -51,15 +55,19 @@ _TYPES = {
 
 
 async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
-    """Checks and practice games run in the nursery."""
+    """Checks, practice games, the ladder and finals run in the nursery."""
     checkers = Checkers(min(max(cores() // 2, 2), 4), config.say)
     uploads = UploadQueue(config, checkers, nursery)
     if config.may_run_bots:  # Also after the deadline, since they came before it.
         await uploads.resume()
-    routes = _Routes(config, uploads, PracticeQueue(config, checkers, nursery))
+    if ladder := Ladder(config.folder, config.sandbox) if config.is_continuous else None:
+        nursery.start_soon(run_in_thread, ladder.run, config.say)
+    practice = PracticeQueue(config, checkers, nursery)
+    routes = _Routes(config, uploads, practice, ladder, LiveSite(config, nursery))
     app = Starlette(
         routes=[
             Route("/api/status", routes.status),
+            Route("/api/join", Joining(config).join, methods=["POST"]),
             Route("/api/me", routes.me),
             Route("/api/uploads", routes.upload, methods=["POST"]),
             Route("/api/uploads/{id}", routes.report),
@@ -67,6 +75,7 @@ async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
             Route("/api/bots/{id}/practice", routes.practice, methods=["POST"]),
             Route("/api/games/{id}/prints", routes.prints),
             Route("/api/practice/{id}/prints", routes.practice_prints),
+            *AdminRoutes(config, uploads, practice, ladder, nursery).routes,
             Route("/{path:path}", routes.page),
         ],
         exception_handlers=dict.fromkeys(
@@ -78,9 +87,10 @@ async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
 
 
 class _Routes:
-    def __init__(self, config: ServerConfig, uploads: UploadQueue, practice: PracticeQueue) -> None:
-        self._config, self._uploads, self._practice = config, uploads, practice
-        self._live = LiveSite(config)
+    def __init__(
+        self, config: ServerConfig, uploads: UploadQueue, practice: PracticeQueue, ladder: Ladder | None, live: LiveSite
+    ) -> None:
+        self._config, self._uploads, self._practice, self._ladder, self._live = config, uploads, practice, ladder, live
         self._accounts, self._logs = SerialExecutor(config.folder), SerialExecutor(config.folder, public=True)
         self._reads = RateLimit("requests for logs", limits.READS_SECONDS)
 
@@ -90,15 +100,14 @@ class _Routes:
             raise HTTPException(404)
         path += "index.html" * (not path or path.endswith("/"))
         page: bytes | None
-        if path in ("submit.html", "guide.html"):
+        if path in ("submit.html", "guide.html", "join.html", "admin.html"):
             site = await self._live.site()
-            page = site.render(
-                path, path, closed=self._closed(site.settings), limits=limits.stated(site.settings.bot_size)
-            )
+            facts = {"closed": self._closed(site.settings), "limits": limits.stated(site.settings.bot_size)}
+            page = site.render(path, path, is_continuous=self._config.is_continuous, **facts)
         else:
             page = await self._live.page(path)
         if page is None:
-            return Response((await self._live.site()).render("missing.html", path), 404, _FRESH, "text/html")
+            return Response((await self._live.site()).render("missing.html", path), 404, NOT_CACHED, "text/html")
         keep = "max-age=31536000, immutable" if path.startswith("assets/") else "no-cache"
         headers = {"ETag": f'"{crc32(page):08x}-{len(page):x}"', "Cache-Control": keep}
         if path.endswith(f"-{VIEWER}"):
@@ -109,11 +118,13 @@ class _Routes:
 
     async def status(self, _: Request) -> Response:
         running, latest, settings, _stamp = await self._live.state()
-        return _json(
+        is_playing = running and running.state(running.id) == "running"
+        return json_response(
             {
-                "running": running and _progress(running),
+                "running": _progress(running) if running and is_playing else None,
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
                 "uploads": not self._closed(settings),
+                "ladder": self._ladder and self._ladder.state,
             }
         )
 
@@ -121,8 +132,8 @@ class _Routes:
         competitor = await self._competitor(request)
         # These are read before the league, so that what ends meanwhile is in one or the other.
         arriving, practice = self._uploads.arriving(competitor), self._practice.states(competitor)
-        bots, uploads = await self._accounts.run(own_account, competitor)
-        return _json(
+        bots, uploads = await self._accounts.run(own_account, competitor, (await self._live.site()).featured)
+        return json_response(
             {
                 "competitor": competitor.name,
                 "most_bots": competitor.most_bots,
@@ -145,7 +156,7 @@ class _Routes:
         patience, params = _patience(request), parse_setting("param", request.query_params.getlist("param"), "param")
         if others := [one.bot for one in params if one.bot]:
             raise BadInputError(f'param takes KEY=VALUE, with no bot and no dot in the key. Leave out "{others[0]}."')
-        async with self._uploads.receiving(competitor, _token(request), name, filename, params_for((), params)) as (
+        async with self._uploads.receiving(competitor, token_of(request), name, filename, params_for((), params)) as (
             number,
             body,
         ):
@@ -166,7 +177,7 @@ class _Routes:
 
     async def _awaited(self, competitor: Competitor, upload: int, patience: int) -> Response:
         answer = await self._uploads.answer(competitor, upload, patience)
-        return _json(answer, 200 if answer["state"] == "done" else 202)
+        return json_response(answer, 200 if answer["state"] == "done" else 202)
 
     async def practice(self, request: Request) -> Response:
         competitor = await self._competitor(request)
@@ -174,7 +185,7 @@ class _Routes:
             raise RequestError(403, f"There is practice only while uploads are open. {closed}")
         version = await self._accounts.run(own_active_version, competitor, _id(request))
         self._practice.request(competitor, version)
-        return _json(self._practice.states(competitor)[version.bot_id], 202)
+        return json_response(self._practice.states(competitor)[version.bot_id], 202)
 
     @for_the_site()
     def _closed(self, settings: Settings) -> str | None:
@@ -198,10 +209,10 @@ class _Routes:
     async def _private(self, request: Request, read: Callable[..., dict[str, Any]]) -> Response:
         competitor = await self._competitor(request)
         self._reads.count(competitor.id, limits.READS)
-        return _json(await self._logs.run(read, competitor, _id(request)))
+        return json_response(await self._logs.run(read, competitor, _id(request)))
 
     async def _competitor(self, request: Request) -> Competitor:
-        if competitor := await self._accounts.run(holder_of, _token(request)):
+        if competitor := await self._accounts.run(holder_of, token_of(request)):
             return competitor
         raise RequestError(401, "That token is unknown or revoked. Copy it again, or ask the organiser for a new one.")
 
@@ -213,23 +224,12 @@ class _Routes:
         if not isinstance(error, RequestError):
             self._config.say(f"{request.url.path} failed: {error}")
             error = RequestError(500, "The server failed. Tell the organiser.")
-        response = _json({"error": str(error)}, error.status)
+        response = json_response({"error": str(error)}, error.status)
         if error.wait:
             response.headers["Retry-After"] = str(error.wait)
         if error.status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         return response
-
-
-def _json(answer: dict[str, Any], status: int = 200) -> Response:
-    return JSONResponse(answer, status, _FRESH)
-
-
-def _token(request: Request) -> str:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not token.strip():
-        raise RequestError(401, "This needs your token, in the header `Authorization: Bearer TOKEN`.")
-    return token.strip()
 
 
 def _id(request: Request) -> int:

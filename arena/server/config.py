@@ -15,6 +15,7 @@ class ServerConfig(NamedTuple):
     sandbox: bool  # It is False only with the flag, and never because of a file.
     unsafe_uploads: bool
     say: Say
+    is_continuous: bool = False
 
     @property
     def may_run_bots(self) -> bool:

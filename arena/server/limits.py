@@ -14,6 +14,9 @@ UPLOADS_KEPT = 50  # With their reports, for each competitor.
 PRACTICES, PRACTICES_SECONDS = 5, 600  # For each competitor.
 QUICK_SECONDS = 10  # After which a check makes way for those that wait.
 READS, READS_SECONDS = 60, 60  # Of a competitor's logs and prints.
+JOINS, JOINS_SECONDS = 80, 600  # Attempts with one invitation. A full lecture room can join at once.
+WRONG_CODES, WRONG_CODES_SECONDS = 20, 60  # Attempts to join with a code that is not open, from everybody together.
+JSON_BYTES, JSON_SECONDS = 16 * 2**10, 30  # For the body of any request other than an upload.
 MOST_WAITING = 200  # Uploads of all competitors, and likewise pages that are yet to be made.
 
 
@@ -40,15 +43,15 @@ class RequestError(Exception):
 
 
 class RateLimit:
-    """Counts something that each competitor does, over the last so many seconds."""
+    """Counts something that each competitor does, or that is done with each invitation, over the last `seconds`."""
 
     def __init__(self, what: str, seconds: float) -> None:
         self._what = what
         self._seconds = seconds
         self._times: defaultdict[int, deque[float]] = defaultdict(deque)
 
-    def count(self, competitor: int, most: int) -> None:
-        times, now = self._times[competitor], time.monotonic()
+    def count(self, key: int, most: int) -> None:
+        times, now = self._times[key], time.monotonic()
         while times and times[0] <= now - self._seconds:
             times.popleft()
         if len(times) >= most:

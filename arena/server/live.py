@@ -17,6 +17,7 @@ from arena.site.pages import Site
 
 _POLL_SECONDS = 0.2  # The league is asked at most this often whether anything has changed.
 _LEAST_REST, _REST_IN_WORK = 2.0, 10  # During a run, rating it again takes at most a tenth of one core.
+_MOST_OVERDUE = 10  # Seconds.
 _KEPT_BYTES = 64 * 2**20
 
 
@@ -28,9 +29,10 @@ class LeagueState(NamedTuple):
 
 
 class LiveSite:
-    def __init__(self, config: ServerConfig) -> None:
-        self._polls, self._page_jobs, self._endless_jobs = (
-            SerialExecutor(config.folder, public=True) for _ in range(3)
+    def __init__(self, config: ServerConfig, nursery: trio.Nursery) -> None:
+        self._nursery = nursery
+        self._polls, self._site_jobs, self._page_jobs, self._endless_jobs = (
+            SerialExecutor(config.folder, public=True) for _ in range(4)
         )
         self._polling, self._rebuilding = trio.Lock(), trio.Lock()
         self._polled = self._rested = -inf
@@ -52,11 +54,32 @@ class LiveSite:
         await self.state()
         if self._site and self._rebuilding.locked():
             return self._site
+        running, overdue = self._state.running, time.monotonic() - self._rested
+        has_only_new_games = self._state.stamp[1:] == self._site_stamp[1:]
+        is_ladder = running and running.is_continuous and self._is_playing
+        # A ladder's games keep coming, so no reader waits for them, unless the site has gone unread for a while.
+        if self._site and is_ladder and has_only_new_games and overdue < _MOST_OVERDUE:
+            if overdue >= 0:
+                self._nursery.start_soon(self._renew_unasked)
+            return self._site
+        return await self._renewed()
+
+    @property
+    def _is_playing(self) -> bool:
+        return bool((running := self._state.running) and running.state(running.id) == "running")
+
+    async def _renew_unasked(self) -> None:
+        try:
+            await self._renewed()
+        except Exception:  # The next reader tries again, and gets the error.
+            self._rested = -inf
+
+    async def _renewed(self) -> Site:
         async with self._rebuilding:
             stamp, began = self._state.stamp, time.monotonic()
-            due = stamp != self._site_stamp and (began >= self._rested or not self._state.running)
+            due = stamp != self._site_stamp and (began >= self._rested or not self._is_playing)
             if not self._site or due or stamp[1:] != self._site_stamp[1:]:
-                self._site = await self._page_jobs.run(_read_site, self._site, not due)
+                self._site = await self._site_jobs.run(_read_site, self._site, not due)
                 self._site_stamp, self._pages, self._kept = (stamp[0] if due else None, *stamp[1:]), {}, 0
                 if due:
                     self._rested = time.monotonic() + max(_LEAST_REST, _REST_IN_WORK * (time.monotonic() - began))

@@ -25,6 +25,9 @@ class PracticeQueue:
         self._open: dict[int, tuple[int, Job[None]]] = {}  # By competitor: the bot, and its job.
         self._errors: dict[int, str] = {}  # By bot, of its last request.
 
+    def __len__(self) -> int:
+        return len(self._open)
+
     def request(self, competitor: Competitor, version: Version) -> None:
         if competitor.id in self._open:
             raise RequestError(429, "Your last practice games are not over yet. Wait for them.", 5)

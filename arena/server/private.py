@@ -7,16 +7,18 @@ from itertools import islice
 from typing import Any
 
 from arena.config.moments import iso_time
-from arena.league.bots import Version, versions_owned_by
+from arena.league.bots import Version, left_out_reasons, versions_owned_by
 from arena.league.competitors import Competitor
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_with_prints, watchable_games
-from arena.league.logs import games_played, last_logged_in, latest_faults, latest_logs
+from arena.league.logs import games_and_faults, last_logged_in, latest_faults, latest_logs
 from arena.league.practice import PracticeGame, find_practice, practice_of
 from arena.league.tournaments import starting_times
 from arena.league.uploads import StoredUpload, uploads_of
 from arena.server.limits import RequestError
+from arena.server.own_rank import rank_of
 from arena.site.replay import placings
+from arena.site.ruleset_page import RulesetPage
 from arena.text import escape_controls_in_lines
 
 _FAULTS, _HEATS, _GAMES = 10, 5, 3
@@ -25,12 +27,16 @@ _LONGEST_TEXT = 50_000
 _NOT_YOURS = "That is not one of your bots."
 
 
-def own_account(league: LeagueDatabase, competitor: Competitor) -> tuple[list[dict[str, Any]], list[StoredUpload]]:
-    """Their bots and their uploads, as of one moment."""
+def own_account(
+    league: LeagueDatabase, competitor: Competitor, table: RulesetPage | None
+) -> tuple[list[dict[str, Any]], list[StoredUpload]]:
+    """Return their bots and their uploads, as of one moment. The ranks are those in `table`."""
     with league.reading():
+        left_out = left_out_reasons(league)
         bots = [
             {"id": one.bot_id, "name": one.name, "version": one.short, "retired": bool(one.retired)}
-            | {"disqualified": bool(one.disqualified)}
+            | {"disqualified": bool(one.disqualified), "left_out": left_out.get(one.id)}
+            | rank_of(table, one)
             | {"practice_games": [_practice_game(game) for game in practice_of(league, one.bot_id)]}
             for one in versions_owned_by(league, competitor.id).values()
             if one.entered
@@ -68,7 +74,8 @@ def own_logs(league: LeagueDatabase, competitor: Competitor, bot: int) -> dict[s
         owned = versions_owned_by(league, competitor.id)
         if not (versions := [one for one in owned.values() if one.bot_id == bot and one.files_submission]):
             raise RequestError(403, _NOT_YOURS)
-        began, played, latest = starting_times(league), games_played(league, versions), last_logged_in(league, versions)
+        began, latest = starting_times(league), last_logged_in(league, versions)
+        played, _ = games_and_faults(league, versions)
 
         def origin(tournament: int, version: int) -> dict[str, Any]:
             return {"version": owned[version].short, "tournament": tournament, "began": iso_time(began[tournament])}
@@ -82,7 +89,7 @@ def own_logs(league: LeagueDatabase, competitor: Competitor, bot: int) -> dict[s
     named = {one["version"] for one in (*faults, *prints, *logs)}
     described = [
         {"version": one.short, "stored": iso_time(one.created), "entered": bool(one.entered)}
-        | {"games": played.get(one.id, 0)}
+        | {"games": played[one.id]}
         for one in sorted(versions, key=lambda one: (one.entered, one.files_submission), reverse=True)
         if one.entered or one.short in named
     ]

@@ -11,10 +11,11 @@ from arena.config.settings import Settings
 from arena.games.registry import is_game_file, is_referee_file
 from arena.games.ruleset import RulesetSpec
 from arena.hints import for_the_site
-from arena.league.bots import Version, all_versions
+from arena.league.bots import versions_by_bot
 from arena.league.contest import contest_tournaments
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, has_game, watchable_games
+from arena.league.pairs import separated_bots
 from arena.league.practice import PracticeGame
 from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.league.tournaments import (
@@ -32,13 +33,14 @@ from arena.site.own_replays import FILE, VIEWER, choose_published, content_of, p
 from arena.site.practice_pack import Brief, brief_of
 from arena.site.rendering import assets, render
 from arena.site.replay import NoReplayError, replay_of
+from arena.site.restart import find_restart
 from arena.site.rules_page import rules_page_of
 from arena.site.ruleset_page import RulesetPage, read_ruleset_page
 from arena.site.wording import Isolator
 from arena.standings.options import TableOptions
 from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
-from arena.standings.whose_row import with_retirements
+from arena.standings.whose_row import with_newer_versions, with_retirements
 from arena.workbench.own_replay import OwnReplay, find_own_replay
 
 _FEATURED_GAMES, _OTHER_GAMES = 200, 100  # Replays for the front page's ruleset, and for all the others together.
@@ -70,22 +72,25 @@ class Site:
             self.tournaments = {one.id: one for one in all_tournaments(league)}
             latest, running = latest_tournament(league), running_tournament(league)
             self.running = running.id if running else None
-            self.versions: dict[str, list[Version]] = {}
-            for version in (versions := all_versions(league)).values():
-                self.versions.setdefault(version.name, []).append(version)
+            self.versions = versions_by_bot(league)
+            versions = {one.id: one for own in self.versions.values() for one in own}
             self._names = {number: one.name for number, one in versions.items()}
             self.bot_ids = {name: own[0].bot_id for name, own in self.versions.items()}
             self._retired = {name for name, own in self.versions.items() if own[0].retired}
             # No figure depends on whether a bot is retired, or has entered a later version.
             self._played = {versions[one]._replace(entered=False, retired=False) for one in played_version_ids(league)}
             # Nothing is reused after a change to the contest, a join of two tables, a rename or the like.
-            self._joins = {one.id: one.joined_to for one in all_rulesets(league).values() if one.joined_to}
-            if earlier and not (
-                earlier._played <= self._played and (earlier.settings, earlier._joins) == (settings, self._joins)
-            ):
+            joins = {one.id: one.joined_to for one in all_rulesets(league).values() if one.joined_to}
+            self._basis = settings, joins, separated_bots(league)
+            if earlier and not (earlier._played <= self._played and earlier._basis == self._basis):
                 earlier = None
             featured = next((one.ruleset.id for one in contest_tournaments(league)), 0)
             self.ruleset_pages = self._read_ruleset_pages(league, featured, earlier, hurried)
+            if page := self.ruleset_pages.get(featured):
+                self.ruleset_pages[featured] = replace(
+                    page, standings=with_newer_versions(page.standings, self.versions)
+                )
+            self.restart = find_restart(league, [*self.tournaments.values()])
             games = (one.game for page in self.ruleset_pages.values() for one in page.featured_games if not live)
             self._own_replays = choose_published(
                 league, ((one, self.tournaments[one.tournament].rules) for one in games)

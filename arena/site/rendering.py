@@ -40,7 +40,17 @@ POLICY = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self
 LIVE_POLICY = f"{POLICY}; connect-src 'self'"
 
 _HERE = Path(__file__).parent
-_LIVE_ONLY = ("live.js", "follow.js", "submit.js", "own-bots.js", "guide.js")
+_LIVE_ONLY = (
+    "live.js",
+    "follow.js",
+    "submit.js",
+    "own-bots.js",
+    "guide.js",
+    "pieces.js",
+    "join.js",
+    "admin.js",
+    "admin.css",
+)
 
 
 @cache

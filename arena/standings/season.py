@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arena.league.bots import versions_by_bot
+from arena.league.contest import contest_tournaments
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament, finals_of, tournaments_of
 from arena.standings.bracket import bracket_of, is_decided, ranked_by_bracket
@@ -11,6 +13,7 @@ from arena.standings.notes import numbered
 from arena.standings.options import TableOptions
 from arena.standings.rated import RatedGames, rate_games
 from arena.standings.table import Standings, with_caveats, with_notes
+from arena.standings.whose_row import with_newer_versions
 
 
 def pooled(tournaments: Sequence[StoredTournament]) -> list[StoredTournament]:
@@ -30,13 +33,16 @@ def season_standings(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions
 ) -> Standings:
     """Return the standings of one table's tournaments, with that table's final."""
-    return rate_season(league, tournaments, options)[0]
+    with league.reading():
+        table, _ = rate_season(league, tournaments, options)
+        is_current = any(one in tournaments for one in contest_tournaments(league)[-1:])
+        return with_newer_versions(table, versions_by_bot(league)) if is_current else table
 
 
 def rate_season(
     league: LeagueDatabase, tournaments: Sequence[StoredTournament], options: TableOptions
 ) -> tuple[Standings, RatedGames]:
-    """Return `season_standings`, and the ratings behind them."""
+    """Return the standings of one table's tournaments, and the ratings behind them."""
     with league.reading():
         rated = pooled(tournaments)
         games = rate_games(league, rated or tournaments, options, without_games=not rated)

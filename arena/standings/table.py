@@ -39,6 +39,7 @@ class Row:
     competitor: str | None = None  # This and the next are only in a table by competitor.
     final_rank: int | None = None
     beats: str | None = None  # "yes", "no" or "undecided", if that was asked of some bot.
+    newer_version: str | None = None  # The version that its bot has entered since, which has not played yet.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,11 @@
 """Which of a bot's versions has its row, and how that row is marked."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from arena.league.bots import Version
 from arena.league.tournaments import Entry, StoredTournament
-from arena.standings.table import Standings
+from arena.standings.table import Row, Standings
 from arena.withdrawal import STREAK_LIMIT, FaultStreaks
 
 
@@ -15,8 +15,13 @@ def shown_versions(fields: Sequence[Sequence[Entry]], trials: bool = False) -> d
     With `trials`, a version from the last field has the row, even if it was never submitted.
     """
     shown: dict[str, Version] = {}
+    played = {entry.version.id for field in fields for entry in field if entry.games}
+
+    def claim(version: Version) -> tuple[object, ...]:
+        return version.id in played, *_claim(version)
+
     for version in (entry.version for field in fields for entry in field):
-        if (other := shown.get(version.name)) is not version and (not other or _claim(version) >= _claim(other)):
+        if (other := shown.get(version.name)) is not version and (not other or claim(version) >= claim(other)):
             shown[version.name] = version
     last = sorted((entry.version for entry in (fields[-1] if trials else ())), key=_claim)
     return shown | {version.name: version for version in last if not version.submission}
@@ -55,3 +60,17 @@ def with_retirements(table: Standings, retired: Container[str]) -> Standings:
         for row in table.rows
     ]
     return replace(table, rows=rows, final=table.final and with_retirements(table.final, retired))
+
+
+def with_newer_versions(table: Standings, versions: Mapping[str, Sequence[Version]]) -> Standings:
+    """Mark each row whose bot has since entered a version that has not played. `versions` are all, by bot."""
+
+    def newer(row: Row) -> str | None:
+        own = versions.get(row.bot, ())
+        shown = next((one for one in own if one.short == row.version), None)
+        entered = next((one for one in own if one.entered), None)
+        if row.status not in (None, "withdrawn") or not (shown and entered):
+            return None
+        return entered.short if (entered.submission or 0) > (shown.files_submission or 0) else None
+
+    return replace(table, rows=[replace(row, newer_version=newer(row)) for row in table.rows])

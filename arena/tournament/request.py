@@ -24,6 +24,7 @@ from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, resumable
 from arena.pairing.registry import pairing_class
+from arena.standings.audit import check_findings_are_ruled_on
 from arena.text import listed, name_key
 from arena.tournament.field import Field, NamedBots, choose_field, named_bots
 
@@ -119,6 +120,10 @@ def _checked_field(contest: Contest, named: NamedBots, league: LeagueDatabase | 
         needs = "two bots" if fewest > 1 else "one bot"
         raise BadInputError(f"a tournament needs {needs} or more, and this has {has}. {advice}")
     pairing.check_options(pairing_options(contest.settings), len(field.bots))
+    if league and contest.settings.final:
+        check_findings_are_ruled_on(
+            league, [name for bot in field.bots for name in (bot.name, (bot.version or bot).name)]
+        )
     return field
 
 

@@ -1,9 +1,12 @@
 """The disk space that one competitor takes: their stored versions, and the builds and packages of their bots."""
 
+import functools
+from collections import Counter
+
 from arena.hints import hint, pointer
-from arena.league.bots import folder_of, versions_owned_by, whole_source
+from arena.league.bots import all_versions, folder_of, versions_owned_by, whole_source
 from arena.league.database import LeagueDatabase
-from arena.programs.cache import FILE_OVERHEAD, disk_space
+from arena.programs.cache import FILE_OVERHEAD, bots_by, disk_space, with_packages
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source
 from arena.text import name_key, short_size
@@ -14,6 +17,17 @@ def entered_sources(league: LeagueDatabase, competitor: int, other_than: str = "
     versions = (one for one in versions_owned_by(league, competitor).values() if one.entered and not one.retired)
     wanted = (one for one in versions if name_key(one.name) != name_key(other_than))
     return [source for version in wanted if (source := whole_source(league, version))]
+
+
+def disk_use_by_competitor(league: LeagueDatabase) -> Counter[int]:
+    """Measure each competitor's stored versions, and their prepared bots with the packages that those need."""
+    used, measure = Counter[int](), functools.cache(disk_space)
+    for version in all_versions(league).values():
+        if version.owner and version.files_submission:
+            used[version.owner] += measure(folder_of(league, version.id))
+    for competitor in used:
+        used[competitor] += sum(map(measure, with_packages(league.cache, bots_by(league.cache, competitor))))
+    return used
 
 
 def quota_problem(league: LeagueDatabase, preparer: Preparer, source: Source) -> str | None:

@@ -69,6 +69,11 @@ def starter_files(language: str) -> Files:
     return {**files, **{name: shipped(f"protocol/kits/c/{name}").read_bytes() for name in _C_KIT * (language == "cpp")}}
 
 
+def is_starter(files: Files) -> bool:
+    """Return whether these are the files of an unchanged starter, under any names."""
+    return any(sorted(files.values()) == sorted(starter_files(language).values()) for language in LANGUAGES)
+
+
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
     try:

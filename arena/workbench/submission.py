@@ -14,7 +14,7 @@ from arena.config.per_bot import params_for
 from arena.contest.contest import Contest, Say
 from arena.contest.trust import is_granted, sandbox_refusal, withheld_grants
 from arena.errors import BadInputError
-from arena.hints import argument, hint, setting
+from arena.hints import argument, hint, pointer, setting
 from arena.league.bot_refs import BotRef, stored_bot
 from arena.league.bots import find_submitted, has_files, is_damaged, stored_source
 from arena.league.competitors import (
@@ -26,7 +26,15 @@ from arena.league.competitors import (
     keep_competitor,
 )
 from arena.league.database import LeagueDatabase, open_if_any
-from arena.league.entering import check_may_give, check_names_no_version, check_not_barred, enter, has_bot, upload_name
+from arena.league.entering import (
+    check_may_give,
+    check_names_no_version,
+    check_not_barred,
+    disqualified_copies,
+    enter,
+    has_bot,
+    upload_name,
+)
 from arena.league.students import keep_bot_name
 from arena.league.uploads import drop_earlier_uploads
 from arena.programs.errors import UnconfinedError
@@ -36,6 +44,7 @@ from arena.programs.source import Source, bots_within, checked_name, default_nam
 from arena.text import escape_controls, escape_controls_in_lines, listed, name_key
 from arena.workbench.bot_check.report import CheckReport, check_source
 from arena.workbench.quota import entered_sources, quota_problem
+from arena.workbench.starters import is_starter
 from arena.workers.worker import Worker
 
 Status = Literal["entered", "unchanged", "forced", "failed", "unreadable"]
@@ -108,6 +117,16 @@ def _check_file_name(league: LeagueDatabase | None, name: str, contest: Contest)
         )
 
 
+def _refuse_disqualified_files(league: LeagueDatabase, source: Source, competitor: int) -> None:
+    """Keep a disqualified bot from coming back under another account. A starter that it began with stays free."""
+    copies = disqualified_copies(league, source.files_digest, competitor)
+    if any(one.entered for one in copies) or (copies and not is_starter(source.files)):
+        raise BadInputError(
+            "these files are those of a disqualified bot, so they cannot be entered."
+            + pointer(f" That bot is {copies[0].name}.", " Upload a bot of your own, or ask the organiser.")
+        )
+
+
 class Submitter:
     """Checks bots, and enters those that pass. With `force` it also enters those that fail."""
 
@@ -132,6 +151,8 @@ class Submitter:
         sent = uploaded or time.time()
         named_by_competitor &= not is_granted(source.name, self._contest.given.flags.allow)
         author = owner() or (earlier and earlier.owner) or source.author
+        if author:
+            _refuse_disqualified_files(league, source, author)
         source = replace(source, author=author, saw_game=self._preparer.shows_game_to(author))
         source = source.with_params(params_for((source.name, text), self._contest.given.flags.param))
         try:

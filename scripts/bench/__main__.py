@@ -2,8 +2,9 @@
 
 import click
 
-from scripts.bench import cluster, load, night, outside, scale, season, soak, speed
+from scripts.bench import audit, cluster, continuous, load, night, outside, scale, season, soak, speed
 
 _NIGHTS = night.night, night.straggler, night.keep
 _OTHERS = speed.speed, scale.scale, scale.field, season.season, season.rate, cluster.cluster, load.load, soak.soak
-click.Group("bench", [*_NIGHTS, *_OTHERS, outside.connectx, outside.psyleague], help=__doc__)()
+_CONTESTS = continuous.ladder, continuous.churn, audit.audit
+click.Group("bench", [*_NIGHTS, *_OTHERS, *_CONTESTS, outside.connectx, outside.psyleague], help=__doc__)()

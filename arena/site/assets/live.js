@@ -3,6 +3,12 @@
 const live = (() => {
   const POLL_MILLISECONDS = 3000;
   const PATIENCE_MILLISECONDS = 30_000;
+  const LADDER = {
+    playing: "The ladder is playing.",
+    resting: "The ladder is resting. It plays again when a bot is uploaded.",
+    waiting: "The ladder is waiting for another tournament to end.",
+    failed: "The ladder has stopped, and will try again.",
+  };
   const { root } = document.documentElement.dataset;
   const address = new URL(root || ".", location.href).href;
   const tokenKey = `arena-token ${address}`;
@@ -23,8 +29,9 @@ const live = (() => {
   }
 
   // An error has a `status` only if Arena itself has answered. Else nothing is known of what became of the request.
-  async function ask(path, options = {}) {
-    const headers = path === "api/status" ? {} : { Authorization: `Bearer ${encodeURIComponent(token())}` };
+  // `bearer` is the token to send, or null for none.
+  async function ask(path, options = {}, bearer = token()) {
+    const headers = bearer === null ? {} : { Authorization: `Bearer ${encodeURIComponent(bearer)}` };
     const signal = options.body ? null : AbortSignal.timeout(PATIENCE_MILLISECONDS);
     const response = await fetch(root + path, { ...options, headers, signal, redirect: "error" }).catch(() => {
       throw new Error("The connection to the server failed.");
@@ -41,10 +48,10 @@ const live = (() => {
     return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${String(minutes % 60).padStart(2, "0")} min`;
   }
 
-  function announce(tournament, state, words, share = null) {
+  function announce(tournament, state, words, share = null, subject = `Tournament ${tournament}`) {
     const [link, bar, text] = banner.firstElementChild.children;
     link.hidden = !tournament;
-    link.textContent = `Tournament ${tournament} ${state}`;
+    link.textContent = `${subject} ${state}`;
     link.href = `${root}tournaments/${tournament}.html`;
     text.textContent = words;
     bar.hidden = share === null;
@@ -52,9 +59,13 @@ const live = (() => {
     banner.hidden = false;
   }
 
-  function showStatus({ running, latest }) {
+  function showStatus({ running, latest, ladder }) {
     if (first === undefined) first = latest?.id ?? null;
-    if (running) {
+    if (ladder === "playing" && running) {
+      announce(running.id, "is playing", "New uploads join it at once.", null, "The ladder");
+    } else if (LADDER[ladder] && (ladder !== "waiting" || !running)) {
+      announce(null, "", LADDER[ladder]);
+    } else if (running) {
       const { games, games_left: left, seconds_left: seconds } = running;
       const count = (number) => number.toLocaleString("en");
       const total = left === null ? "" : ` of ${count(games + left)}`;
@@ -79,7 +90,7 @@ const live = (() => {
   async function poll() {
     try {
       if (!document.hidden) {
-        const status = await ask("api/status");
+        const status = await ask("api/status", {}, null);
         // The page first, so that it has the last games by the time the banner says that they are played.
         if (first !== undefined) await follow.update();
         follow.keepingPlace(() => showStatus(status));

@@ -1,17 +1,6 @@
-// A competitor's bots on the Submit page, each with its practice games and its logs.
+// A competitor's bots on the Submit page, each with its rank, its practice games and its logs.
 "use strict";
-const pieces = {
-  add(parent, tag, text = "", properties = {}) {
-    return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
-  },
-  when: (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
-  waiting({ place, again }) {
-    const where = place === null ? "is waiting for its turn" : place === 1 ? "is next in the queue" : `is number ${place} in the queue`;
-    return again ? `takes long, so it has made way and will begin again. It ${where} of slow jobs` : where;
-  },
-};
-
-const ownBots = (({ add, when, waiting }) => {
+const ownBots = (({ add, counted, when, waiting }) => {
   const NEWEST_GAMES = 4;
   const list = document.getElementById("bots");
   const panels = new Map(); // By bot. Each lasts as long as its version, so that what was opened in it stays open.
@@ -64,6 +53,34 @@ const ownBots = (({ add, when, waiting }) => {
     cards(more, games.slice(NEWEST_GAMES));
   }
 
+  // `trail` has the ranks that this page has seen the version hold, the latest last.
+  function showRank(place, bot, trail, ladder) {
+    place.replaceChildren();
+    if (bot.retired || bot.disqualified) return;
+    if (bot.rank) {
+      const line = add(place, "p", "", { className: "own-rank" });
+      add(line, "b", `Rank ${bot.rank} of ${bot.ranked}`);
+      const range = bot.best_rank === bot.worst_rank ? "" : `, plausibly ${bot.best_rank} to ${bot.worst_rank}`;
+      add(line, "span", `from ${counted(bot.games, "game")}${range}`, { className: "quiet" });
+      const moved = trail.length > 1 ? trail.at(-2) - bot.rank : 0;
+      if (moved) add(line, "span", `${moved > 0 ? "▲ up" : "▼ down"} from ${trail.at(-2)}`, { className: moved > 0 ? "up" : "down" });
+    }
+    if (bot.left_out) return add(place, "p", `This version is not playing. ${bot.left_out}`, { className: "notice" });
+    const isFrozen = "frozen" in document.getElementById("mine").dataset;
+    const news = isFrozen
+      ? `${bot.rank ? "" : "This version has no rank yet. "}The standings are frozen, so new games do not show.`
+      : bot.rank
+        ? { playing: "The ladder is playing, so this rank may still move.", resting: "This rank is settled, until another bot is uploaded." }[ladder]
+        : ({
+            playing: "This version has no rank yet. It is joining the ladder.",
+            resting: "This version has no rank yet. It plays as soon as it has an opponent.",
+            waiting: "This version has no rank yet. It plays when the running tournament has ended.",
+            failed: "This version has no rank yet. The ladder has stopped, and will try again.",
+          }[ladder] ?? "This version has no rank yet. It gets one in the next tournament.");
+    const earlier = bot.earlier_rank && `Your version before it would have rank ${bot.earlier_rank} today.`;
+    if (news || earlier) add(place, "p", [earlier, news].filter(Boolean).join(" "), { className: "note" });
+  }
+
   function makePanel(bot, refresh) {
     const node = Object.assign(document.createElement("div"), { className: "panel" });
     const heading = add(node, "h3");
@@ -71,11 +88,12 @@ const ownBots = (({ add, when, waiting }) => {
     heading.append(" ");
     const barred = bot.disqualified ? "disqualified" : bot.retired ? "retired" : "";
     add(heading, "span", barred || `version ${bot.version}`, { className: "tag" });
+    const [rank, trail] = [add(node, "div", "", { className: "standing" }), []];
     const buttons = add(node, "p", "", { className: "downloads" });
     const [practise, read] = ["Play practice games", "Read its logs"].map((label) => add(buttons, "button", label, { className: "button", type: "button" }));
     const state = add(node, "p", "", { className: "practice-state", role: "status" });
     const [games, logs] = [add(node, "div"), add(node, "div", "", { className: "logs" })];
-    let [refusal, shownGames] = ["", null];
+    let [refusal, shownGames, shownRank] = ["", null, null];
 
     practise.addEventListener("click", async () => {
       refusal = await live.ask(`api/bots/${bot.id}/practice`, { method: "POST" }).then(() => "", (error) => error.message);
@@ -90,7 +108,11 @@ const ownBots = (({ add, when, waiting }) => {
       }
     });
 
-    function update({ practice, practice_games: played }, isClosed) {
+    function update({ practice, practice_games: played, ...now }, isClosed, ladder) {
+      if (now.rank && now.rank !== trail.at(-1)) trail.push(now.rank);
+      const key = JSON.stringify([now, ladder]);
+      if (key !== shownRank) showRank(rank, now, trail, ladder);
+      shownRank = key;
       practise.hidden = Boolean(barred) || isClosed;
       const busy = { waiting: `Its practice ${waiting(practice)}.`, playing: "It is playing against the house bots…" }[practice.state];
       if (busy) refusal = "";
@@ -105,14 +127,14 @@ const ownBots = (({ add, when, waiting }) => {
     return { node, update };
   }
 
-  // `refresh` asks the server again.
-  function show(bots, isClosed, refresh) {
+  // `ladder` is the continuous ladder's state, or null. `refresh` asks the server again.
+  function show(bots, isClosed, ladder, refresh) {
     const keyOf = (bot) => JSON.stringify([bot.id, bot.name, bot.version, bot.retired, bot.disqualified]);
     for (const key of panels.keys()) if (!bots.map(keyOf).includes(key)) panels.delete(key);
     const nodes = bots.map((bot) => {
       if (!panels.has(keyOf(bot))) panels.set(keyOf(bot), makePanel(bot, refresh));
       const panel = panels.get(keyOf(bot));
-      panel.update(bot, isClosed);
+      panel.update(bot, isClosed, ladder);
       return panel.node;
     });
     if (nodes.length !== list.children.length || nodes.some((node, at) => node !== list.children[at])) list.replaceChildren(...nodes);

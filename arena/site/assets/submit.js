@@ -10,6 +10,7 @@
   let isClosed = $("send").disabled;
   let session = newSession(live.token() ?? "");
   let timer = null;
+  let ladder = null;
 
   // All that is known under one token. An answer that comes for an earlier session is dropped.
   // `attempt` is a sending of which the list may not know: its `words` stand until the list has later news.
@@ -87,7 +88,7 @@
     showOutcome();
     const finished = me?.uploads.filter((upload) => !isOpen(upload)) ?? [];
     ifChanged("history", finished, () => showHistory(finished));
-    ownBots.show(me?.bots ?? [], isClosed, () => refresh(true));
+    ownBots.show(me?.bots ?? [], isClosed, ladder, () => refresh(true));
     const active = me?.bots.filter((bot) => !bot.retired) ?? [];
     const own = me?.most_bots === 1 && active.length ? active[0].name : null;
     ifChanged("name", own, () => ($("name").value ||= own ?? ""));
@@ -112,7 +113,7 @@
     }
     show();
     if (me.status === 401) return;
-    const isBusy = own.trouble || own.attempt?.isOpen || me.uploads.some(isOpen) || me.bots.some((bot) => bot.practice.state !== "idle");
+    const isBusy = own.trouble || ladder === "playing" || own.attempt?.isOpen || me.uploads.some(isOpen) || me.bots.some((bot) => bot.practice.state !== "idle");
     const later = () => (document.hidden ? (timer = setTimeout(later, SOON_MILLISECONDS)) : refresh());
     timer = setTimeout(later, Date.now() < own.eagerUntil ? SOON_MILLISECONDS : isBusy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
   }
@@ -191,8 +192,11 @@
   });
   $("token").addEventListener("input", takeToken);
   addEventListener("status", ({ detail }) => {
-    isClosed = !detail.uploads;
-    show();
+    const hasChanged = ladder !== detail.ladder;
+    [isClosed, ladder] = [!detail.uploads, detail.ladder];
+    // The ranks come first, so that an old one is never called settled.
+    if (hasChanged && session.me) refresh();
+    else show();
   });
   const isPlain = location.protocol === "http:" && !/^(localhost|\[::1\]|127\.[\d.]+)$/.test(location.hostname);
   $("address").textContent = live.address + (isPlain ? " --plain-http" : "");

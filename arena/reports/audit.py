@@ -1,0 +1,37 @@
+"""The audit of fair play, as text."""
+
+import json
+from dataclasses import asdict
+
+from arena.hints import argument
+from arena.standings.audit import Audit, Finding
+from arena.text import counted, escape_controls, listed
+
+_HEADINGS = {"collusion": "Collusion", "identical": "Identical files"}
+
+
+def format_audit(audit: Audit, form: str) -> str:
+    if form == "json":
+        return json.dumps(asdict(audit), indent=2) + "\n"
+    count = counted(len(audit.findings), "open finding") if audit.findings else "no open finding"
+    blocks = [[f"The audit of {counted(audit.games, 'rated game')} has {count}."], *map(_finding, audit.findings)]
+    if audit.findings:
+        first, second = map(argument, audit.findings[0].bots)
+        blocks.append(
+            [
+                "A finding is evidence, and not proof. A final waits until each finding about its bots has a ruling:",
+                f"  arena league separate {first} {second}  # they never meet, and their shared deals do not count",
+                f"  arena league disqualify {second}  # it plays no more, and its deals do not count",
+                f"  arena league dismiss {first} {second}  # nothing else changes",
+            ]
+        )
+    for label, pairs in ("Dismissed", [one.bots for one in audit.dismissed]), ("Separated", audit.separated):
+        blocks += [[f"{label}: {listed([' and '.join(pair) for pair in pairs], '; ', most=50)}."]] * bool(pairs)
+    return "\n\n".join("\n".join(map(escape_controls, lines)) for lines in blocks) + "\n"
+
+
+def _finding(finding: Finding) -> list[str]:
+    owned = zip(finding.bots, finding.competitors, strict=True)
+    bots = " and ".join(f"{bot} (by {owner})" if owner else bot for bot, owner in owned)
+    watch = [f"  To watch: {'; '.join(f'arena replay {game}' for game in finding.games)}"] * bool(finding.games)
+    return [f"{_HEADINGS[finding.kind]}: {bots}", f"  {finding.summary}", *watch]

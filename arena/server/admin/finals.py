@@ -1,0 +1,96 @@
+"""A final that was started on the organiser's page. The server plays it as `arena run --final` would."""
+
+import traceback
+from collections import deque
+from typing import Any, Literal
+
+import msgspec
+import trio
+
+from arena.api import prepare_run
+from arena.blocking import run_in_thread
+from arena.config.reading import read_given
+from arena.config.settings import FOR_RUN
+from arena.errors import BadInputError, HarnessError
+from arena.league.database import LeagueDatabase
+from arena.league.organiser import log_action
+from arena.server.config import ServerConfig
+from arena.server.limits import RequestError
+from arena.standings.audit import OpenFindingsError
+from arena.tournament.progress import Progress, Tell
+
+_PATIENCE_SECONDS = 15  # The request waits this long for the final to begin. Preparing its bots may take longer.
+_NOTES_KEPT = 30
+
+
+class FinalRequest(msgspec.Struct, forbid_unknown_fields=True):
+    pairing: Literal["round-robin", "knockout", "swiss"] = "round-robin"
+    top: int | None = None
+    deals: int | None = None
+
+
+class Finals:
+    """Plays one final at a time, in `nursery`."""
+
+    def __init__(self, config: ServerConfig, nursery: trio.Nursery) -> None:
+        self._config, self._nursery = config, nursery
+        self._state: Literal["idle", "starting", "running", "finished", "failed"] = "idle"
+        self._tournament: int | None = None
+        self._error: str | None = None
+        self._progress = ""
+        self._notes: deque[str] = deque(maxlen=_NOTES_KEPT)
+
+    def describe(self) -> dict[str, Any]:
+        known = {"state": self._state, "tournament": self._tournament, "progress": self._progress}
+        return known | {"error": self._error, "notes": [*self._notes]}
+
+    async def start(self, wanted: FinalRequest) -> dict[str, Any]:
+        """Begin a final, or raise the reason why it cannot begin."""
+        if self._state in ("starting", "running"):
+            raise RequestError(409, "A final is already being played. Wait for its end.")
+        self._state, self._tournament, self._error, self._progress = "starting", None, None, ""
+        self._notes.clear()
+        self._nursery.start_soon(self._see_through, wanted)
+        with trio.move_on_after(_PATIENCE_SECONDS):
+            while self._state == "starting":
+                await trio.sleep(0.05)
+        if self._error:
+            raise RequestError(409, self._error)
+        message = f"The final is tournament {self._tournament}." if self._tournament else "The final is being prepared."
+        return {"changed": True, "message": message, "tournament": self._tournament}
+
+    async def _see_through(self, wanted: FinalRequest) -> None:
+        try:
+            await run_in_thread(lambda tell: self._play(wanted, tell), self._hear)
+        except OpenFindingsError as error:
+            self._error = f"{error.cause} Rule on each of them under Fair play."
+        except (BadInputError, HarnessError, OSError) as error:
+            self._error = str(error)
+        except Exception:
+            self._error = traceback.format_exc()
+        self._state = "failed" if self._error else "finished"
+
+    async def _play(self, wanted: FinalRequest, tell: Tell) -> None:
+        """This runs in a thread of its own."""
+        flags = msgspec.structs.asdict(wanted) | {"final": True, "sandbox": self._config.sandbox}
+        run = prepare_run(self._config.folder, read_given(flags, FOR_RUN), False, False, tell)
+
+        def tell_and_log(progress: Progress) -> None:
+            if run.tournament and not self._tournament:
+                with LeagueDatabase(self._config.folder) as league:
+                    log_action(league, f"Started a final as tournament {run.tournament}: {_choices(wanted)}.")
+                self._tournament, self._state = run.tournament, "running"
+            tell(progress)
+
+        await run.play(tell_and_log)
+
+    def _hear(self, progress: Progress) -> None:
+        if progress.kind == "note":
+            self._notes.append(progress.text)
+            self._config.say(progress.text)
+        else:
+            self._progress = progress.text
+
+
+def _choices(wanted: FinalRequest) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in msgspec.structs.asdict(wanted).items() if value)

@@ -1,0 +1,26 @@
+// Small helpers for the scripts of the live site's pages.
+"use strict";
+const pieces = {
+  add(parent, tag, text = "", properties = {}) {
+    return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
+  },
+  when: (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
+  waiting({ place, again }) {
+    const where = place === null ? "is waiting for its turn" : place === 1 ? "is next in the queue" : `is number ${place} in the queue`;
+    return again ? `takes long, so it has made way and will begin again. It ${where} of slow jobs` : where;
+  },
+  counted: (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`,
+  // Makes `button` copy the text of `source`, and report that in `said`.
+  copies(button, source, said) {
+    button.hidden = false;
+    button.addEventListener("click", async () => {
+      try {
+        await navigator.clipboard.writeText(source.textContent);
+        said.textContent = "Copied.";
+      } catch {
+        getSelection().selectAllChildren(source); // Without HTTPS a page may not write to the clipboard.
+        said.textContent = "It is selected. Copy it with your keyboard.";
+      }
+    });
+  },
+};

@@ -1,0 +1,50 @@
+"""Why the contest's table has started again, in words for the front page."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from arena.league.contest import contest_table, read_contest
+from arena.league.database import LeagueDatabase
+from arena.league.rulesets import StoredRuleset
+from arena.league.tournaments import StoredTournament
+from arena.text import listed
+
+
+class Restart(NamedTuple):
+    cause: str
+    earlier: int  # The id of the table that the contest had before.
+
+
+def find_restart(league: LeagueDatabase, tournaments: Sequence[StoredTournament]) -> Restart | None:
+    """Return None unless the contest had another table before its present one. `tournaments` are all, in order."""
+    if not (read_contest(league).ruleset and (table := contest_table(league))):
+        return None
+    earlier = None
+    for one in tournaments:
+        if one.has_season_games and one.contest_table in (None, one.ruleset.id):
+            if one.ruleset.id == table.id:
+                break
+            earlier = one.ruleset
+    return earlier and Restart(
+        listed([*_changes(earlier, table)] or ["the game's rules changed"], ", and "), earlier.id
+    )
+
+
+def _changes(old: StoredRuleset, new: StoredRuleset) -> Iterator[str]:
+    if old.game != new.game:
+        yield f"the game changed from {old.game} to {new.game}"
+        return
+    before, now = old.all_options | old.options, new.all_options | new.options
+    facts: dict[str, tuple[object, object]] = {
+        "the number of players": (old.players, new.players),
+        **{
+            f"the option {key}": (before.get(key, "its default"), now.get(key, "its default"))
+            for key in {**old.options, **new.options}
+        },
+        "the number of random opening moves": (old.openings, new.openings),
+        "the time for each move": (f"{old.move_time:g} s", f"{new.move_time:g} s"),
+        "the extra time for each game": (f"{old.bank:g} s", f"{new.bank:g} s"),
+    }
+    yield from (f"{what} changed from {was} to {is_now}" for what, (was, is_now) in facts.items() if was != is_now)
+    if old.edition != new.edition and old.is_like(new):
+        yield "the game's code changed in a way that affects its results"

@@ -1,0 +1,201 @@
+"""The audit of fair play: pairs of bots whose results depend on each other, and competitors with the same files.
+
+`Audit` and `Finding` are public classes. Their contents are for the organiser alone, so no page of the site has them.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from math import inf
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from arena.errors import BadInputError
+from arena.hints import argument, hint
+from arena.league.bots import Version, all_versions, entered_by_files
+from arena.league.competitors import all_competitors
+from arena.league.contest import contest_tournaments
+from arena.league.database import LeagueDatabase
+from arena.league.games import StoredGame, games_of_deals
+from arena.league.pairs import Pair, add_dismissal, dismissals, pair_of, separated_bots
+from arena.league.rulings import find_pair
+from arena.league.tournaments import StoredTournament, fields_of, find_tournament
+from arena.ratings import Results, fit
+from arena.ratings.dependence import Dependence, Evidence, find_dependences
+from arena.ratings.matrices import Flags
+from arena.standings.season import pooled
+from arena.standings.tally import Tally, tally
+from arena.standings.whose_row import shown_versions
+from arena.text import listed, name_key
+
+Kind = Literal["collusion", "identical"]
+_GAMES_TO_WATCH, _DEALS_SEARCHED = 3, 40
+_WITHIN = 0.01  # Elo.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: Kind
+    bots: list[str]  # The first is the bot that gains, or the one that had the files first.
+    versions: list[str]
+    competitors: list[str | None]
+    summary: str
+    gain: float | None = None  # The Elo that the first bot would lose if the two were separated.
+    games: list[int] = field(default_factory=list)  # Some to watch.
+
+
+@dataclass(frozen=True)
+class Audit:
+    findings: list[Finding]  # Those that are open.
+    dismissed: list[Finding]
+    separated: list[list[str]]
+    games: int  # The rated games that were examined.
+
+
+class OpenFindingsError(BadInputError):
+    """A final cannot start. `cause` says why, and the whole message also says what to do."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        pairs = listed([f"{' and '.join(one.bots)} ({one.kind})" for one in findings], "; ")
+        self.cause = f"the final cannot start while findings about its bots are open: {pairs}."
+        first, second = map(argument, findings[0].bots)
+        read = hint("`arena league audit`", "`audit()`")
+        rule = hint(f"arena league separate {first} {second}", f"separate({first}, {second})")
+        super().__init__(
+            f"{self.cause} Read them with {read}. Then separate the bots, disqualify one, or dismiss the finding. For"
+            f" example: {rule}"
+        )
+
+
+class _Suspicion(NamedTuple):
+    """A finding, with its two versions as the league stores them."""
+
+    kind: Kind
+    first: Version
+    second: Version
+    summary: str
+    gain: float | None = None
+    games: Sequence[int] = ()
+
+    @property
+    def key(self) -> tuple[str, Pair]:
+        """What a dismissal is stored under. So a new version of either bot can open the finding again."""
+        return self.kind, pair_of(self.first.id, self.second.id)
+
+
+def audit(league: LeagueDatabase, tournament: int | None = None, freeze: float = inf) -> Audit:
+    """Examine the contest's table, or one tournament. Games to watch are taken from before `freeze` if possible."""
+    with league.reading():
+        found, games = _suspicions(league, tournament, freeze)
+        closed, owners = dismissals(league), {one.id: one.name for one in all_competitors(league)}
+        names = {one.bot_id: one.name for one in all_versions(league).values()}
+        separated = [[names.get(bot, "") for bot in pair] for pair in sorted(separated_bots(league))]
+
+    def described(one: _Suspicion) -> Finding:
+        both = one.first, one.second
+        return Finding(
+            kind=one.kind,
+            bots=[version.name for version in both],
+            versions=[version.short for version in both],
+            competitors=[owners.get(version.owner or 0) for version in both],
+            summary=one.summary,
+            gain=one.gain,
+            games=[*one.games],
+        )
+
+    opened, dismissed = ([described(one) for one in found if (one.key in closed) is wanted] for wanted in (False, True))
+    return Audit(opened, dismissed, separated, games)
+
+
+def dismiss(league: LeagueDatabase, one: str, other: str) -> bool:
+    """Close the open findings about two bots. Return False if there were none."""
+    with league.reading():
+        bots, closed = find_pair(league, one, other), dismissals(league)
+        found = [each for each in _suspicions(league)[0] if pair_of(each.first.bot_id, each.second.bot_id) == bots]
+    for key in (keys := {each.key for each in found} - closed):
+        add_dismissal(league, *key)
+    return bool(keys)
+
+
+def check_findings_are_ruled_on(league: LeagueDatabase, finalists: Collection[str]) -> None:
+    """Refuse a final while a finding about one of these bots is open."""
+    keys = set(map(name_key, finalists))
+    if found := [one for one in audit(league).findings if not keys.isdisjoint(map(name_key, one.bots))]:
+        raise OpenFindingsError(found)
+
+
+def _suspicions(
+    league: LeagueDatabase, tournament: int | None = None, freeze: float = inf
+) -> tuple[list[_Suspicion], int]:
+    """Return the findings, open or dismissed, and the number of games that were examined."""
+    chosen = pooled(contest_tournaments(league)) if tournament is None else [find_tournament(league, tournament)]
+    games = tally(league, chosen) if chosen else None
+    found = [*_collusions(league, chosen, games, freeze)] if games and games.played else []
+    return [*found, *_identical_files(league)], games.played if games else 0
+
+
+def _identical_files(league: LeagueDatabase) -> Iterator[_Suspicion]:
+    separated = separated_bots(league)
+    for first, *copies in entered_by_files(league):
+        for copy in copies:
+            if copy.owner != first.owner and pair_of(first.bot_id, copy.bot_id) not in separated:
+                summary = f"{copy.name} has the same files as {first.name}, which had them first."
+                yield _Suspicion("identical", first, copy, summary)
+
+
+def _collusions(
+    league: LeagueDatabase, tournaments: Sequence[StoredTournament], games: Tally, freeze: float
+) -> Iterator[_Suspicion]:
+    fields = fields_of(league, [one.id for one in tournaments])
+    current = [*shown_versions(fields).values()]
+    numbers = {version.name: number for number, version in enumerate(current)}
+    names = {entry.version.id: entry.version.name for entries in fields for entry in entries}
+    bot_of = np.array([numbers[names[version]] for version in games.versions])
+    is_current, deals, fresh = np.isin(games.versions, [one.id for one in current]), games.deals, games.repeats.is_new
+    evidence = Evidence.of(deals.circles[fresh], deals.ranks[fresh], deals.faults[fresh], bot_of, is_current)
+    is_public = np.array([one.started <= freeze for one in tournaments])[deals.tournaments]
+    for found in find_dependences(evidence, len(current)):
+        gainer, partner = current[found.gainer], current[found.partner]
+        player, has_partner = games.versions.index(gainer.id), (bot_of[deals.circles] == found.partner).any(axis=1)
+        gain = _gain(games, player, has_partner & (bot_of[deals.circles] == found.gainer).any(axis=1))
+        shared = np.flatnonzero(has_partner & (deals.circles == player).any(axis=1))
+        labels = deals.labels[shared[np.argsort(is_public[shared], kind="stable")][-_DEALS_SEARCHED:]]
+        examples = _games_to_watch([*games_of_deals(league, labels.tolist())], gainer, partner)
+        yield _Suspicion("collusion", gainer, partner, _summary(found, gainer.name, partner.name, gain), gain, examples)
+
+
+def _gain(games: Tally, player: int, shared: Flags) -> float | None:
+    """Return the Elo that a player would lose without the `shared` deals."""
+    whole, kept = games.results, ~shared.repeat(len(games.sides))
+    rest = Results(whole.count, whole.players[kept], whole.ranks[kept], whole.deals[kept])
+    start = np.zeros(whole.count)
+    with_them, without = (fit(one.groups, start, _WITHIN)[player] for one in (replace(whole, weights=None), rest))
+    return None if np.isnan(without) else round(float(with_them - without), 1)
+
+
+def _summary(found: Dependence, gainer: str, partner: str, gain: float | None) -> str:
+    gains = f"{gainer} does {found.gain:.0f} Elo better against the other bots when {partner} is at its table"
+    loses = f"{partner} does {found.loss:.0f} Elo worse against the other bots when {gainer} is at its table"
+    evidence = {
+        "faults": f"{partner} has {100 * found.loss:.0f} more faults in 100 games when {gainer} is at its table",
+        "transfer": f"{gains}, and {partner} then does {found.loss:.0f} Elo worse",
+        "gain": gains,
+        "loss": loses,
+    }[found.pattern]
+    if gain is None:
+        return f"{evidence}."
+    return (
+        f"{evidence}. Their shared games {'raise' if gain >= 0 else 'lower'} the rating of {gainer} by {abs(gain):.0f}."
+    )
+
+
+def _games_to_watch(games: list[StoredGame], gainer: Version, partner: Version) -> list[int]:
+    """Choose the games in which the partner had a fault, or else ended furthest behind the gainer."""
+
+    def starkness(game: StoredGame) -> tuple[float, ...]:
+        first, second = ([bot.bot_id for bot in game.bots].index(one.bot_id) for one in (gainer, partner))
+        has_fault = any(game.bots[fault.seat].bot_id == partner.bot_id for fault in game.faults)
+        return has_fault, game.ranks[second] - game.ranks[first], game.scores[first] - game.scores[second]
+
+    both = [game for game in games if gainer in game.bots and any(one.bot_id == partner.bot_id for one in game.bots)]
+    return [game.id for game in sorted(both, key=starkness, reverse=True)[:_GAMES_TO_WATCH]]
