@@ -32,7 +32,10 @@ from arena.programs import manifest
 from arena.referee import wire
 from arena.reports.gradebooks import Gradebook
 from arena.results_files import layouts
+from arena.server.admin.actions import ACTIONS
+from arena.server.admin.finals import FinalRequest
 from arena.site.publish import PublishedSite
+from arena.standings.audit import Audit, Finding
 from arena.standings.games import ListedFault, ListedGame
 from arena.standings.table import BracketTable, GradeRow, Row, SeatAdvantage, SeatResult, Standings
 from arena.tournament.progress import Progress
@@ -47,6 +50,7 @@ ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests/fixtures"
 RELEASES = sorted(FIXTURES.glob("release-*"))
 MODULES = arena, arena_protocol, arena.games, arena.games.scene, arena.practice, arena.pettingzoo
+ADMIN_ACTIONS = ACTIONS | {"final": FinalRequest}
 RULESETS = [
     Ruleset(),
     Ruleset(players=2, options={"rules": "advanced"}),
@@ -118,6 +122,8 @@ def result_members():
         StudentResult,
         ContestReport,
         ContestSetting,
+        Audit,
+        Finding,
     ):
         members = {**result.__annotations__, **vars(result)}
         yield from (f"result {result.__name__} {member}" for member in members if not member.startswith("_"))
@@ -216,7 +222,10 @@ def input_names():
 def test_the_surface_is_pinned(arena):
     shutil.copytree(RELEASES[-1] / "league", arena.league)
     token = json.loads((RELEASES[-1] / "expected.json").read_text())["token"]
-    routes = re.findall(r'Route\("(/api/[^"]*)"', (ROOT / "arena/server/app.py").read_text())
+    routes = re.findall(
+        r'Route\("(/api/[^"]*)"', "".join(path.read_text() for path in (ROOT / "arena/server").rglob("*.py"))
+    )
+    routes += [f"/api/admin/{name} {key}" for name, one in ADMIN_ACTIONS.items() for key in one.__struct_fields__]
     today = {*python_names(), *command_lines(commands, "command arena"), *wire_keys(), *game_keys(), *outputs(arena)}
     today |= {*(f"route {route}" for route in routes), *answers(Server(arena), token)}
     today |= {*result_members(), *keywords(), *input_names(), *search_names()}

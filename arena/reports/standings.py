@@ -54,7 +54,7 @@ def _csv_columns(rows: Sequence[Row]) -> list[str]:
     """Return the columns. Those of a grade sheet are added only to a grade sheet."""
     usual = [one.name for one in fields(Row) if one.name not in ("competitor", "final_rank", "beats", "newer_version")]
     if not any(row.competitor for row in rows):
-        return [*usual, *["beats"] * any(row.beats for row in rows), "newer_version"]
+        return usual + [key for key in ("beats", "newer_version") if any(getattr(row, key) for row in rows)]
     personal = [one.name for one in fields(GradeRow)[len(fields(Row)) :]]
     return ["competitor", *usual, "final_rank", *["beats"] * any(row.beats for row in rows), *personal]
 

@@ -124,8 +124,8 @@ class _Routes:
                 "running": _progress(running) if running and is_playing else None,
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
                 "uploads": not self._closed(settings),
-                "ladder": self._ladder and self._ladder.state,
             }
+            | ({"ladder": self._ladder.state} if self._ladder else {})
         )
 
     async def me(self, request: Request) -> Response:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
@@ -56,7 +57,11 @@ def high_scores_win(games: Tally) -> bool:
 
 def _partners(games: Tally) -> Iterator[str]:
     size = len(games.sides)
-    if pairs := [pair for pair in games.always_level if _is_telling(games.firsts[pair[0]], games.played)]:
+    # If one team always wins, no pair has both won and lost. Then it is telling that every seat has a partner.
+    are_all_paired = games.played >= 3 * _TELLING_GAMES and len({*chain(*games.always_level)}) == size
+    if pairs := [
+        pair for pair in games.always_level if are_all_paired or _is_telling(games.firsts[pair[0]], games.played)
+    ]:
         level = [
             (seat, *(b for a, b in pairs if a == seat)) for seat in range(size) if all(seat != b for _, b in pairs)
         ]

@@ -16,7 +16,6 @@ from arena.programs.source import Source
 from arena.records import Program
 from arena.sandbox.errors import MachineError
 from arena.shipped import HOUSE_BOTS
-from arena.text import name_key
 from arena.workers.pool import WorkerPool
 
 # What a competitor is told. The organiser's warning can name the machine's files, so it is not passed on.
@@ -30,7 +29,10 @@ _NO_GRANT = "It last played with a permission, such as the network, that it no l
 
 
 class Admission:
-    def __init__(self, preparer: Preparer, pool: WorkerPool, game: str) -> None:
+    """`is_contests` is False for a tournament with other rules than the contest's, of which competitors are not told."""
+
+    def __init__(self, preparer: Preparer, pool: WorkerPool, game: str, is_contests: bool = True) -> None:
+        self._is_contests = is_contests
         self._preparer = preparer
         self._pool = pool
         self._game = game
@@ -99,7 +101,7 @@ class Admission:
 
     def tell_competitor(self, league: LeagueDatabase, name: str, version: Version | None) -> None:
         """Store why a competitor's bot was left out, for their Submit page, or that it was not."""
-        if version and version.owner and name_key(name) in map(name_key, (version.name, version.label)):
+        if self._is_contests and version and version.owner and name in (version.name, version.label):
             set_left_out(league, version.id, self.left_out.get(name))
 
     def _leave_out(self, name: str, reason: object, for_competitor: str) -> None:

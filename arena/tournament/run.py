@@ -11,6 +11,7 @@ import trio
 from arena.contest.contest import Conditions, Contest, Say, check_variables
 from arena.games.partners import PartnerSearch
 from arena.league.bots import stored_source
+from arena.league.contest import contest_table
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.results import ResultStore
 from arena.league.tournaments import Entry, StoredTournament, entries, entry_names, find_tournament
@@ -71,7 +72,9 @@ class TournamentRun:
                 league.running(),
                 contest.preparer(say) as preparer,
             ):
-                admission = Admission(preparer, pool, request.ruleset.game)
+                table, ruleset = contest_table(league) or request.ruleset, request.ruleset
+                is_contests = bool(settings.final) or (table.is_like(ruleset) and table.clock == ruleset.clock)
+                admission = Admission(preparer, pool, ruleset.game, is_contests)
                 stored = await start_tournament(league, request, admission, self.same_rules, say)
                 self.tournament, self._left_out = stored.id, admission.left_out
                 await _Play(league, stored, contest, admission, pool, tell, request.partners).play()

@@ -55,6 +55,8 @@ def _bot(rng: random.Random, thinking: float = 0, thinks_from: float = 0) -> str
 class _Contest:
     """A league with a server, and competitors who each have one bot."""
 
+    server: subprocess.Popen[str]
+
     def __init__(self, folder: Path, bots: int) -> None:
         self.league = League(folder / "league")
         with LeagueDatabase(self.league.folder, create=True) as league:

@@ -74,6 +74,20 @@ def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch
     audit("submit")
     audit("game", page.locator("#bots .featured-games a").first.evaluate("(link) => link.href"))
 
+    audit("join", f"{server.url}join.html#{arena.api.invite()}")
+    page.fill("#name", "bea")
+    page.click("#send")
+    page.locator("#joined").wait_for()
+    audit("join")
+    enter_unchecked(arena, "fox.py", "bea", "copy")
+    audit("admin", f"{server.url}admin.html")
+    page.fill("#token", arena.api.admin_token())
+    for button in "Open", "Create an invitation link":
+        page.get_by_role("button", name=button).click()
+    for part in ".secret", ".finding", "#log td":
+        page.locator(part).first.wait_for()
+    audit("admin")
+
     site = arena.api.publish(arena.folder / "site").index.parent
     monkeypatch.setattr(kept_replays, "MOST_KEPT", 0)
     arena.api.void(1)

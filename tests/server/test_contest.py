@@ -41,6 +41,8 @@ def test_an_upload_undoes_no_ruling_and_a_trials_prints_are_the_organisers(arena
     arena.wait_until(lambda: "voided tournament 2" in server.ask("index.html").text)
 
     other = server.token("other")
+    assert "those of a disqualified bot" in server.upload(other, mine, "owl.py").json["error"]
+    mine += b"# Another bot.\n"
     assert server.upload(other, mine, "owl.py").json["passed"]
     arena("retire", "owl")
     assert "retired owl" in server.upload(other, mine, "owl2.py").json["error"]

@@ -32,6 +32,17 @@ def test_a_good_bot_is_clearly_ahead_and_games_from_before_the_teams_stay_apart(
     assert "Seats 0+2    Seats 1+3" in arena("standings").stdout
 
 
+def test_a_league_of_release_1_warns_of_partners_that_always_won(arena):
+    lopsided = NO_TEAMS.replace("return [sum(", "return [99 * (seat % 2) + sum(")
+    arena.run(
+        arena.bot("good.py", "return max(turn.legal)"), "random", game=arena.write("pairs.py", lopsided), deals=10
+    )
+    assert {tuple(game["ranks"]) for game in arena.games()} == {(3, 1, 3, 1)}
+    with closing(sqlite3.connect(arena.league / "league.sqlite")) as db, db:
+        db.execute("UPDATE tournaments SET settings = '{}'")
+    assert "declares teams=((0, 2), (1, 3))" in arena.api.standings().caveats[0]
+
+
 def test_a_fault_in_one_seat_costs_the_side_and_a_hopeless_side_is_withdrawn(arena):
     half = arena.bot("half.py", "assert turn.seat != 2\nreturn max(turn.legal)")
     broken = arena.bot("broken.py", "raise ValueError")

@@ -100,6 +100,7 @@ def test_a_ruling_on_one_competitor_spares_another_with_the_same_starter(resubmi
 
 
 def test_two_versions_meet_in_a_knockout_and_on_the_site(resubmitted):
+    assert resubmitted.api.dismiss("ann", "anna")  # They have the same files.
     table = resubmitted.run("ann@-1", "ann", pairing="knockout", final=True)
     assert [(row.rank, row.status) for row in table.rows] == [(1, None), (2, "replaced")]
     assert table.bracket[0].bots == [f"ann@{row.version[:7]}" for row in table.rows]

@@ -46,13 +46,13 @@ class Outcome(NamedTuple):
 class Action(msgspec.Struct, forbid_unknown_fields=True):
     is_slow: ClassVar[bool] = False  # It may take seconds, so it must not hold the league's write lock throughout.
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         raise NotImplementedError
 
     def perform(self, league: LeagueDatabase) -> dict[str, Any]:
         """Carry out the action and log it. Return the route's answer."""
         with nullcontext() if self.is_slow else league.writing():
-            if (outcome := self.apply(league)).message:
+            if (outcome := self.carry_out(league)).message:
                 log_action(league, outcome.message, outcome.competitors)
         return {"changed": bool(outcome.message), "message": outcome.message or _UNCHANGED, **outcome.secrets}
 
@@ -64,7 +64,7 @@ def _owners(league: LeagueDatabase, *bots: str) -> list[int | None]:
 class Invite(Action):
     uses: int | None = None
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         number, code = invitations.create_invitation(league, self.uses)
         limit = counted(self.uses, "competitor") if self.uses else "any number of competitors"
         return Outcome(f"Created invitation {number}, for {limit}.", [], {"invite": code})
@@ -73,7 +73,7 @@ class Invite(Action):
 class RevokeInvitation(Action):
     invitation: int
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         was = invitations.revoke_invitation(league, self.invitation)
         return Outcome(None if was.revoked else f"Revoked invitation {was.id}.")
 
@@ -81,7 +81,7 @@ class RevokeInvitation(Action):
 class IssueToken(Action):
     competitor: str
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         competitor, allow = competitors.keep_competitor(league, self.competitor), stored_settings(league).allow
         owned = versions_owned_by(league, competitors.group_or_self(league, competitor).id).values()
         if trusted := next((one for one in owned if is_granted(one.name, allow) and not one.named_by_competitor), None):
@@ -97,7 +97,7 @@ class IssueToken(Action):
 class RevokeToken(Action):
     competitor: str
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         was = competitors.revoke_token(league, self.competitor)
         return Outcome(
             f"Revoked the token of {was.name}. Their bots stay entered." if was.has_token else None, [was.id]
@@ -108,7 +108,7 @@ class Disqualify(Action):
     bot: str
     undo: bool = False
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"{'Lifted the disqualification of' if self.undo else 'Disqualified'} {self.bot}."
         return Outcome(message if rulings.disqualify(league, self.bot, self.undo) else None, _owners(league, self.bot))
 
@@ -117,7 +117,7 @@ class Rename(Action):
     bot: str
     name: str
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         name, allow = self.name.strip(), stored_settings(league).allow
         if granted := next((one for one in (self.bot, name) if is_granted(one, allow)), None):
             raise RequestError(403, f"The contest has a grant for the name {granted}, so use `arena league rename`.")
@@ -130,7 +130,7 @@ class Void(Action):
     tournament: int
     undo: bool = False
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"{'Restored' if self.undo else 'Voided'} tournament {self.tournament}."
         return Outcome(message if rulings.void(league, self.tournament, self.undo) else None)
 
@@ -139,7 +139,7 @@ class Separate(Action):
     bots: tuple[str, str]
     undo: bool = False
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"{'Lifted the separation of' if self.undo else 'Separated'} {' and '.join(self.bots)}."
         return Outcome(
             message if rulings.separate(league, *self.bots, self.undo) else None, _owners(league, *self.bots)
@@ -150,7 +150,7 @@ class Dismiss(Action):
     is_slow: ClassVar[bool] = True
     bots: tuple[str, str]
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"Dismissed the finding about {' and '.join(self.bots)}." if dismiss(league, *self.bots) else None
         return Outcome(message, _owners(league, *self.bots))
 
@@ -159,7 +159,7 @@ class ChangeContest(Action):
     settings: dict[str, str | float | None]  # None unsets.
     same_rules: bool = False
 
-    def apply(self, league: LeagueDatabase) -> Outcome:
+    def carry_out(self, league: LeagueDatabase) -> Outcome:
         values = {keyword_of(key): value for key, value in self.settings.items()}
         if barred := sorted(values.keys() - EDITABLE.keys()):
             raise RequestError(403, f"This page cannot change {flag_name(barred[0])}. Use the command `arena contest`.")

@@ -192,8 +192,8 @@
   });
   $("token").addEventListener("input", takeToken);
   addEventListener("status", ({ detail }) => {
-    const hasChanged = ladder !== detail.ladder;
-    [isClosed, ladder] = [!detail.uploads, detail.ladder];
+    const hasChanged = ladder !== (detail.ladder ?? null);
+    [isClosed, ladder] = [!detail.uploads, detail.ladder ?? null];
     // The ranks come first, so that an old one is never called settled.
     if (hasChanged && session.me) refresh();
     else show();
