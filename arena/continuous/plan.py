@@ -70,7 +70,8 @@ class LadderPlan:
 
     @property
     def is_resting(self) -> bool:
-        return not (self._rounds or (self._matchmaker and self._matchmaker.has_work))
+        """Whether no bot needs games, and all games are stored."""
+        return not (self._rounds or self._games or (self._matchmaker and self._matchmaker.has_work))
 
     @property
     def versions_in_play(self) -> set[int]:

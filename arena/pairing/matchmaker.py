@@ -82,11 +82,12 @@ class Matchmaker:
     def circles_for(self, bot: int, costs: Floats) -> list[Circle]:
         """Seat a bot with its opponents. In a game for one player, return a circle for each bot that gets its deals."""
         seated = [self._index[bot]]
-        # Chance decides among opponents that it has met about equally, so that the same ones do not come together.
-        claims = (self.meetings[seated[0]] + self.seats * (1 + self.rng.random(len(costs)))) * np.sqrt(costs)
         size = _SOLO_GROUP if self.seats == 1 else self.seats
+        # Meetings with this bot count most, then those with its other opponents. Chance breaks ties.
+        met = (size - 1) * self.meetings[seated[0]] + self.seats * (1 + self.rng.random(len(costs)))
         while len(seated) < size and not (out := self._barred[seated].any(axis=0)).all():
-            seated.append(int(np.where(out, np.inf, claims).argmin()))
+            seated.append(int(np.where(out, np.inf, met * np.sqrt(costs)).argmin()))
+            met += self.meetings[seated[-1]]
         bots = [self.bots[index] for index in seated]
         if self.seats == 1:
             return [(one,) for one in bots]

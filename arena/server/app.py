@@ -119,13 +119,16 @@ class _Routes:
     async def status(self, _: Request) -> Response:
         running, latest, settings, _stamp = await self._live.state()
         is_playing = running and running.state(running.id) == "running"
+        ladder = self._ladder and self._ladder.state
+        if ladder == "resting" and is_playing:  # The site does not have its last games yet.
+            ladder = "playing"
         return json_response(
             {
                 "running": _progress(running) if running and is_playing else None,
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
                 "uploads": not self._closed(settings),
             }
-            | ({"ladder": self._ladder.state} if self._ladder else {})
+            | ({"ladder": ladder} if ladder else {})
         )
 
     async def me(self, request: Request) -> Response:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -40,7 +40,7 @@ class Finding:
     versions: list[str]
     competitors: list[str | None]
     summary: str
-    gain: float | None = None  # The Elo that the first bot would lose if the two were separated.
+    gain: float | None = None  # The Elo that the first bot would lose against the rest if the two were separated.
     games: list[int] = field(default_factory=list)  # Some to watch.
 
 
@@ -157,20 +157,23 @@ def _collusions(
     for found in find_dependences(evidence, len(current)):
         gainer, partner = current[found.gainer], current[found.partner]
         player, has_partner = games.versions.index(gainer.id), (bot_of[deals.circles] == found.partner).any(axis=1)
-        gain = _gain(games, player, has_partner & (bot_of[deals.circles] == found.gainer).any(axis=1))
+        others = is_current & (bot_of != found.gainer) & (bot_of != found.partner)
+        gain = _gain(games, player, others, has_partner & (bot_of[deals.circles] == found.gainer).any(axis=1))
         shared = np.flatnonzero(has_partner & (deals.circles == player).any(axis=1))
         labels = deals.labels[shared[np.argsort(is_public[shared], kind="stable")][-_DEALS_SEARCHED:]]
         examples = _games_to_watch([*games_of_deals(league, labels.tolist())], gainer, partner)
         yield _Suspicion("collusion", gainer, partner, _summary(found, gainer.name, partner.name, gain), gain, examples)
 
 
-def _gain(games: Tally, player: int, shared: Flags) -> float | None:
-    """Return the Elo that a player would lose without the `shared` deals."""
+def _gain(games: Tally, player: int, others: Flags, shared: Flags) -> float | None:
+    """Return the Elo that a player would lose against the `others`, without the `shared` deals."""
     whole, kept = games.results, ~shared.repeat(len(games.sides))
-    rest = Results(whole.count, whole.players[kept], whole.ranks[kept], whole.deals[kept])
+    weights = None if whole.weights is None else whole.weights[kept]
+    rest = Results(whole.count, whole.players[kept], whole.ranks[kept], whole.deals[kept], weights)
     start = np.zeros(whole.count)
-    with_them, without = (fit(one.groups, start, _WITHIN)[player] for one in (replace(whole, weights=None), rest))
-    return None if np.isnan(without) else round(float(with_them - without), 1)
+    lost = fit(whole.groups, start, _WITHIN) - fit(rest.groups, start, _WITHIN)
+    others = others & (rest.group == rest.group[player]) & np.isfinite(lost)
+    return round(float(lost[player] - lost[others].mean()), 1) if others.any() else None
 
 
 def _summary(found: Dependence, gainer: str, partner: str, gain: float | None) -> str:
@@ -184,9 +187,7 @@ def _summary(found: Dependence, gainer: str, partner: str, gain: float | None) -
     }[found.pattern]
     if gain is None:
         return f"{evidence}."
-    return (
-        f"{evidence}. Their shared games {'raise' if gain >= 0 else 'lower'} the rating of {gainer} by {abs(gain):.0f}."
-    )
+    return f"{evidence}. Their shared games change the lead of {gainer} over the other bots by {gain:+z.0f} Elo."
 
 
 def _games_to_watch(games: list[StoredGame], gainer: Version, partner: Version) -> list[int]:

@@ -29,10 +29,10 @@ _NO_GRANT = "It last played with a permission, such as the network, that it no l
 
 
 class Admission:
-    """`is_contests` is False for a tournament with other rules than the contest's, of which competitors are not told."""
+    """Competitors are told that a bot was left out only if `tells_competitors`: a trial run need not alarm them."""
 
-    def __init__(self, preparer: Preparer, pool: WorkerPool, game: str, is_contests: bool = True) -> None:
-        self._is_contests = is_contests
+    def __init__(self, preparer: Preparer, pool: WorkerPool, game: str, tells_competitors: bool = True) -> None:
+        self._tells_competitors = tells_competitors
         self._preparer = preparer
         self._pool = pool
         self._game = game
@@ -101,7 +101,7 @@ class Admission:
 
     def tell_competitor(self, league: LeagueDatabase, name: str, version: Version | None) -> None:
         """Store why a competitor's bot was left out, for their Submit page, or that it was not."""
-        if self._is_contests and version and version.owner and name in (version.name, version.label):
+        if self._tells_competitors and version and version.owner and name in (version.name, version.label):
             set_left_out(league, version.id, self.left_out.get(name))
 
     def _leave_out(self, name: str, reason: object, for_competitor: str) -> None:

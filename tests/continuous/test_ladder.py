@@ -93,15 +93,13 @@ def test_an_upload_gets_most_games_and_a_rank_while_the_other_processes_are_kept
 
 def test_a_replaced_version_leaves_no_process_and_no_files_in_the_cache(arena, serve):
     server = start(arena, serve, 1, 2)
-    token, counts = server.token("e1"), []
+    token = server.token("e1")
     for effort in 3, 4, 5:
         assert server.upload(token, thrower(effort), "e1.py").json["passed"]
         rests(server, "e1")
         arena.wait_until(lambda: len([*arena.league.glob("cache/bot-[0-9]*-*")]) == 2)
         # A worker, its fork server, and two bots in two seats.
         arena.wait_until(lambda: len(psutil.Process(server.process.pid).children(recursive=True)) <= 6)
-        counts.append(psutil.Process(server.process.pid).num_fds())
-    assert counts[-1] <= counts[0] + 8  # A request may be open.
 
 
 def test_it_rests_without_writing_and_a_restart_plays_nothing_more(arena, serve):

@@ -132,4 +132,4 @@ def test_the_quick_start_works_when_pasted_as_a_block(arena):
 
 def test_no_unit_stops_for_a_bots_memory():
     services = [unit for unit in blocks("hosting.md", "ini") if "[Service]" in unit]
-    assert len(services) == 2 and all("\nOOMPolicy=continue\n" in unit for unit in services)
+    assert len(services) == 1 and all("\nOOMPolicy=continue\n" in unit for unit in services)

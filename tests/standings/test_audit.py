@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from statistics import mean
 
 import pytest
 
@@ -27,9 +28,14 @@ def test_the_audit_finds_a_cheating_pair_in_real_games(arena, partner, bots):
     assert set(finding["games"]) <= {game["id"] for game in shared_games(arena, "favourite", partner)}
     assert len(finding["games"]) == 3
 
-    before = arena.standings()["favourite"]["elo"]
+    def lead():
+        rows = arena.standings()
+        return rows["favourite"]["elo"] - mean(rows[bot]["elo"] for bot in HONEST[: bots - 2])
+
+    before = lead()
     arena.api.separate("favourite", partner)
-    assert 5 < finding["gain"] == pytest.approx(before - arena.standings()["favourite"]["elo"], abs=15)
+    assert finding["gain"] == pytest.approx(before - lead(), abs=10)
+    assert finding["gain"] > 20 or partner == "quitter"  # A quitter helps the whole table.
 
 
 @pytest.fixture
@@ -92,7 +98,7 @@ def test_no_pairing_seats_separated_bots_together(arena, pairing):
         enter_unchecked(arena, script)
     arena.api.separate("e9", "e8")
     arena.run("e9", "e8", "e3", "e2", "e1", game="throw.py", players=3, pairing=pairing, deals=2)
-    assert any("e9" in game["bots"] for game in arena.games()) and not shared_games(arena, "e8", "e9")
+    assert any({"e8", "e9"} & {*game["bots"]} for game in arena.games()) and not shared_games(arena, "e8", "e9")
 
 
 def test_the_same_files_from_two_competitors_are_a_finding_until_one_changes(arena):
