@@ -7,6 +7,7 @@ from arena.league.contest import contest_table, read_contest
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament
+from arena.records import BANK_IN_MOVES
 from arena.text import listed
 
 
@@ -43,8 +44,9 @@ def _changes(old: StoredRuleset, new: StoredRuleset) -> Iterator[str]:
         },
         "the number of random opening moves": (old.openings, new.openings),
         "the time for each move": (f"{old.move_time:g} s", f"{new.move_time:g} s"),
-        "the extra time for each game": (f"{old.bank:g} s", f"{new.bank:g} s"),
     }
+    if any(one.bank != round(BANK_IN_MOVES * one.move_time, 9) for one in (old, new)):  # Or it follows the move time.
+        facts["the extra time for each game"] = f"{old.bank:g} s", f"{new.bank:g} s"
     yield from (f"{what} changed from {was} to {is_now}" for what, (was, is_now) in facts.items() if was != is_now)
     if old.edition != new.edition and old.is_like(new):
         yield "the game's code changed in a way that affects its results"

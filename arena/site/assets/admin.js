@@ -6,7 +6,10 @@
   const MOMENTS = ["closes", "freeze"];
   const $ = (id) => document.getElementById(id);
   const sentence = (text) => text[0].toUpperCase() + text.slice(1);
-  const size = (bytes) => (bytes < 2 ** 30 ? `${(bytes / 2 ** 20).toFixed(1)} MB` : `${(bytes / 2 ** 30).toFixed(1)} GB`);
+  const size = (bytes) => {
+    const [unit, name] = [[2 ** 30, "GB"], [2 ** 20, "MB"]].find(([unit]) => bytes >= unit) ?? [2 ** 10, "KB"];
+    return `${(bytes / unit).toFixed(name === "KB" ? 0 : 1)} ${name}`;
+  };
   let [token, state, disk, audit, timer, slowAt] = [null, null, null, null, null, 0];
   let drawn = {};
 
