@@ -102,7 +102,8 @@ class _Contest:
             return float(tally(league, all_tournaments(league)).seconds.sum())
 
     def processes(self) -> list[psutil.Process]:
-        return [server := psutil.Process(self.server.pid), *server.children(recursive=True)]
+        server = psutil.Process(self.server.pid)
+        return [server, *server.children(recursive=True)]
 
     def memory(self) -> str:
         sizes = []
