@@ -7,8 +7,9 @@ import click
 from arena.cli.flags import PATH, idle_league_flag
 from arena.errors import BadInputError
 from arena.hints import argument
+from arena.programs.starters import LANGUAGES
 from arena.text import escape_controls
-from arena.workbench.starters import EXAMPLES, LANGUAGES, write_example, write_starter
+from arena.workbench.starters import EXAMPLES, write_example, write_starter
 
 
 @click.command("new")

@@ -78,8 +78,8 @@ class Ladder:
         with trio.move_on_after(seconds):
             try:
                 with LeagueDatabase(self._folder) as league:
-                    stamp = change_stamp(league)[1:]
-                    while change_stamp(league)[1:] == stamp:
+                    stamp = change_stamp(league).setup
+                    while change_stamp(league).setup == stamp:
                         await trio.sleep(_FIRST_RETRY_SECONDS)
             except (BadInputError, HarnessError, OSError):  # The league itself is what has failed.
                 await trio.sleep_forever()

@@ -11,8 +11,7 @@ from math import ceil, inf
 
 from arena.continuous.field import Member
 from arena.league.results import ResultStore
-from arena.pairing.matchmaker import Matchmaker
-from arena.ratings.matrices import Floats
+from arena.pairing.matchmaker import Matchmaker, Need
 from arena.records import Assignment, FinishedGame, LogPiece, Program, Round, Table, for_each_seat
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity
@@ -30,10 +29,10 @@ _QUICK_HEAT_SECONDS = 2  # A begun round with such heats is completed before any
 class _OpenRound:
     round: Round
     for_newcomer: bool
-    served: float  # The time that its bot's games had taken when it was chosen. The least goes first.
     waiting: list[Assignment]
+    need: Need | None = None  # None for a round that was resumed after an interruption.
     playing: list[Assignment] = field(default_factory=list)
-    begun: int = 0  # One more than the number of its last deal that has a game.
+    deals_begun: int = 0  # One more than the number of its last deal that has a game.
     is_cut_short: bool = False  # It only completes the deals that it has begun.
 
 
@@ -54,7 +53,7 @@ class LadderPlan:
         self._rounds: list[_OpenRound] = []
         self._tables: dict[int, tuple[_OpenRound, Table]] = {}
         self._ended: list[int] = []  # Tables whose last games are still to be stored.
-        self._debt = 0.0  # The seconds that newcomers owe to the other bots.
+        self._owed_to_others = 0.0  # The seconds by which newcomers have exceeded their share.
         self._streaks = LiveStreaks()
         self._games: list[FinishedGame] = []
         self._logs: list[LogPiece] = []
@@ -110,8 +109,9 @@ class LadderPlan:
             begun, missing = progress.get(place, (0, {}))
             for turn in range(len(table.circle)):
                 owed = [number for number in table.deals if number >= begun or turn in missing.get(number, ())]
-                heats += [self._heat(table, turn, owed)] * bool(owed)
-        self._add(_OpenRound(current, True, -1, heats, begun=len(current.tables[0].deals)))
+                if owed:
+                    heats.append(self._heat(table, turn, owed))
+        self._add(_OpenRound(current, for_newcomer=True, waiting=heats, deals_begun=len(current.tables[0].deals)))
 
     def close(self) -> None:
         """Open no more rounds, and only complete the deals that have begun."""
@@ -128,46 +128,44 @@ class LadderPlan:
             self._retire_if_done(one)
 
     def take(self, capacity: Capacity) -> Assignment | None:
-        costs = self._matchmaker.costs(self._seconds_of) if self._matchmaker else None
-        newcomers_first = self._debt <= 0
+        assert self._matchmaker
+        self._matchmaker.note_speeds(lambda version: self._costs.game_of(self._places[version]))
+        newcomers_first = self._owed_to_others <= 0
         for for_newcomer in newcomers_first, not newcomers_first:
-            if chosen := self._next_round(for_newcomer, costs, capacity):
+            if chosen := self._next_round(self._matchmaker, for_newcomer, capacity):
                 heat = max(chosen.waiting, key=lambda one: len(capacity.kept & set(one.seating)))
                 chosen.waiting.remove(heat)
                 chosen.playing.append(heat)
                 # The estimate is made now, since the heat may have waited while its bots were measured.
                 heat = heat._replace(seconds=self._costs.play(heat.seating, len(heat.numbers)))
                 cost = heat.seconds * ((1 - _NEWCOMERS_SHARE) / _NEWCOMERS_SHARE if for_newcomer else -1)
-                self._debt = self._debt + cost if for_newcomer == newcomers_first else 0
+                self._owed_to_others = self._owed_to_others + cost if for_newcomer == newcomers_first else 0
                 return heat
         return None
 
-    def _seconds_of(self, version: int) -> float:
-        return self._costs.game_of(self._places[version])
-
-    def _next_round(self, for_newcomer: bool, costs: Floats | None, capacity: Capacity) -> _OpenRound | None:
+    def _next_round(self, matchmaker: Matchmaker, for_newcomer: bool, capacity: Capacity) -> _OpenRound | None:
         """Return the most urgent round of one kind that has a heat waiting. That may be a new round."""
-        begun = [one for one in self._rounds if one.waiting and one.for_newcomer == for_newcomer]
-        first = min(begun, key=lambda one: one.served, default=None)
-        if self.is_closed or not self._matchmaker or costs is None:
+        ready = [one for one in self._rounds if one.waiting and one.for_newcomer == for_newcomer]
+        first = min(ready, key=lambda one: matchmaker.time_for(one.need), default=None)
+        if self.is_closed:
             return first
-        if quick := next((one for one in begun if self._is_quick(one.waiting[0])), None):
+        if quick := next((one for one in ready if self._is_quick(one.waiting[0])), None):
             return quick
-        bot, served = self._matchmaker.neediest(for_newcomer, costs) or (None, inf)
-        if bot is None or (first and first.served <= served):
+        need = matchmaker.neediest(for_newcomer)
+        if not need or (first and matchmaker.time_for(first.need) <= matchmaker.time_for(need)):
             return first
-        circles = self._matchmaker.circles_for(bot, costs)
+        circles = matchmaker.circles_for(need.bot)
         tables = [
             Table(self._next_table + index, tuple(map(self._places.__getitem__, circle)), 0, 1, 1)
             for index, circle in enumerate(circles)
         ]
         deals = min(self._deals_for(table, capacity) for table in tables)
         tables = [Table(one.number, one.circle, 0, deals, 1) for one in tables]
-        self._matchmaker.count(circles, deals)
+        matchmaker.count(circles, deals)
         self._store.open_round(new := Round.single(self._next_table, tables), [one.number for one in tables])
         self._next_table += len(tables)
         heats = [self._heat(one, turn, [*one.deals]) for one in tables for turn in range(len(one.circle))]
-        return self._add(_OpenRound(new, for_newcomer, served, heats))
+        return self._add(_OpenRound(new, for_newcomer, heats, need))
 
     def _is_quick(self, heat: Assignment) -> bool:
         return self._costs.play(heat.seating, len(heat.numbers)) < _QUICK_HEAT_SECONDS
@@ -199,7 +197,7 @@ class LadderPlan:
     def _retire_if_done(self, one: _OpenRound) -> None:
         if one.is_cut_short:
             # A heat in play may still begin any of its deals. Until it ends, the other heats keep those deals too.
-            stop = max([one.begun, *(heat.numbers[-1] + 1 for heat in one.playing)])
+            stop = max([one.deals_begun, *(heat.numbers[-1] + 1 for heat in one.playing)])
             heats = (heat._replace(numbers=[n for n in heat.numbers if n < stop]) for heat in one.waiting)
             one.waiting = [heat for heat in heats if heat.numbers]
         if not (one.waiting or one.playing):
@@ -221,13 +219,14 @@ class LadderPlan:
         self._games += games
         for game in games:
             one, table = self._tables[game.heat.table]
-            one.begun = max(one.begun, game.heat.numbers[game.record.index] + 1)
+            one.deals_begun = max(one.deals_begun, game.heat.numbers[game.record.index] + 1)
             self._streaks.add_game(table, game)
 
     def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
         one, table = self._tables[heat.table]
         one.playing = [other for other in one.playing if other.name != heat.name]
-        one.waiting += [heat._replace(numbers=sorted(unplayed))] * bool(unplayed)
+        if unplayed:
+            one.waiting.append(heat._replace(numbers=sorted(unplayed)))
         self._streaks.end_heat(heat)
         self._retire_if_done(one)
         for bot in self._field.intersection(table.circle):

@@ -38,14 +38,15 @@ POLL_SECONDS = 0.5
 # The settings that a session plays under. Those that choose a tournament's length and pairing do not apply.
 _KEYWORDS = {*FOR_RUN, "bots", "rank_by", "share_game"} - keywords_in(LENGTH) - {"top", "pairing"}
 _FIRST_PREPARING_SECONDS = 10  # Play waits this long for the whole field, and then begins with those that are ready.
-_SURVEY_SECONDS, _REST_IN_SURVEYS = 5, 40  # The least time between two surveys of an unchanged field.
+# An unchanged field is surveyed again after this many seconds, or this many times as long as the last survey took.
+_SURVEY_SECONDS, _SURVEY_PAUSE_FACTOR = 5, 40
 _COMPLETING_SECONDS = 20  # After a change of settings, the deals that have begun get this long under the old ones.
 # A tournament ends after a day, after an hour's rest, or when this many of its entries have been replaced.
 _LONGEST_SECONDS, _LONGEST_REST_SECONDS, _MOST_REPLACED = 24 * 3600, 3600, 500
 
 
-async def play_session(league: LeagueDatabase, sandbox: bool, say: Say, on_state: Callable[[bool], None]) -> None:
-    """Play until the settings change or the tournament ends. `on_state` is told regularly whether the ladder rests."""
+async def play_session(league: LeagueDatabase, sandbox: bool, say: Say, tell_resting: Callable[[bool], None]) -> None:
+    """Play until the settings change or the tournament ends. `tell_resting` hears regularly whether the ladder rests."""
     settings = stored_settings(league).only(_KEYWORDS)
     contest = open_contest(league.folder, Given(Settings({"sandbox": sandbox})), _KEYWORDS)
     check_game(contest)
@@ -56,7 +57,7 @@ async def play_session(league: LeagueDatabase, sandbox: bool, say: Say, on_state
             trio.open_nursery() as nursery,
         ):
             field = Field(league, contest, preparer, holds, pool, nursery)
-            await _Session(league, contest, settings, field, pool, say, on_state).play()
+            await _Session(league, contest, settings, field, pool, say, tell_resting).play()
             nursery.cancel_scope.cancel()
 
 
@@ -81,10 +82,10 @@ class _Session:
         field: Field,
         pool: WorkerPool,
         say: Say,
-        on_state: Callable[[bool], None],
+        tell_resting: Callable[[bool], None],
     ) -> None:
         self._league, self._contest, self._settings, self._field = league, contest, settings, field
-        self._pool, self._say, self._on_state = pool, say, on_state
+        self._pool, self._say, self._tell_resting = pool, say, tell_resting
         self._terms = _terms_of(league, contest)
         self._stamp: tuple[object, ...] = ()
         self._is_outdated = False  # The settings have changed.
@@ -98,7 +99,7 @@ class _Session:
                 await trio.sleep(0.02)
         stored, matchmaker = self._paused_tournament(), await self._survey()
         while not (stored or matchmaker.has_work or self._is_outdated):
-            self._on_state(True)
+            self._tell_resting(True)
             await trio.sleep(POLL_SECONDS)
             self._follow_league()
             self._field.release_all_but(())
@@ -110,7 +111,7 @@ class _Session:
     def _follow_league(self) -> bool:
         """Take in changes to the bots and the contest. Return whether there were any."""
         self._field.retry_left_out()
-        if (stamp := change_stamp(self._league)[1:]) == self._stamp:
+        if (stamp := change_stamp(self._league).setup) == self._stamp:
             return False
         self._stamp = stamp
         self._is_outdated |= stored_settings(self._league).only(_KEYWORDS) != self._settings
@@ -129,8 +130,8 @@ class _Session:
         """Return the ladder's unfinished tournament if it can go on under these terms. Otherwise end it."""
         for one in all_tournaments(self._league):
             if one.is_continuous and not one.finished:
-                has_same_terms = (one.own_ruleset.id, one.game_file, one.limits) == self._terms[:3]
-                if has_same_terms and not one.void and not self._have_grants_changed(one):
+                its_terms = Terms(one.own_ruleset.id, one.game_file, one.limits, self._terms.rank_by)
+                if its_terms == self._terms and not one.void and not self._have_grants_changed(one):
                     return one
                 finish_tournament(self._league, one.id)
         return None
@@ -145,7 +146,7 @@ class _Session:
         return begin_tournament(
             self._league,
             terms.ruleset,
-            [self._members[version][:2] for version in matchmaker.bots],
+            [(one.version, one.grants) for one in map(self._members.__getitem__, matchmaker.bots)],
             terms.limits,
             PairingPlan(CONTINUOUS, is_uneven=True),
             {"pairing": CONTINUOUS},
@@ -199,7 +200,7 @@ class _Session:
         """Keep the plan up to date with the league, for as long as the tournament lasts."""
         games, next_survey, last_busy = plan.games, 0.0, time.monotonic()
         while True:
-            self._on_state(plan.is_resting)
+            self._tell_resting(plan.is_resting)
             await trio.sleep(POLL_SECONDS)
             has_changed, now = self._follow_league(), time.monotonic()
             if has_changed or self._surveyed != self._survey_key():
@@ -213,5 +214,5 @@ class _Session:
                 games = plan.games
                 matchmaker = await self._survey()
                 plan.set_field(self._members, matchmaker)
-                next_survey = time.monotonic() + max(_SURVEY_SECONDS, _REST_IN_SURVEYS * (time.monotonic() - now))
+                next_survey = time.monotonic() + max(_SURVEY_SECONDS, _SURVEY_PAUSE_FACTOR * (time.monotonic() - now))
             self._field.release_all_but(plan.versions_in_play)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +14,17 @@ from arena.errors import BadInputError
 from arena.league.database import LeagueDatabase, id_list
 from arena.programs.files import stored_files, write_files
 from arena.programs.source import Source, source_of
+from arena.programs.starters import is_starter
 from arena.text import counted, name_key
+from arena.withdrawal import STREAK_LIMIT
 
 _SHORT_DIGEST, _SHORTEST_DIGEST = 12, 4
 SHOWN_DIGEST = 7  # Characters of it in a table, or in a name such as me@3f6bc05.
 AT_VERSION = re.compile(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})")
+WITHDRAWN = (
+    f"It had a fault in each of its last {STREAK_LIMIT} games. Look at its logs or its practice games, and upload a"
+    " corrected version."
+)
 _SELECT = """
 SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner, params, submission,
     coalesce(submission, (
@@ -101,12 +107,14 @@ def versions_with_files(league: LeagueDatabase, files_digest: str) -> dict[int, 
     return _select(league, "files_digest = ?", files_digest)
 
 
-def entered_by_files(league: LeagueDatabase) -> list[list[Version]]:
-    """Group the competitors' active bots by the files of their entered versions. The oldest of a group is first."""
+def groups_with_same_files(league: LeagueDatabase) -> Iterator[list[Version]]:
+    """Yield the competitors' active bots that have the same files, oldest first. Unchanged starters are left out."""
     digests, groups = dict(league.rows("SELECT id, files_digest FROM versions")), dict[str, list[Version]]()
     for version in sorted(one for one in submitted(league) if one.owner):
         groups.setdefault(digests[version.id], []).append(version)
-    return [*groups.values()]
+    for group in groups.values():
+        if len(group) > 1 and not ((source := whole_source(league, group[0])) and is_starter(source.files)):
+            yield group
 
 
 def versions_in_fields(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, Version]:
@@ -186,9 +194,14 @@ def set_left_out(league: LeagueDatabase, version: int, reason: str | None) -> No
 
 
 def left_out_reasons(league: LeagueDatabase) -> dict[int, str]:
-    """Return why each entered version that was left out cannot play, by its id."""
+    """Return why each entered version that was left out or withdrawn cannot play, by its id."""
     query = "SELECT id, left_out FROM versions WHERE id IN (SELECT entered FROM bots) AND left_out IS NOT NULL"
-    return dict(league.rows(query))
+    withdrawn = """
+    SELECT version FROM entries AS own WHERE withdrawn AND version IN (SELECT entered FROM bots)
+        AND tournament = (SELECT max(tournament) FROM entries WHERE version = own.version)
+        AND tournament NOT IN (SELECT id FROM tournaments WHERE void)
+    """
+    return {version: WITHDRAWN for (version,) in league.rows(withdrawn)} | dict(league.rows(query))
 
 
 def stored_source(league: LeagueDatabase, version: Version) -> Source:

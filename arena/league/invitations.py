@@ -3,11 +3,13 @@
 import re
 import secrets
 import time
+import unicodedata
 from typing import NamedTuple
 
 from arena.errors import BadInputError
-from arena.league.competitors import competitor_called, competitor_name, issue_token, token_hash
+from arena.league.competitors import all_competitors, competitor_name, issue_token, token_hash
 from arena.league.database import LeagueDatabase
+from arena.text import name_key
 
 MOST_USES = 1_000_000
 _SELECT = "SELECT id, created, most_uses, uses, revoked FROM invitations"
@@ -66,9 +68,16 @@ def join(league: LeagueDatabase, code: str, name: str) -> tuple[str, str] | None
     with league.writing():
         if not (invitation := invitation_with(league, code)) or invitation.state != "open":
             return None
-        if competitor_called(league, name := competitor_name(name)):
+        if not (seen := _as_seen(name := competitor_name(name))):
+            raise BadInputError("that name has no visible character. Choose another.")
+        if any(_as_seen(one.name) == seen for one in all_competitors(league)):
             raise BadInputError(
                 f'the name "{name}" is taken. Choose another. If you have lost your token, ask the organiser.'
             )
         league.rows("UPDATE invitations SET uses = uses + 1 WHERE id = ?", invitation.id)
         return name, issue_token(league, name)
+
+
+def _as_seen(name: str) -> str:
+    """Drop invisible characters and extra spaces, so that nobody can join under a name that looks like another's."""
+    return " ".join("".join(one for one in name_key(name) if unicodedata.category(one) != "Cf").split())

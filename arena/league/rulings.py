@@ -55,8 +55,8 @@ def find_pair(league: LeagueDatabase, one: str, other: str) -> Pair:
     return pair_of(first, second)
 
 
-def rename(league: LeagueDatabase, old: str, new: str, for_grants: bool = True) -> None:
-    """Rename a bot. With `for_grants`, grants reach it under the new name, even if that is the same as the old one."""
+def rename(league: LeagueDatabase, old: str, new: str, may_get_grants: bool = True) -> None:
+    """Rename a bot. With `may_get_grants`, grants reach it under the new name, even if that is the same as the old one."""
     with league.writing():
         bot, old = _find_bot(league, old)
         new = checked_name(new, "Choose another.")
@@ -65,12 +65,12 @@ def rename(league: LeagueDatabase, old: str, new: str, for_grants: bool = True) 
         if league.one("SELECT 1 FROM bots WHERE key = ? AND id != ?", name_key(new), bot):
             raise BadInputError(f'another bot is called "{new}". Choose another name, or rename that one first.')
         check_names_no_version(league, new)
-        set_name(league, bot, new, for_grants)
+        set_name(league, bot, new, may_get_grants)
 
 
-def set_name(league: LeagueDatabase, bot: int, new: str, for_grants: bool = True) -> None:
+def set_name(league: LeagueDatabase, bot: int, new: str, may_get_grants: bool = True) -> None:
     update = "UPDATE bots SET name = ?, key = ?, named_by_competitor = named_by_competitor AND NOT ? WHERE id = ?"
-    league.rows(update, new, name_key(new), for_grants, bot)
+    league.rows(update, new, name_key(new), may_get_grants, bot)
 
 
 def same_rules(league: LeagueDatabase, number: int, undo: bool) -> bool:

@@ -252,8 +252,12 @@ def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:
     return [FaultCount(*row) for row in league.rows(query, tournament)]
 
 
-def change_stamp(league: LeagueDatabase) -> tuple[Any, ...]:
-    """Return when a game was last stored, and then values that change with any tournament, table or bot."""
+class ChangeStamp(NamedTuple):
+    games: float | None  # When a game was last stored.
+    setup: tuple[Any, ...]  # It changes with any tournament, table, bot, ruling or setting.
+
+
+def change_stamp(league: LeagueDatabase) -> ChangeStamp:
     query = """
     SELECT (SELECT max(seen) FROM tournaments), count(*), total(finished), group_concat(void),
            (SELECT group_concat(json_array(id, joined_to)) FROM rulesets), (SELECT contest FROM contest),
@@ -262,7 +266,8 @@ def change_stamp(league: LeagueDatabase) -> tuple[Any, ...]:
            (SELECT group_concat(json_array(first, second)) FROM separations)
     FROM tournaments
     """
-    return tuple(league.one(query))
+    games, *setup = league.one(query)
+    return ChangeStamp(games, tuple(setup))
 
 
 def begin_tournament(

@@ -3,14 +3,15 @@
 Each table is for one bot that needs games. Its opponents are the bots that it has met least. So every bot meets the
 whole field evenly, as in a round-robin, and a rank does not depend on who happened to upload at the same time.
 
-Only games against the present field count. When a bot is replaced, the others lose their games against it, and they
-make those up against its new version.
+Only games against the present field count. When a bot is replaced, the others' games against it stop counting, so
+they play its new version as often. A bot plays its first games against quick opponents, so that it soon has a rank.
 """
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,15 @@ CLEAR_GAMES = 400  # These are enough for a bot that is told apart from every ot
 ENOUGH_GAMES = GAMES_FOR_EACH_BOT
 _SOLO_GROUP = 4  # In a game for one player, so many bots play the same deals.
 _ORDERS_TRIED = 6
+QUICK_GAMES = 300  # Until a bot has these, its tables have no slow opponent if there is another.
+_SLOW = 4  # A bot is slow if its games cost this many times as much as those of the median bot.
+
+
+class Need(NamedTuple):
+    """A bot that needs a table, and the games that it had when it was chosen."""
+
+    bot: int
+    games: float
 
 
 @dataclass
@@ -44,6 +54,7 @@ class Matchmaker:
         self._barred = self.kept_apart | np.eye(len(self.bots), dtype=bool)
         self._can_play = ~self._barred.all(axis=1) | (self.seats == 1)
         self._games = self.own_games.copy() if self.seats == 1 else self.meetings.sum(axis=1) / (self.seats - 1)
+        self.note_speeds(lambda bot: None)
 
     @property
     def _in_need(self) -> Flags:
@@ -63,30 +74,37 @@ class Matchmaker:
         figures = self.kept_apart[both], self.meetings[both], games, self.is_clear[kept]
         return Matchmaker(self.seats, [self.bots[index] for index in kept], *figures, self.rng, self.follows)
 
-    def costs(self, seconds_of: Callable[[int], float]) -> Floats:
-        """Return how slow each bot is, as a power of two. `seconds_of` gives a bot's thinking time in a game."""
-        return cost_classes(np.array([seconds_of(bot) for bot in self.bots]))
+    def note_speeds(self, seconds_of: Callable[[int], float | None]) -> None:
+        """`seconds_of` gives the time that a bot adds to a game, or None if that has not been measured."""
+        seconds = np.array([seconds_of(bot) for bot in self.bots], float)
+        is_unknown = np.isnan(seconds)
+        usual = 0.0 if is_unknown.all() else np.nanquantile(seconds, 0.5, method="lower")
+        self._costs = cost_classes(np.where(is_unknown, usual, seconds))
+        is_untried = is_unknown & (self._games < NEWCOMER_GAMES)
+        self._may_be_slow = is_untried | (self._costs >= _SLOW * cost_classes(np.array(usual)))
 
-    def neediest(self, among_newcomers: bool, costs: Floats) -> tuple[int, float] | None:
-        """Return the bot whose games have taken the least time so far, and a measure of that time.
-
-        Going by time, and not by games, keeps a slow bot from holding up the quick ones.
-        """
+    def neediest(self, among_newcomers: bool) -> Need | None:
+        """Return the bot whose games take the least time. Going by games, a slow bot would hold up the quick ones."""
         eligible = self._in_need & ((self._games < NEWCOMER_GAMES) == among_newcomers)
         if not eligible.any():
             return None
-        served = np.where(eligible, self._games * costs, np.inf)
-        index = self.rng.choice(np.flatnonzero(served == served.min()))
-        return self.bots[index], float(served[index])
+        times = np.where(eligible, (self._games + 1) * self._costs, np.inf)
+        index = self.rng.choice(np.flatnonzero(times == times.min()))
+        return Need(self.bots[index], float(self._games[index]))
 
-    def circles_for(self, bot: int, costs: Floats) -> list[Circle]:
+    def time_for(self, need: Need | None) -> float:
+        """Return a measure of the time that a bot's games and one more take. The least goes first."""
+        return (need.games + 1) * self._costs[self._index[need.bot]] if need and need.bot in self._index else 0.0
+
+    def circles_for(self, bot: int) -> list[Circle]:
         """Seat a bot with its opponents. In a game for one player, return a circle for each bot that gets its deals."""
         seated = [self._index[bot]]
         size = _SOLO_GROUP if self.seats == 1 else self.seats
+        last_resort = self._may_be_slow & (self._games[seated[0]] < QUICK_GAMES)
         # Meetings with this bot count most, then those with its other opponents. Chance breaks ties.
-        met = (size - 1) * self.meetings[seated[0]] + self.seats * (1 + self.rng.random(len(costs)))
-        while len(seated) < size and not (out := self._barred[seated].any(axis=0)).all():
-            seated.append(int(np.where(out, np.inf, met * np.sqrt(costs)).argmin()))
+        met = (size - 1) * self.meetings[seated[0]] + self.seats * (1 + self.rng.random(len(self.bots)))
+        while len(seated) < size and not (barred := self._barred[seated].any(axis=0)).all():
+            seated.append(int(np.lexsort((met * np.sqrt(self._costs), last_resort, barred))[0]))
             met += self.meetings[seated[-1]]
         bots = [self.bots[index] for index in seated]
         if self.seats == 1:

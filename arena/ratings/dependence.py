@@ -24,6 +24,7 @@ _LEAST_SPREAD_OF_FEW = 60.0  # and this much if only one bot sits out each table
 _SPREAD_QUANTILE = 0.8
 _LEAST_TRANSFER, _LEAST_ALONE = 50.0, 150.0  # Elo: for each bot of a transfer, and for an effect on one bot.
 _LEAST_FAULTS = 0.2  # As a share of the games.
+_NO_WEIGHT = 1e-9  # Less is an error of rounding.
 _MOST_REJECTED = 8  # Candidates that may fail the last test before the search ends.
 
 
@@ -31,32 +32,48 @@ class Evidence(NamedTuple):
     """A row for each deal, and a column for each place at its table. No bot has two places."""
 
     versions: Integers
-    bots: Integers  # Numbered from 0.
-    is_current: Flags  # The version is the one that its bot is ranked by.
+    bots: Integers
+    bot_of: Integers  # By version, and not by deal. Both are numbered from 0.
     outcomes: Floats  # With a third axis: the share of the deal's games in which this place beat that one.
     faults: Floats  # The share of the deal's games.
 
     @classmethod
-    def of(cls, circles: Integers, ranks: Integers, faults: Flags, bot_of: Integers, is_current: Flags) -> "Evidence":
-        """`ranks` and `faults` are by deal, rotation and side. The last two arguments are by version."""
+    def of(cls, circles: Integers, ranks: Integers, faults: Flags, bot_of: Integers) -> "Evidence":
+        """`ranks` and `faults` are by deal, rotation and side."""
         turns = np.arange(circles.shape[1])
         by_place = slice(None), turns[:, None], (turns - turns[:, None]) % len(turns)
         ranks, outcomes = ranks[by_place], np.zeros((*circles.shape, len(turns)))
         for turn in turns:
             mine, theirs = ranks[:, turn, :, None], ranks[:, turn, None, :]
             outcomes += ((mine < theirs) + 0.5 * (mine == theirs)) / len(turns)
-        whole = cls(circles, bot_of[circles], is_current[circles], outcomes, faults[by_place].mean(axis=1))
+        whole = cls(circles, bot_of[circles], bot_of, outcomes, faults[by_place].mean(axis=1))
         return whole.only(np.asarray(np.diff(np.sort(whole.bots, axis=1), axis=1).all(axis=1)))
 
     def only(self, deals: Flags) -> "Evidence":
-        return Evidence._make(array[deals] for array in self)
+        return Evidence(self.versions[deals], self.bots[deals], self.bot_of, self.outcomes[deals], self.faults[deals])
 
-    def without_pair(self, one: int, other: int) -> "Evidence":
-        return self.only(~((self.bots == one).any(axis=1) & (self.bots == other).any(axis=1)))
+    def without_pair(self, version: int, bot: int) -> "Evidence":
+        """Leave out the deals that any version of the first's bot shared with the second."""
+        return self.only(~((self.bots == self.bot_of[version]).any(axis=1) & (self.bots == bot).any(axis=1)))
+
+    @property
+    def by_version(self) -> "_Numbering":
+        return _Numbering(self.versions, self.bot_of)
+
+    @property
+    def by_bot(self) -> "_Numbering":
+        return _Numbering(self.bots, np.arange(self.bot_of.max() + 1))
+
+
+class _Numbering(NamedTuple):
+    """Who has each place of each deal: either its version or its bot."""
+
+    places: Integers
+    bot_of: Integers  # By number.
 
 
 class Dependence(NamedTuple):
-    """The current version of the bot `gainer` profits from the bot `partner`."""
+    """The version `gainer` profits from the bot `partner`, in any of its versions."""
 
     gainer: int
     partner: int
@@ -66,7 +83,7 @@ class Dependence(NamedTuple):
 
 
 class _Effects(NamedTuple):
-    """For each bot and each other bot: the second's effect on the first. An unknown effect has an infinite error."""
+    """The effect of each column's presence on each row. An unknown effect has an infinite error."""
 
     size: Floats
     error: Floats
@@ -76,41 +93,42 @@ class _Effects(NamedTuple):
         return _Effects(self.size.T, self.error.T)
 
 
-def find_dependences(evidence: Evidence, count: int) -> Iterator[Dependence]:
-    """Yield the suspicious pairs among `count` bots.
+def find_dependences(evidence: Evidence) -> Iterator[Dependence]:
+    """Yield the suspicious pairs. Every version is examined, so a new upload does not make a finding go away.
 
     A cheating pair also distorts the effects of the bots that it meets. So the clearest pair is taken first, and the
     search goes on without the deals that it shared.
     """
-    least_z = max(_LEAST_Z, NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(count * (count - 1), 1)))
+    least_z = max(
+        _LEAST_Z, NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(len(evidence.bot_of) * evidence.bot_of.max(), 1))
+    )
     while len(evidence.bots) and (
-        found := _fault_dependence(evidence, count, least_z) or _result_dependence(evidence, count, least_z)
+        found := _fault_dependence(evidence, least_z) or _result_dependence(evidence, least_z)
     ):
         yield found
         evidence = evidence.without_pair(found.gainer, found.partner)
 
 
-def _fault_dependence(evidence: Evidence, count: int, least_z: float) -> Dependence | None:
+def _fault_dependence(evidence: Evidence, least_z: float) -> Dependence | None:
     if not evidence.faults.any():
         return None
     residuals, weights = _residuals(evidence.versions, evidence.faults)
-    as_gainer = np.where(evidence.is_current, evidence.bots, count)
-    size, error = _contrast(evidence.bots, as_gainer, residuals[:, :, None], weights[:, :, None], count).reversed
+    size, error = _contrast(evidence.by_bot, evidence.by_version, residuals[:, :, None], weights[:, :, None]).reversed
     z = np.where(size >= _LEAST_FAULTS, size / error, 0)
-    gainer, partner = divmod(int(z.argmax()), count)
+    gainer, partner = divmod(int(z.argmax()), z.shape[1])
     return Dependence(gainer, partner, "faults", 0, size[gainer, partner]) if z.max() >= least_z else None
 
 
-def _result_dependence(evidence: Evidence, count: int, least_z: float) -> Dependence | None:
+def _result_dependence(evidence: Evidence, least_z: float) -> Dependence | None:
     if (seats := evidence.bots.shape[1]) < 3:
         return None
-    gains, losses = _presence_effects(evidence, count)
+    gains, losses = _presence_effects(evidence)
     least_spread = _LEAST_SPREAD_OF_FEW if len(np.unique(evidence.bots)) <= seats + 1 else _LEAST_SPREAD
     scores = _scores(gains, losses, least_spread)
     best = np.max([*scores.values()], axis=0)
     for cell in np.argsort(-best, axis=None)[: min(np.count_nonzero(best >= least_z), _MOST_REJECTED)].tolist():
-        pair = divmod(cell, count)
-        others, _ = _presence_effects(evidence.without_pair(*pair), count)
+        pair = divmod(cell, best.shape[1])
+        others, _ = _presence_effects(evidence.without_pair(*pair))
         for pattern, z in _scores(gains, losses, max(_spread(others), least_spread)).items():
             if z[pair] >= least_z:
                 return Dependence(pair[0], pair[1], pattern, gains.size[pair], losses.size[pair])
@@ -137,16 +155,15 @@ def _spread(effects: _Effects) -> float:
     return float(np.sqrt(max(np.quantile(needed, _SPREAD_QUANTILE), 0))) if known.any() else 0.0
 
 
-def _presence_effects(evidence: Evidence, count: int) -> tuple[_Effects, _Effects]:
+def _presence_effects(evidence: Evidence) -> tuple[_Effects, _Effects]:
     """Return, in Elo and by (gainer, partner), what the gainer gains from the partner and what the partner loses."""
     versions = evidence.versions.astype(np.int64)
     matchups = versions[:, :, None] * (versions.max(initial=0) + 1) + versions[:, None, :]
     residuals, weights = _residuals(matchups, evidence.outcomes)
     means = evidence.outcomes - residuals
     weights = weights * means * (1 - means) * ~np.eye(versions.shape[1], dtype=bool) / ELO
-    as_gainer = np.where(evidence.is_current, evidence.bots, count)
-    gains = _contrast(as_gainer, evidence.bots, residuals, weights, count)
-    return gains, _contrast(evidence.bots, as_gainer, -residuals, weights, count).reversed
+    gains = _contrast(evidence.by_version, evidence.by_bot, residuals, weights)
+    return gains, _contrast(evidence.by_bot, evidence.by_version, -residuals, weights).reversed
 
 
 def _residuals(kinds: Integers, values: Floats) -> tuple[Floats, Floats]:
@@ -156,30 +173,36 @@ def _residuals(kinds: Integers, values: Floats) -> tuple[Floats, Floats]:
     return values - means[kind].reshape(values.shape), 1 - 1 / sizes[kind].reshape(values.shape)
 
 
-def _contrast(subjects: Integers, present: Integers, residuals: Floats, weights: Floats, count: int) -> _Effects:
-    """Compare each subject's residuals in the deals with each other bot to those in the deals without it.
+def _contrast(subjects: _Numbering, others: _Numbering, residuals: Floats, weights: Floats) -> _Effects:
+    """Compare each subject's residuals in the deals with each of the others to those in the deals without its bot.
 
-    The first two arguments number each place's bot, with `count` for a place to ignore. The next two have a third
-    axis for the opponent, or one of length 1. A result against the other bot itself is left out of the comparison.
+    The last two arguments have a third axis for the opponent, or one of length 1. A result against the other itself
+    is left out of the comparison.
     """
-    size, others = count + 1, ~np.eye(subjects.shape[1], dtype=bool)
-    cells = (subjects.astype(np.intp)[:, :, None] * size + present[:, None, :])[:, others].ravel()
+    rows, bots = len(subjects.bot_of), others.bot_of.max() + 1
+    two_places = ~np.eye(subjects.places.shape[1], dtype=bool)
+
+    def sums_by_pair(values: Floats, places: Integers, columns: int) -> Floats:
+        cells = (subjects.places.astype(np.intp)[:, :, None] * columns + places[:, None, :])[:, two_places]
+        by_pair = np.broadcast_to(values, (len(places), *two_places.shape))[:, two_places]
+        return np.bincount(cells.ravel(), by_pair.ravel(), rows * columns).reshape(rows, columns).astype(float)
 
     def with_each(values: Floats) -> Floats:
-        by_pair = np.broadcast_to(values, (len(subjects), *others.shape))[:, others].ravel()
-        return np.bincount(cells, by_pair, size * size).reshape(size, size)[:count, :count].astype(float)
+        return sums_by_pair(values, others.places, len(others.bot_of))
 
     def without_each(values: Floats) -> Floats:
-        return np.asarray(np.bincount(subjects.ravel(), values.ravel(), size)[:count, None] - with_each(values))
+        with_its_bot = sums_by_pair(values, others.bot_of[others.places], bots)[:, others.bot_of]
+        return np.asarray(np.bincount(subjects.places.ravel(), values.ravel(), rows)[:, None] - with_its_bot)
 
     total, weight = residuals.sum(axis=2, keepdims=True), weights.sum(axis=2, keepdims=True)
     own, own_weight = (total - residuals, weight - weights) if residuals.shape[2] > 1 else (total, weight)
     weight_with, weight_without, ones = with_each(own_weight), without_each(weight), np.ones_like(total)
-    is_known = (np.minimum(with_each(ones), without_each(ones)) >= _FEWEST_DEALS) & (weight_with * weight_without > 0)
-    share = weight_with / np.where(is_known, weight_with + weight_without, np.inf)
-    information = np.where(is_known, weight_with * (1 - share), 1)
+    is_known = np.minimum(with_each(ones), without_each(ones)) >= _FEWEST_DEALS
+    is_known &= np.minimum(weight_with, weight_without) > _NO_WEIGHT
+    weight_with, weight_without = np.where(is_known, weight_with, np.inf), np.where(is_known, weight_without, np.inf)
+    size = with_each(own) / weight_with - without_each(total) / weight_without
     # Whole deals are the unit of evidence. The league's usual variance is a floor, since a few deals may all agree.
-    variance = (1 - share) ** 2 * with_each(own**2) + share**2 * without_each(total**2)
-    variance = np.maximum(variance, information * (total**2).sum() / max(weight.sum(), 1e-12))
-    error = np.where(is_known & (variance > 0), np.sqrt(variance) / information, np.inf)
-    return _Effects(np.where(is_known, with_each(own) / information, 0), error)
+    variance = with_each(own**2) / weight_with**2 + without_each(total**2) / weight_without**2
+    usual = (total**2).sum() / max(weight.sum(), _NO_WEIGHT)
+    variance = np.maximum(variance, usual / weight_with + usual / weight_without)
+    return _Effects(size, np.where(variance > 0, np.sqrt(variance), np.inf))

@@ -90,7 +90,7 @@ def change_text(row: Row) -> str:
 def marks(row: Row) -> list[str]:
     return [
         mark
-        for mark in (row.status, "provisional" * row.provisional, "newer version waiting" * bool(row.newer_version))
+        for mark in (row.status, "provisional" * row.provisional, "has a newer version" * bool(row.newer_version))
         if mark
     ]
 

@@ -60,7 +60,7 @@ class LiveSite:
         # A ladder's games keep coming, so no reader waits for them, unless the site has gone unread for a while.
         if self._site and is_ladder and has_only_new_games and overdue < _MOST_OVERDUE:
             if overdue >= 0:
-                self._nursery.start_soon(self._renew_unasked)
+                self._nursery.start_soon(self._renew_in_background)
             return self._site
         return await self._renewed()
 
@@ -68,7 +68,7 @@ class LiveSite:
     def _is_playing(self) -> bool:
         return bool((running := self._state.running) and running.state(running.id) == "running")
 
-    async def _renew_unasked(self) -> None:
+    async def _renew_in_background(self) -> None:
         try:
             await self._renewed()
         except Exception:  # The next reader tries again, and gets the error.

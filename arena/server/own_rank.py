@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from arena.league.bots import Version
+from arena.league.bots import WITHDRAWN, Version
 from arena.site.axis import figures_of
 from arena.site.ruleset_page import RulesetPage
-from arena.withdrawal import STREAK_LIMIT
-
-_WITHDRAWN = f"It had a fault in each of its last {STREAK_LIMIT} games. Read its logs, and upload a corrected version."
 
 
 def rank_of(page: RulesetPage | None, entered: Version) -> dict[str, Any]:
@@ -22,7 +19,7 @@ def rank_of(page: RulesetPage | None, entered: Version) -> dict[str, Any]:
     if not shown or (shown.id != entered.id and shown.files_submission != entered.submission):
         return fields
     row = table.rows[page.places[entered.name]]
-    fields |= {"rank": row.rank, "games": row.games} | ({"left_out": _WITHDRAWN} if row.status == "withdrawn" else {})
+    fields |= {"rank": row.rank, "games": row.games} | ({"left_out": WITHDRAWN} if row.status == "withdrawn" else {})
     if not row.rank:
         return fields
     rivals = [one for one in table.rows if one.rank and one.group == row.group and one is not row]

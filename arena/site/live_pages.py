@@ -6,10 +6,10 @@ from typing import cast, get_args
 from arena.league.database import LeagueDatabase
 from arena.league.games import Outcome, latest_games_of
 from arena.league.practice import find_practice
+from arena.programs.starters import LANGUAGES, starter_files
 from arena.site.pages import ID, Site
 from arena.site.practice_pack import practice_pack, python_starter, zipped
 from arena.site.rules_page import rules_page_of
-from arena.workbench.starters import LANGUAGES, starter_files
 
 _GAMES_A_PAGE = 24
 _GAMES_OF_BOT = re.compile(rf"rulesets/{ID}/bots/{ID}/({'|'.join(get_args(Outcome))})(?:-{ID})?\.html")

@@ -12,7 +12,7 @@ import numpy as np
 
 from arena.errors import BadInputError
 from arena.hints import argument, hint
-from arena.league.bots import Version, all_versions, entered_by_files
+from arena.league.bots import Version, all_versions, groups_with_same_files
 from arena.league.competitors import all_competitors
 from arena.league.contest import contest_tournaments
 from arena.league.database import LeagueDatabase
@@ -136,7 +136,7 @@ def _suspicions(
 
 def _identical_files(league: LeagueDatabase) -> Iterator[_Suspicion]:
     separated = separated_bots(league)
-    for first, *copies in entered_by_files(league):
+    for first, *copies in groups_with_same_files(league):
         for copy in copies:
             if copy.owner != first.owner and pair_of(first.bot_id, copy.bot_id) not in separated:
                 summary = f"{copy.name} has the same files as {first.name}, which had them first."
@@ -149,20 +149,24 @@ def _collusions(
     fields = fields_of(league, [one.id for one in tournaments])
     current = [*shown_versions(fields).values()]
     numbers = {version.name: number for number, version in enumerate(current)}
-    names = {entry.version.id: entry.version.name for entries in fields for entry in entries}
-    bot_of = np.array([numbers[names[version]] for version in games.versions])
+    versions = {entry.version.id: entry.version for entries in fields for entry in entries}
+    bot_of = np.array([numbers[versions[version].name] for version in games.versions])
     is_current, deals, fresh = np.isin(games.versions, [one.id for one in current]), games.deals, games.repeats.is_new
-    evidence = Evidence.of(deals.circles[fresh], deals.ranks[fresh], deals.faults[fresh], bot_of, is_current)
+    evidence = Evidence.of(deals.circles[fresh], deals.ranks[fresh], deals.faults[fresh], bot_of)
     is_public = np.array([one.started <= freeze for one in tournaments])[deals.tournaments]
-    for found in find_dependences(evidence, len(current)):
-        gainer, partner = current[found.gainer], current[found.partner]
-        player, has_partner = games.versions.index(gainer.id), (bot_of[deals.circles] == found.partner).any(axis=1)
-        others = is_current & (bot_of != found.gainer) & (bot_of != found.partner)
-        gain = _gain(games, player, others, has_partner & (bot_of[deals.circles] == found.gainer).any(axis=1))
-        shared = np.flatnonzero(has_partner & (deals.circles == player).any(axis=1))
+    for found in find_dependences(evidence):
+        its_bot, examined = bot_of[found.gainer], versions[games.versions[found.gainer]]
+        gainer, partner = current[its_bot], current[found.partner]
+        has_partner = (bot_of[deals.circles] == found.partner).any(axis=1)
+        others = is_current & (bot_of != its_bot) & (bot_of != found.partner)
+        gain = _gain(games, found.gainer, others, has_partner & (bot_of[deals.circles] == its_bot).any(axis=1))
+        shared = np.flatnonzero(has_partner & (deals.circles == found.gainer).any(axis=1))
         labels = deals.labels[shared[np.argsort(is_public[shared], kind="stable")][-_DEALS_SEARCHED:]]
-        examples = _games_to_watch([*games_of_deals(league, labels.tolist())], gainer, partner)
-        yield _Suspicion("collusion", gainer, partner, _summary(found, gainer.name, partner.name, gain), gain, examples)
+        examples = _games_to_watch([*games_of_deals(league, labels.tolist())], examined, partner)
+        summary = _summary(found, gainer.name, partner.name, gain)
+        if examined.id != gainer.id:
+            summary += f" These figures are of its earlier version {examined.short}."
+        yield _Suspicion("collusion", gainer, partner, summary, gain, examples)
 
 
 def _gain(games: Tally, player: int, others: Flags, shared: Flags) -> float | None:
@@ -187,16 +191,17 @@ def _summary(found: Dependence, gainer: str, partner: str, gain: float | None) -
     }[found.pattern]
     if gain is None:
         return f"{evidence}."
-    return f"{evidence}. Their shared games change the lead of {gainer} over the other bots by {gain:+z.0f} Elo."
+    direction = "lower" if gain >= 0 else "higher"
+    return f"{evidence}. Without their shared games, {gainer} would stand {abs(gain):.0f} Elo {direction}."
 
 
 def _games_to_watch(games: list[StoredGame], gainer: Version, partner: Version) -> list[int]:
     """Choose the games in which the partner had a fault, or else ended furthest behind the gainer."""
 
-    def starkness(game: StoredGame) -> tuple[float, ...]:
+    def how_telling(game: StoredGame) -> tuple[float, ...]:
         first, second = ([bot.bot_id for bot in game.bots].index(one.bot_id) for one in (gainer, partner))
         has_fault = any(game.bots[fault.seat].bot_id == partner.bot_id for fault in game.faults)
         return has_fault, game.ranks[second] - game.ranks[first], game.scores[first] - game.scores[second]
 
     both = [game for game in games if gainer in game.bots and any(one.bot_id == partner.bot_id for one in game.bots)]
-    return [game.id for game in sorted(both, key=starkness, reverse=True)[:_GAMES_TO_WATCH]]
+    return [game.id for game in sorted(both, key=how_telling, reverse=True)[:_GAMES_TO_WATCH]]

@@ -16,7 +16,7 @@ from arena.standings.table import Row
 from arena.standings.tally import Tally
 from arena.text import counted, listed, short_size
 
-WITHDRAWN = "A withdrawn bot had faults in game after game. It has no rank until it plays one without a fault."
+WITHDRAWN = "A withdrawn bot had faults in game after game. It has no rank until it plays without a fault."
 _MANY_FAULTS = 0.2  # Of its games.
 _NOTABLE_REPEATS, _TABLES_NAMED = 8, 3
 _LIMITS: dict[str, Callable[[Limits], str]] = {

@@ -205,7 +205,7 @@ def tally(
             *sums, circles, results = zip(*rows, strict=True)
             seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
             seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
-            kept = _lawful_deals(counted, seated, barred, pairs) if barred or pairs else slice(None)
+            kept = _deals_left_by_rulings(counted, seated, barred, pairs) if barred or pairs else slice(None)
             seated = seated[kept]
             if len(seated):
                 counted.add(np.array(sums, np.int64).T[kept], numbers[seated], seats[kept])
@@ -213,7 +213,9 @@ def tally(
     return counted
 
 
-def _lawful_deals(games: Tally, seated: Integers, barred: list[int], pairs: list[tuple[list[int], list[int]]]) -> Flags:
+def _deals_left_by_rulings(
+    games: Tally, seated: Integers, barred: list[int], pairs: list[tuple[list[int], list[int]]]
+) -> Flags:
     """Mark the deals that no ruling has struck out, and count the games of the others. All lists are of version ids."""
 
     def has_any(versions: list[int]) -> Flags:

@@ -124,9 +124,9 @@ class Costs:
         each = sum(self._game[role.bot] for role in seating)
         return max(sum(self._lone_game[role.bot] for role in seating), each) + (games - 1) * each
 
-    def game_of(self, bot: int) -> float:
-        """Return the seconds that one seat of this bot adds to a game."""
-        return self._game[bot]
+    def game_of(self, bot: int) -> float | None:
+        """Return the seconds that one seat of this bot adds to a game, or None if it has not been measured."""
+        return self._game[bot] if bot in self._game.known else None
 
     def mean_game(self, seats: int) -> float:
         return max(seats * self._game.mean, 1e-6)

@@ -73,8 +73,8 @@ class TournamentRun:
                 contest.preparer(say) as preparer,
             ):
                 table, ruleset = contest_table(league) or request.ruleset, request.ruleset
-                is_contests = bool(settings.final) or (table.is_like(ruleset) and table.clock == ruleset.clock)
-                admission = Admission(preparer, pool, ruleset.game, is_contests)
+                is_contest_play = bool(settings.final) or (table.is_like(ruleset) and table.clock == ruleset.clock)
+                admission = Admission(preparer, pool, ruleset.game, is_contest_play)
                 stored = await start_tournament(league, request, admission, self.same_rules, say)
                 self.tournament, self._left_out = stored.id, admission.left_out
                 await _Play(league, stored, contest, admission, pool, tell, request.partners).play()

@@ -8,20 +8,10 @@ from pathlib import Path
 from arena.config.reading import starter_file
 from arena.errors import BadInputError
 from arena.hints import match_name
-from arena.programs.files import Files, read_files
 from arena.programs.source import checked_name
+from arena.programs.starters import LANGUAGES, starter_files
 from arena.shipped import shipped
 
-LANGUAGES = {
-    "python": ".py",
-    "javascript": ".js",
-    "c": ".c",
-    "cpp": ".cpp",
-    "java": ".java",
-    "rust": ".rs",
-    "go": ".go",
-}
-_C_KIT = ("arena.c", "arena.h")
 EXAMPLES = ("whist", "ants", "dilemma", "packing", "auction", "uci", "gtp")
 
 
@@ -61,17 +51,6 @@ def write_starter(path: Path, language: str | None) -> Path:
                 (path / name).parent.mkdir(exist_ok=True)
                 (path / name).write_bytes(data)
     return path
-
-
-def starter_files(language: str) -> Files:
-    """A bot with its kit."""
-    files = read_files(shipped(f"protocol/kits/{language}"))
-    return {**files, **{name: shipped(f"protocol/kits/c/{name}").read_bytes() for name in _C_KIT * (language == "cpp")}}
-
-
-def is_starter(files: Files) -> bool:
-    """Return whether these are the files of an unchanged starter, under any names."""
-    return any(sorted(files.values()) == sorted(starter_files(language).values()) for language in LANGUAGES)
 
 
 @contextmanager

@@ -41,10 +41,10 @@ from arena.programs.errors import UnconfinedError
 from arena.programs.files import is_litter
 from arena.programs.prepare import Preparer
 from arena.programs.source import Source, bots_within, checked_name, default_name, read_source
+from arena.programs.starters import is_starter
 from arena.text import escape_controls, escape_controls_in_lines, listed, name_key
 from arena.workbench.bot_check.report import CheckReport, check_source
 from arena.workbench.quota import entered_sources, quota_problem
-from arena.workbench.starters import is_starter
 from arena.workers.worker import Worker
 
 Status = Literal["entered", "unchanged", "forced", "failed", "unreadable"]
@@ -118,9 +118,9 @@ def _check_file_name(league: LeagueDatabase | None, name: str, contest: Contest)
 
 
 def _refuse_disqualified_files(league: LeagueDatabase, source: Source, competitor: int) -> None:
-    """Keep a disqualified bot from coming back under another account. A starter that it began with stays free."""
+    """Keep a disqualified bot from coming back under another account. An unchanged starter stays free."""
     copies = disqualified_copies(league, source.files_digest, competitor)
-    if any(one.entered for one in copies) or (copies and not is_starter(source.files)):
+    if copies and not is_starter(source.files):
         raise BadInputError(
             "these files are those of a disqualified bot, so they cannot be entered."
             + pointer(f" That bot is {copies[0].name}.", " Upload a bot of your own, or ask the organiser.")

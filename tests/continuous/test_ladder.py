@@ -188,8 +188,13 @@ def test_after_the_freeze_and_the_deadline_it_settles_the_last_upload_unseen(are
     assert rests(server, "e1")["e1"].rank == 1
     now = server.ask("standings.json").json
     assert [row["elo"] for row in now["standings"]] == [row["elo"] for row in frozen["standings"]]
-    assert now["games"] == frozen["games"] and "newer version waiting" in server.ask("").text
+    assert now["games"] == frozen["games"] and "has a newer version" in server.ask("").text
     assert own_bot(server, token).items() >= {"rank": None, "games": 0}.items()
+    enter_unchecked(arena, arena.bot("broken.py", "raise ValueError"), "bo")
+    bo = server.token("bo")
+    arena.wait_until(lambda: "fault in each of its last 30 games" in (own_bot(server, bo)["left_out"] or ""))
+    shown = server.ask("api/admin", arena.api.admin_token()).json["bots"]
+    assert [bot["name"] for bot in shown if bot["left_out"]] == ["broken"]
     arena.contest(unset="freeze")
     arena.wait_until(lambda: own_bot(server, token)["rank"] == 1)
 

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from arena.pairing.matchmaker import CLEAR_GAMES, ENOUGH_GAMES, NEWCOMER_GAMES, Matchmaker
+from arena.pairing.matchmaker import CLEAR_GAMES, ENOUGH_GAMES, NEWCOMER_GAMES, QUICK_GAMES, Matchmaker
 
 
 def matchmaker(bots, seats, met=0.0, apart=(), clear=False):
@@ -15,12 +15,12 @@ def matchmaker(bots, seats, met=0.0, apart=(), clear=False):
     return Matchmaker(seats, [*range(bots)], kept_apart, meetings, np.zeros(bots), flags, rng)
 
 
-def play_out(chooser, costs=None, most=20_000):
+def play_out(chooser, slow=(), most=20_000):
     """Return the circles of each round, of two deals, until no bot needs games."""
-    rounds, costs = [], np.ones(len(chooser.bots)) if costs is None else costs
+    rounds = []
+    chooser.note_speeds(lambda bot: 15 if bot in slow else 0.01)
     while chooser.has_work and len(rounds) < most:
-        bot, _ = chooser.neediest(True, costs) or chooser.neediest(False, costs)
-        rounds.append(chooser.circles_for(bot, costs))
+        rounds.append(chooser.circles_for((chooser.neediest(True) or chooser.neediest(False)).bot))
         chooser.count(rounds[-1], 2)
     return rounds
 
@@ -57,11 +57,28 @@ def test_bots_that_are_kept_apart_never_meet_and_one_with_no_opponent_needs_noth
     assert not matchmaker(2, 2, apart=[(0, 1)]).has_work and not matchmaker(1, 4).has_work
 
 
-def test_a_slow_newcomer_does_not_hold_up_a_quick_one():
-    chooser, costs = matchmaker(20, 2, met=60), np.array([256.0, *[1.0] * 19])
+@pytest.mark.parametrize(("bots", "seats"), [(20, 2), (8, 4)])
+def test_a_slow_newcomer_does_not_hold_up_a_quick_one(bots, seats):
+    chooser = matchmaker(bots, seats, met=600)
     chooser.meetings[:2] = chooser.meetings[:, :2] = 0
-    first = play_out(chooser.without(()), costs, most=NEWCOMER_GAMES // 4 + 1)
-    assert sum(0 in circle for (circle,) in first) == 1
+    first = play_out(chooser.without(()), slow=[0], most=NEWCOMER_GAMES // (2 * seats))
+    assert all(1 in circle and 0 not in circle for (circle,) in first)
+
+
+def test_a_newcomer_meets_a_slow_bot_once_it_has_a_rank_or_if_there_is_nobody_else():
+    chooser = matchmaker(8, 4, met=600)
+    chooser.meetings[1] = chooser.meetings[:, 1] = 0
+    has_slow_bot = [0 in circle for (circle,) in play_out(chooser.without(()), slow=[0])]
+    assert has_slow_bot.index(True) * 8 == pytest.approx(QUICK_GAMES, abs=8)
+    assert all({*circle} == {0, 1, 2, 3} for (circle,) in play_out(matchmaker(4, 4), slow=[0]))
+
+
+def test_a_newcomer_avoids_another_whose_speed_is_not_known_yet():
+    chooser = matchmaker(8, 4, met=600)
+    chooser.meetings[:2] = chooser.meetings[:, :2] = 0
+    chooser = chooser.without(())
+    chooser.note_speeds(lambda bot: None if bot < 2 else 0.01)
+    assert 0 not in chooser.circles_for(1)[0]
 
 
 def test_each_bot_follows_each_other_about_equally_often_at_one_full_table():

@@ -34,13 +34,10 @@ def league(rng, bots, games=1000, spread=1.0, styles=0.0, feeds=(), crashes=(), 
     return circles, ranks, faults
 
 
-def found(circles, ranks, faults, bot_of=None, is_current=None):
-    versions = circles.max() + 1
-    bot_of = np.arange(versions) if bot_of is None else bot_of
-    evidence = Evidence.of(
-        circles, ranks, faults, bot_of, np.ones(versions, bool) if is_current is None else is_current
-    )
-    return [(one.gainer, one.partner, one.pattern) for one in find_dependences(evidence, bot_of.max() + 1)]
+def found(circles, ranks, faults, bot_of=None):
+    bot_of = np.arange(circles.max() + 1) if bot_of is None else bot_of
+    dependences = find_dependences(Evidence.of(circles, ranks, faults, bot_of))
+    return [(bot_of[one.gainer], one.partner, one.pattern) for one in dependences]
 
 
 @pytest.mark.parametrize("bots", [6, 12])
@@ -69,9 +66,27 @@ def test_a_partner_cannot_hide_by_uploading_again_and_again():
     circles, ranks, faults = league(rng := np.random.default_rng(2), 6, games=2000, spread=0.3, feeds=[(0, 5)])
     circles = np.where(circles == 5, 5 + rng.integers(12, size=circles.shape), circles)
     bot_of = np.arange(17).clip(max=5)
-    assert found(circles, ranks, faults, bot_of, np.arange(17) <= 5) == [(0, 5, "transfer")]
+    assert found(circles, ranks, faults, bot_of) == [(0, 5, "transfer")]
 
 
-def test_what_an_earlier_version_gained_is_no_finding():
-    circles, ranks, faults = league(np.random.default_rng(3), 6, games=2000, spread=0.3, feeds=[(0, 5)])
-    assert found(circles, ranks, faults, is_current=np.arange(6) > 0) == []
+@pytest.mark.parametrize(("cheat", "pattern"), [("feeds", "transfer"), ("crashes", "faults")])
+@pytest.mark.parametrize("later_cheats", [False, True])
+def test_later_versions_of_the_gainer_do_not_make_a_finding_go_away(cheat, pattern, later_cheats):
+    def season(games, cheats):
+        return league(np.random.default_rng(3), 6, games=games, spread=0, **{cheat: [(0, 5)] * cheats})
+
+    first, (circles, ranks, faults) = season(1000, True), season(5000, later_cheats)
+    circles = np.where(circles == 0, 6 + np.arange(len(circles))[:, None] // 100, circles)
+    bot_of = np.array([*range(6), *[0] * (circles.max() - 5)])
+    games = map(np.concatenate, zip(first, (circles, ranks, faults), strict=True))
+    assert found(*games, bot_of) == [(0, 5, pattern)]
+
+
+def test_many_versions_of_honest_bots_give_no_more_findings():
+    rng, accused = np.random.default_rng(4), 0
+    for _ in range(100):
+        bots, styles = rng.choice([6, 12]), rng.choice([0, 0.05, 0.1, 0.2])
+        circles, ranks, faults = league(rng, bots, 5000, spread=rng.choice([0, 0.5, 2]), styles=styles, flaky=0.02)
+        circles = 10 * circles + rng.integers(10, size=circles.shape)
+        accused += bool(found(circles, ranks, faults, np.arange(10 * bots) // 10))
+    assert accused <= 2

@@ -41,6 +41,7 @@ def test_only_the_present_organisers_token_opens_the_organisers_routes(arena, se
 def test_each_action_takes_effect_and_is_logged_without_its_secret(arena, server):
     arena.run(deals=2)
     code, token = server.act("invite", uses=1).json["invite"], server.act("issue-token", competitor="Ada").json["token"]
+    assert "Ada has a token" in server.act("issue-token", competitor="ada").json["error"]
     assert server.ask("api/me", token).status == 200
     for action, body in [
         ("revoke-invitation", {"invitation": 1}),
@@ -111,6 +112,20 @@ def test_the_page_cannot_change_what_code_runs_or_what_it_may_do(arena, server):
 def test_a_refused_final_says_why_and_can_be_asked_for_again(arena, server):
     assert "has no games" in server.act("final", top=2).json["error"]
     assert server.act("final", deals=1).json["tournament"] == 1
+    arena.wait_until(lambda: server.ask("api/admin", server.admin).json["final"]["state"] == "finished")
+    assert arena.api.standings().games == 6
+
+
+def test_voiding_a_running_final_stops_it_and_another_can_start(arena, server):
+    gate, waiting = arena.gate()
+    enter_unchecked(arena, arena.bot("e1.py", f"{waiting}\nreturn turn.legal[1]"), "owner of e1.py")
+    arena.contest(move_time=100)
+    assert server.act("final", deals=50).json["tournament"] == 1
+    assert "void it to stop it" in server.act("final", deals=1).json["error"]
+    assert server.act("void", tournament=1).json["changed"]
+    assert server.ask("api/admin", server.admin).json["final"]["state"] == "stopped"
+    gate.unlink()
+    assert server.act("final", deals=1).json["tournament"] == 2
     arena.wait_until(lambda: server.ask("api/admin", server.admin).json["final"]["state"] == "finished")
     assert arena.api.standings().games == 6
 

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from arena.programs.starters import LANGUAGES
 from arena.site.practice_pack import brief_of, practice_pack, zipped
-from arena.workbench.starters import LANGUAGES
 from tests.support.browser import send_bot
 from tests.support.games import THROW
 from tests.support.settings import configure

@@ -23,7 +23,9 @@ def test_an_invitation_gives_tokens_until_it_is_used_up_or_revoked(arena, server
     code = arena("token", "invite", "--uses", 3).stdout.strip()
     token = join(server, f" {code.upper()}\n", " Zoë ").json["token"]
     assert server.ask("api/me", token).json["competitor"] == "Zoë"
-    assert "is taken" in join(server, code, "zoë").json["error"]
+    for twin in "zoë", "Zo\u200bë", "\u2060 Zoë":
+        assert "is taken" in join(server, code, twin).json["error"]
+    assert "no visible character" in join(server, code, "\u200b").json["error"]
     assert join(server, code, "a\0b").status == 400
     assert server.ask("api/me", token).status == 200
     with ThreadPoolExecutor(8) as pool:
@@ -72,12 +74,12 @@ def test_a_row_is_marked_while_its_newer_version_has_not_played(arena, server):
     arena.wait_until(lambda: server.ask("api/me", token).json["bots"][0]["games"] == 6)
     newer = enter_unchecked(arena, "e9.py", name="e1")
     assert {bot: row["newer_version"] for bot, row in arena.standings().items()} == {"e1": newer.short, "e2": None}
-    assert "newer version waiting" in arena("standings").stdout
+    assert "has a newer version" in arena("standings").stdout
     assert "newer version" not in arena("standings", "--tournament", 1).stdout
-    arena.wait_until(lambda: "newer version waiting" in server.ask("").text)
+    arena.wait_until(lambda: "has a newer version" in server.ask("").text)
     assert server.ask("api/me", token).json["bots"][0].items() >= {"rank": None, "games": 0}.items()
     arena.run(deals=3)
-    arena.wait_until(lambda: "newer version waiting" not in server.ask("").text)
+    arena.wait_until(lambda: "has a newer version" not in server.ask("").text)
     assert server.ask("api/me", token).json["bots"][0].items() >= {"rank": 1, "games": 6}.items()
 
 

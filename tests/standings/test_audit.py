@@ -69,6 +69,16 @@ def test_a_final_waits_for_a_ruling_and_no_page_shows_the_finding(thrown):
     assert thrown.run("e9", "e6", final=True, deals=1).games == 2
 
 
+def test_a_new_version_does_not_close_a_finding(thrown):
+    (before,) = thrown.api.audit().findings
+    enter_unchecked(thrown, thrown.bot("e9.py", "return turn.legal[9]  # new"), "owner of e9.py")
+    thrown.run(deals=1)
+    (after,) = thrown.api.audit().findings
+    assert after.bots == before.bots and f"its earlier version {before.versions[0]}" in after.summary
+    assert "e9 and quitter (collusion)" in thrown.refuses("run", "--final", "--deals", 1)
+    assert thrown.api.dismiss("e9", "quitter") and thrown.api.audit().findings == []
+
+
 def test_a_disqualification_is_a_ruling_too(thrown):
     thrown.api.disqualify("quitter")
     assert thrown.api.audit().findings == []
@@ -114,6 +124,15 @@ def test_the_same_files_from_two_competitors_are_a_finding_until_one_changes(are
     assert arena.api.audit().dismissed == []
     enter_unchecked(arena, "e2.py", "Ada", "first")
     assert [one.bots for one in arena.api.audit().findings] == [["second", "first"]]
+
+
+def test_an_unchanged_starter_is_no_finding_and_cannot_be_banned(arena):
+    shutil.copy(shipped("protocol/kits/python/bot.py"), arena.folder / "starter.py")
+    for name in "Ada", "Bo", "Rude":
+        enter_unchecked(arena, "starter.py", name, name)
+    assert arena.api.audit().findings == []
+    arena.api.disqualify("Rude")
+    assert arena.submit("starter.py", competitor="Newcomer").passed
 
 
 def test_a_disqualified_bots_files_stay_out_but_for_its_starter_and_their_first_author(arena):

@@ -80,6 +80,7 @@ class RevokeInvitation(Action):
 
 class IssueToken(Action):
     competitor: str
+    replace: bool = False  # Whether a token that works may be replaced.
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
         competitor, allow = competitors.keep_competitor(league, self.competitor), stored_settings(league).allow
@@ -89,7 +90,9 @@ class IssueToken(Action):
                 403,
                 f"{trusted.name} has a grant, so its token can be issued only with the command `arena token issue`.",
             )
-        replaced = " Their earlier token no longer works." * competitor.has_token
+        if competitor.has_token and not self.replace:
+            raise RequestError(409, f'{competitor.name} has a token. To replace it, press "New token" in their row.')
+        replaced = " Their earlier token no longer works." if competitor.has_token else ""
         token = competitors.issue_token(league, competitor.name)
         return Outcome(f"Issued a token for {competitor.name}.{replaced}", [competitor.id], {"token": token})
 
@@ -122,7 +125,7 @@ class Rename(Action):
         if granted := next((one for one in (self.bot, name) if is_granted(one, allow)), None):
             raise RequestError(403, f"The contest has a grant for the name {granted}, so use `arena league rename`.")
         rename_in_contest(league, self.bot, name)
-        rulings.rename(league, self.bot, name, for_grants=False)
+        rulings.rename(league, self.bot, name, may_get_grants=False)
         return Outcome(f"Renamed {self.bot} to {name}." if name != self.bot else None, _owners(league, name))
 
 

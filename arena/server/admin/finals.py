@@ -34,11 +34,12 @@ class Finals:
 
     def __init__(self, config: ServerConfig, nursery: trio.Nursery) -> None:
         self._config, self._nursery = config, nursery
-        self._state: Literal["idle", "starting", "running", "finished", "failed"] = "idle"
+        self._state: Literal["idle", "starting", "running", "finished", "failed", "stopped"] = "idle"
         self._tournament: int | None = None
         self._error: str | None = None
         self._progress = ""
         self._notes: deque[str] = deque(maxlen=_NOTES_KEPT)
+        self._playing = trio.CancelScope()
 
     def describe(self) -> dict[str, Any]:
         known = {"state": self._state, "tournament": self._tournament, "progress": self._progress}
@@ -47,10 +48,10 @@ class Finals:
     async def start(self, wanted: FinalRequest) -> dict[str, Any]:
         """Begin a final, or raise the reason why it cannot begin."""
         if self._state in ("starting", "running"):
-            raise RequestError(409, "A final is already being played. Wait for its end.")
+            raise RequestError(409, "A final is already being played. Wait for its end, or void it to stop it.")
         self._state, self._tournament, self._error, self._progress = "starting", None, None, ""
         self._notes.clear()
-        self._nursery.start_soon(self._see_through, wanted)
+        self._nursery.start_soon(self._play_and_keep_outcome, wanted)
         with trio.move_on_after(_PATIENCE_SECONDS):
             while self._state == "starting":
                 await trio.sleep(0.05)
@@ -59,16 +60,23 @@ class Finals:
         message = f"The final is tournament {self._tournament}." if self._tournament else "The final is being prepared."
         return {"changed": True, "message": message, "tournament": self._tournament}
 
-    async def _see_through(self, wanted: FinalRequest) -> None:
+    async def stop(self, tournament: int) -> None:
+        """Stop this tournament, if it is the final that is being played, and wait until it has stopped."""
+        while self._state == "running" and self._tournament == tournament:
+            self._playing.cancel()
+            await trio.sleep(0.05)
+
+    async def _play_and_keep_outcome(self, wanted: FinalRequest) -> None:
         try:
-            await run_in_thread(lambda tell: self._play(wanted, tell), self._hear)
+            with trio.CancelScope() as self._playing:
+                await run_in_thread(lambda tell: self._play(wanted, tell), self._hear)
         except OpenFindingsError as error:
             self._error = f"{error.cause} Rule on each of them under Fair play."
         except (BadInputError, HarnessError, OSError) as error:
             self._error = str(error)
         except Exception:
             self._error = traceback.format_exc()
-        self._state = "failed" if self._error else "finished"
+        self._state = "failed" if self._error else "stopped" if self._playing.cancel_called else "finished"
 
     async def _play(self, wanted: FinalRequest, tell: Tell) -> None:
         """This runs in a thread of its own."""

@@ -11,7 +11,7 @@ from arena.league.competitors import all_competitors, holder_of
 from arena.league.database import LeagueDatabase
 from arena.league.organiser import is_admin_token
 from arena.league.uploads import StoredUpload, latest_uploads
-from arena.server.admin.actions import ACTIONS
+from arena.server.admin.actions import ACTIONS, Void
 from arena.server.admin.finals import FinalRequest, Finals
 from arena.server.admin.overview import disk_use, findings, overview
 from arena.server.config import ServerConfig
@@ -73,7 +73,10 @@ class AdminRoutes:
             return json_response(await self._finals.start(await read_json(request, FinalRequest)))
         if name not in ACTIONS:
             raise HTTPException(404)
-        answer = await self._quick.run((await read_json(request, ACTIONS[name])).perform)
+        action = await read_json(request, ACTIONS[name])
+        answer = await self._quick.run(action.perform)
+        if isinstance(action, Void) and not action.undo:
+            await self._finals.stop(action.tournament)
         if answer["changed"]:
             self._config.say(f"On the organiser's page: {answer['message']}")
         return json_response(answer)

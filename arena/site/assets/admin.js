@@ -112,7 +112,7 @@
       tokenState,
       disk && Object.hasOwn(disk.competitors, name) ? size(disk.competitors[name]) : "",
       (cell) => {
-        button(cell, "New token", `for ${name}`, "issue-token", { competitor: name });
+        button(cell, "New token", `for ${name}`, "issue-token", { competitor: name, replace: true });
         if (tokenState === "valid") button(cell, "Revoke", `the token of ${name}`, "revoke-token", { competitor: name });
       },
     ]);
@@ -132,7 +132,7 @@
         add(add(cell, "a", "", { href: `bots/${bot.id}.html` }), "bdi", bot.name);
         if (bot.disqualified || bot.retired) cell.append(" ", add(cell, "span", bot.disqualified ? "disqualified" : "retired", { className: "tag" }));
       },
-      bot.competitor ?? "you",
+      bot.competitor ?? "",
       bot.version.slice(0, 7),
       bot.games.toLocaleString("en"),
       bot.faults.toLocaleString("en"),
@@ -216,7 +216,7 @@
     ifChanged("final", final, () => {
       $("final-state").replaceChildren();
       if (final.state === "idle" || (final.state === "failed" && !final.tournament && !final.notes.length)) return;
-      const news = { starting: "The final is being prepared…", running: `The final is running: ${final.progress}`, finished: "The final has finished. ", failed: `The final has stopped: ${final.error}` };
+      const news = { starting: "The final is being prepared…", running: `The final is running: ${final.progress}`, finished: "The final has finished. ", stopped: "The final was voided, and has stopped.", failed: `The final has stopped: ${final.error}` };
       const line = add($("final-state"), "p", news[final.state], { className: final.error ? "down" : "" });
       if (final.state === "finished") add(line, "a", "See its result", { href: "index.html#final" });
       if (final.notes.length) add($("final-state"), "pre", final.notes.join("\n"), { tabIndex: 0 });

@@ -77,7 +77,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
             waiting: "This version has no rank yet. It plays when the running tournament has ended.",
             failed: "This version has no rank yet. The ladder has stopped, and will try again.",
           }[ladder] ?? "This version has no rank yet. It gets one in the next tournament.");
-    const earlier = bot.earlier_rank && `Your version before it would have rank ${bot.earlier_rank} today.`;
+    const earlier = bot.earlier_rank && `Against today's field, your previous version would have rank ${bot.earlier_rank}.`;
     if (news || earlier) add(place, "p", [earlier, news].filter(Boolean).join(" "), { className: "note" });
   }
 
