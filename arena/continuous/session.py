@@ -46,7 +46,7 @@ _LONGEST_SECONDS, _LONGEST_REST_SECONDS, _MOST_REPLACED = 24 * 3600, 3600, 500
 
 
 async def play_session(league: LeagueDatabase, sandbox: bool, say: Say, tell_resting: Callable[[bool], None]) -> None:
-    """Play until the settings change or the tournament ends. `tell_resting` hears regularly whether the ladder rests."""
+    """Play until the settings change or the tournament ends. `tell_resting` hears whether the ladder rests."""
     settings = stored_settings(league).only(_KEYWORDS)
     contest = open_contest(league.folder, Given(Settings({"sandbox": sandbox})), _KEYWORDS)
     check_game(contest)

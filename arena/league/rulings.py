@@ -56,7 +56,7 @@ def find_pair(league: LeagueDatabase, one: str, other: str) -> Pair:
 
 
 def rename(league: LeagueDatabase, old: str, new: str, may_get_grants: bool = True) -> None:
-    """Rename a bot. With `may_get_grants`, grants reach it under the new name, even if that is the same as the old one."""
+    """Rename a bot. With `may_get_grants`, grants reach it under the new name, even if that is unchanged."""
     with league.writing():
         bot, old = _find_bot(league, old)
         new = checked_name(new, "Choose another.")
