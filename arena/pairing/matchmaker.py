@@ -25,7 +25,7 @@ CLEAR_GAMES = 400  # These are enough for a bot that is told apart from every ot
 ENOUGH_GAMES = GAMES_FOR_EACH_BOT
 _SOLO_GROUP = 4  # In a game for one player, so many bots play the same deals.
 _ORDERS_TRIED = 6
-QUICK_GAMES = 300  # Until a bot has these, its tables have no slow opponent if there is another.
+QUICK_SHARE = 0.75  # Until a bot has this share of its games, it gets no slow opponent if there is another.
 _SLOW = 4  # A bot is slow if its games cost this many times as much as those of the median bot.
 
 
@@ -54,11 +54,12 @@ class Matchmaker:
         self._barred = self.kept_apart | np.eye(len(self.bots), dtype=bool)
         self._can_play = ~self._barred.all(axis=1) | (self.seats == 1)
         self._games = self.own_games.copy() if self.seats == 1 else self.meetings.sum(axis=1) / (self.seats - 1)
+        self._needed = np.where(self.is_clear, CLEAR_GAMES, ENOUGH_GAMES)
         self.note_speeds(lambda bot: None)
 
     @property
     def _in_need(self) -> Flags:
-        return np.asarray(self._can_play & (self._games < np.where(self.is_clear, CLEAR_GAMES, ENOUGH_GAMES)))
+        return np.asarray(self._can_play & (self._games < self._needed))
 
     @property
     def has_work(self) -> bool:
@@ -100,7 +101,7 @@ class Matchmaker:
         """Seat a bot with its opponents. In a game for one player, return a circle for each bot that gets its deals."""
         seated = [self._index[bot]]
         size = _SOLO_GROUP if self.seats == 1 else self.seats
-        last_resort = self._may_be_slow & (self._games[seated[0]] < QUICK_GAMES)
+        last_resort = self._may_be_slow & (self._games[seated[0]] < QUICK_SHARE * self._needed[seated[0]])
         # Meetings with this bot count most, then those with its other opponents. Chance breaks ties.
         met = (size - 1) * self.meetings[seated[0]] + self.seats * (1 + self.rng.random(len(self.bots)))
         while len(seated) < size and not (barred := self._barred[seated].any(axis=0)).all():

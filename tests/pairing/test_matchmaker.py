@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from arena.pairing.matchmaker import CLEAR_GAMES, ENOUGH_GAMES, NEWCOMER_GAMES, QUICK_GAMES, Matchmaker
+from arena.pairing.matchmaker import CLEAR_GAMES, ENOUGH_GAMES, NEWCOMER_GAMES, QUICK_SHARE, Matchmaker
 
 
 def matchmaker(bots, seats, met=0.0, apart=(), clear=False):
@@ -69,7 +69,7 @@ def test_a_newcomer_meets_a_slow_bot_once_it_has_a_rank_or_if_there_is_nobody_el
     chooser = matchmaker(8, 4, met=600)
     chooser.meetings[1] = chooser.meetings[:, 1] = 0
     has_slow_bot = [0 in circle for (circle,) in play_out(chooser.without(()), slow=[0])]
-    assert has_slow_bot.index(True) * 8 == pytest.approx(QUICK_GAMES, abs=8)
+    assert has_slow_bot.index(True) * 8 == pytest.approx(QUICK_SHARE * ENOUGH_GAMES, abs=8)
     assert all({*circle} == {0, 1, 2, 3} for (circle,) in play_out(matchmaker(4, 4), slow=[0]))
 
 
