@@ -55,7 +55,7 @@ def rests(server, *bots, games=CLEAR_GAMES):
         is_done = all(bot in rows and rows[bot].games >= games and not rows[bot].newer_version for bot in bots)
         return is_done and state(server) == "resting" and rows
 
-    return server.arena.wait_until(rows_at_rest)
+    return server.arena.wait_until(rows_at_rest, pause=0.25)
 
 
 def own_bot(server, token):

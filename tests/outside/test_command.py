@@ -183,7 +183,8 @@ def test_the_contest_keeps_the_referee_and_only_new_rules_split_the_table(arena,
 def test_every_pairing_plays_it(arena, referee, number_bot, pairing):
     bots = [number_bot(f"n{number}", answer=number) for number in (0, 1, 2, 90)]
     extra = {"challenger": bots.pop()} if pairing == "gauntlet" else {}
-    assert arena.run(*bots, game=referee(), pairing=pairing, deals=2, **extra).rows[0].bot == "n90"
+    # With some seeds, so short a ladder never seats the best two together.
+    assert arena.run(*bots, game=referee(), pairing=pairing, deals=2, seed="b", **extra).rows[0].bot == "n90"
 
 
 @pytest.mark.slow

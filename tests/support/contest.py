@@ -127,12 +127,12 @@ class Arena:
         """The rows, by bot."""
         return {row.bot: asdict(row) for row in self.api.standings(**filters).rows}
 
-    def wait_until(self, condition, seconds=90):
-        """The limit only keeps a broken test from hanging."""
+    def wait_until(self, condition, seconds=90, pause=0.05):
+        """The limit only keeps a broken test from hanging. Give a longer `pause` for a costly condition."""
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.05)
+            time.sleep(pause)
         return result
 
     def gate(self):
