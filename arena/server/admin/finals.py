@@ -76,7 +76,11 @@ class Finals:
             self._error = str(error)
         except Exception:
             self._error = traceback.format_exc()
-        self._state = "failed" if self._error else "stopped" if self._playing.cancel_called else "finished"
+        if self._playing.cancel_called:
+            self._state = "stopped"
+            self._notes.clear()  # They advise resuming it.
+        else:
+            self._state = "failed" if self._error else "finished"
 
     async def _play(self, wanted: FinalRequest, tell: Tell) -> None:
         """This runs in a thread of its own."""
