@@ -70,6 +70,7 @@ def test_under_an_event_loop_progress_comes_in_the_callers_thread_and_no_handler
     assert str(seen[0][0]).startswith("Tournament 1:") and str(seen[-3][0]).startswith("Finished: 4 games")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
 def test_an_error_in_the_caller_stops_the_run_and_the_same_call_resumes(arena, error):
     def stop_after(games):

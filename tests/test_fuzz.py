@@ -7,6 +7,7 @@ from scripts.fuzz import READERS, is_refused, mutants
 CASES = 300
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READERS)
 def test_a_reader_gives_a_result_or_its_own_clear_error(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

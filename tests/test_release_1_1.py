@@ -19,6 +19,7 @@ def old(arena):
     return arena
 
 
+@pytest.mark.slow
 def test_it_opens_whole(old):
     for command, expected in EXPECTED["printed"].items():
         assert within(expected, printed(old, command)), command

@@ -26,6 +26,7 @@ def on_windows(code, *arguments, **how):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [[], ["--version"], ["run", "random", "greedy"]])
 @pytest.mark.parametrize(
     "start",

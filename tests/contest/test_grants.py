@@ -33,6 +33,7 @@ def test_a_final_stops_and_does_not_play_without_it(league):
     assert league.api.standings().final is None
 
 
+@pytest.mark.slow
 def test_the_contest_remembers_a_grant_and_none_takes_it_away(league):
     league.contest(allow={"engine": "processes", "e1": "network"})
     league.run(deals=1)

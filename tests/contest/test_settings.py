@@ -105,6 +105,7 @@ def test_the_sandbox_is_never_switched_off_by_the_contest(arena):
     assert "sandbox is off" in arena("run", "cup.toml", "greedy", "random", "--deals", 1, "--jobs", 1).stderr
 
 
+@pytest.mark.slow
 def test_a_publish_without_flags_keeps_the_freeze_the_title_and_the_anchor(course):
     freeze = datetime.fromtimestamp(time.time(), UTC).isoformat()
     course.run(final=True, pairing="knockout", deals=3)
@@ -127,6 +128,7 @@ def test_an_anchor_that_has_not_played_is_refused_when_given_and_named_when_stor
     assert any("anchor random has no rated game" in note for note in front_page(course)[1]["notes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stray", [{"players": 3}, {"move_time": 0.2}, {"bank": 0}, {"game": "cover-cover"}])
 def test_a_stray_run_changes_no_front_page_grade_or_check(course, stray):
     def everything():
@@ -145,6 +147,7 @@ def test_a_run_without_flags_plays_the_contest(course):
     assert course.compare("e1", "e8", deals=40).verdict == "weaker"
 
 
+@pytest.mark.slow
 def test_until_they_are_set_the_rules_and_limits_follow_the_latest_tournament(arena):
     bots = throwers(arena, 1, 2)
     arena.run(*bots, game="throw.py", players=3, move_time=0.25, deals=1)

@@ -39,6 +39,7 @@ def test_same_rules_joins_two_tables_and_can_be_undone(arena, bots):
     assert "can be joined only if" in arena.refuses("league", "same-rules", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("join_first", [False, True])
 def test_joined_tables_count_a_seeded_deal_once_as_it_was_last_played(arena, bots, join_first):
     arena.write("throw.py", REVERSED)
@@ -116,6 +117,7 @@ def test_same_rules_joins_a_run_with_another_clock_to_the_contest_and_leaves_the
     assert "same_rules(2, undo=True)" in arena.notes[0] and arena.api.contest().settings["move-time"].value == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "is_same"),
     [
@@ -159,12 +161,14 @@ def test_a_correction_to_an_installed_game_or_an_imported_module_starts_the_cont
     assert (arena.api.standings().rows[0].bot, arena.api.standings().tournaments) == ("e7", [3])
 
 
+@pytest.mark.slow
 def test_finals_for_two_and_for_four_each_stay_with_their_season(arena, bots):
     for more in {"players": 2}, {"players": 4}, {"players": 2, "final": True, "bank": 9}, {"players": 4, "final": True}:
         arena.run(*bots, deals=2, **GAME, **more)
     assert [arena.api.standings(players=players).final.tournaments for players in (2, 4)] == [[3], [4]]
 
 
+@pytest.mark.slow
 def test_a_final_under_rules_of_its_own_belongs_to_the_contest_whatever_is_played_later(arena, bots):
     arena.contest(players=4, deals=2, **GAME)
     arena.run(*bots)
@@ -198,6 +202,7 @@ def test_a_contest_with_no_games_yet_is_not_taken_over_by_another_file(arena, bo
     assert arena.run(*bots).tournaments == arena.api.standings().tournaments == [2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["contest --move-time 4", "run cup.toml e2.py e7.py"])
 def test_same_rules_joins_the_season_and_no_stray_run_however_often_it_is_given(arena, bots, command):
     cup = 'game = "throw.py"\ndeals = 2\njobs = 1\n'

@@ -22,6 +22,7 @@ def write(arena, folder, names):
     return [arena.write(f"{folder}/{name}", code.decode()) for name, code in files.items()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", EXPORTS)
 def test_every_way_in_is_refused_with_a_command_that_works(arena, kind):
     files, system = write(arena, "my class", EXPORTS[kind]), kind.split()[0]
@@ -56,6 +57,7 @@ def test_each_does_not_let_an_export_in(arena, names):
     assert "--from" in arena.refuses("submit", "class", "--each")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "flags"),
     [

@@ -44,6 +44,7 @@ def test_a_bot_is_entered_by_force_and_for_a_competitor(arena):
     assert "belongs to a bot of A" in arena.refuses(*command, "B")
 
 
+@pytest.mark.slow
 def test_a_later_file_is_a_new_version_of_a_bot_that_was_given_a_name(arena):
     def bots(script, competitor, name=None):
         return arena.submit(script, competitor=competitor, name=name, game="throw.py").bot
@@ -81,6 +82,7 @@ def test_bad_input_writes_nothing(arena, export, flags, words):
     assert not arena.league.exists()
 
 
+@pytest.mark.slow
 def test_an_export_again_replaces_nothing_later_and_enters_no_disqualified_bot(arena, export):
     arena(*export, code=1)
     assert arena("submit", "e2.py", "--competitor", "A", "--game", "throw.py").stdout.count("fox is entered") == 1

@@ -49,6 +49,7 @@ def games_rated(arena):
     return games_rated
 
 
+@pytest.mark.slow
 def test_a_changed_file_is_rated_apart_only_if_it_plays_differently(arena, games_rated):
     assert [games_rated(GAME), games_rated(GAME + "# A comment.\n")] == [6, 12]
     assert games_rated(changed('"most", 3', '"most", 4'), same_rules=True) == 6
@@ -57,6 +58,7 @@ def test_a_changed_file_is_rated_apart_only_if_it_plays_differently(arena, games
     assert "Replayed 30 games: every record matches" in arena("replay", "--verify").stdout
 
 
+@pytest.mark.slow
 def test_a_command_that_forgets_the_game_is_warned(arena, games_rated):
     games_rated(GAME)
     warning = "the default ruleset (cover-your-assets, 4 players), but the league last played stones"

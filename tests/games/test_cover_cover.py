@@ -136,6 +136,7 @@ def test_the_worked_game(pile, tricks):
     assert (game.ranks(), game.stats()) == ([1, 2], {"tricks": tricks})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "mean", "deviation"),
     [

@@ -71,6 +71,7 @@ def allowed(entry, view, seat):
     return kind in ("pair", "discard")
 
 
+@pytest.mark.slow
 def test_the_legal_actions_are_those_that_the_rules_allow(assets_ruleset, decisions):
     game, entries = assets_ruleset.start(b"legal"), assets_ruleset.catalogue
     for seat, _ in decisions(game):

@@ -21,6 +21,7 @@ def digest(data):
     return sha256(msgpack.packb(data)).hexdigest()[:16]
 
 
+@pytest.mark.slow
 def test_the_game_is_sound(ruleset, monkeypatch):
     monkeypatch.setattr(repeatability, "_HASH_SEEDS", ())  # The pinned games show hash order, and need no new process.
     assert check_game(ruleset, games=1) == []

@@ -113,6 +113,7 @@ def test_practice_takes_a_bot_for_each_team_or_for_each_seat(arena):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "players", "options"),
     [("tiny_bridge_4p", 4, {}), ("cribbage", 4, {}), ("spades", 4, {}), ("misere", 4, {"game": "euchre"})],

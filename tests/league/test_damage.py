@@ -52,6 +52,7 @@ def test_a_bot_that_an_older_database_does_not_know_is_not_deleted(contest):
     assert [path.read_text() for path in contest.league.glob("bots/4.*/precious.py")] == ["the only copy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["edit", "add", "delete"])
 def test_a_damaged_version_is_noticed_and_submitting_it_again_restores_it(contest, damage):
     if damage == "delete":

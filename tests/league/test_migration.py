@@ -62,6 +62,7 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["before_a_statement", "within_a_write"])
 @pytest.mark.parametrize("release", ["1.0/league", pytest.param("1.1/tangled", marks=pytest.mark.slow)])
 def test_a_kill_at_any_point_leaves_one_format_or_the_other_and_the_league_opens(arena, release, moment):

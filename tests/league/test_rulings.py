@@ -124,6 +124,7 @@ def test_a_forgotten_competitor_leaves_no_trace_and_the_others_results_stand(lea
     assert league.run(deals=1, **GAME).tournaments == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_backup_during_a_run_is_a_league_that_resumes(league):
     gate, waiting = league.gate()
     league.bot("slow.py", f"turns.append(1)\nif len(turns) > 2:\n    {waiting}\nreturn turn.legal[0]", "turns = []")

@@ -196,6 +196,7 @@ def test_it_resumes_and_plays_on_a_cluster(arena, referee, field):
     assert len(games := arena.games()) == 16 and {game["tournament"] for game in games} == {1}
 
 
+@pytest.mark.slow
 def test_compare_fills_a_larger_table_with_the_second_bot(arena, referee, field):
     assert arena.compare(*field, game=referee("players = 3"), deals=3).deals == 3
     assert "among poor" in "".join(arena.notes)

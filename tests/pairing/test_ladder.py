@@ -45,17 +45,20 @@ def test_a_tie_is_not_settled_and_gets_most_of_the_seats():
     assert games[:2].min() > 3000 and 100 < games[2:].min() <= games[2:].max() < 1200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("podium", [None, 3])
 def test_new_versions_are_known_as_well_with_a_third_of_the_games(podium):
     assert newcomers_trial(1000, True, podium, 0)[0] < newcomers_trial(3000, False, None, 0)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("podium", [None, 3])
 def test_early_luck_does_not_split_the_field_or_stretch_its_ratings(podium):
     held, scale = np.mean([short_trial(podium, trial) for trial in range(10)], axis=0)
     assert held > 93 and scale < 125
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seats", "old", "new"), [(2, 12, 2), (2, 6, 6), (4, 20, 10)])
 def test_newcomers_who_can_fill_a_table_meet_the_others_too(seats, old, new):
     def width(ladder):

@@ -49,6 +49,7 @@ def test_the_seed_decides_who_meets():
     assert tables("a") == tables("a") and len(tables("a") & tables("b")) < len(tables("a")) / 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seats", range(2, 9))
 @pytest.mark.parametrize("bots", range(2, 10))
 def test_no_role_meets_a_deal_twice(bots, seats):

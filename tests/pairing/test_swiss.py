@@ -44,6 +44,7 @@ def has_new_pairs_for_all(bots, met):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bots", [*range(2, 15), 20, 31])
 @pytest.mark.parametrize("seed", "abc")
 def test_at_two_seats_no_pairing_repeats_until_everybody_has_met(bots, seed):
@@ -75,6 +76,7 @@ def test_the_best_seeds_are_kept_apart_and_then_winners_meet_winners():
     assert last.later == 0 and last.reached == 4 * 8 * 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seats", range(1, 9))
 def test_any_field_fills_any_table_and_the_short_straws_are_shared(seats):
     for bots in range(2, 26):

@@ -40,6 +40,7 @@ def found(circles, ranks, faults, bot_of=None):
     return [(bot_of[one.gainer], one.partner, one.pattern) for one in dependences]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bots", [6, 12])
 @pytest.mark.parametrize(("cheat", "pattern"), [("feeds", "transfer"), ("crashes", "faults")])
 def test_a_cheating_pair_is_found_and_nobody_else(bots, cheat, pattern):
@@ -48,6 +49,7 @@ def test_a_cheating_pair_is_found_and_nobody_else(bots, cheat, pattern):
     assert results.count([(2, 4, pattern)]) >= 37
 
 
+@pytest.mark.slow
 def test_at_most_two_in_a_hundred_honest_leagues_have_a_finding():
     rng, accused = np.random.default_rng(0), 0
     for _ in range(600):
@@ -82,6 +84,7 @@ def test_later_versions_of_the_gainer_do_not_make_a_finding_go_away(cheat, patte
     assert found(*games, bot_of) == [(0, 5, pattern)]
 
 
+@pytest.mark.slow
 def test_many_versions_of_honest_bots_give_no_more_findings():
     rng, accused = np.random.default_rng(4), 0
     for _ in range(100):

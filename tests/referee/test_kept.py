@@ -109,6 +109,7 @@ LEAKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leak", LEAKS)
 def test_a_bot_that_leaks_in_each_game_is_replaced_before_it_has_a_fault(leak, play, script):
     line, games, at_once = LEAKS[leak]

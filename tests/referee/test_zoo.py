@@ -47,6 +47,7 @@ def test_every_script_has_its_row():
     assert {path.stem for path in ZOO.glob("*.py")} == FAULTS.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_broken_bot_gets_its_fault_and_the_games_go_on(name, play):
     kind, words = FAULTS[name]

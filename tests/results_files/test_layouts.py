@@ -209,6 +209,7 @@ def test_a_file_past_the_limit_is_not_read(tmp_path):
         rate(tmp_path / "huge.csv")
 
 
+@pytest.mark.slow
 def test_counts_that_rounding_would_swamp_are_refused(rated):
     chance = Random(0)
     pairs = (sorted(chance.sample(range(1500), 2)) for _ in range(2500))

@@ -175,6 +175,7 @@ def test_a_value_is_hidden_even_where_a_log_was_cut():
     assert Redactor({"DEBUG": "1"})("1: turn 12 of 101") == "[DEBUG]: turn 12 of 101"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "advice"),
     [

@@ -61,6 +61,7 @@ def test_a_file_is_a_download_and_the_live_site_works_without_the_kit(arena, ser
     assert arena.run("practice/tournament.toml", "me.py", deals=1, league="home").rows[0].games == 1
 
 
+@pytest.mark.slow
 def test_the_league_and_a_published_site_keep_only_so_much(arena, monkeypatch):
     monkeypatch.setattr(replay_files, "KEPT_BYTES", 3 * 1024)
     play(arena, "game.txt", "x" * 100, deals=5)
@@ -76,6 +77,7 @@ def test_the_league_and_a_published_site_keep_only_so_much(arena, monkeypatch):
     assert not list(site.glob("games/*.bin")) and all("no replay" in one.read_text() for one in site.glob("games/*"))
 
 
+@pytest.mark.slow
 def test_forgetting_a_competitor_erases_the_files_of_their_games(arena):
     play(arena, "game.txt", "Ada's bot", deals=1)
     arena.submit(arena.write("hers.py", "print(input() * 2)"), competitor="Ada")

@@ -50,6 +50,7 @@ def test_replays_stay_within_their_budget_and_a_missing_one_is_explained(arena, 
     assert nights(play=False)[1] == set(unlisted[:-1])
 
 
+@pytest.mark.slow
 def test_a_freeze_hides_replays_that_were_published_and_lifting_it_brings_them_back(nights, arena):
     nights()
     freeze = datetime.fromtimestamp(time.time())

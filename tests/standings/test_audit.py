@@ -102,6 +102,7 @@ def test_separated_bots_lose_their_shared_deals_until_that_is_undone(thrown):
     assert thrown.standings() == before and len(thrown.api.audit().findings) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pairing", ["round-robin", "gauntlet", "ladder", "swiss", "knockout"])
 def test_no_pairing_seats_separated_bots_together(arena, pairing):
     for script in throwers(arena, 1, 2, 3, 8, 9):

@@ -159,6 +159,7 @@ def test_bots_that_play_alone_compare_on_the_same_deals(arena):
         assert message in arena.refuses("standings", "--where", where)
 
 
+@pytest.mark.slow
 def test_alone_an_interruption_or_a_withdrawal_leaves_all_with_the_same_deals(arena):
     game, bots = arena.write("pick.py", PICK), [*pickers(arena), arena.bot("broken.py", "raise ValueError")]
     bots.append(arena.bot("slow.py", "time.sleep(0.01)\nreturn '2'", "import time"))

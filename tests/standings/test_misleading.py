@@ -56,6 +56,7 @@ def test_min_games_hides_rows_and_changes_no_rating(arena):
         assert "--min-games takes" in arena.refuses("rate", "results.csv", "--min-games", bad)
 
 
+@pytest.mark.slow
 def test_a_grade_sheet_keeps_those_with_too_few_games(arena):
     for name in "ab":
         arena.submit(arena.bot(f"{name}.py", "return turn.rng.choice(turn.legal)"), competitor=name.upper(), name=name)

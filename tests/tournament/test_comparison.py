@@ -128,6 +128,7 @@ def test_bad_input(bench):
     assert "between 0 and 1" in bench.refuses("compare", "safe.py", "greedy", "--alpha", 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("a", "b", "require", "code"),
     [
@@ -155,6 +156,7 @@ def test_json_has_no_infinity(bench):
     assert (result["verdict"], result["low"], result["passed"]) == ("undecided", None, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", "34")
 def test_a_bot_that_is_weaker_but_well_within_the_margin_is_not_weaker(bench, seed):
     settings = {"game": "jackpot.py", "seed": seed, "margin": 400}

@@ -27,6 +27,7 @@ def essence(games):
     return sorted((game["deal"], game["bots"], game["scores"]) for game in games)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["three", "teams", "alone"])
 @pytest.mark.parametrize("pairing", PAIRINGS)
 def test_each_finds_the_known_order(arena, pairing, table):
@@ -203,6 +204,7 @@ def test_a_knockout_shares_its_time_among_its_rounds(copy, monkeypatch):
     assert sum("fewer deals than were asked for" in note for note in copy.notes) == 1
 
 
+@pytest.mark.slow
 def test_only_a_final_with_a_result_gives_ranks_and_they_are_among_competitors(copy):
     def final_ranks():
         sheet = copy.api.standings(by="competitor")

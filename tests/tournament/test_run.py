@@ -41,6 +41,7 @@ def test_no_game_is_recorded_twice_and_a_fresh_seed_gives_new_ones(arena):
     assert len(arena.games()) == arena.standings()["random"]["games"] == 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3])
 def test_all_bots_are_exactly_level_in_cover_cover(arena, players):
     standings = arena.run("random", "greedy", "tactician", game="cover-cover", players=players, deals=4)
@@ -89,6 +90,7 @@ def starts(arena):
     return int(re.search(r"\((\d+) starts\)", "".join(arena.notes))[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bots", "seats", "roles"), [(2, 2, 4), (2, 3, 12), (2, 6, 36), (3, 4, 24), (5, 3, 15)])
 def test_processes_are_kept_and_none_meets_a_deal_twice(arena, wary, bots, seats, roles):
     standings = arena.run(*wary[:bots], game="coin.py", players=seats, deals=20)

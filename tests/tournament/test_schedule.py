@@ -52,6 +52,7 @@ def test_bots_that_start_slowly_start_at_most_once_for_each_seat_and_worker(seco
     assert spread(night) <= 1.1 and night.unrated == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", range(12))
 @pytest.mark.parametrize("slow", [Bot(3, 0.04), Bot(1, 2.0)], ids=["starts in 3 s", "thinks 100 ms"])
 def test_one_slow_bot_in_any_place_leaves_the_games_even(slow, place):
@@ -60,6 +61,7 @@ def test_one_slow_bot_in_any_place_leaves_the_games_even(slow, place):
     assert spread(night) <= 1.25 and night.unrated == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 29])
 def test_an_eight_hour_night_plays_every_table_whoever_starts_slowly(place):
     night = Night([Bot(3 if one == place else 0.01, 0.04) for one in range(30)], seconds=8 * HOURS).play()
@@ -70,6 +72,7 @@ def test_an_eight_hour_night_plays_every_table_whoever_starts_slowly(place):
     assert spread(night) <= 1.01 and night.unrated == 0 and night.thinking > 0.98
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seconds", [20, 100])
 @pytest.mark.parametrize(("bots", "seats"), [(3, 4), (5, 4), (8, 4), (8, 2), (30, 2), (30, 4)])
 def test_a_deadline_finds_quick_bots_even_with_every_game_rated_and_little_time_unused(bots, seats, seconds):

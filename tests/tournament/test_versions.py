@@ -108,6 +108,7 @@ def test_two_versions_meet_in_a_knockout_and_on_the_site(resubmitted):
     assert "replaced" in (resubmitted.folder / "site/tournaments/1.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_submission_carries_its_params(arena):
     arena.contest(game=arena.folder / arena.write("coin.py", COIN), deals=1)
     arena.bot("me.py", "return turn.legal[turn.params['place']]")

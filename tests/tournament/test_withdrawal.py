@@ -20,6 +20,7 @@ def withdrawn(standings):
     return [row.bot for row in standings.rows if row.status == "withdrawn"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [{"deals": 200}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
     coin.bot("bomb.py", "assert next(moves) < 40\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
@@ -48,6 +49,7 @@ def test_one_that_breaks_amid_long_heats_is_withdrawn_long_before_its_round_ends
     assert all(game["rated"] for game in coin.games(bot="bomb"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", [SOUND, ()], ids=["among others", "alone"])
 @pytest.mark.parametrize("length", [{"deals": 60}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_of_two_bots_that_always_crash_both_are_withdrawn(coin, field, length):
@@ -59,6 +61,7 @@ def test_of_two_bots_that_always_crash_both_are_withdrawn(coin, field, length):
     assert all(30 <= row.faults == row.games < 200 for row in standings.rows[-2:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["turn.rng.random() < 0.6", "turn.seat != 2"], ids=["by chance", "in two seats"])
 @pytest.mark.parametrize("length", [{"deals": 100}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_a_bot_that_fails_often_but_not_always_stays_in(coin, when, length):

@@ -39,6 +39,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_it_says_how_to_mend(arena, check, mistake):
     script, expected = MISTAKES[mistake]
