@@ -64,7 +64,7 @@ def files(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("moment", ["before_a_statement", "within_a_write"])
-@pytest.mark.parametrize("release", ["1.0/league", pytest.param("1.1/tangled", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("release", ["1.0/league", "1.1/tangled"])
 def test_a_kill_at_any_point_leaves_one_format_or_the_other_and_the_league_opens(arena, release, moment):
     old = arena
     shutil.copytree(ROOT / f"tests/fixtures/release-{release}", arena.league)
