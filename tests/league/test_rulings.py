@@ -25,7 +25,7 @@ def played(module_arena):
     for effort in (1, 2, 4):
         enter_unchecked(arena, arena.bot(f"e{effort}.py", f"print('kept')\nreturn turn.legal[{effort}]"), f"C{effort}")
     arena.run(deals=8, seed="s", allow={"secret-bot": "processes"}, **GAME)
-    arena.run("secret-bot@-1", "twin=secret-bot", "e1", "e2", deals=2, **GAME)
+    arena.run("secret-bot@-1", "twin=secret-bot", "e1", "e2", deals=2, seed="t", **GAME)
     return arena
 
 
