@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from arena.standings.table import Standings
     from arena.tournament.run import TournamentRun
     from arena.tournament.verdict import Comparison
+    from arena.tuning.tune import Tuning
     from arena.workbench.submission import Submission
     from arena.workbench.turns import Decision
 
@@ -297,6 +298,28 @@ class League:
             raise BadInputError("a game's id chooses one game. Leave out the other arguments, or the id.")
         return turns_of_game(self.folder, str(game))
 
+    def tune(
+        self,
+        bot: AnyPath,
+        ranges: Mapping[str, tuple[float, float] | str] | Iterable[str] | str,
+        *,
+        against: Bots = (),
+        new: bool = False,
+        file: AnyPath | None = None,
+        progress: OnProgress = None,
+        **settings: Any,
+    ) -> Tuning:
+        """Search ranges such as {"depth": (1, 5)} for a bot's best params, and measure the gain on fresh deals.
+
+        The same call continues an interrupted search, unless `new` is set.
+        """
+        from arena.tuning.ranges import read_ranges
+        from arena.tuning.tune import tune
+
+        contest = _open_for_trials(self.folder, read_given(settings, keywords.FOR_TUNE, file), keywords.FOR_TUNE)
+        work = partial(tune, bot_texts([bot])[0], read_ranges(ranges), bot_texts(against), bool(new), contest)
+        return _wait_for(work, progress)
+
     def publish(
         self,
         folder: AnyPath,
@@ -447,17 +470,19 @@ def compare(
     alpha: float = 0.05,
     margin: float | None = None,
     require: str | None = None,
+    record: bool = False,
+    new: bool = False,
     league: League | AnyPath = "league",
     file: AnyPath | None = None,
     progress: OnProgress = None,
     **settings: Any,
 ) -> Comparison:
-    """Play paired deals until it is clear whether A or B is the better, as the game ranks. Nothing is recorded.
+    """Play paired deals until it is clear whether A or B is the better, as the game ranks.
 
-    `league` is where submitted names are looked up, and need not exist.
+    `league` is where submitted names are looked up, and need not exist. With `record` it keeps the games, unrated, and
+    the same call continues the test, unless `new` is set.
     """
-    from arena.contest.contest import open_contest
-    from arena.tournament.compare import compare_bots
+    from arena.tournament.compare import Question, compare_bots
     from arena.tournament.verdict import Requirement
 
     given = read_given(settings, keywords.FOR_COMPARE, file)
@@ -465,9 +490,16 @@ def compare(
     pair, opponents = bot_texts([a, b]), bot_texts(against)
     alpha, margin = read_number("alpha", alpha), None if margin is None else read_number("margin", margin)
     goal = None if require is None else cast(Requirement, match_name("requirement", require, get_args(Requirement)))
-    # The length and the seed of a tournament are not those of a comparison, so only the flags set them.
-    contest = open_contest(folder, given, keywords.FOR_COMPARE - keywords.keywords_in(keywords.LENGTH) - {"seed"})
-    return _wait_for(partial(compare_bots, pair, opponents, alpha, margin, goal, contest), progress)
+    question = Question(alpha, margin, goal, bool(record), bool(new))
+    contest = _open_for_trials(folder, given, keywords.FOR_COMPARE)
+    return _wait_for(partial(compare_bots, pair, opponents, question, contest), progress)
+
+
+def _open_for_trials(folder: Path, given: Given, allowed: set[str]) -> Contest:
+    """Open the contest for a command that tries out bots. Only its flags set its length and its seed."""
+    from arena.contest.contest import open_contest
+
+    return open_contest(folder, given, allowed - keywords.keywords_in(keywords.LENGTH) - {"seed"})
 
 
 def rate(

@@ -89,6 +89,36 @@ class ReplayFile(Struct, frozen=True, array_like=True):
     compressed: bytes  # With zlib.
 
 
+class Advice(Struct, frozen=True, array_like=True, tag=True):
+    """A script for a game: follow the recorded moves, and note where the bots in some seats would choose otherwise."""
+
+    moves: bytes
+    asked: list[int]  # These seats' bots get their turns. The other bots are sent nothing.
+
+
+class Playout(Struct, frozen=True, array_like=True, tag=True):
+    """A script for a game: follow the recorded moves up to a turn, and let the bots play on from there."""
+
+    moves: bytes
+    turn: int
+    choice: int | bytes | None  # What to play in that turn, as `Stepper.choose` takes it. None keeps the recorded move.
+    luck: bytes  # It stands in for the deal from that turn on.
+    unmanned: list[int]  # The game's fallback plays these seats.
+
+
+Script = Advice | Playout
+
+
+class Difference(Struct, frozen=True, array_like=True):
+    """A turn in which an advising bot chose another action than the recorded one."""
+
+    turn: int
+    seat: int
+    choice: int | bytes  # The advised one.
+    kinds: tuple[str, str]  # Of the recorded action, and of the advised one.
+    words: tuple[str, str]
+
+
 class GameRecord(Struct, array_like=True):
     """A finished game. Its lists are in seat order."""
 
@@ -103,6 +133,7 @@ class GameRecord(Struct, array_like=True):
     logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
     start: int = 0  # A checksum of its luck and its opening: of all in it that no bot chose.
     replay: ReplayFile | None = None
+    differences: list[Difference] = []  # Only under an `Advice`.
 
 
 class Role(NamedTuple):
@@ -195,6 +226,7 @@ class Assignment(NamedTuple):
     seating: Seating
     numbers: list[int]  # Of the table's deals.
     seconds: float = 0.0  # How long their play is expected to take.
+    scripts: Sequence[Script] = ()  # One for each number, in a review.
 
     @property
     def name(self) -> tuple[int, int, int]:

@@ -3,21 +3,36 @@
 It saves its wilds for large sets, covers a valuable set with a cheap one, and challenges when it has cards in reserve.
 """
 
+from functools import cache
+from typing import NamedTuple
+
 from arena_protocol import Action, Turn, play
 
 WILDS = ("silver", "gold", "penny_jar")
 
-# Merit is in thousands of dollars. The weights were tuned by play.
-WILD = 25  # What a wild is worth in the hand, beyond its value.
-PENNY_JAR = 33
-NEW_SET = 10
-BOTTOM_SET = 0.9  # Of its value. Any other set is as likely to be stolen as kept, so its value counts for nothing.
-COVER = 0.4  # Of the value of the set that a new one covers.
-DRAFT = -40  # The opponent may challenge a drafted set at once.
-CHALLENGE = 12
-ODDS = (0.35, 0.8, 1.2)  # Of a challenged set's value, with no card, one, or more in reserve.
-SECOND_SET = -13
-ANSWER = 1.7  # Of the value at stake.
+
+
+class Weights(NamedTuple):
+    """Merit is in thousands of dollars. A param of the same name replaces a weight, so `arena tune` can search them."""
+
+    wild: float = 25  # What a wild is worth in the hand, beyond its value.
+    penny_jar: float = 33
+    wild_in_challenge: float = 0.7  # The share of that cost which a challenge pays. The card may come back in the set.
+    new_set: float = 10
+    bottom_set: float = 0.9  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
+    cover: float = 0.4  # Of the value of the set that a new one covers.
+    draft: float = -40  # The opponent may challenge a drafted set at once.
+    challenge: float = 12
+    no_reserve: float = 0.35  # Of a challenged set's value, with no more cards to fight for it,
+    one_reserve: float = 0.8  # with one,
+    two_reserves: float = 1.2  # and with more.
+    second_set: float = -13
+    answer: float = 1.7  # Of the value at stake.
+
+
+@cache
+def weights_for(players: int, rules: str, params: tuple[tuple[str, float], ...]) -> Weights:
+    return Weights()._replace(**dict(params))
 
 
 def choose(turn: Turn) -> object:
@@ -38,6 +53,7 @@ def choose(turn: Turn) -> object:
 class Position:
     def __init__(self, turn: Turn) -> None:
         self.seat, self.view, self.values = turn.seat, turn.view, turn.options["values"]
+        self.weights = weights_for(turn.players, turn.options["rules"], tuple(turn.params.items()))
         self.stacks = turn.view["stacks"]
         self.own = self.stacks[turn.seat]
         self.exposed: float = self.own[-1][1] / 1000 if len(self.own) > 1 else 0  # A bottom set is safe.
@@ -54,10 +70,10 @@ class Position:
         cost = 0.0
         for card in action.cards:
             if card in WILDS:
-                cost += (PENNY_JAR if card == "penny_jar" else WILD) + self.worth(card)
+                cost += (self.weights.penny_jar if card == "penny_jar" else self.weights.wild) + self.worth(card)
             elif card in ("swap", "move"):
                 cost += 5
-        return 0.7 * cost if action.kind == "challenge" else cost
+        return self.weights.wild_in_challenge * cost if action.kind == "challenge" else cost
 
     def gain(self, action: Action) -> float:
         match action.kind:
@@ -71,11 +87,11 @@ class Position:
                 return self.new_set(action) + self.worth(self.view["discard"])
             case "draft":
                 tops = 1 if action.asset in WILDS else sum(top == action.asset for top, _ in self.view["piles"])
-                return self.new_set(action) + tops * self.worth(action.asset) + DRAFT
+                return self.new_set(action) + tops * self.worth(action.asset) + self.weights.draft
             case "challenge":
                 return self.challenge(action)
             case "answer":
-                return float(ANSWER * self.view["challenge"]["value"] / 1000)
+                return float(self.weights.answer * self.view["challenge"]["value"] / 1000)
             case "improve":
                 return self.worth(action.cards[0]) * (0.3 if action.depth == 1 and len(self.own) > 1 else 1) - 10
             case "swap":
@@ -86,14 +102,18 @@ class Position:
 
     def new_set(self, action: Action) -> float:
         if self.own:
-            return NEW_SET + COVER * self.exposed
-        return NEW_SET + BOTTOM_SET * sum(map(self.worth, action.cards))
+            return self.weights.new_set + self.weights.cover * self.exposed
+        return self.weights.new_set + self.weights.bottom_set * sum(map(self.worth, action.cards))
 
     def challenge(self, action: Action) -> float:
         asset, value, _ = self.stacks[action.target][-(action.depth or 1)]
         reserve = self.usable(asset) - len(action.cards) + (action.cards == ["penny_jar"])
-        odds = ODDS[min(reserve, 2) if self.view["hands"][action.target] else 2]
-        return float(CHALLENGE + odds * (value / 1000 + 0.45 * self.exposed) + SECOND_SET * (action.depth == 2))
+        if not self.view["hands"][action.target]:
+            reserve = 2
+        weights = self.weights
+        odds = weights.two_reserves if reserve > 1 else weights.one_reserve if reserve else weights.no_reserve
+        prize = float(value / 1000 + 0.45 * self.exposed)
+        return weights.challenge + odds * prize + weights.second_set * (action.depth == 2)
 
     def move(self, action: Action) -> float:
         """Bury a set of our own, or bring up an opponent's to challenge it with the second action."""

@@ -22,6 +22,8 @@ COMMANDS = {
         "rules": "Show a game's options, view, actions and events.",
         "check": "Play a few games and say what is wrong with a bot.",
         "compare": "Play until it is clear which of two bots is stronger.",
+        "review": "Find the habits that cost a bot most in its games.",
+        "tune": "Search for the best values of a bot's params.",
         "replay": "Watch a game, debug a bot on it, or verify all records.",
         "play": "Take a seat yourself.",
         "submit": "Check a bot, store this version and enter it.",

@@ -7,22 +7,18 @@ import click
 
 from arena.api import compare
 from arena.cli.exits import CHECK_FAILED, INTERRUPTED
-from arena.cli.flags import file_flag, format_flag, league_flag, setting_flags
+from arena.cli.flags import against_flag, file_flag, format_flag, league_flag, setting_flags
 from arena.cli.help import GroupedCommand
 from arena.cli.progress import ProgressDisplay, say
 from arena.config.settings import FOR_COMPARE
-from arena.reports.comparison import comparison_json, format_comparison, requirement_line
+from arena.reports.comparison import format_comparison, requirement_line
+from arena.reports.tables import result_json
 
 
 @click.command("compare", cls=GroupedCommand)
 @click.argument("a")
 @click.argument("b")
-@click.option(
-    "--against",
-    metavar="BOT",
-    multiple=True,
-    help="An opponent; repeat it for more. Default: tactician and greedy, or with two players each other.",
-)
+@against_flag
 @click.option("--alpha", type=float, default=0.05, metavar="RATE", help="The chance of a wrong verdict. Default: 0.05.")
 @click.option(
     "--margin",
@@ -35,6 +31,8 @@ from arena.reports.comparison import comparison_json, format_comparison, require
     metavar="stronger|not-weaker",
     help="Exit with 1 unless this is shown of A, with no bot that keeps failing. not-weaker allows the margin.",
 )
+@click.option("--record", is_flag=True, help="Keep the games, unrated. The same command then continues the test.")
+@click.option("--new", is_flag=True, help="With --record: begin the test again, and do not continue it.")
 @format_flag(["table", "json"])
 @setting_flags(FOR_COMPARE, deals="Stop after this many deals, of two games each. Default: at the verdict.")
 @file_flag
@@ -44,8 +42,8 @@ def command(
 ) -> None:
     """Play paired deals until it is clear whether A or B is the better, or that neither does beyond the margin.
 
-    A and B are paths, NAME=PATH, submitted names, NAME@VERSION or house bots. Nothing is recorded, and Ctrl-C prints
-    what is known so far.
+    A and B are paths, NAME=PATH, submitted names, NAME@VERSION or house bots. Ctrl-C prints what is known so far.
+    With --record, the result is also split by opponent, and lists deals in which the two played differently.
     """
     with ProgressDisplay() as display:
         try:
@@ -56,7 +54,7 @@ def command(
             if not (display.latest and display.latest.comparison):
                 raise
             result = display.latest.comparison
-    click.echo(comparison_json(result) if form == "json" else format_comparison(result, alpha))
+    click.echo(result_json(result) if form == "json" else format_comparison(result, alpha))
     if result.ended_by is None:
         raise click.exceptions.Exit(INTERRUPTED)
     if require:

@@ -75,6 +75,11 @@ def selection_flags(function: F) -> F:
     )(function)
 
 
+def against_flag(function: F) -> F:
+    help_text = "An opponent; repeat it for more. Default: tactician and greedy, or with two players each other."
+    return click.option("--against", metavar="BOT", multiple=True, help=help_text)(function)
+
+
 def details_flag(function: F) -> F:
     help_text = "With or without the head-to-head and seat tables. Default: those that fit."
     return click.option("--details/--brief", default=None, help=help_text)(function)

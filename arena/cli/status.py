@@ -29,7 +29,7 @@ def command(folder: Path) -> None:
                 f"{one.games:,}",
                 one.state(running.id if running else None),
             ]
-            for one in all_tournaments(league)
+            for one in all_tournaments(league, comparisons=True)
         ]
         now = f"Tournament {running.id} is running: {progress_of(running)}." if running else "Nothing is running."
         if league.has_ladder() and not (running and running.state(running.id) == "running"):

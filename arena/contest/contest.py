@@ -4,11 +4,11 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.config.per_bot import EVERY_BOT, Grant, Param, check_params_name_bots, params_for
 from arena.config.reading import Given
@@ -34,6 +34,7 @@ from arena.sandbox.machine import is_noexec, temporary_folder, warn_of_temporary
 from arena.sandbox.toolchains import missing_java
 from arena.shipped import HOUSE_BOTS
 from arena.text import name_key
+from arena.workers.pool import WorkerPool, open_pool
 from arena.workers.worker import cores
 
 Say = Callable[[str], None]
@@ -111,6 +112,11 @@ class Contest:
         warnings = filter(None, (trust.withheld_grants(bot, self.settings.allow) for bot in bots))
         return replace(self.hiding(bots), notes=(*self.notes, *warnings))
 
+    def take_bare_params(self) -> tuple["Contest", dict[str, Any]]:
+        """Return the contest without the params that name no bot, and those params."""
+        named = Settings({"param": tuple(one for one in self.settings.param if one.bot)})
+        return replace(self, settings=self.settings | named), params_for((), self.settings.param)
+
     def hiding(self, bots: Sequence[BotRef]) -> "Contest":
         return replace(self, private=(*self.private, *(bot.path for bot in bots if bot.path)))
 
@@ -127,11 +133,17 @@ class Contest:
 
     def warn(self, say: Say) -> None:
         """Say what the user should know before bots play on this machine."""
-        for gap in gaps(self.settings.sandbox):
-            say(f"Warning: {gap}")
-        warn_of_temporary_folder(say)
+        if not self.settings.cluster:  # Each worker of a cluster is checked when it is admitted.
+            for gap in gaps(self.settings.sandbox):
+                say(f"Warning: {gap}")
+            warn_of_temporary_folder(say)
         for note in self.notes:
             say(note)
+
+    def pool(self, say: Say) -> AbstractAsyncContextManager[WorkerPool]:
+        """Open the local workers, or the cluster's."""
+        settings, unsafe = self.settings, bool(self.given.flags.unsafe_cluster)  # A file cannot ask for that.
+        return open_pool(self.jobs, settings.cluster, settings.game, settings.sandbox, unsafe, say)
 
     @contextmanager
     def preparer(self, say: Say, temporary: bool = False) -> Iterator[Preparer]:

@@ -45,7 +45,7 @@ def find_edition(
     alike = [one for one in rulesets.values() if one.is_like(wanted)]
     played: dict[str, list[StoredTournament]] = {}
     # Editions that this very file has played are tried first, and then the most recent.
-    for one in sorted(all_tournaments(league), key=lambda one: (one.game_file != game_file, -one.id)):
+    for one in sorted(all_tournaments(league, comparisons=True), key=lambda one: (one.game_file != game_file, -one.id)):
         if one.games and one.own_ruleset in alike:
             played.setdefault(one.own_ruleset.edition, []).append(one)
 

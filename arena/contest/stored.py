@@ -81,8 +81,7 @@ def describe_times(folder: Path, no_freeze: bool = False) -> Iterator[str]:
 
 @contextmanager
 def public_league(folder: Path) -> Iterator[LeagueDatabase]:
-    """Open a league for pages and downloads, without the tournaments that the contest's freeze hides."""
+    """Open a league for pages and downloads, without comparisons and what the contest's freeze hides."""
     with LeagueDatabase(folder) as league:
-        if freeze := stored_settings(league).freeze:
-            league.hide_tournaments_after(freeze.timestamp())
+        league.hide_private_tournaments(stored_settings(league).freeze)
         yield league

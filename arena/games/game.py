@@ -23,10 +23,13 @@ class Game:
 
     Class keywords say what kind of game it is, as in `class Whist(Game, teams=((0, 2), (1, 3)))`:
 
-    teams    the seats of each side, or a function of the players and the options that gives them; False says
-             that each seat plays for itself, even if some always get the same score
-    rank_by  "score" to rank bots by their mean score, and not by their places
-    scene    a function of the game that gives the parts of its picture, from `arena.games.scene`
+    teams         the seats of each side, or a function of the players and the options that gives them; False says
+                  that each seat plays for itself, even if some always get the same score
+    rank_by       "score" to rank bots by their mean score, and not by their places
+    scene         a function of the game that gives the parts of its picture, from `arena.games.scene`
+    reshuffle     a function of the game that shuffles again, with `game.luck`, what nobody has seen yet
+    score_format  how `arena review` writes a score, such as "${}"; the default is "{} points"
+    verbs         how `arena review` names each kind of action, such as {"fold": "folds"}
     """
 
     name: ClassVar[str]
@@ -45,6 +48,9 @@ class Game:
         teams: Teams | Callable[[int, Mapping[str, Any]], Teams | None] | Literal[False] | None = None,
         rank_by: str | None = None,
         scene: Callable[[Any], Iterable[Any]] | None = None,
+        reshuffle: Callable[[Any], object] | None = None,
+        score_format: str | None = None,
+        verbs: Mapping[str, str] | None = None,
         **others: Any,
     ) -> None:
         try:
@@ -52,10 +58,14 @@ class Game:
         except TypeError as error:  # Another base class may take keywords of its own.
             if not others:
                 raise
-            raise TypeError(f"{error}. Those of `Game` are teams, rank_by and scene.") from None
+            own = "teams, rank_by, scene, reshuffle, score_format and verbs"
+            raise TypeError(f"{error}. Those of `Game` are {own}.") from None
         if rank_by not in (None, "place", "score"):
             raise ValueError(f'rank_by is "place" or "score", not {rank_by!r}.')
-        given = {"teams": teams, "rank_by": rank_by, "scene": scene}
+        if score_format is not None and "{}" not in str(score_format):
+            raise ValueError(f'score_format needs {{}} where the number goes, as in "${{}}", not {score_format!r}.')
+        given: dict[str, Any] = {"teams": teams, "rank_by": rank_by, "scene": scene, "reshuffle": reshuffle}
+        given |= {"score_format": score_format, "verbs": verbs and dict(verbs)}
         cls.__keywords__ = {**cls.__keywords__, **{key: value for key, value in given.items() if value is not None}}
 
     def __init__(
@@ -199,6 +209,16 @@ class Game:
         elif isinstance(action, bool | float) or action not in legal:
             raise ValueError(f"{action!r} is not legal for seat {seat}")
         self.apply(seat, action)
+
+
+def action_fields(catalogue: Sequence[Mapping[str, Any]], action: Action, is_listed: bool) -> dict[str, Any]:
+    """Return what a bot can read of an action: its entry in the catalogue, or the first word of a string as its kind.
+
+    A free-form action has no fields but those of its own data.
+    """
+    if not is_listed:
+        return action if isinstance(action, dict) else {}
+    return dict(catalogue[action]) if catalogue else {"kind": str(action).partition(" ")[0]}
 
 
 def ranks_of(merits: Sequence[Any]) -> list[int]:

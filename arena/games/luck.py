@@ -48,6 +48,11 @@ class Luck:
         return twin
 
 
+def reseed(luck: Luck, deal: bytes) -> None:
+    """Make all later draws come from another deal."""
+    luck._deal = deal
+
+
 def deal_from(seed: str, *place: object) -> bytes:
     """The deal at one place in a schedule. It reveals nothing of the seed or of any other deal."""
     key = blake2b(seed.encode("utf-8", "surrogatepass")).digest()

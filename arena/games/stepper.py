@@ -135,7 +135,7 @@ def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Actio
         choices = []
         for seat in stepper.acting:
             legal = stepper.legal(seat)
-            choices.append((seat, legal, _read_choice(reader, game, seat, legal)))
+            choices.append((seat, legal, read_choice(reader, game, seat, legal)))
         yield [(seat, action_of(legal, choice)) for seat, legal, choice in choices]
         for one in choices:
             stepper.choose(*one)
@@ -143,7 +143,8 @@ def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Actio
         raise ReplayError("the game ends before the moves do")
 
 
-def _read_choice(reader: MoveReader, game: Game, seat: int, legal: Legal) -> Choice:
+def read_choice(reader: MoveReader, game: Game, seat: int, legal: Legal) -> Choice:
+    """Read a seat's next stored move. Raise `ReplayError` if it does not fit."""
     try:
         if not legal:
             return encode_valid(game, seat, decode_action(reader.data()))

@@ -198,7 +198,8 @@ def left_out_reasons(league: LeagueDatabase) -> dict[int, str]:
     query = "SELECT id, left_out FROM versions WHERE id IN (SELECT entered FROM bots) AND left_out IS NOT NULL"
     withdrawn = """
     SELECT version FROM entries AS own WHERE withdrawn AND version IN (SELECT entered FROM bots)
-        AND tournament = (SELECT max(tournament) FROM entries WHERE version = own.version)
+        AND tournament = (SELECT max(tournament) FROM entries WHERE version = own.version
+            AND tournament NOT IN (SELECT id FROM tournaments WHERE is_comparison))
         AND tournament NOT IN (SELECT id FROM tournaments WHERE void)
     """
     return {version: WITHDRAWN for (version,) in league.rows(withdrawn)} | dict(league.rows(query))

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -115,9 +116,15 @@ class LeagueDatabase:
                 convert_to_format_3(self._db, None if self.is_read_only else self.folder)
                 self._db.commit()
 
-    def hide_tournaments_after(self, moment: float) -> None:
-        """Hide later tournaments from every query of this connection, with temporary views that shadow the tables."""
-        self._db.execute(f"CREATE TEMP VIEW tournaments AS SELECT * FROM main.tournaments WHERE started <= {moment:f}")
+    def hide_private_tournaments(self, freeze: datetime | None) -> None:
+        """Hide comparisons, and tournaments after the freeze, from every query of this connection.
+
+        Temporary views shadow the tables.
+        """
+        if not (freeze or self.one("SELECT 1 FROM tournaments WHERE is_comparison")):
+            return
+        shown = "NOT is_comparison" + (f" AND started <= {freeze.timestamp():f}" if freeze else "")
+        self._db.execute(f"CREATE TEMP VIEW tournaments AS SELECT * FROM main.tournaments WHERE {shown}")
         for table in ("entries", "rounds", "deals", "games", "faults", "logs"):
             shown = "+tournament IN (SELECT id FROM temp.tournaments)"  # The plus leaves the choice of index as it was.
             self._db.execute(f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} WHERE {shown}")

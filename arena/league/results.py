@@ -4,7 +4,7 @@ import json
 import struct
 import time
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -233,7 +233,7 @@ class ResultStore:
         sums = (record.start * (2 * rotation + 1)) % 2**56, checksum(rotation, record.moves)
         deal, before, results = league.one(_FIND_DEAL, label, self._ruleset, circle) or (None, 0, bytes(size * turns))
         played = before | 1 << rotation
-        results = results[: size * rotation] + _packed(record) + results[size * (rotation + 1) :]
+        results = results[: size * rotation] + packed_results(record) + results[size * (rotation + 1) :]
         if not deal:
             deal = league.insert(
                 "INSERT INTO deals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
@@ -245,29 +245,43 @@ class ResultStore:
         if played == self._all_played:
             rated += rated_deals.complete(place, number, deal)
         if played != before:
-            self._insert_game(game, deal, rotation)
+            bots = [role.bot for role in heat.seating]
+            seated, origin = [self._versions[bot] for bot in bots], (deal, rotation, self._id, self._rules_version)
+            insert_game(league, origin, record, seated, lambda seat, text: self._may_log(bots[seat], text))
         return played != before
 
-    def _insert_game(self, game: FinishedGame, deal: int, rotation: int) -> None:
-        league, (heat, _, record) = self._league, game
-        logs = [log for log in record.logs if self._may_log(heat.seating[log[1]].bot, log[2])]
-        number = league.insert(
-            "INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            *(deal, rotation, self._id, self._rules_version, record.moves),
-            *(msgpack.encode(record.stats) if record.stats else None, msgpack.encode(logs) if logs else None),
+
+def insert_game(
+    league: LeagueDatabase,
+    origin: tuple[int, int, int, int],
+    record: GameRecord,
+    versions: Sequence[int],
+    may_log: Callable[[int, str], bool],
+) -> int:
+    """Store a game with its faults, and return its id.
+
+    `origin` has its deal's id, its rotation, its tournament and the version of its rules. `versions` are by seat, and
+    `may_log` says whether there is room for a seat's text.
+    """
+    logs = [log for log in record.logs if may_log(log[1], log[2])]
+    number = league.insert(
+        "INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        *(*origin, record.moves),
+        *(msgpack.encode(record.stats) if record.stats else None, msgpack.encode(logs) if logs else None),
+    )
+    if record.replay:
+        add_replay_file(league, number, record.replay)
+    for fault in record.faults:
+        message = fault.message if may_log(fault.seat, fault.message) else fault.message[-200:]
+        league.rows(
+            "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(number, fault.seat, origin[2], versions[fault.seat], fault.kind, fault.turn, message),
         )
-        if record.replay:
-            add_replay_file(league, number, record.replay)
-        for fault in record.faults:
-            bot = heat.seating[fault.seat].bot
-            message = fault.message if self._may_log(bot, fault.message) else fault.message[-200:]
-            league.rows(
-                "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(number, fault.seat, self._id, self._versions[bot], fault.kind, fault.turn, message),
-            )
+    return number
 
 
-def _packed(record: GameRecord) -> bytes:
+def packed_results(record: GameRecord) -> bytes:
+    """Pack a game's results as its deal's row holds them."""
     faulted = [False] * len(record.ranks)
     for fault in record.faults:
         faulted[fault.seat] = True

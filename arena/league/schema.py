@@ -326,6 +326,21 @@ CREATE TABLE dismissals (               -- a closed finding of the audit. The lo
     second INTEGER NOT NULL REFERENCES versions,
     PRIMARY KEY (kind, first, second)
 ) WITHOUT ROWID;
+
+-- A recorded comparison is a tournament that is never rated, never followed and never public.
+ALTER TABLE tournaments ADD COLUMN is_comparison INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE paired_games (
+    tournament INTEGER NOT NULL REFERENCES tournaments,
+    number INTEGER NOT NULL,            -- of the deal
+    side INTEGER NOT NULL,              -- 0 for the first bot's game, and 1 for the second's
+    game INTEGER NOT NULL REFERENCES games,
+    start INTEGER NOT NULL,             -- as in a GameRecord of records.py
+    PRIMARY KEY (tournament, number, side)
+) WITHOUT ROWID;
+CREATE TABLE tunings (                  -- how far each search of `arena tune` has come
+    key TEXT PRIMARY KEY,               -- a hash of the bot, the ranges, the opponents and the rules
+    search BLOB NOT NULL                -- msgpack: a StoredSearch of tunings.py
+) WITHOUT ROWID;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]  # Step n takes a league from format n to format n + 1.

@@ -46,10 +46,13 @@ class StoredTournament:
     games_a_second: float | None
     seen: float | None
     is_migrated: bool  # Release 1 played it.
+    is_comparison: bool = False  # It holds the games of `arena compare --record`.
 
     @property
     def kind(self) -> str:
         """Words such as `final, knockout, void`. A plain round-robin has none."""
+        if self.is_comparison:
+            return "comparison"
         words = "final" * self.final, self.pairing.name * self.pairing.is_uneven, "void" * self.void
         return ", ".join(filter(None, words))
 
@@ -68,6 +71,8 @@ class StoredTournament:
 
     def state(self, running: int | None) -> str:
         """`running` is the id of the tournament that is being played, if there is one."""
+        if self.is_comparison:
+            return "unrated"
         if self.finished:
             return "finished"
         if self.id != running:
@@ -110,9 +115,9 @@ class FaultCount(NamedTuple):
     message: str
 
 
-def all_tournaments(league: LeagueDatabase) -> list[StoredTournament]:
-    """Return them with the oldest first."""
-    return _select(league, "1")
+def all_tournaments(league: LeagueDatabase, comparisons: bool = False) -> list[StoredTournament]:
+    """Return them with the oldest first. Recorded comparisons are left out, unless they are asked for."""
+    return _select(league, "1" if comparisons else "NOT is_comparison")
 
 
 def tournaments_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
@@ -122,8 +127,8 @@ def tournaments_of(league: LeagueDatabase, table: int) -> list[StoredTournament]
 def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
     rows = league.rows(
         "SELECT id, ruleset, contest_ruleset, limits, unprotected, pairing, game_file, seed_given, final, void,"
-        " abandoned, started, deadline, finished, games, games_left, games_a_second, seen, settings = '{}'"
-        f" FROM tournaments WHERE {where} ORDER BY id",
+        " abandoned, started, deadline, finished, games, games_left, games_a_second, seen, settings = '{}',"
+        f" is_comparison FROM tournaments WHERE {where} ORDER BY id",
         *values,
     ).fetchall()
     rulesets = all_rulesets(league)
@@ -144,8 +149,12 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTour
     ]
 
 
-def find_tournament(league: LeagueDatabase, number: int) -> StoredTournament:
+def find_tournament(league: LeagueDatabase, number: int, comparisons: bool = False) -> StoredTournament:
+    """Refuse the number of a recorded comparison, unless `comparisons` is set."""
     if isinstance(number, Integral) and 0 < number < 2**63 and (found := _select(league, "id = ?", int(number))):
+        if found[0].is_comparison and not comparisons:
+            games = hint(f"arena games --tournament {number}", f"games(tournament={number})")
+            raise BadInputError(f"tournament {number} is a comparison, which is never rated. To list it: {games}")
         return found[0]
     raise BadInputError(
         f"there is no tournament {number!r}. {hint('`arena status` lists them', 'They are numbered from 1')}."
@@ -155,12 +164,14 @@ def find_tournament(league: LeagueDatabase, number: int) -> StoredTournament:
 def latest_tournament(league: LeagueDatabase, prefer_rated: bool = False) -> StoredTournament | None:
     """Return the tournament that played last. With `prefer_rated`, a final or a void one comes after all others."""
     order = "void, final," * prefer_rated
-    return next(iter(_select(league, f"id = (SELECT id FROM tournaments ORDER BY {order} seen DESC, id DESC)")), None)
+    latest = f"SELECT id FROM tournaments WHERE NOT is_comparison ORDER BY {order} seen DESC, id DESC"
+    return next(iter(_select(league, f"id = ({latest})")), None)
 
 
 def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
     # `main.tournaments` includes those that a freeze hides, so that a visible one is not taken for the running one.
-    found = _select(league, "finished IS NULL AND id = (SELECT id FROM main.tournaments ORDER BY seen DESC, id DESC)")
+    latest = "SELECT id FROM main.tournaments WHERE NOT is_comparison ORDER BY seen DESC, id DESC"
+    found = _select(league, f"finished IS NULL AND id = ({latest})")
     return next((one for one in found if (league.has_ladder() if one.is_continuous else league.is_running())), None)
 
 
@@ -231,7 +242,7 @@ def last_grants(league: LeagueDatabase, bot: str, files_digest: str) -> set[str]
     """Return the grants with which a bot's files last played in the sandbox."""
     query = """
     SELECT grants FROM entries JOIN tournaments ON tournaments.id = tournament
-    WHERE entries.games AND json_extract(limits, '$.sandbox') AND version IN (
+    WHERE entries.games AND NOT is_comparison AND json_extract(limits, '$.sandbox') AND version IN (
         SELECT versions.id FROM versions JOIN bots ON bots.id = bot WHERE key = ? AND files_digest = ?)
     ORDER BY seen DESC LIMIT 1
     """
@@ -259,12 +270,12 @@ class ChangeStamp(NamedTuple):
 
 def change_stamp(league: LeagueDatabase) -> ChangeStamp:
     query = """
-    SELECT (SELECT max(seen) FROM tournaments), count(*), total(finished), group_concat(void),
+    SELECT max(seen), count(*), total(finished), group_concat(void),
            (SELECT group_concat(json_array(id, joined_to)) FROM rulesets), (SELECT contest FROM contest),
            (SELECT group_concat(json_array(name, entered, retired, disqualified, owner, named_by_competitor))
                FROM bots),
            (SELECT group_concat(json_array(first, second)) FROM separations)
-    FROM tournaments
+    FROM tournaments WHERE NOT is_comparison
     """
     games, *setup = league.one(query)
     return ChangeStamp(games, tuple(setup))
@@ -319,8 +330,10 @@ def _seed_to_use(league: LeagueDatabase, seed: str, ruleset: int, limits: str, n
     table = table_of(rulesets, ruleset)
     joined = [one for one in rulesets if one != ruleset and table_of(rulesets, one) == table]
     taken = f"""
-    SELECT 1 FROM tournaments WHERE seed = ?1 AND (?2 OR void OR final OR (ruleset = ?3 AND limits != ?4)
-        OR (ruleset IN ({id_list(joined)}) AND id > (SELECT min(id) FROM tournaments WHERE seed = ?1 AND ruleset = ?3)))
+    SELECT 1 FROM tournaments WHERE seed = ?1 AND NOT is_comparison
+    AND (?2 OR void OR final OR (ruleset = ?3 AND limits != ?4)
+        OR (ruleset IN ({id_list(joined)}) AND id > (SELECT min(id) FROM tournaments WHERE seed = ?1 AND ruleset = ?3
+            AND NOT is_comparison)))
     """
     while league.one(taken, seed, needs_own_games, ruleset, limits):
         seed += "+"

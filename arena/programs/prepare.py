@@ -116,10 +116,10 @@ class Preparer:
             raise CannotRunHereError(reason)
         return program
 
-    async def require(self, source: Source) -> Program:
-        """Prepare a bot that the user cannot do without. A failure ends the command."""
+    async def require(self, source: Source, here: bool = True) -> Program:
+        """Prepare a bot that the user cannot do without, to run `here` or on a cluster. A failure ends the command."""
         try:
-            return await self.prepare_for_here(source)
+            return await (self.prepare_for_here if here else self.prepare)(source)
         except BuildError as error:
             kind = MachineError if isinstance(error, CannotRunHereError) else BadInputError
             raise kind(f"{source.name}: {error}") from None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from arena.games.ruleset import RulesetSpec
-from arena.records import GameRecord, Limits, Program, Role, Seating
+from arena.records import GameRecord, Limits, Program, Role, Script, Seating
 from arena.referee.wire import MOST_GAMES
 
 
@@ -32,6 +32,7 @@ class Heat(Struct, frozen=True, tag=True):
     seconds: float = inf  # After this much play it begins no more deals; nor, with roles, after many faults.
     games_at_once: int = MOST_GAMES
     time_moves: bool = False  # Report the seconds of every move.
+    scripts: list[Script] = []  # For each deal, if its game follows a record.
 
 
 class Release(Struct, frozen=True, tag=True):

@@ -18,6 +18,7 @@ from arena.referee.external.play import play_external_heat
 from arena.referee.heat import Heat, HeatReport
 from arena.referee.kept import KeptProcesses
 from arena.referee.running_game import RunningGame
+from arena.referee.scripted import begin_game
 from arena.referee.seating import open_seats
 from arena.sandbox.errors import BotProcessError
 from arena.withdrawal import FaultStreaks
@@ -132,14 +133,14 @@ class _Referee:
     def _begin(self) -> None:
         index = self._begun
         listeners = [bot.seat for bot in self._seats if bot.ready.events]
-        game = RunningGame(self._ruleset, self._heat, index, listeners)
+        game = begin_game(self._ruleset, self._heat, index, listeners)
         self._running[index] = game
         self._begun += 1
         for bot in self._seats:
             if error := self._failed_starts.pop(bot.seat, None):
                 game.fault(bot.seat, error.kind, error.message)
                 self._one_at_a_time = True
-            else:
+            elif bot.seat not in game.stand_ins:
                 bot.introduce(game)
         self._call_on(game)
 

@@ -9,7 +9,7 @@ from msgspec import MsgspecError, msgpack
 
 from arena.games import Ruleset
 from arena.games.free_form import SEAT_BYTES, encode_valid
-from arena.games.game import Event
+from arena.games.game import Event, Game
 from arena.games.luck import Luck, opening_seed, seat_seed
 from arena.games.outside.base import OutsideGame
 from arena.games.sides import final_result
@@ -32,10 +32,10 @@ class RunningGame(Stepper):
         self._luck = Luck(deal)  # Once it has dealt, a game may use its own attribute for something else.
         super().__init__(ruleset.game(players, ruleset.options, self._luck, listeners))
         self.index = index
-        self.deal = deal
+        self.deal = self._first_deal = deal
         self.allowed = [limits.move_time + limits.bank] * players  # The move time plus what is left of the bank.
         self.seconds = [0.0] * players
-        self.stand_ins: dict[int, Random] = {}  # For the seats with a fault.
+        self.stand_ins: dict[int, Random] = {}  # For the seats with a fault, and those that a script plays.
         self._ruleset = ruleset
         self._faults: list[Fault] = []
         self._logs: list[tuple[int, int, str]] = []
@@ -56,11 +56,14 @@ class RunningGame(Stepper):
     def stand_in(self, seat: int) -> bool:
         """Choose for a seat with a fault, as `choose` does. A game that handles faults itself is told of this one."""
         legal = self.legal(seat)
-        if isinstance(self.game, OutsideGame):
+        if isinstance(self.game, OutsideGame) and self.has_fault(seat):
             kind = next(fault.kind for fault in self._faults if fault.seat == seat)
             if (forfeit := self.game.forfeit(kind)) is not None:
                 return self.choose(seat, legal, encode_valid(self.game, seat, forfeit))
         return self.choose(seat, legal, self.fallback(seat, legal, self.stand_ins[seat]))
+
+    def has_fault(self, seat: int) -> bool:
+        return any(fault.seat == seat for fault in self._faults)
 
     def _turn_of(self, seat: int) -> int:
         return self.turn + 1 + (self.acting.index(seat) if seat in self.acting else 0)
@@ -78,16 +81,20 @@ class RunningGame(Stepper):
 
     def history(self, seat: int) -> list[Event]:
         """All of a seat's events so far, for a fresh process. Playing the game again spares keeping them."""
-        twin = self._ruleset.start(self.deal, [seat])
+        twin = self._ruleset.game(self._ruleset.players, self._ruleset.options, luck := Luck(self._first_deal), [seat])
         turn = 0
         try:
             for step in replay_steps(twin, bytes(self.moves)):
                 if turn == self.turn:
                     break
+                self._before_step(twin, luck, range(turn + 1, turn + len(step) + 1))
                 turn += len(step)
         except ReplayError:  # The moves end where the game stands.
             pass
         return twin.events(seat)
+
+    def _before_step(self, game: Game, luck: Luck, turns: range) -> None:
+        """Do whatever a script does to the game just before these turns."""
 
     def record(self) -> GameRecord:
         faults = self._faults

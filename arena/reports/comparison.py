@@ -1,12 +1,11 @@
-"""A comparison's outcome, in plain words or as JSON."""
+"""A comparison's outcome in plain words."""
 
-import json
-from dataclasses import asdict
-from math import isinf
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
-from arena.reports.tables import without_negative_zero
+from arena.reports.tables import TextTable, document
 from arena.text import counted, escape_controls, escape_controls_in_lines, indented
-from arena.tournament.verdict import Comparison, difference, elo_difference
+from arena.tournament.verdict import Comparison, PartedDeal, difference, elo_difference, lead_text
 
 _ENDINGS = {
     "deals": " The test reached its --deals.",
@@ -17,6 +16,8 @@ _ENDINGS = {
     "requirement": " The test stopped once what was required was shown.",
     None: " The test was interrupted.",
 }
+_RESUMABLE = "deals", "duration", None
+_PARTED_SHOWN = 4
 _REPEATS = ". Those that were repeated move for move count once"
 
 
@@ -40,17 +41,43 @@ def format_comparison(result: Comparison, alpha: float) -> str:
             + _REPEATS * result.repeats,
             *_fault_lines(result),
         ]
-    return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines]))
+    return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines, *_record_lines(result)]))
+
+
+def _record_lines(result: Comparison) -> list[str]:
+    """Return the split by opponent and the deals that parted, which only a recorded comparison has."""
+    if result.tournament is None:
+        return []
+    parts: list[str | TextTable] = []
+    if result.by_opponent:
+        rows = [
+            [one.opponent, f"{one.deals:,}", lead_text(result.rank_by, one.lead, one.low, one.high)]
+            for one in result.by_opponent
+        ]
+        parts.append(TextTable(["Opponent", ">Deals", f"{result.a} less {result.b}"], rows))
+    if result.parted:
+        share = f"{result.parted_deals:,} of {counted(result.deals, 'deal')}"
+        rows = [row for deal in result.parted[:_PARTED_SHOWN] for row in _parted_rows(deal, (result.a, result.b))]
+        parts += [
+            f"The two games differed in {share}. In these deals the results differed most:",
+            TextTable(["Bot", ">Game", ">Rank", ">Score", ">Turn", "First move that differed"], rows),
+        ]
+        if (first := result.parted[0]).turn:
+            parts.append(f"To see one: arena replay {first.games[0]} --turn {first.turn}")
+    parts.append(f"The games are kept, and are not rated. To list them: arena games --tournament {result.tournament}")
+    if result.verdict == "undecided" and result.ended_by in _RESUMABLE:
+        parts.append("The same command continues the test.")
+    return ["", document(parts, "table").rstrip("\n")]
+
+
+def _parted_rows(deal: PartedDeal, names: Sequence[str]) -> Iterator[list[str]]:
+    for name, game, rank, score, action in zip_longest(names, deal.games, deal.ranks, deal.scores, deal.actions):
+        move = f"seat {deal.seat}: {action}" if action else ""
+        yield [name, str(game), str(rank), f"{score:z,.12g}", str(deal.turn or ""), move]
 
 
 def _margin(result: Comparison) -> str:
     return f"{result.margin:g} {'Elo' if result.rank_by == 'place' else 'points'}"
-
-
-def comparison_json(result: Comparison) -> str:
-    """JSON has no infinity, so an end that the deals do not bound is null."""
-    fields = {key: None if isinstance(one, float) and isinf(one) else one for key, one in asdict(result).items()}
-    return json.dumps(without_negative_zero(fields), indent=2)
 
 
 def requirement_line(result: Comparison, requirement: str) -> str:

@@ -2,11 +2,13 @@
 
 import csv
 import html
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+import msgspec
 from tabulate import tabulate
 
 from arena.text import escape_controls
@@ -62,6 +64,11 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")  # `writerow` returns what `write` returns.
     for row in rows:
         yield writer.writerow(map(_csv_cell, row))
+
+
+def result_json(result: object) -> str:
+    """Format a dataclass as JSON. JSON has no infinity, so an end that the games do not bound is null."""
+    return json.dumps(without_negative_zero(msgspec.json.decode(msgspec.json.encode(result))), indent=2)
 
 
 def without_negative_zero(value: Any) -> Any:

@@ -51,8 +51,8 @@ def check_anchors(folder: Path, given: Settings, must_have_played: bool = False)
 def publish(folder: Path, target: Path, unsaved: Settings, no_freeze: bool) -> PublishedSite:
     """Write the site. `unsaved` are changes to the contest that a read-only league could not store."""
     with LeagueDatabase(folder) as league:
-        if (freeze := (stored_settings(league) | unsaved).freeze) and not no_freeze:
-            league.hide_tournaments_after(freeze.timestamp())
+        freeze = (stored_settings(league) | unsaved).freeze
+        league.hide_private_tournaments(None if no_freeze else freeze)
         with league.reading():
             site = Site(league, (inherited_settings(league) | unsaved).without(["freeze"] * no_freeze))
             site.is_preview = bool(freeze and no_freeze)

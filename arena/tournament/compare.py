@@ -2,82 +2,110 @@
 
 import secrets
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
 from time import monotonic
+from typing import NamedTuple
 
-from arena.contest.contest import Contest
+from arena.contest.contest import Contest, Say
 from arena.errors import BadInputError
 from arena.games.outside.base import house_bots
 from arena.games.partners import check_for_partners
+from arena.games.ruleset import Ruleset
 from arena.hints import argument, hint, setting
 from arena.league.bot_refs import BotRef, check_names_differ, find_bot
 from arena.league.database import LeagueDatabase, open_if_any
-from arena.text import name_key
+from arena.text import counted, name_key
 from arena.tournament.costs import Costs
 from arena.tournament.judge import Judge
 from arena.tournament.paired_test import PairedTest
 from arena.tournament.progress import Tell, notes_to
-from arena.tournament.request import check_openings
+from arena.tournament.recording import open_store, parted_deals
+from arena.tournament.request import check_game, check_openings
 from arena.tournament.runner import Runner
 from arena.tournament.summary import time_report
 from arena.tournament.verdict import Comparison, Requirement
-from arena.workers.pool import local_pool
 
-OPPONENTS = (
-    "tactician",
-    "greedy",
-)  # At a table of more than two, unless the user names others. Where they cannot play, B fills those seats.
+# The default at a table of more than two. Where they cannot play, B fills those seats.
+OPPONENTS = "tactician", "greedy"
+
+
+class Question(NamedTuple):
+    """What a comparison is asked to decide, and whether its games are kept."""
+
+    alpha: float = 0.05
+    margin: float | None = None
+    require: Requirement | None = None
+    record: bool = False
+    new: bool = False  # Begin a recorded comparison again, in place of continuing it.
 
 
 async def compare_bots(
-    pair: Sequence[str],
-    against: Sequence[str],
-    alpha: float,
-    margin: float | None,
-    require: Requirement | None,
-    contest: Contest,
-    tell: Tell,
+    pair: Sequence[str], against: Sequence[str], question: Question, contest: Contest, tell: Tell
 ) -> Comparison:
     say, ruleset, settings = notes_to(tell), contest.ruleset, contest.settings
-    check_openings(contest)
-    partners = check_for_partners(ruleset)
-    if (sides := len(ruleset.sides)) == 1 and against:
-        raise BadInputError(f"in {ruleset.game.name} each bot plays alone. Leave out {setting('against')}.")
-    if not against and sides > 2:
-        against = house_bots(ruleset.game, OPPONENTS) or pair[1:]
-    judge = Judge(ruleset, not against, margin, alpha)
+    if question.new and not question.record:
+        raise BadInputError(f"only a recorded comparison is continued. Leave out {setting('new', True)}.")
+    (check_game if question.record else check_openings)(contest)
+    partners, against = check_for_partners(ruleset), opponents_for(ruleset, against, pair[1])
+    judge = Judge(ruleset, not against, question.margin, question.alpha)
     with open_if_any(contest.folder) as league:
         bots = [*_contenders(pair[0], pair[1], league), *(find_bot(text, league) for text in against)]
         check_names_differ({bot._replace(text=""): bot for bot in bots}.values())  # One bot may be named again.
         contest = contest.with_bots(bots)
         sources, names = [contest.source_of(bot, league) for bot in bots], [bot.name for bot in bots]
-    with contest.preparer(say) as preparer:
-        programs = [await preparer.require(source) for source in sources]
+    with contest.preparer(say) as preparer, ExitStack() as stack:
+        programs = {place: await preparer.require(source) for place, source in enumerate(sources)}
         contest.warn(say)
-        among = f"each in the same seat among {', '.join(names[2:])}" if against else "against each other"
-        say(f"Comparing {names[0]} and {names[1]}, {among if sides > 1 else 'on the same deals'}: {ruleset}.")
-        if judge.by_score and sides == 2 and not against:
-            say(
-                "Playing each other shows only which gets more out of the other. To learn which scores more in a"
-                f" tournament, name its other bots with {setting('against')}."
-            )
-        if ruleset.pure_luck:
-            say("This game is pure luck, so only faults can make a difference.")
-        seed, costs = settings.seed or secrets.token_hex(16), Costs()
-        costs.note_programs(dict(enumerate(programs)))
-        plan = PairedTest(names, judge, require, seed, settings.deals, costs, tell)
-        async with local_pool(contest.jobs) as pool:
-            runner, began = (
-                Runner(plan, contest.conditions, dict(enumerate(programs)), pool, settings.keep, costs, partners, say),
-                monotonic(),
-            )
+        say(f"Comparing {names[0]} and {names[1]}, {seating_words(ruleset, names[2:])}: {ruleset}.")
+        warn_of_weak_evidence(ruleset, against, say)
+        league = stack.enter_context(LeagueDatabase(contest.folder, create=True)) if question.record else None
+        store = open_store(league, contest, bots, sources, question.new) if league else None
+        seed, costs = store.seed if store else settings.seed or secrets.token_hex(16), Costs()
+        costs.note_programs(programs)
+        plan = PairedTest(names, judge, question.require, seed, settings.deals, costs, tell, store)
+        if store and (done := plan.result.games):
+            state = "is already decided" if plan.is_over else "goes on"
+            say(f"Comparison {store.id} {state} after {counted(done, 'game')}. {setting('new', True)} begins again.")
+        async with contest.pool(say) as pool:
+            runner = Runner(plan, contest.conditions, programs, pool, settings.keep, costs, partners, say)
+            began = monotonic()
             await runner.run(settings.deadline(datetime.now()))
         for line in time_report(costs, names, monotonic() - began, len(pool.slots)):
             say(line)
         if plan.played_alike and not ruleset.pure_luck:
             say("Warning: both made the same moves in every deal. If only a param differs, check that they read it.")
-    return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
+        result = plan.result if plan.is_over else replace(plan.result, ended_by="duration")
+        if league and store:
+            parted = parted_deals(league, store, ruleset, plan.partings, not against)
+            return replace(result, by_opponent=plan.by_opponent(), parted=parted)
+    return result
+
+
+def opponents_for(ruleset: Ruleset, named: Sequence[str], otherwise: str) -> Sequence[str]:
+    """Return the opponents that were named, or else the default ones. At a table of two there are none by default."""
+    if (sides := len(ruleset.sides)) == 1 and named:
+        raise BadInputError(f"in {ruleset.game.name} each bot plays alone. Leave out {setting('against')}.")
+    return named if named or sides <= 2 else house_bots(ruleset.game, OPPONENTS) or [otherwise]
+
+
+def seating_words(ruleset: Ruleset, opponents: Sequence[str]) -> str:
+    """Say how two bots are seated."""
+    if opponents:
+        return f"each in the same seat among {', '.join(opponents)}"
+    return "against each other" if len(ruleset.sides) > 1 else "on the same deals"
+
+
+def warn_of_weak_evidence(ruleset: Ruleset, opponents: Sequence[str], say: Say) -> None:
+    """Say where paired deals cannot show which bot would do better in a tournament."""
+    if ruleset.rank_by == "score" and len(ruleset.sides) == 2 and not opponents:
+        say(
+            "Playing each other shows only which gets more out of the other. To learn which scores more in a"
+            f" tournament, name its other bots with {setting('against')}."
+        )
+    if ruleset.pure_luck:
+        say("This game is pure luck, so only faults can make a difference.")
 
 
 def _contenders(a: str, b: str, league: LeagueDatabase | None) -> list[BotRef]:

@@ -10,6 +10,7 @@ import numpy as np
 from arena.games import Ruleset
 from arena.games.sides import side_scores
 from arena.pairing.paired_deals import share_of, shares
+from arena.ratings.fault_scores import charge_faults
 from arena.ratings.matrices import Floats
 from arena.ratings.scores import LARGEST_SCORE
 from arena.ratings.sequential import MARGIN, Estimate, SequentialTest, verdict_of
@@ -81,6 +82,31 @@ class Judge:
         return replace(results[0], verdict=verdict_of(low, high, self.margin), low=low, high=high)
 
     def add(self, deals: Sequence[PairedGames]) -> None:
+        places, results = self._figures_of(deals)
+        self._all.add(places, results)
+        if len(self.sides) > 1 and (self._without_repeats or len(self._checksums) < _DEALS_FOR_REPEATS):
+            self._figures.append((places, results))
+            self._test_without_repeats(deals)
+
+    def leads(self, deals: Sequence[PairedGames]) -> Floats:
+        """Return A's lead over B in each of these deals, by what the game is ranked by. The test does not take them."""
+        places, results = self._figures_of(deals)
+        if self.by_score:
+            bots = np.broadcast_to(np.arange(2)[:, None], results.shape[:3])
+            places = charge_faults(bots, results[..., 0], results[..., 1] > 0, (0, 1)).mean(axis=2)
+        return np.asarray(places[:, 0] - places[:, 1])
+
+    def against(self, deals: Sequence[PairedGames], opponents: Sequence[Sequence[int]]) -> Estimate:
+        """Test some deals by themselves. By place, only the given sides of each deal count as its opponents."""
+        places, results = self._figures_of(deals)
+        for row, deal, sides in zip(places, deals, opponents, strict=True):
+            seats = [self.sides[side][0] for side in (deal.side, *sides)]
+            row[:] = [share_of([record.ranks[seat] for seat in seats], 0) for record in deal.records]
+        (tests := self._new_tests()).add(places, results)
+        return tests.deciding.result
+
+    def _figures_of(self, deals: Sequence[PairedGames]) -> tuple[Floats, Floats]:
+        """Return the places and the results of some deals, as `_Tests.add` takes them."""
         results = np.zeros((len(deals), 2, 0, 2))
         if self.by_score:
             results = np.array([self._own_results(deal) for deal in deals], float).clip(-LARGEST_SCORE, LARGEST_SCORE)
@@ -90,10 +116,7 @@ class Judge:
         else:
             a, b = np.array([[self._share(one, deal.side) for one in deal.records] for deal in deals]).T
             a, b = shares(a, b, self._direct)
-        self._all.add(places := np.stack([a, b], axis=1), results)
-        if len(self.sides) > 1 and (self._without_repeats or len(self._checksums) < _DEALS_FOR_REPEATS):
-            self._figures.append((places, results))
-            self._test_without_repeats(deals)
+        return np.stack([a, b], axis=1), results
 
     def _test_without_repeats(self, new_deals: Sequence[PairedGames]) -> None:
         for table, _, records in new_deals:

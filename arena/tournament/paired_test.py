@@ -9,7 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
+from arena.errors import BadInputError
 from arena.games.luck import deal_from
+from arena.league.comparisons import ComparisonStore, PairedRecords
 from arena.pairing.paired_deals import deal_cycle, looks
 from arena.records import Assignment, Circle, FinishedGame, GameRecord, LogPiece, Seating, by_seat
 from arena.text import counted
@@ -18,7 +22,7 @@ from arena.tournament.heat_queue import Capacity
 from arena.tournament.judge import Judge, PairedGames
 from arena.tournament.progress import Progress, Tell
 from arena.tournament.schedule import Schedule
-from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, Requirement, difference
+from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, OpponentResult, Requirement, difference
 from arena.withdrawal import FaultStreaks
 
 _GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
@@ -32,8 +36,20 @@ class _PairedTable(NamedTuple):
     seatings: list[Seating]
 
 
+class Parting(NamedTuple):
+    """A deal whose two games had different moves."""
+
+    number: int
+    side: int  # A's in the first game, and B's in the second.
+    swing: tuple[int, float]  # The size of the difference in rank, and in score.
+
+
 class PairedTest:
-    """`names` are of A, B and their opponents. With no opponents, A and B play each other."""
+    """`names` are of A, B and their opponents. With no opponents, A and B play each other.
+
+    With a `store`, the test begins with the stored deals and stores the new ones. It then ends at the next multiple of
+    `most` deals, so that the same command always plays on. It does not stop for a winner before `fewest` deals.
+    """
 
     def __init__(
         self,
@@ -44,26 +60,40 @@ class PairedTest:
         most: int | None,
         costs: Costs,
         tell: Tell,
+        store: ComparisonStore | None = None,
+        fewest: int = 0,
     ) -> None:
         self._names = names
         self._judge = judge
         self._require = require
         self._seed = seed
-        self._most = most or 2**62
         self._tell = tell
+        self._store = store
+        self._fewest = fewest
         self._cycle = cycle = deal_cycle(len(judge.sides), len(names) - 2)
-        tables = [_PairedTable(range(first, self._most, len(cycle)), one.roles) for first, one in enumerate(cycle)]
-        self._schedule = Schedule(tables, costs, _GROWTH, sides=judge.sides)
-        self._waiting: tuple[dict[int, GameRecord], ...] = {}, {}  # By side and deal, until the test takes them.
-        self._complete = 0  # All deals before this one have both their games.
-        self._looks = looks(len(cycle))
-        self._look = next(self._looks)
-        self._played = 0  # Games, whether or not the test has come to them.
         self._alike = 0  # Deals whose two games had the same moves.
         self._games: Counter[int] = Counter()  # These four are by bot, of the deals that the test has taken.
         self._streaks = FaultStreaks()
         self._faults: Counter[tuple[int, str]] = Counter()  # And by kind.
         self._first_messages: dict[tuple[int, str], str] = {}
+        self.partings: list[Parting] = []  # This and the next two are kept only with a store.
+        self._results: list[PairedGames] = []
+        self._unstored: list[PairedRecords] = []
+
+        if stored := [self._take_deal(*deal) for deal in enumerate(store.stored_deals() if store else ())]:
+            judge.add(stored)
+        done = len(stored)
+        self._most = (done // most + 1) * most if most else 2**62
+        tables = [
+            _PairedTable(range(done + (table - done) % len(cycle), self._most, len(cycle)), one.roles)
+            for table, one in enumerate(cycle)
+        ]
+        self._schedule = Schedule(tables, costs, _GROWTH, sides=judge.sides)
+        self._waiting: tuple[dict[int, GameRecord], ...] = {}, {}  # By side and deal, until the test takes them.
+        self._complete = done  # All deals before this one have both their games.
+        self._looks = (look for look in looks(len(cycle)) if look > done)
+        self._look = next(self._looks)
+        self._played = 2 * done  # Games, whether or not the test has come to them.
 
     @property
     def _goal(self) -> Goal | None:
@@ -82,9 +112,24 @@ class PairedTest:
         passed = self._goal and self._goal.is_shown_by(found.low) and not failing
         outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
         result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=self._judge.has_repeats)
+        if self._store:
+            result = replace(result, tournament=self._store.id, parted_deals=len(self.partings))
         if self._judge.by_score:
             return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
         return result
+
+    def by_opponent(self) -> list[OpponentResult]:
+        """Split a recorded result by opponent. Repeated games would make the intervals too narrow, so they give none."""
+        found = []
+        for name in dict.fromkeys(self._names[2:] if not self._judge.has_repeats else ()):
+            sides = [
+                [side for side, bot in enumerate(deal.seatings[0]) if bot > 1 and self._names[bot] == name]
+                for deal in self._cycle
+            ]
+            if deals := [deal for deal in self._results if sides[deal.table]]:
+                lead = self._judge.against(deals, [sides[deal.table] for deal in deals])
+                found.append(OpponentResult(name, len(deals), lead.lead, lead.low, lead.high))
+        return found
 
     @property
     def played_alike(self) -> bool:
@@ -93,7 +138,8 @@ class PairedTest:
     @property
     def _ending(self) -> Ending | None:
         found = self._judge.result
-        if found.verdict != "undecided" and not (self._goal and self._goal.is_open(found.low, found.high)):
+        is_decided = found.verdict == "equal" or (found.verdict != "undecided" and found.deals >= self._fewest)
+        if is_decided and not (self._goal and self._goal.is_open(found.low, found.high)):
             return "verdict"
         if self._streaks.is_failing(0) and self._streaks.is_failing(1):  # They would only ever share last place.
             return "faults"
@@ -111,7 +157,10 @@ class PairedTest:
         return self._schedule.take(capacity)
 
     def deals(self, heat: Assignment) -> list[bytes]:
-        return [deal_from(self._seed, "compare", number) for number in heat.numbers]
+        return [*map(self._deal, heat.numbers)]
+
+    def _deal(self, number: int) -> bytes:
+        return deal_from(self._seed, "compare", number)
 
     def add(self, games: Sequence[FinishedGame]) -> None:
         self._played += len(games)
@@ -120,15 +169,27 @@ class PairedTest:
         while all(self._complete in side for side in self._waiting):
             self._complete += 1
         while not self.is_over and (end := min(self._look, self._most)) <= self._complete:
-            self._judge.add([self._take_deal(number) for number in range(self._judge.result.deals, end)])
+            numbers = range(self._judge.result.deals, end)
+            pairs = {number: [side.pop(number) for side in self._waiting] for number in numbers}
+            self._judge.add([self._take_deal(*deal) for deal in pairs.items()])
+            for number, records in pairs.items() if self._store else ():
+                seatings = self._cycle[number % len(self._cycle)].seatings
+                self._unstored.append(PairedRecords(number, self._deal(number), seatings, records))
             self._look = next(self._looks)
 
-    def _take_deal(self, number: int) -> PairedGames:
-        deal, records = self._cycle[number % len(self._cycle)], [side.pop(number) for side in self._waiting]
+    def _take_deal(self, number: int, records: Sequence[GameRecord]) -> PairedGames:
+        deal = self._cycle[table := number % len(self._cycle)]
         for circle, record in zip(deal.seatings, records, strict=True):
             self._note_faults(circle, record)
         self._alike += records[0].moves == records[1].moves and not records[0].faults
-        return PairedGames(number % len(self._cycle), deal.seat, records)
+        if self._store:
+            (a, b), seat = records, self._judge.sides[deal.seat][0]
+            if a.moves != b.moves:
+                swing = abs(a.ranks[seat] - b.ranks[seat]), abs(a.scores[seat] - b.scores[seat])
+                self.partings.append(Parting(number, deal.seat, swing))
+            bare = [structs.replace(one, moves=b"", stats={}, logs=[], replay=None) for one in records]
+            self._results.append(PairedGames(table, deal.seat, bare))
+        return PairedGames(table, deal.seat, records)
 
     def _note_faults(self, circle: Circle, record: GameRecord) -> None:
         side_of = by_seat(range(len(circle)), self._judge.sides)
@@ -145,9 +206,12 @@ class PairedTest:
         self._schedule.end(heat, unplayed)
 
     def log(self, piece: LogPiece) -> None:
-        """A comparison records nothing."""
+        """A comparison keeps only what bots print in their turns."""
 
     def flush(self, in_progress: int) -> None:
+        deals, self._unstored = self._unstored, []
+        if self._store and deals and not self._store.store(deals):
+            raise BadInputError("another command is continuing this comparison. Wait for its end, or stop it.")
         result = self.result
         text = counted(self._played, "game") + (f"; so far {difference(result)}" if result.deals else "")
         self._tell(Progress("games", text, self._played, comparison=result))

@@ -36,7 +36,7 @@ from arena.tournament.rounds import Rounds
 from arena.tournament.runner import NoMemoryForBotError, Runner
 from arena.tournament.start import start_tournament
 from arena.tournament.summary import coverage_warnings, time_report
-from arena.workers.pool import WorkerPool, open_pool
+from arena.workers.pool import WorkerPool
 
 _LEFT_OUT = "{} was left out of this tournament, because it could not run."
 _EARLY_SECONDS = 3
@@ -65,8 +65,7 @@ class TournamentRun:
             say(note)
         if not settings.cluster:
             warn_of_temporary_folder(say)
-        unsafe = bool(contest.given.flags.unsafe_cluster)  # A file cannot ask for it.
-        async with open_pool(contest.jobs, settings.cluster, settings.game, settings.sandbox, unsafe, say) as pool:
+        async with contest.pool(say) as pool:
             with (
                 LeagueDatabase(contest.folder, create=True) as league,
                 league.running(),

@@ -44,7 +44,7 @@ def _memory_advice() -> str:
 
 
 class Plan(Protocol):
-    """What is played, and what becomes of the games: a tournament's, or a comparison's. Bots go by number."""
+    """What is played, and what becomes of the games: such as a tournament or a comparison. Bots go by number."""
 
     @property
     def is_over(self) -> bool:
@@ -86,7 +86,7 @@ class Runner:
         pool: WorkerPool,
         keep: int | None,
         costs: Costs,
-        partners: PartnerSearch,
+        partners: PartnerSearch | None,
         say: Callable[[str], None],
     ) -> None:
         self._plan = plan
@@ -159,9 +159,10 @@ class Runner:
             for record in records:
                 del unplayed[record.index]
                 decisions[:] = map(add, decisions, record.decisions)
-                if not record.faults:
+                if self._partners and not record.faults:
                     self._partners.add(record.scores, record.ranks, record.decisions, bots)
-            self._partners.refuse_undeclared_teams()
+            if self._partners:
+                self._partners.refuse_undeclared_teams()
             self._in_progress -= len(records)
             self._plan.add([FinishedGame(heat, deals[record.index], record) for record in records])
             if self._plan.is_over:
@@ -172,6 +173,7 @@ class Runner:
             roles=heat.seating,
             keep=Keep(self._keep, slot.workers_on_its_machine),
             seconds=time_allowed(heat),
+            scripts=[*heat.scripts],
         )
         began, kept = time.monotonic(), slot.kept
         kept.update(heat.seating)

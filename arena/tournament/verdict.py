@@ -1,6 +1,6 @@
-"""What a comparison found. `Comparison` and `FaultSummary` are public."""
+"""What a comparison found. The dataclasses are public."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from arena.records import RankBy, Verdict
@@ -36,6 +36,33 @@ class FaultSummary:
 
 
 @dataclass(frozen=True)
+class OpponentResult:
+    """A's lead over B in the deals that had one opponent: in Elo or, in a game ranked by score, in points."""
+
+    opponent: str
+    deals: int
+    lead: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class PartedDeal:
+    """A deal whose two games differ. The lists have A's entry, and then B's.
+
+    `turn`, `seat` and `actions` tell of the first difference. They are unknown in a game with its own referee.
+    """
+
+    deal: str
+    games: list[int]
+    turn: int | None
+    seat: int | None
+    actions: list[str]
+    ranks: list[int]
+    scores: list[float]
+
+
+@dataclass(frozen=True)
 class Comparison:
     """`verdict` is said of A, and `elo` is A's less B's. An end that the deals do not yet bound is infinite.
 
@@ -60,14 +87,22 @@ class Comparison:
     score_low: float | None = None
     score_high: float | None = None
     repeats: bool = False  # Whether the same few games were played again and again. Each counts once.
+    tournament: int | None = None  # The number under which its games are recorded. Only then are the rest filled in.
+    by_opponent: list[OpponentResult] = field(default_factory=list)
+    parted_deals: int | None = None
+    parted: list[PartedDeal] = field(default_factory=list)  # Those whose results differ most.
 
 
 def difference(result: Comparison) -> str:
     """By what the game is ranked by: `+1.52 points, from +0.31 to +2.8`."""
     if result.rank_by == "place":
         return elo_difference(result)
-    score, low, high = (_points(one or 0.0) for one in (result.score, result.score_low, result.score_high))
-    return f"{score} points, from {low} to {high}"
+    return lead_text("score", *(one or 0.0 for one in (result.score, result.score_low, result.score_high)))
+
+
+def lead_text(rank_by: RankBy, lead: float, low: float, high: float) -> str:
+    number, unit = (_elo, "Elo") if rank_by == "place" else (_points, "points")
+    return f"{number(lead)} {unit}, from {number(low)} to {number(high)}"
 
 
 def _points(score: float) -> str:
@@ -76,7 +111,7 @@ def _points(score: float) -> str:
 
 def elo_difference(result: Comparison) -> str:
     """`+31 Elo, from +4 to +58`."""
-    return f"{_elo(result.elo)} Elo, from {_elo(result.low)} to {_elo(result.high)}"
+    return lead_text("place", result.elo, result.low, result.high)
 
 
 def _elo(elo: float) -> str:

@@ -47,7 +47,7 @@ def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str]
     @cache
     def rules_of(tournament: int) -> Ruleset | str:
         try:
-            return find_tournament(league, tournament).rules.load()
+            return find_tournament(league, tournament, comparisons=True).rules.load()
         except BadInputError as error:
             return f"the rules do not load here: {error}"
 

@@ -28,7 +28,11 @@ from arena.games.luck import Luck
 TABLE = -1  # In place of a seat: whoever draws the first discard and the draft piles.
 
 
-class CoverYourAssets(CoverYourAssetsState):
+def _reshuffle(game: CoverYourAssetsState) -> None:
+    game.lay_pile(game.luck.shuffled(filter(None, game.pile), "again"))
+
+
+class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="${}", verbs=words.VERBS):
     """One game, of one round or several."""
 
     name = "cover-your-assets"

@@ -42,6 +42,20 @@ EVENT_HELP = {
     "score": "round number `round` ends, with each seat's dollars for it in `scores`; `seat` is nil",
 }
 
+VERBS = {
+    "pair": "pairs",
+    "take": "takes the discard",
+    "discard": "discards",
+    "challenge": "challenges",
+    "answer": "answers",
+    "fold": "folds",
+    "improve": "improves a set",
+    "swap": "swaps",
+    "move": "moves a set",
+    "done": "ends the turn",
+    "draft": "drafts",
+}
+
 _UNCOUNTED = ("comics", "jewels", "cash", "silver", "gold")
 _TITLES = {"piggy_bank": "piggy bank", "penny_jar": "Penny Jar", "swap": "Swap", "move": "Move"}
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six")

@@ -42,7 +42,11 @@ class Generators:
                 mtrand.set_bit_generator(others[1])
 
 
-class EnvironmentGame(OutsideGame):
+def _renew_generators(game: "EnvironmentGame") -> None:
+    game.generators = Generators(game.luck.below(SEED_LIMIT))
+
+
+class EnvironmentGame(OutsideGame, reshuffle=_renew_generators):
     """A subclass writes `reset` and `step`. Each returns the seats that act next."""
 
     package: ClassVar[str]  # The library's name, as pip knows it.

@@ -1,0 +1,32 @@
+"""The outcome of `arena tune` in plain words."""
+
+from dataclasses import replace
+
+from arena.reports.comparison import format_comparison
+from arena.reports.tables import TextTable, document
+from arena.text import counted, escape_controls
+from arena.tuning.tune import ALPHA, Tuning
+
+
+def format_tuning(result: Tuning) -> str:
+    rows = [[key, str(value)] for key, value in result.params.items()]
+    heading = f"The best values for {result.bot}, from a search of {counted(result.games, 'game')}:"
+    comparison = result.comparison
+    if comparison.ended_by == "deals":  # The user's --deals was for the search.
+        comparison = replace(comparison, ended_by="verdict")
+    lines = [document([heading, TextTable(["Param", ">Value"], rows)], "table"), "On fresh deals:"]
+    return "\n".join([*lines, format_comparison(comparison, ALPHA), "", *map(escape_controls, _advice(result))])
+
+
+def _advice(result: Tuning) -> list[str]:
+    verdict = result.comparison.verdict
+    if verdict == "weaker":
+        return ["Keep your present values. To search near them, give narrower ranges."]
+    lines = {
+        "stronger": [],
+        "equal": ["These values are no better than your present ones."],
+        "undecided": ["No gain is shown. To search on, give the same command with more --deals or --for."],
+    }[verdict]
+    if result.command:
+        lines += [f"To submit these values{' all the same' * bool(lines)}:", f"  {result.command}"]
+    return lines or ["To use these values, put them in a copy of the bot, or give them with --param."]

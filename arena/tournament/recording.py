@@ -1,0 +1,90 @@
+"""`arena compare --record`: finding the stored comparison that a command continues, and where its games parted."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from msgspec import to_builtins
+
+from arena.contest.contest import Contest
+from arena.contest.editions import find_edition
+from arena.errors import BadInputError
+from arena.games.game_files import read_game_file
+from arena.games.outside.base import is_stepped
+from arena.games.ruleset import Ruleset
+from arena.games.stepper import replay_steps
+from arena.hints import setting
+from arena.league.bot_refs import BotRef
+from arena.league.bots import keep_version
+from arena.league.comparisons import ComparisonStore, begin_comparison, find_comparison
+from arena.league.database import LeagueDatabase
+from arena.league.entering import check_not_barred
+from arena.league.games import StoredGame, games_by_id
+from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
+from arena.programs.source import Source
+from arena.tournament.paired_test import Parting
+from arena.tournament.verdict import PartedDeal
+
+MOST_PARTED = 100  # The deals that a result lists. Each has to be replayed.
+
+
+def terms_key(contest: Contest, sources: Sequence[Source], *others: object) -> str:
+    """Hash all that decides the games of a comparison or a search. A command with the same key continues it."""
+    settings, ruleset, file = contest.settings, contest.ruleset, read_game_file(contest.settings.game)
+    rules = str(ruleset), ruleset.game.version, file and file.digest, settings.openings, to_builtins(settings.limits)
+    bots = [(source.digest, sorted(source.grants)) for source in sources]
+    return sha256(json.dumps([rules, bots, settings.seed, others]).encode()).hexdigest()
+
+
+def open_store(
+    league: LeagueDatabase, contest: Contest, bots: Sequence[BotRef], sources: Sequence[Source], new: bool
+) -> ComparisonStore:
+    """Store the bots, and return the comparison that has the same bots and settings, or else a new one."""
+    settings, ruleset, file = contest.settings, contest.ruleset, read_game_file(contest.settings.game)
+    for bot in bots:
+        check_not_barred(league, bot.bot_name)
+    wanted = StoredRuleset.unstored(ruleset, settings.openings, settings.limits)
+    wanted = find_edition(league, ruleset, wanted, file.digest if file else None)
+    with league.writing():
+        versions = [
+            keep_version(league, replace(source, name=bot.bot_name)) for bot, source in zip(bots, sources, strict=True)
+        ]
+        if versions[0] == versions[1]:
+            raise BadInputError(
+                f"{bots[0].name} and {bots[1].name} are the same version. Name another, or drop {setting('record', True)}."
+            )
+        rules, key = keep_ruleset(league, wanted), terms_key(contest, sources, [version.id for version in versions])
+        if new or not (number := find_comparison(league, rules, key)):
+            field = [(version, source.grants) for version, source in zip(versions, sources, strict=True)]
+            game_file = keep_game_copy(league, file) if file else None
+            number = begin_comparison(league, rules, key, field, settings.limits, game_file, settings.seed)
+    return ComparisonStore(league, number, ruleset.sides, ruleset.game.version)
+
+
+def parted_deals(
+    league: LeagueDatabase, store: ComparisonStore, ruleset: Ruleset, partings: Sequence[Parting], is_direct: bool
+) -> list[PartedDeal]:
+    """Describe the deals in which the two bots played differently and their results differed most."""
+    ids, found = store.game_ids(), []
+    for number, side, _ in sorted(partings, key=lambda one: one.swing, reverse=True)[:MOST_PARTED]:
+        games = [*games_by_id(league, ids[number])]
+        turn, seat, actions = _first_difference(games, ruleset) if is_stepped(ruleset.game) else (None, None, [])
+        if is_direct and seat is not None and seat not in ruleset.sides[side]:
+            games, actions, side = games[::-1], actions[::-1], 1 - side  # In that seat, A plays the second game.
+        own = ruleset.sides[side][0]
+        found.append(
+            PartedDeal(games[0].label, [game.id for game in games], turn, seat, actions, [game.ranks[own] for game in games], [game.scores[own] for game in games])
+        )
+    return found
+
+
+def _first_difference(games: Sequence[StoredGame], ruleset: Ruleset) -> tuple[int | None, int | None, list[str]]:
+    """Return the first turn in which two games of one deal differ, its seat, and the two actions in words."""
+    states, turn = [ruleset.start(game.deal) for game in games], 0
+    for steps in zip(*(replay_steps(state, game.moves) for state, game in zip(states, games, strict=True)), strict=False):
+        for (seat, action), (_, other) in zip(*steps, strict=True):
+            turn += 1
+            if action != other:
+                return turn, seat, [states[0].describe(seat, one) for one in (action, other)]
+    return None, None, []

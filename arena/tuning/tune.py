@@ -1,0 +1,193 @@
+"""Tuning a bot, from the request to the comparison that measures the gain. `Tuning` is public."""
+
+import json
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
+
+from msgspec import structs
+
+from arena.contest.contest import Contest, Say
+from arena.games.partners import check_for_partners
+from arena.hints import argument, hint, setting
+from arena.league.bot_refs import BotRef, check_names_differ, find_bot
+from arena.league.database import LeagueDatabase, open_if_any
+from arena.league.tunings import StoredSearch, read_search, write_search
+from arena.programs.source import Source, default_name
+from arena.records import Program
+from arena.sandbox.errors import MachineError
+from arena.shipped import HOUSE_BOTS
+from arena.text import counted, listed, long_time
+from arena.tournament.compare import Question, opponents_for, seating_words, warn_of_weak_evidence
+from arena.tournament.costs import Costs
+from arena.tournament.judge import Judge
+from arena.tournament.paired_test import PairedTest
+from arena.tournament.progress import Progress, Tell, notes_to
+from arena.tournament.recording import terms_key
+from arena.tournament.request import check_openings
+from arena.tournament.runner import Runner
+from arena.tournament.verdict import Comparison
+from arena.tuning.ranges import Range
+from arena.tuning.search import Search, params_at
+from arena.tuning.spsa import Outcome, Spsa
+from arena.workers.pool import WorkerPool
+
+ALPHA = Question().alpha
+_DEALS_FOR_EACH_PARAM, _FEWEST_DEALS = 400, 1000  # The default length of a search.
+_SEARCH_SHARE = 0.75  # Of a time limit. The comparison gets the rest.
+_FEWEST_COMPARED = 200  # The comparison stops at as many deals as the search had, or at this many if that is more.
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`games` are those of the search. `comparison` is of the tuned bot against the untuned one, on fresh deals."""
+
+    bot: str
+    params: dict[str, Any]  # The tuned ones.
+    games: int
+    comparison: Comparison
+    command: str | None  # It submits the tuned bot. None for a house bot.
+
+
+async def tune(
+    text: str, ranges: Sequence[Range], against: Sequence[str], new: bool, contest: Contest, tell: Tell
+) -> Tuning:
+    """Search the ranges, and then compare the best values with the bot's own."""
+    say, ruleset, (contest, own_params) = notes_to(tell), contest.ruleset, contest.take_bare_params()
+    check_openings(contest)
+    check_for_partners(ruleset)
+    with open_if_any(contest.folder) as league:
+        bots = [find_bot(one, league) for one in (text, text, *opponents_for(ruleset, against, text))]
+        check_names_differ({bot._replace(text=""): bot for bot in bots}.values())  # One bot may be named again.
+        contest = contest.with_bots(bots)
+        sources = [contest.source_of(bot, league) for bot in bots]
+    sources[0] = sources[1] = sources[0].with_params(own_params)
+    names = [f"tuned {bots[0].name}", *(bot.name for bot in bots[1:])]
+    with contest.preparer(say) as preparer:
+        here = not contest.settings.cluster
+        programs = {place: await preparer.require(source, here) for place, source in enumerate(sources)}
+        contest.warn(say)
+        say(f"Tuning {names[1]}: {ruleset}. Pairs of candidates play {seating_words(ruleset, names[2:])}.")
+        _describe_ranges(ranges, sources[0], say)
+        warn_of_weak_evidence(ruleset, names[2:], say)
+        async with contest.pool(say) as pool:
+            for place, program in programs.items():
+                if reason := await pool.obstacle(program):
+                    raise MachineError(f"{bots[place].name}: {reason}")
+            with LeagueDatabase(contest.folder, create=True) as league:
+                session = _Session(league, terms_key(contest, sources, ranges), ranges, programs, contest, pool, tell)
+                params = await session.search(new)
+                comparison = await session.compare(params, names)
+    command = _submit_command(bots[0], sources[0].params | params)
+    return Tuning(names[1], params, 2 * session.deals, comparison, command)
+
+
+class _Session:
+    """One command's part of a search, and the comparison that follows it."""
+
+    def __init__(
+        self,
+        league: LeagueDatabase,
+        key: str,
+        ranges: Sequence[Range],
+        programs: Mapping[int, Program],
+        contest: Contest,
+        pool: WorkerPool,
+        tell: Tell,
+    ) -> None:
+        self._league, self._key, self._ranges, self._programs = league, key, ranges, programs
+        self._contest, self._pool, self._tell, self._say = contest, pool, tell, notes_to(tell)
+        settings, default = contest.settings, max(_DEALS_FOR_EACH_PARAM * len(ranges), _FEWEST_DEALS)
+        self._most = settings.deals or (2**62 if settings.duration else default)
+        self._began, self._seconds = time.time(), settings.duration or inf
+
+    @property
+    def deals(self) -> int:
+        return self._spsa.deals
+
+    def _judge(self) -> Judge:
+        return Judge(self._contest.ruleset, len(self._programs) == 2, None, ALPHA)
+
+    async def _play(self, plan: Search | PairedTest, programs: Mapping[int, Program], costs: Costs, share: float) -> None:
+        """Play a plan to its end, or until a share of the time limit has passed."""
+        contest = self._contest
+        runner = Runner(plan, contest.conditions, programs, self._pool, contest.settings.keep, costs, None, self._say)
+        await runner.run(self._began + share * self._seconds, is_endless=isinstance(plan, Search))
+
+    async def search(self, new: bool) -> dict[str, Any]:
+        """Continue the stored search or begin one, and return the best values."""
+        stored = None if new else read_search(self._league, self._key)
+        if stored and stored.is_finished and sum(deals for deals, _, _ in stored.outcomes) >= self._most:
+            self._say(f"This search has been finished before, so it begins again. A higher {setting('deals')} extends it.")
+            stored = None
+        self._stored = stored or StoredSearch(self._contest.settings.seed or secrets.token_hex(16))
+        start = [one.share_of(self._programs[0].params.get(one.key)) for one in self._ranges]
+        self._spsa = spsa = Spsa(start, [one.grain for one in self._ranges], self._stored.seed)
+        for outcome in self._stored.outcomes:
+            spsa.add(Outcome(*outcome))
+        self._deals_before = spsa.deals
+        if spsa.deals:
+            self._say(f"The search goes on after {counted(2 * spsa.deals, 'game')}. {setting('new', True)} begins again.")
+        if self._league.is_read_only:
+            self._say("Warning: the league is read-only, so this search cannot be continued later.")
+        seed, costs = self._stored.seed, Costs()
+        search = Search(spsa, self._ranges, self._programs, self._judge(), seed, self._most, costs, self._report)
+        await self._play(search, search.programs, costs, _SEARCH_SHARE)
+        if search.faults:
+            share = f"{search.faults:,} of {counted(search.games, 'game')}"
+            for line in f"Warning: the bot had a fault in {share}. {search.first_fault}".split("\n"):
+                self._say(line)
+        if spsa.outcomes and not any(outcome.squares for outcome in spsa.outcomes):
+            self._say("Warning: no values changed the result of any deal. Check that the bot reads them in turn.params.")
+        return params_at(self._ranges, spsa.best)
+
+    def _save(self, is_finished: bool) -> None:
+        self._stored = StoredSearch(self._stored.seed, [*self._spsa.outcomes], is_finished)
+        if not self._league.is_read_only:
+            write_search(self._league, self._key, self._stored)
+
+    def _report(self) -> None:
+        """Store the new trials, and tell how far the search has come."""
+        if len(self._spsa.outcomes) > len(self._stored.outcomes):
+            self._save(is_finished=False)
+        spent, played = time.time() - self._began, self.deals - self._deals_before
+        left = min(_SEARCH_SHARE * self._seconds - spent, (self._most - self.deals) * spent / played if played else inf)
+        share = max(spent / (_SEARCH_SHARE * self._seconds), self.deals / self._most)
+        text = counted(2 * self.deals, "game") + (f", about {long_time(left)} left" if 0 < left < inf else "")
+        values = listed([f"{key}={value}" for key, value in params_at(self._ranges, self._spsa.best).items()], most=5)
+        self._tell(Progress("games", f"{text}; so far {values}", 2 * self.deals, min(share, 1.0)))
+
+    async def compare(self, params: Mapping[str, Any], names: Sequence[str]) -> Comparison:
+        """Compare the tuned bot with the untuned one, on deals that the search has not seen."""
+        values = ", ".join(f"{key}={value}" for key, value in params.items())
+        self._say(f"The search found {values}. Now comparing that with the untuned bot, on fresh deals.")
+        programs = {**self._programs, 0: structs.replace(self._programs[0], params={**self._programs[0].params, **params})}
+        seed, costs = f"{self._stored.seed} after {self.deals}", Costs()
+        # A test that stops at the first sign of a winner overstates the gain, so half of the deals are always played.
+        most = max(self.deals, _FEWEST_COMPARED)
+        plan = PairedTest(names, self._judge(), None, seed, most, costs, self._tell, fewest=most // 2)
+        await self._play(plan, programs, costs, 1.0)
+        self._save(is_finished=True)
+        return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
+
+
+def _describe_ranges(ranges: Sequence[Range], source: Source, say: Say) -> None:
+    say(f"Searching {', '.join(map(str, ranges))}.")
+    for one in [one for one in ranges if one.is_whole and one.high - one.low < 10][:1]:
+        fractions = hint(f"{one.key}={one.low}.0:{one.high}.0", f"({one.low}.0, {one.high}.0)")
+        say(f"To search fractions too, write a range with decimal points: {fractions}")
+    if unread := [one.key for one in ranges if not any(one.key.encode() in data for data in source.files.values())]:
+        say(f"Warning: the files of {source.name} do not mention {listed(unread)}. Check the spelling.")
+
+
+def _submit_command(bot: BotRef, params: Mapping[str, Any]) -> str | None:
+    if not (bot.path or bot.version) or bot.text.partition("=")[2] in HOUSE_BOTS:
+        return None
+    target = argument(bot.path or (bot.version and (bot.version.name if bot.version.entered else bot.version.label)))
+    has_own_name = bot.bot_name != (default_name(bot.path) if bot.path else bot.version and bot.version.name)
+    words = [target, *[setting("name", bot.name)] * has_own_name]
+    flags = [setting("param", f"{key}={json.dumps(value, ensure_ascii=False)}") for key, value in params.items()]
+    return hint(f"arena submit {' '.join([*words, *flags])}", f"submit({', '.join(words)}, param={dict(params)!r})")
