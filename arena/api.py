@@ -5,18 +5,16 @@ Each call imports what it needs, so that a short command does not wait for Trio,
 
 from __future__ import annotations
 
-import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
 from inspect import iscoroutinefunction
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from arena.config import settings as keywords
-from arena.config.reading import AnyPath, Given, bot_texts, keyword_of, path_of, read_given, read_number
+from arena.config.reading import AnyPath, Given, bot_texts, keyword_of, parse_setting, path_of, read_given, read_number
 from arena.config.values import one_or_many
 from arena.contest.changing import ContestReport, apply_to_contest, describe_contest, rename_in_contest
 from arena.contest.stored import stored_settings
@@ -31,7 +29,9 @@ from arena.tournament.progress import Progress, Tell, notes_to
 if TYPE_CHECKING:
     from arena.contest.contest import Contest
     from arena.coursework.results import ClassReport
+    from arena.games import Game
     from arena.reports.gradebooks import Gradebook
+    from arena.review.review import Review
     from arena.site.publish import PublishedSite
     from arena.standings.audit import Audit
     from arena.standings.games import ListedGame
@@ -264,13 +264,18 @@ class League:
         through: date | str | None = None,
         bot: str | None = None,
         faults: bool = False,
+        losses: bool = False,
+        opponent: str | None = None,
         **settings: Any,
     ) -> Iterator[ListedGame]:
-        """Yield the games, rated or not, of the tournaments that `standings` would rate."""
-        from arena.standings.games import list_games
+        """Yield the games, rated or not, of the tournaments that `standings` would rate and of recorded comparisons.
+
+        `losses` and `opponent` keep some of the games of `bot`.
+        """
+        from arena.standings.games import GameFilter, list_games
 
         wanted = read_selection(tournament, since, through, read_given(settings, keywords.FOR_GAMES).flags)
-        return list_games(self.folder, wanted, bot, bool(faults))
+        return list_games(self.folder, wanted, GameFilter(bot, faults, losses, opponent))
 
     def turns(
         self,
@@ -281,6 +286,8 @@ class League:
         through: date | str | None = None,
         bot: str | None = None,
         faults: bool = False,
+        losses: bool = False,
+        opponent: str | None = None,
         progress: OnProgress = None,
         **settings: Any,
     ) -> Iterator[Decision]:
@@ -288,15 +295,48 @@ class League:
 
         `progress` is told of games that are left out.
         """
+        from arena.league.games import is_game_id
+        from arena.standings.games import GameFilter
         from arena.workbench.turns import list_turns, turns_of_game
 
-        if game is None or (isinstance(game, str | PathLike) and not re.fullmatch(r"\s*[#-]?\d+\s*", str(game))):
+        only = GameFilter(bot, faults, losses, opponent)
+        if game is None or not is_game_id(game):
             flags = read_given({**settings, "game": game}, keywords.FOR_GAMES).flags
             wanted = read_selection(tournament, since, through, flags)
-            return list_turns(self.folder, wanted, bot, bool(faults), notes_to(_listener(progress)))
-        if faults or any(value is not None for value in (tournament, since, through, bot, *settings.values())):
+            return list_turns(self.folder, wanted, only, notes_to(_listener(progress)))
+        if any(only) or any(value is not None for value in (tournament, since, through, *settings.values())):
             raise BadInputError("a game's id chooses one game. Leave out the other arguments, or the id.")
         return turns_of_game(self.folder, str(game))
+
+    def position(self, game: int, turn: int | None = None) -> Game:
+        """Return a recorded game as it stood just before a turn, with nothing hidden. With no turn, return its end."""
+        from arena.workbench.turns import position_in
+
+        return position_in(self.folder, str(game), turn)
+
+    def review(
+        self,
+        bot: AnyPath,
+        *,
+        by: AnyPath | None = None,
+        losses: bool = False,
+        opponent: str | None = None,
+        game: int | None = None,
+        tournament: int | None = None,
+        playouts: int | None = None,
+        progress: OnProgress = None,
+        **settings: Any,
+    ) -> Review:
+        """Find the habits that cost a bot most in its recorded games, by playing out the moves of an advising bot."""
+        from arena.review.review import review
+        from arena.review.subject import Scope, find_subject
+
+        given = read_given(settings, keywords.FOR_REVIEW)
+        scope = Scope(bool(losses), _name("opponent", opponent), game, tournament)
+        subject = find_subject(self.folder, bot_texts([bot])[0], scope, given)
+        adviser = None if by is None else bot_texts([by])[0]
+        most = None if playouts is None else parse_setting("deals", playouts, setting("playouts"))
+        return _wait_for(partial(review, subject, adviser, most), progress)
 
     def tune(
         self,

@@ -3,7 +3,6 @@
 It saves its wilds for large sets, covers a valuable set with a cheap one, and challenges when it has cards in reserve.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 from arena_protocol import Action, Turn, play
@@ -11,28 +10,34 @@ from arena_protocol import Action, Turn, play
 WILDS = ("silver", "gold", "penny_jar")
 
 
-
 class Weights(NamedTuple):
-    """Merit is in thousands of dollars. A param of the same name replaces a weight, so `arena tune` can search them."""
+    """Merit is in thousands of dollars. A param of the same name replaces a weight, and `arena tune` found these."""
 
-    wild: float = 25  # What a wild is worth in the hand, beyond its value.
-    penny_jar: float = 33
-    wild_in_challenge: float = 0.7  # The share of that cost which a challenge pays. The card may come back in the set.
-    new_set: float = 10
-    bottom_set: float = 0.9  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
-    cover: float = 0.4  # Of the value of the set that a new one covers.
-    draft: float = -40  # The opponent may challenge a drafted set at once.
-    challenge: float = 12
-    no_reserve: float = 0.35  # Of a challenged set's value, with no more cards to fight for it,
-    one_reserve: float = 0.8  # with one,
-    two_reserves: float = 1.2  # and with more.
-    second_set: float = -13
-    answer: float = 1.7  # Of the value at stake.
+    wild: float = 116  # What a wild is worth in the hand, beyond its value.
+    penny_jar: float = 59
+    wild_in_challenge: float = 1.29  # The factor on that cost in a challenge.
+    new_set: float = 6
+    bottom_set: float = 1.07  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
+    cover: float = 0.53  # Of the value of the set that a new one covers.
+    draft: float = -49  # The opponent may challenge a drafted set at once.
+    challenge: float = 3
+    no_reserve: float = 0.81  # Of a challenged set's value, with no more cards to fight for it,
+    one_reserve: float = 1.41  # with one,
+    two_reserves: float = 2.05  # and with more.
+    second_set: float = -48
+    answer: float = 1.3  # Of the value at stake.
 
 
-@cache
-def weights_for(players: int, rules: str, params: tuple[tuple[str, float], ...]) -> Weights:
-    return Weights()._replace(**dict(params))
+CLASSIC = Weights()
+ADVANCED = Weights(117, 59, 1.31, 23, 2.06, 0.22, -49, 13, 0.75, 1.0, 1.54, -48, 1.0)
+TWO_PLAYERS = Weights(92, 59, 0.96, 11, 0.76, 0.32, -49, 29, 0.4, 0.68, 2.33, -48, 2.39)
+
+
+def weights_for(turn: Turn) -> Weights:
+    weights = TWO_PLAYERS if turn.players == 2 else ADVANCED if turn.options["rules"] == "advanced" else CLASSIC
+    if not turn.params:
+        return weights
+    return weights._replace(**{key: value for key, value in turn.params.items() if key in Weights._fields})
 
 
 def choose(turn: Turn) -> object:
@@ -53,7 +58,7 @@ def choose(turn: Turn) -> object:
 class Position:
     def __init__(self, turn: Turn) -> None:
         self.seat, self.view, self.values = turn.seat, turn.view, turn.options["values"]
-        self.weights = weights_for(turn.players, turn.options["rules"], tuple(turn.params.items()))
+        self.weights = weights_for(turn)
         self.stacks = turn.view["stacks"]
         self.own = self.stacks[turn.seat]
         self.exposed: float = self.own[-1][1] / 1000 if len(self.own) > 1 else 0  # A bottom set is safe.

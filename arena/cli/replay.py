@@ -1,10 +1,12 @@
 """`arena replay`."""
 
+import os
 import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,63 +14,90 @@ from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import PATH, league_flag, setting_flags
 from arena.cli.progress import ProgressDisplay, say
-from arena.config.reading import read_given
-from arena.contest.contest import Contest, open_contest
+from arena.config.reading import parse_setting, read_given
+from arena.contest.contest import open_contest
 from arena.errors import BadInputError
 from arena.games.stepper import ReplayError
 from arena.league.database import LeagueDatabase
-from arena.league.games import all_game_ids, find_stored_game
+from arena.league.games import all_game_ids, find_stored_game, is_game_id
 from arena.referee.foreground import uses_terminal
 from arena.text import escape_controls_in_lines
 from arena.workbench.audit import audit
-from arena.workbench.replay import Replay
+from arena.workbench.replay import Replay, rerun_source
+from arena.workbench.rerun import Rerun
+from arena.workbench.seat_record import SeatRecord, read_seat_file
+from arena.workbench.story import seat_story
 
 
 @click.command("replay")
-@click.argument("game", metavar="[ID]", required=False)
+@click.argument("game", metavar="[ID|FILE]", required=False)
 @click.option("--seat", type=int, metavar="N", help="Show only what this seat saw. Seats count from 0.")
+@click.option("--turn", type=int, metavar="N", help="Show only the table before this turn, and the next few turns.")
 @click.option("--tables", is_flag=True, help="Show the table before every turn.")
 @click.option("--bot", metavar="BOT", help="Give the seat's messages to this bot, with no clock.")
+@click.option("--param", metavar="KEY=VALUE", multiple=True, help="Give the bot of --bot a value for turn.params.")
 @click.option("--allow", metavar="BOT=env:NAME", multiple=True, help="Pass this variable to the script of --bot.")
 @setting_flags(["sandbox"], sandbox="With off, a competitor's bot runs on your terminal too, unconfined.")
+@click.option("--game", "game_file", metavar="GAME.py", help="With FILE: the game's code, for a bot that loads it.")
 @click.option("--save", type=PATH, help="Write the game's own viewer or replay file, if it has one, to this new file.")
 @click.option("--verify", is_flag=True, help="Replay all records, or that of ID, against the rules.")
 @league_flag
 def command(
     game: str | None,
     seat: int | None,
+    turn: int | None,
     tables: bool,
     bot: str | None,
-    allow: tuple[str, ...],
-    sandbox: str | None,
+    game_file: str | None,
     save: Path | None,
     verify: bool,
     folder: Path,
+    **settings: Any,
 ) -> None:
     """Tell the game ID turn by turn, with what each bot printed. `arena games` lists the ids.
 
-    With --seat and --bot, your own script runs on your terminal with no sandbox, so breakpoint() works. A competitor's
-    bot runs in the sandbox. The exit code is 1 if the bot has a fault, or if a record does not match the rules.
+    A FILE is your own seat of a hosted game, downloaded from the game's page. It needs no league.
+
+    With --bot, your own script runs on your terminal with no sandbox, so breakpoint() works. A competitor's bot runs in
+    the sandbox. The exit code is 1 if the bot has a fault, or if a record does not match the rules.
     """
-    if verify and (seat is not None or tables or bot is not None):
-        raise BadInputError("--verify checks whole records. Leave out --seat, --tables and --bot.")
+    is_file = bool(game and not is_game_id(game) and (Path(game).suffix or os.path.lexists(game)))
+    if verify and (seat is not None or turn is not None or tables or bot is not None):
+        raise BadInputError("--verify checks whole records. Leave out --seat, --turn, --tables and --bot.")
     if save and (verify or bot is not None):
         raise BadInputError("--save only writes a file. Leave out --verify and --bot.")
     if game is None and not verify:
         raise BadInputError("name a game, as in `arena replay 1`, or give --verify. `arena games` lists the games.")
+    if is_file and (verify or save or tables or turn is not None):
+        raise BadInputError("a file has only one seat's turns. Leave out --verify, --save, --tables and --turn.")
+    if bot is None and settings["param"]:
+        raise BadInputError("--param is for the bot of --bot. Add --bot, or leave it out.")
+    if bot is not None and turn is not None:
+        raise BadInputError("--bot plays all of the seat's turns. Leave out --turn.")
+    if game_file is not None and not (is_file and bot):
+        raise BadInputError("--game is for `arena replay FILE --bot BOT`. A league has its own games. Leave it out.")
     try:
+        passed = True
         if verify or game is None:
             passed = _verify(folder, game)
+        elif is_file:
+            record = read_seat_file(Path(game))
+            if seat not in (None, record.seat):
+                raise BadInputError(f"{game} has seat {record.seat}, not seat {seat}. Leave out --seat.")
+            if bot is None:
+                _show(seat_story(record))
+            else:
+                rules = parse_setting("game", game_file, "--game") if game_file else ""
+                passed = _rerun(record, Rerun(record, None, rules, _show), bot, folder, settings)
         elif save:
             _show([f"Wrote {Replay(folder, game).save(save)}."])
-            passed = True
-        elif bot is not None:
-            replay = Replay(folder, game)
-            given = read_given({"allow": allow, "sandbox": sandbox}, ["allow", "sandbox"])
-            passed = _rerun(replay, seat, bot, open_contest(folder, given, ["quota"]))
+        elif bot is None:
+            _show(Replay(folder, game).story(seat, tables, turn))
+        elif seat is None:
+            seats = Replay(folder, game).seats
+            raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {seats}.")
         else:
-            _show(Replay(folder, game).story(seat, tables))
-            passed = True
+            passed = _rerun(*Replay(folder, game).rerun(seat, _show), bot, folder, settings)
     except ReplayError as error:
         say(f"The record does not match the rules: {error}. `arena replay --verify` checks all records.")
         passed = False
@@ -90,17 +119,15 @@ def _verify(folder: Path, game: str | None) -> bool:
     return not found.mismatches
 
 
-def _rerun(replay: Replay, seat: int | None, bot: str, contest: Contest) -> bool:
-    if seat is None:
-        raise BadInputError(f"--bot needs --seat N, to say whose messages it gets. The seats are {replay.seats}.")
-    rerun = replay.rerun(seat, _show)
+def _rerun(record: SeatRecord, rerun: Rerun, bot: str, folder: Path, settings: Mapping[str, Any]) -> bool:
+    contest = open_contest(folder, read_given(settings, settings), ["quota"])
     with ExitStack() as stack:
-        contest, source = replay.source(bot, seat, contest)
+        contest, source = rerun_source(bot, record.hello.params, contest)
         preparer = stack.enter_context(contest.preparer(say))
         program = run_blocking(lambda _: preparer.require(source))
         is_confined = bool(source.author) and contest.settings.sandbox
         where = "in the sandbox and with" if is_confined else "with no sandbox and"
-        say(f"{source.name} takes seat {seat} of game {replay.record.id}, {where} no clock.")
+        say(f"{source.name} takes seat {record.seat} of game {record.game}, {where} no clock.")
         for note in contest.notes:
             say(note)
         # Ctrl-C is then the debugger's. If it ends the script, we follow.

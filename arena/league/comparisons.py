@@ -115,7 +115,11 @@ class ComparisonStore:
             "INSERT INTO deals VALUES (NULL, ?, ?, 0, 0, ?, ?, ?, ?, 1, 0, ?, 0, 0)",
             *(self._ruleset, self.id, deal.number),
             deal_label(b"%s%d" % (deal.deal, self.id)),  # Two comparisons with one seed each keep their own games.
-            *(deal.deal, struct.pack(f"<{len(versions)}I", *versions), results.ljust(len(results) * len(circle), b"\0")),
+            *(
+                deal.deal,
+                struct.pack(f"<{len(versions)}I", *versions),
+                results.ljust(len(results) * len(circle), b"\0"),
+            ),
         )
 
         def may_log(seat: int, text: str) -> bool:

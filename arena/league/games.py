@@ -1,9 +1,11 @@
 """Reading recorded games."""
 
+import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from os import PathLike
 from typing import Any, Literal
 
 from msgspec import msgpack
@@ -58,6 +60,13 @@ def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bo
 
 def games_by_id(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
     return _select(league, f"games.id IN ({id_list(ids)})")
+
+
+def newest_games_of(league: LeagueDatabase, version: int, tournaments: Iterable[int]) -> Iterator[StoredGame]:
+    """Yield a version's games, the newest first."""
+    where = f"games.tournament IN ({id_list(tournaments)}) AND instr(circle, ?)"
+    games = _select(league, where, struct.pack("<I", version), order="DESC")
+    return (game for game in games if any(bot.id == version for bot in game.bots))  # `instr` can match across two ids.
 
 
 def watchable_games(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
@@ -144,6 +153,11 @@ def game_spans(league: LeagueDatabase, tournaments: Iterable[int]) -> list[tuple
     ).fetchall()
 
 
+def is_game_id(given: object) -> bool:
+    """Return whether the user gave a game's number, where a name or a path is allowed too."""
+    return not isinstance(given, str | PathLike) or bool(re.fullmatch(r"\s*[#-]?\d+\s*", str(given)))
+
+
 def find_stored_game(league: LeagueDatabase, given: str | int) -> StoredGame:
     text = str(given).strip().removeprefix("#")
     if text.isdecimal() and len(text) < 19 and (game := next(_select(league, "games.id = ?", int(text)), None)):
@@ -157,12 +171,14 @@ def find_stored_game(league: LeagueDatabase, given: str | int) -> StoredGame:
     raise BadInputError(f'there is no game "{given}". {known}')
 
 
-def _select(league: LeagueDatabase, where: str, *values: Any, superseded: Iterable[int] = ()) -> Iterator[StoredGame]:
+def _select(
+    league: LeagueDatabase, where: str, *values: Any, superseded: Iterable[int] = (), order: str = "ASC"
+) -> Iterator[StoredGame]:
     """`where` is SQL over the tables `games` and `deals`. The games of `superseded` deals are given as unrated."""
     rows = league.rows(
         f"SELECT games.id, games.tournament, label, luck, rated AND deal NOT IN ({id_list(superseded)}), rules_version,"
         " moves, circle, rotation, results, stats, logs, ruleset FROM games CROSS JOIN deals ON deals.id = deal"
-        f" WHERE {where} ORDER BY games.id",
+        f" WHERE {where} ORDER BY games.id {order}",
         *values,
     )
     versions, rulesets = dict[int, Version](), all_rulesets(league)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import trio
 
 from arena.games.luck import seat_seed
-from arena.games.outside.base import bot_kind
+from arena.games.outside.base import BotKind, bot_kind
 from arena.games.registry import GAME_FILE_VARIABLE, HIDDEN_GAME_VARIABLE
 from arena.games.ruleset import Ruleset
 from arena.games.stepper import Legal, offered_fallback
@@ -34,8 +34,14 @@ class HeatSetup(NamedTuple):
 
 def with_game(setup: HeatSetup, program: Program) -> Surroundings:
     """Return a bot's surroundings: with how the game speaks to it, and the game's file if the bot may read that."""
-    surroundings, game_copy = setup.surroundings, setup.game_copy
-    if (kind := bot_kind(setup.ruleset.game)) != "kit":
+    return surroundings_for(program, setup.surroundings, bot_kind(setup.ruleset.game), setup.game_copy)
+
+
+def surroundings_for(
+    program: Program, surroundings: Surroundings, kind: BotKind, game_copy: str | None
+) -> Surroundings:
+    """Do what `with_game` does, without the game's code."""
+    if kind != "kit":
         told = {"ARENA_BOT_KIND": kind, "ARENA_MOVE_TIME": str(surroundings.limits.move_time)}
         told["ARENA_PARAMS"] = json.dumps(program.params)
         return surroundings._replace(variables={**surroundings.variables, **told})

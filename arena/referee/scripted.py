@@ -55,7 +55,9 @@ class _AdvisedGame(RunningGame):
             kinds = [action_fields(self._ruleset.catalogue, one, bool(legal)).get("kind") for one in (played, advised)]
             kind, its_kind = (one[:_LONGEST_WORDS] if isinstance(one, str) else "action" for one in kinds)
             words, its_words = (str(self.game.describe(seat, one))[:_LONGEST_WORDS] for one in (played, advised))
-            self._differences.append(Difference(self._turn_of(seat), seat, choice, (kind, its_kind), (words, its_words)))
+            self._differences.append(
+                Difference(self._turn_of(seat), seat, choice, (kind, its_kind), (words, its_words))
+            )
 
     def record(self) -> GameRecord:
         record = super().record()

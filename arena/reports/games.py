@@ -29,7 +29,7 @@ def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[st
 
 
 def format_turns(turns: Iterable[Decision], form: str) -> Iterator[str]:
-    """In CSV, `view`, `legal` and a free-form `action` hold JSON."""
+    """In CSV, `view`, `legal`, `events`, `fields` and a free-form `action` hold JSON."""
     rows = (to_builtins(turn, str_keys=True) for turn in turns)
     if form == "json":
         return (json.dumps(row) + "\n" for row in rows)
@@ -37,7 +37,7 @@ def format_turns(turns: Iterable[Decision], form: str) -> Iterator[str]:
 
 
 def _turn_cells(row: dict[str, object]) -> list[object]:
-    as_json = ("view", "legal", "action") if row["legal"] is None else ("view", "legal")
+    as_json = "view", "legal", "events", "fields", *["action"] * (row["legal"] is None)
     return [json.dumps(cell) if column in as_json else cell for column, cell in row.items()]
 
 

@@ -33,7 +33,15 @@ from arena.server.limits import RateLimit, RequestError
 from arena.server.live import LiveSite
 from arena.server.messages import NOT_CACHED, json_response, token_of
 from arena.server.practice import IDLE, PracticeQueue
-from arena.server.private import own_account, own_active_version, own_logs, own_practice_prints, own_prints
+from arena.server.private import (
+    own_account,
+    own_active_version,
+    own_logs,
+    own_practice_prints,
+    own_practice_seat,
+    own_prints,
+    own_seat,
+)
 from arena.server.uploads import UploadQueue, bot_name
 from arena.site.own_replays import VIEWER, VIEWER_POLICY
 from arena.text import short_size
@@ -75,6 +83,8 @@ async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
             Route("/api/bots/{id}/practice", routes.practice, methods=["POST"]),
             Route("/api/games/{id}/prints", routes.prints),
             Route("/api/practice/{id}/prints", routes.practice_prints),
+            Route("/api/games/{id}/seats/{seat}", routes.seat),
+            Route("/api/practice/{id}/seats/{seat}", routes.practice_seat),
             *AdminRoutes(config, uploads, practice, ladder, nursery).routes,
             Route("/{path:path}", routes.page),
         ],
@@ -209,10 +219,17 @@ class _Routes:
     async def practice_prints(self, request: Request) -> Response:
         return await self._private(request, own_practice_prints)
 
-    async def _private(self, request: Request, read: Callable[..., dict[str, Any]]) -> Response:
+    async def seat(self, request: Request) -> Response:
+        return await self._private(request, own_seat, _id(request, "seat"))
+
+    async def practice_seat(self, request: Request) -> Response:
+        return await self._private(request, own_practice_seat, _id(request, "seat"))
+
+    async def _private(self, request: Request, read: Callable[..., dict[str, Any] | bytes], *more: int) -> Response:
         competitor = await self._competitor(request)
         self._reads.count(competitor.id, limits.READS)
-        return json_response(await self._logs.run(read, competitor, _id(request)))
+        answer = await self._logs.run(read, competitor, _id(request), *more)
+        return json_response(answer) if isinstance(answer, dict) else Response(answer, 200, NOT_CACHED, _TYPES[".json"])
 
     async def _competitor(self, request: Request) -> Competitor:
         if competitor := await self._accounts.run(holder_of, token_of(request)):
@@ -235,8 +252,8 @@ class _Routes:
         return response
 
 
-def _id(request: Request) -> int:
-    text = request.path_params["id"]
+def _id(request: Request, name: str = "id") -> int:
+    text = request.path_params[name]
     if not (text.isdecimal() and len(text) < 19):
         raise HTTPException(404)
     return int(text)

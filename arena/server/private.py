@@ -7,19 +7,24 @@ from itertools import islice
 from typing import Any
 
 from arena.config.moments import iso_time
+from arena.contest.stored import stored_settings
+from arena.games.ruleset import RulesetSpec
 from arena.league.bots import Version, left_out_reasons, versions_owned_by
 from arena.league.competitors import Competitor
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, games_with_prints, watchable_games
 from arena.league.logs import games_and_faults, last_logged_in, latest_faults, latest_logs
 from arena.league.practice import PracticeGame, find_practice, practice_of
-from arena.league.tournaments import starting_times
+from arena.league.tournaments import find_tournament, starting_times
 from arena.league.uploads import StoredUpload, uploads_of
+from arena.league.verify import outdated
+from arena.records import Limits
 from arena.server.limits import RequestError
 from arena.server.own_rank import rank_of
 from arena.site.replay import placings
 from arena.site.ruleset_page import RulesetPage
 from arena.text import escape_controls_in_lines
+from arena.workbench.seat_record import MOST_BYTES, MOST_TURNS, seat_file, seat_record
 
 _FAULTS, _HEATS, _GAMES = 10, 5, 3
 _GAMES_SEARCHED = 500
@@ -109,20 +114,60 @@ def _first_prints(league: LeagueDatabase, tournament: int, version: int) -> list
 
 
 def own_prints(league: LeagueDatabase, competitor: Competitor, number: int) -> dict[str, Any]:
-    game = next(watchable_games(league, [number]), None)
-    if game is None:
-        raise RequestError(404, f"There is no game {number}, or its deal has still to be played from other seats.")
-    return _prints(game, competitor)
+    return _prints(_watchable(league, number), competitor)
 
 
 def own_practice_prints(league: LeagueDatabase, competitor: Competitor, number: int) -> dict[str, Any]:
-    if not (practice := find_practice(league, number)):
-        raise RequestError(404, "There is no such practice game.")
-    return _prints(practice.game, competitor)
+    return _prints(_practice(league, number).game, competitor)
+
+
+def own_seat(league: LeagueDatabase, competitor: Competitor, number: int, seat: int) -> bytes:
+    """Return the file of one of their seats in a tournament's game."""
+    tournament = find_tournament(league, (game := _watchable(league, number)).tournament)
+    return _seat_file(game, tournament.rules, tournament.limits, competitor, seat)
+
+
+def own_practice_seat(league: LeagueDatabase, competitor: Competitor, number: int, seat: int) -> bytes:
+    practice = _practice(league, number)
+    return _seat_file(practice.game, practice.rules, stored_settings(league).limits, competitor, seat)
+
+
+def _watchable(league: LeagueDatabase, number: int) -> StoredGame:
+    if game := next(watchable_games(league, [number]), None):
+        return game
+    raise RequestError(404, f"There is no game {number}, or its deal has still to be played from other seats.")
+
+
+def _practice(league: LeagueDatabase, number: int) -> PracticeGame:
+    if practice := find_practice(league, number):
+        return practice
+    raise RequestError(404, "There is no such practice game.")
+
+
+def _own_seats(game: StoredGame, competitor: Competitor) -> list[int]:
+    return [seat for seat, bot in enumerate(game.bots) if bot.owner == competitor.id and bot.files_submission]
+
+
+def _seat_file(game: StoredGame, rules: RulesetSpec, limits: Limits, competitor: Competitor, seat: int) -> bytes:
+    if seat not in _own_seats(game, competitor):
+        raise RequestError(403, "That is not one of your seats.")
+    too_long = RequestError(409, "This game is too long to download. Choose a shorter one.")
+    if game.decisions[seat] > MOST_TURNS:
+        raise too_long
+    try:
+        why = outdated(game, ruleset := rules.load())
+        data = b"" if why else seat_file(seat_record(game, ruleset, limits, seat))
+    except Exception as error:  # The message of a secret game's error is not for competitors.
+        raise RequestError(409, f"The game's code is missing or fails ({type(error).__name__}).") from None
+    if why:
+        raise RequestError(409, f"This game has no turns to download: it was {why}")
+    if len(data) > MOST_BYTES:
+        raise too_long
+    return data
 
 
 def _prints(game: StoredGame, competitor: Competitor) -> dict[str, Any]:
-    seats = [seat for seat, bot in enumerate(game.bots) if bot.owner == competitor.id and bot.files_submission]
+    seats = _own_seats(game, competitor)
     return {
         "seats": seats,
         "prints": [

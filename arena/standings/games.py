@@ -1,16 +1,17 @@
-"""The list of games as data. These classes are public, and have the fields of the JSON."""
+"""The list of games as data. The dataclasses are public, and have the fields of the JSON."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from arena.hints import unknown
+from arena.errors import BadInputError
+from arena.hints import setting, unknown
 from arena.league.bot_refs import versions_called
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
-from arena.league.games import StoredGame, games_of
+from arena.league.games import StoredGame, games_of, outcomes
 from arena.league.tournaments import fields_of
 from arena.standings.selection import Selection, select
 
@@ -40,31 +41,53 @@ class ListedGame:
     rated: bool
 
 
-def list_games(folder: Path, wanted: Selection, bot: str | None, with_faults: bool) -> Iterator[ListedGame]:
-    return (_listed(game) for game in selected_games(folder, wanted, bot, with_faults))
+class GameFilter(NamedTuple):
+    """Which of the chosen tournaments' games to keep."""
+
+    bot: str | None = None
+    faults: bool = False
+    losses: bool = False  # Those in which the bot was not first.
+    opponent: str | None = None
 
 
-def selected_games(folder: Path, wanted: Selection, bot: str | None, with_faults: bool) -> Iterator[StoredGame]:
+def list_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterator[ListedGame]:
+    return (_listed(game) for game in selected_games(folder, wanted, only))
+
+
+def selected_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterator[StoredGame]:
     """Bad input is refused at once. The games are then read as they are asked for, all as of one moment."""
+    if only.bot is None and (only.losses or only.opponent is not None):
+        flag = setting("losses" if only.losses else "opponent")
+        raise BadInputError(f"{flag} keeps some of one bot's games. Add {setting('bot', 'NAME')}.")
     with LeagueDatabase(folder) as league, league.reading():
-        tournaments = [one.id for one in select(league, wanted)]
+        tournaments = [one.id for one in select(league, wanted, comparisons=True)]
         played = _versions(league, tournaments)
-        ids = {version.id for version in (played if bot is None else versions_called(league, str(bot)))}
-    if bot is not None and not any(version.id in ids for version in played):
-        raise unknown("bot", bot, sorted({version.name for version in played}))
+        ids, opponents = (ids_among(league, name, played) for name in (only.bot, only.opponent))
+
+    def is_kept(game: StoredGame) -> bool:
+        seats = [seat for seat, version in enumerate(game.bots) if version.id in ids]
+        if not seats or (only.losses and "losses" not in outcomes(game.ranks, seats, False)):
+            return False
+        return only.opponent is None or any(version.id in opponents - ids for version in game.bots)
 
     def read() -> Iterator[StoredGame]:
         with LeagueDatabase(folder) as league, league.reading():
-            for game in games_of(league, tournaments, with_faults):
-                if any(version.id in ids for version in game.bots):
-                    yield game
+            yield from filter(is_kept, games_of(league, tournaments, bool(only.faults)))
 
     return read()
 
 
+def ids_among(league: LeagueDatabase, name: str | None, played: Collection[Version]) -> set[int]:
+    """Return the ids of those versions that have a name, or of all for None. Refuse a name that none has."""
+    ids = {version.id for version in played}
+    if name is not None and not (ids := ids & {version.id for version in versions_called(league, str(name))}):
+        raise unknown("bot", name, sorted({version.name for version in played}))
+    return ids
+
+
 def bots_with_several_versions(folder: Path, wanted: Selection) -> set[str]:
     with LeagueDatabase(folder) as league, league.reading():
-        versions = _versions(league, [one.id for one in select(league, wanted)])
+        versions = _versions(league, [one.id for one in select(league, wanted, comparisons=True)])
     return {name for name, count in Counter(version.name for version in versions).items() if count > 1}
 
 

@@ -11,7 +11,7 @@ from arena.hints import hint, setting
 from arena.league.contest import contest_table, contest_tournaments, read_contest
 from arena.league.database import LeagueDatabase
 from arena.league.rulesets import StoredRuleset
-from arena.league.tournaments import StoredTournament, all_tournaments, find_tournament, tournaments_of
+from arena.league.tournaments import StoredTournament, all_tournaments, find_tournament
 
 
 class Selection(NamedTuple):
@@ -37,18 +37,23 @@ def _day(keyword: str, given: date | str | None) -> date | None:
         raise BadInputError(f'{setting(keyword)} takes {wanted}, not "{given}".') from None
 
 
-def select(league: LeagueDatabase, wanted: Selection) -> list[StoredTournament]:
-    """Return one or more tournaments of one table, the oldest first."""
+def select(league: LeagueDatabase, wanted: Selection, comparisons: bool = False) -> list[StoredTournament]:
+    """Return one or more tournaments of one table, the oldest first. Recorded comparisons come only if asked for."""
     if wanted.tournament is not None:
         if wanted.settings.given or wanted.since or wanted.through:
             raise BadInputError(f"{setting('tournament')} already says which games. Leave out the other filters.")
-        return [find_tournament(league, wanted.tournament)]
-    everything, contest, play = all_tournaments(league), contest_table(league), hint("`arena run`", "`run`")
+        return [find_tournament(league, wanted.tournament, comparisons)]
+    everything, play = all_tournaments(league, comparisons), hint("`arena run`", "`run`")
+    contest = contest_table(league) or (everything[-1].ruleset if everything else None)
     if not (everything and contest):
         raise BadInputError(f"the league in {league.folder} has no games yet. Play some with {play}.")
     if wanted.settings.given:
-        same = tournaments_of(league, _closest_table(league, everything, wanted.settings, contest))
-    elif not (same := contest_tournaments(league)):
+        table = _closest_table(league, everything, wanted.settings, contest)
+        same = [one for one in everything if one.ruleset.id == table]
+    else:
+        own = {one.id for one in contest_tournaments(league)}
+        same = [one for one in everything if one.id in own or (one.is_comparison and one.ruleset.id == contest.id)]
+    if not same:
         raise BadInputError(
             f"the contest ({contest}) has no games yet. Play some with {play}. {_tables_in(everything)}"
         )

@@ -119,7 +119,7 @@ class PairedTest:
         return result
 
     def by_opponent(self) -> list[OpponentResult]:
-        """Split a recorded result by opponent. Repeated games would make the intervals too narrow, so they give none."""
+        """Split a recorded result by opponent. Return nothing where repeats would make the intervals too narrow."""
         found = []
         for name in dict.fromkeys(self._names[2:] if not self._judge.has_repeats else ()):
             sides = [

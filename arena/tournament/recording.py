@@ -52,7 +52,8 @@ def open_store(
         ]
         if versions[0] == versions[1]:
             raise BadInputError(
-                f"{bots[0].name} and {bots[1].name} are the same version. Name another, or drop {setting('record', True)}."
+                f"{bots[0].name} and {bots[1].name} are the same version. Name another,"
+                f" or leave out {setting('record')}."
             )
         rules, key = keep_ruleset(league, wanted), terms_key(contest, sources, [version.id for version in versions])
         if new or not (number := find_comparison(league, rules, key)):
@@ -74,7 +75,15 @@ def parted_deals(
             games, actions, side = games[::-1], actions[::-1], 1 - side  # In that seat, A plays the second game.
         own = ruleset.sides[side][0]
         found.append(
-            PartedDeal(games[0].label, [game.id for game in games], turn, seat, actions, [game.ranks[own] for game in games], [game.scores[own] for game in games])
+            PartedDeal(
+                games[0].label,
+                [game.id for game in games],
+                turn,
+                seat,
+                actions,
+                [game.ranks[own] for game in games],
+                [game.scores[own] for game in games],
+            )
         )
     return found
 
@@ -82,7 +91,9 @@ def parted_deals(
 def _first_difference(games: Sequence[StoredGame], ruleset: Ruleset) -> tuple[int | None, int | None, list[str]]:
     """Return the first turn in which two games of one deal differ, its seat, and the two actions in words."""
     states, turn = [ruleset.start(game.deal) for game in games], 0
-    for steps in zip(*(replay_steps(state, game.moves) for state, game in zip(states, games, strict=True)), strict=False):
+    for steps in zip(
+        *(replay_steps(state, game.moves) for state, game in zip(states, games, strict=True)), strict=False
+    ):
         for (seat, action), (_, other) in zip(*steps, strict=True):
             turn += 1
             if action != other:

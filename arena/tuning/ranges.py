@@ -48,7 +48,9 @@ class Range(NamedTuple):
 def read_ranges(given: Any) -> list[Range]:
     """Read texts such as `depth=1:5`, or a map such as `{"depth": (1, 5)}`."""
     flag, example = hint("--range", "`ranges`"), hint("--range greed=0.0:2.5", 'ranges={"greed": (0.0, 2.5)}')
-    items = given.items() if isinstance(given, Mapping) else [str(one).partition("=")[::2] for one in one_or_many(given)]
+    items = (
+        given.items() if isinstance(given, Mapping) else [str(one).partition("=")[::2] for one in one_or_many(given)]
+    )
     if not 0 < len(items) <= MOST_RANGES:
         raise BadInputError(f"give a range for each param to tune, up to {MOST_RANGES} of them. For example: {example}")
     ranges: dict[str, Range] = {}

@@ -111,7 +111,9 @@ class _Session:
     def _judge(self) -> Judge:
         return Judge(self._contest.ruleset, len(self._programs) == 2, None, ALPHA)
 
-    async def _play(self, plan: Search | PairedTest, programs: Mapping[int, Program], costs: Costs, share: float) -> None:
+    async def _play(
+        self, plan: Search | PairedTest, programs: Mapping[int, Program], costs: Costs, share: float
+    ) -> None:
         """Play a plan to its end, or until a share of the time limit has passed."""
         contest = self._contest
         runner = Runner(plan, contest.conditions, programs, self._pool, contest.settings.keep, costs, None, self._say)
@@ -121,7 +123,9 @@ class _Session:
         """Continue the stored search or begin one, and return the best values."""
         stored = None if new else read_search(self._league, self._key)
         if stored and stored.is_finished and sum(deals for deals, _, _ in stored.outcomes) >= self._most:
-            self._say(f"This search has been finished before, so it begins again. A higher {setting('deals')} extends it.")
+            self._say(
+                f"This search has been finished before, so it begins again. A higher {setting('deals')} extends it."
+            )
             stored = None
         self._stored = stored or StoredSearch(self._contest.settings.seed or secrets.token_hex(16))
         start = [one.share_of(self._programs[0].params.get(one.key)) for one in self._ranges]
@@ -130,7 +134,9 @@ class _Session:
             spsa.add(Outcome(*outcome))
         self._deals_before = spsa.deals
         if spsa.deals:
-            self._say(f"The search goes on after {counted(2 * spsa.deals, 'game')}. {setting('new', True)} begins again.")
+            self._say(
+                f"The search goes on after {counted(2 * spsa.deals, 'game')}. {setting('new', True)} begins again."
+            )
         if self._league.is_read_only:
             self._say("Warning: the league is read-only, so this search cannot be continued later.")
         seed, costs = self._stored.seed, Costs()
@@ -141,7 +147,9 @@ class _Session:
             for line in f"Warning: the bot had a fault in {share}. {search.first_fault}".split("\n"):
                 self._say(line)
         if spsa.outcomes and not any(outcome.squares for outcome in spsa.outcomes):
-            self._say("Warning: no values changed the result of any deal. Check that the bot reads them in turn.params.")
+            self._say(
+                "Warning: no values changed the result of any deal. Check that the bot reads them in turn.params."
+            )
         return params_at(self._ranges, spsa.best)
 
     def _save(self, is_finished: bool) -> None:
@@ -164,7 +172,10 @@ class _Session:
         """Compare the tuned bot with the untuned one, on deals that the search has not seen."""
         values = ", ".join(f"{key}={value}" for key, value in params.items())
         self._say(f"The search found {values}. Now comparing that with the untuned bot, on fresh deals.")
-        programs = {**self._programs, 0: structs.replace(self._programs[0], params={**self._programs[0].params, **params})}
+        programs = {
+            **self._programs,
+            0: structs.replace(self._programs[0], params={**self._programs[0].params, **params}),
+        }
         seed, costs = f"{self._stored.seed} after {self.deals}", Costs()
         # A test that stops at the first sign of a winner overstates the gain, so half of the deals are always played.
         most = max(self.deals, _FEWEST_COMPARED)

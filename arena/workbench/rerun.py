@@ -1,66 +1,65 @@
 """Giving one seat's recorded messages to a script, and saying where it now chooses differently."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import repeat
 from time import monotonic
 
 from msgspec.structs import replace
 
-from arena.games import Game, Ruleset
 from arena.games.free_form import encode_valid
-from arena.games.game import Action
-from arena.games.luck import seat_seed
-from arena.games.stepper import Legal, action_of, offered_fallback, replay_steps
-from arena.league.games import StoredGame
-from arena.league.tournaments import StoredTournament
+from arena.games.game import Action, Game
+from arena.games.stepper import action_of
 from arena.records import Program
 from arena.referee import wire
-from arena.referee.bot_seat import HeatSetup, with_game
+from arena.referee.bot_seat import surroundings_for
 from arena.referee.foreground import Foreground, in_foreground, in_sandbox
 from arena.referee.seating import game_copy
 from arena.sandbox.bot_process import Surroundings
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.workdir import Workdir
 from arena.text import counted, indented, short_time
+from arena.workbench.seat_record import SeatRecord, SeatTurn
+
+
+class _NoRules:
+    """Stands in for a game whose code is not at hand, and accepts any free-form action."""
+
+    def validate(self, seat: int, action: Action) -> None:
+        pass
 
 
 class Rerun:
-    """The game goes on as it was recorded, whatever the script answers. `show` is given the lines of the account."""
+    """The game goes on as it was recorded, whatever the script answers. `show` is given the lines of the account.
+
+    `positions` has the game at each of the record's turns, if its rules are at hand. `game` is its name or its file.
+    """
 
     def __init__(
-        self,
-        record: StoredGame,
-        tournament: StoredTournament,
-        ruleset: Ruleset,
-        seat: int,
-        show: Callable[[Sequence[str]], None],
+        self, record: SeatRecord, positions: Iterable[Game] | None, game: str, show: Callable[[Sequence[str]], None]
     ) -> None:
-        self._record = record
-        self._tournament = tournament
-        self._seat = seat
+        self._record, self._seat, self._fault = record, record.seat, record.fault
+        self._positions: Iterable[Game | None] = repeat(None) if positions is None else positions
+        self._game_name = game
         self._show = show
-        self._game: Game = ruleset.start(record.deal, [seat])
-        self._ruleset = ruleset
-        self._hello = wire.hello(ruleset, tournament.limits)
-        self._fault = next((fault for fault in record.faults if fault.seat == seat), None)
-        self._turn = 0  # The one that the script is deciding, among those of all seats.
-        self._asked = 0
+        self._game: Game | None = None
+        self._turn: SeatTurn | None = None  # The one that the script is deciding.
         self._differing: list[int] = []
 
     async def run(self, program: Program, hidden: list[str], is_confined: bool) -> bool:
         """Return False if the script has a fault."""
-        tournament, self._conversation = self._tournament, wire.Conversation(self._hello, program)
+        record, self._conversation = self._record, wire.Conversation(self._record.hello, program)
         start = partial(in_sandbox, show_log=self._show_log) if is_confined else in_foreground
         try:
             async with Workdir() as workdir:
-                surroundings = Surroundings(workdir, replace(tournament.limits, sandbox=True), hidden, {})
-                setup = HeatSetup(self._ruleset, self._hello, surroundings, game_copy(tournament.rules.game, workdir))
-                async with start(program, with_game(setup, program), self._conversation) as script:
+                shared = Surroundings(workdir, replace(record.limits, sandbox=True), hidden, {})
+                own = surroundings_for(program, shared, record.bot_kind, game_copy(self._game_name, workdir))
+                async with start(program, own, self._conversation) as script:
                     await self._converse(script)
                     await script.shut_down()
         except BotProcessError as error:
             if error.message.endswith("BdbQuit"):
-                self._show([f"You left the debugger in turn {self._turn}."])
+                self._show([f"You left the debugger in turn {self._turn.turn if self._turn else 0}."])
                 return True
             self._show(self._failure(error))
             return False
@@ -68,31 +67,21 @@ class Rerun:
         return True
 
     async def _converse(self, script: Foreground) -> None:
-        game, seat, record, conversation = self._game, self._seat, self._record, self._conversation
+        record, conversation = self._record, self._conversation
         conversation.read_ready(await script.receive())
-        ready, limits = conversation.ready, self._tournament.limits
-        number = conversation.start(seat, seat_seed(record.deal, seat))
-        # After a fault the seat was the stand-in's, and its bot was sent no more turns.
-        last = sum(record.decisions) if not self._fault else self._fault.turn - (self._fault.kind == "start")
-        turn = 0
-        for step in replay_steps(game, record.moves):
-            before = turn
-            for actor, recorded in step:
-                turn += 1
-                if actor == seat and record.openings <= before and turn <= last:
-                    self._turn = turn
-                    self._asked += 1
-                    view, events = game.view(seat) if ready.view else None, game.events(seat) if ready.events else None
-                    legal = tuple(game.legal(seat) or ())
-                    offered = legal or wire.Unlisted(offered_fallback(game, seat, record.deal, before))
-                    conversation.turns([[number, offered, limits.move_time + limits.bank, view, events]])
-                    began = monotonic()
-                    self._weigh(await self._answer(script, legal), recorded, monotonic() - began)
-        conversation.end(number, list(game.scores()), record.ranks, game.events(seat) if ready.events else None)
+        ready, seconds = conversation.ready, record.limits.move_time + record.limits.bank
+        number = conversation.start(self._seat, record.seed)
+        for turn, game in zip(record.turns, self._positions, strict=False):
+            self._turn, self._game = turn, game
+            view, events = turn.view if ready.view else None, turn.events if ready.events else None
+            conversation.turns([[number, turn.legal or wire.Unlisted(turn.fallback), seconds, view, events]])
+            began = monotonic()
+            self._weigh(turn, await self._answer(script, tuple(turn.legal or ())), monotonic() - began)
+        conversation.end(number, record.scores, record.ranks, record.last_events if ready.events else None)
 
-    async def _answer(self, script: Foreground, legal: Legal) -> Action:
+    async def _answer(self, script: Foreground, legal: tuple[Action, ...]) -> Action:
         self._conversation.take_answers(answers := list(await script.receive()))
-        encode = partial(encode_valid, self._game, self._seat)
+        encode = partial(encode_valid, _NoRules() if self._game is None else self._game, self._seat)
         choice, log, bad = self._conversation.read_answer(answers[0], legal, encode)
         if bad:
             raise BotProcessError(bad[0], script.tidy(bad[1]))
@@ -103,31 +92,40 @@ class Rerun:
         if isinstance(log, str) and log:
             self._show(indented(log, "  | "))
 
-    def _weigh(self, action: Action, recorded: Action, seconds: float) -> None:
-        now, then = (self._game.describe(self._seat, one) for one in (action, recorded))
-        if self._fault and self._turn == self._fault.turn:
-            line = f'Turn {self._turn}: it now chooses "{now}", after {short_time(seconds)}.'
-            self._show([f"{line} The record has a fault here: {self._fault.kind}."])
-        elif action != recorded:
-            self._show([f'Turn {self._turn}: it now chooses "{now}". The record has "{then}".'])
+    def _weigh(self, turn: SeatTurn, action: Action, seconds: float) -> None:
+        now = f'Turn {turn.turn}: it now chooses "{self._describe(turn, action)}"'
+        if self._fault and turn.turn == self._fault.turn:
+            self._show([f"{now}, after {short_time(seconds)}. The record has a fault here: {self._fault.kind}."])
+        elif action != turn.action:
+            self._show([f'{now}. The record has "{turn.words}".'])
             if not self._differing:
-                self._show([*self._position(), "The game goes on as it was recorded."])
-            self._differing.append(self._turn)
+                self._show([*self._position(turn), "The game goes on as it was recorded."])
+            self._differing.append(turn.turn)
 
-    def _position(self) -> list[str]:
-        return indented(self._game.picture(self._seat))
+    def _describe(self, turn: SeatTurn, action: Action) -> str:
+        if self._game is not None:
+            return self._game.describe(self._seat, action)
+        if not turn.legal:
+            return str(action)
+        entry = self._record.hello.actions[action] if isinstance(action, int) else action
+        return dict(zip(turn.legal, turn.legal_words, strict=False)).get(action, str(entry))
+
+    def _position(self, turn: SeatTurn) -> list[str]:
+        if self._game is not None:
+            return indented(self._game.picture(self._seat))
+        return indented(turn.picture or [f"{key}: {value}" for key, value in turn.view.items()])
 
     def _failure(self, error: BotProcessError) -> list[str]:
-        fault = self._fault
-        if not self._asked:
+        fault, turn = self._fault, self._turn
+        if not turn:
             again = ", as in the record" if fault and fault.kind == "start" else ""
             return [f"The script did not start{again}: {error.message}"]
-        again = ", as in the record" if fault and (fault.turn, fault.kind) == (self._turn, error.kind) else ""
-        lines = [f"Fault in turn {self._turn}{again}: {error.kind}", *indented(error.message)]
-        return [*lines, "The position:", *self._position()]
+        again = ", as in the record" if fault and (fault.turn, fault.kind) == (turn.turn, error.kind) else ""
+        lines = [f"Fault in turn {turn.turn}{again}: {error.kind}", *indented(error.message)]
+        return [*lines, "The position:", *self._position(turn)]
 
     def _summary(self) -> str:
-        turns = counted(self._asked, "turn")
+        turns = counted(len(self._record.turns), "turn")
         if self._differing:
             summary = (
                 f"It chose differently in {len(self._differing):,} of {turns}, first in turn {self._differing[0]}."

@@ -30,13 +30,14 @@ const live = (() => {
 
   // An error has a `status` only if Arena itself has answered. Else nothing is known of what became of the request.
   // `bearer` is the token to send, or null for none.
+  // With `options.asFile`, the answer is a Blob with the bytes as they came.
   async function ask(path, options = {}, bearer = token()) {
     const headers = bearer === null ? {} : { Authorization: `Bearer ${encodeURIComponent(bearer)}` };
     const signal = options.body ? null : AbortSignal.timeout(PATIENCE_MILLISECONDS);
     const response = await fetch(root + path, { ...options, headers, signal, redirect: "error" }).catch(() => {
       throw new Error("The connection to the server failed.");
     });
-    const answer = await response.json().catch(() => null);
+    const answer = await (response.ok && options.asFile ? response.blob() : response.json()).catch(() => null);
     if (response.ok && answer) return answer;
     if (answer?.error) throw Object.assign(new Error(answer.error), { status: response.status });
     throw new Error(response.ok ? "The server's answer broke off." : `The server's proxy answered with error ${response.status}.`);

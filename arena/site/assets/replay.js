@@ -126,12 +126,30 @@
   show(0);
   followAddress();
 
+  // A link cannot send the token, so a button fetches the file and then saves it.
+  function seatButton(seat) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "button", textContent: `Download seat ${seat}` });
+    const path = $("viewer").dataset.prints.replace(/prints$/, `seats/${seat}`);
+    button.addEventListener("click", async () => {
+      try {
+        const href = URL.createObjectURL(await live.ask(path, { asFile: true }));
+        const download = `game-${path.split("/")[2]}-seat-${seat}.json`;
+        Object.assign(document.createElement("a"), { href, download }).click();
+        $("own-seats-note").replaceChildren("Now run ", Object.assign(document.createElement("code"), { textContent: `arena replay ${download} --bot me.py` }));
+      } catch (error) {
+        $("own-seats-note").textContent = error.message;
+      }
+    });
+    return button;
+  }
+
   // On the live site, a competitor who has given their token also sees what their own bot printed.
   if (typeof live !== "undefined" && live.token()) {
     live.ask($("viewer").dataset.prints).then((own) => {
       if (!own.seats.length) return;
       prints = [...own.prints, ...own.faults.map(({ turn, message }) => ({ turn: Math.max(turn, 1), text: message }))];
       $("prints").hidden = false;
+      $("own-seats").append(...own.seats.map(seatButton));
       show(at);
     }, () => {});
   }

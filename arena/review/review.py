@@ -1,0 +1,214 @@
+"""Reviewing a bot's games, from the request to the findings. `Review` is public."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from arena.contest.contest import Conditions, Contest
+from arena.errors import BadInputError
+from arena.games.outside.base import house_bots
+from arena.hints import setting
+from arena.league.bot_refs import find_bot
+from arena.league.database import LeagueDatabase
+from arena.league.games import StoredGame
+from arena.programs.source import Source
+from arena.records import Advice, Fault, GameRecord, Program, RankBy, Role
+from arena.review.habits import Habit, find_habits
+from arena.review.lineup import ADVISER, Lineup
+from arena.review.playouts import Playouts, PricedMove
+from arena.review.subject import Subject
+from arena.review.tasks import Task, Tasks
+from arena.text import counted, indented
+from arena.tournament.costs import Costs
+from arena.tournament.progress import Progress, Tell, notes_to
+from arena.tournament.runner import Runner
+from arena.workers.pool import WorkerPool
+
+SECONDS = 45  # The default length of a review. It runs over only if it would otherwise have no result.
+ROUNDS, ROUNDS_FOR_ONE_GAME = 32, 500  # The most playouts of each move, by default.
+_ADVICE_SHARE = 0.55  # The most of the time that goes to the adviser.
+_ADVISERS = "search", "random"  # The first that can play the game is the default.
+_HOPELESS_GAMES = 4  # The review is given up if the adviser has a fault in each of its first so many games.
+_FEWEST_PAIRS = 10
+
+
+@dataclass(frozen=True)
+class Review:
+    """`games` of the bot's `recorded_games` were reviewed. Costs are in the `unit`, which is "score" or "place"."""
+
+    bot: str
+    version: str
+    by: str
+    games: int
+    recorded_games: int
+    decisions: int
+    differences: int  # The decisions in which the adviser chose another action.
+    playouts: int
+    unit: RankBy
+    findings: list[Habit]  # The habits that are shown to cost something, the costliest first.
+    others: list[Habit]
+    total: Habit | None  # All differences together.
+    notes: list[str]
+
+
+async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tell) -> Review:
+    """Ask an adviser about each of the bot's decisions, and price those in which the two differ."""
+    say, began, version = notes_to(tell), time.time(), subject.version
+    contest, adviser = _find_adviser(subject, by)
+    with contest.preparer(say) as preparer:
+        lineup = Lineup(subject, adviser.name, await preparer.require(adviser))
+        contest.warn(say)
+        say(
+            f"Reviewing {counted(len(subject.games), 'game')} of {version.label}, by {adviser.name}: {subject.ruleset}."
+        )
+        async with contest.pool(say) as pool:
+            session = _Session(subject, contest, lineup.programs, pool, began, tell)
+            await session.ask_adviser(adviser.name)
+            notes, is_itself = [*subject.notes, *session.notes(adviser.name)], adviser.digest == version.digest
+            moves = [] if is_itself else session.moves
+            rounds = rounds or (ROUNDS if subject.scope.game is None else ROUNDS_FOR_ONE_GAME)
+            playouts = Playouts(moves, subject.ruleset.sides, lineup, rounds, contest.settings.seed or "review")
+            if moves:
+                await lineup.prepare(preparer, session.games, session.pace, session.seconds * len(pool.slots))
+                await session.play_out(playouts)
+                notes += [lineup.describe(), *_caveats(subject, playouts)]
+    if is_itself:
+        chance = " Where they differ, it is by chance: the clock, or random numbers that are not from turn.rng."
+        notes.append(f"The adviser is the bot itself.{chance * bool(session.moves)} Name another with {setting('by')}.")
+    elif by is None and adviser.name == "random":
+        notes.append(f"No house bot plays this game well. Name a better adviser with {setting('by')}.")
+    habits = find_habits(subject, session.games, moves, adviser.name)
+    reviewed = [*filter(subject.is_counted, session.games)]
+    return Review(
+        bot=version.name,
+        version=version.short,
+        by=adviser.name,
+        games=len(reviewed),
+        recorded_games=sum(map(subject.is_counted, subject.games)),
+        decisions=sum(game.decisions[seat] for game in reviewed for side in subject.sides_in(game) for seat in side),
+        differences=sum(subject.is_counted(move.game) for move in session.moves),
+        playouts=2 * playouts.pairs,
+        **habits._asdict(),
+        notes=notes,
+    )
+
+
+def _find_adviser(subject: Subject, by: str | None) -> tuple[Contest, Source]:
+    contest, params = subject.contest.take_bare_params()
+    if by is None and not (by := next(iter(house_bots(subject.ruleset.game, _ADVISERS)), None)):
+        raise BadInputError(f"no house bot plays {subject.ruleset.game.name}. Name an adviser with {setting('by')}.")
+    with LeagueDatabase(contest.folder) as league:
+        contest = contest.with_bots([bot := find_bot(by, league, entering=False)])
+        return contest, contest.source_of(bot, league).with_params(params)
+
+
+def _caveats(subject: Subject, playouts: Playouts) -> Iterator[str]:
+    if playouts.failed:
+        yield f"Left out {counted(playouts.failed, 'playout')} in which a bot had a fault."
+    if subject.scope.losses:
+        yield (
+            "The counts and the examples are from lost games. A move's price is from all games, because after a loss"
+            " any other move looks better than it is."
+        )
+    if subject.scope.game is not None:
+        yield "These costs hold for this game, with all that was hidden as it was. A sound move can be costly here."
+
+
+class _Session:
+    """The two steps of a review, which share the workers and the time."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        contest: Contest,
+        programs: dict[int, Program],
+        pool: WorkerPool,
+        began: float,
+        tell: Tell,
+    ) -> None:
+        self._subject, self._contest, self._programs, self._pool = subject, contest, programs, pool
+        self._began, self._tell = began, tell
+        self.seconds = contest.settings.duration or SECONDS
+        self._differences: dict[int, list[PricedMove]] = {}  # By the id of each game that has been reviewed.
+        self._faults: list[tuple[int, Fault]] = []  # The adviser's, each with its game.
+        self._thinking, self._decisions = 0.0, 0
+
+    @property
+    def games(self) -> list[StoredGame]:
+        return [game for game in self._subject.games if game.id in self._differences]
+
+    @property
+    def moves(self) -> list[PricedMove]:
+        return [move for game in self.games for move in self._differences[game.id]]
+
+    @property
+    def pace(self) -> float:
+        """The seconds that the adviser takes for a decision."""
+        return self._thinking / max(self._decisions, 1)
+
+    async def _play(
+        self, tasks: Iterator[Task], until: float, has_enough: Callable[[], bool], report: Callable[[], None]
+    ) -> None:
+        """Play tasks until a time. Only a time limit that the user gave ends them before there is a result."""
+        contest, costs, settings = self._contest, Costs(), self._contest.settings
+        conditions = Conditions(self._subject.rules, settings.limits, contest.hidden)
+        plan, say = Tasks(tasks, costs, until, has_enough, report), notes_to(self._tell)
+        runner = Runner(plan, conditions, self._programs, self._pool, settings.keep, costs, None, say)
+        await runner.run(settings.duration and self._began + settings.duration)
+
+    async def ask_adviser(self, name: str) -> None:
+        """Send the adviser the bot's turns, for as many games as its share of the time allows."""
+        subject, until = self._subject, self._began + _ADVICE_SHARE * self.seconds
+        seating = tuple(Role(ADVISER, seat, 0) for seat in range(subject.ruleset.players))
+
+        def task(game: StoredGame) -> Task:
+            seats = [seat for side in subject.sides_in(game) for seat in side]
+            return Task(seating, game.deal, Advice(game.moves, seats), partial(finish, game, seats))
+
+        def finish(game: StoredGame, seats: list[int], record: GameRecord) -> None:
+            if faults := [fault for fault in record.faults if fault.seat in seats]:
+                self._faults.append((game.id, faults[0]))
+                if not self._differences and len(self._faults) == min(_HOPELESS_GAMES, len(subject.games)):
+                    raise BadInputError(f"the adviser {name} fails in every game. {self._first_fault()}")
+                return
+            self._differences[game.id] = [PricedMove(game, one) for one in record.differences]
+            self._thinking += sum(record.seconds)
+            self._decisions += sum(record.decisions[seat] for seat in seats)
+
+        def report() -> None:
+            done, share = len(self._differences), (time.time() - self._began) / (until - self._began)
+            share = _ADVICE_SHARE * min(max(share, done / len(subject.games)), 1)
+            self._tell(Progress("games", f"{name} has gone through {counted(done, 'game')}", done, share))
+
+        def has_enough() -> bool:
+            return any(map(subject.is_counted, self.games))
+
+        await self._play(map(task, subject.games), until, has_enough, report)
+        if not has_enough():
+            cause = self._first_fault() if self._faults else f"Give a longer {setting('duration')}."
+            raise BadInputError(f"the adviser {name} finished no game. {cause}")
+
+    def _first_fault(self) -> str:
+        game, fault = self._faults[0]
+        return "\n".join(
+            [f"Its first fault was in game {game}, turn {fault.turn}: {fault.kind}", *indented(fault.message)]
+        )
+
+    async def play_out(self, playouts: Playouts) -> None:
+        """Play out the differences for the rest of the time."""
+        began = time.time()
+        until = max(self._began + self.seconds, began + (1 - _ADVICE_SHARE) * self.seconds)
+
+        def report() -> None:
+            share = min(max((time.time() - began) / (until - began), playouts.pairs / playouts.wanted), 1)
+            text = f"{counted(2 * playouts.pairs, 'playout')} of the moves in which they differ"
+            self._tell(Progress("games", text, 2 * playouts.pairs, _ADVICE_SHARE + (1 - _ADVICE_SHARE) * share))
+
+        await self._play(playouts.tasks(), until, lambda: playouts.pairs + playouts.failed >= _FEWEST_PAIRS, report)
+
+    def notes(self, name: str) -> Iterator[str]:
+        if self._faults:
+            yield f"Left out {counted(len(self._faults), 'game')} in which {name} had a fault. {self._first_fault()}"
+        if len(self._differences) + len(self._faults) < len(self._subject.games):
+            yield f"There was time for only a random sample of the games. For more, raise {setting('duration')}."

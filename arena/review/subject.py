@@ -1,0 +1,167 @@
+"""Choosing what a review is about: one version of a bot, and its games under one ruleset."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from arena.config.reading import Given
+from arena.config.settings import FOR_REVIEW, RULES_AND_LIMITS, Settings
+from arena.contest.contest import Contest, open_contest
+from arena.errors import BadInputError
+from arena.games.outside.base import cannot_step, is_stepped
+from arena.games.ruleset import Ruleset, RulesetSpec
+from arena.hints import argument, hint, setting, unknown
+from arena.league.bot_refs import find_bot, versions_called
+from arena.league.bots import Version, versions_of, versions_with_files
+from arena.league.contest import contest_table
+from arena.league.database import LeagueDatabase, league_exists
+from arena.league.games import StoredGame, find_stored_game, newest_games_of, outcomes
+from arena.league.tournaments import StoredTournament, all_tournaments, fields_of, find_tournament
+from arena.league.verify import outdated
+from arena.standings.games import ids_among
+from arena.text import counted
+
+MOST_GAMES = 5000  # The newest ones.
+
+
+class Scope(NamedTuple):
+    """How the user has narrowed a review."""
+
+    losses: bool = False
+    opponent: str | None = None
+    game: int | None = None
+    tournament: int | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    version: Version
+    games: list[StoredGame]  # In a random order, so that the first ones are a fair sample.
+    scope: Scope
+    rules: RulesetSpec
+    ruleset: Ruleset
+    contest: Contest  # With the rules and the limits of the games.
+    notes: list[str]
+
+    def sides_in(self, game: StoredGame) -> list[tuple[int, ...]]:
+        """Return the sides that the reviewed bot filled."""
+        return [side for side in self.ruleset.sides if game.bots[side[0]].id == self.version.id]
+
+    def is_counted(self, game: StoredGame) -> bool:
+        """Return whether a game's differences count. With `losses`, other games only help to price them."""
+        seats = [side[0] for side in self.sides_in(game)]
+        return not self.scope.losses or "losses" in outcomes(game.ranks, seats, False)
+
+
+def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
+    """Call this in the user's own thread, since it loads the game."""
+    if scope.game is not None and scope != Scope(game=scope.game):
+        raise BadInputError(f"{setting('game')} chooses one game. Leave out the other ways of choosing games.")
+    if not league_exists(folder):
+        raise BadInputError(f"there is no league in {folder}, and a review needs recorded games. {_play_some(bot)}")
+    contest, notes = open_contest(folder, given, FOR_REVIEW - {"duration", "seed"}), list[str]()
+    with LeagueDatabase(folder) as league, league.reading():
+        one_game = None if scope.game is None else find_stored_game(league, scope.game)
+        if (number := one_game.tournament if one_game else scope.tournament) is not None:
+            tournaments = [find_tournament(league, number, comparisons=True)]
+        else:
+            tournaments = [one for one in all_tournaments(league, comparisons=True) if not one.void]
+        fields = fields_of(league, [one.id for one in tournaments])
+        played = {
+            one.id: one_game.bots if one_game else [entry.version for entry in field if entry.games]
+            for one, field in zip(tournaments, fields, strict=True)
+        }
+        version = _version(league, bot, [one for field in played.values() for one in field], scope, notes)
+        tournaments = _of_one_ruleset(league, [one for one in tournaments if version in played[one.id]], notes)
+        ruleset = (latest := tournaments[-1]).rules.load()
+        if not is_stepped(ruleset.game):
+            raise BadInputError(f"{cannot_step(ruleset.game)} So its games cannot be reviewed.")
+        games: Iterable[StoredGame] = (
+            [one_game] if one_game else newest_games_of(league, version.id, [one.id for one in tournaments])
+        )
+        if scope.opponent is not None:
+            met = {one for tournament in tournaments for one in played[tournament.id]} - {version}
+            opponents = ids_among(league, scope.opponent, met)
+            games = (game for game in games if any(one.id in opponents for one in game.bots))
+        chosen = _reviewable(games, version, ruleset, notes)
+    Random(0).shuffle(chosen)
+    subject = Subject(version, chosen, scope, latest.rules, ruleset, _under_terms_of(latest, contest), notes)
+    if not any(map(subject.is_counted, chosen)):
+        what = "lost game" if scope.losses and chosen else "game"
+        raise BadInputError(" ".join([f"{version.name} has no {what} to review.", *notes, _play_some(bot)]))
+    return subject
+
+
+def _play_some(bot: str) -> str:
+    command = hint(f"arena run {argument(bot)} greedy tactician", f"run([{bot!r}, 'greedy', 'tactician'])")
+    return f"Play some, for example with: {command}"
+
+
+def _version(league: LeagueDatabase, text: str, played: list[Version], scope: Scope, notes: list[str]) -> Version:
+    """Return the version that the user named or, if that has no games, the same bot's latest version that has."""
+    called, exact = _versions_meant(league, text)
+    if found := [one for one in played if one in (called if exact is None else exact)]:
+        return found[-1]
+    if found := [one for one in played if one in called]:
+        notes.append(f"{text} has no games as it is now, so this reviews its version {found[-1].label}.")
+        return found[-1]
+    if scope.game is not None or scope.tournament is not None:
+        where = f"game {scope.game}" if scope.game is not None else f"tournament {scope.tournament}"
+        raise BadInputError(f"that bot did not play in {where}: {unknown('bot', text, [one.name for one in played])}")
+    raise BadInputError(f"{text} has no recorded games. {_play_some(text)}")
+
+
+def _versions_meant(league: LeagueDatabase, text: str) -> tuple[list[Version], list[Version] | None]:
+    """Return the versions of a bot, and those of them that it is now. The latter are None if any will do."""
+    if called := versions_called(league, text):
+        return called, [one for one in called if one.entered] or None
+    bot = find_bot(text, league, entering=False)
+    if not bot.path:
+        return [bot.version] if bot.version else [], None
+    same_files = versions_with_files(league, bot.source(league, sys.maxsize).files_digest).values()
+    called = versions_of(league, bot.name)
+    return called, [one for one in same_files if one in called] or [*same_files]
+
+
+def _of_one_ruleset(
+    league: LeagueDatabase, tournaments: list[StoredTournament], notes: list[str]
+) -> list[StoredTournament]:
+    """Keep the tournaments that have the rules of the latest one. The contest's own come first."""
+    table = contest_table(league)
+    latest = max(tournaments, key=lambda one: (one.ruleset == table, one.id)).own_ruleset
+
+    def has_same_rules(one: StoredTournament) -> bool:
+        return one.own_ruleset.is_like(latest) and one.own_ruleset.edition == latest.edition
+
+    if others := [one.id for one in tournaments if not has_same_rules(one)]:
+        notes.append(f"Its games under other rules are left out. To review some: {setting('tournament', others[-1])}")
+    return [*filter(has_same_rules, tournaments)]
+
+
+def _reviewable(games: Iterable[StoredGame], version: Version, ruleset: Ruleset, notes: list[str]) -> list[StoredGame]:
+    kept, faulted, old = list[StoredGame](), 0, 0
+    for game in games:
+        if len(kept) == MOST_GAMES:
+            notes.append(f"Only its newest {MOST_GAMES:,} games are considered.")
+            break
+        if outdated(game, ruleset):
+            old += 1
+        elif any(game.bots[fault.seat].id == version.id for fault in game.faults):
+            faulted += 1
+        else:
+            kept.append(replace(game, logs=[]))
+    if faulted:
+        notes.append(f"Left out {counted(faulted, 'game')} in which it had a fault. `arena check` helps with faults.")
+    if old:
+        notes.append(f"Left out {counted(old, 'game')} of another version of the rules.")
+    return kept
+
+
+def _under_terms_of(tournament: StoredTournament, contest: Contest) -> Contest:
+    """Give the contest a tournament's rules and limits. The command's flags still hold."""
+    limits = {keyword: getattr(tournament.limits, keyword) for keyword in tournament.limits.__struct_fields__}
+    terms = Settings(tournament.rules._asdict() | limits).only(RULES_AND_LIMITS)
+    return replace(contest, settings=contest.settings | terms | contest.given.flags.only(RULES_AND_LIMITS), notes=())

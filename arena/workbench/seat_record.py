@@ -1,0 +1,134 @@
+"""All that one seat of a recorded game was sent, and what it answered. A competitor can download it as a file.
+
+It holds neither the deal nor another seat's view, and it can be replayed without the game's code.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, json, msgpack, structs
+
+from arena.errors import BadInputError
+from arena.games.game import Action, Game
+from arena.games.luck import seat_seed
+from arena.games.outside.base import BotKind, bot_kind
+from arena.games.registry import BUILT_IN
+from arena.games.ruleset import Ruleset
+from arena.games.stepper import offered_fallback, replay_steps
+from arena.league.games import StoredGame
+from arena.records import Fault, Limits
+from arena.referee import wire
+from arena.text import read_limited
+
+MOST_TURNS, MOST_BYTES = 20_000, 100 * 2**20  # Of a file.
+_FIX = "Download your seat again from the game's page."
+
+
+class SeatTurn(Struct, omit_defaults=True):
+    turn: int
+    view: dict[Any, Any]
+    events: list[Any]
+    legal: list[int | str] | None  # None in a free-form turn, which has a `fallback`.
+    action: Any
+    words: str  # The action in words.
+    fallback: Any = None
+    log: str = ""
+    legal_words: list[str] = []  # This and the next are only for a built-in game, whose words keep its secrets.
+    picture: list[str] = []
+
+
+class SeatRecord(Struct, omit_defaults=True):
+    format: Literal["arena-seat-1"]
+    game: int
+    seat: int
+    bots: list[str]
+    bot_kind: BotKind
+    hello: wire.Hello  # With the params of the seat's bot.
+    limits: Limits
+    seed: int
+    turns: list[SeatTurn]
+    last_events: list[Any]
+    scores: list[int | float]
+    ranks: list[int]
+    fault: Fault | None = None
+    exact: bytes | None = None  # The same as msgpack, if JSON changes something, such as a key that is a number.
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [self.fault] if self.fault else []
+
+
+def asked_turns(record: StoredGame, game: Game, seat: int) -> Iterator[tuple[int, int, Action]]:
+    """Replay a record on a new game, and pause at each turn that the seat's bot was sent.
+
+    Yield the turn, the number of decisions before its step, and the recorded action.
+    """
+    fault, turn = next((one for one in record.faults if one.seat == seat), None), 0
+    last = fault.turn - (fault.kind == "start") if fault else sum(record.decisions)  # A stand-in played the rest.
+    for step in replay_steps(game, record.moves):
+        before = turn
+        for actor, action in step:
+            turn += 1
+            if actor == seat and record.openings <= before and turn <= last:
+                yield turn, before, action
+
+
+def seat_record(record: StoredGame, ruleset: Ruleset, limits: Limits, seat: int) -> SeatRecord:
+    """Work out a seat's messages from a game's record. This may raise `ReplayError`."""
+    game, turns = ruleset.start(record.deal, [seat]), []
+    logs = {turn: text for turn, printer, text in record.logs if printer == seat}
+    for number, before, action in asked_turns(record, game, seat):
+        legal = [*(game.legal(seat) or ())]
+        turn = SeatTurn(number, game.view(seat), game.events(seat), legal or None, action, game.describe(seat, action))
+        turn.fallback, turn.log = (
+            None if legal else offered_fallback(game, seat, record.deal, before),
+            logs.get(number, ""),
+        )
+        if ruleset.game.name in BUILT_IN:
+            turn.legal_words, turn.picture = [game.describe(seat, one) for one in legal], game.picture(seat)
+        turns.append(turn)
+    return SeatRecord(
+        format="arena-seat-1",
+        game=record.id,
+        seat=seat,
+        bots=[bot.name for bot in record.bots],
+        bot_kind=bot_kind(ruleset.game),
+        hello=structs.replace(wire.hello(ruleset, limits), params=json.decode(record.bots[seat].params)),
+        limits=limits,
+        seed=seat_seed(record.deal, seat),
+        turns=turns,
+        last_events=game.events(seat),
+        scores=[*game.scores()],
+        ranks=record.ranks,
+        fault=next((one for one in record.faults if one.seat == seat), None),
+    )
+
+
+def seat_file(record: SeatRecord) -> bytes:
+    """Encode a seat's record as JSON."""
+    packed = msgpack.encode(record)
+    text = json.encode(record)
+    return text if json.decode(text) == msgpack.decode(packed) else json.encode(structs.replace(record, exact=packed))
+
+
+def read_seat_file(path: Path) -> SeatRecord:
+    text = read_limited(path, MOST_BYTES, "a seat's file", _FIX)
+    try:
+        record = json.decode(text.encode(errors="replace"), type=SeatRecord)
+        record = msgpack.decode(record.exact, type=SeatRecord) if record.exact else record
+        msgpack.encode(record)  # A number may be too large to send.
+    except (msgspec.MsgspecError, RecursionError, OverflowError, UnicodeError) as error:
+        raise BadInputError(f"{path} is not a seat of a game, as Arena's server writes it ({error}). {_FIX}") from None
+    sizes = {len(one) for one in (record.bots, record.scores, record.ranks)}
+    if sizes != {record.hello.players} or record.seat not in range(len(record.bots)) or not _actions_fit(record):
+        raise BadInputError(f"{path} is damaged: its seats or its actions do not fit together. {_FIX}")
+    return record
+
+
+def _actions_fit(record: SeatRecord) -> bool:
+    """Return whether each listed action is in the catalogue or, where there is none, is a string."""
+    count = len(record.hello.actions)
+    listed = (action for turn in record.turns for action in turn.legal or ())
+    return all(type(one) is int and 0 <= one < count if count else type(one) is str for one in listed)
