@@ -4,6 +4,7 @@ Any game is played out to its end. Cover Your Assets has too much luck for that 
 plays a few turns, and a fitted evaluation judges the position.
 
 Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
+The param `moves` sets the work for one decision.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -74,7 +75,7 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
         return rng.choice(turn.legal)
     try:
         rules = Ruleset(turn.game, turn.players, turn.options)
-        budget = Budget(MOVES, turn)
+        budget = Budget(turn.params.get("moves", MOVES), turn)
         sample = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
         state = sample(rng)
     except (ValueError, NotImplementedError, Spent):  # ValueError means that the game was not found.
@@ -133,13 +134,14 @@ TRUST = 0.1  # The weight of the policy's own opinion, beside the mean outcome.
 
 def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> int:
     """Try the policy's best actions on shared samples, and drop the worst of them at even intervals of the work."""
-    seat, state, budget = turn.seat, sample(turn.rng), Budget(ASSETS_MOVES, turn)
+    moves = turn.params.get("moves", ASSETS_MOVES)
+    seat, state, budget = turn.seat, sample(turn.rng), Budget(moves, turn)
     policy = policy_for(state.actions.plays, tuple(state.values.items()))
     legal = list(state.legal(seat))
     turn.rng.shuffle(legal)  # So that equal actions pick on no seat.
     merits = dict(zip(legal, policy.merits(state, seat, legal), strict=True))
     totals = dict.fromkeys(sorted(legal, key=merits.__getitem__, reverse=True)[:CANDIDATES], 0.0)
-    interval = ASSETS_MOVES / (len(totals) - 1)
+    interval = moves / (len(totals) - 1)
     while len(totals) > 1 and not budget.is_late():
         for action in totals:
             game = state.copy()

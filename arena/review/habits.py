@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from arena.games.game import ranks_of
 from arena.games.sides import side_scores
@@ -24,7 +24,8 @@ from arena.review.playouts import PricedMove, Result
 from arena.review.subject import Subject
 from arena.review.wording import ANY_KIND, Wording
 
-_TAIL = 0.025  # The chance that an interval lies above the truth. All habits share it for being listed by mistake.
+_TAIL = 0.025  # The chance that an interval lies above the truth, and also below it.
+_FALSE_FINDINGS = 0.05  # The share of findings that may be chance, however many habits are examined.
 _FEWEST_UNITS = 5  # With fewer, their spread says too little.
 _MOST_KINDS = 20  # With more, the first word of an action is its name and not its kind.
 _EXAMPLES = 3
@@ -76,6 +77,13 @@ class _Estimate(NamedTuple):
             return inf if tail > 0.5 else -inf
         return self.cost + float(stdtrit(self.units - 1, tail)) * self.error
 
+    @property
+    def chance(self) -> float:
+        """The chance of so high an estimate if the habit costs nothing: a one-sided p-value."""
+        if self.bound(_TAIL) <= 0:
+            return 1.0
+        return float(stdtr(self.units - 1, -self.cost / self.error)) if self.error else 0.0
+
 
 def estimate(sides: Floats, times: Floats, priced: Floats, gains: Floats) -> _Estimate:
     """Estimate a habit's cost. The arrays have a sum for each unit of evidence.
@@ -95,13 +103,15 @@ def find_habits(subject: Subject, games: Sequence[StoredGame], moves: Sequence[P
     """`moves` are all the differences in `games`, whether or not they have been played out."""
     unit = _unit(subject, games)
     pricer, groups = _Pricer(subject, games, Wording(subject.ruleset.game, adviser, unit)), _by_kinds(moves)
-    tail, findings, others = _TAIL / (len(groups) + 1), list[Habit](), list[Habit]()
-    for kinds, its_moves in groups.items():
-        habit, is_costly = pricer.habit(kinds, its_moves, tail)
-        if habit.per_game:
-            (findings if is_costly else others).append(habit)
-    total, is_costly = pricer.habit((ANY_KIND, ANY_KIND), moves, tail)
-    if is_costly and not findings:  # The cost is spread over many kinds of move.
+    priced = [pricer.habit(kinds, its_moves) for kinds, its_moves in groups.items()]
+    total, its_chance = pricer.habit((ANY_KIND, ANY_KIND), moves)
+    # Benjamini and Hochberg's rule.
+    chances = sorted(chance for _, chance in priced)
+    passing = (one for place, one in enumerate(chances, 1) if one <= _FALSE_FINDINGS * place / (len(chances) + 1))
+    highest = max(passing, default=0.0)
+    findings = [habit for habit, chance in priced if chance <= highest]
+    others = [habit for habit, chance in priced if chance > highest and habit.per_game]
+    if not findings and its_chance <= _FALSE_FINDINGS / (len(chances) + 1):  # The cost is spread over many habits.
         findings.append(total)
     findings, others = (sorted(habits, key=lambda habit: -habit.cost) for habits in (findings, others))
     return Habits(unit, findings, others, total if total.per_game else None)
@@ -134,8 +144,8 @@ class _Pricer:
         for game in games:
             self._sides[game.label] += len(subject.sides_in(game)) * (game.id in self._counted)
 
-    def habit(self, kinds: tuple[str, str], moves: Sequence[PricedMove], tail: float) -> tuple[Habit, bool]:
-        """Return a habit, and whether it is shown to cost something."""
+    def habit(self, kinds: tuple[str, str], moves: Sequence[PricedMove]) -> tuple[Habit, float]:
+        """Return a habit, and the chance that it only seems to be costly."""
         estimates = [estimate(*self._sums(moves, column)) for column in range(len(Result._fields))]
         (_, places), cost = estimates, estimates[self._column]
         figures = cost.rate, cost.cost, cost.bound(_TAIL), cost.bound(1 - _TAIL)
@@ -143,7 +153,7 @@ class _Pricer:
         gains_places = self._subject.ruleset.rank_by == "place" and places.bound(1 - _TAIL) < 0
         summary = self._wording.summary(*kinds, *figures)
         habit = Habit(*kinds, *figures, places.cost, [*self._examples(moves)], summary)
-        return habit, bool(cost.rate) and cost.bound(tail) > 0 and not gains_places
+        return habit, 1.0 if gains_places else cost.chance
 
     def _sums(self, moves: Sequence[PricedMove], column: int) -> Floats:
         """Return the four arrays that `estimate` takes."""

@@ -6,7 +6,7 @@ all differences then add up to the adviser's whole lead. A bot that is too slow,
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -91,15 +91,19 @@ class Lineup:
     def _name(self, bot: int | None) -> str:
         return "the game's fallback" if bot is None else self._names[bot]
 
-    def describe(self) -> str:
+    def describe(self) -> Iterator[str]:
         """Say who played on, since the costs depend on it."""
         text = f"After each move, {' and then '.join(self._own)} played on in the seat of {self._subject.version.name}"
-        if len(self._subject.ruleset.sides) == 1:
-            return f"{text}."
-        if not self._replaced:
-            return f"{text}, against the same opponents as in the game."
-        stand_in, replaced = self._name(_STAND_IN if _STAND_IN in self._usable else None), listed([*self._replaced])
-        return f"{text}. To save time or to avoid faults, {stand_in} stood in for {replaced}."
+        if self._replaced:
+            stand_in = self._name(_STAND_IN if _STAND_IN in self._usable else None)
+            yield f"{text}. To save time or to avoid faults, {stand_in} stood in for {listed([*self._replaced])}."
+        else:
+            yield f"{text}{', against the same opponents as in the game' * (len(self._subject.ruleset.sides) > 1)}."
+        if ADVISER not in self._usable:
+            yield (
+                f"{self._names[ADVISER]} is too slow to play on, or failed at it. So the costs are rough, and they"
+                " overlap: curing all habits gains less than their sum."
+            )
 
 
 def _quick_bots(games: Sequence[StoredGame], slowest: float) -> list[Version]:

@@ -25,7 +25,7 @@ from arena.tournament.progress import Progress, Tell, notes_to
 from arena.tournament.runner import Runner
 from arena.workers.pool import WorkerPool
 
-SECONDS = 45  # The default length of a review. It runs over only if it would otherwise have no result.
+SECONDS = 50  # The default length of a review. It runs over only if it would otherwise have no result.
 ROUNDS, ROUNDS_FOR_ONE_GAME = 32, 500  # The most playouts of each move, by default.
 _ADVICE_SHARE = 0.55  # The most of the time that goes to the adviser.
 _ADVISERS = "search", "random"  # The first that can play the game is the default.
@@ -72,7 +72,7 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
             if moves:
                 await lineup.prepare(preparer, session.games, session.pace, session.seconds * len(pool.slots))
                 await session.play_out(playouts)
-                notes += [lineup.describe(), *_caveats(subject, playouts)]
+                notes += [*lineup.describe(), *_caveats(subject, playouts)]
     if is_itself:
         chance = " Where they differ, it is by chance: the clock, or random numbers that are not from turn.rng."
         notes.append(f"The adviser is the bot itself.{chance * bool(session.moves)} Name another with {setting('by')}.")
