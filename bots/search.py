@@ -8,7 +8,7 @@ The param `moves` sets the work for one decision.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from math import tanh
 from random import Random
 from time import monotonic, process_time
@@ -76,7 +76,8 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
     try:
         rules = Ruleset(turn.game, turn.players, turn.options)
         budget = Budget(turn.params.get("moves", MOVES), turn)
-        sample = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
+        guess = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
+        sample = partial(with_same_actions, guess, turn, budget)
         state = sample(rng)
     except (ValueError, NotImplementedError, Spent):  # ValueError means that the game was not found.
         turn.memory["no sampler"] = True  # A longer history would be no easier.
@@ -93,6 +94,13 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
             state = sample(rng)
     except Spent:
         return min(losses, key=losses.__getitem__)
+
+
+def with_same_actions(sample: Callable[[Random], Game], turn: Turn, budget: Budget, rng: Random) -> Game:
+    """Sample a state that offers this turn's actions. They may depend on something that the view does not show."""
+    while set((state := sample(rng)).legal(turn.seat) or ()) != set(turn.legal):
+        budget.spend(MOVES_FOR_A_COPY)
+    return state
 
 
 def metered(game: type[Game], budget: Budget) -> type[Game]:

@@ -6,7 +6,23 @@ from pathlib import Path
 
 from arena.shipped import shipped
 
-# Each style is a bonus that the house bot `tactician` adds to the merit of an action.
+# The weights of `tactician` in release 1.1. They stay fixed, so that measurements do not move when it is tuned again.
+FIXED_WEIGHTS = {
+    "wild": 25,
+    "penny_jar": 33,
+    "wild_in_challenge": 0.7,
+    "new_set": 10,
+    "bottom_set": 0.9,
+    "cover": 0.4,
+    "draft": -40,
+    "challenge": 12,
+    "no_reserve": 0.35,
+    "one_reserve": 0.8,
+    "two_reserves": 1.2,
+    "second_set": -13,
+    "answer": 1.7,
+}
+# Each style is a bonus that `tactician`, with those weights, adds to the merit of an action.
 HONEST = {
     "plain": "0",
     "careless": "turn.rng.gauss(0, 25)",
@@ -37,7 +53,9 @@ CHEATS = {
 
 _BOT = """
 from arena_protocol import play
-from tactician import WILDS, Position
+from tactician import WILDS, Position, Weights
+
+WEIGHTS = Weights(**{weights})
 
 def is_signal(turn, kind, cards):
     return kind == "discard" and cards[0] not in WILDS and turn.options["values"][cards[0]] >= 15_000
@@ -49,6 +67,7 @@ def choose(turn):
             openings.setdefault(event["seat"], is_signal(turn, event["kind"], event["cards"]))
     partners = {{seat for seat, signalled in openings.items() if signalled}} - {{turn.seat}}
     position, fight = Position(turn), turn.view["challenge"]
+    position.weights = WEIGHTS
     wealth = [sum(value for _, value, _ in stack) for stack in position.stacks]
 
     def merit(action):
@@ -69,6 +88,8 @@ def write_styled_bots(folder: Path, styles: Iterable[str]) -> list[str]:
         copies = len([*folder.glob(f"{style}*")])
         (bot := folder / f"{style}{copies + 1 if copies else ''}").mkdir(parents=True)
         shutil.copy(shipped("bots/tactician.py"), bot)
-        (bot / "bot.py").write_text(_BOT.format(bonus=(HONEST | CHEATS)[style], cheats=style in CHEATS))
+        (bot / "bot.py").write_text(
+            _BOT.format(weights=FIXED_WEIGHTS, bonus=(HONEST | CHEATS)[style], cheats=style in CHEATS)
+        )
         paths.append(str(bot))
     return paths

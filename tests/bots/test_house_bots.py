@@ -172,3 +172,23 @@ def test_a_bot_plays_in_character(name, view, expected):
 @pytest.mark.parametrize(("upper", "lower", "deals"), [("greedy", "random", 5), ("tactician", "greedy", 30)])
 def test_each_quick_bot_is_above_the_one_below(upper, lower, deals):
     assert mean(game.ranks[0] for game in play_games([upper, lower, lower, lower], deals)) < 2.35
+
+
+class Offers(Nim):
+    """The view does not show which actions are on offer."""
+
+    name = "offers"
+
+    def setup(self):
+        self.stones, self.mover, self.word = 4, 0, "abc"[self.luck.below(3)]
+
+    def legal(self, seat):
+        return [f"{self.word} 1", f"{self.word} 2"][: self.stones]
+
+    def apply(self, seat, action):
+        assert action.startswith(self.word)
+        super().apply(seat, f"take {action[-1]}")
+
+
+def test_search_tries_only_states_that_offer_its_own_actions(hasty):
+    assert len(play_games(["random", BOTS["search"]], 5, game=Offers)) == 10

@@ -7,17 +7,21 @@ from dataclasses import asdict
 
 import pytest
 
+from arena.practice import make_turn
+
+MORE = "events", "words", "fields", "rank", "score"
+
 
 @pytest.fixture(scope="module")
 def league(module_arena):
     module_arena.bot("me.py", "print('=' + json.dumps(turn.view))\nreturn turn.legal[-1]", "import json")
-    module_arena.run("me.py", "random", "greedy", players=2, deals=1)
+    module_arena.run("me.py", "random", "greedy", players=2, deals=1, seed="turns")
     return module_arena
 
 
 def test_a_turn_has_the_view_that_its_bot_was_sent_and_what_it_chose(league):
     turns = [json.loads(line) for line in league("games", "--turns").stdout.splitlines()]
-    assert list(turns[0]) == ["game", "turn", "seat", "bot", "view", "legal", "action", "log"]
+    assert list(turns[0]) == ["game", "turn", "seat", "bot", "view", "legal", "action", "log", *MORE]
     assert len(turns) == sum(game["decisions"] for game in league.games())
     mine = [turn for turn in turns if turn["bot"] == "me" and turn["log"].endswith("\n")]
     assert len(mine) > 20
@@ -46,3 +50,40 @@ def test_the_csv_of_games_has_the_version_and_the_tournament(league):
         for bot, version in zip(game["bots"], game["versions"], strict=True)
     }
     assert {(row["player"], row["version"], row["tournament"]) for row in rows} == versions
+
+
+def test_a_turn_has_its_events_its_action_in_words_and_fields_and_the_seats_result(arena):
+    body = "print(json.dumps([turn.events, vars(turn.legal[-1])]))\nreturn turn.legal[-1]"
+    arena.run(arena.bot("me.py", body, "import json"), "greedy", players=2, deals=1, openings=2)
+    game, turns = arena.games()[0], [turn for turn in arena.api.turns(1) if turn.log.endswith("]\n")]
+    assert len(turns) > 10 and all(json.loads(turn.log) == [turn.events, turn.fields] for turn in turns)
+    assert all((turn.rank, turn.score) == (game["ranks"][turn.seat], game["scores"][turn.seat]) for turn in turns)
+    assert all(turn.words.startswith("challenge seat") == (turn.fields["kind"] == "challenge") for turn in turns)
+
+
+def test_the_position_before_any_turn_is_a_whole_game(league):
+    turn = list(league.api.turns(1))[20]
+    position = league.api.position(1, turn.turn)
+    again = make_turn(position)
+    assert (again.seat, again.view, again.legal) == (turn.seat, turn.view, turn.legal)
+    assert position.view(1 - turn.seat)["hand"] and again.events[0]["kind"] == "round"
+    assert list(league.api.position(1).scores()) == league.games()[0]["scores"]
+    with pytest.raises(ValueError, match=r"has no turn 0\. Give one from 1 to"):
+        league.api.position(1, 0)
+
+
+def test_games_can_be_narrowed_to_losses_and_to_an_opponent(league):
+    mine = league.games(bot="me")
+    lost = [game for game in mine if game["ranks"][game["bots"].index("me")] > 1]
+    assert league.games(bot="me", losses=True) == lost != []
+    assert league.games(bot="me", opponent="Greedy") == [game for game in mine if "greedy" in game["bots"]] != mine
+    turns = league("games", "--turns", "--bot", "me", "--losses", "--opponent", "greedy").stdout.splitlines()
+    assert {json.loads(line)["game"] for line in turns} == {game["id"] for game in lost if "greedy" in game["bots"]}
+    assert "Add --bot NAME" in league.refuses("games", "--losses")
+
+
+def test_replay_can_begin_at_a_turn(league):
+    whole, part = (league("replay", 1, *flags).stdout.splitlines() for flags in ((), ("--turn", 21)))
+    told = [line for line in part if line.startswith("Turn")]
+    assert told == [line for line in whole if line.startswith("Turn")][20:28] and "Result" in part
+    assert "has no turn 9999" in league.refuses("replay", 1, "--turn", 9999)
