@@ -17,7 +17,7 @@ class Weights(NamedTuple):
     penny_jar: float = 59
     wild_in_challenge: float = 1.29  # The factor on that cost in a challenge.
     new_set: float = 6
-    bottom_set: float = 1.07  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
+    bottom_set: float = 0.99  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
     cover: float = 0.53  # Of the value of the set that a new one covers.
     draft: float = -49  # The opponent may challenge a drafted set at once.
     challenge: float = 3

@@ -2,9 +2,10 @@
 
 import click
 
-from scripts.bench import audit, cluster, continuous, load, night, outside, scale, season, soak, speed
+from scripts.bench import audit, cluster, continuous, load, night, outside, scale, season, soak, speed, tools
 
 _NIGHTS = night.night, night.straggler, night.keep
 _OTHERS = speed.speed, scale.scale, scale.field, season.season, season.rate, cluster.cluster, load.load, soak.soak
 _CONTESTS = continuous.ladder, continuous.churn, audit.audit
-click.Group("bench", [*_NIGHTS, *_OTHERS, *_CONTESTS, outside.connectx, outside.psyleague], help=__doc__)()
+_TOOLS = tools.review, tools.tune, tools.tune_nothing
+click.Group("bench", [*_NIGHTS, *_OTHERS, *_CONTESTS, *_TOOLS, outside.connectx, outside.psyleague], help=__doc__)()

@@ -1,0 +1,145 @@
+"""How well `arena review` and `arena tune` work, in real games of Cover Your Assets for four."""
+
+import json
+import subprocess
+import time
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import fmean, median, stdev
+from typing import Any
+
+import click
+
+from arena import League, compare
+from arena.practice import play_games
+from arena.shipped import shipped
+from scripts.bench.running import ARENA, workplace
+from scripts.styled_bots import FIXED_WEIGHTS
+
+_TACTICIAN = shipped("bots/tactician.py")
+_RANGES = {"wild": (-20.0, 60.0), "new_set": (-30.0, 40.0), "cover": (-1.0, 2.0), "challenge": (-40.0, 50.0)}
+_RANGES["answer"] = 0.0, 3.0
+_POOR = FIXED_WEIGHTS | {"wild": 0, "new_set": -15, "cover": 0, "challenge": -20, "answer": 0.5}
+_OPTUNA_DEALS = 100  # For each trial.
+
+# The param `habits` lists those that the bot has.
+_PLANTED = """
+def with_habits(turn):
+    action, habits, values = choose(turn), turn.params["habits"], turn.options["values"]
+    discards = [one for one in turn.legal if one.kind == "discard" and one.cards[0] not in WILDS]
+    is_small = action.kind == "answer" and turn.view["challenge"]["value"] < 60_000
+    if ("folds small sets" in habits and is_small) or ("always folds" in habits and action.kind == "answer"):
+        return next(one for one in turn.legal if one.kind == "fold")
+    if "misses half of the takes" in habits and action.kind == "take" and discards and turn.view["draw"] % 2:
+        return min(discards, key=lambda one: values[one.cards[0]])
+    if "never challenges" in habits and action.kind == "challenge" and discards:
+        return min(discards, key=lambda one: values[one.cards[0]])
+    if "discards the last of equal cards" in habits and action in discards:
+        return [one for one in discards if values[one.cards[0]] == values[action.cards[0]]][-1]
+    return action
+
+play(with_habits, games=64, events=False)
+"""
+_HARMLESS = "discards the last of equal cards"
+_CASES: tuple[tuple[list[str], list[str]], ...] = (
+    (["folds small sets", "misses half of the takes"], ["--by", "plain"]),
+    (["always folds", "never challenges"], []),
+)
+
+
+def _scores(bot: Path, habits: list[str], deals: range) -> list[float]:
+    params: list[Mapping[str, Any]] = [{**FIXED_WEIGHTS, "habits": habits}, *[FIXED_WEIGHTS] * 3]
+    return [game.scores[0] for game in play_games([bot, *["tactician"] * 3], deals, params=params)]
+
+
+def _gain_of_removing(bot: Path, habits: list[str], deals: int) -> None:
+    with ProcessPoolExecutor() as pool:
+        variants = [habits, *([other for other in habits if other != habit] for habit in habits)]
+        flawed, *mended = pool.map(partial(_scores, bot, deals=range(deals)), variants)
+    for habit, scores in zip(habits, mended, strict=True):
+        gains = [new - old for new, old in zip(scores, flawed, strict=True)]
+        print(
+            f"  Removing `{habit}` gains {fmean(gains):,.0f} ± {2 * stdev(gains) / len(gains) ** 0.5:,.0f}", flush=True
+        )
+
+
+@click.command()
+@click.option("--deals", default=2000, show_default=True, help="For measuring what removing a habit gains.")
+def review(deals: int) -> None:
+    """Review 1,000 games of a bot with planted habits, and measure what removing each habit really gains."""
+    for costly, flags in _CASES:
+        with workplace() as folder:
+            source, habits = _TACTICIAN.read_text().partition("if __name__")[0], [*costly, _HARMLESS]
+            (bot := folder / "me.py").write_text(source + _PLANTED)
+            league, names = League(folder / "league"), ("plain", "twin", "triplet")
+            params = {**dict.fromkeys(names, FIXED_WEIGHTS), "me": {**FIXED_WEIGHTS, "habits": habits}}
+            league.run([bot, *(f"{name}=tactician" for name in names)], deals=250, param=params)
+            league.submit(_TACTICIAN, name="plain", param=FIXED_WEIGHTS)
+            command, began = [*ARENA, "review", "me", *flags, "--league", str(league.folder)], time.perf_counter()
+            found = json.loads(subprocess.run([*command, "--format", "json"], capture_output=True, check=True).stdout)
+            print(f"{habits}, by {found['by']}: {found['games']} games in {time.perf_counter() - began:.0f} s")
+            for habit in found["findings"]:
+                print(f"  It {habit['summary']}")
+            _gain_of_removing(bot, habits, deals)
+
+
+def _against_fixed(params: Mapping[str, Any], folder: Path, **settings: Any) -> Any:
+    """Compare a `tactician` that has these params with one that has the fixed weights, at a table of the latter."""
+    param = {"new": {**_POOR, **params}, "old": FIXED_WEIGHTS, "other": FIXED_WEIGHTS}
+    return compare("new=tactician", "old=tactician", against="other=tactician", param=param, league=folder, **settings)
+
+
+def _by_arena(seed: int, games: int, folder: Path) -> dict[str, Any]:
+    settings: dict[str, Any] = {"param": {"me": _POOR, "other": FIXED_WEIGHTS}, "deals": games // 2, "seed": seed}
+    return League(folder).tune("me=tactician", _RANGES, against="other=tactician", **settings).params
+
+
+def _by_optuna(seed: int, games: int, folder: Path) -> dict[str, Any]:
+    """Optuna's default sampler, with the same deals for every trial."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    while games > 0:
+        trial = study.ask()
+        params = {key: trial.suggest_float(key, *ends) for key, ends in _RANGES.items()}
+        result = _against_fixed(params, folder, deals=_OPTUNA_DEALS, seed=f"tuning {seed}")
+        study.tell(trial, result.elo)
+        games -= result.games
+    return dict(study.best_params)
+
+
+@click.command()
+@click.option("--runs", default=10, show_default=True)
+@click.option("--games", default=4000, show_default=True, help="For each search.")
+@click.option("--optuna", is_flag=True, help="Search with Optuna, which must be installed, in place of `arena tune`.")
+def tune(runs: int, games: int, optuna: bool) -> None:
+    """Tune five poor weights of `tactician`, and measure each result against its weights of release 1.1."""
+    leads, seconds = [], []
+    for seed in range(1, runs + 1):
+        with workplace() as folder:
+            began, params = time.perf_counter(), (_by_optuna if optuna else _by_arena)(seed, games, folder)
+            seconds.append(time.perf_counter() - began)
+            leads.append(_against_fixed(params, folder, deals=2500, alpha=1e-100, margin=0).elo)
+        print(f"Run {seed}: {leads[-1]:+.0f} Elo, in {seconds[-1]:.0f} s", flush=True)
+    ahead = sum(lead >= 0 for lead in leads)
+    print(f"Level or ahead in {ahead} of {runs}. Mean {fmean(leads):+.0f} Elo, in a median of {median(seconds):.0f} s")
+
+
+@click.command("tune-nothing")
+@click.option("--runs", default=100, show_default=True)
+def tune_nothing(runs: int) -> None:
+    """Count the gains that `arena tune` reports for a param that changes every game, and helps in none."""
+    gains = 0
+    for seed in range(runs):
+        with workplace() as folder:
+            (bot := folder / "me.py").write_text(
+                "from random import Random\nfrom arena_protocol import play\n"
+                "luck = lambda turn: Random(str([turn.params.get('idle'), turn.rng.random()]))\n"
+                "play(lambda turn: luck(turn).choice(turn.legal), games=64, view=False, events=False)\n"
+            )
+            result = League(folder / "league").tune(bot, {"idle": (0.0, 1.0)}, players=2, deals=200, seed=seed + 1)
+            gains += result.comparison.verdict == "stronger"
+    print(f"A gain was reported in {gains} of {runs} runs")
