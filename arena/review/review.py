@@ -7,6 +7,7 @@ from functools import partial
 
 from arena.contest.contest import Conditions, Contest
 from arena.errors import BadInputError
+from arena.games.cover_your_assets import CoverYourAssets
 from arena.games.outside.base import house_bots
 from arena.hints import setting
 from arena.league.bot_refs import find_bot
@@ -29,6 +30,8 @@ SECONDS = 50  # The default length of a review. It runs over only if it would ot
 ROUNDS, ROUNDS_FOR_ONE_GAME = 32, 500  # The most playouts of each move, by default.
 _ADVICE_SHARE = 0.55  # The most of the time that goes to the adviser.
 _ADVISERS = "search", "random"  # The first that can play the game is the default.
+# Params for the default adviser. With a sixth of its usual work it plays nearly as well, and gets through more games.
+_HURRIED = {CoverYourAssets.name: {"moves": 500}}
 _HOPELESS_GAMES = 4  # The review is given up if the adviser has a fault in each of its first so many games.
 _FEWEST_PAIRS = 10
 
@@ -95,12 +98,16 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
 
 
 def _find_adviser(subject: Subject, by: str | None) -> tuple[Contest, Source]:
-    contest, params = subject.contest.take_bare_params()
-    if by is None and not (by := next(iter(house_bots(subject.ruleset.game, _ADVISERS)), None)):
-        raise BadInputError(f"no house bot plays {subject.ruleset.game.name}. Name an adviser with {setting('by')}.")
+    (contest, params), game = subject.contest.take_bare_params(), subject.ruleset.game
+    if by is None and not house_bots(game, _ADVISERS):
+        raise BadInputError(f"no house bot plays {game.name}. Name an adviser with {setting('by')}.")
     with LeagueDatabase(contest.folder) as league:
-        contest = contest.with_bots([bot := find_bot(by, league, entering=False)])
-        return contest, contest.source_of(bot, league).with_params(params)
+        bot = find_bot(house_bots(game, _ADVISERS)[0] if by is None else by, league, entering=False)
+        contest = contest.with_bots([bot])
+        source = contest.source_of(bot, league)
+    is_usual = by is None and subject.scope.game is None and not source.params
+    hurried = _HURRIED.get(game.name, {}) if is_usual and source.digest != subject.version.digest else {}
+    return contest, source.with_params(hurried | params)
 
 
 def _caveats(subject: Subject, playouts: Playouts) -> Iterator[str]:
