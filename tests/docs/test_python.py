@@ -25,6 +25,7 @@ def test_the_examples_of_the_python_page(arena):
     assert "me is entered" in printed and re.search(r"(?m)^1 greedy 1\d{3}$", printed)
     assert "Tournament 2:" in printed and "weaker" in printed and "red 1595.424" in printed
     assert re.search(r"(?m)^bots\ngreedy +1\.\d+\nme +\d\.\d+\nrandom", printed)
+    assert "habit: " in printed and "Draw pile:" in printed
     assert re.search(r"tuned: \{'eager': 0\.[4-9]\d*\} stronger", printed)
     assert (arena.folder / "site/index.html").exists() and arena.api.standings().tournaments == [1, 2, 3]
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,8 +29,11 @@ def test_the_tutorial_ends_with_a_bot_that_beats_greedy(arena):
             if program == "python":
                 printed[arguments[-1]] = python(arena, arguments)
                 continue
+            if program == "cp":
+                shutil.copy(*(arena.folder / name for name in arguments))
+                continue
             assert program == "arena"
-            arena(*arguments)
+            printed[arguments[0]] = arena(*arguments).stdout
             if arguments[0] == "run":
                 standings.append(arena.standings())
 
@@ -39,5 +43,7 @@ def test_the_tutorial_ends_with_a_bot_that_beats_greedy(arena):
     assert ahead["ahead"]["games"] > 0
     assert not any(row["faults"] for table in standings for row in table.values())
     assert "2 passed" in printed["test_me.py"]
-    mean_ranks = [float(line.split()[-1]) for line in printed["tune.py"].splitlines()]
-    assert mean_ranks[-1] < min(mean_ranks[0], 2.5)
+    assert "me is stronger than old" in printed["compare"] and "tuned me is stronger than me" in printed["tune"]
+    for output in re.findall(r"^```\n(Reviewed.*?|The best values.*?)^```", TUTORIAL.read_text(), re.S | re.M):
+        shown = [line for line in output.splitlines() if line != "..."]
+        assert set(shown) <= set((printed["review"] + printed["tune"]).splitlines())
