@@ -12,7 +12,7 @@ from functools import cache, partial
 from math import tanh
 from random import Random
 from time import monotonic, process_time
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
@@ -144,7 +144,7 @@ def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> in
     """Try the policy's best actions on shared samples, and drop the worst of them at even intervals of the work."""
     moves = turn.params.get("moves", ASSETS_MOVES)
     seat, state, budget = turn.seat, sample(turn.rng), Budget(moves, turn)
-    policy = policy_for(state.actions.plays, tuple(state.values.items()))
+    policy = policy_for(state.actions.plays, tuple(state.values.items()), weights_for(turn))
     legal = list(state.legal(seat))
     turn.rng.shuffle(legal)  # So that equal actions pick on no seat.
     merits = dict(zip(legal, policy.merits(state, seat, legal), strict=True))
@@ -163,8 +163,8 @@ def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> in
 
 
 def play_on(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> int:
-    """Play one and a half laps of the table or, with the draw pile gone, the whole round. Returns the moves made."""
-    turns = game.players * 3 // 2 if game.left else -1
+    """Play until the mover has had another turn or, with the draw pile gone, the round ends. Count the moves."""
+    turns = game.players + 1 if game.left else -1
     this_round, mover, moves = game.round, game.mover, 0
     while True:
         game.apply(seat, action)
@@ -192,7 +192,7 @@ STOLEN = 0.4  # Of an opponent's top set, for a seat with more cards that fit it
 NO_STACK = 11
 PAIR_IN_HAND = 15
 HELD = {"silver": 5, "gold": 5, JAR: 21, "swap": 16, "move": 5}
-HELD_ASSET, HELD_WILD = -0.41, 0.78  # Of the card's value.
+HELD_WILD = 0.78  # Of the card's value.
 
 
 def verdict(game: CoverYourAssets, seat: int, start: CoverYourAssets, policy: "Policy") -> float:
@@ -228,13 +228,31 @@ def usable(hand: int, asset: str) -> int:
     return (hand & MATCHES[asset]) % 7  # Each octal digit counts one card, and a hand has fewer than seven.
 
 
-# Cover Your Assets: the policy. It weighs actions as `tactician` does, but holds on to wilds for longer. It works
-# from tables, because it runs in every move of the search.
+# Cover Your Assets: the policy. It weighs actions much as `tactician` does, whose source explains the weights. It
+# works from tables, because it runs in every move of the search.
+
+
+class Weights(NamedTuple):
+    wild: float
+    wild_in_challenge: float
+    new_set: float
+    cover: float
+    challenge: float
+    odds: tuple[float, float, float]  # With no card in reserve, with one, and with more.
+    answer: float
+
+
+def weights_for(turn: Turn) -> Weights:
+    if turn.players == 2:
+        return Weights(92, 0.96, 11, 0.32, 29, (0.4, 0.68, 2.33), 2.39)
+    if turn.options["rules"] == "advanced":
+        return Weights(117, 1.31, 23, 0.22, 13, (0.75, 1.0, 1.54), 1.0)
+    return Weights(116, 1.29, 6, 0.53, 3, (0.81, 1.41, 2.05), 1.3)
 
 
 class Policy:
-    def __init__(self, plays: Sequence[Play], values: Mapping[str, int]) -> None:
-        self._plays = plays
+    def __init__(self, plays: Sequence[Play], values: Mapping[str, int], weights: Weights) -> None:
+        self._plays, self._weights = plays, weights
         self._worth = {card: dollars / 1000 for card, dollars in values.items()} | {"swap": 0.0, "move": 0.0}
         self._fixed = [self._fixed_merit(one) for one in plays]
         self.held = cache(self._held)
@@ -244,23 +262,24 @@ class Policy:
         cards = cards_in(hand)
         pairs = sum(cards.count(card) // 2 for card in ASSETS)
         return PAIR_IN_HAND * pairs + sum(
-            HELD.get(card, 0) + (HELD_WILD if card in WILDS else HELD_ASSET) * self._worth[card] for card in cards
+            HELD.get(card, 0) + HELD_WILD * (card in WILDS) * self._worth[card] for card in cards
         )
 
     def _fixed_merit(self, one: Play) -> float:
         """The part of an action's merit that is the same in every position."""
-        cost = sum((33 if card == JAR else 60) + 2.5 * self._worth[card] for card in one.cards if card in WILDS)
+        weights = self._weights
+        cost = sum((59 if card == JAR else weights.wild) + self._worth[card] for card in one.cards if card in WILDS)
         cost += 5 * sum(card in ("swap", "move") for card in one.cards)
         if one.kind == "discard":
             return -cost - self._worth[one.cards[0]] - 50 * (one.cards[0] in WILDS)
         if one.kind == "challenge":
-            return 12 - 0.9 * cost - 13 * (one.depth == 2)
-        return {"pair": 10, "take": 10, "draft": -30, "improve": -10}.get(one.kind, 0) - cost
+            return weights.challenge - weights.wild_in_challenge * cost - 48 * (one.depth == 2)
+        return {"pair": weights.new_set, "take": weights.new_set, "draft": -30, "improve": -10}.get(one.kind, 0) - cost
 
     def merits(self, game: CoverYourAssets, seat: int, legal: Sequence[int]) -> list[float]:
-        plays, fixed, worth = self._plays, self._fixed, self._worth
+        plays, fixed, worth, weights = self._plays, self._fixed, self._worth, self._weights
         if game.challenge:
-            stake = 1.7 * game.challenge["value"] / 1000
+            stake = weights.answer * game.challenge["value"] / 1000
             return [fixed[action] + stake if plays[action].size else 0 for action in legal]
         hand, stacks = game.hands[seat], game.stacks
         own = stacks[seat]
@@ -275,9 +294,9 @@ class Policy:
             elif kind == "challenge":
                 asset, value, _ = stacks[one.target][-one.depth]
                 reserve = usable(hand, asset) - one.size + (one.cards == (JAR,)) if game.sizes[one.target] else 2
-                merit += (1.2 if reserve > 1 else 0.8 if reserve else 0.35) * (value / 1000 + 0.45 * exposed)
+                merit += weights.odds[min(reserve, 2)] * (value / 1000 + 0.45 * exposed)
             elif kind in ("pair", "take", "draft"):
-                merit += 0.4 * exposed if own else 0.9 * sum([worth[card] for card in one.cards])
+                merit += weights.cover * exposed if own else 0.9 * sum([worth[card] for card in one.cards])
                 if kind == "take":
                     merit += worth[game.discards[-1]]
                 elif kind == "draft":
@@ -296,8 +315,8 @@ class Policy:
 
 
 @cache
-def policy_for(plays: tuple[Play, ...], values: tuple[tuple[str, int], ...]) -> Policy:
-    return Policy(plays, dict(values))
+def policy_for(plays: tuple[Play, ...], values: tuple[tuple[str, int], ...], weights: Weights) -> Policy:
+    return Policy(plays, dict(values), weights)
 
 
 if __name__ == "__main__":
