@@ -55,6 +55,8 @@ from arena.sandbox.errors import BotProcessError
 from arena.shipped import shipped
 from arena.standings.outside import outside_standings
 from arena.standings.where import read_where
+from arena.workbench.seat_record import read_seat_file
+from arena.workbench.story import seat_story
 from scripts.sample_class import zipped
 
 CASE_SECONDS, MEGABYTES = 5, 500  # Of CPU for one case, and resident in a reader's process.
@@ -210,6 +212,10 @@ _REFEREE = b"""command = "./a {seed} {bots}"\nfiles = ["*.toml"]\nplayers = [2, 
 minimize = true
 timeout = "5m"\nmove-time = 0.1\nmemory = "1GB"\nrank-by = "score"\nerror-score = 0\n"""
 _RESULT = b'{"scores":[1,2],"ranks":[1,0],"errors":[0,"a"],"stats":{"b":1},"attributes":[{"name":"c","value":"d"}]}'
+_SEAT = b"""{"format":"arena-seat-1","game":1,"seat":0,"bots":["a"],"bot_kind":"kit","seed":5,"last_events":[],
+"hello":{"protocol":1,"game":"g","options":{},"players":1,"actions":[{"kind":"k"}],"limits":{},"params":{"p":1}},
+"limits":{"move_time":1,"bank":5,"start_time":9,"memory":99999999},"scores":[1.5],"ranks":[1],"fault":[0,"crash",1,"m"],
+"turns":[{"turn":1,"view":{"v":[1]},"events":[{"kind":"e"}],"legal":[0],"action":0,"words":"w","log":"l"}]}"""
 READERS = {
     "msgpack": _wire_reader("msgpack", False),
     "msgpack, free-form": _wire_reader("msgpack", True),
@@ -229,6 +235,7 @@ READERS = {
         b'Student,ID,Email,bot\n"One, Student",11,a@x,fox\nStudent Two,12,b@x,\n',
         lambda data: read_roster(_saved("roster.csv", data)),
     ),
+    "seat's file": Reader(_SEAT, lambda data: [*seat_story(read_seat_file(_saved("seat.json", data)))]),
     "notebook": Reader(_NOTEBOOK, partial(notebook_scripts, "n.ipynb")),
     "export's zip": Reader(zipped(_HANDINS), partial(_export, "canvas")),
     **{f"export, {name}": Reader(sample, partial(_files_of_export, name)) for name, sample in _EXPORTS.items()},

@@ -32,6 +32,8 @@ from arena.programs import manifest
 from arena.referee import wire
 from arena.reports.gradebooks import Gradebook
 from arena.results_files import layouts
+from arena.review.habits import Example, Habit
+from arena.review.review import Review
 from arena.server.admin.actions import ACTIONS
 from arena.server.admin.finals import FinalRequest
 from arena.site.publish import PublishedSite
@@ -39,7 +41,8 @@ from arena.standings.audit import Audit, Finding
 from arena.standings.games import ListedFault, ListedGame
 from arena.standings.table import BracketTable, GradeRow, Row, SeatAdvantage, SeatResult, Standings
 from arena.tournament.progress import Progress
-from arena.tournament.verdict import Comparison, FaultSummary
+from arena.tournament.verdict import Comparison, FaultSummary, OpponentResult, PartedDeal
+from arena.tuning.tune import Tuning
 from arena.workbench.starters import EXAMPLES
 from arena.workbench.submission import Submission
 from arena.workbench.turns import Decision
@@ -124,6 +127,7 @@ def result_members():
         ContestSetting,
         Audit,
         Finding,
+        *(Review, Habit, Example, Tuning, OpponentResult, PartedDeal),
     ):
         members = {**result.__annotations__, **vars(result)}
         yield from (f"result {result.__name__} {member}" for member in members if not member.startswith("_"))

@@ -70,7 +70,7 @@ async def tune(
         here = not contest.settings.cluster
         programs = {place: await preparer.require(source, here) for place, source in enumerate(sources)}
         contest.warn(say)
-        say(f"Tuning {names[1]}: {ruleset}. Pairs of candidates play {seating_words(ruleset, names[2:])}.")
+        say(f"Tuning {names[1]}: {ruleset}. Candidates play in pairs, {seating_words(ruleset, names[2:])}.")
         _describe_ranges(ranges, sources[0], say)
         warn_of_weak_evidence(ruleset, names[2:], say)
         async with contest.pool(say) as pool:

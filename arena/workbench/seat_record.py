@@ -122,8 +122,9 @@ def read_seat_file(path: Path) -> SeatRecord:
     except (msgspec.MsgspecError, RecursionError, OverflowError, UnicodeError) as error:
         raise BadInputError(f"{path} is not a seat of a game, as Arena's server writes it ({error}). {_FIX}") from None
     sizes = {len(one) for one in (record.bots, record.scores, record.ranks)}
-    if sizes != {record.hello.players} or record.seat not in range(len(record.bots)) or not _actions_fit(record):
-        raise BadInputError(f"{path} is damaged: its seats or its actions do not fit together. {_FIX}")
+    seats_fit = sizes == {record.hello.players} and all(one.seat == record.seat for one in record.faults)
+    if not (seats_fit and record.seat in range(len(record.bots)) and record.limits.memory > 0 and _actions_fit(record)):
+        raise BadInputError(f"{path} is damaged: its seats, limits or actions do not fit together. {_FIX}")
     return record
 
 

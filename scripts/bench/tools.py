@@ -29,12 +29,9 @@ _PLANTED = """
 def with_habits(turn):
     action, habits, values = choose(turn), turn.params["habits"], turn.options["values"]
     discards = [one for one in turn.legal if one.kind == "discard" and one.cards[0] not in WILDS]
-    is_small = action.kind == "answer" and turn.view["challenge"]["value"] < 60_000
-    if ("folds small sets" in habits and is_small) or ("always folds" in habits and action.kind == "answer"):
-        return next(one for one in turn.legal if one.kind == "fold")
-    if "misses half of the takes" in habits and action.kind == "take" and discards and turn.view["draw"] % 2:
+    if "misses half of the challenges" in habits and action.kind == "challenge" and discards and turn.view["draw"] % 2:
         return min(discards, key=lambda one: values[one.cards[0]])
-    if "never challenges" in habits and action.kind == "challenge" and discards:
+    if "never takes the discard" in habits and action.kind == "take" and discards:
         return min(discards, key=lambda one: values[one.cards[0]])
     if "discards the last of equal cards" in habits and action in discards:
         return [one for one in discards if values[one.cards[0]] == values[action.cards[0]]][-1]
@@ -42,15 +39,15 @@ def with_habits(turn):
 
 play(with_habits, games=64, events=False)
 """
-_HARMLESS = "discards the last of equal cards"
-_CASES: tuple[tuple[list[str], list[str]], ...] = (
-    (["folds small sets", "misses half of the takes"], ["--by", "plain"]),
-    (["always folds", "never challenges"], []),
-)
+_HABITS = [
+    "misses half of the challenges",
+    "never takes the discard",
+    "discards the last of equal cards",
+]  # The last is harmless.
 
 
 def _scores(bot: Path, habits: list[str], deals: range) -> list[float]:
-    params: list[Mapping[str, Any]] = [{**FIXED_WEIGHTS, "habits": habits}, *[FIXED_WEIGHTS] * 3]
+    params = [{"habits": habits}, None, None, None]
     return [game.scores[0] for game in play_games([bot, *["tactician"] * 3], deals, params=params)]
 
 
@@ -60,29 +57,26 @@ def _gain_of_removing(bot: Path, habits: list[str], deals: int) -> None:
         flawed, *mended = pool.map(partial(_scores, bot, deals=range(deals)), variants)
     for habit, scores in zip(habits, mended, strict=True):
         gains = [new - old for new, old in zip(scores, flawed, strict=True)]
-        print(
-            f"  Removing `{habit}` gains {fmean(gains):,.0f} ± {2 * stdev(gains) / len(gains) ** 0.5:,.0f}", flush=True
-        )
+        print(f"Removing `{habit}` gains {fmean(gains):,.0f} ± {2 * stdev(gains) / len(gains) ** 0.5:,.0f}", flush=True)
 
 
 @click.command()
 @click.option("--deals", default=2000, show_default=True, help="For measuring what removing a habit gains.")
 def review(deals: int) -> None:
     """Review 1,000 games of a bot with planted habits, and measure what removing each habit really gains."""
-    for costly, flags in _CASES:
-        with workplace() as folder:
-            source, habits = _TACTICIAN.read_text().partition("if __name__")[0], [*costly, _HARMLESS]
-            (bot := folder / "me.py").write_text(source + _PLANTED)
-            league, names = League(folder / "league"), ("plain", "twin", "triplet")
-            params = {**dict.fromkeys(names, FIXED_WEIGHTS), "me": {**FIXED_WEIGHTS, "habits": habits}}
-            league.run([bot, *(f"{name}=tactician" for name in names)], deals=250, param=params)
-            league.submit(_TACTICIAN, name="plain", param=FIXED_WEIGHTS)
+    with workplace() as folder:
+        (bot := folder / "me.py").write_text(_TACTICIAN.read_text().partition("if __name__")[0] + _PLANTED)
+        league = League(folder / "league")
+        league.run(
+            [bot, "tactician", "twin=tactician", "third=tactician"], deals=250, param={"me": {"habits": _HABITS}}
+        )
+        for flags in ["--by", "tactician"], []:
             command, began = [*ARENA, "review", "me", *flags, "--league", str(league.folder)], time.perf_counter()
             found = json.loads(subprocess.run([*command, "--format", "json"], capture_output=True, check=True).stdout)
-            print(f"{habits}, by {found['by']}: {found['games']} games in {time.perf_counter() - began:.0f} s")
+            print(f"By {found['by']}: {found['games']} games in {time.perf_counter() - began:.0f} s")
             for habit in found["findings"]:
-                print(f"  It {habit['summary']}")
-            _gain_of_removing(bot, habits, deals)
+                print(f"  It {habit['summary']}", flush=True)
+        _gain_of_removing(bot, _HABITS, deals)
 
 
 def _against_fixed(params: Mapping[str, Any], folder: Path, **settings: Any) -> Any:
