@@ -522,7 +522,7 @@ def compare(
     `league` is where submitted names are looked up, and need not exist. With `record` it keeps the games, unrated, and
     the same call continues the test, unless `new` is set.
     """
-    from arena.tournament.compare import Question, compare_bots
+    from arena.tournament.compare import ComparisonOptions, compare_bots
     from arena.tournament.verdict import Requirement
 
     given = read_given(settings, keywords.FOR_COMPARE, file)
@@ -530,9 +530,9 @@ def compare(
     pair, opponents = bot_texts([a, b]), bot_texts(against)
     alpha, margin = read_number("alpha", alpha), None if margin is None else read_number("margin", margin)
     goal = None if require is None else cast(Requirement, match_name("requirement", require, get_args(Requirement)))
-    question = Question(alpha, margin, goal, bool(record), bool(new))
+    options = ComparisonOptions(alpha, margin, goal, bool(record), bool(new))
     contest = _open_for_trials(folder, given, keywords.FOR_COMPARE)
-    return _wait_for(partial(compare_bots, pair, opponents, question, contest), progress)
+    return _wait_for(partial(compare_bots, pair, opponents, options, contest), progress)
 
 
 def _open_for_trials(folder: Path, given: Given, allowed: set[str]) -> Contest:

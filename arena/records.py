@@ -89,28 +89,25 @@ class ReplayFile(Struct, frozen=True, array_like=True):
     compressed: bytes  # With zlib.
 
 
-class Advice(Struct, frozen=True, array_like=True, tag=True):
-    """A script for a game: follow the recorded moves, and note where the bots in some seats would choose otherwise."""
+class Branch(Struct, frozen=True, array_like=True):
+    """The turn at which a scripted game leaves its record. The bots play on from there."""
 
-    moves: bytes
-    asked: list[int]  # These seats' bots get their turns. The other bots are sent nothing.
-
-
-class Playout(Struct, frozen=True, array_like=True, tag=True):
-    """A script for a game: follow the recorded moves up to a turn, and let the bots play on from there."""
-
-    moves: bytes
     turn: int
     choice: int | bytes | None  # What to play in that turn, as `Stepper.choose` takes it. None keeps the recorded move.
     luck: bytes  # It stands in for the deal from that turn on.
-    unmanned: list[int]  # The game's fallback plays these seats.
 
 
-Script = Advice | Playout
+class Script(Struct, frozen=True, array_like=True):
+    """Has a game follow recorded moves, to its end or to a branch, whatever the bots answer."""
+
+    moves: bytes
+    following: list[int]  # These seats' bots are sent all their turns. Any other bot's first turn has all its events.
+    without_bot: list[int]  # These seats' bots are sent nothing. After a branch, the game's fallback plays them.
+    branch: Branch | None = None
 
 
 class Difference(Struct, frozen=True, array_like=True):
-    """A turn in which an advising bot chose another action than the recorded one."""
+    """A turn in which a bot chose another action than the recorded one."""
 
     turn: int
     seat: int
@@ -133,7 +130,7 @@ class GameRecord(Struct, array_like=True):
     logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
     start: int = 0  # A checksum of its luck and its opening: of all in it that no bot chose.
     replay: ReplayFile | None = None
-    differences: list[Difference] = []  # Only under an `Advice`.
+    differences: list[Difference] = []  # Under a script: in all turns that it follows, or only at its branch.
 
 
 class Role(NamedTuple):

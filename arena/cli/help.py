@@ -16,18 +16,21 @@ _OTHER_FLAGS = {  # Those that are not settings.
 }
 _SECTION_OF = {f"--{one.key}": _USUAL if one.section == LENGTH else one.section for one in SETTINGS.values()}
 _SECTION_OF |= {f"--{flag}": title for title, flags in _OTHER_FLAGS.items() for flag in flags.split()}
-_OWN_MEANINGS = {"review": ("--by", "--game", "--tournament")}  # Flags that other commands use for something else.
+# Flags that mean something else in one command.
+_OWN_SECTIONS = {
+    "review": dict.fromkeys(("--by", "--game", "--tournament"), _USUAL),
+    "replay": dict.fromkeys(("--bot", "--param", "--allow", "--sandbox", "--game"), "Running a bot on the game"),
+}
 
 
 class GroupedCommand(click.Command):
-    def _section_of(self, flag: str) -> str:
-        return _USUAL if flag in _OWN_MEANINGS.get(self.name or "", ()) else _SECTION_OF.get(flag, _USUAL)
-
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in (_USUAL, *_SECTION_OF.values())}
+        section_of = _SECTION_OF | _OWN_SECTIONS.get(self.name or "", {})
+        titles = _USUAL, *_SECTION_OF.values(), *section_of.values()
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
         for option in self.get_params(ctx):
             if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
-                sections[self._section_of(option.opts[0])].append(record)
+                sections[section_of.get(option.opts[0], _USUAL)].append(record)
         width = max(len(flag) for records in sections.values() for flag, _ in records)
         for title, records in sections.items():
             if records:

@@ -13,6 +13,7 @@ import click
 from arena.blocking import run_blocking
 from arena.cli.exits import CHECK_FAILED
 from arena.cli.flags import PATH, league_flag, setting_flags
+from arena.cli.help import GroupedCommand
 from arena.cli.progress import ProgressDisplay, say
 from arena.config.reading import parse_setting, read_given
 from arena.contest.contest import open_contest
@@ -29,7 +30,7 @@ from arena.workbench.seat_record import SeatRecord, read_seat_file
 from arena.workbench.story import seat_story
 
 
-@click.command("replay")
+@click.command("replay", cls=GroupedCommand)
 @click.argument("game", metavar="[ID|FILE]", required=False)
 @click.option("--seat", type=int, metavar="N", help="Show only what this seat saw. Seats count from 0.")
 @click.option("--turn", type=int, metavar="N", help="Show only the table before this turn, and the next few turns.")

@@ -112,7 +112,7 @@ class Contest:
         warnings = filter(None, (trust.withheld_grants(bot, self.settings.allow) for bot in bots))
         return replace(self.hiding(bots), notes=(*self.notes, *warnings))
 
-    def take_bare_params(self) -> tuple["Contest", dict[str, Any]]:
+    def split_unnamed_params(self) -> tuple["Contest", dict[str, Any]]:
         """Return the contest without the params that name no bot, and those params."""
         named = Settings({"param": tuple(one for one in self.settings.param if one.bot)})
         return replace(self, settings=self.settings | named), params_for((), self.settings.param)

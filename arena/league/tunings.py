@@ -10,7 +10,6 @@ class StoredSearch(Struct):
 
     seed: str
     outcomes: list[tuple[int, float, float]] = []  # Of each trial, in order.
-    is_finished: bool = False  # Its result has been reported.
 
 
 def read_search(league: LeagueDatabase, key: str) -> StoredSearch | None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import trio
 
-from arena.games.luck import seat_seed
 from arena.games.outside.base import BotKind, bot_kind
 from arena.games.registry import GAME_FILE_VARIABLE, HIDDEN_GAME_VARIABLE
 from arena.games.ruleset import Ruleset
@@ -154,7 +153,7 @@ class BotSeat:
 
     def introduce(self, game: RunningGame) -> int:
         assert self.connection
-        number = self._ids[game] = self.connection.conversation.start(self.seat, seat_seed(game.deal, self.seat))
+        number = self._ids[game] = self.connection.conversation.start(self.seat, game.seed_of(self.seat))
         return number
 
     def conclude(self, game: RunningGame, record: GameRecord) -> None:

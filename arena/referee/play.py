@@ -140,7 +140,7 @@ class _Referee:
             if error := self._failed_starts.pop(bot.seat, None):
                 game.fault(bot.seat, error.kind, error.message)
                 self._one_at_a_time = True
-            elif bot.seat not in game.stand_ins:
+            elif bot.seat not in game.without_bot:
                 bot.introduce(game)
         self._call_on(game)
 

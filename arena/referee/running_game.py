@@ -1,6 +1,6 @@
 """A game in progress under the referee: its clocks, its faults and its growing record."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from random import Random
 from typing import Any
 from zlib import crc32
@@ -36,6 +36,7 @@ class RunningGame(Stepper):
         self.allowed = [limits.move_time + limits.bank] * players  # The move time plus what is left of the bank.
         self.seconds = [0.0] * players
         self.stand_ins: dict[int, Random] = {}  # For the seats with a fault, and those that a script plays.
+        self.without_bot: Collection[int] = ()  # Under a script, the seats whose bots are not told of this game.
         self._ruleset = ruleset
         self._faults: list[Fault] = []
         self._logs: list[tuple[int, int, str]] = []
@@ -61,6 +62,9 @@ class RunningGame(Stepper):
             if (forfeit := self.game.forfeit(kind)) is not None:
                 return self.choose(seat, legal, encode_valid(self.game, seat, forfeit))
         return self.choose(seat, legal, self.fallback(seat, legal, self.stand_ins[seat]))
+
+    def seed_of(self, seat: int) -> int:
+        return seat_seed(self.deal, seat)
 
     def has_fault(self, seat: int) -> bool:
         return any(fault.seat == seat for fault in self._faults)

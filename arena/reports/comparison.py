@@ -54,7 +54,7 @@ def _record_lines(result: Comparison) -> list[str]:
             [one.opponent, f"{one.deals:,}", lead_text(result.rank_by, one.lead, one.low, one.high)]
             for one in result.by_opponent
         ]
-        parts.append(TextTable(["Opponent", ">Deals", f"{result.a} less {result.b}"], rows))
+        parts.append(TextTable(["Opponent", ">Deals", f"Lead of {result.a} over {result.b}"], rows))
     if result.parted:
         share = f"{result.parted_deals:,} of {counted(result.deals, 'deal')}"
         rows = [row for deal in result.parted[:_PARTED_SHOWN] for row in _parted_rows(deal, (result.a, result.b))]

@@ -28,7 +28,7 @@ def _lines(result: Review) -> Iterator[str]:
         yield from ("These cost less:", *(f"  It {habit.summary}." for habit in rest), "")
     others = [habit for habit in result.others if not isinf(habit.low)]
     if unclear := [habit for habit in others if habit.high >= 0 and habit.cost > 0][:_MOST_OTHERS]:
-        yield "Among so many habits, these may be chance. More games or more time would tell:"
+        yield "Not proven, since luck could explain them. More games or more time would tell:"
         yield from (*(f"  It {habit.summary}." for habit in unclear), "")
     if better := [habit for habit in reversed(others) if habit.high < 0][:_MOST_OTHERS]:
         yield from (
@@ -36,9 +36,9 @@ def _lines(result: Review) -> Iterator[str]:
             *(f"  It {habit.summary}." for habit in better),
             "",
         )
-    if result.total and result.total not in result.findings:
-        yield f"In all, it {result.total.summary}."
-    if result.total:
+    if result.total and (len(result.findings) != 1 or result.others) and result.total not in result.findings:
+        yield f"All differences together: {result.total.summary.rpartition(': ')[2]}."
+    if result.total and not isinf(result.total.low):
         yield f"The ranges are 95% intervals, from {counted(result.playouts, 'playout')}."
 
 

@@ -20,12 +20,14 @@ def format_tuning(result: Tuning) -> str:
 
 def _advice(result: Tuning) -> list[str]:
     verdict = result.comparison.verdict
+    if not (result.games and result.comparison.deals):
+        return ["The time was too short. The same command continues, and a longer --for gets further."]
     if verdict == "weaker":
         return ["Keep your present values. To search near them, give narrower ranges."]
     lines = {
         "stronger": [],
         "equal": ["These values are no better than your present ones."],
-        "undecided": ["No gain is shown. To search on, give the same command with more --deals or --for."],
+        "undecided": ["No gain is shown. To search on, repeat the command with a higher --deals, or with only --for."],
     }[verdict]
     if result.command:
         lines += [f"To submit these values{' all the same' * bool(lines)}:", f"  {result.command}"]

@@ -10,8 +10,8 @@ from arena.games.luck import deal_from
 from arena.games.sides import side_scores
 from arena.league.games import StoredGame
 from arena.pairing.paired_deals import share_of
-from arena.records import Difference, GameRecord, Playout, Sides
-from arena.review.lineup import Lineup
+from arena.records import Branch, Difference, GameRecord, Script, Sides
+from arena.review.lineup import ADVISER, STAND_IN, Lineup
 from arena.review.tasks import Task
 
 _FIRST_BATCH, _LARGEST_BATCH = 8, 2048  # Of pairs. A batch is sorted by seating, so that its heats are long.
@@ -25,6 +25,11 @@ class Result(NamedTuple):
     places: float  # The opponents that it placed above. A tie counts a half.
 
 
+def result_of_side(game: GameRecord | StoredGame, sides: Sides, side: int) -> Result:
+    ranks = [game.ranks[seats[0]] for seats in sides]
+    return Result(side_scores(game.scores, sides)[side], share_of(ranks, side) * (len(ranks) - 1) if ranks[1:] else 0.0)
+
+
 @dataclass
 class PricedMove:
     """A difference, and what the advised move gained in each pair of playouts so far."""
@@ -33,6 +38,9 @@ class PricedMove:
     difference: Difference
     gains: dict[int, Result] = field(default_factory=dict)  # By round.
     first_results: tuple[Result, ...] = ()
+    # Whether the bot that plays on has the habit too. The gain then includes the later turns in which the same
+    # opportunity is missed again, and those turns are priced as well.
+    may_overlap: bool = False
 
 
 class Playouts:
@@ -56,26 +64,22 @@ class Playouts:
     def _pair(self, move: PricedMove, number: int) -> Iterator[Task]:
         game, difference, results = move.game, move.difference, dict[int, Result]()
         side = next(place for place, seats in enumerate(self._sides) if difference.seat in seats)
-        seating, unmanned = self._lineup.seats_for(game, self._sides[side])
-        luck = deal_from(self._seed, "review", game.id, difference.turn, number)
+        seats = self._lineup.seats_for(game, self._sides[side])
+        luck = deal_from(self._seed, "review", game.deal, difference.seat, difference.turn, number)
 
         def finish(which: int, record: GameRecord) -> None:
-            self._lineup.note(seating, record)
+            self._lineup.note(seats.seating, record)
             if record.faults:
                 self.failed += 1
                 return
-            results[which] = self._result(record, side)
+            move.may_overlap |= seats.own != ADVISER and not (seats.own == STAND_IN and record.differences)
+            results[which] = result_of_side(record, self._sides, side)
             if len(results) == 2:
                 self._add(move, number, results[0], results[1])
 
         for which, choice in enumerate((None, difference.choice)):
-            script = Playout(game.moves, difference.turn, choice, luck, unmanned)
-            yield Task(seating, game.deal, script, partial(finish, which))
-
-    def _result(self, record: GameRecord, side: int) -> Result:
-        ranks = [record.ranks[seats[0]] for seats in self._sides]
-        places = share_of(ranks, side) * (len(ranks) - 1) if ranks[1:] else 0.0
-        return Result(side_scores(record.scores, self._sides)[side], places)
+            script = Script(game.moves, seats.following, seats.without_bot, Branch(difference.turn, choice, luck))
+            yield Task(seats.seating, game.deal, script, partial(finish, which))
 
     def _add(self, move: PricedMove, number: int, played: Result, advised: Result) -> None:
         self.pairs += 1

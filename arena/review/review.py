@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from math import isinf
 
 from arena.contest.contest import Conditions, Contest
 from arena.errors import BadInputError
@@ -14,7 +15,7 @@ from arena.league.bot_refs import find_bot
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame
 from arena.programs.source import Source
-from arena.records import Advice, Fault, GameRecord, Program, RankBy, Role
+from arena.records import Fault, GameRecord, Program, RankBy, Role, Script
 from arena.review.habits import Habit, find_habits
 from arena.review.lineup import ADVISER, Lineup
 from arena.review.playouts import Playouts, PricedMove
@@ -31,7 +32,7 @@ ROUNDS, ROUNDS_FOR_ONE_GAME = 32, 500  # The most playouts of each move, by defa
 _ADVICE_SHARE = 0.55  # The most of the time that goes to the adviser.
 _ADVISERS = "search", "random"  # The first that can play the game is the default.
 # Params for the default adviser. With a sixth of its usual work it plays nearly as well, and gets through more games.
-_HURRIED = {CoverYourAssets.name: {"moves": 500}}
+_QUICKER_PARAMS = {CoverYourAssets.name: {"moves": 500}}
 _HOPELESS_GAMES = 4  # The review is given up if the adviser has a fault in each of its first so many games.
 _FEWEST_PAIRS = 10
 
@@ -60,7 +61,7 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
     say, began, version = notes_to(tell), time.time(), subject.version
     contest, adviser = _find_adviser(subject, by)
     with contest.preparer(say) as preparer:
-        lineup = Lineup(subject, adviser.name, await preparer.require(adviser))
+        lineup = Lineup(subject, adviser, await preparer.require(adviser))
         contest.warn(say)
         say(
             f"Reviewing {counted(len(subject.games), 'game')} of {version.label}, by {adviser.name}: {subject.ruleset}."
@@ -82,15 +83,20 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
     elif by is None and adviser.name == "random":
         notes.append(f"No house bot plays this game well. Name a better adviser with {setting('by')}.")
     habits = find_habits(subject, session.games, moves, adviser.name)
-    reviewed = [*filter(subject.is_counted, session.games)]
+    if habits.total and isinf(habits.total.low):
+        more = f"Raise {setting('playouts')}" if subject.scope.game is not None else "Play more games"
+        notes.append(
+            f"A price needs five deals or, in one game, five playouts. {more}, or raise {setting('duration')}."
+        )
+    reviewed = [*filter(subject.is_selected, session.games)]
     return Review(
         bot=version.name,
         version=version.short,
         by=adviser.name,
         games=len(reviewed),
-        recorded_games=sum(map(subject.is_counted, subject.games)),
+        recorded_games=sum(map(subject.is_selected, subject.games)),
         decisions=sum(game.decisions[seat] for game in reviewed for side in subject.sides_in(game) for seat in side),
-        differences=sum(subject.is_counted(move.game) for move in session.moves),
+        differences=sum(subject.is_selected(move.game) for move in session.moves),
         playouts=2 * playouts.pairs,
         **habits._asdict(),
         notes=notes,
@@ -98,16 +104,16 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
 
 
 def _find_adviser(subject: Subject, by: str | None) -> tuple[Contest, Source]:
-    (contest, params), game = subject.contest.take_bare_params(), subject.ruleset.game
+    (contest, params), game = subject.contest.split_unnamed_params(), subject.ruleset.game
     if by is None and not house_bots(game, _ADVISERS):
         raise BadInputError(f"no house bot plays {game.name}. Name an adviser with {setting('by')}.")
     with LeagueDatabase(contest.folder) as league:
         bot = find_bot(house_bots(game, _ADVISERS)[0] if by is None else by, league, entering=False)
         contest = contest.with_bots([bot])
         source = contest.source_of(bot, league)
-    is_usual = by is None and subject.scope.game is None and not source.params
-    hurried = _HURRIED.get(game.name, {}) if is_usual and source.digest != subject.version.digest else {}
-    return contest, source.with_params(hurried | params)
+    is_default = by is None and subject.scope.game is None and not source.params
+    quicker = _QUICKER_PARAMS.get(game.name, {}) if is_default and source.digest != subject.version.digest else {}
+    return contest, source.with_params(quicker | params)
 
 
 def _caveats(subject: Subject, playouts: Playouts) -> Iterator[str]:
@@ -171,7 +177,8 @@ class _Session:
 
         def task(game: StoredGame) -> Task:
             seats = [seat for side in subject.sides_in(game) for seat in side]
-            return Task(seating, game.deal, Advice(game.moves, seats), partial(finish, game, seats))
+            others = [role.seat for role in seating if role.seat not in seats]
+            return Task(seating, game.deal, Script(game.moves, seats, others), partial(finish, game, seats))
 
         def finish(game: StoredGame, seats: list[int], record: GameRecord) -> None:
             if faults := [fault for fault in record.faults if fault.seat in seats]:
@@ -189,7 +196,7 @@ class _Session:
             self._tell(Progress("games", f"{name} has gone through {counted(done, 'game')}", done, share))
 
         def has_enough() -> bool:
-            return any(map(subject.is_counted, self.games))
+            return any(map(subject.is_selected, self.games))
 
         await self._play(map(task, subject.games), until, has_enough, report)
         if not has_enough():

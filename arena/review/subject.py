@@ -13,7 +13,7 @@ from arena.contest.contest import Contest, open_contest
 from arena.errors import BadInputError
 from arena.games.outside.base import cannot_step, is_stepped
 from arena.games.ruleset import Ruleset, RulesetSpec
-from arena.hints import argument, hint, setting, unknown
+from arena.hints import hint, setting
 from arena.league.bot_refs import find_bot, versions_called
 from arena.league.bots import Version, versions_of, versions_with_files
 from arena.league.contest import contest_table
@@ -22,7 +22,7 @@ from arena.league.games import StoredGame, find_stored_game, newest_games_of, ou
 from arena.league.tournaments import StoredTournament, all_tournaments, fields_of, find_tournament
 from arena.league.verify import outdated
 from arena.standings.games import ids_among
-from arena.text import counted
+from arena.text import counted, listed
 
 MOST_GAMES = 5000  # The newest ones.
 
@@ -50,7 +50,7 @@ class Subject:
         """Return the sides that the reviewed bot filled."""
         return [side for side in self.ruleset.sides if game.bots[side[0]].id == self.version.id]
 
-    def is_counted(self, game: StoredGame) -> bool:
+    def is_selected(self, game: StoredGame) -> bool:
         """Return whether a game's differences count. With `losses`, other games only help to price them."""
         seats = [side[0] for side in self.sides_in(game)]
         return not self.scope.losses or "losses" in outcomes(game.ranks, seats, False)
@@ -61,7 +61,7 @@ def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
     if scope.game is not None and scope != Scope(game=scope.game):
         raise BadInputError(f"{setting('game')} chooses one game. Leave out the other ways of choosing games.")
     if not league_exists(folder):
-        raise BadInputError(f"there is no league in {folder}, and a review needs recorded games. {_play_some(bot)}")
+        raise BadInputError(f"there is no league in {folder}, and a review needs recorded games. {_play_some()}")
     contest, notes = open_contest(folder, given, FOR_REVIEW - {"duration", "seed"}), list[str]()
     with LeagueDatabase(folder) as league, league.reading():
         one_game = None if scope.game is None else find_stored_game(league, scope.game)
@@ -78,7 +78,7 @@ def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
         tournaments = _of_one_ruleset(league, [one for one in tournaments if version in played[one.id]], notes)
         ruleset = (latest := tournaments[-1]).rules.load()
         if not is_stepped(ruleset.game):
-            raise BadInputError(f"{cannot_step(ruleset.game)} So its games cannot be reviewed.")
+            raise BadInputError(f"{cannot_step(ruleset.game)} A review needs that.")
         games: Iterable[StoredGame] = (
             [one_game] if one_game else newest_games_of(league, version.id, [one.id for one in tournaments])
         )
@@ -89,15 +89,14 @@ def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
         chosen = _reviewable(games, version, ruleset, notes)
     Random(0).shuffle(chosen)
     subject = Subject(version, chosen, scope, latest.rules, ruleset, _under_terms_of(latest, contest), notes)
-    if not any(map(subject.is_counted, chosen)):
+    if not any(map(subject.is_selected, chosen)):
         what = "lost game" if scope.losses and chosen else "game"
-        raise BadInputError(" ".join([f"{version.name} has no {what} to review.", *notes, _play_some(bot)]))
+        raise BadInputError(" ".join([f"{version.name} has no {what} to review.", *notes, _play_some()]))
     return subject
 
 
-def _play_some(bot: str) -> str:
-    command = hint(f"arena run {argument(bot)} greedy tactician", f"run([{bot!r}, 'greedy', 'tactician'])")
-    return f"Play some, for example with: {command}"
+def _play_some() -> str:
+    return f"Play some with {hint('`arena run` or `arena compare --record`', '`run` or `compare(record=True)`')}."
 
 
 def _version(league: LeagueDatabase, text: str, played: list[Version], scope: Scope, notes: list[str]) -> Version:
@@ -110,8 +109,10 @@ def _version(league: LeagueDatabase, text: str, played: list[Version], scope: Sc
         return found[-1]
     if scope.game is not None or scope.tournament is not None:
         where = f"game {scope.game}" if scope.game is not None else f"tournament {scope.tournament}"
-        raise BadInputError(f"that bot did not play in {where}: {unknown('bot', text, [one.name for one in played])}")
-    raise BadInputError(f"{text} has no recorded games. {_play_some(text)}")
+        raise BadInputError(
+            f"{text} did not play in {where}. Choose from: {listed(sorted({one.name for one in played}))}."
+        )
+    raise BadInputError(f"{text} has no recorded games. {_play_some()}")
 
 
 def _versions_meant(league: LeagueDatabase, text: str) -> tuple[list[Version], list[Version] | None]:
@@ -142,7 +143,8 @@ def _of_one_ruleset(
 
 
 def _reviewable(games: Iterable[StoredGame], version: Version, ruleset: Ruleset, notes: list[str]) -> list[StoredGame]:
-    kept, faulted, old = list[StoredGame](), 0, 0
+    kept: dict[object, StoredGame] = {}  # Comparisons with one seed may each have stored the very same game.
+    faulted = old = 0
     for game in games:
         if len(kept) == MOST_GAMES:
             notes.append(f"Only its newest {MOST_GAMES:,} games are considered.")
@@ -152,12 +154,13 @@ def _reviewable(games: Iterable[StoredGame], version: Version, ruleset: Ruleset,
         elif any(game.bots[fault.seat].id == version.id for fault in game.faults):
             faulted += 1
         else:
-            kept.append(replace(game, logs=[]))
+            seats = tuple(bot.id == version.id for bot in game.bots)
+            kept.setdefault((game.deal, game.moves, seats), replace(game, logs=[]))
     if faulted:
         notes.append(f"Left out {counted(faulted, 'game')} in which it had a fault. `arena check` helps with faults.")
     if old:
         notes.append(f"Left out {counted(old, 'game')} of another version of the rules.")
-    return kept
+    return [*kept.values()]
 
 
 def _under_terms_of(tournament: StoredTournament, contest: Contest) -> Contest:

@@ -19,7 +19,7 @@ class Wording(NamedTuple):
         """Return words such as `folds where search answers: 3.0 times a game, and costs $18,000 a game (…)`."""
         often = f"{self._habit(played, advised)}: {per_game:,.{1 if per_game >= 0.95 else 2}f} times a game"
         if isinf(low):
-            return f"{often}, which is too seldom to price"
+            return f"{often}, with too little evidence for a price"
         if cost < 0:
             return f"{often}, and gains {self._amount(-cost)} a game ({_rounded(-high)} to {_rounded(-low)})"
         return f"{often}, and costs {self._amount(cost)} a game ({_rounded(low)} to {_rounded(high)})"
@@ -34,7 +34,8 @@ class Wording(NamedTuple):
 
     def _amount(self, number: float) -> str:
         form = self.game.__keywords__.get("score_format", "{} points") if self.unit == "score" else "{} places"
-        return str(form).replace("{}", _rounded(number))
+        text = str(form).replace("{}", _rounded(number))
+        return {"1 points": "1 point", "1 places": "1 place"}.get(text, text)
 
 
 def _rounded(number: float) -> str:

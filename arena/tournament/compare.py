@@ -31,7 +31,7 @@ from arena.tournament.verdict import Comparison, Requirement
 OPPONENTS = "tactician", "greedy"
 
 
-class Question(NamedTuple):
+class ComparisonOptions(NamedTuple):
     """What a comparison is asked to decide, and whether its games are kept."""
 
     alpha: float = 0.05
@@ -42,14 +42,14 @@ class Question(NamedTuple):
 
 
 async def compare_bots(
-    pair: Sequence[str], against: Sequence[str], question: Question, contest: Contest, tell: Tell
+    pair: Sequence[str], against: Sequence[str], options: ComparisonOptions, contest: Contest, tell: Tell
 ) -> Comparison:
     say, ruleset, settings = notes_to(tell), contest.ruleset, contest.settings
-    if question.new and not question.record:
+    if options.new and not options.record:
         raise BadInputError(f"only a recorded comparison is continued. Leave out {setting('new', True)}.")
-    (check_game if question.record else check_openings)(contest)
+    (check_game if options.record else check_openings)(contest)
     partners, against = check_for_partners(ruleset), opponents_for(ruleset, against, pair[1])
-    judge = Judge(ruleset, not against, question.margin, question.alpha)
+    judge = Judge(ruleset, not against, options.margin, options.alpha)
     with open_if_any(contest.folder) as league:
         bots = [*_contenders(pair[0], pair[1], league), *(find_bot(text, league) for text in against)]
         check_names_differ({bot._replace(text=""): bot for bot in bots}.values())  # One bot may be named again.
@@ -60,14 +60,15 @@ async def compare_bots(
         contest.warn(say)
         say(f"Comparing {names[0]} and {names[1]}, {seating_words(ruleset, names[2:])}: {ruleset}.")
         warn_of_weak_evidence(ruleset, against, say)
-        league = stack.enter_context(LeagueDatabase(contest.folder, create=True)) if question.record else None
-        store = open_store(league, contest, bots, sources, question.new) if league else None
+        league = stack.enter_context(LeagueDatabase(contest.folder, create=True)) if options.record else None
+        store = open_store(league, contest, bots, sources, options.new) if league else None
         seed, costs = store.seed if store else settings.seed or secrets.token_hex(16), Costs()
         costs.note_programs(programs)
-        plan = PairedTest(names, judge, question.require, seed, settings.deals, costs, tell, store)
+        plan = PairedTest(names, judge, options.require, seed, settings.deals, costs, tell, store)
         if store and (done := plan.result.games):
+            again = f"To begin again, add {setting('new', True)}."
             state = "is already decided" if plan.is_over else "goes on"
-            say(f"Comparison {store.id} {state} after {counted(done, 'game')}. {setting('new', True)} begins again.")
+            say(f"Comparison {store.id} {state} after {counted(done, 'game')}. {again}")
         async with contest.pool(say) as pool:
             runner = Runner(plan, contest.conditions, programs, pool, settings.keep, costs, partners, say)
             began = monotonic()

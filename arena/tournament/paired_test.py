@@ -41,7 +41,7 @@ class Parting(NamedTuple):
 
     number: int
     side: int  # A's in the first game, and B's in the second.
-    swing: tuple[int, float]  # The size of the difference in rank, and in score.
+    result_gap: tuple[int, float]  # The size of the difference in rank, and in score.
 
 
 class PairedTest:
@@ -185,8 +185,8 @@ class PairedTest:
         if self._store:
             (a, b), seat = records, self._judge.sides[deal.seat][0]
             if a.moves != b.moves:
-                swing = abs(a.ranks[seat] - b.ranks[seat]), abs(a.scores[seat] - b.scores[seat])
-                self.partings.append(Parting(number, deal.seat, swing))
+                result_gap = abs(a.ranks[seat] - b.ranks[seat]), abs(a.scores[seat] - b.scores[seat])
+                self.partings.append(Parting(number, deal.seat, result_gap))
             bare = [structs.replace(one, moves=b"", stats={}, logs=[], replay=None) for one in records]
             self._results.append(PairedGames(table, deal.seat, bare))
         return PairedGames(table, deal.seat, records)

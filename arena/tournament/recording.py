@@ -68,7 +68,7 @@ def parted_deals(
 ) -> list[PartedDeal]:
     """Describe the deals in which the two bots played differently and their results differed most."""
     ids, found = store.game_ids(), []
-    for number, side, _ in sorted(partings, key=lambda one: one.swing, reverse=True)[:MOST_PARTED]:
+    for number, side, _ in sorted(partings, key=lambda one: one.result_gap, reverse=True)[:MOST_PARTED]:
         games = [*games_by_id(league, ids[number])]
         turn, seat, actions = _first_difference(games, ruleset) if is_stepped(ruleset.game) else (None, None, [])
         if is_direct and seat is not None and seat not in ruleset.sides[side]:

@@ -21,7 +21,7 @@ from arena.records import Program
 from arena.sandbox.errors import MachineError
 from arena.shipped import HOUSE_BOTS
 from arena.text import counted, listed, long_time
-from arena.tournament.compare import Question, opponents_for, seating_words, warn_of_weak_evidence
+from arena.tournament.compare import ComparisonOptions, opponents_for, seating_words, warn_of_weak_evidence
 from arena.tournament.costs import Costs
 from arena.tournament.judge import Judge
 from arena.tournament.paired_test import PairedTest
@@ -35,7 +35,7 @@ from arena.tuning.search import Search, params_at
 from arena.tuning.spsa import Outcome, Spsa
 from arena.workers.pool import WorkerPool
 
-ALPHA = Question().alpha
+ALPHA = ComparisonOptions().alpha
 _DEALS_FOR_EACH_PARAM, _FEWEST_DEALS = 400, 1000  # The default length of a search.
 _SEARCH_SHARE = 0.75  # Of a time limit. The comparison gets the rest.
 _FEWEST_COMPARED = 200  # The comparison stops at as many deals as the search had, or at this many if that is more.
@@ -56,7 +56,7 @@ async def tune(
     text: str, ranges: Sequence[Range], against: Sequence[str], new: bool, contest: Contest, tell: Tell
 ) -> Tuning:
     """Search the ranges, and then compare the best values with the bot's own."""
-    say, ruleset, (contest, own_params) = notes_to(tell), contest.ruleset, contest.take_bare_params()
+    say, ruleset, (contest, own_params) = notes_to(tell), contest.ruleset, contest.split_unnamed_params()
     check_openings(contest)
     check_for_partners(ruleset)
     with open_if_any(contest.folder) as league:
@@ -122,11 +122,6 @@ class _Session:
     async def search(self, new: bool) -> dict[str, Any]:
         """Continue the stored search or begin one, and return the best values."""
         stored = None if new else read_search(self._league, self._key)
-        if stored and stored.is_finished and sum(deals for deals, _, _ in stored.outcomes) >= self._most:
-            self._say(
-                f"This search has been finished before, so it begins again. A higher {setting('deals')} extends it."
-            )
-            stored = None
         self._stored = stored or StoredSearch(self._contest.settings.seed or secrets.token_hex(16))
         start = [one.share_of(self._programs[0].params.get(one.key)) for one in self._ranges]
         self._spsa = spsa = Spsa(start, [one.grain for one in self._ranges], self._stored.seed)
@@ -134,9 +129,11 @@ class _Session:
             spsa.add(Outcome(*outcome))
         self._deals_before = spsa.deals
         if spsa.deals:
-            self._say(
-                f"The search goes on after {counted(2 * spsa.deals, 'game')}. {setting('new', True)} begins again."
-            )
+            games, again = counted(2 * spsa.deals, "game"), f"To begin again, add {setting('new', True)}."
+            if spsa.deals < self._most:
+                self._say(f"The search goes on after {games}. {again}")
+            else:
+                self._say(f"The search already has {games}. To extend it, raise {setting('deals')}. {again}")
         if self._league.is_read_only:
             self._say("Warning: the league is read-only, so this search cannot be continued later.")
         seed, costs = self._stored.seed, Costs()
@@ -152,15 +149,11 @@ class _Session:
             )
         return params_at(self._ranges, spsa.best)
 
-    def _save(self, is_finished: bool) -> None:
-        self._stored = StoredSearch(self._stored.seed, [*self._spsa.outcomes], is_finished)
-        if not self._league.is_read_only:
-            write_search(self._league, self._key, self._stored)
-
     def _report(self) -> None:
         """Store the new trials, and tell how far the search has come."""
-        if len(self._spsa.outcomes) > len(self._stored.outcomes):
-            self._save(is_finished=False)
+        if len(self._spsa.outcomes) > len(self._stored.outcomes) and not self._league.is_read_only:
+            self._stored = StoredSearch(self._stored.seed, [*self._spsa.outcomes])
+            write_search(self._league, self._key, self._stored)
         spent, played = time.time() - self._began, self.deals - self._deals_before
         left = min(_SEARCH_SHARE * self._seconds - spent, (self._most - self.deals) * spent / played if played else inf)
         share = max(spent / (_SEARCH_SHARE * self._seconds), self.deals / self._most)
@@ -181,7 +174,6 @@ class _Session:
         most = max(self.deals, _FEWEST_COMPARED)
         plan = PairedTest(names, self._judge(), None, seed, most, costs, self._tell, fewest=most // 2)
         await self._play(plan, programs, costs, 1.0)
-        self._save(is_finished=True)
         return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
 
 

@@ -45,5 +45,5 @@ def test_the_tutorial_ends_with_a_bot_that_beats_greedy(arena):
     assert "2 passed" in printed["test_me.py"]
     assert "me is stronger than old" in printed["compare"] and "tuned me is stronger than me" in printed["tune"]
     for output in re.findall(r"^```\n(Reviewed.*?|The best values.*?)^```", TUTORIAL.read_text(), re.S | re.M):
-        shown = [line for line in output.splitlines() if line != "..."]
+        shown = [line for line in output.splitlines() if line != "..." and "arena replay" not in line]  # Ids vary.
         assert set(shown) <= set((printed["review"] + printed["tune"]).splitlines())

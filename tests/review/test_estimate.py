@@ -22,4 +22,4 @@ def test_the_interval_holds_the_truth(deals, counted, priced):
 
 def test_a_few_moves_give_no_bound():
     found = estimate(*np.array([[1, 1, 1, 5.0]] * 4).T)
-    assert (found.cost, found.bound(0.025), found.chance) == (5, -np.inf, 1)
+    assert (found.cost, found.bound(0.025), found.p_value) == (5, -np.inf, 1)

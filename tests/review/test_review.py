@@ -2,6 +2,7 @@
 
 import json
 import re
+from statistics import mean
 
 import pytest
 
@@ -156,15 +157,55 @@ def test_a_team_is_priced_as_one_side(arena):
     assert (found.total.per_game, found.total.cost) == (2, pytest.approx(sum(lost) / 40)) and found.findings
 
 
-def test_a_bot_that_cannot_take_over_in_mid_game_is_replaced(arena):
+def test_a_bot_that_fails_in_playouts_is_replaced(arena):
     market(arena, deals=1)
-    counts = (
-        "turn.memory['turns'] = turn.memory.get('turns', -1) + 1\nassert turn.memory['turns'] == turn.view['turn'] // 2"
-    )
-    arena.run("me.py", arena.bot("strict.py", f"{counts}\nreturn turn.legal[0]"), game="market.py", deals=20, seed="x")
-    found = review(arena, opponent="strict")
+    once = "assert (key := (turn.rng.random(), turn.view['turn'])) not in seen\nseen.add(key)\nreturn turn.legal[0]"
+    arena.run("me.py", arena.bot("once.py", once, "seen = set()"), game="market.py", deals=20, seed="x")
+    found = review(arena, opponent="once")
     assert found.games == 40 and kinds(found.findings)[0] == ("pass", "take")
-    assert any("the game's fallback stood in for strict" in note for note in found.notes)
+    assert any("the game's fallback stood in for once" in note for note in found.notes)
+
+
+@pytest.mark.parametrize("memory", ["turn.memory", "everything"])
+def test_an_opponent_keeps_its_grudge_in_the_playouts(arena, memory):
+    """If it forgot an early defection, each later one would seem to be the move that spoils the game."""
+    arena("new", "--example", "dilemma")
+    grudge = f"""
+    if not turn.view["theirs"]:
+        {memory}.clear()
+    if "defect" in turn.view["theirs"][-1:]:
+        {memory}["angry"] = True
+    return "defect" if {memory} else "cooperate"
+    """
+    settings = {"game": next(arena.folder.rglob("dilemma.py")), "options": {"rounds": 4, "noise": 0}, "deals": 3}
+    arena.run(arena.bot("me.py", "return 'defect'"), arena.bot("grim.py", grudge, "everything = {}"), **settings)
+    scores = [game["scores"][game["bots"].index("me")] for game in arena.games()]
+    found = review(arena, by=arena.bot("kind.py", "return 'cooperate'"))
+    assert found.total.cost == pytest.approx(3 - mean(scores))  # Two that cooperate score 3.
+
+
+def test_a_slow_adviser_gives_a_wider_range_and_no_impossible_cost(arena):
+    """One `take` wins the game, so each of about four passes costs the whole of it when the bot itself plays on."""
+    once = MARKET.replace(
+        '[-coins if self.options["penalties"] else coins for coins in self.coins]', "[min(n, 1) for n in self.tokens]"
+    )
+    arena.write(
+        "market.py", once.replace("self.luck.below(3)", "self.luck.below(3) // 2").replace("def ranks", "def unused")
+    )
+    arena.run(arena.bot("me.py", FLAWED), "random", game="market.py", deals=15, seed=1)
+    think = "until = process_time() + 0.002\nwhile process_time() < until: pass\nreturn turn.legal[0]"
+    found = review(arena, by=arena.bot("slow.py", think, "from time import process_time"))
+    (habit,) = found.findings
+    assert habit.per_game > 3 and 0.8 < habit.low <= habit.cost == habit.high == 1
+    assert any("slow is too slow for the playouts, so me took" in note for note in found.notes)
+
+
+def test_a_game_that_several_comparisons_stored_counts_once(arena):
+    market(arena, deals=1)
+    for number in range(3):
+        settings = {"game": "market.py", "deals": 4, "seed": 1, "record": True, "param": {"good": {"unread": number}}}
+        arena.compare("good.py", "old=me.py", **settings)
+    assert len(arena.games(bot="old")) == 24 and review(arena, "old").games == 8
 
 
 def test_cover_your_assets_by_default_asks_search_and_plays_out_with_new_luck(arena):

@@ -61,10 +61,12 @@ def test_an_interrupted_search_goes_on_to_the_same_result(arena):
     assert (resumed.params, resumed.games, resumed.comparison) == (whole.params, 320, whole.comparison)
 
 
-def test_a_finished_search_is_extended_only_by_more_deals(arena):
+def test_more_deals_extend_a_finished_search_and_only_new_discards_it(arena):
     tune(arena, deals=16, seed=None)
-    assert tune(arena, deals=24, seed=None).games == 48 and "goes on after 32 games" in str(arena.notes)
-    assert tune(arena, deals=16, seed=None).games == 32 and "begins again" in str(arena.notes)
+    longer = tune(arena, deals=24, seed=None)
+    assert longer.games == 48 and "goes on after 32 games" in str(arena.notes)
+    assert tune(arena, deals=16, seed=None) == longer and "already has 48 games" in str(arena.notes)
+    assert tune(arena, deals=8, seed=None, new=True).games == 16
 
 
 def test_a_cluster_gives_the_same_search_also_by_score(arena):
