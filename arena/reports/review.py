@@ -36,7 +36,7 @@ def _lines(result: Review) -> Iterator[str]:
             *(f"  It {habit.summary}." for habit in better),
             "",
         )
-    if result.total and (len(result.findings) != 1 or result.others) and result.total not in result.findings:
+    if result.total and len(result.findings) + len(result.others) != 1 and result.total not in result.findings:
         yield f"All differences together: {result.total.summary.rpartition(': ')[2]}."
     if result.total and not isinf(result.total.low):
         yield f"The ranges are 95% intervals, from {counted(result.playouts, 'playout')}."

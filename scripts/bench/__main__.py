@@ -7,5 +7,5 @@ from scripts.bench import audit, cluster, continuous, load, night, outside, scal
 _NIGHTS = night.night, night.straggler, night.keep
 _OTHERS = speed.speed, scale.scale, scale.field, season.season, season.rate, cluster.cluster, load.load, soak.soak
 _CONTESTS = continuous.ladder, continuous.churn, audit.audit
-_TOOLS = tools.review, tools.tune, tools.tune_nothing
+_TOOLS = tools.review, tools.tune, tools.tune_nothing, tools.tactician
 click.Group("bench", [*_NIGHTS, *_OTHERS, *_CONTESTS, *_TOOLS, outside.connectx, outside.psyleague], help=__doc__)()

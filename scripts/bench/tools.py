@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean, median, stdev
 from typing import Any
@@ -22,6 +23,7 @@ _TACTICIAN = shipped("bots/tactician.py")
 _RANGES = {"wild": (-20.0, 60.0), "new_set": (-30.0, 40.0), "cover": (-1.0, 2.0), "challenge": (-40.0, 50.0)}
 _RANGES["answer"] = 0.0, 3.0
 _POOR = FIXED_WEIGHTS | {"wild": 0, "new_set": -15, "cover": 0, "challenge": -20, "answer": 0.5}
+_TO_THE_END: dict[str, Any] = {"alpha": 1e-100, "margin": 0}  # No comparison is decided before its last deal.
 _OPTUNA_DEALS = 100  # For each trial.
 
 # The param `habits` lists those that the bot has.
@@ -116,10 +118,25 @@ def tune(runs: int, games: int, optuna: bool) -> None:
         with workplace() as folder:
             began, params = time.perf_counter(), (_by_optuna if optuna else _by_arena)(seed, games, folder)
             seconds.append(time.perf_counter() - began)
-            leads.append(_against_fixed(params, folder, deals=2500, alpha=1e-100, margin=0).elo)
+            leads.append(_against_fixed(params, folder, deals=2500, **_TO_THE_END).elo)
         print(f"Run {seed}: {leads[-1]:+.0f} Elo, in {seconds[-1]:.0f} s", flush=True)
     ahead = sum(lead >= 0 for lead in leads)
     print(f"Level or ahead in {ahead} of {runs}. Mean {fmean(leads):+.0f} Elo, in a median of {median(seconds):.0f} s")
+
+
+@click.command()
+@click.option("--deals", default=3000, show_default=True, help="For each ruleset.")
+def tactician(deals: int) -> None:
+    """Compare `tactician` with its weights of release 1.1, at a table of those, in each size and kind of game."""
+    for rules, players in product(("classic", "advanced"), range(2, 7)):
+        with workplace() as folder:
+            param = dict.fromkeys(["old", *["other"] * (players > 2)], FIXED_WEIGHTS)
+            settings: dict[str, Any] = {"param": param, "players": players, "options": {"rules": rules}}
+            against = ["other=tactician"] * (players > 2)
+            result = compare(
+                "tactician", "old=tactician", against=against, league=folder, deals=deals, **_TO_THE_END, **settings
+            )
+        print(f"{rules}, {players} players: {result.elo:+.0f} Elo in {result.games:,} games", flush=True)
 
 
 @click.command("tune-nothing")
