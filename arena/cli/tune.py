@@ -31,7 +31,7 @@ from arena.reports.tuning import format_tuning
     FOR_TUNE,
     deals="Search for this many deals, of two games each. Default: 400 for each range, and at least 1,000.",
     duration="Stop after this long, such as 10m. The last quarter is for the comparison.",
-    param="Give a bot a value. KEY=VALUE is for the tuned bot: the search starts there, and is compared with it.",
+    param="Give a bot a value. KEY=VALUE is for the tuned bot: the result is compared with the bot that has it.",
 )
 @file_flag
 @league_flag

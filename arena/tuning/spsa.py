@@ -18,9 +18,9 @@ from arena.ratings.matrices import Floats
 
 _FEWEST_DEALS, _MOST_DEALS = 8, 256  # In one trial. Each trial starts the bot twice, so later trials are longer.
 _SHORT_TRIALS, _SHORT_TRIALS_FOR_EACH_PARAM = 80, 16  # Trials begin to grow after the larger number.
-_STEP, _STEP_DEALS = 0.05, 160  # The usual first step. It has halved after three times so many deals.
+_STEP, _STEP_DEALS = 0.04, 160  # The usual first step. It has halved after three times so many deals.
 _REACH = 0.15, 0.3  # How far from the point the candidates lie at first.
-_START_MARGIN = 0.25  # Near the end of a range, a bad value often plays just like its neighbours.
+_START_MARGIN = 0.35  # A search starts this far from the ends, where a bad value often plays like its neighbours.
 # The reach shrinks after a trial with a clear winner, grows back after an unclear one, and grows beyond its first size
 # while the candidates get exactly the same results.
 _CLEAR, _SHRINK, _REGROW, _WIDEN = 2.5, 0.85, 1.03, 1.3  # The first is in standard errors.
