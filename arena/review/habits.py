@@ -92,8 +92,8 @@ class _Estimate(NamedTuple):
 def estimate(games: Floats, times: Floats, priced: Floats, gains: Floats) -> _Estimate:
     """Estimate a habit's cost. The arrays have a sum for each unit of evidence.
 
-    `games` counts the games that count, once for each side that the bot filled, and `times` the habit's moves in those. `priced`
-    counts its moves that were played out, in any game, and `gains` sums their mean gains.
+    `games` counts the selected games, once for each side that the bot filled, and `times` the habit's moves in those.
+    `priced` counts its moves that were played out, in any game, and `gains` sums their mean gains.
     """
     rate, units = float(times.sum() / games.sum()), int(np.count_nonzero(priced))
     if not units:
