@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
+SAME_ANYWHERE = {"review": ("--for", "4m"), "tune": ("--jobs", 2)}  # On a slow machine too, and on a large one.
 
 
 def python(arena, arguments):
@@ -33,7 +34,7 @@ def test_the_tutorial_ends_with_a_bot_that_beats_greedy(arena):
                 shutil.copy(*(arena.folder / name for name in arguments))
                 continue
             assert program == "arena"
-            printed[arguments[0]] = arena(*arguments).stdout
+            printed[arguments[0]] = arena(*arguments, *SAME_ANYWHERE.get(arguments[0], ())).stdout
             if arguments[0] == "run":
                 standings.append(arena.standings())
 

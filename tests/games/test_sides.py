@@ -78,7 +78,7 @@ def test_an_unknown_ranking_is_refused(arena):
 
 def test_a_misspelt_keyword_is_refused_with_the_right_ones(arena):
     arena.write("pairs.py", PAIRS.replace("teams=", "team="))
-    assert "are teams, rank_by and scene" in arena.refuses("check-game", "pairs.py")
+    assert "are teams, rank_by, scene, reshuffle, score_format and verbs" in arena.refuses("check-game", "pairs.py")
 
 
 def test_a_game_may_reuse_the_attribute_of_its_luck(arena):
