@@ -11,26 +11,34 @@ WILDS = ("silver", "gold", "penny_jar")
 
 
 class Weights(NamedTuple):
-    """Merit is in thousands of dollars. A param of the same name replaces a weight, and `arena tune` found these."""
+    """Merit is in thousands of dollars. A param of the same name replaces a weight.
 
-    wild: float = 116  # What a wild is worth in the hand, beyond its value.
+    `arena tune` finds that hoarding wilds beats bots that spend them. But among hoarders, a spender does better. So the
+    weights for three or more players lie about halfway between the two styles.
+    """
+
+    wild: float = 65  # What a wild is worth in the hand, beyond its value.
     penny_jar: float = 59
-    wild_in_challenge: float = 1.29  # The factor on that cost in a challenge.
-    new_set: float = 6
+    wild_in_challenge: float = 1.1  # The factor on that cost in a challenge.
+    new_set: float = 8
     bottom_set: float = 0.99  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
     cover: float = 0.53  # Of the value of the set that a new one covers.
     draft: float = -49  # The opponent may challenge a drafted set at once.
-    challenge: float = 3
-    no_reserve: float = 0.81  # Of a challenged set's value, with no more cards to fight for it,
-    one_reserve: float = 1.41  # with one,
-    two_reserves: float = 2.05  # and with more.
+    challenge: float = 5
+    no_reserve: float = 0.6  # Of a challenged set's value, with no more cards to fight for it,
+    one_reserve: float = 1.1  # with one,
+    two_reserves: float = 1.7  # and with more.
     second_set: float = -48
     answer: float = 1.3  # Of the value at stake.
+    late_wild: float = 1.3  # The factor on the cost of cards once the draw pile is empty.
+    first_wild: float = 0.35  # Likewise in the bottom set, which is safe.
 
 
 CLASSIC = Weights()
-ADVANCED = Weights(117, 59, 1.31, 23, 2.06, 0.22, -49, 13, 0.75, 1.0, 1.54, -48, 1.0)
-TWO_PLAYERS = Weights(92, 59, 0.96, 11, 0.76, 0.32, -49, 29, 0.4, 0.68, 2.33, -48, 2.39)
+ADVANCED = CLASSIC._replace(
+    new_set=23, cover=0.22, challenge=13, no_reserve=0.75, one_reserve=1.0, two_reserves=1.54, late_wild=1
+)
+TWO_PLAYERS = Weights(92, 59, 0.96, 11, 0.76, 0.32, -49, 29, 0.4, 0.68, 2.33, -48, 2.39, 1, 1)
 
 
 def weights_for(turn: Turn) -> Weights:
@@ -78,6 +86,8 @@ class Position:
                 cost += (self.weights.penny_jar if card == "penny_jar" else self.weights.wild) + self.worth(card)
             elif card in ("swap", "move"):
                 cost += 5
+        if cost and action.kind != "discard":
+            cost *= (1 if self.view["draw"] else self.weights.late_wild) * (1 if self.own else self.weights.first_wild)
         return self.weights.wild_in_challenge * cost if action.kind == "challenge" else cost
 
     def gain(self, action: Action) -> float:

@@ -21,6 +21,8 @@ FIXED_WEIGHTS = {
     "two_reserves": 1.2,
     "second_set": -13,
     "answer": 1.7,
+    "late_wild": 1,
+    "first_wild": 1,
 }
 # Each style is a bonus that `tactician`, with those weights, adds to the merit of an action.
 HONEST = {
