@@ -149,6 +149,7 @@ def test_the_bots_play_the_same_in_the_sandbox_as_in_this_process(arena):
 
 
 STACKS = [[["piano", 10_000, 2], ["car", 30_000, 2]], [["train", 10_000, 2], ["cabin", 90_000, 3]], [], []]
+ONE_SET = [[["train", 10_000, 2]], [], [], []]
 DEFENCE = {"attacker": 1, "defender": 0, "asset": "car", "depth": 1, "value": 45_000, "need": 1}
 
 
@@ -159,7 +160,8 @@ DEFENCE = {"attacker": 1, "defender": 0, "asset": "car", "depth": 1, "value": 45
         ("greedy", {"hand": ["car", "piano"]}, ("discard", "piano")),
         ("greedy", {"hand": ["cabin", "gold"], "stacks": STACKS}, ("challenge", "cabin")),
         ("greedy", {"hand": ["car", "gold"], "stacks": STACKS, "challenge": DEFENCE}, ("answer", "car")),
-        ("tactician", {"hand": ["piano", "piano", "car", "gold"]}, ("pair", "piano", "piano")),
+        ("tactician", {"hand": ["piano", "piano", "car", "gold"]}, ("pair", "car", "gold")),  # A bottom set is safe.
+        ("tactician", {"hand": ["piano", "piano", "car", "gold"], "stacks": ONE_SET}, ("pair", "piano", "piano")),
         ("tactician", {"hand": ["car", "car"], "discard": "car"}, ("take", "car")),
         ("tactician", {"hand": ["cabin", "silver", "cash", "cash"], "stacks": STACKS}, ("challenge", "cabin")),
     ],
