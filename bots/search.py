@@ -228,8 +228,8 @@ def usable(hand: int, asset: str) -> int:
     return (hand & MATCHES[asset]) % 7  # Each octal digit counts one card, and a hand has fewer than seven.
 
 
-# Cover Your Assets: the policy. It weighs actions much as `tactician` does, whose source explains the weights. It
-# works from tables, because it runs in every move of the search.
+# Cover Your Assets: the policy. It weighs actions much as `tactician` does, whose source explains the weights. With
+# three or more players it holds on to wilds for longer. It works from tables, because it runs in every move.
 
 
 class Weights(NamedTuple):
