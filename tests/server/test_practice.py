@@ -38,6 +38,7 @@ def test_right_after_an_upload_a_competitor_watches_unrated_games(server, page):
     assert {"keen", "greedy", "tactician", "random"} == set(page.locator("#bots .name").all_inner_texts())
     page.locator("#bots .featured-games a").last.click()
     expect(page.locator("h1")).to_have_text("Practice game")
+    expect(page.locator("#prints")).to_be_visible()  # The viewer's script has run, so it hears the key.
     page.keyboard.press("ArrowRight")
     expect(page.locator("#prints")).to_contain_text("PRIVATE")
     assert page.inner_text("#caption") == "keen (seat 0): 9"

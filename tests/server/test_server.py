@@ -93,6 +93,7 @@ def test_a_competitor_uploads_in_a_browser_and_then_watches_a_game(arena, serve,
     assert page.locator("main img").count() == 0
 
     page.get_by_role("link", name="Games", exact=True).click()
+    page.wait_for_load_state()
     page.fill("#game-number", "2")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Game 2")

@@ -186,3 +186,15 @@ def test_a_revoked_token_leaves_no_name_or_file_for_the_next(server, page):
     expect(page.locator("#who")).to_contain_text("unknown or revoked")
     page.fill("#token", server.token("comer"))
     assert page.input_value("#name") == page.input_value("#file") == ""
+
+
+def test_a_form_that_is_filled_in_before_its_script_arrives_loses_nothing(server, page):
+    held = []
+    page.route("**/submit*.js*", lambda route: held.append(route))
+    page.goto(f"{server.url}submit.html", wait_until="commit")
+    page.fill("#token", server.token("hasty"))
+    page.set_input_files("#file", {"name": "hasty.py", "mimeType": "text/plain", "buffer": BOT.encode()})
+    assert page.is_disabled("#send")
+    server.arena.wait_until(lambda: page.is_visible("#send") and held)[0].continue_()
+    page.click("#send")
+    expect(page.locator("#verdict")).to_contain_text("hasty is entered")

@@ -295,6 +295,7 @@
     $("token").value = "";
     refresh();
   });
+  $("open").disabled = false; // It could do nothing until now.
   addEventListener("hashchange", takeTokenFromLink);
   try {
     token = sessionStorage.getItem(STORAGE_KEY);

@@ -22,4 +22,5 @@
   copies($("copy"), $("token"), $("copied"));
   addEventListener("hashchange", takeCode);
   takeCode();
+  $("send").disabled = false; // It could do nothing until now.
 })(pieces);

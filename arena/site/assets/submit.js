@@ -7,7 +7,7 @@
   const $ = (id) => document.getElementById(id);
   const hint = $("who").textContent;
   const isOpen = (upload) => !["done", "refused", "postponed"].includes(upload.state);
-  let isClosed = $("send").disabled;
+  let isClosed = $("deadline").hasAttribute("data-closed");
   let session = newSession(live.token() ?? "");
   let timer = null;
   let ladder = null;
@@ -200,6 +200,8 @@
   });
   const isPlain = location.protocol === "http:" && !/^(localhost|\[::1\]|127\.[\d.]+)$/.test(location.hostname);
   $("address").textContent = live.address + (isPlain ? " --plain-http" : "");
-  $("token").value = session.token;
+  if ($("token").value) takeToken(); // It was typed before this script had arrived.
+  else $("token").value = session.token;
+  show(); // This enables the button, which could do nothing until now.
   refresh();
 })(pieces);
