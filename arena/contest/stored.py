@@ -81,7 +81,7 @@ def describe_times(folder: Path, no_freeze: bool = False) -> Iterator[str]:
 
 @contextmanager
 def public_league(folder: Path) -> Iterator[LeagueDatabase]:
-    """Open a league for pages and downloads, without comparisons and what the contest's freeze hides."""
-    with LeagueDatabase(folder) as league:
+    """Open a league as of one moment, for pages and downloads. Comparisons and what a freeze hides are left out."""
+    with LeagueDatabase(folder) as league, league.reading():
         league.hide_private_tournaments(stored_settings(league).freeze)
         yield league

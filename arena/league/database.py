@@ -119,7 +119,8 @@ class LeagueDatabase:
     def hide_private_tournaments(self, freeze: datetime | None) -> None:
         """Hide comparisons, and tournaments after the freeze, from every query of this connection.
 
-        Temporary views shadow the tables.
+        Temporary views shadow the tables. They slow queries down, so they are made only if there is something to hide.
+        Call this within `reading`, or the league's first comparison could begin afterwards and be shown.
         """
         if not (freeze or self.one("SELECT 1 FROM tournaments WHERE is_comparison")):
             return

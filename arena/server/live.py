@@ -104,12 +104,10 @@ class LiveSite:
 
 
 def _read_site(league: LeagueDatabase, earlier: Site | None, hurried: bool) -> Site:
-    with league.reading():
-        return Site(league, inherited_settings(league), True, earlier, hurried)
+    return Site(league, inherited_settings(league), True, earlier, hurried)
 
 
 def _read_state(league: LeagueDatabase) -> LeagueState:
-    with league.reading():
-        running, settings = running_tournament(league), stored_settings(league)
-        stamp = (*change_stamp(league), running and running.id, settings.is_closed())
-        return LeagueState(running, latest_tournament(league), settings, stamp)
+    running, settings = running_tournament(league), stored_settings(league)
+    stamp = (*change_stamp(league), running and running.id, settings.is_closed())
+    return LeagueState(running, latest_tournament(league), settings, stamp)

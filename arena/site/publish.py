@@ -52,8 +52,8 @@ def publish(folder: Path, target: Path, unsaved: Settings, no_freeze: bool) -> P
     """Write the site. `unsaved` are changes to the contest that a read-only league could not store."""
     with LeagueDatabase(folder) as league:
         freeze = (stored_settings(league) | unsaved).freeze
-        league.hide_private_tournaments(None if no_freeze else freeze)
         with league.reading():
+            league.hide_private_tournaments(None if no_freeze else freeze)
             site = Site(league, (inherited_settings(league) | unsaved).without(["freeze"] * no_freeze))
             site.is_preview = bool(freeze and no_freeze)
             pages = ((path, site.page(league, path) or b"") for path in site.paths())

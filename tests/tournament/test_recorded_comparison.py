@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from arena.contest.stored import public_league
 from tests.support.games import throwers
 
 pytestmark = pytest.mark.slow
@@ -86,3 +87,12 @@ def test_it_changes_no_table_no_check_and_no_page(arena):
 def test_refusals(arena):
     assert "only a recorded comparison is continued" in arena.refuses("compare", "random", "greedy", "--new")
     assert not arena.league.exists()
+
+
+def test_a_reader_of_the_site_does_not_see_a_first_comparison_that_begins_meanwhile(arena):
+    throwers(arena, 4, 5)
+    arena.api.contest(players=2)
+    with public_league(arena.league) as league:
+        compare(arena, deals=2)
+        assert league.one("SELECT count(*) FROM games") == (0,)
+    assert len(arena.games(tournament=1)) == 4
