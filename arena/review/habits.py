@@ -33,6 +33,7 @@ _FALSE_FINDINGS = 0.05  # The share of findings that may be chance, however many
 _FEWEST_UNITS = 5  # With fewer, their spread says too little.
 _MOST_KINDS = 20  # With more, the first word of an action is its name and not its kind.
 _EXAMPLES = 3
+_SCORE, _PLACES = map(Result._fields.index, ("score", "places"))
 _USUAL_AGREEMENT = 0.9  # The share of games in which the ranks must follow the scores, for a score to be a fair price.
 
 
@@ -143,8 +144,8 @@ class _Pricer:
         self, subject: Subject, games: Sequence[StoredGame], moves: Sequence[PricedMove], wording: Wording
     ) -> None:
         self._subject, self._wording, self._is_one_game = subject, wording, subject.scope.game is not None
-        self._column = Result._fields.index("score" if wording.unit == "score" else "places")
-        self._counted = {game.id for game in games if subject.is_selected(game)}
+        self._column = _SCORE if wording.unit == "score" else _PLACES
+        self._selected = {game.id for game in games if subject.is_selected(game)}
         self._games: Counter[bytes] = Counter(dict.fromkeys((game.deal for game in games), 0))
         sides, own = subject.ruleset.sides, []
         for game in filter(subject.is_selected, games):
@@ -160,7 +161,7 @@ class _Pricer:
         """Return a habit, and the p-value of its being costly."""
         powers = (0.0, 0.5, 1.0) if (overlaps := any(move.may_overlap for move in moves)) else (1.0,)
         cases = [estimate(*self._sums(moves, self._column, power)) for power in powers]
-        cost, places = cases[len(cases) // 2].cost, estimate(*self._sums(moves, 1, powers[len(powers) // 2]))
+        cost, places = cases[len(cases) // 2].cost, estimate(*self._sums(moves, _PLACES, powers[len(powers) // 2]))
         low, high = min(case.bound(_TAIL) for case in cases), max(case.bound(1 - _TAIL) for case in cases)
         if overlaps and low > -inf:
             cost, low, high = np.clip([cost, low, high], *self._possible).tolist()
@@ -186,7 +187,7 @@ class _Pricer:
         sums = {deal: [games, 0.0, 0, 0.0] for deal, games in self._games.items()}
         for move, weight in zip(moves, weights, strict=True):
             row = sums[move.game.deal]
-            row[1] += weight * (move.game.id in self._counted)
+            row[1] += weight * (move.game.id in self._selected)
             if move.gains:
                 row[2] += 1
                 row[3] += _mean_gain(move, column)
@@ -194,7 +195,7 @@ class _Pricer:
 
     def _examples(self, moves: Sequence[PricedMove]) -> Iterator[Example]:
         """Yield the turns in which the advised move gained most."""
-        priced = [move for move in moves if move.gains and move.game.id in self._counted]
+        priced = [move for move in moves if move.gains and move.game.id in self._selected]
         for move in sorted(priced, key=lambda move: -_mean_gain(move, self._column))[:_EXAMPLES]:
             yield Example(move.game.id, move.difference.turn, move.difference.seat, *move.difference.words)
 

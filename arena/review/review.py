@@ -146,6 +146,7 @@ class _Session:
         self._differences: dict[int, list[PricedMove]] = {}  # By the id of each game that has been reviewed.
         self._faults: list[tuple[int, Fault]] = []  # The adviser's, each with its game.
         self._thinking, self._decisions = 0.0, 0
+        self._has_selected_game = False
 
     @property
     def games(self) -> list[StoredGame]:
@@ -187,6 +188,7 @@ class _Session:
                     raise BadInputError(f"the adviser {name} fails in every game. {self._first_fault()}")
                 return
             self._differences[game.id] = [PricedMove(game, one) for one in record.differences]
+            self._has_selected_game |= subject.is_selected(game)
             self._thinking += sum(record.seconds)
             self._decisions += sum(record.decisions[seat] for seat in seats)
 
@@ -195,11 +197,8 @@ class _Session:
             share = _ADVICE_SHARE * min(max(share, done / len(subject.games)), 1)
             self._tell(Progress("games", f"{name} has gone through {counted(done, 'game')}", done, share))
 
-        def has_enough() -> bool:
-            return any(map(subject.is_selected, self.games))
-
-        await self._play(map(task, subject.games), until, has_enough, report)
-        if not has_enough():
+        await self._play(map(task, subject.games), until, lambda: self._has_selected_game, report)
+        if not self._has_selected_game:
             cause = self._first_fault() if self._faults else f"Give a longer {setting('duration')}."
             raise BadInputError(f"the adviser {name} finished no game. {cause}")
 

@@ -16,6 +16,7 @@ from arena.games.ruleset import Ruleset
 from arena.hints import argument, hint, setting
 from arena.league.bot_refs import BotRef, check_names_differ, find_bot
 from arena.league.database import LeagueDatabase, open_if_any
+from arena.programs.source import Source
 from arena.text import counted, name_key
 from arena.tournament.costs import Costs
 from arena.tournament.judge import Judge
@@ -52,9 +53,7 @@ async def compare_bots(
     judge = Judge(ruleset, not against, options.margin, options.alpha)
     with open_if_any(contest.folder) as league:
         bots = [*_contenders(pair[0], pair[1], league), *(find_bot(text, league) for text in against)]
-        check_names_differ({bot._replace(text=""): bot for bot in bots}.values())  # One bot may be named again.
-        contest = contest.with_bots(bots)
-        sources, names = [contest.source_of(bot, league) for bot in bots], [bot.name for bot in bots]
+        (contest, sources), names = read_bots(bots, contest, league), [bot.name for bot in bots]
     with contest.preparer(say) as preparer, ExitStack() as stack:
         programs = {place: await preparer.require(source) for place, source in enumerate(sources)}
         contest.warn(say)
@@ -77,11 +76,18 @@ async def compare_bots(
             say(line)
         if plan.played_alike and not ruleset.pure_luck:
             say("Warning: both made the same moves in every deal. If only a param differs, check that they read it.")
-        result = plan.result if plan.is_over else replace(plan.result, ended_by="duration")
+        result = plan.final_result
         if league and store:
             parted = parted_deals(league, store, ruleset, plan.partings, not against)
             return replace(result, by_opponent=plan.by_opponent(), parted=parted)
     return result
+
+
+def read_bots(bots: Sequence[BotRef], contest: Contest, league: LeagueDatabase | None) -> tuple[Contest, list[Source]]:
+    """Return the contest with these bots, and their sources. One bot may be named more than once."""
+    check_names_differ({bot._replace(text=""): bot for bot in bots}.values())
+    contest = contest.with_bots(bots)
+    return contest, [contest.source_of(bot, league) for bot in bots]
 
 
 def opponents_for(ruleset: Ruleset, named: Sequence[str], otherwise: str) -> Sequence[str]:

@@ -118,6 +118,11 @@ class PairedTest:
             return replace(result, rank_by="score", score=found.lead, score_low=found.low, score_high=found.high)
         return result
 
+    @property
+    def final_result(self) -> Comparison:
+        """The result once the runner has returned. If the test is not over by then, the time ran out."""
+        return self.result if self.is_over else replace(self.result, ended_by="duration")
+
     def by_opponent(self) -> list[OpponentResult]:
         """Split a recorded result by opponent. Return nothing where repeats would make the intervals too narrow."""
         found = []

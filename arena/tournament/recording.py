@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from arena.contest.contest import Contest
 from arena.contest.editions import find_edition
 from arena.errors import BadInputError
-from arena.games.game_files import read_game_file
+from arena.games.game_files import GameFile, read_game_file
 from arena.games.outside.base import is_stepped
 from arena.games.ruleset import Ruleset
 from arena.games.stepper import replay_steps
@@ -29,9 +29,9 @@ from arena.tournament.verdict import PartedDeal
 MOST_PARTED = 100  # The deals that a result lists. Each has to be replayed.
 
 
-def terms_key(contest: Contest, sources: Sequence[Source], *others: object) -> str:
+def terms_key(contest: Contest, file: GameFile | None, sources: Sequence[Source], *others: object) -> str:
     """Hash all that decides the games of a comparison or a search. A command with the same key continues it."""
-    settings, ruleset, file = contest.settings, contest.ruleset, read_game_file(contest.settings.game)
+    settings, ruleset = contest.settings, contest.ruleset
     rules = str(ruleset), ruleset.game.version, file and file.digest, settings.openings, to_builtins(settings.limits)
     bots = [(source.digest, sorted(source.grants)) for source in sources]
     return sha256(json.dumps([rules, bots, settings.seed, others]).encode()).hexdigest()
@@ -55,7 +55,8 @@ def open_store(
                 f"{bots[0].name} and {bots[1].name} are the same version. Name another,"
                 f" or leave out {setting('record')}."
             )
-        rules, key = keep_ruleset(league, wanted), terms_key(contest, sources, [version.id for version in versions])
+        key = terms_key(contest, file, sources, [version.id for version in versions])
+        rules = keep_ruleset(league, wanted)
         if new or not (number := find_comparison(league, rules, key)):
             field = [(version, source.grants) for version, source in zip(versions, sources, strict=True)]
             game_file = keep_game_copy(league, file) if file else None

@@ -4,16 +4,17 @@ import json
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 from typing import Any
 
 from msgspec import structs
 
 from arena.contest.contest import Contest, Say
-from arena.games.partners import check_for_partners
+from arena.games.game_files import read_game_file
+from arena.games.partners import PartnerSearch, check_for_partners
 from arena.hints import argument, hint, setting
-from arena.league.bot_refs import BotRef, check_names_differ, find_bot
+from arena.league.bot_refs import BotRef, find_bot
 from arena.league.database import LeagueDatabase, open_if_any
 from arena.league.tunings import StoredSearch, read_search, write_search
 from arena.programs.source import Source, default_name
@@ -21,7 +22,7 @@ from arena.records import Program
 from arena.sandbox.errors import MachineError
 from arena.shipped import HOUSE_BOTS
 from arena.text import counted, listed, long_time
-from arena.tournament.compare import ComparisonOptions, opponents_for, seating_words, warn_of_weak_evidence
+from arena.tournament.compare import ComparisonOptions, opponents_for, read_bots, seating_words, warn_of_weak_evidence
 from arena.tournament.costs import Costs
 from arena.tournament.judge import Judge
 from arena.tournament.paired_test import PairedTest
@@ -58,12 +59,10 @@ async def tune(
     """Search the ranges, and then compare the best values with the bot's own."""
     say, ruleset, (contest, own_params) = notes_to(tell), contest.ruleset, contest.split_unnamed_params()
     check_openings(contest)
-    check_for_partners(ruleset)
+    partners = check_for_partners(ruleset)
     with open_if_any(contest.folder) as league:
         bots = [find_bot(one, league) for one in (text, text, *opponents_for(ruleset, against, text))]
-        check_names_differ({bot._replace(text=""): bot for bot in bots}.values())  # One bot may be named again.
-        contest = contest.with_bots(bots)
-        sources = [contest.source_of(bot, league) for bot in bots]
+        contest, sources = read_bots(bots, contest, league)
     sources[0] = sources[1] = sources[0].with_params(own_params)
     names = [f"tuned {bots[0].name}", *(bot.name for bot in bots[1:])]
     with contest.preparer(say) as preparer:
@@ -78,7 +77,8 @@ async def tune(
                 if reason := await pool.obstacle(program):
                     raise MachineError(f"{bots[place].name}: {reason}")
             with LeagueDatabase(contest.folder, create=True) as league:
-                session = _Session(league, terms_key(contest, sources, ranges), ranges, programs, contest, pool, tell)
+                key = terms_key(contest, read_game_file(contest.settings.game), sources, ranges)
+                session = _Session(league, key, ranges, programs, contest, partners, pool, tell)
                 params = await session.search(new)
                 comparison = await session.compare(params, names)
     command = _submit_command(bots[0], sources[0].params | params)
@@ -95,11 +95,13 @@ class _Session:
         ranges: Sequence[Range],
         programs: Mapping[int, Program],
         contest: Contest,
+        partners: PartnerSearch,
         pool: WorkerPool,
         tell: Tell,
     ) -> None:
         self._league, self._key, self._ranges, self._programs = league, key, ranges, programs
-        self._contest, self._pool, self._tell, self._say = contest, pool, tell, notes_to(tell)
+        self._contest, self._partners, self._pool = contest, partners, pool
+        self._tell, self._say = tell, notes_to(tell)
         settings, default = contest.settings, max(_DEALS_FOR_EACH_PARAM * len(ranges), _FEWEST_DEALS)
         self._most = settings.deals or (2**62 if settings.duration else default)
         self._began, self._seconds = time.time(), settings.duration or inf
@@ -115,8 +117,9 @@ class _Session:
         self, plan: Search | PairedTest, programs: Mapping[int, Program], costs: Costs, share: float
     ) -> None:
         """Play a plan to its end, or until a share of the time limit has passed."""
-        contest = self._contest
-        runner = Runner(plan, contest.conditions, programs, self._pool, contest.settings.keep, costs, None, self._say)
+        conditions, keep = self._contest.conditions, self._contest.settings.keep
+        costs.note_programs(programs)
+        runner = Runner(plan, conditions, programs, self._pool, keep, costs, self._partners, self._say)
         await runner.run(self._began + share * self._seconds, is_endless=isinstance(plan, Search))
 
     async def search(self, new: bool) -> dict[str, Any]:
@@ -174,7 +177,7 @@ class _Session:
         most = max(self.deals, _FEWEST_COMPARED)
         plan = PairedTest(names, self._judge(), None, seed, most, costs, self._tell, fewest=most // 2)
         await self._play(plan, programs, costs, 1.0)
-        return plan.result if plan.is_over else replace(plan.result, ended_by="duration")
+        return plan.final_result
 
 
 def _describe_ranges(ranges: Sequence[Range], source: Source, say: Say) -> None:

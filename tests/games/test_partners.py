@@ -57,7 +57,7 @@ def test_a_game_that_says_that_it_has_no_teams_is_played(arena):
 
 
 @pytest.mark.slow
-def test_teams_that_only_real_games_show_stop_a_run_and_a_comparison(arena):
+def test_teams_that_only_real_games_show_stop_a_run_a_comparison_and_a_search(arena):
     game = arena.write("pairs.py", SECRET)
     bots = [arena.bot(f"{name}.py", "return 'sesame'", play="games=16") for name in "ab"]
     assert teams_found(Ruleset(str(arena.folder / game))) is None
@@ -65,6 +65,8 @@ def test_teams_that_only_real_games_show_stop_a_run_and_a_comparison(arena):
         with pytest.raises(BadInputError) as refusal:
             play(*bots, game=game, deals=200, seed="s")
         assert KEYWORD in str(refusal.value)
+    with pytest.raises(BadInputError, match="has teams that it does not declare"):
+        arena._call(arena.api.tune, bots[0], {"idle": (0, 9)}, against=bots[1], game=game, deals=200, seed="s")
 
 
 @pytest.mark.parametrize(
