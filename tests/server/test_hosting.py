@@ -80,6 +80,7 @@ def test_behind_nginx_with_tls_and_a_prefix_a_504_loses_nothing(proxied, page):
     page.on("request", lambda request: asked.append(request.url))
     page.goto(url.removesuffix("/"))
     page.get_by_role("link", name="Write a bot").click()
+    page.wait_for_load_state()
     with page.expect_download() as pack:
         page.get_by_role("link", name="Download the practice pack").click()
     assert pack.value.path().read_bytes().startswith(b"PK")
