@@ -1,7 +1,7 @@
 """Deals the unseen cards at random, many times over, and tries its actions in each of those states.
 
 Any game is played out to its end. Cover Your Assets has too much luck for that to tell much, so there a tuned policy
-plays a few turns, and a fitted evaluation judges the position.
+plays a few turns, and a fitted evaluation judges the position. The other hands are dealt to fit their owners' play.
 
 Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
 The param `moves` sets the work for one decision.
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from arena.games import Game, Ruleset
 from arena.games.cover_your_assets import CoverYourAssets
-from arena.games.cover_your_assets.cards import ASSETS, JAR, MATCHES, WILDS, cards_in
+from arena.games.cover_your_assets.cards import ASSETS, JAR, MATCHES, WILDS, cards_in, hand_of
 from arena.games.cover_your_assets.catalogue import Play
 from arena_protocol import Turn, play
 
@@ -35,7 +35,8 @@ def choose(turn: Turn) -> object:
     if len(turn.legal) == 1:
         return turn.legal[0]
     if is_assets:
-        return search_assets(turn, CoverYourAssets.sampler(turn.players, turn.options, turn.seat, turn.view, history))
+        sample = CoverYourAssets.sampler(turn.players, turn.options, turn.seat, turn.view, history)
+        return search_assets(turn, partial(with_likely_hands, sample, read_hands(turn, history)))
     return search_any(turn, history)
 
 
@@ -136,8 +137,8 @@ def place_of(seat: int, game: Game) -> float:
 
 ASSETS_MOVES = 3000
 MOVES_FOR_A_SAMPLE, MOVES_FOR_A_VERDICT = 4, 3
-CANDIDATES = 5
-TRUST = 0.1  # The weight of the policy's own opinion, beside the mean outcome.
+CANDIDATES = 7  # With fewer, similar challenges can crowd out every other kind of action.
+PRIOR_SAMPLES = 2  # The policy's own opinion of an action counts as much as this many samples.
 
 
 def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> int:
@@ -148,15 +149,16 @@ def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> in
     legal = list(state.legal(seat))
     turn.rng.shuffle(legal)  # So that equal actions pick on no seat.
     merits = dict(zip(legal, policy.merits(state, seat, legal), strict=True))
-    totals = dict.fromkeys(sorted(legal, key=merits.__getitem__, reverse=True)[:CANDIDATES], 0.0)
+    candidates = sorted(legal, key=merits.__getitem__, reverse=True)[:CANDIDATES]
+    totals = {action: PRIOR_SAMPLES * merits[action] for action in candidates}
     interval = moves / (len(totals) - 1)
     while len(totals) > 1 and not budget.is_late():
         for action in totals:
             game = state.copy()
             budget.moves -= play_on(game, seat, action, policy) + MOVES_FOR_A_VERDICT
-            totals[action] += verdict(game, seat, state, policy) + TRUST * merits[action]
+            totals[action] += verdict(game, seat, state, policy)
         budget.moves -= MOVES_FOR_A_SAMPLE
-        if budget.moves <= interval * (len(totals) - 2):
+        while len(totals) > 1 and budget.moves <= interval * (len(totals) - 2):
             del totals[min(reversed(totals), key=totals.__getitem__)]
         state = sample(turn.rng)
     return max(totals, key=totals.__getitem__)
@@ -182,7 +184,72 @@ def play_on(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> 
             action = legal[merits.index(max(merits))]
 
 
-# Cover Your Assets: the evaluation. It is a least-squares fit to the final scores of the policy's games, in
+# Cover Your Assets: guessing the other hands. A likelihood is how often a card is in a hand, compared with a fair deal.
+# The figures were counted in games of the house bots.
+
+LACKING = (0.05, 0.25, 0.4, 0.5, 0.57, 0.63, 0.8)  # For a card that a seat seemed to lack, by the cards drawn since.
+WORTH_A_WILD = 90_000  # A seat that gives up a set of this value seems to lack wilds too.
+SPENDER, SAVER = 0.6, 1.7  # For a wild, by whether the seat has spent one on a set other than its bottom set.
+SAVED_BY = 5  # The cards that a saver has drawn by the time its wilds pile up.
+SWEEPS = 2  # Of swaps, through all the hidden cards in hands.
+
+Likelihoods = dict[int, dict[str, float]]  # By opponent and card. A card that is left out has 1.
+
+
+def read_hands(turn: Turn, history: Sequence[dict[str, Any]]) -> Likelihoods:
+    """Work out from this round's events which cards each opponent is more or less likely to hold."""
+    likelihoods: Likelihoods = {seat: {} for seat in range(turn.players)}
+    drawn = [0] * turn.players  # Since the event.
+    sets: list[list[Sequence[str]]] = [[] for _ in drawn]  # The cards that each seat made sets of, the latest first.
+    stacks = turn.view["stacks"]
+    tops = {seat: stack[-1][0] for seat, stack in enumerate(stacks) if len(stack) > 1}  # Unchanged since the event.
+
+    def note_lack(seat: int, cards: Sequence[str]) -> None:
+        if drawn[seat] < len(LACKING):
+            likelihoods[seat] = dict.fromkeys(cards, LACKING[drawn[seat]]) | likelihoods[seat]
+
+    for event in reversed(history):
+        kind, seat = event["kind"], event["seat"]
+        if kind == "draw":
+            drawn[seat] += event["count"]
+        elif kind == "discard" and stacks[seat]:  # It would rather have challenged.
+            note_lack(seat, [asset for owner, asset in tops.items() if owner != seat])
+        elif kind in ("steal", "keep"):
+            note_lack(event["loser"], [event["asset"], *WILDS * (event["value"] >= WORTH_A_WILD)])
+        elif kind in ("pair", "take", "draft"):
+            sets[seat].append(event["cards"])
+        if kind in ("pair", "take", "draft", "steal", "swap", "move"):
+            for changed in seat, event.get("loser"), event.get("target"):
+                tops.pop(changed, None)
+    del likelihoods[turn.seat]
+    for seat, known in likelihoods.items():
+        is_spender = any(card in WILDS for cards in sets[seat][:-1] for card in cards)
+        usual = SPENDER if is_spender else SAVER if drawn[seat] >= SAVED_BY else 1
+        likelihoods[seat] = dict.fromkeys(WILDS, usual) | known
+    return likelihoods
+
+
+def with_likely_hands(
+    sample: Callable[[Random], CoverYourAssets], likelihoods: Likelihoods, rng: Random
+) -> CoverYourAssets:
+    """Sample a state, and swap unseen cards by Metropolis's rule, so that the hands follow their likelihoods."""
+    state = sample(rng)
+    cards = [card for seat in likelihoods for card in cards_in(state.hands[seat])]
+    owners = [likelihoods[seat] for seat in likelihoods for _ in range(state.sizes[seat])]
+    in_hands, cards, owners = len(cards), cards + state.pile, owners + [{}] * state.left
+    for here in [*range(in_hands)] * SWEEPS:
+        there = rng.randrange(len(cards))
+        before = owners[here].get(cards[here], 1) * owners[there].get(cards[there], 1)
+        after = owners[here].get(cards[there], 1) * owners[there].get(cards[here], 1)
+        if rng.random() * before < after:
+            cards[here], cards[there] = cards[there], cards[here]
+    for seat in likelihoods:
+        state.hands[seat], cards = hand_of(cards[: state.sizes[seat]]), cards[state.sizes[seat] :]
+    state.lay_pile(cards)
+    return state
+
+
+# Cover Your Assets: the evaluation. It is a least-squares fit to the final scores of sample games, in
 # thousands of dollars like all that follows.
 
 KEPT_ON_TOP = (0.54, 0.63, 0.79)  # Of a top set's value, when its owner has no card to defend it, one, or more.
@@ -228,33 +295,43 @@ def usable(hand: int, asset: str) -> int:
     return (hand & MATCHES[asset]) % 7  # Each octal digit counts one card, and a hand has fewer than seven.
 
 
-# Cover Your Assets: the policy. It weighs actions much as `tactician` does, whose source explains the weights. With
-# three or more players it holds on to wilds for longer. It works from tables, because it runs in every move.
+# Cover Your Assets: the policy. It gives each action the same merit as `tactician`, whose source explains the weights.
+# A bot cannot import another, and this version works from tables, because it runs in every move of the search.
 
 
 class Weights(NamedTuple):
-    wild: float
-    wild_in_challenge: float
-    new_set: float
-    cover: float
-    challenge: float
-    odds: tuple[float, float, float]  # With no card in reserve, with one, and with more.
-    answer: float
+    wild: float = 65
+    penny_jar: float = 59
+    wild_in_challenge: float = 1.1
+    new_set: float = 8
+    bottom_set: float = 0.99
+    cover: float = 0.53
+    draft: float = -49
+    challenge: float = 5
+    odds: tuple[float, float, float] = 0.6, 1.1, 1.7  # With no card in reserve, with one, and with more.
+    second_set: float = -48
+    answer: float = 1.3
+    late_wild: float = 1.3
+    first_wild: float = 0.35
+
+
+CLASSIC = Weights()
+ADVANCED = CLASSIC._replace(new_set=23, cover=0.22, challenge=13, odds=(0.75, 1.0, 1.54), late_wild=1)
+TWO_PLAYERS = Weights(92, 59, 0.96, 11, 0.76, 0.32, -49, 29, (0.4, 0.68, 2.33), -48, 2.39, 1, 1)
 
 
 def weights_for(turn: Turn) -> Weights:
-    if turn.players == 2:
-        return Weights(92, 0.96, 11, 0.32, 29, (0.4, 0.68, 2.33), 2.39)
-    if turn.options["rules"] == "advanced":
-        return Weights(117, 1.31, 23, 0.22, 13, (0.75, 1.0, 1.54), 1.0)
-    return Weights(116, 1.29, 6, 0.53, 3, (0.81, 1.41, 2.05), 1.3)
+    return TWO_PLAYERS if turn.players == 2 else ADVANCED if turn.options["rules"] == "advanced" else CLASSIC
 
 
 class Policy:
     def __init__(self, plays: Sequence[Play], values: Mapping[str, int], weights: Weights) -> None:
         self._plays, self._weights = plays, weights
         self._worth = {card: dollars / 1000 for card, dollars in values.items()} | {"swap": 0.0, "move": 0.0}
-        self._fixed = [self._fixed_merit(one) for one in plays]
+        self._fixed = [  # By whether the draw pile is empty, then by whether the seat's stack is, and then by action.
+            [[self._fixed_merit(one, late * first) for one in plays] for first in (1, weights.first_wild)]
+            for late in (1, weights.late_wild)
+        ]
         self.held = cache(self._held)
 
     def _held(self, hand: int) -> float:
@@ -265,24 +342,26 @@ class Policy:
             HELD.get(card, 0) + HELD_WILD * (card in WILDS) * self._worth[card] for card in cards
         )
 
-    def _fixed_merit(self, one: Play) -> float:
-        """The part of an action's merit that is the same in every position."""
-        weights = self._weights
-        cost = sum((59 if card == JAR else weights.wild) + self._worth[card] for card in one.cards if card in WILDS)
+    def _fixed_merit(self, one: Play, thrift: float) -> float:
+        """The part of an action's merit that does not depend on the sets. `thrift` scales the cost of its cards."""
+        weights, wilds = self._weights, [card for card in one.cards if card in WILDS]
+        cost = sum((weights.penny_jar if card == JAR else weights.wild) + self._worth[card] for card in wilds)
         cost += 5 * sum(card in ("swap", "move") for card in one.cards)
         if one.kind == "discard":
-            return -cost - self._worth[one.cards[0]] - 50 * (one.cards[0] in WILDS)
+            return -cost - self._worth[one.cards[0]] - 50 * len(wilds)
         if one.kind == "challenge":
-            return weights.challenge - weights.wild_in_challenge * cost - 48 * (one.depth == 2)
-        return {"pair": weights.new_set, "take": weights.new_set, "draft": -30, "improve": -10}.get(one.kind, 0) - cost
+            return weights.challenge + weights.second_set * (one.depth == 2) - weights.wild_in_challenge * thrift * cost
+        new_set = weights.new_set
+        gains = {"pair": new_set, "take": new_set, "draft": new_set + weights.draft, "improve": -10}
+        return gains.get(one.kind, 0) - thrift * cost
 
     def merits(self, game: CoverYourAssets, seat: int, legal: Sequence[int]) -> list[float]:
-        plays, fixed, worth, weights = self._plays, self._fixed, self._worth, self._weights
+        plays, worth, weights, stacks = self._plays, self._worth, self._weights, game.stacks
+        hand, own = game.hands[seat], stacks[seat]
+        fixed = self._fixed[not game.left][not own]
         if game.challenge:
             stake = weights.answer * game.challenge["value"] / 1000
             return [fixed[action] + stake if plays[action].size else 0 for action in legal]
-        hand, stacks = game.hands[seat], game.stacks
-        own = stacks[seat]
         top, exposed = (own[-1][0], own[-1][1] / 1000) if len(own) > 1 else ("", 0.0)
         merits = []
         for action in legal:
@@ -296,7 +375,10 @@ class Policy:
                 reserve = usable(hand, asset) - one.size + (one.cards == (JAR,)) if game.sizes[one.target] else 2
                 merit += weights.odds[min(reserve, 2)] * (value / 1000 + 0.45 * exposed)
             elif kind in ("pair", "take", "draft"):
-                merit += weights.cover * exposed if own else 0.9 * sum([worth[card] for card in one.cards])
+                if own:
+                    merit += weights.cover * exposed
+                else:
+                    merit += weights.bottom_set * sum([worth[card] for card in one.cards])
                 if kind == "take":
                     merit += worth[game.discards[-1]]
                 elif kind == "draft":

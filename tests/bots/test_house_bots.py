@@ -3,11 +3,14 @@
 import re
 import runpy
 from pathlib import Path
+from random import Random
 from statistics import mean
 
 import pytest
 
 from arena.games import Game, Ruleset
+from arena.games.cover_your_assets import CoverYourAssets
+from arena.games.cover_your_assets.cards import WILDS, cards_in
 from arena.practice import make_turn, play_games
 
 ROOT = Path(__file__).parents[2]
@@ -194,3 +197,67 @@ class Offers(Nim):
 
 def test_search_tries_only_states_that_offer_its_own_actions(hasty):
     assert len(play_games(["random", BOTS["search"]], 5, game=Offers)) == 10
+
+
+SEARCH, TACTICIAN = BOTS["search"].__globals__, BOTS["tactician"].__globals__
+
+
+def decisions(players, options, check):
+    """Call `check(turn, history, sample)` in each turn that the first of a table of `tactician`s has."""
+
+    def choose(turn):
+        history = turn.memory.setdefault("history", [])
+        history += turn.events
+        check(turn, history, CoverYourAssets.sampler(players, turn.options, turn.seat, turn.view, history))
+        return BOTS["tactician"](turn)
+
+    play_games([choose, *["tactician"] * (players - 1)], 2, options=options)
+
+
+@pytest.mark.parametrize(("players", "rules"), [(4, "classic"), (3, "advanced"), (2, "classic"), (2, "advanced")])
+def test_the_policy_of_search_gives_the_same_merits_as_tactician(players, rules):
+    def check(turn, history, sample):
+        state, position = sample(turn.rng), TACTICIAN["Position"](turn)
+        policy = SEARCH["policy_for"](state.actions.plays, tuple(state.values.items()), SEARCH["weights_for"](turn))
+        expected = [position.gain(action) - position.cost(action) for action in turn.legal]
+        assert policy.merits(state, turn.seat, turn.legal) == pytest.approx(expected)
+
+    decisions(players, {"rules": rules}, check)
+
+
+@pytest.mark.parametrize(("players", "rules"), [(4, "classic"), (2, "advanced")])
+def test_likely_hands_hold_only_the_unseen_cards(players, rules):
+    def unseen(state):
+        return sorted([*filter(None, state.pile), *(card for hand in state.hands for card in cards_in(hand))])
+
+    def check(turn, history, sample):
+        fair = sample(turn.rng)
+        likely = SEARCH["with_likely_hands"](lambda rng: fair.copy(), SEARCH["read_hands"](turn, history), turn.rng)
+        assert unseen(likely) == unseen(fair) and likely.view(turn.seat) == fair.view(turn.seat)
+        assert [len(cards_in(hand)) for hand in likely.hands] == likely.sizes
+
+    decisions(players, {"rules": rules}, check)
+
+
+def test_search_reads_a_lost_fight_a_discard_and_a_spent_wild():
+    history = [
+        {"kind": "pair", "seat": 3, "cards": ["car", "gold"]},  # A wild in a bottom set says nothing.
+        {"kind": "pair", "seat": 2, "cards": ["cash", "cash"]},
+        {"kind": "pair", "seat": 2, "cards": ["train", "silver"]},
+        {"kind": "discard", "seat": 3, "cards": ["piano"]},  # The cabins were not there yet.
+        {"kind": "steal", "seat": 1, "loser": 2, "asset": "cabin", "value": 60_000},
+        {"kind": "draw", "seat": 3, "count": 1},
+    ]
+    stacks = [*STACKS[:2], [["cash", 20_000, 2]], [["car", 65_000, 2]]]
+    likelihoods = SEARCH["read_hands"](make_turn({"hand": ["car"], "stacks": stacks}), history)
+    unusual = {seat: {card: one for card, one in cards.items() if one != 1} for seat, cards in likelihoods.items()}
+    assert unusual == {1: {}, 2: {"cabin": 0.05, **dict.fromkeys(WILDS, 0.6)}, 3: {"car": 0.25}}
+
+
+def test_an_unlikely_card_is_dealt_to_its_seat_less_often():
+    game, rng = Ruleset().start(b"", [0]), Random(1)
+    turn = make_turn(game)
+    sample = CoverYourAssets.sampler(4, turn.options, 0, turn.view, turn.events)
+    states = [SEARCH["with_likely_hands"](sample, {1: {"silver": 0.25}, 2: {}, 3: {}}, rng) for _ in range(2000)]
+    unlikely, usual = (sum(cards_in(state.hands[seat]).count("silver") for state in states) for seat in (1, 2))
+    assert 0.2 < unlikely / usual < 0.35
