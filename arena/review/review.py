@@ -32,7 +32,7 @@ ROUNDS, ROUNDS_FOR_ONE_GAME = 32, 500  # The most playouts of each move, by defa
 _ADVICE_SHARE = 0.55  # The most of the time that goes to the adviser.
 _ADVISERS = "search", "random"  # The first that can play the game is the default.
 # Params for the default adviser. With a sixth of its usual work it plays nearly as well, and gets through more games.
-_QUICKER_PARAMS = {CoverYourAssets.name: {"moves": 500}}
+QUICKER_PARAMS = {CoverYourAssets.name: {"moves": 500}}
 _HOPELESS_GAMES = 4  # The review is given up if the adviser has a fault in each of its first so many games.
 _FEWEST_PAIRS = 10
 
@@ -112,7 +112,7 @@ def _find_adviser(subject: Subject, by: str | None) -> tuple[Contest, Source]:
         contest = contest.with_bots([bot])
         source = contest.source_of(bot, league)
     is_default = by is None and subject.scope.game is None and not source.params
-    quicker = _QUICKER_PARAMS.get(game.name, {}) if is_default and source.digest != subject.version.digest else {}
+    quicker = QUICKER_PARAMS.get(game.name, {}) if is_default and source.digest != subject.version.digest else {}
     return contest, source.with_params(quicker | params)
 
 

@@ -5,7 +5,6 @@ import subprocess
 import time
 from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean, median, stdev
@@ -14,8 +13,12 @@ from typing import Any
 import click
 
 from arena import League, compare
+from arena.games.registry import DEFAULT_GAME
 from arena.practice import play_games
+from arena.practice.loading import function_of
+from arena.review.review import QUICKER_PARAMS
 from arena.shipped import shipped
+from arena_protocol import Turn
 from scripts.bench.running import ARENA, workplace
 from scripts.styled_bots import FIXED_WEIGHTS
 
@@ -48,24 +51,37 @@ _HABITS = [
 ]  # The last is harmless.
 
 
-def _scores(bot: Path, habits: list[str], deals: range) -> list[float]:
-    params = [{"habits": habits}, None, None, None]
-    return [game.scores[0] for game in play_games([bot, *["tactician"] * 3], deals, params=params)]
+def _scores(bot: Path, deals: int, habits: list[str], advice: tuple[str, str] | None = None) -> list[float]:
+    """Play the bot with these habits. Where it and the default adviser have the kinds in `advice`, it is overruled."""
+    own, adviser = function_of(bot), function_of("search")
+
+    def choose(turn: Turn) -> Any:
+        action: Any = own(turn)
+        if not advice or action.kind != advice[0]:
+            turn.memory.setdefault("history", []).extend(turn.events)  # As `search` would have, but with no search.
+            return action
+        advised: Any = adviser(turn)
+        return advised if advised.kind == advice[1] else action
+
+    params = [{"habits": habits, **QUICKER_PARAMS[DEFAULT_GAME]}, None, None, None]
+    return [game.scores[0] for game in play_games([choose, *["tactician"] * 3], deals, params=params)]
 
 
-def _gain_of_removing(bot: Path, habits: list[str], deals: int) -> None:
+def _print_true_gains(bot: Path, deals: int, advice: list[tuple[str, str]]) -> None:
+    changes: dict[str, Any] = {f"Following the advice {kinds}": (_HABITS, kinds) for kinds in advice}
+    changes |= {f"Removing `{habit}`": ([other for other in _HABITS if other != habit], None) for habit in _HABITS}
     with ProcessPoolExecutor() as pool:
-        variants = [habits, *([other for other in habits if other != habit] for habit in habits)]
-        flawed, *mended = pool.map(partial(_scores, bot, deals=range(deals)), variants)
-    for habit, scores in zip(habits, mended, strict=True):
-        gains = [new - old for new, old in zip(scores, flawed, strict=True)]
-        print(f"Removing `{habit}` gains {fmean(gains):,.0f} ± {2 * stdev(gains) / len(gains) ** 0.5:,.0f}", flush=True)
+        runs = {name: pool.submit(_scores, bot, deals, *change) for name, change in changes.items()}
+        flawed = pool.submit(_scores, bot, deals, _HABITS).result()
+        for name, run in runs.items():
+            gains = [new - old for new, old in zip(run.result(), flawed, strict=True)]
+            print(f"{name} gains {fmean(gains):,.0f} ± {2 * stdev(gains) / len(gains) ** 0.5:,.0f}", flush=True)
 
 
 @click.command()
-@click.option("--deals", default=2000, show_default=True, help="For measuring what removing a habit gains.")
+@click.option("--deals", default=1500, show_default=True, help="For measuring what a change really gains.")
 def review(deals: int) -> None:
-    """Review 1,000 games of a bot with planted habits, and measure what removing each habit really gains."""
+    """Review 1,000 games of a bot with planted habits. Measure what removing each gains, and following the advice."""
     with workplace() as folder:
         (bot := folder / "me.py").write_text(_TACTICIAN.read_text().partition("if __name__")[0] + _PLANTED)
         league = League(folder / "league")
@@ -78,7 +94,7 @@ def review(deals: int) -> None:
             print(f"By {found['by']}: {found['games']} games in {time.perf_counter() - began:.0f} s")
             for habit in found["findings"]:
                 print(f"  It {habit['summary']}", flush=True)
-        _gain_of_removing(bot, _HABITS, deals)
+        _print_true_gains(bot, deals, [(habit["played"], habit["advised"]) for habit in found["findings"][:2]])
 
 
 def _against_fixed(params: Mapping[str, Any], folder: Path, **settings: Any) -> Any:
