@@ -60,7 +60,7 @@ def _scores(bot: Path, deals: int, habits: list[str], advice: tuple[str, str] | 
         if not advice or action.kind != advice[0]:
             turn.memory.setdefault("history", []).extend(turn.events)  # As `search` would have, but with no search.
             return action
-        advised: Any = adviser(turn)
+        advised: Any = turn.legal[turn.legal.index(adviser(turn))]  # `search` answers with a bare number.
         return advised if advised.kind == advice[1] else action
 
     params = [{"habits": habits, **QUICKER_PARAMS[DEFAULT_GAME]}, None, None, None]
