@@ -26,9 +26,12 @@ CPU_SECONDS = 0.4  # The most for one decision, in a game whose moves are slow.
 def choose(turn: Turn) -> object:
     history = turn.memory.setdefault("history", [])
     is_assets = turn.game == CoverYourAssets.name
-    if is_assets and any(event["kind"] == "round" for event in turn.events):
-        history.clear()  # Earlier rounds say nothing of this one's cards.
-    if is_assets or len(history) <= LONGEST_HISTORY:
+    if is_assets:
+        for event in turn.events:
+            if event["kind"] == "round":
+                history.clear()  # Earlier rounds say nothing of this one's cards.
+            history.append(event)
+    elif len(history) <= LONGEST_HISTORY:
         history += turn.events
     if not turn.legal:
         return turn.fallback
@@ -184,25 +187,29 @@ def play_on(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> 
             action = legal[merits.index(max(merits))]
 
 
-# Cover Your Assets: guessing the other hands. A likelihood is how often a card is in a hand, compared with a fair deal.
-# The figures were counted in games of the house bots.
+# Cover Your Assets: guessing the other hands. A likelihood is a weight for one card in one hand: at 0.5, the card is
+# there about half as often as after a fair deal. The figures are rounded from counts in games of simple bots.
 
 LACKING = (0.05, 0.25, 0.4, 0.5, 0.57, 0.63, 0.8)  # For a card that a seat seemed to lack, by the cards drawn since.
 WORTH_A_WILD = 90_000  # A seat that gives up a set of this value seems to lack wilds too.
 SPENDER, SAVER = 0.6, 1.7  # For a wild, by whether the seat has spent one on a set other than its bottom set.
-SAVED_BY = 5  # The cards that a saver has drawn by the time its wilds pile up.
-SWEEPS = 2  # Of swaps, through all the hidden cards in hands.
+DRAWS_TO_BE_A_SAVER = 5  # With fewer, a seat has had no time to collect wilds.
+SWEEPS = 2  # How many times each card in an opponent's hand is offered a swap.
 
 Likelihoods = dict[int, dict[str, float]]  # By opponent and card. A card that is left out has 1.
 
 
 def read_hands(turn: Turn, history: Sequence[dict[str, Any]]) -> Likelihoods:
-    """Work out from this round's events which cards each opponent is more or less likely to hold."""
+    """Work out from this round's events which cards each opponent is more or less likely to hold.
+
+    The events are read backwards. At each one, `drawn` has the cards that each seat has drawn since then, and `tops`
+    has the present top sets that were already there.
+    """
     likelihoods: Likelihoods = {seat: {} for seat in range(turn.players)}
-    drawn = [0] * turn.players  # Since the event.
+    drawn = [0] * turn.players
     sets: list[list[Sequence[str]]] = [[] for _ in drawn]  # The cards that each seat made sets of, the latest first.
     stacks = turn.view["stacks"]
-    tops = {seat: stack[-1][0] for seat, stack in enumerate(stacks) if len(stack) > 1}  # Unchanged since the event.
+    tops = {seat: stack[-1][0] for seat, stack in enumerate(stacks) if len(stack) > 1}
 
     def note_lack(seat: int, cards: Sequence[str]) -> None:
         if drawn[seat] < len(LACKING):
@@ -215,17 +222,19 @@ def read_hands(turn: Turn, history: Sequence[dict[str, Any]]) -> Likelihoods:
         elif kind == "discard" and stacks[seat]:  # It would rather have challenged.
             note_lack(seat, [asset for owner, asset in tops.items() if owner != seat])
         elif kind in ("steal", "keep"):
-            note_lack(event["loser"], [event["asset"], *WILDS * (event["value"] >= WORTH_A_WILD)])
+            wilds = WILDS if event["value"] >= WORTH_A_WILD else ()
+            note_lack(event["loser"], [event["asset"], *wilds])
         elif kind in ("pair", "take", "draft"):
             sets[seat].append(event["cards"])
         if kind in ("pair", "take", "draft", "steal", "swap", "move"):
             for changed in seat, event.get("loser"), event.get("target"):
                 tops.pop(changed, None)
     del likelihoods[turn.seat]
-    for seat, known in likelihoods.items():
-        is_spender = any(card in WILDS for cards in sets[seat][:-1] for card in cards)
-        usual = SPENDER if is_spender else SAVER if drawn[seat] >= SAVED_BY else 1
-        likelihoods[seat] = dict.fromkeys(WILDS, usual) | known
+    for seat, lacking in likelihoods.items():
+        above_bottom = sets[seat][:-1]
+        is_spender = any(card in WILDS for cards in above_bottom for card in cards)
+        usual = SPENDER if is_spender else SAVER if drawn[seat] >= DRAWS_TO_BE_A_SAVER else 1
+        likelihoods[seat] = dict.fromkeys(WILDS, usual) | lacking
     return likelihoods
 
 
@@ -235,12 +244,12 @@ def with_likely_hands(
     """Sample a state, and swap unseen cards by Metropolis's rule, so that the hands follow their likelihoods."""
     state = sample(rng)
     cards = [card for seat in likelihoods for card in cards_in(state.hands[seat])]
-    owners = [likelihoods[seat] for seat in likelihoods for _ in range(state.sizes[seat])]
-    in_hands, cards, owners = len(cards), cards + state.pile, owners + [{}] * state.left
+    weights = [likelihoods[seat] for seat in likelihoods for _ in range(state.sizes[seat])]  # By place among the cards.
+    in_hands, cards, weights = len(cards), cards + state.pile, weights + [{}] * state.left
     for here in [*range(in_hands)] * SWEEPS:
         there = rng.randrange(len(cards))
-        before = owners[here].get(cards[here], 1) * owners[there].get(cards[there], 1)
-        after = owners[here].get(cards[there], 1) * owners[there].get(cards[here], 1)
+        before = weights[here].get(cards[here], 1) * weights[there].get(cards[there], 1)
+        after = weights[here].get(cards[there], 1) * weights[there].get(cards[here], 1)
         if rng.random() * before < after:
             cards[here], cards[there] = cards[there], cards[here]
     for seat in likelihoods:

@@ -28,7 +28,7 @@ def _lines(result: Review) -> Iterator[str]:
         yield from ("These cost less:", *(f"  It {habit.summary}." for habit in rest), "")
     others = [habit for habit in result.others if not isinf(habit.low)]
     if unclear := [habit for habit in others if habit.high >= 0 and habit.cost > 0][:_MOST_OTHERS]:
-        yield "Not proven, since luck could explain them. More games or more time would tell:"
+        yield "Not proven, since among many habits some look this costly by luck. More games or more time would tell:"
         yield from (*(f"  It {habit.summary}." for habit in unclear), "")
     if better := [habit for habit in reversed(others) if habit.high < 0][:_MOST_OTHERS]:
         yield from (

@@ -63,9 +63,9 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
     with contest.preparer(say) as preparer:
         lineup = Lineup(subject, adviser, await preparer.require(adviser))
         contest.warn(say)
-        say(
-            f"Reviewing {counted(len(subject.games), 'game')} of {version.label}, by {adviser.name}: {subject.ruleset}."
-        )
+        selected, games = sum(map(subject.is_selected, subject.games)), counted(len(subject.games), "game")
+        games = f"{counted(selected, 'lost game')} among {games}" if subject.scope.losses else games
+        say(f"Reviewing {games} of {version.label}, by {adviser.name}: {subject.ruleset}.")
         async with contest.pool(say) as pool:
             session = _Session(subject, contest, lineup.programs, pool, began, tell)
             await session.ask_adviser(adviser.name)
@@ -94,7 +94,7 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
         version=version.short,
         by=adviser.name,
         games=len(reviewed),
-        recorded_games=sum(map(subject.is_selected, subject.games)),
+        recorded_games=selected,
         decisions=sum(game.decisions[seat] for game in reviewed for side in subject.sides_in(game) for seat in side),
         differences=sum(subject.is_selected(move.game) for move in session.moves),
         playouts=2 * playouts.pairs,
@@ -146,7 +146,7 @@ class _Session:
         self._differences: dict[int, list[PricedMove]] = {}  # By the id of each game that has been reviewed.
         self._faults: list[tuple[int, Fault]] = []  # The adviser's, each with its game.
         self._thinking, self._decisions = 0.0, 0
-        self._has_selected_game = False
+        self._has_result = False  # Whether a game has been reviewed whose differences count.
 
     @property
     def games(self) -> list[StoredGame]:
@@ -188,7 +188,7 @@ class _Session:
                     raise BadInputError(f"the adviser {name} fails in every game. {self._first_fault()}")
                 return
             self._differences[game.id] = [PricedMove(game, one) for one in record.differences]
-            self._has_selected_game |= subject.is_selected(game)
+            self._has_result |= subject.is_selected(game)
             self._thinking += sum(record.seconds)
             self._decisions += sum(record.decisions[seat] for seat in seats)
 
@@ -197,8 +197,8 @@ class _Session:
             share = _ADVICE_SHARE * min(max(share, done / len(subject.games)), 1)
             self._tell(Progress("games", f"{name} has gone through {counted(done, 'game')}", done, share))
 
-        await self._play(map(task, subject.games), until, lambda: self._has_selected_game, report)
-        if not self._has_selected_game:
+        await self._play(map(task, subject.games), until, lambda: self._has_result, report)
+        if not self._has_result:
             cause = self._first_fault() if self._faults else f"Give a longer {setting('duration')}."
             raise BadInputError(f"the adviser {name} finished no game. {cause}")
 

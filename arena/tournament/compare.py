@@ -76,7 +76,7 @@ async def compare_bots(
             say(line)
         if plan.played_alike and not ruleset.pure_luck:
             say("Warning: both made the same moves in every deal. If only a param differs, check that they read it.")
-        result = plan.final_result
+        result = plan.result_with_ending
         if league and store:
             parted = parted_deals(league, store, ruleset, plan.partings, not against)
             return replace(result, by_opponent=plan.by_opponent(), parted=parted)

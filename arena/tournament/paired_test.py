@@ -119,7 +119,7 @@ class PairedTest:
         return result
 
     @property
-    def final_result(self) -> Comparison:
+    def result_with_ending(self) -> Comparison:
         """The result once the runner has returned. If the test is not over by then, the time ran out."""
         return self.result if self.is_over else replace(self.result, ended_by="duration")
 

@@ -177,7 +177,7 @@ class _Session:
         most = max(self.deals, _FEWEST_COMPARED)
         plan = PairedTest(names, self._judge(), None, seed, most, costs, self._tell, fewest=most // 2)
         await self._play(plan, programs, costs, 1.0)
-        return plan.final_result
+        return plan.result_with_ending
 
 
 def _describe_ranges(ranges: Sequence[Range], source: Source, say: Say) -> None:

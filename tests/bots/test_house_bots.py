@@ -261,3 +261,16 @@ def test_an_unlikely_card_is_dealt_to_its_seat_less_often():
     states = [SEARCH["with_likely_hands"](sample, {1: {"silver": 0.25}, 2: {}, 3: {}}, rng) for _ in range(2000)]
     unlikely, usual = (sum(cards_in(state.hands[seat]).count("silver") for state in states) for seat in (1, 2))
     assert 0.2 < unlikely / usual < 0.35
+
+
+def test_search_reads_no_event_of_an_earlier_round(hasty, monkeypatch):
+    read_hands, rounds = SEARCH["read_hands"], set()
+
+    def checked(turn, history):
+        assert [history[0]] == [event for event in history if event["kind"] == "round"]
+        rounds.add(history[0]["round"])
+        return read_hands(turn, history)
+
+    monkeypatch.setitem(SEARCH, "read_hands", checked)
+    play_games([BOTS["search"], "greedy", "greedy"], options={"rounds": 3}, rotate=False)
+    assert rounds == {1, 2, 3}

@@ -295,7 +295,7 @@
     $("token").value = "";
     refresh();
   });
-  $("open").disabled = false; // It could do nothing until now.
+  $("open").disabled = false; // The page disables it until its handler is there.
   addEventListener("hashchange", takeTokenFromLink);
   try {
     token = sessionStorage.getItem(STORAGE_KEY);

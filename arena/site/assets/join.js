@@ -22,5 +22,5 @@
   copies($("copy"), $("token"), $("copied"));
   addEventListener("hashchange", takeCode);
   takeCode();
-  $("send").disabled = false; // It could do nothing until now.
+  $("send").disabled = false; // The page disables it until its handler is there.
 })(pieces);

@@ -202,6 +202,6 @@
   $("address").textContent = live.address + (isPlain ? " --plain-http" : "");
   if ($("token").value) takeToken(); // It was typed before this script had arrived.
   else $("token").value = session.token;
-  show(); // This enables the button, which could do nothing until now.
+  show(); // This also enables the button, which the page disables until its handler is there.
   refresh();
 })(pieces);
