@@ -75,22 +75,21 @@ def own_active_version(league: LeagueDatabase, competitor: Competitor, bot: int)
 
 def own_logs(league: LeagueDatabase, competitor: Competitor, bot: int) -> dict[str, Any]:
     """The latest faults and process logs of its submitted versions, and its prints in a few games."""
-    with league.reading():
-        owned = versions_owned_by(league, competitor.id)
-        if not (versions := [one for one in owned.values() if one.bot_id == bot and one.files_submission]):
-            raise RequestError(403, _NOT_YOURS)
-        began, latest = starting_times(league), last_logged_in(league, versions)
-        played, _ = games_and_faults(league, versions)
+    owned = versions_owned_by(league, competitor.id)
+    if not (versions := [one for one in owned.values() if one.bot_id == bot and one.files_submission]):
+        raise RequestError(403, _NOT_YOURS)
+    began, latest = starting_times(league), last_logged_in(league, versions)
+    played, _ = games_and_faults(league, versions)
 
-        def origin(tournament: int, version: int) -> dict[str, Any]:
-            return {"version": owned[version].short, "tournament": tournament, "began": iso_time(began[tournament])}
+    def origin(tournament: int, version: int) -> dict[str, Any]:
+        return {"version": owned[version].short, "tournament": tournament, "began": iso_time(began[tournament])}
 
-        faults = [
-            {"game": game, "kind": kind, "turn": turn, "message": _shown(message), **origin(tournament, version)}
-            for tournament, version, game, kind, turn, message in latest_faults(league, versions, _FAULTS)
-        ]
-        prints = [one | origin(*latest) for one in _first_prints(league, *latest)] if latest else []
-        logs = [{"text": _shown(text), **origin(*where)} for *where, text in latest_logs(league, versions, _HEATS)]
+    faults = [
+        {"game": game, "kind": kind, "turn": turn, "message": _shown(message), **origin(tournament, version)}
+        for tournament, version, game, kind, turn, message in latest_faults(league, versions, _FAULTS)
+    ]
+    prints = [one | origin(*latest) for one in _first_prints(league, *latest)] if latest else []
+    logs = [{"text": _shown(text), **origin(*where)} for *where, text in latest_logs(league, versions, _HEATS)]
     named = {one["version"] for one in (*faults, *prints, *logs)}
     described = [
         {"version": one.short, "stored": iso_time(one.created), "entered": bool(one.entered)}

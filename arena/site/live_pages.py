@@ -46,7 +46,6 @@ def _games_of_bot(
         return None
     played_in = [one.tournament for one in ruleset_page.appearances[name] if one.version.id == version.id]
     tournaments, sides = [one.id for one in played_in if not one.void], ruleset_page.ruleset.sides
-    with league.reading():
-        games = latest_games_of(league, version.id, tournaments, sides, outcome, before or 2**62, _GAMES_A_PAGE + 1)
+    games = latest_games_of(league, version.id, tournaments, sides, outcome, before or 2**62, _GAMES_A_PAGE + 1)
     shown = {"games": games[:_GAMES_A_PAGE], "has_more": len(games) > _GAMES_A_PAGE, "before": before}
     return site.render("bot_games.html", path, ruleset_page, name=name, version=version, outcome=outcome, **shown)

@@ -173,11 +173,9 @@ class Site:
             return self._bot(path, int(match[2]), int(match[1] or 0))
         if match := re.fullmatch(rf"(tournaments|games)/{ID}\.html", path):
             make = self._tournament if match[1] == "tournaments" else self._game
-            with league.reading():
-                return make(league, path, int(match[2]))
+            return make(league, path, int(match[2]))
         if match := re.fullmatch(f"games/{ID}-(?:{VIEWER}|{FILE})", path):
-            with league.reading():
-                return self._own_replay_file(league, path, int(match[1]))
+            return self._own_replay_file(league, path, int(match[1]))
         return None
 
     def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, /, **values: Any) -> bytes:
