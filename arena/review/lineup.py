@@ -119,7 +119,7 @@ class Lineup:
             why = "had faults in the playouts" if ADVISER in self._own else "is too slow for the playouts"
             yield (
                 f"{adviser} {why}, so {listed(others, ' and ')} took the reviewed seat. The costs are therefore rough."
-                " One missed opportunity can count in several turns, so each range is wider than a plain 95% interval."
+                " One missed opportunity can count in several turns, so a range may be wider than a plain 95% interval."
             )
         if self._replaced:
             stand_in = self._name(STAND_IN if STAND_IN in self._usable else None)

@@ -31,7 +31,7 @@ SECONDS = 50  # The default length of a review. It runs over only if it would ot
 ROUNDS, ROUNDS_FOR_ONE_GAME = 32, 500  # The most playouts of each move, by default.
 _ADVICE_SHARE = 0.55  # The most of the time that goes to the adviser.
 _ADVISERS = "search", "random"  # The first that can play the game is the default.
-# Params for the default adviser. With a sixth of its usual work it plays nearly as well, and gets through more games.
+# Params for the default adviser. With a sixth of its usual work it is weaker, but gets through more games.
 QUICKER_PARAMS = {CoverYourAssets.name: {"moves": 500}}
 _HOPELESS_GAMES = 4  # The review is given up if the adviser has a fault in each of its first so many games.
 _FEWEST_PAIRS = 10
