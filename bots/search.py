@@ -245,7 +245,9 @@ def with_likely_hands(
     state = sample(rng)
     cards = [card for seat in likelihoods for card in cards_in(state.hands[seat])]
     weights = [likelihoods[seat] for seat in likelihoods for _ in range(state.sizes[seat])]  # By place among the cards.
-    in_hands, cards, weights = len(cards), cards + state.pile, weights + [{}] * state.left
+    in_hands = len(cards)
+    cards += state.pile
+    weights += [{}] * state.left
     for here in [*range(in_hands)] * SWEEPS:
         there = rng.randrange(len(cards))
         before = weights[here].get(cards[here], 1) * weights[there].get(cards[there], 1)
@@ -326,7 +328,18 @@ class Weights(NamedTuple):
 
 CLASSIC = Weights()
 ADVANCED = CLASSIC._replace(new_set=23, cover=0.22, challenge=13, odds=(0.75, 1.0, 1.54), late_wild=1)
-TWO_PLAYERS = Weights(92, 59, 0.96, 11, 0.76, 0.32, -49, 29, (0.4, 0.68, 2.33), -48, 2.39, 1, 1)
+TWO_PLAYERS = CLASSIC._replace(
+    wild=92,
+    wild_in_challenge=0.96,
+    new_set=11,
+    bottom_set=0.76,
+    cover=0.32,
+    challenge=29,
+    odds=(0.4, 0.68, 2.33),
+    answer=2.39,
+    late_wild=1,
+    first_wild=1,
+)
 
 
 def weights_for(turn: Turn) -> Weights:
@@ -351,18 +364,19 @@ class Policy:
             HELD.get(card, 0) + HELD_WILD * (card in WILDS) * self._worth[card] for card in cards
         )
 
-    def _fixed_merit(self, one: Play, thrift: float) -> float:
-        """The part of an action's merit that does not depend on the sets. `thrift` scales the cost of its cards."""
+    def _fixed_merit(self, one: Play, cost_factor: float) -> float:
+        """The part of an action's merit that does not depend on the sets."""
         weights, wilds = self._weights, [card for card in one.cards if card in WILDS]
         cost = sum((weights.penny_jar if card == JAR else weights.wild) + self._worth[card] for card in wilds)
         cost += 5 * sum(card in ("swap", "move") for card in one.cards)
         if one.kind == "discard":
             return -cost - self._worth[one.cards[0]] - 50 * len(wilds)
         if one.kind == "challenge":
-            return weights.challenge + weights.second_set * (one.depth == 2) - weights.wild_in_challenge * thrift * cost
+            gain = weights.challenge + weights.second_set * (one.depth == 2)
+            return gain - weights.wild_in_challenge * cost_factor * cost
         new_set = weights.new_set
         gains = {"pair": new_set, "take": new_set, "draft": new_set + weights.draft, "improve": -10}
-        return gains.get(one.kind, 0) - thrift * cost
+        return gains.get(one.kind, 0) - cost_factor * cost
 
     def merits(self, game: CoverYourAssets, seat: int, legal: Sequence[int]) -> list[float]:
         plays, worth, weights, stacks = self._plays, self._worth, self._weights, game.stacks

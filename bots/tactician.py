@@ -38,7 +38,20 @@ CLASSIC = Weights()
 ADVANCED = CLASSIC._replace(
     new_set=23, cover=0.22, challenge=13, no_reserve=0.75, one_reserve=1.0, two_reserves=1.54, late_wild=1
 )
-TWO_PLAYERS = Weights(92, 59, 0.96, 11, 0.76, 0.32, -49, 29, 0.4, 0.68, 2.33, -48, 2.39, 1, 1)
+TWO_PLAYERS = CLASSIC._replace(
+    wild=92,
+    wild_in_challenge=0.96,
+    new_set=11,
+    bottom_set=0.76,
+    cover=0.32,
+    challenge=29,
+    no_reserve=0.4,
+    one_reserve=0.68,
+    two_reserves=2.33,
+    answer=2.39,
+    late_wild=1,
+    first_wild=1,
+)
 
 
 def weights_for(turn: Turn) -> Weights:

@@ -53,7 +53,8 @@ async def compare_bots(
     judge = Judge(ruleset, not against, options.margin, options.alpha)
     with open_if_any(contest.folder) as league:
         bots = [*_contenders(pair[0], pair[1], league), *(find_bot(text, league) for text in against)]
-        (contest, sources), names = read_bots(bots, contest, league), [bot.name for bot in bots]
+        contest, sources = read_bots(bots, contest, league)
+    names = [bot.name for bot in bots]
     with contest.preparer(say) as preparer, ExitStack() as stack:
         programs = {place: await preparer.require(source) for place, source in enumerate(sources)}
         contest.warn(say)

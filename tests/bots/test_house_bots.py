@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 SCRIPTS = {name: ROOT / "bots" / f"{name}.py" for name in ("search", "tactician", "greedy", "random")}
 SCRIPTS["starter"] = ROOT / "protocol" / "kits" / "python" / "bot.py"
 BOTS = {name: runpy.run_path(str(path))["choose"] for name, path in SCRIPTS.items()}
+SEARCH, TACTICIAN = BOTS["search"].__globals__, BOTS["tactician"].__globals__
 FREE = {card: 0 for card in Ruleset().options["values"] if card != "penny_jar"}
 
 RULESETS = [
@@ -35,9 +36,9 @@ RULESETS = [
 @pytest.fixture
 def hasty(monkeypatch):
     """`search` with less work for each decision, which leaves its paths the same."""
-    monkeypatch.setitem(BOTS["search"].__globals__, "ASSETS_MOVES", 40)
-    monkeypatch.setitem(BOTS["search"].__globals__, "MOVES", 60)
-    monkeypatch.setitem(BOTS["search"].__globals__, "LONGEST_HISTORY", 600)
+    monkeypatch.setitem(SEARCH, "ASSETS_MOVES", 40)
+    monkeypatch.setitem(SEARCH, "MOVES", 60)
+    monkeypatch.setitem(SEARCH, "LONGEST_HISTORY", 600)
 
 
 @pytest.mark.parametrize(("game", "players", "options"), RULESETS, ids=lambda one: str(one)[:40])
@@ -197,9 +198,6 @@ class Offers(Nim):
 
 def test_search_tries_only_states_that_offer_its_own_actions(hasty):
     assert len(play_games(["random", BOTS["search"]], 5, game=Offers)) == 10
-
-
-SEARCH, TACTICIAN = BOTS["search"].__globals__, BOTS["tactician"].__globals__
 
 
 def decisions(players, options, check):
