@@ -27,6 +27,9 @@ def by_seat(by_side: Sequence[T], sides: Sides) -> list[T]:
     return [held[seat] for seat in range(len(held))]
 
 
+LOG_CUT = "[no more of this game's log is kept]"  # It ends the last print that is kept of a seat.
+
+
 class Limits(Struct, frozen=True):
     """What a bot may use: seconds, and bytes of memory."""
 

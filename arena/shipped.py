@@ -11,3 +11,8 @@ def shipped(path: str) -> Path:
     """A file or folder, named by its path in the repository."""
     packed = _PACKAGE / "_shipped"
     return (packed if packed.is_dir() else _PACKAGE.parent) / path
+
+
+def plays_at_random(house_bot: str, game: str) -> bool:
+    """Return whether a house bot plays a game at random although its name suggests a strategy."""
+    return house_bot in ("greedy", "tactician") and game != "cover-your-assets"

@@ -4,7 +4,8 @@ Any game is played out to its end. Cover Your Assets has too much luck for that 
 plays a few turns, and a fitted evaluation judges the position. The other hands are dealt to fit their owners' play.
 
 Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
-The param `moves` sets the work for one decision.
+The param `moves` sets the work for one decision. Where it cannot search it plays at random, unless the param
+`must_search` is true: it then fails.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -76,7 +77,7 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
     """The action with the best mean rank or score. Failing that, the game's own fallback, or else any action."""
     seat, rng = turn.seat, turn.rng
     if len(history) > LONGEST_HISTORY or "no sampler" in turn.memory:
-        return rng.choice(turn.legal)
+        return without_search(turn)
     try:
         rules = Ruleset(turn.game, turn.players, turn.options)
         budget = Budget(turn.params.get("moves", MOVES), turn)
@@ -85,7 +86,7 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
         state = sample(rng)
     except (ValueError, NotImplementedError, Spent):  # ValueError means that the game was not found.
         turn.memory["no sampler"] = True  # A longer history would be no easier.
-        return rng.choice(turn.legal)
+        return without_search(turn)
     first = state.fallback(seat, rng)
     others = [action for action in state.legal(seat) or () if action != first]
     losses = dict.fromkeys([first, *rng.sample(others, min(len(others), WIDEST - 1))], 0.0)
@@ -97,7 +98,15 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
                 losses[action] += -end.scores()[seat] if rules.rank_by == "score" else place_of(seat, end)
             state = sample(rng)
     except Spent:
+        if turn.params.get("must_search") and not any(losses.values()):
+            return without_search(turn)
         return min(losses, key=losses.__getitem__)
+
+
+def without_search(turn: Turn) -> object:
+    if turn.params.get("must_search"):
+        raise ValueError("it cannot search this position")
+    return turn.rng.choice(turn.legal)
 
 
 def with_same_actions(sample: Callable[[Random], Game], turn: Turn, budget: Budget, rng: Random) -> Game:

@@ -55,6 +55,7 @@ def command(
     if not all(map(find_spec, ("starlette", "hypercorn"))):
         raise missing_extra("arena serve", "serve")
     from arena.contest.contest import check_variables
+    from arena.server.app import application, warn_organiser
     from arena.server.config import ServerConfig
     from arena.server.listening import address_of, listen, serve
     from arena.site.publish import check_anchors
@@ -71,9 +72,9 @@ def command(
     with listen(host, port) as listener:
         for line in (*apply_to_contest(folder, given, say, set_rules=True), *describe_times(folder)):
             say(line)
-        stopped_by = serve(
-            served, listener, partial(_announce, address_of(listener), folder, continuous), stop_signals()
-        )
+        warn_organiser(served)
+        announce = partial(_announce, address_of(listener), folder, continuous)
+        stopped_by = serve(partial(application, served), listener, announce, stop_signals())
     say("Stopped.")
     if stopped_by != signal.SIGTERM:  # That is how a service ends, and so no failure.
         raise click.exceptions.Exit(INTERRUPTED)

@@ -111,7 +111,7 @@ def _upload(
         return contest.with_bots([ref]).equip(source, ref)
 
     with waiting("Waiting for the server") as note:
-        answer = upload(read, url, token, note, plain_http)
+        answer = upload(read, url, token, note, plain_http, is_named=bool(name))
     return f"{escape_controls_in_lines(answer.report)}\n{escape_controls(answer.outcome)}\n", answer.passed
 
 

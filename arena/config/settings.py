@@ -189,6 +189,14 @@ class Settings:
         "true",
         "Let competitors download your own game's file, and let their bots read it. `off` offers no practice pack.",
     )
+    human_play = Setting[str](
+        SITE,
+        "house|all|off",
+        partial(values.parse_choice, ("house", "all", "off")),
+        '"all"',
+        "Whom visitors to the live site may play: the house bots, all entered bots too, or nobody.",
+        default="house",
+    )
 
     anchor = Setting[tuple[Anchor, ...]](
         RATINGS,
@@ -279,6 +287,6 @@ FOR_RUN = FOR_CHECK | keywords_in(LENGTH, FIELD, MACHINES) - {"bots"}
 FOR_GAMES = keywords_in(RULES) | {"move_time", "bank"}
 FOR_STANDINGS = FOR_GAMES | keywords_in(RATINGS)
 FOR_RATE = {"anchor", "min_games"}
-FOR_PUBLISH = keywords_in(SITE, RATINGS)
-FOR_SERVE = FOR_PUBLISH | RULES_AND_LIMITS | keywords_in(TRUST) | {"jobs", "keep"}
+FOR_PUBLISH = keywords_in(SITE, RATINGS) - {"human_play"}
+FOR_SERVE = RULES_AND_LIMITS | keywords_in(SITE, RATINGS, TRUST) | {"jobs", "keep"}
 FOR_CONTEST = {keyword for keyword, one in SETTINGS.items() if one.is_stored}

@@ -4,6 +4,7 @@ A game is always given an action as it is read back from that JSON. So play and 
 """
 
 import json
+from contextlib import suppress
 from math import isfinite
 from typing import Any, Protocol
 
@@ -58,3 +59,17 @@ def _check_plain(data: object, levels: int) -> None:
             raise ValueError("a number must be finite, and a whole number must fit in 64 bits")
     elif not (data is None or isinstance(data, str)):
         raise ValueError(f"it holds a value of type {type(data).__name__}, which is not plain data")
+
+
+def encode_typed(game: _Validator, seat: int, typed: str) -> bytes:
+    """Encode an action that a person typed, as JSON or else as plain text. Raise `ValueError` if it is not valid."""
+    readings, reasons = [typed], []
+    with suppress(ValueError, RecursionError):
+        readings.insert(0, json.loads(typed))
+    for action in readings:
+        try:
+            return encode_valid(game, seat, action)
+        except ValueError as error:
+            reasons.append(str(error))
+    how = "That is not JSON, and as text it" if len(readings) == 1 and typed.startswith(("[", "{")) else "That"
+    raise ValueError(f"{how} is not valid: {reasons[0]}")

@@ -26,7 +26,7 @@ class Game:
     teams         the seats of each side, or a function of the players and the options that gives them; False says
                   that each seat plays for itself, even if some always get the same score
     rank_by       "score" to rank bots by their mean score, and not by their places
-    scene         a function of the game that gives the parts of its picture, from `arena.games.scene`
+    scene         a function of the game and a `seat` that gives the parts of its picture, from `arena.games.scene`
     reshuffle     a function of the game that shuffles again, with `game.luck`, what nobody has seen yet
     score_format  how `arena review` writes a score, such as "${}"; the default is "{} points"
     verbs         how `arena review` names each kind of action, such as {"fold": "folds"}
@@ -47,7 +47,7 @@ class Game:
         *,
         teams: Teams | Callable[[int, Mapping[str, Any]], Teams | None] | Literal[False] | None = None,
         rank_by: str | None = None,
-        scene: Callable[[Any], Iterable[Any]] | None = None,
+        scene: Callable[..., Iterable[Any]] | None = None,
         reshuffle: Callable[[Any], object] | None = None,
         score_format: str | None = None,
         verbs: Mapping[str, str] | None = None,

@@ -1,4 +1,4 @@
-"""What the replay viewer draws of a position. A built-in game has its own, with a scene.js that draws it.
+"""What a page draws of a position. A built-in game has its own, with a scene.js that draws it.
 
 A scene is a flat map, so that a frame need hold only the keys that changed.
 """
@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.games.game import Event, Game
 from arena.games.registry import part_of
-from arena.games.scene_parts import SceneParts
+from arena.games.scene_parts import SceneParts, takes_seat
 from arena.text import escape_controls, escape_controls_in_lines
 
 _LONGEST_PICTURE = 8000
@@ -17,18 +17,23 @@ _MOST_KEYS, _MOST_VALUES, _DEEPEST = 60, 2500, 5  # Of a view, and of what is un
 
 
 class Scene:
+    """Draws only what `seat` may see. With a seat of None it draws everything open."""
+
     kind: str  # Names its script and its style among the site's assets.
     title: str  # Of a built-in game, its name in print.
     clash = ""  # What the viewer can skip ahead to, if anything.
+    has_secrets = True  # False if no seat knows more than another.
+    script_hides_hands = False  # Its script can draw one seat's view from the open scene.
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, seat: int | None = None) -> None:
         self.game = game
+        self.seat = seat
 
     def hear(self, events: Sequence[Event]) -> None:
         """Take note of one step's events. Every step is heard, also those that are not drawn."""
 
     def constants(self) -> dict[str, Any]:
-        """What the drawing needs once for the whole game. It is asked for at the end."""
+        """Return what the drawing needs once for the whole game. Call this after `draw`."""
         return {}
 
     def draw(self) -> dict[str, Any]:
@@ -40,9 +45,9 @@ class _PartsScene(Scene):
 
     kind = "parts"
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game)
-        self._parts = SceneParts(game)
+    def __init__(self, game: Game, seat: int | None = None) -> None:
+        super().__init__(game, seat)
+        self._parts = SceneParts(game, seat)
 
     def constants(self) -> dict[str, Any]:
         return {"colors": [self._parts.colors.get(seat) for seat in range(self.game.players)]}
@@ -57,7 +62,7 @@ class _TextScene(Scene):
     kind = "text"
 
     def draw(self) -> dict[str, Any]:
-        return {"picture": escape_controls_in_lines("\n".join(self.game.picture(None))[:_LONGEST_PICTURE])}
+        return {"picture": escape_controls_in_lines("\n".join(self.game.picture(self.seat))[:_LONGEST_PICTURE])}
 
 
 class _ViewScene(Scene):
@@ -66,7 +71,8 @@ class _ViewScene(Scene):
     kind = "views"
 
     def draw(self) -> dict[str, Any]:
-        views = [self.game.view(seat) for seat in range(self.game.players)]
+        seats = range(self.game.players) if self.seat is None else [self.seat]
+        views = [self.game.view(seat) for seat in seats]
         rows: list[tuple[int | None, Any, Any]] = []
         for key in list(dict.fromkeys(key for view in views for key in view))[:_MOST_KEYS]:
             if all(key in view and view[key] == views[0][key] for view in views):
@@ -101,9 +107,13 @@ def built_in_scene(game: str) -> type[Scene] | None:
     return module.SCENE if module else None
 
 
-def scenes_for(game: type[Game]) -> list[type[Scene]]:
-    """The best first. A fault in an author's picture should not cost the replay, so there may be a second."""
+def scenes_for(game: type[Game], for_a_seat: bool = False) -> list[type[Scene]]:
+    """List the kinds of scene that can draw a game, the best first. A second takes over if the author's scene fails.
+
+    An author's scene that takes no seat may show secrets, so it is never drawn for a seat.
+    """
     if own := built_in_scene(game.name):
         return [own]
     plain = _ViewScene if game.picture is Game.picture else _TextScene
-    return [_PartsScene, plain] if "scene" in game.__keywords__ else [plain]
+    scene = game.__keywords__.get("scene")
+    return [_PartsScene, plain] if scene and (not for_a_seat or takes_seat(scene)) else [plain]

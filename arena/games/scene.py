@@ -1,7 +1,7 @@
 """The parts from which a game makes its picture for the site. This module is public.
 
-A game's class keyword `scene` is a function of the game that gives these parts, and lines of text. Replays show
-everything open, so a scene may hold secrets.
+A game's class keyword `scene` is a function of the game that gives these parts, and lines of text. If it has a
+parameter `seat`, it must draw only what that seat may see, and everything for None. Without one it may hold secrets.
 """
 
 from collections.abc import Iterable, Sequence

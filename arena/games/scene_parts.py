@@ -1,6 +1,8 @@
 """A game's own scene, checked, as the flat map that the site's parts.js draws."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
+from inspect import signature
 from math import isfinite
 from typing import Any
 
@@ -15,18 +17,23 @@ _MOST_PARTS, _MOST_LINES, _MOST_PIECES, _MOST_CARDS = 200, 100, 10_000, 200
 _LONGEST_TEXT, _LONGEST_LABEL = 2000, 60
 
 
+def takes_seat(scene: object) -> bool:
+    """Return whether an author's scene function can draw the game as one seat sees it."""
+    return callable(scene) and "seat" in signature(scene).parameters
+
+
 class SceneParts:
     """`colors` has, for each seat that has had a piece, the color of its first."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    def __init__(self, game: Game, viewer: int | None = None) -> None:
+        if not callable(scene := type(game).__keywords__["scene"]):
+            raise _problem("the class keyword `scene`", scene, "a function that takes the game")
+        self._game, self._draw = game, partial(scene, seat=viewer) if takes_seat(scene) else scene
         self.colors: dict[int, str] = {}
 
     def flat(self) -> dict[str, Any]:
         """Raises `GameContractError`. Each row of a grid has a key of its own, so that a move changes little."""
-        if not callable(scene := type(self._game).__keywords__["scene"]):
-            raise _problem("the class keyword `scene`", scene, "a function that takes the game")
-        parts = _listed("what `scene` returns", scene(self._game), _MOST_PARTS, "Grid, Cards, Count and text")
+        parts = _listed("what `scene` returns", self._draw(self._game), _MOST_PARTS, "Grid, Cards, Count and text")
         flat: dict[str, Any] = {"parts": len(parts)}
         for number, part in enumerate(parts):
             if isinstance(part, Grid):

@@ -56,7 +56,7 @@ class Version(NamedTuple):
 
     @classmethod
     def unstored(cls, name: str) -> "Version":
-        """Make a version for a house bot in a practice game, which the league does not store."""
+        """Make a version for a player that the league does not store, such as a house bot in a practice game."""
         return cls(0, 0, name, "", 0.0, False, False, None, "{}", None, None, False, False, False)
 
     @property

@@ -1,5 +1,6 @@
 """Entering a bot, and who may."""
 
+from collections.abc import Collection
 from math import inf
 from typing import Literal
 
@@ -51,6 +52,18 @@ def upload_name(league: LeagueDatabase, name: str, competitor: Competitor) -> st
     """A student's one bot keeps its name whatever the file is called, since that may be after the student."""
     row = league.one("SELECT name FROM bots WHERE id = ?", competitor.bot)
     return str(row[0]) if row and competitor.most_bots == 1 else name
+
+
+def free_name(league: LeagueDatabase, stem: str, competitor: Competitor, taken: Collection[str]) -> str:
+    """Name an upload after its file. If somebody else has that name, add a number, as in `me-2`.
+
+    `taken` has the keys of other names to avoid. A competitor who uploads the same file again gets the same name.
+    """
+    query = "SELECT key, owner IS ?1 FROM bots WHERE substr(key, 1, length(?2)) = ?2"
+    is_own = dict(league.rows(query, competitor.id, name_key(stem)))
+    names = [stem, *(f"{stem}-{number}" for number in range(2, len(is_own) + len(taken) + 2))]
+    own = [name for name in names if is_own.get(name_key(name))]
+    return next(iter(own or (name for name in names if name_key(name) not in is_own and name_key(name) not in taken)))
 
 
 def check_may_upload(league: LeagueDatabase, name: str, competitor: Competitor, digest: str | None = None) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from msgspec import msgpack
 
 from arena.errors import BadInputError
+from arena.games.ruleset import RulesetSpec
 from arena.hints import hint
 from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
@@ -18,7 +19,7 @@ from arena.league.deals import superseded_deals
 from arena.league.pairs import has_separated_bots, separated_bots
 from arena.league.rulesets import all_rulesets
 from arena.league.schema import SEAT
-from arena.records import Fault, Sides, by_seat
+from arena.records import Fault, GameRecord, Sides, by_seat
 
 # A replay shows all the cards of a deal, so it waits until no bot can be dealt them again. Where bots play alone,
 # all get the same deals.
@@ -50,6 +51,17 @@ class StoredGame:
     faults: list[Fault]
     logs: list[tuple[int, int, str]]  # (turn, seat, text)
     openings: int  # A step that begins before so many decisions are made was played at random.
+
+
+def unstored_game(
+    number: int, deal: bytes, rules_version: int, bots: list[Version], record: GameRecord, rules: RulesetSpec
+) -> StoredGame:
+    """Describe a game that belongs to no tournament, such as a practice game."""
+    scores = [int(score) if float(score).is_integer() else score for score in record.scores]
+    return StoredGame(
+        *(number, 0, "", deal, False, rules_version, record.moves, bots, scores),
+        *(record.ranks, record.seconds, record.decisions, record.stats, record.faults, record.logs, rules.openings),
+    )
 
 
 def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
@@ -113,6 +125,16 @@ def latest_games_of(
 
     found = list(islice((number for number, *rest in rows if fits(*rest)), most))
     return list(games_by_id(league, found))[::-1]
+
+
+def games_with_stages(league: LeagueDatabase, tournament: int) -> Iterator[tuple[int, int, int]]:
+    """Yield the id, the stage and one of the versions of each watchable game of a tournament, the newest first."""
+    for number, stage, circle in league.rows(
+        "SELECT games.id, stage, circle FROM games CROSS JOIN deals ON deals.id = deal"
+        f" WHERE games.tournament = ? AND {_WATCHABLE} ORDER BY 1 DESC",
+        tournament,
+    ):
+        yield number, stage, struct.unpack_from("<I", circle)[0]
 
 
 def outcomes(ranks: Sequence[int], seats: Sequence[int], faulted: bool) -> set[Outcome]:

@@ -12,7 +12,7 @@ from arena.games.game_files import read_game_file
 from arena.games.ruleset import RulesetSpec
 from arena.league.bots import Version, versions_by_id
 from arena.league.database import LeagueDatabase, id_list
-from arena.league.games import StoredGame
+from arena.league.games import StoredGame, unstored_game
 from arena.league.rulesets import game_copy, keep_game_copy
 from arena.records import GameRecord
 
@@ -82,24 +82,7 @@ def _select(league: LeagueDatabase, where: str, value: int) -> list[PracticeGame
 
 def _unpacked(league: LeagueDatabase, number: int, version: Version, played: float, packed: bytes) -> PracticeGame:
     one = msgpack.decode(packed, type=PracticeRecord)
-    record = one.record
-    game = StoredGame(
-        id=number,
-        tournament=0,
-        label="",
-        deal=one.deal,
-        rated=False,
-        rules_version=one.rules_version,
-        moves=record.moves,
-        bots=[Version.unstored(name) if name else version for name in one.house_bots],
-        scores=[int(score) if score.is_integer() else score for score in record.scores],
-        ranks=record.ranks,
-        seconds=record.seconds,
-        decisions=record.decisions,
-        stats=record.stats,
-        faults=record.faults,
-        logs=record.logs,
-        openings=one.rules.openings,
-    )
+    bots = [Version.unstored(name) if name else version for name in one.house_bots]
+    game = unstored_game(number, one.deal, one.rules_version, bots, one.record, one.rules)
     rules = one.rules._replace(game=str(game_copy(league, one.game_file))) if one.game_file else one.rules
     return PracticeGame(game, version, played, rules, one.title)

@@ -17,7 +17,7 @@ from arena.league.replay_files import add_replay_file
 from arena.league.rounds import RatedDeals, add_round, begun_deals, rounds_backwards
 from arena.league.schema import SEAT, checksum
 from arena.league.tournaments import StoredTournament, add_entry, entries, entry_names, seed_and_deals
-from arena.records import Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table, by_seat
+from arena.records import LOG_CUT, Circle, FinishedGame, GameRecord, LogPiece, Role, Round, Table, by_seat
 
 LOG_CHARACTERS = 20_000_000  # For each bot in each tournament. A night of chatter would otherwise fill the disk.
 _LADDER_LOG_CHARACTERS = 500_000  # A continuous ladder may have thousands of versions in a day.
@@ -263,7 +263,13 @@ def insert_game(
     `origin` has its deal's id, its rotation, its tournament and the version of its rules. `versions` are by seat, and
     `may_log` says whether there is room for a seat's text.
     """
-    logs = [log for log in record.logs if may_log(log[1], log[2])]
+    logs, cut_seats = [], set[int]()
+    for turn, seat, text in record.logs:
+        if seat not in cut_seats:
+            if not may_log(seat, text):
+                text = LOG_CUT
+                cut_seats.add(seat)
+            logs.append((turn, seat, text))
     number = league.insert(
         "INSERT INTO games VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         *(*origin, record.moves),

@@ -8,7 +8,7 @@ from typing import Protocol
 import trio
 
 from arena.games.game import Game
-from arena.games.stepper import Choice, Legal, Stepper
+from arena.games.stepper import Choice, Legal
 from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.heat import Heat
@@ -21,19 +21,19 @@ from arena.sandbox.workdir import Workdir
 class Human(Protocol):
     seat: int
 
-    async def choose(self, stepper: Stepper, legal: Legal) -> Choice: ...
+    async def choose(self, game: RunningGame, legal: Legal) -> Choice: ...
 
     def note_fault(self, game: Game, seat: int) -> None: ...
 
-    def look(self, game: Game) -> None:
-        """The game is over."""
+    async def watch(self, game: Game, acted: Sequence[int]) -> None:
+        """See the first position, or the position after a step in which these seats acted."""
 
 
-async def play_with_human(heat: Heat, human: Human) -> GameRecord:
-    """Play the heat's one deal. The program in the human's seat is never started."""
+async def play_with_human(heat: Heat, workdir: Workdir, human: Human) -> GameRecord:
+    """Play the heat's one deal. The program in the human's seat does not play."""
     ruleset = heat.rules.load()
     others = [seat for seat in range(ruleset.players) if seat != human.seat]
-    async with Workdir() as workdir, open_seats(heat, set_up(heat, workdir), others) as bots:
+    async with open_seats(heat, set_up(heat, workdir), others) as bots:
         failures = [await _start(bot) for bot in bots]
         listeners = [human.seat, *(bot.seat for bot in bots if bot.ready.events)]
         game = RunningGame(ruleset, heat, 0, listeners)
@@ -43,8 +43,13 @@ async def play_with_human(heat: Heat, human: Human) -> GameRecord:
                 human.note_fault(game.game, bot.seat)
             else:
                 bot.introduce(game)
-        while game.acting:
-            for seat in game.undecided:
+        acted: Sequence[int] = ()
+        while True:
+            with _paused(bots):
+                await human.watch(game.game, acted)
+            if not (acted := game.acting):
+                break
+            for seat in acted:
                 if seat == human.seat:
                     legal = game.legal(seat)
                     with _paused(bots):
@@ -55,7 +60,6 @@ async def play_with_human(heat: Heat, human: Human) -> GameRecord:
                     await _ask(bots[others.index(seat)], game, human)
             await trio.lowlevel.checkpoint()
         record = game.record()
-        human.look(game.game)
         for bot in bots:
             bot.conclude(game, record)
             await bot.retire()

@@ -14,7 +14,7 @@ from arena.games.luck import Luck, opening_seed, seat_seed
 from arena.games.outside.base import OutsideGame
 from arena.games.sides import final_result
 from arena.games.stepper import ReplayError, Stepper, replay_steps
-from arena.records import Fault, FaultKind, GameRecord
+from arena.records import LOG_CUT, Fault, FaultKind, GameRecord
 from arena.referee.heat import Heat
 from arena.referee.wire import unsendable
 
@@ -80,7 +80,7 @@ class RunningGame(Stepper):
         room = self._log_room[seat]
         if room > 0:
             self._log_room[seat] -= len(text)
-            kept = text if len(text) < room else text[:room] + "\n[no more of this game's log is kept]"
+            kept = text if len(text) < room else f"{text[:room]}\n{LOG_CUT}"
             self._logs.append((self._turn_of(seat), seat, kept))
 
     def history(self, seat: int) -> list[Event]:

@@ -1,9 +1,7 @@
 """The server's routes. docs/routes.md lists them."""
 
 from collections.abc import Callable
-from pathlib import PurePosixPath
 from typing import Any
-from zlib import crc32
 
 import trio
 from starlette.applications import Starlette
@@ -18,10 +16,11 @@ from arena.config.reading import parse_setting
 from arena.config.settings import Settings
 from arena.contest.stored import stored_settings
 from arena.continuous.ladder import Ladder
-from arena.errors import BadInputError, HarnessError
+from arena.errors import BadInputError
+from arena.games.registry import is_game_file
 from arena.hints import for_the_site
 from arena.league.competitors import Competitor, holder_of
-from arena.league.entering import check_may_upload, upload_name
+from arena.league.entering import check_may_upload, free_name, upload_name
 from arena.league.tournaments import StoredTournament
 from arena.server import limits
 from arena.server.admin.routes import AdminRoutes
@@ -31,7 +30,7 @@ from arena.server.executor import SerialExecutor
 from arena.server.joining import Joining
 from arena.server.limits import RateLimit, RequestError
 from arena.server.live import LiveSite
-from arena.server.messages import NOT_CACHED, json_response, token_of
+from arena.server.messages import NOT_CACHED, json_response, page_response, token_of, with_refusals
 from arena.server.practice import IDLE, PracticeQueue
 from arena.server.private import (
     own_account,
@@ -43,23 +42,23 @@ from arena.server.private import (
     own_seat,
 )
 from arena.server.uploads import UploadQueue, bot_name
-from arena.site.own_replays import VIEWER, VIEWER_POLICY
+from arena.server.visitors import Visitors
+from arena.site.rendering import deadline_notice
 from arena.text import short_size
+from arena.workbench.pending import contest_for_uploads
 from arena.workers.worker import cores
 
 _PATIENCE_SECONDS = 20  # A request waits this long for a check. Proxies give up on one that is silent for a minute.
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-    ".csv": "text/csv",
-    ".json": "application/json",
-    ".md": "text/markdown",
-    ".py": "text/plain",
-    ".zip": "application/zip",
-    ".bin": "application/octet-stream",
-}
+
+
+def warn_organiser(config: ServerConfig) -> None:
+    """Say what the organiser should know before the server starts."""
+    contest = contest_for_uploads(config.folder, config.sandbox)
+    contest.warn(config.say)
+    if is_game_file(contest.settings.game) and contest.settings.share_game:
+        config.say("Anybody can download the game's file, and bots can read it. `--share-game off` withholds it.")
+    if closed := config.why_closed(contest.settings):
+        config.say(closed)
 
 
 async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
@@ -70,37 +69,43 @@ async def application(config: ServerConfig, nursery: trio.Nursery) -> Starlette:
         await uploads.resume()
     if ladder := Ladder(config.folder, config.sandbox) if config.is_continuous else None:
         nursery.start_soon(run_in_thread, ladder.run, config.say)
-    practice = PracticeQueue(config, checkers, nursery)
-    routes = _Routes(config, uploads, practice, ladder, LiveSite(config, nursery))
-    app = Starlette(
-        routes=[
+    practice = PracticeQueue(config, checkers, uploads, nursery)
+    routes = _Routes(config, uploads, practice, ladder, nursery)
+    return with_refusals(
+        [
             Route("/api/status", routes.status),
             Route("/api/join", Joining(config).join, methods=["POST"]),
             Route("/api/me", routes.me),
             Route("/api/uploads", routes.upload, methods=["POST"]),
             Route("/api/uploads/{id}", routes.report),
+            Route("/api/uploads/{id}/cancel", routes.cancel, methods=["POST"]),
             Route("/api/bots/{id}/logs", routes.logs),
             Route("/api/bots/{id}/practice", routes.practice, methods=["POST"]),
             Route("/api/games/{id}/prints", routes.prints),
             Route("/api/practice/{id}/prints", routes.practice_prints),
             Route("/api/games/{id}/seats/{seat}", routes.seat),
             Route("/api/practice/{id}/seats/{seat}", routes.practice_seat),
+            *routes.visitors.games.routes,
             *AdminRoutes(config, uploads, practice, ladder, nursery).routes,
             Route("/{path:path}", routes.page),
         ],
-        exception_handlers=dict.fromkeys(
-            (RequestError, BadInputError, HarnessError, HTTPException, OSError), routes.refuse
-        ),
+        config.folder,
+        config.say,
     )
-    app.router.redirect_slashes = False  # Behind a proxy the server does not know its own address.
-    return app
 
 
 class _Routes:
     def __init__(
-        self, config: ServerConfig, uploads: UploadQueue, practice: PracticeQueue, ladder: Ladder | None, live: LiveSite
+        self,
+        config: ServerConfig,
+        uploads: UploadQueue,
+        practice: PracticeQueue,
+        ladder: Ladder | None,
+        nursery: trio.Nursery,
     ) -> None:
-        self._config, self._uploads, self._practice, self._ladder, self._live = config, uploads, practice, ladder, live
+        self._config, self._uploads, self._practice, self._ladder = config, uploads, practice, ladder
+        self._live = LiveSite(config, nursery)
+        self.visitors = Visitors(config, self._live, nursery)
         self._accounts, self._logs = SerialExecutor(config.folder), SerialExecutor(config.folder, public=True)
         self._reads = RateLimit("requests for logs", limits.READS_SECONDS)
 
@@ -114,17 +119,11 @@ class _Routes:
             site = await self._live.site()
             facts = {"closed": self._closed(site.settings), "limits": limits.stated(site.settings.bot_size)}
             page = site.render(path, path, is_continuous=self._config.is_continuous, **facts)
+        elif path.startswith("play"):
+            page = await self.visitors.page(path)
         else:
             page = await self._live.page(path)
-        if page is None:
-            return Response((await self._live.site()).render("missing.html", path), 404, NOT_CACHED, "text/html")
-        keep = "max-age=31536000, immutable" if path.startswith("assets/") else "no-cache"
-        headers = {"ETag": f'"{crc32(page):08x}-{len(page):x}"', "Cache-Control": keep}
-        if path.endswith(f"-{VIEWER}"):
-            headers["Content-Security-Policy"] = f"{VIEWER_POLICY}; sandbox allow-scripts; frame-ancestors 'none'"
-        if headers["ETag"] in request.headers.get("If-None-Match", ""):
-            return Response(None, 304, headers)
-        return Response(page, 200, headers, _TYPES[PurePosixPath(path).suffix])
+        return page_response(request, await self._live.site(), path, page)
 
     async def status(self, _: Request) -> Response:
         running, latest, settings, _stamp = await self._live.state()
@@ -137,6 +136,7 @@ class _Routes:
                 "running": _progress(running) if running and is_playing else None,
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
                 "uploads": not self._closed(settings),
+                "deadline": deadline_notice(settings),
             }
             | ({"ladder": ladder} if ladder else {})
         )
@@ -150,6 +150,7 @@ class _Routes:
             {
                 "competitor": competitor.name,
                 "most_bots": competitor.most_bots,
+                "has_fixed_name": bool(competitor.bot and competitor.most_bots == 1),
                 "bots": [bot | {"practice": practice.get(bot["id"], IDLE)} for bot in bots],
                 "uploads": self._uploads.listed([*arriving, *uploads]),
                 "limits": limits.stated((await self._live.state()).settings.bot_size),
@@ -164,6 +165,9 @@ class _Routes:
             raise RequestError(415, "Send the file itself as the body, not a form. With curl: --data-binary @bot.py")
         filename = request.query_params.get("filename", "")
         name = await self._accounts.run(upload_name, request.query_params.get("name", ""), competitor)
+        if not name:
+            taken = self._uploads.names_of_others(competitor)
+            name = await self._accounts.run(free_name, bot_name("", filename), competitor, taken)
         name = bot_name(name, filename)
         await self._accounts.run(check_may_upload, name, competitor)
         patience, params = _patience(request), parse_setting("param", request.query_params.getlist("param"), "param")
@@ -187,6 +191,11 @@ class _Routes:
 
     async def report(self, request: Request) -> Response:
         return await self._awaited(await self._competitor(request), _id(request), _patience(request))
+
+    async def cancel(self, request: Request) -> Response:
+        if await self._uploads.cancel(await self._competitor(request), _id(request)):
+            return json_response({"cancelled": True})
+        raise RequestError(409, "No such upload of yours is arriving. It may have arrived already.")
 
     async def _awaited(self, competitor: Competitor, upload: int, patience: int) -> Response:
         answer = await self._uploads.answer(competitor, upload, patience)
@@ -229,27 +238,14 @@ class _Routes:
         competitor = await self._competitor(request)
         self._reads.count(competitor.id, limits.READS)
         answer = await self._logs.run(read, competitor, _id(request), *more)
-        return json_response(answer) if isinstance(answer, dict) else Response(answer, 200, NOT_CACHED, _TYPES[".json"])
+        return (
+            json_response(answer) if isinstance(answer, dict) else Response(answer, 200, NOT_CACHED, "application/json")
+        )
 
     async def _competitor(self, request: Request) -> Competitor:
         if competitor := await self._accounts.run(holder_of, token_of(request)):
             return competitor
         raise RequestError(401, "That token is unknown or revoked. Copy it again, or ask the organiser for a new one.")
-
-    async def refuse(self, request: Request, error: Exception) -> Response:
-        if isinstance(error, HTTPException):
-            error = RequestError(error.status_code, f"{error.detail}. Check the address and the method.")
-        elif isinstance(error, BadInputError) and str(self._config.folder) not in str(error):
-            error = RequestError(400, str(error))
-        if not isinstance(error, RequestError):
-            self._config.say(f"{request.url.path} failed: {error}")
-            error = RequestError(500, "The server failed. Tell the organiser.")
-        response = json_response({"error": str(error)}, error.status)
-        if error.wait:
-            response.headers["Retry-After"] = str(error.wait)
-        if error.status == 401:
-            response.headers["WWW-Authenticate"] = "Bearer"
-        return response
 
 
 def _id(request: Request, name: str = "id") -> int:

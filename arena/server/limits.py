@@ -16,6 +16,10 @@ QUICK_SECONDS = 10  # After which a check makes way for those that wait.
 READS, READS_SECONDS = 60, 60  # Of a competitor's logs and prints.
 JOINS, JOINS_SECONDS = 80, 600  # Attempts with one invitation. A full lecture room can join at once.
 WRONG_CODES, WRONG_CODES_SECONDS = 20, 60  # Attempts to join with a code that is not open, from everybody together.
+GAMES_AT_ONCE, GAMES_KEPT = 8, 200  # Games in a browser: those being played, and the latest for their replays.
+GAME_STARTS, GAME_STARTS_SECONDS = 20, 60  # From all visitors together.
+MOVES, MOVES_SECONDS = 600, 60  # With hints, in one game.
+IDLE_SECONDS, GIVE_WAY_SECONDS = 900, 120  # A game ends after so long with no move; the second if its table is wanted.
 JSON_BYTES, JSON_SECONDS = 16 * 2**10, 30  # For the body of any request other than an upload.
 MOST_WAITING = 200  # Uploads of all competitors, and likewise pages that are yet to be made.
 

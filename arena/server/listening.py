@@ -3,7 +3,7 @@
 import errno
 import os
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from threading import Timer
 from typing import Any
 
@@ -14,11 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.blocking import ungrouped
 from arena.errors import BadInputError
-from arena.games.registry import is_game_file
-from arena.server.app import application
-from arena.server.config import ServerConfig
 from arena.site.rendering import LIVE_POLICY
-from arena.workbench.pending import contest_for_uploads
 
 _LINGER_SECONDS = 5
 _STOP_SECONDS = 10
@@ -50,14 +46,13 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], None], stop_signals: Sequence[int]) -> int:
-    """Serve until one of these signals comes, and return that signal."""
-    contest = contest_for_uploads(served.folder, served.sandbox)
-    contest.warn(served.say)
-    if is_game_file(contest.settings.game) and contest.settings.share_game:
-        served.say("Anybody can download the game's file, and bots can read it. `--share-game off` withholds it.")
-    if closed := served.why_closed(contest.settings):
-        served.say(closed)
+def serve(
+    make_app: Callable[[trio.Nursery], Awaitable[ASGIApp]],
+    listener: socket.socket,
+    ready: Callable[[], None],
+    stop_signals: Sequence[int],
+) -> int:
+    """Serve until one of these signals comes, and return that signal. `make_app` gets a nursery for its jobs."""
     config = Config()
     config.bind = [f"fd://{os.dup(listener.fileno())}"]
     config.backlog = 1024
@@ -78,7 +73,7 @@ def serve(served: ServerConfig, listener: socket.socket, ready: Callable[[], Non
                 last_resort.start()
 
             async with trio.open_nursery() as jobs:
-                app: Any = _guarded(await application(served, jobs))
+                app: Any = _guarded(await make_app(jobs))
                 ready()
                 with trio.CancelScope(shield=True):
                     await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")

@@ -18,7 +18,7 @@ from arena.league.practice import PracticeGame, find_practice, practice_of
 from arena.league.tournaments import find_tournament, starting_times
 from arena.league.uploads import StoredUpload, uploads_of
 from arena.league.verify import outdated
-from arena.records import Limits
+from arena.records import LOG_CUT, Limits
 from arena.server.limits import RequestError
 from arena.server.own_rank import rank_of
 from arena.site.replay import placings
@@ -171,6 +171,9 @@ def _prints(game: StoredGame, competitor: Competitor) -> dict[str, Any]:
         "seats": seats,
         "prints": [
             {"turn": turn, "seat": seat, "text": _shown(text)} for turn, seat, text in game.logs if seat in seats
+        ],
+        "cut": [
+            {"turn": turn, "seat": seat} for turn, seat, text in game.logs if seat in seats and text.endswith(LOG_CUT)
         ],
         "faults": [
             {"turn": fault.turn, "seat": fault.seat, "kind": fault.kind, "message": _shown(fault.message)}

@@ -34,6 +34,7 @@ from arena.server.checkers import Checkers, Job
 from arena.server.config import ServerConfig
 from arena.server.executor import SerialExecutor
 from arena.server.limits import RateLimit, RequestError
+from arena.text import name_key
 from arena.workbench.pending import SERVER_FAILED, check_upload, contest_for_uploads, lock_upload, report_lost
 
 _LONGEST_FILENAME = 255
@@ -46,6 +47,8 @@ class _OpenUpload:
     stored: StoredUpload
     body: IO[bytes]  # Locked, so that no other process checks it.
     job: Job[tuple[UploadResult, str]] | None = None  # None while it is still arriving.
+    has_arrived: bool = True
+    arrival: trio.CancelScope = field(default_factory=trio.CancelScope)
     done: trio.Event = field(default_factory=trio.Event)
 
 
@@ -83,10 +86,13 @@ class UploadQueue:
         number, filename = secrets.randbits(48), filename[-_LONGEST_FILENAME:]
         (path := upload_file(self._config.folder, number)).parent.mkdir(exist_ok=True)
         stored = StoredUpload(number, competitor.id, time.time(), name, filename, token_hash(token), json.dumps(params))
-        upload = self._open[number] = _OpenUpload(stored, lock_upload(path, "x+b"))
+        upload = self._open[number] = _OpenUpload(stored, lock_upload(path, "x+b"), has_arrived=False)
         try:
-            yield number, upload.body
-            upload.stored = stored._replace(received=time.time())
+            with upload.arrival:
+                yield number, upload.body
+            if upload.arrival.cancel_called:
+                raise RequestError(409, "This upload was cancelled on the Submit page.")
+            upload.stored, upload.has_arrived = stored._replace(received=time.time()), True
             with trio.CancelScope(shield=True):
                 await self._writer.run(_keep, upload, limits.UPLOADS_KEPT + competitor.most_bots)
         except BaseException:
@@ -109,6 +115,24 @@ class UploadQueue:
             wait = _POSTPONE_SECONDS if stored.result.is_postponed else None
             raise RequestError(stored.result.status, stored.result.error, wait)
         return self._described(stored) | ({"report": report} if stored.result else {})
+
+    async def cancel(self, competitor: Competitor, number: int) -> bool:
+        """Drop an upload that is still arriving. Return whether it was dropped."""
+        upload = self._open.get(number)
+        if not upload or upload.stored.competitor != competitor.id or upload.has_arrived:
+            return False
+        upload.arrival.cancel()
+        await upload.done.wait()
+        return True
+
+    def checks_of(self, competitor: Competitor, bot: str) -> list[trio.Event]:
+        """Return an event for each open upload of this bot, which is set when its check ends."""
+        own = (one for one in self._open.values() if one.stored.competitor == competitor.id)
+        return [one.done for one in own if name_key(one.stored.name) == name_key(bot)]
+
+    def names_of_others(self, competitor: Competitor) -> set[str]:
+        """Return the keys of the names under which other competitors' uploads are open."""
+        return {name_key(one.stored.name) for one in self._open.values() if one.stored.competitor != competitor.id}
 
     def arriving(self, competitor: Competitor) -> list[StoredUpload]:
         """Return a competitor's uploads that the league may not have stored yet."""

@@ -1,9 +1,11 @@
 """What a bot's page shows beyond its row."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from arena.league.bots import Version
 from arena.league.games import Outcome, outcomes
 from arena.site.featured import FeaturedGame
 from arena.site.ruleset_page import RulesetPage
@@ -26,12 +28,11 @@ def rivals_of(ruleset_page: RulesetPage, name: str, most: int | None) -> tuple[l
     return rivals, len(met) - len(kept)
 
 
-def games_to_watch(ruleset_page: RulesetPage, name: str) -> dict[Outcome, list[FeaturedGame]]:
-    """The featured games of the version in the standings: its wins, its losses, and the rest."""
-    version = ruleset_page.current[name]
+def games_to_watch(games: Iterable[FeaturedGame], version: Version) -> dict[Outcome, list[FeaturedGame]]:
+    """Sort a version's games among these into its wins, its losses, and the rest."""
     found: dict[Outcome, list[FeaturedGame]] = {"wins": [], "losses": [], "games": []}
-    for featured in ruleset_page.featured_games:
+    for featured in games:
         if seats := [seat for seat, bot in enumerate(featured.game.bots) if bot.id == version.id]:
             own = outcomes(featured.game.ranks, seats, False)
             found[next(outcome for outcome in found if outcome in own)].append(featured)
-    return {outcome: games for outcome, games in found.items() if games}
+    return {outcome: own for outcome, own in found.items() if own}

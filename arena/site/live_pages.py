@@ -7,17 +7,18 @@ from arena.league.database import LeagueDatabase
 from arena.league.games import Outcome, latest_games_of
 from arena.league.practice import find_practice
 from arena.programs.starters import LANGUAGES, starter_files
-from arena.site.pages import ID, Site
+from arena.site.pages import GAMES_A_PAGE, ID, Site
 from arena.site.practice_pack import practice_pack, python_starter, zipped
-from arena.site.rules_page import rules_page_of
+from arena.site.replay import game_page_values
+from arena.site.rules_page import RULES_PAGES, contest_rules_page
 
-_GAMES_A_PAGE = 24
+_GAMES_OF_FINALIST = re.compile(rf"tournaments/{ID}/version-{ID}(?:-{ID})?\.html")
 _GAMES_OF_BOT = re.compile(rf"rulesets/{ID}/bots/{ID}/({'|'.join(get_args(Outcome))})(?:-{ID})?\.html")
 
 
 def is_endless(path: str) -> bool:
     """Return whether a path is of a kind, such as a replay, of which there may be any number."""
-    return path.startswith(("games/", "practice/")) or bool(_GAMES_OF_BOT.fullmatch(path))
+    return bool(re.match(r"games/|practice/|tournaments/\d+/", path) or _GAMES_OF_BOT.fullmatch(path))
 
 
 def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
@@ -27,11 +28,14 @@ def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
         return zipped("me", starter_files(match[1]))
     if path == "practice.zip" and site.offers_pack and (brief := site.brief()):
         return zipped("practice", practice_pack(brief))
-    if path == "rules.html" and (brief := site.brief()):
-        terms = {"ruleset": brief.ruleset, "limits": brief.settings.limits, "of_contest": True}
-        return site.render(path, path, book=rules_page_of(brief.settings.rules), **terms)
+    if path in RULES_PAGES:
+        return contest_rules_page(site, path, site.settings)
     if (match := re.fullmatch(rf"practice/{ID}\.html", path)) and (found := find_practice(league, int(match[1]))):
-        return site.game_page(path, found.game, found.rules, None, practice=found)
+        return site.render(
+            "game.html", path, origin="practice", practice=found, **game_page_values(found.game, found.rules)
+        )
+    if match := _GAMES_OF_FINALIST.fullmatch(path):
+        return _games_of_finalist(site, league, path, *(int(one or 0) for one in match.groups()))
     if match := _GAMES_OF_BOT.fullmatch(path):
         ruleset, bot, outcome, before = match.groups()
         return _games_of_bot(site, league, path, int(ruleset), int(bot), cast(Outcome, outcome), int(before or 0))
@@ -46,6 +50,19 @@ def _games_of_bot(
         return None
     played_in = [one.tournament for one in ruleset_page.appearances[name] if one.version.id == version.id]
     tournaments, sides = [one.id for one in played_in if not one.void], ruleset_page.ruleset.sides
-    games = latest_games_of(league, version.id, tournaments, sides, outcome, before or 2**62, _GAMES_A_PAGE + 1)
-    shown = {"games": games[:_GAMES_A_PAGE], "has_more": len(games) > _GAMES_A_PAGE, "before": before}
-    return site.render("bot_games.html", path, ruleset_page, name=name, version=version, outcome=outcome, **shown)
+    games = latest_games_of(league, version.id, tournaments, sides, outcome, before or 2**62, GAMES_A_PAGE + 1)
+    shown = {"games": games[:GAMES_A_PAGE], "has_more": len(games) > GAMES_A_PAGE, "before": before}
+    return site.render(
+        "bot_games.html", path, ruleset_page=ruleset_page, name=name, version=version, outcome=outcome, **shown
+    )
+
+
+def _games_of_finalist(
+    site: Site, league: LeagueDatabase, path: str, number: int, version: int, before: int
+) -> bytes | None:
+    final = site.finals.get(number)
+    if not (final and (finalist := next((one for one in final.finalists if one.version.id == version), None))):
+        return None
+    sides = final.tournament.own_ruleset.sides
+    games = latest_games_of(league, version, [number], sides, "games", before or 2**62, GAMES_A_PAGE + 1)
+    return site.list_of_games(path, final.tournament, finalist.row.bot, f"version-{version}", games)

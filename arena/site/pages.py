@@ -1,22 +1,20 @@
 """The site: which paths it has, and what is at each. Paths are made of ids, never of names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from markupsafe import Markup, escape
-
 from arena.config.settings import Settings
-from arena.games.registry import is_game_file, is_referee_file
+from arena.games.registry import is_game_file
 from arena.games.ruleset import RulesetSpec
 from arena.hints import for_the_site
-from arena.league.bots import versions_by_bot
+from arena.league.bots import versions_by_bot, versions_by_id
 from arena.league.contest import contest_tournaments
 from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame, has_game, watchable_games
 from arena.league.pairs import separated_bots
-from arena.league.practice import PracticeGame
 from arena.league.rulesets import StoredRuleset, all_rulesets
 from arena.league.tournaments import (
     StoredTournament,
@@ -28,13 +26,14 @@ from arena.league.tournaments import (
     running_tournament,
 )
 from arena.reports.standings import format_standings
+from arena.site.bare_site import BareSite
 from arena.site.bot_page import games_to_watch, rivals_of
+from arena.site.bracket import TableKey, games_by_table
 from arena.site.own_replays import FILE, VIEWER, choose_published, content_of, path_of
 from arena.site.practice_pack import Brief, brief_of
-from arena.site.rendering import assets, render
-from arena.site.replay import NoReplayError, replay_of
+from arena.site.replay import game_page_values
 from arena.site.restart import find_restart
-from arena.site.rules_page import rules_page_of
+from arena.site.rules_page import RULES_PAGES, rulebook_for
 from arena.site.ruleset_page import RulesetPage, read_ruleset_page
 from arena.site.wording import Isolator
 from arena.standings.options import TableOptions
@@ -42,18 +41,22 @@ from arena.standings.season import tournament_standings
 from arena.standings.table import Standings
 from arena.standings.whose_row import with_newer_versions, with_retirements
 from arena.workbench.own_replay import OwnReplay, find_own_replay
+from arena.workbench.table_offer import why_closed_to_visitors
 
+GAMES_A_PAGE = 24
 _FEATURED_GAMES, _OTHER_GAMES = 200, 100  # Replays for the front page's ruleset, and for all the others together.
 _MOST_ROWS, _MOST_PAIRS = 12_000, 1_500_000  # In the standings of all the tournaments of a published site.
 _DETAILED_JSON = 200  # Bots. The head-to-head table of more would be most of the site.
 _MOST_RIVALS, _FEWEST_RIVALS = 90_000, 16  # On all the bots' pages of a published ruleset, and on one.
 _FORMS = {"standings.csv": "csv", "standings.json": "json", "standings.md": "github"}
-_SECTIONS = ("index.html", "tournaments.html", "games.html", "bots.html", "rules.html")
+_SECTIONS = ("index.html", "tournaments.html", "games.html", "bots.html", *RULES_PAGES)
 ID = "([1-9][0-9]{0,17})"
 
 
-class Site:
+class Site(BareSite):
     """A league at one moment. It keeps no connection, so any thread may ask it for a page."""
+
+    has_league = True
 
     @for_the_site()
     def __init__(
@@ -65,16 +68,14 @@ class Site:
         hurried: bool = False,
     ) -> None:
         """Read the league. What has not changed since `earlier` is reused. If `hurried`, new games are no change."""
-        self.settings, self.live, self.is_preview = settings, live, False
+        super().__init__(settings, live)
         self.offers_pack = not is_game_file(settings.game) if settings.share_game is None else settings.share_game
-        self.assets = assets(self.live)
         with league.reading():
             self.tournaments = {one.id: one for one in all_tournaments(league)}
             latest, running = latest_tournament(league), running_tournament(league)
             self.running = running.id if running else None
             self.versions = versions_by_bot(league)
             versions = {one.id: one for own in self.versions.values() for one in own}
-            self._names = {number: one.name for number, one in versions.items()}
             self.bot_ids = {name: own[0].bot_id for name, own in self.versions.items()}
             self._retired = {name for name, own in self.versions.items() if own[0].retired}
             # No figure depends on whether a bot is retired, or has entered a later version.
@@ -96,13 +97,14 @@ class Site:
                 league, ((one, self.tournaments[one.tournament].rules) for one in games)
             )
         self.featured = self.ruleset_pages.get(featured)
-        self.updated = latest and latest.seen
+        self.finals = {one.final.tournament.id: one.final for one in self.ruleset_pages.values() if one.final}
+        self.updated = latest.seen if latest else None
         self._isolate = Isolator(self.bot_ids)
         self.bot_names = {number: name for name, number in self.bot_ids.items()}
-        self._rated: dict[int, Standings] = {
-            number: with_retirements(standings, self._retired)
-            for number, standings in (dict(earlier._rated) if earlier else {}).items()
-            if earlier and earlier.tournaments.get(number) == self.tournaments.get(number)
+        self._rated: dict[int, tuple[StoredTournament, Standings]] = {
+            number: (tournament, with_retirements(standings, self._retired))
+            for number, (tournament, standings) in (dict(earlier._rated) if earlier else {}).items()
+            if tournament == self.tournaments.get(number)
         }
         self._summarised = set() if self.live else self._too_old_to_rate()
 
@@ -149,7 +151,9 @@ class Site:
         for ruleset, ruleset_page in self.ruleset_pages.items():
             yield from (f"games/{featured.game.id}.html" for featured in ruleset_page.featured_games)
             yield from (f"rulesets/{ruleset}/{name}" for name in (*_FORMS, *_SECTIONS))
-            yield from (self.bot_path(name, ruleset_page) for name in ruleset_page.places)
+            yield from (self.bot_path(name, ruleset_page) for name in ruleset_page.bots)
+            number, tables = ruleset_page.knockout
+            yield from (_table_path(number, key) for key in tables if number not in self._summarised)
         yield from (path_of(*one) for one in self._own_replays.items())
         yield from (f"tournaments/{number}.html" for number in self.tournaments)
         yield from (f"bots/{number}.html" for number in ("index", *self.bot_names))
@@ -174,70 +178,119 @@ class Site:
         if match := re.fullmatch(rf"(tournaments|games)/{ID}\.html", path):
             make = self._tournament if match[1] == "tournaments" else self._game
             return make(league, path, int(match[2]))
+        if match := re.fullmatch(rf"tournaments/{ID}/table-{ID}-{ID}(?:-{ID})?\.html", path):
+            number, in_round, table, before = (int(one or 0) for one in match.groups())
+            return self._table(league, path, number, (in_round, table), before)
         if match := re.fullmatch(f"games/{ID}-(?:{VIEWER}|{FILE})", path):
             return self._own_replay_file(league, path, int(match[1]))
         return None
 
-    def render(self, template: str, path: str, ruleset_page: RulesetPage | None = None, /, **values: Any) -> bytes:
-        return render(template, path, site=self, ruleset_page=ruleset_page or self.featured, **values)
+    def render(self, template: str, path: str, /, **values: Any) -> bytes:
+        return super().render(template, path, **values | {"ruleset_page": values.get("ruleset_page") or self.featured})
+
+    @cached_property
+    def offers_play(self) -> bool:
+        return bool((brief := self.brief()) and not why_closed_to_visitors(self.settings, brief.loaded))
 
     def brief(self) -> Brief | None:
         """Return what competitors write a bot for. Only the live site shows it."""
         return brief_of(self.settings) if self.live else None
 
     def bot_path(self, name: str, ruleset_page: RulesetPage | None) -> str:
-        """Return the path of a bot's page: within this ruleset, if the bot has a row there."""
-        within = f"rulesets/{ruleset_page.ruleset.id}/" if ruleset_page and name in ruleset_page.places else ""
+        """Return the path of a bot's page: within this ruleset, if the bot has a row there or in its final."""
+        within = f"rulesets/{ruleset_page.ruleset.id}/" if ruleset_page and name in ruleset_page.bots else ""
         return f"{within}bots/{self.bot_ids[name]}.html"
 
-    def sentence(self, text: str) -> Markup:
-        """Escape a sentence that may name bots."""
-        return escape(self._isolate(text))
+    def table_path(self, tournament: int, key: TableKey) -> str | None:
+        """Return the path of the games at a knockout's table, or None if this site has none of them."""
+        number, tables = self.ruleset_pages[self.tournaments[tournament].ruleset.id].knockout
+        is_published = number == tournament and key in tables and number not in self._summarised
+        return _table_path(tournament, key) if self.live or is_published else None
 
     def _section(self, path: str, ruleset_page: RulesetPage, name: str) -> bytes | None:
         if name in _FORMS:
             details = None if len(ruleset_page.standings.rows) <= _DETAILED_JSON else False
             return format_standings(ruleset_page.standings, _FORMS[name], details).encode()
-        if name == "rules.html":
+        if name in RULES_PAGES:
             latest = ruleset_page.tournaments[-1]
             limits = self.settings.limits if ruleset_page is self.featured else latest.limits
             terms = {"ruleset": latest.ruleset, "limits": limits, "of_contest": False}
-            return self.render(name, path, ruleset_page, book=rules_page_of(latest.rules), **terms)
-        return self.render(name.replace("index", "standings"), path, ruleset_page) if name in _SECTIONS else None
+            return self.render(name, path, ruleset_page=ruleset_page, book=rulebook_for(name, latest.rules), **terms)
+        template = name.replace("index", "standings")
+        return self.render(template, path, ruleset_page=ruleset_page) if name in _SECTIONS else None
 
     def _bot(self, path: str, number: int, ruleset: int) -> bytes | None:
         """Render a bot's page. With a `ruleset` of 0, show the first table in which the bot has a row."""
         if (name := self.bot_names.get(number)) is None or (ruleset and ruleset not in self.ruleset_pages):
             return None
-        own = [one for one in self.ruleset_pages.values() if name in one.places]
+        own = [one for one in self.ruleset_pages.values() if name in one.bots]
         shown = self.ruleset_pages[ruleset] if ruleset else next(iter(own), None)
-        if not (shown and name in shown.places):
-            return self.render("bot.html", path, shown, name=name, own=own, has_row=False)
-        most = None if self.live else max(_MOST_RIVALS // len(shown.places), _FEWEST_RIVALS)
-        rivals, unlisted = rivals_of(shown, name, most)
-        record = {"rivals": rivals, "unlisted": unlisted, "games": games_to_watch(shown, name)}
-        return self.render("bot.html", path, shown, name=name, own=own, has_row=True, **record)
+        values: dict[str, Any] = {"name": name, "own": own, "has_row": False, "final": None, "final_games": []}
+        if shown and (final := shown.final or self.finals.get(shown.tournaments[-1].id)):
+            featured = self.ruleset_pages[final.tournament.ruleset.id].featured_games
+            games = [one for one in featured if one.game.tournament == final.tournament.id]
+            values["final"] = final
+            values["final_games"] = [(one, games_to_watch(games, one.version)) for one in final.entries_of(name)]
+        if shown and name in shown.places:
+            most = None if self.live else max(_MOST_RIVALS // len(shown.places), _FEWEST_RIVALS)
+            rivals, unlisted = rivals_of(shown, name, most)
+            games = [one for one in shown.featured_games if one.game.tournament in shown.standings.tournaments]
+            values |= {"has_row": True, "rivals": rivals, "unlisted": unlisted}
+            values["games"] = games_to_watch(games, shown.current[name])
+        return self.render("bot.html", path, ruleset_page=shown, **values)
 
     def _tournament(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
         if (tournament := self.tournaments.get(number)) is None:
             return None
         ruleset_page = self.ruleset_pages[tournament.ruleset.id]
-        plays_once = all(len(own) == 1 for own in ruleset_page.appearances.values())
-        is_all = (
-            len(ruleset_page.tournaments) == 1 and plays_once and not tournament.kind and not self.settings.min_games
-        )
-        standings = ruleset_page.standings if is_all else self._rated.get(number)
-        if standings is None and number not in self._summarised:
-            standings = tournament_standings(league, tournament, TableOptions.of(self.settings)._replace(min_games=0))
-            if self.live:
-                self._rated[number] = standings
+        tournament, standings = self._rated_alone(league, tournament, ruleset_page)
+        counts = fault_counts(league, number) if standings else []
+        versions = versions_by_id(league, [one.version for one in counts])
         faults = [
-            (self._names[fault.version], fault.kind, fault.times, fault.game, fault.turn)  # Its message is private.
-            for fault in (fault_counts(league, number) if standings else ())
-        ]
-        return self.render(
-            "tournament.html", path, ruleset_page, tournament=tournament, standings=standings, faults=faults
+            (versions[one.version].name, one.kind, one.times, one.game, one.turn) for one in counts
+        ]  # No message.
+        values = {"tournament": tournament, "standings": standings, "faults": faults}
+        return self.render("tournament.html", path, ruleset_page=ruleset_page, **values)
+
+    def _rated_alone(
+        self, league: LeagueDatabase, tournament: StoredTournament, ruleset_page: RulesetPage
+    ) -> tuple[StoredTournament, Standings | None]:
+        """Return a tournament and its own table, both as of one moment, so that their counts of games agree."""
+        plays_once = all(len(own) == 1 for own in ruleset_page.appearances.values())
+        if len(ruleset_page.tournaments) == 1 and plays_once and not tournament.kind and not self.settings.min_games:
+            return ruleset_page.tournaments[0], ruleset_page.standings
+        if tournament.id in self._summarised:
+            return tournament, None
+        if not (rated := self._rated.get(tournament.id)):
+            tournament = find_tournament(league, tournament.id)
+            options = TableOptions.of(self.settings)._replace(min_games=0)
+            rated = tournament, tournament_standings(league, tournament, options)
+            if self.live:
+                self._rated[tournament.id] = rated
+        return rated
+
+    def _table(self, league: LeagueDatabase, path: str, number: int, key: TableKey, before: int) -> bytes | None:
+        """Render the games at one table of a knockout. A published site lists only those that it has."""
+        if (tournament := self.tournaments.get(number)) is None:
+            return None
+        tables = (
+            games_by_table(league, tournament) if self.live else self.ruleset_pages[tournament.ruleset.id].knockout[1]
         )
+        if key not in tables:
+            return None
+        ids = sorted((one for one in tables[key] if one < (before or 2**62)), reverse=True)
+        games = list(watchable_games(league, ids[: GAMES_A_PAGE + self.live]))[::-1]
+        return self.list_of_games(
+            path, tournament, "Round {}, table {}".format(*key), "table-{}-{}".format(*key), games
+        )
+
+    def list_of_games(
+        self, path: str, tournament: StoredTournament, title: str, stem: str, games: Sequence[StoredGame]
+    ) -> bytes:
+        """Render a page of a tournament's games. If there are too many, link to `stem`, a hyphen and the last id."""
+        values = {"title": title, "stem": stem, "games": games[:GAMES_A_PAGE], "has_more": len(games) > GAMES_A_PAGE}
+        ruleset_page = self.ruleset_pages[tournament.ruleset.id]
+        return self.render("tournament_games.html", path, ruleset_page=ruleset_page, tournament=tournament, **values)
 
     def _game(self, league: LeagueDatabase, path: str, number: int) -> bytes | None:
         game = next(watchable_games(league, [number]), None)
@@ -245,7 +298,11 @@ class Site:
             return self.render("waiting.html", path, number=number) if has_game(league, number) else None
         tournament = find_tournament(league, game.tournament)
         own = self._own_replay(league, game, tournament.rules)
-        return self.game_page(path, game, tournament.rules, tournament, None, own)
+        values = game_page_values(game, tournament.rules) | {"own": own, "own_path": own and path_of(game.id, own)}
+        ruleset_page = self.ruleset_pages.get(tournament.ruleset.id)
+        return self.render(
+            "game.html", path, origin="games", ruleset_page=ruleset_page, tournament=tournament, **values
+        )
 
     def _own_replay(self, league: LeagueDatabase, game: StoredGame, rules: RulesetSpec) -> OwnReplay | None:
         return find_own_replay(league, game, rules) if self.live else self._own_replays.get(game.id)
@@ -257,21 +314,6 @@ class Site:
                 return content_of(league, game, rules, own)
         return None
 
-    def game_page(
-        self,
-        path: str,
-        game: StoredGame,
-        rules: RulesetSpec,
-        tournament: StoredTournament | None,
-        practice: PracticeGame | None,
-        own: OwnReplay | None = None,
-    ) -> bytes:
-        """Render the replay of a tournament's game or of a practice game."""
-        try:
-            replay, obstacle = None if is_referee_file(rules.game) else replay_of(game, rules), None
-        except NoReplayError as error:
-            replay, obstacle = None, str(error)
-        shown = {"game": game, "sides": rules.sides, "replay": replay, "obstacle": obstacle}
-        shown |= {"own": own, "own_path": own and path_of(game.id, own)}
-        ruleset_page = self.ruleset_pages.get(tournament.ruleset.id) if tournament else None
-        return self.render("game.html", path, ruleset_page, tournament=tournament, practice=practice, **shown)
+
+def _table_path(tournament: int, key: TableKey) -> str:
+    return "tournaments/{}/table-{}-{}.html".format(tournament, *key)

@@ -11,11 +11,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from arena.config.settings import Settings
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import built_in_scene
 from arena.league import practice
 from arena.league.rulesets import StoredRuleset
-from arena.reports.bracket import bracket_rounds, bracket_rule, disqualified, points_text
+from arena.reports.bracket import bracket_rule, disqualified, points_text
 from arena.reports.standings import (
     beat,
     change_text,
@@ -29,6 +30,7 @@ from arena.reports.standings import (
     win_rate,
 )
 from arena.site.axis import bars_on_axis, figures_of, overflows, standings_scale
+from arena.site.bracket import draw_bracket
 from arena.site.charts import history_chart, scale_for
 from arena.site.practice_pack import python_starter
 from arena.site.replay import placings
@@ -42,7 +44,10 @@ LIVE_POLICY = f"{POLICY}; connect-src 'self'"
 _HERE = Path(__file__).parent
 _LIVE_ONLY = (
     "live.js",
+    "progress.js",
     "follow.js",
+    "play.js",
+    "play.css",
     "submit.js",
     "own-bots.js",
     "guide.js",
@@ -74,6 +79,18 @@ def assets(live: bool) -> dict[str, bytes]:
 def render(template: str, path: str, **values: Any) -> bytes:
     """Every link is relative, so a page works from a file and under any prefix."""
     return _environment().get_template(template).render(root="../" * path.count("/"), path=path, **values).encode()
+
+
+def deadline_notice(settings: Settings) -> str:
+    """Return what the pages say of the deadline while uploads are open."""
+    if not settings.closes:
+        return ""
+    moment = _zoned(settings.closes)
+    return f"Uploads close at {moment}. One that has arrived by then counts, however long its check takes."
+
+
+def _zoned(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M %Z}"
 
 
 def _game_title(ruleset: StoredRuleset) -> str:
@@ -117,14 +134,15 @@ def _environment() -> Environment:
         "short_time": short_time,
         "signed": signed,
         "size": short_size,
-        "zoned": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M %Z}",
+        "zoned": _zoned,
     }
     environment.globals |= {
         "arena_version": __version__,
         "beat": beat,
-        "bracket_rounds": bracket_rounds,
         "bracket_rule": bracket_rule,
         "change_text": change_text,
+        "deadline_notice": deadline_notice,
+        "draw_bracket": draw_bracket,
         "figures_of": figures_of,
         "marks": marks,
         "bars_on_axis": bars_on_axis,

@@ -1,14 +1,16 @@
 """A recorded game as frames for the replay viewer. They hold what happened, and never the deal itself."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from arena.games import Ruleset
 from arena.games.game import ranks_of
+from arena.games.narrator import Narrator, seat_names
 from arena.games.outside.base import bot_kind
-from arena.games.registry import BUILT_IN
+from arena.games.registry import is_referee_file
 from arena.games.replay_scene import Scene, scenes_for
 from arena.games.ruleset import RulesetSpec
 from arena.games.sides import side_scores
@@ -17,6 +19,7 @@ from arena.league.bots import Version
 from arena.league.games import StoredGame
 from arena.records import Fault, Sides
 from arena.reports.standings import seat_name
+from arena.shipped import plays_at_random
 from arena.site.wording import Isolator
 from arena.text import escape_controls
 
@@ -24,7 +27,7 @@ Frame = dict[str, Any]
 
 _OPENING, _ENDING = 1200, 300  # Steps. The middle of a longer game is left out.
 _MOST_BYTES = 250_000
-_MOST_SENTENCES, _LONGEST_SENTENCE = 24, 600  # For one step.
+_MOST_SEAT_BYTES = 150_000  # For all seats' views together. A replay that needs more shows only the open view.
 
 
 class NoReplayError(Exception):
@@ -58,8 +61,7 @@ def placings(stored: StoredGame, sides: Sides) -> list[Placing]:
 
 
 def _seat_names(stored: StoredGame) -> list[str]:
-    names = [escape_controls(bot.name) for bot in stored.bots]
-    return [name if names.count(name) == 1 else f"{name} (seat {seat})" for seat, name in enumerate(names)]
+    return seat_names([escape_controls(bot.name) for bot in stored.bots])
 
 
 def _verdict(stored: StoredGame, sides: Sides) -> str:
@@ -80,6 +82,28 @@ def _verdict(stored: StoredGame, sides: Sides) -> str:
     return f"{outcome} A fault ranks last." if stored.faults else outcome
 
 
+def outcome_of(stored: StoredGame, sides: Sides) -> dict[str, Any]:
+    """Return what a page's script needs to show how a game ended."""
+    isolate = Isolator(bot.name for bot in stored.bots)
+    ranks = {seat: one.rank for one in placings(stored, sides) for seat in one.seats}
+    return {
+        "ranks": [ranks[seat] for seat in sorted(ranks)],
+        "scores": stored.scores,
+        "verdict": isolate(f"The game is over. {_verdict(stored, sides)}"),
+        "faulted": [fault.seat for fault in stored.faults],
+    }
+
+
+def game_page_values(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
+    """Return the values of the template game.html that every kind of game has."""
+    try:
+        replay, obstacle = None if is_referee_file(rules.game) else replay_of(stored, rules), None
+    except NoReplayError as error:
+        replay, obstacle = None, str(error)
+    at_random = sorted({bot.name for bot in stored.bots if plays_at_random(bot.name, rules.game)})
+    return {"game": stored, "sides": rules.sides, "replay": replay, "obstacle": obstacle, "at_random": at_random}
+
+
 def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
     try:
         ruleset = rules.load()
@@ -95,20 +119,51 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
         raise NoReplayError("Its moves do not fit the rules as they are now.") from None
     except Exception as error:  # Another author's game may be gone or broken. That must not cost the whole site.
         raise NoReplayError(f"The game's code is missing or fails ({type(error).__name__}).") from None
+    kept, seats = _within_bounds(frames), None
+    if scene.has_secrets and ruleset.players > 1 and len(kept) == len(frames):
+        with suppress(Exception):  # The open view does not depend on them.
+            seats = _seat_views(stored, ruleset, frames)
     isolate = Isolator(bot.name for bot in stored.bots)
-    ranks = {seat: one.rank for one in placings(stored, ruleset.sides) for seat in one.seats}
-    for frame in frames:
-        frame["say"] = [isolate(sentence) for sentence in frame["say"]]
+    for frame in [*kept, *(one for view in (seats["views"] if seats else ()) for one in view.values())]:
+        if "say" in frame:
+            frame["say"] = [isolate(one) if isinstance(one, str) else one for one in frame["say"]]
     return {
         "kind": scene.kind,
         "names": [isolate(name) for name in _seat_names(stored)],
-        "ranks": [ranks[seat] for seat in sorted(ranks)],
-        "verdict": isolate(f"The game is over. {_verdict(stored, ruleset.sides)}"),
-        "faulted": [fault.seat for fault in stored.faults],
+        **outcome_of(stored, ruleset.sides),
         "clash": scene.clash,
         **scene.constants(),
-        "frames": _within_bounds(frames),
+        "frames": kept,
+        "seats": seats,
     }
+
+
+def _seat_views(stored: StoredGame, ruleset: Ruleset, frames: Sequence[Frame]) -> dict[str, Any] | None:
+    """Return each seat's view of the open `frames`, or None if the views are too large or hide nothing.
+
+    A view has an entry for each frame that it changes, by the frame's place. The entry's `scene` holds what changed
+    since the seat's last scene. In its `say`, a number stands for that sentence of the open frame.
+    """
+    kind, seats = scenes_for(ruleset.game, for_a_seat=True)[0], range(ruleset.players)
+    game = ruleset.start(stored.deal, seats)
+    views: list[dict[int, Frame]] = [{} for _ in seats]
+    scenes: list[dict[str, Any]] = [{} for _ in seats]
+    size, hides = 0, kind.script_hides_hands
+    stepping = _frames(stored, ruleset, [kind(game, seat) for seat in seats], draws=not kind.script_hides_hands)
+    for place, (frame, own_frames) in enumerate(zip(frames, stepping, strict=True)):
+        for seat, own in enumerate(own_frames):
+            entry: Frame = {}
+            if own["say"] != frame["say"]:
+                entry["say"] = [frame["say"].index(one) if one in frame["say"] else one for one in own["say"]]
+            if changes := _changes(scenes[seat], own["scene"]):
+                entry["scene"], scenes[seat] = changes, own["scene"]
+            if entry:
+                views[seat][place] = entry
+                size += len(str(entry))
+            hides = hides or own["scene"] != frame["scene"]
+        if size > _MOST_SEAT_BYTES:
+            return None
+    return {"kind": None if kind.script_hides_hands else kind.kind, "views": views} if hides else None
 
 
 def _within_bounds(frames: list[Frame]) -> list[Frame]:
@@ -125,7 +180,7 @@ def _within_bounds(frames: list[Frame]) -> list[Frame]:
 def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
     def with_scene(kind: type[Scene]) -> tuple[Scene, list[Frame]]:
         scene = kind(ruleset.start(stored.deal, [None]))
-        return scene, list(_frames(stored, ruleset, scene))
+        return scene, [frame for (frame,) in _frames(stored, ruleset, [scene])]
 
     *better, plainest = scenes_for(ruleset.game)
     for kind in better:
@@ -134,41 +189,42 @@ def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
     return with_scene(plainest)
 
 
-def _frames(stored: StoredGame, ruleset: Ruleset, scene: Scene) -> Iterator[Frame]:
-    """The first position, and that after each step."""
+def _frames(stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws: bool = True) -> Iterator[list[Frame]]:
+    """Yield a frame for each scene: at the first position, and after each step. The scenes share one game."""
     steps = sum(1 for _ in replay_steps(ruleset.start(stored.deal), stored.moves))
-    game, names = scene.game, _seat_names(stored)
-    moves = replay_steps(game, stored.moves)
+    game, names = scenes[0].game, _seat_names(stored)
+    narrators = [Narrator(game, names, scene.seat) for scene in scenes]
     turn = 0
     acted: list[int] = []
-    said: list[str] = []
-    for number in range(steps + 1):
-        step = next(moves, ())  # Which applies the step before it.
-        events = game.events(None)
-        scene.hear(events)
+    # Asking for a step applies the step before it.
+    for number, step in enumerate(chain(replay_steps(game, stored.moves), [()])):
         failed = [
             f"{names[fault.seat]} has a fault ({fault.kind})."
             + " Arena plays out its seat." * (bot_kind(ruleset.game) != "kaggle")
             for fault in stored.faults
             if turn - len(acted) < max(fault.turn, 1) <= turn
         ]
-        if failed or number <= _OPENING or number > steps - _ENDING:
-            told = [game.narrate(event, names) for event in events[:_MOST_SENTENCES]] or said
-            opening = ["Random opening:"] * (bool(acted) and turn - len(acted) < stored.openings)
-            sentences = [sentence[:_LONGEST_SENTENCE] for sentence in opening + failed + told]
-            frame = {"step": number, "turn": turn, "acted": acted, "say": sentences, "scene": scene.draw()}
-            yield frame | {"has_fault": bool(failed)}
+        opening = ["Random opening:"] * (bool(acted) and turn - len(acted) < stored.openings)
+        frames = []
+        for scene, narrator in zip(scenes, narrators, strict=True):
+            events = game.events(scene.seat)
+            if draws:
+                scene.hear(events)
+            if failed or number <= _OPENING or number > steps - _ENDING:
+                say, drawn = opening + failed + narrator.tell(events), scene.draw() if draws else {}
+                frame = {"step": number, "turn": turn, "acted": acted, "say": say, "scene": drawn}
+                frames.append(frame | {"has_fault": bool(failed)})
+            narrator.note_choices(step)
+        if frames:
+            yield frames
         acted = [seat for seat, _ in step]
         turn += len(step)
-        if ruleset.game.name not in BUILT_IN:  # Another game need not announce its moves.
-            said = [f"{names[seat]}: {game.describe(seat, action)}" for seat, action in step]
+
+
+def _changes(before: dict[str, Any], scene: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in scene.items() if key not in before or before[key] != value}
 
 
 def _packed(frames: list[Frame]) -> list[Frame]:
-    packed = []
-    before: dict[str, Any] = {}
-    for frame in frames:
-        changed = {key: value for key, value in frame["scene"].items() if key not in before or before[key] != value}
-        packed.append(frame | {"scene": changed})
-        before = frame["scene"]
-    return packed
+    scenes: list[dict[str, Any]] = [{}, *(frame["scene"] for frame in frames)]
+    return [frame | {"scene": _changes(before, frame["scene"])} for before, frame in zip(scenes, frames, strict=False)]

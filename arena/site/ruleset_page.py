@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
+from arena.league.games import StoredGame
 from arena.league.rulesets import StoredRuleset
-from arena.league.tournaments import StoredTournament, fields_of
+from arena.league.tournaments import StoredTournament, fields_of, finals_of
 from arena.reports.standings import merit_format, seat_rows
-from arena.site.featured import FeaturedGame, choose_games
+from arena.site.bracket import TableKey, games_by_table
+from arena.site.featured import FeaturedGame, GameChooser, sample_games
+from arena.site.final import Final, read_final
+from arena.site.style import Style, styles_of
 from arena.standings.anchors import Anchoring
 from arena.standings.history import History, rating_history
 from arena.standings.options import TableOptions
 from arena.standings.ranking import with_figures
 from arena.standings.rated import RatedGames
-from arena.standings.season import rate_season
+from arena.standings.season import final_that_counts, pooled, rate_season
 from arena.standings.table import Row, Standings
 
 _VERSIONS_LISTED = 20  # For each bot.
@@ -43,6 +47,9 @@ class RulesetPage:
     appearances: dict[str, list[Appearance]]  # By bot, the oldest first.
     history: History
     featured_games: list[FeaturedGame]
+    final: Final | None  # The one that counts for this table. It may have been played under other rules.
+    knockout: tuple[int, dict[TableKey, list[int]]]  # A tournament, and the ids of its featured games by table.
+    sample: list[StoredGame]  # Of the games behind the standings, the newest first.
 
     @property
     def ruleset(self) -> StoredRuleset:
@@ -52,6 +59,24 @@ class RulesetPage:
     def places(self) -> dict[str, int]:
         """Each bot's row of the standings."""
         return {row.bot: place for place, row in enumerate(self.standings.rows)}
+
+    @cached_property
+    def bots(self) -> dict[str, None]:
+        """The bots that have a page within this ruleset, in order."""
+        return dict.fromkeys(
+            [*self.places, *(one.version.name for one in (self.final.finalists if self.final else ()))]
+        )
+
+    @property
+    def has_only_a_final(self) -> bool:
+        """Whether the standings are those of a final, since the ruleset has no other games."""
+        return any(one.final for one in pooled(self.tournaments))
+
+    @cached_property
+    def styles(self) -> dict[int, Style]:
+        """By version. They take up to a second to count, so that waits for the first bot's page."""
+        rules = {one.id: one.rules for one in self.tournaments}
+        return styles_of(self.sample, rules, {one.id for one in self.current.values()})
 
     @cached_property
     def seat_rows(self) -> dict[str, list[str]]:
@@ -77,6 +102,14 @@ def read_ruleset_page(
             appearances.setdefault(entry.version.name, []).append(Appearance(tournament, *entry[:4]))
     played = {row.bot: _line_of(row, appearances[row.bot]) for row in standings.rows}
     current = {row.bot: rated.versions[rated.current[row.bot]] for row in standings.rows}
+    final = final_that_counts(league, finals_of(league, tournaments[0].ruleset.id))
+    valid = [one for one in tournaments if not one.void and one.games]
+    season = [one for one in valid if not one.final]
+    own_final = final if final in valid else next((one for one in reversed(valid) if one.final), None)
+    samples, knockout = sample_games(league, season, own_final), own_final or next(reversed(season), None)
+    tables = games_by_table(league, knockout) if knockout else {}
+    chosen = GameChooser(league, standings, current).choose(samples, season, tables, games)
+    ids = {one.game.id for one in chosen}
     return RulesetPage(
         tournaments,
         standings,
@@ -85,7 +118,13 @@ def read_ruleset_page(
         _latest_versions(rated),
         appearances,
         rating_history(rated, played),
-        choose_games(league, [one for one in tournaments if not one.void], standings, current, games),
+        chosen,
+        read_final(league, final, standings.final or standings) if final else None,
+        (
+            knockout.id if knockout else 0,
+            {key: own for key, every in tables.items() if (own := [*ids.intersection(every)])},
+        ),
+        [game for sample in samples.season or samples.final for game in sample],
     )
 
 

@@ -51,7 +51,7 @@ def rate_season(
         else:
             table = league_standings(league, games, options)
         finals = finals_of(league, tournaments[0].ruleset.id)
-        final = _final_that_counts(league, finals)
+        final = final_that_counts(league, finals)
         if final and final not in rated:
             own = TableOptions(rank_by=options.rank_by, by_competitor=options.by_competitor)
             table = replace(table, final=tournament_standings(league, final, own))
@@ -65,7 +65,7 @@ def rate_season(
     return with_notes(table, notes), games
 
 
-def _final_that_counts(league: LeagueDatabase, finals: Sequence[StoredTournament]) -> StoredTournament | None:
+def final_that_counts(league: LeagueDatabase, finals: Sequence[StoredTournament]) -> StoredTournament | None:
     """Return the latest final that has a result, or else the latest final."""
     valid = [one for one in finals if not one.void]
     return max(valid, key=lambda one: (has_result(league, one), one.id), default=None)

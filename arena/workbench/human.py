@@ -1,13 +1,11 @@
 """A human's seat: showing what has happened and the table, and reading a choice."""
 
-import json
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from random import Random
 from typing import Protocol
 
 from arena.games import Game
-from arena.games.free_form import encode_valid
+from arena.games.free_form import encode_typed
 from arena.games.game import Action
 from arena.games.stepper import Choice, Legal, Stepper, valid_fallback
 from arena.text import counted, escape_controls, indented
@@ -46,7 +44,11 @@ class HumanSeat:
     def note_fault(self, game: Game, seat: int) -> None:
         self._hear(game, f"{self._names[seat]} had a fault, and a stand-in has taken over its seat.")
 
-    def look(self, game: Game) -> None:
+    async def watch(self, game: Game, acted: Sequence[int]) -> None:
+        if not game.acting():
+            self._look(game)
+
+    def _look(self, game: Game) -> None:
         self._hear(game)
         news, self._news = self._news, []
         if len(news) > _NEWS_SHOWN and (self._handed_over or len(news) > 5 * _NEWS_SHOWN):
@@ -74,7 +76,7 @@ class HumanSeat:
         menu = [f"{number:3}. {game.describe(self.seat, action)}" for number, action in enumerate(legal, 1)]
         numbers = {str(number): number - 1 for number in range(1, len(legal) + 1)}
         wanted = "Enter" if len(legal) == 1 else f"1 to {len(legal)}"
-        self.look(game)
+        self._look(game)
         self._terminal.show(menu)
         while (
             typed := await self._terminal.read(f"Your move ({wanted}; a: play the rest for me; q: quit): ")
@@ -87,7 +89,7 @@ class HumanSeat:
             if word in _AUTO:
                 return None
             if word in _HELP or not typed:
-                self.look(game)
+                self._look(game)
                 self._terminal.show(menu)
             else:
                 advice = f"Type {wanted}, or ? to see the choices again."
@@ -97,7 +99,7 @@ class HumanSeat:
     async def _ask_freely(self, game: Game, fallback: bytes) -> bytes | None:
         """A free-form action, or None to hand the seat over."""
         advice = [f"Type your move as JSON, or as plain text. Enter alone plays: {fallback.decode()}"]
-        self.look(game)
+        self._look(game)
         self._terminal.show(advice)
         while (typed := await self._terminal.read("Your move (a: play the rest for me; q: quit): ")) is not None:
             if typed.lower() in _QUIT:
@@ -105,17 +107,11 @@ class HumanSeat:
             if not typed or typed.lower() in _AUTO:
                 return None if typed else fallback
             if typed.lower() in _HELP:
-                self.look(game)
+                self._look(game)
                 self._terminal.show(advice)
                 continue
-            readings, reasons = [typed], []
-            with suppress(ValueError, RecursionError):
-                readings.insert(0, json.loads(typed))
-            for action in readings:
-                try:
-                    return encode_valid(game, self.seat, action)
-                except ValueError as error:
-                    reasons.append(str(error))
-            how = "That" if len(readings) > 1 or typed[0] not in "[{" else "That is not JSON, and as text it"
-            self._terminal.show([f"{how} is not valid: {reasons[0]}"])
+            try:
+                return encode_typed(game, self.seat, typed)
+            except ValueError as error:
+                self._terminal.show([str(error)])
         raise QuitError

@@ -7,7 +7,7 @@ import trio
 from arena.contest.contest import Contest, Say
 from arena.errors import BadInputError
 from arena.games.luck import deal_from
-from arena.games.outside.base import house_bots
+from arena.games.outside.base import house_opponents
 from arena.league.bot_refs import BotRef
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
@@ -20,7 +20,6 @@ from arena.workbench.bot_check.games import WALL_SECONDS
 from arena.workers.worker import Worker
 
 GAMES = 4
-_OPPONENTS = ("greedy", "tactician", "random")  # `search` is slow.
 
 
 async def play_practice(version: Version, contest: Contest, say: Say) -> None:
@@ -32,7 +31,7 @@ async def play_practice(version: Version, contest: Contest, say: Say) -> None:
             own = await preparer.prepare_for_here(contest.source_of(BotRef(version.name, None, version), league))
         except BuildError as error:
             raise BadInputError(f"{version.name}: {error}") from None
-        house = {name: await preparer.prepare(house_source(name)) for name in house_bots(ruleset.game, _OPPONENTS)}
+        house = {name: await preparer.prepare(house_source(name)) for name in house_opponents(ruleset.game)}
         async with Worker() as worker:
             with trio.move_on_after(WALL_SECONDS):
                 for number in range(GAMES):

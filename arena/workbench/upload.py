@@ -115,6 +115,8 @@ class _Server:
             message = json.decode(error.read(_LONGEST_ANSWER), type=_Refused).error
         except (DecodeError, OSError, HTTPException):
             advice = "Check the address: it must be that of `arena serve`" if error.code == 404 else "Ask the organiser"
+            if error.code == 413:
+                advice = "A proxy takes no file this large. Make it smaller, or ask the organiser to raise its limit"
             message = f"{self.url} answered {error.code} {error.reason}. {advice}."
             if error.code >= 500:
                 return _NoAnswerError(message)
@@ -122,9 +124,17 @@ class _Server:
 
 
 def upload(
-    read: Callable[[int], Source], url: str, token: str | None, say: Callable[[str], None], plain_http: bool = False
+    read: Callable[[int], Source],
+    url: str,
+    token: str | None,
+    say: Callable[[str], None],
+    plain_http: bool,
+    is_named: bool,
 ) -> UploadState:
-    """Returns once the server has checked the bot. `read` is given the server's limit on its bytes."""
+    """Send a bot, and return once the server has checked it. `read` is given the server's limit on its bytes.
+
+    Unless the user has named the bot, the server may add a number to a name that somebody else has.
+    """
     token = (token or "").strip()
     if not token:
         raise BadInputError("--to needs your token, which the organiser gives you. Set ARENA_TOKEN, or add --token.")
@@ -141,7 +151,8 @@ def upload(
         )
     say(f"Sending {source.name} to {server.url} for its check")
     params = [f"{key}={json.encode(value).decode()}" for key, value in source.params.items()]
-    query = urlencode({"name": source.name, "filename": "upload.zip", "wait": 0, "param": params}, doseq=True)
+    naming = {"name": source.name, "filename": "upload.zip"} if is_named else {"filename": f"{source.name}.zip"}
+    query = urlencode(naming | {"wait": 0, "param": params}, doseq=True)
     try:
         answer = server.ask(f"api/uploads?{query}", UploadState, body)
     except _NoAnswerError:

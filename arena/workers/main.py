@@ -12,7 +12,8 @@ from arena.disk import remove_tree
 from arena.errors import BadInputError, HarnessError, first_of
 from arena.games.blame import comes_from_a_game, explain_crash
 from arena.records import GameRecord
-from arena.referee.heat import Heat
+from arena.referee.browser_seat import Command, Sit, TableUpdate, play_in_browser
+from arena.referee.heat import Heat, Release
 from arena.referee.kept import KeptProcesses, keeping
 from arena.referee.play import play_heat
 from arena.sandbox.errors import ForkServerError, MachineError
@@ -22,6 +23,7 @@ from arena.streams import outlive_readers
 from arena.workers.messages import ORDER_DECODER, WorkerMessage, frame, read_frame
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
+_NICENESS = 10  # Of a game in a browser, so that it gives way to the contest's games.
 Send = Callable[[WorkerMessage], None]
 
 
@@ -42,6 +44,17 @@ async def _play(heat: Heat, kept: KeptProcesses, send: Send) -> None:
     send(WorkerMessage(records, report))
 
 
+async def _play_in_browser(order: Sit, workdir: Workdir, orders: trio.abc.ReceiveStream, send: Send) -> None:
+    async def exchange(update: TableUpdate) -> Command:
+        send(WorkerMessage([], table=update))
+        if not isinstance(command := await read_frame(orders, ORDER_DECODER), Command):
+            raise KeyboardInterrupt  # The arena has gone.
+        return command
+
+    os.nice(_NICENESS)
+    send(WorkerMessage([], table=await play_in_browser(order, workdir, exchange)))
+
+
 async def _serve(path: str, send: Send) -> None:
     try:
         orders = trio.lowlevel.FdStream(os.dup(0))
@@ -49,8 +62,10 @@ async def _serve(path: str, send: Send) -> None:
             while order := await read_frame(orders, ORDER_DECODER):
                 if isinstance(order, Heat):
                     await _play(order, kept, send)
-                else:
+                elif isinstance(order, Release):
                     send(WorkerMessage([], await kept.release(order.bots)))
+                elif isinstance(order, Sit):
+                    await _play_in_browser(order, workdir, orders, send)
     finally:
         _ignore_sigterm()  # Trio cannot take an interruption while it closes.
 

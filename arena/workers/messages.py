@@ -7,11 +7,13 @@ import trio
 from msgspec import Struct, msgpack
 
 from arena.records import GameRecord
+from arena.referee.browser_seat import Command, Sit, TableUpdate
 from arena.referee.heat import Heat, HeatReport, Release
 from arena.sandbox.errors import OutOfMemoryError
 
 T = TypeVar("T")
 Order = Heat | Release
+TableOrder = Sit | Command  # For a game in a browser.
 _HEADER = struct.Struct("<I")  # The length of the message that follows.
 
 
@@ -23,6 +25,7 @@ class WorkerMessage(Struct):
     failure: str | None = None
     of_the_machine: bool = False  # The failure is this machine's, and not the game's or Arena's.
     killed_seat: int | None = None  # The seat of a bot that the kernel killed, if that is the failure.
+    table: TableUpdate | None = None  # The answer to a `TableOrder`.
 
     @classmethod
     def of_failure(cls, error: BaseException, text: str, of_the_machine: bool) -> "WorkerMessage":
@@ -33,7 +36,7 @@ class WorkerMessage(Struct):
             raise OutOfMemoryError(self.killed_seat)
 
 
-ORDER_DECODER: msgpack.Decoder[Order] = msgpack.Decoder(Order)
+ORDER_DECODER: msgpack.Decoder[Order | TableOrder] = msgpack.Decoder(Order | TableOrder)
 MESSAGE_DECODER = msgpack.Decoder(WorkerMessage)
 
 

@@ -5,22 +5,24 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing, suppress
-from typing import Self
+from typing import Self, TypeVar
 
 import trio
 
 from arena.disk import remove_tree
 from arena.errors import HarnessError
 from arena.records import GameRecord
+from arena.referee.browser_seat import TableUpdate
 from arena.referee.heat import HeatReport, HeatResult
 from arena.sandbox.errors import MachineError
 from arena.sandbox.process import Child
 from arena.sandbox.workdir import unused_path
-from arena.workers.messages import MESSAGE_DECODER, Order, frame, read_frame
+from arena.workers.messages import MESSAGE_DECODER, Order, TableOrder, WorkerMessage, frame, read_frame
 
 # Imports and games both make many containers and few cycles, so garbage is seldom worth a search.
 _START = f"import gc; gc.set_threshold(50_000); from {__package__}.main import main; gc.freeze(); main()"
 _GRACE_SECONDS = 1
+T = TypeVar("T")
 Deliver = Callable[[list[GameRecord]], None]
 
 
@@ -72,6 +74,15 @@ class Worker:
 
     async def play(self, order: Order, deliver: Deliver) -> HeatReport:
         """Play a heat, passing on its records as they come, or release the kept processes."""
+        return await self._carry_out(order, deliver, lambda message: message.report)
+
+    async def play_table(self, order: TableOrder) -> TableUpdate:
+        """Begin or continue a game in a browser, and return its next update."""
+        return await self._carry_out(order, lambda _: None, lambda message: message.table)
+
+    async def _carry_out(
+        self, order: Order | TableOrder, deliver: Deliver, answer_in: Callable[[WorkerMessage], T | None]
+    ) -> T:
         child = self._child = self._child or await self._start()
         assert child.stdin and child.stdout
         try:
@@ -87,8 +98,8 @@ class Worker:
                         raise (MachineError if message.of_the_machine else HarnessError)(message.failure)
                     if message.records:
                         deliver(message.records)
-                    if message.report:
-                        return message.report
+                    if answer := answer_in(message):
+                        return answer
             raise WorkerDiedError("a worker process died. Check the machine's memory and its system log.")
         except BaseException:
             await self._stop()

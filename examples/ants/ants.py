@@ -16,13 +16,14 @@ MAPS: dict[str, tuple[int, list[Cell]]] = {  # The side of the square, and its w
 }
 
 
-def draw(game: "Ants") -> Iterator[object]:
+def draw(game: "Ants", seat: int | None) -> Iterator[object]:
+    """Draw the game. It has no secrets, so every `seat` gets the same picture."""
     pieces = [Piece(x, y, shape="block", color="brown") for x, y in game.walls]
     pieces += [Piece(x, y, shape="dot", color="green") for x, y in game.food]
-    for seat, ants in enumerate(game.ants):
+    for player, ants in enumerate(game.ants):
         for x, y in sorted(set(ants)):
-            pieces.append(Piece(x, y, str(ants.count((x, y))) if ants.count((x, y)) > 1 else "", seat))
-        yield Count("Food", game.eaten[seat], seat)
+            pieces.append(Piece(x, y, str(ants.count((x, y))) if ants.count((x, y)) > 1 else "", player))
+        yield Count("Food", game.eaten[player], player)
     yield Grid(game.size, game.size, pieces)
     yield Count("Map", game.map)
     yield Count("Turn", game.turn, most=game.options["turns"])

@@ -9,7 +9,8 @@ from arena.games.scene import Cards, Count, Grid, Piece
 COLORS = ("blue", "orange", "green", "purple", "red", "yellow", "brown")
 
 
-def draw(game: "Packing") -> Iterator[object]:
+def draw(game: "Packing", seat: int | None) -> Iterator[object]:
+    """Draw the game. It has no secrets, so every `seat` gets the same picture."""
     pieces = [
         Piece(x, y, str(number + 1), shape="block", color=COLORS[number % len(COLORS)], width=width, height=height)
         for number, (x, y, width, height) in enumerate(game.placed)

@@ -10,12 +10,13 @@ RANKS, SUITS = "23456789TJQKA", {"S": "spades", "H": "hearts", "C": "clubs", "D"
 DECK = [rank + suit for suit in SUITS for rank in RANKS]
 
 
-def draw(game: "Whist") -> Iterator[object]:
+def draw(game: "Whist", seat: int | None) -> Iterator[object]:
+    """Draw the table as `seat` sees it. For None, show every hand."""
     yield Count("Trumps", SUITS[game.trump])
     yield Cards("Trick" if game.trick else "Last trick", [card for _, card in game.trick or game.last_trick])
-    for seat, hand in enumerate(game.hands):
-        yield Count("Tricks of the team", game.tricks[seat % 2], seat)
-        yield Cards("Hand", hand, seat)
+    for player, hand in enumerate(game.hands):
+        yield Count("Tricks of the team", game.tricks[player % 2], player)
+        yield Cards("Hand", hand if seat in (player, None) else len(hand), player)
 
 
 class Whist(Game, teams=((0, 2), (1, 3)), scene=draw):

@@ -1,9 +1,10 @@
 // Draws the scene of scene.py, with the helpers of the site's drawing.js.
 "use strict";
 drawings.tricks = (({ make, seat, seats }) => {
+  const card = (rank) => (rank === "?" ? make("div", "card back") : make("div", "card rank", rank === "T" ? "10" : rank));
+
   function draw(replay, frame) {
     const { scene } = frame;
-    const card = (rank) => (rank === "?" ? make("div", "card back") : make("div", "card", rank === "T" ? "10" : rank));
     const taken = scene.winner !== null ? `to ${replay.names[scene.winner]}` : scene.over ? "to nobody" : "";
     const state = scene.tied ? `Cover-cover! ${scene.pot} cards in the pot` : taken;
     const heading = make("div", "prize", make("b", "", scene.trick ? `Trick ${scene.trick}` : "The deal"), state);
@@ -22,5 +23,17 @@ drawings.tricks = (({ make, seat, seats }) => {
     return [make("div", "middle", make("div", "duel", heading)), seats(replay, player)];
   }
 
-  return { draw, clash: (scene, before) => scene.tied && !before.tied };
+  // A person clicks their own pile to turn a card, or one of the cards that they have won to pick it up.
+  function hand(replay, { scene }, choices) {
+    if (!choices.length) return scene.cards[replay.viewer] ? [{ face: card("?"), label: "Your cards", choices: [], playsAtOnce: true }] : [];
+    return choices.map(({ kind, action, words }, place) => ({ face: card(kind === "pick" ? action.at(-1) : "?"), label: words, choices: [place], playsAtOnce: true }));
+  }
+
+  const PROMPTS = {
+    flip: "Turn your top card.",
+    cover: "Cover-cover! Lay one card face down, and turn the next.",
+    pick: "The trick is yours. Pick up its cards, in the order that you want.",
+  };
+
+  return { draw, hand, prompt: (replay, frame, choices) => PROMPTS[choices[0].kind], clash: (scene, before) => scene.tied && !before.tied };
 })(drawingHelpers);

@@ -1,4 +1,4 @@
-"""Cover-cover in the replay viewer. scene.js draws it."""
+"""Cover-cover on a page. scene.js draws it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,20 +13,21 @@ class TricksScene(Scene):
     kind = "tricks"
     title = "Cover-cover"
     clash = "cover"
+    has_secrets = False
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game)
+    def __init__(self, game: Game, seat: int | None = None) -> None:
+        super().__init__(game, seat)
         self._laid = [""] * game.players  # With "?" for a card face down.
         self._trick = 0
         self._winner: int | None = None
         self._is_over = False  # The trick, which nobody need have won.
 
     def hear(self, events: Sequence[Event]) -> None:
-        if events and events[0]["kind"] == "flip":
-            self._laid, self._winner, self._is_over = [""] * self.game.players, None, False
-            self._trick += 1
         for event in events:
             if event["kind"] == "flip":
+                if self._is_over or not self._trick:
+                    self._laid, self._winner, self._is_over = [""] * self.game.players, None, False
+                    self._trick += 1
                 self._laid[event["seat"]] += event["card"]
             elif event["kind"] == "cover":
                 self._laid[event["seat"]] += ("?" if event["count"] else "") + (event["card"] or "")

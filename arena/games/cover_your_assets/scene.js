@@ -31,18 +31,18 @@ drawings.assets = (({ make, seat, seats }) => {
   const thousands = (value) => (value >= 1000 ? `${+(value / 1000).toFixed(1)}k` : `${value}`);
   const title = (card) => card.replace("_", " ");
 
+  function face(replay, name, ...more) {
+    if (!name) return make("div", "card none");
+    const node = make("div", `card ${name}`, icon(name), name in replay.values ? thousands(replay.values[name]) : name, ...more);
+    node.title = node.ariaLabel = title(name);
+    node.role = "img";
+    return node;
+  }
+
   function draw(replay, frame) {
     const { scene } = frame;
     const { duel } = scene;
-
-    function card(name) {
-      if (!name) return make("div", "card none");
-      const node = make("div", `card ${name}`, icon(name), name in replay.values ? thousands(replay.values[name]) : name);
-      node.title = node.ariaLabel = title(name);
-      node.role = "img";
-      return node;
-    }
-
+    const card = (name) => face(replay, name);
     const pile = (top, label) => make("div", "pile", top, make("small", "", label));
     const back = (count) => (count ? make("div", "card back", count) : card(null));
 
@@ -61,12 +61,24 @@ drawings.assets = (({ make, seat, seats }) => {
       return make("div", "duel on", side(duel.attacker, "Challenger"), prize, side(duel.defender, "Defender"));
     }
 
+    // A hand that this seat may not see arrives as a number of cards, unless it is from a replay.
+    function handOf(number) {
+      const held = scene[`hand${number}`];
+      const count = held.length ?? held;
+      if (replay.isPlaying) return make("div", "backs", ...Array.from({ length: count }, () => make("i", "")), make("small", "", `${count} card${count === 1 ? "" : "s"}`));
+      const isOpen = (replay.viewer ?? number) === number;
+      return make("div", "cards", ...(isOpen ? held.map(card) : held.map(() => make("div", "card back"))));
+    }
+
     function player(number) {
       const stack = scene[`stack${number}`];
       const sets = stack.toReversed().map(([asset, value, count], above) => {
         const contested = duel && !("winner" in duel) && duel.defender === number && duel.depth === above + 1;
-        const label = make("span", "", `${title(asset)} ×${count}`);
-        return make("li", `set ${asset} ${contested ? "contested" : ""}`, icon(asset), label, make("b", "", `$${thousands(value)}`));
+        const wilds = scene[`wilds${number}`].at(-1 - above);
+        const label = make("span", "", `${title(asset)} ×${count - wilds.length}`);
+        const chips = [...new Set(wilds)].map((wild) => make("span", wild, `+ ${wilds.filter((one) => one === wild).length} ${title(wild)}`));
+        const parts = [icon(asset), label, make("b", "", `$${thousands(value)}`), chips.length ? make("div", "wilds", ...chips) : null];
+        return make("li", `set ${asset} ${contested ? "contested" : ""}`, ...parts);
       });
       const [worth, total] = [dollars(stack.reduce((sum, [, value]) => sum + value, 0)), dollars(scene.totals[number])];
       const won = `${scene.wins[number]} round${scene.wins[number] === 1 ? "" : "s"} won`;
@@ -79,7 +91,7 @@ drawings.assets = (({ make, seat, seats }) => {
       return seat(
         replay, frame, number, frame.acted.includes(number) ? "acted" : "", figure,
         ...others.map((text) => make("div", "", make("small", "", text))),
-        frame.last ? null : make("div", "cards", ...scene[`hand${number}`].map(card)),
+        frame.last ? null : handOf(number),
         make("ol", "stack", ...sets),
       );
     }
@@ -89,5 +101,25 @@ drawings.assets = (({ make, seat, seats }) => {
     return [middle, seats(replay, player)];
   }
 
-  return { draw, clash: (scene, before) => scene.duel && (!before.duel || "winner" in before.duel) };
+  const hand = (replay, { scene }, choices) =>
+    scene[`hand${replay.viewer}`].map((name) => ({
+      face: face(replay, name, name in replay.values ? make("small", "", title(name)) : null),
+      label: title(name),
+      choices: choices.flatMap((choice, place) => (choice.cards.includes(name) ? [place] : [])),
+    }));
+
+  function prompt(replay, { scene: { duel } }, choices, chosenCard) {
+    const offers = (kind) => choices.some((choice) => choice.kind === kind);
+    if (duel && !("winner" in duel)) {
+      const stake = `${duel.defender === replay.viewer ? "Your" : "The"} ${title(duel.asset)} set is at stake.`;
+      return `${stake} ${offers("answer") ? "Answer with a card, or fold." : "You have no card to answer with."}`;
+    }
+    if (offers("fold")) return offers("challenge") ? "You may challenge the drafted set. Pick a card, or let it go." : "You have no card to challenge the drafted set with.";
+    if (chosenCard) return "Choose what to do with it.";
+    return offers("done") ? "Pick a card for a second action, or end your turn." : "Your turn. Pick a card.";
+  }
+
+  const reword = (replay, words) => words.replace(/seat (\d+)/, (_, number) => replay.names[number]);
+
+  return { draw, hand, prompt, reword, clash: (scene, before) => scene.duel && (!before.duel || "winner" in before.duel) };
 })(drawingHelpers);

@@ -1,17 +1,25 @@
-"""Cover Your Assets in the replay viewer. scene.js draws it."""
+"""Cover Your Assets on a page. scene.js draws it."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from arena.games.game import Event
+from arena.games.cover_your_assets.cards import WILDS
+from arena.games.game import Event, Game
 from arena.games.replay_scene import Scene
 
 
 class AssetsScene(Scene):
+    """The rules keep only a set's value and size, so its wilds are gathered from the events."""
+
     kind = "assets"
     title = "Cover Your Assets"
     clash = "challenge"
-    _duel: dict[str, Any] | None = None  # The challenge, which stays in the picture for the step that ends it.
+    script_hides_hands = True
+
+    def __init__(self, game: Game, seat: int | None = None) -> None:
+        super().__init__(game, seat)
+        self._duel: dict[str, Any] | None = None  # The challenge, which stays in the picture for the step that ends it.
+        self._wilds: list[list[list[str]]] = []  # By seat, and by set from the bottom.
 
     def hear(self, events: Sequence[Event]) -> None:
         duel = None if self._duel and "winner" in self._duel else self._duel
@@ -24,17 +32,41 @@ class AssetsScene(Scene):
                 duel = duel | {"played": [*duel["played"], *([seat, card] for card in event["cards"])]}
             elif duel and kind in ("steal", "keep"):
                 duel = duel | {"winner": seat, "value": event["value"]}
+                self._settle(duel)
+            else:
+                self._follow_sets(event)
         self._duel = duel
+
+    def _settle(self, duel: dict[str, Any]) -> None:
+        stack, place = self._wilds[duel["defender"]], -duel["depth"]
+        stack[place] = stack[place] + [card for _, card in duel["played"] if card in WILDS]
+        if duel["winner"] == duel["attacker"]:
+            self._wilds[duel["attacker"]].append(stack.pop(place))
+
+    def _follow_sets(self, event: Event) -> None:
+        stacks, seat = self._wilds, event["seat"]
+        match event["kind"]:
+            case "round":
+                self._wilds = [[] for _ in range(self.game.players)]
+            case "pair" | "take" | "draft":
+                stacks[seat].append([card for card in (*event["cards"], *event.get("taken", ())) if card in WILDS])
+            case "swap":
+                stacks[seat][-1], stacks[event["target"]][-1] = stacks[event["target"]][-1], stacks[seat][-1]
+            case "move":
+                stack, cut = stacks[event["target"]], -1 if event["to"] == "bottom" else 1
+                stack[:] = stack[cut:] + stack[:cut]
 
     def constants(self) -> dict[str, Any]:
         return {"values": self.game.options["values"], "byRounds": self.game.options["winner"] == "rounds"}
 
     def draw(self) -> dict[str, Any]:
-        view = self.game.view(0)
+        """Draw a hidden hand as its number of cards."""
+        view = self.game.view(self.seat or 0)
         scene = {key: view.get(key) for key in ("discard", "draw", "round", "totals", "wins", "piles")}
         scene["duel"] = self._duel and {"value": (view["challenge"] or {}).get("value"), **self._duel}
         for seat, stack in enumerate(view["stacks"]):
-            scene |= {f"hand{seat}": self.game.view(seat)["hand"], f"stack{seat}": stack}
+            scene[f"hand{seat}"] = self.game.view(seat)["hand"] if self.seat in (seat, None) else view["hands"][seat]
+            scene |= {f"stack{seat}": stack, f"wilds{seat}": self._wilds[seat][:]}
         return scene
 
 

@@ -25,7 +25,7 @@ def _counts(label: str, pieces: Sequence[Piece]) -> list[Count]:
     return [Count(label, sum(piece.seat == seat for piece in pieces), seat) for seat in (0, 1)]
 
 
-def _chess(game: Any) -> list[Any]:
+def _chess(game: Any, seat: int | None) -> list[Any]:
     """Seat 1 is White."""
     ranks = re.sub(r"\d", lambda gap: "." * int(gap[0]), str(game.state).split()[0]).split("/")
     pieces = [
@@ -37,30 +37,31 @@ def _chess(game: Any) -> list[Any]:
     return [Grid(_FILES, "87654321", pieces, "checkered"), *_counts("Pieces", pieces)]
 
 
-def _go(game: Any) -> list[Any]:
+def _go(game: Any, seat: int | None) -> list[Any]:
     lines = str(game.state).splitlines()
     numbers, rows = zip(*(line.split() for line in lines if re.match(r" ?\d+ ", line)), strict=True)
     stones = _discs(rows, ("black", "white"))
     return [Grid(lines[-1].strip(), numbers, stones, "lines"), *_counts("Stones", stones)]
 
 
-def _connect_four(game: Any) -> list[Any]:
+def _connect_four(game: Any, seat: int | None) -> list[Any]:
     rows = str(game.state).split()
     columns = [str(number) for number in range(len(rows[0]))]
     return [Grid(columns, len(rows), _discs(rows, ("red", "yellow")), "holes")]
 
 
-def _othello(game: Any) -> list[Any]:
+def _othello(game: Any, seat: int | None) -> list[Any]:
     rows = [line[1:-1].replace(" ", "") for line in str(game.state).splitlines() if line[:1].isdigit()]
     discs = _discs(rows, ("black", "white"))
     return [Grid(_FILES, "12345678", discs, "green"), *_counts("Discs", discs)]
 
 
-def _tic_tac_toe(game: Any) -> list[Any]:
+def _tic_tac_toe(game: Any, seat: int | None) -> list[Any]:
     return [Grid(3, 3, [Piece(x, y, "XO"[seat], seat, "sign") for x, y, seat in _marks(str(game.state).split())])]
 
 
-BOARDS: dict[str, Callable[[Any], list[Any]]] = {
+# These games have no secrets, so each function draws the same for every seat.
+BOARDS: dict[str, Callable[..., list[Any]]] = {
     "chess": _chess,
     "connect_four": _connect_four,
     "go": _go,

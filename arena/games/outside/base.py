@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal
 from arena.errors import BadInputError
 from arena.games.game import Action, Game, Teams
 from arena.games.options import Option
-from arena.shipped import HOUSE_BOTS
+from arena.shipped import HOUSE_BOTS, plays_at_random
 
 BotKind = Literal["kit", "kaggle", "codingame", "command"]
 SEED_LIMIT = 2**31  # The seeds that other systems take are positive and below this.
@@ -73,3 +73,8 @@ def bot_kind(game: type[Game]) -> BotKind:
 def house_bots(game: type[Game], wanted: Sequence[str] = HOUSE_BOTS) -> list[str]:
     """Return those of the wanted house bots that can play the game."""
     return [name for name in wanted if not issubclass(game, OutsideGame) or name in game.house_bots]
+
+
+def house_opponents(game: type[Game], wanted: Sequence[str] = ("greedy", "tactician", "random")) -> list[str]:
+    """Return the wanted house bots that can play the game, without those that would only play it at random."""
+    return [name for name in house_bots(game, wanted) if not plays_at_random(name, game.name)]

@@ -10,18 +10,22 @@ const drawingHelpers = (() => {
 
   function seat(replay, frame, number, classes, figure, ...children) {
     const rank = frame.last && replay.ranks.length > 1 ? replay.ranks[number] : null;
-    const about = make("small", "", rank ? `rank ${rank}${replay.faulted.includes(number) ? ", for its fault" : ""}` : `seat ${number}`);
+    const about = make("small", "", rank ? `rank ${rank}${replay.faulted.includes(number) ? ", for its fault" : ""}` : `${replay.isPlaying && replay.viewer === number ? "you, " : ""}seat ${number}`);
     const name = make("h3", "", rank ? replay.names[number] : replay.names[number].replace(` (seat ${number})`, ""));
     const head = make("header", "", name, make("div", "", make("span", "worth", figure), about));
-    return make("div", `seat ${classes} ${rank === 1 ? "won" : ""}`, head, ...children);
+    return make("div", `seat ${classes} ${rank === 1 ? "won" : ""} ${replay.viewer === number ? "own" : ""}`, head, ...children);
   }
 
   const seats = (replay, draw) => make("div", `seats of${replay.names.length}`, ...replay.names.map((_, at) => draw(at)));
 
-  return { make, seat, seats };
+  // Joins a step's sentences.
+  const told = (sentences) => sentences.map((said, at) => (/[.!?:)]$/.test(said) || at === sentences.length - 1 ? said : `${said};`)).join(" ") || "The game begins.";
+
+  return { make, seat, seats, told };
 })();
 
 // By kind of scene. A game's scene.js adds its own. `clash` says whether a challenge or the like begins in a scene.
+// For a person who plays, a drawing may also have `hand`, `prompt` and `reword`: see play.js.
 const drawings = {
   text: {
     draw(replay, frame) {

@@ -1,22 +1,13 @@
-// What only the live site does: asking its server, and showing the running tournament.
+// Asking the server, with the competitor's token.
 "use strict";
 const live = (() => {
-  const POLL_MILLISECONDS = 3000;
-  const PATIENCE_MILLISECONDS = 30_000;
-  const LADDER = {
-    playing: "The ladder is playing.",
-    resting: "The ladder is resting. It plays again when a bot is uploaded.",
-    waiting: "The ladder is waiting for another tournament to end.",
-    failed: "The ladder has stopped, and will try again.",
-  };
+  const PATIENCE_MILLISECONDS = 30_000, OTHER_TABS_MILLISECONDS = 1500;
   const { root } = document.documentElement.dataset;
   const address = new URL(root || ".", location.href).href;
   const tokenKey = `arena-token ${address}`;
-  const banner = document.getElementById("progress");
+  const otherTabs = new BroadcastChannel(tokenKey);
   let given = null;
-  let misses = 0;
-  let watched = null; // The tournament that this page has seen running.
-  let first; // The latest one when the page was opened.
+  let borrowed = null;
 
   function token(value) {
     given = value ?? given;
@@ -28,87 +19,32 @@ const live = (() => {
     }
   }
 
-  // An error has a `status` only if Arena itself has answered. Else nothing is known of what became of the request.
+  // A new tab starts with empty storage, so it borrows the token of another. It does not store it.
+  function findToken() {
+    return token() || new Promise((resolve) => {
+      otherTabs.addEventListener("message", ({ data }) => data && resolve((borrowed = data)));
+      otherTabs.postMessage(null);
+      setTimeout(resolve, OTHER_TABS_MILLISECONDS, null);
+    });
+  }
+  otherTabs.addEventListener("message", ({ data }) => data === null && token() && otherTabs.postMessage(token()));
+
+  // An error has a `status` if Arena has answered, and a `proxyStatus` if a proxy has.
+  // With neither, nothing is known of what became of the request.
   // `bearer` is the token to send, or null for none.
   // With `options.asFile`, the answer is a Blob with the bytes as they came.
-  async function ask(path, options = {}, bearer = token()) {
+  async function ask(path, options = {}, bearer = token() || borrowed) {
     const headers = bearer === null ? {} : { Authorization: `Bearer ${encodeURIComponent(bearer)}` };
-    const signal = options.body ? null : AbortSignal.timeout(PATIENCE_MILLISECONDS);
+    const signal = options.signal ?? (options.body ? null : AbortSignal.timeout(PATIENCE_MILLISECONDS));
     const response = await fetch(root + path, { ...options, headers, signal, redirect: "error" }).catch(() => {
       throw new Error("The connection to the server failed.");
     });
     const answer = await (response.ok && options.asFile ? response.blob() : response.json()).catch(() => null);
     if (response.ok && answer) return answer;
     if (answer?.error) throw Object.assign(new Error(answer.error), { status: response.status });
-    throw new Error(response.ok ? "The server's answer broke off." : `The server's proxy answered with error ${response.status}.`);
+    if (response.ok) throw new Error("The server's answer broke off.");
+    throw Object.assign(new Error(`The server's proxy answered with error ${response.status}.`), { proxyStatus: response.status });
   }
 
-  function duration(seconds) {
-    const minutes = Math.round(seconds / 60);
-    if (seconds < 99.5) return `${Math.max(Math.round(seconds), 1)} s`;
-    return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${String(minutes % 60).padStart(2, "0")} min`;
-  }
-
-  function announce(tournament, state, words, share = null, subject = `Tournament ${tournament}`) {
-    const [link, bar, text] = banner.firstElementChild.children;
-    link.hidden = !tournament;
-    link.textContent = `${subject} ${state}`;
-    link.href = `${root}tournaments/${tournament}.html`;
-    text.textContent = words;
-    bar.hidden = share === null;
-    bar.value = share ?? 0;
-    banner.hidden = false;
-  }
-
-  function showStatus({ running, latest, ladder }) {
-    if (first === undefined) first = latest?.id ?? null;
-    if (ladder === "playing" && running) {
-      announce(running.id, "is playing", "New uploads join it at once.", null, "The ladder");
-    } else if (LADDER[ladder] && (ladder !== "waiting" || !running)) {
-      announce(null, "", LADDER[ladder]);
-    } else if (running) {
-      const { games, games_left: left, seconds_left: seconds } = running;
-      const count = (number) => number.toLocaleString("en");
-      const total = left === null ? "" : ` of ${count(games + left)}`;
-      const time = seconds === null ? "" : `, about ${duration(seconds)} left`;
-      watched = running.id;
-      announce(running.id, "is running", `${count(games)}${total} game${games + left === 1 ? "" : "s"}${time}`, running.share);
-    } else if (latest && (watched || latest.id !== first)) {
-      if (latest.state === "finished") announce(latest.id, "has finished", "");
-      else announce(latest.id, "was interrupted", "Its games so far are kept.");
-    } else {
-      banner.hidden = true;
-    }
-  }
-
-  function showDeadline(isClosed) {
-    const notice = document.getElementById("deadline");
-    if (!notice || notice.hasAttribute("data-closed") === isClosed) return;
-    notice.toggleAttribute("data-closed", isClosed);
-    Object.assign(notice, { textContent: "Uploads have closed.", hidden: !isClosed });
-  }
-
-  async function poll() {
-    try {
-      if (!document.hidden) {
-        const status = await ask("api/status", {}, null);
-        // The page first, so that it has the last games by the time the banner says that they are played.
-        if (first !== undefined) await follow.update();
-        follow.keepingPlace(() => showStatus(status));
-        showDeadline(!status.uploads);
-        dispatchEvent(new CustomEvent("status", { detail: status }));
-        misses = 0;
-      }
-    } catch {
-      if (++misses > 1) follow.keepingPlace(() => announce(null, "", "The server does not answer, so this page may be out of date."));
-    }
-    setTimeout(poll, POLL_MILLISECONDS);
-  }
-
-  document.getElementById("find-game")?.addEventListener("submit", (event) => {
-    event.preventDefault();
-    location.href = `${root}games/${Number(document.getElementById("game-number").value)}.html`;
-  });
-  poll();
-  return { address, ask, token };
+  return { address, ask, findToken, token };
 })();

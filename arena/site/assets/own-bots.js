@@ -1,9 +1,10 @@
 // A competitor's bots on the Submit page, each with its rank, its practice games and its logs.
 "use strict";
 const ownBots = (({ add, counted, when, waiting }) => {
-  const NEWEST_GAMES = 4;
+  const NEWEST_GAMES = 4, LOGS_MILLISECONDS = 5000;
   const list = document.getElementById("bots");
   const panels = new Map(); // By bot. Each lasts as long as its version, so that what was opened in it stays open.
+  let logsReadAt = 0; // For all bots together, since the server limits the rate.
 
   function showLogs(place, { versions, faults, prints, logs }) {
     place.replaceChildren();
@@ -40,17 +41,28 @@ const ownBots = (({ add, counted, when, waiting }) => {
     }
   }
 
-  function showGames(place, games) {
+  // Only the games of the entered `version` stand under its heading.
+  function showGames(place, games, version) {
     place.replaceChildren();
     const cards = (parent, some) => {
       const grid = add(parent, "ul", "", { className: "featured-games" });
       for (const game of some) gameCard(grid, game);
     };
-    if (games.length) cards(place, games.slice(0, NEWEST_GAMES));
-    if (games.length <= NEWEST_GAMES) return;
-    const more = add(place, "details", "", { className: "more" });
-    add(more, "summary", "Earlier practice games");
-    cards(more, games.slice(NEWEST_GAMES));
+    const own = games.filter((game) => game.version === version);
+    if (own.length) cards(place, own.slice(0, NEWEST_GAMES));
+    const folded = { "Earlier practice games": own.slice(NEWEST_GAMES), "Practice games of earlier versions": games.filter((game) => !own.includes(game)) };
+    for (const [label, some] of Object.entries(folded).filter(([, some]) => some.length)) {
+      const more = add(place, "details", "", { className: "more" });
+      add(more, "summary", label);
+      cards(more, some);
+    }
+  }
+
+  function practiceNews(practice, version) {
+    if (practice.state === "idle") return null;
+    if (practice.version === null) return "Its practice waits for the check of your upload, and then plays the version that is entered.";
+    const whose = practice.version === version ? "It" : `The earlier version ${practice.version.slice(0, 7)}`;
+    return practice.state === "playing" ? `${whose} is playing its practice games…` : `Its practice ${waiting(practice)}.`;
   }
 
   // `trail` has the ranks that this page has seen the version hold, the latest last.
@@ -94,47 +106,54 @@ const ownBots = (({ add, counted, when, waiting }) => {
     const state = add(node, "p", "", { className: "practice-state", role: "status" });
     const [games, logs] = [add(node, "div"), add(node, "div", "", { className: "logs" })];
     let [refusal, shownGames, shownRank] = ["", null, null];
+    let [shownLogs, logsNews, latestNews] = [null, null, null];
 
     practise.addEventListener("click", async () => {
       refusal = await live.ask(`api/bots/${bot.id}/practice`, { method: "POST" }).then(() => "", (error) => error.message);
       refresh();
     });
-    read.addEventListener("click", async () => {
-      try {
-        showLogs(logs, await live.ask(`api/bots/${bot.id}/logs`));
-      } catch (error) {
-        logs.replaceChildren();
-        add(logs, "p", error.message, { className: "down" });
-      }
-    });
+    read.addEventListener("click", readLogs);
 
-    function update({ practice, practice_games: played, ...now }, isClosed, ladder) {
+    // It draws them only if they have changed, so that the reader keeps their place.
+    async function readLogs() {
+      [logsNews, logsReadAt] = [latestNews, Date.now()];
+      const answer = await live.ask(`api/bots/${bot.id}/logs`).catch((error) => ({ error: error.message }));
+      if (answer.error) logsNews = "failed";
+      if (shownLogs === (shownLogs = JSON.stringify(answer))) return;
+      if (!answer.error) return showLogs(logs, answer);
+      logs.replaceChildren();
+      add(logs, "p", answer.error, { className: "down" });
+    }
+
+    function update({ practice, practice_games: played, ...now }, isClosed, ladder, news) {
+      latestNews = JSON.stringify([news, now.games]);
+      if (shownLogs && logsNews !== latestNews && Date.now() > logsReadAt + LOGS_MILLISECONDS) readLogs();
       if (now.rank && now.rank !== trail.at(-1)) trail.push(now.rank);
       const key = JSON.stringify([now, ladder]);
       if (key !== shownRank) showRank(rank, now, trail, ladder);
       shownRank = key;
       practise.hidden = Boolean(barred) || isClosed;
-      const busy = { waiting: `Its practice ${waiting(practice)}.`, playing: "It is playing against the house bots…" }[practice.state];
+      const busy = practiceNews(practice, bot.version);
       if (busy) refusal = "";
       const words = busy ?? (refusal || practice.error || "");
       if (state.textContent !== words) state.textContent = words;
       state.classList.toggle("down", !busy);
       const ids = played.map((game) => game.id).join();
-      if (ids !== shownGames) showGames(games, played);
+      if (ids !== shownGames) showGames(games, played, bot.version);
       shownGames = ids;
     }
 
     return { node, update };
   }
 
-  // `ladder` is the continuous ladder's state, or null. `refresh` asks the server again.
-  function show(bots, isClosed, ladder, refresh) {
+  // `ladder` is the continuous ladder's state, or null. `news` changes when games are played. `refresh` asks the server again.
+  function show(bots, isClosed, ladder, news, refresh) {
     const keyOf = (bot) => JSON.stringify([bot.id, bot.name, bot.version, bot.retired, bot.disqualified]);
     for (const key of panels.keys()) if (!bots.map(keyOf).includes(key)) panels.delete(key);
     const nodes = bots.map((bot) => {
       if (!panels.has(keyOf(bot))) panels.set(keyOf(bot), makePanel(bot, refresh));
       const panel = panels.get(keyOf(bot));
-      panel.update(bot, isClosed, ladder);
+      panel.update(bot, isClosed, ladder, news);
       return panel.node;
     });
     if (nodes.length !== list.children.length || nodes.some((node, at) => node !== list.children[at])) list.replaceChildren(...nodes);

@@ -6,49 +6,63 @@
   const replay = JSON.parse($("replay").textContent);
   const { frames } = replay;
   const drawing = drawings[replay.kind];
+  const { told } = drawingHelpers;
   const last = frames.length - 1;
   const playIcon = $("play").querySelector("path").getAttribute("d");
   let at = 0;
   let timer = null;
+  let view = null; // Each frame's `text`, `brief` and `scene`, as the chosen seat saw them.
   let prints = null;
   let addressTimer = null;
   let wasPointedAt = false; // The focus came from a click, and not from the Tab key.
 
-  frames.forEach((frame, place) => {
-    const before = frames[place - 1];
-    frame.scene = { ...before?.scene, ...frame.scene }; // A frame holds only what changed.
-    frame.before = before?.scene;
-    frame.last = place === last;
-    const skipped = before ? frame.step - before.step - 1 : 0;
-    const gap = skipped ? [`(${skipped.toLocaleString("en")} steps of this long game are left out.)`] : [];
-    const closed = (said, number, all) => (/[.!?:)]$/.test(said) || number === all.length - 1 ? said : `${said};`);
-    frame.text = [...gap, ...frame.say].map(closed).join(" ") || "The game begins.";
-    if (frame.last) frame.text += `${/[.!?]$/.test(frame.text) ? "" : "."} ${replay.verdict}`;
-    frame.brief = place ? frame.text : (frame.say[0] ?? frame.text);
+  for (const [place, frame] of frames.entries()) {
     const line = document.createElement("li");
     line.dataset.step = frame.step;
-    line.append(frame.text);
     line.addEventListener("click", () => go(place));
     $("story").append(line);
-  });
+  }
+
+  // `seat` is null for the view with everything open.
+  function watchFrom(seat) {
+    const own = seat === null ? null : replay.seats.views[seat];
+    const hasOwnScenes = Boolean(own && replay.seats.kind);
+    let scene;
+    view = frames.map((frame, place) => {
+      const before = scene;
+      scene = { ...before, ...(hasOwnScenes ? own[place]?.scene : frame.scene) }; // A frame holds only what changed.
+      const say = own?.[place]?.say?.map((said) => (typeof said === "number" ? frame.say[said] : said)) ?? frame.say;
+      const skipped = place ? frame.step - frames[place - 1].step - 1 : 0;
+      let text = told([...(skipped ? [`(${skipped.toLocaleString("en")} steps of this long game are left out.)`] : []), ...say]);
+      if (place === last) text += `${/[.!?]$/.test(text) ? "" : "."} ${replay.verdict}`;
+      $("story").children[place].textContent = text;
+      const kind = hasOwnScenes ? replay.seats.kind : replay.kind;
+      return { ...frame, kind, scene, before, last: place === last, brief: place ? text : (say[0] ?? text) };
+    });
+    replay.viewer = seat;
+  }
+
+  function printsIn(frame) {
+    const first = frame.turn - frame.acted.length + 1;
+    const own = prints.lines.filter(({ turn }) => first <= turn && turn <= frame.turn).map(({ text }) => text);
+    const isCut = prints.cut.some(({ seat, turn }) => turn < first && frame.acted.includes(seat));
+    return [...own, ...(isCut ? ["[Its prints from here on were not kept, because it had printed too much.]"] : [])].join("\n") || "Nothing.";
+  }
 
   function show(place) {
     const story = $("story");
     story.children[at].ariaCurrent = null;
     at = Math.max(0, Math.min(place, last));
-    const frame = frames[at];
+    const frame = view[at];
     const line = story.children[at];
     line.ariaCurrent = "step";
-    $("table").replaceChildren(...drawing.draw(replay, frame));
+    $("table").replaceChildren(...drawings[frame.kind].draw(replay, frame));
     $("caption").textContent = frame.brief;
     $("caption").scrollTop = frame.last ? $("caption").scrollHeight : 0; // The last one ends with the winner.
     $("counter").textContent = $("position").ariaValueText = `Step ${frame.step} of ${frames[last].step}`;
     $("position").value = at;
     story.scrollTop = line.offsetTop - story.clientHeight / 2;
-    if (prints) {
-      const own = prints.filter(({ turn }) => frame.turn - frame.acted.length < turn && turn <= frame.turn);
-      $("prints").querySelector("pre").textContent = own.map(({ text }) => text).join("\n") || "Nothing.";
-    }
+    if (prints) $("prints").querySelector("pre").textContent = printsIn(frame);
   }
 
   function setPlaying(playing) {
@@ -90,7 +104,7 @@
   }
 
   function nextClash() {
-    const found = frames.findIndex((frame, place) => place > at && drawing.clash(frame.scene, frames[place - 1].scene));
+    const found = view.findIndex((frame, place) => place > at && drawing.clash(frame.scene, frame.before));
     if (found > 0) go(found);
   }
 
@@ -122,7 +136,21 @@
     keys[event.key]();
   });
 
+  // The address keeps the seat, as in `?seat=2`.
+  const menu = $("viewpoint");
+  const chosenSeat = () => (menu?.value ? Number(menu.value) : null);
+  if (menu) {
+    menu.value = new URLSearchParams(location.search).get("seat") ?? "";
+    menu.selectedIndex = Math.max(menu.selectedIndex, 0);
+    menu.addEventListener("change", () => {
+      watchFrom(chosenSeat());
+      show(at);
+      history.replaceState(null, "", `${location.pathname}${menu.value && `?seat=${menu.value}`}${location.hash}`);
+    });
+  }
+
   $("viewer").hidden = false;
+  watchFrom(chosenSeat());
   show(0);
   followAddress();
 
@@ -144,13 +172,16 @@
   }
 
   // On the live site, a competitor who has given their token also sees what their own bot printed.
-  if (typeof live !== "undefined" && live.token()) {
-    live.ask($("viewer").dataset.prints).then((own) => {
-      if (!own.seats.length) return;
-      prints = [...own.prints, ...own.faults.map(({ turn, message }) => ({ turn: Math.max(turn, 1), text: message }))];
-      $("prints").hidden = false;
-      $("own-seats").append(...own.seats.map(seatButton));
-      show(at);
-    }, () => {});
+  async function showPrints() {
+    const own = (await live.findToken()) && (await live.ask($("viewer").dataset.prints).catch(() => null));
+    if (!own) return $("no-prints")?.removeAttribute("hidden");
+    if (!own.seats.length) return;
+    const faults = own.faults.map(({ turn, message }) => ({ turn: Math.max(turn, 1), text: message }));
+    prints = { lines: [...own.prints, ...faults], cut: own.cut };
+    $("prints").hidden = false;
+    $("own-seats").append(...own.seats.map(seatButton));
+    show(at);
   }
+
+  if (typeof live !== "undefined" && $("viewer").dataset.prints) showPrints();
 })();

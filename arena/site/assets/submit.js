@@ -3,7 +3,8 @@
 "use strict";
 (({ add, when, waiting }) => {
   const SOON_MILLISECONDS = 1000, BUSY_MILLISECONDS = 3000, IDLE_MILLISECONDS = 15_000, TYPING_MILLISECONDS = 300;
-  const PAGES = { "the Rules page": "rules.html", "the Guide": "guide.html" };
+  const PAGES = { "the page For bots": "for-bots.html", "the Guide": "guide.html" };
+  const STARTER_FILE = /^(me|bot|main|agent|submission)\./i; // Many competitors have a file with such a name.
   const $ = (id) => document.getElementById(id);
   const hint = $("who").textContent;
   const isOpen = (upload) => !["done", "refused", "postponed"].includes(upload.state);
@@ -11,6 +12,7 @@
   let session = newSession(live.token() ?? "");
   let timer = null;
   let ladder = null;
+  let news = null; // It changes whenever games are played.
 
   // All that is known under one token. An answer that comes for an earlier session is dropped.
   // `attempt` is a sending of which the list may not know: its `words` stand until the list has later news.
@@ -47,13 +49,20 @@
     return own.reports.get(upload.id);
   }
 
+  function mayLeave(upload) {
+    if (upload.state === "arriving") return " It is still being sent. Closing the tab or the command that sends it would drop it.";
+    return isOpen(upload) ? " You can leave: its report is kept." : "";
+  }
+
+  const arriving = () => session.me?.uploads.find((upload) => upload.state === "arriving");
+
   function showOutcome() {
     const { attempt, me, reports } = session;
     const [latest] = me?.uploads ?? [];
     const [verdict, tone, about, report] =
       attempt?.words ??
       (latest
-        ? [...verdictOf(latest), `${latest.filename}, ${when(latest.received)}.${isOpen(latest) ? " You can leave: its report is kept." : ""}`, latest.error ?? reports.get(latest.id)]
+        ? [...verdictOf(latest), `${latest.filename}, ${when(latest.received)}.${mayLeave(latest)}`, latest.error ?? reports.get(latest.id)]
         : []);
     ifChanged("outcome", [verdict, about, report], () => {
       $("outcome").hidden = !verdict;
@@ -86,9 +95,10 @@
     const isFull = me && me.uploads.filter(isOpen).length >= me.most_bots;
     $("send").disabled = Boolean(isClosed || isFull || (attempt?.isOpen && !attempt.lost));
     showOutcome();
+    $("cancelling").hidden = !(attempt?.isOnItsWay || arriving());
     const finished = me?.uploads.filter((upload) => !isOpen(upload)) ?? [];
     ifChanged("history", finished, () => showHistory(finished));
-    ownBots.show(me?.bots ?? [], isClosed, ladder, () => refresh(true));
+    ownBots.show(me?.bots ?? [], isClosed, ladder, news, () => refresh(true));
     const active = me?.bots.filter((bot) => !bot.retired) ?? [];
     const own = me?.most_bots === 1 && active.length ? active[0].name : null;
     ifChanged("name", own, () => ($("name").value ||= own ?? ""));
@@ -130,7 +140,9 @@
       own.attempt = null;
       if (attempt.file === $("file").files[0]) $("file").value = ""; // A browser would not read it again after an edit.
     } else if (attempt.lost && !fresh.length) {
-      attempt.words = ["Your bot has not arrived.", "down", `${attempt.lost} The server has no new upload of yours. Send it again.`];
+      attempt.words = attempt.sending.signal.aborted
+        ? ["You have cancelled the upload.", "", "The server has no new upload of yours."]
+        : ["Your bot has not arrived.", "down", `${attempt.lost} The server has no new upload of yours. Send it again.`];
     }
   }
 
@@ -147,30 +159,46 @@
   async function send() {
     const own = session;
     const [file] = $("file").files;
-    const attempt = (own.attempt = { file, before: own.me?.uploads, isSending: true, isOpen: true, words: ["Sending your bot…", ""] });
+    const attempt = (own.attempt = { file, before: own.me?.uploads, isSending: true, isOpen: true, sending: new AbortController(), words: ["Sending your bot…", "", "Keep this page open until it has arrived."] });
     show();
     $("outcome").scrollIntoView({ block: "nearest" });
-    let isOnItsWay = false;
     try {
       if (!own.token) throw new Error("Paste your token first. The organiser gives you one.");
       const me = await live.ask("api/me");
       attempt.before = me.uploads;
       const body = await read(file, me.limits.upload_bytes);
       if (own !== session) return;
-      isOnItsWay = true;
-      const query = new URLSearchParams({ filename: file.name, name: $("name").value.trim(), wait: 0 });
-      await live.ask(`api/uploads?${query}`, { method: "POST", body });
+      const name = $("name").value.trim();
+      if (!name && !me.bots.length && !me.has_fixed_name && STARTER_FILE.test(file.name)) {
+        $("name").focus();
+        throw new Error(`Give your bot a name of its own. Many competitors have a file called ${file.name}.`);
+      }
+      attempt.isOnItsWay = true;
+      show();
+      const query = new URLSearchParams({ filename: file.name, name, wait: 0 });
+      await live.ask(`api/uploads?${query}`, { method: "POST", body, signal: attempt.sending.signal });
     } catch (error) {
-      if (isOnItsWay && !error.status) {
-        attempt.lost = error.message;
-        attempt.words = ["It is not known yet whether your bot arrived.", "", `${error.message} This page will find out, and say so.`];
+      if (attempt.isOnItsWay && !error.status && !(error.proxyStatus < 500)) {
+        attempt.lost = attempt.sending.signal.aborted ? "You have asked to cancel it." : error.message;
+        attempt.words = ["It is not known yet whether your bot arrived.", "", `${attempt.lost} This page will find out, and say so.`];
       } else {
-        Object.assign(attempt, { isOpen: false, words: [isOnItsWay ? "This upload was not taken." : "Nothing was sent.", "down", "", error.message] });
+        const tooLarge = `A proxy in front of the server takes no file as large as ${file?.name}. Make it smaller, or ask the organiser to raise the proxy's limit.`;
+        const cause = error.proxyStatus === 413 ? tooLarge : error.message;
+        Object.assign(attempt, { isOpen: false, words: [attempt.isOnItsWay ? "This upload was not taken." : "Nothing was sent.", "down", "", cause] });
       }
     }
-    attempt.isSending = false;
+    attempt.isSending = attempt.isOnItsWay = false;
     if (own !== session) return;
     show();
+    refresh(true);
+  }
+
+  // The server may not notice that a stalled sender has gone, so it is told too.
+  async function cancel() {
+    session.attempt?.sending.abort();
+    const { uploads } = await live.ask("api/me").catch(() => ({ uploads: [] }));
+    const stalled = uploads.find((upload) => upload.state === "arriving");
+    if (stalled) await live.ask(`api/uploads/${stalled.id}/cancel`, { method: "POST" }).catch(() => {}); // The list says how it ended.
     refresh(true);
   }
 
@@ -191,7 +219,10 @@
     send();
   });
   $("token").addEventListener("input", takeToken);
+  $("cancel").addEventListener("click", cancel);
+  addEventListener("beforeunload", (event) => session.attempt?.isSending && event.preventDefault());
   addEventListener("status", ({ detail }) => {
+    news = JSON.stringify([detail.latest, detail.running?.games]);
     const hasChanged = ladder !== (detail.ladder ?? null);
     [isClosed, ladder] = [!detail.uploads, detail.ladder ?? null];
     // The ranks come first, so that an old one is never called settled.

@@ -64,6 +64,20 @@ _REMEDIES = (
         'it was sent msgpack. For lines of JSON, add protocol = "jsonl" to its bot.toml.',
     ),
     (r"BdbQuit|EOFError", "a bot has no terminal. Remove input() and breakpoint(), {debug}."),
+    (
+        r"'Action' object (is not subscriptable|has no attribute '(get|items|keys)')",
+        'an action is not a dict. Its fields are attributes: write action.kind, and not action["kind"].',
+    ),
+    (r"'Action' object has no attribute '(\w+)'", "this action has no field {0}. {rules} lists each kind's fields."),
+    (
+        r"string indices must be integers|'Words' object has no attribute",
+        "it reads a string as if it had fields. In a game without a catalogue an action is a string: its first word is"
+        " action.kind, and action.split() gives the rest.",
+    ),
+    (
+        r"'dict' object has no attribute '(\w+)'",
+        'turn.view and each event are dicts. Write event["{0}"] or turn.view["{0}"], with brackets and not a dot.',
+    ),
     (r"KeyError", "check the key: {rules} lists those of the view and of the events. With view=False it has none."),
 )
 
@@ -198,7 +212,7 @@ def _give_the_folder() -> str:
 
 
 def _rules() -> str:
-    return pointer("`arena rules`", "the Rules page")
+    return pointer("`arena rules`", "the page For bots")
 
 
 def standard_name(script: str) -> str:

@@ -123,7 +123,8 @@ class Examination:
 
     def _check_scene(self) -> None:
         if "scene" in type(self._game).__keywords__:
-            SceneParts(self._game).flat()
+            for viewer in [None, *(self._game.acting() or ())][:2]:
+                SceneParts(self._game, viewer).flat()
 
     def _check_sampler(self, seat: int) -> None:
         game, view = self._game, as_received(self._game.view(seat))

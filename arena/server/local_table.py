@@ -1,0 +1,40 @@
+"""The small server of `arena play --browser`. It needs no league, and has only the table, the rules and replays."""
+
+from functools import partial
+
+import trio
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from arena.contest.contest import Say
+from arena.server.messages import page_response, with_refusals
+from arena.server.play import HumanGames, Lobby
+from arena.site.bare_site import BareSite
+from arena.site.play_pages import REPLAY_PATH, human_replay_page, play_page
+from arena.site.rules_page import RULES_PAGES, contest_rules_page
+from arena.workbench.table_offer import TableOffer
+
+
+async def local_table(offer: TableOffer, say: Say, nursery: trio.Nursery) -> Starlette:
+    async def same_offer() -> TableOffer:
+        return offer
+
+    async def never_closed() -> None:
+        return None
+
+    games = HumanGames(Lobby(same_offer, never_closed, say, is_public=False), nursery)
+    page = partial(_page, BareSite(offer.contest.settings), offer, games)
+    return with_refusals([*games.routes, Route("/{path:path}", page)], offer.contest.folder.absolute(), say)
+
+
+async def _page(site: BareSite, offer: TableOffer, games: HumanGames, request: Request) -> Response:
+    path, page = request.path_params["path"] or "play.html", None
+    if path == "play.html":
+        page = play_page(site, offer)
+    elif path in RULES_PAGES:
+        page = contest_rules_page(site, path, offer.contest.settings)
+    elif (match := REPLAY_PATH.fullmatch(path)) and (game := games.finished(match[1])):
+        page = human_replay_page(site, path, *game)
+    return page_response(request, site, path, page or site.assets.get(path))

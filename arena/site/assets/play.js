@@ -1,0 +1,234 @@
+// A game against the bots. The server holds the game, and sends only what this seat may see.
+"use strict";
+(({ make, told }) => {
+  const FILTER_FROM = 40; // Choices.
+  const STORAGE_KEY = `arena-game ${live.address}`;
+  const $ = (id) => document.getElementById(id);
+  const opponents = [...document.querySelectorAll(".opponent")];
+  const teams = JSON.parse($("setup").dataset.teams);
+  const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+  let game = null; // The server's latest answer.
+  let frame = null; // The one on the table.
+  let queue = []; // The frames that are still to be shown.
+  let timer = null;
+  let selected = null; // The place of a card in the hand.
+  let isAsking = false;
+  let trouble = null;
+
+  // The address keeps the game through a reload, and the tab's storage through a visit to another page.
+  function remember(id) {
+    history.replaceState(null, "", id ? `#${id}` : location.pathname);
+    try {
+      sessionStorage.setItem(STORAGE_KEY, id);
+    } catch {} // Storage is switched off.
+  }
+
+  function remembered() {
+    if (/^#[0-9a-f]{32}$/.test(location.hash)) return location.hash.slice(1);
+    try {
+      return sessionStorage.getItem(STORAGE_KEY);
+    } catch {
+      return null;
+    }
+  }
+
+  // The game as a drawing takes it.
+  const table = () => ({ ...game.constants, ...game.result, names: game.names, viewer: game.seat, isPlaying: true });
+
+  function addToStory({ step, say }) {
+    const line = make("li", "", told(say));
+    line.dataset.step = step;
+    $("story").append(line);
+    $("story").scrollTop = $("story").scrollHeight;
+  }
+
+  function drawFrame(next) {
+    frame = { ...next, before: frame?.scene, last: Boolean(game.result) && next.step === game.step };
+    $("table").replaceChildren(...drawings[frame.kind].draw(table(), frame));
+    $("caption").textContent = frame.step ? told(frame.say) : told(frame.say.slice(0, 1));
+  }
+
+  // Shows the next frame, and sets a timer for the one after it. With `skips`, it goes straight to the last.
+  function advance(skips) {
+    clearTimeout(timer);
+    const pause = skips ? 0 : Number($("pace").value);
+    const due = queue.splice(0, pause ? Math.max(queue.findIndex((one) => one.scene), 0) + 1 : queue.length);
+    due.forEach(addToStory);
+    if (due.length) drawFrame(due.at(-1));
+    timer = queue.length ? setTimeout(advance, pause) : null;
+    drawDock();
+  }
+
+  function take(answer, skips) {
+    if (answer.id !== game?.id) {
+      [frame, queue] = [null, []];
+      $("story").replaceChildren();
+      remember(answer.id);
+    }
+    const known = (queue.at(-1) ?? frame)?.step ?? -1;
+    if (answer.step !== game?.step) [selected, $("filter").value] = [null, ""];
+    if (answer.example && answer.step !== game?.step) $("typed-move").value = answer.example;
+    game = answer;
+    queue.push(...answer.frames.filter((one) => one.step > known));
+    [$("setup").hidden, $("game").hidden] = [true, false];
+    if (game.hint !== null) selected = cardsInHand().findIndex((card) => !card.playsAtOnce && card.choices.includes(game.hint));
+    if (timer && !skips) drawDock();
+    else advance(skips);
+  }
+
+  // Sends a request about the game, and then keeps asking for as long as the bots are to act.
+  async function ask(path, body, skips = false) {
+    const id = game?.id;
+    [isAsking, trouble] = [true, null];
+    if (game) drawDock();
+    try {
+      let answer = await live.ask(path, body ? { method: "POST", body: JSON.stringify(body) } : {}, null);
+      for (let current = id; game?.id === current; current = answer.id) {
+        isAsking = answer.state === "waiting";
+        take(answer, skips);
+        if (!isAsking) return;
+        answer = await live.ask(`api/play/${answer.id}?after=${answer.step}`, {}, null);
+      }
+    } catch (error) {
+      isAsking = false;
+      if (error.status === 409) return look();
+      if (!game || error.status === 404) return showSetup(error.message);
+      trouble = error.message;
+      drawDock();
+    }
+  }
+
+  const look = () => ask(`api/play/${game.id}?after=${game.step}`, null, true);
+  const command = (kind, choice) => ask(`api/play/${game.id}/${kind}`, { step: game.step, choice }, kind === "finish");
+
+  // Each has its `face`, a `label`, the places of the `choices` that use it, and perhaps `playsAtOnce`.
+  function cardsInHand() {
+    const isMyTurn = game.state === "choosing" && !queue.length;
+    return frame && !frame.last ? (drawings[frame.kind].hand?.(table(), frame, isMyTurn ? game.choices : []) ?? []) : [];
+  }
+
+  const wordsOf = (choice) => drawings[frame.kind].reword?.(table(), choice.words) ?? choice.words;
+
+  function promptFor(isChoosing, cards) {
+    if (trouble) return capital(trouble);
+    if (game.state === "ended") return game.message;
+    if (queue.length || game.state === "waiting") return "The bots are playing…";
+    if (game.result) {
+      const { ranks, scores, verdict } = game.result;
+      const own = ranks[game.seat] === 1 && ranks.some((rank) => rank > 1) ? "You win!" : `Your rank is ${ranks[game.seat]}.`;
+      return ranks.length > 1 ? `${verdict} ${own}` : `The game is over. Your score is ${scores[0].toLocaleString("en")}.`;
+    }
+    if (!isChoosing) return "One moment…";
+    if (game.message) return capital(game.message);
+    if (game.hint !== null) return `Hint: the bot ${$("game").dataset.adviser} would choose “${wordsOf(game.choices[game.hint])}”.`;
+    return drawings[frame.kind].prompt?.(table(), frame, game.choices, cards[selected]) ?? "Your turn.";
+  }
+
+  function button(classes, onClick, properties, ...children) {
+    const node = Object.assign(make("button", classes, ...children), { type: "button" }, properties);
+    node.addEventListener("click", onClick);
+    return node;
+  }
+
+  function drawChoices(isChoosing, cards) {
+    const inHand = new Set(cards.flatMap((card) => card.choices));
+    const wanted = $("filter").value.trim().toLowerCase();
+    const shown = (isChoosing ? game.choices : []).flatMap((choice, place) => {
+      const words = wordsOf(choice);
+      if ((inHand.has(place) && !cards[selected]?.choices.includes(place)) || !words.toLowerCase().includes(wanted)) return [];
+      return [button(`button ${place === game.hint ? "hinted" : ""}`, () => command("move", place), {}, cards.length ? capital(words) : words)];
+    });
+    $("choices").replaceChildren(...shown);
+  }
+
+  function drawHand(isChoosing, cards) {
+    const pick = (card, place) => {
+      if (card.playsAtOnce) return command("move", card.choices[0]);
+      selected = selected === place ? null : place;
+      drawDock();
+      $("hand").children[place].focus({ preventScroll: true });
+    };
+    $("hand").replaceChildren(
+      ...cards.map((card, place) => {
+        const classes = card.playsAtOnce && card.choices.includes(game.hint) ? "hinted" : "";
+        const state = { disabled: !(isChoosing && card.choices.length), ariaLabel: card.label };
+        return button(classes, () => pick(card, place), card.playsAtOnce ? state : { ...state, ariaPressed: isChoosing && place === selected }, card.face);
+      }),
+    );
+  }
+
+  function drawDock() {
+    const hadFocus = $("dock").contains(document.activeElement);
+    const isChoosing = game.state === "choosing" && !(queue.length || isAsking || trouble);
+    const isDone = game.state === "ended" || (game.state === "over" && !queue.length);
+    const cards = game.state === "ended" ? [] : cardsInHand();
+    $("dock").classList.toggle("choosing", isChoosing);
+    $("prompt").textContent = promptFor(isChoosing, cards);
+    drawChoices(isChoosing, cards);
+    drawHand(isChoosing, cards);
+    const shown = {
+      hint: isChoosing && game.has_hints && game.choices.length > 1 && game.hint === null,
+      skip: queue.length > 0,
+      retry: Boolean(trouble),
+      "replay-link": isDone && game.state === "over",
+      again: isDone,
+      filter: isChoosing && game.choices.length >= FILTER_FROM && !cards.length,
+      typed: isChoosing && !game.choices.length,
+      finish: !isDone,
+      leave: !isDone,
+    };
+    for (const [id, isShown] of Object.entries(shown)) $(id).hidden = !isShown;
+    $("finish").disabled = !isChoosing;
+    $("replay-link").href = `play/${game.id}.html`;
+    // Its buttons have been replaced, so a keyboard would have lost its place.
+    if (hadFocus && !($("dock").contains(document.activeElement) && document.activeElement.offsetParent)) $("dock").focus({ preventScroll: true });
+    if (isChoosing && document.activeElement === $("dock") && game.choices.length === 1) $("dock").querySelector(":is(#choices, #hand) :enabled").focus({ preventScroll: true });
+  }
+
+  function showSetup(message = "") {
+    clearTimeout(timer);
+    [game, timer] = [null, null];
+    remember("");
+    [$("setup").hidden, $("game").hidden, $("deal").disabled] = [false, true, false];
+    $("refusal").textContent = capital(message);
+  }
+
+  function labelSeats() {
+    const own = Number($("seat").value);
+    opponents.forEach((menu, place) => {
+      const seat = place + (place >= own);
+      const isPartner = teams.some((team) => team.includes(seat) && team.includes(own));
+      menu.labels[0].textContent = `${isPartner ? "Your partner" : "Opponent"} in seat ${seat}`;
+    });
+  }
+
+  $("setup").addEventListener("submit", (event) => {
+    event.preventDefault();
+    $("deal").disabled = true;
+    ask("api/play", { opponents: opponents.map((menu) => menu.value), seat: Number($("seat")?.value ?? 0) });
+  });
+  $("typed").addEventListener("submit", (event) => {
+    event.preventDefault();
+    command("move", $("typed-move").value);
+  });
+  $("filter").addEventListener("input", () => drawChoices(true, []));
+  const clicks = {
+    hint: () => command("hint"),
+    finish: () => command("finish"),
+    skip: () => advance(true),
+    retry: look,
+    again: () => showSetup(),
+    leave() {
+      live.ask(`api/play/${game.id}/leave`, { method: "POST" }, null).catch(() => {}); // It would end by itself.
+      showSetup();
+    },
+  };
+  for (const [id, action] of Object.entries(clicks)) $(id).addEventListener("click", action);
+  if (opponents.length) {
+    $("seat").addEventListener("change", labelSeats);
+    labelSeats();
+  }
+  const id = remembered();
+  if (id) ask(`api/play/${id}`, null, true);
+  else showSetup();
+})(drawingHelpers);

@@ -1,0 +1,88 @@
+"""A knockout's bracket as it is drawn, and the games of each of its tables."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import mean
+from typing import NamedTuple
+
+from arena.league.database import LeagueDatabase
+from arena.league.games import games_with_stages
+from arena.league.rounds import rounds_backwards
+from arena.league.tournaments import StoredTournament, entries
+from arena.standings.table import BracketTable
+
+TableKey = tuple[int, int]  # A round, and the number of a table in it. Both count from 1.
+
+
+class Line(NamedTuple):
+    """From a table to one of the next round. Each end is a height, in % of its column."""
+
+    start: float
+    end: float
+    is_winners: bool  # The knockout's winner went this way.
+
+
+class DrawnTable(NamedTuple):
+    number: int
+    table: BracketTable
+    onward: dict[str, TableKey]  # The next table of each bot that has one.
+
+
+class DrawnRound(NamedTuple):
+    number: int
+    tables: list[DrawnTable]  # From top to bottom. They all get the same height.
+    lines: list[Line]
+    without_table: dict[str, list[str]]  # The bots with a bye or a departure, by that remark.
+    is_deciding: bool
+
+
+def draw_bracket(bracket: Sequence[BracketTable]) -> list[DrawnRound]:
+    """Lay the rounds out, working back from the last, so that each table lies near those that its bots go on to."""
+    rounds: list[DrawnRound] = []
+    heights: dict[str, float] = {}  # Of each bot's table in the round after this one.
+    onward: dict[str, TableKey] = {}
+    winner = None
+    for number, group in groupby(reversed(bracket), lambda one: one.round):
+        matches = list(group)[::-1]
+        tables = [
+            DrawnTable(place, one, {bot: onward[bot] for bot in one.bots if bot in onward})
+            for place, one in enumerate((one for one in matches if one.bots[1:]), 1)
+        ]
+        is_deciding = not rounds and len(tables) == 1 and sum(one.through for one in matches) == 1
+        if is_deciding and tables[0].table.points:
+            winner = tables[0].table.bots[0]
+        tables.sort(key=lambda one: mean([heights[bot] for bot in one.table.bots if bot in heights] or [100]))
+        own = {
+            bot: round(100 * (place + 0.5) / len(tables), 2)
+            for place, one in enumerate(tables)
+            for bot in one.table.bots
+        }
+        lines = {Line(own[bot], heights[bot], bot == winner) for bot in own.keys() & heights.keys()}
+        without_table: dict[str, list[str]] = {}
+        for one in matches:
+            if not one.bots[1:]:
+                without_table.setdefault(one.remark, []).append(one.bots[0])
+        rounds.insert(
+            0, DrawnRound(number, tables, sorted(lines, key=lambda line: line[::-1]), without_table, is_deciding)
+        )
+        heights, onward = own, onward | {bot: (number, one.number) for one in tables for bot in one.table.bots}
+    return rounds
+
+
+def games_by_table(league: LeagueDatabase, tournament: StoredTournament) -> dict[TableKey, list[int]]:
+    """Return the ids of the watchable games at each table of a knockout, the newest first."""
+    rounds = rounds_backwards(league, tournament.id) if tournament.pairing.is_uneven else iter(())
+    versions = [entry.version.id for entry in entries(league, tournament.id)]
+    table_of: dict[tuple[int, int], TableKey] = {}  # By stage and version.
+    found: dict[TableKey, list[int]] = {}
+    for stored in rounds:
+        if not stored.bracket:
+            return {}
+        if stored.tables and ((number := stored.bracket[-1].round), 1) not in found:  # A round may have been redrawn.
+            for place, match in enumerate((one for one in stored.bracket if one.round == number and one.bots[1:]), 1):
+                found[number, place] = []
+                table_of |= {(stored.stage, versions[bot]): (number, place) for bot in match.bots}
+    for game, stage, version in games_with_stages(league, tournament.id) if found else ():
+        if key := table_of.get((stage, version)):
+            found[key].append(game)
+    return found

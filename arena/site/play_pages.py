@@ -1,0 +1,46 @@
+"""The page on which a person plays against bots, and the replay of such a game."""
+
+import re
+from collections.abc import Mapping
+
+from arena.games.registry import DEFAULT_GAME
+from arena.games.replay_scene import scenes_for
+from arena.games.ruleset import RulesetSpec
+from arena.league.games import StoredGame
+from arena.league.rulesets import StoredRuleset
+from arena.site.bare_site import BareSite
+from arena.site.replay import game_page_values
+from arena.workbench.table_offer import ADVISER, TableOffer
+
+REPLAY_PATH = re.compile(r"play/([0-9a-f]{32})\.html")
+_HOUSE_STYLES = {
+    "random": "plays at random",
+    "greedy": "grabs the most money",
+    "tactician": "saves its wilds",
+    "search": "looks ahead",
+}
+
+
+def play_page(site: BareSite, offer: TableOffer | str, ranks: Mapping[int, int] = {}) -> bytes:
+    """Render the table, or the reason why nobody can play. `ranks` are those of the standings, by version."""
+    if isinstance(offer, str):
+        return site.render("play.html", "play.html", offer=None, closed=offer)
+    contest, ruleset = offer.contest, offer.contest.ruleset
+    notes = _HOUSE_STYLES | ({} if ruleset.game.name == DEFAULT_GAME else {"search": "looks ahead if it can"})
+    for name, bot in offer.bots.items():
+        if bot.version and bot.version.id in ranks:
+            notes[name] = f"rank {ranks[bot.version.id]}"
+    return site.render(
+        "play.html",
+        "play.html",
+        offer=offer,
+        notes=notes,
+        adviser=ADVISER,
+        ruleset=StoredRuleset.unstored(ruleset, contest.settings.openings, contest.settings.limits),
+        kinds=[scene.kind for scene in scenes_for(ruleset.game, for_a_seat=True)],
+    )
+
+
+def human_replay_page(site: BareSite, path: str, game: StoredGame, rules: RulesetSpec) -> bytes:
+    rules = rules._replace(sides=rules.load().sides)
+    return site.render("game.html", path, origin="play", **game_page_values(game, rules))

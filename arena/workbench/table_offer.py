@@ -1,0 +1,130 @@
+"""The bots that a person may play against: in `arena play`, and as a visitor to the live site."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from arena.config.settings import Settings
+from arena.contest.contest import Contest
+from arena.contest.stored import stored_settings
+from arena.contest.trust import is_granted
+from arena.errors import BadInputError
+from arena.games import Ruleset
+from arena.games.outside.base import cannot_step, house_bots, house_opponents, is_stepped
+from arena.games.registry import is_public_game
+from arena.hints import setting
+from arena.league.bot_refs import BotRef, check_names_differ, find_bot
+from arena.league.bots import left_out_reasons, submitted
+from arena.league.database import LeagueDatabase, open_if_any
+from arena.programs.prepare import Preparer
+from arena.programs.source import house_source
+from arena.records import Program
+from arena.shipped import HOUSE_BOTS
+from arena.text import counted
+
+HUMAN = "human"  # The name of the person's seat.
+ADVISER = "search"  # The house bot that gives hints.
+TURNED_OFF = "The organiser has turned off play against the bots."
+
+
+class TableOffer(NamedTuple):
+    contest: Contest
+    bots: dict[str, BotRef]  # By name.
+    opponents: list[str]  # The default for the other seats, in their order.
+    seat: int = 0  # The person's default seat.
+
+    @property
+    def has_hints(self) -> bool:
+        ruleset = self.contest.ruleset
+        return bool(house_bots(ruleset.game, [ADVISER])) and not ruleset.pure_luck
+
+    def check(self, opponents: Sequence[str], seat: int) -> None:
+        players = self.contest.ruleset.players
+        if len(opponents) != players - 1:
+            raise BadInputError(f"this table needs {counted(players - 1, 'opponent')}, not {len(opponents)}.")
+        if not 0 <= seat < players:
+            raise BadInputError(f"a table of {players} has no seat {seat}. Choose one from 0 to {players - 1}.")
+        if others := [name for name in opponents if name not in self.bots]:
+            raise BadInputError(
+                f'"{others[0][:80]}" is not a bot that you can play. Reload the page, and choose again.'
+            )
+
+    async def prepare(self, opponents: Sequence[str], seat: int, preparer: Preparer) -> list[Program]:
+        """Return the program of each seat. That of the person's seat only gives hints."""
+        with open_if_any(self.contest.folder) as league:
+            sources = {name: self.contest.source_of(self.bots[name], league) for name in opponents}
+        programs = {name: await preparer.require(source) for name, source in sources.items()}
+        seats = [programs[name] for name in opponents]
+        seats.insert(seat, await preparer.prepare(house_source(ADVISER).with_params({"must_search": True})))
+        return seats
+
+
+def own_offer(texts: Sequence[str], seat: int, contest: Contest) -> TableOffer:
+    """Offer the bots that were given to `arena play`, and the house bots."""
+    if not is_stepped(contest.ruleset.game):
+        raise BadInputError(f"{cannot_step(contest.ruleset.game)} A person cannot play it here.")
+    contest = _with_room(contest, len(texts), seat)
+    ruleset = contest.ruleset
+    texts = _filling(ruleset, texts or house_opponents(ruleset.game) or ["random"])  # `with_bots` may refuse it.
+    with open_if_any(contest.folder) as league:
+        field = {text: find_bot(text, league) for text in texts}
+    check_names_differ(field.values())
+    bots = {bot.name: bot for bot in field.values()}
+    bots |= {name: bot for name, bot in _house_refs(ruleset).items() if name not in bots}
+    return TableOffer(contest.with_bots([*field.values()]), bots, [field[text].name for text in texts], seat)
+
+
+def why_closed_to_visitors(settings: Settings, ruleset: Ruleset) -> str | None:
+    """Return why visitors cannot play the contest's game, or None if they can."""
+    if settings.human_play == "off":
+        return TURNED_OFF
+    if not is_stepped(ruleset.game):
+        return "This game has a referee of its own, so a person cannot take a seat."
+    if not (is_public_game(ruleset.game.name) or settings.share_game):
+        return "The organiser does not share this game, so it is closed to visitors."
+    if settings.human_play == "house" and ruleset.players > 1 and not house_bots(ruleset.game):
+        return "No house bot can play this game, so there is no opponent for you."
+    return None
+
+
+def visitor_offer(league: LeagueDatabase, contest: Contest, may_run_bots: bool) -> TableOffer | str:
+    """Return what the live site offers a visitor, or why it offers nothing."""
+    if closed := why_closed_to_visitors(contest.settings, ruleset := contest.ruleset):
+        return closed
+    bots = _house_refs(ruleset)
+    if contest.settings.human_play == "all" and may_run_bots:
+        # A grant may be a paid key or the network, which visitors must not spend.
+        allow, left_out = stored_settings(league).allow, left_out_reasons(league)
+        bots |= {
+            one.name: BotRef(one.name, None, one, one.name)
+            for one in submitted(league)
+            if not (one.retired or one.is_barred or one.id in left_out or is_granted(one.name, allow))
+        }
+    if not bots and ruleset.players > 1:
+        return "No bot has been entered yet, so there is no opponent for you."
+    return TableOffer(contest, bots, _filling(ruleset, house_opponents(ruleset.game) or list(bots)))
+
+
+def _house_refs(ruleset: Ruleset) -> dict[str, BotRef]:
+    return {name: BotRef(name, text=name) for name in house_opponents(ruleset.game, HOUSE_BOTS)}
+
+
+def _filling(ruleset: Ruleset, bots: Sequence[str]) -> list[str]:
+    """Repeat the bots until they fill all seats but one."""
+    return (list(bots) * ruleset.players)[: ruleset.players - 1]
+
+
+def _with_room(contest: Contest, bots: int, seat: int) -> Contest:
+    """Enlarge the table to take all the bots, unless its size was given."""
+    ruleset = contest.ruleset
+    players = ruleset.players
+    if contest.given.settings.players is None and players <= bots < ruleset.game.max_players:
+        players = bots + 1
+    if bots >= players:
+        raise BadInputError(
+            f"a table of {players} has room for you and {counted(players - 1, 'bot')}, not {bots}."
+            f" Name fewer, or change {setting('players')}."
+        )
+    if not 0 <= seat < players:
+        raise BadInputError(f"a table of {players} has no seat {seat}. Give {setting('seat')} from 0 to {players - 1}.")
+    return replace(contest, settings=contest.settings | Settings({"players": players}))
