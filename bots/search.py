@@ -4,8 +4,8 @@ Any game is played out to its end. Cover Your Assets has too much luck for that 
 plays a few turns, and a fitted evaluation judges the position. The other hands are dealt to fit their owners' play.
 
 Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
-The param `moves` sets the work for one decision. Where it cannot search it plays at random, unless the param
-`must_search` is true: it then fails.
+The param `moves` sets the work for one decision. Where it cannot search, it plays the game's fallback or at random.
+With the param `must_search`, which hints use, it fails where it would play at random.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -98,7 +98,7 @@ def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
                 losses[action] += -end.scores()[seat] if rules.rank_by == "score" else place_of(seat, end)
             state = sample(rng)
     except Spent:
-        if turn.params.get("must_search") and not any(losses.values()):
+        if turn.params.get("must_search") and not any(losses.values()) and rules.game.fallback is Game.fallback:
             return without_search(turn)
         return min(losses, key=losses.__getitem__)
 

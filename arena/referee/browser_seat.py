@@ -133,7 +133,7 @@ class _BrowserSeat:
             refusal = None
             if command.kind == "hint":
                 question["hint"] = await ask_for_hint(self._order.heat, self._workdir, game, self.seat)
-                refusal = "No house bot can look ahead here, so there is no hint." if question["hint"] is None else None
+                refusal = "No bot here knows a good move, so there is no hint." if question["hint"] is None else None
             elif legal and command.choice in range(len(legal)):
                 return int(command.choice)
             elif legal or not isinstance(command.choice, str):

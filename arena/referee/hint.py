@@ -10,7 +10,7 @@ from arena.referee.seating import open_seats, set_up
 from arena.sandbox.errors import BotProcessError
 from arena.sandbox.workdir import Workdir
 
-_LIMITS = {"move_time": 2.0, "bank": 0.0, "start_time": 10.0, "memory": 512 * 2**20}  # Whatever the contest's are.
+_LEAST_LIMITS = {"move_time": 2.0, "start_time": 10.0, "memory": 512 * 2**20}  # However tight the contest's are.
 
 
 class _GameCopy(RunningGame):
@@ -40,7 +40,8 @@ async def ask_for_hint(heat: Heat, workdir: Workdir, game: RunningGame, seat: in
 
     The program is sent what a bot in that seat would have been sent, so a hint gives no hidden card away.
     """
-    heat = replace(heat, limits=replace(heat.limits, **_LIMITS))
+    raised = {name: max(least, getattr(heat.limits, name)) for name, least in _LEAST_LIMITS.items()}
+    heat = replace(heat, limits=replace(heat.limits, **raised))
     copy = _GameCopy(heat, game, seat)
     async with open_seats(heat, set_up(heat, workdir), [seat]) as (bot,):
         try:

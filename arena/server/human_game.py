@@ -44,7 +44,7 @@ class HumanGame:
         self.bots.insert(seat, Version.unstored(HUMAN))
         self._offer, self._opponents, self._seat = offer, opponents, seat
         self._names = seat_names([escape_controls(bot.name) for bot in self.bots])
-        self._isolate = Isolator(bot.name for bot in self.bots)
+        self._isolate = Isolator([*opponents, offer.adviser])
         self._deal = deal_from(offer.contest.settings.seed or secrets.token_hex(16), 0, 0, 0)
         self._frames: deque[dict[str, Any]] = deque(maxlen=_FRAMES_KEPT)
         self._update = TableUpdate([], {})
@@ -141,7 +141,7 @@ class HumanGame:
             "constants": update.constants,
             "choices": update.choices if is_choosing else None,
             "example": update.example if is_choosing else None,
-            "has_hints": self._offer.has_hints,
+            "adviser": self._isolate(self._offer.adviser) if self._offer.has_hints else None,
             "hint": update.hint if is_choosing else None,
             "message": self._ending or (update.refusal if is_choosing else None),
             "result": self.replay and outcome_of(self.replay, self.ruleset.sides),

@@ -10,6 +10,7 @@ from arena.server.config import ServerConfig
 from arena.server.executor import SerialExecutor
 from arena.server.live import LiveSite
 from arena.server.play import HumanGames, Lobby
+from arena.site.pages import Site
 from arena.site.play_pages import REPLAY_PATH, human_replay_page, play_page
 from arena.workbench.pending import contest_for_uploads
 from arena.workbench.table_offer import TURNED_OFF, TableOffer, visitor_offer
@@ -25,7 +26,8 @@ class Visitors:
             contest = contest_for_uploads(self._config.folder, self._config.sandbox)
             return visitor_offer(league, contest, self._config.may_run_bots)
 
-        return await self._jobs.run(read)
+        offer = await self._jobs.run(read)
+        return offer if isinstance(offer, str) else offer.advised_by_best(_ranks(await self._live.site()))
 
     async def _why_closed(self) -> str | None:
         return TURNED_OFF if (await self._live.state()).settings.human_play == "off" else None
@@ -33,9 +35,8 @@ class Visitors:
     async def page(self, path: str) -> bytes | None:
         site = await self._live.site()
         if path == "play.html":
-            rows, current = (site.featured.standings.rows, site.featured.current) if site.featured else ([], {})
             offer = await self._offer() if site.brief() else "The server cannot load the game. Tell the organiser."
-            return play_page(site, offer, {current[row.bot].id: row.rank for row in rows if row.rank})
+            return play_page(site, offer, _ranks(site))
         if not ((match := REPLAY_PATH.fullmatch(path)) and (game := self.games.finished(match[1]))):
             return None
         replay, rules = game
@@ -47,3 +48,9 @@ class Visitors:
             )
 
         return await self._jobs.run(render)
+
+
+def _ranks(site: Site) -> dict[str, int]:
+    """Return the rank of each bot whose row is that of its entered version."""
+    rows = site.featured.standings.rows if site.featured else []
+    return {row.bot: row.rank for row in rows if row.rank and not row.newer_version}

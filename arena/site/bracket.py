@@ -15,7 +15,7 @@ TableKey = tuple[int, int]  # A round, and the number of a table in it. Both cou
 
 
 class Line(NamedTuple):
-    """From a table to one of the next round. Each end is a height, in % of its column."""
+    """From a table to one of the next round. Each end is its distance from the top, in % of the column's height."""
 
     start: float
     end: float
@@ -37,7 +37,10 @@ class DrawnRound(NamedTuple):
 
 
 def draw_bracket(bracket: Sequence[BracketTable]) -> list[DrawnRound]:
-    """Lay the rounds out, working back from the last, so that each table lies near those that its bots go on to."""
+    """Lay the rounds out, working back from the last, so that each table lies near those that its bots go on to.
+
+    The winner's tables are at the top.
+    """
     rounds: list[DrawnRound] = []
     heights: dict[str, float] = {}  # Of each bot's table in the round after this one.
     onward: dict[str, TableKey] = {}
@@ -52,11 +55,8 @@ def draw_bracket(bracket: Sequence[BracketTable]) -> list[DrawnRound]:
         if is_deciding and tables[0].table.points:
             winner = tables[0].table.bots[0]
         tables.sort(key=lambda one: mean([heights[bot] for bot in one.table.bots if bot in heights] or [100]))
-        own = {
-            bot: round(100 * (place + 0.5) / len(tables), 2)
-            for place, one in enumerate(tables)
-            for bot in one.table.bots
-        }
+        tables.sort(key=lambda one: winner not in one.table.bots)
+        own = {bot: round(100 * place / len(tables), 2) for place, one in enumerate(tables) for bot in one.table.bots}
         lines = {Line(own[bot], heights[bot], bot == winner) for bot in own.keys() & heights.keys()}
         without_table: dict[str, list[str]] = {}
         for one in matches:

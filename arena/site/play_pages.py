@@ -10,7 +10,7 @@ from arena.league.games import StoredGame
 from arena.league.rulesets import StoredRuleset
 from arena.site.bare_site import BareSite
 from arena.site.replay import game_page_values
-from arena.workbench.table_offer import ADVISER, TableOffer
+from arena.workbench.table_offer import TableOffer
 
 REPLAY_PATH = re.compile(r"play/([0-9a-f]{32})\.html")
 _HOUSE_STYLES = {
@@ -21,21 +21,18 @@ _HOUSE_STYLES = {
 }
 
 
-def play_page(site: BareSite, offer: TableOffer | str, ranks: Mapping[int, int] = {}) -> bytes:
-    """Render the table, or the reason why nobody can play. `ranks` are those of the standings, by version."""
+def play_page(site: BareSite, offer: TableOffer | str, ranks: Mapping[str, int] = {}) -> bytes:
+    """Render the table, or the reason why nobody can play. `ranks` are the bots' ranks in the standings."""
     if isinstance(offer, str):
         return site.render("play.html", "play.html", offer=None, closed=offer)
     contest, ruleset = offer.contest, offer.contest.ruleset
     notes = _HOUSE_STYLES | ({} if ruleset.game.name == DEFAULT_GAME else {"search": "looks ahead if it can"})
-    for name, bot in offer.bots.items():
-        if bot.version and bot.version.id in ranks:
-            notes[name] = f"rank {ranks[bot.version.id]}"
+    notes = {name: f"rank {rank}" for name, rank in ranks.items()} | notes
     return site.render(
         "play.html",
         "play.html",
         offer=offer,
         notes=notes,
-        adviser=ADVISER,
         ruleset=StoredRuleset.unstored(ruleset, contest.settings.openings, contest.settings.limits),
         kinds=[scene.kind for scene in scenes_for(ruleset.game, for_a_seat=True)],
     )

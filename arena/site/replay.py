@@ -72,7 +72,9 @@ def _verdict(stored: StoredGame, sides: Sides) -> str:
         )
     names = _seat_names(stored)
     first = [
-        f"{one.bot.name} (seats {seat_name(one.seats)})" if one.seats[1:] else names[one.seats[0]]
+        f"{' with '.join(dict.fromkeys(stored.bots[seat].name for seat in one.seats))} (seats {seat_name(one.seats)})"
+        if one.seats[1:]
+        else names[one.seats[0]]
         for one in results
         if one.rank == 1
     ]

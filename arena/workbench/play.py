@@ -16,7 +16,7 @@ from arena.workbench.table_offer import HUMAN, TableOffer
 
 async def play(offer: TableOffer, terminal: Terminal, say: Say) -> None:
     """Play one game at the offer's default table."""
-    contest, _, opponents, seat = offer
+    contest, opponents, seat = offer.contest, offer.opponents, offer.seat
     ruleset, seed = contest.ruleset, contest.settings.seed or secrets.token_hex(8)
     with contest.preparer(say) as preparer:
         seats = await offer.prepare(opponents, seat, preparer)

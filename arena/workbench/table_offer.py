@@ -1,6 +1,6 @@
 """The bots that a person may play against: in `arena play`, and as a visitor to the live site."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from arena.contest.trust import is_granted
 from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.outside.base import cannot_step, house_bots, house_opponents, is_stepped
-from arena.games.registry import is_public_game
+from arena.games.registry import DEFAULT_GAME, is_public_game
 from arena.hints import setting
 from arena.league.bot_refs import BotRef, check_names_differ, find_bot
 from arena.league.bots import left_out_reasons, submitted
@@ -23,7 +23,6 @@ from arena.shipped import HOUSE_BOTS
 from arena.text import counted
 
 HUMAN = "human"  # The name of the person's seat.
-ADVISER = "search"  # The house bot that gives hints.
 TURNED_OFF = "The organiser has turned off play against the bots."
 
 
@@ -32,11 +31,18 @@ class TableOffer(NamedTuple):
     bots: dict[str, BotRef]  # By name.
     opponents: list[str]  # The default for the other seats, in their order.
     seat: int = 0  # The person's default seat.
+    adviser: str = "search"  # The bot that gives hints, if it is among the `bots`.
 
     @property
     def has_hints(self) -> bool:
-        ruleset = self.contest.ruleset
-        return bool(house_bots(ruleset.game, [ADVISER])) and not ruleset.pure_luck
+        return self.adviser in self.bots and not self.contest.ruleset.pure_luck
+
+    def advised_by_best(self, ranks: Mapping[str, int]) -> "TableOffer":
+        """Have the best-ranked bot on offer give the hints, unless the game is the one that `search` is made for."""
+        entered = [name for name in ranks if name in self.bots and self.bots[name].version]
+        if not entered or self.contest.ruleset.game.name == DEFAULT_GAME:
+            return self
+        return self._replace(adviser=min(entered, key=ranks.__getitem__))
 
     def check(self, opponents: Sequence[str], seat: int) -> None:
         players = self.contest.ruleset.players
@@ -53,9 +59,12 @@ class TableOffer(NamedTuple):
         """Return the program of each seat. That of the person's seat only gives hints."""
         with open_if_any(self.contest.folder) as league:
             sources = {name: self.contest.source_of(self.bots[name], league) for name in opponents}
+            adviser = house_source("search").with_params({"must_search": True})
+            if self.adviser != "search":
+                adviser = self.contest.source_of(self.bots[self.adviser], league)
         programs = {name: await preparer.require(source) for name, source in sources.items()}
         seats = [programs[name] for name in opponents]
-        seats.insert(seat, await preparer.prepare(house_source(ADVISER).with_params({"must_search": True})))
+        seats.insert(seat, await preparer.require(adviser))
         return seats
 
 

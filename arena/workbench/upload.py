@@ -128,8 +128,8 @@ def upload(
     url: str,
     token: str | None,
     say: Callable[[str], None],
-    plain_http: bool,
-    is_named: bool,
+    plain_http: bool = False,
+    is_named: bool = True,
 ) -> UploadState:
     """Send a bot, and return once the server has checked it. `read` is given the server's limit on its bytes.
 

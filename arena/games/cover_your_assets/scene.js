@@ -29,6 +29,7 @@ drawings.assets = (({ make, seat, seats }) => {
 
   const dollars = (value) => `$${value.toLocaleString("en")}`;
   const thousands = (value) => (value >= 1000 ? `${+(value / 1000).toFixed(1)}k` : `${value}`);
+  const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
   const title = (card) => card.replace("_", " ");
 
   function face(replay, name, ...more) {
@@ -65,7 +66,10 @@ drawings.assets = (({ make, seat, seats }) => {
     function handOf(number) {
       const held = scene[`hand${number}`];
       const count = held.length ?? held;
-      if (replay.isPlaying) return make("div", "backs", ...Array.from({ length: count }, () => make("i", "")), make("small", "", `${count} card${count === 1 ? "" : "s"}`));
+      if (replay.isPlaying) {
+        const sizes = `${counted(count, "card")}, ${counted(scene[`stack${number}`].length, "set")}`;
+        return make("div", "backs", ...Array.from({ length: count }, () => make("i", "")), make("small", "", sizes));
+      }
       const isOpen = (replay.viewer ?? number) === number;
       return make("div", "cards", ...(isOpen ? held.map(card) : held.map(() => make("div", "card back"))));
     }
@@ -75,13 +79,13 @@ drawings.assets = (({ make, seat, seats }) => {
       const sets = stack.toReversed().map(([asset, value, count], above) => {
         const contested = duel && !("winner" in duel) && duel.defender === number && duel.depth === above + 1;
         const wilds = scene[`wilds${number}`].at(-1 - above);
-        const label = make("span", "", `${title(asset)} ×${count - wilds.length}`);
+        const label = make("span", "", make("span", "", title(asset)), `\u00a0×${count - wilds.length}`);
         const chips = [...new Set(wilds)].map((wild) => make("span", wild, `+ ${wilds.filter((one) => one === wild).length} ${title(wild)}`));
         const parts = [icon(asset), label, make("b", "", `$${thousands(value)}`), chips.length ? make("div", "wilds", ...chips) : null];
         return make("li", `set ${asset} ${contested ? "contested" : ""}`, ...parts);
       });
       const [worth, total] = [dollars(stack.reduce((sum, [, value]) => sum + value, 0)), dollars(scene.totals[number])];
-      const won = `${scene.wins[number]} round${scene.wins[number] === 1 ? "" : "s"} won`;
+      const won = `${counted(scene.wins[number], "round")} won`;
       // The figure beside the final rank is the one that decided it.
       const [figure, ...others] =
         scene.round === 1 ? [worth]
@@ -92,7 +96,7 @@ drawings.assets = (({ make, seat, seats }) => {
         replay, frame, number, frame.acted.includes(number) ? "acted" : "", figure,
         ...others.map((text) => make("div", "", make("small", "", text))),
         frame.last ? null : handOf(number),
-        make("ol", "stack", ...sets),
+        Object.assign(make("ol", "stack", ...sets), replay.isPlaying ? { tabIndex: 0, ariaLabel: "Sets, the top one first" } : {}),
       );
     }
 

@@ -10,7 +10,7 @@ const drawingHelpers = (() => {
 
   function seat(replay, frame, number, classes, figure, ...children) {
     const rank = frame.last && replay.ranks.length > 1 ? replay.ranks[number] : null;
-    const about = make("small", "", rank ? `rank ${rank}${replay.faulted.includes(number) ? ", for its fault" : ""}` : `${replay.isPlaying && replay.viewer === number ? "you, " : ""}seat ${number}`);
+    const about = make("small", "", rank ? `rank ${rank}${replay.faulted.includes(number) ? ", for its fault" : ""}` : replay.isPlaying && replay.viewer === number ? "you" : `seat ${number}`);
     const name = make("h3", "", rank ? replay.names[number] : replay.names[number].replace(` (seat ${number})`, ""));
     const head = make("header", "", name, make("div", "", make("span", "worth", figure), about));
     return make("div", `seat ${classes} ${rank === 1 ? "won" : ""} ${replay.viewer === number ? "own" : ""}`, head, ...children);

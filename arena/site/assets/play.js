@@ -2,6 +2,7 @@
 "use strict";
 (({ make, told }) => {
   const FILTER_FROM = 40; // Choices.
+  const PHONE_PIXELS = 720;
   const STORAGE_KEY = `arena-game ${live.address}`;
   const $ = (id) => document.getElementById(id);
   const opponents = [...document.querySelectorAll(".opponent")];
@@ -70,10 +71,12 @@
     if (answer.example && answer.step !== game?.step) $("typed-move").value = answer.example;
     game = answer;
     queue.push(...answer.frames.filter((one) => one.step > known));
+    const isNew = $("game").hidden;
     [$("setup").hidden, $("game").hidden] = [true, false];
     if (game.hint !== null) selected = cardsInHand().findIndex((card) => !card.playsAtOnce && card.choices.includes(game.hint));
     if (timer && !skips) drawDock();
     else advance(skips);
+    if (isNew && innerWidth <= PHONE_PIXELS) $("game").scrollIntoView();
   }
 
   // Sends a request about the game, and then keeps asking for as long as the bots are to act.
@@ -115,12 +118,14 @@
     if (queue.length || game.state === "waiting") return "The bots are playing…";
     if (game.result) {
       const { ranks, scores, verdict } = game.result;
-      const own = ranks[game.seat] === 1 && ranks.some((rank) => rank > 1) ? "You win!" : `Your rank is ${ranks[game.seat]}.`;
-      return ranks.length > 1 ? `${verdict} ${own}` : `The game is over. Your score is ${scores[0].toLocaleString("en")}.`;
+      const ownSide = teams.find((team) => team.includes(game.seat)) ?? [game.seat];
+      if (ownSide.length === ranks.length) return `The game is over. Your score is ${scores[game.seat].toLocaleString("en")}.`;
+      const isWinner = ranks.every((rank, seat) => (rank === 1) === ownSide.includes(seat));
+      return isWinner ? "The game is over. You win!" : `${verdict} Your rank is ${ranks[game.seat]}.`;
     }
     if (!isChoosing) return "One moment…";
     if (game.message) return capital(game.message);
-    if (game.hint !== null) return `Hint: the bot ${$("game").dataset.adviser} would choose “${wordsOf(game.choices[game.hint])}”.`;
+    if (game.hint !== null) return `Hint: the bot ${game.adviser} would choose “${wordsOf(game.choices[game.hint])}”.`;
     return drawings[frame.kind].prompt?.(table(), frame, game.choices, cards[selected]) ?? "Your turn.";
   }
 
@@ -167,7 +172,7 @@
     drawChoices(isChoosing, cards);
     drawHand(isChoosing, cards);
     const shown = {
-      hint: isChoosing && game.has_hints && game.choices.length > 1 && game.hint === null,
+      hint: isChoosing && game.adviser && game.choices.length > 1 && game.hint === null && !game.message,
       skip: queue.length > 0,
       retry: Boolean(trouble),
       "replay-link": isDone && game.state === "over",
