@@ -12,6 +12,8 @@ from arena.league.database import LeagueDatabase
 from arena.programs.source import Source
 from arena.text import counted, name_key
 
+COMMON_NAMES = ("me", "bot", "main", "agent", "submission")  # Many competitors have a file with one of these names.
+
 
 def has_bot(league: LeagueDatabase, name: str) -> bool:
     """Return whether a bot has this name. A student's bot counts although it has no version yet."""
@@ -55,10 +57,12 @@ def upload_name(league: LeagueDatabase, name: str, competitor: Competitor) -> st
 
 
 def free_name(league: LeagueDatabase, stem: str, competitor: Competitor, taken: Collection[str]) -> str:
-    """Name an upload after its file. If somebody else has that name, add a number, as in `me-2`.
+    """Name an upload after its file. If that is a common name which somebody else has, add a number, as in `me-2`.
 
     `taken` has the keys of other names to avoid. A competitor who uploads the same file again gets the same name.
     """
+    if name_key(stem) not in COMMON_NAMES:
+        return stem
     query = "SELECT key, owner IS ?1 FROM bots WHERE substr(key, 1, length(?2)) = ?2"
     is_own = dict(league.rows(query, competitor.id, name_key(stem)))
     names = [stem, *(f"{stem}-{number}" for number in range(2, len(is_own) + len(taken) + 2))]

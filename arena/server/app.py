@@ -135,8 +135,8 @@ class _Routes:
             {
                 "running": _progress(running) if running and is_playing else None,
                 "latest": latest and {"id": latest.id, "state": latest.state(running.id if running else None)},
-                "uploads": not self._closed(settings),
-                "deadline": deadline_notice(settings),
+                "uploads": (is_open := not self._closed(settings)),
+                "deadline": (is_open and deadline_notice(settings)) or None,
             }
             | ({"ladder": ladder} if ladder else {})
         )

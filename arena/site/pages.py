@@ -170,7 +170,7 @@ class Site(BareSite):
             return self.render("empty.html", path) if path == "index.html" else None
         if path == "bots/index.html":
             return self.render("bots.html", path)
-        if match := re.fullmatch(f"rulesets/{ID}/([a-z.]+)", path):
+        if match := re.fullmatch(f"rulesets/{ID}/([a-z.-]+)", path):
             ruleset_page = self.ruleset_pages.get(int(match[1]))
             return self._section(path, ruleset_page, match[2]) if ruleset_page else None
         if match := re.fullmatch(rf"(?:rulesets/{ID}/)?bots/{ID}\.html", path):

@@ -15,6 +15,7 @@ from arena.config.settings import Settings
 from arena.games.registry import BUILT_IN
 from arena.games.replay_scene import built_in_scene
 from arena.league import practice
+from arena.league.entering import COMMON_NAMES
 from arena.league.rulesets import StoredRuleset
 from arena.reports.bracket import bracket_rule, disqualified, points_text
 from arena.reports.standings import (
@@ -141,6 +142,7 @@ def _environment() -> Environment:
         "beat": beat,
         "bracket_rule": bracket_rule,
         "change_text": change_text,
+        "common_names": COMMON_NAMES,
         "deadline_notice": deadline_notice,
         "draw_bracket": draw_bracket,
         "figures_of": figures_of,

@@ -8,27 +8,15 @@ from playwright.sync_api import expect
 
 from arena.league.database import LeagueDatabase
 from arena.site import kept_replays
-from tests.support.browser import required, send_bot
+from tests.support.browser import add_axe, send_bot, serious_violations
 from tests.support.games import enter_unchecked, throwers
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
-AXE = ROOT / ".tools/node_modules/axe-core/axe.min.js"
-# Only colours differ between the themes. A phone's width is the harder, since tables scroll there.
-AUDIT = """async () => {
-    const found = [];
-    for (const [theme, rules] of [["light", {}], ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }]]) {
-        document.documentElement.dataset.theme = theme;
-        const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], ...rules });
-        const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-        found.push(...serious.map(({ id, nodes }) => `${theme} ${id}: ${nodes[0].html} ${nodes[0].failureSummary}`));
-    }
-    return found;
-}"""
 
 
 def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch):
-    page.add_init_script(path=required(AXE.exists() and AXE, "axe-core in .tools"))
+    add_axe(page)
     page.set_viewport_size({"width": 390, "height": 700})
     page.may_fail, found, templates = True, {}, set()
 
@@ -36,12 +24,12 @@ def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch
         if url:
             page.goto(url)
         templates.add(template)
-        if violations := page.evaluate(AUDIT):
+        if violations := serious_violations(page):
             found[page.url] = violations
 
     bots = throwers(arena, 1, 3)
     server = serve(arena, "--game", "throw.py", "--unsafe-uploads", "--closes", "2999-01-01 00:00")
-    for template, path in ("empty", ""), ("guide", "guide.html"), ("rules", "rules.html"), ("missing", "x.html"):
+    for template, path in ("empty", ""), ("guide", "guide.html"), ("for-bots", "for-bots.html"), ("missing", "x.html"):
         audit(template, server.url + path)
 
     enter_unchecked(arena, arena.bot("fox.py", "print('said')\nreturn turn.legal[5] if turn.seat else 0"), "ada")
@@ -56,6 +44,8 @@ def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch
         ("standings", ""),
         ("standings", "rulesets/4/"),
         ("rules", "rulesets/1/rules.html"),
+        ("for-bots", "rulesets/1/for-bots.html"),
+        ("tournament_games", "tournaments/7/table-1-1.html"),
         *((name, f"rulesets/5/{name}.html") for name in ("games", "tournaments", "bots")),
         ("tournament", "tournaments/7.html"),
         ("bot", "bots/1.html"),
@@ -100,5 +90,6 @@ def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch
     audit("waiting", f"{server.url}games/1.html")
 
     assert found == {}
+    templates.add("play")  # test_play.py audits it in each state of a game.
     pages = [path for path in (ROOT / "arena/site/templates").iterdir() if re.match("{% extends", path.read_text())]
     assert templates == {path.stem for path in pages}

@@ -28,7 +28,7 @@ def test_an_upload_undoes_no_ruling_and_a_trials_prints_are_the_organisers(arena
 
     logs = server.ask("api/bots/1/logs", token)
     assert "mine" in logs.text and "trial" not in logs.text
-    assert server.ask("api/games/3/prints", token).json == {"seats": [], "prints": [], "faults": []}
+    assert server.ask("api/games/3/prints", token).json == {"seats": [], "prints": [], "cut": [], "faults": []}
     assert server.upload(token, mine + b"#", "my_own_name.py", "my_own_name").json["bot"] == "fox"
 
     for ruling, words in (("retire",), "retired fox"), (("league", "disqualify"), "fox is disqualified"):
@@ -68,6 +68,7 @@ def test_after_the_deadline_no_upload_lands_and_no_route_shows_a_later_tournamen
     refused = server.upload(token, b"", "fox.py")
     assert refused.status == 403 and "Uploads closed at" in refused.json["error"]
     assert server.ask("api/status").json == {
+        "deadline": None,
         "running": None,
         "latest": {"id": 1, "state": "finished"},
         "uploads": False,

@@ -54,8 +54,12 @@ def test_a_newcomer_reads_the_rules_takes_the_starter_and_enters_it(server, page
 
     page.get_by_role("link", name="Read the rules").click()
     expect(page.locator("article")).to_contain_text("an effort up to 9, so 2*3*4 is too much")
-    assert "`" not in page.inner_text("main") and '"9"' in page.inner_text("main")
+    assert "turn." not in page.inner_text("main") and "`" not in page.inner_text("main")
     assert {"effort", "die"} <= set(page.locator("article :is(p, td) code").all_inner_texts())
+
+    page.get_by_role("link", name="For bots").click()
+    expect(page.locator("#reading")).to_contain_text("A string, whose first word is its kind")
+    assert "`" not in page.inner_text("main") and '"9"' in page.inner_text("main")
 
     page.get_by_role("link", name="Write a bot for it").click()
     expect(page.locator("#packages")).to_contain_text("these packages: numpy.")
@@ -68,8 +72,9 @@ def test_a_newcomer_reads_the_rules_takes_the_starter_and_enters_it(server, page
     page.get_by_role("link", name="the Submit page").click()
     page.fill("#token", server.token("ada"))
     page.set_input_files("#file", starter)
+    page.fill("#name", "first-try")
     page.click("#send")
-    expect(page.locator("#verdict")).to_contain_text("me is entered")
+    expect(page.locator("#verdict")).to_contain_text("first-try is entered")
 
 
 @pytest.mark.slow
@@ -118,8 +123,11 @@ def test_each_other_language_has_the_starter_that_the_command_writes(server, pag
 def test_a_report_points_to_pages_and_not_to_commands(server, page):
     server.sign_in(page, token := server.token("bob"))
     send_bot(page, "from arena_protocol import play\nplay(lambda turn: turn.view['nothing'])", "bob")
-    page.locator("#report").get_by_role("link", name="the Rules page").click()
-    expect(page.locator(".eyebrow")).to_have_text("Rules")
+    page.locator("#report").get_by_role("link", name="the page For bots").click()
+    expect(page.locator("article")).to_contain_text("Reading a turn in Python")
+    for body, advice in ('turn.legal[0]["cards"]', "action.kind"), ("turn.view.dice", 'turn.view["dice"]'):
+        report = server.upload(token, f"from arena_protocol import play\nplay(lambda turn: {body})").json["report"]
+        assert advice in report.partition("To mend it")[2]
     for body in "input()", "__import__('socket').socket()":
         report = server.upload(token, f"from arena_protocol import play\nplay(lambda turn: {body})").json["report"]
         assert "To mend it" in report and not re.search(r"`arena|--allow|allow=", report)
@@ -138,7 +146,7 @@ def test_what_the_server_lacks_is_not_the_competitors_to_mend_and_its_folders_st
     next(arena.league.glob("games/*.py")).write_text("def broken(:")
     failed = server.upload(token, "pass")
     assert failed.status == 500 and "not your bot's fault" in failed.text and "/" not in failed.text
-    for path in "", "guide.html", "rules.html", "practice.zip":
+    for path in "", "guide.html", "rules.html", "for-bots.html", "play.html", "practice.zip":
         assert str(arena.folder) not in server.ask(path).text
 
 

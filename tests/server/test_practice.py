@@ -14,7 +14,18 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def server(module_arena, serve):
     throwers(module_arena, 9)
-    return serve(module_arena, "--game", "throw.py", "--players", 4, "--set", "teams=true", "--unsafe-uploads")
+    return serve(
+        module_arena,
+        "--game",
+        "throw.py",
+        "--players",
+        4,
+        "--set",
+        "teams=true",
+        "--unsafe-uploads",
+        "--start-time",
+        250,
+    )
 
 
 def entered(server, name, body):
@@ -35,7 +46,7 @@ def test_right_after_an_upload_a_competitor_watches_unrated_games(server, page):
     send_bot(page, "from arena_protocol import play\nplay(lambda turn: print('PRIVATE') or turn.legal[9])", "keen")
     page.get_by_role("button", name="Play practice games").click()
     expect(page.locator("#bots .featured-games a")).to_have_count(4)
-    assert {"keen", "greedy", "tactician", "random"} == set(page.locator("#bots .name").all_inner_texts())
+    assert {"keen", "random"} == set(page.locator("#bots .name").all_inner_texts())  # No other has a strategy here.
     page.locator("#bots .featured-games a").last.click()
     expect(page.locator("h1")).to_have_text("Practice game")
     expect(page.locator("#prints")).to_be_visible()  # The viewer's script has run, so it hears the key.
@@ -47,6 +58,33 @@ def test_right_after_an_upload_a_competitor_watches_unrated_games(server, page):
     assert "PRIVATE" not in server.ask(path).text
     assert server.ask(f"api/{path.removesuffix('.html')}/prints", server.token("nosy")).json["prints"] == []
     assert "No games yet" in server.ask("index.html").text and server.ask("games/1.html").status == 404
+
+
+def test_practice_during_a_check_plays_the_new_version_and_a_new_tab_has_its_prints(server, page):
+    token, route = entered(server, "changing", "print('OLD')\nreturn turn.legal[0]")
+    server.ask(route, token, b"")
+    games_after(server, token)
+    gate, wait = server.arena.gate()
+    server.sign_in(page, token)
+    send_bot(page, f"{wait}\nfrom arena_protocol import play\nplay(lambda turn: print('NEW') or turn.legal[9])")
+    expect(page.locator("#verdict")).to_contain_text("is being checked")
+    page.get_by_role("button", name="Play practice games").click()
+    expect(page.locator(".practice-state")).to_contain_text("waits for the check of your upload")
+    gate.unlink()
+    expect(page.locator("#bots summary")).to_have_text("Practice games of earlier versions")
+    expect(shown := page.locator("#bots .featured-games a:visible")).to_have_count(4)
+    version = server.ask("api/me", token).json["bots"][0]["version"]
+    assert all(version[:7] in card for card in shown.all_inner_texts())
+
+    with page.context.expect_page() as opened:
+        shown.last.click(modifiers=["Control"])
+    (tab := opened.value).wait_for_url("**/practice/*")
+    expect(tab.locator("#prints")).to_be_visible()
+    tab.click("#forward")
+    expect(tab.locator("#prints pre")).to_have_text("NEW")
+    page.goto("about:blank")  # With the Submit page gone, the other tab has no token.
+    tab.reload()
+    expect(tab.locator("#no-prints")).to_be_visible()
 
 
 def test_the_rate_is_limited_and_only_the_last_games_are_kept(server, page):

@@ -2,13 +2,16 @@
 
 import os
 import signal
+from contextlib import closing
 from datetime import UTC, datetime
+from http.client import HTTPConnection
 
 import pytest
 from playwright.sync_api import expect
 
+from arena.league import results
 from tests.support.browser import send_bot
-from tests.support.games import throwers
+from tests.support.games import COIN, enter_unchecked, throwers
 
 pytestmark = pytest.mark.slow
 FLAGS = "--game", "throw.py", "--unsafe-uploads", "--start-time", "250"
@@ -198,3 +201,91 @@ def test_a_form_that_is_filled_in_before_its_script_arrives_loses_nothing(server
     server.arena.wait_until(lambda: page.is_visible("#send") and held)[0].continue_()
     page.click("#send")
     expect(page.locator("#verdict")).to_contain_text("hasty is entered")
+
+
+def test_an_upload_on_its_way_guards_its_page_and_can_be_cancelled(server, page):
+    page.may_fail, held = True, []
+    server.sign_in(page, server.token("leaving"))
+    page.route("**/api/uploads?*", lambda route: held.append(route))
+    send_bot(page, BOT, "leaving")
+    expect(page.locator("#about")).to_contain_text("Keep this page open")
+    expect(page.locator("#cancel")).to_be_visible()
+    page.may_ask = True
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => (location.href = 'guide.html'))")
+    assert asked.value.type == "beforeunload"
+    page.click("#cancel")
+    expect(page.locator("#verdict")).to_have_text("You have cancelled the upload.")
+    page.may_ask = False
+    page.get_by_role("link", name="The Guide").click()
+    expect(page.locator("h1")).to_have_text("Write a bot")
+
+
+def test_another_tab_does_not_say_that_one_can_leave_and_cancels_a_stalled_upload(server, page):
+    token = server.token("stalled")
+    with closing(HTTPConnection("127.0.0.1", server.port)) as sender:
+        headers = {"Authorization": f"Bearer {token}", "Content-Length": 1000}
+        sender.request("POST", "/api/uploads?filename=stalled.py", b"#", headers)
+        (upload,) = server.arena.wait_until(lambda: server.ask("api/me", token).json["uploads"])
+        assert server.ask(f"api/uploads/{upload['id']}/cancel", server.token("meddler"), b"").status == 409
+        server.sign_in(page, token)
+        expect(page.locator("#about")).to_contain_text("still being sent")
+        assert "You can leave" not in page.inner_text("main") and page.is_disabled("#send")
+        page.click("#cancel")
+        assert sender.getresponse().status == 409
+    send_bot(page, BOT, "stalled")
+    expect(page.locator("#verdict")).to_contain_text("stalled is entered")
+
+
+def test_a_file_that_a_proxy_finds_too_large_is_not_to_be_sent_again(server, page):
+    page.may_fail = True
+    server.sign_in(page, server.token("bulky"))
+    page.route("**/api/uploads?*", lambda route: route.fulfill(status=413, body="<h1>Request Entity Too Large</h1>"))
+    send_bot(page, BOT, "bulky")
+    expect(page.locator("#report")).to_contain_text("ask the organiser to raise the proxy's limit")
+    assert "again" not in page.inner_text("#outcome")
+
+
+def test_the_name_of_a_starter_file_blocks_nobody(server, page):
+    server.sign_in(page, server.token("nameless"))
+    send_bot(page, BOT, filename="me.py")
+    expect(page.locator("#report")).to_contain_text("Give your bot a name of its own")
+    expect(page.locator("#name")).to_be_focused()
+
+    assert server.upload(server.token("by curl"), BOT, "me.py").json["bot"] == "me"
+    for _ in range(2):
+        sent = server.arena(
+            "submit", server.arena.write("me.py", BOT), "--to", server.url, "--token", server.token("next")
+        )
+        assert "me-2 is" in sent.stdout.splitlines()[-1]
+
+
+def test_open_logs_and_the_deadline_keep_up(server, page):
+    arena = server.arena
+    enter_unchecked(arena, arena.bot("chatty.py", "print('SAID')\nreturn turn.legal[0]"), "chatty")
+    page.clock.install()
+    server.sign_in(page, server.token("chatty"))
+    page.get_by_role("button", name="Read its logs").click()
+    expect(page.locator(".logs")).to_contain_text("No tournament on this site has a game of it yet")
+    arena.run("chatty", "e1.py", game="throw.py", deals=1)
+    for year in 2998, 2999:
+        arena("contest", "--closes", f"{year}-01-01 12:00 UTC")
+        wanted = f"Uploads close at 1 Jan {year}"
+        arena.wait_until(lambda: page.clock.run_for(3000) or wanted in page.inner_text("#deadline"))  # noqa: B023
+    expect(page.locator(".logs")).to_contain_text("SAID")
+
+
+def test_a_step_whose_prints_were_not_kept_says_so(server, page, monkeypatch):
+    arena = server.arena
+    enter_unchecked(arena, arena.bot("loud.py", "print('x' * 9000)\nreturn turn.legal[0]"), "loud")
+    walk = arena.write("coin.py", COIN.replace('(self.side == "tails")', "1"))
+    monkeypatch.setattr(results, "LOG_CHARACTERS", 10_000)  # The first game reaches its own limit, and then this one.
+    (tournament,) = arena.run("loud", "random", game=walk, deals=1, options={"walk": 4}).tournaments
+    server.sign_in(page, server.token("loud"))
+    for game, kept in zip(arena.games(tournament=tournament), (2, 0), strict=True):
+        page.goto(f"{server.url}games/{game['id']}.html")
+        expect(page.locator("#prints")).to_be_visible()
+        steps = page.evaluate("[...Array(6)].map(() => (forward.click(), prints.querySelector('pre').textContent))")
+        own = steps[game["bots"].index("loud") :: 2]
+        assert all("xxx" in text for text in own[:kept]) and all("kept" in text for text in own[kept:]), own
+        assert steps.count("Nothing.") == 3

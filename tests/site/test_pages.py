@@ -4,9 +4,11 @@ import json
 import re
 import shutil
 import threading
+from collections import Counter
 from functools import partial
 from html.parser import HTMLParser
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from random import Random
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +16,8 @@ from playwright.sync_api import expect
 from arena.config.per_bot import Anchor
 from arena.config.settings import Settings
 from arena.games import Ruleset
+from arena.games.cover_your_assets.scene import AssetsScene
+from arena.games.cover_your_assets.words import VERBS
 from arena.games.ruleset import RulesetSpec
 from arena.games.stepper import replay_steps
 from arena.league.database import LeagueDatabase
@@ -206,6 +210,23 @@ def test_a_long_game_keeps_its_opening_and_its_end(contest, league):
     assert len(json.dumps(replay, separators=(",", ":"))) < 260_000
 
 
+@pytest.mark.parametrize("players", [2, 4])
+def test_each_set_is_drawn_with_the_wilds_that_make_up_its_value(players):
+    ruleset, rng, seen = Ruleset(players=players, options={"rules": "advanced", "rounds": 2}), Random(1), Counter()
+    values = ruleset.options["values"]
+    for deal in range(8):
+        scene = AssetsScene(game := ruleset.start(bytes([deal]), [None]))
+        while game.acting():
+            game.apply(seat := game.acting()[0], rng.choice(game.legal(seat)))
+            scene.hear(events := game.events(None))
+            seen.update(event["kind"] for event in events)
+            drawn = scene.draw()
+            for seat in range(players):
+                for (asset, value, size), wilds in zip(drawn[f"stack{seat}"], drawn[f"wilds{seat}"], strict=True):
+                    assert value == values[asset] * (size - len(wilds)) + sum(values[wild] for wild in wilds)
+    assert {"swap", "move", "steal", "keep", "improve", "take"} <= seen.keys()
+
+
 def test_a_replay_ends_on_the_recorded_scores_and_shows_every_challenge(league):
     stored = find_stored_game(league, "5")
     scene, settled = {}, 0
@@ -265,7 +286,62 @@ def test_the_other_games_have_replays_and_rules(contest, page):
     assert page.inner_text("#table pre").strip() == "<i>5</i>"
     page.get_by_role("link", name="Rules").click()
     expect(page.locator("article")).to_contain_text("Count <b>up</b>, in turn.")
+    page.get_by_role("link", name="For bots").click()
     expect(page.locator("article")).to_contain_text("the number so far")
+
+
+@pytest.mark.slow
+def test_the_rules_are_for_people_and_the_page_for_bots_says_how_to_read_a_turn(contest, page):
+    for ruleset, rule in (2, "highest card wins"), (3, "Challenge the top set"):
+        page.goto((contest.site / f"rulesets/{ruleset}/rules.html").as_uri())
+        text = page.inner_text("main")
+        assert rule in text and not re.search(r"Python|[Nn]il\b|arena run|catalogue", text)
+    page.get_by_role("link", name="For bots").click()
+    expect(page.locator("#reading tbody tr").nth(0)).to_contain_text('action.kind, action.cardsaction["cards"]')
+    expect(page.locator("#reading tbody tr").nth(1)).to_contain_text('event["kind"]event.kind')
+    assert {"Actions", "The view", "Events"} <= set(page.locator("h2").all_inner_texts())
+
+
+@pytest.mark.slow
+def test_a_running_tournament_never_has_more_rated_games_than_games(league, page):
+    league.rows("UPDATE tournaments SET games = games - 5 WHERE id = 4")
+    site = Site(league, Settings(), live=True)
+    league.rows("UPDATE tournaments SET games = games + 5 WHERE id = 4")  # They are played before the page is made.
+    page.set_content(re.search("<main.*</main>", site.page(league, "tournaments/4.html").decode(), re.S)[0])
+    games, rated = re.findall(r"\d+", page.locator(".figures dd").first.inner_text())
+    assert games == rated
+
+
+@pytest.mark.slow
+def test_the_menu_of_rulesets_closes_on_escape_and_on_a_click_outside(contest, page):
+    page.goto((contest.site / "index.html").as_uri())
+    for close in lambda: page.keyboard.press("Escape"), lambda: page.click("h1"):
+        page.click(".menu summary")
+        expect(page.locator(".menu ul")).to_be_visible()
+        close()
+        expect(page.locator(".menu ul")).to_be_hidden()
+    page.click(".menu summary")
+    page.get_by_role("link", name="Cover-cover").click()
+    expect(page.locator("h1")).to_have_text("Cover-cover")
+
+
+@pytest.mark.slow
+def test_a_bots_page_shows_its_style_and_names_it_above_its_rivals(contest, page):
+    chosen = {}
+    for turn in contest.api.turns():
+        if turn.bot == "greedy" and len(turn.legal) > 1:
+            chosen.setdefault(VERBS[turn.fields["kind"]], []).append(turn)
+    total = sum(map(len, chosen.values()))
+    page.goto((contest.site / "index.html").as_uri())
+    page.locator(".standings").get_by_role("link", name="greedy").click()
+    expect(page.locator("#style .note")).to_contain_text(f"from {total:,} decisions")
+    rows = [re.split(r"\s*[\t\n]\s*", row) for row in page.locator("#style tbody tr").all_inner_texts()]
+    assert {kind: own for kind, own, _ in rows if own != "0%"} == {
+        kind: f"{len(turns) / total:.0%}" for kind, turns in chosen.items() if len(turns) / total > 0.005
+    }
+    assert sum(int(average[:-1]) for *_, average in rows) == pytest.approx(100, abs=3)
+    assert any(own != average for _, own, average in rows)
+    expect(page.locator("#rivals thead")).to_contain_text("greedy placed higher")
 
 
 @pytest.mark.slow
@@ -281,7 +357,7 @@ def test_under_a_prefix_every_kind_of_page_fits_a_phone_and_keeps_the_theme(cont
         page.goto(root)
         light = page.evaluate("getComputedStyle(document.body).backgroundColor")
         page.click("#theme")
-        sections = [f"rulesets/3/{name}.html" for name in ("index", "games", "tournaments", "rules")]
+        sections = [f"rulesets/3/{name}.html" for name in ("index", "games", "tournaments", "rules", "for-bots")]
         for path in [*sections, "bots/index.html", "bots/3.html", "tournaments/4.html", game_of(contest, 3)]:
             assert page.goto(root + path).ok
             assert page.evaluate("document.documentElement.scrollWidth") == 360, path

@@ -8,10 +8,11 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.config.settings import Settings
+from arena.games import Ruleset
 from arena.league.database import LeagueDatabase
 from arena.league.games import find_stored_game
 from arena.site.pages import Site
-from tests.support.games import COIN, throwers
+from tests.support.games import COIN, PAIRS, throwers
 
 pytestmark = pytest.mark.slow
 DUEL = Path(__file__).parents[2] / "tournaments/duel.toml"
@@ -32,7 +33,9 @@ def open_game(arena, page, number=1, place=""):
 def duels(module_arena):
     first = module_arena.bot("first.py", "return turn.rng.choice(turn.legal)")
     module_arena.run(DUEL, f"{HEBREW}={first}", f"{ARABIC}={first}", deals=1, seed="viewer")
-    module_arena.run("random", "greedy", players=2, deals=1, options={"ending": "two-wins", "winner": "rounds"})
+    module_arena.run(
+        "random", "greedy", players=2, deals=1, options={"ending": "two-wins", "winner": "rounds"}, seed="two"
+    )
     return module_arena
 
 
@@ -91,6 +94,45 @@ def test_the_address_follows_playback_and_a_click_takes_no_key_away(duels, page)
     page.keyboard.press("Tab")  # For a reader who goes by keyboard, Space still presses the button.
     page.keyboard.press("Space")
     assert (step(), page.get_attribute("#play", "aria-label")) == (1, "Play")
+
+
+def test_a_replay_is_watched_from_one_seat_and_its_sets_show_their_wilds(duels, page):
+    def faces():
+        return [seat.locator(".cards .card:not(.back)").count() for seat in page.locator(".seat").all()]
+
+    def draws():
+        return set(re.findall(r"(greedy|random) (?:draws|is dealt) (\d)?", page.inner_text("#story")))
+
+    open_game(duels, page, 3, "#1")
+    own, other = duels.games(tournament=2)[0]["bots"][::-1]
+    assert faces() == [6, 6] and draws() == {(own, ""), (other, "")}
+    page.select_option("#viewpoint", "1")
+    page.reload()
+    assert faces() == [0, 6] and page.locator(".seat .card.back").count() == 6
+    assert (other, "") not in draws() and {name for name, count in draws() if count} == {other}
+
+    page.keyboard.press("End")
+    values = Ruleset().options["values"]
+    sets = [
+        re.findall(r"(\D+?)\s*.(\d+)\s*[$]([\d.]+)k(.*)", one, re.S)[0]
+        for one in page.locator(".set").all_inner_texts()
+    ]
+    for asset, count, worth, wilds in sets:
+        cards = [(count, asset.replace(" ", "_")), *re.findall(r"(\d+) (\w+)", wilds)]
+        assert sum(int(copies) * values[card] for copies, card in cards) == float(worth) * 1000
+    assert any(wilds for *_, wilds in sets)
+
+
+@pytest.mark.parametrize("scene", ["", ", scene=lambda game: [Cards('Hand', one) for one in game.hands]"])
+def test_one_seat_of_an_added_game_is_shown_only_its_own_view(arena, page, scene):
+    source = PAIRS.replace("(1, 3))", f"(1, 3)){scene}").replace("return {}", "return {'mine': self.hands[seat]}")
+    arena.run("random", "greedy", game=arena.write("pairs.py", f"from arena.games.scene import Cards{source}"), deals=1)
+    open_game(arena, page, place="#4")
+    assert page.locator("#table :is(.chip, .card)").count() == 8
+    page.select_option("#viewpoint", "2")
+    assert page.locator("#table :is(.chip, .card)").count() == 2
+    assert page.inner_text("#story").count("makes a move") == 3
+    assert "In this game, greedy plays at random" in page.inner_text("main")
 
 
 def test_only_a_tie_is_announced_as_cover_cover(arena, page):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,18 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+AXE = Path(__file__).parents[2] / ".tools/node_modules/axe-core/axe.min.js"
+# Only colours differ between the themes. A phone's width is the harder, since tables scroll there.
+AUDIT = """async () => {
+    const found = [];
+    for (const [theme, rules] of [["light", {}], ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }]]) {
+        document.documentElement.dataset.theme = theme;
+        const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], ...rules });
+        const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+        found.push(...serious.map(({ id, nodes }) => `${theme} ${id}: ${nodes[0].html} ${nodes[0].failureSummary}`));
+    }
+    return found;
+}"""
 
 
 def required(found, what):
@@ -38,16 +51,18 @@ def browser():
 def page(browser):
     """A test fails if its page logs an error, opens a dialog, or asks for anything outside this machine.
 
-    A test that makes requests fail sets `page.may_fail`.
+    A test that makes requests fail sets `page.may_fail`, and one that expects a dialog sets `page.may_ask`.
     """
     page = browser.new_page(ignore_https_errors=True)
     page.set_default_timeout(90_000)
-    page.may_fail, problems = False, []
+    page.may_fail, page.may_ask, problems = False, False, []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    page.on("dialog", lambda dialog: (page.may_ask or problems.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda sent: sent.url.startswith(OWN) or problems.append(sent.url))
     yield page
+    if not page.is_closed():
+        page.unroute_all(behavior="ignoreErrors")  # A test's handler may be in the middle of a request.
     page.close()
     assert [one for one in problems if not (page.may_fail and one.startswith("Failed to load resource"))] == []
 
@@ -58,3 +73,12 @@ def send_bot(page, code, name=None, filename="bot.py"):
     if name is not None:
         page.fill("#name", name)
     page.click("#send")
+
+
+def add_axe(page):
+    """Load axe-core into every page that is opened from now on."""
+    page.add_init_script(path=required(AXE.exists() and AXE, "axe-core in .tools"))
+
+
+def serious_violations(page):
+    return page.evaluate(AUDIT)

@@ -55,7 +55,7 @@
   function showDeadline({ uploads, deadline }) {
     const notice = document.getElementById("deadline");
     if (!notice || (!uploads && notice.hasAttribute("data-closed"))) return;
-    const text = uploads ? deadline : "Uploads have closed.";
+    const text = uploads ? (deadline ?? "") : "Uploads have closed.";
     notice.toggleAttribute("data-closed", !uploads);
     if (notice.textContent !== text) Object.assign(notice, { textContent: text, hidden: !text });
   }

@@ -4,7 +4,6 @@
 (({ add, when, waiting }) => {
   const SOON_MILLISECONDS = 1000, BUSY_MILLISECONDS = 3000, IDLE_MILLISECONDS = 15_000, TYPING_MILLISECONDS = 300;
   const PAGES = { "the page For bots": "for-bots.html", "the Guide": "guide.html" };
-  const STARTER_FILE = /^(me|bot|main|agent|submission)\./i; // Many competitors have a file with such a name.
   const $ = (id) => document.getElementById(id);
   const hint = $("who").textContent;
   const isOpen = (upload) => !["done", "refused", "postponed"].includes(upload.state);
@@ -169,7 +168,8 @@
       const body = await read(file, me.limits.upload_bytes);
       if (own !== session) return;
       const name = $("name").value.trim();
-      if (!name && !me.bots.length && !me.has_fixed_name && STARTER_FILE.test(file.name)) {
+      const isCommon = $("name").dataset.common.split(" ").includes(file.name.split(".")[0].toLowerCase());
+      if (!name && isCommon && !me.bots.length && !me.has_fixed_name) {
         $("name").focus();
         throw new Error(`Give your bot a name of its own. Many competitors have a file called ${file.name}.`);
       }
