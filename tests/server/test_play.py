@@ -43,7 +43,8 @@ def contest(server):
 
     def change(game, wanted, **settings):
         server.arena.contest(game=game, **{"share_game": True, "human_play": "house"} | settings)
-        assert wanted in (table := server.ask("play.html").text)
+        table = server.ask("play.html").text
+        assert wanted in table
         server.arena.wait_until(lambda: ('href="play.html"' in server.ask("").text) == ('id="setup"' in table))
 
     return change
