@@ -22,7 +22,7 @@ from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
 from arena.shipped import shipped
 from arena.standings.tally import tally
-from scripts.bench.running import ARENA, CORES, workplace
+from scripts.bench.running import ARENA, CORES, start_server, workplace
 
 _PAGES = (
     "index.html",
@@ -64,10 +64,7 @@ class _Contest:
         self.start()
 
     def start(self) -> None:
-        command = [*ARENA, "serve", "--continuous", "--port", "0", "--league", str(self.league.folder)]
-        self.server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-        assert self.server.stdout
-        self.address = self.server.stdout.readline().split()[-1]
+        self.server, self.address = start_server(self.league.folder, "--continuous")
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self.server.send_signal(how)

@@ -9,7 +9,8 @@ from arena.league.games import games_of
 from scripts.bench.running import ARENA, CORES, cost, start, workplace
 
 _MOVE_TIME = 0.02
-_BOT = f"""
+TIGHT_CLOCK = "--move-time", _MOVE_TIME, "--bank", 0
+HALF_TIME_BOT = f"""
 import time
 from arena_protocol import play
 
@@ -29,8 +30,8 @@ def load() -> None:
     busy = [start([sys.executable, "-c", "while True: pass"]) for _ in range(4 * len(CORES))]
     try:
         with workplace() as folder:
-            (folder / "half.py").write_text(_BOT)
-            limits = "--move-time", _MOVE_TIME, "--bank", 0, "--deals", 12
+            (folder / "half.py").write_text(HALF_TIME_BOT)
+            limits = *TIGHT_CLOCK, "--deals", 12
             spent = cost([*ARENA, "run", folder / "half.py", "random", *limits, "--league", folder / "league"])
             with LeagueDatabase(folder / "league") as league:
                 games = list(games_of(league, [1]))

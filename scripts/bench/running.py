@@ -45,6 +45,14 @@ def start(command: Sequence[object], cores: Sequence[int] = CORES) -> subprocess
     )
 
 
+def start_server(league: Path, *flags: str) -> tuple[subprocess.Popen[str], str]:
+    """Start `arena serve` on a free port. Return its process and its address."""
+    command = [*ARENA, "serve", *flags, "--port", "0", "--league", str(league)]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    assert server.stdout
+    return server, server.stdout.readline().split()[-1]
+
+
 def cost(command: Sequence[object], cores: Sequence[int] = CORES) -> Cost:
     began = time.perf_counter()
     with start(command, cores) as process:

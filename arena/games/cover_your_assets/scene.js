@@ -108,7 +108,6 @@ drawings.assets = (({ make, seat, seats }) => {
   const hand = (replay, { scene }, choices) =>
     scene[`hand${replay.viewer}`].map((name) => ({
       face: face(replay, name, name in replay.values ? make("small", "", title(name)) : null),
-      label: title(name),
       choices: choices.flatMap((choice, place) => (choice.cards.includes(name) ? [place] : [])),
     }));
 

@@ -104,7 +104,7 @@
   const look = () => ask(`api/play/${game.id}?after=${game.step}`, null, true);
   const command = (kind, choice) => ask(`api/play/${game.id}/${kind}`, { step: game.step, choice }, kind === "finish");
 
-  // Each has its `face`, a `label`, the places of the `choices` that use it, and perhaps `playsAtOnce`.
+  // Each has its `face` and the places of the `choices` that use it. It may have a `label` and `playsAtOnce`.
   function cardsInHand() {
     const isMyTurn = game.state === "choosing" && !queue.length;
     return frame && !frame.last ? (drawings[frame.kind].hand?.(table(), frame, isMyTurn ? game.choices : []) ?? []) : [];
