@@ -58,7 +58,7 @@ def test_a_newcomer_reads_the_rules_takes_the_starter_and_enters_it(server, page
     assert {"effort", "die"} <= set(page.locator("article :is(p, td) code").all_inner_texts())
 
     page.get_by_role("link", name="For bots").click()
-    expect(page.locator("#reading")).to_contain_text("A string, whose first word is its kind")
+    expect(page.locator("#reading")).to_contain_text("a string, whose first word is its kind")
     assert "`" not in page.inner_text("main") and '"9"' in page.inner_text("main")
 
     page.get_by_role("link", name="Write a bot for it").click()

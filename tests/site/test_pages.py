@@ -297,8 +297,8 @@ def test_the_rules_are_for_people_and_the_page_for_bots_says_how_to_read_a_turn(
         text = page.inner_text("main")
         assert rule in text and not re.search(r"Python|[Nn]il\b|arena run|catalogue", text)
     page.get_by_role("link", name="For bots").click()
-    expect(page.locator("#reading tbody tr").nth(0)).to_contain_text('action.kind, action.cardsaction["cards"]')
-    expect(page.locator("#reading tbody tr").nth(1)).to_contain_text('event["kind"]event.kind')
+    expect(page.locator("#reading")).to_contain_text('action.kind or action.cards, and not action["cards"]')
+    expect(page.locator("#reading")).to_contain_text('event["kind"], and not event.kind')
     assert {"Actions", "The view", "Events"} <= set(page.locator("h2").all_inner_texts())
 
 
