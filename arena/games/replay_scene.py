@@ -114,6 +114,7 @@ def scenes_for(game: type[Game], for_a_seat: bool = False) -> list[type[Scene]]:
     """
     if own := built_in_scene(game.name):
         return [own]
-    plain = _ViewScene if game.picture is Game.picture else _TextScene
+    has_picture = game.picture is not Game.picture and (not for_a_seat or getattr(game, "pictures_seats", True))
+    plain = _TextScene if has_picture else _ViewScene
     scene = game.__keywords__.get("scene")
     return [_PartsScene, plain] if scene and (not for_a_seat or takes_seat(scene)) else [plain]

@@ -217,8 +217,12 @@ def test_a_scene_that_takes_no_seat_and_a_move_that_is_not_announced_stay_secret
 
 
 def test_a_free_form_move_is_typed(server, contest, page):
-    contest(server.arena.write("auction.py", AUCTION), "auction")
-    start(page, f"{server.url}play.html")
+    """The game is slow to draw, so its first step reaches the page before the question does."""
+    slow = AUCTION.replace("def view(self, seat):", "def view(self, seat): __import__('time').sleep(0.3);")
+    contest(server.arena.write("auction.py", slow), "auction")
+    answers = start(page, f"{server.url}play.html")
+    assert is_my_turn(page) and answers[0]["state"] == "waiting"
+    assert page.input_value("#typed-move") == answers[-1]["example"]
     for typed, words in ("lots", "a bid is a number from 0"), ("0", "The game is over"):
         page.fill("#typed-move", typed)
         page.press("#typed-move", "Enter")

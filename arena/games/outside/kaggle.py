@@ -80,6 +80,7 @@ class KaggleGame(EnvironmentGame):
 
     package = "kaggle-environments"
     bot_kind = "kaggle"
+    pictures_seats = False  # So a page shows a seat's observation as a table, and not as one long line.
     event_help: ClassVar[Mapping[str, str]] = {"configuration": "`value` is the configuration that an agent is given"}
     definition: ClassVar[dict[str, Any]]  # As Kaggle registers it.
     environment_class: ClassVar[Any]

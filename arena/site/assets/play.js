@@ -13,6 +13,7 @@
   let queue = []; // The frames that are still to be shown.
   let timer = null;
   let selected = null; // The place of a card in the hand.
+  let exampleStep = null; // The step for which a free-form move has been filled in.
   let isAsking = false;
   let trouble = null;
 
@@ -62,13 +63,13 @@
 
   function take(answer, skips) {
     if (answer.id !== game?.id) {
-      [frame, queue] = [null, []];
+      [frame, queue, exampleStep] = [null, [], null];
       $("story").replaceChildren();
       remember(answer.id);
     }
     const known = (queue.at(-1) ?? frame)?.step ?? -1;
     if (answer.step !== game?.step) [selected, $("filter").value] = [null, ""];
-    if (answer.example && answer.step !== game?.step) $("typed-move").value = answer.example;
+    if (answer.example && answer.step !== exampleStep) [$("typed-move").value, exampleStep] = [answer.example, answer.step];
     game = answer;
     queue.push(...answer.frames.filter((one) => one.step > known));
     const isNew = $("game").hidden;
