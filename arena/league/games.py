@@ -57,10 +57,23 @@ def unstored_game(
     number: int, deal: bytes, rules_version: int, bots: list[Version], record: GameRecord, rules: RulesetSpec
 ) -> StoredGame:
     """Describe a game that belongs to no tournament, such as a practice game."""
-    scores = [int(score) if float(score).is_integer() else score for score in record.scores]
     return StoredGame(
-        *(number, 0, "", deal, False, rules_version, record.moves, bots, scores),
-        *(record.ranks, record.seconds, record.decisions, record.stats, record.faults, record.logs, rules.openings),
+        id=number,
+        tournament=0,
+        label="",
+        deal=deal,
+        rated=False,
+        rules_version=rules_version,
+        moves=record.moves,
+        bots=bots,
+        scores=[int(score) if float(score).is_integer() else score for score in record.scores],
+        ranks=record.ranks,
+        seconds=record.seconds,
+        decisions=record.decisions,
+        stats=record.stats,
+        faults=record.faults,
+        logs=record.logs,
+        openings=rules.openings,
     )
 
 

@@ -9,6 +9,10 @@ from itertools import combinations
 from arena.pairing.pairing import MatchPairing, Played
 from arena.records import Match, Round
 
+# Why the games did not settle the order of two places. Leagues store these words in the remarks of their brackets.
+BY_LUCK, BY_LEAVING = "close enough to be luck", "decided by a bot's leaving"
+BY_SEED, BY_FAULTS = "level, and decided by seed", "level, and decided by faults"
+
 
 class Knockout(MatchPairing):
     """Each round stores the bracket so far. The standings rank a tournament that has a bracket by it."""
@@ -121,10 +125,10 @@ def _decided(match: Match, played: Played, field: Sequence[int], is_last: bool) 
     def doubt(place: int) -> str:
         upper, lower = order[place - 1 : place + 1]
         if lower not in field and points[lower] >= points[upper]:
-            return "decided by a bot's leaving"
+            return BY_LEAVING
         if points[upper] == points[lower]:
-            return f"level, and decided by {'seed' if played.faults[upper] == played.faults[lower] else 'faults'}"
-        return "" if played.apart(upper, lower) else "close enough to be luck"
+            return BY_SEED if played.faults[upper] == played.faults[lower] else BY_FAULTS
+        return "" if played.apart(upper, lower) else BY_LUCK
 
     remark = doubt(match.through)
     if is_last and len(order) > 2:  # Each of its places may have a prize.
@@ -133,3 +137,11 @@ def _decided(match: Match, played: Played, field: Sequence[int], is_last: bool) 
             places.setdefault(doubt(place), []).append(f"{place}-{place + 1}")
         remark = "; ".join(f"places {', '.join(its)} are {text}" for text, its in places.items())
     return Match(match.round, order, match.through, [points[bot] for bot in order], remark)
+
+
+def doubt_in(remark: str, place: int) -> str:
+    """Return what the last table's remark says about this place and the next, such as `BY_LUCK`, or else ""."""
+    if not remark.startswith("places "):
+        return remark * (place == 1)
+    parts = (part.partition(" are ") for part in remark.split("; "))
+    return next((doubt for places, _, doubt in parts if f" {place}-{place + 1}," in f"{places},"), "")

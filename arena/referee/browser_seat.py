@@ -31,7 +31,7 @@ _MOST_FRAMES = 100  # In one update. Earlier steps are left out.
 _LONGEST_WORDS = 300
 
 
-class Sit(Struct, frozen=True, tag=True):
+class StartHumanGame(Struct, frozen=True, tag=True):
     """In place of a heat: play its one deal with a person in `seat`. The heat's program for that seat gives hints."""
 
     heat: Heat
@@ -59,7 +59,7 @@ class TableUpdate(Struct):
 Exchange = Callable[[TableUpdate], Awaitable[Command]]
 
 
-async def play_in_browser(order: Sit, workdir: Workdir, exchange: Exchange) -> TableUpdate:
+async def play_in_browser(order: StartHumanGame, workdir: Workdir, exchange: Exchange) -> TableUpdate:
     """Play the game, and return the last update."""
     seat = _BrowserSeat(order, workdir, exchange)
     record = await play_with_human(order.heat, workdir, seat)
@@ -67,7 +67,7 @@ async def play_in_browser(order: Sit, workdir: Workdir, exchange: Exchange) -> T
 
 
 class _BrowserSeat:
-    def __init__(self, order: Sit, workdir: Workdir, exchange: Exchange) -> None:
+    def __init__(self, order: StartHumanGame, workdir: Workdir, exchange: Exchange) -> None:
         self.seat = order.seat
         self._order, self._workdir, self._exchange = order, workdir, exchange
         self._rng = Random(seat_seed(order.heat.deals[0], order.seat))
@@ -101,7 +101,9 @@ class _BrowserSeat:
             self._narrator.note_choices((seat, None) for seat in acted)
         events = game.events(self.seat)
         self._scenes[0].hear(events)
-        say, self._faults = [*self._faults, *self._narrator.tell(events)], []
+        is_opened = not self._step and self._order.heat.rules.openings
+        told = ["The game begins after an opening of random moves."] if is_opened else self._narrator.tell(events)
+        say, self._faults = [*self._faults, *told], []
         self._frames.append({"step": self._step, "acted": acted, "say": say, **self._draw()})
         self._step += 1
         if monotonic() > self._resumed + _SLICE_SECONDS and game.acting():
@@ -133,7 +135,7 @@ class _BrowserSeat:
             refusal = None
             if command.kind == "hint":
                 question["hint"] = await ask_for_hint(self._order.heat, self._workdir, game, self.seat)
-                refusal = "No bot here knows a good move, so there is no hint." if question["hint"] is None else None
+                refusal = "There is no hint for this position." if question["hint"] is None else None
             elif legal and command.choice in range(len(legal)):
                 return int(command.choice)
             elif legal or not isinstance(command.choice, str):

@@ -48,8 +48,6 @@ from arena.text import short_size
 from arena.workbench.pending import contest_for_uploads
 from arena.workers.worker import cores
 
-_PATIENCE_SECONDS = 20  # A request waits this long for a check. Proxies give up on one that is silent for a minute.
-
 
 def warn_organiser(config: ServerConfig) -> None:
     """Say what the organiser should know before the server starts."""
@@ -262,9 +260,9 @@ def _check_size(size: int, most: int) -> None:
 
 
 def _patience(request: Request) -> int:
-    given = request.query_params.get("wait", str(_PATIENCE_SECONDS))
-    if not (given.isdecimal() and len(given) < 3 and int(given) <= _PATIENCE_SECONDS):
-        raise BadInputError(f"wait takes whole seconds from 0 to {_PATIENCE_SECONDS}, as in ?wait=0.")
+    given = request.query_params.get("wait", str(limits.WAIT_SECONDS))
+    if not (given.isdecimal() and len(given) < 3 and int(given) <= limits.WAIT_SECONDS):
+        raise BadInputError(f"wait takes whole seconds from 0 to {limits.WAIT_SECONDS}, as in ?wait=0.")
     return int(given)
 
 

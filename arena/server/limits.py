@@ -19,7 +19,9 @@ WRONG_CODES, WRONG_CODES_SECONDS = 20, 60  # Attempts to join with a code that i
 GAMES_AT_ONCE, GAMES_KEPT = 8, 200  # Games in a browser: those being played, and the latest for their replays.
 GAME_STARTS, GAME_STARTS_SECONDS = 20, 60  # From all visitors together.
 MOVES, MOVES_SECONDS = 600, 60  # With hints, in one game.
-IDLE_SECONDS, GIVE_WAY_SECONDS = 900, 120  # A game ends after so long with no move; the second if its table is wanted.
+IDLE_SECONDS = 900  # A game in a browser ends after so long with no move.
+GIVE_WAY_SECONDS = 120  # The same, if all tables are taken and somebody else wants to play.
+WAIT_SECONDS = 20  # A request waits this long for a check or a move. Proxies give up after a silent minute.
 JSON_BYTES, JSON_SECONDS = 16 * 2**10, 30  # For the body of any request other than an upload.
 MOST_WAITING = 200  # Uploads of all competitors, and likewise pages that are yet to be made.
 

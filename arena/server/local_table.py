@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from arena.contest.contest import Say
 from arena.server.messages import page_response, with_refusals
-from arena.server.play import HumanGames, Lobby
+from arena.server.play import BrowserGames, PlayPolicy
 from arena.site.bare_site import BareSite
 from arena.site.play_pages import REPLAY_PATH, human_replay_page, play_page
 from arena.site.rules_page import RULES_PAGES, contest_rules_page
@@ -24,12 +24,12 @@ async def local_table(offer: TableOffer, say: Say, nursery: trio.Nursery) -> Sta
     async def never_closed() -> None:
         return None
 
-    games = HumanGames(Lobby(same_offer, never_closed, say, is_public=False), nursery)
+    games = BrowserGames(PlayPolicy(same_offer, never_closed, say, is_public=False), nursery)
     page = partial(_page, BareSite(offer.contest.settings), offer, games)
     return with_refusals([*games.routes, Route("/{path:path}", page)], offer.contest.folder.absolute(), say)
 
 
-async def _page(site: BareSite, offer: TableOffer, games: HumanGames, request: Request) -> Response:
+async def _page(site: BareSite, offer: TableOffer, games: BrowserGames, request: Request) -> Response:
     path, page = request.path_params["path"] or "play.html", None
     if path == "play.html":
         page = play_page(site, offer)

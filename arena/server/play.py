@@ -19,17 +19,16 @@ from arena.league.games import StoredGame
 from arena.referee.browser_seat import Command
 from arena.sandbox.machine import total_memory
 from arena.server import limits
-from arena.server.human_game import HumanGame
+from arena.server.browser_game import BrowserGame
 from arena.server.limits import RateLimit, RequestError
 from arena.server.messages import json_response, read_json
 from arena.workbench.table_offer import TableOffer
 from arena.workers.worker import cores
 
-_PATIENCE_SECONDS = 20  # A request waits this long for the bots.
 _GONE = "This game is no longer here. Start a new one."
 
 
-class Lobby(NamedTuple):
+class PlayPolicy(NamedTuple):
     """What differs between the live site and `arena play --browser`."""
 
     offer: Callable[[], Awaitable[TableOffer | str]]  # A string says why nobody can play.
@@ -48,15 +47,15 @@ class _Order(Struct, forbid_unknown_fields=True):
     choice: Annotated[int, Meta(ge=0, lt=2**31)] | str | None = None
 
 
-class HumanGames:
+class BrowserGames:
     """The games that are being played, and the latest that are not. They are kept in memory only."""
 
-    def __init__(self, lobby: Lobby, nursery: trio.Nursery) -> None:
-        self._lobby, self._nursery = lobby, nursery
-        self._open: dict[str, tuple[HumanGame, RateLimit, int]] = {}  # With the memory that its bots may take.
-        self._past: dict[str, HumanGame] = {}
+    def __init__(self, policy: PlayPolicy, nursery: trio.Nursery) -> None:
+        self._policy, self._nursery = policy, nursery
+        self._open: dict[str, tuple[BrowserGame, RateLimit, int]] = {}  # With the memory that its bots may take.
+        self._past: dict[str, BrowserGame] = {}
         self._starts = RateLimit("new games on this site", limits.GAME_STARTS_SECONDS)
-        self._turns = trio.CapacityLimiter(max(cores() // 4, 1))
+        self._cpu_slots = trio.CapacityLimiter(max(cores() // 4, 1))
         self.routes = [
             Route("/api/play", self._start, methods=["POST"]),
             Route("/api/play/{id}", self._look),
@@ -68,12 +67,12 @@ class HumanGames:
         game = self._find(game_id)
         return (game.replay, game.rules) if game and game.replay else None
 
-    def _find(self, game_id: str) -> HumanGame | None:
+    def _find(self, game_id: str) -> BrowserGame | None:
         return self._open[game_id][0] if game_id in self._open else self._past.get(game_id)
 
     async def _start(self, request: Request) -> Response:
         asked = await read_json(request, _NewGame)
-        if isinstance(offer := await self._lobby.offer(), str):
+        if isinstance(offer := await self._policy.offer(), str):
             raise RequestError(403, offer)
         opponents = offer.opponents if asked.opponents is None else asked.opponents
         offer.check(opponents, seat := offer.seat if asked.seat is None else asked.seat)
@@ -82,13 +81,13 @@ class HumanGames:
         self._starts.count(0, limits.GAME_STARTS)
         for other in making_way:
             other.end("This game has ended, because you had not moved for a while and somebody else wanted to play.")
-        game = HumanGame(offer, opponents, seat)
+        game = BrowserGame(offer, opponents, seat)
         self._open[game.id] = game, RateLimit("moves and hints", limits.MOVES_SECONDS), memory
         self._nursery.start_soon(self._run, game)
-        await game.wait_for_news(-1, _PATIENCE_SECONDS)
+        await game.wait_for_news(-1, limits.WAIT_SECONDS)
         return json_response(game.describe(-1), 201)
 
-    def _games_to_end(self, memory: int) -> list[HumanGame]:
+    def _games_to_end(self, memory: int) -> list[BrowserGame]:
         """Return the idle games that must make way for a new one. Raise `RequestError` if too few are idle."""
         staying = {game: own for game, _, own in self._open.values() if game.state in ("waiting", "choosing")}
         since = time.monotonic() - limits.GIVE_WAY_SECONDS
@@ -105,15 +104,15 @@ class HumanGames:
             del staying[leaving[-1]]
         return leaving
 
-    async def _run(self, game: HumanGame) -> None:
-        is_public = self._lobby.is_public
-        await game.run(self._turns, limits.IDLE_SECONDS if is_public else inf, self._lobby.say, not is_public)
+    async def _run(self, game: BrowserGame) -> None:
+        is_public = self._policy.is_public
+        await game.run(self._cpu_slots, limits.IDLE_SECONDS if is_public else inf, self._policy.say, not is_public)
         del self._open[game.id]
         self._past[game.id] = game
         if len(self._past) > limits.GAMES_KEPT:
             del self._past[next(iter(self._past))]
 
-    def _game_of(self, request: Request) -> HumanGame:
+    def _game_of(self, request: Request) -> BrowserGame:
         if game := self._find(request.path_params["id"]):
             return game
         raise RequestError(404, _GONE)
@@ -136,13 +135,13 @@ class HumanGames:
         order = await read_json(request, _Order)
         if kind == "move" and order.choice is None:
             raise BadInputError("a move needs a choice: its place among the choices, counted from 0.")
-        if closed := await self._lobby.why_closed():
+        if closed := await self._policy.why_closed():
             game.end(closed)
         if game.id in self._open:
             self._open[game.id][1].count(0, limits.MOVES)
         game.send(Command(kind, 0 if order.choice is None else order.choice), order.step)
         return await self._news(game, order.step)
 
-    async def _news(self, game: HumanGame, after: int) -> Response:
-        await game.wait_for_news(after, _PATIENCE_SECONDS)
+    async def _news(self, game: BrowserGame, after: int) -> Response:
+        await game.wait_for_news(after, limits.WAIT_SECONDS)
         return json_response(game.describe(after))

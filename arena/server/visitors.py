@@ -9,7 +9,7 @@ from arena.league.database import LeagueDatabase
 from arena.server.config import ServerConfig
 from arena.server.executor import SerialExecutor
 from arena.server.live import LiveSite
-from arena.server.play import HumanGames, Lobby
+from arena.server.play import BrowserGames, PlayPolicy
 from arena.site.pages import Site
 from arena.site.play_pages import REPLAY_PATH, human_replay_page, play_page
 from arena.workbench.pending import contest_for_uploads
@@ -19,7 +19,7 @@ from arena.workbench.table_offer import TURNED_OFF, TableOffer, visitor_offer
 class Visitors:
     def __init__(self, config: ServerConfig, live: LiveSite, nursery: trio.Nursery) -> None:
         self._config, self._live, self._jobs = config, live, SerialExecutor(config.folder)
-        self.games = HumanGames(Lobby(self._offer, self._why_closed, config.say, is_public=True), nursery)
+        self.games = BrowserGames(PlayPolicy(self._offer, self._why_closed, config.say, is_public=True), nursery)
 
     async def _offer(self) -> TableOffer | str:
         def read(league: LeagueDatabase) -> TableOffer | str:
@@ -51,6 +51,7 @@ class Visitors:
 
 
 def _ranks(site: Site) -> dict[str, int]:
-    """Return the rank of each bot whose row is that of its entered version."""
+    """Return the rank of each bot whose row is that of its entered version, unless the bots never all met."""
     rows = site.featured.standings.rows if site.featured else []
-    return {row.bot: row.rank for row in rows if row.rank and not row.newer_version}
+    is_split = any(row.group == 2 for row in rows)
+    return {row.bot: row.rank for row in rows if row.rank and not (row.newer_version or is_split)}

@@ -1,6 +1,6 @@
 """A knockout's bracket as it is drawn, and the games of each of its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from statistics import mean
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from arena.league.database import LeagueDatabase
 from arena.league.games import games_with_stages
 from arena.league.rounds import rounds_backwards
 from arena.league.tournaments import StoredTournament, entries
+from arena.standings.bracket import deciding_table
 from arena.standings.table import BracketTable
 
 TableKey = tuple[int, int]  # A round, and the number of a table in it. Both count from 1.
@@ -25,7 +26,7 @@ class Line(NamedTuple):
 class DrawnTable(NamedTuple):
     number: int
     table: BracketTable
-    onward: dict[str, TableKey]  # The next table of each bot that has one.
+    onward: dict[str, TableKey]  # The next table of each bot that has one, unless that is the deciding table.
 
 
 class DrawnRound(NamedTuple):
@@ -36,7 +37,7 @@ class DrawnRound(NamedTuple):
     is_deciding: bool
 
 
-def draw_bracket(bracket: Sequence[BracketTable]) -> list[DrawnRound]:
+def draw_bracket(bracket: Sequence[BracketTable], disqualified: Collection[str]) -> list[DrawnRound]:
     """Lay the rounds out, working back from the last, so that each table lies near those that its bots go on to.
 
     The winner's tables are at the top.
@@ -44,16 +45,17 @@ def draw_bracket(bracket: Sequence[BracketTable]) -> list[DrawnRound]:
     rounds: list[DrawnRound] = []
     heights: dict[str, float] = {}  # Of each bot's table in the round after this one.
     onward: dict[str, TableKey] = {}
-    winner = None
+    deciding = deciding_table(bracket)
+    winner = (
+        next((bot for bot in deciding.bots if bot not in disqualified), None) if deciding and deciding.points else None
+    )
     for number, group in groupby(reversed(bracket), lambda one: one.round):
         matches = list(group)[::-1]
         tables = [
             DrawnTable(place, one, {bot: onward[bot] for bot in one.bots if bot in onward})
             for place, one in enumerate((one for one in matches if one.bots[1:]), 1)
         ]
-        is_deciding = not rounds and len(tables) == 1 and sum(one.through for one in matches) == 1
-        if is_deciding and tables[0].table.points:
-            winner = tables[0].table.bots[0]
+        is_deciding = deciding in matches
         tables.sort(key=lambda one: mean([heights[bot] for bot in one.table.bots if bot in heights] or [100]))
         tables.sort(key=lambda one: winner not in one.table.bots)
         own = {bot: round(100 * place / len(tables), 2) for place, one in enumerate(tables) for bot in one.table.bots}
@@ -65,7 +67,8 @@ def draw_bracket(bracket: Sequence[BracketTable]) -> list[DrawnRound]:
         rounds.insert(
             0, DrawnRound(number, tables, sorted(lines, key=lambda line: line[::-1]), without_table, is_deciding)
         )
-        heights, onward = own, onward | {bot: (number, one.number) for one in tables for bot in one.table.bots}
+        heights = own
+        onward |= {bot: (number, one.number) for one in tables for bot in one.table.bots if not is_deciding}
     return rounds
 
 

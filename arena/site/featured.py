@@ -77,26 +77,26 @@ class GameChooser:
             for sample in (*samples.final, *samples.season[:1]):
                 yield from _alone(sample, self._standings)
         else:
-            merits = self._merits()
+            merits = self._ratings()
             yield from _highlights(latest, merits, self._sides)
             yield from self._of_tables(dict(islice(tables.items(), 1)), _DECIDING)
             for sample in earlier:
                 yield from islice(_highlights(sample, merits, self._sides), 2)
             yield from self._wins_and_losses(samples.season, self._current.values() if samples.season else ())
-            yield from self._searched(season)
+            yield from self._search_season(season)
             finalists = {bot.id: bot for sample in samples.final for game in sample for bot in game.bots}
             yield from self._wins_and_losses(samples.final, finalists.values())
         yield from self._of_tables(tables, 1)
         if len(self._sides) > 1:
             yield from (FeaturedGame(game, "A recent game") for game in latest[:_RECENT])
 
-    def _merits(self) -> dict[int, float]:
+    def _ratings(self) -> dict[int, float]:
         """Return each rated version's rating. Only their order counts, so mean scores do as well."""
         by_place = self._standings.rank_by == "place"
         merits = {self._current[row.bot].id: row.elo if by_place else row.mean_score for row in self._standings.rows}
         return {version: merit for version, merit in merits.items() if merit is not None}
 
-    def _lacking(self, versions: Iterable[Version], tournaments: set[int]) -> set[tuple[int, Outcome]]:
+    def _missing_examples(self, versions: Iterable[Version], tournaments: set[int]) -> set[tuple[int, Outcome]]:
         """Return the wins and losses in these tournaments that no chosen game shows yet."""
         games = (one.game for one in self._chosen.values() if one.game.tournament in tournaments)
         shown = {one for game in games for one in _outcomes_by_version(game)}
@@ -110,7 +110,7 @@ class GameChooser:
         for game in games:
             for shown in shows[game.id]:
                 candidates.setdefault(shown, []).append(game)
-        lacking = self._lacking(versions, {game.tournament for game in games})
+        lacking = self._missing_examples(versions, {game.tournament for game in games})
         for version in versions:
             for outcome, reason in _REASONS.items():
                 if (wanted := (version.id, outcome)) in lacking and wanted in candidates:
@@ -118,10 +118,10 @@ class GameChooser:
                     lacking -= shows[best.id]
                     yield FeaturedGame(best, f"{reason} {version.name}")
 
-    def _searched(self, season: Sequence[StoredTournament]) -> Iterator[FeaturedGame]:
+    def _search_season(self, season: Sequence[StoredTournament]) -> Iterator[FeaturedGame]:
         """Search the whole season for the wins and losses that are too rare or too old to be in the samples."""
         tournaments, searches = {one.id for one in season}, 0
-        lacking = self._lacking(self._current.values(), tournaments) if tournaments else set()
+        lacking = self._missing_examples(self._current.values(), tournaments) if tournaments else set()
         for row in self._standings.rows:
             version = self._current[row.bot]
             for outcome, exists in zip(_REASONS, (row.wins >= 1, row.wins < row.games), strict=True):

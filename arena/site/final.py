@@ -6,13 +6,27 @@ from typing import NamedTuple
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import StoredTournament, entries
+from arena.pairing.knockout import BY_FAULTS, BY_LEAVING, BY_LUCK, BY_SEED, doubt_in
+from arena.standings.bracket import deciding_table
 from arena.standings.season import has_result
 from arena.standings.table import BracketTable, Row, Standings
+
+_CAVEATS = {
+    BY_LUCK: "The games were too close to show that the champion is the better bot.",
+    BY_SEED: "The first two had equal points, so the better seed won.",
+    BY_FAULTS: "The first two had equal points, so the one with fewer faults won.",
+    BY_LEAVING: "The runner-up had at least as many points, but was out of the tournament.",
+}
 
 
 class Finalist(NamedTuple):
     row: Row
     version: Version
+
+    @property
+    def names(self) -> set[str]:
+        """Return what a bracket may call the finalist."""
+        return {self.row.bot, self.version.label}
 
 
 @dataclass(frozen=True)
@@ -29,20 +43,30 @@ class Final:
         return [one for one in self.finalists if one.row.rank == 1] if self.has_result and not is_split else []
 
     @property
-    def is_close(self) -> bool:
-        """Return whether the games left it open which of the first two is the better."""
-        if not self.standings.bracket:
-            return self.finalists[0].row.level_with_next
-        remark = self.standings.bracket[-1].remark
-        return bool(remark) and (not remark.startswith("places") or " 1-2" in remark)
+    def deciding_table(self) -> BracketTable | None:
+        return deciding_table(self.standings.bracket)
+
+    @property
+    def caveats(self) -> list[str]:
+        """Return the sentences that say how the title was decided, if the games alone did not settle it."""
+        first = self.champions[0]
+        if not (table := self.deciding_table):
+            return [_CAVEATS[BY_LUCK]] if first.row.level_with_next and not self.champions[1:] else []
+        seated = [next((one for one in self.finalists if bot in one.names), None) for bot in table.bots]
+        ranked = [place for place, one in enumerate(seated, 1) if one and one.row.rank]
+        caveats = [] if ranked[:1] == [1] else [f"{table.bots[0]} won the deciding table, but is disqualified."]
+        # A disqualified bot may lie between the champion and the runner-up.
+        doubts = [doubt_in(table.remark, place) for place in range(*ranked[:2])] if ranked[1:] else []
+        if doubts and all(doubts):
+            caveats.append(_CAVEATS[doubts[0] if len(set(doubts)) == 1 else BY_LUCK])
+        return caveats
 
     def entries_of(self, bot: str) -> list[Finalist]:
         return [one for one in self.finalists if one.version.name == bot]
 
     def last_table_of(self, finalist: Finalist) -> BracketTable | None:
         """Return the last table of a knockout at which the finalist sat."""
-        names = {finalist.row.bot, finalist.version.label}
-        return next((one for one in reversed(self.standings.bracket) if names.intersection(one.bots)), None)
+        return next((one for one in reversed(self.standings.bracket) if finalist.names.intersection(one.bots)), None)
 
 
 def read_final(league: LeagueDatabase, tournament: StoredTournament, standings: Standings) -> Final:

@@ -152,8 +152,8 @@ class Site(BareSite):
             yield from (f"games/{featured.game.id}.html" for featured in ruleset_page.featured_games)
             yield from (f"rulesets/{ruleset}/{name}" for name in (*_FORMS, *_SECTIONS))
             yield from (self.bot_path(name, ruleset_page) for name in ruleset_page.bots)
-            number, tables = ruleset_page.knockout
-            yield from (_table_path(number, key) for key in tables if number not in self._summarised)
+            if (number := ruleset_page.knockout) and number not in self._summarised:
+                yield from (_table_path(number, key) for key in ruleset_page.table_games)
         yield from (path_of(*one) for one in self._own_replays.items())
         yield from (f"tournaments/{number}.html" for number in self.tournaments)
         yield from (f"bots/{number}.html" for number in ("index", *self.bot_names))
@@ -203,8 +203,8 @@ class Site(BareSite):
 
     def table_path(self, tournament: int, key: TableKey) -> str | None:
         """Return the path of the games at a knockout's table, or None if this site has none of them."""
-        number, tables = self.ruleset_pages[self.tournaments[tournament].ruleset.id].knockout
-        is_published = number == tournament and key in tables and number not in self._summarised
+        page = self.ruleset_pages[self.tournaments[tournament].ruleset.id]
+        is_published = page.knockout == tournament and key in page.table_games and tournament not in self._summarised
         return _table_path(tournament, key) if self.live or is_published else None
 
     def _section(self, path: str, ruleset_page: RulesetPage, name: str) -> bytes | None:
@@ -274,7 +274,7 @@ class Site(BareSite):
         if (tournament := self.tournaments.get(number)) is None:
             return None
         tables = (
-            games_by_table(league, tournament) if self.live else self.ruleset_pages[tournament.ruleset.id].knockout[1]
+            games_by_table(league, tournament) if self.live else self.ruleset_pages[tournament.ruleset.id].table_games
         )
         if key not in tables:
             return None

@@ -48,7 +48,8 @@ class RulesetPage:
     history: History
     featured_games: list[FeaturedGame]
     final: Final | None  # The one that counts for this table. It may have been played under other rules.
-    knockout: tuple[int, dict[TableKey, list[int]]]  # A tournament, and the ids of its featured games by table.
+    knockout: int | None  # The latest knockout. A published site has the games of no other by table.
+    table_games: dict[TableKey, list[int]]  # The ids of its featured games.
     sample: list[StoredGame]  # Of the games behind the standings, the newest first.
 
     @property
@@ -120,10 +121,8 @@ def read_ruleset_page(
         rating_history(rated, played),
         chosen,
         read_final(league, final, standings.final or standings) if final else None,
-        (
-            knockout.id if knockout else 0,
-            {key: own for key, every in tables.items() if (own := [*ids.intersection(every)])},
-        ),
+        knockout.id if knockout and tables else None,
+        {key: own for key, every in tables.items() if (own := [*ids.intersection(every)])},
         [game for sample in samples.season or samples.final for game in sample],
     )
 

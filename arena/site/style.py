@@ -13,7 +13,7 @@ from arena.league.games import StoredGame
 
 _GAMES_EACH, _MOST_GAMES, _MOST_DECISIONS = 60, 600, 100_000
 _TRIAL_GAMES = 10  # If so many games show no two kinds of action, the game has none.
-_MOST_KINDS = 20  # With more, they are single moves such as "e2e4", and no kinds.
+_MOST_KINDS = 20  # With more, they are individual moves such as "e2e4", and not kinds of move.
 
 
 class Habit(NamedTuple):

@@ -37,6 +37,12 @@ def is_decided(bracket: Sequence[BracketTable]) -> bool:
     return all(one.points or len(one.bots) == 1 for one in bracket)
 
 
+def deciding_table(bracket: Sequence[BracketTable]) -> BracketTable | None:
+    """Return the table from which only the winner goes on, if the knockout has come so far."""
+    last = next((one for one in reversed(bracket) if one.bots[1:]), None)
+    return last if last and sum(one.through for one in bracket if one.round == last.round) == 1 else None
+
+
 def ranked_by_bracket(table: Standings, bracket: Sequence[BracketTable]) -> Standings:
     """Rank bots by the round in which they left, and by their place at that table. Bots still in have no rank."""
     reached = {

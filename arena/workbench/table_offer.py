@@ -48,8 +48,7 @@ class TableOffer(NamedTuple):
         players = self.contest.ruleset.players
         if len(opponents) != players - 1:
             raise BadInputError(f"this table needs {counted(players - 1, 'opponent')}, not {len(opponents)}.")
-        if not 0 <= seat < players:
-            raise BadInputError(f"a table of {players} has no seat {seat}. Choose one from 0 to {players - 1}.")
+        _check_seat(seat, players, "a seat")
         if others := [name for name in opponents if name not in self.bots]:
             raise BadInputError(
                 f'"{others[0][:80]}" is not a bot that you can play. Reload the page, and choose again.'
@@ -72,9 +71,9 @@ def own_offer(texts: Sequence[str], seat: int, contest: Contest) -> TableOffer:
     """Offer the bots that were given to `arena play`, and the house bots."""
     if not is_stepped(contest.ruleset.game):
         raise BadInputError(f"{cannot_step(contest.ruleset.game)} A person cannot play it here.")
-    contest = _with_room(contest, len(texts), seat)
+    contest = _enlarge_table(contest, len(texts), seat)
     ruleset = contest.ruleset
-    texts = _filling(ruleset, texts or house_opponents(ruleset.game) or ["random"])  # `with_bots` may refuse it.
+    texts = _repeat_to_fill(ruleset, texts or house_opponents(ruleset.game) or ["random"])  # `with_bots` may refuse it.
     with open_if_any(contest.folder) as league:
         field = {text: find_bot(text, league) for text in texts}
     check_names_differ(field.values())
@@ -111,19 +110,24 @@ def visitor_offer(league: LeagueDatabase, contest: Contest, may_run_bots: bool) 
         }
     if not bots and ruleset.players > 1:
         return "No bot has been entered yet, so there is no opponent for you."
-    return TableOffer(contest, bots, _filling(ruleset, house_opponents(ruleset.game) or list(bots)))
+    return TableOffer(contest, bots, _repeat_to_fill(ruleset, house_opponents(ruleset.game) or list(bots)))
+
+
+def _check_seat(seat: int, players: int, wanted: str) -> None:
+    if not 0 <= seat < players:
+        raise BadInputError(f"a table of {players} has no seat {seat}. Give {wanted} from 0 to {players - 1}.")
 
 
 def _house_refs(ruleset: Ruleset) -> dict[str, BotRef]:
     return {name: BotRef(name, text=name) for name in house_opponents(ruleset.game, HOUSE_BOTS)}
 
 
-def _filling(ruleset: Ruleset, bots: Sequence[str]) -> list[str]:
+def _repeat_to_fill(ruleset: Ruleset, bots: Sequence[str]) -> list[str]:
     """Repeat the bots until they fill all seats but one."""
     return (list(bots) * ruleset.players)[: ruleset.players - 1]
 
 
-def _with_room(contest: Contest, bots: int, seat: int) -> Contest:
+def _enlarge_table(contest: Contest, bots: int, seat: int) -> Contest:
     """Enlarge the table to take all the bots, unless its size was given."""
     ruleset = contest.ruleset
     players = ruleset.players
@@ -134,6 +138,5 @@ def _with_room(contest: Contest, bots: int, seat: int) -> Contest:
             f"a table of {players} has room for you and {counted(players - 1, 'bot')}, not {bots}."
             f" Name fewer, or change {setting('players')}."
         )
-    if not 0 <= seat < players:
-        raise BadInputError(f"a table of {players} has no seat {seat}. Give {setting('seat')} from 0 to {players - 1}.")
+    _check_seat(seat, players, setting("seat"))
     return replace(contest, settings=contest.settings | Settings({"players": players}))

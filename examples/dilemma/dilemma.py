@@ -16,14 +16,15 @@ ROUNDS_IN_A_LINE = 15
 
 
 def draw(game: "Dilemma", seat: int | None) -> Iterator[object]:
-    """Draw the game. It has no secrets, so every `seat` gets the same picture."""
+    """Draw the game. Its length is secret, so a seat's grid has room only for the rounds played and the next one."""
     pieces = [
         Piece(x, 3 * line + player, move[0].upper(), shape="block", color="green" if move == "cooperate" else "red")
         for player, moves in enumerate(game.moves)
         for number, move in enumerate(moves)
         for line, x in [divmod(number, ROUNDS_IN_A_LINE)]
     ]
-    lines = (game.rounds - 1) // ROUNDS_IN_A_LINE + 1
+    rounds = game.rounds if seat is None else len(game.moves[1]) + 1
+    lines = (rounds - 1) // ROUNDS_IN_A_LINE + 1
     yield Grid(ROUNDS_IN_A_LINE, (["0", "1", ""] * lines)[:-1], pieces)
     yield "The moves of seats 0 and 1, round by round: C cooperates, and D defects."
     for player, points in enumerate(game.points()):

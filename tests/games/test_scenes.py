@@ -1,5 +1,7 @@
 """A game's own picture."""
 
+from pathlib import Path
+
 import pytest
 
 from arena.games import Ruleset
@@ -33,6 +35,13 @@ def test_the_check_says_what_is_wrong_with_a_scene(arena, parts, problem):
     source = "from arena.games.scene import *" + COIN.replace("(Game)", f"(Game, scene=lambda game: {parts})")
     (found,) = check_game(Ruleset(str(arena.folder / arena.write("coin.py", source))), 1)
     assert problem in found
+
+
+def test_the_check_finds_a_secret_in_a_seats_scene(arena):
+    source = (Path(__file__).parents[2] / "examples/dilemma/dilemma.py").read_text()
+    leaky = source.replace("game.rounds if seat is None else len(game.moves[1]) + 1", "game.rounds")
+    (found,) = check_game(Ruleset(str(arena.folder / arena.write("leaky.py", leaky))), 1)
+    assert "`scene` shows seat 0 something that is not in its view" in found
 
 
 @pytest.mark.parametrize(

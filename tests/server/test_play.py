@@ -22,7 +22,7 @@ from arena.games.luck import deal_from
 from arena.practice import play_games
 from arena.server import limits
 from arena.server.limits import RequestError
-from arena.server.play import HumanGames, Lobby
+from arena.server.play import BrowserGames, PlayPolicy
 from arena.workbench.table_offer import own_offer
 from tests.support.browser import add_axe, serious_violations
 from tests.support.games import AUCTION, PAIRS, THROW, enter_unchecked
@@ -103,7 +103,7 @@ def test_a_visitor_plays_cover_your_assets_on_a_phone_and_is_sent_no_hidden_card
             assert server.ask(f"play/{answers[0]['id']}.html").status == 404
             page.reload()
             assert is_my_turn(page) and (page.inner_text("#table"), page.inner_text("#hand")) == (table, hand)
-            page.select_option("#pace", "0")
+            assert page.input_value("#pace") == "0"
         if cards := page.locator("#hand :enabled").count():
             page.locator("#hand :enabled").nth(rng.randrange(cards)).click()
         page.locator("#choices button").last.click()
@@ -176,12 +176,35 @@ def test_a_hint_is_the_move_of_search_a_failing_bot_is_replaced_and_axe_finds_no
     assert serious_violations(page) == []
     page.click("#choices .hinted")
     expect(page.locator("#story")).to_contain_text("<b>dies has failed")
+    page.may_ask = True
     page.click("#finish")
     expect(page.locator("#prompt")).to_contain_text("The game is over")
     assert serious_violations(page) == [] and "PRIVATE" not in json.dumps(answers)
     assert any("PRIVATE" in line for line in process.stderr)
     page.click("#again")
     expect(page.locator("#setup")).to_be_visible()
+
+
+def test_on_a_laptop_the_choices_hide_no_set_and_a_stale_tab_says_so(server, contest, page):
+    contest("cover-your-assets", "tactician")
+    page.set_viewport_size({"width": 1366, "height": 650})
+    answers = start(page, f"{server.url}play.html")
+    assert is_my_turn(page)
+    page.locator("#hand :enabled").first.click()
+    table, dock = (page.locator(part).bounding_box() for part in ("#table", "#dock"))
+    assert table["x"] + table["width"] <= dock["x"]
+    expect(page.locator("#choices button").last).to_be_in_viewport(ratio=1)
+
+    path = f"api/play/{answers[0]['id']}"
+    post(server, f"{path}/move", step=answers[-1]["step"], choice=0)
+    page.may_fail = True
+    page.locator("#choices button").first.click()
+    expect(page.locator("#prompt")).to_contain_text("perhaps in another tab")
+    other = post(server, "api/play", opponents=["random"] * 3).json["id"]
+    page.evaluate("(id) => (location.hash = id)", other)
+    expect(page.locator("#table h3")).to_have_text(["human", *["random"] * 3])
+    for left in path, f"api/play/{other}":
+        post(server, f"{left}/leave")
 
 
 def test_an_added_game_gets_its_picture_for_the_seat_and_a_button_for_each_action(server, contest, page):
@@ -194,6 +217,7 @@ def test_an_added_game_gets_its_picture_for_the_seat_and_a_button_for_each_actio
     )
     page.locator("#choices button").first.click()
     expect(page.locator("#story")).to_contain_text("human plays")
+    page.may_ask = True
     page.click("#leave")
     assert page.locator(".opponent").first.locator("option").evaluate_all("(all) => all.map((one) => one.value)") == [
         "random",
@@ -261,7 +285,7 @@ def test_the_contest_says_who_may_be_played(server, contest):
     path = f"api/play/{post(server, 'api/play').json['id']}"
     contest(game, "turned off", human_play="off")
     assert "turned off" in post(server, f"{path}/move", step=0, choice=0).text
-    assert server.ask(path).json["state"] == "ended" and server.ask(f"api/play/{'0' * 32}").status == 404
+    assert server.ask(path).json["state"] == "abandoned" and server.ask(f"api/play/{'0' * 32}").status == 404
     arena.wait_until(lambda: not psutil.Process(server.process.pid).children())
 
 
@@ -283,7 +307,9 @@ async def test_games_at_once_their_rate_and_their_idle_time_are_limited(arena, m
     async def answer(value):
         return value
 
-    games = HumanGames(Lobby(partial(answer, offer), partial(answer, None), pytest.fail, is_public=True), nursery)
+    games = BrowserGames(
+        PlayPolicy(partial(answer, offer), partial(answer, None), pytest.fail, is_public=True), nursery
+    )
     new, look, command = (route.endpoint for route in games.routes)
 
     async def call(route, *body, **path_params):
@@ -304,7 +330,7 @@ async def test_games_at_once_their_rate_and_their_idle_time_are_limited(arena, m
     monkeypatch.setattr(limits, "IDLE_SECONDS", 0.01)
     second = (await call(new))["id"]
     assert "somebody else wanted to play" in (await call(look, id=first))["message"]
-    while (state := await call(look, id=second))["state"] != "ended":
+    while (state := await call(look, id=second))["state"] != "abandoned":
         await trio.sleep(0.01)
     assert "did not move" in state["message"] and await call(new) == 429
 

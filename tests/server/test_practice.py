@@ -69,7 +69,7 @@ def test_practice_during_a_check_plays_the_new_version_and_a_new_tab_has_its_pri
     send_bot(page, f"{wait}\nfrom arena_protocol import play\nplay(lambda turn: print('NEW') or turn.legal[9])")
     expect(page.locator("#verdict")).to_contain_text("is being checked")
     page.get_by_role("button", name="Play practice games").click()
-    expect(page.locator(".practice-state")).to_contain_text("waits for the check of your upload")
+    expect(page.locator(".practice-state")).to_contain_text("starts when your upload has been checked")
     gate.unlink()
     expect(page.locator("#bots summary")).to_have_text("Practice games of earlier versions")
     expect(shown := page.locator("#bots .featured-games a:visible")).to_have_count(4)

@@ -233,6 +233,7 @@ def test_another_tab_does_not_say_that_one_can_leave_and_cancels_a_stalled_uploa
         assert "You can leave" not in page.inner_text("main") and page.is_disabled("#send")
         page.click("#cancel")
         assert sender.getresponse().status == 409
+    expect(page.locator("#verdict")).to_have_text("You have cancelled the upload.")
     send_bot(page, BOT, "stalled")
     expect(page.locator("#verdict")).to_contain_text("stalled is entered")
 

@@ -1,15 +1,19 @@
 """A knockout of 40 bots as a final, whose champion never played in the season."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
 from arena.config.settings import Settings
+from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.site import featured
+from arena.site.final import Final, Finalist
 from arena.site.live_pages import live_page
 from arena.site.pages import Site
+from arena.standings.table import BracketTable
 from tests.support.games import THROW, enter_unchecked
 
 pytestmark = pytest.mark.slow
@@ -149,3 +153,42 @@ def test_a_final_that_is_not_over_has_no_champion(contest):
         pages = [site.page(league, path).decode() for path in ("index.html", site.bot_path("newcomer", site.featured))]
         league.rows("UPDATE tournaments SET abandoned = 0 WHERE id = 2")
     assert "Champion" not in "".join(pages) and "the final is not over" in pages[1]
+    assert "not the result yet" in pages[0] and "contest&#39;s result" not in pages[0]
+
+
+def test_a_disqualified_winner_passes_on_the_title_and_the_gold_line(contest, page):
+    winner, runner_up = contest.final.bracket[-1].bots[:2]
+    contest.api.disqualify(winner)
+    with LeagueDatabase(contest.league) as league:
+        front = Site(league, Settings()).page(league, "index.html").decode()
+    contest.api.disqualify(winner, undo=True)
+    (copy := contest.site / "disqualified.html").write_text(front)
+    page.goto(copy.as_uri())
+    assert page.inner_text("#champion .name") == runner_up
+    assert "newcomer won the deciding table, but is disqualified." in page.inner_text("#champion")
+    tops = page.locator(".round > div > div:first-child").all_inner_texts()  # The gold line joins these.
+    assert all(runner_up in table for table in tops[1:])
+
+
+@pytest.mark.parametrize(
+    ("remark", "ranks", "caveats"),
+    [
+        ("", [1, 2, 3], []),
+        ("level, and decided by seed", [1, 2], ["the better seed won"]),
+        ("close enough to be luck", [None, 1], ["a won the deciding table"]),
+        ("places 2-3 are close enough to be luck", [1, 2, 3], []),
+        ("places 2-3 are close enough to be luck", [None, 1, 2], ["a won the deciding table", "too close"]),
+        ("places 1-2 are close enough to be luck", [1, None, 2], []),
+        ("places 2-3 are close enough to be luck; places 1-2 are level, and decided by faults", [1, 2, 3], ["fewer"]),
+    ],
+)
+def test_what_is_said_of_a_title_is_about_the_champion_and_the_runner_up(contest, remark, ranks, caveats):
+    """A rank of None is that of a disqualified bot. The champion left the tournament after its last table."""
+    bots = list("abc"[: len(ranks)])
+    bracket = [BracketTable(1, bots, [1, 2, 3], [1.0] * len(bots), 1, remark), BracketTable(2, ["a"], [1], [], 0, "")]
+    finalists = [
+        Finalist(replace(contest.final.rows[0], bot=bot, rank=rank), Version.unstored(bot))
+        for bot, rank in zip(bots, ranks, strict=True)
+    ]
+    found = Final(None, replace(contest.final, bracket=bracket), finalists, has_result=True).caveats
+    assert all(words in sentence for words, sentence in zip(caveats, found, strict=True))

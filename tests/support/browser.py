@@ -58,7 +58,13 @@ def page(browser):
     page.may_fail, page.may_ask, problems = False, False, []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (page.may_ask or problems.append(dialog.message), dialog.dismiss()))
+
+    def answer(dialog):
+        if not page.may_ask:
+            problems.append(dialog.message)
+        dialog.accept() if dialog.type == "confirm" else dialog.dismiss()
+
+    page.on("dialog", answer)
     page.on("request", lambda sent: sent.url.startswith(OWN) or problems.append(sent.url))
     yield page
     if not page.is_closed():

@@ -100,7 +100,7 @@ drawings.assets = (({ make, seat, seats }) => {
       );
     }
 
-    const drafts = (scene.piles ?? []).map(([top, count]) => pile(top || !count ? card(top) : back(count), `draft: ${count}`));
+    const drafts = (scene.piles ?? []).map(([top, count]) => pile(top || !count ? card(top) : back(count), `draft, ${count} left`));
     const middle = make("div", "middle", pile(back(scene.draw), "draw"), pile(card(scene.discard), "discard"), ...drafts, challenge());
     return [middle, seats(replay, player)];
   }

@@ -32,6 +32,7 @@ const drawings = {
       const { make } = drawingHelpers;
       const picture = make("pre", "", frame.scene.picture);
       picture.tabIndex = 0;
+      if (!frame.scene.picture.includes("\n")) picture.style.whiteSpace = "pre-wrap"; // One line is no board.
       return [picture, make("p", "", make("small", "", replay.names.map((name, number) => `seat ${number}: ${name}`).join(" · ")))];
     },
     clash: () => false,

@@ -60,7 +60,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
 
   function practiceNews(practice, version) {
     if (practice.state === "idle") return null;
-    if (practice.version === null) return "Its practice waits for the check of your upload, and then plays the version that is entered.";
+    if (practice.version === null) return "Practice starts when your upload has been checked.";
     const whose = practice.version === version ? "It" : `The earlier version ${practice.version.slice(0, 7)}`;
     return practice.state === "playing" ? `${whose} is playing its practice games…` : `Its practice ${waiting(practice)}.`;
   }

@@ -2,8 +2,9 @@
 "use strict";
 (({ make, told }) => {
   const FILTER_FROM = 40; // Choices.
-  const PHONE_PIXELS = 720;
-  const STORAGE_KEY = `arena-game ${live.address}`;
+  const ONE_COLUMN_PIXELS = 900;
+  const GAME_KEY = `arena-game ${live.address}`, PACE_KEY = "arena-pace";
+  const GAME_HASH = /^#[0-9a-f]{32}$/;
   const $ = (id) => document.getElementById(id);
   const opponents = [...document.querySelectorAll(".opponent")];
   const teams = JSON.parse($("setup").dataset.teams);
@@ -14,24 +15,28 @@
   let timer = null;
   let selected = null; // The place of a card in the hand.
   let exampleStep = null; // The step for which a free-form move has been filled in.
+  let wasStale = false; // The last command was for a step that was already over.
   let isAsking = false;
   let trouble = null;
+
+  function store(key, value) {
+    try {
+      sessionStorage.setItem(key, value);
+    } catch {} // Storage is switched off.
+  }
+
+  function stored(key) {
+    try {
+      return sessionStorage.getItem(key);
+    } catch {
+      return null;
+    }
+  }
 
   // The address keeps the game through a reload, and the tab's storage through a visit to another page.
   function remember(id) {
     history.replaceState(null, "", id ? `#${id}` : location.pathname);
-    try {
-      sessionStorage.setItem(STORAGE_KEY, id);
-    } catch {} // Storage is switched off.
-  }
-
-  function remembered() {
-    if (/^#[0-9a-f]{32}$/.test(location.hash)) return location.hash.slice(1);
-    try {
-      return sessionStorage.getItem(STORAGE_KEY);
-    } catch {
-      return null;
-    }
+    store(GAME_KEY, id);
   }
 
   // The game as a drawing takes it.
@@ -77,7 +82,7 @@
     if (game.hint !== null) selected = cardsInHand().findIndex((card) => !card.playsAtOnce && card.choices.includes(game.hint));
     if (timer && !skips) drawDock();
     else advance(skips);
-    if (isNew && innerWidth <= PHONE_PIXELS) $("game").scrollIntoView();
+    if (isNew && innerWidth <= ONE_COLUMN_PIXELS) $("game").scrollIntoView();
   }
 
   // Sends a request about the game, and then keeps asking for as long as the bots are to act.
@@ -95,7 +100,10 @@
       }
     } catch (error) {
       isAsking = false;
-      if (error.status === 409) return look();
+      if (error.status === 409) {
+        wasStale = true;
+        return look();
+      }
       if (!game || error.status === 404) return showSetup(error.message);
       trouble = error.message;
       drawDock();
@@ -103,7 +111,11 @@
   }
 
   const look = () => ask(`api/play/${game.id}?after=${game.step}`, null, true);
-  const command = (kind, choice) => ask(`api/play/${game.id}/${kind}`, { step: game.step, choice }, kind === "finish");
+
+  function command(kind, choice) {
+    wasStale = false;
+    ask(`api/play/${game.id}/${kind}`, { step: game.step, choice }, kind === "finish");
+  }
 
   // Each has its `face` and the places of the `choices` that use it. It may have a `label` and `playsAtOnce`.
   function cardsInHand() {
@@ -115,18 +127,20 @@
 
   function promptFor(isChoosing, cards) {
     if (trouble) return capital(trouble);
-    if (game.state === "ended") return game.message;
+    if (game.state === "abandoned") return game.message;
     if (queue.length || game.state === "waiting") return "The bots are playing…";
     if (game.result) {
       const { ranks, scores, verdict } = game.result;
       const ownSide = teams.find((team) => team.includes(game.seat)) ?? [game.seat];
       if (ownSide.length === ranks.length) return `The game is over. Your score is ${scores[game.seat].toLocaleString("en")}.`;
       const isWinner = ranks.every((rank, seat) => (rank === 1) === ownSide.includes(seat));
+      if (ranks.every((rank) => rank === 1)) return verdict;
       return isWinner ? "The game is over. You win!" : `${verdict} Your rank is ${ranks[game.seat]}.`;
     }
     if (!isChoosing) return "One moment…";
     if (game.message) return capital(game.message);
-    if (game.hint !== null) return `Hint: the bot ${game.adviser} would choose “${wordsOf(game.choices[game.hint])}”.`;
+    if (wasStale) return "The game had moved on, perhaps in another tab. Choose again.";
+    if (game.hint !== null) return `Hint from the bot “${game.adviser}”: ${wordsOf(game.choices[game.hint])}.`;
     return drawings[frame.kind].prompt?.(table(), frame, game.choices, cards[selected]) ?? "Your turn.";
   }
 
@@ -166,8 +180,8 @@
   function drawDock() {
     const hadFocus = $("dock").contains(document.activeElement);
     const isChoosing = game.state === "choosing" && !(queue.length || isAsking || trouble);
-    const isDone = game.state === "ended" || (game.state === "over" && !queue.length);
-    const cards = game.state === "ended" ? [] : cardsInHand();
+    const isDone = game.state === "abandoned" || (game.state === "finished" && !queue.length);
+    const cards = game.state === "abandoned" ? [] : cardsInHand();
     $("dock").classList.toggle("choosing", isChoosing);
     $("prompt").textContent = promptFor(isChoosing, cards);
     drawChoices(isChoosing, cards);
@@ -176,7 +190,7 @@
       hint: isChoosing && game.adviser && game.choices.length > 1 && game.hint === null && !game.message,
       skip: queue.length > 0,
       retry: Boolean(trouble),
-      "replay-link": isDone && game.state === "over",
+      "replay-link": isDone && game.state === "finished",
       again: isDone,
       filter: isChoosing && game.choices.length >= FILTER_FROM && !cards.length,
       typed: isChoosing && !game.choices.length,
@@ -193,7 +207,7 @@
 
   function showSetup(message = "") {
     clearTimeout(timer);
-    [game, timer] = [null, null];
+    [game, timer, wasStale] = [null, null, false];
     remember("");
     [$("setup").hidden, $("game").hidden, $("deal").disabled] = [false, true, false];
     $("refusal").textContent = capital(message);
@@ -220,11 +234,12 @@
   $("filter").addEventListener("input", () => drawChoices(true, []));
   const clicks = {
     hint: () => command("hint"),
-    finish: () => command("finish"),
+    finish: () => confirm("A simple player will make all your remaining moves. Go on?") && command("finish"),
     skip: () => advance(true),
     retry: look,
     again: () => showSetup(),
     leave() {
+      if (!confirm("Leave this game? You cannot come back to it.")) return;
       live.ask(`api/play/${game.id}/leave`, { method: "POST" }, null).catch(() => {}); // It would end by itself.
       showSetup();
     },
@@ -234,7 +249,10 @@
     $("seat").addEventListener("change", labelSeats);
     labelSeats();
   }
-  const id = remembered();
+  addEventListener("hashchange", () => GAME_HASH.test(location.hash) && location.reload());
+  $("pace").addEventListener("change", () => store(PACE_KEY, $("pace").value));
+  $("pace").value = stored(PACE_KEY) ?? $("pace").value;
+  const id = GAME_HASH.test(location.hash) ? location.hash.slice(1) : stored(GAME_KEY);
   if (id) ask(`api/play/${id}`, null, true);
   else showSetup();
 })(drawingHelpers);

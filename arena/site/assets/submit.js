@@ -4,6 +4,7 @@
 (({ add, when, waiting }) => {
   const SOON_MILLISECONDS = 1000, BUSY_MILLISECONDS = 3000, IDLE_MILLISECONDS = 15_000, TYPING_MILLISECONDS = 300;
   const PAGES = { "the page For bots": "for-bots.html", "the Guide": "guide.html" };
+  const CANCELLED = ["You have cancelled the upload.", "", "The server has no new upload of yours."];
   const $ = (id) => document.getElementById(id);
   const hint = $("who").textContent;
   const isOpen = (upload) => !["done", "refused", "postponed"].includes(upload.state);
@@ -48,7 +49,7 @@
     return own.reports.get(upload.id);
   }
 
-  function mayLeave(upload) {
+  function adviceOnLeaving(upload) {
     if (upload.state === "arriving") return " It is still being sent. Closing the tab or the command that sends it would drop it.";
     return isOpen(upload) ? " You can leave: its report is kept." : "";
   }
@@ -61,7 +62,7 @@
     const [verdict, tone, about, report] =
       attempt?.words ??
       (latest
-        ? [...verdictOf(latest), `${latest.filename}, ${when(latest.received)}.${mayLeave(latest)}`, latest.error ?? reports.get(latest.id)]
+        ? [...verdictOf(latest), `${latest.filename}, ${when(latest.received)}.${adviceOnLeaving(latest)}`, latest.error ?? reports.get(latest.id)]
         : []);
     ifChanged("outcome", [verdict, about, report], () => {
       $("outcome").hidden = !verdict;
@@ -140,7 +141,7 @@
       if (attempt.file === $("file").files[0]) $("file").value = ""; // A browser would not read it again after an edit.
     } else if (attempt.lost && !fresh.length) {
       attempt.words = attempt.sending.signal.aborted
-        ? ["You have cancelled the upload.", "", "The server has no new upload of yours."]
+        ? CANCELLED
         : ["Your bot has not arrived.", "down", `${attempt.lost} The server has no new upload of yours. Send it again.`];
     }
   }
@@ -182,7 +183,7 @@
         attempt.lost = attempt.sending.signal.aborted ? "You have asked to cancel it." : error.message;
         attempt.words = ["It is not known yet whether your bot arrived.", "", `${attempt.lost} This page will find out, and say so.`];
       } else {
-        const tooLarge = `A proxy in front of the server takes no file as large as ${file?.name}. Make it smaller, or ask the organiser to raise the proxy's limit.`;
+        const tooLarge = `${file?.name} is too large for the proxy in front of the server. Make it smaller, or ask the organiser to raise the proxy's limit.`;
         const cause = error.proxyStatus === 413 ? tooLarge : error.message;
         Object.assign(attempt, { isOpen: false, words: [attempt.isOnItsWay ? "This upload was not taken." : "Nothing was sent.", "down", "", cause] });
       }
@@ -195,10 +196,12 @@
 
   // The server may not notice that a stalled sender has gone, so it is told too.
   async function cancel() {
-    session.attempt?.sending.abort();
+    const own = session;
+    own.attempt?.sending?.abort();
     const { uploads } = await live.ask("api/me").catch(() => ({ uploads: [] }));
     const stalled = uploads.find((upload) => upload.state === "arriving");
-    if (stalled) await live.ask(`api/uploads/${stalled.id}/cancel`, { method: "POST" }).catch(() => {}); // The list says how it ended.
+    const isDropped = stalled && (await live.ask(`api/uploads/${stalled.id}/cancel`, { method: "POST" }).then(() => true, () => false));
+    if (isDropped && !own.attempt?.isOpen) own.attempt = { before: uploads, words: CANCELLED }; // It was sent from elsewhere.
     refresh(true);
   }
 

@@ -71,12 +71,12 @@ _REMEDIES = (
     (r"'Action' object has no attribute '(\w+)'", "this action has no field {0}. {rules} lists each kind's fields."),
     (
         r"string indices must be integers|'Words' object has no attribute",
-        "it reads a string as if it had fields. In a game without a catalogue an action is a string: its first word is"
-        " action.kind, and action.split() gives the rest.",
+        "it reads a string as if it had fields. {rules} says which values are strings. If this one is an action, its"
+        " first word is action.kind, and action.split() gives the rest.",
     ),
     (
-        r"'dict' object has no attribute '(\w+)'",
-        'turn.view and each event are dicts. Write event["{0}"] or turn.view["{0}"], with brackets and not a dot.',
+        r"'dict' object has no attribute '(?!(?:append|extend|add|remove|sort)')(\w+)'",
+        'a dict is read with brackets, and not with a dot. If this is an event or turn.view, write ["{0}"] after it.',
     ),
     (r"KeyError", "check the key: {rules} lists those of the view and of the events. With view=False it has none."),
 )

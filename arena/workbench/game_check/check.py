@@ -7,10 +7,13 @@ from arena.games.game import GameContractError
 from arena.games.outside.base import OutsideGame
 from arena.games.partners import PartnerSearch
 from arena.games.ruleset import Ruleset, RulesetSpec
+from arena.games.scene_parts import SceneParts, takes_seat
 from arena.workbench.game_check.examination import Examination, blame, check_plain
+from arena.workbench.game_check.random_play import numbered_deal
 from arena.workbench.game_check.repeatability import check_hash_order, check_repeats
 
 _GAMES_IN_OTHER_PROCESSES = 3
+_DEALS_DRAWN = 20
 _PARTNER_SECONDS = 10  # Of CPU time. Most games need only a few random games to show that they have no partners.
 
 
@@ -32,6 +35,7 @@ def check_game(ruleset: Ruleset, games: int = 20) -> list[str]:
         _check_catalogue(ruleset)
         for number in range(games):
             _check_one_game(ruleset, number, problems)
+        _check_seat_scenes(ruleset)
         check_hash_order(ruleset, min(games, _GAMES_IN_OTHER_PROCESSES))
         _check_partners(ruleset)
     except GameContractError as problem:
@@ -50,6 +54,23 @@ def _check_one_game(ruleset: Ruleset, number: int, problems: list[str]) -> None:
         examined = Examination(ruleset, number, problems)
         examined.play()
         check_repeats(ruleset, number, examined.story)
+
+
+def _check_seat_scenes(ruleset: Ruleset) -> None:
+    """Check that two deals which look the same to a seat at the start are also drawn the same for that seat."""
+    if issubclass(ruleset.game, OutsideGame) or not takes_seat(ruleset.game.__keywords__.get("scene")):
+        return
+    drawn: dict[str, object] = {}  # By all that the seat knows.
+    for number in range(_DEALS_DRAWN):
+        game = ruleset.start(numbered_deal(number), range(ruleset.players))
+        for seat in range(ruleset.players):
+            legal = game.legal(seat) if seat in game.acting() else None
+            scene = SceneParts(game, seat).flat()
+            if drawn.setdefault(repr((seat, game.view(seat), game.events(seat), legal)), scene) != scene:
+                raise GameContractError(
+                    f"`scene` shows seat {seat} something that is not in its view or its events, so a person in that"
+                    " seat could see a secret. Draw only what the seat knows, unless `seat` is None."
+                )
 
 
 def _check_partners(ruleset: Ruleset) -> None:

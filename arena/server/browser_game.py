@@ -16,7 +16,7 @@ from arena.games.luck import deal_from
 from arena.games.narrator import seat_names
 from arena.league.bots import Version
 from arena.league.games import StoredGame, unstored_game
-from arena.referee.browser_seat import Command, Sit, TableUpdate
+from arena.referee.browser_seat import Command, StartHumanGame, TableUpdate
 from arena.server.limits import RequestError
 from arena.site.replay import outcome_of
 from arena.site.wording import Isolator
@@ -25,13 +25,11 @@ from arena.workbench.story import fault_lines
 from arena.workbench.table_offer import HUMAN, TableOffer
 from arena.workers.worker import Worker
 
-State = Literal[
-    "waiting", "choosing", "over", "ended"
-]  # A game that is over has a result, and one that ended has none.
+State = Literal["waiting", "choosing", "finished", "abandoned"]
 _FRAMES_KEPT, _SCENES_KEPT = 500, 40
 
 
-class HumanGame:
+class BrowserGame:
     """Whoever knows its `id` can play it. `run` plays it, and the other methods serve requests meanwhile."""
 
     def __init__(self, offer: TableOffer, opponents: Sequence[str], seat: int) -> None:
@@ -56,11 +54,11 @@ class HumanGame:
     def step(self) -> int:
         return int(self._frames[-1]["step"]) if self._frames else -1
 
-    async def run(self, turns: trio.CapacityLimiter, idle_seconds: float, say: Say, reports_faults: bool) -> None:
-        """Play until the game is over or ends. Its processes run only while it holds one of the `turns`."""
+    async def run(self, cpu_slots: trio.CapacityLimiter, idle_seconds: float, say: Say, reports_faults: bool) -> None:
+        """Play until the game is finished or abandoned. Its processes run only while it holds a CPU slot."""
         try:
             with self._scope:
-                await self._play(turns, idle_seconds, say)
+                await self._play(cpu_slots, idle_seconds, say)
         except Exception as error:  # The cause can name the organiser's files or a hidden card.
             is_known = isinstance(error, HarnessError | BadInputError)
             say(f"A game in a browser failed: {error if is_known else traceback.format_exc()}")
@@ -69,17 +67,19 @@ class HumanGame:
             for line in fault_lines(fault, self._names[fault.seat]):
                 say(line)
 
-    async def _play(self, turns: trio.CapacityLimiter, idle_seconds: float, say: Say) -> None:
+    async def _play(self, cpu_slots: trio.CapacityLimiter, idle_seconds: float, say: Say) -> None:
         offer, contest = self._offer, self._offer.contest
         with contest.preparer(say) as preparer:
-            async with turns:
+            async with cpu_slots:
                 seats = await run_in_thread(lambda _: offer.prepare(self._opponents, self._seat, preparer), say)
-            order: Sit | Command = Sit(contest.conditions.heat(seats, [self._deal]), self._seat, self._names)
+            order: StartHumanGame | Command = StartHumanGame(
+                contest.conditions.heat(seats, [self._deal]), self._seat, self._names
+            )
             async with Worker() as worker:
                 while True:
-                    async with turns:
+                    async with cpu_slots:
                         self._take(await worker.play_table(order))
-                    if self.state == "over":
+                    if self.state == "finished":
                         return None
                     order = Command("go on")
                     if self.state == "choosing":
@@ -99,7 +99,7 @@ class HumanGame:
             self.replay = unstored_game(0, self._deal, self.ruleset.game.version, self.bots, record, self.rules)
             self.replay.logs = []  # They are private.
         self._update, self.touched = update, time.monotonic()
-        self._set("over" if record else "waiting" if update.choices is None else "choosing")
+        self._set("finished" if record else "waiting" if update.choices is None else "choosing")
 
     def _set(self, state: State) -> None:
         self.state = state
@@ -110,7 +110,7 @@ class HumanGame:
         """Stop a game that is not over, and its processes."""
         if self.state in ("waiting", "choosing"):
             self._ending = reason
-            self._set("ended")
+            self._set("abandoned")
             self._scope.cancel()
 
     def send(self, command: Command, step: int) -> None:
