@@ -13,7 +13,6 @@ from arena.site import featured
 from arena.site.final import Final, Finalist
 from arena.site.live_pages import live_page
 from arena.site.pages import Site
-from arena.standings.table import BracketTable
 from tests.support.games import THROW, enter_unchecked
 
 pytestmark = pytest.mark.slow
@@ -185,7 +184,8 @@ def test_a_disqualified_winner_passes_on_the_title_and_the_gold_line(contest, pa
 def test_what_is_said_of_a_title_is_about_the_champion_and_the_runner_up(contest, remark, ranks, caveats):
     """A rank of None is that of a disqualified bot. The champion left the tournament after its last table."""
     bots = list("abc"[: len(ranks)])
-    bracket = [BracketTable(1, bots, [1, 2, 3], [1.0] * len(bots), 1, remark), BracketTable(2, ["a"], [1], [], 0, "")]
+    table = replace(contest.final.bracket[-1], bots=bots, remark=remark)
+    bracket = [table, replace(table, round=table.round + 1, bots=["a"], points=[], through=0)]
     finalists = [
         Finalist(replace(contest.final.rows[0], bot=bot, rank=rank), Version.unstored(bot))
         for bot, rank in zip(bots, ranks, strict=True)
