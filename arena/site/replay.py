@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -193,7 +194,7 @@ def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
 
 def _frames(stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws: bool = True) -> Iterator[list[Frame]]:
     """Yield a frame for each scene: at the first position, and after each step. The scenes share one game."""
-    steps = sum(1 for _ in replay_steps(ruleset.start(stored.deal), stored.moves))
+    count_steps = cache(lambda: sum(1 for _ in replay_steps(ruleset.start(stored.deal), stored.moves)))
     game, names = scenes[0].game, _seat_names(stored)
     narrators = [Narrator(game, names, scene.seat) for scene in scenes]
     turn = 0
@@ -212,7 +213,7 @@ def _frames(stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws
             events = game.events(scene.seat)
             if draws:
                 scene.hear(events)
-            if failed or number <= _OPENING or number > steps - _ENDING:
+            if failed or number <= _OPENING or number > count_steps() - _ENDING:
                 say, drawn = opening + failed + narrator.tell(events), scene.draw() if draws else {}
                 frame = {"step": number, "turn": turn, "acted": acted, "say": say, "scene": drawn}
                 frames.append(frame | {"has_fault": bool(failed)})
