@@ -28,7 +28,7 @@ MISTAKES = {
     "list": ({"body": "return turn.legal"}, ["[Action(kind=", "one element of turn.legal"]),
     "raises": ({"body": "print('so far')\nreturn 1 / 0"}, ["return 1 / 0", "ZeroDivisionError", "so far"]),
     "action as dict": ({"body": "turn.legal[0]['cards']"}, ['write action.kind, and not action["kind"]']),
-    "event as object": ({"body": "turn.events[0].kind"}, ['If this is an event or turn.view, write ["kind"]']),
+    "event as object": ({"body": "turn.events[0].kind"}, ['write event["kind"]']),
     "slow": ({"body": "while True: pass"}, ["Fault: timeout", "turn.time"]),
     "shared": (
         {

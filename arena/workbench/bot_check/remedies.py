@@ -76,7 +76,8 @@ _REMEDIES = (
     ),
     (
         r"'dict' object has no attribute '(?!(?:append|extend|add|remove|sort)')(\w+)'",
-        'a dict is read with brackets, and not with a dot. If this is an event or turn.view, write ["{0}"] after it.',
+        'a dict is read with brackets, and not with a dot. If this one is an event or the view, write event["{0}"]'
+        ' or turn.view["{0}"].',
     ),
     (r"KeyError", "check the key: {rules} lists those of the view and of the events. With view=False it has none."),
 )
