@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from arena.games.game import Action, Event, Game
 from arena.games.registry import BUILT_IN
+from arena.text import escape_controls
 
 _MOST_SENTENCES, _LONGEST_SENTENCE = 24, 600  # For one step.
 
@@ -31,6 +32,7 @@ class Narrator:
         return [sentence[:_LONGEST_SENTENCE] for sentence in told]
 
 
-def seat_names(bots: Sequence[str]) -> list[str]:
-    """Add its seat to each name that occurs more than once."""
-    return [name if bots.count(name) == 1 else f"{name} (seat {seat})" for seat, name in enumerate(bots)]
+def distinct_names(bots: Iterable[str]) -> list[str]:
+    """Escape the name in each seat, and add the seat to a name that occurs more than once."""
+    names = [escape_controls(bot) for bot in bots]
+    return [name if names.count(name) == 1 else f"{name} (seat {seat})" for seat, name in enumerate(names)]

@@ -101,8 +101,8 @@ class _BrowserSeat:
             self._narrator.note_choices((seat, None) for seat in acted)
         events = game.events(self.seat)
         self._scenes[0].hear(events)
-        is_opened = not self._step and self._order.heat.rules.openings
-        told = ["The game begins after an opening of random moves."] if is_opened else self._narrator.tell(events)
+        after_opening = not self._step and self._order.heat.rules.openings
+        told = ["The game begins after an opening of random moves."] if after_opening else self._narrator.tell(events)
         say, self._faults = [*self._faults, *told], []
         self._frames.append({"step": self._step, "acted": acted, "say": say, **self._draw()})
         self._step += 1

@@ -10,7 +10,7 @@ from typing import Any
 from arena.league.bots import SHOWN_DIGEST
 from arena.reports.bracket import bracket_parts
 from arena.reports.tables import TextTable, csv_lines, document, without_negative_zero
-from arena.standings.table import GradeRow, Row, SeatResult, Standings
+from arena.standings.table import GradeRow, Row, SeatResult, Standings, has_many_groups
 from arena.text import counted, short_time
 
 _HEAD_TO_HEAD_BOTS = 16  # More do not fit a terminal.
@@ -159,7 +159,7 @@ def _span(row: Row) -> str:
 
 def _main_table(standings: Standings) -> TextTable:
     rows = standings.rows
-    many_groups = any((row.group or 0) > 1 for row in rows)
+    many_groups = has_many_groups(rows)
     score = score_format(standings)
 
     def mean(row: Row) -> str:

@@ -30,7 +30,7 @@ from arena.server.executor import SerialExecutor
 from arena.server.joining import Joining
 from arena.server.limits import RateLimit, RequestError
 from arena.server.live import LiveSite
-from arena.server.messages import NOT_CACHED, json_response, page_response, token_of, with_refusals
+from arena.server.messages import NOT_CACHED, json_response, missing_response, page_response, token_of, with_refusals
 from arena.server.practice import IDLE, PracticeQueue
 from arena.server.private import (
     own_account,
@@ -121,7 +121,9 @@ class _Routes:
             page = await self.visitors.page(path)
         else:
             page = await self._live.page(path)
-        return page_response(request, await self._live.site(), path, page)
+        if page is None:
+            return missing_response(await self._live.site(), path)
+        return page_response(request, path, page)
 
     async def status(self, _: Request) -> Response:
         running, latest, settings, _stamp = await self._live.state()

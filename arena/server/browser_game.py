@@ -13,14 +13,13 @@ from arena.blocking import run_in_thread
 from arena.contest.contest import Say
 from arena.errors import BadInputError, HarnessError
 from arena.games.luck import deal_from
-from arena.games.narrator import seat_names
+from arena.games.narrator import distinct_names
 from arena.league.bots import Version
 from arena.league.games import StoredGame, unstored_game
 from arena.referee.browser_seat import Command, StartHumanGame, TableUpdate
 from arena.server.limits import RequestError
 from arena.site.replay import outcome_of
 from arena.site.wording import Isolator
-from arena.text import escape_controls
 from arena.workbench.story import fault_lines
 from arena.workbench.table_offer import HUMAN, TableOffer
 from arena.workers.worker import Worker
@@ -41,7 +40,7 @@ class BrowserGame:
         self.bots = [offer.bots[name].version or Version.unstored(name) for name in opponents]
         self.bots.insert(seat, Version.unstored(HUMAN))
         self._offer, self._opponents, self._seat = offer, opponents, seat
-        self._names = seat_names([escape_controls(bot.name) for bot in self.bots])
+        self._names = distinct_names(bot.name for bot in self.bots)
         self._isolate = Isolator([*opponents, offer.adviser])
         self._deal = deal_from(offer.contest.settings.seed or secrets.token_hex(16), 0, 0, 0)
         self._frames: deque[dict[str, Any]] = deque(maxlen=_FRAMES_KEPT)

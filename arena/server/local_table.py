@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from arena.contest.contest import Say
-from arena.server.messages import page_response, with_refusals
+from arena.server.messages import missing_response, page_response, with_refusals
 from arena.server.play import BrowserGames, PlayPolicy
 from arena.site.bare_site import BareSite
 from arena.site.play_pages import REPLAY_PATH, human_replay_page, play_page
@@ -37,4 +37,5 @@ async def _page(site: BareSite, offer: TableOffer, games: BrowserGames, request:
         page = contest_rules_page(site, path, offer.contest.settings)
     elif (match := REPLAY_PATH.fullmatch(path)) and (game := games.finished(match[1])):
         page = human_replay_page(site, path, *game)
-    return page_response(request, site, path, page or site.assets.get(path))
+    page = page or site.assets.get(path)
+    return missing_response(site, path) if page is None else page_response(request, path, page)

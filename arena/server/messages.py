@@ -60,10 +60,12 @@ def with_refusals(routes: Sequence[Route], folder: Path, say: Callable[[str], No
     return app
 
 
-def page_response(request: Request, site: BareSite, path: str, page: bytes | None) -> Response:
-    """Answer with a page or a file of the site, or for None with the page that says that there is none."""
-    if page is None:
-        return Response(site.render("missing.html", path), 404, NOT_CACHED, "text/html")
+def missing_response(site: BareSite, path: str) -> Response:
+    return Response(site.render("missing.html", path), 404, NOT_CACHED, "text/html")
+
+
+def page_response(request: Request, path: str, page: bytes) -> Response:
+    """Answer with a page or a file of the site, or with a 304 if the browser already has it."""
     keep = "max-age=31536000, immutable" if path.startswith("assets/") else "no-cache"
     headers = {"ETag": f'"{crc32(page):08x}-{len(page):x}"', "Cache-Control": keep}
     if path.endswith(f"-{VIEWER}"):

@@ -12,6 +12,7 @@ from arena.server.live import LiveSite
 from arena.server.play import BrowserGames, PlayPolicy
 from arena.site.pages import Site
 from arena.site.play_pages import REPLAY_PATH, human_replay_page, play_page
+from arena.standings.table import has_many_groups
 from arena.workbench.pending import contest_for_uploads
 from arena.workbench.table_offer import TURNED_OFF, TableOffer, visitor_offer
 
@@ -53,5 +54,5 @@ class Visitors:
 def _ranks(site: Site) -> dict[str, int]:
     """Return the rank of each bot whose row is that of its entered version, unless the bots never all met."""
     rows = site.featured.standings.rows if site.featured else []
-    is_split = any(row.group == 2 for row in rows)
+    is_split = has_many_groups(rows)
     return {row.bot: row.rank for row in rows if row.rank and not (row.newer_version or is_split)}

@@ -26,7 +26,7 @@ class Line(NamedTuple):
 class DrawnTable(NamedTuple):
     number: int
     table: BracketTable
-    onward: dict[str, TableKey]  # The next table of each bot that has one, unless that is the deciding table.
+    onward: dict[str, int]  # The number of each bot's next table, unless that is the deciding table.
 
 
 class DrawnRound(NamedTuple):
@@ -44,7 +44,7 @@ def draw_bracket(bracket: Sequence[BracketTable], disqualified: Collection[str])
     """
     rounds: list[DrawnRound] = []
     heights: dict[str, float] = {}  # Of each bot's table in the round after this one.
-    onward: dict[str, TableKey] = {}
+    onward: dict[str, int] = {}
     deciding = deciding_table(bracket)
     winner = (
         next((bot for bot in deciding.bots if bot not in disqualified), None) if deciding and deciding.points else None
@@ -68,17 +68,18 @@ def draw_bracket(bracket: Sequence[BracketTable], disqualified: Collection[str])
             0, DrawnRound(number, tables, sorted(lines, key=lambda line: line[::-1]), without_table, is_deciding)
         )
         heights = own
-        onward |= {bot: (number, one.number) for one in tables for bot in one.table.bots if not is_deciding}
+        onward |= {bot: one.number for one in tables for bot in one.table.bots if not is_deciding}
     return rounds
 
 
 def games_by_table(league: LeagueDatabase, tournament: StoredTournament) -> dict[TableKey, list[int]]:
     """Return the ids of the watchable games at each table of a knockout, the newest first."""
-    rounds = rounds_backwards(league, tournament.id) if tournament.pairing.is_uneven else iter(())
+    if not tournament.pairing.is_uneven:
+        return {}
     versions = [entry.version.id for entry in entries(league, tournament.id)]
     table_of: dict[tuple[int, int], TableKey] = {}  # By stage and version.
     found: dict[TableKey, list[int]] = {}
-    for stored in rounds:
+    for stored in rounds_backwards(league, tournament.id):
         if not stored.bracket:
             return {}
         if stored.tables and ((number := stored.bracket[-1].round), 1) not in found:  # A round may have been redrawn.

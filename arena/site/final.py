@@ -9,7 +9,7 @@ from arena.league.tournaments import StoredTournament, entries
 from arena.pairing.knockout import BY_FAULTS, BY_LEAVING, BY_LUCK, BY_SEED, doubt_in
 from arena.standings.bracket import deciding_table
 from arena.standings.season import has_result
-from arena.standings.table import BracketTable, Row, Standings
+from arena.standings.table import BracketTable, Row, Standings, has_many_groups
 
 _CAVEATS = {
     BY_LUCK: "The games were too close to show that the champion is the better bot.",
@@ -39,7 +39,7 @@ class Final:
     @property
     def champions(self) -> list[Finalist]:
         """Return the bots in first place. There are none before the end, or if the bots never all met."""
-        is_split = not self.standings.bracket and any(row.group == 2 for row in self.standings.rows)
+        is_split = not self.standings.bracket and has_many_groups(self.standings.rows)
         return [one for one in self.finalists if one.row.rank == 1] if self.has_result and not is_split else []
 
     @property

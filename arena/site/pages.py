@@ -246,9 +246,8 @@ class Site(BareSite):
         tournament, standings = self._rated_alone(league, tournament, ruleset_page)
         counts = fault_counts(league, number) if standings else []
         versions = versions_by_id(league, [one.version for one in counts])
-        faults = [
-            (versions[one.version].name, one.kind, one.times, one.game, one.turn) for one in counts
-        ]  # No message.
+        # A fault's message is private, so it is left out.
+        faults = [(versions[one.version].name, one.kind, one.times, one.game, one.turn) for one in counts]
         values = {"tournament": tournament, "standings": standings, "faults": faults}
         return self.render("tournament.html", path, ruleset_page=ruleset_page, **values)
 

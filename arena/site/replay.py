@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from arena.games import Ruleset
 from arena.games.game import ranks_of
-from arena.games.narrator import Narrator, seat_names
+from arena.games.narrator import Narrator, distinct_names
 from arena.games.outside.base import bot_kind
 from arena.games.registry import is_referee_file
 from arena.games.replay_scene import Scene, scenes_for
@@ -22,7 +22,6 @@ from arena.records import Fault, Sides
 from arena.reports.standings import seat_name
 from arena.shipped import plays_at_random
 from arena.site.wording import Isolator
-from arena.text import escape_controls
 
 Frame = dict[str, Any]
 
@@ -62,7 +61,7 @@ def placings(stored: StoredGame, sides: Sides) -> list[Placing]:
 
 
 def _seat_names(stored: StoredGame) -> list[str]:
-    return seat_names([escape_controls(bot.name) for bot in stored.bots])
+    return distinct_names(bot.name for bot in stored.bots)
 
 
 def _verdict(stored: StoredGame, sides: Sides) -> str:

@@ -1,6 +1,6 @@
 """The standings as data. These classes are public, and have the fields of the JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -114,3 +114,8 @@ def with_caveats(table: Standings, caveats: list[str]) -> Standings:
 def with_notes(table: Standings, notes: Iterable[str]) -> Standings:
     """Return the table with these notes appended."""
     return replace(table, notes=[*table.notes, *notes])
+
+
+def has_many_groups(rows: Sequence[Row]) -> bool:
+    """Return whether the bots fall into groups that never met, so that each group has ranks of its own."""
+    return any((row.group or 0) > 1 for row in rows)

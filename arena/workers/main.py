@@ -23,7 +23,7 @@ from arena.streams import outlive_readers
 from arena.workers.messages import ORDER_DECODER, WorkerMessage, frame, read_frame
 
 _SEND_SECONDS = 0.5  # The longest that a finished game waits here.
-_NICENESS = 10  # Of a game in a browser, so that it gives way to the contest's games.
+_NICENESS = 10  # Of a game in a browser, below the contest's games. Scheduler autogroups ignore it.
 Send = Callable[[WorkerMessage], None]
 
 
