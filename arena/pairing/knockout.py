@@ -142,6 +142,6 @@ def _decided(match: Match, played: Played, field: Sequence[int], is_last: bool) 
 def doubt_in(remark: str, place: int) -> str:
     """Return what the last table's remark says about this place and the next, such as `BY_LUCK`, or else ""."""
     if not remark.startswith("places "):
-        return remark * (place == 1)
+        return remark if place == 1 else ""  # At a table of two, the remark names no places.
     parts = (part.partition(" are ") for part in remark.split("; "))
     return next((doubt for places, _, doubt in parts if f" {place}-{place + 1}," in f"{places},"), "")

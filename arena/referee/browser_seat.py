@@ -31,7 +31,7 @@ _MOST_FRAMES = 100  # In one update. Earlier steps are left out.
 _LONGEST_WORDS = 300
 
 
-class StartHumanGame(Struct, frozen=True, tag=True):
+class StartBrowserGame(Struct, frozen=True, tag=True):
     """In place of a heat: play its one deal with a person in `seat`. The heat's program for that seat gives hints."""
 
     heat: Heat
@@ -59,7 +59,7 @@ class TableUpdate(Struct):
 Exchange = Callable[[TableUpdate], Awaitable[Command]]
 
 
-async def play_in_browser(order: StartHumanGame, workdir: Workdir, exchange: Exchange) -> TableUpdate:
+async def play_in_browser(order: StartBrowserGame, workdir: Workdir, exchange: Exchange) -> TableUpdate:
     """Play the game, and return the last update."""
     seat = _BrowserSeat(order, workdir, exchange)
     record = await play_with_human(order.heat, workdir, seat)
@@ -67,7 +67,7 @@ async def play_in_browser(order: StartHumanGame, workdir: Workdir, exchange: Exc
 
 
 class _BrowserSeat:
-    def __init__(self, order: StartHumanGame, workdir: Workdir, exchange: Exchange) -> None:
+    def __init__(self, order: StartBrowserGame, workdir: Workdir, exchange: Exchange) -> None:
         self.seat = order.seat
         self._order, self._workdir, self._exchange = order, workdir, exchange
         self._rng = Random(seat_seed(order.heat.deals[0], order.seat))

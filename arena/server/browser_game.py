@@ -16,7 +16,7 @@ from arena.games.luck import deal_from
 from arena.games.narrator import distinct_names
 from arena.league.bots import Version
 from arena.league.games import StoredGame, unstored_game
-from arena.referee.browser_seat import Command, StartHumanGame, TableUpdate
+from arena.referee.browser_seat import Command, StartBrowserGame, TableUpdate
 from arena.server.limits import RequestError
 from arena.site.replay import outcome_of
 from arena.site.wording import Isolator
@@ -71,7 +71,7 @@ class BrowserGame:
         with contest.preparer(say) as preparer:
             async with cpu_slots:
                 seats = await run_in_thread(lambda _: offer.prepare(self._opponents, self._seat, preparer), say)
-            order: StartHumanGame | Command = StartHumanGame(
+            order: StartBrowserGame | Command = StartBrowserGame(
                 contest.conditions.heat(seats, [self._deal]), self._seat, self._names
             )
             async with Worker() as worker:
@@ -106,7 +106,7 @@ class BrowserGame:
         self._changed = trio.Event()
 
     def end(self, reason: str) -> None:
-        """Stop a game that is not over, and its processes."""
+        """Abandon a game that is still being played, and stop its processes."""
         if self.state in ("waiting", "choosing"):
             self._ending = reason
             self._set("abandoned")

@@ -46,9 +46,8 @@ def draw_bracket(bracket: Sequence[BracketTable], disqualified: Collection[str])
     heights: dict[str, float] = {}  # Of each bot's table in the round after this one.
     onward: dict[str, int] = {}
     deciding = deciding_table(bracket)
-    winner = (
-        next((bot for bot in deciding.bots if bot not in disqualified), None) if deciding and deciding.points else None
-    )
+    placed = deciding.bots if deciding and deciding.points else []
+    winner = next((bot for bot in placed if bot not in disqualified), None)
     for number, group in groupby(reversed(bracket), lambda one: one.round):
         matches = list(group)[::-1]
         tables = [
@@ -68,7 +67,8 @@ def draw_bracket(bracket: Sequence[BracketTable], disqualified: Collection[str])
             0, DrawnRound(number, tables, sorted(lines, key=lambda line: line[::-1]), without_table, is_deciding)
         )
         heights = own
-        onward |= {bot: one.number for one in tables for bot in one.table.bots if not is_deciding}
+        if not is_deciding:
+            onward |= {bot: one.number for one in tables for bot in one.table.bots}
     return rounds
 
 

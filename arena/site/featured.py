@@ -77,11 +77,11 @@ class GameChooser:
             for sample in (*samples.final, *samples.season[:1]):
                 yield from _alone(sample, self._standings)
         else:
-            merits = self._ratings()
-            yield from _highlights(latest, merits, self._sides)
+            ratings = self._ratings()
+            yield from _highlights(latest, ratings, self._sides)
             yield from self._of_tables(dict(islice(tables.items(), 1)), _DECIDING)
             for sample in earlier:
-                yield from islice(_highlights(sample, merits, self._sides), 2)
+                yield from islice(_highlights(sample, ratings, self._sides), 2)
             yield from self._wins_and_losses(samples.season, self._current.values() if samples.season else ())
             yield from self._search_season(season)
             finalists = {bot.id: bot for sample in samples.final for game in sample for bot in game.bots}
@@ -93,8 +93,8 @@ class GameChooser:
     def _ratings(self) -> dict[int, float]:
         """Return each rated version's rating. Only their order counts, so mean scores do as well."""
         by_place = self._standings.rank_by == "place"
-        merits = {self._current[row.bot].id: row.elo if by_place else row.mean_score for row in self._standings.rows}
-        return {version: merit for version, merit in merits.items() if merit is not None}
+        ratings = {self._current[row.bot].id: row.elo if by_place else row.mean_score for row in self._standings.rows}
+        return {version: rating for version, rating in ratings.items() if rating is not None}
 
     def _missing_examples(self, versions: Iterable[Version], tournaments: set[int]) -> set[tuple[int, Outcome]]:
         """Return the wins and losses in these tournaments that no chosen game shows yet."""
@@ -171,25 +171,27 @@ def _alone(games: list[StoredGame], standings: Standings) -> Iterator[FeaturedGa
     yield from (FeaturedGame(game, f"A fault of {name}") for name, game in failed.items())
 
 
-def _highlights(games: list[StoredGame], merits: dict[int, float], sides: Sides) -> Iterator[FeaturedGame]:
-    """Yield the most striking games. A version without a merit counts as average, and is never part of an upset."""
-    average = mean(merits.values() or [0.0])
+def _highlights(games: list[StoredGame], ratings: dict[int, float], sides: Sides) -> Iterator[FeaturedGame]:
+    """Yield the most striking games. A version without a rating counts as average, and is never part of an upset."""
+    average = mean(ratings.values() or [0.0])
 
     def margin(game: StoredGame) -> float:
         scores = sorted(side_scores(game.scores, sides), reverse=True)
         return scores[0] - scores[1]
 
-    def ratings(game: StoredGame) -> list[float]:
-        return [merits.get(bot.id, average) for bot in game.bots]
+    def ratings_in(game: StoredGame) -> list[float]:
+        return [ratings.get(bot.id, average) for bot in game.bots]
 
     def surprise(game: StoredGame) -> float:
-        if not all(bot.id in merits for bot in game.bots):
+        if not all(bot.id in ratings for bot in game.bots):
             return 0.0
-        return max(ratings(game)) - max(one for one, rank in zip(ratings(game), game.ranks, strict=True) if rank == 1)
+        return max(ratings_in(game)) - max(
+            one for one, rank in zip(ratings_in(game), game.ranks, strict=True) if rank == 1
+        )
 
     clean = [game for game in games if not game.faults]
     if clean:
-        yield FeaturedGame(max(clean, key=lambda game: sum(ratings(game))), "A strong table")
+        yield FeaturedGame(max(clean, key=lambda game: sum(ratings_in(game))), "A strong table")
         if surprise(upset := max(clean, key=surprise)) >= 1:
             yield FeaturedGame(upset, "An upset")
         if margin(close := min(clean, key=margin)) < margin(wide := max(clean, key=margin)):

@@ -53,11 +53,13 @@ class Final:
         if not (table := self.deciding_table):
             return [_CAVEATS[BY_LUCK]] if first.row.level_with_next and not self.champions[1:] else []
         seated = [next((one for one in self.finalists if bot in one.names), None) for bot in table.bots]
-        ranked = [place for place, one in enumerate(seated, 1) if one and one.row.rank]
-        caveats = [] if ranked[:1] == [1] else [f"{table.bots[0]} won the deciding table, but is disqualified."]
-        # A disqualified bot may lie between the champion and the runner-up.
-        doubts = [doubt_in(table.remark, place) for place in range(*ranked[:2])] if ranked[1:] else []
-        if doubts and all(doubts):
+        places = [place for place, one in enumerate(seated, 1) if one and one.row.rank]  # Not disqualified.
+        caveats = [] if 1 in places else [f"{table.bots[0]} won the deciding table, but is disqualified."]
+        if len(places) < 2:
+            return caveats
+        champion, runner_up = places[:2]  # A disqualified bot may lie between them.
+        doubts = [doubt_in(table.remark, place) for place in range(champion, runner_up)]
+        if all(doubts):
             caveats.append(_CAVEATS[doubts[0] if len(set(doubts)) == 1 else BY_LUCK])
         return caveats
 

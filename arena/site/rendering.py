@@ -36,6 +36,7 @@ from arena.site.charts import history_chart, scale_for
 from arena.site.practice_pack import python_starter
 from arena.site.replay import placings
 from arena.site.wording import bot_name, with_code
+from arena.standings.table import has_many_groups
 from arena.text import counted, escape_controls, long_time, short_size, short_time
 from arena.version import __version__
 
@@ -146,6 +147,7 @@ def _environment() -> Environment:
         "deadline_notice": deadline_notice,
         "draw_bracket": draw_bracket,
         "figures_of": figures_of,
+        "has_many_groups": has_many_groups,
         "marks": marks,
         "bars_on_axis": bars_on_axis,
         "overflows": overflows,

@@ -12,7 +12,7 @@ from arena.disk import remove_tree
 from arena.errors import BadInputError, HarnessError, first_of
 from arena.games.blame import comes_from_a_game, explain_crash
 from arena.records import GameRecord
-from arena.referee.browser_seat import Command, StartHumanGame, TableUpdate, play_in_browser
+from arena.referee.browser_seat import Command, StartBrowserGame, TableUpdate, play_in_browser
 from arena.referee.heat import Heat, Release
 from arena.referee.kept import KeptProcesses, keeping
 from arena.referee.play import play_heat
@@ -44,7 +44,9 @@ async def _play(heat: Heat, kept: KeptProcesses, send: Send) -> None:
     send(WorkerMessage(records, report))
 
 
-async def _play_in_browser(order: StartHumanGame, workdir: Workdir, orders: trio.abc.ReceiveStream, send: Send) -> None:
+async def _play_in_browser(
+    order: StartBrowserGame, workdir: Workdir, orders: trio.abc.ReceiveStream, send: Send
+) -> None:
     async def exchange(update: TableUpdate) -> Command:
         send(WorkerMessage([], table=update))
         if not isinstance(command := await read_frame(orders, ORDER_DECODER), Command):
@@ -64,7 +66,7 @@ async def _serve(path: str, send: Send) -> None:
                     await _play(order, kept, send)
                 elif isinstance(order, Release):
                     send(WorkerMessage([], await kept.release(order.bots)))
-                elif isinstance(order, StartHumanGame):
+                elif isinstance(order, StartBrowserGame):
                     await _play_in_browser(order, workdir, orders, send)
     finally:
         _ignore_sigterm()  # Trio cannot take an interruption while it closes.

@@ -7,13 +7,13 @@ import trio
 from msgspec import Struct, msgpack
 
 from arena.records import GameRecord
-from arena.referee.browser_seat import Command, StartHumanGame, TableUpdate
+from arena.referee.browser_seat import Command, StartBrowserGame, TableUpdate
 from arena.referee.heat import Heat, HeatReport, Release
 from arena.sandbox.errors import OutOfMemoryError
 
 T = TypeVar("T")
 Order = Heat | Release
-TableOrder = StartHumanGame | Command  # For a game in a browser.
+TableOrder = StartBrowserGame | Command  # For a game in a browser.
 _HEADER = struct.Struct("<I")  # The length of the message that follows.
 
 

@@ -6,18 +6,21 @@ const live = (() => {
   const address = new URL(root || ".", location.href).href;
   const tokenKey = `arena-token ${address}`;
   const otherTabs = new BroadcastChannel(tokenKey);
-  let given = null;
+  const inMemory = new Map();
   let borrowed = null;
 
-  function token(value) {
-    given = value ?? given;
+  // Returns what this tab keeps under `key`. Given a `value`, it stores that first.
+  function stored(key, value) {
+    if (value !== undefined) inMemory.set(key, value);
     try {
-      if (value !== undefined) sessionStorage.setItem(tokenKey, value);
-      return sessionStorage.getItem(tokenKey);
+      if (value !== undefined) sessionStorage.setItem(key, value);
+      return sessionStorage.getItem(key);
     } catch {
-      return given; // Storage is switched off.
+      return inMemory.get(key) ?? null; // Storage is switched off.
     }
   }
+
+  const token = (value) => stored(tokenKey, value);
 
   // A new tab starts with empty storage, so it borrows the token of another. It does not store it.
   function findToken() {
@@ -46,5 +49,5 @@ const live = (() => {
     throw Object.assign(new Error(`The server's proxy answered with error ${response.status}.`), { proxyStatus: response.status });
   }
 
-  return { address, ask, findToken, token };
+  return { address, ask, findToken, stored, token };
 })();

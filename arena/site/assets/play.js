@@ -19,24 +19,10 @@
   let isAsking = false;
   let trouble = null;
 
-  function store(key, value) {
-    try {
-      sessionStorage.setItem(key, value);
-    } catch {} // Storage is switched off.
-  }
-
-  function stored(key) {
-    try {
-      return sessionStorage.getItem(key);
-    } catch {
-      return null;
-    }
-  }
-
   // The address keeps the game through a reload, and the tab's storage through a visit to another page.
   function remember(id) {
     history.replaceState(null, "", id ? `#${id}` : location.pathname);
-    store(GAME_KEY, id);
+    live.stored(GAME_KEY, id);
   }
 
   // The game as a drawing takes it.
@@ -250,9 +236,9 @@
     labelSeats();
   }
   addEventListener("hashchange", () => GAME_HASH.test(location.hash) && location.reload());
-  $("pace").addEventListener("change", () => store(PACE_KEY, $("pace").value));
-  $("pace").value = stored(PACE_KEY) ?? $("pace").value;
-  const id = GAME_HASH.test(location.hash) ? location.hash.slice(1) : stored(GAME_KEY);
+  $("pace").addEventListener("change", () => live.stored(PACE_KEY, $("pace").value));
+  $("pace").value = live.stored(PACE_KEY) ?? $("pace").value;
+  const id = GAME_HASH.test(location.hash) ? location.hash.slice(1) : live.stored(GAME_KEY);
   if (id) ask(`api/play/${id}`, null, true);
   else showSetup();
 })(drawingHelpers);
