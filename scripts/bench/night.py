@@ -72,6 +72,12 @@ def _play(folder: Path, scripts: list[Path], seconds: float) -> _Night:
     return _Night(share, int(rated.games.min()), int(rated.games.max()), unrated)
 
 
+def thinking_share(start: float, move: float, seconds: float) -> float:
+    """Return thinking's share of a night among twelve bots that take so many seconds to start and for a move."""
+    with workplace() as folder:
+        return _play(folder, [_bot(folder, "heavy", start, move)] * _FIELD, seconds).thinking
+
+
 @click.command()
 @click.option("--seconds", default=(120.0, 300.0), multiple=True, show_default=True)
 def night(seconds: tuple[float, ...]) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
-from arena.standings.tally import tally
+from arena.standings.tally import Tally, tally
 
 ARENA = [sys.executable, "-P", "-m", "arena"]
 CORES = sorted(os.sched_getaffinity(0))
@@ -67,15 +67,31 @@ def median_cost(arguments: Sequence[object], repeats: int) -> Cost:
     return sorted(cost([*ARENA, *arguments]) for _ in range(repeats))[repeats // 2]
 
 
-def decision_rate(
-    bots: int, play: str, seconds: float, cores: Sequence[int], *flags: object, reads: bool = False
-) -> float:
-    """Rated decisions for each second of a whole `arena run`, from its start to its exit."""
+def rated_games(league: Path) -> Tally:
+    with LeagueDatabase(league) as opened, opened.reading():
+        return tally(opened, all_tournaments(opened))
+
+
+def timed_run(bots: Sequence[str], league: Path, *flags: object, cores: Sequence[int] = CORES) -> tuple[float, Tally]:
+    """Return the seconds of a whole `arena run`, from its start to its exit, and its rated games."""
+    return cost([*ARENA, "run", *bots, "--league", league, *flags], cores).seconds, rated_games(league)
+
+
+def decision_rate(play: str, seconds: float, cores: Sequence[int], reads: bool = False) -> float:
+    """Return the rated decisions for each second of a whole `arena run` among four random bots."""
     with workplace() as folder:
-        field = random_bots(folder, bots, play, reads)
-        spent = cost([*ARENA, "run", *field, "--for", seconds, "--league", folder / "league", *flags], cores)
-        with LeagueDatabase(folder / "league") as league, league.reading():
-            return float(tally(league, all_tournaments(league)).decisions.sum()) / spent.seconds
+        spent, rated = timed_run(random_bots(folder, 4, play, reads), folder / "league", "--for", seconds, cores=cores)
+        return float(rated.decisions.sum()) / spent
+
+
+def python_with(package: str) -> Path:
+    """Return the Python of a peer's own virtual environment, which is made on first use."""
+    home = Path(sys.prefix) / "peers" / package
+    if not (home / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([home / "bin/python", "-m", "pip", "install", "--quiet", package], check=True)
+        (home / "installed").touch()
+    return home / "bin/python"
 
 
 def alternating(cases: Mapping[str, Callable[[], float]], repeats: int) -> dict[str, float]:
@@ -84,5 +100,5 @@ def alternating(cases: Mapping[str, Callable[[], float]], repeats: int) -> dict[
     for repeat in range(repeats):
         for name, case in cases.items():
             figures[name].append(case())
-            print(f"{repeat + 1}/{repeats} {name}: {figures[name][-1]:,.0f}", file=sys.stderr)
+            print(f"{repeat + 1}/{repeats} {name}: {figures[name][-1]:,.5g}", file=sys.stderr)
     return {name: median(values) for name, values in figures.items()}

@@ -1,11 +1,10 @@
-"""Large leagues and large fields."""
+"""A league of a million games, and a field of 1,000 bots."""
 
 import os
 import sqlite3
 import time
 from collections import defaultdict
 from contextlib import closing, suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -23,10 +22,7 @@ from arena.pairing.tables import Tables
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
 from scripts.bench.running import (
     ARENA,
-    CORES,
-    alternating,
     cost,
-    decision_rate,
     median_cost,
     random_bots,
     start,
@@ -121,14 +117,3 @@ def scale(games: int) -> None:
         os.sync()
         for age in ("new to the league", "that the league has"):
             print(f"1,000 bots {age}: {_crowd(folder)}")
-
-
-@click.command()
-@click.option("--seconds", default=300.0, show_default=True)
-@click.option("--repeats", default=1, show_default=True)
-def field(seconds: float, repeats: int) -> None:
-    """The rate among 30 bots, against that among 4."""
-    rates = alternating(
-        {f"{bots} bots": partial(decision_rate, bots, "games=64", seconds, CORES) for bots in (4, 30)}, repeats
-    )
-    print(f"30 bots against 4: {rates['30 bots'] / rates['4 bots']:.2f}")

@@ -1,7 +1,7 @@
 """Standings over a long season, and of a large file of results."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -26,8 +26,10 @@ _BOT = "import random, arena_protocol\narena_protocol.play(lambda turn: random.c
 _TOURNAMENTS_A_VERSION, _DEALS_A_TOURNAMENT = 10, 250
 
 
-def fill_season(folder: Path, versions: int, real: RealDeals, staggered: bool = True) -> None:
-    """Each bot has so many versions, and improves by fits. Two more bots never change.
+def _fill_season(
+    folder: Path, versions: int, real: RealDeals, staggered: bool, before_last: Callable[[], object]
+) -> None:
+    """Store a season in which each of 200 bots has `versions` versions. Two more bots never change.
 
     The games are copies of real deals, stored by the league's writer. The stronger a bot, the likelier it is to get the
     place of the deal that did best.
@@ -41,6 +43,8 @@ def fill_season(folder: Path, versions: int, real: RealDeals, staggered: bool = 
         with league.writing():
             league.rows("UPDATE tournaments SET void = 1")
         for number in range(versions * _TOURNAMENTS_A_VERSION):
+            if number == versions * _TOURNAMENTS_A_VERSION - 1:
+                before_last()
             with league.writing():
                 for bot in range(count):
                     age = number + 1 + (bot % _TOURNAMENTS_A_VERSION) * staggered  # The last has new versions too.
@@ -77,14 +81,26 @@ def _store(league: LeagueDatabase, stored: StoredTournament, circles: Integers, 
     store.finish()
 
 
-def new_season(folder: Path, versions: int, staggered: bool = True) -> Path:
+def new_season(folder: Path, versions: int, staggered: bool = True, site: Path | None = None) -> Path:
+    """Make a league that holds a season. If a `site` is given, publish it before the last night."""
     league = folder / f"league-{versions}"
     (script := folder / "bot.py").write_text(_BOT)
     cost([*ARENA, "run", *(f"bot{seat}={script}" for seat in range(_SEATS)), "--deals", 200, "--league", league])
     with LeagueDatabase(league) as opened:
         real = real_deals(opened)
-    fill_season(league, versions, real, staggered)
+    _fill_season(
+        league, versions, real, staggered, lambda: site and cost([*ARENA, "publish", site, "--league", league])
+    )
     return league
+
+
+def random_results(players: int, games: int) -> Integers:
+    """Return the winner and the loser of each game, among players who meet at random."""
+    rng = np.random.default_rng(0)
+    one = rng.integers(players, size=games)
+    other, strengths = (one + rng.integers(1, players, size=games)) % players, rng.normal(size=players)
+    won = strengths[one] - strengths[other] > rng.logistic(size=games)
+    return np.where(won, (one, other), (other, one)).T
 
 
 def _text(spent: Cost) -> str:
@@ -115,12 +131,14 @@ def season(versions: int, staggered: bool, repeats: int) -> None:
 @click.option("--repeats", default=3, show_default=True)
 def rate(players: int, repeats: int) -> None:
     """`arena rate` for players who meet at random, against a tenth of the players and games."""
-    rng = np.random.default_rng(0)
     with workplace() as folder:
         for count, games in (players // 10, 2 * players), (players, 20 * players), (players, 200 * players):
-            one = rng.integers(count, size=games)
-            other, strengths = (one + rng.integers(1, count, size=games)) % count, rng.normal(size=count)
-            won = strengths[one] - strengths[other] > rng.logistic(size=games)
-            rows = np.where(won, (one, other), (other, one)).T
-            np.savetxt(file := folder / "results.csv", rows, "p%d", ",", header="winner,loser", comments="")
+            np.savetxt(
+                file := folder / "results.csv",
+                random_results(count, games),
+                "p%d",
+                ",",
+                header="winner,loser",
+                comments="",
+            )
             print(f"{count:,} players and {games:,} games: {_text(median_cost(['rate', file], repeats))}")

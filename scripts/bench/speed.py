@@ -3,51 +3,28 @@
 import os
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from random import Random
 from statistics import fmean, median
 
 import click
 from tabulate import tabulate
 
-from arena.games import Ruleset
-from scripts.bench.running import CORES, decision_rate, workplace
+from scripts.bench.in_process import bare_loop
+from scripts.bench.running import CORES, decision_rate, python_with, workplace
 from scripts.bench.yardstick import round_trips
 
 _PEERS = {
     "kaggle-environments": "rock-paper-scissors, bots in its own process",
     "pelita": "its maze, bots as subprocesses",
 }
-_PEERS_HOME = Path(sys.prefix) / "peers"
-
-
-def playouts(seconds: float = 3) -> float:
-    """Decisions a second in the rules core alone, with each game's set-up and the random choice."""
-    ruleset, chance = Ruleset(), Random(0).random
-    decisions, began = 0, time.perf_counter()
-    while (spent := time.perf_counter() - began) < seconds:
-        game = ruleset.start(os.urandom(16))
-        acting, legal, apply = game.acting, game.legal, game.apply
-        while seats := acting():
-            seat = seats[0]
-            choices = legal(seat)
-            apply(seat, choices[int(chance() * len(choices))])
-            decisions += 1
-    return decisions / spent
 
 
 def _peer(name: str) -> float:
-    python = _PEERS_HOME / "bin/python"
-    if not (_PEERS_HOME / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", _PEERS_HOME], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *_PEERS], check=True)
-        (_PEERS_HOME / "installed").touch()
     with workplace() as folder:
-        command = [str(python), "-P", str(Path(__file__).with_name("peers.py")), name]
+        command = [str(python_with(name)), "-P", str(Path(__file__).with_name("peers.py")), name]
         return float(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout.split()[-1])
 
 
@@ -62,18 +39,16 @@ def speed(seconds: float, repeats: int, more: bool, peers: bool) -> None:
     os.sched_setaffinity(0, one)
     full = "games=64, with view and events"
     cases: dict[str, Callable[[], float]] = {
-        full: partial(decision_rate, 4, "games=64", seconds, one),
-        "games=64, no view": partial(decision_rate, 4, "games=64, view=False", seconds, one),
-        "one game at a time": partial(decision_rate, 4, "games=1", seconds, one),
+        full: partial(decision_rate, "games=64", seconds, one),
+        "games=64, no view": partial(decision_rate, "games=64, view=False", seconds, one),
+        "one game at a time": partial(decision_rate, "games=1", seconds, one),
     }
     if more:
         cases |= {
-            "games=64, and the bots read both": partial(decision_rate, 4, "games=64", seconds, one, reads=True),
-            "games=64, no view, no events": partial(
-                decision_rate, 4, "games=64, view=False, events=False", seconds, one
-            ),
-            "games=64, on two cores": partial(decision_rate, 4, "games=64", seconds, CORES[-2:]),
-            "the rules core alone": playouts,
+            "games=64, and the bots read both": partial(decision_rate, "games=64", seconds, one, reads=True),
+            "games=64, no view, no events": partial(decision_rate, "games=64, view=False, events=False", seconds, one),
+            "games=64, on two cores": partial(decision_rate, "games=64", seconds, CORES[-2:]),
+            "the rules core alone": bare_loop,
         }
     cases |= {f"{name} ({game})": partial(_peer, name) for name, game in _PEERS.items() if peers}
     # The machine's pace drifts, so each rate is set against the yardstick just before and just after it.
