@@ -297,13 +297,13 @@ class League:
         """
         from arena.league.games import is_game_id
         from arena.standings.games import GameFilter
-        from arena.workbench.turns import list_turns, turns_of_game
+        from arena.workbench.turns import as_decisions, list_turns, turns_of_game
 
         only = GameFilter(bot, faults, losses, opponent)
         if game is None or not is_game_id(game):
             flags = read_given({**settings, "game": game}, keywords.FOR_GAMES).flags
             wanted = read_selection(tournament, since, through, flags)
-            return list_turns(self.folder, wanted, only, notes_to(_listener(progress)))
+            return as_decisions(list_turns(self.folder, wanted, only, notes_to(_listener(progress))))
         if any(only) or any(value is not None for value in (tournament, since, through, *settings.values())):
             raise BadInputError("a game's id chooses one game. Leave out the other arguments, or the id.")
         return turns_of_game(self.folder, str(game))

@@ -7,34 +7,32 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 
 class _Output(io.TextIOWrapper):
     is_abandoned = False
 
     def write(self, text: str) -> int:
-        with self._dropping_on_failure():
+        try:
             super().write(text)
+        except OSError as error:
+            self._abandon(error)
         return len(text)
 
     def flush(self) -> None:
-        with self._dropping_on_failure():
-            super().flush()
-
-    @contextmanager
-    def _dropping_on_failure(self) -> Iterator[None]:
         try:
-            yield
+            super().flush()
         except OSError as error:
-            # A result that is lost to a full disk is a failure. Lost progress is none, and neither is a reader's going.
-            is_gone = isinstance(error, BrokenPipeError) or (error.errno == errno.EIO and not self.seekable())
-            self.is_abandoned = True
-            with open(os.devnull, "wb") as nowhere:
-                os.dup2(nowhere.fileno(), self.fileno())
-            if self.fileno() == 1 and not is_gone:
-                raise
+            self._abandon(error)
+
+    def _abandon(self, error: OSError) -> None:
+        """Drop all further output. Raise the error only if a result was lost, as it is on a full disk."""
+        is_gone = isinstance(error, BrokenPipeError) or (error.errno == errno.EIO and not self.seekable())
+        self.is_abandoned = True
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), self.fileno())
+        if self.fileno() == 1 and not is_gone:
+            raise error
 
 
 def outlive_readers() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from arena.games.free_form import decode_action, encode_valid
-from arena.games.game import NO_FALLBACK, Action, Event, Game, GameContractError, View
+from arena.games.game import NO_FALLBACK, Action, Game, GameContractError
 from arena.games.luck import seat_seed
 from arena.games.moves import MoveReader, write_data, write_number
 
@@ -34,20 +34,9 @@ class Stepper:
         self.moves = bytearray()  # As a record stores them.
         self._chosen: dict[int, tuple[Legal, Choice]] = {}
 
-    @property
-    def undecided(self) -> list[int]:
-        """List the seats of this step that have yet to choose."""
-        return [seat for seat in self.acting if seat not in self._chosen]
-
     def legal(self, seat: int) -> Legal:
-        return self.observe(seat, False, False)[0]
-
-    def observe(self, seat: int, view: bool, events: bool) -> tuple[Legal, View | None, list[Event] | None]:
-        """Return an acting seat's legal actions and, if they are wanted, its view and its new events."""
-        game = self.game
-        if type(legal := game.legal(seat)) is not tuple or not legal:
-            legal = _checked_copy(legal, game)
-        return legal, game.view(seat) if view else None, game.events(seat) if events else None
+        legal = self.game.legal(seat)
+        return legal if type(legal) is tuple and legal else _checked_copy(legal, self.game)
 
     def choose(self, seat: int, legal: Legal, choice: Choice) -> bool:
         """Take a seat's choice. True if that completes the step, so `acting` is new."""
@@ -132,13 +121,15 @@ def replay_steps(game: Game, moves: bytes) -> Iterator[Sequence[tuple[int, Actio
     """Play stored moves on a new game. Each step's (seat, action) pairs are yielded before they are applied."""
     stepper, reader = Stepper(game), MoveReader(moves)
     while stepper.acting:
-        choices = []
+        choices, step = [], []
         for seat in stepper.acting:
             legal = stepper.legal(seat)
-            choices.append((seat, legal, read_choice(reader, game, seat, legal)))
-        yield [(seat, action_of(legal, choice)) for seat, legal, choice in choices]
-        for one in choices:
-            stepper.choose(*one)
+            choice = read_choice(reader, game, seat, legal)
+            choices.append((seat, legal, choice))
+            step.append((seat, action_of(legal, choice)))
+        yield step
+        for seat, legal, choice in choices:
+            stepper.choose(seat, legal, choice)
     if not reader.is_at_end:
         raise ReplayError("the game ends before the moves do")
 

@@ -15,6 +15,7 @@ from arena.games.registry import BUILT_IN, part_of
 Observation = dict[str, NDArray[Any]]
 
 HIGHEST = 2.0**17  # Above the largest feature: a total of all 110 cards, each worth the most, over 1,000 rounds.
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
 class Arrays:
@@ -25,21 +26,23 @@ class Arrays:
             raise BadInputError(f'"{game}" has no PettingZoo environment. Choose from: {", ".join(BUILT_IN)}.')
         self._encoding: Encoding = module.ENCODING(players, options)
         self.actions = self._encoding.actions
+        self._index_of = {action: index for index, action in enumerate(self.actions)}
 
     def observe(self, seat: int, view: View, legal: Iterable[Action]) -> Observation:
-        mask = np.zeros(len(self.actions), np.int8)
-        # `real` is a plain int even for the kit's subclass of it, which `range.index` would search for one by one.
-        mask[[self.actions.index(getattr(action, "real", action)) for action in legal]] = 1
-        features = [*one_hot(seat, self._encoding.seats), *self._encoding.features(view)]
-        return {"observation": np.array(features, np.float32), "action_mask": mask}
+        mask, index_of = bytearray(len(self.actions)), self._index_of
+        for action in legal:
+            mask[index_of[action]] = 1
+        features = bytearray().join([one_hot(seat, self._encoding.seats), *self._encoding.features(view)])
+        return {"observation": np.frombuffer(features, _FLOAT), "action_mask": np.frombuffer(mask, _BYTE)}
 
-    def action_at(self, index: int, legal: Sequence[Action]) -> Action:
+    def place_of(self, index: int, legal: Sequence[Action]) -> int:
+        """Return the place in `legal` of the environment's action with this index."""
         try:
-            place = operator.index(index)
+            number = operator.index(index)
         except TypeError:
             raise BadInputError(
                 f"an action is a whole number, not {index!r}. Give one that action_mask allows."
             ) from None
-        if not 0 <= place < len(self.actions) or self.actions[place] not in legal:
-            raise BadInputError(f"action {place} is not legal now. Give one that action_mask allows.")
-        return legal[legal.index(self.actions[place])]
+        if not 0 <= number < len(self.actions) or self.actions[number] not in legal:
+            raise BadInputError(f"action {number} is not legal now. Give one that action_mask allows.")
+        return legal.index(self.actions[number])

@@ -1,19 +1,36 @@
 """A ruleset under PettingZoo's agent-environment cycle."""
 
 import os
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
+from pettingzoo.utils import OrderEnforcingWrapper
 
 from arena.games import Ruleset
 from arena.games.luck import deal_from
-from arena.games.stepper import Stepper
+from arena.games.stepper import Legal, Stepper
 from arena.hints import unknown
 from arena.pettingzoo.arrays import HIGHEST, Arrays, Observation
 
 _RENDER_MODES = ("ansi", "human")
+
+
+class InOrder(OrderEnforcingWrapper):  # type: ignore[misc]
+    """PettingZoo's check on the order of calls. Its own way of forwarding these attributes takes longer than a step."""
+
+    agents = property(attrgetter("env.agents"))
+    agent_selection = property(attrgetter("env.agent_selection"))
+    rewards = property(attrgetter("env.rewards"))
+    _cumulative_rewards = property(attrgetter("env._cumulative_rewards"))
+    terminations = property(attrgetter("env.terminations"))
+    truncations = property(attrgetter("env.truncations"))
+    infos = property(attrgetter("env.infos"))
+
+    def __str__(self) -> str:
+        return str(self.env)
 
 
 class Environment(AECEnv):  # type: ignore[misc]
@@ -31,6 +48,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         self._arrays = Arrays(name, ruleset.players, ruleset.options)
         self._seed, self._episode = os.urandom(16).hex(), 0
         self._stepper = Stepper(ruleset.start(b""))
+        self._legal: dict[int, Legal] = {}  # For each seat that has yet to choose in this step.
         size, count = len(self.observe("player_0")["observation"]), len(self._arrays.actions)
         self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
         self.observation_spaces = {
@@ -59,26 +77,34 @@ class Environment(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self.possible_agents[self._stepper.undecided[0]]
+        self._legal = {}
+        self._select_agent()
 
     def observe(self, agent: str) -> Observation:
         seat = self.possible_agents.index(agent)
-        legal = self._stepper.legal(seat) if seat in self._stepper.undecided else ()
-        return self._arrays.observe(seat, self._stepper.game.view(seat), legal)
+        return self._arrays.observe(seat, self._stepper.game.view(seat), self._legal.get(seat, ()))
 
     def step(self, action: Any) -> None:
         if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
         seat = self.possible_agents.index(self.agent_selection)
-        legal = self._stepper.legal(seat)
-        self._stepper.choose(seat, legal, legal.index(self._arrays.action_at(action, legal)))
-        if waiting := self._stepper.undecided:
-            self.agent_selection = self.possible_agents[waiting[0]]
-        else:
-            self._finish()
+        legal = self._legal[seat]
+        self._stepper.choose(seat, legal, self._arrays.place_of(action, legal))
+        del self._legal[seat]
+        self._select_agent()
         if self.render_mode == "human":
             self.render()
+
+    def _select_agent(self) -> None:
+        """Select the next agent of this step or of a new step, or end the game."""
+        if not self._legal:
+            for seat in self._stepper.acting:
+                self._legal[seat] = self._stepper.legal(seat)
+        if self._legal:
+            self.agent_selection = self.possible_agents[next(iter(self._legal))]
+        else:
+            self._finish()
 
     def _finish(self) -> None:
         """The reward is what the ratings count: the opponents placed below, less those placed above, as a share."""

@@ -9,7 +9,8 @@ from operator import index
 from os import PathLike
 from typing import Any, NamedTuple
 
-from msgpack import packb, unpackb
+from msgpack import unpackb
+from msgspec.msgpack import Encoder
 
 from arena.errors import BadInputError
 from arena.games import Game, Ruleset
@@ -29,6 +30,7 @@ from arena_protocol._turn import Seat, Table
 __all__ = ["Result", "make_turn", "play_games"]
 
 _SECONDS = 6.0  # What `turn.time` says under the default limits: the move time and a full bank.
+_pack = Encoder().encode
 
 
 class Result(NamedTuple):
@@ -143,7 +145,7 @@ def make_turn(
         raise BadInputError(f"seat {seat} is not to act. Choose from: {', '.join(map(str, acting))}.")
     own = Seat(_table(type(game), game.players, game.options, params), seat, seat_seed(game.luck._deal, seat))
     offered = game.legal(seat) or {"fallback": offered_fallback(game, seat, game.luck._deal, 0)}
-    return _turn(game, own, offered, game._inboxes.get(seat, []))
+    return Turn(own, offered, _as_sent(game.view(seat)), _as_sent(game._inboxes.get(seat, [])), _SECONDS)
 
 
 def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
@@ -158,7 +160,7 @@ def _numbers(deals: int | Iterable[int]) -> Sequence[int]:
 
 def _as_sent(data: Any) -> Any:
     """A copy that has been through the wire's encoding, so it has lists for tuples and shares nothing."""
-    return unpackb(packb(data), strict_map_key=False)
+    return unpackb(_pack(data), strict_map_key=False)
 
 
 def _table(game: type[Game], players: int, options: Mapping[str, Any], params: Mapping[str, Any] | None) -> Table:
@@ -167,9 +169,22 @@ def _table(game: type[Game], players: int, options: Mapping[str, Any], params: M
     return Table(game.name, players, _as_sent(told), _as_sent(game.catalogue(players, options)), params)
 
 
-def _turn(game: Game, seat: Seat, legal: object, events: list[dict[str, Any]]) -> Turn:
-    view, events = _as_sent((game.view(seat.number), events))
-    return Turn(seat, legal, view, events, _SECONDS)
+class _LazyTurn(Turn):
+    """A turn that copies the game's view and events only when the bot reads them. Until then each is in a tuple."""
+
+    __slots__ = ()
+
+    @property
+    def view(self) -> dict[str, Any]:
+        if type(self._view) is tuple:
+            (self._view,) = _as_sent(self._view)
+        return self._view  # type: ignore[no-any-return]
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        if type(self._events) is tuple:
+            (self._events,) = _as_sent(self._events)
+        return self._events  # type: ignore[no-any-return]
 
 
 def _play(game: Game, deal: bytes, seated: Mapping[int, tuple[Choose, Seat]]) -> None:
@@ -178,8 +193,12 @@ def _play(game: Game, deal: bytes, seated: Mapping[int, tuple[Choose, Seat]]) ->
         for number in stepper.acting:
             (choose, seat), legal = seated[number], stepper.legal(number)
             offered = legal or {"fallback": offered_fallback(game, number, deal, stepper.turn)}
-            returned = awaited(choose(_turn(game, seat, offered, game.events(number))))
-            stepper.choose(number, legal, _choice(game, legal, returned, getattr(choose, "__name__", "the bot"), seat))
+            returned = choose(_LazyTurn(seat, offered, (game.view(number),), (game.events(number),), _SECONDS))
+            if type(returned) is seat.table.action_type and returned in legal:
+                choice: Choice = legal.index(returned)
+            else:
+                choice = _choice(game, legal, awaited(returned), getattr(choose, "__name__", "the bot"), seat)
+            stepper.choose(number, legal, choice)
 
 
 def _choice(game: Game, legal: Legal, returned: Any, name: str, seat: Seat) -> Choice:

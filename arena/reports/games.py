@@ -5,12 +5,14 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from msgspec import to_builtins
+from msgspec.json import Encoder
 
 from arena.reports.tables import TextTable, csv_lines, document, without_negative_zero
 from arena.standings.games import ListedGame
-from arena.workbench.turns import Decision
+from arena.workbench.turns import Decision, TurnRow
 
 _PAGE = 1000  # A long list comes as one table after another, so that it never has to be held whole.
+_encode_json = Encoder().encode
 
 
 def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[str] = ()) -> Iterator[str]:
@@ -28,17 +30,22 @@ def format_games(games: Iterable[ListedGame], form: str, ambiguous: Container[st
             yield document([TextTable(headers, page)], form) + ("\n" if len(page) == _PAGE else "")
 
 
-def format_turns(turns: Iterable[Decision], form: str) -> Iterator[str]:
-    """In CSV, `view`, `legal`, `events`, `fields` and a free-form `action` hold JSON."""
-    rows = (to_builtins(turn, str_keys=True) for turn in turns)
+def format_turns(rows: Iterable[TurnRow], form: str) -> Iterator[str]:
+    """Yield a line a decision. In CSV, `view`, `legal`, `events`, `fields` and a free-form `action` hold JSON."""
     if form == "json":
-        return (json.dumps(row) + "\n" for row in rows)
+        return (_ascii_json(row) + "\n" for row in rows)
     return csv_lines(chain([list(Decision.__annotations__)], map(_turn_cells, rows)))
 
 
-def _turn_cells(row: dict[str, object]) -> list[object]:
+def _turn_cells(row: TurnRow) -> list[object]:
     as_json = "view", "legal", "events", "fields", *["action"] * (row["legal"] is None)
-    return [json.dumps(cell) if column in as_json else cell for column, cell in row.items()]
+    return [_ascii_json(cell) if column in as_json else cell for column, cell in row.items()]
+
+
+def _ascii_json(data: object) -> str:
+    """Return JSON with all but ASCII escaped, so that a bot's text can neither steer a terminal nor fail to encode."""
+    text = _encode_json(data).decode()
+    return text if text.isascii() else json.dumps(json.loads(text), separators=(",", ":"))
 
 
 def _csv_rows(games: Iterable[ListedGame], ambiguous: Container[str]) -> Iterator[Sequence[object]]:

@@ -1,16 +1,18 @@
 """Recorded games as their decisions, for analysis and training."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from msgspec import msgpack
+
 from arena.errors import BadInputError, HarnessError
 from arena.games import Ruleset
 from arena.games.game import Action, Game, action_fields
-from arena.games.guessing import as_received
 from arena.games.outside.base import is_stepped
 from arena.games.stepper import ReplayError, replay_steps
 from arena.league.database import LeagueDatabase
@@ -20,6 +22,9 @@ from arena.league.verify import outdated
 from arena.standings.games import GameFilter, selected_games
 from arena.standings.selection import Selection
 from arena.text import counted
+
+# The fields of a `Decision`. A row shares its data with the game, so encode or copy it before taking the next one.
+TurnRow = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,12 @@ def turns_of_game(folder: Path, game: str) -> Iterator[Decision]:
     with LeagueDatabase(folder) as league:
         record = find_stored_game(league, game)
     check_current(record, ruleset := _ruleset(folder, record.tournament))
-    return _decisions(record, ruleset)
+    return as_decisions(_rows(record, ruleset))
+
+
+def as_decisions(rows: Iterable[TurnRow]) -> Iterator[Decision]:
+    """Turn rows into decisions that the caller may keep and change."""
+    return (Decision(**msgpack.decode(msgpack.encode(row))) for row in rows)
 
 
 def position_in(folder: Path, game: str, turn: int | None) -> Game:
@@ -73,12 +83,12 @@ def check_current(record: StoredGame, ruleset: Ruleset) -> None:
         raise BadInputError(f"game {record.id} was {why}{' Choose a later game.' * is_stepped(ruleset.game)}")
 
 
-def list_turns(folder: Path, wanted: Selection, only: GameFilter, say: Callable[[str], None]) -> Iterator[Decision]:
-    """Bad input is refused at once."""
+def list_turns(folder: Path, wanted: Selection, only: GameFilter, say: Callable[[str], None]) -> Iterator[TurnRow]:
+    """Return the decisions of the selected games. Refuse bad input at once, and not at the first row."""
     records = selected_games(folder, wanted, only)
     ruleset_of = cache(lambda tournament: _ruleset(folder, tournament))
 
-    def read() -> Iterator[Decision]:
+    def read() -> Iterator[TurnRow]:
         left_out = 0
         for record in records:
             if not is_stepped((ruleset := ruleset_of(record.tournament)).game):
@@ -86,7 +96,7 @@ def list_turns(folder: Path, wanted: Selection, only: GameFilter, say: Callable[
             if outdated(record, ruleset):
                 left_out += 1
             else:
-                yield from _decisions(record, ruleset)
+                yield from _rows(record, ruleset)
         if left_out:
             say(f"Warning: left out {counted(left_out, 'game')} of another version of the rules, whose turns are lost.")
 
@@ -105,27 +115,28 @@ def _steps(game: Game, record: StoredGame) -> Iterator[Sequence[tuple[int, Actio
         raise HarnessError(f"the record of game {record.id} does not match the rules: {error}.") from None
 
 
-def _decisions(record: StoredGame, ruleset: Ruleset) -> Iterator[Decision]:
+def _rows(record: StoredGame, ruleset: Ruleset) -> Iterator[TurnRow]:
     game, turn, catalogue = ruleset.start(record.deal, range(ruleset.players)), 0, ruleset.catalogue
     stand_ins = {fault.seat: fault.turn for fault in record.faults}
     logs = {(at, seat): text for at, seat, text in record.logs}
+    names = [bot.name for bot in record.bots]
     for step in _steps(game, record):
         is_opening = turn < record.openings
         for seat, action in step:
             turn += 1
             legal = None if (listed := game.legal(seat)) is None else [*listed]
-            yield Decision(
-                game=record.id,
-                turn=turn,
-                seat=seat,
-                bot=record.bots[seat].name if not is_opening and turn < stand_ins.get(seat, turn + 1) else None,
-                view=as_received(game.view(seat)),
-                legal=legal,
-                action=action,
-                log=logs.get((turn, seat), ""),
-                events=[] if is_opening else as_received(game.events(seat)),
-                words=game.describe(seat, action),
-                fields=as_received(action_fields(catalogue, action, legal is not None)),
-                rank=record.ranks[seat],
-                score=record.scores[seat],
-            )
+            yield {
+                "game": record.id,
+                "turn": turn,
+                "seat": seat,
+                "bot": None if is_opening or turn >= stand_ins.get(seat, inf) else names[seat],
+                "view": game.view(seat),
+                "legal": legal,
+                "action": action,
+                "log": logs.get((turn, seat), ""),
+                "events": [] if is_opening else game.events(seat),
+                "words": game.describe(seat, action),
+                "fields": action_fields(catalogue, action, legal is not None),
+                "rank": record.ranks[seat],
+                "score": record.scores[seat],
+            }

@@ -36,7 +36,7 @@ def game(arena):
 def test_what_was_chosen_is_applied_and_replays(arena, cards, chosen):
     ruleset = Ruleset(str(arena.folder / arena.write("picking.py", f"{PICKING}    cards = {cards!r}")))
     stepper = Stepper(ruleset.start(b""))
-    assert not stepper.choose(1, stepper.legal(1), cards.index(chosen[1])) and stepper.undecided == [0]
+    assert not stepper.choose(1, stepper.legal(1), cards.index(chosen[1])) and stepper.turn == 0
     assert stepper.choose(0, stepper.legal(0), cards.index(chosen[0])) and not stepper.acting
     assert stepper.game.taken == list(chosen)
     assert list(replay_steps(ruleset.start(b""), bytes(stepper.moves))) == [list(enumerate(chosen))]

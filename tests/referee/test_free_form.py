@@ -1,5 +1,6 @@
 """Actions that cannot be listed."""
 
+import csv
 import json
 
 import numpy as np
@@ -90,7 +91,9 @@ def test_actions_are_checked_recorded_and_replayed(arena):
     assert "it holds a value of type set. Use only" in messages and "SyntaxError: '(' was never closed" in messages
     assert all(repr(ORDERS) in game["stats"]["told"] for game in games)
     assert [(turn.legal, turn.action) for turn in arena.api.turns() if turn.bot] == [(None, ORDERS)] * 4
-    assert json.dumps(ORDERS).replace('"', '""') in arena("games", "--turns", "--format", "csv").stdout
+    turns = csv.DictReader(arena("games", "--turns", "--format", "csv").stdout.splitlines())
+    assert [json.loads(turn["action"]) for turn in turns if turn["bot"]] == [ORDERS] * 4
+    assert arena("games", "--turns").stdout.isascii()
     assert "every record matches" in arena("replay", "--verify").stdout
     page = next(arena.api.publish(arena.folder / "site").index.with_name("games").iterdir()).read_text()
     assert "\\u00e9 \\u003cb\\u003e" in page

@@ -1,6 +1,7 @@
 """Cover Your Assets in plain words: the table, the choices and the events."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from arena.games.cover_your_assets.catalogue import Play
 from arena.games.game import Event, View
@@ -118,16 +119,16 @@ def describe(play: Play, view: View, seat: int) -> str:
 
 def narrate(event: Event, names: Sequence[str]) -> str:
     who = "" if event["seat"] is None else names[event["seat"]]
-    cards = _cards(event.get("cards", ()))
+    cards = _cards(tuple(event.get("cards", ())))
     match event["kind"]:
         case "round":
-            return f"Round {event['round']} begins with {_cards([event['discard']])} turned up. {who} goes first."
+            return f"Round {event['round']} begins with {_cards((event['discard'],))} turned up. {who} goes first."
         case "deal":
             return f"{who} is dealt {cards or _count(event['count'])}."
         case "draw":
             return f"{who} draws {cards or _count(event['count'])}."
         case "reveal":
-            return f"Draft pile {event['pile'] + 1} shows {_cards([event['card']])}."
+            return f"Draft pile {event['pile'] + 1} shows {_cards((event['card'],))}."
         case "pair":
             return f"{who} makes a set of {cards}."
         case "take":
@@ -153,7 +154,7 @@ def narrate(event: Event, names: Sequence[str]) -> str:
             whose = "their own" if event["target"] == event["seat"] else f"{names[event['target']]}'s"
             return f"{who} moves {whose} {_moved(event['to'])}."
         case "draft":
-            return f"{who} drafts {_cards(event['taken'])} with {cards}."
+            return f"{who} drafts {_cards(tuple(event['taken']))} with {cards}."
         case "score":
             scores = ", ".join(f"{name} ${score:,}" for name, score in zip(names, event["scores"], strict=True))
             return f"Round {event['round']} ends: {scores}."
@@ -168,7 +169,8 @@ def _count(cards: int) -> str:
     return "1 card" if cards == 1 else f"{cards or 'no'} cards"
 
 
-def _cards(cards: Sequence[str]) -> str:
+@lru_cache(maxsize=1 << 12)
+def _cards(cards: tuple[str, ...]) -> str:
     """`two pianos, cash and a car`."""
     parts = []
     for card in dict.fromkeys(cards):
