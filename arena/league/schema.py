@@ -227,6 +227,7 @@ CREATE TABLE contest (                  -- one row at most
     id INTEGER PRIMARY KEY CHECK (id = 1),
     contest TEXT NOT NULL               -- JSON: a StoredContest of contest.py
 );
+CREATE INDEX versions_by_files ON versions (bot, files_digest, submission);
 DROP TABLE game_files;
 CREATE TABLE game_files (digest TEXT PRIMARY KEY);  -- games/DIGEST.py, or games/DIGEST if that ends in .zip
 CREATE TABLE replay_files (             -- only the latest are kept

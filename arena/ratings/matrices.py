@@ -16,6 +16,7 @@ Matrix = Any  # Of either kind. Both have `@`, `+`, `.T`, `sum`, `diagonal` and 
 SMALL = 1000  # Players.
 _FULL = 1 / 6  # With this share of its cells in use, a dense matrix is the quicker to multiply.
 _MOST_GRADIENTS = 500
+_BLOCKS = 64
 _PENDING = 1 << 21  # Values that may wait to be summed.
 
 
@@ -31,6 +32,16 @@ def matrix_of(count: int, rows: Integers, columns: Integers, values: Floats) -> 
 
 def dense(matrix: Matrix) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def upper_cells(matrix: Matrix) -> tuple[Integers, Integers, NDArray[Any]]:
+    """Return the rows, columns and values of the cells above the diagonal that are not zero, row by row."""
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.triu(matrix, 1).nonzero()
+        return rows, columns, matrix[rows, columns]
+    cells = matrix.tocoo(copy=False)
+    used = (cells.row < cells.col) & (cells.data != 0)
+    return cells.row[used].astype(np.intp), cells.col[used].astype(np.intp), cells.data[used]
 
 
 def quickest(matrix: Matrix) -> Matrix:
@@ -51,15 +62,30 @@ def solve(matrix: Matrix, known: Floats) -> Floats:
     """The matrix is positive definite. A sparse one is solved only to three figures, which serves Newton's method."""
     if isinstance(matrix, np.ndarray):
         return np.asarray(np.linalg.solve(matrix, known), float)
-    from scipy.sparse import diags_array
     from scipy.sparse.linalg import cg, splu
 
-    found, unfinished = cg(matrix, known, rtol=1e-3, maxiter=_MOST_GRADIENTS, M=diags_array(1 / matrix.diagonal()))
+    found, unfinished = cg(matrix, known, rtol=1e-3, maxiter=_MOST_GRADIENTS, M=_rough_inverse(matrix))
     # Gradients cross a field by one opponent a step. Where that takes long the field is a chain, which factors quickly.
     try:
         return np.asarray(splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0).solve(known) if unfinished else found)
     except RuntimeError as error:
         raise np.linalg.LinAlgError from error
+
+
+def _rough_inverse(matrix: Matrix) -> Any:
+    """Return a preconditioner: the inverse of the diagonal, plus that of the matrix between blocks of players.
+
+    Players are numbered by age, so in a long season a block is a period. The second part then moves whole periods
+    against each other, which would take the gradients a hundred steps.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.linalg import LinearOperator
+
+    diagonal, players = matrix.diagonal(), np.arange(count := matrix.shape[0])
+    block = players * _BLOCKS // count
+    sums = csr_array((np.ones(count), (block, players)))
+    between = np.linalg.pinv((sums @ matrix @ sums.T).toarray(), 1e-12, hermitian=True)
+    return LinearOperator(matrix.shape, lambda known: known / diagonal + (between @ (sums @ known))[block], dtype=float)
 
 
 class CellSums:

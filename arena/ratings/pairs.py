@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.ratings.matrices import Flags, Floats, Integers, Matrix, matrix_of
+from arena.ratings.matrices import Flags, Floats, Integers, Matrix, matrix_of, upper_cells
 
 
 class Pairs(NamedTuple):
@@ -21,10 +21,9 @@ class Pairs(NamedTuple):
     @classmethod
     def of(cls, wins: Matrix) -> "Pairs":
         """From how often each row's player placed above each column's."""
-        first, second = (wins + wins.T).nonzero()
-        first, second = first[first < second].astype(np.intp), second[first < second].astype(np.intp)
-        won, lost = (wins[first, second], wins[second, first]) if len(first) else np.zeros((2, 0))
-        return cls(wins.shape[0], first, second, np.asarray(won, float), np.asarray(lost, float))
+        # As the two parts of a complex number, a pair's wins and losses need no look-up in a sparse matrix.
+        first, second, both = upper_cells(wins + 1j * wins.T)
+        return cls(wins.shape[0], first, second, both.real.copy(), both.imag.copy())
 
     @property
     def met(self) -> Floats:

@@ -112,12 +112,14 @@ class Results:
     @cached_property
     def wins(self) -> Matrix:
         """How often the row's player placed above the column's, with a tie as a half. Ignore the diagonal."""
-        won, lost = CellSums(self.count + 1), CellSums(self.count + 1)
+        side = self.count + 1
+        sums = CellSums(side)
         for batch in self.batches():
-            for _, cells, wins in batch.pairs(self.count):
-                for total, part in (won, wins), (lost, 1 - wins):
-                    total.add(cells.ravel(), (part if batch.weights is None else part * batch.weights).ravel())
-        return (won.total() + lost.total().T)[:-1, :-1]
+            for seat, cells, wins in batch.pairs(self.count):
+                mirrored = batch.players[seat + 1 :] * side + batch.players[seat]
+                for its_cells, part in (cells, wins), (mirrored, 1 - wins):
+                    sums.add(its_cells.ravel(), (part if batch.weights is None else part * batch.weights).ravel())
+        return sums.total()[:-1, :-1]
 
     @cached_property
     def groups(self) -> list[Group]:

@@ -17,6 +17,7 @@ from arena.ratings.inverse import invert, variance_of_difference
 from arena.ratings.likelihood import Likelihood
 from arena.ratings.matrices import SMALL, Floats, Integers, quickest
 from arena.ratings.pairs import Pairs
+from arena.ratings.threads import map_in_threads
 
 # The weight, in deals, of the assumption that games are independent. If n deals all split, a side might still sweep
 # 3 in n (the rule of three), and with this weight the interval reaches about that far.
@@ -69,13 +70,18 @@ class Sandwich:
         own_freedom = freedom.clip(max=self._freedom[reference[0]]) if len(reference) == 1 else freedom
         precision = float if is_exact else np.float32
         bends, all_moves = self._bends.astype(precision, copy=False), np.empty((len(players), count), precision)
-        all_curves = np.empty((len(players) * is_exact, count))
+        all_spreads, all_curves = np.empty_like(all_moves), np.empty((len(players) * is_exact, count))
         plains, variances, thirds, pulls = np.empty((4, len(players)))
-        for start in range(0, len(players), _PLAYERS_AT_ONCE):
-            stop = min(start + _PLAYERS_AT_ONCE, len(players))
-            these, so_far, diagonal = slice(start, stop), slice(stop), (players[start:stop], np.arange(stop - start))
-            moves = self.inverse.columns(players[these])
+
+        def measure_each(these: slice) -> Likelihood:
+            """Return the likelihoods of these players' strengths, and fill in their rows of the arrays above."""
+            moves, diagonal = self.inverse.columns(players[these]), (players[these], np.arange(len(players[these])))
             spread, bent = self._products @ moves, bends @ moves.astype(precision, copy=False)
+            all_moves[these], all_spreads[these] = moves.T, spread.T
+            plains[these], variances[these] = moves[diagonal], _column_dots(moves, spread)
+            thirds[these], pulls[these] = self._third_derivatives(moves, bent), self._pull @ moves
+            if is_exact:
+                all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + bends @ moves**2).T
 
             less = moves - origin
             is_reference = (len(reference) == 1) & (players[these] == reference[0])
@@ -83,7 +89,7 @@ class Sandwich:
             own_variance = _column_dots(less, spread - origin_spread)
             if round_robin_part is not None:
                 own_variance = np.maximum(own_variance - round_robin_part.diagonal()[these], _ROUNDING * own_variance)
-            own = Likelihood(
+            return Likelihood(
                 _safe_divisor(own_variance, is_reference),
                 self._third_derivatives(less, bent - origin_bent) / plain**2,
                 _safe_divisor(np.ptp(less, axis=0) / plain, is_reference),
@@ -91,14 +97,16 @@ class Sandwich:
                 _SLACK * (self._pull @ less),
             )
 
-            all_moves[these] = moves.T
-            plains[these], variances[these] = moves[diagonal], _column_dots(moves, spread)
-            thirds[these], pulls[these] = self._third_derivatives(moves, bent), self._pull @ moves
+        batches = [
+            slice(start, min(start + _PLAYERS_AT_ONCE, len(players)))
+            for start in range(0, len(players), _PLAYERS_AT_ONCE)
+        ]
+        for these, own in zip(batches, [*map_in_threads(measure_each, batches, count)], strict=True):
+            so_far, moves = slice(these.stop), all_moves[these].T
             third = thirds[so_far, None] - thirds[these]
             if is_exact:  # The cube of a difference, multiplied out.
-                all_curves[these] = (moves * (self._own_bends[:, None] * moves - 2 * bent) + bends @ moves**2).T
                 third -= 3 * (all_curves[so_far] @ moves - all_moves[so_far] @ all_curves[these].T)
-            shared = all_moves[so_far] @ spread.astype(precision, copy=False)
+            shared = all_moves[so_far] @ all_spreads[these].T
             lead_variance = variance_of_difference(variances[so_far, None], variances[these], shared)
             if round_robin_part is not None:
                 less_by = (

@@ -1,6 +1,7 @@
 """Ratings over time: what the standings said after each tournament, on today's scale."""
 
 from collections.abc import Mapping
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from arena.ratings import Pairs
 from arena.ratings.bradley_terry import fit
 from arena.ratings.groups import find_groups
 from arena.ratings.intervals import rough_errors
-from arena.ratings.matrices import Floats, Integers
+from arena.ratings.matrices import Floats, Integers, Matrix
+from arena.ratings.threads import map_in_threads
 from arena.standings.rated import RatedGames
 
 _FEWEST_POINTS, _MOST_POINTS = 8, 40
@@ -41,14 +43,15 @@ def rating_history(rated: RatedGames, played: Mapping[str, Mapping[int, int]]) -
     places = np.linspace(0, len(tournaments) - 1, points).round().astype(int).tolist()
     players = _players_then(rated, played, places)
 
-    lines, wins = np.full(players.shape, np.nan), 0
-    for point, (done, place) in enumerate(zip([-1, *places], places, strict=False)):
-        wins = wins + games.results_of(done + 1, place + 1).wins
+    def ratings_at(point: int, wins: Matrix) -> Floats:
         field = np.isin(np.arange(games.results.count), players[:, point])
         groups = [rated.elo.matchups._replace(field=field).weigh(group) for group in find_groups(Pairs.of(wins))]
-        is_today = place == len(tournaments) - 1
-        elo = rated.elo.value if is_today else _on_todays_scale(fit(groups, rated.elo.value, _WITHIN), rated)
-        lines[:, point] = np.where(players[:, point] < 0, np.nan, elo[players[:, point]])
+        return _on_todays_scale(fit(groups, rated.elo.value, _WITHIN), rated)
+
+    wins = accumulate(games.results_of(done + 1, place + 1).wins for done, place in pairwise([-1, *places[:-1]]))
+    earlier = map_in_threads(lambda one: ratings_at(*one), enumerate(wins), games.results.count)
+    columns = [elo[own] for elo, own in zip(chain(earlier, [rated.elo.value]), players.T, strict=True)]
+    lines = np.where(players < 0, np.nan, np.column_stack(columns))
     loose = _is_loose(rated, players, np.array([rated.current[name] for name in played], np.intp)) & np.isfinite(lines)
     drawn = [[None if np.isnan(elo) else elo for elo in line] for line in np.where(loose, np.nan, lines).tolist()]
     return History([tournaments[place] for place in places], dict(zip(played, drawn, strict=True)), bool(loose.any()))
