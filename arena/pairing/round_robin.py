@@ -25,8 +25,8 @@ class RoundRobin(Pairing):
     """Every bot plays equally, except that a table stops once it only repeats its games."""
 
     # With a set number of deals a bot is withdrawn only between rounds, so each at most doubles the games. Before a
-    # deadline a round can be cut short, and fewer ends of rounds leave fewer cores waiting.
-    _growth, _growth_to_a_deadline = 1.0, 31.0
+    # deadline a round can be cut short, and a long round lets each table play many deals in one heat.
+    _growth, _growth_to_a_deadline = 1.0, 999.0
     _order: "_Order | None" = None
     is_uneven = False
 

@@ -107,6 +107,7 @@ class BotSeat:
             raise BotProcessError("start" if error.kind == "crash" else error.kind, error.message) from None
         conversation = connection.conversation
         conversation.read_ready(messages)
+        connection.is_ready = True
         connection.claim_turn_file()
         if connection.process.check_limits():
             raise connection.process.post_mortem("")
@@ -157,6 +158,7 @@ class BotSeat:
         return number
 
     def conclude(self, game: RunningGame, record: GameRecord) -> None:
+        self.report.thinking_seconds += record.seconds[self.seat]
         if (connection := self.connection) and (number := self._ids.pop(game, None)):
             events = game.game.events(self.seat) if self.ready.events else None
             connection.conversation.end(number, record.scores, record.ranks, events)

@@ -49,7 +49,8 @@ class SeatReport(Struct):
     starts: int = 0
     start_seconds: float = 0.0  # What its slowest start was charged.
     seconds: float = 0.0  # Wall time of its turns, with the arena's work on them.
-    restart_seconds: float = 0.0  # Of that, what went to starting it again.
+    restart_seconds: float = 0.0  # Of `seconds`, what went to starting it again.
+    thinking_seconds: float = 0.0  # Of `seconds`, what the bot was charged for its turns.
     move_seconds: list[float] = []
 
 
@@ -59,7 +60,8 @@ class HeatReport(Struct):
     seats: list[SeatReport] = []
     start_seconds: float = 0.0  # Wall time that went to starting and ending processes, before and after play.
     play_seconds: float = 0.0
-    arena_seconds: float = 0.0  # Of the play, the referee's own CPU time.
+    start_wait: float = 0.0  # Of `start_seconds`, the time in which the worker and its bots waited for a core.
+    play_wait: float = 0.0  # The same, of `play_seconds`.
     ended: list[tuple[Role, str]] = []  # The roles that no longer have a kept process, each with the rest of its log.
     crowded: bool = False  # Some of those were ended for want of room.
 

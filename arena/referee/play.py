@@ -35,13 +35,25 @@ async def play_heat(heat: Heat, kept: KeptProcesses, deliver: Callable[[GameReco
     async with open_seats(heat, setup, range(setup.ruleset.players)) as seats:
         await kept.hand_out(heat, seats)
         referee = _Referee(heat, setup.ruleset, seats, deliver)
-        await referee.start()
-        started, worked = monotonic(), process_time()
+        report, stopwatch = HeatReport([bot.report for bot in seats]), _Stopwatch()
+        if await referee.start():
+            report.start_wait = stopwatch.core_wait(sum(seat.start_seconds for seat in report.seats))
+        stopwatch = _Stopwatch()
         await referee.play()
-        report = HeatReport([bot.report for bot in seats], 0.0, monotonic() - started, process_time() - worked)
+        report.play_wait = stopwatch.core_wait(sum(one.thinking_seconds + one.restart_seconds for one in report.seats))
+        report.play_seconds = monotonic() - stopwatch.began
         await kept.take_back(heat, seats, report)
     report.start_seconds = monotonic() - began - report.play_seconds
     return report
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.began, self._worked = monotonic(), process_time()
+
+    def core_wait(self, charged: float) -> float:
+        """Return the time so far that neither this process used nor the bots were `charged` for."""
+        return max(monotonic() - self.began - (process_time() - self._worked) - charged, 0.0)
 
 
 class _Referee:
@@ -59,14 +71,15 @@ class _Referee:
         self._failed_starts: dict[int, BotProcessError] = {}  # By seat. The next game pays for each.
         self._one_at_a_time = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
 
-    async def start(self) -> None:
-        """Have a process for each seat, or a reason why there is none."""
+    async def start(self) -> bool:
+        """Start a process for each seat that has none. Return whether all of them started."""
         absent = [bot for bot in self._seats if bot.connection is None]
         for bot in absent:
             await self._try_start(bot, bot.spawn)
         for bot in absent:
             if bot.connection:
                 await self._try_start(bot, bot.handshake)
+        return not self._failed_starts
 
     async def _try_start(self, bot: BotSeat, step: Callable[[], Awaitable[object]]) -> None:
         try:
@@ -165,6 +178,8 @@ class _Referee:
         # A request that hung is no riddle: it is the oldest. And such a bot would take hours, one game at a time.
         was_waiting = self._heat.seats[bot.seat].grants.network and bot.connection and bot.connection.clock.was_asleep
         self._one_at_a_time |= not (was_waiting and error.kind == "timeout")
+        if bot.connection and bot.connection.is_ready:
+            bot.report.thinking_seconds += bot.connection.clock.settle()
         error = await bot.lose(error)
         game, *others = unanswered
         bot.waiting += others

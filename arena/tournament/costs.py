@@ -64,7 +64,9 @@ class Costs:
         self._restarting = _Recent(0.0, 1.0)
         self.crowded = False  # Processes have been ended for want of room.
         self.starts = 0
-        self.total_seconds = self.start_seconds = self.arena_seconds = 0.0
+        self._games = 0
+        self.total_seconds = self.start_seconds = 0.0
+        self.core_wait = 0.0  # The time in which a worker and its bots were ready to run, and had no core.
         self.thinking_seconds: defaultdict[int, float] = defaultdict(float)
         self.waiting: set[int] = set()  # Bots that are taken to wait for a server in most of their time.
         self.games_offered: dict[int, int] = {}  # To play at once.
@@ -77,19 +79,18 @@ class Costs:
         """For a heat. A bot that waits takes no longer for many games than for one."""
         return _DEALS_FOR_A_WAITING_BOT if self.waiting else 1
 
-    def add(self, seating: Seating, decisions: list[int], games: int, report: HeatReport, seconds: float) -> None:
-        """Count a heat that took `seconds` as the arena saw it. `decisions` are by seat."""
+    def add(self, seating: Seating, games: int, report: HeatReport, seconds: float) -> None:
+        """Count a heat that took `seconds` as the arena saw it."""
         self.crowded |= report.crowded
         self._delays.append(max(seconds - report.start_seconds - report.play_seconds, 0.0))
         # Where all processes are kept, a start is paid once, however the heats are cut.
         self._restarting.add(report.start_seconds * self.crowded)
-        thinking = restarting = 0.0
         between_turns = max(report.play_seconds - sum(seat.seconds for seat in report.seats), 0.0) / len(seating)
         self.games_offered |= {
             role.bot: seat.games for role, seat in zip(seating, report.seats, strict=True) if seat.games
         }
         at_once = min(self.least_deals, *(self.games_offered.get(role.bot, 1) for role in seating))
-        for (bot, _, _), seat, its_decisions in zip(seating, report.seats, decisions, strict=True):
+        for (bot, _, _), seat in zip(seating, report.seats, strict=True):
             if seat.start_seconds:
                 self.start.add(bot, seat.start_seconds)
             cost = seat.seconds + between_turns
@@ -98,14 +99,14 @@ class Costs:
             self._game.add(bot, cost, max(games, at_once * overlaps))
             if games == 1:
                 self._lone_game.add(bot, cost)
-            arenas = report.arena_seconds * its_decisions / max(sum(decisions), 1)
-            self.thinking_seconds[bot] += (its_own := max(seat.seconds - seat.restart_seconds - arenas, 0.0))
-            thinking += its_own
-            restarting += seat.restart_seconds
+            self.thinking_seconds[bot] += seat.thinking_seconds
             self.starts += seat.starts
+        self._games += games
         self.total_seconds += seconds
-        self.start_seconds += report.start_seconds + restarting
-        self.arena_seconds += max(seconds - report.start_seconds - restarting - thinking, 0.0)
+        self.start_seconds += (
+            report.start_seconds - report.start_wait + sum(one.restart_seconds for one in report.seats)
+        )
+        self.core_wait += report.start_wait + report.play_wait
 
     def forget(self, bot: int) -> None:
         """It plays no more, so it says nothing of the heats to come."""
@@ -116,6 +117,11 @@ class Costs:
     def overhead(self) -> float:
         """Of any heat, however few its games."""
         return min(self._delays, default=0.0) + self._restarting.mean
+
+    @property
+    def deals_of_a_bot(self) -> float:
+        """The deals that a bot has played so far, on average. A deal has as many games as it has bots."""
+        return self._games / max(len(self._game.known), 1)
 
     def is_measured(self, seating: Seating) -> bool:
         return all(role.bot in self._game.known for role in seating)

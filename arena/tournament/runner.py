@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from math import inf
-from operator import add
 from typing import Protocol
 
 import trio
@@ -152,13 +151,12 @@ class Runner:
 
     async def _play(self, heat: Assignment, slot: Slot) -> None:
         deals = self._plan.deals(heat)
-        unplayed, decisions = dict(enumerate(heat.numbers)), [0] * len(heat.seating)
+        unplayed = dict(enumerate(heat.numbers))
         bots = [role.bot for role in heat.seating]
 
         def deliver(records: list[GameRecord]) -> None:
             for record in records:
                 del unplayed[record.index]
-                decisions[:] = map(add, decisions, record.decisions)
                 if self._partners and not record.faults:
                     self._partners.add(record.scores, record.ranks, record.decisions, bots)
             if self._partners:
@@ -188,7 +186,7 @@ class Runner:
             elif unplayed and not isinstance(error, WorkerUnfitError):
                 self._count_death(deals[min(unplayed)], heat.rotation)
         else:
-            self._costs.add(heat.seating, decisions, len(deals) - len(unplayed), report, time.monotonic() - began)
+            self._costs.add(heat.seating, len(deals) - len(unplayed), report, time.monotonic() - began)
             for role, seat in zip(heat.seating, report.seats, strict=True):
                 self._plan.log(LogPiece(id(slot), role, seat.log))
             self._note_ended(slot, report)

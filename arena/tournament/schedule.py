@@ -14,11 +14,10 @@ from arena.records import Assignment, Seating, Sides, each_for_itself, for_each_
 from arena.tournament.costs import Costs
 from arena.tournament.heat_queue import Capacity, HeatQueue
 
-# A full heat is the longest of: a share of the time so far, within bounds; this many times its overhead; and this many
-# times a game on its own. By the last, heats grow for as long as playing more games at once makes each cheaper.
-_HEAT_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.005, 1.0, 15.0
-_HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 40, 4
-_SETUP_SECONDS = 0.02
+# A full heat is the longest of: these seconds; this many times its overhead; and this many times a game on its own.
+# By the last, heats grow for as long as playing more games at once makes each cheaper.
+_HEAT_SECONDS, _HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 2.0, 40, 4
+_SHORT_HEAT_SECONDS = 0.05  # A shorter heat spends much of its time on waking its bots.
 _MOST_DEALS = 20_000  # In one heat.
 _LAP_SHARE = 0.8  # Of the time left. The rest is for a last and finer lap, which makes up for a wrong guess.
 
@@ -143,9 +142,10 @@ class Schedule:
         if not self._lap:
             self._plan_lap(capacity)
         table = self._lap[0]
+        wanted = max(self._goal - self._reached(table), self._short_heat())
         # The pace may have turned out slower than the lap was planned for.
         most = min(3 * self._full_heat(), self._affordable(capacity, len(self._lap), 1.0))
-        if opened := self._queue_what_fits(table, min(self._goal - self._reached(table), most), capacity):
+        if opened := self._queue_what_fits(table, min(wanted, most, self._share_of_a_worker(capacity)), capacity):
             self._lap.popleft()
         return opened
 
@@ -159,20 +159,27 @@ class Schedule:
 
     def _plan_lap(self, capacity: Capacity) -> None:
         tables = sorted(filter(self._has_more, range(len(self._tables))), key=self._reached)
-        costs, least, workers = self._costs, self._reached(tables[0]), len(capacity.all_kept)
-        # Once every table has played, a heat plays for at least as long as it takes to set up.
-        worthwhile = max(costs.overhead, _SETUP_SECONDS) / costs.mean_game(self._seats)
-        grown = max(least * self._growth, worthwhile if least else 0, costs.least_deals)
-        step = min(self._full_heat(), int(grown), self._affordable(capacity, len(tables), _LAP_SHARE))
-        for_each_worker = self.unopened * self._seatings / workers
-        self._goal = least + max(1, min(step, ceil(for_each_worker)))
+        least = self._reached(tables[0])
+        grown = max(int(least * self._growth), self._costs.least_deals)
+        self._goal = least + min(self._full_heat(), grown, self._affordable(capacity, len(tables), _LAP_SHARE))
         self._lap = deque(table for table in tables if self._reached(table) < self._goal)
 
+    def _share_of_a_worker(self, capacity: Capacity) -> int:
+        """Return the games that each worker has left. A larger heat would leave the other workers idle."""
+        return ceil(self.unopened * self._seatings / len(capacity.all_kept))
+
+    def _short_heat(self) -> int:
+        """Return the deals that a table gets even if its lap needs fewer. They are too few to unbalance the bots."""
+        costs = self._costs
+        return int(
+            min(max(costs.overhead, _SHORT_HEAT_SECONDS) / costs.mean_game(self._seats), costs.deals_of_a_bot / 2)
+        )
+
     def _full_heat(self) -> int:
-        """In deals."""
+        """Return the deals of a full heat."""
         costs, seats = self._costs, self._seats
         seconds = max(
-            min(max(_HEAT_SHARE * costs.total_seconds, _LEAST_SECONDS), _MOST_SECONDS),
+            _HEAT_SECONDS,
             _HEAT_IN_OVERHEADS * costs.overhead,
             _HEAT_IN_LONE_GAMES * costs.mean_lone_game(seats),
         )

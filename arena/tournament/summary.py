@@ -14,6 +14,7 @@ from arena.text import counted, listed
 from arena.tournament.costs import Costs
 
 _COSTLY_SHARE, _COSTLY_BOTS = 0.05, 12  # Of the time, to be named; and how many are.
+_BUSY_SHARE = 0.1  # Of the time. Shorter waits for a core are mostly for Arena's other processes, and count as its own.
 _UNEVEN = 1.25  # The most games, to the fewest.
 _KEPT_APART = " Two bots of one competitor never share a table, so they play less."
 _SEPARATED = " Bots that you have separated never share a table, so they play less."
@@ -28,10 +29,13 @@ def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int
     thinking = sorted(costs.thinking_seconds.items(), key=lambda item: -item[1])
     costly = [(bot, spent) for bot, spent in thinking[:_COSTLY_BOTS] if spent >= _COSTLY_SHARE * whole]
     by_bot = ", ".join(f"{names[bot]} {spent / whole:.0%}" for bot, spent in costly)
+    thought = sum(costs.thinking_seconds.values())
+    waited = costs.core_wait if costs.core_wait >= _BUSY_SHARE * whole else 0.0
     parts = [
-        f"thinking {sum(costs.thinking_seconds.values()) / whole:.0%}" + (f" ({by_bot})" if by_bot else ""),
+        f"thinking {thought / whole:.0%}" + (f" ({by_bot})" if by_bot else ""),
         f"start-up {costs.start_seconds / whole:.0%} ({counted(costs.starts, 'start')})",
-        f"the arena {costs.arena_seconds / whole:.0%}",
+        f"the arena {max(costs.total_seconds - thought - costs.start_seconds - waited, 0) / whole:.0%}",
+        *([f"waiting for a core {waited / whole:.0%}"] if waited else []),
         f"idle or cut off {1 - costs.total_seconds / whole:.0%}",
     ]
     lines = [f"Where the time went: {', '.join(parts)}."]

@@ -70,7 +70,7 @@ class Night:
                 return
             self.now, _, worker, heat, games, report, seconds = heapq.heappop(playing)
             idle.append(worker)
-            self.costs.add(heat.seating, [1] * self.seats, games, report, seconds)
+            self.costs.add(heat.seating, games, report, seconds)
             schedule.end(heat, heat.numbers[games:])
             self.heats.append((self.now, current.tables[heat.table], heat, heat.numbers[:games]))
 
@@ -84,7 +84,11 @@ class Night:
             starts = kept.pop(role, True)
             kept[role] = False
             seconds = luck * bot.game * ceil(games / min(window, bot.at_once))
-            seats.append(SeatReport(starts=int(starts), start_seconds=bot.start * starts, seconds=seconds))
+            seats.append(
+                SeatReport(
+                    starts=int(starts), start_seconds=bot.start * starts, seconds=seconds, thinking_seconds=seconds
+                )
+            )
         crowded = len(kept) > self.room
         while len(kept) > self.room:
             del kept[next(iter(kept))]

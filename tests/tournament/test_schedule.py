@@ -131,7 +131,7 @@ def test_it_resumes_with_what_is_missing_before_anything_new():
 @pytest.mark.parametrize(("worth_it", "rest"), [(True, [(0, 100, 1), (0, 101, 1)]), (False, [])])
 def test_closing_completes_only_the_deals_that_were_begun(worth_it, rest):
     costs, table = Costs(), Table(0, (0, 1), 100, 1000, 1)
-    costs.add(table.seatings[0], [1, 1], 100, HeatReport([SeatReport(seconds=0.1)] * 2, 0, 0.2), 0.2)
+    costs.add(table.seatings[0], 100, HeatReport([SeatReport(seconds=0.1)] * 2, 0, 0.2), 0.2)
     schedule = Schedule([table], costs, 1)
     heat = schedule.take(ALONE)
     schedule.end(heat, heat.numbers[2:])
@@ -155,5 +155,5 @@ def test_only_a_bot_that_was_seen_to_wait_for_games_together_is_expected_to(seco
     costs.note_programs({0: Program("", [], grants=Grants(network=True))})
     for games, seconds in ((1, 10), (4, seconds_for_four)):
         report = HeatReport([SeatReport(games=64, seconds=seconds), SeatReport(games=64)], play_seconds=seconds)
-        costs.add(seating, [1, 1], games, report, seconds)
+        costs.add(seating, games, report, seconds)
     assert at_least < costs.play(seating, 64) < at_most
