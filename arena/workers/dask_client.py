@@ -62,7 +62,9 @@ def _client(address: str, security: Any) -> Any:
         def __del__(self) -> None:
             """Dask would close it here. One that never connected then hangs for 10 s, and prints a traceback."""
 
-    return PlainClient(address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
+    client = PlainClient(address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
+    client.scheduler_comm.interval = 0  # Dask would hold each task back for 10 ms, to send it along with others.
+    return client
 
 
 async def tidy_up(close: Callable[[], object]) -> None:

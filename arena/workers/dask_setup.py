@@ -12,6 +12,9 @@ from arena.errors import BadInputError
 from arena.hints import missing_extra
 from arena.sandbox.machine import temporary_folder
 
+# These feed Dask's dashboard, which is not served, and they interrupt the bots a hundred times a second.
+_NO_MONITORING = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+
 
 def import_dask() -> Any:
     """Import Dask, which reads the user's configuration files."""
@@ -50,7 +53,7 @@ def own_configuration() -> Iterator[None]:
     try:
         config.refresh(paths=[], env={})
         with TemporaryDirectory(prefix="arena-", dir=temporary_folder()) as folder, quiet_logs():
-            config.set({"temporary-directory": folder})
+            config.set({"temporary-directory": folder, **_NO_MONITORING})
             yield
     finally:
         config.refresh(paths=[], env={})

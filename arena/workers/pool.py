@@ -1,7 +1,5 @@
 """The workers that play a tournament's heats."""
 
-import os
-import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import NamedTuple, Protocol
@@ -10,7 +8,7 @@ from arena.records import Program, Role
 from arena.referee.heat import HeatReport
 from arena.sandbox.machine import obstacle
 from arena.workers.messages import Order
-from arena.workers.worker import Deliver, Worker, cores
+from arena.workers.worker import Deliver, Worker, cores, cores_to_pin
 
 
 class Slot(Protocol):
@@ -51,11 +49,8 @@ class _LocalPool(NamedTuple):
 @asynccontextmanager
 async def local_pool(jobs: int | None) -> AsyncIterator[WorkerPool]:
     """Worker processes on this machine: by default, one for each core."""
-    places: Sequence[int | None] = [None] * (jobs or cores())
-    # A worker and its bots take turns, and waking another core for each turn costs more than the turn. So when
-    # there is a worker for every core, each keeps to its own.
-    if sys.platform == "linux" and len(places) == cores():
-        places = sorted(os.sched_getaffinity(0))
+    workers = jobs or cores()
+    places: Sequence[int | None] = cores_to_pin(workers) or [None] * workers
     async with AsyncExitStack() as stack:
         yield _LocalPool([await stack.enter_async_context(_LocalSlot(core, len(places))) for core in places])
 

@@ -25,11 +25,12 @@ from arena.sandbox.errors import MachineError
 from arena.workers.bundles import paths_of, relocated, unpack
 from arena.workers.key import ROLES
 from arena.workers.messages import Order, WorkerMessage
-from arena.workers.worker import Worker, WorkerDiedError
+from arena.workers.worker import Worker, WorkerDiedError, cores_to_pin
 
 _COLLECT_SECONDS = 3.0
 LEASE_SECONDS = 30.0  # A slot that hears nothing for this long ends its bots: the arena is gone.
 _slots: dict[str, "_Slot"] = {}
+_opening = threading.Lock()
 
 
 def _depot() -> Path:
@@ -44,6 +45,13 @@ def _key_files() -> list[str]:
 
     settings = map(get_worker().security.get_tls_config_for_role, ROLES)
     return [os.path.abspath(path) for one in settings if os.path.isfile(path := one["key"] or one["cert"] or "")]
+
+
+def _free_core() -> int | None:
+    from distributed import get_worker
+
+    taken = {slot.core for slot in list(_slots.values())}
+    return next((core for core in cores_to_pin(get_worker().state.nthreads) if core not in taken), None)
 
 
 def has(name: str) -> bool:
@@ -68,8 +76,9 @@ def collect(slot: str, order: bytes | None) -> bytes | None:
             if not all(Path(path).exists() for path in paths_of(here)):  # A new worker at an old address.
                 return None
             here = replace(here, hidden=[*here.hidden, str(depot), *_key_files()])
-        if slot not in _slots:
-            _slots[slot] = _Slot(slot)
+        with _opening:
+            if slot not in _slots:
+                _slots[slot] = _Slot(slot, _free_core())
         _slots[slot].orders.put(here)
     message = _slots[slot].collect() if slot in _slots else None
     return None if message is None else msgpack.encode(message)
@@ -92,7 +101,8 @@ def release(prefix: str) -> None:
 
 
 class _Slot:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, core: int | None) -> None:
+        self.core = core
         self.orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
         self.lease = time.monotonic() + LEASE_SECONDS
         self._messages: queue.SimpleQueue[WorkerMessage | None] = queue.SimpleQueue()
@@ -116,7 +126,7 @@ class _Slot:
     async def _serve(self, name: str) -> None:
         try:
             with ungrouped():
-                async with trio.open_nursery() as nursery, Worker() as worker:
+                async with trio.open_nursery() as nursery, Worker(self.core) as worker:
                     nursery.start_soon(self._hold_lease, nursery.cancel_scope)
                     while order := self._next_order():
                         report = await worker.play(order, lambda records: self._messages.put(WorkerMessage(records)))

@@ -38,6 +38,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def cores_to_pin(workers: int) -> list[int]:
+    """Return a core for each of a machine's workers, or none if they do not have exactly one each.
+
+    A worker and its bots take turns, and waking another core for each turn costs more than the turn.
+    """
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and workers == cores() else []
+
+
 class Worker:
     """Plays one heat at a time, within its `async with`.
 
