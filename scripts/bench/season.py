@@ -1,7 +1,7 @@
 """Standings over a long season, and of a large file of results."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -14,7 +14,7 @@ from arena.league.database import LeagueDatabase
 from arena.league.results import ResultStore
 from arena.league.tournaments import StoredTournament, begin_tournament, find_tournament
 from arena.programs.source import source_of
-from arena.ratings.matrices import Integers
+from arena.ratings.matrices import Floats, Integers
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
 from scripts.bench.running import ARENA, Cost, cost, median_cost, workplace
 from scripts.bench.scale import real_deals
@@ -22,45 +22,38 @@ from scripts.bench.scale import real_deals
 RealDeals = Sequence[tuple[bytes, list[GameRecord]]]
 _BOTS, _HOUSE_BOTS, _SEATS = 200, 2, 4
 # Bots on `turn.rng` would play every rotation of a deal alike, and so all end level.
-_BOT = "import random, arena_protocol\narena_protocol.play(lambda turn: random.choice(turn.legal))\n"
+BOT = "import random, arena_protocol\narena_protocol.play(lambda turn: random.choice(turn.legal))\n"
 _TOURNAMENTS_A_VERSION, _DEALS_A_TOURNAMENT = 10, 250
 
 
-def _fill_season(
-    folder: Path, versions: int, real: RealDeals, staggered: bool, before_last: Callable[[], object]
-) -> None:
-    """Store a season in which each of 200 bots has `versions` versions. Two more bots never change.
+class Nights:
+    """Stores tournaments of 1,000 games through the league's writer. The games are copies of deals that were played.
 
-    The games are copies of real deals, stored by the league's writer. The stronger a bot, the likelier it is to get the
-    place of the deal that did best.
+    The stronger a bot, the likelier it is to get the place of the deal that did best.
     """
-    rng, turns = np.random.default_rng(0), np.arange(_SEATS)
-    places = [np.sum([np.roll(one.ranks, turn) for turn, one in enumerate(records)], 0) for _, records in real]
-    count = _BOTS + _HOUSE_BOTS
-    strengths, field = rng.normal(size=count), dict[int, Version]()
-    with LeagueDatabase(folder) as league:
-        like = find_tournament(league, 1)
-        with league.writing():
-            league.rows("UPDATE tournaments SET void = 1")
-        for number in range(versions * _TOURNAMENTS_A_VERSION):
-            if number == versions * _TOURNAMENTS_A_VERSION - 1:
-                before_last()
+
+    def __init__(self, folder: Path) -> None:
+        """Play the deals that are copied, as the league's first tournament, and make it void."""
+        self.rng = np.random.default_rng(0)
+        (script := folder.with_name("bot.py")).write_text(BOT)
+        cost([*ARENA, "run", *(f"bot{seat}={script}" for seat in range(_SEATS)), "--deals", 200, "--league", folder])
+        with LeagueDatabase(folder) as league:
+            self._real, self._like = real_deals(league), find_tournament(league, 1)
             with league.writing():
-                for bot in range(count):
-                    age = number + 1 + (bot % _TOURNAMENTS_A_VERSION) * staggered  # The last has new versions too.
-                    is_due = age % _TOURNAMENTS_A_VERSION == 0 and age > _TOURNAMENTS_A_VERSION
-                    if not number or (bot < _BOTS and is_due):
-                        strengths[bot] += rng.normal(0.01, 0.15)
-                        source = source_of(f"player{bot}", {"bot.py": f"{_BOT}# {number}\n".encode()}, "")
-                        field[bot] = keep_version(league, source)
-            entries = [(version, ()) for version in field.values()]
-            stored = begin_tournament(league, like.ruleset.id, entries, like.limits, like.pairing)
-            circles = rng.random((_DEALS_A_TOURNAMENT, count)).argsort()[:, :_SEATS]
-            best_first = (-strengths[circles] - rng.gumbel(size=circles.shape) / 2).argsort()
-            chosen = rng.integers(len(real), size=len(circles)).tolist()
-            for circle, order, deal in zip(circles, best_first, chosen, strict=True):
-                circle[np.lexsort((turns, places[deal]))] = circle[order]
-            _store(league, stored, circles, [real[deal] for deal in chosen])
+                league.rows("UPDATE tournaments SET void = 1")
+        self._places = [
+            np.sum([np.roll(one.ranks, turn) for turn, one in enumerate(records)], 0) for _, records in self._real
+        ]
+
+    def store(self, league: LeagueDatabase, field: Iterable[Version], strengths: Floats) -> None:
+        rng, like = self.rng, self._like
+        stored = begin_tournament(league, like.ruleset.id, [(one, ()) for one in field], like.limits, like.pairing)
+        circles = rng.random((_DEALS_A_TOURNAMENT, len(strengths))).argsort()[:, :_SEATS]
+        best_first = (-strengths[circles] - rng.gumbel(size=circles.shape) / 2).argsort()
+        chosen = rng.integers(len(self._real), size=len(circles)).tolist()
+        for circle, order, deal in zip(circles, best_first, chosen, strict=True):
+            circle[np.lexsort((np.arange(_SEATS), self._places[deal]))] = circle[order]
+        _store(league, stored, circles, [self._real[deal] for deal in chosen])
 
 
 def _store(league: LeagueDatabase, stored: StoredTournament, circles: Integers, deals: RealDeals) -> None:
@@ -82,16 +75,26 @@ def _store(league: LeagueDatabase, stored: StoredTournament, circles: Integers, 
 
 
 def new_season(folder: Path, versions: int, staggered: bool = True, site: Path | None = None) -> Path:
-    """Make a league that holds a season. If a `site` is given, publish it before the last night."""
-    league = folder / f"league-{versions}"
-    (script := folder / "bot.py").write_text(_BOT)
-    cost([*ARENA, "run", *(f"bot{seat}={script}" for seat in range(_SEATS)), "--deals", 200, "--league", league])
-    with LeagueDatabase(league) as opened:
-        real = real_deals(opened)
-    _fill_season(
-        league, versions, real, staggered, lambda: site and cost([*ARENA, "publish", site, "--league", league])
-    )
-    return league
+    """Make a league in which each of 200 bots has `versions` versions. Two more bots never change.
+
+    If a `site` is given, publish the league there before its last night.
+    """
+    nights, count = Nights(path := folder / f"league-{versions}"), _BOTS + _HOUSE_BOTS
+    strengths, field = nights.rng.normal(size=count), dict[int, Version]()
+    with LeagueDatabase(path) as league:
+        for number in range(total := versions * _TOURNAMENTS_A_VERSION):
+            if site and number == total - 1:
+                cost([*ARENA, "publish", site, "--league", path])
+            with league.writing():
+                for bot in range(count):
+                    age = number + 1 + (bot % _TOURNAMENTS_A_VERSION) * staggered  # The last has new versions too.
+                    is_due = age % _TOURNAMENTS_A_VERSION == 0 and age > _TOURNAMENTS_A_VERSION
+                    if not number or (bot < _BOTS and is_due):
+                        strengths[bot] += nights.rng.normal(0.01, 0.15)
+                        source = source_of(f"player{bot}", {"bot.py": f"{BOT}# {number}\n".encode()}, "")
+                        field[bot] = keep_version(league, source)
+            nights.store(league, field.values(), strengths)
+    return path
 
 
 def random_results(players: int, games: int) -> Integers:
