@@ -67,6 +67,8 @@ def name_key(name: str) -> str:
 
 def escape_controls(text: str) -> str:
     """One line that a terminal shows and does not obey: control codes are spelled out."""
+    if text.isprintable():
+        return text
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

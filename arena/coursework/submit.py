@@ -29,7 +29,7 @@ from arena.programs.manifest import MANIFEST
 from arena.programs.source import Source
 from arena.text import escape_controls_in_lines, listed, name_key
 from arena.workbench.submission import Submitter, submitting
-from arena.workers.worker import Worker, cores
+from arena.workers.worker import Worker, cores, cores_for
 
 _ADD_GROUPS = {
     "canvas": "Canvas's CSV file of the group set",
@@ -128,15 +128,15 @@ class _Checks:
         self._places = {owner: place for place, owner in enumerate(filter(_handins, owners), 1)}
         waiting, outcomes = iter(owners), dict[Student, tuple[StudentStatus, str]]()
 
-        async def work() -> None:
-            async with Worker() as worker:
+        async def work(core: int | None) -> None:
+            async with Worker(core) as worker:
                 for owner in waiting:
                     outcomes[owner] = await self._send(owner, worker)
 
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                for _ in range(min(cores(), len(self._export.handins))):
-                    nursery.start_soon(work)
+                for core in cores_for(min(cores(), len(self._export.handins))):
+                    nursery.start_soon(work, core)
         alike = self._owners_by_contents()
 
         def result(student: Student, owner: Student) -> StudentResult:

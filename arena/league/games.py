@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from os import PathLike
@@ -77,10 +77,24 @@ def unstored_game(
     )
 
 
-def games_of(league: LeagueDatabase, tournaments: Sequence[int], with_faults: bool = False) -> Iterator[StoredGame]:
-    """Yield the games in the order in which they were recorded."""
+def games_of(
+    league: LeagueDatabase,
+    tournaments: Sequence[int],
+    with_faults: bool = False,
+    having: Iterable[Collection[int]] = (),
+) -> Iterator[StoredGame]:
+    """Yield the games in the order in which they were recorded. Each seats a version from every set in `having`."""
     where = f"games.tournament IN ({id_list(tournaments)})" + " AND games.id IN (SELECT game FROM faults)" * with_faults
+    where += "".join(f" AND {_seats_any(league, versions)}" for versions in having)
     return _select(league, where, superseded=chain(*superseded_deals(league, tournaments).values()))
+
+
+def _seats_any(league: LeagueDatabase, versions: Collection[int]) -> str:
+    """Return SQL that is true for a deal whose circle has one of these versions."""
+    (seats,) = league.one("SELECT coalesce(max(players), 1) FROM rulesets")
+    packed = ", ".join(f"x'{struct.pack('<I', version).hex()}'" for version in versions)
+    tests = (f"WHEN substr(circle, {4 * place + 1}, 4) IN ({packed}) THEN 1" for place in range(seats))
+    return f"CASE {' '.join(tests)} END"
 
 
 def games_by_id(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:
@@ -89,9 +103,8 @@ def games_by_id(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGa
 
 def newest_games_of(league: LeagueDatabase, version: int, tournaments: Iterable[int]) -> Iterator[StoredGame]:
     """Yield a version's games, the newest first."""
-    where = f"games.tournament IN ({id_list(tournaments)}) AND instr(circle, ?)"
-    games = _select(league, where, struct.pack("<I", version), order="DESC")
-    return (game for game in games if any(bot.id == version for bot in game.bots))  # `instr` can match across two ids.
+    where = f"games.tournament IN ({id_list(tournaments)}) AND {_seats_any(league, [version])}"
+    return _select(league, where, order="DESC")
 
 
 def watchable_games(league: LeagueDatabase, ids: Iterable[int]) -> Iterator[StoredGame]:

@@ -87,4 +87,5 @@ def _csv_cell(cell: object) -> object:
 
 
 def _escape_formula(text: str) -> str:
-    return "'" + escape_controls(text) if re.match(r"'*[=+\-@]", text) else escape_controls(text)
+    is_formula = text.lstrip("'").startswith(("=", "+", "-", "@"))
+    return "'" * is_formula + escape_controls(text)

@@ -4,6 +4,8 @@ A copy is ready several times sooner than a new interpreter. It inherits this pr
 started as a bot would be and is never told anything: each copy reads its orders only after the fork.
 """
 
+import __future__  # noqa: F401 (for the bots)
+
 import _socket
 import atexit
 import gc
@@ -79,6 +81,7 @@ def _become_bot(server: int, descriptors: list[int]) -> list[str]:
 def main() -> None:
     die_with_parent(int(sys.argv[1]))
     server = os.getpid()
+    compile("", "", "exec")  # The first call sets up the syntax tree's classes, which no copy then has to do.
     gc.freeze()  # A collection in a copy would otherwise write to, and so duplicate, every page.
     run_script(_become_bot(server, _serve(_socket.socket(fileno=int(sys.argv[2])))))
     if "threading" not in sys.modules:  # Nothing is left to wait for, and an orderly end takes longer than a start.

@@ -64,15 +64,16 @@ def selected_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterato
         played = _versions(league, tournaments)
         ids, opponents = (ids_among(league, name, played) for name in (only.bot, only.opponent))
 
-    def is_kept(game: StoredGame) -> bool:
+    having = [ids] * (only.bot is not None) + [opponents - ids] * (only.opponent is not None)
+
+    def is_lost(game: StoredGame) -> bool:
         seats = [seat for seat, version in enumerate(game.bots) if version.id in ids]
-        if not seats or (only.losses and "losses" not in outcomes(game.ranks, seats, False)):
-            return False
-        return only.opponent is None or any(version.id in opponents - ids for version in game.bots)
+        return "losses" in outcomes(game.ranks, seats, False)
 
     def read() -> Iterator[StoredGame]:
         with LeagueDatabase(folder) as league, league.reading():
-            yield from filter(is_kept, games_of(league, tournaments, bool(only.faults)))
+            games = games_of(league, tournaments, bool(only.faults), having)
+            yield from filter(is_lost, games) if only.losses else games
 
     return read()
 

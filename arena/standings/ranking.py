@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import groupby
+from math import isnan
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def with_figures(row: Row, player: int, elo: Ratings, scores: Ratings | None) ->
 
 
 def rounded(value: float, digits: int) -> float | None:
-    return None if np.isnan(value) else round(float(value), digits) + 0.0  # The sum turns -0.0 into 0.0.
+    return None if isnan(value) else round(float(value), digits) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def rounded_score(score: float) -> float | None:

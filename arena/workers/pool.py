@@ -8,7 +8,7 @@ from arena.records import Program, Role
 from arena.referee.heat import HeatReport
 from arena.sandbox.machine import obstacle
 from arena.workers.messages import Order
-from arena.workers.worker import Deliver, Worker, cores, cores_to_pin
+from arena.workers.worker import Deliver, Worker, cores, cores_for
 
 
 class Slot(Protocol):
@@ -49,8 +49,7 @@ class _LocalPool(NamedTuple):
 @asynccontextmanager
 async def local_pool(jobs: int | None) -> AsyncIterator[WorkerPool]:
     """Worker processes on this machine: by default, one for each core."""
-    workers = jobs or cores()
-    places: Sequence[int | None] = cores_to_pin(workers) or [None] * workers
+    places = cores_for(jobs or cores())
     async with AsyncExitStack() as stack:
         yield _LocalPool([await stack.enter_async_context(_LocalSlot(core, len(places))) for core in places])
 

@@ -25,7 +25,7 @@ from arena.sandbox.errors import MachineError
 from arena.workers.bundles import paths_of, relocated, unpack
 from arena.workers.key import ROLES
 from arena.workers.messages import Order, WorkerMessage
-from arena.workers.worker import Worker, WorkerDiedError, cores_to_pin
+from arena.workers.worker import Worker, WorkerDiedError, cores_for
 
 _COLLECT_SECONDS = 3.0
 LEASE_SECONDS = 30.0  # A slot that hears nothing for this long ends its bots: the arena is gone.
@@ -51,7 +51,7 @@ def _free_core() -> int | None:
     from distributed import get_worker
 
     taken = {slot.core for slot in list(_slots.values())}
-    return next((core for core in cores_to_pin(get_worker().state.nthreads) if core not in taken), None)
+    return next((core for core in cores_for(get_worker().state.nthreads) if core not in taken), None)
 
 
 def has(name: str) -> bool:

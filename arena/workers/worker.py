@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, closing, suppress
 from typing import Self, TypeVar
 
@@ -38,12 +38,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def cores_to_pin(workers: int) -> list[int]:
-    """Return a core for each of a machine's workers, or none if they do not have exactly one each.
+def cores_for(workers: int) -> Sequence[int | None]:
+    """Return the core to pin each of a machine's workers to. All are None unless there is exactly one core for each.
 
     A worker and its bots take turns, and waking another core for each turn costs more than the turn.
     """
-    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and workers == cores() else []
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and workers == cores() else [None] * workers
 
 
 class Worker:

@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 import click
 from tabulate import tabulate
 
-from arena import League, compare
+from arena import League, compare, rate
 from arena.league.bots import submitted
 from arena.league.competitors import issue_token
 from arena.league.database import LeagueDatabase
@@ -74,7 +74,16 @@ class Course:
         yield from both("A bot's turns", f"games --bot {me} --turns", partial(league.turns, bot=me))
         yield from both("One position", f"replay {game} --turn 50", partial(league.position, game, 50))
         yield from both("Separate", f"league separate {me} {other}", partial(league.separate, me, other, undo=True))
+        races = self._write_races()
+        yield from both("Rate races of four", f"rate {races}", partial(rate, races))
         yield from both("Publish", f"publish {self._folder}/site", partial(league.publish, self._folder / "again"))
+
+    def _write_races(self) -> Path:
+        """Write the league's games as a CSV file with numbered players and scores."""
+        rows = [[f"{column}{seat}" for column in ("player", "score") for seat in range(1, 5)]]
+        rows += [[*game.bots, *map(str, game.scores)] for game in self.league.games()]
+        (path := self._folder / "races.csv").write_text("".join(f"{','.join(row)}\n" for row in rows))
+        return path
 
     def _serve(self) -> Iterator[Timing]:
         with LeagueDatabase(self.league.folder) as league:
