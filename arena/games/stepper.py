@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from arena.games.free_form import decode_action, encode_valid
-from arena.games.game import NO_FALLBACK, Action, Game, GameContractError
+from arena.games.game import NO_FALLBACK, Action, Event, Game, GameContractError, View
 from arena.games.luck import seat_seed
 from arena.games.moves import MoveReader, write_data, write_number
 
@@ -37,6 +37,11 @@ class Stepper:
     def legal(self, seat: int) -> Legal:
         legal = self.game.legal(seat)
         return legal if type(legal) is tuple and legal else _checked_copy(legal, self.game)
+
+    def observe(self, seat: int, view: bool, events: bool) -> tuple[Legal, View | None, list[Event] | None]:
+        """Return an acting seat's legal actions and, if they are wanted, its view and its new events."""
+        game = self.game
+        return self.legal(seat), game.view(seat) if view else None, game.events(seat) if events else None
 
     def choose(self, seat: int, legal: Legal, choice: Choice) -> bool:
         """Take a seat's choice. True if that completes the step, so `acting` is new."""

@@ -217,8 +217,7 @@ class BotSeat:
         seat, ids, wants_view, wants_events = self.seat, self._ids, self.ready.view, self.ready.events
         turns = []
         for game in games:
-            legal, state = game.legal(seat), game.game
-            view, events = state.view(seat) if wants_view else None, state.events(seat) if wants_events else None
+            legal, view, events = game.observe(seat, wants_view, wants_events)
             if not (number := ids.get(game)):  # This process has taken over from one that was lost.
                 number, events = self.introduce(game), game.history(seat) if wants_events else None
             offered = legal or wire.Unlisted(
