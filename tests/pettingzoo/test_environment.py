@@ -114,8 +114,18 @@ def test_a_seed_fixes_the_later_episodes_too_and_they_differ():
     assert episode(env(), None)[0] != episode(env(), None)[0]
 
 
+def test_an_observation_may_be_changed_without_spoiling_the_next():
+    game = env()
+    game.reset(seed=0)
+    before = fingerprint(seen := game.last()[0])
+    seen["observation"][:] = seen["action_mask"][:] = 7
+    assert fingerprint(game.last()[0]) == before
+
+
 def test_wrong_use_is_explained():
     game = env(render_mode="ansi")
+    with pytest.raises(AttributeError, match="before reset"):
+        game.last()
     game.reset(seed=0)
     assert "Draw pile" in game.render()
     forbidden = game.last()[0]["action_mask"].argmin()

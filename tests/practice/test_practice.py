@@ -77,6 +77,21 @@ def test_what_the_arena_calls_illegal_is_refused(returned):
         play_games([lambda turn: returned, first])
 
 
+def test_a_turn_is_the_bots_own_copy_whenever_it_is_read():
+    def reads_and_spoils(turn):
+        turn.memory.setdefault("seen", []).append(repr((turn.view, turn.events)))
+        for part in (turn.view["challenge"] or {}, *turn.events):
+            part.clear()
+        return turn.rng.choice(turn.legal)
+
+    def reads_later(turn):
+        turn.memory.setdefault("turns", []).append(turn)
+        return turn.rng.choice(turn.legal)
+
+    at_once, later = (play_games([bot] * 4, rotate=False)[0].memories for bot in (reads_and_spoils, reads_later))
+    assert [one["seen"] for one in at_once] == [[repr((t.view, t.events)) for t in one["turns"]] for one in later]
+
+
 def test_a_bots_own_exception_reaches_the_caller():
     with pytest.raises(KeyError, match="hnad"):
         play_games([lambda turn: turn.view["hnad"], first])

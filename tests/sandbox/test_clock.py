@@ -1,6 +1,7 @@
 """What a bot is charged for. These hold outcomes, with wide margins; none measures speed."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -11,7 +12,10 @@ from statistics import median
 import psutil
 import pytest
 
+from arena.records import Role
 from arena.sandbox.clock import STALLS_FORGIVEN, Stalls
+from arena.tournament.costs import Costs
+from arena.tournament.summary import time_report
 
 THINK = """
 import threading, time
@@ -90,6 +94,22 @@ def busy_core(play, script):
 
 def test_waiting_for_a_core_is_not_charged(play, script, busy_core):
     assert kinds(play(script("think(0.015)\nreturn turn.legal[0]", top=THINK, play="games=8"), move_time=0.03)) == []
+
+
+def test_waiting_for_a_core_is_reported_as_that_and_not_as_thinking(play, script, busy_core):
+    played = play(script("think(0.015)\nreturn turn.legal[0]", top=THINK))
+    costs, report = Costs(), played.report
+    seating = tuple(Role(min(seat, 1), seat, 0) for seat in range(len(report.seats)))
+    costs.add(seating, len(played.records), report, report.start_seconds + report.play_seconds)
+    assert costs.thinking_seconds[0] == pytest.approx(sum(record.seconds[0] for record in played.records))
+    (line,) = time_report(costs, ["thinker", "other"], costs.total_seconds, 1)
+    shares = {name: int(share) for name, share in re.findall(r"[:,] ([a-z -]+) (\d+)%", line)}
+    assert shares["waiting for a core"] > shares["thinking"] + shares["start-up"] + shares["the arena"]
+
+
+def test_a_bot_that_hangs_is_reported_as_thinking(play, script):
+    report = play(script("time.sleep(1e6)", top="import time"), move_time=0.2).report
+    assert report.seats[0].thinking_seconds >= 0.2
 
 
 def test_sleep_is_charged_on_a_busy_machine_too(play, script, busy_core):

@@ -80,6 +80,13 @@ def test_a_deadline_finds_quick_bots_even_with_every_game_rated_and_little_time_
     assert spread(night) <= 1.1 and night.unrated == 0 and night.now > seconds - 0.5
 
 
+def test_a_short_run_of_many_quick_bots_visits_each_table_about_once():
+    """Here, as with real bots, a game alone costs several times as much as a game among many."""
+    night = Night([Bot(game=0.0008, at_once=4)] * 30, seconds=20).play()
+    assert len(night.complete()) == 510 and len(night.heats) < 1.5 * 4 * 510
+    assert spread(night) <= 1.1 and night.unrated == 0
+
+
 @pytest.mark.parametrize(("bots", "seats"), [(3, 2), (5, 4), (8, 4), (12, 4)])
 def test_an_interruption_finds_it_within_a_factor_of_two(bots, seats):
     night = Night([Bot(game=0.01)] * bots, seats, 600).play()

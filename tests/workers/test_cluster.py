@@ -115,6 +115,12 @@ def test_a_local_cluster_plays_for_a_script_with_no_main_guard_and_leaves_nothin
     assert (done.stdout, done.stderr) == ("6\n[]\n", "")
 
 
+def test_a_worker_with_a_thread_for_each_core_pins_each_bot_to_one_core(arena):
+    bot = arena.bot("pinned.py", "assert len(os.sched_getaffinity(0)) == 1\nreturn turn.legal[0]", "import os")
+    arena.run(bot, "random", players=2, deals=2, cluster="local", jobs=None)
+    assert [game["faults"] for game in arena.games()] == [[]] * 4
+
+
 def test_an_unreachable_scheduler_is_a_clear_error(arena):
     with socket.socket() as nobody_listens:
         nobody_listens.bind(("127.0.0.1", 0))
