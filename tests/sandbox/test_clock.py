@@ -104,7 +104,8 @@ def test_waiting_for_a_core_is_reported_as_that_and_not_as_thinking(play, script
     assert costs.thinking_seconds[0] == pytest.approx(sum(record.seconds[0] for record in played.records))
     (line,) = time_report(costs, ["thinker", "other"], costs.total_seconds, 1)
     shares = {name: int(share) for name, share in re.findall(r"[:,] ([a-z -]+) (\d+)%", line)}
-    assert shares["waiting for a core"] > shares["thinking"] + shares["start-up"] + shares["the arena"]
+    # The bot gets a fifth of the core, or half of it where the kernel shares cores out by session.
+    assert shares["waiting for a core"] > 30 and sum(shares.values()) == pytest.approx(100, abs=3)
 
 
 def test_a_bot_that_hangs_is_reported_as_thinking(play, script):
