@@ -23,7 +23,7 @@ class Encoding:
         self.seats = range(players)
 
     def features(self, view: View) -> list[bytes]:
-        """Return the packed parts of a view. The view has tuples wherever the game puts tuples."""
+        """Return the packed parts of a view. Parts are cached, so a bot's lists must be made tuples first."""
         raise NotImplementedError
 
 

@@ -83,7 +83,10 @@ def games_of(
     with_faults: bool = False,
     having: Iterable[Collection[int]] = (),
 ) -> Iterator[StoredGame]:
-    """Yield the games in the order in which they were recorded. Each seats a version from every set in `having`."""
+    """Yield the games in the order in which they were recorded.
+
+    `having` holds sets of versions. A game is kept only if a version from each set played in it.
+    """
     where = f"games.tournament IN ({id_list(tournaments)})" + " AND games.id IN (SELECT game FROM faults)" * with_faults
     where += "".join(f" AND {_seats_any(league, versions)}" for versions in having)
     return _select(league, where, superseded=chain(*superseded_deals(league, tournaments).values()))

@@ -28,9 +28,9 @@ def env(
     """A `pettingzoo.AECEnv` for a ruleset."""
     if find_spec("pettingzoo") is None:
         raise missing_extra("an environment", "pettingzoo")
-    from arena.pettingzoo.environment import Environment, InOrder
+    from arena.pettingzoo.environment import Environment, QuickOrderWrapper
 
-    return InOrder(Environment(Ruleset(game, players, options), render_mode))
+    return QuickOrderWrapper(Environment(Ruleset(game, players, options), render_mode))
 
 
 def observe(turn: Turn) -> Observation:

@@ -1,7 +1,6 @@
 """A ruleset under PettingZoo's agent-environment cycle."""
 
 import os
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -18,16 +17,26 @@ from arena.pettingzoo.arrays import HIGHEST, Arrays, Observation
 _RENDER_MODES = ("ansi", "human")
 
 
-class InOrder(OrderEnforcingWrapper):  # type: ignore[misc]
-    """PettingZoo's check on the order of calls. Its own way of forwarding these attributes takes longer than a step."""
+class _Forwarded:
+    """An attribute that a wrapper reads from the environment inside it."""
 
-    agents = property(attrgetter("env.agents"))
-    agent_selection = property(attrgetter("env.agent_selection"))
-    rewards = property(attrgetter("env.rewards"))
-    _cumulative_rewards = property(attrgetter("env._cumulative_rewards"))
-    terminations = property(attrgetter("env.terminations"))
-    truncations = property(attrgetter("env.truncations"))
-    infos = property(attrgetter("env.infos"))
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, wrapper: Any, owner: type | None = None) -> Any:
+        return self if wrapper is None else getattr(wrapper.env, self._name)
+
+
+class QuickOrderWrapper(OrderEnforcingWrapper):  # type: ignore[misc]
+    """PettingZoo's wrapper, without its slow `__getattr__` for the attributes that every step reads."""
+
+    agents = _Forwarded()
+    agent_selection = _Forwarded()
+    rewards = _Forwarded()
+    _cumulative_rewards = _Forwarded()
+    terminations = _Forwarded()
+    truncations = _Forwarded()
+    infos = _Forwarded()
 
     def __str__(self) -> str:
         return str(self.env)

@@ -170,7 +170,10 @@ def _table(game: type[Game], players: int, options: Mapping[str, Any], params: M
 
 
 class _LazyTurn(Turn):
-    """A turn that copies the game's view and events only when the bot reads them. Until then each is in a tuple."""
+    """A turn that copies the game's view and events only when the bot reads them.
+
+    Each is passed in a tuple of one item, which marks it as not copied yet.
+    """
 
     __slots__ = ()
 

@@ -73,10 +73,10 @@ def solve(matrix: Matrix, known: Floats) -> Floats:
 
 
 def _rough_inverse(matrix: Matrix) -> Any:
-    """Return a preconditioner: the inverse of the diagonal, plus that of the matrix between blocks of players.
+    """Return a preconditioner that adjusts each player alone, and also each block of consecutive players together.
 
-    Players are numbered by age, so in a long season a block is a period. The second part then moves whole periods
-    against each other, which would take the gradients a hundred steps.
+    Players are numbered by age, so in a long season a block is a period. Without the blocks, conjugate gradients need
+    about a hundred steps to shift one period against another.
     """
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import LinearOperator

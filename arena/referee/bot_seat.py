@@ -107,7 +107,6 @@ class BotSeat:
             raise BotProcessError("start" if error.kind == "crash" else error.kind, error.message) from None
         conversation = connection.conversation
         conversation.read_ready(messages)
-        connection.is_ready = True
         connection.claim_turn_file()
         if connection.process.check_limits():
             raise connection.process.post_mortem("")

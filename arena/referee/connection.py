@@ -123,7 +123,6 @@ class Connection(Pipes):
         super().__init__(process, conversation.outbox, conversation.format)
         self.conversation = conversation
         self.growth = Growth(process.allowance)
-        self.is_ready = False  # Whether the bot has said `ready`.
         self.games = 0  # That it has finished.
         self._turn_file: int | None = None
 

@@ -50,7 +50,7 @@ class SeatReport(Struct):
     start_seconds: float = 0.0  # What its slowest start was charged.
     seconds: float = 0.0  # Wall time of its turns, with the arena's work on them.
     restart_seconds: float = 0.0  # Of `seconds`, what went to starting it again.
-    thinking_seconds: float = 0.0  # Of `seconds`, what the bot was charged for its turns.
+    thinking_seconds: float = 0.0  # Of `seconds`, what the bot itself used or slept.
     move_seconds: list[float] = []
 
 

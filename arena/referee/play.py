@@ -5,7 +5,7 @@ competes with another for it.
 """
 
 from collections.abc import Awaitable, Callable
-from time import monotonic, process_time
+from time import monotonic
 
 import trio
 
@@ -15,11 +15,12 @@ from arena.games.ruleset import Ruleset
 from arena.records import GameRecord
 from arena.referee.bot_seat import BotSeat
 from arena.referee.external.play import play_external_heat
-from arena.referee.heat import Heat, HeatReport
+from arena.referee.heat import Heat, HeatReport, SeatReport
 from arena.referee.kept import KeptProcesses
 from arena.referee.running_game import RunningGame
 from arena.referee.scripted import begin_game
 from arena.referee.seating import open_seats
+from arena.referee.stopwatch import Stopwatch
 from arena.sandbox.errors import BotProcessError
 from arena.withdrawal import FaultStreaks
 
@@ -35,25 +36,24 @@ async def play_heat(heat: Heat, kept: KeptProcesses, deliver: Callable[[GameReco
     async with open_seats(heat, setup, range(setup.ruleset.players)) as seats:
         await kept.hand_out(heat, seats)
         referee = _Referee(heat, setup.ruleset, seats, deliver)
-        report, stopwatch = HeatReport([bot.report for bot in seats]), _Stopwatch()
+        report, stopwatch = HeatReport([bot.report for bot in seats]), Stopwatch(seats)
         if await referee.start():
-            report.start_wait = stopwatch.core_wait(sum(seat.start_seconds for seat in report.seats))
-        stopwatch = _Stopwatch()
+            report.start_wait, _ = stopwatch.stop(sum(seat.start_seconds for seat in report.seats))
+        stopwatch = Stopwatch(seats)
         await referee.play()
-        report.play_wait = stopwatch.core_wait(sum(one.thinking_seconds + one.restart_seconds for one in report.seats))
         report.play_seconds = monotonic() - stopwatch.began
+        report.play_wait, rest = stopwatch.stop(sum(one.thinking_seconds + one.restart_seconds for one in report.seats))
+        _add_to_thinking(report.seats, rest)
         await kept.take_back(heat, seats, report)
     report.start_seconds = monotonic() - began - report.play_seconds
     return report
 
 
-class _Stopwatch:
-    def __init__(self) -> None:
-        self.began, self._worked = monotonic(), process_time()
-
-    def core_wait(self, charged: float) -> float:
-        """Return the time so far that neither this process used nor the bots were `charged` for."""
-        return max(monotonic() - self.began - (process_time() - self._worked) - charged, 0.0)
+def _add_to_thinking(seats: list[SeatReport], seconds: float) -> None:
+    """Share time among the bots, by how much longer their turns took than they were charged."""
+    excess = [max(seat.seconds - seat.restart_seconds - seat.thinking_seconds, 0.0) for seat in seats]
+    for seat, its_excess in zip(seats, excess, strict=True):
+        seat.thinking_seconds += its_excess and seconds * its_excess / sum(excess)
 
 
 class _Referee:
@@ -72,14 +72,14 @@ class _Referee:
         self._one_at_a_time = False  # Once a process is lost, only the oldest game goes on, so the culprit is certain.
 
     async def start(self) -> bool:
-        """Start a process for each seat that has none. Return whether all of them started."""
+        """Start a process for each seat that has none. Return whether any had none."""
         absent = [bot for bot in self._seats if bot.connection is None]
         for bot in absent:
             await self._try_start(bot, bot.spawn)
         for bot in absent:
             if bot.connection:
                 await self._try_start(bot, bot.handshake)
-        return not self._failed_starts
+        return bool(absent)
 
     async def _try_start(self, bot: BotSeat, step: Callable[[], Awaitable[object]]) -> None:
         try:
@@ -178,8 +178,6 @@ class _Referee:
         # A request that hung is no riddle: it is the oldest. And such a bot would take hours, one game at a time.
         was_waiting = self._heat.seats[bot.seat].grants.network and bot.connection and bot.connection.clock.was_asleep
         self._one_at_a_time |= not (was_waiting and error.kind == "timeout")
-        if bot.connection and bot.connection.is_ready:
-            bot.report.thinking_seconds += bot.connection.clock.settle()
         error = await bot.lose(error)
         game, *others = unanswered
         bot.waiting += others

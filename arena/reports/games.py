@@ -45,7 +45,7 @@ def _turn_cells(row: TurnRow) -> list[object]:
 def _ascii_json(data: object) -> str:
     """Return JSON with all but ASCII escaped, so that a bot's text can neither steer a terminal nor fail to encode."""
     text = _encode_json(data).decode()
-    return text if text.isascii() else json.dumps(json.loads(text), separators=(",", ":"))
+    return text if text.isascii() and "\x7f" not in text else json.dumps(json.loads(text), separators=(",", ":"))
 
 
 def _csv_rows(games: Iterable[ListedGame], ambiguous: Container[str]) -> Iterator[Sequence[object]]:

@@ -67,7 +67,18 @@ class Sample(NamedTuple):
 class Clock:
     """The meter of one process."""
 
-    __slots__ = ("_charged", "_cpu_clock", "_last", "_owed", "_pid", "_slept", "_tick_clock", "stalls", "waited")
+    __slots__ = (
+        "_charged",
+        "_cpu_clock",
+        "_last",
+        "_owed",
+        "_pid",
+        "_queued",
+        "_slept",
+        "_tick_clock",
+        "stalls",
+        "waited",
+    )
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
@@ -75,7 +86,7 @@ class Clock:
         self._cpu_clock = procfs.cpu_clock(pid)
         self.stalls = Stalls(_TICK)
         self._last = Sample(0.0, 0.0, 0.0, 0.0, False)
-        self._charged = self._slept = 0.0
+        self._charged = self._slept = self._queued = 0.0
         self._owed = 0.0  # Of the slice in which the bot woke up. It is reckoned when its wait for a core is known.
         self.waited = 0.0  # Slices since the last answer, charged or not.
 
@@ -109,6 +120,11 @@ class Clock:
         wall, threads = monotonic(), self._threads()
         is_asleep, queued = _are_asleep(threads), procfs.queued_seconds
         return Sample(wall, self.cpu(), sum(map(queued, threads)), queued("thread-self"), is_asleep)
+
+    def take_queued(self) -> float:
+        """Return how long the process's threads have waited for a core since the last call."""
+        before, self._queued = self._queued, sum(map(procfs.queued_seconds, self._threads()))
+        return max(self._queued - before, 0.0)
 
     def _processes(self) -> list[int]:
         return [self._pid]

@@ -4,7 +4,7 @@ A copy is ready several times sooner than a new interpreter. It inherits this pr
 started as a bot would be and is never told anything: each copy reads its orders only after the fork.
 """
 
-import __future__  # noqa: F401 (for the bots)
+import __future__  # noqa: F401 (loaded once here, for all bots)
 
 import _socket
 import atexit

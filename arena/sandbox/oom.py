@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena.sandbox.machine import memory_groups
 
-_COUNT = re.compile(r"^oom_kill (\d+)$", re.M)
+_COUNT = re.compile(rb"^oom_kill (\d+)$", re.M)
 
 
 def oom_kills() -> int:
@@ -35,6 +35,6 @@ def _candidates() -> Iterator[Path]:
 
 def _read(path: Path) -> int | None:
     with suppress(OSError):
-        if found := _COUNT.search(path.read_text()):
+        if found := _COUNT.search(path.read_bytes()):
             return int(found[1])
     return None

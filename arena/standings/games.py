@@ -64,7 +64,7 @@ def selected_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterato
         played = _versions(league, tournaments)
         ids, opponents = (ids_among(league, name, played) for name in (only.bot, only.opponent))
 
-    having = [ids] * (only.bot is not None) + [opponents - ids] * (only.opponent is not None)
+    having = [versions for name, versions in ((only.bot, ids), (only.opponent, opponents - ids)) if name is not None]
 
     def is_lost(game: StoredGame) -> bool:
         seats = [seat for seat, version in enumerate(game.bots) if version.id in ids]

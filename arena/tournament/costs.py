@@ -82,7 +82,8 @@ class Costs:
     def add(self, seating: Seating, games: int, report: HeatReport, seconds: float) -> None:
         """Count a heat that took `seconds` as the arena saw it."""
         self.crowded |= report.crowded
-        self._delays.append(max(seconds - report.start_seconds - report.play_seconds, 0.0))
+        starting = report.start_seconds if any(seat.starts for seat in report.seats) else 0.0  # Otherwise only waking.
+        self._delays.append(max(seconds - starting - report.play_seconds, 0.0))
         # Where all processes are kept, a start is paid once, however the heats are cut.
         self._restarting.add(report.start_seconds * self.crowded)
         between_turns = max(report.play_seconds - sum(seat.seconds for seat in report.seats), 0.0) / len(seating)
@@ -119,8 +120,8 @@ class Costs:
         return min(self._delays, default=0.0) + self._restarting.mean
 
     @property
-    def deals_of_a_bot(self) -> float:
-        """The deals that a bot has played so far, on average. A deal has as many games as it has bots."""
+    def deals_per_bot(self) -> float:
+        """The mean of the bots' deals so far. A deal of n bots adds n games, and adds one deal to each of the n."""
         return self._games / max(len(self._game.known), 1)
 
     def is_measured(self, seating: Seating) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from arena.records import Assignment, Role
 from arena.tournament.costs import Costs
 
-_CAUTION, _SPARE_SECONDS = 1.25, 0.1  # On what is expected of the last heats before a deadline.
+_CAUTION, SPARE_SECONDS = 1.25, 0.1  # On what is expected of the last heats before a deadline.
 _MOST_QUEUED = 1024  # Heats among which to look for one that needs few starts.
 _DEAR_START_SECONDS = 0.2
 _TABLES_BEHIND = 3  # That a worker may be, before another starts a process to help it.
@@ -102,7 +102,7 @@ class HeatQueue:
             sum(heat.seconds for heat in shared_out) * (1 - 1 / len(all_kept)),
             max((costs.start[heat.seating[0].bot] for heat in shared_out), default=0),
         )
-        return _CAUTION * (ahead + max(free_after) + delay) + _SPARE_SECONDS < left
+        return _CAUTION * (ahead + max(free_after) + delay) + SPARE_SECONDS < left
 
     def _waiting_seconds(self) -> float:
         play: float = sum(map(attrgetter("seconds"), self.waiting))

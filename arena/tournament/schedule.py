@@ -7,17 +7,19 @@ goes in laps: a lap brings each table up to the same number of deals. A visit to
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from math import ceil, inf
 from typing import Protocol
 
 from arena.records import Assignment, Seating, Sides, each_for_itself, for_each_seat
 from arena.tournament.costs import Costs
-from arena.tournament.heat_queue import Capacity, HeatQueue
+from arena.tournament.heat_queue import SPARE_SECONDS, Capacity, HeatQueue
 
 # A full heat is the longest of: these seconds; this many times its overhead; and this many times a game on its own.
 # By the last, heats grow for as long as playing more games at once makes each cheaper.
 _HEAT_SECONDS, _HEAT_IN_OVERHEADS, _HEAT_IN_LONE_GAMES = 2.0, 40, 4
-_SHORT_HEAT_SECONDS = 0.05  # A shorter heat spends much of its time on waking its bots.
+_SHORT_HEAT_SECONDS = 0.025  # A shorter heat spends much of its time on waking its bots.
+_LEAD = 0.33  # A heat that is longer than its lap's step adds at most this share to an average bot's deals.
 _MOST_DEALS = 20_000  # In one heat.
 _LAP_SHARE = 0.8  # Of the time left. The rest is for a last and finer lap, which makes up for a wrong guess.
 
@@ -39,8 +41,35 @@ class TableProgress:
     owed: dict[int, set[int]] = field(default_factory=dict)  # Of those, by number: the rotations that are in no heat.
 
 
+class _Lap:
+    """The tables that a lap has yet to visit. It aims to bring each to `step` more deals than the `least`."""
+
+    def __init__(self, least: int = 0, step: int = 0) -> None:
+        self.least, self.step = least, step
+        self._tables: deque[tuple[int, int]] = deque()
+        self._total = 0
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    @property
+    def next(self) -> int:
+        return self._tables[0][0]
+
+    @property
+    def mean_reached(self) -> float:
+        return self._total / len(self._tables)
+
+    def add(self, table: int, reached: int) -> None:
+        self._tables.append((table, reached))
+        self._total += reached
+
+    def advance(self) -> None:
+        self._total -= self._tables.popleft()[1]
+
+
 class Schedule:
-    """A lap adds at most `growth` times the deals so far, so that an interruption finds the tables near balance."""
+    """A lap mostly adds at most `growth` times the deals so far, so an interruption finds the tables near balance."""
 
     def __init__(
         self,
@@ -59,8 +88,7 @@ class Schedule:
         self.unopened = sum(len(table.deals) - one.opened for table, one in zip(tables, self._progress, strict=True))
         self._owing = dict.fromkeys(table for table, one in sorted(progress.items()) if one.owed)
         self._queue = HeatQueue(costs, self._seatings)
-        self._lap: deque[int] = deque()
-        self._goal = 0
+        self._lap = _Lap()
         self._probes: deque[Assignment] = deque()  # They go before the queue.
         self._worth_completing: Callable[[int, float], bool] | None = None  # Set once it is closed.
 
@@ -120,7 +148,7 @@ class Schedule:
             for number in heat.numbers:
                 self._progress[heat.table].owed.setdefault(number, set()).add(heat.rotation)
         self._queue.waiting.clear()
-        self._lap.clear()
+        self._lap = _Lap()
         for table in list(self._owing):
             progress, deals = self._progress[table], self._tables[table].deals
             while progress.opened and len(progress.owed.get(deals[progress.opened - 1], ())) == self._seatings:
@@ -137,17 +165,24 @@ class Schedule:
                 return True
         if self.is_closed or not self.unopened:
             return False
-        while self._lap and not (self._has_more(self._lap[0]) and self._reached(self._lap[0]) < self._goal):
-            self._lap.popleft()
-        if not self._lap:
-            self._plan_lap(capacity)
-        table = self._lap[0]
-        wanted = max(self._goal - self._reached(table), self._short_heat())
-        # The pace may have turned out slower than the lap was planned for.
-        most = min(3 * self._full_heat(), self._affordable(capacity, len(self._lap), 1.0))
-        if opened := self._queue_what_fits(table, min(wanted, most, self._share_of_a_worker(capacity)), capacity):
-            self._lap.popleft()
+        while not (wanted := self._next_count(capacity)):
+            self._lap.advance()
+        table = self._lap.next
+        count = min(wanted, max(self._lap.step, int(_LEAD * self._costs.deals_per_bot)))
+        if opened := self._queue_what_fits(table, count, capacity):
+            self._lap.advance()
+            if count < wanted:  # It gets the rest when the other tables have caught up.
+                self._lap.add(table, self._reached(table))
         return opened
+
+    def _next_count(self, capacity: Capacity) -> int:
+        """Return how many deals the lap's next table should get. Plan a new lap if this one is over."""
+        lap = self._lap = self._lap or self._plan_lap(capacity)
+        # The pace may have turned out slower or quicker than the lap was planned for. One more table is the margin.
+        by_time = lap.mean_reached + self._affordable(capacity, len(lap) + 1, 1.0)
+        goal = min(lap.least + max(lap.step, self._short_heat(capacity)), round(by_time))
+        count = min(goal - self._reached(lap.next), 3 * self._full_heat())
+        return max(count, 0) if self._has_more(lap.next) else 0
 
     def _has_more(self, table: int) -> bool:
         return self._progress[table].opened < len(self._tables[table].deals)
@@ -157,23 +192,25 @@ class Schedule:
         deals = self._tables[table].deals
         return deals.start // deals.step + self._progress[table].opened
 
-    def _plan_lap(self, capacity: Capacity) -> None:
+    def _plan_lap(self, capacity: Capacity) -> _Lap:
         tables = sorted(filter(self._has_more, range(len(self._tables))), key=self._reached)
         least = self._reached(tables[0])
         grown = max(int(least * self._growth), self._costs.least_deals)
-        self._goal = least + min(self._full_heat(), grown, self._affordable(capacity, len(tables), _LAP_SHARE))
-        self._lap = deque(table for table in tables if self._reached(table) < self._goal)
+        affordable = self._affordable(capacity, len(tables), _LAP_SHARE)
+        lap = _Lap(least, min(self._full_heat(), grown, affordable, self._longest_heat(capacity)))
+        goal = least + max(lap.step, self._short_heat(capacity))
+        for table in takewhile(lambda one: self._reached(one) < goal, tables):
+            lap.add(table, self._reached(table))
+        return lap
 
-    def _share_of_a_worker(self, capacity: Capacity) -> int:
-        """Return the games that each worker has left. A larger heat would leave the other workers idle."""
+    def _longest_heat(self, capacity: Capacity) -> int:
+        """Return a worker's share of the games that are left. A longer heat would leave the other workers idle."""
         return ceil(self.unopened * self._seatings / len(capacity.all_kept))
 
-    def _short_heat(self) -> int:
-        """Return the deals that a table gets even if its lap needs fewer. They are too few to unbalance the bots."""
-        costs = self._costs
-        return int(
-            min(max(costs.overhead, _SHORT_HEAT_SECONDS) / costs.mean_game(self._seats), costs.deals_of_a_bot / 2)
-        )
+    def _short_heat(self, capacity: Capacity) -> int:
+        """Return the deals that a lap adds if there is time, even where its step is smaller."""
+        deals = max(self._costs.overhead, _SHORT_HEAT_SECONDS) / self._costs.mean_game(self._seats)
+        return min(int(deals), self._longest_heat(capacity))
 
     def _full_heat(self) -> int:
         """Return the deals of a full heat."""
@@ -191,7 +228,7 @@ class Schedule:
 
     def _affordable(self, capacity: Capacity, tables: int, share: float) -> int:
         """The deals that each of so many tables can play in a share of the time left."""
-        seconds = share * capacity.seconds_left * len(capacity.all_kept) / (tables * self._seatings)
+        seconds = share * (capacity.seconds_left - SPARE_SECONDS) * len(capacity.all_kept) / (tables * self._seatings)
         return max(1, int(min((seconds - self._costs.overhead) / self._costs.mean_game(self._seats), _MOST_DEALS)))
 
     def _queue_what_fits(self, table: int, count: int, capacity: Capacity) -> bool:

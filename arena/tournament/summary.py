@@ -14,7 +14,7 @@ from arena.text import counted, listed
 from arena.tournament.costs import Costs
 
 _COSTLY_SHARE, _COSTLY_BOTS = 0.05, 12  # Of the time, to be named; and how many are.
-_BUSY_SHARE = 0.1  # Of the time. Shorter waits for a core are mostly for Arena's other processes, and count as its own.
+_BUSY_SHARE = 0.1  # Of the time. Less waiting than this is mostly caused by Arena itself, so it counts as the arena.
 _UNEVEN = 1.25  # The most games, to the fewest.
 _KEPT_APART = " Two bots of one competitor never share a table, so they play less."
 _SEPARATED = " Bots that you have separated never share a table, so they play less."

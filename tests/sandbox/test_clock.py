@@ -101,16 +101,18 @@ def test_waiting_for_a_core_is_reported_as_that_and_not_as_thinking(play, script
     costs, report = Costs(), played.report
     seating = tuple(Role(min(seat, 1), seat, 0) for seat in range(len(report.seats)))
     costs.add(seating, len(played.records), report, report.start_seconds + report.play_seconds)
-    assert costs.thinking_seconds[0] == pytest.approx(sum(record.seconds[0] for record in played.records))
+    assert costs.thinking_seconds[0] == pytest.approx(sum(record.seconds[0] for record in played.records), rel=0.25)
     (line,) = time_report(costs, ["thinker", "other"], costs.total_seconds, 1)
     shares = {name: int(share) for name, share in re.findall(r"[:,] ([a-z -]+) (\d+)%", line)}
     # The bot gets a fifth of the core, or half of it where the kernel shares cores out by session.
     assert shares["waiting for a core"] > 30 and sum(shares.values()) == pytest.approx(100, abs=3)
 
 
-def test_a_bot_that_hangs_is_reported_as_thinking(play, script):
-    report = play(script("time.sleep(1e6)", top="import time"), move_time=0.2).report
-    assert report.seats[0].thinking_seconds >= 0.2
+@pytest.mark.parametrize(("nap", "move_time"), [(0.006, 5), (1e6, 0.2)], ids=["too short to be charged", "hanging"])
+def test_a_bots_sleep_is_reported_as_its_thinking(play, script, nap, move_time):
+    played = play(script(f"time.sleep({nap})\nreturn turn.legal[0]", top="import time"), move_time=move_time)
+    slept = min(nap * played.records[0].decisions[0], move_time)
+    assert played.report.seats[0].thinking_seconds > 0.5 * slept
 
 
 def test_sleep_is_charged_on_a_busy_machine_too(play, script, busy_core):

@@ -80,11 +80,17 @@ def test_a_deadline_finds_quick_bots_even_with_every_game_rated_and_little_time_
     assert spread(night) <= 1.1 and night.unrated == 0 and night.now > seconds - 0.5
 
 
-def test_a_short_run_of_many_quick_bots_visits_each_table_about_once():
+@pytest.mark.parametrize(("seats", "seconds", "tables"), [(4, 20, 510), (2, 8, 435)])
+def test_a_short_run_of_many_quick_bots_has_long_heats_and_even_tables(seats, seconds, tables):
     """Here, as with real bots, a game alone costs several times as much as a game among many."""
-    night = Night([Bot(game=0.0008, at_once=4)] * 30, seconds=20).play()
-    assert len(night.complete()) == 510 and len(night.heats) < 1.5 * 4 * 510
+    night = Night([Bot(game=0.0008, at_once=4)] * 30, seats, seconds).play()
+    deals = Counter()
+    for table, complete in night.complete().items():
+        deals[table.number] += complete
+    assert len(deals) == tables and max(deals.values()) <= 1.5 * min(deals.values())
+    assert len(night.games()) > 8 * len(night.heats)
     assert spread(night) <= 1.1 and night.unrated == 0
+    assert max(spread(night, until / 4) for until in range(4, 4 * seconds, 3)) <= 2
 
 
 @pytest.mark.parametrize(("bots", "seats"), [(3, 2), (5, 4), (8, 4), (12, 4)])

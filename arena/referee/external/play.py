@@ -44,7 +44,8 @@ async def play_external_heat(
         deliver(record := _record(index, seed, outcome, seats, setup.ruleset.sides))
         for total, seat in zip(reports, seats, strict=True):
             total.starts += seat.report.starts
-            total.seconds = total.thinking_seconds = total.seconds + sum(seat.report.move_seconds)
+            total.seconds += sum(seat.report.move_seconds)
+            total.thinking_seconds = total.seconds
             if heat.time_moves:
                 total.move_seconds += seat.report.move_seconds
                 total.start_seconds = max(total.start_seconds, seat.report.start_seconds)
