@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from arena.ratings.bradley_terry import chance, with_prior
 from arena.ratings.clustering import Scatter
-from arena.ratings.inverse import invert, variance_of_difference
+from arena.ratings.inverse import Inverse, invert, variance_of_difference
 from arena.ratings.likelihood import Likelihood
 from arena.ratings.matrices import SMALL, Floats, Integers, quickest
 from arena.ratings.pairs import Pairs
@@ -27,6 +27,7 @@ _ASSUMED_DEALS = 4.0
 _SLACK = 2.0
 _PLAYERS_AT_ONCE = 64
 _ROUNDING = 1e-9
+_MOST_CONDITION = 1000  # For single precision.
 
 
 class Sandwich:
@@ -39,6 +40,7 @@ class Sandwich:
         above, below = chance(lead), chance(-lead)
         links = with_prior(pairs, prior).met * above * below
         self.inverse = invert(pairs, links)
+        self._condition = _condition(pairs.totals(links), self.inverse)
         assumed = _assumed_share(pairs, prior, self.inverse.variances(pairs.first, pairs.second), scatter)
         matchups = matchup_variance * pairs.weighted(pairs.met) ** 2 * above * below
         self._products = quickest(scatter.products + pairs.laplacian(pairs.weighted(links) * assumed + matchups))
@@ -59,8 +61,8 @@ class Sandwich:
         up to the end of the slice, and a column for each player in the slice. A lead is the row's strength minus the
         column's. `round_robin_part` is the covariance that a round-robin would have too. It is subtracted.
 
-        Leads take work that grows with the cube of the players. So beyond a small field they are worked out in single
-        precision, and a lead's skew is that of its two players alone.
+        Leads take work that grows with the cube of the players. So beyond a small field a lead's skew is that of its
+        two players alone, and the work is in single precision wherever that is enough.
         """
         count, is_exact = len(self._pull), len(players) <= SMALL
         reference = np.flatnonzero(weights)
@@ -68,7 +70,7 @@ class Sandwich:
         origin_spread, origin_bent = self._products @ origin, self._bends @ origin
         freedom = self._freedom[players]
         own_freedom = freedom.clip(max=self._freedom[reference[0]]) if len(reference) == 1 else freedom
-        precision = float if is_exact else np.float32
+        precision = float if is_exact or self._condition > _MOST_CONDITION else np.float32
         bends, all_moves = self._bends.astype(precision, copy=False), np.empty((len(players), count), precision)
         all_spreads, all_curves = np.empty_like(all_moves), np.empty((len(players) * is_exact, count))
         plains, variances, thirds, pulls = np.empty((4, len(players)))
@@ -145,6 +147,15 @@ def _assumed_share(pairs: Pairs, prior: float, plain: Floats, scatter: Scatter) 
     games = pairs.totals(pairs.met) / scatter.deals / (scatter.seats - 1)
     within_a_deal = np.maximum(mean(games / scatter.seats**2), 1)
     return within_a_game * within_a_deal * _ASSUMED_DEALS / (_ASSUMED_DEALS + evidence)
+
+
+def _condition(information: Floats, inverse: Inverse) -> float:
+    """Return the largest variance of a difference to the best-known player, as a multiple of that player's own.
+
+    Rounding errors grow with it. It is large in a long chain, or where few games link two well-known sets.
+    """
+    best = np.full(len(information), information.argmax())
+    return float(information.max() * inverse.variances(best, np.arange(len(information))).max())
 
 
 def _usual_weights(pairs: Pairs) -> Floats:

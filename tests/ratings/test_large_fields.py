@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from arena.ratings import Results, ScoreRows, clustering, inverse, matrices, mean_scores, rate_players, sandwich
+from arena.ratings import (
+    Results,
+    ScoreRows,
+    clustering,
+    inverse,
+    matrices,
+    mean_scores,
+    rate_players,
+    sandwich,
+    threads,
+)
 from arena.ratings.cycles import clear_cycle
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -47,6 +57,29 @@ def test_a_very_long_table_tells_nearly_the_same_players_apart(season, monkeypat
     rough = rate_players(Results(*season))
     assert rough.low == pytest.approx(exact.low, abs=0.01, nan_ok=True)
     assert np.abs(np.subtract(rough.rank_ranges(range(COUNT)), exact.rank_ranges(range(COUNT)))).mean() < 0.5
+
+
+def test_a_long_table_of_two_loosely_linked_sets_is_not_spoilt_by_rounding(monkeypatch):
+    rng = np.random.default_rng(0)
+    within = [
+        (one + start, other + start) for start in (0, 20) for one in range(20) for other in range(20) if one != other
+    ]
+    players = np.array([*within, (0, 20), (20, 0)])
+    strengths = rng.normal(size=40)
+    weights = np.append(1e9 / (1 + np.exp(np.diff(strengths[players[:-2]])[:, 0])), [1, 1])
+    results = Results(40, players, np.tile([0, 1], (len(players), 1)), np.arange(len(players)), weights)
+    exact = rate_players(results)
+    monkeypatch.setattr(sandwich, "SMALL", 10)
+    large = rate_players(results)
+    assert large.low == pytest.approx(exact.low, abs=0.01) and large.high == pytest.approx(exact.high, abs=0.01)
+    assert large.rank_ranges(range(40)) == exact.rank_ranges(range(40))
+
+
+def test_threads_give_the_same_figures(season, monkeypatch):
+    alone = rate_players(Results(*season))
+    monkeypatch.setattr(threads, "SMALL", 10)
+    shared = rate_players(Results(*season))
+    assert np.array_equal([alone.low, alone.high], [shared.low, shared.high], equal_nan=True)
 
 
 def test_one_game_between_two_well_known_sets_says_little_there_too(monkeypatch):

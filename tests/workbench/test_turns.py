@@ -8,6 +8,7 @@ from dataclasses import asdict
 import pytest
 
 from arena.practice import make_turn
+from arena.reports.games import format_turns
 
 MORE = "events", "words", "fields", "rank", "score"
 
@@ -27,6 +28,12 @@ def test_a_turn_has_the_view_that_its_bot_was_sent_and_what_it_chose(league):
     assert len(mine) > 20
     assert all(json.loads(turn["log"][1:]) == turn["view"] and turn["action"] == turn["legal"][-1] for turn in mine)
     assert turns == [asdict(turn) for turn in league.api.turns()]
+
+
+@pytest.mark.parametrize("text", ["\x7f", "\x1b[2J", "\x9b\u202e\xe9"])
+def test_json_spells_out_whatever_a_terminal_might_obey(text):
+    (line,) = format_turns([{"log": text}], "json")
+    assert line[:-1].isascii() and line[:-1].isprintable() and json.loads(line) == {"log": text}
 
 
 def test_the_filters_choose_games_and_are_checked_before_the_first_turn(league):
