@@ -1,12 +1,15 @@
-"""The two ways in which Arena stops. A bot's fault is neither: it is part of a game's record."""
+"""The two kinds of error that stop Arena. A bot's fault is neither, because it is part of a game's record."""
 
 
 class BadInputError(ValueError):
-    """Something that the user gave is wrong. The message names the cause and the fix. Exit code 2."""
+    """An error in the user's input, which ends a command with exit code 2. Its message gives the cause and the fix."""
 
 
 class HarnessError(RuntimeError):
-    """Arena, a game's code or the machine failed. It is never scored against a bot. Exit code 3."""
+    """A failure of Arena, a game's code or the machine, which ends a command with exit code 3.
+
+    It is never scored against a bot.
+    """
 
 
 NEEDS_WSL = (
@@ -15,8 +18,11 @@ NEEDS_WSL = (
 )
 
 
-def first_of(error: BaseException) -> BaseException:
-    """The error itself, out of the groups in which Trio wraps it. A failure goes before a cancellation."""
+def unwrap_exception_group(error: BaseException) -> BaseException:
+    """Return the first error inside nested exception groups, or the error itself if it is not a group.
+
+    An ordinary `Exception` is preferred to a cancellation.
+    """
     while isinstance(error, BaseExceptionGroup):
         error = (error.subgroup(Exception) or error).exceptions[0]
     return error

@@ -1,4 +1,4 @@
-"""Plain records that cross folders."""
+"""Plain data types that several of Arena's packages share, such as a game's record and a round of a tournament."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -10,14 +10,17 @@ FaultKind = Literal["start", "crash", "timeout", "illegal", "protocol", "memory"
 Verdict = Literal["stronger", "weaker", "equal", "undecided"]
 WireFormat = Literal["msgpack", "jsonl"]
 RankBy = Literal["place", "score"]
-Sides = tuple[tuple[int, ...], ...]  # The seats of each team, rising. Without teams, each seat is a side.
-Circle = tuple[int, ...]  # Bots in order round a table, one for each side. Each of its rotations is a seating.
+# The seats of each side, in ascending order. A side is a team or, in a game without teams, one seat.
+Sides = tuple[tuple[int, ...], ...]
+# The bots in their order around a table, one for each side. Each rotation of this order is a seating.
+Circle = tuple[int, ...]
 CONTINUOUS = "continuous"  # The name of the pairing in the tournaments that `arena serve --continuous` plays.
-DEFAULT_MOVE_TIME, BANK_IN_MOVES = 1, 5
-REFEREES_MOVE_TIME = 0  # As a move time: the game's referee says how long each turn may take.
+DEFAULT_MOVE_TIME, BANK_IN_MOVES = 1, 5  # The default move time in seconds, and the default bank as a multiple of it.
+REFEREES_MOVE_TIME = 0  # This move time means that the game's own referee sets the time limit of each turn.
 
 
-def each_for_itself(players: int) -> Sides:
+def sides_without_teams(players: int) -> Sides:
+    """Return the sides of a game without teams, in which each seat is a side of its own."""
     return tuple((seat,) for seat in range(players))
 
 
@@ -27,11 +30,11 @@ def by_seat(by_side: Sequence[T], sides: Sides) -> list[T]:
     return [held[seat] for seat in range(len(held))]
 
 
-LOG_CUT = "[no more of this game's log is kept]"  # It ends the last print that is kept of a seat.
+LOG_CUT = "[no more of this game's log is kept]"  # The note that ends a seat's log when it is cut short.
 
 
 class Limits(Struct, frozen=True):
-    """What a bot may use: seconds, and bytes of memory."""
+    """The limits on each bot: its times in seconds, its memory in bytes, and whether it runs in the sandbox."""
 
     move_time: float
     bank: float
@@ -41,42 +44,50 @@ class Limits(Struct, frozen=True):
 
 
 class Grants(Struct, frozen=True):
-    """What the organiser has opened for one bot."""
+    """The permissions that the organiser has given one bot beyond what the sandbox normally allows."""
 
     processes: bool = False
     network: bool = False
-    variables: tuple[str, ...] = ()  # Only their names. A value is read on the machine that starts the bot.
+    # The names of environment variables. Their values are read on the machine that starts the bot.
+    variables: tuple[str, ...] = ()
 
     @classmethod
     def from_words(cls, words: Collection[str]) -> "Grants":
-        """Read words as --allow takes them: processes, network and env:NAME."""
+        """Build the grants from the words that `--allow` takes: processes, network and env:NAME."""
         variables = sorted(word.removeprefix("env:") for word in words if word.startswith("env:"))
         return cls("processes" in words, "network" in words, tuple(variables))
 
 
 def sandbox_warnings(is_on: bool, missing: Mapping[str, str]) -> list[str]:
-    """Describe the gaps in a sandbox. `missing` maps what a protection prevents to why the machine lacks it."""
+    """Return a warning for each protection that the sandbox lacks, or a single warning if the sandbox is off.
+
+    `missing` maps the action that a protection prevents to the reason why this machine lacks the protection.
+    """
     if not is_on:
         return ["The sandbox is off: bots can do whatever the organiser can."]
     return [f"Nothing stops a bot from {action}: {reason}." for action, reason in missing.items()]
 
 
 class Program(Struct, frozen=True):
-    """A bot, ready to run."""
+    """A bot that is built and ready to run: its directory, its command, its params and its permissions."""
 
     folder: str
-    command: list[str]  # `python SCRIPT.py` means the arena's own Python.
-    packages: str = ""  # A folder of Python packages that the bot declared.
-    listed: bool = False  # Both folders are the files of listed ones, as in listing.py.
+    command: list[str]  # In `python SCRIPT.py`, "python" means the interpreter that runs Arena.
+    packages: str = ""  # The directory of the Python packages that the bot declared.
+    listed: bool = False  # Both directories have a listing by which damage is detected. See listing.py.
     protocol: WireFormat = "msgpack"
     params: dict[str, Any] = {}
     grants: Grants = Grants()
-    sees_game: bool = True  # It may read a game's file, and the code of installed games.
-    allowed_packages: tuple[str, ...] | None = None  # Of those beside Arena, the only ones that it may import.
+    sees_game: bool = True  # The bot may read a game's file, and the code of installed games.
+    # The packages installed beside Arena that the bot may import. None allows all of them.
+    allowed_packages: tuple[str, ...] | None = None
 
 
 class Fault(Struct, frozen=True, array_like=True):
-    """A bot's failure in one game. `turn` counts the game's decisions, by all seats, from 1."""
+    """A bot's failure in one game, such as a crash or a timeout.
+
+    `turn` is numbered from 1, over the decisions of all seats.
+    """
 
     seat: int
     kind: FaultKind
@@ -85,44 +96,47 @@ class Fault(Struct, frozen=True, array_like=True):
 
 
 class ReplayFile(Struct, frozen=True, array_like=True):
-    """What a referee wrote of one game, for the game's own viewer."""
+    """A file that a game's own referee wrote about one game, for that game's own viewer."""
 
     suffix: str
     size: int
-    compressed: bytes  # With zlib.
+    compressed: bytes  # The file's contents, compressed with zlib.
 
 
 class Branch(Struct, frozen=True, array_like=True):
-    """The turn at which a scripted game leaves its record. The bots play on from there."""
+    """The turn at which a scripted game stops following its recorded moves, so that the bots play on from there."""
 
     turn: int
-    choice: int | bytes | None  # What to play in that turn, as `Stepper.choose` takes it. None keeps the recorded move.
-    luck: bytes  # It stands in for the deal from that turn on.
+    # The action to play in that turn, as `Stepper.choose` takes it. None keeps the recorded move.
+    choice: int | bytes | None
+    luck: bytes  # The seed of the random numbers from that turn on, in place of the deal.
 
 
 class Script(Struct, frozen=True, array_like=True):
-    """Has a game follow recorded moves, to its end or to a branch, whatever the bots answer."""
+    """The recorded moves that a game must follow, whatever the bots answer, up to its end or up to a `Branch`."""
 
     moves: bytes
-    following: list[int]  # These seats' bots are sent all their turns. Any other bot's first turn has all its events.
-    without_bot: list[int]  # These seats' bots are sent nothing. After a branch, the game's fallback plays them.
+    # The seats whose bots are sent all their turns. Any other bot gets all earlier events with its first turn.
+    following: list[int]
+    # The seats whose bots are sent nothing. After a branch, the game's fallback plays these seats.
+    without_bot: list[int]
     branch: Branch | None = None
 
 
 class Difference(Struct, frozen=True, array_like=True):
-    """A turn in which a bot chose another action than the recorded one."""
+    """A turn of a scripted game in which a bot chose a different action from the recorded one."""
 
     turn: int
     seat: int
-    choice: int | bytes  # The advised one.
-    kinds: tuple[str, str]  # Of the recorded action, and of the advised one.
+    choice: int | bytes  # The action that the adviser chose.
+    kinds: tuple[str, str]  # The kinds of the recorded action and of the advised action.
     words: tuple[str, str]
 
 
 class GameRecord(Struct, array_like=True):
-    """A finished game. Its lists are in seat order."""
+    """The moves and results of one finished game. Its lists of scores, ranks, decisions and times are by seat."""
 
-    index: int  # Its place in the heat's deals.
+    index: int  # The index of the game's deal among the heat's deals.
     moves: bytes
     scores: list[float]
     ranks: list[int]
@@ -130,18 +144,22 @@ class GameRecord(Struct, array_like=True):
     seconds: list[float]
     stats: dict[str, Any]
     faults: list[Fault]
-    logs: list[tuple[int, int, str]]  # What bots printed: (turn, seat, text).
-    start: int = 0  # A checksum of its luck and its opening: of all in it that no bot chose.
+    logs: list[tuple[int, int, str]]  # The bots' printed output, as (turn, seat, text).
+    start: int = 0  # A checksum of all that no bot chose: the game's random numbers and its opening.
     replay: ReplayFile | None = None
-    differences: list[Difference] = []  # Under a script: in all turns that it follows, or only at its branch.
+    # The differences in a scripted game: in every turn that follows the record, or only at its branch.
+    differences: list[Difference] = []
 
 
 class Role(NamedTuple):
-    """What a bot's process plays for its whole life. No deal comes to one role twice, so no process meets it twice."""
+    """The bot and the seat that one process plays for its whole life.
+
+    No role is given the same deal twice, so no process can recognise a deal that it has already played.
+    """
 
     bot: int
     seat: int
-    copy: int  # Tells apart the games of one deal in which this bot has this seat.
+    copy: int  # Distinguishes the games of one deal in which this bot has this seat.
 
 
 Seating = tuple[Role, ...]
@@ -153,26 +171,33 @@ def for_each_seat(seating: Seating, sides: Sides) -> Seating:
 
 
 class Table(Struct, frozen=True, array_like=True):
-    """A circle of bots, by their places in the field, and the numbers of the deals that it plays in one round."""
+    """A group of bots in a seating order, with the range of deals that they play together in one round.
+
+    `circle` is the seating order. It identifies each bot by its index in the tournament's field.
+    """
 
     number: int
     circle: Circle
     first: int
     stop: int
-    step: int  # A table that has several circles gives them its deals in turn.
+    step: int  # If the same bots use several seating orders, those orders take the deals in turn.
 
     @property
     def deals(self) -> range:
+        """The numbers of the deals that this table plays in the round."""
         return range(self.first, self.stop, self.step)
 
     @property
     def deals_of(self) -> int:
-        """The table whose deals it plays. Bots that play alone all get those of the first."""
+        """The number of the table whose deals this table plays.
+
+        That is its own number, except that all bots which play alone get the deals of table 0.
+        """
         return self.number if len(self.circle) > 1 else 0
 
     @property
     def seatings(self) -> list[Seating]:
-        """The rotations of the circle, each with a role for every side."""
+        """All rotations of the seating order, each with a role for every side."""
         places = [(bot, self.circle[:place].count(bot)) for place, bot in enumerate(self.circle)]
         return [
             tuple(Role(bot, seat, copy) for seat, (bot, copy) in enumerate(places[turn:] + places[:turn]))
@@ -181,69 +206,76 @@ class Table(Struct, frozen=True, array_like=True):
 
 
 class PairingPlan(Struct, frozen=True):
-    """How a tournament chooses its tables. Leagues store this."""
+    """The name and the options of the pairing that chooses a tournament's tables. It is stored in the league."""
 
     name: str
     is_uneven: bool = False  # Some bots may meet stronger opponents than others do.
-    challengers: list[int] = []  # By their places in the field.
+    challengers: list[int] = []  # The challengers' indices in the field.
     options: dict[str, int] = {}
-    separated: list[tuple[int, int]] = []  # The places of the bots that were separated when it began.
+    separated: list[tuple[int, int]] = []  # The pairs of bots, by index, that were separated when the tournament began.
 
 
 class Match(Struct, frozen=True):
-    """One table of a knockout or, with one bot and a `remark`, a bot that passes a round or leaves without play."""
+    """One entry in a knockout's bracket, which is normally a table with its bots and their points.
+
+    An entry with one bot and a `remark` is a bot that has a bye, or that leaves without playing.
+    """
 
     round: int
-    bots: list[int]  # The best first, once there are points.
-    through: int  # So many of them go on. Of the last table, only the winner does.
+    bots: list[int]  # The best bot comes first, once there are points.
+    through: int  # The number of bots that go on to the next round. At the last table, only the winner does.
     points: list[float] = []
     remark: str = ""
 
 
 class Round(Struct, frozen=True):
-    """Tables that are stored together, and played out before the next ones are chosen. Leagues store this."""
+    """A set of tables that are all played before the next ones are chosen. It is stored in the league.
 
-    stage: int  # With a table's number and a deal's, it names the deal. A change in the field begins a new stage.
-    bots: list[int]  # The stage's field. In a knockout, those that are not out yet.
-    deals: int | None  # For each table in the whole stage. None plays on until the deadline.
-    reached: int  # The stage's deals, over all its tables, up to the end of this round,
-    later: int | None  # and those after it.
-    tables: list[Table]  # In an order of which any beginning is near balance. A knockout ends with a round of none.
-    bracket: list[Match] = []  # A knockout's, up to and with this round.
+    A stage is a run of rounds with the same field. A change in the field begins a new stage.
+    """
+
+    stage: int  # The stage's number. With a table's number and a deal's number, it identifies a deal.
+    bots: list[int]  # The stage's field. In a knockout, these are the bots that are still in.
+    deals: int | None  # The number of deals for each table in the whole stage. None plays on until the deadline.
+    reached: int  # The number of the stage's deals, over all its tables, up to the end of this round.
+    later: int | None  # The number of the stage's deals after this round.
+    # The tables, ordered so that every prefix is nearly balanced. A knockout ends with a round that has no tables.
+    tables: list[Table]
+    bracket: list[Match] = []  # A knockout's bracket, up to and including this round.
 
     @classmethod
     def single(cls, stage: int, tables: list[Table]) -> "Round":
-        """Make a round that is a whole stage."""
+        """Return a round that makes up a whole stage by itself."""
         bots = sorted({bot for table in tables for bot in table.circle})
         return cls(stage, bots, None, sum(len(table.deals) for table in tables), None, tables)
 
 
 class Assignment(NamedTuple):
-    """A heat, as the schedule sees it."""
+    """The schedule's description of one heat: a seating, and the numbers of the deals that it is to play."""
 
-    table: int  # Its place in the schedule's tables.
-    rotation: int  # Its place in the table's seatings.
+    table: int  # The table's index in the schedule.
+    rotation: int  # The seating's index in the table's seatings.
     seating: Seating
-    numbers: list[int]  # Of the table's deals.
-    seconds: float = 0.0  # How long their play is expected to take.
-    scripts: Sequence[Script] = ()  # One for each number, in a review.
+    numbers: list[int]  # The numbers of the deals to play.
+    seconds: float = 0.0  # The expected duration of the heat.
+    scripts: Sequence[Script] = ()  # In a review, a script for each deal.
 
     @property
     def name(self) -> tuple[int, int, int]:
-        """No other heat in play has it."""
+        """A key that identifies this heat among all the heats in progress."""
         return self.table, self.rotation, self.numbers[0]
 
 
 class LogPiece(NamedTuple):
-    """What a bot's process wrote in one heat, or at its end."""
+    """The output that a bot's process wrote during one heat, or when it ended."""
 
-    worker: int  # Any number that no other worker has.
+    worker: int  # A number that identifies the worker.
     role: Role
     text: str
 
 
 class FinishedGame(NamedTuple):
-    """A record, with its place in the tournament."""
+    """A finished game's record, together with its heat and its deal."""
 
     heat: Assignment
     deal: bytes

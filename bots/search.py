@@ -1,11 +1,14 @@
-"""Deals the unseen cards at random, many times over, and tries its actions in each of those states.
+"""A house bot that searches: it deals the unseen cards at random many times, and tries its actions in each sample.
 
-Any game is played out to its end. Cover Your Assets has too much luck for that to tell much, so there a tuned policy
-plays a few turns, and a fitted evaluation judges the position. The other hands are dealt to fit their owners' play.
+In most games it plays each sample to the end. Cover Your Assets is too random for that to be informative. There, a
+tuned policy plays a few turns, and a fitted evaluation scores the position. The opponents' hands are also dealt to fit
+how they have played.
 
-Work is counted in moves, not in seconds, so that games repeat. The clock only cuts short what would take too long.
-The param `moves` sets the work for one decision. Where it cannot search, it plays the game's fallback or at random.
-With the param `must_search`, which hints use, it fails where it would play at random.
+Work is counted in moves and not in seconds, so that games can be repeated. A time limit only stops a search that would
+take too long. The param `moves` sets the work for one decision.
+
+If it cannot search, the bot plays the game's fallback or a random action. With the param `must_search`, which hints
+use, it raises an error where it would have played at random.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -21,18 +24,19 @@ from arena.games.cover_your_assets.cards import ASSETS, JAR, MATCHES, WILDS, car
 from arena.games.cover_your_assets.catalogue import Play
 from arena_protocol import Turn, play
 
-CPU_SECONDS = 0.4  # The most for one decision, in a game whose moves are slow.
+MAX_CPU_SECONDS = 0.4  # The limit for one decision, which matters in a game whose moves are slow.
 
 
 def choose(turn: Turn) -> object:
+    """Add the turn's events to the history, and search for the best action."""
     history = turn.memory.setdefault("history", [])
     is_assets = turn.game == CoverYourAssets.name
     if is_assets:
         for event in turn.events:
             if event["kind"] == "round":
-                history.clear()  # Earlier rounds say nothing of this one's cards.
+                history.clear()  # Earlier rounds reveal nothing about this round's cards.
             history.append(event)
-    elif len(history) <= LONGEST_HISTORY:
+    elif len(history) <= MAX_HISTORY_EVENTS:
         history += turn.events
     if not turn.legal:
         return turn.fallback
@@ -41,83 +45,91 @@ def choose(turn: Turn) -> object:
     if is_assets:
         sample = CoverYourAssets.sampler(turn.players, turn.options, turn.seat, turn.view, history)
         return search_assets(turn, partial(with_likely_hands, sample, read_hands(turn, history)))
-    return search_any(turn, history)
+    return search_any_game(turn, history)
 
 
 class Budget:
-    """The moves that are left for one decision."""
+    """The moves and the time that remain for searching one decision."""
 
     def __init__(self, moves: int, turn: Turn) -> None:
         self.moves = moves
-        self._cpu_limit, self._deadline = process_time() + CPU_SECONDS, monotonic() + turn.time / 3
+        self._cpu_limit, self._deadline = process_time() + MAX_CPU_SECONDS, monotonic() + turn.time / 3
 
     def is_late(self) -> bool:
         return monotonic() > self._deadline or process_time() > self._cpu_limit
 
     def spend(self, moves: int) -> None:
+        """Subtract moves from the budget. Raise `BudgetSpent` if the moves or the time have run out."""
         self.moves -= moves
         if self.moves < 0 or self.is_late():
-            raise Spent
+            raise BudgetSpent
 
 
-class Spent(Exception):
-    """There is no work or no time left for this decision."""
+class BudgetSpent(Exception):
+    """An exception that ends a search when its budget of moves or time has run out."""
 
 
-# Any game
+# The search for any game
 
 MOVES = 5000
 MOVES_FOR_A_COPY = 5
-WIDEST = 16  # Actions that are tried.
-LONGEST_PLAYOUT = 400  # Steps. The end of a longer game says next to nothing about one action.
-LONGEST_HISTORY = 3000  # Events. Each decision would have to go through them all.
+MAX_ACTIONS_TRIED = 16  # The maximum number of actions to compare.
+MAX_PLAYOUT_STEPS = 400  # The result of a longer playout says almost nothing about one action.
+MAX_HISTORY_EVENTS = 3000  # Each decision has to process the whole history.
 
 
-def search_any(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
-    """The action with the best mean rank or score. Failing that, the game's own fallback, or else any action."""
+def search_any_game(turn: Turn, history: Sequence[dict[str, Any]]) -> object:
+    """Return the action with the best mean rank or score over playouts, in any game.
+
+    If no playout finishes, return the game's fallback. If the game cannot be sampled, return a random action.
+    """
     seat, rng = turn.seat, turn.rng
-    if len(history) > LONGEST_HISTORY or "no sampler" in turn.memory:
-        return without_search(turn)
+    if len(history) > MAX_HISTORY_EVENTS or "no sampler" in turn.memory:
+        return choose_without_search(turn)
     try:
         rules = Ruleset(turn.game, turn.players, turn.options)
         budget = Budget(turn.params.get("moves", MOVES), turn)
-        guess = metered(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
-        sample = partial(with_same_actions, guess, turn, budget)
+        guess = charge_for_copies(rules.game, budget).sampler(turn.players, rules.options, seat, turn.view, history)
+        sample = partial(sample_with_same_actions, guess, turn, budget)
         state = sample(rng)
-    except (ValueError, NotImplementedError, Spent):  # ValueError means that the game was not found.
-        turn.memory["no sampler"] = True  # A longer history would be no easier.
-        return without_search(turn)
+    except (ValueError, NotImplementedError, BudgetSpent):  # ValueError means that the game was not found.
+        turn.memory["no sampler"] = True  # Sampling would be no easier with a longer history.
+        return choose_without_search(turn)
     first = state.fallback(seat, rng)
     others = [action for action in state.legal(seat) or () if action != first]
-    losses = dict.fromkeys([first, *rng.sample(others, min(len(others), WIDEST - 1))], 0.0)
+    losses = dict.fromkeys([first, *rng.sample(others, min(len(others), MAX_ACTIONS_TRIED - 1))], 0.0)
     try:
         while True:
-            # A state counts only once every action has been tried in it.
+            # A sample counts only after every action has been tried in it.
             ends = [play_out(state.copy(), seat, action, rng, budget) for action in losses]
             for action, end in zip(losses, ends, strict=True):
                 losses[action] += -end.scores()[seat] if rules.rank_by == "score" else place_of(seat, end)
             state = sample(rng)
-    except Spent:
+    except BudgetSpent:
         if turn.params.get("must_search") and not any(losses.values()) and rules.game.fallback is Game.fallback:
-            return without_search(turn)
+            return choose_without_search(turn)
         return min(losses, key=losses.__getitem__)
 
 
-def without_search(turn: Turn) -> object:
+def choose_without_search(turn: Turn) -> object:
+    """Return a random legal action, or raise `ValueError` if the param `must_search` is set."""
     if turn.params.get("must_search"):
         raise ValueError("it cannot search this position")
     return turn.rng.choice(turn.legal)
 
 
-def with_same_actions(sample: Callable[[Random], Game], turn: Turn, budget: Budget, rng: Random) -> Game:
-    """Sample a state that offers this turn's actions. They may depend on something that the view does not show."""
+def sample_with_same_actions(sample: Callable[[Random], Game], turn: Turn, budget: Budget, rng: Random) -> Game:
+    """Sample until a state has the same legal actions as this turn. They may depend on something not in the view."""
     while set((state := sample(rng)).legal(turn.seat) or ()) != set(turn.legal):
         budget.spend(MOVES_FOR_A_COPY)
     return state
 
 
-def metered(game: type[Game], budget: Budget) -> type[Game]:
-    """The same game, with each copy paid for. That bounds the default sampler too, which can make thousands."""
+def charge_for_copies(game: type[Game], budget: Budget) -> type[Game]:
+    """Return a subclass of the game that charges the budget for each copy.
+
+    That also limits the default sampler, which can make thousands of copies.
+    """
 
     def copy(self: Game) -> Game:
         budget.spend(MOVES_FOR_A_COPY)
@@ -127,20 +139,20 @@ def metered(game: type[Game], budget: Budget) -> type[Game]:
 
 
 def play_out(game: Game, seat: int, action: object, rng: Random, budget: Budget) -> Game:
-    """The game at its end, if after this action everybody plays the game's fallback."""
-    step = [(one, action if one == seat else game.fallback(one, rng)) for one in game.acting()]
-    for _ in range(LONGEST_PLAYOUT):
+    """Play the seat's action, and then the game's fallback for every seat until the game ends. Return the game."""
+    step = [(mover, action if mover == seat else game.fallback(mover, rng)) for mover in game.acting()]
+    for _ in range(MAX_PLAYOUT_STEPS):
         budget.spend(len(step))
-        for one, move in step:
-            game.apply(one, move)
-        step = [(one, game.fallback(one, rng)) for one in game.acting()]
+        for mover, move in step:
+            game.apply(mover, move)
+        step = [(mover, game.fallback(mover, rng)) for mover in game.acting()]
         if not step:
             return game
-    raise Spent
+    raise BudgetSpent
 
 
 def place_of(seat: int, game: Game) -> float:
-    """Ties share their places."""
+    """Return the seat's place in a finished game. Tied seats get the mean of the places that they share."""
     ranks = game.ranks()
     return ranks[seat] + (ranks.count(ranks[seat]) - 1) / 2
 
@@ -148,27 +160,30 @@ def place_of(seat: int, game: Game) -> float:
 # Cover Your Assets: the search
 
 ASSETS_MOVES = 3000
-MOVES_FOR_A_SAMPLE, MOVES_FOR_A_VERDICT = 4, 3
-CANDIDATES = 7  # With fewer, similar challenges can crowd out every other kind of action.
-PRIOR_SAMPLES = 2  # The policy's own opinion of an action counts as much as this many samples.
+MOVES_FOR_A_SAMPLE, MOVES_FOR_AN_EVALUATION = 4, 3
+MAX_CANDIDATES = 7  # With fewer, similar challenges can crowd out every other kind of action.
+PRIOR_SAMPLES = 2  # The policy's own merit for an action counts as much as this many samples.
 
 
 def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> int:
-    """Try the policy's best actions on shared samples, and drop the worst of them at even intervals of the work."""
+    """Return the best action in Cover Your Assets.
+
+    Try the policy's best candidates on the same samples. Drop the worst one at regular intervals, until one remains.
+    """
     moves = turn.params.get("moves", ASSETS_MOVES)
     seat, state, budget = turn.seat, sample(turn.rng), Budget(moves, turn)
     policy = policy_for(state.actions.plays, tuple(state.values.items()), weights_for(turn))
     legal = list(state.legal(seat))
-    turn.rng.shuffle(legal)  # So that equal actions pick on no seat.
+    turn.rng.shuffle(legal)  # Shuffling stops ties from always targeting the same seat.
     merits = dict(zip(legal, policy.merits(state, seat, legal), strict=True))
-    candidates = sorted(legal, key=merits.__getitem__, reverse=True)[:CANDIDATES]
+    candidates = sorted(legal, key=merits.__getitem__, reverse=True)[:MAX_CANDIDATES]
     totals = {action: PRIOR_SAMPLES * merits[action] for action in candidates}
     interval = moves / (len(totals) - 1)
     while len(totals) > 1 and not budget.is_late():
         for action in totals:
             game = state.copy()
-            budget.moves -= play_on(game, seat, action, policy) + MOVES_FOR_A_VERDICT
-            totals[action] += verdict(game, seat, state, policy)
+            budget.moves -= play_a_few_turns(game, seat, action, policy) + MOVES_FOR_AN_EVALUATION
+            totals[action] += evaluate(game, seat, state, policy)
         budget.moves -= MOVES_FOR_A_SAMPLE
         while len(totals) > 1 and budget.moves <= interval * (len(totals) - 2):
             del totals[min(reversed(totals), key=totals.__getitem__)]
@@ -176,8 +191,11 @@ def search_assets(turn: Turn, sample: Callable[[Random], CoverYourAssets]) -> in
     return max(totals, key=totals.__getitem__)
 
 
-def play_on(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> int:
-    """Play until the mover has had another turn or, with the draw pile gone, the round ends. Count the moves."""
+def play_a_few_turns(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> int:
+    """Apply the action, let the policy play a few more turns for all seats, and return the number of moves made.
+
+    Play stops after the mover's next turn. If the draw pile is empty, it goes on to the end of the round.
+    """
     turns = game.players + 1 if game.left else -1
     this_round, mover, moves = game.round, game.mover, 0
     while True:
@@ -196,42 +214,46 @@ def play_on(game: CoverYourAssets, seat: int, action: int, policy: "Policy") -> 
             action = legal[merits.index(max(merits))]
 
 
-# Cover Your Assets: guessing the other hands. A likelihood is a weight for one card in one hand: at 0.5, the card is
-# there about half as often as after a fair deal. The figures are rounded from counts in games of simple bots.
+# Cover Your Assets: estimating the other hands
+#
+# A likelihood is a weight for one card in one hand. At 0.5, the card is there about half as often as after a fair deal.
+# The figures are rounded from counts in games between simple bots.
 
-LACKING = (0.05, 0.25, 0.4, 0.5, 0.57, 0.63, 0.8)  # For a card that a seat seemed to lack, by the cards drawn since.
-WORTH_A_WILD = 90_000  # A seat that gives up a set of this value seems to lack wilds too.
-SPENDER, SAVER = 0.6, 1.7  # For a wild, by whether the seat has spent one on a set other than its bottom set.
-DRAWS_TO_BE_A_SAVER = 5  # With fewer, a seat has had no time to collect wilds.
-SWEEPS = 2  # How many times each card in an opponent's hand is offered a swap.
+# The likelihood of a card that a seat seemed to lack, by the number of cards that it has drawn since.
+LIKELIHOOD_IF_LACKING = (0.05, 0.25, 0.4, 0.5, 0.57, 0.63, 0.8)
+MIN_SET_VALUE_WORTH_A_WILD = 90_000  # A seat that gives up a set of this value seems to lack wilds too.
+# The likelihood of a wild, if the seat has or has not spent one on a set above its bottom set.
+SPENDER, SAVER = 0.6, 1.7
+DRAWS_TO_BE_A_SAVER = 5  # With fewer draws, a seat has had no time to collect wilds.
+SWAP_SWEEPS = 2  # The number of times that each card in an opponent's hand is offered a swap.
 
-Likelihoods = dict[int, dict[str, float]]  # By opponent and card. A card that is left out has 1.
+Likelihoods = dict[int, dict[str, float]]  # The keys are an opponent and a card. A missing card has 1.
 
 
 def read_hands(turn: Turn, history: Sequence[dict[str, Any]]) -> Likelihoods:
-    """Work out from this round's events which cards each opponent is more or less likely to hold.
+    """Estimate from this round's events which cards each opponent is more or less likely to hold.
 
-    The events are read backwards. At each one, `drawn` has the cards that each seat has drawn since then, and `tops`
-    has the present top sets that were already there.
+    The events are read backwards. At each event, `drawn` counts the cards that each seat has drawn since. `tops` has
+    those of the current top sets that were already in place.
     """
     likelihoods: Likelihoods = {seat: {} for seat in range(turn.players)}
     drawn = [0] * turn.players
-    sets: list[list[Sequence[str]]] = [[] for _ in drawn]  # The cards that each seat made sets of, the latest first.
+    sets: list[list[Sequence[str]]] = [[] for _ in drawn]  # The cards of each seat's sets, the latest first.
     stacks = turn.view["stacks"]
     tops = {seat: stack[-1][0] for seat, stack in enumerate(stacks) if len(stack) > 1}
 
     def note_lack(seat: int, cards: Sequence[str]) -> None:
-        if drawn[seat] < len(LACKING):
-            likelihoods[seat] = dict.fromkeys(cards, LACKING[drawn[seat]]) | likelihoods[seat]
+        if drawn[seat] < len(LIKELIHOOD_IF_LACKING):
+            likelihoods[seat] = dict.fromkeys(cards, LIKELIHOOD_IF_LACKING[drawn[seat]]) | likelihoods[seat]
 
     for event in reversed(history):
         kind, seat = event["kind"], event["seat"]
         if kind == "draw":
             drawn[seat] += event["count"]
-        elif kind == "discard" and stacks[seat]:  # It would rather have challenged.
+        elif kind == "discard" and stacks[seat]:  # The seat would have challenged if it could.
             note_lack(seat, [asset for owner, asset in tops.items() if owner != seat])
         elif kind in ("steal", "keep"):
-            wilds = WILDS if event["value"] >= WORTH_A_WILD else ()
+            wilds = WILDS if event["value"] >= MIN_SET_VALUE_WORTH_A_WILD else ()
             note_lack(event["loser"], [event["asset"], *wilds])
         elif kind in ("pair", "take", "draft"):
             sets[seat].append(event["cards"])
@@ -250,14 +272,15 @@ def read_hands(turn: Turn, history: Sequence[dict[str, Any]]) -> Likelihoods:
 def with_likely_hands(
     sample: Callable[[Random], CoverYourAssets], likelihoods: Likelihoods, rng: Random
 ) -> CoverYourAssets:
-    """Sample a state, and swap unseen cards by Metropolis's rule, so that the hands follow their likelihoods."""
+    """Sample a state, and then swap unseen cards by the Metropolis rule so that the hands follow their likelihoods."""
     state = sample(rng)
     cards = [card for seat in likelihoods for card in cards_in(state.hands[seat])]
-    weights = [likelihoods[seat] for seat in likelihoods for _ in range(state.sizes[seat])]  # By place among the cards.
+    # There is one entry for each item of `cards`.
+    weights = [likelihoods[seat] for seat in likelihoods for _ in range(state.sizes[seat])]
     in_hands = len(cards)
     cards += state.pile
     weights += [{}] * state.left
-    for here in [*range(in_hands)] * SWEEPS:
+    for here in [*range(in_hands)] * SWAP_SWEEPS:
         there = rng.randrange(len(cards))
         before = weights[here].get(cards[here], 1) * weights[there].get(cards[there], 1)
         after = weights[here].get(cards[there], 1) * weights[there].get(cards[here], 1)
@@ -269,57 +292,68 @@ def with_likely_hands(
     return state
 
 
-# Cover Your Assets: the evaluation. It is a least-squares fit to the final scores of sample games, in
-# thousands of dollars like all that follows.
+# Cover Your Assets: the evaluation
+#
+# It is a least-squares fit to the final scores of sample games. From here on, amounts are in thousands of dollars.
 
-KEPT_ON_TOP = (0.54, 0.63, 0.79)  # Of a top set's value, when its owner has no card to defend it, one, or more.
-KEPT_BELOW = {2: 0.77, 3: 0.9}  # By depth.
+# The share of a top set's value that its owner keeps, with no card to defend it, one card, or more.
+KEPT_ON_TOP = (0.54, 0.63, 0.79)
+KEPT_BELOW = {2: 0.77, 3: 0.9}  # The share that is kept of a covered set, by its depth.
 KEPT_SAFE = 0.98
-STOLEN = 0.4  # Of an opponent's top set, for a seat with more cards that fit it.
-NO_STACK = 11
-PAIR_IN_HAND = 15
-HELD = {"silver": 5, "gold": 5, JAR: 21, "swap": 16, "move": 5}
-HELD_WILD = 0.78  # Of the card's value.
+STOLEN_SHARE = 0.4  # The share of an opponent's top set that a seat gains if it holds more matching cards.
+EMPTY_STACK_VALUE = 11
+PAIR_IN_HAND_VALUE = 15
+HELD_CARD_BONUS = {"silver": 5, "gold": 5, JAR: 21, "swap": 16, "move": 5}
+HELD_WILD_SHARE = 0.78  # The share of a wild's value that counts while it is in the hand.
 
 
-def verdict(game: CoverYourAssets, seat: int, start: CoverYourAssets, policy: "Policy") -> float:
-    """The seat's mean lead over the others. Only rank counts, so a lead that is beyond doubt gains nothing more."""
+def evaluate(game: CoverYourAssets, seat: int, start: CoverYourAssets, policy: "Policy") -> float:
+    """Evaluate a position as the seat's mean expected lead over its opponents.
+
+    Only the rank matters, so the value of a lead levels off once it is large enough to be safe.
+    """
     totals = [total / 1000 for total in game.totals]
     if game.to_act and game.round == start.round:
-        totals = [total + prospects(game, one, policy) for one, total in enumerate(totals)]
+        totals = [total + expected_round_score(game, player, policy) for player, total in enumerate(totals)]
     is_last_round = game.options["ending"] == "rounds" and start.round == game.options["rounds"]
-    doubt = 120 + 2 * start.left if is_last_round else 500
-    return doubt * sum([tanh((totals[seat] - total) / doubt) for total in totals]) / (game.players - 1)
+    uncertainty = 120 + 2 * start.left if is_last_round else 500
+    return uncertainty * sum([tanh((totals[seat] - total) / uncertainty) for total in totals]) / (game.players - 1)
 
 
-def prospects(game: CoverYourAssets, seat: int, policy: "Policy") -> float:
-    """What the seat can expect to score in this round, give or take an amount that is the same for all."""
+def expected_round_score(game: CoverYourAssets, seat: int, policy: "Policy") -> float:
+    """Estimate the seat's score for this round, apart from a constant that is the same for all seats."""
     hands, stack = game.hands, game.stacks[seat]
     hand = hands[seat]
     if not stack:
-        return policy.held(hand) + NO_STACK
+        return policy.hand_value(hand) + EMPTY_STACK_VALUE
     dollars, depth = KEPT_SAFE * stack[0][1], len(stack)
     for asset, value, _ in stack[1:]:
         depth -= 1
-        dollars += value * (KEPT_BELOW.get(depth, KEPT_SAFE) if depth > 1 else KEPT_ON_TOP[min(usable(hand, asset), 2)])
+        dollars += value * (
+            KEPT_BELOW.get(depth, KEPT_SAFE) if depth > 1 else KEPT_ON_TOP[min(count_matching_cards(hand, asset), 2)]
+        )
     for other, theirs in enumerate(game.stacks):
         if other != seat and len(theirs) > 1:
             asset, value, _ = theirs[-1]
-            if usable(hand, asset) > usable(hands[other], asset):
-                dollars += STOLEN * value
-    return policy.held(hand) + dollars / 1000
+            if count_matching_cards(hand, asset) > count_matching_cards(hands[other], asset):
+                dollars += STOLEN_SHARE * value
+    return policy.hand_value(hand) + dollars / 1000
 
 
-def usable(hand: int, asset: str) -> int:
-    """The number of cards in a packed hand that can fight for a set of this asset."""
+def count_matching_cards(hand: int, asset: str) -> int:
+    """Return the number of cards in a packed hand that can challenge or defend a set of this asset."""
     return (hand & MATCHES[asset]) % 7  # Each octal digit counts one card, and a hand has fewer than seven.
 
 
-# Cover Your Assets: the policy. It gives each action the same merit as `tactician`, whose source explains the weights.
-# A bot cannot import another, and this version works from tables, because it runs in every move of the search.
+# Cover Your Assets: the policy
+#
+# It gives each action the same merit as `tactician` does, and tactician.py explains the weights. A bot cannot import
+# another bot. This version also uses lookup tables, because it runs for every move of the search.
 
 
 class Weights(NamedTuple):
+    """The weights of the policy, which match those of `tactician`."""
+
     wild: float = 65
     penny_jar: float = 59
     wild_in_challenge: float = 1.1
@@ -356,74 +390,84 @@ def weights_for(turn: Turn) -> Weights:
 
 
 class Policy:
+    """A fast heuristic that scores the legal actions, and so chooses the moves within a search."""
+
     def __init__(self, plays: Sequence[Play], values: Mapping[str, int], weights: Weights) -> None:
         self._plays, self._weights = plays, weights
         self._worth = {card: dollars / 1000 for card, dollars in values.items()} | {"swap": 0.0, "move": 0.0}
-        self._fixed = [  # By whether the draw pile is empty, then by whether the seat's stack is, and then by action.
-            [[self._fixed_merit(one, late * first) for one in plays] for first in (1, weights.first_wild)]
+        # The indexes are whether the draw pile is empty, whether the seat's stack is empty, and the action.
+        self._base_merits = [
+            [[self._merit_ignoring_stacks(move, late * first) for move in plays] for first in (1, weights.first_wild)]
             for late in (1, weights.late_wild)
         ]
-        self.held = cache(self._held)
+        self.hand_value = cache(self._compute_hand_value)
 
-    def _held(self, hand: int) -> float:
-        """What the evaluation gives for the cards in a hand."""
+    def _compute_hand_value(self, hand: int) -> float:
+        """Return the value that the evaluation gives to the cards in a packed hand."""
         cards = cards_in(hand)
         pairs = sum(cards.count(card) // 2 for card in ASSETS)
-        return PAIR_IN_HAND * pairs + sum(
-            HELD.get(card, 0) + HELD_WILD * (card in WILDS) * self._worth[card] for card in cards
+        return PAIR_IN_HAND_VALUE * pairs + sum(
+            HELD_CARD_BONUS.get(card, 0) + HELD_WILD_SHARE * (card in WILDS) * self._worth[card] for card in cards
         )
 
-    def _fixed_merit(self, one: Play, cost_factor: float) -> float:
-        """The part of an action's merit that does not depend on the sets."""
-        weights, wilds = self._weights, [card for card in one.cards if card in WILDS]
+    def _merit_ignoring_stacks(self, move: Play, cost_factor: float) -> float:
+        """Return the part of an action's merit that does not depend on the sets in the stacks."""
+        weights, wilds = self._weights, [card for card in move.cards if card in WILDS]
         cost = sum((weights.penny_jar if card == JAR else weights.wild) + self._worth[card] for card in wilds)
-        cost += 5 * sum(card in ("swap", "move") for card in one.cards)
-        if one.kind == "discard":
-            return -cost - self._worth[one.cards[0]] - 50 * len(wilds)
-        if one.kind == "challenge":
-            gain = weights.challenge + weights.second_set * (one.depth == 2)
+        cost += 5 * sum(card in ("swap", "move") for card in move.cards)
+        if move.kind == "discard":
+            return -cost - self._worth[move.cards[0]] - 50 * len(wilds)
+        if move.kind == "challenge":
+            gain = weights.challenge + weights.second_set * (move.depth == 2)
             return gain - weights.wild_in_challenge * cost_factor * cost
         new_set = weights.new_set
         gains = {"pair": new_set, "take": new_set, "draft": new_set + weights.draft, "improve": -10}
-        return gains.get(one.kind, 0) - cost_factor * cost
+        return gains.get(move.kind, 0) - cost_factor * cost
 
     def merits(self, game: CoverYourAssets, seat: int, legal: Sequence[int]) -> list[float]:
+        """Return a merit for each of the legal actions. A higher merit is better."""
         plays, worth, weights, stacks = self._plays, self._worth, self._weights, game.stacks
         hand, own = game.hands[seat], stacks[seat]
-        fixed = self._fixed[not game.left][not own]
+        fixed = self._base_merits[not game.left][not own]
         if game.challenge:
             stake = weights.answer * game.challenge["value"] / 1000
             return [fixed[action] + stake if plays[action].size else 0 for action in legal]
         top, exposed = (own[-1][0], own[-1][1] / 1000) if len(own) > 1 else ("", 0.0)
         merits = []
         for action in legal:
-            one, merit = plays[action], fixed[action]
-            kind = one.kind
+            move, merit = plays[action], fixed[action]
+            kind = move.kind
             if kind == "discard":
-                if one.cards[0] == top:
+                if move.cards[0] == top:
                     merit -= 0.3 * exposed
             elif kind == "challenge":
-                asset, value, _ = stacks[one.target][-one.depth]
-                reserve = usable(hand, asset) - one.size + (one.cards == (JAR,)) if game.sizes[one.target] else 2
+                asset, value, _ = stacks[move.target][-move.depth]
+                reserve = (
+                    count_matching_cards(hand, asset) - move.size + (move.cards == (JAR,))
+                    if game.sizes[move.target]
+                    else 2
+                )
                 merit += weights.odds[min(reserve, 2)] * (value / 1000 + 0.45 * exposed)
             elif kind in ("pair", "take", "draft"):
                 if own:
                     merit += weights.cover * exposed
                 else:
-                    merit += weights.bottom_set * sum([worth[card] for card in one.cards])
+                    merit += weights.bottom_set * sum([worth[card] for card in move.cards])
                 if kind == "take":
                     merit += worth[game.discards[-1]]
                 elif kind == "draft":
-                    merit += worth[one.asset] * (1 if one.asset in WILDS else game.draft_tops.count(one.asset))
+                    merit += worth[move.asset] * (1 if move.asset in WILDS else game.draft_tops.count(move.asset))
             elif kind == "improve":
-                merit += worth[one.cards[0]] * (0.3 if top and one.depth == 1 else 1)
+                merit += worth[move.cards[0]] * (0.3 if top and move.depth == 1 else 1)
             elif kind == "swap":
-                merit += 1.1 * (stacks[one.target][-1][1] - own[-1][1]) / 1000
-            elif kind == "move" and one.target == seat:
-                merit += 0.7 * exposed if one.to == "bottom" else -20
+                merit += 1.1 * (stacks[move.target][-1][1] - own[-1][1]) / 1000
+            elif kind == "move" and move.target == seat:
+                merit += 0.7 * exposed if move.to == "bottom" else -20
             elif kind == "move":
-                asset, value, _ = stacks[one.target][-2 if one.to == "bottom" else 0]
-                merit += 0.8 * value / 1000 if game.action == 1 and own and usable(hand, asset) > 1 else -20
+                asset, value, _ = stacks[move.target][-2 if move.to == "bottom" else 0]
+                merit += (
+                    0.8 * value / 1000 if game.action == 1 and own and count_matching_cards(hand, asset) > 1 else -20
+                )
             merits.append(merit)
         return merits
 

@@ -1,6 +1,7 @@
-"""Weighs what each action gains against the cards that it uses up. It reads the view, and remembers nothing.
+"""A house bot for Cover Your Assets that weighs what each action gains against the cards that it uses up.
 
 It saves its wilds for large sets, covers a valuable set with a cheap one, and challenges when it has cards in reserve.
+It reads only the view, and remembers nothing between turns. It plays other games at random.
 """
 
 from typing import NamedTuple
@@ -11,27 +12,30 @@ WILDS = ("silver", "gold", "penny_jar")
 
 
 class Weights(NamedTuple):
-    """Merit is in thousands of dollars. A param of the same name replaces a weight.
+    """The weights that score an action, with merit in thousands of dollars. A param overrides the weight of its name.
 
     `arena tune` finds that hoarding wilds beats bots that spend them. But among hoarders, a spender does better. So the
     weights for three or more players lie about halfway between the two styles.
     """
 
-    wild: float = 65  # What a wild is worth in the hand, beyond its value.
+    wild: float = 65  # The worth of holding a wild, on top of its value.
     penny_jar: float = 59
-    wild_in_challenge: float = 1.1  # The factor on that cost in a challenge.
+    wild_in_challenge: float = 1.1  # The factor on the cost of cards that open a challenge.
     new_set: float = 8
-    bottom_set: float = 0.99  # Of its value. Any other set is as likely to be stolen as kept, so its value is ignored.
-    cover: float = 0.53  # Of the value of the set that a new one covers.
+    # The share of a bottom set's value that counts. Any other set is as likely to be stolen as kept, so its value is
+    # ignored.
+    bottom_set: float = 0.99
+    cover: float = 0.53  # The share of a set's value that is gained by covering it with a new set.
     draft: float = -49  # The opponent may challenge a drafted set at once.
     challenge: float = 5
-    no_reserve: float = 0.6  # Of a challenged set's value, with no more cards to fight for it,
-    one_reserve: float = 1.1  # with one,
-    two_reserves: float = 1.7  # and with more.
+    # The factors on a challenged set's value, with no matching card in reserve, with one, and with more.
+    no_reserve: float = 0.6
+    one_reserve: float = 1.1
+    two_reserves: float = 1.7
     second_set: float = -48
-    answer: float = 1.3  # Of the value at stake.
+    answer: float = 1.3  # The factor on the value at stake when answering a challenge.
     late_wild: float = 1.3  # The factor on the cost of cards once the draw pile is empty.
-    first_wild: float = 0.35  # Likewise in the bottom set, which is safe.
+    first_wild: float = 0.35  # The factor on the cost of cards in the bottom set, which is safe.
 
 
 CLASSIC = Weights()
@@ -55,6 +59,7 @@ TWO_PLAYERS = CLASSIC._replace(
 
 
 def weights_for(turn: Turn) -> Weights:
+    """Return the weights for this ruleset, with any that the bot's params override."""
     weights = TWO_PLAYERS if turn.players == 2 else ADVANCED if turn.options["rules"] == "advanced" else CLASSIC
     if not turn.params:
         return weights
@@ -62,6 +67,7 @@ def weights_for(turn: Turn) -> Weights:
 
 
 def choose(turn: Turn) -> object:
+    """Return the action with the greatest gain minus cost."""
     legal = turn.legal
     if not legal:
         return turn.fallback
@@ -71,12 +77,14 @@ def choose(turn: Turn) -> object:
         return turn.rng.choice(legal)
     position = Position(turn)
     merits = [position.gain(action) - position.cost(action) for action in legal]
-    most = max(merits)
-    # Ties are drawn by lot, so that no seat is picked on.
-    return turn.rng.choice([action for action, merit in zip(legal, merits, strict=True) if merit == most])
+    best = max(merits)
+    # Ties are broken at random, so that no opponent is singled out.
+    return turn.rng.choice([action for action, merit in zip(legal, merits, strict=True) if merit == best])
 
 
 class Position:
+    """The position in one turn, with methods that estimate the gain and the cost of an action."""
+
     def __init__(self, turn: Turn) -> None:
         self.seat, self.view, self.values = turn.seat, turn.view, turn.options["values"]
         self.weights = weights_for(turn)
@@ -85,14 +93,15 @@ class Position:
         self.exposed: float = self.own[-1][1] / 1000 if len(self.own) > 1 else 0  # A bottom set is safe.
 
     def worth(self, card: str | None) -> float:
+        """Return a card's value in thousands of dollars."""
         return float(self.values.get(card, 0) / 1000)
 
     def usable(self, asset: str) -> int:
-        """The number of cards in hand that can fight for a set of this asset."""
+        """Return the number of cards in hand that can challenge or defend a set of this asset."""
         return sum(card == asset or card in WILDS for card in self.view["hand"])
 
     def cost(self, action: Action) -> float:
-        """What the action's cards could have done later."""
+        """Estimate the later value that is lost by spending the action's cards now."""
         cost = 0.0
         for card in action.cards:
             if card in WILDS:
@@ -104,6 +113,7 @@ class Position:
         return self.weights.wild_in_challenge * cost if action.kind == "challenge" else cost
 
     def gain(self, action: Action) -> float:
+        """Estimate what the action gains, in thousands of dollars."""
         match action.kind:
             case "discard":
                 card = action.cards[0]
@@ -129,11 +139,13 @@ class Position:
         return 0
 
     def new_set(self, action: Action) -> float:
+        """Estimate the gain from making a new set."""
         if self.own:
             return self.weights.new_set + self.weights.cover * self.exposed
         return self.weights.new_set + self.weights.bottom_set * sum(map(self.worth, action.cards))
 
     def challenge(self, action: Action) -> float:
+        """Estimate the gain from a challenge, from the set's value and the matching cards in reserve."""
         asset, value, _ = self.stacks[action.target][-(action.depth or 1)]
         reserve = self.usable(asset) - len(action.cards) + (action.cards == ["penny_jar"])
         if not self.view["hands"][action.target]:
@@ -144,7 +156,10 @@ class Position:
         return weights.challenge + odds * prize + weights.second_set * (action.depth == 2)
 
     def move(self, action: Action) -> float:
-        """Bury a set of our own, or bring up an opponent's to challenge it with the second action."""
+        """Estimate the gain from a Move card.
+
+        It can bury this seat's top set, or expose an opponent's set to a challenge in the second action.
+        """
         if action.target == self.seat:
             return 0.7 * self.exposed if action.to == "bottom" else -20
         asset, value, _ = self.stacks[action.target][-2 if action.to == "bottom" else 0]

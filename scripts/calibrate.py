@@ -1,6 +1,6 @@
-"""Measures how often the 95% intervals and the ranges of ranks hold the truth, and how often a winner is false.
+"""Measure how often the 95% intervals and rank ranges cover the truth, and how often a test names a false winner.
 
-docs/measurements.md sums up its tables. It exits with 1 if a figure is out of bounds.
+docs/measurements.md summarises the output. The exit code is 1 if a figure is out of bounds.
 """
 
 import argparse
@@ -21,56 +21,61 @@ from arena.games.stepper import Stepper
 from arena.practice import play_games
 from arena.practice.loading import function_of
 from arena.ratings import Results, ScoreRows, SequentialTest, mean_scores, rate_players
-from arena.ratings.bradley_terry import ELO
+from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
 from arena.ratings.matrices import Floats, Integers
-from arena.ratings.sequential_scores import SequentialScoreTest
+from arena.ratings.sequential import SequentialScoreTest
 from arena.shipped import shipped
 from arena_protocol import Turn
 from scripts.uneven_schedules import SCHEDULES, WORLDS, is_exempt, trial
 
 SEATS = (2, 4, 6)
-DEALS = (5, 20, 200)  # For each bot.
+DEALS = (5, 20, 200)  # These are numbers of deals for each bot.
 TEAM_AND_SCORE_DEALS = (20, 50, 200)
-POOL = 3000  # Real deals played for each size of table.
-LONGEST_TEST = 5000  # Deals.
+POOL_DEALS = 3000  # This many real deals are played for each size of table, and the trials draw from them.
+MAX_DEALS_PER_TEST = 5000
 
 Generator = np.random.Generator
-# From the bots in each seat, as an array of deals by rotations by seats, to their ranks.
+# A function that takes the bot in each seat, indexed by deal, rotation and seat, and returns their ranks.
 Play = Callable[[Generator, Integers, Floats], Integers]
-# From a number of deals to A's shares and B's.
+# A function that takes a number of deals, and returns A's and B's share of the wins in each.
 Outcomes = Callable[[Generator, int], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
 class Case:
+    """A field of bots with known true ratings and a way to play their games, for measuring interval coverage."""
+
     name: str
-    truth: Callable[[int], Floats]  # The Elo of each bot, for a size of table.
+    truth: Callable[[int], Floats]  # This returns the true Elo of each bot, given the number of seats.
     play: Play
-    lopsided: bool = False  # Then an interval may be cautious even with many deals.
+    lopsided: bool = False  # If true, intervals may be too wide even with many deals.
 
 
-def simulated(rng: Generator, seated: Integers, elo: Floats, shared: float, by_bot: bool = False) -> Integers:
-    """Ranks by strength plus Gumbel luck, under which each pair follows the Elo formula exactly.
+def simulate_ranks(rng: Generator, seated: Integers, elo: Floats, shared: float, by_bot: bool = False) -> Integers:
+    """Simulate ranks from strength plus Gumbel noise, under which each pair follows the Elo formula exactly.
 
-    With the chance `shared`, a seat has the deal's luck and not its own. That luck stays with the seat through the
-    rotations, as cards do, or with `by_bot` it follows the bot, as when a deal suits a style.
+    With probability `shared`, a seat's noise comes from the deal and is not drawn afresh. That noise stays with the
+    seat through the rotations, as cards do. With `by_bot` it follows the bot instead, as when a deal suits a style.
     """
     deals, _, seats = seated.shape
     if by_bot:
-        of_deal = rng.gumbel(size=(deals, len(elo)))[np.arange(deals)[:, None, None], seated]
+        deal_noise = rng.gumbel(size=(deals, len(elo)))[np.arange(deals)[:, None, None], seated]
     else:
-        of_deal = rng.gumbel(size=(deals, 1, seats))
-    luck = np.where(rng.random(seated.shape) < shared, of_deal, rng.gumbel(size=seated.shape))
-    return (-(elo[seated] / ELO + luck)).argsort().argsort() + 1
+        deal_noise = rng.gumbel(size=(deals, 1, seats))
+    noise = np.where(rng.random(seated.shape) < shared, deal_noise, rng.gumbel(size=seated.shape))
+    return (-(elo[seated] / ELO_PER_LOG_ODDS + noise)).argsort().argsort() + 1
 
 
 @cache
 def real_pool(seats: int) -> Integers:
-    """Ranks in Cover Your Assets between random bots, each with a stream of its own, by deal, rotation and seat."""
+    """Play Cover Your Assets between random bots, and return their ranks by deal, rotation and seat.
+
+    Each bot has its own random number generator.
+    """
     ruleset = Ruleset("cover-your-assets", seats)
     bots = [Random(f"bot {number}") for number in range(seats)]
-    ranks = np.zeros((POOL, seats, seats), dtype=int)
-    for deal, rotation in np.ndindex(POOL, seats):
+    ranks = np.zeros((POOL_DEALS, seats, seats), dtype=int)
+    for deal, rotation in np.ndindex(POOL_DEALS, seats):
         game = ruleset.start(deal_from("calibration", seats, deal))
         stepper = Stepper(game)
         while stepper.acting:
@@ -81,31 +86,39 @@ def real_pool(seats: int) -> Integers:
     return ranks
 
 
-def real(rng: Generator, seated: Integers, elo: Floats) -> Integers:
-    """Deals drawn from the pool. The bots are alike and are seated at random, so all are truly equal."""
-    return real_pool(seated.shape[2])[rng.integers(POOL, size=len(seated))]
+def draw_real_ranks(rng: Generator, seated: Integers, elo: Floats) -> Integers:
+    """Return the ranks of real deals, drawn at random from the pool. All the bots are truly equal."""
+    return real_pool(seated.shape[2])[rng.integers(POOL_DEALS, size=len(seated))]
 
 
-def spread(bots: int, span: float = 200) -> Floats:
+def evenly_spaced_elo(bots: int, span: float = 200) -> Floats:
+    """Return Elo ratings for this many bots, evenly spaced from 0 to `span`."""
     return np.linspace(0, span, bots)
 
 
 CASES = (
-    Case("200 Elo span, luck stays with the seat", spread, partial(simulated, shared=0.8)),
-    Case("200 Elo span, no shared luck", spread, partial(simulated, shared=0)),
-    Case("200 Elo span, luck follows the bot", spread, partial(simulated, shared=0.8, by_bot=True)),
-    Case("The first case among 12 bots", lambda _: spread(12), partial(simulated, shared=0.8)),
+    Case("200 Elo span, luck stays with the seat", evenly_spaced_elo, partial(simulate_ranks, shared=0.8)),
+    Case("200 Elo span, no shared luck", evenly_spaced_elo, partial(simulate_ranks, shared=0)),
+    Case("200 Elo span, luck follows the bot", evenly_spaced_elo, partial(simulate_ranks, shared=0.8, by_bot=True)),
+    Case("The first case among 12 bots", lambda _: evenly_spaced_elo(12), partial(simulate_ranks, shared=0.8)),
     Case(
-        "One bot 800 ahead", lambda bots: np.where(np.arange(bots) == 1, 800.0, 0), partial(simulated, shared=0.8), True
+        "One bot 800 ahead",
+        lambda bots: np.where(np.arange(bots) == 1, 800.0, 0),
+        partial(simulate_ranks, shared=0.8),
+        True,
     ),
-    Case("1,200 Elo span", partial(spread, span=1200), partial(simulated, shared=0.8), True),
-    Case("Two classes 800 apart, 12 bots", lambda _: np.tile([0.0, 800.0], 6), partial(simulated, shared=0.8), True),
-    Case("Real games, random bots", np.zeros, real),
+    Case("1,200 Elo span", partial(evenly_spaced_elo, span=1200), partial(simulate_ranks, shared=0.8), True),
+    Case(
+        "Two classes 800 apart, 12 bots", lambda _: np.tile([0.0, 800.0], 6), partial(simulate_ranks, shared=0.8), True
+    ),
+    Case("Real games, random bots", np.zeros, draw_real_ranks),
 )
 
 
-def tournament(rng: Generator, play: Play, elo: Floats, seats: int, deals: int) -> Results:
-    """In each of `deals` rounds the field is split into tables at random, and each table rotates a deal."""
+def simulate_tournament(rng: Generator, play: Play, elo: Floats, seats: int, deals: int) -> Results:
+    """Simulate `deals` rounds, in each of which the bots are split into random tables that play every rotation of a
+    deal.
+    """
     tables = rng.random((deals, len(elo))).argsort().reshape(-1, seats)
     seated = np.stack([np.roll(tables, -rotation, axis=1) for rotation in range(seats)], axis=1)
     ranks = play(rng, seated, elo)
@@ -113,25 +126,29 @@ def tournament(rng: Generator, play: Play, elo: Floats, seats: int, deals: int) 
 
 
 def coverage(case: Case, seats: int, deals: int, trials: int) -> tuple[float, float]:
-    """The percentage of intervals that hold the truth: about the mean, and with the first bot as the anchor."""
+    """Return the percentage of Elo intervals that cover the truth: with no anchor, and with bot 0 as the anchor."""
     rng, elo = np.random.default_rng([seats, deals, *case.name.encode()]), case.truth(seats)
     covered = np.zeros(2)
     for _ in range(trials):
-        results = tournament(rng, case.play, elo, seats, deals)
+        results = simulate_tournament(rng, case.play, elo, seats, deals)
         free, anchored = rate_players(results), rate_players(results, anchors={0: elo[0]})
-        joined = free.group == free.group[0]  # A field that falls into groups has no such truth, and counts as a miss.
+        # If the field splits into groups, its ratings are not comparable, and the trial counts as a miss.
+        joined = free.group == free.group[0]
         if joined.all():
-            centred = elo + np.mean((free.value - elo)[~free.blurred])
+            centred = elo + np.mean((free.value - elo)[~free.is_uncertain])
             covered[0] += np.mean((free.low <= centred) & (centred <= free.high))
             covered[1] += np.mean(((anchored.low <= elo) & (elo <= anchored.high))[1:])
     return 100 * covered[0] / trials, 100 * covered[1] / trials
 
 
-# Teams and scores. The games of the examples are played once, and trials draw their deals from those.
+# Teams and scores. The examples' games are played once, and each trial draws its deals from those games.
 
 
-def example(name: str, bots: Sequence[str], deals: int = POOL) -> tuple[Floats, Integers]:
-    """Scores and ranks by deal, rotation and bot. `NAME/2` plays half of its moves at random."""
+def play_example(name: str, bots: Sequence[str], deals: int = POOL_DEALS) -> tuple[Floats, Integers]:
+    """Play one of the example games, and return the scores and the ranks by deal, rotation and bot.
+
+    A bot written as `NAME/2` plays half of its moves at random.
+    """
 
     def bot(text: str) -> Callable[[Turn], object]:
         script, _, odds = text.partition("/")
@@ -144,9 +161,12 @@ def example(name: str, bots: Sequence[str], deals: int = POOL) -> tuple[Floats, 
 
 
 def team_coverage(ranks: Integers, deals: int, trials: int) -> float:
-    """Of the lead of one team's bot over the other's. The truth is that of the whole pool."""
+    """Return the percentage of intervals that cover the true lead of one team's bot over the other's.
+
+    The true lead is taken from the whole pool of deals.
+    """
     share = np.mean((1 + np.sign(ranks[..., 1] - ranks[..., 0])) / 2)
-    rng, truth, covered = np.random.default_rng(deals), ELO * np.log(share / (1 - share)), 0
+    rng, truth, covered = np.random.default_rng(deals), ELO_PER_LOG_ODDS * np.log(share / (1 - share)), 0
     players, labels = np.tile([0, 1], (2 * deals, 1)), np.arange(deals).repeat(2)
     for _ in range(trials):
         drawn = ranks[rng.integers(len(ranks), size=deals)].reshape(-1, 2)
@@ -157,32 +177,44 @@ def team_coverage(ranks: Integers, deals: int, trials: int) -> float:
 
 @dataclass(frozen=True)
 class ScorePool:
-    """`scores` are by table, deal and place in the table's circle. Each is the mean over the deal's rotations."""
+    """A pool of scores from which trials draw their deals.
 
-    circles: Integers
+    `scores` is indexed by table, deal and position in the seating order. Each score is the mean over the deal's
+    rotations.
+    """
+
+    seating_orders: Integers
     scores: Floats
-    at_random: bool = False  # Each deal is played at a table that is drawn by lot, as in a large field.
+    at_random: bool = False  # If true, each deal is played at a randomly chosen table, as in a large field.
 
     @property
     def truth(self) -> Floats:
-        players = self.circles.ravel()
+        """Each bot's true mean score, over the whole pool."""
+        players = self.seating_orders.ravel()
         return np.bincount(players, self.scores.mean(axis=1).ravel()) / np.bincount(players)
 
 
-def example_scores(name: str, bots: Sequence[str], sides: int, deals: int = POOL) -> ScorePool:
-    circles = list(combinations(range(len(bots)), sides))
-    scores = [example(name, [bots[bot] for bot in circle], deals)[0].mean(axis=1) for circle in circles]
-    return ScorePool(np.array(circles), np.array(scores))
+def example_scores(name: str, bots: Sequence[str], sides: int, deals: int = POOL_DEALS) -> ScorePool:
+    """Play an example game at every possible table of these bots, and return the pool of scores."""
+    seating_orders = list(combinations(range(len(bots)), sides))
+    scores = [
+        play_example(name, [bots[bot] for bot in seating_order], deals)[0].mean(axis=1)
+        for seating_order in seating_orders
+    ]
+    return ScorePool(np.array(seating_orders), np.array(scores))
 
 
 def auction(bots: int, seats: int) -> ScorePool:
-    """Sealed bids of a fixed share of a private value. Most games pay a bot nothing, so the scores are skewed."""
-    rng, circles = np.random.default_rng(0), np.array(list(combinations(range(bots), seats)))
-    values = rng.uniform(0, 100, (len(circles), POOL, seats))
+    """Simulate a pool of sealed-bid auctions in which each bot bids a fixed share of its private value.
+
+    Most games pay a bot nothing, so the scores are skewed.
+    """
+    rng, seating_orders = np.random.default_rng(0), np.array(list(combinations(range(bots), seats)))
+    values = rng.uniform(0, 100, (len(seating_orders), POOL_DEALS, seats))
     values = np.stack([np.roll(values, turn, axis=2) for turn in range(seats)], axis=2)
-    bids = values * np.linspace(0.6, 0.95, bots)[circles][:, None, None]
+    bids = values * np.linspace(0.6, 0.95, bots)[seating_orders][:, None, None]
     profits = (values - bids) * (bids == bids.max(axis=3, keepdims=True))
-    return ScorePool(circles, profits.mean(axis=2), at_random=len(circles) > 130)
+    return ScorePool(seating_orders, profits.mean(axis=2), at_random=len(seating_orders) > 130)
 
 
 SCORE_POOLS: dict[str, Callable[[], ScorePool]] = {
@@ -196,44 +228,54 @@ SCORE_POOLS: dict[str, Callable[[], ScorePool]] = {
 
 
 def score_coverage(pool: ScorePool, deals: int, trials: int) -> tuple[float, float]:
-    """The percentage of intervals that hold the truth: of a mean score, and of the difference of two."""
-    rng, truth, (count, seats) = np.random.default_rng(deals), pool.truth, pool.circles.shape
+    """Return the percentage of intervals that cover the truth, for a mean score and for the difference of two."""
+    rng, truth, (count, seats) = np.random.default_rng(deals), pool.truth, pool.seating_orders.shape
     bots, covered = len(truth), np.zeros(2)
     size = deals * bots // seats if pool.at_random else round(deals * bots / seats / count) * count
     for _ in range(trials):
         tables = rng.integers(count, size=size) if pool.at_random else np.arange(size) % count
         labels = np.arange(size) // (count if seats == 1 else 1)  # Bots that play alone share their deals.
-        circles, scores = (
-            pool.circles[tables],
+        seating_orders, scores = (
+            pool.seating_orders[tables],
             pool.scores[tables, rng.integers(len(pool.scores[0]), size=size)[labels]],
         )
         bounds, group = (scores.min(), scores.max()), np.zeros(bots, int)
-        rows = ScoreRows(circles, scores, labels, np.ones(size))
+        rows = ScoreRows(seating_orders, scores, labels, np.ones(size))
         found = mean_scores(rows, group, bounds)
-        level = mean_scores(rows._replace(scores=scores - truth[circles]), group, bounds)  # Now all are truly equal.
+        # Subtracting the true means makes all the bots truly equal.
+        level = mean_scores(rows._replace(scores=scores - truth[seating_orders]), group, bounds)
         covered[0] += np.mean((found.low <= truth) & (truth <= found.high))
         covered[1] += np.mean([not level.apart(*pair) for pair in combinations(range(bots), 2)])
     return 100 * covered[0] / trials, 100 * covered[1] / trials
 
 
 def team_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    """Yield a row of coverage figures for each match of two teams at whist, and add any failures to `misses`."""
     for name, bots in {
         "Whist, a good bot against random": ["partner", "random"],
         "Whist, a good bot against a careless one": ["partner", "partner/2"],
         "Whist, two careless bots": ["partner/2", "partner/3"],
     }.items():
-        ranks = example("whist", bots)[1]
-        yield judged(name, [(team_coverage(ranks, deals, trials),) for deals in TEAM_AND_SCORE_DEALS], misses)
+        ranks = play_example("whist", bots)[1]
+        yield check_and_format_row(
+            name, [(team_coverage(ranks, deals, trials),) for deals in TEAM_AND_SCORE_DEALS], misses
+        )
 
 
 def score_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    """Yield a row of coverage figures for each game that is ranked by score, and add any failures to `misses`."""
     for name, make in SCORE_POOLS.items():
         pool = make()
-        yield judged(name, [score_coverage(pool, deals, trials) for deals in TEAM_AND_SCORE_DEALS], misses)
+        yield check_and_format_row(
+            name, [score_coverage(pool, deals, trials) for deals in TEAM_AND_SCORE_DEALS], misses
+        )
 
 
-def judged(name: str, cells: Sequence[Sequence[float]], misses: list[str]) -> list[str]:
-    """As for the other intervals, one may be cautious while the deals are few."""
+def check_and_format_row(name: str, cells: Sequence[Sequence[float]], misses: list[str]) -> list[str]:
+    """Format and print a row of coverage figures, and add its name to `misses` if a figure is out of bounds.
+
+    Coverage above 97% is allowed except with the most deals.
+    """
     if min(map(min, cells)) < 93 or max(cells[-1]) > 97:
         misses.append(name)
     row = [name, *(" / ".join(f"{figure:.1f}" for figure in cell) for cell in cells)]
@@ -245,18 +287,21 @@ def judged(name: str, cells: Sequence[Sequence[float]], misses: list[str]) -> li
 
 
 def real_outcomes(rng: Generator, deals: int) -> tuple[Floats, Floats]:
-    ranks = real_pool(2)[rng.integers(POOL, size=deals)]
+    """Return the shares of the wins that two equal random bots got in real deals, drawn from the pool."""
+    ranks = real_pool(2)[rng.integers(POOL_DEALS, size=deals)]
     share = (2 + np.sign(ranks[:, 0, 1] - ranks[:, 0, 0]) + np.sign(ranks[:, 1, 0] - ranks[:, 1, 1])) / 4
     share = np.where(rng.random(deals) < 0.5, share, 1 - share)
     return share, 1 - share
 
 
 def sweeps(rng: Generator, deals: int, swept: float) -> tuple[Floats, Floats]:
+    """Simulate the shares of two equal bots, where one of them wins both games of a deal with probability `swept`."""
     share = rng.choice(np.array([0, 0.5, 1]), size=deals, p=[swept / 2, 1 - swept, swept / 2])
     return share, 1 - share
 
 
 def rare_collapses(rng: Generator, deals: int) -> tuple[Floats, Floats]:
+    """Simulate the shares of two equal bots, where A is slightly ahead in most deals and loses the rest outright."""
     share = np.where(rng.random(deals) < 1 / 21, 0, 0.525)
     return share, 1 - share
 
@@ -270,29 +315,33 @@ EQUAL_BOTS: dict[str, Outcomes] = {
 
 
 def false_winners(outcomes: Outcomes, trials: int) -> int:
-    """With no margin, so that no trial escapes by ending early."""
+    """Count the trials in which the sequential test names a winner between two equal bots.
+
+    The margin is zero, so that no trial avoids an error by ending early with the verdict "equal".
+    """
     rng, named = np.random.default_rng(0), 0
     for _ in range(trials):
         test = SequentialTest(direct=True, margin=0)
-        while test.result.verdict == "undecided" and (done := test.result.deals) < LONGEST_TEST:
-            test.add(*outcomes(rng, min(max(10, done // 5), LONGEST_TEST - done)))
+        while test.result.verdict == "undecided" and (done := test.result.deals) < MAX_DEALS_PER_TEST:
+            test.add(*outcomes(rng, min(max(10, done // 5), MAX_DEALS_PER_TEST - done)))
         named += test.result.verdict != "undecided"
     return named
 
 
 def false_winners_by_score(trials: int) -> int:
-    """Two bots bid alike in the auction, each on its own values."""
+    """Count the trials in which the sequential test by score names a winner between two equal bidders in an auction."""
     rng, named, profits = np.random.default_rng(0), 0, auction(4, 4).scores[0, :, 0]
     for _ in range(trials):
         test = SequentialScoreTest(margin=0, alpha=0.05)
-        while test.result.verdict == "undecided" and (done := test.result.deals) < LONGEST_TEST:
-            scores = rng.choice(profits, (min(max(10, done // 5), LONGEST_TEST - done), 2, 1))
+        while test.result.verdict == "undecided" and (done := test.result.deals) < MAX_DEALS_PER_TEST:
+            scores = rng.choice(profits, (min(max(10, done // 5), MAX_DEALS_PER_TEST - done), 2, 1))
             test.add(scores, np.zeros(scores.shape, bool))
         named += test.result.verdict != "undecided"
     return named
 
 
 def interval_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    """Yield a row of Elo coverage figures for each case and number of seats, and add any failures to `misses`."""
     for case in CASES:
         for seats in SEATS:
             row = [case.name if seats == SEATS[0] else "", str(seats)]
@@ -306,6 +355,7 @@ def interval_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
 
 
 def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
+    """Yield the number of false winners for each kind of equal bots, and add any failures to `misses`."""
     tests: dict[str, Callable[[int], int]] = {name: partial(false_winners, one) for name, one in EQUAL_BOTS.items()}
     tests["By score, in an auction"] = false_winners_by_score
     for name, test in tests.items():
@@ -316,7 +366,11 @@ def sequential_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
 
 
 def schedule_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
-    """Yield, for each schedule, the percentage of rank ranges that hold and of wrong podiums called settled."""
+    """Yield a row of figures for each simulated field and number of seats, and add any failures to `misses`.
+
+    For each schedule, the figures are the percentage of rank ranges that cover the true rank, and the percentage of
+    trials in which a wrong podium was called settled.
+    """
     with ProcessPoolExecutor() as pool:
         for world, seats in product(WORLDS, (2, 4)):
             row = [world, str(seats)]
@@ -335,7 +389,10 @@ def schedule_rows(trials: int, misses: list[str]) -> Iterator[list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--trials", type=int, default=2000, help="for each case; schedules get a tenth, and the sequential test half"
+        "--trials",
+        type=int,
+        default=2000,
+        help="trials per case (schedules get a tenth of them, and the sequential test half)",
     )
     parser.add_argument("--only", choices=["intervals", "teams", "scores", "schedules", "sequential"])
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Measures how many games `arena compare` saves by pairing its deals.
+"""Measure how many games `arena compare` saves by giving both bots the same deals.
 
 Each pair of bots plays one pool of deals. Many tests are then run on deals drawn from that pool, in two ways: with
 unrelated deals for A and B, and with the same deals. See docs/measurements.md.
@@ -27,12 +27,12 @@ from arena.shipped import HOUSE_BOTS
 from arena.tournament.compare import OPPONENTS
 from arena.workers.worker import Worker
 
-# A house bot with one habit changed: it no longer takes the actions that fit a condition.
+# Each entry is a house bot with one habit changed: it never takes the actions that match a condition.
 CHANGES = {
     "greedy, never pairing a wild": ("greedy", "action.kind == 'pair' and action.cards[1] in ('silver', 'gold')"),
     "tactician, never challenging with gold": ("tactician", "action.kind == 'challenge' and 'gold' in action.cards"),
 }
-MOST_GAMES = 2_000_000  # In all the runs behind one figure.
+MAX_GAMES_PER_FIGURE = 2_000_000  # This limits the total games in all the tests that are averaged for one figure.
 CHANGED_BOT = """
 import house
 from arena_protocol import play
@@ -43,7 +43,7 @@ def choose(turn):
 
 play(choose, games=64, events=False)
 """
-CASES = [  # A, B and their opponents. With none, two players.
+CASES = [  # Each case is A, B and their opponents. Without opponents, A and B play each other.
     *((name, base, OPPONENTS) for name, (base, _) in CHANGES.items()),
     ("tactician, never challenging with gold", "tactician", ()),
     ("tactician", "greedy", OPPONENTS),
@@ -53,16 +53,20 @@ CASES = [  # A, B and their opponents. With none, two players.
 
 
 class Pool(NamedTuple):
-    """By deal. Deal n has place n % cycle in the cycle of seatings."""
+    """The results of bots A and B in a pool of deals, from which simulated tests draw.
 
-    a: Floats  # The share of places that A had in its game.
+    Deal n uses seating n % `cycle` in the cycle of seatings.
+    """
+
+    a: Floats  # The share of its opponents that A placed above, in each deal.
     b: Floats
-    alike: float  # The share of deals whose two games went move for move the same.
+    alike: float  # The share of deals whose two games had exactly the same moves.
     cycle: int
     direct: bool
 
 
 def source(name: str) -> Source:
+    """Return the source of a house bot, or of one of the altered house bots in `CHANGES`."""
     if name in HOUSE_BOTS:
         return house_source(name)
     base, condition = CHANGES[name]
@@ -71,7 +75,7 @@ def source(name: str) -> Source:
 
 
 async def play_pool(names: list[str], deals: int, worker: Worker, preparer: Preparer) -> Pool:
-    """`names` are of A, B and their opponents."""
+    """Play a pool of paired deals, and return the results. `names` lists bot A, bot B and then their opponents."""
     programs = [await preparer.prepare(source(name)) for name in names]
     players = 4 if names[2:] else 2
     conditions = Conditions(RulesetSpec("cover-your-assets", players), Settings().limits, [])
@@ -98,7 +102,7 @@ async def play_pools(deals: int) -> list[Pool]:
 
 
 def games_needed(pool: Pool, paired: bool, rng: np.random.Generator) -> int:
-    """One run of the test, to its verdict."""
+    """Run the sequential test once on deals drawn from the pool, and return the number of games until its verdict."""
 
     def draw(count: int) -> np.typing.NDArray[np.int64]:
         return rng.integers(len(pool.a) // pool.cycle, size=count) * pool.cycle + np.arange(count) % pool.cycle
@@ -113,16 +117,17 @@ def games_needed(pool: Pool, paired: bool, rng: np.random.Generator) -> int:
 
 
 def mean_games(pool: Pool, paired: bool, trials: int) -> float:
+    """Return the mean number of games that the sequential test needs, over up to `trials` runs."""
     runs: list[int] = []
-    while len(runs) < trials and sum(runs) < MOST_GAMES:
+    while len(runs) < trials and sum(runs) < MAX_GAMES_PER_FIGURE:
         runs.append(games_needed(pool, paired, np.random.default_rng(len(runs))))
     return float(np.mean(runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deals", type=int, default=3000, help="in each pool")
-    parser.add_argument("--trials", type=int, default=200, help="the most runs of the test, for each figure")
+    parser.add_argument("--deals", type=int, default=3000, help="the number of deals in each pool")
+    parser.add_argument("--trials", type=int, default=200, help="the maximum number of tests for each figure")
     arguments = parser.parse_args()
     rows = []
     for (a, b, opponents), pool in zip(CASES, trio.run(play_pools, arguments.deals), strict=True):

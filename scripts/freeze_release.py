@@ -131,7 +131,7 @@ def printed(command: str) -> Any:
     """Without what is not promised, or depends on the time zone."""
 
     def promised(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in pairs if key not in ("notes", "remark", "stored", "ruleset")}
+        return {key: value for key, value in pairs if key not in ("notes", "details", "remark", "stored", "ruleset")}
 
     text = arena(f"{command} --format json")
     pieces = text.splitlines() if command.startswith("games") else [text]

@@ -32,11 +32,11 @@ from arena.config.per_bot import params_for
 from arena.config.reading import read_given
 from arena.config.settings import SETTINGS, Settings
 from arena.coursework.exports import read_export
-from arena.coursework.handin import bot_of
+from arena.coursework.handin import bot_from_handin
 from arena.coursework.matching import match_students
-from arena.coursework.notebooks import notebook_scripts
 from arena.coursework.roster import read_roster
 from arena.coursework.tree import open_tree
+from arena.coursework.unpacking import notebook_scripts
 from arena.errors import BadInputError
 from arena.games.free_form import decode_action, encode_valid
 from arena.games.outside.command import RefereeFile, command_class
@@ -46,14 +46,14 @@ from arena.programs.files import files_of, write_files
 from arena.programs.packages import checked_requirements
 from arena.programs.source import source_of
 from arena.records import Program, WireFormat
-from arena.referee import wire
+from arena.referee import bot_protocol
 from arena.referee.external.results import read_result
 from arena.reports.standings import format_standings
 from arena.results_files.layouts import read_columns
 from arena.results_files.reading import read_results
 from arena.sandbox.errors import BotProcessError
 from arena.shipped import shipped
-from arena.standings.outside import outside_standings
+from arena.standings.results_file import results_file_standings
 from arena.standings.where import read_where
 from arena.workbench.seat_record import read_seat_file
 from arena.workbench.story import seat_story
@@ -81,7 +81,9 @@ def _messages(protocol: WireFormat, game: str, data: bytes) -> None:
     """The actions of a free-form game are tried on the game itself."""
     ruleset = Ruleset(game)
     position = ruleset.start(b"fuzz")
-    conversation = wire.Conversation(wire.hello(ruleset, Settings().limits), Program("", [], protocol=protocol))
+    conversation = bot_protocol.Conversation(
+        bot_protocol.hello(ruleset, Settings().limits), Program("", [], protocol=protocol)
+    )
     messages = [*conversation.format.feed(data[:20]), *conversation.format.feed(data[20:])]
     conversation.format.check()
     conversation.read_ready(messages[:1] or [None])
@@ -117,7 +119,7 @@ def _tournament_file(data: bytes) -> object:
 
 
 def _results(data: bytes) -> None:
-    table = json.loads(format_standings(outside_standings(read_results(_saved("r.csv", data)), 1), "json"))
+    table = json.loads(format_standings(results_file_standings(read_results(_saved("r.csv", data)), 1), "json"))
     json.dumps(table, allow_nan=False)
 
 
@@ -159,7 +161,7 @@ def _export(system: str, data: bytes) -> None:
     with open_tree(_saved("export.zip", data)) as root:
         for student in match_students(read_export(root, system, ["one"], "export"), roster):
             if student.handin:
-                bot_of("fox", student.handin.entries(), system != "classroom", 2**22, [])
+                bot_from_handin("fox", student.handin.entries(), system != "classroom", 2**22, [])
 
 
 def _files_of_export(system: str, data: bytes) -> None:

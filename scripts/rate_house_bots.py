@@ -1,6 +1,6 @@
-"""Measures how far each house bot is above the one below it, and how long `search` thinks.
+"""Measure each house bot's Elo lead over the next weaker one, and how long `search` thinks.
 
-docs/measurements.md has its figures. Everything runs in this process, through `arena.practice`.
+docs/measurements.md has the figures. Everything runs in this process, through `arena.practice`.
 """
 
 import argparse
@@ -19,18 +19,18 @@ from arena.ratings import Results, rate_players
 from arena.shipped import shipped
 from arena_protocol import Turn
 
-# The players, the options, and the deals for a table with `search`.
+# Each ruleset's number of players, its options, and the number of deals for a table with `search`.
 RULESETS: dict[str, tuple[int, dict[str, Any], int]] = {
     "classic": (4, {}, 100),
     "advanced": (4, {"rules": "advanced"}, 30),
     "two-player": (2, {}, 80),
 }
-QUICK_DEALS = 400  # For a table without it.
-RUNGS = (("greedy", "random"), ("tactician", "greedy"), ("search", "tactician"))
+QUICK_DEALS = 400  # The number of deals for a table without `search`.
+ADJACENT_HOUSE_BOTS = (("greedy", "random"), ("tactician", "greedy"), ("search", "tactician"))
 
 
-def timed(choose: Callable[[Turn], object], seconds: list[float]) -> Callable[[Turn], object]:
-    """The same bot, noting the CPU time of each move that is not forced."""
+def with_move_timing(choose: Callable[[Turn], object], seconds: list[float]) -> Callable[[Turn], object]:
+    """Wrap a bot's function so that it appends the CPU time of each move that is not forced to `seconds`."""
 
     def timed_choose(turn: Turn) -> object:
         began = process_time()
@@ -42,8 +42,8 @@ def timed(choose: Callable[[Turn], object], seconds: list[float]) -> Callable[[T
     return timed_choose
 
 
-def lead(upper: Callable[[Turn], object], lower: str, ruleset: str, deals: int, seed: str) -> str:
-    """The Elo of one bot above a table of another, with its 95% interval."""
+def measure_lead(upper: Callable[[Turn], object], lower: str, ruleset: str, deals: int, seed: str) -> str:
+    """Play one bot against a table filled with another, and format its Elo lead with the 95% interval."""
     players, options, _ = RULESETS[ruleset]
     bots: Sequence[Callable[[Turn], object] | str] = [upper, *[lower] * (players - 1)]
     games = play_games(bots, deals, options=options, seed=seed)
@@ -59,26 +59,28 @@ def lead(upper: Callable[[Turn], object], lower: str, ruleset: str, deals: int, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ruleset", choices=RULESETS, action="append", help="measure only this one")
+    parser.add_argument("--ruleset", choices=RULESETS, action="append", help="measure only this ruleset")
     parser.add_argument("--scale", type=float, default=1, help="play this many times the usual deals")
     parser.add_argument("--seed", default="ladder", help="the seed of the deals")
     arguments = parser.parse_args()
     if not 0 < arguments.scale <= 1000:
-        parser.error("--scale is a number above 0 and at most 1000")
+        parser.error("--scale must be above 0 and at most 1000")
 
     leads, times = [], []
     for ruleset in arguments.ruleset or RULESETS:
         row = [ruleset]
-        for upper, lower in RUNGS:
+        for upper, lower in ADJACENT_HOUSE_BOTS:
             deals = max(1, round(arguments.scale * (RULESETS[ruleset][2] if upper == "search" else QUICK_DEALS)))
             seconds: list[float] = []
-            choose = timed(run_path(str(shipped(f"bots/{upper}.py")))["choose"], seconds)
-            row.append(lead(choose, lower, ruleset, deals, arguments.seed))
+            choose = with_move_timing(run_path(str(shipped(f"bots/{upper}.py")))["choose"], seconds)
+            row.append(measure_lead(choose, lower, ruleset, deals, arguments.seed))
             print(f"{ruleset}: {upper} above {lower}: {row[-1]}", file=sys.stderr)
             if upper == "search":
                 times.append([ruleset, f"{1000 * fmean(seconds):.0f} ms", f"{1000 * max(seconds):.0f} ms"])
         leads.append(row)
-    print(tabulate(leads, ["Ruleset", *(f"`{upper}` above `{lower}`" for upper, lower in RUNGS)], "github"))
+    print(
+        tabulate(leads, ["Ruleset", *(f"`{upper}` above `{lower}`" for upper, lower in ADJACENT_HOUSE_BOTS)], "github")
+    )
     print()
     print(tabulate(times, ["Ruleset", "Mean move of `search`", "Slowest"], "github"))
 

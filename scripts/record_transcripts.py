@@ -1,4 +1,4 @@
-"""Record protocol/transcripts from the real referee: `python scripts/record_transcripts.py [FOLDER]`."""
+"""Record protocol/transcripts from the real referee: `python scripts/record_transcripts.py [DIRECTORY]`."""
 
 import json
 import sys
@@ -25,28 +25,32 @@ TRANSCRIPTS = shipped("protocol/transcripts")
 LIMITS = Limits(move_time=60.0, bank=300.0, start_time=60.0, memory=512 * 2**20)
 
 
-class Scene(NamedTuple):
+class Scenario(NamedTuple):
+    """The rules, deals and bot arguments from which one transcript is recorded."""
+
     rules: RulesetSpec
     deals: list[int]
     games_at_once: int = 1
     arguments: tuple[str, ...] = ()
 
 
-class Said(NamedTuple):
+class Transmission(NamedTuple):
+    """A piece of a recorded conversation: its sender, "arena" or "bot", and its msgpack bytes."""
+
     speaker: str
     data: bytes
 
 
-SCENES = {
-    "cover-your-assets": Scene(RulesetSpec("cover-your-assets", 4), [0, 1]),
-    "cover-cover": Scene(RulesetSpec("cover-cover", 2, {"pickup": "choose"}), [476]),  # A deal that ends soon.
-    "many-games": Scene(RulesetSpec("cover-your-assets", 5), [0, 1, 2, 3], games_at_once=3),
-    "advanced": Scene(RulesetSpec("cover-your-assets", 2, {"rules": "advanced"}), [0]),
-    "declined": Scene(RulesetSpec("cover-your-assets", 4), [0], arguments=("--decline",)),
+SCENARIOS = {
+    "cover-your-assets": Scenario(RulesetSpec("cover-your-assets", 4), [0, 1]),
+    "cover-cover": Scenario(RulesetSpec("cover-cover", 2, {"pickup": "choose"}), [476]),  # This deal ends quickly.
+    "many-games": Scenario(RulesetSpec("cover-your-assets", 5), [0, 1, 2, 3], games_at_once=3),
+    "advanced": Scenario(RulesetSpec("cover-your-assets", 2, {"rules": "advanced"}), [0]),
+    "declined": Scenario(RulesetSpec("cover-your-assets", 4), [0], arguments=("--decline",)),
 }
 
-# A value in each of the forms that a reader must get past, apart from the three that need 65,536 items.
-NOVELTY = {
+# A value of every msgpack type that a kit must be able to skip, except the three types that need 65,536 items.
+UNKNOWN_VALUES = {
     "numbers": [0, -1, -33, -129, -32769, -(2**31) - 1, 128, 256, 65536, 2**32, 2**53 - 1, 0.5, -2.5e10],
     "texts": ["", "é♠🂡", "x" * 32, "x" * 256],
     "others": [None, True, False, [], {}, [[[1]]], list(range(16)), dict.fromkeys("abcdefghijklmnop", 1)],
@@ -54,31 +58,34 @@ NOVELTY = {
 }
 
 
-def record(scene: Scene) -> list[Said]:
-    """What passes between the referee and the tally bot in seat 0, with `random` in the other seats."""
-    heard: dict[Connection, list[Said]] = {}
+def record(scenario: Scenario) -> list[Transmission]:
+    """Play a scenario's games, and return all that the referee and the tally bot in seat 0 sent each other.
+
+    The house bot `random` fills the other seats.
+    """
+    heard: dict[Connection, list[Transmission]] = {}
     send, receive_quickly, receive = Connection.send, Connection.receive_quickly, Connection.receive
 
     def sending(connection: Connection) -> bool:
         queued = bytes(connection.outbox)
         took = send(connection)
-        heard.setdefault(connection, []).append(Said("arena", queued[: len(queued) - len(connection.outbox)]))
+        heard.setdefault(connection, []).append(Transmission("arena", queued[: len(queued) - len(connection.outbox)]))
         return took
 
     def noted(connection: Connection, received: Any) -> Any:
         for message in received[0] if received else []:
             for key in ("packed", "_shorthand"):  # The transcripts show the plain form, which every kit must read.
                 message.pop(key, None)
-            heard[connection].append(Said("bot", msgpack.packb(message)))
+            heard[connection].append(Transmission("bot", msgpack.packb(message)))
         return received
 
-    async def receiving(connection: Connection, allowed: float) -> Any:
-        return noted(connection, await receive(connection, allowed))
+    async def receiving(connection: Connection, move_time: float, allowed: float) -> Any:
+        return noted(connection, await receive(connection, move_time, allowed))
 
-    tally = Program(str(TRANSCRIPTS), ["python", "tally.py", *scene.arguments])
-    others = [Program(str(shipped("bots")), ["python", "random.py"])] * (scene.rules.load().players - 1)
-    deals = [deal_from("transcripts", 0, 0, number) for number in scene.deals]
-    heat = Heat(scene.rules, LIMITS, [tally, *others], deals, games_at_once=scene.games_at_once)
+    tally = Program(str(TRANSCRIPTS), ["python", "tally.py", *scenario.arguments])
+    others = [Program(str(shipped("bots")), ["python", "random.py"])] * (scenario.rules.load().players - 1)
+    deals = [deal_from("transcripts", 0, 0, number) for number in scenario.deals]
+    heat = Heat(scenario.rules, LIMITS, [tally, *others], deals, games_at_once=scenario.games_at_once)
     records: list[GameRecord] = []
     taps = {
         "send": sending,
@@ -97,28 +104,31 @@ def record(scene: Scene) -> list[Said]:
     return next(iter(heard.values()))
 
 
-def messages(conversation: list[Said]) -> Iterator[tuple[str, Any]]:
+def messages(conversation: list[Transmission]) -> Iterator[tuple[str, Any]]:
+    """Decode a recorded conversation, and yield each message with its sender."""
     unpackers = {"arena": msgpack.Unpacker(), "bot": msgpack.Unpacker()}
     for speaker, data in conversation:
         unpackers[speaker].feed(data)
         yield from ((speaker, message) for message in unpackers[speaker])
 
 
-def from_the_future(conversation: list[Said]) -> Iterator[Said]:
-    """The first game of a conversation, as a later arena might hold it: with more keys, and more types of message."""
+def with_unknown_keys_and_messages(conversation: list[Transmission]) -> Iterator[Transmission]:
+    """Yield a conversation's first game with unknown keys and message types added, as a later Arena might send."""
     for speaker, message in messages(conversation):
         if speaker == "bot":
-            yield Said(speaker, msgpack.packb(message))
+            yield Transmission(speaker, msgpack.packb(message))
             continue
-        yield Said(speaker, msgpack.packb({"novelty": NOVELTY if message.get("n", 1) == 1 else 1} | message))
-        yield Said(speaker, msgpack.packb({"type": "novelty", "id": 1, "n": 1, "legal": [0]}))
+        yield Transmission(
+            speaker, msgpack.packb({"novelty": UNKNOWN_VALUES if message.get("n", 1) == 1 else 1} | message)
+        )
+        yield Transmission(speaker, msgpack.packb({"type": "novelty", "id": 1, "n": 1, "legal": [0]}))
         if message["type"] == "end":
             return
 
 
 def main(folder: Path) -> None:
-    conversations = {name: record(scene) for name, scene in SCENES.items()}
-    conversations["unknown"] = list(from_the_future(conversations["cover-your-assets"]))
+    conversations = {name: record(scenario) for name, scenario in SCENARIOS.items()}
+    conversations["unknown"] = list(with_unknown_keys_and_messages(conversations["cover-your-assets"]))
     folder.mkdir(parents=True, exist_ok=True)
     for name, conversation in conversations.items():
         lines = [{"from": speaker, "message": message} for speaker, message in messages(conversation)]

@@ -1,4 +1,4 @@
-"""Writes a made-up class into a folder, for trying docs/class.md: a roster, and two weeks of exports.
+"""Write a made-up class into a directory, for trying out docs/class.md: a roster, and two weeks of exports.
 
 Eight students use each of Canvas, Moodle and Classroom 50. The higher a student's number, the better the bot.
 """
@@ -23,6 +23,7 @@ def pick(turn, care):
 
 
 def script(student: int, week: int, tactics: str = TACTICS) -> bytes:
+    """Return the source code of a student's bot, which is stronger for a higher student number and a later week."""
     care = (student + week) / 26
     return (
         f"from arena_protocol import play\n{tactics}\nplay(lambda turn: pick(turn, {care:.2f}), view=False)\n".encode()
@@ -30,13 +31,14 @@ def script(student: int, week: int, tactics: str = TACTICS) -> bytes:
 
 
 def handed_in(student: int, week: int) -> Files:
+    """Return the files that a student submits in a week. Some students submit notebooks, archives or broken bots."""
     bot = script(student, week)
     if student in (2, 11, 20):
         return {"bot.py": script(student, week, "from tactics import pick"), "tactics.py": TACTICS.encode()}
     if student in (3, 12):
         cells = [{"cell_type": "code", "source": code} for code in ("%matplotlib inline", bot.decode())]
         return {"My bot.ipynb": json.dumps({"cells": cells, "nbformat": 4}).encode()}
-    if student == 7:  # A copy.
+    if student == 7:  # This student copied another's bot.
         return {"mine.py": script(6, week)}
     if student == 14 or (student, week) == (8, 1):
         return {"bot.py": bot.replace(b"play(lambda", b"play(lamda"), "report.pdf": b"%PDF"}
@@ -46,6 +48,7 @@ def handed_in(student: int, week: int) -> Files:
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return the bytes of a zip archive that holds these files."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in files.items():
@@ -54,6 +57,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def exports(week: int) -> Files:
+    """Return one week's exports from Canvas, Moodle and Classroom 50, as file contents by path."""
     canvas, moodle, repositories = Files(), Files(), Files()
     for student in range(1, 25):
         for number, (name, data) in enumerate(handed_in(student, week).items()):
@@ -65,12 +69,13 @@ def exports(week: int) -> Files:
             else:
                 extras = {name: data, "README.md": b"Week %d" % week, "requirements.txt": b"pytest\n"}
                 repositories |= {
-                    f"classroom{week}/week-{week}-student{student}/{one}": its for one, its in extras.items()
+                    f"classroom{week}/week-{week}-student{student}/{path}": content for path, content in extras.items()
                 }
     return {f"canvas{week}.zip": zipped(canvas), f"moodle{week}.zip": zipped(moodle), **repositories}
 
 
 def write_class(folder: Path) -> None:
+    """Write the made-up class's roster and two weeks of exports into a directory."""
     rows = [
         f"Student {number:02},{bot},student{number:02}@example.org\n" for number, bot in enumerate(BOT_NAMES.split(), 1)
     ]

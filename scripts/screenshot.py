@@ -1,4 +1,4 @@
-"""Make docs/site.png: play a small league, publish it, and picture its standings and a replay side by side.
+"""Make docs/site.png: play a small league, publish it, and screenshot its standings and a replay side by side.
 
 Run it from a checkout with the extra "test" installed and chromium on PATH: python scripts/screenshot.py [FILE.png]
 """
@@ -22,6 +22,8 @@ play(lambda turn: turn.rng.choice([one for one in turn.legal if one.kind in {kin
 
 
 def publish(folder: Path) -> Path:
+    """Play a small league in a directory, publish its site, and return the path of the front page."""
+
     def arena(*arguments: str) -> None:
         command = [sys.executable, "-m", "arena", *arguments, "--league", "league"]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -34,13 +36,14 @@ def publish(folder: Path) -> Path:
     return folder / "site" / "index.html"
 
 
-def picture(page: Page, front: Path, target: Path) -> None:
+def save_screenshot(page: Page, front: Path, target: Path) -> None:
+    """Save one image that shows the site's front page beside a replay."""
     page.goto(front.as_uri())
     shots = [page.screenshot()]
     page.emulate_media(color_scheme="dark")
     page.locator(".featured-games a").first.click()
     page.wait_for_selector(".seat")
-    for _ in range(100):  # On to a challenge that is being fought, with the stacks grown.
+    for _ in range(100):  # Step forward to a challenge in progress, once the stacks have grown.
         page.keyboard.press("ArrowRight")
         if (
             page.locator(".contested").count()
@@ -48,7 +51,7 @@ def picture(page: Page, front: Path, target: Path) -> None:
             and page.locator(".duel .card").count() > 1
         ):
             break
-    page.add_style_tag(content=".felt { background: #134536 }")  # A gradient would swell the file.
+    page.add_style_tag(content=".felt { background: #134536 }")  # A gradient would enlarge the PNG file.
     shots.append(page.screenshot())
     page.goto("about:blank")
     images = "".join(f'<img src="data:image/png;base64,{base64.b64encode(shot).decode()}">' for shot in shots)
@@ -65,7 +68,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, device_scale_factor=SCALE, bypass_csp=True)
-        picture(page, publish(Path(folder)), target)
+        save_screenshot(page, publish(Path(folder)), target)
     print(f"Wrote {target}, {target.stat().st_size // 1024} KB.")
 
 

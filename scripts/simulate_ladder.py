@@ -1,6 +1,6 @@
-"""Measures what a ladder gains over a round-robin, with the real pairings and ratings and simulated games.
+"""Measure what a ladder gains over a round-robin, using the real pairings and ratings on simulated games.
 
-docs/measurements.md has its figures.
+docs/measurements.md has the figures.
 """
 
 import argparse
@@ -13,62 +13,80 @@ from tabulate import tabulate
 
 from arena.ratings import EloRatings
 from arena.ratings.matrices import Floats
-from scripts.simulated_season import Season, World
+from scripts.simulated_league import SimulatedLeague, World
 
 SEATS, BOTS, NEW_BOTS, PODIUM = 4, 30, 3, 3
-SPREAD = 100  # The standard deviation of the bots' Elo.
-LADDER_GAMES = (4, 1000), (4, 4000), (2, 4000), (2, 16_000)  # By seats. A round-robin gets three times as many.
+ELO_STANDARD_DEVIATION = 100  # The standard deviation of the bots' Elo.
+# Each item is a number of seats and a ladder's number of games. A round-robin gets three times as many games.
+LADDER_GAMES = (4, 1000), (4, 4000), (2, 4000), (2, 16_000)
 KNOWN_GAMES, SHORT_GAMES = 8000, 600
 
 
-def season_of(elo: Floats, rng: np.random.Generator, seats: int = SEATS) -> Season:
-    return Season(World.of_elo(elo), rng, seats)
+def league_with_elo(elo: Floats, rng: np.random.Generator, seats: int = SEATS) -> SimulatedLeague:
+    """Return an empty simulated league whose bots have these true Elo ratings."""
+    return SimulatedLeague(World.of_elo(elo), rng, seats)
 
 
-def play(season: Season, games: int, ladder: bool, podium: int | None = None) -> int:
+def play(league: SimulatedLeague, games: int, ladder: bool, podium: int | None = None) -> int:
+    """Play a simulated ladder or round-robin of up to `games` games, and return the number that were played."""
     options = {"podium": podium} if podium and ladder else {}
-    return season.play(games, "ladder" if ladder else "round-robin", (), **options)
+    return league.play(games, "ladder" if ladder else "round-robin", (), **options)
 
 
-def covered(elo: Floats, season: Season) -> tuple[EloRatings, Floats]:
-    """Return the ratings, and whether each interval holds the truth."""
-    ratings = season.ratings()
+def ratings_and_coverage(elo: Floats, league: SimulatedLeague) -> tuple[EloRatings, Floats]:
+    """Return the league's ratings, and for each bot 1 if its interval covers its true Elo, or else 0."""
+    ratings = league.ratings()
     assert isinstance(ratings, EloRatings)
-    truth = elo + np.mean((ratings.value - elo)[~ratings.blurred])
+    truth = elo + np.mean((ratings.value - elo)[~ratings.is_uncertain])
     return ratings, np.asarray((ratings.low <= truth) & (truth <= ratings.high), float)
 
 
 def podium_trial(games: int, ladder: bool, seats: int, trial: int) -> list[float]:
-    """Whether the podium is exactly right, the share of intervals that hold the truth, and that of the podium's."""
+    """Simulate one tournament, and return three percentages that measure how well it found the podium.
+
+    They are 100 or 0 for an exactly right podium, the coverage of all the intervals, and the coverage of the podium's
+    intervals.
+    """
     rng = np.random.default_rng([1, trial])
-    play(season := season_of(elo := rng.normal(0, SPREAD, BOTS), rng, seats), games, ladder, PODIUM)
-    ratings, held = covered(elo, season)
+    play(
+        league := league_with_elo(elo := rng.normal(0, ELO_STANDARD_DEVIATION, BOTS), rng, seats), games, ladder, PODIUM
+    )
+    ratings, held = ratings_and_coverage(elo, league)
     first = np.argsort(-ratings.value)[:PODIUM]
     return [100 * np.array_equal(first, np.argsort(-elo)[:PODIUM]), 100 * held.mean(), 100 * held[first].mean()]
 
 
 def newcomers_trial(games: int, ladder: bool, podium: int | None, trial: int) -> list[float]:
-    """The mean width of the new versions' intervals, the share of all intervals that hold the truth, and of theirs."""
+    """Simulate new bots joining a field that is already rated, and measure their intervals.
+
+    Return the mean width of the new bots' intervals, the percentage coverage of all the intervals, and that of the new
+    bots' intervals.
+    """
     rng = np.random.default_rng([2, trial])
-    season = season_of(elo := rng.normal(0, SPREAD, BOTS + NEW_BOTS), rng)
-    season.play(KNOWN_GAMES, "round-robin", range(BOTS))
-    play(season, games, ladder, podium)
-    ratings, held = covered(elo, season)
+    league = league_with_elo(elo := rng.normal(0, ELO_STANDARD_DEVIATION, BOTS + NEW_BOTS), rng)
+    league.play(KNOWN_GAMES, "round-robin", range(BOTS))
+    play(league, games, ladder, podium)
+    ratings, held = ratings_and_coverage(elo, league)
     return [(ratings.high - ratings.low)[BOTS:].mean(), 100 * held.mean(), 100 * held[BOTS:].mean()]
 
 
 def short_trial(podium: int | None, trial: int) -> list[float]:
-    """A class's first night, at two seats. The share of intervals that hold the truth, and how Elo is stretched."""
+    """Simulate a short first ladder at two seats, and measure its intervals and its bias.
+
+    Return the percentage coverage of the intervals, and the estimated leads as a percentage of the true ones.
+    """
     rng = np.random.default_rng([4, trial])
-    play(season := season_of(elo := rng.normal(0, SPREAD, BOTS), rng, 2), SHORT_GAMES, True, podium)
-    ratings, held = covered(elo, season)
+    play(
+        league := league_with_elo(elo := rng.normal(0, ELO_STANDARD_DEVIATION, BOTS), rng, 2), SHORT_GAMES, True, podium
+    )
+    ratings, held = ratings_and_coverage(elo, league)
     return [100 * held.mean(), 100 * np.polyfit(elo, ratings.value, 1)[0]]
 
 
 def tie_trial(games: int, trial: int) -> list[float]:
-    """Whether a ladder calls the first place settled, though the best two are equal."""
-    season = season_of(np.array([200.0, 200, 0, 0, 0, 0]), np.random.default_rng([3, trial]))
-    return [100 * (play(season, games, True, 1) < games)]
+    """Simulate a ladder whose best two bots are equal. Return `[100]` if it calls first place settled, or `[0]`."""
+    league = league_with_elo(np.array([200.0, 200, 0, 0, 0, 0]), np.random.default_rng([3, trial]))
+    return [100 * (play(league, games, True, 1) < games)]
 
 
 def main() -> None:
@@ -81,10 +99,10 @@ def main() -> None:
             return [f"{mean:.1f}" for mean in np.mean(list(pool.map(trial, range(count), chunksize=10)), axis=0)]
 
         names = {False: "Round-robin", True: f"Ladder, podium {PODIUM}"}
-        nights = [(seats, games, ladder) for seats, games in LADDER_GAMES for ladder in (False, True)]
+        tournaments = [(seats, games, ladder) for seats, games in LADDER_GAMES for ladder in (False, True)]
         rows = [
             [str(seats), names[ladder], f"{games:,}", *means(partial(podium_trial, games, ladder, seats))]
-            for seats, few, ladder in nights
+            for seats, few, ladder in tournaments
             for games in [few if ladder else 3 * few]
         ]
         headers = ["Seats", "Pairing", "Games", "Podium exactly right", "Intervals that hold", "Those of the podium"]

@@ -1,4 +1,4 @@
-"""Bots for Cover Your Assets with very different strengths and styles, and three that cheat. They test the audit."""
+"""Bots for testing the audit: honest Cover Your Assets bots with very different styles, and three that cheat."""
 
 import shutil
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ HONEST = {
     "builder": "40 * (kind in ('pair', 'take'))",
     "flaky": "1 / (turn.rng.random() > 0.002)",
 }
-# These know each other by their first move, which is to throw away a valuable card.
+# The cheats recognise each other by their first move, which is to discard a valuable card.
 CHEATS = {
     "favourite": "40 * (kind == 'challenge' and action.target in partners)",
     "feeder": """(
@@ -53,7 +53,7 @@ CHEATS = {
     "quitter": "1 / (not partners)",
 }
 
-_BOT = """
+_STYLED_BOT_SOURCE_TEMPLATE = """
 from arena_protocol import play
 from tactician import WILDS, Position, Weights
 
@@ -84,14 +84,16 @@ play(choose, games=64, events={cheats})
 
 
 def write_styled_bots(folder: Path, styles: Iterable[str]) -> list[str]:
-    """Write a bot for each style, which may be listed more than once. Return their paths."""
+    """Write a bot for each style into a directory, and return their paths. A style may be listed more than once."""
     paths: list[str] = []
     for style in styles:
         copies = len([*folder.glob(f"{style}*")])
         (bot := folder / f"{style}{copies + 1 if copies else ''}").mkdir(parents=True)
         shutil.copy(shipped("bots/tactician.py"), bot)
         (bot / "bot.py").write_text(
-            _BOT.format(weights=FIXED_WEIGHTS, bonus=(HONEST | CHEATS)[style], cheats=style in CHEATS)
+            _STYLED_BOT_SOURCE_TEMPLATE.format(
+                weights=FIXED_WEIGHTS, bonus=(HONEST | CHEATS)[style], cheats=style in CHEATS
+            )
         )
         paths.append(str(bot))
     return paths

@@ -1,68 +1,77 @@
-"""Simulated tables whose bots did not all meet alike, held against the order of a full round-robin."""
+"""Simulations that compare the standings from uneven schedules with the true order of a full round-robin."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from arena.ratings.bradley_terry import ELO
+from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
 from arena.ratings.matrices import Floats
-from scripts.simulated_season import Season, World
+from scripts.simulated_league import SimulatedLeague, World
 
 Generator = np.random.Generator
 BOTS = 10
-GAMES = 4000  # In a night at two seats. A night at four has half as many.
+GAMES = 4000  # This is the length of a tournament at two seats. One at four seats has half as many games.
 
 
-def _leads_add_up(rng: Generator) -> World:
+def _make_field_without_matchup_effects(rng: Generator) -> World:
     return World.of_elo(rng.normal(0, 100, BOTS))
 
 
-def _with_matchups(rng: Generator, leads: Floats) -> World:
-    """Add these leads, in Elo, to those that follow from the bots' strengths."""
-    return World(_leads_add_up(rng).against + leads / 2 / ELO)
+def _make_field_with_matchup_effects(rng: Generator, leads: Floats) -> World:
+    """Return a field of random strengths, with these pairwise leads in Elo added as matchup effects."""
+    return World(_make_field_without_matchup_effects(rng).against + leads / 2 / ELO_PER_LOG_ODDS)
 
 
-def _random_matchups(rng: Generator) -> World:
+def _make_field_with_random_matchups(rng: Generator) -> World:
     leads = np.triu(rng.normal(0, 80, (BOTS, BOTS)), 1)
-    return _with_matchups(rng, leads - leads.T)
+    return _make_field_with_matchup_effects(rng, leads - leads.T)
 
 
-def _circle_of_styles(rng: Generator) -> World:
-    """Return rock, paper and scissors, with styles in between. Neighbouring bots have like styles."""
+def _make_rock_paper_scissors_field(rng: Generator) -> World:
+    """Return a field whose styles beat each other in a cycle, like rock, paper and scissors.
+
+    Bots with neighbouring numbers have similar styles.
+    """
     styles = np.sort(rng.uniform(0, 2 * np.pi, BOTS))
-    return _with_matchups(rng, 150 * np.sin(styles[:, None] - styles))
+    return _make_field_with_matchup_effects(rng, 150 * np.sin(styles[:, None] - styles))
 
 
-def _crusher(rng: Generator) -> World:
-    """Return a field whose best bot nearly always beats the weak, and loses 35 to 65 against the next two."""
+def _make_field_whose_best_bot_only_crushes_weak_ones(rng: Generator) -> World:
+    """Return a field whose best bot nearly always beats the weak bots, but loses 35 to 65 against the next two."""
     elo = np.array([0, 140, 110, *rng.normal(0, 15, BOTS - 3)])
     leads = elo[:, None] - elo
     leads[0] = [0, -108, -108, *[800] * (BOTS - 3)]
     leads[:, 0] = -leads[0]
-    return _shuffled(rng, leads)
+    return _make_shuffled_field_from_leads(rng, leads)
 
 
-def _upset_at_the_top(rng: Generator) -> World:
+def _make_field_where_second_beats_best(rng: Generator) -> World:
     """Return a field in which leads add up, except that the second bot beats the best by 100 Elo."""
     elo = np.array([250, 190, *rng.normal(0, 60, BOTS - 2)])
     leads = elo[:, None] - elo
     leads[0, 1], leads[1, 0] = -100, 100
-    return _shuffled(rng, leads)
+    return _make_shuffled_field_from_leads(rng, leads)
 
 
-def _shuffled(rng: Generator, leads: Floats) -> World:
+def _make_shuffled_field_from_leads(rng: Generator, leads: Floats) -> World:
     order = rng.permutation(BOTS)
-    return World(leads[np.ix_(order, order)] / 2 / ELO)
+    return World(leads[np.ix_(order, order)] / 2 / ELO_PER_LOG_ODDS)
 
 
-def _opponents_cost_alike(rng: Generator) -> World:
-    """Return scores in which the later opponents are the harsher."""
+def _make_field_with_additive_opponent_effects(rng: Generator) -> World:
+    """Return a field, ranked by score, in which an opponent lowers every bot's score by the same amount.
+
+    Opponents with higher numbers lower it more.
+    """
     return World(rng.normal(0, 0.5, (BOTS, 1)) - np.sort(rng.normal(0, 0.7, BOTS)), by_score=True)
 
 
-def _dilemma(rng: Generator) -> World:
-    """Return the payoffs of strategies that react to the last move. The later ones are the nastier."""
+def _make_prisoners_dilemma_field(rng: Generator) -> World:
+    """Return a field, ranked by score, of prisoner's dilemma strategies that react to the opponent's last move.
+
+    Bots with higher numbers defect more often.
+    """
     after_kind, after_unkind = rng.beta(0.6, 0.4, BOTS).clip(0.01, 0.99), rng.beta(0.4, 0.6, BOTS).clip(0.01, 0.99)
     order = np.argsort(-after_kind - after_unkind)
     base, slope = after_unkind[order, None], (after_kind - after_unkind)[order, None]
@@ -72,72 +81,82 @@ def _dilemma(rng: Generator) -> World:
 
 
 WORLDS: dict[str, Callable[[Generator], World]] = {
-    "By place, leads add up": _leads_add_up,
-    "By place, random matchups": _random_matchups,
-    "By place, a circle of styles": _circle_of_styles,
-    "By place, the best only crushes the weak": _crusher,
-    "By place, the second beats the best": _upset_at_the_top,
-    "By score, opponents cost all alike": _opponents_cost_alike,
-    "By score, the prisoner's dilemma": _dilemma,
+    "By place, leads add up": _make_field_without_matchup_effects,
+    "By place, random matchups": _make_field_with_random_matchups,
+    "By place, a circle of styles": _make_rock_paper_scissors_field,
+    "By place, the best only crushes the weak": _make_field_whose_best_bot_only_crushes_weak_ones,
+    "By place, the second beats the best": _make_field_where_second_beats_best,
+    "By score, opponents cost all alike": _make_field_with_additive_opponent_effects,
+    "By score, the prisoner's dilemma": _make_prisoners_dilemma_field,
 }
 
 
-def _two_fields(season: Season, games: int) -> range:
-    season.play(games, "round-robin", range(7))
-    season.play(games, "round-robin", range(3, BOTS))
+def _play_two_overlapping_round_robins(league: SimulatedLeague, games: int) -> range:
+    league.play(games, "round-robin", range(7))
+    league.play(games, "round-robin", range(3, BOTS))
     return range(BOTS)
 
 
-def _short_night(season: Season, games: int) -> range:
-    season.play(2 * games, "round-robin", range(7))
-    season.play(games // 8, "round-robin")
+def _play_long_then_short_round_robin(league: SimulatedLeague, games: int) -> range:
+    league.play(2 * games, "round-robin", range(7))
+    league.play(games // 8, "round-robin")
     return range(BOTS)
 
 
-def _new_versions(season: Season, games: int) -> range:
-    """The last three bots replace the first three, which are no longer listed."""
-    _two_fields(season, games)
+def _play_tournaments_with_replaced_bots(league: SimulatedLeague, games: int) -> range:
+    """Play two tournaments, with three bots replaced in the second, and return the bots that are still listed."""
+    _play_two_overlapping_round_robins(league, games)
     return range(3, BOTS)
 
 
-def _gauntlet(season: Season, games: int) -> range:
-    season.play(games, "gauntlet", [4, *range(4), *range(5, BOTS)])
+def _play_gauntlet(league: SimulatedLeague, games: int) -> range:
+    league.play(games, "gauntlet", [4, *range(4), *range(5, BOTS)])
     return range(BOTS)
 
 
-def _everybody(pairing: str, season: Season, games: int) -> range:
-    season.play(games if pairing == "ladder" else 10 * games, pairing)  # The others end after their rounds.
+def _play_pairing_among_all_bots(pairing: str, league: SimulatedLeague, games: int) -> range:
+    league.play(games if pairing == "ladder" else 10 * games, pairing)  # Other pairings stop after their rounds.
     return range(BOTS)
 
 
-SCHEDULES: dict[str, Callable[[Season, int], range] | int] = {  # A number is the podium of a ladder.
-    "Two fields": _two_fields,
-    "A short night": _short_night,
-    "New versions": _new_versions,
-    "Gauntlet": _gauntlet,
-    "Swiss": partial(_everybody, "swiss"),
-    "Knockout": partial(_everybody, "knockout"),
-    "Ladder": partial(_everybody, "ladder"),
+# A number stands for a ladder with a podium of that size.
+SCHEDULES: dict[str, Callable[[SimulatedLeague, int], range] | int] = {
+    "Two fields": _play_two_overlapping_round_robins,
+    "A short night": _play_long_then_short_round_robin,
+    "New versions": _play_tournaments_with_replaced_bots,
+    "Gauntlet": _play_gauntlet,
+    "Swiss": partial(_play_pairing_among_all_bots, "swiss"),
+    "Knockout": partial(_play_pairing_among_all_bots, "knockout"),
+    "Ladder": partial(_play_pairing_among_all_bots, "ladder"),
     "Podium 1": 1,
     "Podium 3": 3,
 }
 
 
 def is_exempt(world: str, schedule: str) -> bool:
-    """Return whether the games cannot show the matchups: by place, a gauntlet's opponents do not meet each other."""
-    return schedule == "Gauntlet" and world.startswith("By place") and WORLDS[world] is not _leads_add_up
+    """Return whether a case is excused from the bounds, because its games cannot reveal the matchup effects.
+
+    That is so for a gauntlet that is ranked by place, in which the challenger's opponents never meet each other.
+    """
+    return (
+        schedule == "Gauntlet"
+        and world.startswith("By place")
+        and WORLDS[world] is not _make_field_without_matchup_effects
+    )
 
 
 def trial(world: str, seats: int, schedule: str, number: int) -> tuple[float, bool]:
-    """Return the share of rank ranges that hold the true rank, and whether a wrong podium is called settled.
+    """Simulate one schedule, and measure its standings against the true order.
 
-    A ladder with a podium calls it settled by stopping. Any other table does so by giving its first bot the range 1.
+    Return the share of rank ranges that cover the true rank, and whether a wrong podium was called settled. A ladder
+    with a podium calls it settled by stopping. Any other schedule does so by giving its first bot the rank range 1 to
+    1.
     """
     rng = np.random.default_rng([seats, number, *world.encode(), *schedule.encode()])
-    season, games, plan = Season(WORLDS[world](rng), rng, seats), 2 * GAMES // seats, SCHEDULES[schedule]
-    has_stopped = isinstance(plan, int) and season.play(2 * games, "ladder", podium=plan) < 2 * games
-    field, podium = (range(BOTS), plan) if isinstance(plan, int) else (plan(season, games), 1)
-    ratings, truth = season.ratings(list(field)), season.world.true_order(field, seats)
+    league, games, plan = SimulatedLeague(WORLDS[world](rng), rng, seats), 2 * GAMES // seats, SCHEDULES[schedule]
+    has_stopped = isinstance(plan, int) and league.play(2 * games, "ladder", podium=plan) < 2 * games
+    field, podium = (range(BOTS), plan) if isinstance(plan, int) else (plan(league, games), 1)
+    ratings, truth = league.ratings(list(field)), league.world.true_order(field, seats)
     ranges = ratings.rank_ranges(truth)
     is_settled = has_stopped if isinstance(plan, int) else (1, 1) in ranges
     is_wrong = sorted(field, key=lambda bot: -ratings.value[bot])[:podium] != truth[:podium]

@@ -1,4 +1,4 @@
-"""How the tests are run. Their fixtures are in support/."""
+"""Configuration of pytest. The fixtures are in support/."""
 
 import gc
 import os
@@ -7,7 +7,7 @@ import signal
 import pytest
 
 pytest_plugins = [f"tests.support.{name}" for name in ("contest", "heats", "browser", "cluster", "packages")]
-LONGEST = {
+SLOWEST_TEST_FILES = {
     "test_class",
     "test_pairings",
     "test_interruptions",
@@ -25,7 +25,10 @@ LONGEST = {
 
 
 def pytest_configure():
-    """A shell's background job ignores Ctrl-C, and `nohup` a hang-up. The commands under test would inherit that."""
+    """Remove Arena's environment variables, and restore the default handling of SIGINT and SIGHUP.
+
+    A shell's background job ignores Ctrl-C, and `nohup` ignores a hang-up. The commands under test would inherit that.
+    """
     for name in ("ARENA_LEAGUE", "ARENA_TOKEN", "ARENA_CLUSTER_KEY"):
         os.environ.pop(name, None)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -35,16 +38,19 @@ def pytest_configure():
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """Many tests wait for a clock or a kill, so one worker a core would leave a third of the machine idle."""
+    """Return two test workers for each core, and at most 8.
+
+    Many tests wait for a clock or a kill, so one worker for each core would leave a third of the machine idle.
+    """
     return min(2 * (os.cpu_count() or 1), 8)
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files go first, so that none is left to run alone at the end."""
-    items.sort(key=lambda item: item.path.stem not in LONGEST)
+    """Run the slowest test files first, so that none is left running alone at the end."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST_TEST_FILES)
 
 
 def pytest_collection_finish():
-    """The tests have imported SciPy, Dask and pandas, which the garbage collector would walk again and again."""
+    """Make garbage collection cheaper. It would otherwise keep scanning the objects of SciPy, Dask and pandas."""
     gc.freeze()
     gc.set_threshold(20_000)

@@ -1,4 +1,4 @@
-"""What makes Arena a library. Each call's own work is tested with the part that does it."""
+"""Tests that Arena behaves well as a library. The work of each call is tested with the package that does it."""
 
 import asyncio
 import json
@@ -88,7 +88,7 @@ def test_an_error_in_the_caller_stops_the_run_and_the_same_call_resumes(arena, e
         return told
 
     stop_after(0)
-    assert stop_after(games := len(arena.games()))[0].startswith(f"Resuming, after {games:,} game")
+    assert stop_after(games := len(arena.games()))[0].startswith(f"Resuming tournament 1 after {games:,} game")
 
 
 async def test_trio_can_run_and_cancel_it_and_gets_plain_errors(arena):
@@ -178,7 +178,7 @@ BAD_CALLS = {
     "league.turns(99)": "games 1 to 12",
     "league.publish('.')": 'publish("site")',
     "League('absent').standings()": "there is no league",
-    "League('notes').run(PAIR)": "Choose another folder",
+    "League('notes').run(PAIR)": "Choose another directory",
     "compare('broken.py', './broken.py')": "compare('a=broken.py', 'b=broken.py')",
     "compare(*PAIR, alpha='small')": "`alpha` takes a number",
     "compare(*PAIR, until='7:00')": 'unknown setting "until"',

@@ -54,7 +54,7 @@ def test_no_sql_is_outside_the_league():
     ("calls", "owners"),
     [
         (("Popen", "killpg", "kill", "terminate"), ("sandbox/process.py", "sandbox/kernel.py")),
-        (("Hello", "Start", "End", "Unpacker"), ("referee/wire.py", "referee/msgpack_format.py")),
+        (("Hello", "Start", "End", "Unpacker"), ("referee/bot_protocol.py", "referee/formats.py")),
         # A game's own code, and the checker and the sampler, which try moves on copies.
         (("apply",), ("games/", "workbench/game_check/")),
     ],

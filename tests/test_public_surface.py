@@ -29,7 +29,7 @@ from arena.games import Game, Ruleset
 from arena.league.schema import FORMAT
 from arena.pairing.registry import PAIRINGS
 from arena.programs import manifest
-from arena.referee import wire
+from arena.referee import bot_protocol
 from arena.reports.gradebooks import Gradebook
 from arena.results_files import layouts
 from arena.review.habits import Example, Habit
@@ -153,7 +153,7 @@ def command_lines(command, path):
 
 
 def wire_keys():
-    for message in (wire.Hello, wire.Ready, wire.Start, wire.Turn, wire.End):
+    for message in (bot_protocol.Hello, bot_protocol.Ready, bot_protocol.Start, bot_protocol.Turn, bot_protocol.End):
         yield from (f"wire {message.__name__.lower()} {key}" for key in message.__struct_fields__)
 
 
@@ -212,11 +212,17 @@ def answers(server, token):
 
 def input_names():
     yield from (f"tournament-file {one.key}" for one in SETTINGS.values())
-    yield from (f"bot.toml {key}" for key in manifest._Keys.__struct_fields__)
+    yield from (f"bot.toml {key}" for key in manifest._ManifestKeys.__struct_fields__)
     yield from (
-        f"roster {name}" for names in (*roster._NAMES, *roster._COLUMNS.values(), roster._GERMAN) for name in names
+        f"roster {name}"
+        for names in (
+            *roster._STUDENT_NAME_HEADERS,
+            *roster._HEADERS_BY_COLUMN_KIND.values(),
+            roster._GERMAN_TO_ENGLISH_HEADERS,
+        )
+        for name in names
     )
-    yield from (f"results-file {role} {name}" for name, role in layouts._ROLE_OF.items())
+    yield from (f"results-file {role} {name}" for name, role in layouts._ROLE_BY_COLUMN_NAME.items())
     yield from (f"pairing {name}" for name in PAIRINGS)
     yield from (f"system {name}" for name in SYSTEMS)
     yield from (f"example {name}" for name in EXAMPLES)

@@ -100,9 +100,9 @@ def test_clocks_are_split_and_the_warnings_become_facts(tangled):
     assert tangled.api.standings().tournaments == [1, 2, 3, 5]
     assert tangled.api.standings(move_time="9ms").tournaments == [4]
     assert "no result" in tangled.api.standings().final.caveats[0]
-    notes = tangled.api.standings().notes
-    assert "engine was trusted with: network, processes." in notes
-    assert any(note.startswith("In tournaments 1, 2: The seed was given") for note in notes)
+    table = tangled.api.standings()
+    assert "engine was trusted with: network, processes." in table.details
+    assert "the seed was given rather than secret in tournaments 1, 2" in " ".join([*table.notes, *table.details])
 
 
 def test_the_next_night_takes_the_waiting_upload_and_remembers_the_grants(tangled):

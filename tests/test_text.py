@@ -1,10 +1,10 @@
-"""Bytes into text, and truth words."""
+"""Tests of decoding bytes into text, and of parsing words as booleans."""
 
 import codecs
 
 import pytest
 
-from arena.text import decode, truth
+from arena.text import decode, parse_boolean_word
 
 # Detectors that go by statistics misread several of these.
 TEXTS = [
@@ -34,7 +34,7 @@ def test_any_bytes_are_read_and_nothing_is_logged(data, text, caplog):
     assert decode(data) == text and not caplog.records
 
 
-def test_truth_words():
-    assert {truth(word) for word in ("true", "Yes", " ON ", "y", "T", "1")} == {True}
-    assert {truth(word) for word in ("false", "No", "off", "n", "f", "0")} == {False}
-    assert {truth(word) for word in ("", " ", "2", "perhaps")} == {None}
+def test_boolean_words():
+    assert {parse_boolean_word(word) for word in ("true", "Yes", " ON ", "y", "T", "1")} == {True}
+    assert {parse_boolean_word(word) for word in ("false", "No", "off", "n", "f", "0")} == {False}
+    assert {parse_boolean_word(word) for word in ("", " ", "2", "perhaps")} == {None}

@@ -1,4 +1,4 @@
-"""Windows, mocked in a subprocess: the platform has its name, and what only Unix has is really absent."""
+"""Tests on a mock of Windows: a subprocess with Windows' platform name, and without the features of Unix."""
 
 import subprocess
 import sys

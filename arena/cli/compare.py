@@ -1,4 +1,4 @@
-"""`arena compare`."""
+"""The `arena compare` command, which finds out which of two bots is stronger."""
 
 from pathlib import Path
 from typing import Any
@@ -7,8 +7,7 @@ import click
 
 from arena.api import compare
 from arena.cli.exits import CHECK_FAILED, INTERRUPTED
-from arena.cli.flags import against_flag, file_flag, format_flag, league_flag, setting_flags
-from arena.cli.help import GroupedCommand
+from arena.cli.flags import GroupedCommand, against_flag, file_flag, format_flag, league_flag, setting_flags
 from arena.cli.progress import ProgressDisplay, say
 from arena.config.settings import FOR_COMPARE
 from arena.reports.comparison import format_comparison, requirement_line
@@ -19,31 +18,57 @@ from arena.reports.tables import result_json
 @click.argument("a")
 @click.argument("b")
 @against_flag
-@click.option("--alpha", type=float, default=0.05, metavar="RATE", help="The chance of a wrong verdict. Default: 0.05.")
+@click.option(
+    "--alpha",
+    type=float,
+    default=0.05,
+    metavar="RATE",
+    help="The maximum probability of a wrong verdict, such as 0.01 for 1%. A lower value needs more games. Default:"
+    " 0.05.",
+)
 @click.option(
     "--margin",
     type=float,
     metavar="SIZE",
-    help="Too small to matter. Default: 10 Elo or, in a game ranked by score, 1% of the range of the scores.",
+    help="The difference in strength that is too small to matter, in Elo points. In a game that is ranked by score, it"
+    " is in points of score. A smaller margin needs more games. Default: 10 Elo, or 1% of the range of the scores.",
 )
 @click.option(
     "--require",
     metavar="stronger|not-weaker",
-    help="Exit with 1 unless this is shown of A, with no bot that keeps failing. not-weaker allows the margin.",
+    help="Exit with code 1 unless the games show that A is `stronger` than B, or `not-weaker` than B by more than the"
+    " margin. The exit code is also 1 if a bot keeps failing. Use this in automated tests.",
 )
-@click.option("--record", is_flag=True, help="Keep the games, unrated. The same command then continues the test.")
-@click.option("--new", is_flag=True, help="With --record: begin the test again, and do not continue it.")
+@click.option(
+    "--record",
+    is_flag=True,
+    help="Store the games in the league, without rating them. Running the same command again then continues the"
+    " comparison. The result is also split by opponent, and lists deals in which A and B played differently.",
+)
+@click.option(
+    "--new", is_flag=True, help="With --record: start the comparison again instead of continuing the stored one."
+)
 @format_flag(["table", "json"])
-@setting_flags(FOR_COMPARE, deals="Stop after this many deals, of two games each. Default: at the verdict.")
+@setting_flags(
+    FOR_COMPARE,
+    deals="Stop after N deals, even without a verdict. A deal is one shuffle of the cards (or one set of random"
+    " numbers), and is played twice. With --record, stop at the next multiple of N. Default: no limit.",
+)
 @file_flag
 @league_flag
 def command(
     a: str, b: str, alpha: float, margin: float | None, require: str | None, form: str, folder: Path, **settings: Any
 ) -> None:
-    """Play paired deals until it is clear whether A or B is the better, or that neither does beyond the margin.
+    """Play until it is clear that bot A or bot B is stronger, or that the difference is too small to matter.
 
-    A and B are paths, NAME=PATH, submitted names, NAME@VERSION or house bots. Ctrl-C prints what is known so far.
-    With --record, the result is also split by opponent, and lists deals in which the two played differently.
+    A and B are each a path, NAME=PATH, a submitted bot's name, NAME@VERSION or a house bot (one that comes with Arena).
+    Both bots play the same deals, so that neither gets better cards. Ctrl-C stops the comparison and prints the result
+    so far. Nothing is recorded unless you give --record.
+
+    \b
+    Examples:
+      arena compare me.py greedy
+      arena compare new=me.py me --require not-weaker --for 10m
     """
     with ProgressDisplay() as display:
         try:

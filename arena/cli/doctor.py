@@ -1,4 +1,4 @@
-"""`arena doctor`."""
+"""The `arena doctor` command, which checks that this machine can build, run and sandbox bots."""
 
 import platform
 from functools import partial
@@ -15,29 +15,33 @@ from arena.sandbox.clock import MEASURES_CPU
 from arena.sandbox.confinement import gaps, protections
 from arena.text import counted, escape_controls_in_lines
 from arena.version import __version__
-from arena.workbench.doctor import examine
-from arena.workbench.probes import Toolchain, try_toolchains
+from arena.workbench.doctor import Toolchain, examine, try_toolchains
 from arena.workers.worker import cores
 
 
 @click.command("doctor")
 @league_flag
 def command(folder: Path) -> None:
-    """List the sandbox's protections and the toolchains that work here, and look for what would stop a bot.
+    """Check that this machine can build, run and sandbox bots.
 
-    It tries a house bot, and makes each submitted bot ready to run. The exit code is 1 if anything is amiss, other than
-    a toolchain that no submitted bot needs.
+    The command lists the sandbox's protections, and the compilers and interpreters that work here. It then plays a
+    house bot (one that comes with Arena), and builds each submitted bot. The exit code is 1 if it finds a problem. A
+    missing language is a problem only if a submitted bot needs it.
+
+    \b
+    Example:
+      arena doctor
     """
     machine = f"Arena {__version__}, Python {platform.python_version()}, {platform.system()} {platform.release()}"
     rows = [[one.name, "NO" if one.lacking else "yes", one.stops] for one in protections()]
-    clock = "CPU time and their own sleep" if MEASURES_CPU else "wall time, so keep this machine quiet during a run"
+    clock = "CPU time and their own sleep" if MEASURES_CPU else "wall time, so run no other work during a tournament"
     table = TextTable(["Protection", "On", "It stops a bot from"], rows)
     parts: list[str | TextTable] = [f"{machine} on {platform.machine()}, {counted(cores(), 'core')}", table, *gaps()]
     click.echo(document([*parts, f"Bots are charged {clock}."], "table"))
     with waiting("Trying each language"):
         toolchains = run_blocking(lambda _: try_toolchains(folder))
     if toolchains:
-        click.echo(_toolchain_report(toolchains))
+        click.echo(_format_toolchain_report(toolchains))
     with waiting("Trying the bots") as say:
         problems = run_blocking(partial(examine, folder), say)
     click.echo(escape_controls_in_lines("\n".join(problems)) or "A house bot plays here without a fault.")
@@ -45,7 +49,7 @@ def command(folder: Path) -> None:
         raise click.exceptions.Exit(CHECK_FAILED)
 
 
-def _toolchain_report(toolchains: list[Toolchain]) -> str:
+def _format_toolchain_report(toolchains: list[Toolchain]) -> str:
     rows = [
         [
             one.language,

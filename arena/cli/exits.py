@@ -1,4 +1,4 @@
-"""How a command ends: its exit code, its last message, and the signals that stop it."""
+"""The end of a command: its exit code, its error message, and the signals that stop it."""
 
 import signal
 import time
@@ -9,41 +9,46 @@ import click
 from arena.errors import BadInputError, HarnessError
 
 CHECK_FAILED, BAD_INPUT, FAILURE, INTERRUPTED = 1, 2, 3, 130
-_REPEAT_SECONDS = 5  # For this long an impatient second Ctrl-C does nothing, so that it cannot break the tidying up.
-_interrupted_at = -inf
+# A second Ctrl-C is ignored for this long, so that it cannot interrupt the cleanup.
+_IGNORE_SECOND_INTERRUPT_SECONDS = 5
+_last_interrupt_time = -inf
 
 
 def stop_signals() -> list[int]:
-    """A hang-up counts too, unless it is ignored, as under nohup."""
+    """Return the signals that stop a command: SIGINT, SIGTERM and, unless it is ignored as under nohup, SIGHUP."""
     hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     return [signal.SIGINT, signal.SIGTERM, *hang_up]
 
 
 def stop_on_signals() -> None:
-    """Each raises `KeyboardInterrupt`. Trio runs in another thread, where that only cancels it."""
+    """Install handlers that raise `KeyboardInterrupt` for each signal that stops a command.
+
+    Trio runs in another thread, so the exception never occurs inside Trio. It only cancels the work there.
+    """
     for number in stop_signals():
-        signal.signal(number, _interrupt)
+        signal.signal(number, _raise_keyboard_interrupt)
 
 
-def _interrupt(*_: object) -> None:
-    global _interrupted_at
-    if time.monotonic() > _interrupted_at + _REPEAT_SECONDS:
-        _interrupted_at = time.monotonic()
+def _raise_keyboard_interrupt(*_: object) -> None:
+    """Handle a stop signal by raising `KeyboardInterrupt`, unless one was raised a few seconds ago."""
+    global _last_interrupt_time
+    if time.monotonic() > _last_interrupt_time + _IGNORE_SECOND_INTERRUPT_SECONDS:
+        _last_interrupt_time = time.monotonic()
         raise KeyboardInterrupt
 
 
-def exit_code_for(error: BaseException) -> int:
-    """Say what went wrong, and choose the exit code."""
+def report_error(error: BaseException) -> int:
+    """Print a message about the error that ended a command, and return the exit code for it."""
     if isinstance(error, click.exceptions.Exit):
         return error.exit_code
     from arena.text import escape_controls_in_lines
 
-    code, message = _explain(error)
+    code, message = _choose_exit_code_and_message(error)
     click.echo(f"arena: {escape_controls_in_lines(message)}", err=True)
     return code
 
 
-def _explain(error: BaseException) -> tuple[int, str]:
+def _choose_exit_code_and_message(error: BaseException) -> tuple[int, str]:
     from arena.games.blame import comes_from_a_game, explain_crash
 
     if isinstance(error, click.UsageError):
@@ -53,8 +58,11 @@ def _explain(error: BaseException) -> tuple[int, str]:
         return BAD_INPUT, str(error)
     if isinstance(error, HarnessError):
         return FAILURE, str(error)
-    # What an interruption strikes, such as an import, may make another error of it.
-    if isinstance(error, KeyboardInterrupt | click.Abort) or time.monotonic() < _interrupted_at + _REPEAT_SECONDS:
+    # Interrupted code, such as an import, may turn the `KeyboardInterrupt` into another error.
+    if (
+        isinstance(error, KeyboardInterrupt | click.Abort)
+        or time.monotonic() < _last_interrupt_time + _IGNORE_SECOND_INTERRUPT_SECONDS
+    ):
         return INTERRUPTED, "interrupted."
     if isinstance(error, OSError | MemoryError) and not comes_from_a_game(error):
         return (

@@ -1,4 +1,4 @@
-"""`arena games`."""
+"""The `arena games` command, which lists recorded games or their turns."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from arena.cli.flags import format_flag, league_flag, selection_flags
-from arena.cli.help import GroupedCommand
+from arena.cli.flags import GroupedCommand, format_flag, league_flag, selection_flags
 from arena.cli.progress import say
 from arena.config.reading import read_given
 from arena.errors import BadInputError
@@ -21,11 +20,22 @@ from arena.workbench.turns import list_turns
 @click.command("games", cls=GroupedCommand)
 @format_flag()
 @selection_flags
-@click.option("--bot", metavar="NAME", help="Only this bot's games.")
-@click.option("--faults", is_flag=True, help="Only games with a fault.")
-@click.option("--losses", is_flag=True, help="Only games in which the bot of --bot was not first.")
-@click.option("--opponent", metavar="NAME", help="Only games in which the bot of --bot met this one.")
-@click.option("--turns", is_flag=True, help="List each decision of these games, as JSON or CSV. Default: JSON.")
+@click.option("--bot", metavar="NAME", help="List only the games in which this bot played.")
+@click.option(
+    "--faults",
+    is_flag=True,
+    help="List only the games in which a bot had a fault, such as a crash, a timeout or an illegal move.",
+)
+@click.option("--losses", is_flag=True, help="With --bot: list only the games in which that bot did not finish first.")
+@click.option(
+    "--opponent", metavar="NAME", help="With --bot: list only the games in which that bot played against this opponent."
+)
+@click.option(
+    "--turns",
+    is_flag=True,
+    help="List every decision in the games, with what the bot saw and what it chose. The output is JSON, unless you"
+    " give --format csv.",
+)
 @league_flag
 def command(
     form: str,
@@ -40,9 +50,16 @@ def command(
     folder: Path,
     **settings: Any,
 ) -> None:
-    """List the games, rated or not, of the contest's tournaments and of recorded comparisons.
+    """List the recorded games, with their ids, bots and results.
 
-    JSON has one object a line. CSV has one row for each seat, and `arena rate` reads it.
+    The list has the games of the contest's tournaments, rated or not, and those of `arena compare --record`. To see a
+    game, pass its id to `arena replay`. JSON output has one object on each line. CSV output has one row for each seat
+    of each game, and `arena rate` can read it.
+
+    \b
+    Examples:
+      arena games --bot me --losses
+      arena games --tournament 3 --turns --format csv
     """
     wanted = read_selection(tournament, since, through, read_given(settings, settings).flags)
     only = GameFilter(bot, faults, losses, opponent)

@@ -1,4 +1,4 @@
-"""`arena logs`."""
+"""The `arena logs` command, which shows what a bot's processes printed."""
 
 from pathlib import Path
 
@@ -16,10 +16,25 @@ from arena.text import escape_controls_in_lines
 
 @click.command("logs")
 @click.argument("name")
-@click.option("--heats", type=click.IntRange(1, 10**6), default=5, metavar="N", help="How many logs. Default: 5.")
+@click.option(
+    "--heats",
+    type=click.IntRange(1, 10**6),
+    default=5,
+    metavar="N",
+    help="Show the N most recent logs. A log has what one of the bot's processes printed in one heat (a batch of"
+    " games). Default: 5.",
+)
 @league_flag
 def command(name: str, heats: int, folder: Path) -> None:
-    """Show the latest logs of a bot's processes. `arena replay` shows prints turn by turn."""
+    """Show what a bot's processes printed in its most recent games.
+
+    NAME is the name of a bot that has played in this league. To see what a bot printed in each turn of a game, use
+    `arena replay`.
+
+    \b
+    Example:
+      arena logs me --heats 20
+    """
     with LeagueDatabase(folder) as league, league.reading():
         versions = all_versions(league)
         if not (called := versions_called(league, name)):

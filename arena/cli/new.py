@@ -1,10 +1,10 @@
-"""`arena new`."""
+"""The `arena new` command, which creates a starter bot, a tournament file or an example."""
 
 from pathlib import Path
 
 import click
 
-from arena.cli.flags import PATH, idle_league_flag
+from arena.cli.flags import PATH, ignored_league_flag
 from arena.errors import BadInputError
 from arena.hints import argument
 from arena.programs.starters import LANGUAGES
@@ -17,14 +17,29 @@ from arena.workbench.starters import EXAMPLES, write_example, write_starter
 @click.option(
     "--language",
     type=click.Choice(list(LANGUAGES), case_sensitive=False),
-    help="Default: python. For another, PATH becomes a folder with the bot and its kit.",
+    help="The programming language of the starter bot. For a language other than Python, PATH becomes a directory with"
+    " the bot and the code that connects it to Arena. Default: python.",
 )
-@click.option("--example", metavar="NAME", help=f"Write a folder with an example: {', '.join(EXAMPLES)}.")
-@idle_league_flag
+@click.option(
+    "--example",
+    metavar="NAME",
+    help=f"Create a directory with this example instead of a starter bot. The examples are {', '.join(EXAMPLES)}.",
+)
+@ignored_league_flag
 def command(path: Path | None, language: str | None, example: str | None) -> None:
-    """Write a starter bot or, if PATH ends in .toml, a commented tournament file. Nothing is ever overwritten.
+    """Create a starter bot, a tournament file or an example.
 
-    An example is a game with bots, or a bot that seats a chess or Go engine, and has a tournament file to run it.
+    PATH is the file or directory to create. If it ends in .toml, you get a tournament file that explains every setting.
+    Otherwise you get a working bot to build on. Nothing is ever overwritten.
+
+    An example is a directory with a tournament file that runs it. It holds either a game with bots, or a bot that
+    connects a chess or Go engine. PATH is then optional, and defaults to the example's name.
+
+    \b
+    Examples:
+      arena new me.py
+      arena new cup.toml
+      arena new --example whist
     """
     if example is not None:
         if language not in (None, "python"):

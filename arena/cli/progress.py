@@ -1,4 +1,7 @@
-"""Showing how far work has come, on stderr: one changing line on a terminal, and ever fewer lines in a log."""
+"""Progress and warnings on stderr.
+
+A terminal gets one line that is redrawn. A log gets ordinary lines, at intervals that grow longer.
+"""
 
 import shutil
 import sys
@@ -11,35 +14,40 @@ from typing import Self
 from arena.text import escape_controls, long_time
 from arena.tournament.progress import Progress
 
-_FIRST_LINE_SECONDS, _LINE_SECONDS = 2.0, 60.0  # The gap between plain lines doubles from the one to the other.
-_REDRAW_SECONDS = 0.2
-_PATIENCE_SECONDS, _PATIENCE_OF_A_LOG = 1.5, 10.0  # Work that ends sooner shows no sign of waiting.
-_ERASE = "\r\x1b[K"
+# The interval between progress lines in a log doubles from the first value up to the maximum.
+_FIRST_LOG_INTERVAL_SECONDS, _MAX_LOG_INTERVAL_SECONDS = 2.0, 60.0
+_REDRAW_INTERVAL_SECONDS = 0.2
+# Work that ends within this delay shows no waiting message.
+_TERMINAL_WAIT_MESSAGE_DELAY_SECONDS, _LOG_WAIT_MESSAGE_DELAY_SECONDS = 1.5, 10.0
+_ERASE_LINE_CODE = "\r\x1b[K"
 
 
 def say(line: str) -> None:
-    """Progress and warnings go to stderr."""
+    """Print a line of progress or a warning to stderr, with control characters escaped."""
     print(escape_controls(line), file=sys.stderr, flush=True)
 
 
 @contextmanager
 def waiting(doing: str) -> Iterator[Callable[[object], None]]:
-    """For work that cannot say how far it has come. It gives a function that says a note, as `say` does."""
-    began, done, turn = time.monotonic(), Event(), Lock()
+    """Show the elapsed time on stderr while the block runs, for work that cannot measure its own progress.
 
-    def count_the_seconds() -> None:
-        done.wait(_PATIENCE_SECONDS if sys.stderr.isatty() else _PATIENCE_OF_A_LOG)
+    `doing` describes the work. The context manager yields a function that prints a note, as `say` does.
+    """
+    began, done, display_lock = time.monotonic(), Event(), Lock()
+
+    def show_elapsed_time() -> None:
+        done.wait(_TERMINAL_WAIT_MESSAGE_DELAY_SECONDS if sys.stderr.isatty() else _LOG_WAIT_MESSAGE_DELAY_SECONDS)
         while not done.is_set():
-            with turn:
+            with display_lock:
                 display.tick(f"{doing}: {long_time(time.monotonic() - began)} so far")
             done.wait(0.5)
 
     def note(text: object) -> None:
-        with turn:
+        with display_lock:
             display(text if isinstance(text, Progress) else Progress("note", str(text)))
 
     with ProgressDisplay() as display:
-        (clock := Thread(target=count_the_seconds, daemon=True)).start()
+        (clock := Thread(target=show_elapsed_time, daemon=True)).start()
         try:
             yield note
         finally:
@@ -48,55 +56,59 @@ def waiting(doing: str) -> Iterator[Callable[[object], None]]:
 
 
 class ProgressDisplay:
-    """A `progress` callback, for use within its `with`. `latest` is the last count of games."""
+    """A `progress` callback that shows notes and a progress bar on stderr. Use it in a `with` block.
+
+    `latest` is the most recent progress report that counted games.
+    """
 
     def __init__(self) -> None:
         self.latest: Progress | None = None
         self._is_terminal = sys.stderr.isatty()
-        self._gap = _REDRAW_SECONDS if self._is_terminal else _FIRST_LINE_SECONDS
-        self._shown = time.monotonic()
+        self._interval_seconds = _REDRAW_INTERVAL_SECONDS if self._is_terminal else _FIRST_LOG_INTERVAL_SECONDS
+        self._last_shown_at = time.monotonic()
         self._update_bar: Callable[[Progress], None] | None = None
-        self._stack = ExitStack()
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._clear()
+        self._erase_progress_line()
 
     def __call__(self, progress: Progress) -> None:
         if progress.kind == "note":
-            self._clear()
+            self._erase_progress_line()
             say(progress.text)
             return
         self.latest = progress
         if self._is_terminal and progress.share is not None:
-            self._update_bar = self._update_bar or self._new_bar()
+            self._update_bar = self._update_bar or self._start_progress_bar()
             self._update_bar(progress)
         else:
             self.tick(progress.text)
 
     def tick(self, text: str) -> None:
-        """For progress that has no known end. Call it as often as you like."""
-        if time.monotonic() - self._shown < self._gap:
+        """Show a line of progress for work with no known end. Calls that come too soon after the last are ignored."""
+        if time.monotonic() - self._last_shown_at < self._interval_seconds:
             return
         if self._is_terminal:
-            self._clear()
+            self._erase_progress_line()
             print(escape_controls(text)[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
-            self._stack.callback(print, _ERASE, end="", file=sys.stderr, flush=True)
+            self._cleanup.callback(print, _ERASE_LINE_CODE, end="", file=sys.stderr, flush=True)
         else:
             say(text)
-            self._gap = min(2 * self._gap, _LINE_SECONDS)
-        self._shown = time.monotonic()
+            self._interval_seconds = min(2 * self._interval_seconds, _MAX_LOG_INTERVAL_SECONDS)
+        self._last_shown_at = time.monotonic()
 
-    def _clear(self) -> None:
+    def _erase_progress_line(self) -> None:
         self._update_bar = None
-        self._stack.close()
+        self._cleanup.close()
 
-    def _new_bar(self) -> Callable[[Progress], None]:
+    def _start_progress_bar(self) -> Callable[[Progress], None]:
+        """Start a progress bar, and return a function that updates it."""
         from rich import console, progress
 
         columns = progress.BarColumn(30), progress.TaskProgressColumn(), progress.TextColumn("{task.description}")
         bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True, auto_refresh=False)
-        task = self._stack.enter_context(bar).add_task("starting", total=1)
+        task = self._cleanup.enter_context(bar).add_task("starting", total=1)
         return lambda now: bar.update(task, completed=now.share, description=now.text, refresh=True)

@@ -1,4 +1,4 @@
-"""`arena retire`."""
+"""The `arena retire` command, which leaves a bot out of future tournaments."""
 
 from pathlib import Path
 
@@ -14,7 +14,15 @@ from arena.text import escape_controls
 @click.argument("name")
 @league_flag
 def command(name: str, folder: Path) -> None:
-    """Leave a submitted bot out of later tournaments. Its games stay, and only you can submit it again."""
+    """Leave a submitted bot out of future tournaments.
+
+    NAME is the bot's name. Its games still count in the standings. You can bring the bot back with `arena submit`, but
+    its competitor cannot.
+
+    \b
+    Example:
+      arena retire old-bot
+    """
     with LeagueDatabase(folder) as league:
         version = retire(league, name)
     other = " Its competitor cannot bring it back. To stop all their uploads, revoke their token."

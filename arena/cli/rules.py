@@ -1,4 +1,4 @@
-"""`arena rules`."""
+"""The `arena rules` command, which describes a game to the author of a bot."""
 
 from pathlib import Path
 from typing import Any
@@ -17,13 +17,19 @@ from arena.workbench.rulebook import catalogue_lines, rulebook_lines
 @click.command("rules")
 @click.argument("name", metavar="[GAME]", required=False)
 @setting_flags(keywords_in(RULES) - {"openings"})
-@click.option("--actions", is_flag=True, help="List the whole catalogue of actions, with their numbers.")
+@click.option("--actions", is_flag=True, help="List every action that the game has, with its number.")
 @file_flag
 @league_flag
 def command(name: str | None, actions: bool, file: Path | None, folder: Path, **settings: Any) -> None:
-    """Show the options, view, actions and events of the contest's game, or of GAME: a name or a .py file.
+    """Show a game's options, the view that a bot gets of it, its actions and its events.
 
-    The view and the actions depend on the ruleset, so give --players and --set as you would to `arena run`.
+    GAME is a game's name or the path of its .py file. The default is the contest's game. The view and the actions
+    depend on the number of players and on the options, so give --players and --set as you would to `arena run`.
+
+    \b
+    Examples:
+      arena rules
+      arena rules cover-cover --players 3 --actions
     """
     if name is not None:
         if settings["game"] not in (None, name):

@@ -1,4 +1,4 @@
-"""`arena run`."""
+"""The `arena run` command, which plays a tournament."""
 
 from pathlib import Path
 from typing import Any
@@ -7,8 +7,7 @@ import click
 
 from arena.api import prepare_run
 from arena.cli.exits import INTERRUPTED
-from arena.cli.flags import league_flag, setting_flags
-from arena.cli.help import GroupedCommand
+from arena.cli.flags import GroupedCommand, league_flag, setting_flags
 from arena.cli.progress import ProgressDisplay, say
 from arena.config.reading import read_given
 from arena.config.settings import FOR_RUN
@@ -21,21 +20,33 @@ from arena.text import counted
 @click.command("run", cls=GroupedCommand)
 @click.argument("arguments", metavar="[FILE.toml] [BOT]...", nargs=-1)
 @setting_flags(FOR_RUN)
-@click.option("--new", is_flag=True, help="Start afresh, and do not resume an interrupted tournament.")
+@click.option("--new", is_flag=True, help="Start a new tournament instead of resuming an interrupted one.")
 @click.option(
-    "--same-rules", is_flag=True, help="Rate it with the earlier games, although the game's code or the clock differs."
+    "--same-rules",
+    is_flag=True,
+    help="Rate this tournament together with the earlier games, although its move time, its bank or the game's code"
+    " differs. Without this flag, such a tournament gets a standings table of its own.",
 )
 @league_flag
 def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Path, **settings: Any) -> None:
-    """Play a tournament, by default a round-robin, then print its standings.
+    """Play a tournament, by default a round-robin, and then print the standings.
 
-    A BOT is a path, NAME=PATH, a submitted name, an earlier version such as me@-1, or a house bot: random, greedy,
-    tactician or search. With no BOT, the field is that of the file, or else every submitted bot. The file and the
-    flags override the contest for this tournament. After an interruption, the same settings resume it.
+    Each BOT is a path, NAME=PATH, a submitted bot's name, an earlier version such as me@-1, or a house bot (random,
+    greedy, tactician or search, which come with Arena). With no BOT, the bots in the tournament file play, or else
+    every submitted bot.
+
+    FILE.toml is a tournament file: a file of settings, such as `arena new cup.toml` creates. The file and the flags
+    override the contest's stored settings for this tournament. If a tournament is interrupted, run the same command
+    again to resume it.
+
+    \b
+    Examples:
+      arena run me.py greedy random --deals 50
+      arena run cup.toml --until 07:00
     """
     # These are imported here, so that --help does not wait for NumPy and Trio.
     from arena.blocking import run_blocking
-    from arena.reports.standings import format_standings
+    from arena.cli.standings import format_run_standings
 
     interrupted = False
     with ProgressDisplay() as display:
@@ -50,7 +61,7 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
     with LeagueDatabase(folder) as database:
         tournament = find_tournament(database, run.tournament)
         faults = fault_report(database, tournament.id)
-    click.echo(format_standings(run.standings(), "table", details=False) + (faults and f"\n{faults}"), nl=False)
+    click.echo(format_run_standings(run.standings(), folder, tournament) + (faults and f"\n{faults}"), nl=False)
     if not tournament.finished:
         say(
             f"Interrupted after {counted(tournament.games, 'game')}. The same command resumes{', without --new' * new}."

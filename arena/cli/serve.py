@@ -1,4 +1,4 @@
-"""`arena serve`."""
+"""The `arena serve` command, which serves the live web site and accepts uploads."""
 
 import signal
 import sys
@@ -10,8 +10,7 @@ from typing import Any
 import click
 
 from arena.cli.exits import INTERRUPTED, stop_signals
-from arena.cli.flags import file_flag, league_flag, setting_flags
-from arena.cli.help import GroupedCommand
+from arena.cli.flags import GroupedCommand, file_flag, league_flag, setting_flags
 from arena.cli.progress import say
 from arena.config.per_bot import EVERY_BOT, grants_for
 from arena.config.reading import read_given
@@ -25,16 +24,43 @@ from arena.league.organiser import has_had_admin_token, issue_admin_token
 
 
 @click.command("serve", cls=GroupedCommand)
-@click.option("--continuous", is_flag=True, help="Also play a ladder, which each accepted upload joins at once.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, metavar="P", help="0 takes any free one. Default: 8000."
+    "--continuous",
+    is_flag=True,
+    help="Also play games continuously, as a ladder. Each accepted upload starts playing at once and gets a rating.",
 )
-@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Default: this machine only.")
 @click.option(
-    "--unsafe-uploads", is_flag=True, help="Accept uploads, and run them with no sandbox. Needs --sandbox off."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    metavar="P",
+    help="The port to listen on. 0 picks any free port. Default: 8000.",
 )
-@click.option("--no-pack", is_flag=True, help="Offer no practice pack. The same as --share-game off.")
-@setting_flags(FOR_SERVE)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="The network address to listen on. The server does not encrypt traffic, so put a proxy with TLS in front of"
+    " it for public use. Default: 127.0.0.1, which only this machine can reach.",
+)
+@click.option(
+    "--unsafe-uploads",
+    is_flag=True,
+    help="With --sandbox off: accept uploads and run them with no sandbox. Anybody who can upload can then do whatever"
+    " you can on this machine.",
+)
+@click.option(
+    "--no-pack",
+    is_flag=True,
+    help="Do not offer the practice pack, a download with which competitors test bots under the contest's rules. This"
+    " is the same as --share-game off.",
+)
+@setting_flags(
+    FOR_SERVE,
+    allow="Give every bot a permission (a grant) that the sandbox normally denies, as in '*=processes'. The grants are"
+    " `processes` (start other programs), `network`, and `env:NAME` (read that environment variable). Here the bot"
+    " must be *, because anybody could upload a bot under another name.",
+)
 @file_flag
 @league_flag
 def command(
@@ -47,10 +73,16 @@ def command(
     folder: Path,
     **settings: Any,
 ) -> None:
-    """Serve the live site, and take uploads from competitors who have a token (see `arena token`).
+    """Serve the live web site, and accept uploads of bots from competitors who have a token (see `arena token`).
 
-    Settings that you give here are stored in the contest, and the server follows later changes to it. Without
-    --continuous, the server plays no tournament: `arena run` does, beside it. The organiser's page is admin.html.
+    Without --continuous, the server plays no tournaments: use `arena run` while it is running. Settings that you give
+    here are stored in the contest, and the server picks up later changes to the contest. The organiser's page is
+    admin.html. The server runs until you press Ctrl-C.
+
+    \b
+    Examples:
+      arena serve --port 8000
+      arena serve --continuous --title "Spring Cup"
     """
     if not all(map(find_spec, ("starlette", "hypercorn"))):
         raise missing_extra("arena serve", "serve")
@@ -73,15 +105,19 @@ def command(
         for line in (*apply_to_contest(folder, given, say, set_rules=True), *describe_times(folder)):
             say(line)
         warn_organiser(served)
-        announce = partial(_announce, address_of(listener), folder, continuous)
+        announce = partial(_print_site_addresses, address_of(listener), folder, continuous)
         stopped_by = serve(partial(application, served), listener, announce, stop_signals())
     say("Stopped.")
-    if stopped_by != signal.SIGTERM:  # That is how a service ends, and so no failure.
+    if stopped_by != signal.SIGTERM:  # SIGTERM is the normal way to stop a service, so it is not a failure.
         raise click.exceptions.Exit(INTERRUPTED)
 
 
-def _announce(address: str, folder: Path, continuous: bool) -> None:
-    """Print the site's address. A new continuous contest also gets its organiser's token, but never into a log."""
+def _print_site_addresses(address: str, folder: Path, continuous: bool) -> None:
+    """Print the site's address and, for a continuous contest, the address of the organiser's page.
+
+    If the league has never had an organiser's token, one is issued and printed, but only to a terminal and never into a
+    log.
+    """
     click.echo(f"Serving at {address}")
     if continuous:
         with LeagueDatabase(folder) as league:

@@ -1,4 +1,4 @@
-"""`arena status`."""
+"""The `arena status` command, which shows the state of the league's tournaments."""
 
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +18,15 @@ from arena.tournament.progress import progress_of
 @click.command("status")
 @league_flag
 def command(folder: Path) -> None:
-    """List the tournaments and the unchecked uploads. Show the running tournament's progress, and the latest faults."""
+    """List the league's tournaments, and show the progress of the one that is running.
+
+    The command also lists uploads that have not been checked yet, and the faults (such as crashes and timeouts) in the
+    latest tournament. It is safe to run during a tournament.
+
+    \b
+    Example:
+      arena status
+    """
     with LeagueDatabase(folder) as league, league.reading():
         running, latest = running_tournament(league), latest_tournament(league)
         rows = [

@@ -1,4 +1,4 @@
-"""The settings that name a bot: grants, params and anchors."""
+"""The settings that apply to one named bot (grants, params and anchors), and their parsers."""
 
 import json
 import re
@@ -14,28 +14,34 @@ from arena.text import name_key
 
 EVERY_BOT = "*"
 NO_GRANTS = "none"
-_MOST_CHARACTERS = 2**16  # Of one param's value, as JSON.
-_GRANTS = f"processes, network, env:NAME or {NO_GRANTS}"
+_MAX_PARAM_VALUE_CHARACTERS = 2**16  # The maximum length of one param's value, written as JSON.
+_GRANT_CHOICES_TEXT = f"processes, network, env:NAME or {NO_GRANTS}"
 
 
 class Grant(NamedTuple):
+    """One permission that the sandbox gives to the named bot, as `--allow BOT=WHAT` states it."""
+
     bot: str
-    what: str  # processes, network, env:NAME or none.
+    what: str  # "processes", "network", "env:NAME" or "none".
 
     def __str__(self) -> str:
         return f"{self.bot}={self.what}"
 
 
 class Param(NamedTuple):
-    bot: str  # It may be empty in a command that has only one bot.
+    """One parameter value for the named bot, as `--param BOT.KEY=VALUE` states it."""
+
+    bot: str  # The bot's name. It may be empty in a command that has only one bot.
     key: str
-    value: str  # As JSON.
+    value: str  # The value, written as JSON.
 
     def __str__(self) -> str:
         return f"{self.bot}{'.' * bool(self.bot)}{self.key}={self.value}"
 
 
 class Anchor(NamedTuple):
+    """A bot whose Elo rating is fixed at a given value, as `--anchor NAME=ELO` states it."""
+
     name: str
     elo: float
 
@@ -44,7 +50,10 @@ class Anchor(NamedTuple):
 
 
 def grants_for(names: Iterable[str], grants: Iterable[Grant]) -> set[str]:
-    """Return what is granted to a bot that goes by these names. `none` cancels what came before it, and stays."""
+    """Return the grants, such as "network", that apply to a bot with any of these names.
+
+    The grant "none" cancels the grants before it, and is itself included in the result.
+    """
     keys, words = {EVERY_BOT, *map(name_key, names)}, set[str]()
     for what in (grant.what for grant in grants if name_key(grant.bot) in keys):
         words = {what} if what == NO_GRANTS else words | {what}
@@ -52,28 +61,30 @@ def grants_for(names: Iterable[str], grants: Iterable[Grant]) -> set[str]:
 
 
 def params_for(names: Iterable[str], params: Iterable[Param]) -> dict[str, Any]:
+    """Return the values of the params that apply to a bot with any of these names, or that name no bot."""
     keys = {"", *map(name_key, names)}
     return {one.key: json.loads(one.value) for one in params if name_key(one.bot) in keys}
 
 
 def check_params_name_bots(params: Iterable[Param]) -> None:
+    """Raise `BadInputError` if any param does not say which bot it is for."""
     if not all(param.bot for param in params):
         raise BadInputError(f"{setting('param')} needs to know which bot it is for. Write BOT.KEY=VALUE.")
 
 
 def parse_anchors(given: Any) -> tuple[Anchor, ...]:
-    """Read one or more `NAME=ELO`, or a map of names to ratings."""
+    """Parse one or more anchors written as `NAME=ELO`, or a mapping of bots' names to ratings."""
     if isinstance(given, Mapping):
-        anchors = tuple(_anchor(name, elo, {name: elo}) for name, elo in given.items())
+        anchors = tuple(_parse_anchor(name, elo, {name: elo}) for name, elo in given.items())
     else:
-        anchors = tuple(_anchor(*str(text).rpartition("=")[::2], text) for text in one_or_many(given))
+        anchors = tuple(_parse_anchor(*str(text).rpartition("=")[::2], text) for text in one_or_many(given))
     keys = [name_key(one.name) for one in anchors]
     if twice := next((one.name for one, key in zip(anchors, keys, strict=True) if keys.count(key) > 1), None):
         raise BadInputError(f"names {twice} twice. Give it one rating.")
     return anchors
 
 
-def _anchor(name: object, elo: Any, given: object) -> Anchor:
+def _parse_anchor(name: object, elo: Any, given: object) -> Anchor:
     with suppress(ValueError, TypeError):
         if str(name).strip() and isfinite(float(elo)):
             return Anchor(str(name).strip(), float(elo))
@@ -81,8 +92,11 @@ def _anchor(name: object, elo: Any, given: object) -> Anchor:
     raise BadInputError(f'takes {example}, not "{given}".')
 
 
-def _items(given: Any, form: str) -> Iterator[tuple[str, Any]]:
-    """Split a map, or texts with `=` in them, into pairs. An error never quotes a value, which may be a secret."""
+def _split_into_name_value_pairs(given: Any, form: str) -> Iterator[tuple[str, Any]]:
+    """Yield the (name, value) pairs of a mapping, or of texts written as `NAME=VALUE`.
+
+    `form` describes the expected format for the error message. The message never quotes a value, which may be a secret.
+    """
     if isinstance(given, Mapping):
         yield from ((str(target).strip(), value) for target, value in given.items())
         return
@@ -90,27 +104,28 @@ def _items(given: Any, form: str) -> Iterator[tuple[str, Any]]:
         if not isinstance(text, str) or not re.match(r".+=", text, re.S):
             raise BadInputError(f"takes {form}.")
         split = text.index("=", 1)
-        yield text[:split].strip(), _Typed(text[split + 1 :].strip())
+        yield text[:split].strip(), _UnparsedValueText(text[split + 1 :].strip())
 
 
-class _Typed(str):
-    """A value that was typed after `=`, so that its type is yet to be told."""
+class _UnparsedValueText(str):
+    """The text that a user typed after `=`, which has not yet been parsed as a number, a boolean or JSON."""
 
 
 def parse_grants(given: Any) -> tuple[Grant, ...]:
-    form = f"BOT=WHAT, such as me=network. WHAT is {_GRANTS}"
+    """Parse one or more grants written as `BOT=WHAT`, or a mapping of bots' names to their grants."""
+    form = f"BOT=WHAT, such as me=network. WHAT is {_GRANT_CHOICES_TEXT}"
     grants = []
-    for bot, value in _items(given, form):
+    for bot, value in _split_into_name_value_pairs(given, form):
         for text in value if isinstance(value, list | tuple) else [value]:
             if not isinstance(text, str):
                 raise BadInputError(f"takes {form}.")
             if "=" in text:
                 raise BadInputError("takes a variable's name alone, as in me=env:API_KEY. Set its value in the shell.")
-            grants += [Grant(bot, _grant(word.strip())) for word in text.split(",")]
+            grants += [Grant(bot, _parse_grant_word(word.strip())) for word in text.split(",")]
     return tuple(grants)
 
 
-def _grant(word: str) -> str:
+def _parse_grant_word(word: str) -> str:
     if word.lower() in ("processes", "network", NO_GRANTS):
         return word.lower()
     if found := re.fullmatch(r"(?i:env): *([A-Za-z_]\w*)", word, re.ASCII):
@@ -118,45 +133,50 @@ def _grant(word: str) -> str:
     if word.lower().startswith("env"):
         raise BadInputError("takes a variable's name after env:, with no $, as in me=env:API_KEY.")
     shown = f'"{word}"' if re.fullmatch("[A-Za-z]?[a-z]{0,15}", word) else "that"
-    raise BadInputError(f"cannot open {shown}. Choose from: {_GRANTS}.")
+    raise BadInputError(f"cannot grant {shown}. Choose from: {_GRANT_CHOICES_TEXT}.")
 
 
 def parse_params(given: Any) -> tuple[Param, ...]:
+    """Parse one or more params written as `BOT.KEY=VALUE`, or a mapping such as `{"me": {"depth": 3}}`."""
     form = "BOT.KEY=VALUE, such as me.depth=3"
     params = []
-    for target, value in _items(given, form):
+    for target, value in _split_into_name_value_pairs(given, form):
         bot, _, key = target.rpartition(".")
         entries = {key: value}
         if isinstance(value, Mapping):
             bot, entries = target, dict(value)
         if not all(isinstance(key, str) and key and key.isprintable() for key in entries):
             raise BadInputError(f'takes {form}, and "{target[:80]}" lacks the key.')
-        params += [Param(bot, key, _as_json(f"{bot}.{key}".lstrip("."), one)) for key, one in entries.items()]
+        params += [
+            Param(bot, key, _encode_param_as_json(f"{bot}.{key}".lstrip("."), one)) for key, one in entries.items()
+        ]
     return tuple(params)
 
 
-def _as_json(target: str, value: Any) -> str:
+def _encode_param_as_json(target: str, value: Any) -> str:
+    """Encode a param's value as JSON. Raise `BadInputError` if it cannot be sent to a bot."""
     try:
-        value = _read(value) if isinstance(value, _Typed) else value
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=lambda one: one.tolist())  # For NumPy.
-        json.loads(text.encode(), parse_int=_checked_whole)
+        value = _parse_param_value(value) if isinstance(value, _UnparsedValueText) else value
+        # `tolist` converts NumPy values.
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
+        json.loads(text.encode(), parse_int=_check_integer_fits_64_bits)
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise BadInputError(
             f"cannot send the value of {target}. Give text, true or false, a finite number of up to 64 bits, or a list"
             " or a map of those."
         ) from None
-    if len(text) > _MOST_CHARACTERS or text.count("[") + text.count("{") > 256:
+    if len(text) > _MAX_PARAM_VALUE_CHARACTERS or text.count("[") + text.count("{") > 256:
         raise BadInputError(f"cannot send the value of {target}, which is too large. Put it in a file of the bot's.")
     return text
 
 
-def _checked_whole(digits: str) -> None:
+def _check_integer_fits_64_bits(digits: str) -> None:
     if not -(2**63) <= int(digits) < 2**64:
         raise ValueError(digits)
 
 
-def _read(text: str) -> Any:
-    """Read a number as people write it, or else JSON, or else plain text."""
+def _parse_param_value(text: str) -> Any:
+    """Parse a param's text as a boolean, a number or JSON. Return any other text unchanged."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     if re.fullmatch(r"[-+]?(0|[1-9]\d*(_\d{3})*)", text, re.ASCII):

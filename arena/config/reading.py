@@ -1,8 +1,9 @@
-"""Reading what a command was given: its flags or keywords, and its tournament file."""
+"""Reading the settings that one command was given: its flags or keywords, and its tournament file."""
 
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from textwrap import wrap
 from typing import Any, NamedTuple
 
 from arena.config.settings import FOR_PUBLISH, SETTINGS, Settings
@@ -14,12 +15,15 @@ from arena.text import read_limited
 from arena.toml import read_toml
 
 AnyPath = str | os.PathLike[str]
-_MOST_BYTES = 2**20
-_KEYWORDS = {one.key: keyword for keyword, one in SETTINGS.items()}
+_MAX_TOURNAMENT_FILE_BYTES = 2**20
+_KEYWORD_BY_FILE_KEY = {one.key: keyword for keyword, one in SETTINGS.items()}
 
 
 class Given(NamedTuple):
-    """The settings that one command was given. `path` is that of the tournament file, if there was one."""
+    """The settings that one command was given, kept apart by their source: its flags and its tournament file.
+
+    `path` is the path of the tournament file, if there was one.
+    """
 
     flags: Settings = Settings()
     file: Settings = Settings()
@@ -27,18 +31,26 @@ class Given(NamedTuple):
 
     @property
     def settings(self) -> Settings:
+        """The tournament file's settings, overridden by the flags."""
         return self.file.with_flags(self.flags)
 
     @property
     def describes_play(self) -> bool:
-        """Whether there is a file that is not only about the site. A rule that it leaves out then has its default."""
+        """True if a tournament file was given that has settings other than those of the site.
+
+        A rule that such a file leaves out has its default value.
+        """
         return bool(self.path and self.file.without(FOR_PUBLISH).given)
 
 
 def read_given(
     keywords: Mapping[str, Any], allowed: Collection[str], file: AnyPath | None = None, bots: object = ()
 ) -> Given:
-    """Parse a command's keywords and its file. A path among `bots` that ends in .toml is the file."""
+    """Parse and validate a command's keywords and its tournament file.
+
+    `allowed` has the keywords that the command accepts. A path among `bots` that ends in .toml is taken as the
+    tournament file.
+    """
     for keyword in keywords.keys() - set(allowed):
         error = unknown("setting", keyword, sorted(allowed))
         raise BadInputError(f"{error} A game's own settings go in a map: {game_options({'rules': 'advanced'})}")
@@ -48,7 +60,7 @@ def read_given(
     if len(files) > 1:
         raise BadInputError(f"{files[0]} and {files[1]} are both tournament files. Give one.")
     path = path_of(files[0], "a tournament file") if files else None
-    from_file = _read_file(path) if path else Settings()
+    from_file = _read_tournament_file(path) if path else Settings()
     flags = {
         keyword: parse_setting(keyword, value, setting(keyword))
         for keyword, value in keywords.items()
@@ -58,7 +70,10 @@ def read_given(
 
 
 def parse_setting(keyword: str, value: Any, where: str, folder: Path = Path()) -> Any:
-    """Parse one value. Error messages call it `where`, and paths in it start from `folder`."""
+    """Parse the value of one setting, and raise `BadInputError` if it is invalid.
+
+    `where` is the setting's name in error messages. Relative paths in the value start from `folder`.
+    """
     try:
         parsed = SETTINGS[keyword].parse(value)
     except BadInputError as error:
@@ -75,12 +90,16 @@ def parse_setting(keyword: str, value: Any, where: str, folder: Path = Path()) -
 
 
 def keyword_of(key: object) -> str:
-    """Return the keyword of a setting that was named as in a tournament file, or by its keyword."""
-    return key if isinstance(key, str) and key in SETTINGS else _KEYWORDS[match_name("key", key, _KEYWORDS)]
+    """Return the Python keyword of a setting, given either its key in a tournament file or the keyword itself."""
+    return (
+        key
+        if isinstance(key, str) and key in SETTINGS
+        else _KEYWORD_BY_FILE_KEY[match_name("key", key, _KEYWORD_BY_FILE_KEY)]
+    )
 
 
-def _read_file(path: Path) -> Settings:
-    table = read_toml(read_limited(path, _MOST_BYTES, "a tournament file", "Shorten it."), str(path))
+def _read_tournament_file(path: Path) -> Settings:
+    table = read_toml(read_limited(path, _MAX_TOURNAMENT_FILE_BYTES, "a tournament file", "Shorten it."), str(path))
     if "command" in table:
         raise BadInputError(
             f"{path} describes a game, and is not a tournament file. Give it as {setting('game', str(path))}"
@@ -95,18 +114,23 @@ def _read_file(path: Path) -> Settings:
 
 
 def starter_file() -> str:
-    """Return a tournament file with every key, explained and commented out."""
-    heading = "# Settings for Arena. Store them with `arena contest FILE`, or play with `arena run FILE`.\n"
-    return heading + "".join(f"\n# {one.help_with_default}\n# {one.key} = {one.example}\n" for one in SETTINGS.values())
+    """Return the text of a tournament file in which every setting is explained and commented out."""
+    lines = ["# Settings for Arena. Store them with `arena contest FILE`, or play with `arena run FILE`."]
+    for declared in SETTINGS.values():
+        explanation = wrap(declared.help_with_default, 100, break_long_words=False, break_on_hyphens=False)
+        lines += ["", *(f"# {line}" for line in explanation), f"# {declared.key} = {declared.example}"]
+    return "\n".join(lines) + "\n"
 
 
 def path_of(value: object, what: str) -> Path:
+    """Convert a value to a path, with `~` expanded. `what` names the value in the error if it is not a path."""
     if not isinstance(value, str | os.PathLike) or "\0" in str(value):
         raise BadInputError(f"{what} is a path, not {value!r:.80}.")
     return Path(os.path.expanduser(value))
 
 
 def read_number(keyword: str, value: Any) -> float:
+    """Convert the value of a keyword to a float, or raise `BadInputError`."""
     try:
         return float(value)
     except (TypeError, ValueError):
@@ -114,7 +138,10 @@ def read_number(keyword: str, value: Any) -> float:
 
 
 def bot_texts(bots: object) -> list[str]:
-    """Return one bot or several as they would be typed. A `Path` stays a path even if it looks like a name."""
+    """Convert one bot or several to the strings that a user would type on the command line.
+
+    A `Path` stays a path even if it looks like a bot's name.
+    """
     texts = []
     for bot in one_or_many(bots):
         if not isinstance(bot, str | os.PathLike):

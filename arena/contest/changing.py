@@ -1,4 +1,4 @@
-"""Changing the stored contest, and describing it. `ContestReport` and `ContestSetting` are public."""
+"""Changing the stored contest, and describing it. The fields of `ContestReport` and `ContestSetting` are public."""
 
 import json
 import os
@@ -28,7 +28,7 @@ from arena.league.contest import (
     write_contest,
 )
 from arena.league.database import LeagueDatabase, league_exists
-from arena.league.rulesets import StoredRuleset, all_rulesets, keep_game_copy, keep_ruleset, table_of
+from arena.league.rulesets import StoredRuleset, all_rulesets, store_game_copy, store_ruleset, table_of
 from arena.league.rulings import join_to_earlier, same_rules_command
 from arena.league.tournaments import tournaments_of
 from arena.text import name_key
@@ -36,22 +36,27 @@ from arena.text import name_key
 
 @dataclass(frozen=True)
 class ContestSetting:
-    value: Any  # As a tournament file would spell it.
+    """The current value of one of the contest's settings, and where that value comes from."""
+
+    value: Any  # The value as a tournament file would have it.
     source: str  # "set", "default" or "latest tournament".
 
 
 @dataclass(frozen=True)
 class ContestReport:
-    settings: dict[str, ContestSetting]  # By the key in a tournament file.
+    """A description of the contest: its settings, the file that set them, its ruleset, and any changes just made."""
+
+    settings: dict[str, ContestSetting]  # The settings, by their keys in a tournament file.
     file: str | None = None
     ruleset: str | None = None
     changes: list[str] = field(default_factory=list)
 
 
 def describe_contest(league: LeagueDatabase | None) -> ContestReport:
+    """Return a report of the value and the source of every setting. With no league, all are defaults."""
     stored, table = (read_contest(league), contest_table(league)) if league else (StoredContest(), None)
     settings = inherited_settings(league) if league else Settings()
-    values = _written(Settings({keyword: one.value_in(settings) for keyword, one in SETTINGS.items()}))
+    values = _serialise_settings(Settings({keyword: one.value_in(settings) for keyword, one in SETTINGS.items()}))
     values |= {"bank": settings.limits.bank, "move_time": settings.move_time or None}
     if table:
         values |= {"game": stored.settings.get("game", table.game), "players": table.players}
@@ -64,6 +69,7 @@ def describe_contest(league: LeagueDatabase | None) -> ContestReport:
 
 
 def value_text(value: Any) -> str:
+    """Format a setting's value for `arena contest` to print."""
     if isinstance(value, list):
         return ", ".join(value) or "none"
     if isinstance(value, bool | dict):
@@ -71,14 +77,18 @@ def value_text(value: Any) -> str:
     return "unset" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def _written(settings: Settings) -> dict[str, Any]:
+def _serialise_settings(settings: Settings) -> dict[str, Any]:
+    """Convert the given settings to plain data, as the league stores them."""
     return {keyword: SETTINGS[keyword].write(value) for keyword, value in settings.given.items() if value is not None}
 
 
 def apply_to_contest(
     folder: Path, given: Given, say: Callable[[str], None], unset: Collection[str] = (), **how: bool
 ) -> list[str]:
-    """Call `change_contest` on a league's folder. The league is created if the settings are valid."""
+    """Change the contest of the league in `folder`, and return a sentence for each change.
+
+    The league is created if it does not exist and the settings are valid. `how` has the keywords of `change_contest`.
+    """
     if not league_exists(folder):
         given.settings.rules.load()
     with LeagueDatabase(folder, create=True) as league:
@@ -97,14 +107,15 @@ def change_contest(
     follow: bool = True,
     same_rules: bool = False,
 ) -> list[str]:
-    """Store a file's settings and then the flags, and return a sentence for each change. Warnings go to `say`.
+    """Store a file's settings and then the flags in the contest, and return a sentence for each change.
 
-    The first change to any rule or limit sets all of them, and so does `set_rules`. The others come from the latest
-    tournament, unless `follow` is False: then `given` is a tournament that is about to begin.
+    Warnings are passed to `say`. The first change to any rule or limit stores all the rules and limits, and so does
+    `set_rules`. Those that were not given are copied from the latest tournament. If `follow` is False, they are not
+    copied, because `given` then describes a tournament that is about to begin.
     """
     with league.writing():
         stored, before, old_table = read_contest(league), describe_contest(league), contest_table(league)
-        new = _with_changes(league, stored, given, set(unset), set_rules or same_rules, follow)
+        new = _build_changed_contest(league, stored, given, set(unset), set_rules or same_rules, follow)
         write_contest(league, new)
         after, table = describe_contest(league), contest_table(league)
         changes = [
@@ -120,7 +131,7 @@ def change_contest(
         if new.ruleset and same_rules:
             changes.append(join_to_earlier(league, new.ruleset, None))
         elif table and old_table and table != table_of(all_rulesets(league), old_table.id):
-            changes += _describe_move(league, old_table, table)
+            changes += _describe_change_of_standings_table(league, old_table, table)
     in_file = given.file.given if given.path else stored.file_keywords
     for keyword in sorted({*given.flags.given, *unset}.intersection(in_file)):
         say(
@@ -129,12 +140,12 @@ def change_contest(
     return changes
 
 
-def _with_changes(
+def _build_changed_contest(
     league: LeagueDatabase, stored: StoredContest, given: Given, unset: set[str], set_rules: bool, follow: bool
 ) -> StoredContest:
-    """Return the contest after three steps: apply the file, remove the `unset` settings, and apply the flags."""
+    """Return the contest as it is after applying the file, removing the `unset` settings and applying the flags."""
     path, file_keywords, removed = stored.file, set(stored.file_keywords), set[str]()
-    if adopted := _file_to_adopt(league, stored, given):
+    if adopted := _decide_whether_file_becomes_contest_file(league, stored, given):
         path, removed = adopted
         file_keywords = given.file.given.keys() & FOR_CONTEST
     else:
@@ -149,14 +160,15 @@ def _with_changes(
     check_pairing_options(settings)
     check_params_name_bots(settings.param)
 
-    values, ruleset, game_file = _written(settings), stored.ruleset, stored.game_file
+    values, ruleset, game_file = _serialise_settings(settings), stored.ruleset, stored.game_file
     if "game" in given.settings.given or "game" not in settings.given or not game_file:
         file = read_game_file(settings.game) if set_rules else None
-        game_file = keep_game_copy(league, file) if file else None
-    if game_file and "game" not in given.settings.given:  # Show the original, and not the league's copy.
+        game_file = store_game_copy(league, file) if file else None
+    # Keep the name or path of the original game, and not that of the league's copy.
+    if game_file and "game" not in given.settings.given:
         values["game"] = stored.settings.get("game") or settings.rules.load().game.name
     if set_rules and (not ruleset or (named | removed) & RULES_AND_LIMITS):
-        ruleset = _ruleset_for(league, settings, game_file)
+        ruleset = _find_or_store_ruleset_id(league, settings, game_file)
 
     # Record where the values came from. That decides which of them the next file replaces.
     inferred = set(stored.inferred) if stored.ruleset else settings.given.keys() & RULES_AND_LIMITS
@@ -165,49 +177,62 @@ def _with_changes(
     return StoredContest(values, ruleset, game_file, path, sorted(file_keywords), sorted(inferred))
 
 
-def _file_to_adopt(league: LeagueDatabase, stored: StoredContest, given: Given) -> tuple[str, set[str]] | None:
-    """If the given file becomes the contest's file, return its path from the league and the settings that it resets.
+def _decide_whether_file_becomes_contest_file(
+    league: LeagueDatabase, stored: StoredContest, given: Given
+) -> tuple[str, set[str]] | None:
+    """Decide whether the given tournament file becomes the contest's file.
 
-    A file that is only about the site does not replace another file.
+    If it does, return its path relative to the league, and the keywords of the settings that it resets. Otherwise
+    return None. A file that has only the site's settings does not replace another file.
     """
     if not given.path:
         return None
     path, from_old_file = os.path.relpath(given.path.resolve(), league.folder.resolve()), set(stored.file_keywords)
     if path == stored.file:
         return path, from_old_file
-    if given.describes_play:  # A new file never lifts a freeze or a deadline, or shares its game unasked.
+    # A new file never lifts a freeze or a deadline, and never shares its game unless it says so.
+    if given.describes_play:
         kept = keywords_in(SITE) - ({"share_game"} if stored.settings.get("share_game") else set())
         return path, (from_old_file - kept) | set(stored.inferred)
     return None if stored.file else (path, set())
 
 
-def _ruleset_for(league: LeagueDatabase, settings: Settings, game_file: str | None) -> int:
-    """Return the id of the ruleset for the contest's new settings. Games are replayed only if the table may change."""
+def _find_or_store_ruleset_id(league: LeagueDatabase, settings: Settings, game_file: str | None) -> int:
+    """Find or store the ruleset for the contest's new settings, and return its id.
+
+    Stored games are replayed to find the game's edition only if the standings table may change.
+    """
     wanted = StoredRuleset.unstored(loaded := settings.rules.load(), settings.openings, settings.limits)
     stored, followed = read_contest(league), followed_tournament(league)
-    number, its_file = (followed.own_ruleset.id, followed.game_file) if followed else (stored.ruleset, stored.game_file)
+    number, current_game_file = (
+        (followed.own_ruleset.id, followed.game_file) if followed else (stored.ruleset, stored.game_file)
+    )
     if (
         (own := all_rulesets(league).get(number or 0))
         and own.is_like(wanted)
-        and (own.clock, its_file) == (wanted.clock, game_file)
+        and (own.clock, current_game_file) == (wanted.clock, game_file)
     ):
         return own.id
-    if game_file not in (None, its_file) and is_stepped(loaded.game):
+    if game_file not in (None, current_game_file) and is_stepped(loaded.game):
         check_game_ends(loaded)
     check_for_partners(loaded)
-    return keep_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
+    return store_ruleset(league, find_edition(league, loaded, wanted, game_file, replaces_contest=True))
 
 
-def _describe_move(league: LeagueDatabase, old: StoredRuleset, new: StoredRuleset) -> Iterator[str]:
+def _describe_change_of_standings_table(
+    league: LeagueDatabase, old: StoredRuleset, new: StoredRuleset
+) -> Iterator[str]:
+    """Yield a message that the standings now show another ruleset, if the old ruleset has games."""
     if earlier := [one.id for one in tournaments_of(league, old.id) if one.games and not one.void]:
         join = f" To rate both together: {same_rules_command(earlier[-1])}" * new.is_like(old)
         yield f"The standings now show {new}. The earlier games ({old}) keep a table of their own.{join}"
 
 
 def rename_in_contest(league: LeagueDatabase, old: str, new: str | None) -> None:
-    """Update the settings that name a bot, such as its grants. With no `new` name, remove them.
+    """Replace a bot's name in the settings that mention it, such as its grants. If `new` is None, remove those entries.
 
-    Call this before the bot is renamed. If its competitor chose the old name, grants to that name do not follow it.
+    Call this before the bot is renamed. If its competitor chose the old name, the grants to that name are not moved to
+    the new name.
     """
     stored, values, bot = read_contest(league), {}, find_submitted(league, old)
     for keyword, items in (
@@ -219,4 +244,4 @@ def rename_in_contest(league: LeagueDatabase, old: str, new: str | None) -> None
                 one._make([new, *one[1:]]) if name_key(one[0]) == name_key(old) else one for one in kept
             )
     if values:
-        write_contest(league, replace(stored, settings=stored.settings | _written(Settings(values))))
+        write_contest(league, replace(stored, settings=stored.settings | _serialise_settings(Settings(values))))

@@ -1,4 +1,8 @@
-"""What a competitor's bot is refused: running outside a complete sandbox, and grants to a name that they chose."""
+"""The restrictions on competitors' bots.
+
+Such a bot may run only in a complete sandbox, unless the organiser turns the sandbox off with a flag. It also gets no
+grant through a name that its competitor chose, because anybody could choose the name of a trusted bot.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +15,7 @@ from arena.text import name_key
 
 
 def sandbox_refusal(given: Given) -> str | None:
-    """Return why competitors' bots may not run in this command, or None if they may."""
+    """Return the reason why competitors' bots may not run in this command, or None if they may run."""
     if not given.flags.sandbox:
         return None
     flag = hint("--sandbox off", "sandbox=False")
@@ -27,19 +31,24 @@ def sandbox_refusal(given: Given) -> str | None:
 
 
 def grants_of(bot: BotRef, allow: Iterable[Grant]) -> frozenset[str]:
-    """Return a bot's grants. A grant to a bot also reaches its earlier versions, and its copies under other names."""
-    if chosen := _name_by_competitor(bot):
-        # Only NAME=BOT gives such a bot a name of the organiser's choosing.
+    """Return the grants, such as "network", that apply to a bot.
+
+    A grant to a bot also applies to its earlier versions, and to its copies under other names. A grant to a name that a
+    competitor chose does not apply.
+    """
+    if chosen := _find_name_chosen_by_competitor(bot):
+        # The organiser can still give such a bot a trusted name, by running it as NAME=BOT.
         trusted = {EVERY_BOT, name_key(bot.bot_name)} - {name_key(chosen)}
         allow = [one for one in allow if name_key(one.bot) in trusted or one.what == NO_GRANTS]
-    return frozenset(grants_for(_names(bot), allow))
+    return frozenset(grants_for(_all_names_of_bot(bot), allow))
 
 
 def withheld_grants(bot: BotRef, allow: Sequence[Grant]) -> str | None:
-    """Return a warning if a grant names a bot and does not reach it."""
-    if not (words := sorted(grants_for(_names(bot), allow) - grants_of(bot, allow))):
+    """Return a warning if a bot is denied a grant because its competitor chose its name, or else None."""
+    if not (words := sorted(grants_for(_all_names_of_bot(bot), allow) - grants_of(bot, allow))):
         return None
-    name, problem = argument(_name_by_competitor(bot)), f"Warning: {bot.name} plays without {', '.join(words)}."
+    name = argument(_find_name_chosen_by_competitor(bot))
+    problem = f"Warning: {bot.name} plays without {', '.join(words)}."
     problem += f" A competitor chose the name {name} for their bot, and grants apply only to names that you chose."
     if bot.path:
         other = argument(f"NAME={bot.path}")
@@ -49,13 +58,13 @@ def withheld_grants(bot: BotRef, allow: Sequence[Grant]) -> str | None:
 
 
 def is_granted(name: str, allow: Iterable[Grant]) -> bool:
-    """Return whether a grant names this bot in particular."""
+    """Return whether any grant is for this bot by name, as opposed to a grant for every bot."""
     return any(name_key(one.bot) == name_key(name) and one.what != NO_GRANTS for one in allow)
 
 
-def _names(bot: BotRef) -> tuple[str, ...]:
+def _all_names_of_bot(bot: BotRef) -> tuple[str, ...]:
     return bot.name, bot.text, (bot.version or bot).name
 
 
-def _name_by_competitor(bot: BotRef) -> str | None:
+def _find_name_chosen_by_competitor(bot: BotRef) -> str | None:
     return next((one.name for one in (bot.plays_as, bot.version) if one and one.named_by_competitor), None)

@@ -1,4 +1,4 @@
-"""The ladder's field: every submitted bot and those that the contest names, each prepared once as it arrives."""
+"""The ladder's field: all submitted bots and those that the contest names. Each is prepared once, on arrival."""
 
 import time
 from collections.abc import Collection, Iterator
@@ -13,7 +13,7 @@ from arena.config.per_bot import NO_GRANTS
 from arena.contest.contest import Contest, check_variables
 from arena.errors import BadInputError
 from arena.league.bot_refs import BotRef, find_bot
-from arena.league.bots import Version, keep_version, stored_source, submitted
+from arena.league.bots import Version, store_version, stored_source, submitted
 from arena.league.database import LeagueDatabase
 from arena.league.entering import ruling_on
 from arena.league.tournaments import Entry
@@ -26,26 +26,34 @@ from arena.text import name_key
 from arena.tournament.admission import Admission
 from arena.workers.pool import WorkerPool
 
-_PREPARED_AT_ONCE = 4
-_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 60, 6 * 3600  # For a bot that was left out. The wait doubles.
+_MAX_CONCURRENT_PREPARATIONS = 4
+# A bot that was left out is retried after a delay, which doubles each time.
+_MIN_RETRY_DELAY_SECONDS, _MAX_RETRY_DELAY_SECONDS = 60, 6 * 3600
 
 
 class Member(NamedTuple):
+    """A bot that is ready to play in the ladder: its version, its grants and its prepared program."""
+
     version: Version
     grants: frozenset[str]
     program: Program
 
 
 @dataclass
-class _Candidate:
+class _TrackedBot:
+    """A bot that should play in the ladder, with the state of its preparation."""
+
     bot: BotRef
-    member: Member | None = None  # None while it is being prepared, and if it was left out.
-    retry_at: float | None = None  # Set while it is left out.
-    wait: float = _FIRST_RETRY_SECONDS
+    member: Member | None = None  # None while the bot is being prepared or is left out.
+    retry_at: float | None = None  # The time of the next attempt, while the bot is left out.
+    retry_delay: float = _MIN_RETRY_DELAY_SECONDS
 
 
 class Field:
-    """Bots are prepared in `nursery`, so that a slow build holds up no game. `holds` keep their files in the cache."""
+    """The set of bots that play in the ladder, which follows the changes in the league.
+
+    Bots are prepared in `nursery`, so that a slow build holds up no game. `holds` keeps their files in the cache.
+    """
 
     def __init__(
         self,
@@ -58,46 +66,52 @@ class Field:
     ) -> None:
         self._league, self._contest, self._preparer, self._holds = league, contest, preparer, holds
         self._pool, self._nursery = pool, nursery
-        self._candidates: dict[tuple[object, ...], _Candidate] = {}
-        self._held: dict[int, Member] = {}  # By version, also those that have left the field.
-        self._turns = trio.CapacityLimiter(_PREPARED_AT_ONCE)
-        self._warned: set[str] = set()
+        self._tracked_bots: dict[tuple[object, ...], _TrackedBot] = {}
+        # The bots whose files are held in the cache, by version id. Some may have left the field.
+        self._held_members: dict[int, Member] = {}
+        self._preparation_slots = trio.CapacityLimiter(_MAX_CONCURRENT_PREPARATIONS)
+        self._bots_warned_about: set[str] = set()
 
     @property
     def members(self) -> dict[int, Member]:
-        """The bots that are ready to play, by version."""
-        return {one.member.version.id: one.member for one in self._candidates.values() if one.member}
+        """The bots that are ready to play, by version id."""
+        return {bot.member.version.id: bot.member for bot in self._tracked_bots.values() if bot.member}
 
     @property
     def is_preparing(self) -> bool:
-        return any(not (one.member or one.retry_at) for one in self._candidates.values())
+        """True while any bot is still being prepared."""
+        return any(not (bot.member or bot.retry_at) for bot in self._tracked_bots.values())
 
     def update(self) -> None:
-        """Read the league's bots again, and begin to prepare the new ones."""
-        earlier, self._candidates = self._candidates, {}
-        for bot in self._bots():
+        """Reload the list of bots from the league, and start to prepare the new ones."""
+        earlier, self._tracked_bots = self._tracked_bots, {}
+        for bot in self._eligible_bots():
             version = bot.version
             key = bot.name, version and (version.id, version.owner), self._contest.grants_of(bot)
-            self._candidates[key] = earlier.get(key) or _Candidate(bot)
+            self._tracked_bots[key] = earlier.get(key) or _TrackedBot(bot)
             if key not in earlier:
-                self._nursery.start_soon(self._admit, self._candidates[key])
+                self._nursery.start_soon(self._prepare_and_admit_bot, self._tracked_bots[key])
 
     def retry_left_out(self) -> None:
-        for candidate in self._candidates.values():
-            if candidate.retry_at and candidate.retry_at < time.monotonic():
-                candidate.retry_at = None
-                self._nursery.start_soon(self._admit, candidate)
+        """Start to prepare again each left-out bot whose retry delay has passed."""
+        for tracked in self._tracked_bots.values():
+            if tracked.retry_at and tracked.retry_at < time.monotonic():
+                tracked.retry_at = None
+                self._nursery.start_soon(self._prepare_and_admit_bot, tracked)
 
     def leave_out(self, version: int, reason: MachineError) -> None:
-        """Take out, for a while, a bot that the machine has failed again and again."""
-        for candidate in self._candidates.values():
-            if candidate.member and candidate.member.version.id == version:
+        """Remove a bot from the field until its next retry, because the machine has repeatedly failed to run it."""
+        for tracked in self._tracked_bots.values():
+            if tracked.member and tracked.member.version.id == version:
                 admission = Admission(self._preparer, self._pool, self._contest.ruleset.game.name)
-                admission.bar(candidate.bot.name, reason)
-                self._postpone(candidate, admission)
+                admission.bar(tracked.bot.name, reason)
+                self._leave_out_and_schedule_retry(tracked, admission)
 
     async def prepare_entry(self, entry: Entry) -> Member | None:
-        """Prepare a version that has been replaced, so that it can complete its deals."""
+        """Prepare a version that has left the field, so that it can complete its unfinished deals.
+
+        Return None if the version may no longer play, or cannot be prepared.
+        """
         version, grants = entry.version, frozenset(entry.grants)
         bot = BotRef(version.name, None, version)
         if version.retired or version.is_barred or grants != self._contest.grants_of(bot) - {NO_GRANTS}:
@@ -107,19 +121,23 @@ class Field:
             program = await admission.admit(
                 version.label, lambda: replace(stored_source(self._league, version), grants=grants)
             )
-            return self._hold(Member(version, grants, program)) if program else None
+            return self._hold_files_in_cache(Member(version, grants, program)) if program else None
 
     def release_all_but(self, in_play: Collection[int]) -> None:
-        """Remove from the cache the competitors' versions that have left the field and are not in play."""
-        for version in self._held.keys() - self.members.keys() - set(in_play):
-            gone = self._held.pop(version)
-            if all(one.program.folder != gone.program.folder for one in self._held.values()):
+        """Release the cached files of the versions that have left the field, except those whose ids are in `in_play`.
+
+        The files of competitors' versions are also deleted from the cache.
+        """
+        for version in self._held_members.keys() - self.members.keys() - set(in_play):
+            gone = self._held_members.pop(version)
+            if all(one.program.folder != gone.program.folder for one in self._held_members.values()):
                 self._holds.discard(folder := Path(gone.program.folder).parent)
                 if gone.version.author:
                     cache.remove_bots(self._holds.cache, [folder])
                     cache.remove_unused_packages(self._holds.cache)
 
-    def _bots(self) -> Iterator[BotRef]:
+    def _eligible_bots(self) -> Iterator[BotRef]:
+        """Yield the submitted bots, and then the contest's other bots that are not retired or disqualified."""
         bots = [BotRef(one.name, None, one) for one in submitted(self._league)]
         yield from bots
         names, settings = {name_key(bot.name) for bot in bots}, self._contest.settings
@@ -127,17 +145,18 @@ class Field:
             try:
                 bot = find_bot(text, self._league, folder)
             except BadInputError as error:
-                if text not in self._warned:
+                if text not in self._bots_warned_about:
                     self._preparer.say(f"Warning: the ladder leaves out a bot that the contest names: {error}")
-                self._warned.add(text)
+                self._bots_warned_about.add(text)
                 continue
             is_out = ruling_on(self._league, bot.name) or ruling_on(self._league, (bot.version or bot).name)
             if not is_out and name_key(bot.name) not in names:
                 names.add(name_key(bot.name))
                 yield bot
 
-    async def _admit(self, candidate: _Candidate) -> None:
-        league, contest, bot = self._league, self._contest, candidate.bot
+    async def _prepare_and_admit_bot(self, tracked: _TrackedBot) -> None:
+        """Prepare a bot and add it to the field. If that fails, schedule a retry."""
+        league, contest, bot = self._league, self._contest, tracked.bot
         grants = contest.grants_of(bot) - {NO_GRANTS}
 
         @cached
@@ -145,23 +164,23 @@ class Field:
             check_variables(bot.name, () if contest.settings.cluster else grants)
             return contest.source_of(bot, league)
 
-        async with self._turns:
+        async with self._preparation_slots:
             with self._preparer.holding() as preparer:
                 admission = Admission(preparer, self._pool, contest.ruleset.game.name)
                 program = await admission.admit(bot.name, source)
                 if program and admission.has_its_grants(league, bot.bot_name, source()):
-                    version = keep_version(league, replace(source(), name=bot.bot_name))
-                    candidate.member = self._hold(Member(version, grants, program))
+                    version = store_version(league, replace(source(), name=bot.bot_name))
+                    tracked.member = self._hold_files_in_cache(Member(version, grants, program))
                     admission.tell_competitor(league, bot.name, bot.version)
                 else:
-                    self._postpone(candidate, admission)
+                    self._leave_out_and_schedule_retry(tracked, admission)
 
-    def _hold(self, member: Member) -> Member:
+    def _hold_files_in_cache(self, member: Member) -> Member:
         self._holds.add(Path(member.program.folder).parent)
-        self._held[member.version.id] = member
+        self._held_members[member.version.id] = member
         return member
 
-    def _postpone(self, candidate: _Candidate, admission: Admission) -> None:
-        admission.tell_competitor(self._league, candidate.bot.name, candidate.bot.version)
-        candidate.member, candidate.retry_at = None, time.monotonic() + candidate.wait
-        candidate.wait = min(2 * candidate.wait, _LAST_RETRY_SECONDS)
+    def _leave_out_and_schedule_retry(self, tracked: _TrackedBot, admission: Admission) -> None:
+        admission.tell_competitor(self._league, tracked.bot.name, tracked.bot.version)
+        tracked.member, tracked.retry_at = None, time.monotonic() + tracked.retry_delay
+        tracked.retry_delay = min(2 * tracked.retry_delay, _MAX_RETRY_DELAY_SECONDS)

@@ -1,4 +1,4 @@
-"""The ladder for the life of a server: it takes turns at the league, and starts again after any failure."""
+"""The ladder's main loop, which pauses while another command uses the league and restarts after any failure."""
 
 import time
 import traceback
@@ -8,15 +8,16 @@ from typing import Literal
 import trio
 
 from arena.contest.contest import Say
-from arena.continuous.session import POLL_SECONDS, play_session
-from arena.errors import BadInputError, HarnessError, first_of
+from arena.continuous.session import LEAGUE_POLL_SECONDS, play_session
+from arena.errors import BadInputError, HarnessError, unwrap_exception_group
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import change_stamp
 
 LadderState = Literal["playing", "resting", "waiting", "failed"]
-_GIVING_WAY_POLL_SECONDS = 0.1
-_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 2, 600  # After a failure. The wait doubles.
-_WORDS: dict[LadderState, str] = {
+_RUN_LOCK_POLL_SECONDS = 0.1
+# After a failure the ladder restarts with a delay, which doubles each time.
+_MIN_RESTART_DELAY_SECONDS, _MAX_RESTART_DELAY_SECONDS = 2, 600
+_MESSAGES_BY_STATE: dict[LadderState, str] = {
     "playing": "The ladder is playing.",
     "resting": "The ladder is resting until a bot needs games.",
     "waiting": "The ladder is waiting, because another command is using the league.",
@@ -24,62 +25,72 @@ _WORDS: dict[LadderState, str] = {
 
 
 class Ladder:
-    """Any thread may read `state` and `problem`. `sandbox` is False only if the server was given `--sandbox off`."""
+    """The continuous ladder, which plays games for as long as the server runs.
+
+    Any thread may read `state` and `problem`. `sandbox` is False only if the server was given `--sandbox off`.
+    """
 
     def __init__(self, folder: Path, sandbox: bool) -> None:
         self._folder, self._sandbox = folder, sandbox
         self.state: LadderState = "playing"
-        self.problem: str | None = None  # Why it has failed. It may name files, so only the organiser sees it.
+        # The cause of the last failure. It may name files, so only the organiser sees it.
+        self.problem: str | None = None
 
     async def run(self, say: Say) -> None:
-        """Play until cancelled."""
-        wait: float = _FIRST_RETRY_SECONDS
+        """Play the ladder's games until cancelled. After a failure, report it and restart with a growing delay."""
+        wait: float = _MIN_RESTART_DELAY_SECONDS
         while True:
             began = time.monotonic()
             try:
-                await self._take_a_turn(say)
+                await self._play_session_while_league_is_free(say)
             except Exception as raised:
-                error = first_of(raised)
+                error = unwrap_exception_group(raised)
                 is_expected = isinstance(error, BadInputError | HarnessError | OSError)
                 self.state, self.problem = "failed", str(error) if is_expected else traceback.format_exc()
-                wait = _FIRST_RETRY_SECONDS if time.monotonic() - began > _LAST_RETRY_SECONDS else wait
+                wait = _MIN_RESTART_DELAY_SECONDS if time.monotonic() - began > _MAX_RESTART_DELAY_SECONDS else wait
                 for line in f"The ladder has stopped, and tries again in {wait:g} s: {self.problem}".split("\n"):
                     say(line)
-                await self._wait_for_a_change(wait)
-                wait = min(2 * wait, _LAST_RETRY_SECONDS)
+                await self._sleep_until_contest_changes(wait)
+                wait = min(2 * wait, _MAX_RESTART_DELAY_SECONDS)
 
-    async def _take_a_turn(self, say: Say) -> None:
-        """Play one session, unless or until another command wants the league."""
+    async def _play_session_while_league_is_free(self, say: Say) -> None:
+        """Play one session of the ladder, and stop it if another command needs the league.
 
-        async def give_way() -> None:
+        If the league is already in use, only wait briefly.
+        """
+
+        async def cancel_when_league_is_needed() -> None:
             while not league.is_running():
-                await trio.sleep(_GIVING_WAY_POLL_SECONDS)
+                await trio.sleep(_RUN_LOCK_POLL_SECONDS)
             nursery.cancel_scope.cancel()
 
         with LeagueDatabase(self._folder) as league, league.playing_ladder() as may_play:
             if may_play:
                 async with trio.open_nursery() as nursery:
-                    nursery.start_soon(give_way)
+                    nursery.start_soon(cancel_when_league_is_needed)
                     await play_session(
-                        league, self._sandbox, say, lambda rests: self._enter("resting" if rests else "playing", say)
+                        league,
+                        self._sandbox,
+                        say,
+                        lambda rests: self._set_and_announce_state("resting" if rests else "playing", say),
                     )
                     nursery.cancel_scope.cancel()
                     return
-        self._enter("waiting", say)
-        await trio.sleep(2 * POLL_SECONDS)
+        self._set_and_announce_state("waiting", say)
+        await trio.sleep(2 * LEAGUE_POLL_SECONDS)
 
-    def _enter(self, state: LadderState, say: Say) -> None:
+    def _set_and_announce_state(self, state: LadderState, say: Say) -> None:
         if state != self.state:
-            say(_WORDS[state])
+            say(_MESSAGES_BY_STATE[state])
         self.state, self.problem = state, None
 
-    async def _wait_for_a_change(self, seconds: float) -> None:
-        """Sleep, but not past a change to the contest or its bots, which may have removed the cause of a failure."""
+    async def _sleep_until_contest_changes(self, seconds: float) -> None:
+        """Sleep for `seconds`, or until the contest or its bots change, since that may have fixed a failure."""
         with trio.move_on_after(seconds):
             try:
                 with LeagueDatabase(self._folder) as league:
                     stamp = change_stamp(league).setup
                     while change_stamp(league).setup == stamp:
-                        await trio.sleep(_FIRST_RETRY_SECONDS)
-            except (BadInputError, HarnessError, OSError):  # The league itself is what has failed.
+                        await trio.sleep(_MIN_RESTART_DELAY_SECONDS)
+            except (BadInputError, HarnessError, OSError):  # The league cannot be read, so wait for the whole delay.
                 await trio.sleep_forever()

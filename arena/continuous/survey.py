@@ -1,4 +1,4 @@
-"""Reading from the league how much each bot of the ladder has played, and whose rank is already clear."""
+"""The survey of the ladder's field, which reads how much each bot has played and whose rank is already clear."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,20 +9,20 @@ import numpy as np
 
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
-from arena.league.pairs import separated_places
 from arena.league.rulesets import all_rulesets, table_of
+from arena.league.rulings import separated_places
 from arena.league.tournaments import fields_of, tournaments_of
 from arena.pairing.ladder import SETTLED_Z
 from arena.pairing.matchmaker import CLEAR_GAMES, ENOUGH_GAMES, Matchmaker
 from arena.ratings import head_to_head
 from arena.records import Limits, RankBy
+from arena.standings.shown_versions import withdrawn_versions
 from arena.standings.tally import tally
-from arena.standings.whose_row import withdrawn_versions
 from arena.tournament.history import rate_field
 
 
 class Terms(NamedTuple):
-    """What a session's games are played under."""
+    """The ruleset, game file, limits and ranking method under which the ladder's games are played."""
 
     ruleset: int
     game_file: str | None
@@ -31,15 +31,18 @@ class Terms(NamedTuple):
 
 
 def survey(folder: Path, terms: Terms, field: Sequence[Version]) -> Matchmaker:
-    """Return a matchmaker for the bots of a field that are not withdrawn. This may take seconds, so use a thread."""
+    """Build a matchmaker from the stored games of the bots in `field`, leaving out the withdrawn bots.
+
+    This may take seconds, so call it in a thread.
+    """
     with LeagueDatabase(folder) as league, league.reading():
         table = table_of(all_rulesets(league), terms.ruleset)
-        season = [one for one in tournaments_of(league, table.id) if one.has_season_games]
-        # A bot gets another chance under other limits, such as more memory.
-        alike = [one for one in season if one.limits == terms.limits]
-        withdrawn = withdrawn_versions(alike, fields_of(league, [one.id for one in alike]))
+        tournaments = [one for one in tournaments_of(league, table.id) if one.counts_in_overall_standings]
+        # A withdrawal counts only under the same limits, so a bot is tried again if, say, it gets more memory.
+        with_same_limits = [one for one in tournaments if one.limits == terms.limits]
+        withdrawn = withdrawn_versions(with_same_limits, fields_of(league, [one.id for one in with_same_limits]))
         field = [one for one in field if one.id not in withdrawn]
-        separated, games = separated_places(league, field), tally(league, season) if season else None
+        separated, games = separated_places(league, field), tally(league, tournaments) if tournaments else None
     count, seats = len(field), len(table.sides)
     owners = np.array([one.owner or -one.id for one in field], int)
     kept_apart = (owners[:, None] == owners) & (seats > 1)

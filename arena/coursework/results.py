@@ -1,4 +1,4 @@
-"""What became of a class's export. These classes are public."""
+"""The public classes that report the result of submitting a class's export."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,25 +10,31 @@ StudentStatus = Status | Literal["missing", "superseded", "retired", "disqualifi
 
 @dataclass(frozen=True, kw_only=True)
 class StudentResult:
+    """The result of submitting one student's bot, or their group's bot, from a class's export."""
+
     competitor: str
     bot: str
-    status: StudentStatus  # "missing": nothing in this export. "superseded": seen before, and a later version stays.
-    version: str | None  # The one that is now entered, which may be an earlier one.
+    # "missing" means that this export has nothing from the student. "superseded" means that these files were
+    # submitted before, and that a later version stays entered.
+    status: StudentStatus
+    version: str | None  # The version that is now entered, which may come from an earlier export.
     late: bool
-    draft: bool  # Moodle's worksheet says that the student has not pressed Submit.
-    team: str | None  # The group whose bot this is.
+    draft: bool  # True if Moodle's worksheet says that the student has not pressed Submit.
+    team: str | None  # The name of the group that owns the bot, if any.
     on_roster: bool | None  # None if there was no roster.
-    identical_to: list[str]  # Other competitors, of this export or not.
-    notes: list[str]  # What was made of their files.
-    report: str  # What the check found.
+    identical_to: list[str]  # Other competitors with the same code, whether or not they are in this export.
+    notes: list[str]  # Notes on how Arena identified the student and made a bot from their files.
+    report: str  # The report of the bot's check.
 
 
 @dataclass(frozen=True)
 class ClassReport:
+    """The result of submitting a class's export: a result for each student, and notes about the whole class."""
+
     students: list[StudentResult]
     notes: list[str]
 
     @property
     def passed(self) -> bool:
-        """Whether no bot was turned away."""
+        """True if no student's submission failed its check or was unreadable."""
         return not any(student.status in ("failed", "unreadable") for student in self.students)

@@ -1,4 +1,4 @@
-"""Telling a failure of a game's code from one of Arena's."""
+"""Decide whether an unexpected error came from a game's code or from Arena, and explain it to the user."""
 
 import traceback
 
@@ -7,9 +7,9 @@ from arena.games.registry import FILE_MODULE_PREFIX
 
 
 def explain_crash(error: BaseException) -> str:
-    """What to say of an error that nothing expected."""
+    """Return the message for an unexpected error, which says whether the game or Arena is at fault."""
     if isinstance(error, GameContractError):
-        return f"the game is unsound, and no bot is charged for it: {error} Run `arena check-game`."
+        return f"the game's code has a bug, and no bot is charged for it: {error} Run `arena check-game`."
     if comes_from_a_game(error):
         trace = "".join(traceback.format_exception(error, limit=-3))
         return f"the game's code failed, and no bot is charged for it:\n{trace.rstrip()}"
@@ -18,7 +18,11 @@ def explain_crash(error: BaseException) -> str:
 
 
 def comes_from_a_game(error: BaseException) -> bool:
-    """A method with the wrong parameters fails in its caller, so the rules core, which calls them, counts too."""
+    """Return whether the error's traceback passes through a game's code.
+
+    Frames in `arena.games` count too. If a game's method has the wrong parameters, the error is raised in the caller,
+    which is in that package.
+    """
     return any(
         str(frame.f_globals.get("__name__")).startswith(("arena.games.", FILE_MODULE_PREFIX))
         or isinstance(frame.f_locals.get("self"), Game)

@@ -1,9 +1,10 @@
-"""Views as numbers and actions as indexes, for PettingZoo. A built-in game has its own encoding in its folder.
+"""The base class that encodes a game's views as numbers and its actions as indexes, for PettingZoo.
 
-Trained policies depend on both layouts, so neither may ever change.
+Each built-in game has a subclass in its own directory. Trained policies depend on the layout of the numbers and on the
+order of the actions, so neither may ever change.
 
-The numbers are packed as 32-bit floats, part by part. Most parts of a view are the same as in the step before, so an
-encoding can cache their bytes.
+A view is packed as 32-bit floats, in several parts. Most parts are the same as in the previous step, so an encoding can
+cache their bytes.
 """
 
 from array import array
@@ -15,7 +16,7 @@ from arena.games.game import Action, View
 
 
 class Encoding:
-    """The encoding of one ruleset. `actions` holds the game's action for each index."""
+    """The numeric encoding of one ruleset's views and actions. `actions` holds the game's action for each index."""
 
     actions: Sequence[Action]
 
@@ -23,14 +24,18 @@ class Encoding:
         self.seats = range(players)
 
     def features(self, view: View) -> list[bytes]:
-        """Return the packed parts of a view. Parts are cached, so a bot's lists must be made tuples first."""
+        """Return the view as a list of parts, each packed as 32-bit floats.
+
+        The parts are cached by value, so the view must hold tuples. Convert the lists in a bot's view first.
+        """
         raise NotImplementedError
 
 
-def floats(*numbers: float) -> bytes:
+def pack_floats(*numbers: float) -> bytes:
     return array("f", numbers).tobytes()
 
 
 @cache
 def one_hot(value: object, among: Collection[object]) -> bytes:
-    return floats(*(value == one for one in among))
+    """Return one packed float for each item of `among`: 1 if it equals `value`, and otherwise 0."""
+    return pack_floats(*(value == item for item in among))

@@ -1,6 +1,7 @@
-"""Actions that cannot be listed: which data may be one, and the JSON in which it is recorded.
+"""Validate and encode free-form actions, which a game uses when it cannot list its legal actions.
 
-A game is always given an action as it is read back from that JSON. So play and replay agree, in any language.
+A free-form action is plain data, and is recorded as JSON. The game always receives the action as decoded from that
+JSON. So a replay matches the original game, whatever language the bot is written in.
 """
 
 import json
@@ -8,35 +9,40 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any, Protocol
 
-ACTION_BYTES = 64 * 1024
-SEAT_BYTES = 4 * 1024 * 1024  # Of all that one seat's bot plays in one game.
-NESTING = 32
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+MAX_ACTION_BYTES = 64 * 1024
+MAX_SEAT_ACTION_BYTES = 4 * 1024 * 1024  # The limit on all the actions of one seat's bot in one game.
+MAX_NESTING_DEPTH = 32
+_encode_compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
-class UnreadError(ValueError):
-    """`validate` tripped over an action, where it should have refused it."""
+class ValidatorCrashError(ValueError):
+    """An error for an action on which the game's `validate` crashed, when it should have raised `ValueError`."""
 
 
-class _Validator(Protocol):
+class _ActionValidator(Protocol):
+    """The part of `Game` that validates a free-form action."""
+
     def validate(self, seat: int, action: Any) -> object: ...
 
 
-def encode_valid(game: _Validator, seat: int, action: object) -> bytes:
-    """Raises `ValueError`, with the reason, unless the action is plain data within the limits that the game accepts."""
-    _check_plain(action, NESTING)
+def encode_valid(game: _ActionValidator, seat: int, action: object) -> bytes:
+    """Validate a free-form action, and return it encoded as JSON.
+
+    Raise `ValueError`, with the reason, if the action is not plain data, exceeds a limit, or is refused by the game.
+    """
+    _require_plain_data(action, MAX_NESTING_DEPTH)
     try:
-        data = _encode(action).encode()
+        data = _encode_compact_json(action).encode()
     except UnicodeEncodeError:
-        raise ValueError("its text holds half of a character") from None
-    if len(data) > ACTION_BYTES:
-        raise ValueError(f"it takes {len(data):,} bytes as JSON, and the limit is {ACTION_BYTES:,}")
+        raise ValueError("its text has a lone surrogate, which is not valid Unicode") from None
+    if len(data) > MAX_ACTION_BYTES:
+        raise ValueError(f"it takes {len(data):,} bytes as JSON, and the limit is {MAX_ACTION_BYTES:,}")
     try:
         verdict = game.validate(seat, decode_action(data))
-    except (ValueError, NameError, ImportError, OSError):  # A refusal, or an error that no bot is to blame for.
+    except (ValueError, NameError, ImportError, OSError):  # The game refused it, or the error is no bot's fault.
         raise
-    except Exception as error:  # One bot's nonsense must not stop a tournament.
-        raise UnreadError(f"the game cannot read it ({type(error).__name__}: {error})") from error
+    except Exception as error:  # One bot's malformed action must not stop a tournament.
+        raise ValidatorCrashError(f"the game cannot read it ({type(error).__name__}: {error})") from error
     if verdict is False:
         raise ValueError("the game gives no reason")
     return data
@@ -46,14 +52,15 @@ def decode_action(data: bytes) -> Any:
     return json.loads(data)
 
 
-def _check_plain(data: object, levels: int) -> None:
+def _require_plain_data(data: object, levels: int) -> None:
+    """Raise `ValueError` unless the data fits in JSON and is nested at most `levels` deep."""
     if isinstance(data, dict | list | tuple):
         if not levels:
-            raise ValueError(f"it is nested more than {NESTING} deep")
+            raise ValueError(f"it is nested more than {MAX_NESTING_DEPTH} deep")
         if isinstance(data, dict) and not all(isinstance(key, str) or type(key) is int for key in data):
             raise ValueError("the keys of a map must be text or whole numbers")
         for item in data.values() if isinstance(data, dict) else data:
-            _check_plain(item, levels - 1)
+            _require_plain_data(item, levels - 1)
     elif isinstance(data, int | float):
         if not (abs(data) < 2**63 if isinstance(data, int) else isfinite(data)):
             raise ValueError("a number must be finite, and a whole number must fit in 64 bits")
@@ -61,7 +68,7 @@ def _check_plain(data: object, levels: int) -> None:
         raise ValueError(f"it holds a value of type {type(data).__name__}, which is not plain data")
 
 
-def encode_typed(game: _Validator, seat: int, typed: str) -> bytes:
+def encode_typed(game: _ActionValidator, seat: int, typed: str) -> bytes:
     """Encode an action that a person typed, as JSON or else as plain text. Raise `ValueError` if it is not valid."""
     readings, reasons = [typed], []
     with suppress(ValueError, RecursionError):
@@ -71,5 +78,5 @@ def encode_typed(game: _Validator, seat: int, typed: str) -> bytes:
             return encode_valid(game, seat, action)
         except ValueError as error:
             reasons.append(str(error))
-    how = "That is not JSON, and as text it" if len(readings) == 1 and typed.startswith(("[", "{")) else "That"
-    raise ValueError(f"{how} is not valid: {reasons[0]}")
+    subject = "That is not JSON, and as text it" if len(readings) == 1 and typed.startswith(("[", "{")) else "That"
+    raise ValueError(f"{subject} is not valid: {reasons[0]}")

@@ -1,4 +1,4 @@
-"""A game's file as a league stores it."""
+"""Read a game's file into the form in which a league stores it."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -9,19 +9,19 @@ from arena.text import read_text
 
 
 class GameFile(NamedTuple):
-    """Python source as UTF-8, or the package of a referee."""
+    """The contents of a game's file: Python source in UTF-8, or the zip package of a referee."""
 
     data: bytes
     is_package: bool
 
     @property
     def digest(self) -> str:
-        """The name under which a league knows the file."""
+        """The SHA-256 hash under which a league stores the file, with ".zip" appended for a referee's package."""
         return sha256(self.data).hexdigest() + ".zip" * self.is_package
 
 
 def read_game_file(game: str) -> GameFile | None:
-    """Return None for a game that is given by its name."""
+    """Read the game's Python file, or pack its referee's files. Return None if `game` is a name and not a path."""
     if is_referee_file(game):
         from arena.games.outside.package import package_of
 

@@ -1,7 +1,10 @@
-"""The parts from which a game makes its picture for the site. This module is public.
+"""The parts from which a game draws its picture on the site. This module is public.
 
-A game's class keyword `scene` is a function of the game that gives these parts, and lines of text. If it has a
-parameter `seat`, it must draw only what that seat may see, and everything for None. Without one it may hold secrets.
+Give a game the class keyword `scene`, as in `class Whist(Game, scene=draw)`. The function takes the game, and returns
+or yields `Grid`, `Cards` and `Count` parts and lines of text.
+
+If the function has a parameter `seat`, it must draw only what that seat may see. A seat of None may see everything. A
+function without that parameter may show secrets, so Arena never uses it to draw a player's view.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,9 +14,10 @@ __all__ = ["Cards", "Count", "Grid", "Piece"]
 
 
 class Piece(NamedTuple):
-    """On a grid: `x` counts columns from the left, and `y` rows from the top, both from 0.
+    """A piece on a `Grid`. `x` counts columns from the left and `y` counts rows from the top, both from 0.
 
-    `shape` is "disc", "block", "dot", or "sign" for the text alone. It has its seat's color unless it names one.
+    `shape` is "disc", "block", "dot", or "sign", which draws only the text. The piece has the colour of its seat unless
+    `color` is given. `width` and `height` are in cells.
     """
 
     x: int
@@ -27,9 +31,10 @@ class Piece(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """A board. `columns` and `rows` are numbers, or the labels of each. Later pieces in a cell lie on earlier ones.
+    """A board with pieces on it. `columns` and `rows` are each a count, or a sequence of labels.
 
-    `style` is "plain", "checkered", "lines" (pieces stand on the crossings), "holes" or "green".
+    If pieces share a cell, later ones are drawn on top. `style` is "plain", "checkered", "lines" (pieces stand on the
+    intersections), "holes" or "green".
     """
 
     columns: int | Sequence[str]
@@ -39,9 +44,10 @@ class Grid(NamedTuple):
 
 
 class Cards(NamedTuple):
-    """A hand or a row of cards, of a seat or in the middle. A number in their place is a pile, face down.
+    """A labelled row of cards, such as a hand. It is drawn at `seat`, or in the middle if `seat` is None.
 
-    A card such as "QH" or "10S" is drawn as a playing card, None face down, and any other as its text.
+    A card such as "QH" or "10S" is drawn as a playing card, and None is drawn face down. Any other card is drawn as its
+    text. If `cards` is a number, a face-down pile of that size is drawn.
     """
 
     label: str
@@ -50,7 +56,10 @@ class Cards(NamedTuple):
 
 
 class Count(NamedTuple):
-    """A number or a word, of a seat or in the middle. With `most`, it gets a bar."""
+    """A labelled number or word, such as a score. It is drawn at `seat`, or in the middle if `seat` is None.
+
+    If `most` is given, the number also gets a progress bar with that maximum.
+    """
 
     label: str
     value: float | str

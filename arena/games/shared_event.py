@@ -1,4 +1,4 @@
-"""An event that a built-in game tells again and again."""
+"""An event class that caches its msgpack bytes, for events that a built-in game sends many times."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from msgpack import packb
 
 
 class SharedEvent(dict[str, Any]):
-    """It is built once and never changed, so it need be packed only once too."""
+    """An event that is reused across games, with its msgpack bytes cached in `packed`. It must never be modified."""
 
     __slots__ = ("packed",)
 

@@ -1,4 +1,7 @@
-"""Who plays for whom. A side is a team or, in a game without teams, one seat. One bot fills a side."""
+"""A game's sides, and their scores and ranks.
+
+A side is a team or, in a game without teams, one seat. One bot fills a side.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from math import fsum, inf
@@ -6,11 +9,11 @@ from typing import Any
 
 from arena.errors import BadInputError
 from arena.games.game import Game, GameContractError, ranks_of, result_of
-from arena.records import Sides, by_seat, each_for_itself
+from arena.records import Sides, by_seat, sides_without_teams
 
 
 def sides_of(game: type[Game], players: int, options: Mapping[str, Any]) -> Sides:
-    """From the class keyword `teams`."""
+    """Return the seats of each side, from the class keyword `teams`. Raise `BadInputError` if that is invalid."""
     teams = game.__keywords__.get("teams")
     try:
         teams = teams(players, options) if callable(teams) else teams
@@ -22,26 +25,29 @@ def sides_of(game: type[Game], players: int, options: Mapping[str, Any]) -> Side
             " It takes the number of players and the options, and returns the seats of each team."
         ) from None
     if teams is None or teams is False:
-        return each_for_itself(players)
+        return sides_without_teams(players)
     example = "such as teams=((0, 2), (1, 3)), or a function of the players and the options that gives them"
     if not (isinstance(teams, list | tuple) and all(isinstance(team, list | tuple | range) and team for team in teams)):
         raise BadInputError(f"the teams of {game.name} are {teams!r:.200}. Give the seats of each, {example}.")
     seats = [seat for team in teams for seat in team]
     if any(type(seat) is not int for seat in seats) or sorted(seats) != list(range(players)):
         raise BadInputError(
-            f"the teams of {game.name}, {teams!r:.200}, do not cover a table of {players}."
-            f" Put each seat from 0 to {players - 1} in exactly one, {example}."
+            f"the teams of {game.name}, {teams!r:.200}, do not match its {players} seats."
+            f" Put each seat from 0 to {players - 1} in exactly one team, {example}."
         )
     return tuple(sorted(tuple(sorted(team)) for team in teams))
 
 
 def side_scores(scores: Sequence[float], sides: Sides) -> list[float]:
-    """A side's score is the mean of its seats'."""
+    """Return each side's score, which is the mean of the scores of its seats."""
     return [fsum(scores[seat] for seat in side) / len(side) if side[1:] else scores[side[0]] for side in sides]
 
 
 def final_result(game: Game, sides: Sides, faulted: Collection[int] = ()) -> tuple[list[float], list[int]]:
-    """Scores and ranks by seat. Partners share a rank. Sides with a fault share the last, and the others close up."""
+    """Return the scores and ranks of a finished game by seat, taking teams and faults into account.
+
+    Partners share a rank. Each side with a seat in `faulted` shares the last rank, and the other sides move up.
+    """
     scores, ranks = result_of(game)
     if len(sides) == len(ranks) and not faulted:
         return scores, ranks
@@ -50,5 +56,7 @@ def final_result(game: Game, sides: Sides, faulted: Collection[int] = ()) -> tup
         merits = side_scores(scores, sides)
     elif any(ranks[seat] != ranks[side[0]] for side in sides for seat in side):
         raise GameContractError(f"`ranks` must give partners one place, not {ranks}.")
-    merits = [-inf if any(seat in faulted for seat in side) else one for side, one in zip(sides, merits, strict=True)]
+    merits = [
+        -inf if any(seat in faulted for seat in side) else merit for side, merit in zip(sides, merits, strict=True)
+    ]
     return scores, ranks_of(by_seat(merits, sides))

@@ -1,4 +1,4 @@
-"""What the user means by BOT: a path, NAME=PATH, a submitted name, NAME@VERSION or a house bot."""
+"""Resolution of a BOT argument: a path, NAME=PATH, a submitted name, NAME@VERSION or a house bot's name."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from arena.errors import BadInputError
 from arena.hints import argument, unknown
 from arena.league.bots import (
-    AT_VERSION,
+    VERSION_LABEL_PATTERN,
     Version,
     find_submitted,
     pick_version,
@@ -25,22 +25,26 @@ from arena.text import name_key
 
 
 class BotRef(NamedTuple):
-    """A bot as the user named it. Its files have not been read."""
+    """A reference to the bot that a user named: a path, a stored version or a house bot. Its files are not read yet."""
 
     name: str  # For an earlier version, such as me@-1, this is a label such as me@3f6bc05.
     path: Path | None = None
-    version: Version | None = None  # With neither a path nor a version, it is a house bot.
-    text: str = ""  # What the user typed.
-    plays_as: Version | None = None  # In a tournament or a check, the submitted bot under whose name it plays.
+    version: Version | None = None  # A reference with neither a path nor a version is a house bot.
+    text: str = ""  # The argument as the user typed it.
+    plays_as: Version | None = None  # The submitted bot whose name this bot uses in a tournament or a check.
 
     @property
     def bot_name(self) -> str:
-        """The name of the bot whose games these will be. Only NAME=BOT makes a second bot of a stored version."""
+        """The name of the bot that the games will be recorded for.
+
+        A stored version such as me@3f6bc05 plays for its own bot, `me`, unless NAME=BOT gave it another name.
+        """
         return self.version.name if self.version and self.name == self.version.label else self.name
 
-    def source(self, league: LeagueDatabase | None, most_bytes: int) -> Source:
+    def source(self, league: LeagueDatabase | None, max_bytes: int) -> Source:
+        """Read the bot's files. A bot that is given as a path may be no larger than `max_bytes`."""
         if self.path:
-            source = read_source(self.name, self.path, most_bytes)
+            source = read_source(self.name, self.path, max_bytes)
         elif league and self.version:
             source = replace(stored_source(league, self.version), name=self.name)
         else:
@@ -49,13 +53,16 @@ class BotRef(NamedTuple):
 
 
 def find_bot(text: str, league: LeagueDatabase | None, folder: Path = Path(), entering: bool = True) -> BotRef:
-    """Paths start from `folder`. A script may have a reserved name only if it is not `entering` the league."""
-    return _find(text, league, folder, entering)._replace(text=text)
+    """Resolve a BOT argument to a `BotRef`, or raise `BadInputError` if it names no bot.
+
+    Relative paths start from `folder`. If the bot is not `entering` the league, its file may have a reserved name.
+    """
+    return _resolve_bot_argument(text, league, folder, entering)._replace(text=text)
 
 
-def _find(text: str, league: LeagueDatabase | None, folder: Path, entering: bool) -> BotRef:
+def _resolve_bot_argument(text: str, league: LeagueDatabase | None, folder: Path, entering: bool) -> BotRef:
     if re.search("[\0\ud800-\udfff]", text):
-        raise BadInputError(f'"{text}" has a character in it that is not text. Rename it.')
+        raise BadInputError(f'"{text}" contains a NUL or a byte that is not valid text. Rename it.')
     if name_key(text) in HOUSE_BOTS:
         return BotRef(name_key(text))
     path = folder / os.path.expanduser(text)
@@ -65,8 +72,10 @@ def _find(text: str, league: LeagueDatabase | None, folder: Path, entering: bool
             return found
         name, equals, rest = text.rpartition("=") if text.startswith("=") else text.partition("=")
         if equals and name and rest:
-            return _target(rest, league, folder)._replace(name=checked_name(name, "Choose another NAME in NAME=PATH."))
-        _refuse_a_version(text, league)
+            return _resolve_renamed_bot(rest, league, folder)._replace(
+                name=checked_name(name, "Choose another NAME in NAME=PATH.")
+            )
+        _raise_if_version_reference(text, league)
     if is_path:
         name = default_name(path)
         advice = f"Rename it, or call it {argument(f'NAME={text}')}"
@@ -74,15 +83,15 @@ def _find(text: str, league: LeagueDatabase | None, folder: Path, entering: bool
     for guess in (f"./{text}", f"{text}.py"):
         if text and os.path.exists(folder / guess):
             raise BadInputError(f'unknown bot "{text}". Did you mean the path "{guess}"?')
-    raise unknown("bot", text, [*HOUSE_BOTS, *_submitted_names(league)])
+    raise unknown("bot", text, [*HOUSE_BOTS, *_submitted_bot_names(league)])
 
 
-def _submitted_names(league: LeagueDatabase | None) -> list[str]:
-    return [one.name for one in submitted(league)] if league else []
+def _submitted_bot_names(league: LeagueDatabase | None) -> list[str]:
+    return [version.name for version in submitted(league)] if league else []
 
 
 def stored_bot(text: str, league: LeagueDatabase | None) -> BotRef | None:
-    """Look up a submitted name, or NAME@VERSION."""
+    """Look up a submitted bot's name, or NAME@VERSION, in the league. Return None if no such bot is stored."""
     if league and (version := find_submitted(league, text)):
         return BotRef(version.name, None, version)
     name, at, which = text.rpartition("@")
@@ -99,25 +108,29 @@ def versions_called(league: LeagueDatabase, text: str) -> list[Version]:
     return [bot.version]
 
 
-def _refuse_a_version(text: str, league: LeagueDatabase | None) -> None:
-    if found := AT_VERSION.fullmatch(text):
-        error = unknown("submitted bot", found[1], _submitted_names(league))
-        raise BadInputError(f"{error} A version such as @{found[2][:12]} is of a bot that the league has stored.")
+def _raise_if_version_reference(text: str, league: LeagueDatabase | None) -> None:
+    """Raise `BadInputError` if the text has the form NAME@VERSION. Call this after looking for the stored bot."""
+    if found := VERSION_LABEL_PATTERN.fullmatch(text):
+        error = unknown("submitted bot", found[1], _submitted_bot_names(league))
+        raise BadInputError(
+            f"{error} A version such as @{found[2][:12]} works only for a bot that is stored in the league."
+        )
 
 
-def _target(text: str, league: LeagueDatabase | None, folder: Path) -> BotRef:
-    """Read what follows NAME=. It may be any BOT: `twin=greedy` seats a house bot under another name."""
+def _resolve_renamed_bot(text: str, league: LeagueDatabase | None, folder: Path) -> BotRef:
+    """Resolve the part after the equals sign in NAME=BOT. For example, `twin=greedy` renames a house bot."""
     path = folder / os.path.expanduser(text)
     if not os.path.exists(path):
         if text in HOUSE_BOTS:
             return BotRef(text, shipped(f"bots/{text}.py"))
         if found := stored_bot(text, league):
             return found
-        _refuse_a_version(text, league)
+        _raise_if_version_reference(text, league)
     return BotRef(text, path)
 
 
 def check_names_differ(bots: Iterable[BotRef]) -> None:
+    """Raise `BadInputError` if two of the bots have the same name, ignoring letter case."""
     names: set[str] = set()
     for bot in bots:
         if name_key(bot.name) in names:
@@ -126,6 +139,6 @@ def check_names_differ(bots: Iterable[BotRef]) -> None:
 
 
 def name_clash(name: str, text: str) -> BadInputError:
-    """`text` is a BOT that finds one of the two."""
+    """Build the error for two bots with the same name. `text` is the BOT argument of one of them."""
     example = argument(f"{name.partition('@')[0] or name}2={text}")
     return BadInputError(f'two bots are called "{name}". Name one of them with NAME=PATH, such as {example}')

@@ -1,4 +1,4 @@
-"""The league's bots and their versions."""
+"""Storage and lookup of the league's bots and their versions."""
 
 import json
 import os
@@ -18,14 +18,15 @@ from arena.programs.starters import is_starter
 from arena.text import counted, name_key
 from arena.withdrawal import STREAK_LIMIT
 
-_SHORT_DIGEST, _SHORTEST_DIGEST = 12, 4
-SHOWN_DIGEST = 7  # Characters of it in a table, or in a name such as me@3f6bc05.
-AT_VERSION = re.compile(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})")
+_SHORT_DIGEST_LENGTH = 12
+_MIN_DIGEST_PREFIX_LENGTH = 4
+SHOWN_DIGEST_LENGTH = 7  # The number of characters of a hash in the standings, or in a name such as me@3f6bc05.
+VERSION_LABEL_PATTERN = re.compile(r"(.+)@(-[0-9]+|[0-9a-fA-F]{4,})")
 WITHDRAWN = (
     f"It had a fault in each of its last {STREAK_LIMIT} games. Look at its logs or its practice games, and upload a"
     " corrected version."
 )
-_SELECT = """
+_SELECT_VERSIONS_SQL = """
 SELECT versions.id, bot, name, digest, created, entered IS versions.id, retired, owner, params, submission,
     coalesce(submission, (
         SELECT max(submission) FROM versions AS other WHERE bot = bots.id AND files_digest = versions.files_digest
@@ -36,59 +37,65 @@ FROM versions JOIN bots ON bots.id = bot
 
 
 class Version(NamedTuple):
+    """One stored version of a bot, together with the status of that bot."""
+
     id: int
     bot_id: int
     name: str
     digest: str
     created: float
-    entered: bool  # It is its bot's current submission.
+    entered: bool  # This version is the bot's current submission.
     retired: bool
     owner: int | None
-    params: str  # As JSON.
-    submission: int | None  # It rises with each version that is entered.
-    files_submission: int | None  # Its own, or else that of its files with other params.
+    params: str  # The params, as JSON.
+    submission: int | None  # A serial number that rises with each submission. None if never submitted.
+    files_submission: int | None  # `submission`, or else that of the same files with other params.
     bot_is_submitted: bool
     disqualified: bool
     forgotten: bool
-    author: int | None = None  # The competitor whose code it is: its owner, or that of the bot that it was copied from.
-    named_by_competitor: bool = False  # Its competitor chose its bot's name.
-    saw_game: bool = False  # At its check, it could load the game's code.
+    # The competitor whose code this is: its owner, or the owner of the bot that it was copied from.
+    author: int | None = None
+    named_by_competitor: bool = False  # The competitor chose the bot's name, and not the organiser.
+    saw_game: bool = False  # The bot could load the game's code when it was checked.
 
     @classmethod
     def unstored(cls, name: str) -> "Version":
-        """Make a version for a player that the league does not store, such as a house bot in a practice game."""
+        """Make a placeholder version for a bot that is not stored, such as a house bot in a practice game."""
         return cls(0, 0, name, "", 0.0, False, False, None, "{}", None, None, False, False, False)
 
     @property
     def is_trial(self) -> bool:
-        """Whether it was only run from a path, under the name of a bot that has been submitted."""
+        """True if this version ran under a submitted bot's name, but its files were never submitted."""
         return self.bot_is_submitted and not self.files_submission
 
     @property
     def is_barred(self) -> bool:
+        """True if the bot may not play, because it is disqualified or its competitor was forgotten."""
         return self.disqualified or self.forgotten
 
     @property
     def short(self) -> str:
-        return self.digest[:_SHORT_DIGEST]
+        """The first 12 characters of the version's hash."""
+        return self.digest[:_SHORT_DIGEST_LENGTH]
 
     @property
     def label(self) -> str:
+        """The bot's name with the start of the version's hash, such as me@3f6bc05."""
         return version_label(self.name, self.digest)
 
 
 def version_label(name: str, digest: str) -> str:
-    """Name one version of a bot, as in me@3f6bc05."""
-    return f"{name}@{digest[:SHOWN_DIGEST]}"
+    """Format a bot's name and a version's hash as a label, such as me@3f6bc05."""
+    return f"{name}@{digest[:SHOWN_DIGEST_LENGTH]}"
 
 
 def all_versions(league: LeagueDatabase) -> dict[int, Version]:
-    """Return the versions by id, in order of name and then of age."""
-    return _select(league, "1")
+    """Return every stored version, keyed by id. They are sorted by bot name, and then oldest first."""
+    return _select_versions(league, "1")
 
 
 def versions_by_bot(league: LeagueDatabase) -> dict[str, list[Version]]:
-    """Return each bot's versions, the oldest first, by its name."""
+    """Map each bot's name to its versions, oldest first."""
     found: dict[str, list[Version]] = {}
     for version in all_versions(league).values():
         found.setdefault(version.name, []).append(version)
@@ -96,77 +103,100 @@ def versions_by_bot(league: LeagueDatabase) -> dict[str, list[Version]]:
 
 
 def versions_by_id(league: LeagueDatabase, ids: Iterable[int]) -> dict[int, Version]:
-    return _select(league, f"versions.id IN ({id_list(ids)})")
+    return _select_versions(league, f"versions.id IN ({id_list(ids)})")
 
 
 def versions_owned_by(league: LeagueDatabase, competitor: int) -> dict[int, Version]:
-    return _select(league, "owner = ?", competitor)
+    return _select_versions(league, "owner = ?", competitor)
 
 
 def versions_with_files(league: LeagueDatabase, files_digest: str) -> dict[int, Version]:
-    return _select(league, "files_digest = ?", files_digest)
+    return _select_versions(league, "files_digest = ?", files_digest)
 
 
 def groups_with_same_files(league: LeagueDatabase) -> Iterator[list[Version]]:
-    """Yield the competitors' active bots that have the same files, oldest first. Unchanged starters are left out."""
+    """Yield each group of competitors' active bots that have identical files, oldest version first.
+
+    Unchanged starter bots are left out.
+    """
     digests, groups = dict(league.rows("SELECT id, files_digest FROM versions")), dict[str, list[Version]]()
-    for version in sorted(one for one in submitted(league) if one.owner):
+    for version in sorted(version for version in submitted(league) if version.owner):
         groups.setdefault(digests[version.id], []).append(version)
     for group in groups.values():
-        if len(group) > 1 and not ((source := whole_source(league, group[0])) and is_starter(source.files)):
+        if len(group) > 1 and not ((source := intact_source(league, group[0])) and is_starter(source.files)):
             yield group
 
 
 def versions_in_fields(league: LeagueDatabase, tournaments: Iterable[int]) -> dict[int, Version]:
-    return _select(league, f"versions.id IN (SELECT version FROM entries WHERE tournament IN ({id_list(tournaments)}))")
+    """Return the versions that were entered in any of these tournaments, keyed by id."""
+    return _select_versions(
+        league, f"versions.id IN (SELECT version FROM entries WHERE tournament IN ({id_list(tournaments)}))"
+    )
 
 
-def _select(league: LeagueDatabase, where: str, *values: int | str) -> dict[int, Version]:
-    rows = league.rows(f"{_SELECT} WHERE {where} ORDER BY key, versions.id", *values)
+def _select_versions(league: LeagueDatabase, where: str, *values: int | str) -> dict[int, Version]:
+    rows = league.rows(f"{_SELECT_VERSIONS_SQL} WHERE {where} ORDER BY key, versions.id", *values)
     return {row[0]: Version(*row) for row in rows}
 
 
 def submitted(league: LeagueDatabase) -> list[Version]:
-    """Return the field of a tournament that names no bots."""
-    return [*_select(league, "entered = versions.id AND NOT retired AND NOT disqualified").values()]
+    """Return the current version of every submitted bot that is neither retired nor disqualified.
+
+    These are the bots that play in a tournament that names none.
+    """
+    return [*_select_versions(league, "entered = versions.id AND NOT retired AND NOT disqualified").values()]
 
 
 def find_submitted(league: LeagueDatabase, name: str) -> Version | None:
-    row = league.one(_SELECT + "WHERE key = ? AND entered = versions.id", name_key(name))
+    """Return the current submission of the bot with this name, or None if it has none."""
+    row = league.one(_SELECT_VERSIONS_SQL + "WHERE key = ? AND entered = versions.id", name_key(name))
     return Version(*row) if row else None
 
 
 def versions_of(league: LeagueDatabase, name: str) -> list[Version]:
-    return list(_select(league, "key = ?", name_key(name)).values())
+    """Return all versions of the bot with this name, oldest first."""
+    return list(_select_versions(league, "key = ?", name_key(name)).values())
 
 
 def pick_version(versions: list[Version], which: str) -> Version:
-    """Choose one of a bot's versions. `which` is -N for so many submissions back, or the beginning of a hash."""
+    """Return the version that the part after the @ in NAME@VERSION selects, or raise `BadInputError`.
+
+    `which` is either -N, for N submissions ago, or the start of a hash.
+    """
     name, which = versions[0].name, which.strip().lower()
-    earlier = sorted((one for one in versions if one.submission), key=lambda one: -(one.submission or 0))
+    earlier = sorted(
+        (version for version in versions if version.submission), key=lambda version: -(version.submission or 0)
+    )
     if re.fullmatch(r"-[0-9]{1,9}", which):
         found = earlier[-int(which) :][:1]
         problem = f"{name} has no version {which}: it has had {counted(len(earlier), 'submission')}."
     else:
-        found = [one for one in versions if one.digest.startswith(which) and len(which) >= _SHORTEST_DIGEST]
+        found = [
+            version
+            for version in versions
+            if version.digest.startswith(which) and len(which) >= _MIN_DIGEST_PREFIX_LENGTH
+        ]
         problem = f'{name} has {"several versions" if found else "no version"} "{which[:80]}".'
     if len(found) != 1:
-        hashes = ", ".join(one.short for one in versions[::-1][:10])
+        hashes = ", ".join(version.short for version in versions[::-1][:10])
         raise BadInputError(
-            f"{problem} After the @, give -1 for the previous submission, or {_SHORTEST_DIGEST} characters or more of"
-            f" a hash. Its latest: {hashes}."
+            f"{problem} After the @, give -1 for the previous submission, or at least {_MIN_DIGEST_PREFIX_LENGTH}"
+            f" characters of a version's hash. The latest versions are: {hashes}."
         )
     return found[0]
 
 
 def has_files(league: LeagueDatabase, source: Source) -> bool:
-    """Return whether the source's bot has a version with these files, whatever the params."""
+    """Return whether the bot with the source's name already has a version with the same files, with any params."""
     versions = versions_of(league, source.name)
-    return any(source.digest_with(json.loads(one.params)) == one.digest for one in versions)
+    return any(source.digest_with(json.loads(version.params)) == version.digest for version in versions)
 
 
-def keep_version(league: LeagueDatabase, source: Source) -> Version:
-    """Store a copy of the source, unless this bot already has that version, whole."""
+def store_version(league: LeagueDatabase, source: Source) -> Version:
+    """Store the source as a version of its bot, and return that version.
+
+    If the version is already stored, its files are written again only if they are damaged.
+    """
     key = name_key(source.name)
     with league.writing():
         league.rows("INSERT OR IGNORE INTO bots (name, key) VALUES (?, ?)", source.name, key)
@@ -176,10 +206,11 @@ def keep_version(league: LeagueDatabase, source: Source) -> Version:
             *(source.digest, source.files_digest, time.time(), json.dumps(source.params)),
             *(source.author, source.saw_game, key),
         )
-        version = Version(*league.one(_SELECT + "WHERE key = ? AND digest = ?", key, source.digest))
+        version = Version(*league.one(_SELECT_VERSIONS_SQL + "WHERE key = ? AND digest = ?", key, source.digest))
         if is_damaged(league, version):
             folder = folder_of(league, version.id)
-            if os.path.lexists(folder):  # Edited, or of a bot that the database has forgotten: it may be the only copy.
+            # These files were edited, or belong to a bot that the database has lost. They may be the only copy.
+            if os.path.lexists(folder):
                 folder.rename(folder.with_name(f"{folder.name}.set-aside-{os.urandom(4).hex()}"))
             with atomic_path(folder) as draft:
                 write_files(source.files, draft)
@@ -187,14 +218,14 @@ def keep_version(league: LeagueDatabase, source: Source) -> Version:
 
 
 def set_left_out(league: LeagueDatabase, version: int, reason: str | None) -> None:
-    """Record for its competitor why a version cannot play, or with None that it can."""
+    """Record why a version cannot play, in words for its competitor. A `reason` of None clears the record."""
     if league.one("SELECT 1 FROM versions WHERE id = ? AND left_out IS NOT ?", version, reason):
         with league.writing():
             league.rows("UPDATE versions SET left_out = ? WHERE id = ?", reason, version)
 
 
 def left_out_reasons(league: LeagueDatabase) -> dict[int, str]:
-    """Return why each entered version that was left out or withdrawn cannot play, by its id."""
+    """Map the id of each current submission that was left out or withdrawn to the reason."""
     query = "SELECT id, left_out FROM versions WHERE id IN (SELECT entered FROM bots) AND left_out IS NOT NULL"
     withdrawn = """
     SELECT version FROM entries AS own WHERE withdrawn AND version IN (SELECT entered FROM bots)
@@ -206,9 +237,10 @@ def left_out_reasons(league: LeagueDatabase) -> dict[int, str]:
 
 
 def stored_source(league: LeagueDatabase, version: Version) -> Source:
+    """Load a version's source from the league. Raise `BadInputError` if its files are gone or damaged."""
     if version.forgotten:
-        raise BadInputError(f"{version.name} is of a competitor who was forgotten, so its files are gone.")
-    if source := whole_source(league, version):
+        raise BadInputError(f"{version.name} belonged to a competitor who was forgotten, so its files are deleted.")
+    if source := intact_source(league, version):
         return source
     raise BadInputError(
         f"the stored files of {version.name}, version {version.short}, in {folder_of(league, version.id)}, were edited"
@@ -217,11 +249,12 @@ def stored_source(league: LeagueDatabase, version: Version) -> Source:
 
 
 def is_damaged(league: LeagueDatabase, version: Version) -> bool:
-    return whole_source(league, version) is None
+    """Return whether a version's stored files were edited or deleted."""
+    return intact_source(league, version) is None
 
 
-def whole_source(league: LeagueDatabase, version: Version) -> Source | None:
-    """Return a version's source, or None if its stored files were edited or deleted."""
+def intact_source(league: LeagueDatabase, version: Version) -> Source | None:
+    """Load a version's source from the league, or return None if its stored files were edited or deleted."""
     folder = folder_of(league, version.id)
     try:
         source = source_of(version.name, stored_files(folder), str(folder))
@@ -232,4 +265,5 @@ def whole_source(league: LeagueDatabase, version: Version) -> Source | None:
 
 
 def folder_of(league: LeagueDatabase, version: int) -> Path:
+    """Return the directory in which the league stores the files of the version with this id."""
     return league.folder / "bots" / str(version)

@@ -1,4 +1,4 @@
-"""The games of `arena compare --record`. They are stored as a tournament that is never rated."""
+"""Storage for the games of `arena compare --record`. A comparison is stored as a tournament that is never rated."""
 
 import json
 import secrets
@@ -14,13 +14,16 @@ from arena.games.luck import deal_label
 from arena.league.bots import Version
 from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
-from arena.league.results import LOG_CHARACTERS, insert_game, packed_results
+from arena.league.results import MAX_LOG_CHARACTERS, insert_game, packed_results
 from arena.league.tournaments import add_entry, entries
 from arena.records import Circle, GameRecord, Limits, Sides, by_seat
 
 
 class PairedRecords(NamedTuple):
-    """A deal's two games, with the first bot's first. Bots go by their places in the field."""
+    """The two games of one deal in a comparison. The first bot's game comes first.
+
+    `circles` has each game's seating order, in which bots are identified by their places in the field.
+    """
 
     number: int
     deal: bytes
@@ -29,7 +32,7 @@ class PairedRecords(NamedTuple):
 
 
 def find_comparison(league: LeagueDatabase, ruleset: int, key: str) -> int | None:
-    """Return the latest comparison with this key."""
+    """Return the id of the latest stored comparison with this ruleset and key, or None if there is none."""
     query = "SELECT max(id) FROM tournaments WHERE is_comparison AND ruleset = ? AND settings = ?"
     number: int | None = league.one(query, ruleset, json.dumps({"key": key}))[0]
     return number
@@ -44,7 +47,7 @@ def begin_comparison(
     game_file: str | None,
     seed: str | None,
 ) -> int:
-    """Store a comparison with no games, and return its id. `field` has each version with its grants."""
+    """Store a new comparison with no games yet, and return its id. `field` lists each version with its grants."""
     with league.writing():
         number = league.insert(
             "INSERT INTO tournaments (ruleset, game_file, settings, limits, seed, seed_given, started, seen, finished,"
@@ -58,16 +61,18 @@ def begin_comparison(
 
 
 class ComparisonStore:
-    """Reads and writes the games of one comparison."""
+    """The reader and writer of one recorded comparison's games."""
 
     def __init__(self, league: LeagueDatabase, tournament: int, sides: Sides, rules_version: int) -> None:
         self._league = league
         self.id = tournament
         self._sides = sides
         self._rules_version = rules_version
-        self._versions = [entry.version.id for entry in entries(league, tournament)]
-        self._ruleset, self.seed = league.one("SELECT ruleset, seed FROM tournaments WHERE id = ?", tournament)
-        self._logged = Counter(dict(league.rows("SELECT place, logged FROM entries WHERE tournament = ?", tournament)))
+        self._version_ids = [entry.version.id for entry in entries(league, tournament)]
+        self._ruleset_id, self.seed = league.one("SELECT ruleset, seed FROM tournaments WHERE id = ?", tournament)
+        self._log_characters_by_bot = Counter(
+            dict(league.rows("SELECT place, logged FROM entries WHERE tournament = ?", tournament))
+        )
 
     def game_ids(self) -> list[tuple[int, int]]:
         """Return the ids of each deal's two games, in the order of the deals."""
@@ -76,7 +81,7 @@ class ComparisonStore:
         return [*zip(ids[::2], ids[1::2], strict=True)]
 
     def stored_deals(self) -> Iterator[list[GameRecord]]:
-        """Yield each deal's two records, without their logs. Games are stored in the order of their deals."""
+        """Yield the two game records of each stored deal, in the order of the deals. The records have no logs."""
         starts = dict(self._league.rows("SELECT game, start FROM paired_games WHERE tournament = ?", self.id))
         games = (game for game in games_of(self._league, [self.id]) if game.id in starts)
         for pair in zip(games, games, strict=True):
@@ -86,7 +91,7 @@ class ComparisonStore:
             ]
 
     def store(self, deals: Sequence[PairedRecords]) -> bool:
-        """Add the next deals, all or none. Return False if another command has stored them first."""
+        """Store the games of the next deals in one transaction. Return False if another command stored them first."""
         league, played, faults = self._league, Counter[int](), Counter[int]()
         with league.writing():
             if league.one("SELECT games FROM tournaments WHERE id = ?", self.id)[0] != 2 * deals[0].number:
@@ -102,19 +107,20 @@ class ComparisonStore:
                 league.rows(
                     "UPDATE entries SET games = games + ?, faults = faults + ?, logged = ?"
                     " WHERE tournament = ? AND place = ?",
-                    *(games, faults[bot], self._logged[bot], self.id, bot),
+                    *(games, faults[bot], self._log_characters_by_bot[bot], self.id, bot),
                 )
             league.rows("UPDATE tournaments SET games = games + ? WHERE id = ?", 2 * len(deals), self.id)
         return True
 
     def _store_game(self, deal: PairedRecords, circle: Circle, record: GameRecord) -> int:
-        """Give the game a row of its own among the deals, as the first rotation of its seating."""
-        versions, bots = [self._versions[bot] for bot in circle], by_seat(circle, self._sides)
+        """Store one game, and return its id. The game gets its own row in `deals`, as that row's first rotation."""
+        versions, bots = [self._version_ids[bot] for bot in circle], by_seat(circle, self._sides)
         results = packed_results(record)
         row = self._league.insert(
             "INSERT INTO deals VALUES (NULL, ?, ?, 0, 0, ?, ?, ?, ?, 1, 0, ?, 0, 0)",
-            *(self._ruleset, self.id, deal.number),
-            deal_label(b"%s%d" % (deal.deal, self.id)),  # Two comparisons with one seed each keep their own games.
+            *(self._ruleset_id, self.id, deal.number),
+            # The label includes the comparison's id, so that two comparisons with the same seed do not collide.
+            deal_label(b"%s%d" % (deal.deal, self.id)),
             *(
                 deal.deal,
                 struct.pack(f"<{len(versions)}I", *versions),
@@ -123,8 +129,8 @@ class ComparisonStore:
         )
 
         def may_log(seat: int, text: str) -> bool:
-            self._logged[bots[seat]] += len(text) + 16
-            return self._logged[bots[seat]] <= LOG_CHARACTERS
+            self._log_characters_by_bot[bots[seat]] += len(text) + 16
+            return self._log_characters_by_bot[bots[seat]] <= MAX_LOG_CHARACTERS
 
         seated = by_seat(versions, self._sides)
         return insert_game(self._league, (row, 0, self.id, self._rules_version), record, seated, may_log)

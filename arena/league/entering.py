@@ -1,4 +1,4 @@
-"""Entering a bot, and who may."""
+"""Entering a version as a bot's current submission, and the checks on who may use which bot name."""
 
 from collections.abc import Collection
 from math import inf
@@ -6,7 +6,14 @@ from typing import Literal
 
 from arena.errors import BadInputError
 from arena.hints import argument, hint
-from arena.league.bots import AT_VERSION, Version, keep_version, versions_of, versions_owned_by, versions_with_files
+from arena.league.bots import (
+    VERSION_LABEL_PATTERN,
+    Version,
+    store_version,
+    versions_of,
+    versions_owned_by,
+    versions_with_files,
+)
 from arena.league.competitors import Competitor
 from arena.league.database import LeagueDatabase
 from arena.programs.source import Source
@@ -21,29 +28,35 @@ def has_bot(league: LeagueDatabase, name: str) -> bool:
 
 
 def ruling_on(league: LeagueDatabase, name: str) -> Literal["disqualified", "retired"] | None:
-    """Also of a student's bot that has no version yet."""
+    """Return whether the named bot is "disqualified" or "retired", or None if it is neither.
+
+    This also works for a student's bot that has no version yet.
+    """
     disqualified, retired = league.one("SELECT disqualified, retired FROM bots WHERE key = ?", name_key(name)) or (0, 0)
     return "disqualified" if disqualified else "retired" if retired else None
 
 
 def check_not_barred(league: LeagueDatabase, name: str) -> None:
-    """Refuse a bot that is disqualified or forgotten, with a message for the organiser."""
+    """Raise `BadInputError` if the named bot is disqualified or forgotten. The message is meant for the organiser."""
     row = league.one("SELECT disqualified, forgotten FROM bots WHERE key = ?", name_key(name)) or (False, False)
     if row[1]:
-        raise BadInputError(f"{name} is of a competitor who was forgotten, and plays no more. Choose another name.")
+        raise BadInputError(f"{name} belonged to a forgotten competitor, and cannot play. Choose another name.")
     if row[0]:
         undo = hint(f"arena league disqualify {argument(name)} --undo", f"disqualify({name!r}, undo=True)")
-        raise BadInputError(f"{name} is disqualified. Leave it out, or first: {undo}")
+        raise BadInputError(f"{name} is disqualified. Leave it out, or undo the disqualification with: {undo}")
 
 
-def check_names_no_version(league: LeagueDatabase, name: str) -> None:
-    """`me@-1` cannot be a new name where there is a bot `me`."""
-    if (found := AT_VERSION.fullmatch(name)) and versions_of(league, found[1]):
+def check_name_is_not_version_label(league: LeagueDatabase, name: str) -> None:
+    """Raise `BadInputError` if a new bot name, such as `me@-1`, would read as a version of an existing bot."""
+    if (found := VERSION_LABEL_PATTERN.fullmatch(name)) and versions_of(league, found[1]):
         raise BadInputError(f'the name "{name}" would stand for a version of {found[1]}. Choose another name.')
 
 
 def check_may_give(league: LeagueDatabase, name: str, owner: int | None) -> None:
-    """The organiser may give a bot to a competitor, who is None if new, unless it is another's."""
+    """Raise `BadInputError` unless the organiser may give the named bot to the competitor `owner`.
+
+    The bot must not be disqualified, forgotten or another competitor's. `owner` is None for a new competitor.
+    """
     check_not_barred(league, name)
     query = "SELECT competitors.name FROM bots JOIN competitors ON competitors.id = owner WHERE bots.key = ?"
     if other := league.one(f"{query} AND owner IS NOT ?", name_key(name), owner):
@@ -51,13 +64,16 @@ def check_may_give(league: LeagueDatabase, name: str, owner: int | None) -> None
 
 
 def upload_name(league: LeagueDatabase, name: str, competitor: Competitor) -> str:
-    """A student's one bot keeps its name whatever the file is called, since that may be after the student."""
+    """Return the bot name to use for an upload: that of a student's only bot, or else `name`.
+
+    A student's bot keeps its name whatever the file is called, because the file's name may reveal the student.
+    """
     row = league.one("SELECT name FROM bots WHERE id = ?", competitor.bot)
     return str(row[0]) if row and competitor.most_bots == 1 else name
 
 
 def free_name(league: LeagueDatabase, stem: str, competitor: Competitor, taken: Collection[str]) -> str:
-    """Name an upload after its file. If that is a common name which somebody else has, add a number, as in `me-2`.
+    """Choose a bot name for an upload from its file's stem. Add a number, as in `me-2`, to a common name that is taken.
 
     `taken` has the keys of other names to avoid. A competitor who uploads the same file again gets the same name.
     """
@@ -71,12 +87,16 @@ def free_name(league: LeagueDatabase, stem: str, competitor: Competitor, taken: 
 
 
 def check_may_upload(league: LeagueDatabase, name: str, competitor: Competitor, digest: str | None = None) -> None:
-    """A competitor may replace only their own bots, have only so many, and undo nothing that the organiser did."""
+    """Raise `BadInputError` unless the competitor may upload a bot under this name.
+
+    A competitor may replace only their own bots, and must stay within their limit on active bots. An upload may not
+    undo the organiser's decision to retire or disqualify a bot.
+    """
     key, owner = name_key(name), competitor.id
     if league.one("SELECT 1 FROM bots WHERE key = ? AND owner IS NOT ?", key, owner):
         raise BadInputError(f'the name "{name}" belongs to somebody else\'s bot. Choose another name.')
     if is_new := not versions_of(league, name):
-        check_names_no_version(league, name)
+        check_name_is_not_version_label(league, name)
     if barred := league.one(
         "SELECT name FROM bots WHERE owner = ? AND disqualified AND (key = ? OR ?)", owner, key, is_new
     ):
@@ -93,20 +113,20 @@ def check_may_upload(league: LeagueDatabase, name: str, competitor: Competitor, 
 
 
 def disqualified_copies(league: LeagueDatabase, files_digest: str, owner: int) -> list[Version]:
-    """Return the disqualified versions of others that have these files, unless this competitor had the files first."""
-    same = [one for one in versions_with_files(league, files_digest).values() if one.files_submission]
-    first_own = min((one.id for one in same if one.owner == owner), default=inf)
-    return [one for one in same if one.disqualified and one.owner != owner and one.id < first_own]
+    """Return other owners' disqualified versions that have these files, unless `owner` had the files first."""
+    same = [version for version in versions_with_files(league, files_digest).values() if version.files_submission]
+    first_own = min((version.id for version in same if version.owner == owner), default=inf)
+    return [version for version in same if version.disqualified and version.owner != owner and version.id < first_own]
 
 
 def enter(
     league: LeagueDatabase, source: Source, owner: int | None = None, named_by_competitor: bool = False
 ) -> tuple[Version, bool]:
-    """Make this its bot's current submission. Return the version, and whether that changed anything."""
+    """Store the source, and make it the bot's current submission. Return the version, and whether anything changed."""
     with league.writing():
         insert = "INSERT OR IGNORE INTO bots (name, key, named_by_competitor) VALUES (?, ?, ?)"
         league.rows(insert, source.name, name_key(source.name), named_by_competitor)
-        version = keep_version(league, source)
+        version = store_version(league, source)
         update = "UPDATE bots SET entered = ?, retired = 0, owner = coalesce(?, owner) WHERE key = ?"
         league.rows(update, version.id, owner, name_key(source.name))
         latest = "(SELECT ifnull(max(submission), 0) FROM versions)"

@@ -1,4 +1,4 @@
-"""Forgetting a competitor: their name, files and logs go, and their games stay under no name."""
+"""Erasure of a competitor's name, files and logs from the league. Their games stay, under anonymous bot names."""
 
 import secrets
 import shutil
@@ -23,28 +23,29 @@ from arena.programs import cache
 from arena.shipped import HOUSE_BOTS
 from arena.text import name_key
 
-_GAMES_AT_ONCE = 200
+_GAMES_PER_BATCH = 200
 
 
 @dataclass(frozen=True)
 class Traces:
-    """What the league has of one competitor."""
+    """A summary of what the league stores about one competitor: their bots, versions and number of games."""
 
     competitor: Competitor
-    bots: dict[int, str]  # By id. With those as which the organiser has run their files.
+    bots: dict[int, str]  # Names by id. They include the bots under which the organiser ran the competitor's files.
     versions: list[Version]
     games: int
-    guests: list[str]  # Those of `bots` that only have the same files.
+    guests: list[str]  # The names in `bots` that the competitor does not own, but that have the same files.
 
 
 def traces_of(league: LeagueDatabase, name: str) -> Traces:
+    """Collect the bots, versions and games that forgetting the named competitor would affect."""
     with league.reading():
         competitor, everything = find_competitor(league, name), all_versions(league).values()
         bots: dict[int, str] = dict(league.rows("SELECT id, name FROM bots WHERE owner = ?", competitor.id))
         copies = league.rows(
             "SELECT bot FROM versions JOIN bots ON bots.id = bot WHERE entered IS NULL AND owner IS NULL GROUP BY bot"
             " HAVING min(files_digest IN (SELECT files_digest FROM versions JOIN bots ON bots.id = bot WHERE submission"
-            " GROUP BY 1 HAVING min(owner IS ?)))",  # Files that somebody else has submitted too are not theirs alone.
+            " GROUP BY 1 HAVING min(owner IS ?)))",  # Skip files that somebody else has also submitted.
             competitor.id,
         )
         others = {bot for (bot,) in copies}
@@ -56,44 +57,49 @@ def traces_of(league: LeagueDatabase, name: str) -> Traces:
 
 
 def forget(league: LeagueDatabase, name: str) -> None:
-    """The competitor's own row goes last, so that after a kill the same request finishes the work."""
+    """Erase a competitor's name, files, uploads and logs, and give their bots anonymous names.
+
+    The competitor's own row is deleted last. If the process is killed, the same request can then finish the work.
+    """
     with league.running():
-        league.erase_traces(rewrite=False)
+        league.erase_deleted_data(rewrite=False)
         with league.writing():
             traces = traces_of(league, name)
             league.rows("UPDATE competitors SET token_hash = NULL WHERE id = ?", traces.competitor.id)
-            _erase_logs(league, [version.id for version in traces.versions])
+            _erase_logs_of_versions(league, [version.id for version in traces.versions])
             erase_uploads(league, traces.competitor.id)
             erase_actions_about(league, traces.competitor.id)
             erase_practice(league, [version.id for version in traces.versions])
-            _unname(league, traces)
+            _anonymise_bots(league, traces)
         for version in (one for one in all_versions(league).values() if one.forgotten):
             folder = folder_of(league, version.id)
             for path in (folder, *folder.parent.glob(f"{folder.name}.set-aside-*")):
                 if path.exists():
                     shutil.rmtree(path)
-        _erase_copies(league, traces.competitor.id)
-        if not league.erase_traces(rewrite=True):
+        _erase_cached_bots_and_drafts(league, traces.competitor.id)
+        if not league.erase_deleted_data(rewrite=True):
             raise HarnessError(
-                f"another program is reading the league in {league.folder}, so old copies of its pages cannot be"
-                " erased yet. When it has ended, forget this competitor again."
+                f"another program is reading the league in {league.folder}, so the deleted data cannot be erased from"
+                " the database's files yet. When that program has ended, forget this competitor again."
             )
         remove_competitor(league, traces.competitor.id)
-        league.erase_traces(rewrite=False)
+        league.erase_deleted_data(rewrite=False)
 
 
-def _erase_copies(league: LeagueDatabase, competitor: int) -> None:
-    """Remove a competitor's prepared bots and packages, and what killed processes left behind."""
+def _erase_cached_bots_and_drafts(league: LeagueDatabase, competitor: int) -> None:
+    """Delete a competitor's built bots and packages from the cache, and the drafts that killed processes left."""
     cache.remove_bots(league.cache, cache.bots_by(league.cache, competitor), even_if_held=True)
     cache.remove_unused_packages(league.cache)
-    cache.remove_bots(league.cache, cache.bots_by(league.cache, None))  # One may have their files.
+    cache.remove_bots(league.cache, cache.bots_by(league.cache, None))  # The organiser's bots may have the same files.
     remove_abandoned_drafts(league.folder / "bots")
     remove_killed_backup(league)
-    for draft in (*league.folder.glob("bots/draft-*"), *league.cache.glob("draft-*")):  # In a league of format 1 or 2.
+    # Leagues of formats 1 and 2 named their drafts like this.
+    for draft in (*league.folder.glob("bots/draft-*"), *league.cache.glob("draft-*")):
         remove_tree(draft)
 
 
-def _erase_logs(league: LeagueDatabase, versions: list[int]) -> None:
+def _erase_logs_of_versions(league: LeagueDatabase, versions: list[int]) -> None:
+    """Delete these versions' logs and fault messages, and the replay files of their games."""
     league.rows(f"DELETE FROM logs WHERE version IN ({id_list(versions)})")
     league.rows(f"UPDATE versions SET left_out = NULL WHERE id IN ({id_list(versions)})")
     league.rows(f"UPDATE faults SET message = '' WHERE version IN ({id_list(versions)})")
@@ -101,22 +107,26 @@ def _erase_logs(league: LeagueDatabase, versions: list[int]) -> None:
     rows = league.rows(f"SELECT games.id, circle FROM games CROSS JOIN deals ON deals.id = deal WHERE {has_their_text}")
     theirs = set(versions)
     ids = [game for game, circle in rows if theirs.intersection(struct.unpack(f"<{len(circle) // 4}I", circle))]
-    league.rows(f"DELETE FROM replay_files WHERE game IN ({id_list(ids)})")  # A bot may have given its name there.
-    for start in range(0, len(ids), _GAMES_AT_ONCE):
-        for game in list(games_by_id(league, ids[start : start + _GAMES_AT_ONCE])):
+    # A bot may have written its name in a replay file.
+    league.rows(f"DELETE FROM replay_files WHERE game IN ({id_list(ids)})")
+    for start in range(0, len(ids), _GAMES_PER_BATCH):
+        for game in list(games_by_id(league, ids[start : start + _GAMES_PER_BATCH])):
             logs = [log for log in game.logs if game.bots[log[1]].id not in theirs]
             league.rows("UPDATE games SET logs = ? WHERE id = ?", msgpack.encode(logs) if logs else None, game.id)
 
 
-def _unname(league: LeagueDatabase, traces: Traces) -> None:
-    """A version's hash goes too: it would show which files it had to anybody who has them."""
+def _anonymise_bots(league: LeagueDatabase, traces: Traces) -> None:
+    """Rename a competitor's bots to forgotten-N, and replace their versions' hashes and params.
+
+    A real hash would let anybody who has the files confirm that they were this version.
+    """
     taken = {key for (key,) in league.rows("SELECT key FROM bots")}
     names = (name for number in count(1) if name_key(name := f"forgotten-{number}") not in taken)
     for bot in traces.bots:
         set_name(league, bot, next(names))
         league.rows("UPDATE bots SET forgotten = 1, retired = 1 WHERE id = ?", bot)
     for version in traces.versions:
-        stand_in = secrets.token_hex(32)
+        random_digest = secrets.token_hex(32)
         submission = version.files_submission
         update = "UPDATE versions SET digest = ?1, files_digest = ?1, params = '{}', submission = ?2 WHERE id = ?3"
-        league.rows(update, stand_in, submission, version.id)
+        league.rows(update, random_digest, submission, version.id)

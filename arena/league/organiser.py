@@ -1,4 +1,4 @@
-"""The token for the organiser's page, and the log of what was done there. The league keeps only the token's hash."""
+"""The admin token for the organiser's page, and the log of actions taken there. Only the token's hash is stored."""
 
 import json
 import secrets
@@ -11,12 +11,14 @@ from arena.league.database import LeagueDatabase
 
 
 class LoggedAction(NamedTuple):
+    """One line in the log of actions on the organiser's page."""
+
     time: float
     text: str
 
 
 def issue_admin_token(league: LeagueDatabase) -> str:
-    """Return a new token. The earlier one stops working."""
+    """Create and return a new token for the organiser's page. The previous token stops working."""
     token = f"admin_{secrets.token_hex(32)}"
     with league.writing():
         league.rows("INSERT OR REPLACE INTO organiser VALUES (1, ?)", token_hash(token))
@@ -37,18 +39,23 @@ def is_admin_token(league: LeagueDatabase, token: str) -> bool:
 
 
 def log_action(league: LeagueDatabase, text: str, competitors: Iterable[int | None] = ()) -> None:
-    """Add a line to the log. `competitors` are those whom it names, or whose bots it names."""
+    """Add a line to the log of the organiser's page.
+
+    `competitors` has the ids of the competitors whose names or bots the line mentions, so that it can be erased if one
+    of them is forgotten.
+    """
     with league.writing():
         named = json.dumps([*filter(None, competitors)])
         league.rows("INSERT INTO actions VALUES (NULL, ?, ?, ?)", time.time(), text, named)
 
 
-def latest_actions(league: LeagueDatabase, most: int) -> list[LoggedAction]:
-    """Return the end of the log, the newest first."""
-    return [LoggedAction(*row) for row in league.rows("SELECT time, text FROM actions ORDER BY id DESC LIMIT ?", most)]
+def latest_actions(league: LeagueDatabase, limit: int) -> list[LoggedAction]:
+    """Return the last `limit` lines of the log of the organiser's page, newest first."""
+    return [LoggedAction(*row) for row in league.rows("SELECT time, text FROM actions ORDER BY id DESC LIMIT ?", limit)]
 
 
 def erase_actions_about(league: LeagueDatabase, competitor: int) -> None:
+    """Replace the text of every logged action that mentions this competitor or their bots."""
     league.rows(
         "UPDATE actions SET text = 'An action about a competitor who has been forgotten.', competitors = '[]'"
         " WHERE ? IN (SELECT value FROM json_each(competitors))",

@@ -1,20 +1,23 @@
-"""The league's tables. A change to them raises `FORMAT` and adds a step to `STEPS`; no released step is edited."""
+"""The SQL tables of a league, as one script for each format.
+
+To change the tables, add a script to `STEPS`, which also raises `FORMAT`. Never edit a script that has been released.
+"""
 
 import struct
 from hashlib import blake2b
 
 APPLICATION_ID = 0x4152454E  # "AREN"
 
-# One seat of one game: rank, whether it had a fault, score, seconds, decisions.
+# The packed result of one seat in one game: rank, whether it had a fault, score, seconds and decisions.
 SEAT = struct.Struct("<B?dfI")
 
 
 def checksum(rotation: int, data: bytes) -> int:
-    """Hash data from one game of a deal. The result has 56 bits, so that those of all rotations can be added."""
+    """Hash data from one game of a deal. The hash has 56 bits, so the sum over all rotations fits an SQLite integer."""
     return int.from_bytes(blake2b(data, digest_size=7, salt=bytes([rotation])).digest())
 
 
-_FIRST = """
+_FORMAT_1_SQL = """
 CREATE TABLE competitors (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
@@ -137,9 +140,9 @@ CREATE TABLE logs (                     -- the stderr of a bot's processes, a ro
 CREATE INDEX logs_by_version ON logs (version);
 """
 
-# From here on a deal is rated once it and all before it at its table are complete, and a withdrawal unrates none.
-# A tournament's `stage` and `deals` are in its rounds.
-_SECOND = """
+# From format 2 on, a deal is rated once it and all earlier deals at its table are complete. Withdrawing a bot no longer
+# makes any deal unrated. A tournament's `stage` and `deals` are now stored in its rounds.
+_FORMAT_2_SQL = """
 CREATE TABLE rounds (
     id INTEGER PRIMARY KEY,
     tournament INTEGER NOT NULL REFERENCES tournaments,
@@ -221,8 +224,8 @@ UPDATE deals SET plays = ifnull((SELECT total FROM plays WHERE deal = id), 0);
 DROP TABLE plays;
 """
 
-# migration.py then converts the rows. The columns `stage` and `deals` of a tournament are no longer used.
-_THIRD = """
+# migration.py converts the rows after this script. The columns `stage` and `deals` of `tournaments` are no longer used.
+_FORMAT_3_SQL = """
 CREATE TABLE contest (                  -- one row at most
     id INTEGER PRIMARY KEY CHECK (id = 1),
     contest TEXT NOT NULL               -- JSON: a StoredContest of contest.py
@@ -230,8 +233,8 @@ CREATE TABLE contest (                  -- one row at most
 CREATE INDEX versions_by_files ON versions (bot, files_digest, submission);
 DROP TABLE game_files;
 CREATE TABLE game_files (digest TEXT PRIMARY KEY);  -- games/DIGEST.py, or games/DIGEST if that ends in .zip
-CREATE TABLE replay_files (             -- only the latest are kept
-    ends_at INTEGER PRIMARY KEY,        -- the total size of all files so far, with this one
+CREATE TABLE replay_files (             -- only the latest files are kept
+    ends_at INTEGER PRIMARY KEY,        -- the total size of all files ever stored, including this one
     game INTEGER NOT NULL UNIQUE REFERENCES games,
     suffix TEXT NOT NULL,
     size INTEGER NOT NULL,
@@ -259,18 +262,18 @@ DROP TABLE rulesets;
 ALTER TABLE new_rulesets RENAME TO rulesets;
 INSERT INTO game_files SELECT DISTINCT game_file FROM tournaments WHERE game_file IS NOT NULL;
 
-ALTER TABLE tournaments RENAME COLUMN command TO settings;  -- JSON: the same resolved settings resume it
+ALTER TABLE tournaments RENAME COLUMN command TO settings;  -- JSON: a run with the same resolved settings resumes it
 ALTER TABLE tournaments RENAME COLUMN warnings TO unprotected;  -- JSON: the protections that the sandbox lacked
 ALTER TABLE tournaments ADD COLUMN seed_given INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tournaments ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;  -- it ended before its games were played
-ALTER TABLE tournaments ADD COLUMN contest_ruleset INTEGER REFERENCES rulesets;  -- the contest's, when it began
+ALTER TABLE tournaments ADD COLUMN contest_ruleset INTEGER REFERENCES rulesets;  -- the contest's at the start
 UPDATE tournaments SET settings = '{}', abandoned = finished IS NULL, finished = coalesce(finished, seen, started);
-ALTER TABLE bots ADD COLUMN named_by_competitor INTEGER NOT NULL DEFAULT 0;  -- and not by the organiser
+ALTER TABLE bots ADD COLUMN named_by_competitor INTEGER NOT NULL DEFAULT 0;  -- 0 if the organiser chose the name
 -- Earlier formats did not record who chose a name, so assume the competitor wherever they could have uploaded it.
 UPDATE bots SET named_by_competitor = 1
     WHERE owner IN (SELECT id FROM competitors WHERE had_token AND bot IS NOT bots.id);
-ALTER TABLE versions ADD COLUMN saw_game INTEGER NOT NULL DEFAULT 1;  -- at its check, it could load the game's code
-ALTER TABLE versions ADD COLUMN copied_from INTEGER;  -- the competitor whose code it is, as after NAME=THEIR_BOT
+ALTER TABLE versions ADD COLUMN saw_game INTEGER NOT NULL DEFAULT 1;  -- it could load the game's code when checked
+ALTER TABLE versions ADD COLUMN copied_from INTEGER;  -- the author, if it was copied with NAME=THEIR_BOT
 CREATE TEMP TABLE first_owners (files TEXT PRIMARY KEY, owner INTEGER, version INTEGER);
 INSERT INTO first_owners
     SELECT files_digest, owner, min(versions.id) FROM versions JOIN bots ON bots.id = bot GROUP BY 1;
@@ -278,7 +281,7 @@ UPDATE versions SET copied_from = (SELECT owner FROM first_owners WHERE files = 
     WHERE bot IN (SELECT id FROM bots WHERE entered IS NULL AND owner IS NULL
         AND key NOT IN ('random', 'greedy', 'tactician', 'search'));
 DROP TABLE first_owners;
-ALTER TABLE entries ADD COLUMN grants TEXT NOT NULL DEFAULT '[]';  -- JSON: as --allow spells them
+ALTER TABLE entries ADD COLUMN grants TEXT NOT NULL DEFAULT '[]';  -- JSON: the words that --allow takes
 ALTER TABLE uploads ADD COLUMN params TEXT NOT NULL DEFAULT '{}';  -- JSON
 
 -- A group of students is a competitor that owns their bot. Each member is a competitor too, with a token and a grade.
@@ -289,15 +292,16 @@ ALTER TABLE competitors ADD COLUMN canvas_id TEXT;  -- this and the next three a
 ALTER TABLE competitors ADD COLUMN roster_id TEXT;
 ALTER TABLE competitors ADD COLUMN email TEXT;
 ALTER TABLE competitors ADD COLUMN username TEXT;
-UPDATE competitors SET (canvas_id, email, username) = (  -- of several, format 2 did not note which is the latest
+-- Format 2 did not record which of several identities of one kind is the latest, so only single ones are copied.
+UPDATE competitors SET (canvas_id, email, username) = (
     SELECT max(key) FILTER (WHERE kind = 'canvas'), max(key) FILTER (WHERE kind = 'email'),
         coalesce(max(key) FILTER (WHERE kind = 'login'), max(key) FILTER (WHERE kind = 'github'))
     FROM (SELECT kind, key FROM identities WHERE competitor = competitors.id GROUP BY kind HAVING count(*) = 1)
 );
-ALTER TABLE versions ADD COLUMN late TEXT;  -- 'yes', 'no' or 'draft'; NULL if no export or worksheet said
-ALTER TABLE handins ADD COLUMN cells TEXT;  -- the cells of the roster that described it
+ALTER TABLE versions ADD COLUMN late TEXT;  -- 'yes', 'no' or 'draft'; NULL if it is not known
+ALTER TABLE handins ADD COLUMN cells TEXT;  -- the roster's cells that described this submission
 
-ALTER TABLE versions ADD COLUMN left_out TEXT;  -- why it could not play at its last try, worded for its competitor
+ALTER TABLE versions ADD COLUMN left_out TEXT;  -- why it last could not play, in words for its competitor
 CREATE TABLE invitations (
     id INTEGER PRIMARY KEY,
     code_hash BLOB NOT NULL UNIQUE,
@@ -314,35 +318,35 @@ CREATE TABLE actions (                  -- the log of the organiser's page
     id INTEGER PRIMARY KEY,
     time REAL NOT NULL,
     text TEXT NOT NULL,
-    competitors TEXT NOT NULL           -- JSON: the ids of those whose names, or whose bots' names, are in the text
+    competitors TEXT NOT NULL           -- JSON: the ids of the competitors whose names or bots the text mentions
 );
 CREATE TABLE separations (              -- two bots that never share a table. The lower id is first
     first INTEGER NOT NULL REFERENCES bots,
     second INTEGER NOT NULL REFERENCES bots,
     PRIMARY KEY (first, second)
 ) WITHOUT ROWID;
-CREATE TABLE dismissals (               -- a closed finding of the audit. The lower id is first
+CREATE TABLE dismissals (               -- a dismissed finding of the audit. The lower id is first
     kind TEXT NOT NULL,
     first INTEGER NOT NULL REFERENCES versions,
     second INTEGER NOT NULL REFERENCES versions,
     PRIMARY KEY (kind, first, second)
 ) WITHOUT ROWID;
 
--- A recorded comparison is a tournament that is never rated, never followed and never public.
+-- A recorded comparison is a tournament that is never rated or public, and never supplies the contest's rules.
 ALTER TABLE tournaments ADD COLUMN is_comparison INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE paired_games (
     tournament INTEGER NOT NULL REFERENCES tournaments,
-    number INTEGER NOT NULL,            -- of the deal
+    number INTEGER NOT NULL,            -- the deal's number
     side INTEGER NOT NULL,              -- 0 for the first bot's game, and 1 for the second's
     game INTEGER NOT NULL REFERENCES games,
     start INTEGER NOT NULL,             -- as in a GameRecord of records.py
     PRIMARY KEY (tournament, number, side)
 ) WITHOUT ROWID;
-CREATE TABLE tunings (                  -- how far each search of `arena tune` has come
+CREATE TABLE tunings (                  -- the progress of each search of `arena tune`
     key TEXT PRIMARY KEY,               -- a hash of the bot, the ranges, the opponents and the rules
     search BLOB NOT NULL                -- msgpack: a StoredSearch of tunings.py
 ) WITHOUT ROWID;
 """
 
-STEPS = [_FIRST, _SECOND, _THIRD]  # Step n takes a league from format n to format n + 1.
+STEPS = [_FORMAT_1_SQL, _FORMAT_2_SQL, _FORMAT_3_SQL]  # Step n takes a league from format n to format n + 1.
 FORMAT = len(STEPS)

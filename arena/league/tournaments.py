@@ -1,4 +1,4 @@
-"""The league's tournaments: beginning one, finding one to resume, and what is known of each."""
+"""The league's tournaments: storing a new one, finding those to resume, and reading their entries and progress."""
 
 import json
 import secrets
@@ -23,21 +23,23 @@ from arena.text import name_key
 
 @dataclass(frozen=True)
 class StoredTournament:
-    """What the league knows of a tournament, apart from its seed."""
+    """A tournament's stored rules, limits, pairing and progress. The secret seed is left out."""
 
     id: int
-    ruleset: StoredRuleset  # That of the table in which it is rated.
-    contest_table: int | None  # The id of the contest's table when it began. Only a final has one before that is set.
+    ruleset: StoredRuleset  # The ruleset that heads the standings table in which the tournament is rated.
+    # The id of the contest's standings table when the tournament began. While the contest's rules are not set, only a
+    # final has this.
+    contest_table: int | None
     rules: RulesetSpec
     limits: Limits
-    unprotected: dict[str, str]  # As `sandbox_warnings` takes them.
+    unprotected: dict[str, str]  # The protections that the sandbox lacked, as `sandbox_warnings` takes them.
     pairing: PairingPlan
-    own_ruleset: StoredRuleset  # The one that it was played under. It differs from `ruleset` after --same-rules.
+    own_ruleset: StoredRuleset  # The ruleset that was played. It differs from `ruleset` after --same-rules.
     game_file: str | None
     seed_given: bool
     final: bool
     void: bool
-    abandoned: bool  # It was interrupted, and can no longer be resumed.
+    abandoned: bool  # The tournament was interrupted, and can no longer be resumed.
     started: float
     deadline: float | None
     finished: float | None
@@ -45,20 +47,20 @@ class StoredTournament:
     games_left: int | None
     games_a_second: float | None
     seen: float | None
-    is_migrated: bool  # Release 1 played it.
-    is_comparison: bool = False  # It holds the games of `arena compare --record`.
+    is_migrated: bool  # Release 1.0 or 1.1 played the tournament.
+    is_comparison: bool = False  # The tournament holds the games of `arena compare --record`.
 
     @property
     def kind(self) -> str:
-        """Words such as `final, knockout, void`. A plain round-robin has none."""
+        """A short description of the tournament, such as `final, knockout, void`. Empty for a plain round-robin."""
         if self.is_comparison:
             return "comparison"
         words = "final" * self.final, self.pairing.name * self.pairing.is_uneven, "void" * self.void
         return ", ".join(filter(None, words))
 
     @property
-    def has_season_games(self) -> bool:
-        """Whether it has games, and is neither a final nor void."""
+    def counts_in_overall_standings(self) -> bool:
+        """True if the tournament has games for the overall standings: it has games, and is neither a final nor void."""
         return bool(self.games) and not (self.final or self.void)
 
     @property
@@ -67,10 +69,14 @@ class StoredTournament:
 
     @property
     def is_complete(self) -> bool:
+        """True if the tournament has finished and was not abandoned."""
         return bool(self.finished) and not self.abandoned
 
     def state(self, running: int | None) -> str:
-        """`running` is the id of the tournament that is being played, if there is one."""
+        """Return the tournament's status in one word, such as "running", "interrupted" or "finished".
+
+        `running` is the id of the tournament that is being played now, if there is one.
+        """
         if self.is_comparison:
             return "unrated"
         if self.finished:
@@ -81,7 +87,9 @@ class StoredTournament:
 
     @property
     def share_done(self) -> float:
-        """The share of its games or of its time that is done, whichever is larger."""
+        """The tournament's progress from 0 to 1: the share of its games played or of its time used, whichever is
+        larger.
+        """
         of_games = 0.0 if self.games_left is None else self.games / max(self.games + self.games_left, 1)
         return min(max(of_games, self.time_gone()), 1.0)
 
@@ -91,7 +99,7 @@ class StoredTournament:
 
     @property
     def seconds_left(self) -> float | None:
-        """An estimate of the time left, while the tournament runs."""
+        """The estimated number of seconds until a running tournament ends, or None if there is no estimate."""
         ends = [] if self.deadline is None else [max(self.deadline - time.time(), 0)]
         if self.games_left is not None and self.games_a_second:
             ends.append(self.games_left / self.games_a_second)
@@ -99,32 +107,37 @@ class StoredTournament:
 
 
 class Entry(NamedTuple):
+    """One version's entry in a tournament, with its numbers of games and faults."""
+
     version: Version
     games: int
     faults: int
     withdrawn: bool
-    grants: tuple[str, ...]  # As --allow spells them.
+    grants: tuple[str, ...]  # The words that --allow takes.
 
 
 class FaultCount(NamedTuple):
+    """The number of times that a version had one kind of fault in a tournament, with the first such fault."""
+
     version: int
     kind: str
     times: int
-    game: int  # The first game in which it happened, with its turn and message.
+    game: int  # The first game with this fault. `turn` and `message` are from that game.
     turn: int
     message: str
 
 
 def all_tournaments(league: LeagueDatabase, comparisons: bool = False) -> list[StoredTournament]:
-    """Return them with the oldest first. Recorded comparisons are left out, unless they are asked for."""
-    return _select(league, "1" if comparisons else "NOT is_comparison")
+    """Return the league's tournaments, oldest first. Recorded comparisons are included only with `comparisons`."""
+    return _select_tournaments(league, "1" if comparisons else "NOT is_comparison")
 
 
 def tournaments_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
+    """Return the tournaments that are rated in the standings table with this id, oldest first."""
     return [one for one in all_tournaments(league) if one.ruleset.id == table]
 
 
-def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
+def _select_tournaments(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTournament]:
     rows = league.rows(
         "SELECT id, ruleset, contest_ruleset, limits, unprotected, pairing, game_file, seed_given, final, void,"
         " abandoned, started, deadline, finished, games, games_left, games_a_second, seen, settings = '{}',"
@@ -150,8 +163,15 @@ def _select(league: LeagueDatabase, where: str, *values: Any) -> list[StoredTour
 
 
 def find_tournament(league: LeagueDatabase, number: int, comparisons: bool = False) -> StoredTournament:
-    """Refuse the number of a recorded comparison, unless `comparisons` is set."""
-    if isinstance(number, Integral) and 0 < number < 2**63 and (found := _select(league, "id = ?", int(number))):
+    """Return the tournament with this number, or raise `BadInputError` if there is none.
+
+    The number of a recorded comparison is refused too, unless `comparisons` is set.
+    """
+    if (
+        isinstance(number, Integral)
+        and 0 < number < 2**63
+        and (found := _select_tournaments(league, "id = ?", int(number)))
+    ):
         if found[0].is_comparison and not comparisons:
             games = hint(f"arena games --tournament {number}", f"games(tournament={number})")
             raise BadInputError(f"tournament {number} is a comparison, which is never rated. To list it: {games}")
@@ -162,29 +182,41 @@ def find_tournament(league: LeagueDatabase, number: int, comparisons: bool = Fal
 
 
 def latest_tournament(league: LeagueDatabase, prefer_rated: bool = False) -> StoredTournament | None:
-    """Return the tournament that played last. With `prefer_rated`, a final or a void one comes after all others."""
+    """Return the tournament that played most recently, or None if there is none.
+
+    With `prefer_rated`, a final or a void tournament is chosen only if there is no other.
+    """
     order = "void, final," * prefer_rated
     latest = f"SELECT id FROM tournaments WHERE NOT is_comparison ORDER BY {order} seen DESC, id DESC"
-    return next(iter(_select(league, f"id = ({latest})")), None)
+    return next(iter(_select_tournaments(league, f"id = ({latest})")), None)
 
 
 def running_tournament(league: LeagueDatabase) -> StoredTournament | None:
-    # `main.tournaments` includes those that a freeze hides, so that a visible one is not taken for the running one.
+    """Return the tournament that some process is playing now, or None."""
+    # `main.tournaments` includes the tournaments that a freeze hides. So if a hidden tournament is running, a visible
+    # one is not mistaken for it.
     latest = "SELECT id FROM main.tournaments WHERE NOT is_comparison ORDER BY seen DESC, id DESC"
-    found = _select(league, f"finished IS NULL AND id = ({latest})")
+    found = _select_tournaments(league, f"finished IS NULL AND id = ({latest})")
     return next((one for one in found if (league.has_ladder() if one.is_continuous else league.is_running())), None)
 
 
 def home_table(ruleset: StoredRuleset, contest_table: int | None, earlier: Iterable[StoredTournament]) -> int:
-    """Return the table that a final belongs to: one that has games under the final's rules, or else the contest's."""
-    played = [one.ruleset for one in earlier if one.has_season_games]
+    """Return the id of the standings table that a final belongs to.
+
+    This is a table with earlier games under the final's rules. If there is none, it is the contest's table or, failing
+    that, the final's own.
+    """
+    played = [one.ruleset for one in earlier if one.counts_in_overall_standings]
     tables = [one.id for one in played if one.is_like(ruleset) and one.edition == ruleset.edition]
     best = max(reversed(tables), key=lambda table: (table == ruleset.id, table == contest_table), default=None)
     return best or contest_table or ruleset.id
 
 
 def finals_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
-    """Return a table's finals, the oldest first. Later tournaments never move a final to another table."""
+    """Return the finals that belong to a standings table, oldest first.
+
+    Later tournaments never move a final to another standings table.
+    """
     tournaments = all_tournaments(league)
     return [
         one
@@ -194,7 +226,7 @@ def finals_of(league: LeagueDatabase, table: int) -> list[StoredTournament]:
 
 
 def seed_and_deals(league: LeagueDatabase, tournament: int) -> tuple[str, int | None]:
-    """Return a tournament's secret seed, and the number of deals that was asked for each table."""
+    """Return a tournament's secret seed, and the number of deals requested for each table (None for the default)."""
     seed, deals = league.one("SELECT seed, deals_asked FROM tournaments WHERE id = ?", tournament)
     return seed, deals
 
@@ -205,10 +237,10 @@ def starting_times(league: LeagueDatabase) -> dict[int, float]:
 
 
 def resumable(league: LeagueDatabase) -> list[tuple[StoredTournament, dict[str, Any]]]:
-    """Return the interrupted tournaments that could go on, each with its resolved settings, the newest first."""
+    """Return the interrupted tournaments that can be resumed, each with its resolved settings, newest first."""
     where = "finished IS NULL AND NOT void AND (deadline IS NULL OR deadline > ?)"
     query = "SELECT settings FROM tournaments WHERE id = ?"
-    found = (one for one in reversed(_select(league, where, time.time())) if not one.is_continuous)
+    found = (one for one in reversed(_select_tournaments(league, where, time.time())) if not one.is_continuous)
     return [(one, json.loads(league.one(query, one.id)[0])) for one in found]
 
 
@@ -218,7 +250,7 @@ def entries(league: LeagueDatabase, tournament: int) -> list[Entry]:
 
 
 def fields_of(league: LeagueDatabase, tournaments: Sequence[int]) -> list[list[Entry]]:
-    """Return the entries of each of these tournaments."""
+    """Return one list of entries for each of these tournaments, each in the order of its field."""
     query = "SELECT version, games, faults, withdrawn, grants FROM entries WHERE tournament = ? ORDER BY place"
     with league.reading():
         versions = versions_in_fields(league, tournaments)
@@ -232,14 +264,14 @@ def fields_of(league: LeagueDatabase, tournaments: Sequence[int]) -> list[list[E
 
 
 def entry_names(field: Sequence[Entry]) -> list[str]:
-    """Name each entry after its bot. Where a bot has several versions in the field, add each one's hash."""
+    """Return a display name for each entry: the bot's name, plus the hash if the field has several of its versions."""
     bots = Counter(entry.version.bot_id for entry in field)
     versions = (entry.version for entry in field)
     return [one.label if bots[one.bot_id] > 1 else one.name for one in versions]
 
 
 def last_grants(league: LeagueDatabase, bot: str, files_digest: str) -> set[str]:
-    """Return the grants with which a bot's files last played in the sandbox."""
+    """Return the grants that the named bot had when these files last played in the sandbox."""
     query = """
     SELECT grants FROM entries JOIN tournaments ON tournaments.id = tournament
     WHERE entries.games AND NOT is_comparison AND json_extract(limits, '$.sandbox') AND version IN (
@@ -250,10 +282,12 @@ def last_grants(league: LeagueDatabase, bot: str, files_digest: str) -> set[str]
 
 
 def played_version_ids(league: LeagueDatabase) -> set[int]:
+    """Return the ids of all versions that have been entered in any tournament."""
     return {version for (version,) in league.rows("SELECT DISTINCT version FROM entries")}
 
 
 def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:
+    """Count a tournament's faults by version and kind. Each version's most frequent kind comes first."""
     query = """
     SELECT counts.version, counts.kind, times, first, turn, message
     FROM (SELECT version, kind, count(*) AS times, min(game) AS first FROM faults WHERE tournament = ? GROUP BY 1, 2)
@@ -264,11 +298,14 @@ def fault_counts(league: LeagueDatabase, tournament: int) -> list[FaultCount]:
 
 
 class ChangeStamp(NamedTuple):
-    games: float | None  # When a game was last stored.
-    setup: tuple[Any, ...]  # It changes with any tournament, table, bot, ruling or setting.
+    """A summary of the league's state. Comparing two stamps shows whether the games or the setup have changed."""
+
+    games: float | None  # The time at which a game was last stored.
+    setup: tuple[Any, ...]  # This changes with any tournament, standings table, bot, ruling or setting.
 
 
 def change_stamp(league: LeagueDatabase) -> ChangeStamp:
+    """Return a stamp that changes whenever games are stored or the league's setup changes."""
     query = """
     SELECT max(seen), count(*), total(finished), group_concat(void),
            (SELECT group_concat(json_array(id, joined_to)) FROM rulesets), (SELECT contest FROM contest),
@@ -294,16 +331,16 @@ def begin_tournament(
     seed: str | None = None,
     deadline: float | None = None,
 ) -> StoredTournament:
-    """Store a new tournament. `field` has each version with its grants, and `settings` are the resolved settings.
+    """Store and return a new tournament. Any interrupted tournament with the same ruleset and settings is abandoned.
 
-    An interrupted tournament with the same settings is abandoned.
+    `field` lists each version with its grants, and `settings` are the resolved settings.
     """
     now, resolved, final = time.time(), json.dumps(settings, sort_keys=True), bool(settings.get("final"))
     limits_json, pairing_json = (msgspec.json.encode(one).decode() for one in (limits, pairing))
     with league.writing():
         abandon = "UPDATE tournaments SET finished = seen, abandoned = 1 WHERE finished IS NULL"
         league.rows(f"{abandon} AND ruleset = ? AND settings = ?", ruleset, resolved)
-        seed = seed and _seed_to_use(league, seed, ruleset, limits_json, pairing.is_uneven or final)
+        seed = seed and _vary_seed_if_taken(league, seed, ruleset, limits_json, pairing.is_uneven or final)
         number = league.insert(
             "INSERT INTO tournaments (ruleset, contest_ruleset, game_file, settings, limits, pairing, seed, seed_given,"
             f" deals_asked, final, started, seen, deadline, unprotected) VALUES ({'?, ' * 13} '{{}}')",
@@ -321,10 +358,11 @@ def add_entry(league: LeagueDatabase, tournament: int, place: int, version: Vers
         league.rows(add, tournament, place, version.id, json.dumps(sorted(grants)))
 
 
-def _seed_to_use(league: LeagueDatabase, seed: str, ruleset: int, limits: str, needs_own_games: bool) -> str:
-    """Vary a given seed if this tournament would otherwise lose games, since a ruleset stores each game only once.
+def _vary_seed_if_taken(league: LeagueDatabase, seed: str, ruleset: int, limits: str, needs_own_games: bool) -> str:
+    """Return the given seed, with plus signs appended if reusing it would cost this tournament games.
 
-    A seed stays as it is if every game that it would repeat had the same limits, and still counts in the table.
+    A ruleset stores each game only once, so a repeated game is dropped. The seed stays unchanged if every game that it
+    would repeat had the same limits and still counts in the standings.
     """
     rulesets = all_rulesets(league)
     table = table_of(rulesets, ruleset)
@@ -341,4 +379,5 @@ def _seed_to_use(league: LeagueDatabase, seed: str, ruleset: int, limits: str, n
 
 
 def set_game_file(league: LeagueDatabase, tournament: int, digest: str) -> None:
+    """Record the digest of the game's file that a tournament is played with."""
     league.rows("UPDATE tournaments SET game_file = ? WHERE id = ?", digest, tournament)

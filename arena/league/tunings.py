@@ -6,10 +6,10 @@ from arena.league.database import LeagueDatabase
 
 
 class StoredSearch(Struct):
-    """Leagues store this."""
+    """The saved progress of one search of `arena tune`. The field names are part of the league's format."""
 
     seed: str
-    outcomes: list[tuple[int, float, float]] = []  # Of each trial, in order.
+    outcomes: list[tuple[int, float, float]] = []  # The outcome of each trial, in order.
 
 
 def read_search(league: LeagueDatabase, key: str) -> StoredSearch | None:

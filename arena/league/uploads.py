@@ -1,4 +1,4 @@
-"""What competitors have uploaded, and what came of it. An upload's file is kept until it has been checked."""
+"""Competitors' uploads and the results of their checks. An upload's file is kept until it has been checked."""
 
 import json
 from pathlib import Path
@@ -9,14 +9,17 @@ import msgspec
 from arena.league.database import LeagueDatabase
 from arena.text import name_key
 
-UPLOADS = "uploads"  # The league's folder for the files.
-_SELECT = "SELECT id, competitor, received, name, filename, token_hash, params, result FROM uploads"
-_MOST_POSTPONED = 5  # For each competitor. It bounds the disk space that they take.
-_UNFINISHED = "(result IS NULL OR ifnull(json_extract(result, '$.is_postponed'), 0))"
+UPLOADS = "uploads"  # The league's directory for uploaded files.
+_SELECT_UPLOADS_SQL = "SELECT id, competitor, received, name, filename, token_hash, params, result FROM uploads"
+_MAX_POSTPONED_UPLOADS_PER_COMPETITOR = 5  # This limits the disk space that postponed uploads take.
+_NEEDS_CHECK_SQL = "(result IS NULL OR ifnull(json_extract(result, '$.is_postponed'), 0))"
 
 
 class UploadResult(msgspec.Struct):
-    """Leagues store this. An upload that could not be checked has only an `error`, with its HTTP `status`."""
+    """The result of checking an upload. The field names are part of the league's format.
+
+    An upload that could not be checked has only an `error`, with its HTTP `status`.
+    """
 
     passed: bool = False
     changed: bool = False
@@ -24,94 +27,108 @@ class UploadResult(msgspec.Struct):
     outcome: str = ""
     error: str = ""
     status: int = 200
-    is_postponed: bool = False  # The error was not the bot's. The upload is kept, and checked again later.
+    is_postponed: bool = False  # The bot did not cause the error. The upload is kept, and checked again later.
 
 
-_REPLACED = UploadResult(error="A later version has taken its place.", status=409)
+_REPLACED_BY_LATER_VERSION_RESULT = UploadResult(error="A later version has taken its place.", status=409)
 
 
 class StoredUpload(NamedTuple):
+    """A competitor's upload as the database records it. `result` is None until its first check ends."""
+
     id: int
     competitor: int
     received: float
     name: str
     filename: str
     token_hash: bytes
-    params: str  # As JSON.
+    params: str  # The params, as JSON.
     result: UploadResult | None = None
 
 
 def upload_file(league_folder: Path, upload: int) -> Path:
+    """Return the path at which an upload's file waits for its check."""
     return league_folder / UPLOADS / str(upload)
 
 
 def add_upload(league: LeagueDatabase, upload: StoredUpload, kept: int) -> None:
-    """Store an upload, and delete its competitor's finished uploads other than the last `kept`."""
+    """Store an upload's row, and delete the competitor's finished uploads that are not among their latest `kept`."""
     with league.writing():
         league.rows("INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, NULL, '', ?)", *upload[:-1])
         older = "SELECT id FROM uploads WHERE competitor = ? ORDER BY received DESC LIMIT -1 OFFSET ?"
-        league.rows(f"DELETE FROM uploads WHERE NOT {_UNFINISHED} AND id IN ({older})", upload.competitor, kept)
+        league.rows(f"DELETE FROM uploads WHERE NOT {_NEEDS_CHECK_SQL} AND id IN ({older})", upload.competitor, kept)
 
 
 def finish_upload(league: LeagueDatabase, upload: StoredUpload, result: UploadResult, report: str = "") -> None:
-    """Store the result of a check, and delete the upload's file unless the check is postponed."""
+    """Store the result of an upload's check, and delete the upload's file unless the check was postponed.
+
+    If the competitor then has too many postponed uploads, the oldest ones are dropped.
+    """
     with league.writing():
-        update = f"UPDATE uploads SET result = ?, report = ? WHERE id = ? AND {_UNFINISHED}"
+        update = f"UPDATE uploads SET result = ?, report = ? WHERE id = ? AND {_NEEDS_CHECK_SQL}"
         league.rows(update, json.dumps(msgspec.to_builtins(result)), report, upload.id)
     if not result.is_postponed:
         upload_file(league.folder, upload.id).unlink(missing_ok=True)
         return
-    postponed = f"result IS NOT NULL AND {_UNFINISHED} AND competitor = ? ORDER BY received DESC"
-    for oldest in _select(league, postponed, upload.competitor)[_MOST_POSTPONED:]:
-        finish_upload(league, oldest, _REPLACED)
+    postponed = f"result IS NOT NULL AND {_NEEDS_CHECK_SQL} AND competitor = ? ORDER BY received DESC"
+    for oldest in _select_uploads(league, postponed, upload.competitor)[_MAX_POSTPONED_UPLOADS_PER_COMPETITOR:]:
+        finish_upload(league, oldest, _REPLACED_BY_LATER_VERSION_RESULT)
 
 
 def drop_earlier_uploads(league: LeagueDatabase, competitor: int, bot: str, moment: float) -> None:
-    """Drop a bot's unchecked uploads from before a version that has been entered. Checked later, they would undo it."""
-    for one in _select(league, f"{_UNFINISHED} AND competitor = ? AND received < ?", competitor, moment):
-        if name_key(one.name) == name_key(bot):
-            finish_upload(league, one, _REPLACED)
+    """Cancel a bot's unchecked uploads that arrived before `moment`, when a newer version was entered.
+
+    If they were checked later, they would replace that newer version.
+    """
+    for upload in _select_uploads(
+        league, f"{_NEEDS_CHECK_SQL} AND competitor = ? AND received < ?", competitor, moment
+    ):
+        if name_key(upload.name) == name_key(bot):
+            finish_upload(league, upload, _REPLACED_BY_LATER_VERSION_RESULT)
 
 
 def unfinished_upload(league: LeagueDatabase, upload: int) -> StoredUpload | None:
-    """Return an upload as it is now, or None if it needs no check any more."""
-    return next(iter(_select(league, f"{_UNFINISHED} AND id = ?", upload)), None)
+    """Reload the upload with this id, or return None if it no longer needs a check."""
+    return next(iter(_select_uploads(league, f"{_NEEDS_CHECK_SQL} AND id = ?", upload)), None)
 
 
 def uploads_of(league: LeagueDatabase, competitor: int) -> list[StoredUpload]:
-    """The newest first."""
-    return _select(league, "competitor = ? ORDER BY received DESC", competitor)
+    """Return a competitor's uploads, newest first."""
+    return _select_uploads(league, "competitor = ? ORDER BY received DESC", competitor)
 
 
-def latest_uploads(league: LeagueDatabase, most: int) -> list[StoredUpload]:
-    """Return the last `most` uploads, and all that still need a check."""
-    return _select(league, f"{_UNFINISHED} OR id IN (SELECT id FROM uploads ORDER BY received DESC LIMIT ?)", most)
+def latest_uploads(league: LeagueDatabase, limit: int) -> list[StoredUpload]:
+    """Return the league's latest `limit` uploads, together with all uploads that still need a check."""
+    return _select_uploads(
+        league, f"{_NEEDS_CHECK_SQL} OR id IN (SELECT id FROM uploads ORDER BY received DESC LIMIT ?)", limit
+    )
 
 
 def unfinished_uploads(league: LeagueDatabase) -> list[StoredUpload]:
     """Return the uploads that still need a check, the oldest first."""
-    return _select(league, f"{_UNFINISHED} ORDER BY received")
+    return _select_uploads(league, f"{_NEEDS_CHECK_SQL} ORDER BY received")
 
 
 def find_upload(league: LeagueDatabase, competitor: int, upload: int) -> tuple[StoredUpload, str] | None:
-    """With its report."""
+    """Return upload of a competitor's uploads and the report of its check, or None if they have no such upload."""
     with league.reading():
-        found = _select(league, "competitor = ? AND id = ?", competitor, upload)
+        found = _select_uploads(league, "competitor = ? AND id = ?", competitor, upload)
         return (found[0], league.one("SELECT report FROM uploads WHERE id = ?", upload)[0]) if found else None
 
 
 def erase_finished_uploads(league: LeagueDatabase, competitor: int) -> None:
-    league.rows(f"DELETE FROM uploads WHERE competitor = ? AND NOT {_UNFINISHED}", competitor)
+    league.rows(f"DELETE FROM uploads WHERE competitor = ? AND NOT {_NEEDS_CHECK_SQL}", competitor)
 
 
 def erase_uploads(league: LeagueDatabase, competitor: int) -> None:
+    """Delete all of a competitor's uploads, with their files."""
     for upload in uploads_of(league, competitor):
         upload_file(league.folder, upload.id).unlink(missing_ok=True)
     league.rows("DELETE FROM uploads WHERE competitor = ?", competitor)
 
 
-def _select(league: LeagueDatabase, where: str, *values: float) -> list[StoredUpload]:
+def _select_uploads(league: LeagueDatabase, where: str, *values: float) -> list[StoredUpload]:
     return [
         StoredUpload(*row)._replace(result=row[-1] and msgspec.convert(json.loads(row[-1]), UploadResult))
-        for row in league.rows(f"{_SELECT} WHERE {where}", *values)
+        for row in league.rows(f"{_SELECT_UPLOADS_SQL} WHERE {where}", *values)
     ]

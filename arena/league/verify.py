@@ -1,4 +1,4 @@
-"""Checking a record against the rules."""
+"""Verification of a recorded game by replaying it under the current rules."""
 
 from arena.games import Ruleset
 from arena.games.game import GameContractError
@@ -9,7 +9,7 @@ from arena.league.games import StoredGame
 
 
 def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
-    """Replay a game, and return how the result differs from its record, if it does."""
+    """Replay a recorded game, and describe how the result differs from the record. Return None if they match."""
     state = ruleset.start(game.deal)
     try:
         decisions = sum(len(step) for step in replay_steps(state, game.moves))
@@ -27,7 +27,7 @@ def discrepancy(game: StoredGame, ruleset: Ruleset) -> str | None:
 
 
 def outdated(game: StoredGame, ruleset: Ruleset) -> str | None:
-    """Return why these rules cannot replay a game, if they cannot."""
+    """Return the reason why this ruleset cannot replay a recorded game, or None if it can."""
     if not is_stepped(ruleset.game):
         return f"played by the referee of {ruleset.game.name}, whose moves Arena does not record."
     if game.rules_version == ruleset.game.version:

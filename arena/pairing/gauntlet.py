@@ -1,4 +1,4 @@
-"""A gauntlet: challengers sit at every table, and the others share the other seats as they would in a round-robin."""
+"""The gauntlet pairing. A challenger sits at every table, and the other bots share the other seats equally."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -12,7 +12,11 @@ from arena.records import Circle
 
 
 class Gauntlet(RoundRobin):
-    """Challengers sit together if that leaves a seat, and if no two have one owner. Else each has tables of its own."""
+    """A pairing in which one or more challengers play against all the other bots.
+
+    The challengers sit together if that leaves a seat free, and no two of them must be kept apart. Otherwise each
+    challenger has its own tables.
+    """
 
     is_uneven = True
 
@@ -37,14 +41,14 @@ class Gauntlet(RoundRobin):
             raise BadInputError(f"every bot is a challenger. Add their opponents, as with {setting('also', 'greedy')}.")
         super().check_seating()
 
-    def _can_play(self, field: Sequence[int]) -> bool:
-        return bool(self._lineups(field))
+    def _has_enough_bots(self, field: Sequence[int]) -> bool:
+        return bool(self._challenger_groups_with_opponents(field))
 
-    def _tables(self, bots: Sequence[int]) -> TableSet:
-        return _GauntletTables(len(bots), self._seats, self._lineups(bots))
+    def _tables_for_field(self, bots: Sequence[int]) -> TableSet:
+        return _GauntletTables(len(bots), self._seats, self._challenger_groups_with_opponents(bots))
 
-    def _lineups(self, bots: Sequence[int]) -> list[tuple[Circle, list[int]]]:
-        """Return each group of challengers that sits together, with its opponents. All are places in `bots`."""
+    def _challenger_groups_with_opponents(self, bots: Sequence[int]) -> list[tuple[Circle, list[int]]]:
+        """Return each group of challengers that sits together, with its possible opponents, as indexes into `bots`."""
         challengers = tuple(place for place, bot in enumerate(bots) if bot in self._terms.challengers)
         others = [place for place, bot in enumerate(bots) if bot not in self._terms.challengers]
 
@@ -60,29 +64,36 @@ class Gauntlet(RoundRobin):
 
 
 class _GauntletTables(TableSet):
+    """The tables of a gauntlet: each group of challengers, combined with every round-robin table of its opponents."""
+
     def __init__(self, bots: int, seats: int, lineups: list[tuple[Circle, list[int]]]) -> None:
         self.bots, self.seats = bots, seats
-        self._spare = seats - len(lineups[0][0])
-        self._lineups = len(lineups)
+        self._opponent_seats = seats - len(lineups[0][0])
+        self._group_count = len(lineups)
         orbits = []
         for group, opponents in lineups:
-            theirs = tables_for(len(opponents), self._spare if len(opponents) > 1 else 1)
-            orbits += [(place, group, opponents, theirs, orbit) for place, orbit in enumerate(theirs.orbits)]
+            opponent_tables = tables_for(len(opponents), self._opponent_seats if len(opponents) > 1 else 1)
+            orbits += [
+                (place, group, opponents, opponent_tables, orbit) for place, orbit in enumerate(opponent_tables.orbits)
+            ]
         self._tables: list[tuple[Circle, list[int], TableSet, int]] = []
         self.orbits = []
-        for _, group, opponents, theirs, orbit in sorted(orbits, key=lambda one: one[0]):  # The challengers take turns.
+        # Sorting by the orbit's index makes the groups of challengers take turns.
+        for _, group, opponents, opponent_tables, orbit in sorted(orbits, key=lambda one: one[0]):
             self.orbits.append(range(len(self._tables), len(self._tables) + len(orbit)))
-            self._tables += [(group, opponents, theirs, table) for table in orbit]
-        self.orders = max(theirs.orders * theirs.seats for _, _, theirs, _ in self._tables)
+            self._tables += [(group, opponents, opponent_tables, table) for table in orbit]
+        self.orders = max(opponent_tables.orders * opponent_tables.seats for _, _, opponent_tables, _ in self._tables)
 
     def circle(self, table: int, deal: int) -> Circle:
-        """Seat the challengers first. The other bots take turns to sit right after them."""
-        group, opponents, theirs, number = self._tables[table]
-        order, turn = divmod(deal % self.orders, theirs.seats)
-        others = [opponents[place] for place in theirs.circle(number, order)] * (self._spare // theirs.seats)
+        """Return a table's seating order for a deal. Challengers come first, and the others take turns to be next."""
+        group, opponents, opponent_tables, number = self._tables[table]
+        order, turn = divmod(deal % self.orders, opponent_tables.seats)
+        others = [opponents[place] for place in opponent_tables.circle(number, order)] * (
+            self._opponent_seats // opponent_tables.seats
+        )
         return (*group, *others[turn:], *others[:turn])
 
     @property
     def default_deals(self) -> int:
-        """About as many games for each challenger as a round-robin gives each bot."""
-        return max(1, round(GAMES_FOR_EACH_BOT * self._lineups / (len(self) * self.seats)))
+        """The number of deals per table that gives each challenger about as many games as in a round-robin."""
+        return max(1, round(GAMES_FOR_EACH_BOT * self._group_count / (len(self) * self.seats)))

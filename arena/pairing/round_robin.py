@@ -1,7 +1,8 @@
-"""A round-robin, as a run of rounds.
+"""The round-robin pairing.
 
-Its tables stand in one order, and lap after lap each is given its next deal. A round is a stretch of that sequence.
-Rounds depend on the field and the seed alone, and never on the clock.
+The tables are put in a fixed order. The schedule passes through that order again and again, and gives each table its
+next deal on each pass. A round is a consecutive part of that schedule. Rounds depend only on the field and the seed,
+and never on the clock.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,58 +19,67 @@ from arena.records import Round, Table
 from arena.withdrawal import STREAK_LIMIT
 
 T = TypeVar("T")
-_BLOCK = 600  # About this many tables are put in order together, which takes the square of that in time.
+_TABLES_PER_ORDERING_BATCH = (
+    600  # About this many tables are ordered together. The time grows with the square of this number.
+)
 
 
 class RoundRobin(Pairing):
-    """Every bot plays equally, except that a table stops once it only repeats its games."""
+    """A pairing in which every bot plays equally often. A table stops early if it only repeats its games."""
 
-    # With a set number of deals a bot is withdrawn only between rounds, so each at most doubles the games. Before a
-    # deadline a round can be cut short, and a long round lets each table play many deals in one heat.
-    _growth, _growth_to_a_deadline = 1.0, 999.0
-    _order: "_Order | None" = None
+    # A round's size is this multiple of the deals before it. With a fixed number of deals, a bot is withdrawn only
+    # between rounds, so each round at most doubles the games. With only a deadline, a round can be cut short, and a
+    # long round lets each table play many deals in one heat.
+    _round_growth, _round_growth_with_only_a_deadline = 1.0, 999.0
+    _cached_table_order: "_LazyTableOrder | None" = None
     is_uneven = False
 
     def next_round(self, field: Sequence[int], last: Round | None, unplayed: int = 0) -> Round | None:
-        if not self._can_play(field):
+        if not self._has_enough_bots(field):
             return None
         if last and not self.is_outdated(last, field):
-            return self._round(last.stage, last.bots, last.deals, last.reached, self._history.repetition())
-        deals = self._whole(field)
-        if last and last.deals and deals:  # The new field plays the share that the old one had left.
-            whole = (self._whole(last.bots) or 1) * self._order_of(last.bots).count
+            return self._build_round(last.stage, last.bots, last.deals, last.reached, self._history.repetition())
+        deals = self._total_deals_per_table(field)
+        if last and last.deals and deals:  # The new field plays the share of the schedule that the old field had left.
+            whole = (self._total_deals_per_table(last.bots) or 1) * self._table_order_for_field(last.bots).count
             deals = -(-deals * ((last.later or 0) + unplayed) // whole)
-        # Where every possible table is played, the numbering decides nothing.
-        chosen = len(self._tables(field)) < comb(len(field), self._seats)
-        bots = self._shuffled(field) if chosen else list(field)
-        return self._round(last.stage + 1 if last else 0, bots, deals, 0, Repetition())
+        # If every possible table is played, the numbering of the bots does not affect who meets, so it is not shuffled.
+        chosen = len(self._tables_for_field(field)) < comb(len(field), self._seats)
+        bots = self._shuffle_by_seed(field) if chosen else list(field)
+        return self._build_round(last.stage + 1 if last else 0, bots, deals, 0, Repetition())
 
-    def _can_be_seated(self) -> bool:
+    def _can_form_any_table(self) -> bool:
         field = list(range(len(self._terms.owners)))
-        return self._can_play(field) and self._order_of(field).count > 0
+        return self._has_enough_bots(field) and self._table_order_for_field(field).count > 0
 
-    def _can_play(self, field: Sequence[int]) -> bool:
+    def _has_enough_bots(self, field: Sequence[int]) -> bool:
         return len(field) >= min(self._seats, 2)
 
-    def _tables(self, bots: Sequence[int]) -> TableSet:
-        """Return the tables for a field. Their circles hold places in `bots`."""
+    def _tables_for_field(self, bots: Sequence[int]) -> TableSet:
+        """Return the set of tables for a field. Their seating orders hold indexes into `bots`."""
         return tables_for(len(bots), self._seats)
 
-    def _whole(self, bots: Sequence[int]) -> int | None:
-        return self._terms.deals or (None if self._terms.endless else self._tables(bots).default_deals)
+    def _total_deals_per_table(self, bots: Sequence[int]) -> int | None:
+        """Return the number of deals that each table plays in total, or None if play goes on until the deadline."""
+        return self._terms.deals or (None if self._terms.endless else self._tables_for_field(bots).default_deals)
 
-    def _round(self, stage: int, bots: list[int], deals: int | None, start: int, repeats: Repetition) -> Round | None:
-        order, seats = self._order_of(bots), self._seats
+    def _build_round(
+        self, stage: int, bots: list[int], deals: int | None, start: int, repeats: Repetition
+    ) -> Round | None:
+        """Build the round that begins at position `start` of the schedule. Return None if nothing is left to play."""
+        order, seats = self._table_order_for_field(bots), self._seats
         total = None if deals is None else deals * order.count
         if not order.count or (total is not None and start >= total):
             return None
-        enough = ceil(STREAK_LIMIT / seats)  # Deals of one bot.
+        enough = ceil(STREAK_LIMIT / seats)  # The deals that one bot must play before it can be withdrawn.
         least = enough if len(bots) <= seats else ceil((enough + 2) * len(bots) / seats)
         if self._terms.at_once > 1:
             least = max(least, self._terms.at_once * order.count * order.tables.orders)
-        growth = self._growth if total is not None or repeats.is_possible else self._growth_to_a_deadline
+        growth = (
+            self._round_growth if total is not None or repeats.is_possible else self._round_growth_with_only_a_deadline
+        )
         size = max(least, int(start * growth))
-        if seats == 1:  # All bots play a deal in the same round.
+        if seats == 1:  # In a game for one player, all bots play a deal in the same round.
             size += -(start + size) % order.count
         stop = start + size if total is None or start + 1.5 * size < total else total
         tables, step = [], order.tables.orders
@@ -80,46 +90,59 @@ class RoundRobin(Pairing):
                 tables.append(Table(order[place], circle, deal, ceil((stop - place) / order.count), step))
         return Round(stage, bots, deals, stop, None if total is None else total - stop, tables) if tables else None
 
-    def _order_of(self, bots: list[int]) -> "_Order":
-        if not self._order or self._order.bots != bots:
-            tables, barred = self._tables(bots), set[int]()
-            if self._keeps_any_apart:
-                barred = tables.with_a_clash(lambda one, other: self._are_kept_apart(bots[one], bots[other]))
-            self._order = _Order(bots, tables, len(tables) - len(barred), self._balanced(tables, barred))
-        return self._order
+    def _table_order_for_field(self, bots: list[int]) -> "_LazyTableOrder":
+        """Return the order of play of this field's tables. The order for the latest field is cached."""
+        if not self._cached_table_order or self._cached_table_order.bots != bots:
+            tables, barred = self._tables_for_field(bots), set[int]()
+            if self._has_bots_to_keep_apart:
+                barred = tables.tables_with_clash(lambda one, other: self._are_kept_apart(bots[one], bots[other]))
+            self._cached_table_order = _LazyTableOrder(
+                bots, tables, len(tables) - len(barred), self._tables_in_balanced_order(tables, barred)
+            )
+        return self._cached_table_order
 
-    def _shuffled(self, items: Sequence[T]) -> list[T]:
-        return sorted(items, key=lambda item: blake2b(repr(item).encode(), key=self._key, digest_size=8).digest())
+    def _shuffle_by_seed(self, items: Sequence[T]) -> list[T]:
+        """Return the items in a random order that depends only on the tournament's seed."""
+        return sorted(items, key=lambda item: blake2b(repr(item).encode(), key=self._seed_hash, digest_size=8).digest())
 
-    def _balanced(self, tables: TableSet, barred: set[int]) -> Iterator[int]:
-        """Yield the tables in order of play. All bots play equally in an orbit, so a few are ordered at a time."""
+    def _tables_in_balanced_order(self, tables: TableSet, barred: set[int]) -> Iterator[int]:
+        """Yield the table numbers in an order that keeps the bots' games balanced, leaving out the `barred` tables.
+
+        All bots play equally often within an orbit (see tables.py), so only a few orbits are ordered at a time.
+        """
         if tables.seats == 1:
             yield from range(len(tables))
             return
-        orbits = self._shuffled(tables.orbits) if tables.seats == 2 else tables.orbits
-        at_once = max(1, _BLOCK // tables.bots)
+        orbits = self._shuffle_by_seed(tables.orbits) if tables.seats == 2 else tables.orbits
+        at_once = max(1, _TABLES_PER_ORDERING_BATCH // tables.bots)
         for start in range(0, len(orbits), at_once):
             block = [table for orbit in orbits[start : start + at_once] for table in orbit if table not in barred]
             circles = {table: tables.circle(table, 0) for table in block}
-            if block := self._shuffled(block):
-                yield from (block[place] for place in _least_played_first([circles[one] for one in block], tables.bots))
+            if block := self._shuffle_by_seed(block):
+                yield from (
+                    block[place]
+                    for place in _order_tables_least_played_first([circles[one] for one in block], tables.bots)
+                )
 
 
-class _Order:
-    """The numbers of a field's tables in the order of play, worked out only as far as it is needed."""
+class _LazyTableOrder:
+    """The numbers of a field's tables in their order of play. The order is computed only as far as it is read."""
 
     def __init__(self, bots: list[int], tables: TableSet, count: int, numbers: Iterator[int]) -> None:
         self.bots, self.tables, self.count = bots, tables, count
-        self._numbers = numbers
-        self._known: list[int] = []
+        self._remaining_numbers = numbers
+        self._computed_numbers: list[int] = []
 
     def __getitem__(self, place: int) -> int:
-        self._known += islice(self._numbers, max(place + 1 - len(self._known), 0))
-        return self._known[place]
+        self._computed_numbers += islice(self._remaining_numbers, max(place + 1 - len(self._computed_numbers), 0))
+        return self._computed_numbers[place]
 
 
-def _least_played_first(circles: Sequence[Sequence[int]], bots: int) -> Iterator[int]:
-    """Places in `circles`: each time that whose bots have played least and, of those, have met least."""
+def _order_tables_least_played_first(circles: Sequence[Sequence[int]], bots: int) -> Iterator[int]:
+    """Yield indexes into `circles`, each time choosing the table whose bots have played least so far.
+
+    A tie goes to the table whose bots have met each other least.
+    """
     seated = np.sort(circles, axis=1)
     first, second = np.array(list(combinations(range(seated.shape[1]), 2))).T
     pairs = np.unique(seated[:, first] * bots + seated[:, second], return_inverse=True)[1].reshape(len(seated), -1)

@@ -1,6 +1,10 @@
-"""Arena's two games as PettingZoo environments, and the same observation for a bot in a tournament.
+"""Arena's two built-in games as PettingZoo environments, for training a policy.
 
-`observe` and `action_at` need only numpy. `env` needs the extra.
+`env` creates an environment, and needs the `pettingzoo` extra. A trained policy then plays in a tournament through
+`observe` and `action_at`, which translate a bot's turn to and from the environment's arrays. Those two need only NumPy.
+
+Read this file first. `environment.py` has the environment, and `arrays.py` builds the observations from each game's own
+encoding. To play PettingZoo's own games in Arena, see `arena/games/outside/pettingzoo.py`.
 """
 
 from collections.abc import Mapping
@@ -12,7 +16,7 @@ from arena.errors import BadInputError
 from arena.games import Ruleset
 from arena.games.registry import DEFAULT_GAME
 from arena.hints import missing_extra
-from arena.pettingzoo.arrays import Arrays, Observation
+from arena.pettingzoo.arrays import ArrayCodec, Observation
 from arena_protocol import Turn
 from arena_protocol._turn import Table
 
@@ -25,7 +29,7 @@ def env(
     options: Mapping[str, Any] | None = None,
     render_mode: str | None = None,
 ) -> Any:
-    """A `pettingzoo.AECEnv` for a ruleset."""
+    """Create a `pettingzoo.AECEnv` for a built-in game. `render_mode` is "ansi", "human" or None."""
     if find_spec("pettingzoo") is None:
         raise missing_extra("an environment", "pettingzoo")
     from arena.pettingzoo.environment import Environment, QuickOrderWrapper
@@ -34,24 +38,27 @@ def env(
 
 
 def observe(turn: Turn) -> Observation:
-    """What the environment gives the agent in this position: `observation` and `action_mask`."""
+    """Convert a bot's turn to the environment's observation: a dict of the arrays `observation` and `action_mask`."""
     if not turn.view:
         raise BadInputError("an observation is made from the view. Leave view=False out of play().")
-    return _arrays_for(turn._seat.table).observe(turn.seat, _with_tuples(turn.view), turn.legal)
+    return _cached_array_codec(turn._seat.table).observe(turn.seat, _lists_to_tuples(turn.view), turn.legal)
 
 
 def action_at(turn: Turn, index: int) -> Any:
-    """The element of `turn.legal` that an action of the environment stands for."""
-    return turn.legal[_arrays_for(turn._seat.table).place_of(index, turn.legal)]
+    """Return the item of `turn.legal` that matches an action index of the environment.
+
+    Raise `ValueError` if that action is not legal in this turn.
+    """
+    return turn.legal[_cached_array_codec(turn._seat.table).index_in_legal(index, turn.legal)]
 
 
 @lru_cache(maxsize=16)
-def _arrays_for(table: Table) -> Arrays:
-    return Arrays(table.game, table.players, table.options)
+def _cached_array_codec(table: Table) -> ArrayCodec:
+    return ArrayCodec(table.game, table.players, table.options)
 
 
-def _with_tuples(data: Any) -> Any:
-    """Return a bot's view as the game made it, with tuples in place of lists."""
+def _lists_to_tuples(data: Any) -> Any:
+    """Return a copy of a bot's view with each list turned into a tuple, as the game's encoding requires."""
     if isinstance(data, dict):
-        return {key: _with_tuples(value) for key, value in data.items()}
-    return tuple(map(_with_tuples, data)) if isinstance(data, list) else data
+        return {key: _lists_to_tuples(value) for key, value in data.items()}
+    return tuple(map(_lists_to_tuples, data)) if isinstance(data, list) else data

@@ -1,4 +1,4 @@
-"""A ruleset under PettingZoo's agent-environment cycle."""
+"""A PettingZoo AEC (agent-environment cycle) environment that plays one of Arena's built-in games."""
 
 import os
 from typing import Any
@@ -12,13 +12,13 @@ from arena.games import Ruleset
 from arena.games.luck import deal_from
 from arena.games.stepper import Legal, Stepper
 from arena.hints import unknown
-from arena.pettingzoo.arrays import HIGHEST, Arrays, Observation
+from arena.pettingzoo.arrays import MAX_FEATURE_VALUE, ArrayCodec, Observation
 
 _RENDER_MODES = ("ansi", "human")
 
 
-class _Forwarded:
-    """An attribute that a wrapper reads from the environment inside it."""
+class _ForwardedAttribute:
+    """A descriptor that reads an attribute of a wrapper from the wrapped environment."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -28,22 +28,25 @@ class _Forwarded:
 
 
 class QuickOrderWrapper(OrderEnforcingWrapper):  # type: ignore[misc]
-    """PettingZoo's wrapper, without its slow `__getattr__` for the attributes that every step reads."""
+    """A faster `OrderEnforcingWrapper`, which bypasses the slow `__getattr__` for attributes that every step reads."""
 
-    agents = _Forwarded()
-    agent_selection = _Forwarded()
-    rewards = _Forwarded()
-    _cumulative_rewards = _Forwarded()
-    terminations = _Forwarded()
-    truncations = _Forwarded()
-    infos = _Forwarded()
+    agents = _ForwardedAttribute()
+    agent_selection = _ForwardedAttribute()
+    rewards = _ForwardedAttribute()
+    _cumulative_rewards = _ForwardedAttribute()
+    terminations = _ForwardedAttribute()
+    truncations = _ForwardedAttribute()
+    infos = _ForwardedAttribute()
 
     def __str__(self) -> str:
         return str(self.env)
 
 
 class Environment(AECEnv):  # type: ignore[misc]
-    """The agent `player_N` has seat N. Seats that act at once are asked in turn, all from the same position."""
+    """A PettingZoo environment for one ruleset, in which the agent `player_N` has seat N.
+
+    Seats that act at once are asked one after another, and all of them see the same position.
+    """
 
     def __init__(self, ruleset: Ruleset, render_mode: str | None) -> None:
         super().__init__()
@@ -54,15 +57,16 @@ class Environment(AECEnv):  # type: ignore[misc]
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(ruleset.players)]
         self._ruleset = ruleset
-        self._arrays = Arrays(name, ruleset.players, ruleset.options)
+        self._codec = ArrayCodec(name, ruleset.players, ruleset.options)
         self._seed, self._episode = os.urandom(16).hex(), 0
         self._stepper = Stepper(ruleset.start(b""))
-        self._legal: dict[int, Legal] = {}  # For each seat that has yet to choose in this step.
-        size, count = len(self.observe("player_0")["observation"]), len(self._arrays.actions)
+        self._legal: dict[int, Legal] = {}  # The legal actions of each seat that has yet to choose in this step.
+        size, count = len(self.observe("player_0")["observation"]), len(self._codec.actions)
         self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(0, HIGHEST, (size,), np.float32), action_mask=spaces.Box(0, 1, (count,), np.int8)
+                observation=spaces.Box(0, MAX_FEATURE_VALUE, (size,), np.float32),
+                action_mask=spaces.Box(0, 1, (count,), np.int8),
             )
             for agent in self.possible_agents
         }
@@ -74,10 +78,10 @@ class Environment(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """A seed fixes this episode's deal and those of the later ones."""
+        """Start a new episode. A seed determines the deal of this episode and of all later ones."""
         if seed is not None:
             self._seed, self._episode = str(seed), 0
-        # The deals of the first table of `arena run --seed`.
+        # These are the deals of the first table of `arena run --seed`.
         self._stepper = Stepper(self._ruleset.start(deal_from(self._seed, 0, 0, self._episode)))
         self._episode += 1
         self.agents = self.possible_agents[:]
@@ -87,11 +91,11 @@ class Environment(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._legal = {}
-        self._select_agent()
+        self._select_next_agent()
 
     def observe(self, agent: str) -> Observation:
         seat = self.possible_agents.index(agent)
-        return self._arrays.observe(seat, self._stepper.game.view(seat), self._legal.get(seat, ()))
+        return self._codec.observe(seat, self._stepper.game.view(seat), self._legal.get(seat, ()))
 
     def step(self, action: Any) -> None:
         if self.terminations[self.agent_selection]:
@@ -99,24 +103,27 @@ class Environment(AECEnv):  # type: ignore[misc]
             return
         seat = self.possible_agents.index(self.agent_selection)
         legal = self._legal[seat]
-        self._stepper.choose(seat, legal, self._arrays.place_of(action, legal))
+        self._stepper.choose(seat, legal, self._codec.index_in_legal(action, legal))
         del self._legal[seat]
-        self._select_agent()
+        self._select_next_agent()
         if self.render_mode == "human":
             self.render()
 
-    def _select_agent(self) -> None:
-        """Select the next agent of this step or of a new step, or end the game."""
+    def _select_next_agent(self) -> None:
+        """Select the agent that acts next, or end the episode if the game is over."""
         if not self._legal:
             for seat in self._stepper.acting:
                 self._legal[seat] = self._stepper.legal(seat)
         if self._legal:
             self.agent_selection = self.possible_agents[next(iter(self._legal))]
         else:
-            self._finish()
+            self._end_episode_with_rewards()
 
-    def _finish(self) -> None:
-        """The reward is what the ratings count: the opponents placed below, less those placed above, as a share."""
+    def _end_episode_with_rewards(self) -> None:
+        """End the episode, and give each agent its reward, score and rank.
+
+        The reward is what Arena's ratings measure: the share of opponents placed below, minus the share placed above.
+        """
         ranks = self._stepper.game.ranks()
         for agent, rank, score in zip(self.agents, ranks, self._stepper.game.scores(), strict=True):
             self.rewards[agent] = sum((rank < other) - (rank > other) for other in ranks) / (len(ranks) - 1)
@@ -131,4 +138,4 @@ class Environment(AECEnv):  # type: ignore[misc]
         return text if self.render_mode == "ansi" else None
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, because the environment holds no resources."""

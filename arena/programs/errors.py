@@ -1,4 +1,4 @@
-"""How a bot fails before it runs."""
+"""The errors that can stop a bot from being prepared."""
 
 from arena.errors import HarnessError
 from arena.hints import pointer
@@ -6,18 +6,21 @@ from arena.sandbox.errors import MachineError
 
 
 class BuildError(Exception):
-    """A bot cannot be made ready to run. The message, which follows its name, says why and how to mend it."""
+    """A failure to build a bot or to install its packages.
+
+    The message is shown after the bot's name. It gives the cause and how to fix it.
+    """
 
 
 class CannotRunHereError(BuildError):
-    """The cause is something that the machine lacks."""
+    """A failure to prepare or run a bot because this machine lacks something, such as a compiler or memory."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"it cannot run here: {reason}" + pointer("", " Tell the organiser."))
 
 
 class PackageIndexError(MachineError):
-    """The package index failed, so nothing is known about the bot's packages."""
+    """An outage of the package index during an install. The bot is not at fault, and its packages may be fine."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -27,7 +30,7 @@ class PackageIndexError(MachineError):
 
 
 class UnconfinedError(HarnessError):
-    """A competitor's code would run outside a complete sandbox, and the organiser has not asked for that."""
+    """A refusal to run a competitor's code without a complete sandbox, which the organiser has not allowed."""
 
     def __init__(self, bot: str, reason: str) -> None:
         super().__init__(f"{bot} is a competitor's bot, and {reason}")

@@ -12,15 +12,18 @@ LANGUAGES = {
     "rust": ".rs",
     "go": ".go",
 }
-_C_KIT = ("arena.c", "arena.h")
+_C_KIT_FILE_NAMES = ("arena.c", "arena.h")
 
 
 def starter_files(language: str) -> Files:
-    """A bot with its kit."""
+    """Return the files of the starter bot for a language, including the kit that it needs."""
     files = read_files(shipped(f"protocol/kits/{language}"))
-    return {**files, **{name: shipped(f"protocol/kits/c/{name}").read_bytes() for name in _C_KIT * (language == "cpp")}}
+    return {
+        **files,
+        **{name: shipped(f"protocol/kits/c/{name}").read_bytes() for name in _C_KIT_FILE_NAMES * (language == "cpp")},
+    }
 
 
 def is_starter(files: Files) -> bool:
-    """Return whether these are the files of an unchanged starter, under any names."""
+    """Return whether these files are an unchanged starter bot. The files' names are ignored."""
     return any(sorted(files.values()) == sorted(starter_files(language).values()) for language in LANGUAGES)

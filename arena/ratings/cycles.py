@@ -1,6 +1,6 @@
-"""Cycles in the head-to-head table, such as A beats B beats C beats A, which no single number can show.
+"""Detection of cycles in head-to-head results, such as A beats B, B beats C and C beats A, which ratings cannot show.
 
-The standings call one a circle. In the code that word is taken: it is the bots round a table.
+The results form a directed graph, with an edge from the winner of each pair to its loser.
 """
 
 from collections import defaultdict, deque
@@ -15,46 +15,55 @@ from arena.ratings.matrices import Floats, Integers, among
 from arena.ratings.pairs import Pairs
 from arena.ratings.results import Results
 
-_FALSE_CYCLES = 0.05  # At most this chance that luck makes any pair's lead look clear in the wrong direction.
-_MOST_CANCELLED = 4  # Ties and rotations are not taken to make a lead's error this many times smaller.
+# The maximum probability that randomness makes any pair's lead look significant in the wrong direction.
+_FALSE_CYCLE_PROBABILITY = 0.05
+_MAX_STANDARD_ERROR_SHRINK_FACTOR = (
+    4  # Ties and rotations are assumed to shrink a lead's standard error by less than this factor.
+)
 
 
-def clear_cycle(results: Results, players: Sequence[int]) -> list[int]:
-    """A shortest cycle through the first of these players that is on one: each clearly beats the next. Or nothing."""
+def find_significant_cycle(results: Results, players: Sequence[int]) -> list[int]:
+    """Return a cycle of players in which each beats the next by a significant margin, or an empty list.
+
+    The cycle is a shortest one through the first of `players` that is on any cycle.
+    """
     chosen = np.asarray(players, np.intp)
     pairs = Pairs.of(among(results.wins, chosen))
     if len(pairs.first) < 3:
         return []
-    z, lead = -NormalDist().inv_cdf(_FALSE_CYCLES / len(pairs.first)), np.abs(pairs.won - pairs.lost)
-    steps = np.where(pairs.won > pairs.lost, (pairs.first, pairs.second), (pairs.second, pairs.first))
-    # Reading the deals again is slow, so the totals first rule out what they can.
-    kept = _within_cycles(steps, np.flatnonzero((lead >= z**2) & (lead > z * np.sqrt(pairs.met) / _MOST_CANCELLED)))
+    z, lead = -NormalDist().inv_cdf(_FALSE_CYCLE_PROBABILITY / len(pairs.first)), np.abs(pairs.won - pairs.lost)
+    edges = np.where(pairs.won > pairs.lost, (pairs.first, pairs.second), (pairs.second, pairs.first))
+    # Reading the deals again is slow, so the pairs' totals are used first to rule out as many edges as possible.
+    kept = _drop_edges_outside_cycles(
+        edges, np.flatnonzero((lead >= z**2) & (lead > z * np.sqrt(pairs.met) / _MAX_STANDARD_ERROR_SHRINK_FACTOR))
+    )
     if len(kept):
-        kept = kept[lead[kept] > z * _errors_of_leads(results, chosen[steps[:, kept]])]
-    return [int(chosen[place]) for place in _shortest_cycle(steps[:, _within_cycles(steps, kept)])]
+        kept = kept[lead[kept] > z * _standard_errors_of_leads(results, chosen[edges[:, kept]])]
+    return [int(chosen[place]) for place in _find_shortest_cycle(edges[:, _drop_edges_outside_cycles(edges, kept)])]
 
 
-def _within_cycles(steps: Integers, kept: Integers) -> Integers:
-    """Those of the kept steps, from a winner to a loser, that lie on cycles or between them."""
+def _drop_edges_outside_cycles(edges: Integers, kept: Integers) -> Integers:
+    """Return the subset of the edge indexes `kept` whose edges lie on a cycle, or on a path between two cycles."""
     while True:
-        winners, losers = steps[:, kept]
+        winners, losers = edges[:, kept]
         if (goes_on := np.isin(winners, losers) & np.isin(losers, winners)).all():
             return kept
         kept = kept[goes_on]
 
 
-def _errors_of_leads(results: Results, steps: Integers) -> Floats:
-    """The standard error of each pair's wins less its losses, were the two equal. Deals are the unit of evidence."""
-    players = np.unique(steps)
+def _standard_errors_of_leads(results: Results, edges: Integers) -> Floats:
+    """Return the standard error of each pair's wins minus losses, clustered by deal, if the two were equally strong."""
+    players = np.unique(edges)
     numbers = np.full(results.count + 1, -1, np.int32)
     numbers[players] = range(len(players))
     squares = pair_squares(replace(results, count=len(players), players=numbers[results.players])).leads
-    return np.asarray(np.sqrt(squares[*np.sort(numbers[steps], axis=0)]), float)
+    return np.asarray(np.sqrt(squares[*np.sort(numbers[edges], axis=0)]), float)
 
 
-def _shortest_cycle(steps: Integers) -> list[int]:
+def _find_shortest_cycle(edges: Integers) -> list[int]:
+    """Return a shortest cycle through the lowest-numbered player that is on one, by breadth-first search, or `[]`."""
     beaten: defaultdict[int, list[int]] = defaultdict(list)
-    for winner, loser in sorted(steps.T.tolist()):
+    for winner, loser in sorted(edges.T.tolist()):
         beaten[winner].append(loser)
     for start in list(beaten):
         before, queue = {start: start}, deque([start])

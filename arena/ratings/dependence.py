@@ -1,8 +1,10 @@
-"""Finding pairs of bots whose results depend on each other. docs/fair-play.md gives the method and its limits.
+"""Detection of pairs of bots that may be colluding. docs/fair-play.md gives the method and its limits.
 
-The measure is a *presence effect*: how much better a bot does against the same third bots when one other bot is at
-the table. Strength and ordinary matchups cancel in it. Honest styles have presence effects too, so a pair is reported
-only if its effects stand out from those of the other pairs, as well as from chance.
+The measure is a *presence effect*: how much better a bot does against the same third bots when one other bot is at the
+table. Strength and ordinary matchup effects cancel in it. Honest styles of play have presence effects too. So a pair is
+reported only if its effects stand out from those of the other pairs, as well as from random noise.
+
+A *place* is a position in a table's seating order. A bot keeps its place through all the rotations of a deal.
 """
 
 from collections.abc import Iterator
@@ -11,173 +13,224 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from arena.ratings.bradley_terry import ELO
+from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
 from arena.ratings.matrices import Flags, Floats, Integers
 
 Pattern = Literal["faults", "transfer", "gain", "loss"]
-_FALSE_ALARMS = 0.002  # The chance, shared among all pairs, that luck alone passes a test.
-_LEAST_Z = 4.2
-_ONE_SIDED_Z = 1.5  # Is added where only one of the two bots shows an effect, as honest styles more often do.
-_FEWEST_DEALS = 10  # That a bot must have played with the other, and also without it.
-_LEAST_SPREAD = 20.0  # Elo. Honest presence effects are taken to have at least this standard deviation,
-_LEAST_SPREAD_OF_FEW = 60.0  # and this much if only one bot sits out each table, since few pairs then show it.
-_SPREAD_QUANTILE = 0.8
-_LEAST_TRANSFER, _LEAST_ALONE = 50.0, 150.0  # Elo: for each bot of a transfer, and for an effect on one bot.
-_LEAST_FAULTS = 0.2  # As a share of the games.
-_NO_WEIGHT = 1e-9  # Less is an error of rounding.
-_MOST_REJECTED = 8  # Candidates that may fail the last test before the search ends.
+_FALSE_ALARM_PROBABILITY = 0.002  # The probability, shared among all pairs, that randomness alone passes a test.
+_MIN_SUSPICIOUS_Z_SCORE = 4.2
+# The threshold is this much higher if only one of the two bots shows an effect, as is more common in honest play.
+_ONE_BOT_EFFECT_Z_PENALTY = 1.5
+_MIN_DEALS_WITH_AND_WITHOUT_PARTNER = 10
+_MIN_HONEST_EFFECT_STDEV_ELO = 20.0
+# This minimum applies if only one bot sits out each table, because few pairs then show the standard deviation.
+_MIN_HONEST_EFFECT_STDEV_ELO_IN_SMALL_FIELD = 60.0
+_QUANTILE_FOR_EFFECT_STDEV = 0.8
+_MIN_TRANSFER_EFFECT_ELO = 50.0  # In a transfer, one bot gains at least this much and the other loses as much.
+_MIN_ONE_BOT_EFFECT_ELO = 150.0
+_MIN_EXTRA_FAULT_RATE = 0.2  # The rate is a share of the games.
+_MIN_NONZERO_WEIGHT = 1e-9  # A smaller weight is a rounding error.
+_MAX_SUSPECT_PAIRS_TESTED = 8  # The search ends once this many pairs have failed the final test.
 
 
 class Evidence(NamedTuple):
-    """A row for each deal, and a column for each place at its table. No bot has two places."""
+    """The outcomes and faults in which to look for collusion.
+
+    The arrays have a row for each deal, and a column for each place in its table's seating order. No bot has two places
+    in one deal.
+    """
 
     versions: Integers
     bots: Integers
-    bot_of: Integers  # By version, and not by deal. Both are numbered from 0.
-    outcomes: Floats  # With a third axis: the share of the deal's games in which this place beat that one.
-    faults: Floats  # The share of the deal's games.
+    # The bot of each version. This array has no row for each deal. Bots and versions are numbered from 0.
+    bot_of: Integers
+    outcomes: Floats  # The share of the deal's games in which each place beat each other place (a third axis).
+    faults: Floats  # The share of the deal's games in which each place had a fault.
 
     @classmethod
-    def of(cls, circles: Integers, ranks: Integers, faults: Flags, bot_of: Integers) -> "Evidence":
-        """`ranks` and `faults` are by deal, rotation and side."""
-        turns = np.arange(circles.shape[1])
-        by_place = slice(None), turns[:, None], (turns - turns[:, None]) % len(turns)
-        ranks, outcomes = ranks[by_place], np.zeros((*circles.shape, len(turns)))
-        for turn in turns:
-            mine, theirs = ranks[:, turn, :, None], ranks[:, turn, None, :]
-            outcomes += ((mine < theirs) + 0.5 * (mine == theirs)) / len(turns)
-        whole = cls(circles, bot_of[circles], bot_of, outcomes, faults[by_place].mean(axis=1))
+    def of(cls, seating_orders: Integers, ranks: Integers, faults: Flags, bot_of: Integers) -> "Evidence":
+        """Build the evidence from each deal's seating order and results, leaving out deals in which a bot has two
+        places.
+
+        `ranks` and `faults` are indexed by deal, rotation and side.
+        """
+        rotations = np.arange(seating_orders.shape[1])
+        by_place = slice(None), rotations[:, None], (rotations - rotations[:, None]) % len(rotations)
+        ranks, outcomes = ranks[by_place], np.zeros((*seating_orders.shape, len(rotations)))
+        for rotation in rotations:
+            mine, theirs = ranks[:, rotation, :, None], ranks[:, rotation, None, :]
+            outcomes += ((mine < theirs) + 0.5 * (mine == theirs)) / len(rotations)
+        whole = cls(seating_orders, bot_of[seating_orders], bot_of, outcomes, faults[by_place].mean(axis=1))
         return whole.only(np.asarray(np.diff(np.sort(whole.bots, axis=1), axis=1).all(axis=1)))
 
     def only(self, deals: Flags) -> "Evidence":
+        """Return the evidence from the deals that this mask selects."""
         return Evidence(self.versions[deals], self.bots[deals], self.bot_of, self.outcomes[deals], self.faults[deals])
 
     def without_pair(self, version: int, bot: int) -> "Evidence":
-        """Leave out the deals that any version of the first's bot shared with the second."""
+        """Return the evidence without the deals in which `bot` sat with any version of the bot that `version` belongs
+        to.
+        """
         return self.only(~((self.bots == self.bot_of[version]).any(axis=1) & (self.bots == bot).any(axis=1)))
 
     @property
-    def by_version(self) -> "_Numbering":
-        return _Numbering(self.versions, self.bot_of)
+    def by_version(self) -> "_SeatOccupants":
+        """The occupant of each place in each deal, identified by its version."""
+        return _SeatOccupants(self.versions, self.bot_of)
 
     @property
-    def by_bot(self) -> "_Numbering":
-        return _Numbering(self.bots, np.arange(self.bot_of.max() + 1))
+    def by_bot(self) -> "_SeatOccupants":
+        """The occupant of each place in each deal, identified by its bot."""
+        return _SeatOccupants(self.bots, np.arange(self.bot_of.max() + 1))
 
 
-class _Numbering(NamedTuple):
-    """Who has each place of each deal: either its version or its bot."""
+class _SeatOccupants(NamedTuple):
+    """The occupant of each place in each deal, identified either by version number or by bot number."""
 
     places: Integers
-    bot_of: Integers  # By number.
+    bot_of: Integers  # The bot that each of those numbers belongs to.
 
 
 class Dependence(NamedTuple):
-    """The version `gainer` profits from the bot `partner`, in any of its versions."""
+    """A suspicious pair: the version `gainer` profits from the presence of any version of the bot `partner`."""
 
     gainer: int
     partner: int
     pattern: Pattern
-    gain: float  # Elo: the partner's effect on the gainer.
-    loss: float  # Elo: how much worse the partner does beside the gainer. For `faults`, its extra share of faults.
+    gain: float  # The partner's effect on the gainer, in Elo.
+    # The Elo that the partner loses when the gainer is present. For the pattern `faults`, its extra fault rate.
+    loss: float
 
 
-class _Effects(NamedTuple):
-    """The effect of each column's presence on each row. An unknown effect has an infinite error."""
+class _PresenceEffects(NamedTuple):
+    """Matrices of the effect that each column's presence has on each row's results, and of its standard error.
+
+    An unknown effect has an infinite standard error.
+    """
 
     size: Floats
     error: Floats
 
     @property
-    def reversed(self) -> "_Effects":
-        return _Effects(self.size.T, self.error.T)
+    def transposed(self) -> "_PresenceEffects":
+        return _PresenceEffects(self.size.T, self.error.T)
 
 
 def find_dependences(evidence: Evidence) -> Iterator[Dependence]:
-    """Yield the suspicious pairs. Every version is examined, so a new upload does not make a finding go away.
+    """Yield the pairs of bots whose results suggest collusion, the most significant first.
 
-    A cheating pair also distorts the effects of the bots that it meets. So the clearest pair is taken first, and the
-    search goes on without the deals that it shared.
+    Every version is examined, so a new upload does not make a finding go away. A cheating pair also distorts the
+    effects of the bots that it meets. So after each pair, the search goes on without the deals that the pair shared.
     """
-    least_z = max(
-        _LEAST_Z, NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(len(evidence.bot_of) * evidence.bot_of.max(), 1))
+    min_z = max(
+        _MIN_SUSPICIOUS_Z_SCORE,
+        NormalDist().inv_cdf(1 - _FALSE_ALARM_PROBABILITY / max(len(evidence.bot_of) * evidence.bot_of.max(), 1)),
     )
     while len(evidence.bots) and (
-        found := _fault_dependence(evidence, least_z) or _result_dependence(evidence, least_z)
+        found := _find_collusion_by_faults(evidence, min_z) or _find_collusion_by_results(evidence, min_z)
     ):
         yield found
         evidence = evidence.without_pair(found.gainer, found.partner)
 
 
-def _fault_dependence(evidence: Evidence, least_z: float) -> Dependence | None:
+def _find_collusion_by_faults(evidence: Evidence, min_z: float) -> Dependence | None:
+    """Return the most significant pair in which one bot has more faults when the other is present, or None."""
     if not evidence.faults.any():
         return None
-    residuals, weights = _residuals(evidence.versions, evidence.faults)
-    size, error = _contrast(evidence.by_bot, evidence.by_version, residuals[:, :, None], weights[:, :, None]).reversed
-    z = np.where(size >= _LEAST_FAULTS, size / error, 0)
+    residuals, weights = _subtract_category_means(evidence.versions, evidence.faults)
+    size, error = _compare_deals_with_and_without(
+        evidence.by_bot, evidence.by_version, residuals[:, :, None], weights[:, :, None]
+    ).transposed
+    z = np.where(size >= _MIN_EXTRA_FAULT_RATE, size / error, 0)
     gainer, partner = divmod(int(z.argmax()), z.shape[1])
-    return Dependence(gainer, partner, "faults", 0, size[gainer, partner]) if z.max() >= least_z else None
+    return Dependence(gainer, partner, "faults", 0, size[gainer, partner]) if z.max() >= min_z else None
 
 
-def _result_dependence(evidence: Evidence, least_z: float) -> Dependence | None:
+def _find_collusion_by_results(evidence: Evidence, min_z: float) -> Dependence | None:
+    """Return the most significant pair in which one bot's presence changes the other's results, or None.
+
+    Each suspect pair is tested again, against the standard deviation of the effects in the deals that it did not share.
+    """
     if (seats := evidence.bots.shape[1]) < 3:
         return None
-    gains, losses = _presence_effects(evidence)
-    least_spread = _LEAST_SPREAD_OF_FEW if len(np.unique(evidence.bots)) <= seats + 1 else _LEAST_SPREAD
-    scores = _scores(gains, losses, least_spread)
-    best = np.max([*scores.values()], axis=0)
-    for cell in np.argsort(-best, axis=None)[: min(np.count_nonzero(best >= least_z), _MOST_REJECTED)].tolist():
+    gains, losses = _estimate_presence_gains_and_losses(evidence)
+    min_stdev = (
+        _MIN_HONEST_EFFECT_STDEV_ELO_IN_SMALL_FIELD
+        if len(np.unique(evidence.bots)) <= seats + 1
+        else _MIN_HONEST_EFFECT_STDEV_ELO
+    )
+    z_scores = _z_scores_by_pattern(gains, losses, min_stdev)
+    best = np.max([*z_scores.values()], axis=0)
+    for cell in np.argsort(-best, axis=None)[
+        : min(np.count_nonzero(best >= min_z), _MAX_SUSPECT_PAIRS_TESTED)
+    ].tolist():
         pair = divmod(cell, best.shape[1])
-        others, _ = _presence_effects(evidence.without_pair(*pair))
-        for pattern, z in _scores(gains, losses, max(_spread(others), least_spread)).items():
-            if z[pair] >= least_z:
+        others, _ = _estimate_presence_gains_and_losses(evidence.without_pair(*pair))
+        for pattern, z in _z_scores_by_pattern(gains, losses, max(_estimate_effect_stdev(others), min_stdev)).items():
+            if z[pair] >= min_z:
                 return Dependence(pair[0], pair[1], pattern, gains.size[pair], losses.size[pair])
     return None
 
 
-def _scores(gains: _Effects, losses: _Effects, spread: float) -> dict[Pattern, Floats]:
-    """Return how far each pair stands out in each pattern, in standard errors. `spread` is that of honest effects."""
+def _z_scores_by_pattern(
+    gains: _PresenceEffects, losses: _PresenceEffects, honest_stdev: float
+) -> dict[Pattern, Floats]:
+    """Return each pair's z-score for each pattern of collusion: transfer, gain and loss.
 
-    def alone(effects: _Effects, other: _Effects) -> Floats:
-        is_large = (effects.size >= _LEAST_ALONE) & (other.size > -_LEAST_TRANSFER)
-        return np.where(is_large, effects.size / np.hypot(effects.error, spread) - _ONE_SIDED_Z, 0)
+    `honest_stdev` is the standard deviation of honest presence effects.
+    """
 
-    together = (gains.size + losses.size) / np.sqrt(gains.error**2 + losses.error**2 + 2 * spread**2)
-    transfer = np.where(np.minimum(gains.size, losses.size) >= _LEAST_TRANSFER, together, 0)
-    return {"transfer": transfer, "gain": alone(gains, losses), "loss": alone(losses, gains)}
+    def one_bot_z_scores(effects: _PresenceEffects, other: _PresenceEffects) -> Floats:
+        is_large = (effects.size >= _MIN_ONE_BOT_EFFECT_ELO) & (other.size > -_MIN_TRANSFER_EFFECT_ELO)
+        return np.where(is_large, effects.size / np.hypot(effects.error, honest_stdev) - _ONE_BOT_EFFECT_Z_PENALTY, 0)
+
+    together = (gains.size + losses.size) / np.sqrt(gains.error**2 + losses.error**2 + 2 * honest_stdev**2)
+    transfer = np.where(np.minimum(gains.size, losses.size) >= _MIN_TRANSFER_EFFECT_ELO, together, 0)
+    return {"transfer": transfer, "gain": one_bot_z_scores(gains, losses), "loss": one_bot_z_scores(losses, gains)}
 
 
-def _spread(effects: _Effects) -> float:
-    """Estimate the standard deviation of the true effects, from a quantile so that a few cheats do not raise it."""
+def _estimate_effect_stdev(effects: _PresenceEffects) -> float:
+    """Estimate the standard deviation of the true presence effects, from a quantile so that a few cheats do not raise
+    it.
+    """
     known = np.isfinite(effects.error)
-    reach = NormalDist().inv_cdf((1 + _SPREAD_QUANTILE) / 2)
-    needed = (effects.size[known] / reach) ** 2 - effects.error[known] ** 2
-    return float(np.sqrt(max(np.quantile(needed, _SPREAD_QUANTILE), 0))) if known.any() else 0.0
+    normal_quantile = NormalDist().inv_cdf((1 + _QUANTILE_FOR_EFFECT_STDEV) / 2)
+    needed = (effects.size[known] / normal_quantile) ** 2 - effects.error[known] ** 2
+    return float(np.sqrt(max(np.quantile(needed, _QUANTILE_FOR_EFFECT_STDEV), 0))) if known.any() else 0.0
 
 
-def _presence_effects(evidence: Evidence) -> tuple[_Effects, _Effects]:
-    """Return, in Elo and by (gainer, partner), what the gainer gains from the partner and what the partner loses."""
+def _estimate_presence_gains_and_losses(evidence: Evidence) -> tuple[_PresenceEffects, _PresenceEffects]:
+    """Return how much each version gains when each other bot is at its table, and how much that bot loses.
+
+    Both effects are in Elo, and are indexed by gainer and partner.
+    """
     versions = evidence.versions.astype(np.int64)
     matchups = versions[:, :, None] * (versions.max(initial=0) + 1) + versions[:, None, :]
-    residuals, weights = _residuals(matchups, evidence.outcomes)
+    residuals, weights = _subtract_category_means(matchups, evidence.outcomes)
     means = evidence.outcomes - residuals
-    weights = weights * means * (1 - means) * ~np.eye(versions.shape[1], dtype=bool) / ELO
-    gains = _contrast(evidence.by_version, evidence.by_bot, residuals, weights)
-    return gains, _contrast(evidence.by_bot, evidence.by_version, -residuals, weights).reversed
+    weights = weights * means * (1 - means) * ~np.eye(versions.shape[1], dtype=bool) / ELO_PER_LOG_ODDS
+    gains = _compare_deals_with_and_without(evidence.by_version, evidence.by_bot, residuals, weights)
+    return gains, _compare_deals_with_and_without(evidence.by_bot, evidence.by_version, -residuals, weights).transposed
 
 
-def _residuals(kinds: Integers, values: Floats) -> tuple[Floats, Floats]:
-    """Subtract from each value the mean of its kind. Also return the share of its variance that is left."""
-    _, kind, sizes = np.unique(kinds.ravel(), return_inverse=True, return_counts=True)
-    means = np.bincount(kind, values.ravel()) / sizes
-    return values - means[kind].reshape(values.shape), 1 - 1 / sizes[kind].reshape(values.shape)
+def _subtract_category_means(categories: Integers, values: Floats) -> tuple[Floats, Floats]:
+    """Subtract from each value the mean of its category. Return the residuals, and the share of variance that each
+    keeps.
+    """
+    _, category, sizes = np.unique(categories.ravel(), return_inverse=True, return_counts=True)
+    means = np.bincount(category, values.ravel()) / sizes
+    return values - means[category].reshape(values.shape), 1 - 1 / sizes[category].reshape(values.shape)
 
 
-def _contrast(subjects: _Numbering, others: _Numbering, residuals: Floats, weights: Floats) -> _Effects:
-    """Compare each subject's residuals in the deals with each of the others to those in the deals without its bot.
+def _compare_deals_with_and_without(
+    subjects: _SeatOccupants, others: _SeatOccupants, residuals: Floats, weights: Floats
+) -> _PresenceEffects:
+    """Estimate presence effects: each subject's mean residual in deals with another bot, minus that in deals without
+    it.
 
-    The last two arguments have a third axis for the opponent, or one of length 1. A result against the other itself
-    is left out of the comparison.
+    If `others` identifies versions, "with" means with that version, and "without" means without any version of its bot.
+    `residuals` and `weights` have a third axis for the opponent, or one of length 1. Results against the other bot
+    itself are left out of the comparison.
     """
     rows, bots = len(subjects.bot_of), others.bot_of.max() + 1
     two_places = ~np.eye(subjects.places.shape[1], dtype=bool)
@@ -197,12 +250,12 @@ def _contrast(subjects: _Numbering, others: _Numbering, residuals: Floats, weigh
     total, weight = residuals.sum(axis=2, keepdims=True), weights.sum(axis=2, keepdims=True)
     own, own_weight = (total - residuals, weight - weights) if residuals.shape[2] > 1 else (total, weight)
     weight_with, weight_without, ones = with_each(own_weight), without_each(weight), np.ones_like(total)
-    is_known = np.minimum(with_each(ones), without_each(ones)) >= _FEWEST_DEALS
-    is_known &= np.minimum(weight_with, weight_without) > _NO_WEIGHT
+    is_known = np.minimum(with_each(ones), without_each(ones)) >= _MIN_DEALS_WITH_AND_WITHOUT_PARTNER
+    is_known &= np.minimum(weight_with, weight_without) > _MIN_NONZERO_WEIGHT
     weight_with, weight_without = np.where(is_known, weight_with, np.inf), np.where(is_known, weight_without, np.inf)
     size = with_each(own) / weight_with - without_each(total) / weight_without
-    # Whole deals are the unit of evidence. The league's usual variance is a floor, since a few deals may all agree.
+    # The variance is clustered by deal. The league's pooled variance is a floor, since a few deals may all agree.
     variance = with_each(own**2) / weight_with**2 + without_each(total**2) / weight_without**2
-    usual = (total**2).sum() / max(weight.sum(), _NO_WEIGHT)
-    variance = np.maximum(variance, usual / weight_with + usual / weight_without)
-    return _Effects(size, np.where(variance > 0, np.sqrt(variance), np.inf))
+    pooled_variance = (total**2).sum() / max(weight.sum(), _MIN_NONZERO_WEIGHT)
+    variance = np.maximum(variance, pooled_variance / weight_with + pooled_variance / weight_without)
+    return _PresenceEffects(size, np.where(variance > 0, np.sqrt(variance), np.inf))

@@ -1,9 +1,10 @@
-"""Likelihood intervals from the shape of the likelihood at its peak.
+"""Approximate profile-likelihood intervals, from the shape of the likelihood at its maximum.
 
 Profiling every difference among n players would take n² fits. Instead each profile is replaced by the binomial
-likelihood that has the same curvature and skew, which for two players is the profile itself. On the third
-derivative as the measure of skew: Sprott, "Normal likelihoods and their relation to large sample theory of
-estimation", Biometrika 60 (1973).
+likelihood that has the same curvature and skew. For two players, that is the profile itself.
+
+On the third derivative as the measure of skew, see Sprott, "Normal likelihoods and their relation to large sample
+theory of estimation", Biometrika 60 (1973).
 """
 
 from statistics import NormalDist
@@ -18,41 +19,62 @@ Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class Likelihood(NamedTuple):
-    """The likelihoods of many differences in strength, each about its own estimate."""
+    """Approximate profile likelihoods for an array of differences in strength, each centred on its own estimate."""
 
     variance: Floats
     skew: Floats  # The rate at which the logarithm of the information grows with the difference.
-    scale: Floats  # How far the binomial's log-odds move for each unit of the difference.
-    freedom: Floats  # The degrees of freedom of `variance`.
-    slack: Floats  # The end of the interval on this side of the estimate lies this much further out.
+    scale: Floats  # The change in the binomial's log-odds for each unit of the difference.
+    degrees_of_freedom: Floats  # The degrees of freedom of `variance`.
+    # A signed allowance for the prior's bias. It extends the end of the interval that lies in its direction.
+    bias_allowance: Floats
 
     def rejects(self, shift: Floats, z: float = Z_95) -> NDArray[np.bool_]:
-        """Whether the estimate plus `shift` is outside the 95% interval, or one of `z` standard errors."""
-        rare, turn, allowed = self._binomial(z)
-        beyond = shift - np.clip(shift, np.minimum(self.slack, 0), np.maximum(self.slack, 0))
-        return _fall(rare, turn * beyond) > allowed
+        """Return whether each estimate plus `shift` lies outside its confidence interval (95% by default)."""
+        rare_probability, log_odds_per_unit, max_drop = self._approximating_binomial(z)
+        beyond = shift - np.clip(shift, np.minimum(self.bias_allowance, 0), np.maximum(self.bias_allowance, 0))
+        return _log_likelihood_drop(rare_probability, log_odds_per_unit * beyond) > max_drop
 
-    def reach(self, direction: int) -> Floats:
-        """The shift from the estimate to the lower (-1) or upper (1) end of the 95% interval."""
-        rare, turn, allowed = self._binomial()
-        odds = direction * np.sign(turn) * np.sqrt(2 * allowed / (rare * (1 - rare)))
-        for _ in range(100):  # Newton's method, from the normal interval. The fall is convex, so it converges.
+    def distance_to_bound(self, direction: int) -> Floats:
+        """Return the signed distance from each estimate to the lower (-1) or upper (1) end of its 95% interval."""
+        rare_probability, log_odds_per_unit, max_drop = self._approximating_binomial()
+        odds = (
+            direction * np.sign(log_odds_per_unit) * np.sqrt(2 * max_drop / (rare_probability * (1 - rare_probability)))
+        )
+        # Newton's method starts from the normal interval. It converges because the drop in log-likelihood is convex.
+        for _ in range(100):
             growth = np.expm1(np.minimum(odds, 600))
-            step = (_fall(rare, odds) - allowed) * (1 + rare * growth) / (rare * (1 - rare) * growth)
+            step = (
+                (_log_likelihood_drop(rare_probability, odds) - max_drop)
+                * (1 + rare_probability * growth)
+                / (rare_probability * (1 - rare_probability) * growth)
+            )
             odds -= step
             if np.all(np.abs(step) < 1e-9 * np.abs(odds)):
                 break
-        return np.asarray(odds / turn + np.where(direction * self.slack > 0, self.slack, 0))
+        return np.asarray(
+            odds / log_odds_per_unit + np.where(direction * self.bias_allowance > 0, self.bias_allowance, 0)
+        )
 
-    def _binomial(self, z: float = Z_95) -> tuple[Floats, Floats, Floats]:
-        """The chance of its rarer outcome, that outcome's log-odds for a unit shift, and the fall allowed a trial."""
-        rare = np.maximum((1 - np.abs(self.skew) / self.scale) / 2, 1e-12)
-        trials = 1 / (self.variance * self.scale**2 * rare * (1 - rare))
-        return rare, np.copysign(self.scale, self.skew), student_quantile(self.freedom, z) ** 2 / (2 * trials)
+    def _approximating_binomial(self, z: float = Z_95) -> tuple[Floats, Floats, Floats]:
+        """Return the parameters of the binomial likelihood that approximates each profile likelihood.
+
+        They are the probability of the rarer outcome, the change in its log-odds for a unit shift, and the drop in
+        log-likelihood per trial at the ends of the interval.
+        """
+        rare_probability = np.maximum((1 - np.abs(self.skew) / self.scale) / 2, 1e-12)
+        trials = 1 / (self.variance * self.scale**2 * rare_probability * (1 - rare_probability))
+        return (
+            rare_probability,
+            np.copysign(self.scale, self.skew),
+            student_quantile(self.degrees_of_freedom, z) ** 2 / (2 * trials),
+        )
 
 
-def student_quantile(freedom: Floats, z: float = Z_95) -> Floats:
-    """Student's t for a normal `z`, by Fisher's series in 1 / `freedom`. At 95% it is right to 0.001 from 4 degrees."""
+def student_quantile(degrees_of_freedom: Floats, z: float = Z_95) -> Floats:
+    """Return the quantile of Student's t distribution that corresponds to the normal quantile `z`.
+
+    It uses Fisher's series in 1 / `degrees_of_freedom`. At 95%, that is accurate to 0.001 from 4 degrees of freedom.
+    """
     terms = [
         (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
@@ -60,10 +82,10 @@ def student_quantile(freedom: Floats, z: float = Z_95) -> Floats:
         (z**3 + z) / 4,
         z,
     ]
-    return np.asarray(np.polyval(terms, 1 / freedom))
+    return np.asarray(np.polyval(terms, 1 / degrees_of_freedom))
 
 
-def _fall(rare: Floats, odds: Floats) -> Floats:
-    """The log-likelihood lost in each trial when the log-odds move by `odds` from their best value."""
-    safe = np.minimum(odds, 600)  # Past this `exp` would overflow, and the curve is a straight line.
-    return np.asarray(np.log1p(rare * np.expm1(safe)) + (odds - safe) - rare * odds)
+def _log_likelihood_drop(rare_probability: Floats, odds: Floats) -> Floats:
+    """Return the binomial log-likelihood lost per trial when the log-odds move by `odds` from their best value."""
+    safe = np.minimum(odds, 600)  # Beyond this, `exp` would overflow, and the curve is a straight line.
+    return np.asarray(np.log1p(rare_probability * np.expm1(safe)) + (odds - safe) - rare_probability * odds)

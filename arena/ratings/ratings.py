@@ -1,4 +1,4 @@
-"""The result of rating some players: their figures and intervals, and who is told apart from whom."""
+"""The result of rating some players: their estimates and intervals, and which differences are significant."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,77 +9,108 @@ from numpy.typing import NDArray
 from arena.ratings.matchups import Matchups
 from arena.ratings.matrices import Flags, Floats, Integers
 
-_CONTRADICTED = 1.5  # Times the reach of an interval: about three standard errors.
+# One fit contradicts another beyond this many half-widths of its interval, which is about three standard errors.
+_CONTRADICTION_THRESHOLD_HALF_WIDTHS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """Each player's Elo or mean score. It is NaN where the games do not give it.
+    """Each player's Elo rating or mean score, with its 95% interval. A value that the games do not give is NaN.
 
-    Ratings compare only within a `group`. The largest is 0, and -1 marks the unrated. Only the players that were
-    measured have a 95% interval, and can be told apart.
+    Ratings are comparable only within a `group`. The largest group is 0, and -1 marks an unrated player. Only the
+    players that the caller asked to have measured get an interval, and only they can be told apart.
     """
 
     value: Floats
     low: Floats
     high: Floats
     group: Integers
-    _place: Integers = field(repr=False)  # Of each player among those measured. The others share one more place.
-    _above: Flags = field(repr=False)  # By those places.
+    # Each player's index among the measured players. All other players share one extra index.
+    _measured_index: Integers = field(repr=False)
+    _is_significantly_above: Flags = field(
+        repr=False
+    )  # True where the row is significantly above the column, by those indexes.
 
     def apart(self, one: int, other: int) -> bool:
-        """Whether the 95% interval of their difference leaves out zero. Never so for players of two groups."""
-        one, other = self._place[one], self._place[other]
-        return bool(self._above[one, other] or self._above[other, one])
+        """Return whether two players differ significantly: the 95% interval of their difference excludes zero.
+
+        Players in different groups never do.
+        """
+        one, other = self._measured_index[one], self._measured_index[other]
+        return bool(self._is_significantly_above[one, other] or self._is_significantly_above[other, one])
 
     def clearly_below(self, one: int, others: Integers) -> Flags:
-        return np.asarray(self._above[self._place[one], self._place[others]])
+        """Return a mask of the `others` who are rated significantly below the player `one`."""
+        return np.asarray(self._is_significantly_above[self._measured_index[one], self._measured_index[others]])
 
     def rank_ranges(self, shown: Sequence[int]) -> list[tuple[int, int]]:
-        """The best and worst plausible rank of each shown player, among the shown players of its group.
+        """Return the best and worst plausible rank of each shown player, among the shown players of its group.
 
         An unrated player could have any rank among all who are shown.
         """
         chosen = np.asarray(shown, dtype=np.intp)
-        above, group = self._above[self._place[chosen]][:, self._place[chosen]], self.group[chosen]
+        above, group = (
+            self._is_significantly_above[self._measured_index[chosen]][:, self._measured_index[chosen]],
+            self.group[chosen],
+        )
         rivals = np.where(group < 0, len(chosen), np.bincount(group + 1)[group + 1])
         return list(zip((1 + above.sum(axis=0)).tolist(), (rivals - above.sum(axis=1)).tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class EloRatings(Ratings):
-    blurred: Flags = field(repr=False)  # Far less is known of it than of most who are shown in its group.
-    drift: Floats = field(repr=False)  # The standard error that those add to a rating, and that its interval omits.
-    matchups: Matchups = field(repr=False)  # How the pairs were weighed.
-    _errors: NDArray[np.float32] | None = field(repr=False)
-    is_evened: bool = False  # Crowded tables gave another result than the rest, so they count for less.
-    _unconfirmed: Flags | None = field(default=None, repr=False)
+    """Elo ratings with their intervals, and with details of how they were fitted and how reliable they are."""
+
+    # True for a player whose standard error is far above that of most shown players in its group.
+    is_uncertain: Flags = field(repr=False)
+    # The standard error that uncertain players add to each rating through the group's mean. Intervals leave it out.
+    error_of_mean: Floats = field(repr=False)
+    matchups: Matchups = field(repr=False)  # The model by which the pairs were weighted.
+    _difference_standard_errors: NDArray[np.float32] | None = field(repr=False)
+    is_reweighted: bool = False  # True if crowded tables contradicted the other games, and were weighted down.
+    _is_unconfirmed_lead: Flags | None = field(default=None, repr=False)
 
     def is_unconfirmed(self, one: int, other: int) -> bool:
-        """Whether the first would be told apart above the other, if they had not sat together so often."""
-        return self._unconfirmed is not None and bool(self._unconfirmed[self._place[one], self._place[other]])
+        """Return whether `one` is significantly above `other` only until their unusually many shared games are weighted
+        down.
+        """
+        return self._is_unconfirmed_lead is not None and bool(
+            self._is_unconfirmed_lead[self._measured_index[one], self._measured_index[other]]
+        )
 
-    def checked_by(self, evened: "EloRatings", first: Integers, second: Integers) -> "EloRatings":
-        """Tell these crowded pairs apart only if the `evened` ratings do too. Return those if they contradict these."""
+    def checked_by(self, reweighted: "EloRatings", first: Integers, second: Integers) -> "EloRatings":
+        """Cross-check these ratings against a second fit in which the crowded pairs `first` and `second` are weighted
+        down.
+
+        If the second fit contradicts this one, return the second fit. Otherwise return these ratings, with a crowded
+        pair told apart only if both fits tell it apart.
+        """
         players = np.union1d(first, second)
-        low, high = (evened.value + _CONTRADICTED * (end - evened.value) for end in (evened.low, evened.high))
+        low, high = (
+            reweighted.value + _CONTRADICTION_THRESHOLD_HALF_WIDTHS * (end - reweighted.value)
+            for end in (reweighted.low, reweighted.high)
+        )
         if np.any((self.value < low)[players] | (self.value > high)[players]):
-            return replace(evened, is_evened=True)
-        above = self._above.copy()
-        cells = self._place[np.append(first, second)], self._place[np.append(second, first)]
-        above[cells] &= evened._above[cells]
-        return replace(self, _above=above, _unconfirmed=self._above & ~above)
+            return replace(reweighted, is_reweighted=True)
+        above = self._is_significantly_above.copy()
+        cells = self._measured_index[np.append(first, second)], self._measured_index[np.append(second, first)]
+        above[cells] &= reweighted._is_significantly_above[cells]
+        return replace(self, _is_significantly_above=above, _is_unconfirmed_lead=self._is_significantly_above & ~above)
 
     def errors(self, players: Sequence[int]) -> Floats:
-        """The standard error of each two's difference. It is infinite where they cannot be compared."""
-        assert self._errors is not None
-        places = self._place[list(players)]
-        errors = np.array(self._errors[np.ix_(places, places)], float)
+        """Return a matrix of the standard error of the difference between each two of these players.
+
+        The error is infinite for players who cannot be compared.
+        """
+        assert self._difference_standard_errors is not None
+        places = self._measured_index[list(players)]
+        errors = np.array(self._difference_standard_errors[np.ix_(places, places)], float)
         np.fill_diagonal(errors, 0)
         return errors
 
 
 def places_among(count: int, measured: Integers) -> Integers:
+    """Return each player's index in `measured`. Every other player gets the index `len(measured)`."""
     places = np.full(count, len(measured))
     places[measured] = np.arange(len(measured))
     return places

@@ -1,4 +1,4 @@
-"""Mean scores with their intervals. Deals are the unit of evidence, as they are for Elo."""
+"""Mean scores with confidence intervals. As for Elo ratings, the variance is clustered by deal."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,11 @@ import numpy as np
 from arena.ratings.likelihood import Z_95, student_quantile
 from arena.ratings.matrices import Floats, Integers
 from arena.ratings.ratings import Ratings, places_among
-from arena.ratings.score_rows import FEWEST_DEALS, ScoreRows
+from arena.ratings.score_rows import MIN_DEALS_FOR_INTERVAL, ScoreRows
 from arena.ratings.solo_scores import estimate_solo
 from arena.ratings.table_scores import estimate_at_tables
 
-LARGEST_SCORE = 1e50  # A larger one counts as this, so that sums of cubes stay finite.
+MAX_SCORE_MAGNITUDE = 1e50  # A larger score is clipped to this, so that sums of cubes stay finite.
 
 
 def mean_scores(
@@ -40,30 +40,34 @@ def mean_scores(
         means, covariance, third, deals, freedom = estimate_solo(rows, len(chosen))
     else:
         means, covariance, third, deals, freedom = estimate_at_tables(rows, len(chosen), in_field[order], group[order])
-    known = (deals >= FEWEST_DEALS) & (freedom >= FEWEST_DEALS - 1)
-    freedom = np.where(known, freedom, FEWEST_DEALS)
+    known = (deals >= MIN_DEALS_FOR_INTERVAL) & (freedom >= MIN_DEALS_FOR_INTERVAL - 1)
+    freedom = np.where(known, freedom, MIN_DEALS_FOR_INTERVAL)
 
     rounding = 1e-11 * np.abs(means)
     own = np.where(covariance.diagonal() > rounding**2, covariance.diagonal(), 0)
-    least, most = _ends(means, own, third, student_quantile(freedom))
-    # Where every deal gave the same, 3 in as many might still give anything: the rule of three.
+    lower, upper = _skew_corrected_t_interval(means, own, third, student_quantile(freedom))
+    # If all n deals gave the same score, 3 in n might still give any score. This is the rule of three.
     unseen = np.where(own > 0, 0, 3 / np.maximum(deals, 3))
     value[chosen] = means
-    low[chosen] = np.where(known, least - unseen * (means - bounds[0]), np.nan)
-    high[chosen] = np.where(known, most + unseen * (bounds[1] - means), np.nan)
+    low[chosen] = np.where(known, lower - unseen * (means - bounds[0]), np.nan)
+    high[chosen] = np.where(known, upper + unseen * (bounds[1] - means), np.nan)
 
-    spread = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
-    reach = student_quantile(np.minimum(freedom[:, None], freedom), z) * spread + rounding[:, None] + rounding
+    standard_error = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
+    threshold = (
+        student_quantile(np.minimum(freedom[:, None], freedom), z) * standard_error + rounding[:, None] + rounding
+    )
     groups = group[chosen]
     comparable = known[:, None] & known & (groups[:, None] == groups) & (groups >= 0)
-    return Ratings(value, low, high, group, place, np.pad(comparable & (means[:, None] - means > reach), (0, 1)))
+    return Ratings(value, low, high, group, place, np.pad(comparable & (means[:, None] - means > threshold), (0, 1)))
 
 
-def _ends(means: Floats, variance: Floats, third: Floats, quantile: Floats) -> tuple[Floats, Floats]:
-    """Student's interval, with the end on the side of the long tail moved out.
+def _skew_corrected_t_interval(
+    means: Floats, variance: Floats, third: Floats, quantile: Floats
+) -> tuple[Floats, Floats]:
+    """Return the lower and upper bounds of Student's t interval, extended on the side of the longer tail.
 
-    Where large scores are rare, a sample that lacks them has both too low a mean and too small a variance. The move
-    is the first term of the Cornish-Fisher expansion for Student's ratio.
+    Where large scores are rare, a sample that lacks them has both too low a mean and too small a variance. The
+    extension is the first term of the Cornish-Fisher expansion of the t statistic.
     """
     error = np.sqrt(variance)
     skew = third / np.where(error > 0, error, 1) ** 3

@@ -1,93 +1,62 @@
-"""One seat of a heat: the bot's current process, and asking it for its moves against the clock."""
+"""One seat of a heat: starting its bot's process, asking the bot for moves, and enforcing its time limits."""
 
-import json
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 from time import monotonic
-from typing import NamedTuple
 
 import trio
 
-from arena.games.outside.base import BotKind, bot_kind
-from arena.games.registry import GAME_FILE_VARIABLE, HIDDEN_GAME_VARIABLE
-from arena.games.ruleset import Ruleset
 from arena.games.stepper import Legal, offered_fallback
-from arena.records import GameRecord, Program
-from arena.referee import wire
-from arena.referee.connection import Answers, Connection, late
+from arena.records import GameRecord
+from arena.referee import bot_protocol
+from arena.referee.connection import Answers, Connection, timeout_fault
 from arena.referee.heat import Heat, SeatReport
-from arena.referee.machine_faults import MachineFaults, bots_own_fault
+from arena.referee.heat_setup import HeatSetup, surroundings_in_heat
+from arena.referee.machine_faults import MachineChecks, memory_fault_or_raise
 from arena.referee.running_game import RunningGame
-from arena.sandbox.bot_process import LOG_BYTES, BotProcess, Surroundings
+from arena.sandbox.bot_process import LOG_BYTES, BotProcess
 from arena.sandbox.errors import BotProcessError
 
 
-class HeatSetup(NamedTuple):
-    """The data that heats with the same rules and limits share."""
-
-    ruleset: Ruleset
-    hello: wire.Hello
-    surroundings: Surroundings
-    game_copy: str | None
-
-
-def with_game(setup: HeatSetup, program: Program) -> Surroundings:
-    """Return a bot's surroundings: with how the game speaks to it, and the game's file if the bot may read that."""
-    return surroundings_for(program, setup.surroundings, bot_kind(setup.ruleset.game), setup.game_copy)
-
-
-def surroundings_for(
-    program: Program, surroundings: Surroundings, kind: BotKind, game_copy: str | None
-) -> Surroundings:
-    """Do what `with_game` does, without the game's code."""
-    if kind != "kit":
-        told = {"ARENA_BOT_KIND": kind, "ARENA_MOVE_TIME": str(surroundings.limits.move_time)}
-        told["ARENA_PARAMS"] = json.dumps(program.params)
-        return surroundings._replace(variables={**surroundings.variables, **told})
-    if not program.sees_game:
-        return surroundings._replace(variables={**surroundings.variables, HIDDEN_GAME_VARIABLE: "1"})
-    if game_copy:
-        variables = {**surroundings.variables, GAME_FILE_VARIABLE: game_copy}
-        return surroundings._replace(variables=variables, readable=[game_copy])
-    return surroundings
-
-
 class BotSeat:
-    """A seat with one process at a time, or none. Its owner must call `aclose`."""
+    """One seat of a heat, which has at most one bot process at a time. Its owner must call `aclose`."""
 
     def __init__(self, seat: int, heat: Heat, setup: HeatSetup, nursery: trio.Nursery) -> None:
         self.seat = seat
         self.waiting: list[RunningGame] = []  # The games in which this seat is to act.
         self.report = SeatReport()
         self.connection: Connection | None = None
-        self.ready = wire.Ready()
-        self.window = 1  # How many games its table plays at once.
+        self.ready = bot_protocol.Ready()
+        self.games_at_once = 1  # The number of games that its table plays at once.
         self._heat = heat
         self._setup = setup
         self._nursery = nursery
-        self._ids: dict[RunningGame, int] = {}  # The games that the current process has been told of.
-        self._machine = MachineFaults(heat.seats[seat], heat.limits)
+        # The protocol's id of each game that the current process has been variables about.
+        self._game_ids: dict[RunningGame, int] = {}
+        self._machine_checks = MachineChecks(heat.seats[seat], heat.limits)
 
     def adopt(self, connection: Connection) -> None:
-        """Take over a process that was kept."""
+        """Take over an idle process that was kept from an earlier heat."""
         self.connection, self.ready = connection, connection.conversation.ready
         self.report.games = self.ready.games
         connection.clock.stalls.renew()
         connection.process.watch(self._nursery)
 
-    def give_up(self) -> Connection | None:
-        """Hand the process over, to be kept."""
+    def detach_process(self) -> Connection | None:
+        """Detach the seat's process without ending it, and return its connection so that a later heat can reuse it."""
         connection, self.connection = self.connection, None
         if connection:
             connection.process.stop_watching()
-            self._add_log(connection.process.take_log())
+            self._append_to_report_log(connection.process.take_log())
         return connection
 
     async def spawn(self) -> Connection:
+        """Start a process for the bot and send it `hello`, without waiting for its reply."""
         program = self._heat.seats[self.seat]
-        conversation = wire.Conversation(self._setup.hello, program)
+        conversation = bot_protocol.Conversation(self._setup.hello, program)
         self.report.starts += 1
-        process = await BotProcess(program, with_game(self._setup, program)).__aenter__()
+        process = await BotProcess(program, surroundings_in_heat(self._setup, program)).__aenter__()
         self.connection = Connection(process, conversation)
         process.watch(self._nursery)
         self.connection.send()
@@ -98,91 +67,101 @@ class BotSeat:
         connection = self.connection or await self.spawn()
         allowed, report = self._heat.limits.start_time, self.report
         try:
-            messages, seconds = await connection.receive(allowed)
+            messages, seconds = await connection.receive(allowed, allowed)
             if seconds > allowed:
-                raise late(allowed)
+                raise timeout_fault(allowed, allowed)
         except BotProcessError as error:
             if error.kind == "timeout":
-                raise BotProcessError("start", f"did not say `ready` within {allowed:g} s") from None
+                raise BotProcessError("start", f"did not say `ready` within the start time of {allowed:g} s") from None
             raise BotProcessError("start" if error.kind == "crash" else error.kind, error.message) from None
         conversation = connection.conversation
         conversation.read_ready(messages)
         connection.claim_turn_file()
-        if connection.process.check_limits():
-            raise connection.process.post_mortem("")
+        if connection.process.kill_if_over_limit():
+            raise connection.process.diagnose_failure("")
         report.start_seconds = max(report.start_seconds, seconds)
         if not report.games:
             self.ready, report.games = conversation.ready, conversation.ready.games
-        conversation.ready = self.ready  # Games in progress keep events only if the first process wanted them.
+        conversation.ready = self.ready  # Games in progress store events only if the first process asked for them.
 
     async def restart(self) -> None:
-        """Call `handshake` during play, and add its time to the report."""
+        """Start a new process in the middle of a heat, and add the time that this takes to the seat's report."""
         began = monotonic()
         try:
             await self.handshake()
         finally:
             self.report.restart_seconds += monotonic() - began
 
-    async def lose(self, error: BotProcessError) -> BotProcessError:
-        """End a process that has failed. Returns the fault to record."""
+    async def end_failed_process(self, error: BotProcessError) -> BotProcessError:
+        """End a process that has failed, and return the fault to record.
+
+        Raise `MachineError` if the machine caused the failure.
+        """
         error = await self.connection.explain(error) if self.connection else error
-        self._machine.check(self.connection.process if self.connection else None, error.message)
+        self._machine_checks.check(self.connection.process if self.connection else None, error.message)
         killed = self.connection.process if self.connection and self.connection.process.was_oom_killed else None
         await self.aclose()
-        return bots_own_fault(killed, self.seat) if killed else error
+        return memory_fault_or_raise(killed, self.seat) if killed else error
 
     async def retire(self) -> None:
-        """Let a working process exit by itself."""
+        """Give a healthy process a moment to exit by itself, and then end it."""
         if self.connection:
-            await self.connection.say_goodbye()
+            await self.connection.ask_to_exit()
         await self.aclose()
 
     async def aclose(self) -> None:
         """End the current process, if there is one."""
         connection, self.connection = self.connection, None
-        self._ids.clear()
+        self._game_ids.clear()
         if connection:
-            self._add_log(await connection.aclose())
+            self._append_to_report_log(await connection.aclose())
 
-    def _add_log(self, text: str) -> None:
+    def _append_to_report_log(self, text: str) -> None:
         self.report.log = (self.report.log + text)[-2 * LOG_BYTES :]
 
     @property
     def is_near_a_limit(self) -> bool:
-        return self.connection is not None and self.connection.growth.is_near_a_limit
+        """True if the bot's process leaks, and must be replaced before it reaches a resource limit."""
+        return self.connection is not None and self.connection.leak_detector.is_near_a_limit
 
-    def introduce(self, game: RunningGame) -> int:
+    def announce_start(self, game: RunningGame) -> int:
+        """Queue the `start` message of a game for the bot, and return the game's id in the protocol."""
         assert self.connection
-        number = self._ids[game] = self.connection.conversation.start(self.seat, game.seed_of(self.seat))
+        number = self._game_ids[game] = self.connection.conversation.start(self.seat, game.seed_of(self.seat))
         return number
 
-    def conclude(self, game: RunningGame, record: GameRecord) -> None:
+    def announce_end(self, game: RunningGame, record: GameRecord) -> None:
+        """Queue the `end` message of a finished game for the bot, and check from time to time whether its process
+        leaks.
+        """
         self.report.thinking_seconds += record.seconds[self.seat]
-        if (connection := self.connection) and (number := self._ids.pop(game, None)):
+        if (connection := self.connection) and (number := self._game_ids.pop(game, None)):
             events = game.game.events(self.seat) if self.ready.events else None
             connection.conversation.end(number, record.scores, record.ranks, events)
             connection.games += 1
-            if connection.games >= connection.growth.due:
+            if connection.games >= connection.leak_detector.next_check_games:
                 usage = connection.process.usage()
-                # One that is over a limit is not replaced in silence: it has its fault at its next turn.
-                if not connection.process.check_limits(usage):
-                    connection.growth.note(usage, connection.games, len(self._ids), self.window)
+                # A process that is already over a limit is not quietly replaced. It gets a fault at its next turn.
+                if not connection.process.kill_if_over_limit(usage):
+                    connection.leak_detector.record(usage, connection.games, len(self._game_ids), self.games_at_once)
 
     async def ask(self, games: list[RunningGame], stepped: Callable[[RunningGame], None]) -> None:
-        """Send a turn for each game in one write, and take the answers. `stepped` is called for a game that moves on.
+        """Send the bot a turn for each game in one write, and play its answers.
 
-        If the process is lost, `games` is left holding those that have no answer, the one that lost it first.
+        `stepped` is called for each game whose step is then complete. If the process fails, this raises
+        `BotProcessError` and leaves only the unanswered games in `games`. The first of those is the game that caused
+        the failure.
         """
         connection, seat = self.connection, self.seat
         assert connection
         conversation, move_time = connection.conversation, self._heat.limits.move_time
-        conversation.turns(turns := self._observe(games))
+        conversation.turns(turns := self._build_turn_observations(games))
         done = 0
         try:
             while done < len(games):
-                answers, seconds = connection.receive_quickly() or await self._await_answers(connection, games, done)
-                are_places = conversation.take_answers(answers)
-                # Answers that are read together share their cost: they may have been waiting for the arena.
+                answers, seconds = connection.receive_quickly() or await self._wait_for_answers(connection, games, done)
+                are_indexes = conversation.take_answers(answers)
+                # Answers that are read together share their time equally, because they may have been waiting for Arena.
                 seconds /= len(answers)
                 if self._heat.time_moves:
                     self.report.move_seconds += [seconds] * len(answers)
@@ -191,12 +170,12 @@ class BotSeat:
                     game.seconds[seat] += seconds
                     if seconds > move_time:
                         if seconds > game.allowed[seat]:
-                            raise late(game.allowed[seat])
+                            raise timeout_fault(move_time, game.allowed[seat])
                         game.allowed[seat] -= seconds - move_time
-                    if are_places and answer < len(legal):
+                    if are_indexes and answer < len(legal):
                         moved = game.choose(seat, legal, answer)
                     else:
-                        moved = self._play_answer(game, legal, answer, connection)
+                        moved = self._play_answer_or_stand_in(game, legal, answer, connection)
                     done += 1
                     if moved:
                         stepped(game)
@@ -204,42 +183,54 @@ class BotSeat:
             del games[:done]
             raise
 
-    async def _await_answers(self, connection: Connection, games: list[RunningGame], done: int) -> Answers:
+    async def _wait_for_answers(self, connection: Connection, games: list[RunningGame], done: int) -> Answers:
+        """Wait for more answers. If the process fails, move the game that it was working on to position `done`."""
         try:
-            return await connection.receive(games[done].allowed[self.seat])
+            return await connection.receive(self._heat.limits.move_time, games[done].allowed[self.seat])
         except BotProcessError:
-            if 0 < (held := connection.answers_held()) < len(games) - done:
+            if 0 < (held := connection.count_unsent_answers()) < len(games) - done:
                 games.insert(done, games.pop(done + held))
             raise
 
-    def _observe(self, games: list[RunningGame]) -> list[wire.Observation]:
-        seat, ids, wants_view, wants_events = self.seat, self._ids, self.ready.view, self.ready.events
+    def _build_turn_observations(self, games: list[RunningGame]) -> list[bot_protocol.Observation]:
+        seat, ids, wants_view, wants_events = self.seat, self._game_ids, self.ready.view, self.ready.events
         turns = []
         for game in games:
             legal, view, events = game.observe(seat, wants_view, wants_events)
-            if not (number := ids.get(game)):  # This process has taken over from one that was lost.
-                number, events = self.introduce(game), game.history(seat) if wants_events else None
-            offered = legal or wire.Unlisted(
+            # This process replaces one that failed, so it does not know the game yet.
+            if not (number := ids.get(game)):
+                number, events = self.announce_start(game), game.history(seat) if wants_events else None
+            offered = legal or bot_protocol.Unlisted(
                 offered_fallback(game.game, seat, game.deal, game.turn) if self.ready.fallback else None
             )
             turns.append([number, offered, game.allowed[seat], view, events])
         return turns
 
-    def _play_answer(
-        self, game: RunningGame, legal: Legal | wire.Unlisted, answer: object, connection: Connection
+    def _play_answer_or_stand_in(
+        self, game: RunningGame, legal: Legal | bot_protocol.Unlisted, answer: object, connection: Connection
     ) -> bool:
-        """Play the answer or, after a fault, what the stand-in chooses. True if the game moves on."""
-        legal = () if isinstance(legal, wire.Unlisted) else legal
+        """Play the bot's answer or, if the answer is a fault, the stand-in's choice. Return True if the step is
+        complete.
+        """
+        legal = () if isinstance(legal, bot_protocol.Unlisted) else legal
         choice, log, bad = connection.conversation.read_answer(answer, legal, partial(game.encode, self.seat))
         if log and type(log) is str:
             game.log(self.seat, connection.process.redact(log))
         if not bad:
             return game.choose(self.seat, legal, choice)
         (kind, message), process = bad, connection.process
-        if kind == "crash" and process.check_limits():
-            raise process.post_mortem("")
+        if kind == "crash" and process.kill_if_over_limit():
+            raise process.diagnose_failure("")
         if process.was_oom_killed:
-            raise BotProcessError(kind, message)  # `lose` decides whose failure it is.
-        self._machine.check(process, message)
-        game.fault(self.seat, kind, process.tidy(message))
+            # `end_failed_process` decides whether the bot or the machine is at fault.
+            raise BotProcessError(kind, message)
+        self._machine_checks.check(process, message)
+        game.fault(self.seat, kind, process.clean_text(message))
         return game.stand_in(self.seat)
+
+
+@asynccontextmanager
+async def open_seats(heat: Heat, setup: HeatSetup, seats: Iterable[int]) -> AsyncIterator[list[BotSeat]]:
+    """Yield a `BotSeat` for each of these seat numbers, and end their processes when the block ends."""
+    async with trio.open_nursery() as nursery, AsyncExitStack() as stack:
+        yield [await stack.enter_async_context(aclosing(BotSeat(seat, heat, setup, nursery))) for seat in seats]

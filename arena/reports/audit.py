@@ -7,19 +7,23 @@ from arena.hints import argument
 from arena.standings.audit import Audit, Finding
 from arena.text import counted, escape_controls, listed
 
-_HEADINGS = {"collusion": "Collusion", "identical": "Identical files"}
+_HEADING_BY_FINDING_KIND = {"collusion": "Collusion", "identical": "Identical files"}
 
 
 def format_audit(audit: Audit, form: str) -> str:
+    """Format an audit's findings, with the commands that rule on them, as text or as JSON."""
     if form == "json":
         return json.dumps(asdict(audit), indent=2) + "\n"
     count = counted(len(audit.findings), "open finding") if audit.findings else "no open finding"
-    blocks = [[f"The audit of {counted(audit.games, 'rated game')} has {count}."], *map(_finding, audit.findings)]
+    blocks = [
+        [f"The audit of {counted(audit.games, 'rated game')} has {count}."],
+        *map(_format_finding, audit.findings),
+    ]
     if audit.findings:
         first, second = map(argument, audit.findings[0].bots)
         blocks.append(
             [
-                "A finding is evidence, and not proof. A final waits until each finding about its bots has a ruling:",
+                "A finding is evidence, not proof. A final cannot start until you rule on each finding about its bots:",
                 f"  arena league separate {first} {second}  # they never meet, and their shared deals do not count",
                 f"  arena league disqualify {second}  # it plays no more, and its deals do not count",
                 f"  arena league dismiss {first} {second}  # nothing else changes",
@@ -30,8 +34,8 @@ def format_audit(audit: Audit, form: str) -> str:
     return "\n\n".join("\n".join(map(escape_controls, lines)) for lines in blocks) + "\n"
 
 
-def _finding(finding: Finding) -> list[str]:
+def _format_finding(finding: Finding) -> list[str]:
     owned = zip(finding.bots, finding.competitors, strict=True)
     bots = " and ".join(f"{bot} (by {owner})" if owner else bot for bot, owner in owned)
     watch = [f"  To watch: {'; '.join(f'arena replay {game}' for game in finding.games)}"] * bool(finding.games)
-    return [f"{_HEADINGS[finding.kind]}: {bots}", f"  {finding.summary}", *watch]
+    return [f"{_HEADING_BY_FINDING_KIND[finding.kind]}: {bots}", f"  {finding.summary}", *watch]

@@ -1,4 +1,4 @@
-"""A comparison's outcome in plain words."""
+"""The result of `arena compare`, as text."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -7,7 +7,7 @@ from arena.reports.tables import TextTable, document
 from arena.text import counted, escape_controls, escape_controls_in_lines, indented
 from arena.tournament.verdict import Comparison, PartedDeal, difference, elo_difference, lead_text
 
-_ENDINGS = {
+_SENTENCE_BY_STOP_REASON = {
     "deals": " The test reached its --deals.",
     "duration": " The test reached its --for.",
     "faults": " Both keep failing.",
@@ -16,18 +16,19 @@ _ENDINGS = {
     "requirement": " The test stopped once what was required was shown.",
     None: " The test was interrupted.",
 }
-_RESUMABLE = "deals", "duration", None
-_PARTED_SHOWN = 4
-_REPEATS = ". Those that were repeated move for move count once"
+_RESUMABLE_STOP_REASONS = "deals", "duration", None
+_MAX_DIFFERING_DEALS_SHOWN = 4
+_REPEATED_GAMES_REMARK = ". Those that were repeated move for move count once"
 
 
 def format_comparison(result: Comparison, alpha: float) -> str:
+    """Format the verdict of a comparison of two bots, with its evidence. `alpha` is the test's error rate."""
     a, b = escape_controls(result.a), escape_controls(result.b)
     verdicts = {
         "stronger": f"{a} is stronger than {b}.",
         "weaker": f"{b} is stronger than {a}.",
-        "equal": f"No difference between {a} and {b} beyond the margin of {_margin(result)}.",
-        "undecided": f"Undecided between {a} and {b}.{_ENDINGS[result.ended_by]}",
+        "equal": f"No difference between {a} and {b} beyond the margin of {_format_margin(result)}.",
+        "undecided": f"Undecided between {a} and {b}.{_SENTENCE_BY_STOP_REASON[result.ended_by]}",
     }
     lines = ["  Too few games were finished to say anything."]
     by_score = result.rank_by == "score"
@@ -38,14 +39,14 @@ def format_comparison(result: Comparison, alpha: float) -> str:
             f"  Error rate  at most {100 * alpha:.10g}%, wherever the test stops"
             + ", if no score lies beyond those seen" * by_score,
             f"  Evidence    {counted(result.deals, 'deal')}, {counted(result.games, 'game')}"
-            + _REPEATS * result.repeats,
-            *_fault_lines(result),
+            + _REPEATED_GAMES_REMARK * result.repeats,
+            *_format_fault_lines(result),
         ]
-    return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines, *_record_lines(result)]))
+    return escape_controls_in_lines("\n".join([verdicts[result.verdict], *lines, *_format_recorded_comparison(result)]))
 
 
-def _record_lines(result: Comparison) -> list[str]:
-    """Return the split by opponent and the deals that parted, which only a recorded comparison has."""
+def _format_recorded_comparison(result: Comparison) -> list[str]:
+    """Return the lines on each opponent and on the deals that differed, which only a recorded comparison has."""
     if result.tournament is None:
         return []
     parts: list[str | TextTable] = []
@@ -57,7 +58,11 @@ def _record_lines(result: Comparison) -> list[str]:
         parts.append(TextTable(["Opponent", ">Deals", f"Lead of {result.a} over {result.b}"], rows))
     if result.parted:
         share = f"{result.parted_deals:,} of {counted(result.deals, 'deal')}"
-        rows = [row for deal in result.parted[:_PARTED_SHOWN] for row in _parted_rows(deal, (result.a, result.b))]
+        rows = [
+            row
+            for deal in result.parted[:_MAX_DIFFERING_DEALS_SHOWN]
+            for row in _format_differing_deal_rows(deal, (result.a, result.b))
+        ]
         parts += [
             f"The two games differed in {share}. In these deals the results differed most:",
             TextTable(["Bot", ">Game", ">Rank", ">Score", ">Turn", "First move that differed"], rows),
@@ -65,23 +70,27 @@ def _record_lines(result: Comparison) -> list[str]:
         if (first := result.parted[0]).turn:
             parts.append(f"To see one: arena replay {first.games[0]} --turn {first.turn}")
     parts.append(f"The games are kept, and are not rated. To list them: arena games --tournament {result.tournament}")
-    if result.verdict == "undecided" and result.ended_by in _RESUMABLE:
+    if result.verdict == "undecided" and result.ended_by in _RESUMABLE_STOP_REASONS:
         parts.append("The same command continues the test.")
     return ["", document(parts, "table").rstrip("\n")]
 
 
-def _parted_rows(deal: PartedDeal, names: Sequence[str]) -> Iterator[list[str]]:
+def _format_differing_deal_rows(deal: PartedDeal, names: Sequence[str]) -> Iterator[list[str]]:
+    """Yield a row for each of the two bots, showing its result in a deal and the first move in which they differed."""
     for name, game, rank, score, action in zip_longest(names, deal.games, deal.ranks, deal.scores, deal.actions):
         move = f"seat {deal.seat}: {action}" if action else ""
         yield [name, str(game), str(rank), f"{score:z,.12g}", str(deal.turn or ""), move]
 
 
-def _margin(result: Comparison) -> str:
+def _format_margin(result: Comparison) -> str:
     return f"{result.margin:g} {'Elo' if result.rank_by == 'place' else 'points'}"
 
 
 def requirement_line(result: Comparison, requirement: str) -> str:
-    claim = "stronger than {}" if requirement == "stronger" else f"not weaker than {{}} by {_margin(result)} or more"
+    """Return the line that says whether a comparison passed its requirement, such as that the first bot is stronger."""
+    claim = (
+        "stronger than {}" if requirement == "stronger" else f"not weaker than {{}} by {_format_margin(result)} or more"
+    )
     if result.failing:
         line = f"Failed: {' and '.join(result.failing)} kept failing, so this shows nothing about strength."
     else:
@@ -90,7 +99,7 @@ def requirement_line(result: Comparison, requirement: str) -> str:
     return escape_controls(line)
 
 
-def _fault_lines(result: Comparison) -> list[str]:
+def _format_fault_lines(result: Comparison) -> list[str]:
     if not result.faults:
         return ["  Faults      none"]
     lines = []
@@ -101,4 +110,4 @@ def _fault_lines(result: Comparison) -> list[str]:
     cost = (
         "ranks a bot last in its game" if result.rank_by == "place" else "gets the lowest score, leaving out outliers"
     )
-    return [*lines, "", f"A fault {cost}. `arena check` says how to mend it."]
+    return [*lines, "", f"A fault {cost}. `arena check` says how to fix it."]

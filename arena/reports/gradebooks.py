@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from arena.errors import BadInputError
 from arena.reports.tables import csv_lines
 from arena.standings.grade_sheet import students_where
-from arena.standings.table import GradeRow, Standings
+from arena.standings.table import GradeRow, Standings, all_caveats
 
 GRADEBOOKS = ("canvas", "moodle")
-_ADD_TO_ROSTER = {"canvas": "Canvas's gradebook", "moodle": "Moodle's list of participants"}
+_ROSTER_SOURCE_BY_SYSTEM = {"canvas": "Canvas's gradebook", "moodle": "Moodle's list of participants"}
 
 
 @dataclass(frozen=True)
 class Gradebook:
-    """A file to import, and what to read before importing it. This class is public."""
+    """A CSV file of points for Canvas or Moodle, with warnings to read before importing it. This class is public."""
 
     csv: str
     left_out: list[str]  # The students who are not in the file.
@@ -22,7 +22,7 @@ class Gradebook:
 
 
 def make_gradebook(sheet: Standings, system: str, assignment: str | None, canvas_ids: Mapping[str, str]) -> Gradebook:
-    """Make the file from a grade sheet with points.
+    """Build the file that Canvas or Moodle imports, from a grade sheet with points.
 
     A student with no points is left out, because an empty cell would erase a grade that the gradebook already has.
     """
@@ -36,7 +36,7 @@ def make_gradebook(sheet: Standings, system: str, assignment: str | None, canvas
     else:
         header, keys = ["Student", "Username"], [row.username for row in rows]
     what = "Canvas id" if system == "canvas" else "email address"
-    fix = f"Submit the latest export again, with {_ADD_TO_ROSTER[system]} as the roster."
+    fix = f"Submit the latest export again, with {_ROSTER_SOURCE_BY_SYSTEM[system]} as the roster."
     if not any(keys):
         raise BadInputError(f"the league has no student's {what}, so the file could not be imported. {fix}")
     key_of = dict(zip(rows, keys, strict=True))
@@ -45,4 +45,4 @@ def make_gradebook(sheet: Standings, system: str, assignment: str | None, canvas
     warnings = [f"Not in the file, because the league has no {what} for them: {unknown}. {fix}"] if unknown else []
     text = "".join(csv_lines([[*header, assignment or "Bot contest"], *cells]))
     left_out = [row.competitor or "" for row in sheet.rows if not (isinstance(row, GradeRow) and key_of.get(row))]
-    return Gradebook(text, left_out, [*sheet.caveats, *warnings])
+    return Gradebook(text, left_out, [*all_caveats(sheet), *warnings])

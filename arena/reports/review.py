@@ -1,4 +1,4 @@
-"""The outcome of `arena review` in plain words."""
+"""The result of `arena review`, as text."""
 
 from collections.abc import Iterator
 from math import isinf
@@ -7,30 +7,31 @@ from arena.review.habits import Habit
 from arena.review.review import Review
 from arena.text import counted, escape_controls, escape_controls_in_lines
 
-_MOST_SHOWN, _MOST_OTHERS = 5, 3
+_MAX_HABITS_WITH_EXAMPLES, _MAX_OTHER_HABITS_PER_LIST = 5, 3
 
 
 def format_review(result: Review) -> str:
-    lines = [*map(escape_controls, _lines(result)), *[""] * bool(result.notes)]
+    """Format a review: the bot's costly habits with examples, the unproven habits, and the notes."""
+    lines = [*map(escape_controls, _format_review_lines(result)), *[""] * bool(result.notes)]
     return "\n".join([*lines, *map(escape_controls_in_lines, result.notes)])
 
 
-def _lines(result: Review) -> Iterator[str]:
+def _format_review_lines(result: Review) -> Iterator[str]:
     games = counted(result.recorded_games, "game")
     games = games if result.games == result.recorded_games else f"{result.games:,} of {games}"
     differences = f"{result.differences:,} of {counted(result.decisions, 'decision')}"
     yield from (f"Reviewed {games} of {result.bot}. {result.by} chose differently in {differences}.", "")
     if not result.findings:
         yield "Found no habit that is shown to cost anything."
-    for number, habit in enumerate(result.findings[:_MOST_SHOWN], 1):
-        yield from (f"{number}. {result.bot} {habit.summary}.", *_examples(habit, result.by), "")
-    if rest := result.findings[_MOST_SHOWN:]:
+    for number, habit in enumerate(result.findings[:_MAX_HABITS_WITH_EXAMPLES], 1):
+        yield from (f"{number}. {result.bot} {habit.summary}.", *_format_habit_examples(habit, result.by), "")
+    if rest := result.findings[_MAX_HABITS_WITH_EXAMPLES:]:
         yield from ("These cost less:", *(f"  It {habit.summary}." for habit in rest), "")
     others = [habit for habit in result.others if not isinf(habit.low)]
-    if unclear := [habit for habit in others if habit.high >= 0 and habit.cost > 0][:_MOST_OTHERS]:
+    if unclear := [habit for habit in others if habit.high >= 0 and habit.cost > 0][:_MAX_OTHER_HABITS_PER_LIST]:
         yield "Not proven, since among many habits some look this costly by luck. More games or more time would tell:"
         yield from (*(f"  It {habit.summary}." for habit in unclear), "")
-    if better := [habit for habit in reversed(others) if habit.high < 0][:_MOST_OTHERS]:
+    if better := [habit for habit in reversed(others) if habit.high < 0][:_MAX_OTHER_HABITS_PER_LIST]:
         yield from (
             f"Here it seems to do better than {result.by}:",
             *(f"  It {habit.summary}." for habit in better),
@@ -42,7 +43,8 @@ def _lines(result: Review) -> Iterator[str]:
         yield f"The ranges are 95% intervals, from {counted(result.playouts, 'playout')}."
 
 
-def _examples(habit: Habit, adviser: str) -> Iterator[str]:
+def _format_habit_examples(habit: Habit, adviser: str) -> Iterator[str]:
+    """Yield a replay command and the two choices for each example of a habit."""
     for one in habit.examples:
         yield f"     arena replay {one.game} --turn {one.turn}"
         yield f'       It chose "{one.played}", and {adviser} chose "{one.advised}".'

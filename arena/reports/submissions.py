@@ -1,4 +1,4 @@
-"""One report on many submissions."""
+"""Reports on many submissions at once: several bots, or the export of a whole class."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from arena.reports.tables import TextTable, document
 from arena.text import counted, escape_controls, listed
 from arena.workbench.submission import Submission
 
-_TURNED_AWAY = ("failed", "unreadable")
-_RESULTS = {
+_REJECTED_STATUSES = ("failed", "unreadable")
+_LABEL_BY_STATUS = {
     "failed": "failed its check",
     "forced": "entered by force",
     "unreadable": "could not be read",
@@ -18,31 +18,40 @@ _RESULTS = {
 
 
 def format_submissions(submissions: Sequence[Submission]) -> str:
-    """What is wrong comes first, and the table last."""
+    """Format the results of submitting several bots: each failure in full, and then a table of all the bots."""
     failures = [f"==== {escape_controls(one.bot)}\n{one}\n\n" for one in submissions if not one.passed]
-    rows = [[one.bot, _RESULTS.get(one.status, one.status), one.version or ""] for one in submissions]
+    rows = [[one.bot, _LABEL_BY_STATUS.get(one.status, one.status), one.version or ""] for one in submissions]
     summary = f"{counted(len(rows) - len(failures), 'bot')} passed and {len(failures)} failed."
     return "".join(failures) + document([TextTable(["Bot", "Result", "Version in play"], rows), summary], "table")
 
 
 def format_class(report: ClassReport) -> str:
-    """What is wrong comes first, then a row for each student, and last who is to be looked at."""
+    """Format the results of submitting a class's export.
+
+    The failures come first, then a row for each student, and last the lists of students who need attention.
+    """
     students = report.students
-    failures = {  # The members of a group share one.
+    failures = {  # The members of a group share one report, so the dictionary removes duplicates.
         f"==== {escape_controls(one.team or one.competitor)}\n{one.report}\n\n": None
         for one in students
-        if one.status in (*_TURNED_AWAY, "forced")
+        if one.status in (*_REJECTED_STATUSES, "forced")
     }
     rows = [
-        [one.competitor, one.bot, _RESULTS.get(one.status, one.status), one.version or "", _remarks(one)]
+        [
+            one.competitor,
+            one.bot,
+            _LABEL_BY_STATUS.get(one.status, one.status),
+            one.version or "",
+            _format_student_remarks(one),
+        ]
         for one in students
     ]
     groups = {tuple(sorted([one.team or one.competitor, *one.identical_to])) for one in students if one.identical_to}
     named = {
         "Not entered": [
-            one.competitor + (" (an earlier version stays)" if one.version and one.status in _TURNED_AWAY else "")
+            one.competitor + (" (an earlier version stays)" if one.version and one.status in _REJECTED_STATUSES else "")
             for one in students
-            if one.status in (*_TURNED_AWAY, "retired", "disqualified")
+            if one.status in (*_REJECTED_STATUSES, "retired", "disqualified")
         ],
         "Entered by force": [one.competitor for one in students if one.status == "forced"],
         "Submitted before, so that their later version stays": [
@@ -56,7 +65,7 @@ def format_class(report: ClassReport) -> str:
         ],
         "Identical": [" = ".join(group) for group in sorted(groups)],
     }
-    counts = Counter(_RESULTS.get(one.status, one.status).removesuffix(" its check") for one in students)
+    counts = Counter(_LABEL_BY_STATUS.get(one.status, one.status).removesuffix(" its check") for one in students)
     results = ", ".join(f"{count:,} {result}" for result, count in counts.most_common())
     summary = f"{counted(len(students), 'student')}: {results}."
     lines = [summary, *(f"{heading}: {'; '.join(names)}." for heading, names in named.items() if names), *report.notes]
@@ -64,7 +73,7 @@ def format_class(report: ClassReport) -> str:
     return "".join([*failures, table, "\n", *(f"{escape_controls(line)}\n" for line in lines)])
 
 
-def _remarks(student: StudentResult) -> str:
+def _format_student_remarks(student: StudentResult) -> str:
     marks = {
         f"in {student.team}": student.team not in (None, student.competitor),
         "late": student.late,

@@ -1,4 +1,4 @@
-"""Tables in each format. Whatever is in a cell stays text."""
+"""Formatting tables and paragraphs in each output format, with their text escaped so that it cannot act as markup."""
 
 import csv
 import html
@@ -14,9 +14,10 @@ from tabulate import tabulate
 from arena.text import escape_controls
 
 FORMATS = ("table", "github", "csv", "json", "html", "latex")
-_LATEX = {
+_LATEX_ESCAPES = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*-`'"},  # Each can join what stands before it.
+    # LaTeX could read each of these together with the previous character.
+    **{sign: f"{{{sign}}}" for sign in "[]*-`'"},
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
@@ -24,22 +25,24 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
-_TABULATE = {"table": "simple", "github": "github", "html": "unsafehtml", "latex": "latex_raw"}  # We escape.
+# The raw formats are safe here, because `escaped` has already escaped each cell.
+_TABULATE_STYLE_BY_FORMAT = {"table": "simple", "github": "github", "html": "unsafehtml", "latex": "latex_raw"}
 
 
 class TextTable(NamedTuple):
-    """A header that begins with `>` is aligned right."""
+    """A table of text cells, ready to format. A column whose header begins with `>` is aligned right."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 def escaped(text: str, form: str) -> str:
+    """Escape text so that it appears literally in the given format, with control characters spelled out."""
     text = escape_controls(text)
     if form == "github":
         return re.sub(r"[\\`*_\[\]<>|~&$@!]|^#|:(?=\S)|(?<=www)\.", r"\\\g<0>", text)
     if form == "latex":
-        return re.sub(r"\{-\}(?!\{-\})", "-", "".join(_LATEX.get(sign, sign) for sign in text))
+        return re.sub(r"\{-\}(?!\{-\})", "-", "".join(_LATEX_ESCAPES.get(sign, sign) for sign in text))
     return html.escape(text) if form == "html" else text
 
 
@@ -52,7 +55,15 @@ def document(parts: Iterable[str | TextTable], form: str) -> str:
             rows = [[escaped(cell, form) for cell in row] for row in part.rows]
             align = ["right" if header.startswith(">") else "left" for header in part.headers]
             blocks.append(
-                str(tabulate(rows, headers, _TABULATE[form], disable_numparse=True, colalign=align if rows else None))
+                str(
+                    tabulate(
+                        rows,
+                        headers,
+                        _TABULATE_STYLE_BY_FORMAT[form],
+                        disable_numparse=True,
+                        colalign=align if rows else None,
+                    )
+                )
             )
         else:
             blocks.append(f"<p>{escaped(part, form)}</p>" if form == "html" else escaped(part, form))
@@ -63,11 +74,11 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Yield CSV lines. Text that looks like a formula gets a leading apostrophe, which `arena rate` removes."""
     writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")  # `writerow` returns what `write` returns.
     for row in rows:
-        yield writer.writerow(map(_csv_cell, row))
+        yield writer.writerow(map(_sanitise_csv_cell, row))
 
 
 def result_json(result: object) -> str:
-    """Format a dataclass as JSON. JSON has no infinity, so an end that the games do not bound is null."""
+    """Format a dataclass as JSON. JSON has no infinity, so an unbounded end of an interval becomes null."""
     return json.dumps(without_negative_zero(msgspec.json.decode(msgspec.json.encode(result))), indent=2)
 
 
@@ -80,12 +91,13 @@ def without_negative_zero(value: Any) -> Any:
     return value + 0.0 if isinstance(value, float) else value
 
 
-def _csv_cell(cell: object) -> object:
+def _sanitise_csv_cell(cell: object) -> object:
+    """Escape text that a spreadsheet would take for a formula, and turn -0.0 into 0.0."""
     if isinstance(cell, str):
-        return _escape_formula(cell)
+        return _escape_spreadsheet_formula(cell)
     return cell + 0.0 if isinstance(cell, float) else cell  # The sum turns -0.0 into 0.0.
 
 
-def _escape_formula(text: str) -> str:
+def _escape_spreadsheet_formula(text: str) -> str:
     is_formula = text.lstrip("'").startswith(("=", "+", "-", "@"))
     return "'" * is_formula + escape_controls(text)

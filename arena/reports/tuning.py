@@ -1,4 +1,4 @@
-"""The outcome of `arena tune` in plain words."""
+"""The result of `arena tune`, as text."""
 
 from dataclasses import replace
 
@@ -9,16 +9,19 @@ from arena.tuning.tune import ALPHA, Tuning
 
 
 def format_tuning(result: Tuning) -> str:
+    """Format the best params that a search found, their test on fresh deals, and the next step."""
     rows = [[key, str(value)] for key, value in result.params.items()]
     heading = f"The best values for {result.bot}, from a search of {counted(result.games, 'game')}:"
     comparison = result.comparison
-    if comparison.ended_by == "deals":  # The user's --deals was for the search.
+    if comparison.ended_by == "deals":  # The user's --deals limited the search, so do not report it as ending the test.
         comparison = replace(comparison, ended_by="verdict")
     lines = [document([heading, TextTable(["Param", ">Value"], rows)], "table"), "On fresh deals:"]
-    return "\n".join([*lines, format_comparison(comparison, ALPHA), "", *map(escape_controls, _advice(result))])
+    return "\n".join(
+        [*lines, format_comparison(comparison, ALPHA), "", *map(escape_controls, _suggest_next_steps(result))]
+    )
 
 
-def _advice(result: Tuning) -> list[str]:
+def _suggest_next_steps(result: Tuning) -> list[str]:
     verdict = result.comparison.verdict
     if not (result.games and result.comparison.deals):
         return ["The time was too short. The same command continues, and a longer --for gets further."]

@@ -1,4 +1,4 @@
-"""The tags of chess games in PGN, as rows. The moves are not checked."""
+"""A reader for chess games in PGN, which turns each game's tags into a row. The moves are not validated."""
 
 import re
 from collections.abc import Iterator
@@ -7,84 +7,102 @@ from pathlib import Path
 
 from arena.results_files.row_file import Cells, RowFile, Shapes
 
-BOOK_MOVES = "{book}"  # How engine testers mark a move of the opening. It is also the key of those moves in `tags`.
+# Engine testers mark each opening-book move with this comment. It is also the key of those moves in `tags`.
+BOOK_MOVES = "{book}"
 
-# A possessive group ends in an empty choice: before 3.11.5, Python loses its place when a repetition of one fails.
-_IN_COMMENT = r'[^{}\n]++|\n(?![ \t]*+\[\w++\s*+")'
-_COMMENT = "|".join(
+# Each possessive group ends in an empty alternative. Before Python 3.11.5, `re` loses its position when a repetition of
+# such a group fails.
+_COMMENT_TEXT_PATTERN = r'[^{}\n]++|\n(?![ \t]*+\[\w++\s*+")'
+_COMMENT_PATTERN = "|".join(
     [
         r"\{[^{}]*+\}",
-        rf"\{{(?:{_IN_COMMENT}|\{{[^{{}}]*+\}}|)*+\}}",  # The standard has no nested comments, but people write them.
-        rf"\{{(?:{_IN_COMMENT}|\{{|)*+\}}?",  # If its game was cut short, a comment ends at the next line of tags.
+        # The standard has no nested comments, but people write them.
+        rf"\{{(?:{_COMMENT_TEXT_PATTERN}|\{{[^{{}}]*+\}}|)*+\}}",
+        # If its game was cut short, a comment ends at the next line of tags.
+        rf"\{{(?:{_COMMENT_TEXT_PATTERN}|\{{|)*+\}}?",
         r";.*+",
         r"(?<![^\n])%.*+",
     ]
 )
-# A value may hold line breaks, and quotes that nobody escaped, but not the start of another tag.
-_TAG = r'\[\s*+(\w++)\s*+"((?:[^"\[]++|\[(?!\s*+\w++\s*+"(?!\]))|"(?!\s*+\])|)*+)"\s*+\]'
-_SILENT = rf"[\s\ufeff]++|\xef\xbb\xbf|{_COMMENT}"  # Joined files have a byte order mark in the middle.
-_PIECE = re.compile(rf"{_TAG}\s*+|(?>{_SILENT})(?:{_SILENT}|)*+|(?P<moves>.(?:[^\[{{;\n]++|{_COMMENT}|\n|)*+)")
-_START = re.compile(rf"(?:{_SILENT}|)*+{_TAG}")
-_BROKEN = re.compile(r'\[[ \t]*+([A-Z]\w{0,39})[\s"]')
-_LAST_RESULT = re.compile(r"(?<!\S)(1-0|0-1|1/2-1/2)\Z")
-_ONCE = ("event", "white", "black", "result")
-_GAMES_FOR_THE_HEADER = 100
+# A tag's value may contain line breaks and unescaped quotes, but not the start of another tag.
+_TAG_PAIR_PATTERN = r'\[\s*+(\w++)\s*+"((?:[^"\[]++|\[(?!\s*+\w++\s*+"(?!\]))|"(?!\s*+\])|)*+)"\s*+\]'
+_WHITESPACE_OR_COMMENT_PATTERN = (
+    rf"[\s\ufeff]++|\xef\xbb\xbf|{_COMMENT_PATTERN}"  # Files that were joined may have a byte order mark in the middle.
+)
+_PGN_TOKEN_PATTERN = re.compile(
+    rf"{_TAG_PAIR_PATTERN}\s*+"
+    rf"|(?>{_WHITESPACE_OR_COMMENT_PATTERN})(?:{_WHITESPACE_OR_COMMENT_PATTERN}|)*+"
+    rf"|(?P<moves>.(?:[^\[{{;\n]++|{_COMMENT_PATTERN}|\n|)*+)"
+)
+_PGN_START_PATTERN = re.compile(rf"(?:{_WHITESPACE_OR_COMMENT_PATTERN}|)*+{_TAG_PAIR_PATTERN}")
+_UNCLOSED_TAG_PATTERN = re.compile(r'\[[ \t]*+([A-Z]\w{0,39})[\s"]')
+_RESULT_AT_END_OF_MOVES_PATTERN = re.compile(r"(?<!\S)(1-0|0-1|1/2-1/2)\Z")
+_TAGS_ALLOWED_ONCE_PER_GAME = ("event", "white", "black", "result")
+_GAMES_SCANNED_FOR_TAG_NAMES = 100
 
 
 def is_pgn(path: Path, text: str) -> bool:
-    return bool(_START.match(text) or (path.suffix.lower() == ".pgn" and re.search(r'\[White\s+"', text)))
+    """Return whether a file is PGN: it starts with a tag, or it is named `.pgn` and has a White tag."""
+    return bool(_PGN_START_PATTERN.match(text) or (path.suffix.lower() == ".pgn" and re.search(r'\[White\s+"', text)))
 
 
 class PgnFile(RowFile):
-    """The columns are the tags of the first games. `tags` has all the tags of the current row."""
+    """A PGN file of chess games, read as one row for each game.
+
+    The columns are the tags of the first games. `tags` holds all the tags of the current row.
+    """
 
     def __init__(self, path: Path, text: str, shapes: Shapes) -> None:
         self.path, self._text = path, text
         self.tags: dict[str, str] = {}
         names = dict.fromkeys(("white", "black", "result"))
-        for tags in islice(self._games(), _GAMES_FOR_THE_HEADER):
+        for tags in islice(self._parse_tags_of_each_game(), _GAMES_SCANNED_FOR_TAG_NAMES):
             names |= dict.fromkeys(tags)
         super().__init__(path, [name for name in names if name != BOOK_MOVES], 1, shapes)
 
     def rows(self) -> Iterator[Cells]:
-        """Yield the tags that have a role. A missing tag is `?`, as in PGN."""
+        """Yield a row for each game, filled in with the tags that have a role. A missing tag is `?`, as in PGN."""
         read = [(place, self.header[place]) for place in self.columns.values()]
-        for tags in self._games():
+        for tags in self._parse_tags_of_each_game():
             self.tags, row = tags, [""] * len(self.header)
             for place, name in read:
                 row[place] = tags.get(name) or "?"
             yield row
 
-    def _games(self) -> Iterator[dict[str, str]]:
-        """Yield the tags of each game. A game ends with its moves, or where one of its main tags comes again."""
+    def _parse_tags_of_each_game(self) -> Iterator[dict[str, str]]:
+        """Parse the file, and yield the tags of each game. A game ends after its moves, or where one of its main tags
+        repeats.
+        """
         text, tags = self._text, dict[str, str]()
         self.line, done = 1, 0
-        for piece in _PIECE.finditer(text):
-            name, value, moves = piece.groups()
+        for token in _PGN_TOKEN_PATTERN.finditer(text):
+            name, value, moves = token.groups()
             if name:
-                if (name := name.lower()) in tags and name in _ONCE:
+                if (name := name.lower()) in tags and name in _TAGS_ALLOWED_ONCE_PER_GAME:
                     yield tags
                     tags = {}
                 if not tags:
-                    self.line, done = self.line + text.count("\n", done, piece.start()), piece.start()
+                    self.line, done = self.line + text.count("\n", done, token.start()), token.start()
                 if "\\" in value or "\n" in value:
                     value = " ".join(re.sub(r'\\(["\\])', r"\1", value).split())
                 tags[name] = value
             elif moves:
-                if (broken := _BROKEN.match(moves)) and (tags or text[piece.start() - 1 : piece.start()] in "\n"):
-                    line = self.line + text.count("\n", done, piece.start())
+                if (broken := _UNCLOSED_TAG_PATTERN.match(moves)) and (
+                    tags or text[token.start() - 1 : token.start()] in "\n"
+                ):
+                    line = self.line + text.count("\n", done, token.start())
                     raise self.error(f'the tag {broken[1]} is not closed. Write it like [{broken[1]} "value"].', line)
                 if tags:
-                    _read_moves(moves, tags)
+                    _add_opening_and_result_from_moves(moves, tags)
                     yield tags
                     tags = {}
         if tags:
             yield tags
 
 
-def _read_moves(moves: str, tags: dict[str, str]) -> None:
-    """Add the opening's moves to the tags, and the result that ends the moves if no tag gives one."""
+def _add_opening_and_result_from_moves(moves: str, tags: dict[str, str]) -> None:
+    """Add a game's opening-book moves to its tags. If it has no result tag, also add the result that ends its moves."""
     if BOOK_MOVES in moves[:100]:
         tags[BOOK_MOVES] = "".join(moves[: moves.rfind(BOOK_MOVES)].split())
-    if "result" not in tags and (found := _LAST_RESULT.search(moves.rstrip()[-8:])):
+    if "result" not in tags and (found := _RESULT_AT_END_OF_MOVES_PATTERN.search(moves.rstrip()[-8:])):
         tags["result"] = found[1]

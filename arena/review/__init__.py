@@ -1,10 +1,13 @@
-"""`arena review`: finding the habits that cost a bot most.
+"""The implementation of `arena review`, which finds the habits that cost a bot most in its recorded games.
 
-Start at `review.py`. It takes the games that `subject.py` chose, and goes through two steps, in each of which
-`tasks.py` feeds scripted games to the usual workers:
+Read `review.py` first. It takes the games that `subject.py` selects, and works in three steps:
 
-1. An adviser is sent each turn that the bot was sent. The referee notes where it chooses differently.
-2. `playouts.py` has both moves of each difference played out, by the bots that `lineup.py` chooses.
+1. Another bot, the adviser, is sent each turn that the reviewed bot was sent. Each turn in which it chooses another
+action is a difference.
+2. `playouts.py` plays the game to its end after both moves of each difference. `lineup.py` chooses the bots that play
+these games, which are called playouts.
+3. `habits.py` groups the differences by their kinds of action, and estimates what each group costs. `wording.py`
+describes each group in a sentence.
 
-`habits.py` then groups the differences by their kinds of action, and estimates what each group costs.
+In the first two steps, `tasks.py` passes the games to the same runner and workers that a tournament uses.
 """

@@ -1,4 +1,4 @@
-"""Choosing what a review is about: one version of a bot, and its games under one ruleset."""
+"""Selecting the subject of a review: one version of a bot, and its recorded games under one ruleset."""
 
 import sys
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from arena.config.reading import Given
 from arena.config.settings import FOR_REVIEW, RULES_AND_LIMITS, Settings
 from arena.contest.contest import Contest, open_contest
 from arena.errors import BadInputError
-from arena.games.outside.base import cannot_step, is_stepped
+from arena.games.outside.base import cannot_step_message, is_stepped
 from arena.games.ruleset import Ruleset, RulesetSpec
 from arena.hints import hint, setting
 from arena.league.bot_refs import find_bot, versions_called
@@ -21,14 +21,14 @@ from arena.league.database import LeagueDatabase, league_exists
 from arena.league.games import StoredGame, find_stored_game, newest_games_of, outcomes
 from arena.league.tournaments import StoredTournament, all_tournaments, fields_of, find_tournament
 from arena.league.verify import outdated
-from arena.standings.games import ids_among
+from arena.standings.games import version_ids_matching
 from arena.text import counted, listed
 
-MOST_GAMES = 5000  # The newest ones.
+_MAX_REVIEWED_GAMES = 5000  # Only the newest games are used.
 
 
 class Scope(NamedTuple):
-    """How the user has narrowed a review."""
+    """The filters with which the user has limited a review to some of the bot's games."""
 
     losses: bool = False
     opponent: str | None = None
@@ -38,30 +38,40 @@ class Scope(NamedTuple):
 
 @dataclass(frozen=True)
 class Subject:
+    """The bot version that is reviewed, with its recorded games and the rules under which they were played."""
+
     version: Version
-    games: list[StoredGame]  # In a random order, so that the first ones are a fair sample.
+    games: list[StoredGame]  # The games are in a random order, so that the first ones are a fair sample.
     scope: Scope
     rules: RulesetSpec
     ruleset: Ruleset
-    contest: Contest  # With the rules and the limits of the games.
+    contest: Contest  # The contest, with the rules and the limits of the games.
     notes: list[str]
 
     def sides_in(self, game: StoredGame) -> list[tuple[int, ...]]:
-        """Return the sides that the reviewed bot filled."""
+        """Return the sides that the reviewed bot played in a game, each as a tuple of seats."""
         return [side for side in self.ruleset.sides if game.bots[side[0]].id == self.version.id]
 
     def is_selected(self, game: StoredGame) -> bool:
-        """Return whether a game's differences count. With `losses`, other games only help to price them."""
+        """Return whether a game's differences count towards the habits.
+
+        In a review of losses, only lost games count. The other games help only to estimate the cost of a move.
+        """
         seats = [side[0] for side in self.sides_in(game)]
         return not self.scope.losses or "losses" in outcomes(game.ranks, seats, False)
 
 
 def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
-    """Call this in the user's own thread, since it loads the game."""
+    """Find the bot version and the recorded games to review. Raise `BadInputError` if there are none.
+
+    Call this in the user's own thread, because it loads the game's code.
+    """
     if scope.game is not None and scope != Scope(game=scope.game):
-        raise BadInputError(f"{setting('game')} chooses one game. Leave out the other ways of choosing games.")
+        raise BadInputError(f"{setting('game')} chooses one game. Leave out the other filters.")
     if not league_exists(folder):
-        raise BadInputError(f"there is no league in {folder}, and a review needs recorded games. {_play_some()}")
+        raise BadInputError(
+            f"there is no league in {folder}, and a review needs recorded games. {_advice_on_recording_games()}"
+        )
     contest, notes = open_contest(folder, given, FOR_REVIEW - {"duration", "seed"}), list[str]()
     with LeagueDatabase(folder) as league, league.reading():
         one_game = None if scope.game is None else find_stored_game(league, scope.game)
@@ -74,34 +84,44 @@ def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
             one.id: one_game.bots if one_game else [entry.version for entry in field if entry.games]
             for one, field in zip(tournaments, fields, strict=True)
         }
-        version = _version(league, bot, [one for field in played.values() for one in field], scope, notes)
-        tournaments = _of_one_ruleset(league, [one for one in tournaments if version in played[one.id]], notes)
+        version = _choose_version_to_review(
+            league, bot, [one for field in played.values() for one in field], scope, notes
+        )
+        tournaments = _select_tournaments_with_latest_rules(
+            league, [one for one in tournaments if version in played[one.id]], notes
+        )
         ruleset = (latest := tournaments[-1]).rules.load()
         if not is_stepped(ruleset.game):
-            raise BadInputError(f"{cannot_step(ruleset.game)} A review needs that.")
+            raise BadInputError(f"{cannot_step_message(ruleset.game)} A review needs that.")
         games: Iterable[StoredGame] = (
             [one_game] if one_game else newest_games_of(league, version.id, [one.id for one in tournaments])
         )
         if scope.opponent is not None:
             met = {one for tournament in tournaments for one in played[tournament.id]} - {version}
-            opponents = ids_among(league, scope.opponent, met)
+            opponents = version_ids_matching(league, scope.opponent, met)
             games = (game for game in games if any(one.id in opponents for one in game.bots))
-        chosen = _reviewable(games, version, ruleset, notes)
+        chosen = _select_reviewable_games(games, version, ruleset, notes)
     Random(0).shuffle(chosen)
-    subject = Subject(version, chosen, scope, latest.rules, ruleset, _under_terms_of(latest, contest), notes)
+    subject = Subject(
+        version, chosen, scope, latest.rules, ruleset, _apply_tournament_rules_and_limits(latest, contest), notes
+    )
     if not any(map(subject.is_selected, chosen)):
         what = "lost game" if scope.losses and chosen else "game"
-        raise BadInputError(" ".join([f"{version.name} has no {what} to review.", *notes, _play_some()]))
+        raise BadInputError(
+            " ".join([f"{version.name} has no {what} to review.", *notes, _advice_on_recording_games()])
+        )
     return subject
 
 
-def _play_some() -> str:
+def _advice_on_recording_games() -> str:
     return f"Play some with {hint('`arena run` or `arena compare --record`', '`run` or `compare(record=True)`')}."
 
 
-def _version(league: LeagueDatabase, text: str, played: list[Version], scope: Scope, notes: list[str]) -> Version:
-    """Return the version that the user named or, if that has no games, the same bot's latest version that has."""
-    called, exact = _versions_meant(league, text)
+def _choose_version_to_review(
+    league: LeagueDatabase, text: str, played: list[Version], scope: Scope, notes: list[str]
+) -> Version:
+    """Return the version that the user named or, if that has no games, the same bot's latest version that has games."""
+    called, exact = _find_all_and_current_versions(league, text)
     if found := [one for one in played if one in (called if exact is None else exact)]:
         return found[-1]
     if found := [one for one in played if one in called]:
@@ -112,11 +132,14 @@ def _version(league: LeagueDatabase, text: str, played: list[Version], scope: Sc
         raise BadInputError(
             f"{text} did not play in {where}. Choose from: {listed(sorted({one.name for one in played}))}."
         )
-    raise BadInputError(f"{text} has no recorded games. {_play_some()}")
+    raise BadInputError(f"{text} has no recorded games. {_advice_on_recording_games()}")
 
 
-def _versions_meant(league: LeagueDatabase, text: str) -> tuple[list[Version], list[Version] | None]:
-    """Return the versions of a bot, and those of them that it is now. The latter are None if any will do."""
+def _find_all_and_current_versions(league: LeagueDatabase, text: str) -> tuple[list[Version], list[Version] | None]:
+    """Return all versions of the named bot, and the versions that the name or path refers to now.
+
+    The second item is None if any version is acceptable.
+    """
     if called := versions_called(league, text):
         return called, [one for one in called if one.entered] or None
     bot = find_bot(text, league, entering=False)
@@ -127,10 +150,13 @@ def _versions_meant(league: LeagueDatabase, text: str) -> tuple[list[Version], l
     return called, [one for one in same_files if one in called] or [*same_files]
 
 
-def _of_one_ruleset(
+def _select_tournaments_with_latest_rules(
     league: LeagueDatabase, tournaments: list[StoredTournament], notes: list[str]
 ) -> list[StoredTournament]:
-    """Keep the tournaments that have the rules of the latest one. The contest's own come first."""
+    """Return only the tournaments that have the same rules as the latest one.
+
+    The latest is chosen among the tournaments of the contest's standings table, if there are any.
+    """
     table = contest_table(league)
     latest = max(tournaments, key=lambda one: (one.ruleset == table, one.id)).own_ruleset
 
@@ -142,12 +168,18 @@ def _of_one_ruleset(
     return [*filter(has_same_rules, tournaments)]
 
 
-def _reviewable(games: Iterable[StoredGame], version: Version, ruleset: Ruleset, notes: list[str]) -> list[StoredGame]:
-    kept: dict[object, StoredGame] = {}  # Comparisons with one seed may each have stored the very same game.
+def _select_reviewable_games(
+    games: Iterable[StoredGame], version: Version, ruleset: Ruleset, notes: list[str]
+) -> list[StoredGame]:
+    """Return the games that can be reviewed, and add notes about the others.
+
+    Duplicates, games under outdated rules and games in which the bot had a fault are left out.
+    """
+    kept: dict[object, StoredGame] = {}  # Comparisons with the same seed may each have stored an identical game.
     faulted = old = 0
     for game in games:
-        if len(kept) == MOST_GAMES:
-            notes.append(f"Only its newest {MOST_GAMES:,} games are considered.")
+        if len(kept) == _MAX_REVIEWED_GAMES:
+            notes.append(f"Only its newest {_MAX_REVIEWED_GAMES:,} games are considered.")
             break
         if outdated(game, ruleset):
             old += 1
@@ -163,8 +195,8 @@ def _reviewable(games: Iterable[StoredGame], version: Version, ruleset: Ruleset,
     return [*kept.values()]
 
 
-def _under_terms_of(tournament: StoredTournament, contest: Contest) -> Contest:
-    """Give the contest a tournament's rules and limits. The command's flags still hold."""
+def _apply_tournament_rules_and_limits(tournament: StoredTournament, contest: Contest) -> Contest:
+    """Return the contest with a tournament's rules and limits. The command's flags still override them."""
     limits = {keyword: getattr(tournament.limits, keyword) for keyword in tournament.limits.__struct_fields__}
     terms = Settings(tournament.rules._asdict() | limits).only(RULES_AND_LIMITS)
     return replace(contest, settings=contest.settings | terms | contest.given.flags.only(RULES_AND_LIMITS), notes=())

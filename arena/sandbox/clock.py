@@ -1,9 +1,12 @@
-"""What a bot is charged: the CPU time of all its threads, plus the time in which it chose to sleep.
+"""Measuring the time that a bot is charged: the CPU time of all its threads, plus the time that it chose to sleep.
 
-CPU time counts whenever it is used, so thinking in an opponent's turn or on more threads gains nothing. Sleep is
-sampled while an answer is awaited. The time around a sample that finds every thread asleep counts, less what the
-kernel says that the bot spent on a core or waiting for one. If the arena wakes late, only its own wait for a core is
-counted too, so a machine that was suspended costs a bot nothing. Nor does a virtual machine that stalls: see `Stalls`.
+CPU time counts whenever it is used, so a bot gains nothing by thinking in an opponent's turn or on more threads.
+
+Sleep is sampled while Arena waits for an answer. The interval between two samples is called a slice. If a sample finds
+every thread asleep, the time around it is charged, less the time that the bot spent running or waiting for a core.
+
+If Arena wakes late, a slice is extended only by Arena's own wait for a core. So a bot is not charged while the machine
+is suspended. Nor is it charged while a virtual machine stalls: see `Stalls`.
 """
 
 import os
@@ -14,67 +17,72 @@ from typing import NamedTuple
 
 from arena.sandbox import procfs
 
-SLICE = 0.01
-# A sample costs a twentieth of a short slice, so a long wait has longer ones.
-_LONGEST_SLICE, _SLICES_IN_A_WAIT = 0.1, 4
-_LATE = 0.002  # Timers go by whole milliseconds, and run a little late.
+SLICE_SECONDS = 0.01
+# Taking a sample costs a twentieth of the shortest slice, so slices get longer during a long wait.
+_MAX_SLICE_SECONDS, _WAIT_TO_SLICE_RATIO = 0.1, 4
+_TIMER_LATENESS_SECONDS = 0.002  # Timers count whole milliseconds, and fire a little late.
 MEASURES_CPU = sys.platform == "linux"
 
-_TICK = clock_getres(~os.getpid() << 3) if MEASURES_CPU else 0.0
-STALLS_FORGIVEN = 5
+_KERNEL_TICK_SECONDS = clock_getres(~os.getpid() << 3) if MEASURES_CPU else 0.0
+MAX_STALLS_FORGIVEN = 5
 
 
 class Stalls:
-    """Time in which the host held a virtual machine still, and which the kernel booked to the process on the core.
+    """A detector of time that the kernel charged to a process while the host had paused the virtual machine.
 
-    The kernel has two meters of CPU time. The exact one jumps by the length of a stall; the one that counts timer ticks
-    does not. A bot that sleeps through each tick looks the same, so only a few jumps are forgiven in a heat.
+    The kernel measures CPU time in two ways. Its exact clock jumps by the length of such a stall, but its clock that
+    counts timer ticks does not. A bot that sleeps through every tick looks the same, so only a few jumps are forgiven
+    in each heat.
     """
 
-    __slots__ = ("_left", "_tick", "_ticked", "due", "seconds")
+    __slots__ = ("_forgivable_stalls", "_last_tick_reading", "_tick_seconds", "next_comparison", "seconds")
 
     def __init__(self, tick: float) -> None:
         self.seconds = 0.0
-        self.due = tick  # The exact reading from which on the meters are worth comparing again.
-        self._tick = tick
-        self._ticked = 0.0
+        self.next_comparison = tick  # The reading of the exact clock at which to compare the two clocks again.
+        self._tick_seconds = tick
+        self._last_tick_reading = 0.0
         self.renew()
 
     def renew(self) -> None:
-        self._left = STALLS_FORGIVEN
+        """Reset the number of stalls that may be forgiven, at the start of a heat."""
+        self._forgivable_stalls = MAX_STALLS_FORGIVEN
 
     def compare(self, exact: float, ticked: float) -> None:
-        jump = exact - (self.due - self._tick) - (ticked - self._ticked)
-        if jump > 2.5 * self._tick and self._left:
-            self._left -= 1
+        """Compare the readings of the two CPU clocks, and count a jump of the exact clock as a stall."""
+        jump = exact - (self.next_comparison - self._tick_seconds) - (ticked - self._last_tick_reading)
+        if jump > 2.5 * self._tick_seconds and self._forgivable_stalls:
+            self._forgivable_stalls -= 1
             self.seconds += jump
-        self.due, self._ticked = exact + self._tick, ticked
+        self.next_comparison, self._last_tick_reading = exact + self._tick_seconds, ticked
 
 
 class Sample(NamedTuple):
-    """All but `asleep` are running totals, in seconds."""
+    """A snapshot of a process's clocks. All the fields but `asleep` are running totals, in seconds."""
 
     wall: float
     cpu: float
-    queued: float  # In which the bot's threads waited for a core. A wait is added only when it ends.
+    queued: float  # The time that the bot's threads waited for a core. The kernel adds a wait only when it ends.
     arena_queued: float
     asleep: bool
 
     def busy_since(self, earlier: "Sample") -> float:
-        return self.cpu - earlier.cpu + max(self.queued - earlier.queued, 0)  # A thread that ends takes its share away.
+        """Return the seconds that the process has spent running or waiting for a core since an earlier sample."""
+        # The total of `queued` falls when a thread ends.
+        return self.cpu - earlier.cpu + max(self.queued - earlier.queued, 0)
 
 
 class Clock:
-    """The meter of one process."""
+    """The clock that measures how much time one bot process is charged."""
 
     __slots__ = (
-        "_charged",
+        "_charged_cpu",
         "_cpu_clock",
-        "_last",
-        "_owed",
+        "_last_sample",
+        "_pending_idle",
         "_pid",
-        "_queued",
-        "_slept",
+        "_reported_core_wait",
+        "_sleep_seconds",
         "_tick_clock",
         "stalls",
         "waited",
@@ -84,133 +92,150 @@ class Clock:
         self._pid = pid
         self._tick_clock = ~pid << 3  # The kernel's CPUCLOCK_PROF.
         self._cpu_clock = procfs.cpu_clock(pid)
-        self.stalls = Stalls(_TICK)
-        self._last = Sample(0.0, 0.0, 0.0, 0.0, False)
-        self._charged = self._slept = self._queued = 0.0
-        self._owed = 0.0  # Of the slice in which the bot woke up. It is reckoned when its wait for a core is known.
-        self.waited = 0.0  # Slices since the last answer, charged or not.
+        self.stalls = Stalls(_KERNEL_TICK_SECONDS)
+        self._last_sample = Sample(0.0, 0.0, 0.0, 0.0, False)
+        self._charged_cpu = self._sleep_seconds = self._reported_core_wait = 0.0
+        # The idle part of the slice in which the bot woke up. It is charged once the bot's wait for a core is known.
+        self._pending_idle = 0.0
+        self.waited = 0.0  # The total length of the slices since the last answer, whether charged or not.
 
     def cpu(self) -> float:
+        """Return the total CPU seconds that the process has used, or 0 on a system where Arena cannot measure them."""
         if not MEASURES_CPU:
             return 0.0
         try:
-            return max(self._used(), self._charged)
+            return max(self._read_cpu_seconds(), self._charged_cpu)
         except OSError:  # The process is gone.
-            return self._charged
+            return self._charged_cpu
 
-    def _used(self) -> float:
+    def _read_cpu_seconds(self) -> float:
         stalls, exact = self.stalls, clock_gettime(self._cpu_clock)
-        if exact > stalls.due:
+        if exact > stalls.next_comparison:
             stalls.compare(exact, clock_gettime(self._tick_clock))
         return exact - stalls.seconds
 
     @property
     def was_asleep(self) -> bool:
-        return self._last.asleep
+        """True if the latest sample found all the threads of the process asleep."""
+        return self._last_sample.asleep
 
     @property
     def slice(self) -> float:
-        """How long to wait for the next sample."""
-        return min(max(self.waited / _SLICES_IN_A_WAIT, SLICE), _LONGEST_SLICE)
+        """The number of seconds to wait before taking the next sample."""
+        return min(max(self.waited / _WAIT_TO_SLICE_RATIO, SLICE_SECONDS), _MAX_SLICE_SECONDS)
 
     def sample(self) -> Sample:
-        """Take it before seeing that there is no answer yet."""
+        """Take a snapshot of the process's clocks. Call this before checking that there is still no answer."""
         if not MEASURES_CPU:
             return Sample(monotonic(), 0.0, 0.0, 0.0, True)
-        wall, threads = monotonic(), self._threads()
-        is_asleep, queued = _are_asleep(threads), procfs.queued_seconds
+        wall, threads = monotonic(), self._list_threads()
+        is_asleep, queued = _are_all_threads_asleep(threads), procfs.queued_seconds
         return Sample(wall, self.cpu(), sum(map(queued, threads)), queued("thread-self"), is_asleep)
 
-    def take_queued(self) -> float:
-        """Return how long the process's threads have waited for a core since the last call."""
-        before, self._queued = self._queued, sum(map(procfs.queued_seconds, self._threads()))
-        return max(self._queued - before, 0.0)
+    def take_core_wait_seconds(self) -> float:
+        """Return the seconds that the process's threads have waited for a core since the last call."""
+        before, self._reported_core_wait = (
+            self._reported_core_wait,
+            sum(map(procfs.queued_seconds, self._list_threads())),
+        )
+        return max(self._reported_core_wait - before, 0.0)
 
-    def _processes(self) -> list[int]:
+    def _list_process_ids(self) -> list[int]:
         return [self._pid]
 
-    def _threads(self) -> list[str]:
+    def _list_threads(self) -> list[str]:
         try:
-            return [thread for pid in self._processes() for thread in procfs.threads(pid)]
+            return [thread for pid in self._list_process_ids() for thread in procfs.threads(pid)]
         except OSError:
             return []
 
     def add_slice(self, began: float, now: Sample) -> float:
-        """Count the time from `began` to a sample, which passed with no answer. Returns what is owed since the last."""
-        last = self._last
-        if not self.waited:  # That sample is of an earlier move, and the arena has had other waits since.
-            recent = max(last.arena_queued, now.arena_queued - 2 * SLICE)
-            last = last._replace(cpu=self._charged, arena_queued=recent, asleep=False)
-        seconds = min(now.wall - began, self.slice + _LATE + now.arena_queued - last.arena_queued)
+        """Account for a wait without an answer, from `began` until the sample `now`.
+
+        Return the seconds that the bot would be charged so far for its next answer.
+        """
+        last = self._last_sample
+        if not self.waited:  # The last sample belongs to an earlier move, and Arena has waited for a core since then.
+            recent = max(last.arena_queued, now.arena_queued - 2 * SLICE_SECONDS)
+            last = last._replace(cpu=self._charged_cpu, arena_queued=recent, asleep=False)
+        seconds = min(now.wall - began, self.slice + _TIMER_LATENESS_SECONDS + now.arena_queued - last.arena_queued)
         idle = seconds - now.busy_since(last)
         if now.asleep:
-            self._slept += max(self._owed + idle, 0)
-            self._owed = 0.0
+            self._sleep_seconds += max(self._pending_idle + idle, 0)
+            self._pending_idle = 0.0
         elif last.asleep:
-            self._owed = idle
+            self._pending_idle = idle
         else:
-            self._owed = max(self._owed + min(idle, 0), 0)
-        self._last = now
+            self._pending_idle = max(self._pending_idle + min(idle, 0), 0)
+        self._last_sample = now
         self.waited += self.slice
-        return now.cpu - self._charged + self._slept
+        return now.cpu - self._charged_cpu + self._sleep_seconds
 
     def unsettled_cpu(self) -> float:
-        """Return the CPU time since the last answer."""
-        return self.cpu() - self._charged
+        """Return the CPU seconds that the bot has used since its last answer."""
+        return self.cpu() - self._charged_cpu
 
     def forgive_sleep(self) -> None:
-        """Drop the sleep since the last answer, because the bot was waiting for input."""
-        self._slept = self._owed = self.waited = 0.0
+        """Discard the sleep that was counted since the last answer, because the bot was waiting for input."""
+        self._sleep_seconds = self._pending_idle = self.waited = 0.0
 
     def settle(self) -> float:
-        """An answer has come. Returns the seconds since the last one."""
+        """Return the seconds to charge for an answer that has just arrived, and start counting for the next answer."""
         cpu = self.cpu()
-        owed, self._charged = cpu - self._charged, cpu
-        return owed + self._sleep_until_the_answer() if self.waited else owed
+        owed, self._charged_cpu = cpu - self._charged_cpu, cpu
+        return owed + self._take_sleep_seconds() if self.waited else owed
 
-    def _sleep_until_the_answer(self) -> float:
-        slept, last = self._slept, self._last
-        if last.asleep or self._owed > 0:
-            now = self._last = self.sample()
-            # The answer came no sooner than the moment at which the arena began to wait for a core.
-            seconds = min(now.wall - last.wall - (now.arena_queued - last.arena_queued), self.slice + _LATE)
+    def _take_sleep_seconds(self) -> float:
+        """Return the seconds of sleep to charge for the answer that has just arrived, and reset the count."""
+        slept, last = self._sleep_seconds, self._last_sample
+        if last.asleep or self._pending_idle > 0:
+            now = self._last_sample = self.sample()
+            # The answer arrived no earlier than the moment at which Arena began to wait for a core.
+            seconds = min(
+                now.wall - last.wall - (now.arena_queued - last.arena_queued), self.slice + _TIMER_LATENESS_SECONDS
+            )
             idle = seconds - now.busy_since(last)
-            slept += max(idle if last.asleep else self._owed + min(idle, 0), 0)
-        self._slept = self._owed = self.waited = 0.0
+            slept += max(idle if last.asleep else self._pending_idle + min(idle, 0), 0)
+        self._sleep_seconds = self._pending_idle = self.waited = 0.0
         return slept
 
 
 class TreeClock(Clock):
-    """The meter of a process and its descendants."""
+    """A clock that charges a bot for the time of its descendant processes too."""
 
-    __slots__ = ("_ended", "_living", "_most")
+    __slots__ = ("_descendants_cpu", "_ended_cpu", "_living_cpu")
 
     def __init__(self, pid: int) -> None:
         super().__init__(pid)
-        self._living: dict[int, float] = {}  # The descendants' CPU time, as last seen.
-        self._ended = self._most = 0.0
+        self._living_cpu: dict[int, float] = {}  # The CPU time of each living descendant, when it was last read.
+        self._ended_cpu = self._descendants_cpu = 0.0
 
-    def _processes(self) -> list[int]:
+    def _list_process_ids(self) -> list[int]:
         return procfs.tree(self._pid)
 
-    def _used(self) -> float:
-        """The kernel adds an ended child's time to its parent's, unless the parent ignores SIGCHLD. Then what was
-        last seen of the child has to do. Parents are read first, so that no child counts twice."""
-        reaped, tree = 0.0, self._processes()
+    def _read_cpu_seconds(self) -> float:
+        """Return the total CPU seconds of the process and its descendants, including those that have ended.
+
+        The kernel adds an ended child's time to its parent's, unless the parent ignores SIGCHLD. In that case the last
+        reading of the child is used. Parents are read first, so that no child is counted twice.
+        """
+        reaped, tree = 0.0, self._list_process_ids()
         for pid in tree:
             with suppress(OSError, IndexError):
                 reaped += procfs.reaped_seconds(pid)
-        for pid in {*tree[1:], *self._living}:
+        for pid in {*tree[1:], *self._living_cpu}:
             try:
-                self._living[pid] = procfs.cpu_seconds(pid)
+                self._living_cpu[pid] = procfs.cpu_seconds(pid)
             except OSError:
-                self._ended += self._living.pop(pid, 0.0)
-        self._most = max(self._most, sum(self._living.values()) + max(reaped, self._ended))
-        return super()._used() + self._most
+                self._ended_cpu += self._living_cpu.pop(pid, 0.0)
+        self._descendants_cpu = max(
+            self._descendants_cpu, sum(self._living_cpu.values()) + max(reaped, self._ended_cpu)
+        )
+        return super()._read_cpu_seconds() + self._descendants_cpu
 
 
-def _are_asleep(threads: list[str]) -> bool:
+def _are_all_threads_asleep(threads: list[str]) -> bool:
     try:
         return bool(threads) and all(procfs.stat_fields(thread)[0] not in b"RD" for thread in threads)
-    except (OSError, IndexError):  # One has just ended.
+    except (OSError, IndexError):  # A thread has just ended.
         return False

@@ -1,11 +1,11 @@
-"""How a process fails."""
+"""The errors that tell a bot's failure apart from a failure of the machine."""
 
 from arena.errors import HarnessError
 from arena.records import FaultKind
 
 
 class BotProcessError(Exception):
-    """A bot's process has failed and cannot go on. It becomes a fault."""
+    """A failure after which a bot's process cannot continue. The referee records it as a fault."""
 
     def __init__(self, kind: FaultKind, message: str) -> None:
         super().__init__(message)
@@ -14,15 +14,15 @@ class BotProcessError(Exception):
 
 
 class ForkServerError(HarnessError):
-    """The fork server has died, and its bots with it. That is no fault of theirs."""
+    """The error raised when the fork server has died, and its bots with it. The bots are not at fault."""
 
 
 class MachineError(HarnessError):
-    """This machine cannot give a bot what it is due. The message names the cause and the fix."""
+    """An error of the machine, which lacks something that a bot needs. The message names the cause and the fix."""
 
 
 class OutOfMemoryError(MachineError):
-    """The kernel killed a bot that was within its limit, because the machine had no memory left."""
+    """The error raised when the machine ran out of memory and the kernel killed a bot that was within its limit."""
 
     def __init__(self, seat: int) -> None:
         super().__init__(

@@ -1,4 +1,7 @@
-"""What Linux says of a process in /proc. See proc(5). Of one that has gone, most of these raise `OSError`."""
+"""Reading facts about a process from Linux's /proc. See proc(5).
+
+Most of these functions raise `OSError` if the process no longer exists.
+"""
 
 import os
 import re
@@ -8,20 +11,21 @@ import sys
 import time
 from contextlib import suppress
 
-_PAGE, _TICKS = os.sysconf("SC_PAGE_SIZE"), os.sysconf("SC_CLK_TCK")
+_CLOCK_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 
 
-def _read(path: str) -> bytes:
+def _read_proc_file(path: str) -> bytes:
     with open(f"/proc/{path}", "rb", buffering=0) as file:
         return file.readall()
 
 
 def stat_fields(process: int | str) -> list[bytes]:
-    """The fields of /proc/PID/stat that follow the name: 0 is the state."""
-    return _read(f"{process}/stat").rpartition(b")")[2].split()
+    """Return the fields of /proc/PID/stat that follow the program's name. Field 0 is the state."""
+    return _read_proc_file(f"{process}/stat").rpartition(b")")[2].split()
 
 
 def is_alive(pid: int) -> bool:
+    """Return True if the process exists and is not a zombie."""
     try:
         return stat_fields(pid)[0] not in b"ZX"
     except (OSError, IndexError):
@@ -29,15 +33,15 @@ def is_alive(pid: int) -> bool:
 
 
 def is_being_killed(pid: int) -> bool:
-    """Return whether the process was sent SIGKILL. One with much memory takes a while to end after that."""
+    """Return True if the process has been sent SIGKILL. A process with much memory takes a while to end after that."""
     with suppress(OSError):
-        if pending := re.search(rb"\nShdPnd:\s+(\w+)", _read(f"{pid}/status")):
+        if pending := re.search(rb"\nShdPnd:\s+(\w+)", _read_proc_file(f"{pid}/status")):
             return bool(int(pending[1], 16) >> (signal.SIGKILL - 1) & 1)
     return False
 
 
 def threads(pid: int) -> list[str]:
-    """Each as a `process` or a `task` for the other functions."""
+    """Return a process's threads as paths under /proc, which `stat_fields` and `queued_seconds` accept."""
     return [f"{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
 
 
@@ -46,15 +50,15 @@ def thread_count(pid: int) -> int:
 
 
 def queued_seconds(task: str) -> float:
-    """How long a thread has waited for a core. Zero on a kernel that does not count it."""
+    """Return the total seconds that a thread has waited for a core, or 0 if the kernel does not count them."""
     try:
-        return int(_read(f"{task}/schedstat").split()[1]) / 1e9
+        return int(_read_proc_file(f"{task}/schedstat").split()[1]) / 1e9
     except (OSError, IndexError):
         return 0.0
 
 
 def cpu_clock(pid: int) -> int:
-    """Return what clock_getcpuclockid(3) returns on Linux."""
+    """Return the id of a process's CPU-time clock, as clock_getcpuclockid(3) does on Linux."""
     return ~pid << 3 | 2
 
 
@@ -63,53 +67,56 @@ def cpu_seconds(pid: int) -> float:
 
 
 def waits_for_input(root: int) -> bool:
-    """Return False if no thread of a process or its descendants is blocked in a call that can wait for a pipe."""
+    """Return True if any thread of a process or of its descendants may be blocked waiting for input from a pipe."""
     with suppress(OSError):
         tasks = [task for pid in tree(root) for task in threads(pid)]
-        # A kernel without symbols says 0 for every thread. So does any kernel for a thread that is running.
-        places = [(_read(f"{task}/wchan"), stat_fields(task)[0]) for task in tasks]
+        # A kernel without symbols reports 0 for every thread. Any kernel reports 0 for a running thread.
+        places = [(_read_proc_file(f"{task}/wchan"), stat_fields(task)[0]) for task in tasks]
         return any(re.search(rb"pipe_(read|wait)|poll|select|^0$", place) and state == b"S" for place, state in places)
     return sys.platform != "linux"
 
 
 def reaped_seconds(pid: int) -> float:
-    """The CPU time of the children that it has waited for."""
-    return sum(map(int, stat_fields(pid)[13:15])) / _TICKS
+    """Return the total CPU seconds of the children that the process has reaped."""
+    return sum(map(int, stat_fields(pid)[13:15])) / _CLOCK_TICKS_PER_SECOND
 
 
 def memory(pid: int) -> tuple[int, int]:
-    """The bytes that it holds, apart from mapped files, and those that it may write to."""
-    sizes = _sizes(f"{pid}/status", b"RssAnon|RssShmem|VmData")
+    """Return a process's resident bytes, without mapped files, and its bytes of allocated writable memory."""
+    sizes = _read_memory_size_fields(f"{pid}/status", b"RssAnon|RssShmem|VmData")
     return sizes.get(b"RssAnon", 0) + sizes.get(b"RssShmem", 0), sizes.get(b"VmData", 0)
 
 
 def mapped_files(pid: int) -> int:
-    """Return the bytes of mapped files that the process has in memory, or 0 if it has gone."""
+    """Return the bytes of mapped files that the process has in memory, or 0 if it no longer exists."""
     try:
-        return sum(_sizes(f"{pid}/status", b"RssFile").values())
+        return sum(_read_memory_size_fields(f"{pid}/status", b"RssFile").values())
     except OSError:
         return 0
 
 
 def peak_memory(pid: int) -> int:
-    """Return the most bytes that the process has held since it started its program."""
-    return sum(_sizes(f"{pid}/status", b"VmHWM").values())
+    """Return the process's peak resident memory in bytes, since it started its program."""
+    return sum(_read_memory_size_fields(f"{pid}/status", b"VmHWM").values())
 
 
 def memory_share(pid: int) -> int:
-    """What it holds, with each shared page divided among its holders. The kernel walks all its pages for this."""
+    """Return a process's resident bytes, with each shared page divided among the processes that share it.
+
+    This is slow, because the kernel walks all the pages of the process.
+    """
     try:
-        return sum(_sizes(f"{pid}/smaps_rollup", b"Pss_Anon|Pss_Shmem").values())
+        return sum(_read_memory_size_fields(f"{pid}/smaps_rollup", b"Pss_Anon|Pss_Shmem").values())
     except OSError:
         return 0
 
 
-def _sizes(path: str, names: bytes) -> dict[bytes, int]:
-    return {name: 1024 * int(size) for name, size in re.findall(rb"\n(%b):\s+(\d+)" % names, _read(path))}
+def _read_memory_size_fields(path: str, names: bytes) -> dict[bytes, int]:
+    return {name: 1024 * int(size) for name, size in re.findall(rb"\n(%b):\s+(\d+)" % names, _read_proc_file(path))}
 
 
 def open_files(pid: int) -> tuple[int, dict[int, int]]:
-    """Their number, and by inode the bytes of those that are deleted."""
+    """Return the number of files that a process has open, and the size of each deleted one by inode."""
     descriptors, sizes = os.listdir(f"/proc/{pid}/fd"), {}
     for descriptor in descriptors:
         with suppress(OSError):
@@ -130,26 +137,31 @@ def pipe_ends(pid: int, pipe: os.stat_result) -> set[str]:
 
 
 def parent(pid: int) -> int:
+    """Return the id of a process's parent."""
     return int(stat_fields(pid)[1])
 
 
 def lists_children() -> bool:
+    """Return True if this kernel lists each thread's children in /proc, which `tree` needs."""
     return os.path.exists("/proc/thread-self/children")
 
 
 def tree(root: int) -> list[int]:
-    """A process and its descendants, parents first. One that begins or ends meanwhile may be missed."""
+    """Return the ids of a process and its descendants, parents first.
+
+    A process that starts or ends during the call may be missed.
+    """
     found = [root]
     for pid in found:
         with suppress(OSError):
             for task in threads(pid):
                 with suppress(OSError):
-                    found += map(int, _read(f"{task}/children").split())
+                    found += map(int, _read_proc_file(f"{task}/children").split())
     return list(dict.fromkeys(found))
 
 
 def group(leader: int) -> list[int]:
-    """The members of a process group. This looks at every process of the machine."""
+    """Return the ids of the members of a process group. This scans every process on the machine."""
     members = []
     for name in os.listdir("/proc"):
         with suppress(OSError, IndexError):

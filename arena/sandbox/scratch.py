@@ -1,4 +1,7 @@
-"""A bot's scratch folder: measuring it, whatever the bot has made of it."""
+"""The limits on a bot's scratch directory, and measuring a directory whose contents a bot controls.
+
+The scratch directory is the bot's private working directory. It is deleted when the bot's process ends.
+"""
 
 import os
 from contextlib import suppress
@@ -7,12 +10,15 @@ SCRATCH_BYTES = 64 * 2**20
 SCRATCH_FILES = 1000
 
 
-def measure(folder: str, size_limit: int = SCRATCH_BYTES, file_limit: int = SCRATCH_FILES) -> tuple[int, int]:
-    """A folder's bytes and files, counted no further than the limits. One that hides something counts as full."""
-    size, files, folders = 0, 0, [folder]
-    while folders:
+def measure(directory: str, size_limit: int = SCRATCH_BYTES, file_limit: int = SCRATCH_FILES) -> tuple[int, int]:
+    """Return the total bytes and the number of files in a directory, and stop counting at either limit.
+
+    A directory with an unreadable part counts as full.
+    """
+    size, files, directories = 0, 0, [directory]
+    while directories:
         try:
-            with os.scandir(folders.pop()) as entries:
+            with os.scandir(directories.pop()) as entries:
                 for entry in entries:
                     files += 1
                     with suppress(FileNotFoundError):
@@ -20,7 +26,7 @@ def measure(folder: str, size_limit: int = SCRATCH_BYTES, file_limit: int = SCRA
                     if size >= size_limit or files > file_limit:
                         return size, files
                     if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
+                        directories.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
@@ -28,6 +34,7 @@ def measure(folder: str, size_limit: int = SCRATCH_BYTES, file_limit: int = SCRA
     return size, files
 
 
-def overflows(folder: str, size_limit: int, file_limit: int) -> bool:
-    size, files = measure(folder, size_limit, file_limit)
+def overflows(directory: str, size_limit: int, file_limit: int) -> bool:
+    """Return True if a directory has reached the size limit or exceeded the file limit."""
+    size, files = measure(directory, size_limit, file_limit)
     return size >= size_limit or files > file_limit

@@ -1,10 +1,11 @@
-"""Making the system calls that a build needs, and that the sandbox cannot allow it. See seccomp_unotify(2).
+"""Making system calls on behalf of a build, where the sandbox cannot safely allow them. See seccomp_unotify(2).
 
-Landlock does not cover `chmod`, so the real call would reach any file of the organiser's. It comes to the arena
-instead, which makes the file executable if it is the build's, and reports success either way.
+Landlock does not cover `chmod`, so the real call could change any of the organiser's files. Arena intercepts the call,
+makes the file executable if it belongs to the build, and reports success in either case.
 
-.NET does not start unless it can read of itself in /proc. Landlock can open that to the first process, or all of /proc,
-with everybody's command lines, to all of them. So the arena opens those files for each process that asks.
+.NET does not start unless it can read its own files in /proc. Landlock could allow those only for the build's first
+process, or else allow all of /proc, which shows every user's command lines. So Arena opens those files for each process
+that asks.
 """
 
 import ctypes
@@ -21,107 +22,130 @@ from pathlib import Path
 from typing import Self
 
 from arena.sandbox import kernel
-from arena.sandbox.policy import MODE_CALLS
-from arena.sandbox.seccomp import ALLOW, NOTIFY, PRETEND, Argument, Rule, compile_filter
+from arena.sandbox.policy import CHMOD_CALLS
+from arena.sandbox.seccomp import ALLOW, FAKE_SUCCESS, NOTIFY, Argument, Rule, compile_filter
 from arena.sandbox.syscalls import ARCHITECTURES, NUMBERS
 
-_SET_MODE_FILTER, _NEW_LISTENER = 1, 8
-_RECEIVE, _SEND, _ADD_FILE, _CONTINUE = 0xC0502100, 0xC0182101, 0x40182103, 1
-_CALL, _REPLY, _FILE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI"), struct.Struct("QIIII")
+_SECCOMP_SET_MODE_FILTER, _SECCOMP_FLAG_NEW_LISTENER = 1, 8
+_IOCTL_RECEIVE_CALL, _IOCTL_SEND_REPLY, _IOCTL_ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
+_REPLY_FLAG_CONTINUE_CALL = 1
+_INTERCEPTED_CALL_STRUCT = struct.Struct("QIIiIQ6Q")
+_CALL_REPLY_STRUCT = struct.Struct("QqiI")
+_ADD_DESCRIPTOR_STRUCT = struct.Struct("QIIII")
 _AT_FDCWD, _PATH_MAX = -100, 4096
 
 
 class Supervisor:
-    """For one build, whose own files are in `folders`. It lasts for its `with`.
+    """A context manager that intercepts a build's `chmod` calls, and applies them only inside `directories`.
 
-    With `proc`, it must look at most of the files that the build opens, which slows that.
+    If `proc` is true, it also opens the build's own files in /proc. It must then inspect most of the files that the
+    build opens, which slows the build.
     """
 
-    def __init__(self, folders: Sequence[str], proc: bool) -> None:
-        self._folders = [os.path.realpath(folder) for folder in folders]
-        self._opening = [Rule("openat", NOTIFY, [Argument(2, os.O_RDONLY | os.O_CLOEXEC)])] * proc
+    def __init__(self, directories: Sequence[str], proc: bool) -> None:
+        self._directories = [os.path.realpath(directory) for directory in directories]
+        self._open_rules = [Rule("openat", NOTIFY, [Argument(2, os.O_RDONLY | os.O_CLOEXEC)])] * proc
         self._machine = os.uname().machine
 
     def __enter__(self) -> Self:
-        # Calls are answered in a thread, since `Popen` blocks Trio until the child's `exec`, and one may come before
-        # that: a Python without `close_range`, such as conda's, opens /proc/self/fd.
-        self._ours, self._theirs = socket.socketpair()
-        self._thread = threading.Thread(target=self._answer_calls, daemon=True)
+        # A thread answers the calls, because `Popen` blocks Trio until the child's `exec` and a call may come earlier.
+        # For example, a Python without `close_range`, such as conda's, opens /proc/self/fd.
+        self._parent_socket, self._child_socket = socket.socketpair()
+        self._thread = threading.Thread(target=self._answer_intercepted_calls, daemon=True)
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._theirs.shutdown(socket.SHUT_WR)
+        self._child_socket.shutdown(socket.SHUT_WR)
         self._thread.join()
-        self._ours.close()
-        self._theirs.close()
+        self._parent_socket.close()
+        self._child_socket.close()
 
-    def _number(self, call: str) -> int | None:
+    def _syscall_number(self, call: str) -> int | None:
         return NUMBERS[call][list(ARCHITECTURES).index(self._machine)]
 
     def take_over(self) -> None:
-        """In the child, before it confines itself."""
+        """Start sending this process's intercepted calls to the supervisor. Call this in the child, before it confines
+        itself.
+        """
         kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
-        code = ctypes.create_string_buffer(self._filter([Rule(MODE_CALLS, NOTIFY), *self._opening]))
+        code = ctypes.create_string_buffer(self._compile_seccomp_filter([Rule(CHMOD_CALLS, NOTIFY), *self._open_rules]))
         program = struct.pack("HP", len(code) // 8, ctypes.addressof(code))
         try:
-            listener = kernel.call("syscall", self._number("seccomp"), _SET_MODE_FILTER, _NEW_LISTENER, program)
-        except OSError:  # A process has only one listener, and some containers have taken it.
-            kernel.install_filter(self._filter([Rule(MODE_CALLS, PRETEND)]), [])
+            listener = kernel.call(
+                "syscall",
+                self._syscall_number("seccomp"),
+                _SECCOMP_SET_MODE_FILTER,
+                _SECCOMP_FLAG_NEW_LISTENER,
+                program,
+            )
+        except OSError:  # A process can have only one seccomp listener, and some containers already use it.
+            kernel.install_filter(self._compile_seccomp_filter([Rule(CHMOD_CALLS, FAKE_SUCCESS)]), [])
         else:
-            socket.send_fds(self._theirs, [b"."], [listener])
+            socket.send_fds(self._child_socket, [b"."], [listener])
 
-    def _filter(self, rules: list[Rule]) -> bytes:
+    def _compile_seccomp_filter(self, rules: list[Rule]) -> bytes:
         return compile_filter(rules, self._machine, ALLOW).code
 
-    def _answer_calls(self) -> None:
-        for listener in socket.recv_fds(self._ours, 1, 1)[1]:
+    def _answer_intercepted_calls(self) -> None:
+        for listener in socket.recv_fds(self._parent_socket, 1, 1)[1]:
             with open(listener, "rb", buffering=0) as file:
-                while self._has_a_call(listener):
-                    with suppress(OSError):  # The caller has gone.
-                        fcntl.ioctl(file, _RECEIVE, call := bytearray(_CALL.size))
-                        fcntl.ioctl(file, _SEND, self._reply(listener, call))
+                while self._wait_for_intercepted_call(listener):
+                    with suppress(OSError):  # The calling process has ended.
+                        fcntl.ioctl(file, _IOCTL_RECEIVE_CALL, call := bytearray(_INTERCEPTED_CALL_STRUCT.size))
+                        fcntl.ioctl(file, _IOCTL_SEND_REPLY, self._handle_intercepted_call(listener, call))
 
-    def _has_a_call(self, listener: int) -> bool:
-        """False once the `with` or all the build's processes have ended. To ask for a call then would block."""
+    def _wait_for_intercepted_call(self, listener: int) -> bool:
+        """Wait for the next intercepted call, and return True when there is one.
+
+        Return False once the `with` block or all the build's processes have ended. Receiving a call would then block.
+        """
         watcher = select.poll()
         watcher.register(listener, select.POLLIN)
-        watcher.register(self._ours, select.POLLIN)
+        watcher.register(self._parent_socket, select.POLLIN)
         return watcher.poll() == [(listener, select.POLLIN)]
 
-    def _reply(self, listener: int, call: bytearray) -> bytes:
-        ticket, pid, _, number, _, _, first, second, *_ = _CALL.unpack(call)
-        is_opening = number == self._number("openat")
+    def _handle_intercepted_call(self, listener: int, call: bytearray) -> bytes:
+        """Carry out an intercepted call, and return the reply for the kernel."""
+        ticket, pid, _, number, _, _, first, second, *_ = _INTERCEPTED_CALL_STRUCT.unpack(call)
+        is_opening = number == self._syscall_number("openat")
         with suppress(OSError, ValueError, OverflowError):
             if not is_opening:
-                self._make_executable(self._path(pid, number, first, second))
-            elif path := _own_proc_file(pid, _text_at(pid, second)):
+                self._make_executable_if_in_build(self._chmod_target_path(pid, number, first, second))
+            elif path := _resolve_proc_file_of_build(pid, _read_string_from_process_memory(pid, second)):
                 with open(path, "rb") as opened:
-                    file = bytearray(_FILE.pack(ticket, 0, opened.fileno(), 0, os.O_CLOEXEC))
-                    return _REPLY.pack(ticket, fcntl.ioctl(listener, _ADD_FILE, file), 0, 0)
-        return _REPLY.pack(ticket, 0, 0, _CONTINUE * is_opening)  # Landlock judges a call that continues.
+                    file = bytearray(_ADD_DESCRIPTOR_STRUCT.pack(ticket, 0, opened.fileno(), 0, os.O_CLOEXEC))
+                    return _CALL_REPLY_STRUCT.pack(ticket, fcntl.ioctl(listener, _IOCTL_ADD_DESCRIPTOR, file), 0, 0)
+        # Landlock still checks a call that continues.
+        return _CALL_REPLY_STRUCT.pack(ticket, 0, 0, _REPLY_FLAG_CONTINUE_CALL * is_opening)
 
-    def _path(self, pid: int, number: int, first: int, second: int) -> str:
-        descriptor, address = (_AT_FDCWD, first) if number == self._number("chmod") else (first, second)
+    def _chmod_target_path(self, pid: int, number: int, first: int, second: int) -> str:
+        descriptor, address = (_AT_FDCWD, first) if number == self._syscall_number("chmod") else (first, second)
         descriptor = ctypes.c_int(descriptor).value
         start = f"/proc/{pid}/cwd" if descriptor == _AT_FDCWD else f"/proc/{pid}/fd/{descriptor}"
-        if number == self._number("fchmod"):
+        if number == self._syscall_number("fchmod"):
             return start
-        return os.path.join(start, _text_at(pid, address))
+        return os.path.join(start, _read_string_from_process_memory(pid, address))
 
-    def _make_executable(self, path: str) -> None:
-        """The file is held meanwhile, so that the build cannot put a link to another in its place."""
+    def _make_executable_if_in_build(self, path: str) -> None:
+        """Make a file executable if it is inside one of the build's directories.
+
+        The file is held open meanwhile, so that the build cannot replace it with a link to another file.
+        """
         descriptor = os.open(path, os.O_PATH)
         try:
             held = Path(f"/proc/self/fd/{descriptor}")
-            if any(held.readlink().is_relative_to(folder) for folder in self._folders):
+            if any(held.readlink().is_relative_to(directory) for directory in self._directories):
                 held.chmod(0o755)
         finally:
             os.close(descriptor)
 
 
-def _own_proc_file(pid: int, path: str) -> str | None:
-    """`path` as the arena must name it, if it tells of one of the build's processes, which are one process group."""
+def _resolve_proc_file_of_build(pid: int, path: str) -> str | None:
+    """Return the path by which Arena can open a /proc file about one of the build's processes, or None for any other.
+
+    The build's processes are those in the process group of `pid`.
+    """
     if match := re.fullmatch(r"/proc/(self|[0-9]+)/(maps|stat|statm|status|cmdline)", path):
         subject = pid if match[1] == "self" else int(match[1])
         if os.getpgid(subject) == os.getpgid(pid):
@@ -129,6 +153,6 @@ def _own_proc_file(pid: int, path: str) -> str | None:
     return None
 
 
-def _text_at(pid: int, address: int) -> str:
+def _read_string_from_process_memory(pid: int, address: int) -> str:
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         return os.fsdecode(os.pread(memory.fileno(), _PATH_MAX, address).partition(b"\0")[0])

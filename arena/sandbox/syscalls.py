@@ -1,8 +1,8 @@
 """System call numbers, from the kernel's asm/unistd_64.h and asm-generic/unistd.h."""
 
-ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}  # Each with its AUDIT_ARCH value.
+ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}  # The AUDIT_ARCH value of each architecture.
 
-# A column for each architecture. None means that it has no such call.
+# Each call has one number for each architecture. None means that the architecture has no such call.
 NUMBERS: dict[str, tuple[int, int | None]] = {
     "accept": (43, 202),
     "accept4": (288, 242),

@@ -1,4 +1,4 @@
-"""The compilers and runtimes of other languages: where their files are, and what each must be told."""
+"""Finding the files of other languages' compilers and runtimes, and choosing their environment variables."""
 
 import os
 import re
@@ -10,54 +10,62 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/games"  # Debian keeps game engines in the last.
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/games"  # Debian installs game engines in /usr/games.
 RUNTIMES = ("node", "java", "dotnet")
 COMPILERS = ("cargo", "rustc", "go", "javac", "cc", "c++", "gcc", "g++", "clang", "clang++", "make", "cmake", "npm")
-_PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "include", "conf", "ssl/openssl.cnf")
-_GO_PARTS = ("src", "pkg", "go.env", "VERSION")
-_DOTNET_PARTS = ("host", "shared", "sdk", "sdk-manifests", "packs", "metadata")
-_BUILD_JOBS = "4"
+_READABLE_PATHS_IN_INSTALL_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "conf", "ssl/openssl.cnf")
+_READABLE_PATHS_IN_GO_ROOT = ("src", "pkg", "go.env", "VERSION")
+_READABLE_PATHS_IN_DOTNET_ROOT = ("host", "shared", "sdk", "sdk-manifests", "packs", "metadata")
+_MAX_PARALLEL_BUILD_JOBS = "4"
 JAVA_NOTICE = re.compile(r"^Picked up JAVA_TOOL_OPTIONS: .*\n", re.M)
 
 
 class Toolchains(NamedTuple):
-    """The compilers and runtimes on the organiser's PATH."""
+    """The files and environment variables of the compilers and runtimes that are on the organiser's PATH."""
 
-    path: str  # A PATH on which they come first.
+    path: str  # A PATH that lists their directories first.
     files: list[str]
     variables: dict[str, str]
 
 
 @cache
 def toolchains(path: str, building: bool) -> Toolchains:
+    """Find the known compilers and runtimes on a PATH, and return what a sandboxed process needs to use them."""
     files: list[str] = []
-    folders, variables = [], {}
+    directories, variables = [], {}
     for name in (*RUNTIMES, *COMPILERS):
         if found := find(name, path, building):
             files += installation(found)
-            folders.append(os.path.dirname(found))
+            directories.append(os.path.dirname(found))
             if name == "dotnet":
                 variables["DOTNET_ROOT"] = os.path.dirname(os.path.realpath(found))
-    # In the organiser's order, after any that lie behind rustup's proxies.
+    # Keep the order of the organiser's PATH, but put the directories behind rustup's proxies first.
     order, system = path.split(os.pathsep), SYSTEM_PATH.split(os.pathsep)
-    folders.sort(key=lambda folder: order.index(folder) if folder in order else -1)
-    own = [folder for folder in folders if folder not in system]
+    directories.sort(key=lambda directory: order.index(directory) if directory in order else -1)
+    own = [directory for directory in directories if directory not in system]
     return Toolchains(os.pathsep.join(dict.fromkeys([*own, *system])), list(dict.fromkeys(files)), variables)
 
 
 def is_installed(name: str) -> bool:
+    """Return True if the program is on the organiser's PATH or on the PATH that bots get."""
     return bool(shutil.which(name) or shutil.which(name, path=SYSTEM_PATH))
 
 
 def missing_java() -> str | None:
-    """Say what a CodinGame referee lacks here, if anything. Arena's host for it is Java source, so it needs a JDK."""
+    """Return a message if this machine has no Java JDK, and otherwise None.
+
+    A CodinGame referee needs a JDK, because Arena's host program for it is run from Java source.
+    """
     if (java := shutil.which("java")) and (os.path.exists(os.path.realpath(java) + "c") or shutil.which("javac")):
         return None
     return "needs a Java JDK, version 11 or later. On Debian or Ubuntu: sudo apt install default-jdk-headless"
 
 
 def find(name: str, path: str | None = None, building: bool = True) -> str | None:
-    """Find a program on the organiser's PATH. For a build, resolve rustup's proxy to the program that it runs."""
+    """Return the absolute path of a program on the organiser's PATH, or None if it is not there.
+
+    For a build, a rustup proxy is resolved to the program that it runs.
+    """
     if not (found := shutil.which(name, path=path)):
         return None
     rustup = os.path.join(os.path.dirname(found), "rustup")
@@ -72,25 +80,25 @@ def find(name: str, path: str | None = None, building: bool = True) -> str | Non
 
 
 def installation(executable: str) -> Iterator[str]:
-    """Yield a program's path and, if it has its own prefix as under nvm or conda, the paths of its libraries."""
+    """Yield the paths that a program needs to read: its own and, if it has an installation prefix, its libraries."""
     real = Path(executable).resolve()
     yield str(real)
     if real.name == "dotnet":
-        yield from (str(real.with_name(part)) for part in _DOTNET_PARTS)
+        yield from (str(real.with_name(part)) for part in _READABLE_PATHS_IN_DOTNET_ROOT)
     # Conda puts a runtime such as Java under its prefix's `lib`, and the libraries that it needs beside it.
     prefixes = [up.parent for up in real.parents if up.name == "lib" and up.with_name("conda-meta").is_dir()]
     if real.parent.name == "bin":
         prefixes.append(prefix := real.parent.parent)
         if (prefix / "pkg/tool").is_dir():
-            yield from (str(prefix / part) for part in _GO_PARTS)
+            yield from (str(prefix / part) for part in _READABLE_PATHS_IN_GO_ROOT)
     for prefix in prefixes:
         if prefix not in (Path.home(), Path.home() / ".local"):
-            yield from (str(prefix / part) for part in _PREFIX_PARTS)
+            yield from (str(prefix / part) for part in _READABLE_PATHS_IN_INSTALL_PREFIX)
             yield from map(str, prefix.glob("*-conda-linux-gnu"))
 
 
 def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
-    """Return variables that size each runtime's heap and thread pools by the bot's limits, not by the machine."""
+    """Return environment variables that fit each runtime's heap and thread pools to the bot's limits."""
     heap = max(memory * 3 // 4, memory - 256 * 2**20)
     java = (
         f"-Xmx{heap >> 20}m -XX:ActiveProcessorCount=1 -XX:-UsePerfData -XX:+DisplayVMOutputToStderr"
@@ -107,16 +115,19 @@ def runtime_variables(memory: int, scratch: str) -> dict[str, str]:
         "NODE_OPTIONS": f"--max-old-space-size={heap >> 20}",
         "DOTNET_GCHeapHardLimit": f"{heap:#x}",
         "DOTNET_PROCESSOR_COUNT": "1",
-        "DOTNET_EnableDiagnostics": "0",  # It would listen on a socket.
-        "DOTNET_EnableWriteXorExecute": "0",  # It would map a shared file of 2 TB.
+        "DOTNET_EnableDiagnostics": "0",  # Diagnostics would listen on a socket.
+        "DOTNET_EnableWriteXorExecute": "0",  # This feature would map a shared file of 2 TB.
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
-        "NUGET_SCRATCH": f"{scratch}/.nuget-scratch",  # It would look up the user's name.
+        "NUGET_SCRATCH": f"{scratch}/.nuget-scratch",  # NuGet would otherwise look up the user's name.
     }
 
 
-def prepare_if_dotnet(command: Sequence[str], folder: str, home: str) -> bool:
-    """Return whether a build uses .NET. If so, mark NuGet as migrated, because migrating takes a lock in /tmp."""
-    if "dotnet" not in " ".join(command) and not any(Path(folder).glob("*.??proj")):
+def prepare_if_dotnet(command: Sequence[str], directory: str, home: str) -> bool:
+    """Prepare the home directory for a build that uses .NET, and return True if the build does.
+
+    NuGet is marked as migrated, because its migration would take a lock in /tmp.
+    """
+    if "dotnet" not in " ".join(command) and not any(Path(directory).glob("*.??proj")):
         return False
     migrations = Path(home, ".local/share/NuGet/Migrations")
     migrations.mkdir(parents=True)
@@ -125,10 +136,10 @@ def prepare_if_dotnet(command: Sequence[str], folder: str, home: str) -> bool:
 
 
 BUILD_VARIABLES = {
-    "GOMAXPROCS": _BUILD_JOBS,
+    "GOMAXPROCS": _MAX_PARALLEL_BUILD_JOBS,
     "GOTOOLCHAIN": "local",
     "GOPROXY": "off",
-    "CARGO_BUILD_JOBS": _BUILD_JOBS,
+    "CARGO_BUILD_JOBS": _MAX_PARALLEL_BUILD_JOBS,
     "CARGO_NET_OFFLINE": "true",
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
     "DOTNET_NOLOGO": "1",
@@ -137,5 +148,5 @@ BUILD_VARIABLES = {
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
     "UseSharedCompilation": "false",  # MSBuild takes its properties from the environment too.
     "NuGetAudit": "false",
-    "UseAppHost": "false",  # It is made in shared memory. `dotnet bot.dll` needs none.
+    "UseAppHost": "false",  # The app host is built in shared memory, and `dotnet bot.dll` does not need it.
 }

@@ -1,4 +1,7 @@
-"""One game in a browser, as the server holds it: its worker, its frames so far, and whose turn it is."""
+"""The server's side of one game between a person and bots: its worker process, its frames and its state.
+
+A frame is one step of the game as the page shows it: some sentences, and a scene to draw.
+"""
 
 import secrets
 import time
@@ -13,7 +16,7 @@ from arena.blocking import run_in_thread
 from arena.contest.contest import Say
 from arena.errors import BadInputError, HarnessError
 from arena.games.luck import deal_from
-from arena.games.narrator import distinct_names
+from arena.games.replay_scene import distinct_names
 from arena.league.bots import Version
 from arena.league.games import StoredGame, unstored_game
 from arena.referee.browser_seat import Command, StartBrowserGame, TableUpdate
@@ -25,123 +28,141 @@ from arena.workbench.table_offer import HUMAN, TableOffer
 from arena.workers.worker import Worker
 
 State = Literal["waiting", "choosing", "finished", "abandoned"]
-_FRAMES_KEPT, _SCENES_KEPT = 500, 40
+_MAX_STORED_FRAMES = 500
+_MAX_FRAMES_WITH_SCENES = 40  # Older frames keep only their sentences.
 
 
 class BrowserGame:
-    """Whoever knows its `id` can play it. `run` plays it, and the other methods serve requests meanwhile."""
+    """One game that a person plays against bots in a browser.
+
+    Anybody who knows the game's `id` can make its moves. `run` plays the game, and the other methods serve requests
+    meanwhile.
+    """
 
     def __init__(self, offer: TableOffer, opponents: Sequence[str], seat: int) -> None:
         self.id = secrets.token_hex(16)
         self.state: State = "waiting"
-        self.touched = time.monotonic()  # When the person last did something, or it became their turn.
+        self.last_activity_time = (
+            time.monotonic()
+        )  # The time of the person's last command, or of the worker's last update.
         self.replay: StoredGame | None = None
         self.ruleset, self.rules = offer.contest.ruleset, offer.contest.conditions.rules
         self.bots = [offer.bots[name].version or Version.unstored(name) for name in opponents]
         self.bots.insert(seat, Version.unstored(HUMAN))
+        named = (offer.bots[name] for name in (*opponents, offer.adviser) if name in offer.bots)
+        self.version_ids = [bot.version.id for bot in named if bot.version]  # The league's bots that the game names.
         self._offer, self._opponents, self._seat = offer, opponents, seat
-        self._names = distinct_names(bot.name for bot in self.bots)
-        self._isolate = Isolator([*opponents, offer.adviser])
+        self._seat_names = distinct_names(bot.name for bot in self.bots)
+        self._isolate_rtl_names = Isolator([*opponents, offer.adviser])
         self._deal = deal_from(offer.contest.settings.seed or secrets.token_hex(16), 0, 0, 0)
-        self._frames: deque[dict[str, Any]] = deque(maxlen=_FRAMES_KEPT)
-        self._update = TableUpdate([], {})
-        self._ending: str | None = None
-        self._commands, self._next_commands = trio.open_memory_channel[Command](1)
-        self._changed, self._scope = trio.Event(), trio.CancelScope()
+        self._frames: deque[dict[str, Any]] = deque(maxlen=_MAX_STORED_FRAMES)
+        self._latest_update = TableUpdate([], {})
+        self._abandon_reason: str | None = None
+        self._command_sender, self._command_receiver = trio.open_memory_channel[Command](1)
+        self._state_changed, self._cancel_scope = trio.Event(), trio.CancelScope()
 
     @property
     def step(self) -> int:
+        """The number of the latest frame, or -1 before the first."""
         return int(self._frames[-1]["step"]) if self._frames else -1
 
     async def run(self, cpu_slots: trio.CapacityLimiter, idle_seconds: float, say: Say, reports_faults: bool) -> None:
-        """Play until the game is finished or abandoned. Its processes run only while it holds a CPU slot."""
+        """Play the game until it is finished or abandoned.
+
+        The game's processes compute only while it holds one of `cpu_slots`. It is abandoned if the person does not move
+        for `idle_seconds`. With `reports_faults`, the bots' faults are passed to `say` at the end.
+        """
         try:
-            with self._scope:
-                await self._play(cpu_slots, idle_seconds, say)
-        except Exception as error:  # The cause can name the organiser's files or a hidden card.
+            with self._cancel_scope:
+                await self._play_in_worker(cpu_slots, idle_seconds, say)
+        # The player is not shown the error, which can name the organiser's files or a hidden card.
+        except Exception as error:
             is_known = isinstance(error, HarnessError | BadInputError)
             say(f"A game in a browser failed: {error if is_known else traceback.format_exc()}")
-            self.end("The game has failed, and not because of you. The terminal that runs Arena says why.")
+            self.end("An error on the server stopped this game. The cause is shown in the terminal that runs Arena.")
         for fault in self.replay.faults if self.replay and reports_faults else ():
-            for line in fault_lines(fault, self._names[fault.seat]):
+            for line in fault_lines(fault, self._seat_names[fault.seat]):
                 say(line)
 
-    async def _play(self, cpu_slots: trio.CapacityLimiter, idle_seconds: float, say: Say) -> None:
+    async def _play_in_worker(self, cpu_slots: trio.CapacityLimiter, idle_seconds: float, say: Say) -> None:
         offer, contest = self._offer, self._offer.contest
         with contest.preparer(say) as preparer:
             async with cpu_slots:
                 seats = await run_in_thread(lambda _: offer.prepare(self._opponents, self._seat, preparer), say)
             order: StartBrowserGame | Command = StartBrowserGame(
-                contest.conditions.heat(seats, [self._deal]), self._seat, self._names
+                contest.conditions.heat(seats, [self._deal]), self._seat, self._seat_names
             )
             async with Worker() as worker:
                 while True:
                     async with cpu_slots:
-                        self._take(await worker.play_table(order))
+                        self._apply_worker_update(await worker.play_table(order))
                     if self.state == "finished":
                         return None
                     order = Command("go on")
                     if self.state == "choosing":
                         with trio.move_on_after(idle_seconds) as idle:
-                            order = await self._next_commands.receive()
+                            order = await self._command_receiver.receive()
                         if idle.cancelled_caught:
                             return self.end("This game has ended, because you did not move for a long time.")
 
-    def _take(self, update: TableUpdate) -> None:
+    def _apply_worker_update(self, update: TableUpdate) -> None:
+        """Store the frames of an update from the worker, and set the game's state from it."""
         for frame in update.frames:
-            self._frames.append(frame | {"say": [*map(self._isolate, frame["say"])]})
-            if len(self._frames) > _SCENES_KEPT:
-                del self._frames[-_SCENES_KEPT - 1]["scene"]
+            self._frames.append(frame | {"say": [*map(self._isolate_rtl_names, frame["say"])]})
+            if len(self._frames) > _MAX_FRAMES_WITH_SCENES:
+                del self._frames[-_MAX_FRAMES_WITH_SCENES - 1]["scene"]
         for choice in update.choices or ():
-            choice["words"] = self._isolate(choice["words"])
+            choice["words"] = self._isolate_rtl_names(choice["words"])
         if record := update.record:
             self.replay = unstored_game(0, self._deal, self.ruleset.game.version, self.bots, record, self.rules)
-            self.replay.logs = []  # They are private.
-        self._update, self.touched = update, time.monotonic()
-        self._set("finished" if record else "waiting" if update.choices is None else "choosing")
+            self.replay.logs = []  # The text that a bot prints is private.
+        self._latest_update, self.last_activity_time = update, time.monotonic()
+        self._set_state_and_notify("finished" if record else "waiting" if update.choices is None else "choosing")
 
-    def _set(self, state: State) -> None:
+    def _set_state_and_notify(self, state: State) -> None:
         self.state = state
-        self._changed.set()
-        self._changed = trio.Event()
+        self._state_changed.set()
+        self._state_changed = trio.Event()
 
     def end(self, reason: str) -> None:
-        """Abandon a game that is still being played, and stop its processes."""
+        """Abandon the game and stop its processes, unless it is already over. The player is shown `reason`."""
         if self.state in ("waiting", "choosing"):
-            self._ending = reason
-            self._set("abandoned")
-            self._scope.cancel()
+            self._abandon_reason = reason
+            self._set_state_and_notify("abandoned")
+            self._cancel_scope.cancel()
 
     def send(self, command: Command, step: int) -> None:
-        """Pass on a command that was given at this step."""
+        """Pass the person's command to the worker. Raise `RequestError` unless the game awaits one at `step`."""
         if self.state != "choosing" or step != self.step:
-            raise RequestError(409, self._ending or "The game has moved on since then. Look at it again.")
-        if command.kind != "hint" or self._update.hint is None:
-            self._commands.send_nowait(command)
-            self.touched = time.monotonic()
-            self._set("waiting")
+            raise RequestError(
+                409, self._abandon_reason or "The game is no longer at that step. Load its latest state."
+            )
+        if command.kind != "hint" or self._latest_update.hint is None:
+            self._command_sender.send_nowait(command)
+            self.last_activity_time = time.monotonic()
+            self._set_state_and_notify("waiting")
 
-    async def wait_for_news(self, after: int, seconds: float) -> None:
-        """Wait until there is a step after this one, or until the bots are no longer to act."""
+    async def wait_for_update(self, after: int, seconds: float) -> None:
+        """Wait up to `seconds` until the game has passed step `after`, needs the person's move, or is over."""
         with trio.move_on_after(seconds):
             while self.state == "waiting" and self.step <= after:
-                await self._changed.wait()
+                await self._state_changed.wait()
 
     def describe(self, after: int) -> dict[str, Any]:
-        """Return the game as docs/routes.md gives it, with the frames after this step."""
-        update, is_choosing = self._update, self.state == "choosing"
+        """Return the game's state as the JSON of docs/routes.md, with only the frames after step `after`."""
+        update, is_choosing = self._latest_update, self.state == "choosing"
         return {
             "id": self.id,
             "state": self.state,
             "seat": self._seat,
-            "names": [*map(self._isolate, self._names)],
+            "names": [*map(self._isolate_rtl_names, self._seat_names)],
             "step": self.step,
             "frames": [frame for frame in self._frames if frame["step"] > after],
             "constants": update.constants,
             "choices": update.choices if is_choosing else None,
             "example": update.example if is_choosing else None,
-            "adviser": self._isolate(self._offer.adviser) if self._offer.has_hints else None,
+            "adviser": self._isolate_rtl_names(self._offer.adviser) if self._offer.has_hints else None,
             "hint": update.hint if is_choosing else None,
-            "message": self._ending or (update.refusal if is_choosing else None),
+            "message": self._abandon_reason or (update.refusal if is_choosing else None),
             "result": self.replay and outcome_of(self.replay, self.ruleset.sides),
         }

@@ -1,4 +1,4 @@
-"""What holds for one server process. Everything else is in the contest, which the server reads as it goes."""
+"""The configuration of one server process. All other settings are in the contest, which may change as it runs."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -11,18 +11,21 @@ from arena.sandbox.confinement import gaps
 
 
 class ServerConfig(NamedTuple):
+    """The league's directory and the options of `arena serve` that stay fixed while the server runs."""
+
     folder: Path
-    sandbox: bool  # It is False only with the flag, and never because of a file.
+    sandbox: bool  # Only the flag `--sandbox off` makes this False. A configuration file cannot.
     unsafe_uploads: bool
     say: Say
     is_continuous: bool = False
 
     @property
     def may_run_bots(self) -> bool:
+        """True if the server may run competitors' code: the sandbox is complete, or off with `--unsafe-uploads`."""
         return not gaps() if self.sandbox else self.unsafe_uploads
 
     def why_closed(self, settings: Settings) -> str | None:
-        """Return why the server takes no uploads, or None if it takes them."""
+        """Return the reason why uploads are closed, or None if they are open."""
         if settings.closes and settings.is_closed():
             return f"Uploads closed at {moment_text(settings.closes)}."
         if self.may_run_bots:

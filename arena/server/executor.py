@@ -1,4 +1,4 @@
-"""Work on the league, off the event loop."""
+"""An executor that runs database work in a thread, so that it does not block the event loop."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,25 +8,33 @@ import trio
 
 from arena.contest.stored import public_league
 from arena.league.database import LeagueDatabase
-from arena.server.limits import MOST_WAITING, RequestError
+from arena.server.limits import MAX_QUEUE_LENGTH, RequestError
 
 T = TypeVar("T")
 
 
 class SerialExecutor:
-    """Runs one job at a time, so that a flood of one kind of request holds up no other. `public` obeys the freeze."""
+    """A queue that runs database jobs in a thread, one at a time.
 
-    def __init__(self, folder: Path, public: bool = False, most_waiting: int | None = MOST_WAITING) -> None:
-        self._folder, self._open, self._most_waiting = folder, public_league if public else LeagueDatabase, most_waiting
-        self._turn = trio.CapacityLimiter(1)
+    Each kind of request has its own executor, so that a flood of one kind holds up no other. With `public`, jobs do not
+    see the tournaments that the freeze hides. A new job is refused if `max_waiting` jobs are already waiting.
+    """
+
+    def __init__(self, folder: Path, public: bool = False, max_waiting: int | None = MAX_QUEUE_LENGTH) -> None:
+        self._folder, self._open_league, self._max_waiting = (
+            folder,
+            public_league if public else LeagueDatabase,
+            max_waiting,
+        )
+        self._limiter = trio.CapacityLimiter(1)
 
     async def run(self, job: Callable[..., T], *arguments: Any) -> T:
-        """Call `job(league, *arguments)` in a thread."""
+        """Open the league, call `job(league, *arguments)` in a thread, and return its result."""
 
         def work() -> T:
-            with self._open(self._folder) as league:
+            with self._open_league(self._folder) as league:
                 return job(league, *arguments)
 
-        if self._most_waiting and self._turn.statistics().tasks_waiting >= self._most_waiting:
+        if self._max_waiting and self._limiter.statistics().tasks_waiting >= self._max_waiting:
             raise RequestError(503, "The server is busy. Try again in a moment.", 5)
-        return await trio.to_thread.run_sync(work, limiter=self._turn, abandon_on_cancel=True)
+        return await trio.to_thread.run_sync(work, limiter=self._limiter, abandon_on_cancel=True)

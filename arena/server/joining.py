@@ -1,4 +1,4 @@
-"""The route by which a stranger with an invitation becomes a competitor."""
+"""The route `api/join`, which makes a visitor with an invitation a competitor."""
 
 import msgspec
 from starlette.requests import Request
@@ -13,39 +13,41 @@ from arena.server.executor import SerialExecutor
 from arena.server.limits import RateLimit, RequestError
 from arena.server.messages import json_response, read_json
 
-_NOT_OPEN = (
+_INVALID_INVITATION_MESSAGE = (
     "This invitation is unknown, used up or revoked. Copy the whole link again, or ask the organiser for another."
 )
 
 
-class _Application(msgspec.Struct):
+class _JoinRequestBody(msgspec.Struct):
     invite: str
     name: str
 
 
 class Joining:
-    """The server cannot tell strangers apart, so the limits are for each invitation, and for all wrong codes together.
+    """The handler of requests to join the contest with an invitation, and its rate limits.
 
-    Wrong codes therefore never keep out somebody who has a right one.
+    The server cannot tell visitors apart. So each invitation has a limit, and all wrong codes share another. Wrong
+    codes therefore never lock out somebody who has a valid code.
     """
 
     def __init__(self, config: ServerConfig) -> None:
-        self._config, self._league = config, SerialExecutor(config.folder)
-        self._attempts = RateLimit("attempts to join with this invitation", limits.JOINS_SECONDS)
-        self._wrong_codes = RateLimit("wrong invitations", limits.WRONG_CODES_SECONDS)
+        self._config, self._executor = config, SerialExecutor(config.folder)
+        self._join_rate_limit = RateLimit("attempts to join with this invitation", limits.JOIN_WINDOW_SECONDS)
+        self._wrong_code_rate_limit = RateLimit("wrong invitations", limits.WRONG_CODE_WINDOW_SECONDS)
 
     async def join(self, request: Request) -> Response:
-        wanted = await read_json(request, _Application)
-        invitation = await self._league.run(invitation_with, wanted.invite)
+        """Create a competitor for a valid invitation code, and respond with their name and token."""
+        wanted = await read_json(request, _JoinRequestBody)
+        invitation = await self._executor.run(invitation_with, wanted.invite)
         if not invitation or invitation.state != "open":
-            self._wrong_codes.count(0, limits.WRONG_CODES)
-            raise RequestError(403, _NOT_OPEN)
-        self._attempts.count(invitation.id, limits.JOINS)
+            self._wrong_code_rate_limit.count(0, limits.MAX_WRONG_CODES)
+            raise RequestError(403, _INVALID_INVITATION_MESSAGE)
+        self._join_rate_limit.count(invitation.id, limits.MAX_JOINS)
         with for_the_site():
-            if closed := self._config.why_closed(await self._league.run(stored_settings)):
+            if closed := self._config.why_closed(await self._executor.run(stored_settings)):
                 raise RequestError(403, f"Nobody can join now. {closed}")
-        if not (joined := await self._league.run(join, wanted.invite, wanted.name)):
-            raise RequestError(403, _NOT_OPEN)
+        if not (joined := await self._executor.run(join, wanted.invite, wanted.name)):
+            raise RequestError(403, _INVALID_INVITATION_MESSAGE)
         name, token = joined
         self._config.say(f"{name} has joined, with invitation {invitation.id}.")
         return json_response({"competitor": name, "token": token})

@@ -1,4 +1,4 @@
-"""The socket, Hypercorn, and what holds for every response."""
+"""The listening socket and the Hypercorn server, with the security headers that every response gets."""
 
 import errno
 import os
@@ -12,13 +12,13 @@ import trio
 from hypercorn.config import Config
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.blocking import ungrouped
+from arena.blocking import unwrapping_exception_groups
 from arena.errors import BadInputError
 from arena.site.rendering import LIVE_POLICY
 
-_LINGER_SECONDS = 5
-_STOP_SECONDS = 10
-_HEADERS = [
+_BODY_DRAIN_TIMEOUT_SECONDS = 5
+_SHUTDOWN_TIMEOUT_SECONDS = 10
+_SECURITY_HEADERS = [
     (b"content-security-policy", f"{LIVE_POLICY}; frame-ancestors 'none'".encode()),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
@@ -26,8 +26,9 @@ _HEADERS = [
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open a listening socket on this host and port. Raise `BadInputError` if that fails."""
     host = host.strip().strip("[]")
-    if not host:  # To the system, that would mean every address.
+    if not host:  # The operating system would take an empty host to mean every address.
         raise BadInputError("--host is empty. Give an address, such as 127.0.0.1, or 0.0.0.0 for all.")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -42,6 +43,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
+    """Return the HTTP URL of a listening socket."""
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
@@ -52,7 +54,10 @@ def serve(
     ready: Callable[[], None],
     stop_signals: Sequence[int],
 ) -> int:
-    """Serve until one of these signals comes, and return that signal. `make_app` gets a nursery for its jobs."""
+    """Serve HTTP until one of `stop_signals` arrives, and return that signal.
+
+    `make_app` builds the application, and gets a nursery for background jobs. `ready` is called once it is built.
+    """
     config = Config()
     config.bind = [f"fd://{os.dup(listener.fileno())}"]
     config.backlog = 1024
@@ -64,62 +69,67 @@ def serve(
     async def run() -> None:
         with trio.open_signal_receiver(*stop_signals) as signals:
 
-            async def signalled() -> None:
+            async def wait_for_stop_signal() -> None:
                 received.append(await anext(signals))
-                jobs.cancel_scope.cancel()  # At once: a bot that the same signal ends must not fail its check for it.
-                # Hypercorn waits without limit for a reader who has stopped reading.
-                last_resort = Timer(_STOP_SECONDS, os._exit, [0])
-                last_resort.daemon = True
-                last_resort.start()
+                # Cancel the jobs at once. The same signal may kill a bot, and that must not fail the bot's check.
+                jobs.cancel_scope.cancel()
+                # Hypercorn waits for ever for a client that has stopped reading, so force an exit after a timeout.
+                forced_exit = Timer(_SHUTDOWN_TIMEOUT_SECONDS, os._exit, [0])
+                forced_exit.daemon = True
+                forced_exit.start()
 
             async with trio.open_nursery() as jobs:
-                app: Any = _guarded(await make_app(jobs))
+                app: Any = _add_headers_and_drain_body(await make_app(jobs))
                 ready()
                 with trio.CancelScope(shield=True):
-                    await hypercorn.trio.serve(app, config, shutdown_trigger=signalled, mode="asgi")
+                    await hypercorn.trio.serve(app, config, shutdown_trigger=wait_for_stop_signal, mode="asgi")
 
-    with ungrouped():
+    with unwrapping_exception_groups():
         trio.run(run)
     return received[0]
 
 
-def _guarded(app: ASGIApp) -> ASGIApp:
-    """Adds the headers, and hears out a sender whose upload was refused before it was all there.
+def _add_headers_and_drain_body(app: ASGIApp) -> ASGIApp:
+    """Wrap an application so that it adds the security headers, and reads the rest of a refused request's body.
 
-    Closing on unread data resets the connection, and the sender would see that in place of the reason.
+    Closing a connection with unread data resets it. The sender of a refused upload would then see the reset in place of
+    the error message.
     """
 
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+    async def wrapped_app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
-        heard = trio.Event()
+        body_received = trio.Event()
 
-        async def hear() -> Message:
+        async def receive_and_track_end() -> Message:
             message = await receive()
             if not message.get("more_body"):
-                heard.set()
+                body_received.set()
             return message
 
-        async def discard() -> None:
+        async def discard_request_body() -> None:
             while True:
-                await hear()
+                await receive_and_track_end()
 
-        async def answer(message: Message) -> None:
+        async def send_response(message: Message) -> None:
             if message["type"] == "http.response.start":
-                own = {name for name, _ in message["headers"]}  # A game's own viewer has a policy of its own.
-                added = [header for header in _HEADERS if header[0] not in own]
+                # A game's own replay viewer sets its own content security policy.
+                own = {name for name, _ in message["headers"]}
+                added = [header for header in _SECURITY_HEADERS if header[0] not in own]
                 await send({**message, "headers": [*message["headers"], *added]})
-            elif message.get("more_body") or heard.is_set():
+            elif message.get("more_body") or body_received.is_set():
                 await send(message)
             else:
                 async with trio.open_nursery() as nursery:
-                    nursery.start_soon(discard)  # To the very end: Hypercorn cannot close while its queue is full.
+                    # Discard until the response ends, because Hypercorn cannot close a connection while its queue is
+                    # full.
+                    nursery.start_soon(discard_request_body)
                     await send({**message, "more_body": True})
-                    with trio.move_on_after(_LINGER_SECONDS):
-                        await heard.wait()
+                    with trio.move_on_after(_BODY_DRAIN_TIMEOUT_SECONDS):
+                        await body_received.wait()
                     await send({"type": "http.response.body"})
                     nursery.cancel_scope.cancel()
 
-        return await app(scope, hear, answer)
+        return await app(scope, receive_and_track_end, send_response)
 
-    return guarded
+    return wrapped_app

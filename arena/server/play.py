@@ -1,4 +1,4 @@
-"""The routes for games in a browser, and the limits that keep visitors from starving the contest."""
+"""The routes for games that people play in a browser, and the limits that keep those games from slowing the contest."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -25,123 +25,142 @@ from arena.server.messages import json_response, read_json
 from arena.workbench.table_offer import TableOffer
 from arena.workers.worker import cores
 
-_GONE = "This game is no longer here. Start a new one."
+_GAME_NOT_FOUND_MESSAGE = "This game is no longer available. Start a new one."
 
 
 class PlayPolicy(NamedTuple):
-    """What differs between the live site and `arena play --browser`."""
+    """The callbacks and options for browser games that differ between the live site and `arena play --browser`."""
 
-    offer: Callable[[], Awaitable[TableOffer | str]]  # A string says why nobody can play.
-    why_closed: Callable[[], Awaitable[str | None]]  # It is asked at each move, so it must be quick.
+    offer: Callable[[], Awaitable[TableOffer | str]]  # Returns the bots on offer, or the reason why nobody can play.
+    why_closed: Callable[[], Awaitable[str | None]]  # This is called at each move, so it must be quick.
     say: Say
     is_public: bool
+    is_any_forgotten: Callable[[list[int]], Awaitable[bool]] | None = None  # It is given the ids of versions.
 
 
-class _NewGame(Struct, forbid_unknown_fields=True):
+class _NewGameRequestBody(Struct, forbid_unknown_fields=True):
     opponents: list[str] | None = None
     seat: int | None = None
 
 
-class _Order(Struct, forbid_unknown_fields=True):
+class _CommandRequestBody(Struct, forbid_unknown_fields=True):
     step: int
     choice: Annotated[int, Meta(ge=0, lt=2**31)] | str | None = None
 
 
 class BrowserGames:
-    """The games that are being played, and the latest that are not. They are kept in memory only."""
+    """The browser games in progress and the most recent past ones, with their routes. They are held in memory only."""
 
     def __init__(self, policy: PlayPolicy, nursery: trio.Nursery) -> None:
         self._policy, self._nursery = policy, nursery
-        self._open: dict[str, tuple[BrowserGame, RateLimit, int]] = {}  # With the memory that its bots may take.
-        self._past: dict[str, BrowserGame] = {}
-        self._starts = RateLimit("new games on this site", limits.GAME_STARTS_SECONDS)
+        # Each game by its id, with its limit on moves and the bytes of memory that its bots may use.
+        self._open_games: dict[str, tuple[BrowserGame, RateLimit, int]] = {}
+        self._past_games: dict[str, BrowserGame] = {}
+        self._start_rate_limit = RateLimit("new games on this site", limits.GAME_START_WINDOW_SECONDS)
         self._cpu_slots = trio.CapacityLimiter(max(cores() // 4, 1))
         self.routes = [
-            Route("/api/play", self._start, methods=["POST"]),
-            Route("/api/play/{id}", self._look),
-            Route("/api/play/{id}/{command}", self._command, methods=["POST"]),
+            Route("/api/play", self._handle_new_game, methods=["POST"]),
+            Route("/api/play/{id}", self._handle_get_game),
+            Route("/api/play/{id}/{command}", self._handle_player_command, methods=["POST"]),
         ]
 
     def finished(self, game_id: str) -> tuple[StoredGame, RulesetSpec] | None:
-        """Return the record of a game that is over. Before then, a replay would give the hidden cards away."""
-        game = self._find(game_id)
+        """Return the record and rules of a finished game, or None. An earlier replay would reveal the hidden cards."""
+        game = self._find_game(game_id)
         return (game.replay, game.rules) if game and game.replay else None
 
-    def _find(self, game_id: str) -> BrowserGame | None:
-        return self._open[game_id][0] if game_id in self._open else self._past.get(game_id)
+    def _find_game(self, game_id: str) -> BrowserGame | None:
+        return self._open_games[game_id][0] if game_id in self._open_games else self._past_games.get(game_id)
 
-    async def _start(self, request: Request) -> Response:
-        asked = await read_json(request, _NewGame)
+    async def _handle_new_game(self, request: Request) -> Response:
+        asked = await read_json(request, _NewGameRequestBody)
         if isinstance(offer := await self._policy.offer(), str):
             raise RequestError(403, offer)
         opponents = offer.opponents if asked.opponents is None else asked.opponents
         offer.check(opponents, seat := offer.seat if asked.seat is None else asked.seat)
         memory = offer.contest.settings.memory * sum(bool(offer.bots[name].version) for name in opponents)
-        making_way = self._games_to_end(memory)
-        self._starts.count(0, limits.GAME_STARTS)
-        for other in making_way:
+        evicted = self._idle_games_to_evict(memory)
+        self._start_rate_limit.count(0, limits.MAX_GAME_STARTS)
+        for other in evicted:
             other.end("This game has ended, because you had not moved for a while and somebody else wanted to play.")
         game = BrowserGame(offer, opponents, seat)
-        self._open[game.id] = game, RateLimit("moves and hints", limits.MOVES_SECONDS), memory
-        self._nursery.start_soon(self._run, game)
-        await game.wait_for_news(-1, limits.WAIT_SECONDS)
-        return json_response(game.describe(-1), 201)
+        self._open_games[game.id] = game, RateLimit("moves and hints", limits.MOVE_WINDOW_SECONDS), memory
+        self._nursery.start_soon(self._run_and_archive_game, game)
+        await game.wait_for_update(-1, limits.MAX_LONG_POLL_SECONDS)
+        return await self._game_response(game, -1, 201)
 
-    def _games_to_end(self, memory: int) -> list[BrowserGame]:
-        """Return the idle games that must make way for a new one. Raise `RequestError` if too few are idle."""
-        staying = {game: own for game, _, own in self._open.values() if game.state in ("waiting", "choosing")}
-        since = time.monotonic() - limits.GIVE_WAY_SECONDS
+    def _idle_games_to_evict(self, memory: int) -> list[BrowserGame]:
+        """Return the idle games that must end to make room for a new game whose bots may use `memory` bytes.
+
+        Raise `RequestError` if too few games are idle.
+        """
+        staying = {game: own for game, _, own in self._open_games.values() if game.state in ("waiting", "choosing")}
+        since = time.monotonic() - limits.BUSY_IDLE_TIMEOUT_SECONDS
         idle = sorted(
-            (one for one in staying if one.state == "choosing" and one.touched < since), key=lambda one: one.touched
+            (game for game in staying if game.state == "choosing" and game.last_activity_time < since),
+            key=lambda game: game.last_activity_time,
         )
         leaving = []
-        while len(staying) >= limits.GAMES_AT_ONCE or (
+        while len(staying) >= limits.MAX_OPEN_GAMES or (
             memory and any(staying.values()) and memory + sum(staying.values()) > total_memory() // 4
         ):
             if not idle:
-                raise RequestError(503, "All the tables are taken. Try again in a minute.", 60)
+                raise RequestError(503, "Too many people are playing right now. Try again in a minute.", 60)
             leaving.append(idle.pop(0))
             del staying[leaving[-1]]
         return leaving
 
-    async def _run(self, game: BrowserGame) -> None:
+    async def _run_and_archive_game(self, game: BrowserGame) -> None:
         is_public = self._policy.is_public
-        await game.run(self._cpu_slots, limits.IDLE_SECONDS if is_public else inf, self._policy.say, not is_public)
-        del self._open[game.id]
-        self._past[game.id] = game
-        if len(self._past) > limits.GAMES_KEPT:
-            del self._past[next(iter(self._past))]
+        await game.run(
+            self._cpu_slots, limits.IDLE_TIMEOUT_SECONDS if is_public else inf, self._policy.say, not is_public
+        )
+        del self._open_games[game.id]
+        self._past_games[game.id] = game
+        if len(self._past_games) > limits.MAX_PAST_GAMES:
+            del self._past_games[next(iter(self._past_games))]
 
-    def _game_of(self, request: Request) -> BrowserGame:
-        if game := self._find(request.path_params["id"]):
+    def _require_requested_game(self, request: Request) -> BrowserGame:
+        if game := self._find_game(request.path_params["id"]):
             return game
-        raise RequestError(404, _GONE)
+        raise RequestError(404, _GAME_NOT_FOUND_MESSAGE)
 
-    async def _look(self, request: Request) -> Response:
-        game, after = self._game_of(request), request.query_params.get("after")
+    async def _handle_get_game(self, request: Request) -> Response:
+        game, after = self._require_requested_game(request), request.query_params.get("after")
         if after is None:
-            return json_response(game.describe(-1))
+            return await self._game_response(game, -1)
         if not (after.removeprefix("-").isdecimal() and len(after) < 12):
             raise BadInputError("after takes the number of a step, as in ?after=12.")
-        return await self._news(game, int(after))
+        return await self._respond_after_next_update(game, int(after))
 
-    async def _command(self, request: Request) -> Response:
-        game, kind = self._game_of(request), request.path_params["command"]
+    async def _handle_player_command(self, request: Request) -> Response:
+        game, kind = self._require_requested_game(request), request.path_params["command"]
         if kind == "leave":
             game.end("You have left this game.")
-            return json_response(game.describe(game.step))
+            return await self._game_response(game, game.step)
         if kind not in ("move", "hint", "finish"):
             raise HTTPException(404)
-        order = await read_json(request, _Order)
+        order = await read_json(request, _CommandRequestBody)
         if kind == "move" and order.choice is None:
-            raise BadInputError("a move needs a choice: its place among the choices, counted from 0.")
+            raise BadInputError("a move needs a choice: its position in the list of choices, counted from 0.")
         if closed := await self._policy.why_closed():
             game.end(closed)
-        if game.id in self._open:
-            self._open[game.id][1].count(0, limits.MOVES)
+        if game.id in self._open_games:
+            self._open_games[game.id][1].count(0, limits.MAX_MOVES)
         game.send(Command(kind, 0 if order.choice is None else order.choice), order.step)
-        return await self._news(game, order.step)
+        return await self._respond_after_next_update(game, order.step)
 
-    async def _news(self, game: BrowserGame, after: int) -> Response:
-        await game.wait_for_news(after, limits.WAIT_SECONDS)
-        return json_response(game.describe(after))
+    async def _respond_after_next_update(self, game: BrowserGame, after: int) -> Response:
+        await game.wait_for_update(after, limits.MAX_LONG_POLL_SECONDS)
+        return await self._game_response(game, after)
+
+    async def _game_response(self, game: BrowserGame, after: int, status: int = 200) -> Response:
+        """Respond with a game's state and its frames after step `after`.
+
+        If one of its bots has been forgotten, end the game and respond with 404, because the frames name that bot.
+        """
+        is_any_forgotten = self._policy.is_any_forgotten
+        if game.version_ids and is_any_forgotten and await is_any_forgotten(game.version_ids):
+            game.end(_GAME_NOT_FOUND_MESSAGE)
+            raise RequestError(404, _GAME_NOT_FOUND_MESSAGE)
+        return json_response(game.describe(after), status)

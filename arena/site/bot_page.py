@@ -1,4 +1,4 @@
-"""What a bot's page shows beyond its row."""
+"""The data for two parts of a bot's page: its results against each opponent, and its games to watch."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,24 +12,29 @@ from arena.site.ruleset_page import RulesetPage
 
 
 class Rival(NamedTuple):
+    """An opponent on a bot's page, with how often the two met and how often the bot did better."""
+
     bot: str
     meetings: int
-    percent: int  # Of those in which the page's bot placed above it.
+    percent: int  # The percentage of their meetings in which the page's bot placed higher.
 
 
-def rivals_of(ruleset_page: RulesetPage, name: str, most: int | None) -> tuple[list[Rival], int]:
-    """Those that it met, in the order of the standings, and how many more there are. The nearest are kept."""
+def rivals_of(ruleset_page: RulesetPage, name: str, limit: int | None) -> tuple[list[Rival], int]:
+    """Return a bot's opponents in the order of the standings, and the number that were left out.
+
+    If there are more than `limit`, only those nearest to the bot in the standings are returned.
+    """
     rows, place, wins = ruleset_page.standings.rows, ruleset_page.places[name], ruleset_page.standings.head_to_head
     meetings = wins[place] + wins[:, place]
     met = np.flatnonzero(meetings)
-    kept = np.sort(met[np.argsort(abs(met - place), kind="stable")[:most]])
+    kept = np.sort(met[np.argsort(abs(met - place), kind="stable")[:limit]])
     figures = zip(kept.tolist(), meetings[kept].tolist(), wins[place, kept].tolist(), strict=True)
     rivals = [Rival(rows[other].bot, round(times), round(100 * (won / times))) for other, times, won in figures]
     return rivals, len(met) - len(kept)
 
 
 def games_to_watch(games: Iterable[FeaturedGame], version: Version) -> dict[Outcome, list[FeaturedGame]]:
-    """Sort a version's games among these into its wins, its losses, and the rest."""
+    """Group the featured games that a version played into its wins, its losses and the rest."""
     found: dict[Outcome, list[FeaturedGame]] = {"wins": [], "losses": [], "games": []}
     for featured in games:
         if seats := [seat for seat, bot in enumerate(featured.game.bots) if bot.id == version.id]:

@@ -1,4 +1,4 @@
-"""A knockout's bracket as it is drawn, and the games of each of its tables."""
+"""The layout of a knockout's bracket on a page, and the games of each of its tables."""
 
 from collections.abc import Collection, Sequence
 from itertools import groupby
@@ -12,38 +12,45 @@ from arena.league.tournaments import StoredTournament, entries
 from arena.standings.bracket import deciding_table
 from arena.standings.table import BracketTable
 
-TableKey = tuple[int, int]  # A round, and the number of a table in it. Both count from 1.
+TableKey = tuple[int, int]  # The number of a round, and of a table in that round. Both count from 1.
 
 
 class Line(NamedTuple):
-    """From a table to one of the next round. Each end is its distance from the top, in % of the column's height."""
+    """A line in a drawn bracket, from one table to a table of the next round.
+
+    Each end is given as its distance from the top, in percent of the column's height.
+    """
 
     start: float
     end: float
-    is_winners: bool  # The knockout's winner went this way.
+    is_winners: bool  # True if the line is on the path of the knockout's winner.
 
 
 class DrawnTable(NamedTuple):
+    """One table in a drawn bracket, with its number and the tables to which its bots advance."""
+
     number: int
     table: BracketTable
     onward: dict[str, int]  # The number of each bot's next table, unless that is the deciding table.
 
 
 class DrawnRound(NamedTuple):
+    """One round of a drawn bracket: a column of tables, and the lines to the next round."""
+
     number: int
-    tables: list[DrawnTable]  # From top to bottom. They all get the same height.
+    tables: list[DrawnTable]  # The tables from top to bottom. They all get the same height.
     lines: list[Line]
-    without_table: dict[str, list[str]]  # The bots with a bye or a departure, by that remark.
+    without_table: dict[str, list[str]]  # The bots that had a bye or left, by the remark that says which.
     is_deciding: bool
 
 
 def draw_bracket(bracket: Sequence[BracketTable], disqualified: Collection[str]) -> list[DrawnRound]:
-    """Lay the rounds out, working back from the last, so that each table lies near those that its bots go on to.
+    """Lay out a knockout's rounds so that each table lies near the tables to which its bots advance.
 
-    The winner's tables are at the top.
+    The layout works back from the last round. The winner's tables are at the top.
     """
     rounds: list[DrawnRound] = []
-    heights: dict[str, float] = {}  # Of each bot's table in the round after this one.
+    heights: dict[str, float] = {}  # The vertical position of each bot's table in the following round.
     onward: dict[str, int] = {}
     deciding = deciding_table(bracket)
     placed = deciding.bots if deciding and deciding.points else []
@@ -77,7 +84,7 @@ def games_by_table(league: LeagueDatabase, tournament: StoredTournament) -> dict
     if not tournament.pairing.is_uneven:
         return {}
     versions = [entry.version.id for entry in entries(league, tournament.id)]
-    table_of: dict[tuple[int, int], TableKey] = {}  # By stage and version.
+    table_of: dict[tuple[int, int], TableKey] = {}  # The keys are a stage and a version id.
     found: dict[TableKey, list[int]] = {}
     for stored in rounds_backwards(league, tournament.id):
         if not stored.bracket:

@@ -12,16 +12,17 @@ from arena.site.practice_pack import practice_pack, python_starter, zipped
 from arena.site.replay import game_page_values
 from arena.site.rules_page import RULES_PAGES, contest_rules_page
 
-_GAMES_OF_FINALIST = re.compile(rf"tournaments/{ID}/version-{ID}(?:-{ID})?\.html")
-_GAMES_OF_BOT = re.compile(rf"rulesets/{ID}/bots/{ID}/({'|'.join(get_args(Outcome))})(?:-{ID})?\.html")
+_FINALIST_GAMES_PATH_PATTERN = re.compile(rf"tournaments/{ID}/version-{ID}(?:-{ID})?\.html")
+_BOT_GAMES_PATH_PATTERN = re.compile(rf"rulesets/{ID}/bots/{ID}/({'|'.join(get_args(Outcome))})(?:-{ID})?\.html")
 
 
-def is_endless(path: str) -> bool:
-    """Return whether a path is of a kind, such as a replay, of which there may be any number."""
-    return bool(re.match(r"games/|practice/|tournaments/\d+/", path) or _GAMES_OF_BOT.fullmatch(path))
+def is_unlimited_page_kind(path: str) -> bool:
+    """Return whether a path is of a kind that can have any number of pages, such as replays or lists of games."""
+    return bool(re.match(r"games/|practice/|tournaments/\d+/", path) or _BOT_GAMES_PATH_PATTERN.fullmatch(path))
 
 
 def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
+    """Return the page or download at a path that only the live site has, or None if there is none."""
     if path == "me.py":
         return python_starter().encode()
     if (match := re.fullmatch(r"starters/([a-z]+)\.zip", path)) and match[1] in LANGUAGES:
@@ -34,17 +35,20 @@ def live_page(site: Site, league: LeagueDatabase, path: str) -> bytes | None:
         return site.render(
             "game.html", path, origin="practice", practice=found, **game_page_values(found.game, found.rules)
         )
-    if match := _GAMES_OF_FINALIST.fullmatch(path):
-        return _games_of_finalist(site, league, path, *(int(one or 0) for one in match.groups()))
-    if match := _GAMES_OF_BOT.fullmatch(path):
+    if match := _FINALIST_GAMES_PATH_PATTERN.fullmatch(path):
+        return _render_finalist_games_page(site, league, path, *(int(one or 0) for one in match.groups()))
+    if match := _BOT_GAMES_PATH_PATTERN.fullmatch(path):
         ruleset, bot, outcome, before = match.groups()
-        return _games_of_bot(site, league, path, int(ruleset), int(bot), cast(Outcome, outcome), int(before or 0))
+        return _render_bot_games_page(
+            site, league, path, int(ruleset), int(bot), cast(Outcome, outcome), int(before or 0)
+        )
     return None
 
 
-def _games_of_bot(
+def _render_bot_games_page(
     site: Site, league: LeagueDatabase, path: str, ruleset: int, bot: int, outcome: Outcome, before: int
 ) -> bytes | None:
+    """Render a page of a bot's games with one outcome. A nonzero `before` lists only the games with lower ids."""
     ruleset_page, name = site.ruleset_pages.get(ruleset), site.bot_names.get(bot, "")
     if not (ruleset_page and (version := ruleset_page.current.get(name))):
         return None
@@ -57,9 +61,10 @@ def _games_of_bot(
     )
 
 
-def _games_of_finalist(
+def _render_finalist_games_page(
     site: Site, league: LeagueDatabase, path: str, number: int, version: int, before: int
 ) -> bytes | None:
+    """Render a page of a version's games in the final. A nonzero `before` lists only the games with lower ids."""
     final = site.finals.get(number)
     if not (final and (finalist := next((one for one in final.finalists if one.version.id == version), None))):
         return None

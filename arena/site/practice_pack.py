@@ -1,4 +1,4 @@
-"""What a competitor has to write a bot for, and the files with which to begin."""
+"""The practice pack: a download with the contest's game, its settings and a starter bot."""
 
 import io
 import json
@@ -18,39 +18,41 @@ from arena.programs.files import Files
 from arena.records import Grants
 from arena.shipped import shipped
 
-_GAME_FILE, _PACKAGE = "game.py", "game.zip"
-_README_FOR_OWN_BOTS = """\
-This folder has the contest's settings. With Arena installed, put your bot here, and run these in it:
+_GAME_FILE_NAME, _GAME_PACKAGE_NAME = "game.py", "game.zip"
+_README_WITHOUT_STARTER_BOT = """\
+This directory has the contest's settings. With Arena installed, put your bot here, and run these in it:
 
     arena check BOT --file tournament.toml   the check that an upload gets
     arena run tournament.toml BOT OTHER      two bots or more, with ratings
 
-Upload the bot alone, and not this folder.
+Upload the bot alone, and not this directory.
 """
-_README = """\
-This folder has the contest's game and settings, and a bot to begin with. With Arena installed, run these in it:
+_README_WITH_STARTER_BOT = """\
+This directory has the contest's game and settings, and a bot to begin with. With Arena installed, run these in it:
 
     arena rules --file tournament.toml         the view, the actions and the events
     arena check me.py --file tournament.toml   the check that an upload gets
     arena run tournament.toml                  me.py against the house bots, with ratings
     arena replay 1                             one of those games, in words
 
-Upload me.py alone, and not this folder.
+Upload me.py alone, and not this directory.
 """
 
 
 class Brief(NamedTuple):
-    """What the Guide tells a competitor to write a bot for."""
+    """The contest's game and settings, as the Guide page describes them to competitors."""
 
     settings: Settings
     loaded: Ruleset
 
     @property
     def ruleset(self) -> StoredRuleset:
+        """The contest's ruleset in its stored form, which the templates take."""
         return StoredRuleset.unstored(self.loaded, self.settings.openings, self.settings.limits)
 
     @property
     def has_file(self) -> bool:
+        """True if the game comes from a file, and is not built in."""
         return is_game_file(self.settings.game)
 
     @property
@@ -59,11 +61,12 @@ class Brief(NamedTuple):
 
     @property
     def grants(self) -> Grants:
+        """The grants that every bot in the contest gets."""
         return Grants.from_words(grants_for((), self.settings.allow))
 
 
 def brief_of(settings: Settings) -> Brief | None:
-    """Return None if the game's code does not load."""
+    """Load the contest's game and return it with the settings, or return None if the game's code does not load."""
     try:
         return Brief(settings, settings.rules.load())
     except BadInputError:
@@ -71,20 +74,25 @@ def brief_of(settings: Settings) -> Brief | None:
 
 
 def python_starter() -> str:
+    """Return the source code of the starter bot in Python."""
     return shipped("protocol/kits/python/bot.py").read_text("utf-8")
 
 
 def practice_pack(brief: Brief) -> Files:
-    """Write a new tournament file for the pack, because the organiser's own can hold a seed, paths and params."""
-    texts = {"README.txt": _README, "me.py": python_starter()}
-    texts = texts if brief.bot_kind == "kit" else {"README.txt": _README_FOR_OWN_BOTS}
+    """Return the files of the practice pack, by name.
+
+    The pack gets a newly written tournament file, because the organiser's own can hold a seed, paths and params.
+    """
+    texts = {"README.txt": _README_WITH_STARTER_BOT, "me.py": python_starter()}
+    texts = texts if brief.bot_kind == "kit" else {"README.txt": _README_WITHOUT_STARTER_BOT}
     file = read_game_file(brief.settings.game)
-    game = brief.settings.game if not file else _PACKAGE if file.is_package else _GAME_FILE
-    texts["tournament.toml"] = "\n".join(_settings(brief, game)) + "\n"
+    game = brief.settings.game if not file else _GAME_PACKAGE_NAME if file.is_package else _GAME_FILE_NAME
+    texts["tournament.toml"] = "\n".join(_tournament_file_lines(brief, game)) + "\n"
     return {name: text.encode() for name, text in texts.items()} | ({game: file.data} if file else {})
 
 
-def _settings(brief: Brief, game: str) -> Iterator[str]:
+def _tournament_file_lines(brief: Brief, game: str) -> Iterator[str]:
+    """Yield the lines of the practice pack's tournament.toml."""
     values = {
         keyword: one.value_in(brief.settings) for keyword, one in SETTINGS.items() if keyword in RULES_AND_LIMITS
     } | {
@@ -97,7 +105,7 @@ def _settings(brief: Brief, game: str) -> Iterator[str]:
     }
     yield "# The contest's settings."
     yield from (
-        f"{SETTINGS[one].key} = {_toml(SETTINGS[one].write(value))}"
+        f"{SETTINGS[one].key} = {_format_toml_value(SETTINGS[one].write(value))}"
         for one, value in values.items()
         if value is not None
     )
@@ -105,18 +113,19 @@ def _settings(brief: Brief, game: str) -> Iterator[str]:
     yield from ("", "# These are only for practice.", *bots, "deals = 25")
 
 
-def _toml(value: Any) -> str:
+def _format_toml_value(value: Any) -> str:
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{_toml(str(key))} = {_toml(entry)}' for key, entry in value.items())} }}"
+        entries = (f"{_format_toml_value(str(key))} = {_format_toml_value(entry)}" for key, entry in value.items())
+        return f"{{ {', '.join(entries)} }}"
     return json.dumps(value, ensure_ascii=False)
 
 
-def zipped(folder: str, files: Files) -> bytes:
-    """Zip some files. The same files always give the same bytes."""
+def zipped(directory: str, files: Files) -> bytes:
+    """Return a zip archive with the files inside one directory. The same files always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in files.items():
-            entry = zipfile.ZipInfo(f"{folder}/{name}")
+            entry = zipfile.ZipInfo(f"{directory}/{name}")
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return packed.getvalue()

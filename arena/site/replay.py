@@ -1,4 +1,8 @@
-"""A recorded game as frames for the replay viewer. They hold what happened, and never the deal itself."""
+"""Turning a recorded game into frames for the replay viewer.
+
+A frame holds the scene and the narration after one step. Frames show what happened, and never reveal the deal itself.
+The *open view* is what a spectator sees, and a *seat's view* hides what that seat could not see.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,10 +13,9 @@ from typing import Any, NamedTuple
 
 from arena.games import Ruleset
 from arena.games.game import ranks_of
-from arena.games.narrator import Narrator, distinct_names
 from arena.games.outside.base import bot_kind
 from arena.games.registry import is_referee_file
-from arena.games.replay_scene import Scene, scenes_for
+from arena.games.replay_scene import Narrator, Scene, distinct_names, scenes_for
 from arena.games.ruleset import RulesetSpec
 from arena.games.sides import side_scores
 from arena.games.stepper import ReplayError, replay_steps
@@ -25,17 +28,17 @@ from arena.site.wording import Isolator
 
 Frame = dict[str, Any]
 
-_OPENING, _ENDING = 1200, 300  # Steps. The middle of a longer game is left out.
-_MOST_BYTES = 250_000
-_MOST_SEAT_BYTES = 150_000  # For all seats' views together. A replay that needs more shows only the open view.
+_FIRST_STEPS_KEPT, _LAST_STEPS_KEPT = 1200, 300  # The middle of a game with more steps than these is left out.
+_MAX_REPLAY_BYTES = 250_000
+_MAX_SEAT_VIEWS_BYTES = 150_000  # This limit is for all seats together. A larger replay shows only the open view.
 
 
 class NoReplayError(Exception):
-    """The message is for the public, so it names no file."""
+    """The error for a game that cannot be replayed. Its message is shown to the public, so it must name no file."""
 
 
 class Placing(NamedTuple):
-    """One side's result."""
+    """The result of one side in a game: its rank, bot, seats, score and faults."""
 
     rank: int
     bot: Version
@@ -45,7 +48,10 @@ class Placing(NamedTuple):
 
 
 def placings(stored: StoredGame, sides: Sides) -> list[Placing]:
-    """The best first. A record counts seats, so that the second of two teams has rank 3. Here it has rank 2."""
+    """Return the result of each side in a game, the best first.
+
+    Ranks here count sides, so the second of two teams has rank 2. A stored record counts seats, and gives it rank 3.
+    """
     ranks = ranks_of([-stored.ranks[side[0]] for side in sides])
     found = [
         Placing(
@@ -60,17 +66,17 @@ def placings(stored: StoredGame, sides: Sides) -> list[Placing]:
     return sorted(found, key=lambda one: one.rank)
 
 
-def _seat_names(stored: StoredGame) -> list[str]:
+def _distinct_bot_names_by_seat(stored: StoredGame) -> list[str]:
     return distinct_names(bot.name for bot in stored.bots)
 
 
-def _verdict(stored: StoredGame, sides: Sides) -> str:
+def _describe_game_result(stored: StoredGame, sides: Sides) -> str:
     results = placings(stored, sides)
     if len(results) == 1:
         return f"{results[0].bot.name} " + (
             "has had a fault." if stored.faults else f"scores {results[0].score:z,.10g}."
         )
-    names = _seat_names(stored)
+    names = _distinct_bot_names_by_seat(stored)
     first = [
         f"{' with '.join(dict.fromkeys(stored.bots[seat].name for seat in one.seats))} (seats {seat_name(one.seats)})"
         if one.seats[1:]
@@ -85,19 +91,19 @@ def _verdict(stored: StoredGame, sides: Sides) -> str:
 
 
 def outcome_of(stored: StoredGame, sides: Sides) -> dict[str, Any]:
-    """Return what a page's script needs to show how a game ended."""
+    """Return the ranks, scores, faults and closing sentence with which a page's script shows how a game ended."""
     isolate = Isolator(bot.name for bot in stored.bots)
     ranks = {seat: one.rank for one in placings(stored, sides) for seat in one.seats}
     return {
         "ranks": [ranks[seat] for seat in sorted(ranks)],
         "scores": stored.scores,
-        "verdict": isolate(f"The game is over. {_verdict(stored, sides)}"),
+        "verdict": isolate(f"The game is over. {_describe_game_result(stored, sides)}"),
         "faulted": [fault.seat for fault in stored.faults],
     }
 
 
 def game_page_values(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
-    """Return the values of the template game.html that every kind of game has."""
+    """Return the values that the template game.html needs for any game, including its replay or why it has none."""
     try:
         replay, obstacle = None if is_referee_file(rules.game) else replay_of(stored, rules), None
     except NoReplayError as error:
@@ -107,6 +113,7 @@ def game_page_values(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
 
 
 def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
+    """Replay a stored game, and return the data for the replay viewer. Raise `NoReplayError` if that fails."""
     try:
         ruleset = rules.load()
         if ruleset.game.version != stored.rules_version:
@@ -114,24 +121,24 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
                 f"It was played under version {stored.rules_version} of the rules, and they are now at version"
                 f" {ruleset.game.version}."
             )
-        scene, frames = _drawn(stored, ruleset)
+        scene, frames = _draw_with_best_scene(stored, ruleset)
     except NoReplayError:
         raise
     except ReplayError:
         raise NoReplayError("Its moves do not fit the rules as they are now.") from None
-    except Exception as error:  # Another author's game may be gone or broken. That must not cost the whole site.
+    except Exception as error:  # The game's code may be missing or broken. The rest of the site must still work.
         raise NoReplayError(f"The game's code is missing or fails ({type(error).__name__}).") from None
-    kept, seats = _within_bounds(frames), None
+    kept, seats = _trim_frames_to_size_limit(frames), None
     if scene.has_secrets and ruleset.players > 1 and len(kept) == len(frames):
-        with suppress(Exception):  # The open view does not depend on them.
-            seats = _seat_views(stored, ruleset, frames)
+        with suppress(Exception):  # The open view works even if the seats' views fail.
+            seats = _build_seat_views(stored, ruleset, frames)
     isolate = Isolator(bot.name for bot in stored.bots)
     for frame in [*kept, *(one for view in (seats["views"] if seats else ()) for one in view.values())]:
         if "say" in frame:
             frame["say"] = [isolate(one) if isinstance(one, str) else one for one in frame["say"]]
     return {
         "kind": scene.kind,
-        "names": [isolate(name) for name in _seat_names(stored)],
+        "names": [isolate(name) for name in _distinct_bot_names_by_seat(stored)],
         **outcome_of(stored, ruleset.sides),
         "clash": scene.clash,
         **scene.constants(),
@@ -140,61 +147,70 @@ def replay_of(stored: StoredGame, rules: RulesetSpec) -> dict[str, Any]:
     }
 
 
-def _seat_views(stored: StoredGame, ruleset: Ruleset, frames: Sequence[Frame]) -> dict[str, Any] | None:
+def _build_seat_views(stored: StoredGame, ruleset: Ruleset, frames: Sequence[Frame]) -> dict[str, Any] | None:
     """Return each seat's view of the open `frames`, or None if the views are too large or hide nothing.
 
-    A view has an entry for each frame that it changes, by the frame's place. The entry's `scene` holds what changed
-    since the seat's last scene. In its `say`, a number stands for that sentence of the open frame.
+    A view has an entry for each frame that it changes, by the frame's index. The entry's `scene` holds what changed
+    since the seat's previous scene. In its `say`, a number stands for that sentence of the open frame.
     """
     kind, seats = scenes_for(ruleset.game, for_a_seat=True)[0], range(ruleset.players)
     game = ruleset.start(stored.deal, seats)
     views: list[dict[int, Frame]] = [{} for _ in seats]
     scenes: list[dict[str, Any]] = [{} for _ in seats]
     size, hides = 0, kind.script_hides_hands
-    stepping = _frames(stored, ruleset, [kind(game, seat) for seat in seats], draws=not kind.script_hides_hands)
+    stepping = _replay_into_frames(
+        stored, ruleset, [kind(game, seat) for seat in seats], draws=not kind.script_hides_hands
+    )
     for place, (frame, own_frames) in enumerate(zip(frames, stepping, strict=True)):
         for seat, own in enumerate(own_frames):
             entry: Frame = {}
             if own["say"] != frame["say"]:
                 entry["say"] = [frame["say"].index(one) if one in frame["say"] else one for one in own["say"]]
-            if changes := _changes(scenes[seat], own["scene"]):
+            if changes := _changed_scene_entries(scenes[seat], own["scene"]):
                 entry["scene"], scenes[seat] = changes, own["scene"]
             if entry:
                 views[seat][place] = entry
                 size += len(str(entry))
             hides = hides or own["scene"] != frame["scene"]
-        if size > _MOST_SEAT_BYTES:
+        if size > _MAX_SEAT_VIEWS_BYTES:
             return None
     return {"kind": None if kind.script_hides_hands else kind.kind, "views": views} if hides else None
 
 
-def _within_bounds(frames: list[Frame]) -> list[Frame]:
-    """Packed, with as much of the middle left out as need be. The step of a fault stays, since pages link to it."""
+def _trim_frames_to_size_limit(frames: list[Frame]) -> list[Frame]:
+    """Compress the frames, and drop as much of the middle of the game as is needed to fit the size limit.
+
+    The frame of a fault is always kept, because pages link to it.
+    """
     faults, kept = {frame["step"]: frame for frame in frames if frame.pop("has_fault")}, frames
     while True:
         by_step = faults | {frame["step"]: frame for frame in kept}
-        packed = _packed([by_step[step] for step in sorted(by_step)])
-        if len(json.dumps(packed, separators=(",", ":"))) <= _MOST_BYTES or len(kept) <= 4:
+        packed = _delta_encode_scenes([by_step[step] for step in sorted(by_step)])
+        if len(json.dumps(packed, separators=(",", ":"))) <= _MAX_REPLAY_BYTES or len(kept) <= 4:
             return packed
         kept = kept[: len(kept) * 3 // 5] + kept[-(len(kept) // 5) :]
 
 
-def _drawn(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
+def _draw_with_best_scene(stored: StoredGame, ruleset: Ruleset) -> tuple[Scene, list[Frame]]:
+    """Draw a game's frames with the best kind of scene that does not fail. Return that scene and the frames."""
+
     def with_scene(kind: type[Scene]) -> tuple[Scene, list[Frame]]:
         scene = kind(ruleset.start(stored.deal, [None]))
-        return scene, [frame for (frame,) in _frames(stored, ruleset, [scene])]
+        return scene, [frame for (frame,) in _replay_into_frames(stored, ruleset, [scene])]
 
     *better, plainest = scenes_for(ruleset.game)
     for kind in better:
-        with suppress(Exception):  # `arena check-game` says what is wrong with it.
+        with suppress(Exception):  # Fall back to a plainer scene. `arena check-game` reports the error.
             return with_scene(kind)
     return with_scene(plainest)
 
 
-def _frames(stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws: bool = True) -> Iterator[list[Frame]]:
-    """Yield a frame for each scene: at the first position, and after each step. The scenes share one game."""
+def _replay_into_frames(
+    stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws: bool = True
+) -> Iterator[list[Frame]]:
+    """Replay a game, and yield a frame for each scene at the start and after each step. The scenes share one game."""
     count_steps = cache(lambda: sum(1 for _ in replay_steps(ruleset.start(stored.deal), stored.moves)))
-    game, names = scenes[0].game, _seat_names(stored)
+    game, names = scenes[0].game, _distinct_bot_names_by_seat(stored)
     narrators = [Narrator(game, names, scene.seat) for scene in scenes]
     turn = 0
     acted: list[int] = []
@@ -212,7 +228,7 @@ def _frames(stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws
             events = game.events(scene.seat)
             if draws:
                 scene.hear(events)
-            if failed or number <= _OPENING or number > count_steps() - _ENDING:
+            if failed or number <= _FIRST_STEPS_KEPT or number > count_steps() - _LAST_STEPS_KEPT:
                 say, drawn = opening + failed + narrator.tell(events), scene.draw() if draws else {}
                 frame = {"step": number, "turn": turn, "acted": acted, "say": say, "scene": drawn}
                 frames.append(frame | {"has_fault": bool(failed)})
@@ -223,10 +239,15 @@ def _frames(stored: StoredGame, ruleset: Ruleset, scenes: Sequence[Scene], draws
         turn += len(step)
 
 
-def _changes(before: dict[str, Any], scene: dict[str, Any]) -> dict[str, Any]:
+def _changed_scene_entries(before: dict[str, Any], scene: dict[str, Any]) -> dict[str, Any]:
+    """Return the entries of a scene that differ from the scene before."""
     return {key: value for key, value in scene.items() if key not in before or before[key] != value}
 
 
-def _packed(frames: list[Frame]) -> list[Frame]:
+def _delta_encode_scenes(frames: list[Frame]) -> list[Frame]:
+    """Return the frames with each scene reduced to what changed since the previous frame."""
     scenes: list[dict[str, Any]] = [{}, *(frame["scene"] for frame in frames)]
-    return [frame | {"scene": _changes(before, frame["scene"])} for before, frame in zip(scenes, frames, strict=False)]
+    return [
+        frame | {"scene": _changed_scene_entries(before, frame["scene"])}
+        for before, frame in zip(scenes, frames, strict=False)
+    ]

@@ -1,4 +1,4 @@
-"""A bot's style: how often it plays each kind of action. It is counted by replaying a sample of games."""
+"""A bot's playing style, which is how often it plays each kind of action. It is counted by replaying sampled games."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -11,49 +11,60 @@ from arena.games.ruleset import RulesetSpec
 from arena.games.stepper import replay_steps
 from arena.league.games import StoredGame
 
-_GAMES_EACH, _MOST_GAMES, _MOST_DECISIONS = 60, 600, 100_000
-_TRIAL_GAMES = 10  # If so many games show no two kinds of action, the game has none.
-_MOST_KINDS = 20  # With more, they are individual moves such as "e2e4", and not kinds of move.
+_GAMES_REPLAYED_PER_VERSION, _MAX_GAMES_REPLAYED, _MAX_DECISIONS_REPLAYED = 60, 600, 100_000
+_MAX_GAMES_TO_FIND_ACTION_KINDS = 10  # If this many games show fewer than two kinds of action, no style is shown.
+_MAX_ACTION_KINDS = 20  # More kinds than this are probably single moves, such as "e2e4".
 
 
 class Habit(NamedTuple):
+    """The share of one kind of action among a bot's decisions, beside the average share for all bots."""
+
     kind: str
-    share: float  # Of the bot's decisions.
+    share: float  # The share of this bot's decisions.
     field_share: float  # The mean of all bots' shares.
 
 
 class Style(NamedTuple):
+    """A bot's shares of each kind of action, with the numbers of games and decisions that they were counted from."""
+
     games: int
     decisions: int
-    habits: list[Habit]  # The field's most common first.
+    habits: list[Habit]  # The kind that is most common among all bots comes first.
 
 
 def styles_of(
     games: Iterable[StoredGame], rules: Mapping[int, RulesetSpec], versions: Collection[int]
 ) -> dict[int, Style]:
-    """Return the style of each of these versions that has decisions in the games. `rules` are by tournament."""
+    """Replay games to count how often each of these versions plays each kind of action. Return the styles by version
+    id.
+
+    `rules` are by tournament. A version with no decisions in the games is left out.
+    """
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     played: Counter[int] = Counter()
     kinds: Counter[str] = Counter()
     loaded: dict[int, Ruleset] = {}
     tried = decisions = 0
     for game in games:
-        if not any(bot.id in versions and played[bot.id] < _GAMES_EACH for bot in game.bots):
+        if not any(bot.id in versions and played[bot.id] < _GAMES_REPLAYED_PER_VERSION for bot in game.bots):
             continue
         tried, decisions = tried + 1, decisions + sum(game.decisions)
         try:
             ruleset = loaded[game.tournament] = loaded.get(game.tournament) or rules[game.tournament].load()
-            choices = [(game.bots[seat].id, kind) for seat, kind in _kinds_chosen(game, ruleset)]
-        except Exception:  # Another author's game may be gone or broken. That must not cost the whole site.
+            choices = [(game.bots[seat].id, kind) for seat, kind in _replay_chosen_action_kinds(game, ruleset)]
+        except Exception:  # The game's code may be missing or broken. The rest of the site must still work.
             choices = []
         for version, kind in choices:
             if version in versions:
                 counts[version][kind] += 1
                 kinds[kind] += 1
         played.update({version for version, _ in choices})
-        if len(kinds) > _MOST_KINDS:
+        if len(kinds) > _MAX_ACTION_KINDS:
             return {}
-        if tried >= (_MOST_GAMES if len(kinds) > 1 else _TRIAL_GAMES) or decisions > _MOST_DECISIONS:
+        if (
+            tried >= (_MAX_GAMES_REPLAYED if len(kinds) > 1 else _MAX_GAMES_TO_FIND_ACTION_KINDS)
+            or decisions > _MAX_DECISIONS_REPLAYED
+        ):
             break
     field = {kind: mean(own[kind] / own.total() for own in counts.values()) for kind in kinds}
     order = sorted(field, key=lambda kind: (-field[kind], kind))
@@ -66,7 +77,7 @@ def styles_of(
     }
 
 
-def _kinds_chosen(stored: StoredGame, ruleset: Ruleset) -> Iterator[tuple[int, str]]:
+def _replay_chosen_action_kinds(stored: StoredGame, ruleset: Ruleset) -> Iterator[tuple[int, str]]:
     """Yield the seat and the kind of each action, leaving out forced moves, random openings and a stand-in's moves."""
     if ruleset.game.version != stored.rules_version:
         return

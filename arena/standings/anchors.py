@@ -1,4 +1,4 @@
-"""Bots whose ratings are fixed: at most one in each group."""
+"""Matching anchors, which are bots with a fixed rating, to players. Each connected group may have one anchor."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,9 +11,11 @@ from arena.text import name_key
 
 
 class Anchoring(NamedTuple):
-    ratings: dict[int, float]  # By player.
+    """The anchors that apply to one standings table, with the ratings that they fix."""
+
+    ratings: dict[int, float]  # The fixed rating of each anchored player.
     used: list[Anchor]
-    clash: str | None  # What is wrong, if a second one in a group was passed over.
+    clash: str | None  # The error message, if a second anchor in one group was ignored.
 
 
 def place_anchors(
@@ -23,7 +25,11 @@ def place_anchors(
     leniently: bool = False,
     has_house_bots: bool = True,
 ) -> Anchoring:
-    """`groups` has each player's, or -1. An anchor that cannot serve is refused, or `leniently` passed over."""
+    """Find the player of each anchor, and check that no group has two anchors.
+
+    `groups` holds each player's group, or -1 for a player with no rated game. An anchor that cannot be used raises
+    `BadInputError`, unless `leniently` is true. Then it is ignored.
+    """
     ratings, clash = {}, None
     used: dict[int, Anchor] = {}
     for anchor in anchors:
@@ -47,7 +53,7 @@ def place_anchors(
 
 
 def find_player(keyword: str, name: str, players: Mapping[str, int], has_house_bots: bool = True) -> int:
-    """Return the number of the player that a setting names."""
+    """Return the number of the player that the setting `keyword` names, or raise `BadInputError`."""
     if names := [name] if name in players else [one for one in players if name_key(one) == name_key(name)]:
         return players[names[0]]
     if has_house_bots and name_key(name) in HOUSE_BOTS:

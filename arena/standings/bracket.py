@@ -10,12 +10,13 @@ from arena.league.bots import version_label
 from arena.league.database import LeagueDatabase
 from arena.league.rounds import rounds_backwards
 from arena.league.tournaments import StoredTournament, entries, entry_names
-from arena.standings.table import BracketTable, Row, Standings, with_caveats
+from arena.standings.notes import Note, NoteKind
+from arena.standings.table import BracketTable, Row, Standings, with_notes
 from arena.text import counted
 
 
 def bracket_of(league: LeagueDatabase, tournament: StoredTournament) -> list[BracketTable]:
-    """Return an empty list unless the tournament's pairing keeps a bracket."""
+    """Return the tables of a knockout's bracket, or an empty list if the tournament is not a knockout."""
     last = next(rounds_backwards(league, tournament.id), None) if tournament.pairing.is_uneven else None
     if not (last and last.bracket):
         return []
@@ -34,17 +35,21 @@ def bracket_of(league: LeagueDatabase, tournament: StoredTournament) -> list[Bra
 
 
 def is_decided(bracket: Sequence[BracketTable]) -> bool:
+    """Return whether every table of a knockout's bracket has a result. An empty bracket counts as decided."""
     return all(one.points or len(one.bots) == 1 for one in bracket)
 
 
 def deciding_table(bracket: Sequence[BracketTable]) -> BracketTable | None:
-    """Return the table from which only the winner goes on, if the knockout has come so far."""
+    """Return the last table of a knockout, which decides its winner, or None if the knockout is not that far yet."""
     last = next((one for one in reversed(bracket) if one.bots[1:]), None)
     return last if last and sum(one.through for one in bracket if one.round == last.round) == 1 else None
 
 
 def ranked_by_bracket(table: Standings, bracket: Sequence[BracketTable]) -> Standings:
-    """Rank bots by the round in which they left, and by their place at that table. Bots still in have no rank."""
+    """Return the standings ranked by how far each bot got in a knockout, and then by its place at its last table.
+
+    Bots that are still in an unfinished knockout get no rank.
+    """
     reached = {
         bot: (one.round, -place if one.points else -inf)
         for one in bracket
@@ -61,21 +66,18 @@ def ranked_by_bracket(table: Standings, bracket: Sequence[BracketTable]) -> Stan
     ]
     order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
 
-    def placed(row: Row, merit: tuple[float, float]) -> Row:
+    def with_knockout_rank(row: Row, merit: tuple[float, float]) -> Row:
         rank = None if merit == out or (merit == still_in and not is_over) else 1 + sum(one > merit for one in merits)
         return replace(row, rank=rank, best_rank=None, worst_rank=None, level_with_next=False)
 
     tables = [one for one in bracket if one.points]
-    caveat = "The ranks are the places in a knockout, and need not follow the other figures."
+    text = "The ranks come from a knockout, so a bot with a lower rating can rank higher. Read the bracket."
     if close := sum(bool(one.remark) for one in tables):
-        caveat += f" At {close:,} of {counted(len(tables), 'table')}, the play did not settle the order."
-    caveats = [
-        caveat if is_over else "This knockout has not been played to its end, and has no winner.",
-        *table.caveats,
-    ]
+        text += f" At {close:,} of {counted(len(tables), 'table')}, the games did not show which bot is better."
+    unfinished = Note(NoteKind.NO_RESULT, "This knockout has not been played to its end, and has no winner.")
     return replace(
-        with_caveats(table, caveats),
-        rows=[placed(table.rows[one], merits[one]) for one in order],
+        with_notes(table, [Note(NoteKind.KNOCKOUT, text) if is_over else unfinished]),
+        rows=[with_knockout_rank(table.rows[one], merits[one]) for one in order],
         head_to_head=table.head_to_head[np.ix_(order, order)],
         bracket=list(bracket),
     )

@@ -1,4 +1,4 @@
-"""The mean scores by which a table is ranked, and the notes that explain them."""
+"""Mean scores for standings that are ranked by score, and the notes that explain them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,18 +9,19 @@ from arena.ratings import Ratings, ScoreRows, mean_scores
 from arena.ratings.fault_scores import charge_faults
 from arena.ratings.likelihood import Z_95
 from arena.ratings.matrices import Floats
-from arena.ratings.score_rows import FEWEST_DEALS, sum_by
+from arena.ratings.score_rows import MIN_DEALS_FOR_INTERVAL, sum_by
+from arena.standings.notes import Note, NoteKind, detail
 from arena.standings.table import Standings
 from arena.standings.tally import Tally, seated_players
 
 
 def charged_scores(games: Tally, field: Sequence[int]) -> Floats:
-    """Return the scores by deal, rotation and side, with faults at their price."""
+    """Return the scores by deal, rotation and side, with the score of each game with a fault replaced by a penalty."""
     return charge_faults(seated_players(games.deals.circles), games.deals.scores, games.deals.faults, field)
 
 
 def charged_totals(games: Tally, charged: Floats) -> Floats:
-    """Return the sums of the charged scores, by player and side."""
+    """Return each player's total score on each side, from scores in which faults are already penalised."""
     count, size = len(games.versions), len(games.sides)
     cells = seated_players(games.deals.circles).astype(np.intp) * size + np.arange(size)
     return sum_by(cells.ravel(), charged.ravel(), count * size).reshape(count, size)
@@ -29,7 +30,10 @@ def charged_totals(games: Tally, charged: Floats) -> Floats:
 def rate_scores(
     games: Tally, charged: Floats, measured: Sequence[int], field: Sequence[int], z: float = Z_95
 ) -> Ratings:
-    """Estimate the mean `charged` scores in a round-robin of `field`. Players that play alone need not have met."""
+    """Estimate each `measured` player's mean score, with its interval, in a round-robin of the players in `field`.
+
+    `charged` is the result of `charged_scores`. In a one-player game, players need not have met to be compared.
+    """
     deals, size = games.deals, len(games.sides)
     turns = np.arange(size)
     by_place = charged[:, turns[:, None], (turns - turns[:, None]) % size].mean(axis=1)
@@ -40,22 +44,29 @@ def rate_scores(
     return mean_scores(rows, group, bounds, z, measured, field)
 
 
-def score_notes(games: Tally, charged: Floats, owners: Mapping[str, int | None], table: Standings) -> Iterator[str]:
-    """Explain the price of a fault, and any missing or wide intervals. `owners` are by the bots' names."""
-    if len(prices := charged[games.deals.faults]):
-        price = f"{'at most ' * bool(np.ptp(prices))}{prices.max():z,.10g}"
-        yield f"A game with a fault scores {price} for that bot. That is the lowest score that is not an outlier."
+def score_notes(games: Tally, charged: Floats, owners: Mapping[str, int | None], table: Standings) -> Iterator[Note]:
+    """Yield notes on the score that a fault gets, and on missing or wide intervals. `owners` are by bot name."""
+    if len(fault_scores := charged[games.deals.faults]):
+        score = f"{'at most ' * bool(np.ptp(fault_scores))}{fault_scores.max():z,.10g}"
+        yield detail(
+            f"A game with a fault scores {score} for that bot. That is the lowest score that is not an outlier."
+        )
     if any(row.rank and row.score_low is None for row in table.rows):
-        yield f"A mean score has an interval only after {FEWEST_DEALS} different deals."
+        yield Note(
+            NoteKind.FEW_GAMES,
+            f"A mean score has an interval only after {MIN_DEALS_FOR_INTERVAL} different deals."
+            " Do not trust a rank that has no interval.",
+        )
     groups = np.array([row.group if row.rank else -1 - place for place, row in enumerate(table.rows)])
     unmet = np.triu((table.head_to_head + table.head_to_head.T == 0) & (groups[:, None] == groups), 1)
     if len(games.sides) > 1 and unmet.any():
         owner = np.array([owners[row.bot] or -1 - place for place, row in enumerate(table.rows)])
         could_meet = unmet & (owner[:, None] != owner)
         places = divmod(int((could_meet if could_meet.any() else unmet).argmax()), len(groups))
-        advice = pointer(" A round-robin of all these bots would narrow them.")
-        yield (
+        advice = pointer(" A round-robin of all these bots would narrow the intervals.")
+        yield Note(
+            NoteKind.FEW_GAMES,
             f"Some bots have not met, such as {' and '.join(table.rows[place].bot for place in places)}. Their scores"
-            " against each other are estimated, so the intervals and the ranges are wider."
-            + (advice if could_meet.any() else " Two bots of one competitor never share a table.")
+            " against each other are estimated, so their ranks are less certain."
+            + (advice if could_meet.any() else " Two bots of one competitor never share a table."),
         )

@@ -1,4 +1,4 @@
-"""How far ratings have moved with the last tournament, where that is more than noise."""
+"""The Change column of the standings, and the notes on why ratings moved in the latest tournament."""
 
 from collections.abc import Iterator, Mapping
 
@@ -6,27 +6,29 @@ import numpy as np
 
 from arena.ratings import Pairs
 from arena.ratings.bradley_terry import MEAN, fit
-from arena.ratings.groups import find_groups, group_numbers
+from arena.ratings.pairs import find_groups, group_numbers
 from arena.standings.anchors import place_anchors
+from arena.standings.notes import Note, NoteKind, detail
 from arena.standings.rated import RatedGames
 from arena.standings.table import Row
 from arena.text import listed
 
-_WITHIN = 1e-4  # Elo.
-# Of the difference of two versions. If all bots gain alike on a second night, the mean takes up half of it.
-_AGREEING = 0.4, 1.5
-_NOTABLE_SHIFT = 30  # Elo.
+_FIT_TOLERANCE_ELO = 1e-4
+# A change is shown only if it is within these multiples of the difference between the two versions. The range is wide,
+# because the fixed mean absorbs half of the gain if all bots improve alike in a second tournament.
+_CHANGE_TO_DIFFERENCE_RATIO_RANGE = 0.4, 1.5
+_MIN_SCALE_SHIFT_FOR_NOTE_ELO = 30
 
 
-def changes(rated: RatedGames) -> dict[int, float]:
-    """By player: its rating less the one that its bot had in the table before.
+def rating_changes(rated: RatedGames) -> dict[int, float]:
+    """Return how much each bot's rating changed in the latest tournament, by player, where that is a real change.
 
-    A version's strength does not change, so its rating moves only by luck and with the scale. A change is therefore
-    given only for a new version that is told apart from the one before, and only if the rating moved by about as
-    much as the two differ.
+    A version's strength is constant, so its rating moves only at random and with the scale. A change is therefore given
+    only for a new version that clearly differs from the previous one. Its rating must also have moved by about as much
+    as the two versions differ.
     """
     elo, last = rated.elo, len(rated.tournaments) - 1
-    replaced = {now: old for now, old in _replacements(rated) if elo.apart(now, old)}
+    replaced = {now: old for now, old in _new_and_old_versions(rated) if elo.apart(now, old)}
     if not replaced:
         return {}
     pairs = Pairs.of(rated.tally.results.wins - rated.tally.results_of(last, last + 1).wins)
@@ -34,46 +36,60 @@ def changes(rated: RatedGames) -> dict[int, float]:
     groups = [elo.matchups._replace(field=field).weigh(group) for group in find_groups(pairs)]
     group_of = group_numbers(groups, pairs.players).tolist()
     anchors = place_anchors(rated.anchoring.used, rated.previous, group_of, leniently=True)
-    before = fit(groups, elo.value, _WITHIN, anchors=anchors.ratings, failing=rated.tally.failing(last))
+    before = fit(groups, elo.value, _FIT_TOLERANCE_ELO, anchors=anchors.ratings, failing=rated.tally.failing(last))
     was_anchored, is_anchored = {group_of[one] for one in anchors.ratings}, elo.group[[*rated.anchoring.ratings]]
     return {
         now: float(moved)
         for now, old in replaced.items()
         if abs(moved := elo.value[now] - before[old]) >= 1
-        and _AGREEING[0] <= moved / (elo.value[now] - elo.value[old]) <= _AGREEING[1]
+        and _CHANGE_TO_DIFFERENCE_RATIO_RANGE[0]
+        <= moved / (elo.value[now] - elo.value[old])
+        <= _CHANGE_TO_DIFFERENCE_RATIO_RANGE[1]
         and (group_of[old] in was_anchored) == (elo.group[now] in is_anchored)
     }
 
 
-def scale_notes(rated: RatedGames, rows: Mapping[int, Row]) -> Iterator[str]:
-    """For a reader who saw the table before, and would misread this one beside it. `rows` are by player."""
-    elo, replaced = rated.elo, dict(_replacements(rated))
-    loose = sum(
-        elo.group[now] >= 0 and elo.group[old] >= 0 and (elo.group[now] != elo.group[old] or elo.blurred[old])
+def scale_notes(rated: RatedGames, rows: Mapping[int, Row]) -> Iterator[Note]:
+    """Yield notes for a reader who would compare these ratings with those before the latest tournament.
+
+    `rows` are by player.
+    """
+    elo, replaced = rated.elo, dict(_new_and_old_versions(rated))
+    weakly_linked = sum(
+        elo.group[now] >= 0 and elo.group[old] >= 0 and (elo.group[now] != elo.group[old] or elo.is_uncertain[old])
         for now, old in replaced.items()
     )
-    if loose > 1 and 2 * loose > len(rated.current):
-        yield (
-            "Too little ties these versions to the earlier ones, so compare these ratings with each other, and not with"
-            " an earlier table. To tie them, keep a bot of like strength unchanged from one tournament to the next."
+    if weakly_linked > 1 and 2 * weakly_linked > len(rated.current):
+        yield Note(
+            NoteKind.SHIFTED_SCALE,
+            "Too few games link these versions to the earlier ones, so compare these ratings only with each other."
+            " To link them, keep one bot of similar strength unchanged from one tournament to the next.",
         )
     elif renewed := [rated.versions[one].name for one in rated.anchoring.ratings if one in replaced]:
-        yield f"An anchor is a new version, so these ratings do not compare with the table before: {listed(renewed)}."
-    elif abs(shift := _shift(rated)) >= _NOTABLE_SHIFT:
-        yield (
-            f"With its new bots and versions in the mean of {MEAN:.0f}, the last tournament moved all ratings by about"
-            f" {shift:+z.0f}. That is no change in strength, and an anchor prevents it."
+        yield Note(
+            NoteKind.SHIFTED_SCALE,
+            f"An anchor is a new version, so do not compare these ratings with earlier ones: {listed(renewed)}.",
         )
+    elif abs(shift := _measure_scale_shift(rated)) >= _MIN_SCALE_SHIFT_FOR_NOTE_ELO:
+        yield Note(
+            NoteKind.SHIFTED_SCALE,
+            f"New bots and versions moved all ratings by about {shift:+z.0f}, because the mean is always {MEAN:.0f}."
+            " The other bots are as strong as before, so compare the gaps between ratings.",
+        )
+        yield detail("To keep new bots from moving all ratings, the organiser can fix one bot's rating as an anchor.")
     if unshown := [
         f"{rows[now].bot} {elo.value[now] - elo.value[old]:+z.0f}"
         for now, old in replaced.items()
         if now in rows and rows[now].change is None and elo.apart(now, old)
     ]:
-        yield f"Against its version before, on today's scale: {listed(unshown)}."
+        yield Note(NoteKind.VERSION_CHANGE, f"Elo gained or lost since the bot's previous version: {listed(unshown)}.")
 
 
-def _shift(rated: RatedGames) -> float:
-    """Of the scale of the group that played last. Its players who had played before then had a mean of 1500."""
+def _measure_scale_shift(rated: RatedGames) -> float:
+    """Return the Elo by which the latest tournament moved all the ratings of the group that played last.
+
+    Before that tournament, the players who had already played had a mean rating of 1500.
+    """
     deals, elo = rated.tally.deals, rated.elo
     earlier = np.searchsorted(deals.tournaments, len(rated.tournaments) - 1)
     if earlier == len(deals.circles):
@@ -85,5 +101,6 @@ def _shift(rated: RatedGames) -> float:
     return float(elo.value[had_played].mean() - MEAN) if had_played.any() else 0
 
 
-def _replacements(rated: RatedGames) -> Iterator[tuple[int, int]]:
+def _new_and_old_versions(rated: RatedGames) -> Iterator[tuple[int, int]]:
+    """Yield the new and the old player of each bot whose version changed in the latest tournament."""
     return ((now, old) for name, now in rated.current.items() if (old := rated.previous.get(name, now)) != now)

@@ -1,4 +1,4 @@
-"""The list of games as data. The dataclasses are public, and have the fields of the JSON."""
+"""Listing a league's games as data. The dataclasses are public, and their fields are the keys of the JSON."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -18,6 +18,8 @@ from arena.standings.selection import Selection, select
 
 @dataclass(frozen=True)
 class ListedFault:
+    """A bot's fault in a listed game: the seat, the kind, the message and the turn."""
+
     seat: int
     kind: str
     message: str
@@ -26,7 +28,7 @@ class ListedFault:
 
 @dataclass(frozen=True)
 class ListedGame:
-    """`bots`, `scores`, `ranks` and `versions` are in seat order."""
+    """One game as `arena games` lists it. `bots`, `scores`, `ranks` and `versions` are in seat order."""
 
     id: int
     deal: str
@@ -42,27 +44,31 @@ class ListedGame:
 
 
 class GameFilter(NamedTuple):
-    """Which of the chosen tournaments' games to keep."""
+    """The conditions that a game must meet to be listed: its bot, its opponent, a fault or a loss."""
 
     bot: str | None = None
     faults: bool = False
-    losses: bool = False  # Those in which the bot was not first.
+    losses: bool = False  # Keep only the games in which the bot was not first.
     opponent: str | None = None
 
 
-def list_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterator[ListedGame]:
-    return (_listed(game) for game in selected_games(folder, wanted, only))
+def list_games(directory: Path, wanted: Selection, only: GameFilter) -> Iterator[ListedGame]:
+    """Return an iterator over the selected tournaments' games that pass the filter, in their public form."""
+    return (_to_listed_game(game) for game in selected_games(directory, wanted, only))
 
 
-def selected_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterator[StoredGame]:
-    """Bad input is refused at once. The games are then read as they are asked for, all as of one moment."""
+def selected_games(directory: Path, wanted: Selection, only: GameFilter) -> Iterator[StoredGame]:
+    """Return an iterator over the stored games of the selected tournaments that pass the filter.
+
+    Bad input raises an error at once. The games are read lazily, from one snapshot of the database.
+    """
     if only.bot is None and (only.losses or only.opponent is not None):
         flag = setting("losses" if only.losses else "opponent")
-        raise BadInputError(f"{flag} keeps some of one bot's games. Add {setting('bot', 'NAME')}.")
-    with LeagueDatabase(folder) as league, league.reading():
+        raise BadInputError(f"{flag} needs a bot whose games to list. Add {setting('bot', 'NAME')}.")
+    with LeagueDatabase(directory) as league, league.reading():
         tournaments = [one.id for one in select(league, wanted, comparisons=True)]
-        played = _versions(league, tournaments)
-        ids, opponents = (ids_among(league, name, played) for name in (only.bot, only.opponent))
+        played = _versions_in_tournaments(league, tournaments)
+        ids, opponents = (version_ids_matching(league, name, played) for name in (only.bot, only.opponent))
 
     having = [versions for name, versions in ((only.bot, ids), (only.opponent, opponents - ids)) if name is not None]
 
@@ -71,32 +77,36 @@ def selected_games(folder: Path, wanted: Selection, only: GameFilter) -> Iterato
         return "losses" in outcomes(game.ranks, seats, False)
 
     def read() -> Iterator[StoredGame]:
-        with LeagueDatabase(folder) as league, league.reading():
+        with LeagueDatabase(directory) as league, league.reading():
             games = games_of(league, tournaments, bool(only.faults), having)
             yield from filter(is_lost, games) if only.losses else games
 
     return read()
 
 
-def ids_among(league: LeagueDatabase, name: str | None, played: Collection[Version]) -> set[int]:
-    """Return the ids of those versions that have a name, or of all for None. Refuse a name that none has."""
+def version_ids_matching(league: LeagueDatabase, name: str | None, played: Collection[Version]) -> set[int]:
+    """Return the ids of the `played` versions that `name` refers to, or of all of them if `name` is None.
+
+    Raise `BadInputError` if the name matches none of them.
+    """
     ids = {version.id for version in played}
     if name is not None and not (ids := ids & {version.id for version in versions_called(league, str(name))}):
         raise unknown("bot", name, sorted({version.name for version in played}))
     return ids
 
 
-def bots_with_several_versions(folder: Path, wanted: Selection) -> set[str]:
-    with LeagueDatabase(folder) as league, league.reading():
-        versions = _versions(league, [one.id for one in select(league, wanted, comparisons=True)])
+def bots_with_several_versions(directory: Path, wanted: Selection) -> set[str]:
+    """Return the names of the bots that played the selected tournaments in more than one version."""
+    with LeagueDatabase(directory) as league, league.reading():
+        versions = _versions_in_tournaments(league, [one.id for one in select(league, wanted, comparisons=True)])
     return {name for name, count in Counter(version.name for version in versions).items() if count > 1}
 
 
-def _versions(league: LeagueDatabase, tournaments: list[int]) -> set[Version]:
+def _versions_in_tournaments(league: LeagueDatabase, tournaments: list[int]) -> set[Version]:
     return {entry.version for field in fields_of(league, tournaments) for entry in field}
 
 
-def _listed(game: StoredGame) -> ListedGame:
+def _to_listed_game(game: StoredGame) -> ListedGame:
     return ListedGame(
         id=game.id,
         deal=game.label,

@@ -1,4 +1,4 @@
-"""Rows for grading: the best of each competitor, and whether each bot beats a given one."""
+"""Two options of the standings that serve grading: one row for each competitor, and the Beats column."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ from arena.standings.table import Row
 
 
 def with_beats(rows: Mapping[int, Row], ratings: Ratings, rival: int) -> dict[int, Row]:
-    """`rows` are by player."""
+    """Return the rows, which are by player, with `beats` saying whether each is clearly better than `rival`."""
     if ratings.group[rival] < 0:
         raise BadInputError(f"{setting('beats')}: {rows[rival].bot} has no rated game here. Choose a bot that has.")
 
@@ -40,12 +40,16 @@ def best_of_each_competitor(
     versions: Mapping[int, Version],
     latest_only: bool,
 ) -> dict[int, Row]:
-    """Keep the row of each competitor's best submitted bot. One that is still in, and not provisional, goes first."""
+    """Return only the row of each competitor's best submitted bot, by player, with the competitor's name filled in.
+
+    A bot that is still in the contest is preferred, and then one that is not provisional. With `latest_only`, only each
+    bot's latest submission counts.
+    """
     left_out = inactive_owners(league)
     names = {one.id: one.name for one in all_competitors(league) if one.id not in left_out}
     latest = {one.bot_id: one.submission for one in all_versions(league).values() if one.entered}
 
-    def counts(version: Version) -> bool:
+    def is_eligible(version: Version) -> bool:
         return bool(version.files_submission) and (
             not latest_only or version.files_submission == latest[version.bot_id]
         )
@@ -54,6 +58,6 @@ def best_of_each_competitor(
     best = {
         names[owner]: player
         for player in sorted(rows, key=lambda one: (rows[one].status is None, not rows[one].provisional, values[one]))
-        if (owner := versions[player].owner) in names and counts(versions[player])
+        if (owner := versions[player].owner) in names and is_eligible(versions[player])
     }
     return {player: replace(rows[player], competitor=name) for name, player in best.items()}

@@ -1,4 +1,4 @@
-"""Putting rows in order, with their ratings and ranks."""
+"""Sorting the rows of a standings table, and filling in their ratings and ranks."""
 
 from dataclasses import replace
 from itertools import groupby
@@ -7,29 +7,42 @@ from math import isnan
 import numpy as np
 
 from arena.ratings import Ratings, Results, head_to_head
-from arena.standings.few_games import held_back, provisional_note
-from arena.standings.rating_notes import cycle_note, separate_groups
+from arena.standings.few_games import demote_provisional_players, provisional_notes
+from arena.standings.rating_notes import cycle_notes, separate_group_notes
 from arena.standings.table import Row, Standings
 from arena.text import name_key
 
 
-def ranked(
-    title: str, games: int, rows: dict[int, Row], results: Results, elo: Ratings, scores: Ratings | None = None
+def rank_rows(
+    title: str,
+    games: int,
+    rows: dict[int, Row],
+    results: Results,
+    elo: Ratings,
+    scores: Ratings | None = None,
+    by_bracket: bool = False,
 ) -> Standings:
-    """`rows` are by the players' numbers in the results. They are ranked by `scores`, if those are given."""
+    """Sort rows from best to worst, fill in their ratings and ranks, and return them as a standings table.
+
+    `rows` are by player. They are ranked by `scores` if those are given, and otherwise by `elo`. `by_bracket` says that
+    a knockout will replace these ranks, so groups that never met need no warning.
+    """
     by = scores or elo
     group, values = by.group.tolist(), np.nan_to_num(by.value).round(12 if scores else 6)
-    merit = {one: float(f"{values[one]:.12g}") for one in rows}  # Figures that differ only by rounding are level.
+    # Values that differ only by floating-point error count as equal.
+    merit = {one: float(f"{values[one]:.12g}") for one in rows}
 
     def section(one: int) -> tuple[bool, bool, int]:
         return rows[one].status == "withdrawn", group[one] < 0, group[one]
 
     by_merit = sorted(rows, key=lambda one: (section(one), -merit[one], name_key(rows[one].bot)))
-    order = [one for _, members in groupby(by_merit, section) for one in held_back([*members], rows, by)]
+    order = [
+        one for _, members in groupby(by_merit, section) for one in demote_provisional_players([*members], rows, by)
+    ]
     rated = [one for one in order if group[one] >= 0]
     numbers = {one: number for number, one in enumerate(dict.fromkeys(group[one] for one in rated), 1)}
     for player in rated:
-        rows[player] = replace(with_figures(rows[player], player, elo, scores), group=numbers[group[player]])
+        rows[player] = replace(with_ratings(rows[player], player, elo, scores), group=numbers[group[player]])
     placed = [one for one in rated if rows[one].status != "withdrawn"]
     groups: dict[int, list[int]] = {}
     for place, (player, (best, worst)) in enumerate(zip(placed, by.rank_ranges(placed), strict=True)):
@@ -44,20 +57,21 @@ def ranked(
         )
         better.append(player)
 
-    caveats = [*separate_groups([rows[one] for one in placed])]
-    notes = [] if scores else [*cycle_note(rows, placed, results)]
+    notes = [*provisional_notes([*rows.values()]), *(() if scores else cycle_notes(rows, placed, results))]
+    if not by_bracket:
+        notes += separate_group_notes([rows[one] for one in placed])
     return Standings(
         title=title,
         games=games,
         rows=[rows[player] for player in order],
-        notes=[*caveats, *provisional_note([*rows.values()]), *notes],
-        caveats=caveats,
+        _all_notes=notes,
         head_to_head=head_to_head(results, order),
         rank_by="score" if scores else "place",
     )
 
 
-def with_figures(row: Row, player: int, elo: Ratings, scores: Ratings | None) -> Row:
+def with_ratings(row: Row, player: int, elo: Ratings, scores: Ratings | None) -> Row:
+    """Return the row with the player's Elo and its interval filled in, and likewise its mean score if given."""
     value, low, high = (rounded(figure[player], 3) for figure in (elo.value, elo.low, elo.high))
     row = replace(row, elo=value, low=low, high=high)
     if scores:
@@ -67,9 +81,10 @@ def with_figures(row: Row, player: int, elo: Ratings, scores: Ratings | None) ->
 
 
 def rounded(value: float, digits: int) -> float | None:
+    """Round a number to some decimals for output. Return None for NaN."""
     return None if isnan(value) else round(float(value), digits) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def rounded_score(score: float) -> float | None:
-    """To four decimals, or more where a game's scores are tiny."""
+    """Round a score to four decimals, or to four significant figures if it is tiny. Return None for NaN."""
     return float(f"{score:.4g}") + 0.0 if abs(score) < 0.01 else rounded(float(f"{score:.15g}"), 4)

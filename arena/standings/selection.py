@@ -1,4 +1,4 @@
-"""Choosing the tournaments that a table or a list of games is about. By default they are the contest's."""
+"""Choosing the tournaments for a standings table or a list of games. By default they are the contest's."""
 
 from datetime import date
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from arena.league.tournaments import StoredTournament, all_tournaments, find_tou
 
 
 class Selection(NamedTuple):
-    settings: Settings = Settings()  # Those that choose another table than the contest's.
+    """The user's choice of tournaments: one by its id, or those of a ruleset within a range of days."""
+
+    settings: Settings = Settings()  # The settings that choose a ruleset other than the contest's.
     tournament: int | None = None
     since: date | None = None  # A tournament counts on the local day on which it began.
     through: date | None = None
@@ -24,12 +26,14 @@ class Selection(NamedTuple):
 def read_selection(
     tournament: int | None, since: date | str | None, through: date | str | None, flags: Settings
 ) -> Selection:
-    return Selection(flags.only(FOR_GAMES), tournament, _day("since", since), _day("through", through))
+    """Parse the arguments that choose tournaments into a `Selection`."""
+    return Selection(flags.only(FOR_GAMES), tournament, _parse_date("since", since), _parse_date("through", through))
 
 
-def _day(keyword: str, given: date | str | None) -> date | None:
+def _parse_date(keyword: str, given: date | str | None) -> date | None:
     if isinstance(given, date):
-        return date(given.year, given.month, given.day)  # A datetime is a date too, but compares with none.
+        # A datetime is also a date, but it cannot be compared with one.
+        return date(given.year, given.month, given.day)
     try:
         return date.fromisoformat(str(given).strip()) if given else None
     except ValueError:
@@ -38,7 +42,10 @@ def _day(keyword: str, given: date | str | None) -> date | None:
 
 
 def select(league: LeagueDatabase, wanted: Selection, comparisons: bool = False) -> list[StoredTournament]:
-    """Return one or more tournaments of one table, the oldest first. Recorded comparisons come only if asked for."""
+    """Return the chosen tournaments, the oldest first, or raise `BadInputError` if there are none.
+
+    They all belong to one standings table. Recorded comparisons are included only if `comparisons` is true.
+    """
     if wanted.tournament is not None:
         if wanted.settings.given or wanted.since or wanted.through:
             raise BadInputError(f"{setting('tournament')} already says which games. Leave out the other filters.")
@@ -48,14 +55,14 @@ def select(league: LeagueDatabase, wanted: Selection, comparisons: bool = False)
     if not (everything and contest):
         raise BadInputError(f"the league in {league.folder} has no games yet. Play some with {play}.")
     if wanted.settings.given:
-        table = _closest_table(league, everything, wanted.settings, contest)
+        table = _find_closest_ruleset_id(league, everything, wanted.settings, contest)
         same = [one for one in everything if one.ruleset.id == table]
     else:
         own = {one.id for one in contest_tournaments(league)}
         same = [one for one in everything if one.id in own or (one.is_comparison and one.ruleset.id == contest.id)]
     if not same:
         raise BadInputError(
-            f"the contest ({contest}) has no games yet. Play some with {play}. {_tables_in(everything)}"
+            f"the contest ({contest}) has no games yet. Play some with {play}. {_describe_rulesets(everything)}"
         )
     first, last = wanted.since or date.min, wanted.through or date.max
     if chosen := [one for one in same if first <= date.fromtimestamp(one.started) <= last]:
@@ -66,14 +73,14 @@ def select(league: LeagueDatabase, wanted: Selection, comparisons: bool = False)
     )
 
 
-def _closest_table(
+def _find_closest_ruleset_id(
     league: LeagueDatabase, everything: list[StoredTournament], wanted: Settings, contest: StoredRuleset
 ) -> int:
-    """Return the id of the table that has the wanted settings, and is otherwise most like the contest's."""
+    """Return the id of the stored ruleset that has the wanted settings, and is otherwise most like the contest's."""
     given = wanted.given
     of_game = [one for one in everything if one.ruleset.game == given.get("game", contest.game)]
     game = Ruleset(of_game[-1].rules.game if of_game else given.get("game", contest.game)).game
-    # Until the contest is set, these flags mean what they mean to `run`: all else has its default.
+    # Until the contest is set, these flags mean what they mean to `arena run`: every other setting has its default.
     uses_defaults = game.name != contest.game or (
         not read_contest(league).ruleset and given.keys() & {"game", "players", "options"}
     )
@@ -86,7 +93,7 @@ def _closest_table(
     ruleset = Ruleset(game, settings.players, settings.options)
     digest = file.digest if (file := read_game_file(wanted.game)) else None
 
-    def agreement(one: StoredTournament) -> dict[str, bool]:
+    def matches_by_setting(one: StoredTournament) -> dict[str, bool]:
         return {
             "game": one.ruleset.game == game.name,
             "options": one.ruleset.options == ruleset.changed,
@@ -102,13 +109,14 @@ def _closest_table(
             one.ruleset.id == contest.id,
             one.ruleset.clock == contest.clock,
         )
-        return not one.void, not one.final, *agreement(one).values(), *likeness, one.id
+        return not one.void, not one.final, *matches_by_setting(one).values(), *likeness, one.id
 
-    if matching := [one for one in everything if all(map(agreement(one).get, {"game", *given}))]:
+    if matching := [one for one in everything if all(map(matches_by_setting(one).get, {"game", *given}))]:
         return max(matching, key=closeness).ruleset.id
     asked = StoredRuleset.unstored(ruleset, settings.openings, settings.limits)
-    raise BadInputError(f"there are no games of {asked}. {_tables_in(everything)}")
+    raise BadInputError(f"there are no games of {asked}. {_describe_rulesets(everything)}")
 
 
-def _tables_in(tournaments: list[StoredTournament]) -> str:
+def _describe_rulesets(tournaments: list[StoredTournament]) -> str:
+    """Return a sentence for an error message that lists the rulesets of these tournaments."""
     return f"The league has: {'; '.join(dict.fromkeys(str(one.ruleset) for one in tournaments))}."

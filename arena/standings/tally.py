@@ -1,4 +1,4 @@
-"""The rated games of some tournaments, as arrays."""
+"""Reading the rated games of some tournaments from the league into NumPy arrays."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
@@ -11,71 +11,78 @@ from numpy.typing import NDArray
 
 from arena.league.database import LeagueDatabase
 from arena.league.deals import count_deals, disqualified_versions, rated_deals, superseded_deals, versions_in
-from arena.league.pairs import separated_versions
+from arena.league.rulings import separated_versions
 from arena.league.tournaments import StoredTournament
 from arena.ratings import Results
 from arena.ratings.matrices import Flags, Floats, Integers
 from arena.ratings.results import row_checksums
-from arena.ratings.scores import LARGEST_SCORE
+from arena.ratings.scores import MAX_SCORE_MAGNITUDE
 from arena.records import Sides
 from arena.standings.repeats import Checksums, Repeats, find_repeats
 
-_SEAT = np.dtype([("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")])
+_SEAT_RESULT_DTYPE = np.dtype(
+    [("rank", "u1"), ("fault", "?"), ("score", "<f8"), ("seconds", "<f4"), ("decisions", "<u4")]
+)
 
 
 @dataclass
 class Deals:
-    """A row for each deal at each table."""
+    """The results of rated deals, as arrays with a row for each deal that a table of bots played."""
 
     labels: Integers
-    starts: Integers  # A checksum of its luck and its opening,
-    moves: Integers  # and of its moves.
-    tournaments: Integers  # Its place among those of the tally. They ascend.
-    circles: Integers
-    ranks: Integers  # These three are by rotation and side.
-    scores: Floats  # After a fault, with what the stand-in made.
+    starts: Integers  # A checksum of the deal's random numbers and its opening.
+    moves: Integers  # A checksum of the deal's moves.
+    tournaments: Integers  # The index of the deal's tournament in the tally. The indexes ascend.
+    circles: Integers  # The players in seating order. Each rotation moves them on by one side.
+    ranks: Integers  # This and the next two are indexed by deal, rotation and side.
+    scores: Floats  # After a fault, the score includes what the stand-in earned.
     faults: Flags
 
 
 class Tally:
-    """Players are numbered by their place in `versions`. The totals are of their rated games."""
+    """The rated games of some tournaments, with each player's totals. A player is an index into `versions`."""
 
-    def __init__(self, versions: list[int], sides: Sides, most_deals: int) -> None:
+    def __init__(self, versions: list[int], sides: Sides, max_deals: int) -> None:
         self.versions, self.sides = versions, sides
         count, size = len(versions), len(sides)
         self.deals = Deals(
-            labels=np.empty(most_deals, np.int64),
-            starts=np.empty(most_deals, np.int64),
-            moves=np.empty(most_deals, np.int64),
-            tournaments=np.empty(most_deals, np.int32),
-            circles=np.empty((most_deals, size), np.int32),
-            ranks=np.empty((most_deals, size, size), np.uint8),
-            scores=np.empty((most_deals, size, size)),
-            faults=np.empty((most_deals, size, size), bool),
+            labels=np.empty(max_deals, np.int64),
+            starts=np.empty(max_deals, np.int64),
+            moves=np.empty(max_deals, np.int64),
+            tournaments=np.empty(max_deals, np.int32),
+            circles=np.empty((max_deals, size), np.int32),
+            ranks=np.empty((max_deals, size, size), np.uint8),
+            scores=np.empty((max_deals, size, size)),
+            faults=np.empty((max_deals, size, size), bool),
         )
-        self._done = 0
-        self.struck_out = 0  # Games of the deals in which a disqualified bot sat. They count for nothing.
-        self.separated = 0  # Likewise, of the other deals that two separated bots shared.
+        self._deals_added = 0
+        self.disqualified_games = 0  # The games of the deals in which a disqualified bot sat. They do not count.
+        self.separated_games = 0  # The games of the other deals that two separated bots shared. They do not count.
         self.superseded: set[int] = set()  # The tournaments that had deals which were played again later.
         self.games, self.seconds, self.decisions = np.zeros((3, count))
-        self.places = np.zeros(count)  # In circles. It had each side once for each.
-        # These are by player and side. `scores` has what stand-ins made too.
-        self._wins, self.scores, self.faults = np.zeros((3, count, size))
-        self.lowest, self.highest = np.inf, -np.inf  # Of any side's scores.
-        self.top_score_won = 0  # In so many games.
-        self.always_level = list(combinations(range(size), 2))  # Sides that had one score in every game.
+        self.places = np.zeros(count)  # The places that each player filled in all deals. A place plays each side once.
+        # These totals are by player and side. `scores` includes what stand-ins earned.
+        self._wins_by_side, self.scores, self.faults = np.zeros((3, count, size))
+        self.lowest, self.highest = np.inf, -np.inf  # The lowest and the highest score of any side.
+        self.top_score_won = 0  # The number of games that the highest score won.
+        self.always_level = list(combinations(range(size), 2))  # The pairs of sides with equal scores in every game.
         self.firsts = np.zeros(size)  # How often each side placed first, alone or not.
 
     @property
     def played(self) -> int:
-        return self._done * len(self.sides)
+        """The number of rated games."""
+        return self._deals_added * len(self.sides)
 
     def add(self, sums: Integers, circles: Integers, seats: NDArray[Any]) -> None:
-        """Of each of some deals: label, starts, moves and tournament; circle; and results by rotation and seat."""
+        """Add a batch of deals to the arrays and the totals.
+
+        For each deal, `sums` has its label, its two checksums and its tournament's index. `circles` has its players in
+        seating order, and `seats` has its results by rotation and seat.
+        """
         count, size, deals = len(self.versions), len(self.sides), self.deals
-        ranks, faults, scores, seconds, decisions = self._by_side(seats)
-        these, turns = slice(self._done, self._done + len(circles)), np.arange(size)
-        self._done = these.stop
+        ranks, faults, scores, seconds, decisions = self._combine_seats_into_sides(seats)
+        these, turns = slice(self._deals_added, self._deals_added + len(circles)), np.arange(size)
+        self._deals_added = these.stop
         deals.labels[these], deals.starts[these], deals.moves[these], deals.tournaments[these] = sums.T
         deals.circles[these], deals.ranks[these] = circles, ranks
         deals.scores[these], deals.faults[these] = scores, faults
@@ -87,7 +94,7 @@ class Tally:
         for total, figure in (self.seconds, seconds), (self.decisions, decisions):
             total += np.bincount(seated.ravel(), figure.ravel(), count)
         cells, wins = (seated * size + turns).ravel(), first / first.sum(axis=2, keepdims=True)
-        for by_seat, figure in (self._wins, wins), (self.scores, scores), (self.faults, faults):
+        for by_seat, figure in (self._wins_by_side, wins), (self.scores, scores), (self.faults, faults):
             by_seat += np.bincount(cells, figure.ravel(), count * size).reshape(count, size)
 
         self.lowest, self.highest = min(self.lowest, scores.min()), max(self.highest, scores.max())
@@ -96,32 +103,37 @@ class Tally:
         self.always_level = [(a, b) for a, b in self.always_level if np.array_equal(scores[..., a], scores[..., b])]
         self.firsts += first.reshape(-1, size).sum(axis=0)
 
-    def _by_side(self, seats: NDArray[Any]) -> tuple[NDArray[Any], ...]:
-        ranks, faults, scores, seconds, decisions = (np.ascontiguousarray(seats[name]) for name in _SEAT.names or ())
-        scores = scores.clip(-LARGEST_SCORE, LARGEST_SCORE)
+    def _combine_seats_into_sides(self, seats: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+        """Return the ranks, faults, scores, seconds and decisions of each side, combining the seats of each team."""
+        ranks, faults, scores, seconds, decisions = (
+            np.ascontiguousarray(seats[name]) for name in _SEAT_RESULT_DTYPE.names or ()
+        )
+        scores = scores.clip(-MAX_SCORE_MAGNITUDE, MAX_SCORE_MAGNITUDE)
         if len(self.sides) == seats.shape[2]:
             return ranks, faults, scores, seconds, decisions
 
         def joined(figures: NDArray[Any], how: Any) -> NDArray[Any]:
             return np.ascontiguousarray(np.stack([how(figures[..., side], axis=2) for side in self.sides], axis=2))
 
-        hows = np.min, np.any, np.mean, np.sum, np.sum
-        return tuple(map(joined, (ranks, faults, scores, seconds, decisions), hows))
+        reducers = np.min, np.any, np.mean, np.sum, np.sum
+        return tuple(map(joined, (ranks, faults, scores, seconds, decisions), reducers))
 
     def close(self) -> None:
-        self.deals = Deals(**{name: figures[: self._done] for name, figures in vars(self.deals).items()})
+        """Trim the arrays to the deals that were added. Call this after the last `add`."""
+        self.deals = Deals(**{name: figures[: self._deals_added] for name, figures in vars(self.deals).items()})
 
     @cached_property
     def results(self) -> Results:
+        """The results of all the games, in the form that `arena.ratings` takes."""
         return self.results_of(0, self.deals.tournaments.max(initial=0) + 1)
 
     def results_of(self, first: int, stop: int) -> Results:
-        """Of some of the tournaments, by their places among them."""
+        """Return the results of the tournaments whose indexes run from `first` up to, but not including, `stop`."""
         deals, size = self.deals, len(self.sides)
         rows = slice(*np.searchsorted(deals.tournaments, (first, stop)))
         if size == 1:
             scores = np.where(deals.faults[rows], -np.inf, deals.scores[rows]).ravel()
-            return _placed_by_deal(len(self.versions), deals.circles[rows, 0], scores, deals.labels[rows])
+            return _rank_solo_games_by_deal(len(self.versions), deals.circles[rows, 0], scores, deals.labels[rows])
         players, ranks = seated_players(deals.circles[rows]).reshape(-1, size), deals.ranks[rows].reshape(-1, size)
         results = Results(len(self.versions), players, ranks, deals.labels[rows].repeat(size))
         if np.all((evidence := self.repeats.evidence[rows]) == 1):
@@ -130,7 +142,10 @@ class Tally:
 
     @cached_property
     def repeats(self) -> Repeats:
-        """Bots that play alone have none: their scores on the same deals compare exactly, however few those are."""
+        """The deals that only repeat earlier games, with each deal's weight as evidence.
+
+        A one-player game has no repeats, because scores on the same deals compare exactly however few the deals are.
+        """
         deals = self.deals
         if len(self.sides) == 1 or not self.played:
             return Repeats.none(len(deals.labels))
@@ -149,21 +164,24 @@ class Tally:
 
     @cached_property
     def wins(self) -> Floats:
-        """By player and side. Alone, the highest score on a deal wins it, if two or more played that deal."""
+        """The wins of each player on each side.
+
+        In a one-player game, the highest score on a deal wins it, if two or more bots played that deal.
+        """
         if len(self.sides) > 1:
-            return self._wins
+            return self._wins_by_side
         shared = (self.results.players >= 0).sum(axis=1) > 1
         return shares_of_wins(replace(self.results, weights=shared.astype(float)))[:, None]
 
 
 def seated_players(circles: Integers) -> Integers:
-    """The players by deal, rotation and side."""
+    """Expand each deal's seating order into the player on each side in each rotation."""
     turns = np.arange(circles.shape[1])
     return circles[:, (turns[:, None] + turns) % len(turns)]
 
 
-def _placed_by_deal(count: int, players: Integers, scores: Floats, labels: Integers) -> Results:
-    """Games that were played alone, as one game for each deal, in which the higher score is the better place."""
+def _rank_solo_games_by_deal(count: int, players: Integers, scores: Floats, labels: Integers) -> Results:
+    """Turn one-player games into one game for each deal, in which a higher score gets a better place."""
     deals, rows, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     order = np.argsort(rows, kind="stable")
     columns = np.arange(len(order)) - (sizes.cumsum() - sizes)[rows[order]]
@@ -175,7 +193,7 @@ def _placed_by_deal(count: int, players: Integers, scores: Floats, labels: Integ
 
 
 def shares_of_wins(results: Results) -> Floats:
-    """By player. Those who place first share a game's one win."""
+    """Return each player's total wins. Players who tie for first place share the game's one win."""
     seated = results.players >= 0
     ranks = np.where(seated, results.ranks, np.inf)
     first = ranks == ranks.min(axis=1, keepdims=True)
@@ -189,9 +207,10 @@ def tally(
     only: Container[int] | None = None,
     with_rulings: bool = True,
 ) -> Tally:
-    """Read the rated deals of tournaments that share a ruleset. Call it while `league.reading()`.
+    """Read the rated deals of tournaments that share a ruleset into a `Tally`. Call this inside `league.reading()`.
 
-    `only` has the labels of deals to count. `with_rulings` leaves out the deals of disqualified and separated bots.
+    `only` limits it to the deals with these labels. `with_rulings` leaves out the deals of disqualified bots, and those
+    that separated bots shared.
     """
     ruleset, ids = tournaments[0].ruleset, [one.id for one in tournaments]
     counted, size = Tally(versions_in(league, ids), ruleset.sides, count_deals(league, ids)), len(ruleset.sides)
@@ -204,8 +223,8 @@ def tally(
         if rows := batch if only is None else [row for row in batch if row[0] in only]:
             *sums, circles, results = zip(*rows, strict=True)
             seated = np.frombuffer(b"".join(circles), "<u4").reshape(-1, size)
-            seats = np.frombuffer(b"".join(results), _SEAT).reshape(-1, size, ruleset.players)
-            kept = _deals_left_by_rulings(counted, seated, barred, pairs) if barred or pairs else slice(None)
+            seats = np.frombuffer(b"".join(results), _SEAT_RESULT_DTYPE).reshape(-1, size, ruleset.players)
+            kept = _mask_deals_allowed_by_rulings(counted, seated, barred, pairs) if barred or pairs else slice(None)
             seated = seated[kept]
             if len(seated):
                 counted.add(np.array(sums, np.int64).T[kept], numbers[seated], seats[kept])
@@ -213,10 +232,13 @@ def tally(
     return counted
 
 
-def _deals_left_by_rulings(
+def _mask_deals_allowed_by_rulings(
     games: Tally, seated: Integers, barred: list[int], pairs: list[tuple[list[int], list[int]]]
 ) -> Flags:
-    """Mark the deals that no ruling has struck out, and count the games of the others. All lists are of version ids."""
+    """Return a mask of the deals that no disqualification or separation excludes. Count the excluded games in `games`.
+
+    `seated`, `barred` and `pairs` all hold version ids.
+    """
 
     def has_any(versions: list[int]) -> Flags:
         return np.asarray(np.isin(seated, versions).any(axis=1))
@@ -224,6 +246,6 @@ def _deals_left_by_rulings(
     struck, shared = has_any(barred), np.zeros(len(seated), bool)
     for first, second in pairs:
         shared |= has_any(first) & has_any(second) & ~struck
-    games.struck_out += int(struck.sum()) * len(games.sides)
-    games.separated += int(shared.sum()) * len(games.sides)
+    games.disqualified_games += int(struck.sum()) * len(games.sides)
+    games.separated_games += int(shared.sum()) * len(games.sides)
     return ~(struck | shared)

@@ -1,7 +1,7 @@
-"""A comparison as the runner's `Plan`: paired deals, until the sequential test decides.
+"""The runner's `Plan` for a comparison: play each deal once with bot A and once with bot B, until the test decides.
 
-Heats are sized by how fast they go and end in any order. The test takes the deals in their own order, and is looked at
-after fixed numbers of them. So its verdict depends on the seed alone, and never on which games were quick.
+Heats vary in size and can end in any order. The test takes the deals in numerical order, and is evaluated only after
+fixed numbers of deals. So the verdict depends on the seed alone, and never on which games were quick.
 """
 
 from collections import Counter
@@ -25,30 +25,36 @@ from arena.tournament.schedule import Schedule
 from arena.tournament.verdict import Comparison, Ending, FaultSummary, Goal, OpponentResult, Requirement, difference
 from arena.withdrawal import FaultStreaks
 
-_GROWTH = 0.25  # The games of the lap in which the verdict comes are mostly wasted, so laps grow slowly.
-_TELLING_DEALS = 8
+_LAP_GROWTH_FACTOR = 0.25  # Most games of the lap in which the verdict comes are wasted, so laps grow slowly.
+_MIN_DEALS_TO_WARN_OF_SAME_MOVES = 8
 
 
 class _PairedTable(NamedTuple):
-    """A table that plays one deal of each cycle. Its seatings are A's, then B's."""
+    """A table in a comparison's schedule. It has two seatings, one for bot A and one for bot B.
+
+    It plays one deal in each cycle through the tables.
+    """
 
     deals: range
     seatings: list[Seating]
 
 
 class Parting(NamedTuple):
-    """A deal whose two games had different moves."""
+    """A deal of a comparison in which the two bots' games had different moves."""
 
     number: int
-    side: int  # A's in the first game, and B's in the second.
-    result_gap: tuple[int, float]  # The size of the difference in rank, and in score.
+    side: int  # The side that A played in the first game, and B in the second.
+    result_gap: tuple[int, float]  # The absolute differences in rank and in score.
 
 
 class PairedTest:
-    """`names` are of A, B and their opponents. With no opponents, A and B play each other.
+    """The `Plan` that plays two bots, A and B, on the same deals until their comparison is decided.
 
-    With a `store`, the test begins with the stored deals and stores the new ones. It then ends at the next multiple of
-    `most` deals, so that the same command always plays on. It does not stop for a winner before `fewest` deals.
+    `names` lists A, B and then their opponents. With no opponents, A and B play each other. The test does not stop for
+    a winner before `fewest` deals, and plays at most `most`.
+
+    With a `store`, the test starts from the stored deals and stores the new ones. It then ends at the next multiple of
+    `most` deals, so that repeating the command always plays more.
     """
 
     def __init__(
@@ -65,52 +71,55 @@ class PairedTest:
     ) -> None:
         self._names = names
         self._judge = judge
-        self._require = require
+        self._requirement = require
         self._seed = seed
         self._tell = tell
         self._store = store
-        self._fewest = fewest
-        self._cycle = cycle = deal_cycle(len(judge.sides), len(names) - 2)
-        self._alike = 0  # Deals whose two games had the same moves.
-        self._games: Counter[int] = Counter()  # These four are by bot, of the deals that the test has taken.
+        self._min_deals = fewest
+        self._seating_cycle = cycle = deal_cycle(len(judge.sides), len(names) - 2)
+        self._deals_with_same_moves = 0  # The number of deals whose two games had the same moves.
+        # The next four attributes are keyed by bot, and cover only the deals that the test has taken.
+        self._games_by_bot: Counter[int] = Counter()
         self._streaks = FaultStreaks()
-        self._faults: Counter[tuple[int, str]] = Counter()  # And by kind.
+        self._faults: Counter[tuple[int, str]] = Counter()  # Keyed by bot and kind of fault.
         self._first_messages: dict[tuple[int, str], str] = {}
-        self.partings: list[Parting] = []  # This and the next two are kept only with a store.
+        self.partings: list[Parting] = []  # This list and the next two are filled only if there is a store.
         self._results: list[PairedGames] = []
-        self._unstored: list[PairedRecords] = []
+        self._deals_to_store: list[PairedRecords] = []
 
-        if stored := [self._take_deal(*deal) for deal in enumerate(store.stored_deals() if store else ())]:
+        if stored := [self._record_finished_deal(*deal) for deal in enumerate(store.stored_deals() if store else ())]:
             judge.add(stored)
         done = len(stored)
-        self._most = (done // most + 1) * most if most else 2**62
+        self._max_deals = (done // most + 1) * most if most else 2**62
         tables = [
-            _PairedTable(range(done + (table - done) % len(cycle), self._most, len(cycle)), one.roles)
+            _PairedTable(range(done + (table - done) % len(cycle), self._max_deals, len(cycle)), one.roles)
             for table, one in enumerate(cycle)
         ]
-        self._schedule = Schedule(tables, costs, _GROWTH, sides=judge.sides)
-        self._waiting: tuple[dict[int, GameRecord], ...] = {}, {}  # By side and deal, until the test takes them.
-        self._complete = done  # All deals before this one have both their games.
-        self._looks = (look for look in looks(len(cycle)) if look > done)
-        self._look = next(self._looks)
-        self._played = 2 * done  # Games, whether or not the test has come to them.
+        self._schedule = Schedule(tables, costs, _LAP_GROWTH_FACTOR, sides=judge.sides)
+        # The games of A and of B that the test has not yet taken, by deal number.
+        self._pending_games: tuple[dict[int, GameRecord], ...] = {}, {}
+        self._first_incomplete_deal = done  # Every deal before this one has both of its games.
+        self._checkpoints = (look for look in looks(len(cycle)) if look > done)
+        self._next_checkpoint = next(self._checkpoints)
+        self._games_played = 2 * done  # The games played, including those that the test has not yet taken.
 
     @property
-    def _goal(self) -> Goal | None:
-        return self._require and Goal(self._require, self._judge.margin)
+    def _required_outcome(self) -> Goal | None:
+        return self._requirement and Goal(self._requirement, self._judge.margin)
 
     @property
     def result(self) -> Comparison:
+        """The result of the comparison so far."""
         names, found, places = self._names, self._judge.result, self._judge.by_place
         faults = [
-            FaultSummary(names[bot], kind, times, self._games[bot], self._first_messages[bot, kind])
+            FaultSummary(names[bot], kind, times, self._games_by_bot[bot], self._first_messages[bot, kind])
             for (bot, kind), times in sorted(self._faults.most_common(), key=lambda item: item[0][0])
         ]
         figures = places.lead, places.low, places.high, found.deals, 2 * found.deals
-        always = [bot for bot, games in self._games.items() if self._streaks.length(bot) == games]
+        always = [bot for bot, games in self._games_by_bot.items() if self._streaks.length(bot) == games]
         failing = [names[bot] for bot in sorted({*self._streaks.failing, *always})]
-        passed = self._goal and self._goal.is_shown_by(found.low) and not failing
-        outcome = faults, self._ending, [*dict.fromkeys(failing)], passed, self._judge.margin
+        passed = self._required_outcome and self._required_outcome.is_met(found.low) and not failing
+        outcome = faults, self._reason_for_ending, [*dict.fromkeys(failing)], passed, self._judge.margin
         result = Comparison(names[0], names[1], found.verdict, *figures, *outcome, repeats=self._judge.has_repeats)
         if self._store:
             result = replace(result, tournament=self._store.id, parted_deals=len(self.partings))
@@ -120,16 +129,22 @@ class PairedTest:
 
     @property
     def result_with_ending(self) -> Comparison:
-        """The result once the runner has returned. If the test is not over by then, the time ran out."""
+        """The comparison's final result, for use after the runner returns.
+
+        If the test is not over by then, the result says that the time ran out.
+        """
         return self.result if self.is_over else replace(self.result, ended_by="duration")
 
     def by_opponent(self) -> list[OpponentResult]:
-        """Split a recorded result by opponent. Return nothing where repeats would make the intervals too narrow."""
+        """Return A's lead over B against each opponent, for a recorded comparison.
+
+        Return an empty list if games were repeated, because the intervals would then be too narrow.
+        """
         found = []
         for name in dict.fromkeys(self._names[2:] if not self._judge.has_repeats else ()):
             sides = [
                 [side for side, bot in enumerate(deal.seatings[0]) if bot > 1 and self._names[bot] == name]
-                for deal in self._cycle
+                for deal in self._seating_cycle
             ]
             if deals := [deal for deal in self._results if sides[deal.table]]:
                 lead = self._judge.against(deals, [sides[deal.table] for deal in deals])
@@ -137,56 +152,65 @@ class PairedTest:
         return found
 
     @property
-    def played_alike(self) -> bool:
-        return self._alike == self._judge.result.deals >= _TELLING_DEALS
+    def made_same_moves(self) -> bool:
+        """True if both bots made the same moves in every deal, and there were enough deals for that to be notable."""
+        return self._deals_with_same_moves == self._judge.result.deals >= _MIN_DEALS_TO_WARN_OF_SAME_MOVES
 
     @property
-    def _ending(self) -> Ending | None:
+    def _reason_for_ending(self) -> Ending | None:
+        """The reason why the comparison is over, or None if it must continue."""
         found = self._judge.result
-        is_decided = found.verdict == "equal" or (found.verdict != "undecided" and found.deals >= self._fewest)
-        if is_decided and not (self._goal and self._goal.is_open(found.low, found.high)):
+        is_decided = found.verdict == "equal" or (found.verdict != "undecided" and found.deals >= self._min_deals)
+        if is_decided and not (
+            self._required_outcome and self._required_outcome.could_still_be_met(found.low, found.high)
+        ):
             return "verdict"
-        if self._streaks.is_failing(0) and self._streaks.is_failing(1):  # They would only ever share last place.
+        # The two bots would only ever share last place.
+        if self._streaks.is_failing(0) and self._streaks.is_failing(1):
             return "faults"
-        if self._goal and self._goal.is_shown_by(found.low):
+        if self._required_outcome and self._required_outcome.is_met(found.low):
             return "requirement"
         if self._judge.is_exhausted:
             return "repeats"
-        return "deals" if found.deals == self._most else None
+        return "deals" if found.deals == self._max_deals else None
 
     @property
     def is_over(self) -> bool:
-        return self._ending is not None
+        return self._reason_for_ending is not None
 
     def take(self, capacity: Capacity) -> Assignment | None:
         return self._schedule.take(capacity)
 
     def deals(self, heat: Assignment) -> list[bytes]:
-        return [*map(self._deal, heat.numbers)]
+        return [*map(self._derive_deal_from_seed, heat.numbers)]
 
-    def _deal(self, number: int) -> bytes:
+    def _derive_deal_from_seed(self, number: int) -> bytes:
         return deal_from(self._seed, "compare", number)
 
     def add(self, games: Sequence[FinishedGame]) -> None:
-        self._played += len(games)
+        """Accept finished games, and update the test each time that all the deals up to a checkpoint are complete."""
+        self._games_played += len(games)
         for heat, _, record in games:
-            self._waiting[heat.rotation][heat.numbers[record.index]] = record
-        while all(self._complete in side for side in self._waiting):
-            self._complete += 1
-        while not self.is_over and (end := min(self._look, self._most)) <= self._complete:
+            self._pending_games[heat.rotation][heat.numbers[record.index]] = record
+        while all(self._first_incomplete_deal in side for side in self._pending_games):
+            self._first_incomplete_deal += 1
+        while not self.is_over and (end := min(self._next_checkpoint, self._max_deals)) <= self._first_incomplete_deal:
             numbers = range(self._judge.result.deals, end)
-            pairs = {number: [side.pop(number) for side in self._waiting] for number in numbers}
-            self._judge.add([self._take_deal(*deal) for deal in pairs.items()])
+            pairs = {number: [side.pop(number) for side in self._pending_games] for number in numbers}
+            self._judge.add([self._record_finished_deal(*deal) for deal in pairs.items()])
             for number, records in pairs.items() if self._store else ():
-                seatings = self._cycle[number % len(self._cycle)].seatings
-                self._unstored.append(PairedRecords(number, self._deal(number), seatings, records))
-            self._look = next(self._looks)
+                seatings = self._seating_cycle[number % len(self._seating_cycle)].seatings
+                self._deals_to_store.append(
+                    PairedRecords(number, self._derive_deal_from_seed(number), seatings, records)
+                )
+            self._next_checkpoint = next(self._checkpoints)
 
-    def _take_deal(self, number: int, records: Sequence[GameRecord]) -> PairedGames:
-        deal = self._cycle[table := number % len(self._cycle)]
+    def _record_finished_deal(self, number: int, records: Sequence[GameRecord]) -> PairedGames:
+        """Record the faults and the differences in a deal's two games, and return the deal as `PairedGames`."""
+        deal = self._seating_cycle[table := number % len(self._seating_cycle)]
         for circle, record in zip(deal.seatings, records, strict=True):
-            self._note_faults(circle, record)
-        self._alike += records[0].moves == records[1].moves and not records[0].faults
+            self._count_faults(circle, record)
+        self._deals_with_same_moves += records[0].moves == records[1].moves and not records[0].faults
         if self._store:
             (a, b), seat = records, self._judge.sides[deal.seat][0]
             if a.moves != b.moves:
@@ -196,12 +220,13 @@ class PairedTest:
             self._results.append(PairedGames(table, deal.seat, bare))
         return PairedGames(table, deal.seat, records)
 
-    def _note_faults(self, circle: Circle, record: GameRecord) -> None:
+    def _count_faults(self, circle: Circle, record: GameRecord) -> None:
         side_of = by_seat(range(len(circle)), self._judge.sides)
-        faults = {side_of[fault.seat]: fault for fault in reversed(record.faults)}  # Those of two partners are one.
+        # Faults of two partners count as one.
+        faults = {side_of[fault.seat]: fault for fault in reversed(record.faults)}
         faulted = {circle[side] for side in faults}
         for bot in circle:
-            self._games[bot] += 1
+            self._games_by_bot[bot] += 1
             self._streaks.add(bot, bot in faulted)
         for side, fault in faults.items():
             self._faults[circle[side], fault.kind] += 1
@@ -211,12 +236,13 @@ class PairedTest:
         self._schedule.end(heat, unplayed)
 
     def log(self, piece: LogPiece) -> None:
-        """A comparison keeps only what bots print in their turns."""
+        """Discard a process's log. A comparison keeps only what bots print during their turns."""
 
     def flush(self, in_progress: int) -> None:
-        deals, self._unstored = self._unstored, []
+        """Store the deals that the test has taken since the last call, and report the result so far."""
+        deals, self._deals_to_store = self._deals_to_store, []
         if self._store and deals and not self._store.store(deals):
-            raise BadInputError("another command is continuing this comparison. Wait for its end, or stop it.")
+            raise BadInputError("another command is continuing this comparison. Wait for it to end, or stop it.")
         result = self.result
-        text = counted(self._played, "game") + (f"; so far {difference(result)}" if result.deals else "")
-        self._tell(Progress("games", text, self._played, comparison=result))
+        text = counted(self._games_played, "game") + (f"; so far {difference(result)}" if result.deals else "")
+        self._tell(Progress("games", text, self._games_played, comparison=result))

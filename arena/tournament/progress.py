@@ -1,4 +1,4 @@
-"""What a long call tells its caller on the way. `Progress` is public."""
+"""Progress reports that a long-running call sends to its caller. `Progress` is public."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,14 +11,18 @@ from arena.tournament.verdict import Comparison
 
 @dataclass(frozen=True)
 class Progress:
-    """A `note` is said once. A count of `games` comes about twice a second, and replaces the one before."""
+    """A progress report from a long-running call.
+
+    A report of kind "note" is a message to show once. A report of kind "games" counts the games played. It arrives
+    about twice a second, and replaces the previous count.
+    """
 
     kind: Literal["note", "games"]
     text: str
     games: int | None = None
-    share: float | None = None  # Of a tournament, from 0 to 1.
+    share: float | None = None  # The share of the tournament that is done, from 0 to 1.
     tournament: int | None = None
-    comparison: Comparison | None = None  # As it stands.
+    comparison: Comparison | None = None  # The result of a comparison so far.
 
     def __str__(self) -> str:
         return escape_controls(self.text)
@@ -28,6 +32,8 @@ Tell = Callable[[Progress], object]
 
 
 def notes_to(tell: Tell) -> Callable[[str], None]:
+    """Return a function that sends a line of text to `tell` as a `Progress` note."""
+
     def say(text: str) -> None:
         tell(Progress("note", text))
 
@@ -35,6 +41,7 @@ def notes_to(tell: Tell) -> Callable[[str], None]:
 
 
 def progress_of(tournament: StoredTournament) -> Progress:
+    """Return a progress report with a tournament's number of games, its speed and the time left."""
     games, left = tournament.games, tournament.games_left
     parts = [counted(games, "game") if left is None else f"{games:,} of {counted(games + left, 'game')}"]
     if rate := tournament.games_a_second:

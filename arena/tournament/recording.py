@@ -1,4 +1,4 @@
-"""`arena compare --record`: finding the stored comparison that a command continues, and where its games parted."""
+"""Support `arena compare --record`: find or create the stored comparison, and describe where its games diverged."""
 
 import json
 from collections.abc import Sequence
@@ -16,21 +16,24 @@ from arena.games.ruleset import Ruleset
 from arena.games.stepper import replay_steps
 from arena.hints import setting
 from arena.league.bot_refs import BotRef
-from arena.league.bots import keep_version
+from arena.league.bots import store_version
 from arena.league.comparisons import ComparisonStore, begin_comparison, find_comparison
 from arena.league.database import LeagueDatabase
 from arena.league.entering import check_not_barred
 from arena.league.games import StoredGame, games_by_id
-from arena.league.rulesets import StoredRuleset, keep_game_copy, keep_ruleset
+from arena.league.rulesets import StoredRuleset, store_game_copy, store_ruleset
 from arena.programs.source import Source
 from arena.tournament.paired_test import Parting
 from arena.tournament.verdict import PartedDeal
 
-MOST_PARTED = 100  # The deals that a result lists. Each has to be replayed.
+_MAX_DIVERGING_DEALS_LISTED = 100  # The maximum number of diverging deals that a result lists. Each must be replayed.
 
 
 def terms_key(contest: Contest, file: GameFile | None, sources: Sequence[Source], *others: object) -> str:
-    """Hash all that decides the games of a comparison or a search. A command with the same key continues it."""
+    """Return a hash of everything that determines the games of a comparison or a tuning search.
+
+    A later command with the same hash continues that comparison or search.
+    """
     settings, ruleset = contest.settings, contest.ruleset
     rules = str(ruleset), ruleset.game.version, file and file.digest, settings.openings, to_builtins(settings.limits)
     bots = [(source.digest, sorted(source.grants)) for source in sources]
@@ -40,7 +43,10 @@ def terms_key(contest: Contest, file: GameFile | None, sources: Sequence[Source]
 def open_store(
     league: LeagueDatabase, contest: Contest, bots: Sequence[BotRef], sources: Sequence[Source], new: bool
 ) -> ComparisonStore:
-    """Store the bots, and return the comparison that has the same bots and settings, or else a new one."""
+    """Store the bots, and open the recorded comparison that has the same bots and settings.
+
+    Start a new comparison if there is none, or if `new` is true.
+    """
     settings, ruleset, file = contest.settings, contest.ruleset, read_game_file(contest.settings.game)
     for bot in bots:
         check_not_barred(league, bot.bot_name)
@@ -48,7 +54,7 @@ def open_store(
     wanted = find_edition(league, ruleset, wanted, file.digest if file else None)
     with league.writing():
         versions = [
-            keep_version(league, replace(source, name=bot.bot_name)) for bot, source in zip(bots, sources, strict=True)
+            store_version(league, replace(source, name=bot.bot_name)) for bot, source in zip(bots, sources, strict=True)
         ]
         if versions[0] == versions[1]:
             raise BadInputError(
@@ -56,10 +62,10 @@ def open_store(
                 f" or leave out {setting('record')}."
             )
         key = terms_key(contest, file, sources, [version.id for version in versions])
-        rules = keep_ruleset(league, wanted)
+        rules = store_ruleset(league, wanted)
         if new or not (number := find_comparison(league, rules, key)):
             field = [(version, source.grants) for version, source in zip(versions, sources, strict=True)]
-            game_file = keep_game_copy(league, file) if file else None
+            game_file = store_game_copy(league, file) if file else None
             number = begin_comparison(league, rules, key, field, settings.limits, game_file, settings.seed)
     return ComparisonStore(league, number, ruleset.sides, ruleset.game.version)
 
@@ -67,11 +73,13 @@ def open_store(
 def parted_deals(
     league: LeagueDatabase, store: ComparisonStore, ruleset: Ruleset, partings: Sequence[Parting], is_direct: bool
 ) -> list[PartedDeal]:
-    """Describe the deals in which the two bots played differently and their results differed most."""
+    """Describe the deals in which the two bots played differently, those with the largest gap in results first."""
     ids, found = store.game_ids(), []
-    for number, side, _ in sorted(partings, key=lambda one: one.result_gap, reverse=True)[:MOST_PARTED]:
+    for number, side, _ in sorted(partings, key=lambda one: one.result_gap, reverse=True)[:_MAX_DIVERGING_DEALS_LISTED]:
         games = [*games_by_id(league, ids[number])]
-        turn, seat, actions = _first_difference(games, ruleset) if is_stepped(ruleset.game) else (None, None, [])
+        turn, seat, actions = (
+            _find_first_differing_turn(games, ruleset) if is_stepped(ruleset.game) else (None, None, [])
+        )
         if is_direct and seat is not None and seat not in ruleset.sides[side]:
             games, actions, side = games[::-1], actions[::-1], 1 - side  # In that seat, A plays the second game.
         own = ruleset.sides[side][0]
@@ -89,8 +97,10 @@ def parted_deals(
     return found
 
 
-def _first_difference(games: Sequence[StoredGame], ruleset: Ruleset) -> tuple[int | None, int | None, list[str]]:
-    """Return the first turn in which two games of one deal differ, its seat, and the two actions in words."""
+def _find_first_differing_turn(
+    games: Sequence[StoredGame], ruleset: Ruleset
+) -> tuple[int | None, int | None, list[str]]:
+    """Return the first turn in which two games of one deal differ, the seat that acted, and both actions in words."""
     states, turn = [ruleset.start(game.deal) for game in games], 0
     for steps in zip(
         *(replay_steps(state, game.moves) for state, game in zip(states, games, strict=True)), strict=False

@@ -1,4 +1,4 @@
-"""A tournament as the runner's `Plan`: its rounds one after another, its withdrawals, and the storing of its games."""
+"""The runner's `Plan` for a tournament: play its rounds in order, store its games, and withdraw failing bots."""
 
 from collections.abc import Callable, Collection, Sequence
 from math import inf
@@ -12,23 +12,30 @@ from arena.tournament.schedule import Schedule, TableProgress
 from arena.tournament.streaks import LiveStreaks, failing_after_rounds
 from arena.withdrawal import STREAK_LIMIT
 
-# The deals that a withdrawn bot had begun are completed, unless it hangs in them and that would take longer than both.
-_COMPLETING_SECONDS, _COMPLETING_SHARE = 10.0, 0.02
+# The deals that a withdrawn bot had begun are completed, unless it hangs in them and that would take too long. The
+# time allowed is the larger of these seconds and this share of the time left before the deadline.
+_SECONDS_TO_COMPLETE_WITHDRAWN_DEALS = 10.0
+_TIME_SHARE_TO_COMPLETE_WITHDRAWN_DEALS = 0.02
 
 
-def growth_for(current: Round) -> float:
-    """Return the `growth` for a round's schedule. The more tables a bot has, the faster laps may grow."""
+def lap_growth_for(current: Round) -> float:
+    """Return the factor by which a round's `Schedule` may grow its batches of deals from one lap to the next.
+
+    The more tables each bot plays at, the larger the factor.
+    """
     bots, seats = len(current.bots), len(current.tables[0].circle)
-    its_tables = len(current.tables) * seats / bots
-    return 3 if bots <= seats else min(max(its_tables / 8, 1), 3)
+    tables_per_bot = len(current.tables) * seats / bots
+    return 3 if bots <= seats else min(max(tables_per_bot / 8, 1), 3)
 
 
 class Rounds:
-    """`present` are the bots that can run. `on_stored` is called after each time that games are stored.
-    `time_gone` is the share of the time to the deadline, or 0.
+    """The `Plan` that plays a tournament round by round, stores its games, and withdraws bots that keep failing.
 
-    With a set number of deals a bot is withdrawn only between rounds, so that the games never depend on timing. Where
-    the deadline alone decides which games there are, it is withdrawn at once.
+    `present` lists the bots that can run. `on_stored` is called after each batch of games is stored. `time_gone`
+    returns the share of the time to the deadline that has passed, or 0 if there is no deadline.
+
+    With a set number of deals, a bot is withdrawn only between rounds, so that the games never depend on timing. If
+    only the deadline decides which games are played, a bot is withdrawn at once.
     """
 
     def __init__(
@@ -43,60 +50,65 @@ class Rounds:
     ) -> None:
         self._store = store
         self._pairing = pairing
-        self._present = present
+        self._runnable_bots = present
         self._costs = costs
         self._say = say
         self._on_stored = on_stored
         self._time_gone = time_gone
-        self._waiting: set[int] = set()  # The round's tables that have played no game.
+        self._tables_without_games: set[int] = set()  # The round's tables that have not played a game yet.
         self._streaks = LiveStreaks()
         self._games: list[FinishedGame] = []
         self._logs: list[LogPiece] = []
         self._seconds_left = inf
-        self._was_hurried = False  # Whether the deadline has shortened a round.
+        self._has_shortened_a_round = False  # True once the deadline has shortened a round.
         self._round: Round | None = None
         self._schedule: Schedule | None = None
         if store.round:
-            self._begin(store.round)
+            self._start_round(store.round)
         else:
-            self._next_round()
+            self._advance_to_next_round()
 
     @property
-    def _field(self) -> list[int]:
-        return [bot for bot in self._store.still_in if bot in self._present]
+    def _active_bots(self) -> list[int]:
+        return [bot for bot in self._store.still_in if bot in self._runnable_bots]
 
-    def _begin(self, current: Round) -> None:
+    def _start_round(self, current: Round) -> None:
         if not current.tables:
             return
-        progress = {table: TableProgress(*begun) for table, begun in self._store.take_up_round().items()}
-        self._round, self._waiting = current, set(range(len(current.tables))) - progress.keys()
-        self._schedule = Schedule(current.tables, self._costs, growth_for(current), progress, self._store.sides)
-        if self._pairing.is_outdated(current, self._field):
-            self._cut_short(current, self._schedule)
+        progress = {table: TableProgress(*begun) for table, begun in self._store.open_latest_round().items()}
+        self._round, self._tables_without_games = current, set(range(len(current.tables))) - progress.keys()
+        self._schedule = Schedule(current.tables, self._costs, lap_growth_for(current), progress, self._store.sides)
+        if self._pairing.is_outdated(current, self._active_bots):
+            self._end_round_early(current, self._schedule)
 
-    def _cut_short(self, current: Round, schedule: Schedule) -> None:
+    def _end_round_early(self, current: Round, schedule: Schedule) -> None:
+        """Start no more deals in this round, and decide which of the deals in progress to complete."""
+
         def worth_completing(table: int, seconds: float) -> bool:
             bots = current.tables[table].circle
-            if not all(bot in self._present for bot in bots):
+            if not all(bot in self._runnable_bots for bot in bots):
                 return False
-            affordable = max(_COMPLETING_SECONDS, _COMPLETING_SHARE * self._seconds_left)
+            affordable = max(
+                _SECONDS_TO_COMPLETE_WITHDRAWN_DEALS, _TIME_SHARE_TO_COMPLETE_WITHDRAWN_DEALS * self._seconds_left
+            )
             return seconds < affordable or not any(map(self._store.is_withdrawn, bots))
 
         schedule.close(worth_completing)
 
-    def _next_round(self) -> None:
+    def _advance_to_next_round(self) -> None:
+        """Store the finished round's games, withdraw failing bots, and start the pairing's next round, if any."""
         store, last, unplayed = self._store, self._round, self._schedule.unopened if self._schedule else 0
         self.flush(0)
-        store.drop_the_barred()
+        store.drop_barred_bots()
         if last and last.deals is not None and not unplayed:
-            for bot in failing_after_rounds(store, self._field):
-                self._withdraw(bot)
+            for bot in failing_after_rounds(store, self._active_bots):
+                self._withdraw_bot(bot)
         self._schedule = None
-        if following := self._pairing.next_round(self._field, last, unplayed):
+        if following := self._pairing.next_round(self._active_bots, last, unplayed):
             store.add_round(following)
-            self._begin(following)
+            self._start_round(following)
 
-    def _withdraw(self, bot: int) -> None:
+    def _withdraw_bot(self, bot: int) -> None:
         self._store.withdraw(bot)
         self._say(f"{self._store.names[bot]} had a fault in each of its last {STREAK_LIMIT} games, and is withdrawn.")
 
@@ -105,19 +117,20 @@ class Rounds:
         return self._schedule is None
 
     def take(self, capacity: Capacity) -> Assignment | None:
+        """Return the next heat, starting the next round if the current one is done. Return None if no heat is ready."""
         self._seconds_left = capacity.seconds_left
         while self._round and self._schedule:
-            may_end = self._schedule.unopened and not (self._waiting or self._schedule.is_closed)
+            may_end = self._schedule.unopened and not (self._tables_without_games or self._schedule.is_closed)
             if may_end and self._pairing.is_due(self._round, self._time_gone()):
                 self._schedule.close(lambda *_: True)
-                if not self._was_hurried:
+                if not self._has_shortened_a_round:
                     self._say("To end by the deadline, some rounds have fewer deals than were asked for.")
-                self._was_hurried = True
+                self._has_shortened_a_round = True
             if (heat := self._schedule.take(capacity)) or not self._schedule.is_done:
                 return heat
-            for bot in set(self._present) - set(self._field):
+            for bot in set(self._runnable_bots) - set(self._active_bots):
                 self._costs.forget(bot)
-            self._next_round()
+            self._advance_to_next_round()
         return None
 
     def deals(self, heat: Assignment) -> list[bytes]:
@@ -128,22 +141,23 @@ class Rounds:
         assert self._round
         self._games += games
         for game in games:
-            self._waiting.discard(game.heat.table)
+            self._tables_without_games.discard(game.heat.table)
             self._streaks.add_game(self._round.tables[game.heat.table], game)
 
     def end_heat(self, heat: Assignment, unplayed: Sequence[int]) -> None:
+        """Record that a heat has ended. If the round has no set number of deals, test or withdraw failing bots now."""
         assert self._round and self._schedule
         self._schedule.end(heat, unplayed)
         self._streaks.end_heat(heat)
-        if self._round.deals is None and (suspects := self._suspects(self._round)):
+        if self._round.deals is None and (suspects := self._untried_tables_by_failing_bot(self._round)):
             for bot, tables in suspects.items():
                 if not tables:
-                    self._withdraw(bot)
-                    self._cut_short(self._round, self._schedule)
+                    self._withdraw_bot(bot)
+                    self._end_round_early(self._round, self._schedule)
             self._schedule.probe({table for tables in suspects.values() for table in tables})
 
-    def _suspects(self, current: Round) -> dict[int, list[int]]:
-        """Map each suspect to the tables at which it must still fail before it is withdrawn."""
+    def _untried_tables_by_failing_bot(self, current: Round) -> dict[int, list[int]]:
+        """Map each bot with a long streak of faults to the tables where it must still fail before it is withdrawn."""
         bots = [bot for bot in self._streaks.failing if not self._store.is_withdrawn(bot)]
         return {bot: self._streaks.tables_to_try(bot, current.tables) for bot in bots}
 
@@ -152,6 +166,7 @@ class Rounds:
             self._logs.append(piece)
 
     def flush(self, in_progress: int) -> None:
+        """Store the games and logs that have arrived, with the number of games left to play."""
         games, logs, self._games, self._logs = self._games, self._logs, [], []
         left: float = in_progress
         if self._round and self._schedule:
@@ -161,9 +176,13 @@ class Rounds:
         self._on_stored()
 
     def finish(self) -> None:
-        """End the tournament. Withdraw a suspect that the deadline left untested, unless it was cleared before."""
+        """Mark the tournament as finished.
+
+        First withdraw each bot that ends on a long streak of faults, even if the deadline came before it was tried at
+        all its tables. A bot with untried tables is spared if it has recovered from such a streak before.
+        """
         if self._round and self._schedule:
-            for bot, tables in self._suspects(self._round).items():
-                if not tables or bot not in self._streaks.cleared:
-                    self._withdraw(bot)
+            for bot, tables in self._untried_tables_by_failing_bot(self._round).items():
+                if not tables or bot not in self._streaks.recovered:
+                    self._withdraw_bot(bot)
         self._store.finish()

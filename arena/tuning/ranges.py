@@ -1,4 +1,4 @@
-"""The ranges that `arena tune` searches."""
+"""The ranges of values that `arena tune` searches, and their parser."""
 
 import json
 from collections.abc import Mapping
@@ -10,13 +10,13 @@ from arena.config.values import one_or_many
 from arena.errors import BadInputError
 from arena.hints import hint
 
-MOST_RANGES = 100
-_LARGEST = 2**53
-_DIGITS = 3  # A value is rounded to about a thousandth of its range.
+_MAX_TUNED_PARAMS = 100
+_MAX_RANGE_END_MAGNITUDE = 2**53
+_VALUE_PRECISION_DIGITS = 3  # A value is rounded to about a thousandth of its range.
 
 
 class Range(NamedTuple):
-    """The values that one param may take. If both ends are whole numbers, so is every value."""
+    """The lowest and highest value that one param may take. If both are integers, only integers are tried."""
 
     key: str
     low: float
@@ -24,21 +24,26 @@ class Range(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
+        """True if both ends are integers, so that the param takes only integer values."""
         return type(self.low) is type(self.high) is int
 
     @property
     def grain(self) -> float:
-        """The share of the range between one value and the next, or 0 if there are fractions."""
+        """The gap between neighbouring integer values, as a fraction of the range. It is 0 if the values are floats."""
         return self.is_whole / (self.high - self.low)
 
     def value_at(self, share: float) -> float:
-        """Return the value that lies at a share of the way from `low` to `high`."""
+        """Return the value at a given fraction of the way from `low` to `high`, suitably rounded."""
         exact = self.low + float(share) * (self.high - self.low)
-        value = floor(exact + 0.5) if self.is_whole else round(exact, _DIGITS - round(log10(self.high - self.low)))
+        value = (
+            floor(exact + 0.5)
+            if self.is_whole
+            else round(exact, _VALUE_PRECISION_DIGITS - round(log10(self.high - self.low)))
+        )
         return min(max(value, self.low), self.high) + (0 if self.is_whole else 0.0)
 
     def share_of(self, value: object) -> float:
-        """Return where a value lies in the range, from 0 to 1. Anything but a number lies in the middle."""
+        """Return a value's position in the range, where `low` is 0 and `high` is 1. A non-number gives 0.5."""
         return (value - self.low) / (self.high - self.low) if isinstance(value, int | float) else 0.5
 
     def __str__(self) -> str:
@@ -46,16 +51,18 @@ class Range(NamedTuple):
 
 
 def read_ranges(given: Any) -> list[Range]:
-    """Read texts such as `depth=1:5`, or a map such as `{"depth": (1, 5)}`."""
+    """Parse and validate ranges from texts such as `depth=1:5`, or from a mapping such as `{"depth": (1, 5)}`."""
     flag, example = hint("--range", "`ranges`"), hint("--range greed=0.0:2.5", 'ranges={"greed": (0.0, 2.5)}')
     items = (
         given.items() if isinstance(given, Mapping) else [str(one).partition("=")[::2] for one in one_or_many(given)]
     )
-    if not 0 < len(items) <= MOST_RANGES:
-        raise BadInputError(f"give a range for each param to tune, up to {MOST_RANGES} of them. For example: {example}")
+    if not 0 < len(items) <= _MAX_TUNED_PARAMS:
+        raise BadInputError(
+            f"give a range for each param to tune, up to {_MAX_TUNED_PARAMS} of them. For example: {example}"
+        )
     ranges: dict[str, Range] = {}
     for key, ends in items:
-        key, numbers = str(key).strip(), _numbers(ends)
+        key, numbers = str(key).strip(), _parse_range_ends(ends)
         if not (key and key.isprintable() and len(numbers) == 2):
             shown = f"{key}={ends}".strip("=")
             raise BadInputError(f'{flag} takes a name and two numbers, such as {example}, not "{shown:.80}".')
@@ -69,11 +76,11 @@ def read_ranges(given: Any) -> list[Range]:
     return [*ranges.values()]
 
 
-def _numbers(ends: Any) -> list[float]:
-    """Read each end as `--param` reads a value. Return nothing unless all are numbers."""
+def _parse_range_ends(ends: Any) -> list[float]:
+    """Parse the ends of a range as `--param` parses a value. Return an empty list unless all are numbers."""
     try:
         given = [f"end={text}" for text in (ends.split(":") if isinstance(ends, str) else ends)]
         numbers = [json.loads(one.value) for one in parse_params(given)]
     except (BadInputError, TypeError):
         return []
-    return numbers if all(type(one) in (int, float) and abs(one) <= _LARGEST for one in numbers) else []
+    return numbers if all(type(one) in (int, float) and abs(one) <= _MAX_RANGE_END_MAGNITUDE for one in numbers) else []

@@ -1,4 +1,4 @@
-"""Tuning a bot, from the request to the comparison that measures the gain. `Tuning` is public."""
+"""Tuning a bot, from the request to the comparison that measures the gain. The fields of `Tuning` are public."""
 
 import json
 import secrets
@@ -37,26 +37,34 @@ from arena.tuning.spsa import Outcome, Spsa
 from arena.workers.pool import WorkerPool
 
 ALPHA = ComparisonOptions().alpha
-_DEALS_FOR_EACH_PARAM, _FEWEST_DEALS = 400, 1000  # The default length of a search.
-_SEARCH_SHARE = 0.75  # Of a time limit. The comparison gets the rest.
-_FEWEST_COMPARED = 200  # The comparison stops at as many deals as the search had, or at this many if that is more.
+_DEFAULT_SEARCH_DEALS_PER_PARAM, _MIN_DEFAULT_SEARCH_DEALS = 400, 1000  # These set the default length of a search.
+_SEARCH_SHARE_OF_TIME_LIMIT = 0.75  # The comparison gets the rest of a time limit.
+# The comparison plays at most as many deals as the search did, or this many if that is more.
+_MIN_COMPARISON_DEAL_LIMIT = 200
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """`games` are those of the search. `comparison` is of the tuned bot against the untuned one, on fresh deals."""
+    """The result of tuning a bot: the best values that were found for its params, and how much they gain.
+
+    `games` is the number of games in the search. `comparison` compares the tuned bot with the untuned one, on new
+    deals.
+    """
 
     bot: str
-    params: dict[str, Any]  # The tuned ones.
+    params: dict[str, Any]  # The best values of the tuned params.
     games: int
     comparison: Comparison
-    command: str | None  # It submits the tuned bot. None for a house bot.
+    command: str | None  # The command that submits the tuned bot, or None for a house bot.
 
 
 async def tune(
     text: str, ranges: Sequence[Range], against: Sequence[str], new: bool, contest: Contest, tell: Tell
 ) -> Tuning:
-    """Search the ranges, and then compare the best values with the bot's own."""
+    """Search the ranges for a bot's best params, and then compare the tuned bot with the untuned one.
+
+    `text` is the bot's name or path. `new` starts the search again instead of continuing a stored one.
+    """
     say, ruleset, (contest, own_params) = notes_to(tell), contest.ruleset, contest.split_unnamed_params()
     check_openings(contest)
     partners = check_for_partners(ruleset)
@@ -70,7 +78,7 @@ async def tune(
         programs = {place: await preparer.require(source, here) for place, source in enumerate(sources)}
         contest.warn(say)
         say(f"Tuning {names[1]}: {ruleset}. Candidates play in pairs, {seating_words(ruleset, names[2:])}.")
-        _describe_ranges(ranges, sources[0], say)
+        _announce_ranges_and_warn_of_mistakes(ranges, sources[0], say)
         warn_of_weak_evidence(ruleset, names[2:], say)
         async with contest.pool(say) as pool:
             for place, program in programs.items():
@@ -78,15 +86,15 @@ async def tune(
                     raise MachineError(f"{bots[place].name}: {reason}")
             with LeagueDatabase(contest.folder, create=True) as league:
                 key = terms_key(contest, read_game_file(contest.settings.game), sources, ranges)
-                session = _Session(league, key, ranges, programs, contest, partners, pool, tell)
+                session = _TuningSession(league, key, ranges, programs, contest, partners, pool, tell)
                 params = await session.search(new)
                 comparison = await session.compare(params, names)
-    command = _submit_command(bots[0], sources[0].params | params)
+    command = _format_submit_command(bots[0], sources[0].params | params)
     return Tuning(names[1], params, 2 * session.deals, comparison, command)
 
 
-class _Session:
-    """One command's part of a search, and the comparison that follows it."""
+class _TuningSession:
+    """One run of `arena tune`: it starts or continues a search, and then measures the gain in a comparison."""
 
     def __init__(
         self,
@@ -102,28 +110,30 @@ class _Session:
         self._league, self._key, self._ranges, self._programs = league, key, ranges, programs
         self._contest, self._partners, self._pool = contest, partners, pool
         self._tell, self._say = tell, notes_to(tell)
-        settings, default = contest.settings, max(_DEALS_FOR_EACH_PARAM * len(ranges), _FEWEST_DEALS)
-        self._most = settings.deals or (2**62 if settings.duration else default)
-        self._began, self._seconds = time.time(), settings.duration or inf
+        settings = contest.settings
+        default = max(_DEFAULT_SEARCH_DEALS_PER_PARAM * len(ranges), _MIN_DEFAULT_SEARCH_DEALS)
+        self._max_search_deals = settings.deals or (2**62 if settings.duration else default)
+        self._began, self._time_limit_seconds = time.time(), settings.duration or inf
 
     @property
     def deals(self) -> int:
+        """The number of deals that the search has played, including those of earlier runs."""
         return self._spsa.deals
 
-    def _judge(self) -> Judge:
+    def _create_judge(self) -> Judge:
         return Judge(self._contest.ruleset, len(self._programs) == 2, None, ALPHA)
 
-    async def _play(
+    async def _play_plan(
         self, plan: Search | PairedTest, programs: Mapping[int, Program], costs: Costs, share: float
     ) -> None:
-        """Play a plan to its end, or until a share of the time limit has passed."""
+        """Play a plan to its end, or until the given share of the time limit has passed."""
         conditions, keep = self._contest.conditions, self._contest.settings.keep
         costs.note_programs(programs)
         runner = Runner(plan, conditions, programs, self._pool, keep, costs, self._partners, self._say)
-        await runner.run(self._began + share * self._seconds, is_endless=isinstance(plan, Search))
+        await runner.run(self._began + share * self._time_limit_seconds, is_endless=isinstance(plan, Search))
 
     async def search(self, new: bool) -> dict[str, Any]:
-        """Continue the stored search or begin one, and return the best values."""
+        """Continue the stored search or begin a new one, and return the best values of the params."""
         stored = None if new else read_search(self._league, self._key)
         self._stored = stored or StoredSearch(self._contest.settings.seed or secrets.token_hex(16))
         start = [one.share_of(self._programs[0].params.get(one.key)) for one in self._ranges]
@@ -133,15 +143,24 @@ class _Session:
         self._deals_before = spsa.deals
         if spsa.deals:
             games, again = counted(2 * spsa.deals, "game"), f"To begin again, add {setting('new', True)}."
-            if spsa.deals < self._most:
+            if spsa.deals < self._max_search_deals:
                 self._say(f"The search goes on after {games}. {again}")
             else:
                 self._say(f"The search already has {games}. To extend it, raise {setting('deals')}. {again}")
         if self._league.is_read_only:
             self._say("Warning: the league is read-only, so this search cannot be continued later.")
         seed, costs = self._stored.seed, Costs()
-        search = Search(spsa, self._ranges, self._programs, self._judge(), seed, self._most, costs, self._report)
-        await self._play(search, search.programs, costs, _SEARCH_SHARE)
+        search = Search(
+            spsa,
+            self._ranges,
+            self._programs,
+            self._create_judge(),
+            seed,
+            self._max_search_deals,
+            costs,
+            self._save_and_report_progress,
+        )
+        await self._play_plan(search, search.programs, costs, _SEARCH_SHARE_OF_TIME_LIMIT)
         if search.faults:
             share = f"{search.faults:,} of {counted(search.games, 'game')}"
             for line in f"Warning: the bot had a fault in {share}. {search.first_fault}".split("\n"):
@@ -152,14 +171,19 @@ class _Session:
             )
         return params_at(self._ranges, spsa.best)
 
-    def _report(self) -> None:
-        """Store the new trials, and tell how far the search has come."""
+    def _save_and_report_progress(self) -> None:
+        """Store the outcomes of new trials in the league, and report the search's progress."""
         if len(self._spsa.outcomes) > len(self._stored.outcomes) and not self._league.is_read_only:
             self._stored = StoredSearch(self._stored.seed, [*self._spsa.outcomes])
             write_search(self._league, self._key, self._stored)
         spent, played = time.time() - self._began, self.deals - self._deals_before
-        left = min(_SEARCH_SHARE * self._seconds - spent, (self._most - self.deals) * spent / played if played else inf)
-        share = max(spent / (_SEARCH_SHARE * self._seconds), self.deals / self._most)
+        left = min(
+            _SEARCH_SHARE_OF_TIME_LIMIT * self._time_limit_seconds - spent,
+            (self._max_search_deals - self.deals) * spent / played if played else inf,
+        )
+        share = max(
+            spent / (_SEARCH_SHARE_OF_TIME_LIMIT * self._time_limit_seconds), self.deals / self._max_search_deals
+        )
         text = counted(2 * self.deals, "game") + (f", about {long_time(left)} left" if 0 < left < inf else "")
         values = listed([f"{key}={value}" for key, value in params_at(self._ranges, self._spsa.best).items()], most=5)
         self._tell(Progress("games", f"{text}; so far {values}", 2 * self.deals, min(share, 1.0)))
@@ -174,13 +198,14 @@ class _Session:
         }
         seed, costs = f"{self._stored.seed} after {self.deals}", Costs()
         # A test that stops at the first sign of a winner overstates the gain, so half of the deals are always played.
-        most = max(self.deals, _FEWEST_COMPARED)
-        plan = PairedTest(names, self._judge(), None, seed, most, costs, self._tell, fewest=most // 2)
-        await self._play(plan, programs, costs, 1.0)
+        most = max(self.deals, _MIN_COMPARISON_DEAL_LIMIT)
+        plan = PairedTest(names, self._create_judge(), None, seed, most, costs, self._tell, fewest=most // 2)
+        await self._play_plan(plan, programs, costs, 1.0)
         return plan.result_with_ending
 
 
-def _describe_ranges(ranges: Sequence[Range], source: Source, say: Say) -> None:
+def _announce_ranges_and_warn_of_mistakes(ranges: Sequence[Range], source: Source, say: Say) -> None:
+    """Tell the user which ranges are searched, and warn about likely mistakes in them."""
     say(f"Searching {', '.join(map(str, ranges))}.")
     for one in [one for one in ranges if one.is_whole and one.high - one.low < 10][:1]:
         fractions = hint(f"{one.key}={one.low}.0:{one.high}.0", f"({one.low}.0, {one.high}.0)")
@@ -189,7 +214,8 @@ def _describe_ranges(ranges: Sequence[Range], source: Source, say: Say) -> None:
         say(f"Warning: the files of {source.name} do not mention {listed(unread)}. Check the spelling.")
 
 
-def _submit_command(bot: BotRef, params: Mapping[str, Any]) -> str | None:
+def _format_submit_command(bot: BotRef, params: Mapping[str, Any]) -> str | None:
+    """Return the command that submits the bot with these params, or None for a house bot."""
     if not (bot.path or bot.version) or bot.text.partition("=")[2] in HOUSE_BOTS:
         return None
     target = argument(bot.path or (bot.version and (bot.version.name if bot.version.entered else bot.version.label)))

@@ -1,4 +1,4 @@
-"""A game as its own system shows it: in Kaggle's viewer, or as the file that its referee wrote."""
+"""Find and read a game's replay from an outside system: Kaggle's viewer page, or the file that a referee wrote."""
 
 import re
 from typing import Any, NamedTuple
@@ -11,8 +11,10 @@ from arena.league.replay_files import read_replay_file, replay_files_of
 
 
 class OwnReplay(NamedTuple):
+    """The file type and size of a replay that a game's own system provides, such as Kaggle's viewer page."""
+
     suffix: str
-    size: int | None  # None for a page that is made on demand.
+    size: int | None  # None for a page that is generated on demand.
 
     @property
     def is_page(self) -> bool:
@@ -20,6 +22,7 @@ class OwnReplay(NamedTuple):
 
 
 def find_own_replay(league: LeagueDatabase, game: StoredGame, rules: RulesetSpec) -> OwnReplay | None:
+    """Return the type and size of the replay that a game's own system provides, or None if it provides none."""
     if rules.game.startswith("kaggle:"):
         return OwnReplay(".html", None)
     if file := replay_files_of(league, [game.id]).get(game.id):
@@ -28,11 +31,15 @@ def find_own_replay(league: LeagueDatabase, game: StoredGame, rules: RulesetSpec
 
 
 def read_own_replay(league: LeagueDatabase, game: StoredGame, rules: RulesetSpec) -> bytes | None:
-    """Return the content of what `find_own_replay` found. This may raise any error of a game's code."""
+    """Return the content of the replay that a game's own system provides, or None if there is none.
+
+    For a Kaggle game this runs the game's code, which may raise any error.
+    """
     if not rules.game.startswith("kaggle:"):
         return read_replay_file(league, game.id)
     played: Any = rules.load().start(game.deal)
     for _ in replay_steps(played, game.moves):
         pass
-    page: str = played.viewer([re.sub(r"[<>&\"']", "_", bot.name) for bot in game.bots])  # It may take them as HTML.
+    # The viewer may treat the names as HTML.
+    page: str = played.viewer([re.sub(r"[<>&\"']", "_", bot.name) for bot in game.bots])
     return page.encode(errors="replace")

@@ -1,6 +1,6 @@
-"""Checking stored uploads. The server checks them as they arrive, and `arena run` checks any that are still waiting.
+"""Check stored uploads. The server checks them as they arrive, and `arena run` checks any that are still waiting.
 
-Whoever checks an upload holds a lock on its file, so that nobody else checks it too.
+The process that checks an upload holds a lock on its file, so that no other process checks it too.
 """
 
 import fcntl
@@ -38,21 +38,23 @@ from arena.text import name_key
 from arena.workbench.submission import submitting
 from arena.workers.worker import Worker
 
-_LOST = UploadResult(error="The server lost this upload before it was checked. Send it again.", status=500)
-_KEPT = "Your upload is kept, counts as sent in time, and is tried again every few minutes."
-_MACHINE_FAILS = UploadResult(
+_UPLOAD_LOST_RESULT = UploadResult(
+    error="The server lost this upload before it was checked. Send it again.", status=500
+)
+_UPLOAD_WILL_BE_RETRIED_MESSAGE = "Your upload is kept, counts as sent in time, and is tried again every few minutes."
+_MACHINE_FAILURE_RESULT = UploadResult(
     error="The server cannot check this bot just now, because its package index or its machine is failing. That is not"
-    f" your bot's fault. {_KEPT}",
+    f" your bot's fault. {_UPLOAD_WILL_BE_RETRIED_MESSAGE}",
     status=503,
     is_postponed=True,
 )
 SERVER_FAILED = UploadResult(
-    error=f"The server failed, which is not your bot's fault. Tell the organiser. {_KEPT}",
+    error=f"The server failed, which is not your bot's fault. Tell the organiser. {_UPLOAD_WILL_BE_RETRIED_MESSAGE}",
     status=500,
     is_postponed=True,
 )
-_LONGEST_REPORT = 100_000
-_POLL_SECONDS = 0.2
+_MAX_REPORT_CHARACTERS = 100_000
+_LOCK_POLL_INTERVAL_SECONDS = 0.2
 
 
 def lock_upload(path: Path, mode: str) -> IO[bytes]:
@@ -67,16 +69,17 @@ def lock_upload(path: Path, mode: str) -> IO[bytes]:
 
 
 def contest_for_uploads(folder: Path, sandbox: bool, defaults: Settings = Settings()) -> Contest:
-    """Open the contest as it is now. An uploader chooses the bot's name, so only the grants to every bot apply.
+    """Open the league's current contest, with the settings under which uploads are checked.
 
-    `sandbox` is False only if the organiser gave the command `--sandbox off`.
+    An uploader chooses the bot's name, so only the grants given to every bot apply. `sandbox` is False only if the
+    organiser ran the command with `--sandbox off`.
     """
     try:
         given = Given(flags=Settings({"sandbox": sandbox}), file=defaults)
         contest = open_contest(folder, given, {*FOR_SERVE, "param"}, follow=not defaults.given)
         allow = tuple(one for one in contest.settings.allow if one.bot == EVERY_BOT)
         check_variables("every bot", [one.what for one in allow])
-    except BadInputError as error:  # It is not the competitor's mistake.
+    except BadInputError as error:  # A bad setting is not the competitor's mistake.
         raise HarnessError(str(error)) from None
     return replace(contest, settings=contest.settings | Settings({"allow": allow}))
 
@@ -92,7 +95,7 @@ async def check_upload(upload: StoredUpload, body: IO[bytes], contest: Contest, 
     def uploader() -> int:
         league, now = submitter.league, unfinished_upload(submitter.league, upload.id)
         if not now:
-            raise BadInputError("this upload no longer waits for a check.")
+            raise BadInputError("this upload is no longer waiting for a check.")
         if not (competitor := holder_of_hash(league, now.token_hash)):
             raise BadInputError("your token was revoked before the bot could be entered. Ask the organiser.")
         check_may_upload(league, source.name, competitor, source.digest)
@@ -109,14 +112,17 @@ async def check_upload(upload: StoredUpload, body: IO[bytes], contest: Contest, 
                 )
         except HarnessError as error:
             say(f"Warning: the upload of {upload.name}, from {sender}, is kept and will be checked again: {error}")
-            return (_MACHINE_FAILS if isinstance(error, MachineError) else SERVER_FAILED), ""
+            return (_MACHINE_FAILURE_RESULT if isinstance(error, MachineError) else SERVER_FAILED), ""
     say(f"From {sender}: {done.outcome}")
     result = UploadResult(done.passed, done.status == "entered", done.version, done.outcome)
-    return result, done.report[:_LONGEST_REPORT]
+    return result, done.report[:_MAX_REPORT_CHARACTERS]
 
 
 async def finish_pending_uploads(run: Contest, say: Say) -> None:
-    """Before a run chooses its field, check each waiting upload that could change it, or wait for the server to."""
+    """Check each waiting upload that could change a run's field, before the run chooses that field.
+
+    If the server is already checking an upload, wait for it to finish.
+    """
     if not league_exists(run.folder):
         return
     with LeagueDatabase(run.folder) as league:
@@ -125,12 +131,12 @@ async def finish_pending_uploads(run: Contest, say: Say) -> None:
         refusal = sandbox_refusal(run.given)
         for upload in unfinished_uploads(league):
             if run.settings.bots and (refusal or not any(name_key(upload.name) in text for text in named)):
-                continue  # With a refusal, only the organiser's own bots can play.
+                continue  # If the sandbox is incomplete, only the organiser's own bots can play.
             say(f"An upload of {upload.name} has not been checked yet. The tournament waits for it.")
-            if body := await _locked_body(league, upload, bool(run.settings.final), say):
+            if body := await _wait_for_upload_lock(league, upload, bool(run.settings.final), say):
                 with body:
                     contest = contest_for_uploads(run.folder, run.given.flags.sandbox, defaults)
-                    await _finish(league, upload, body, contest, say)
+                    await _check_upload_and_store_result(league, upload, body, contest, say)
             if run.settings.final and unfinished_upload(league, upload.id):
                 raise HarnessError(
                     f"the final needs the upload of {upload.name}, which cannot be checked. Fix the cause in the"
@@ -138,13 +144,18 @@ async def finish_pending_uploads(run: Contest, say: Say) -> None:
                 )
 
 
-async def _locked_body(league: LeagueDatabase, upload: StoredUpload, is_final: bool, say: Say) -> IO[bytes] | None:
-    """Lock an upload's file, or return None once another process has finished its check."""
+async def _wait_for_upload_lock(
+    league: LeagueDatabase, upload: StoredUpload, is_final: bool, say: Say
+) -> IO[bytes] | None:
+    """Wait for the lock on an upload's file, and return the open file.
+
+    Return None if another process finishes the check first, or if the file is lost.
+    """
     while unfinished_upload(league, upload.id):
         try:
             return lock_upload(upload_file(league.folder, upload.id), "rb")
         except BlockingIOError:
-            await trio.sleep(_POLL_SECONDS)
+            await trio.sleep(_LOCK_POLL_INTERVAL_SECONDS)
         except FileNotFoundError:
             if unfinished_upload(league, upload.id):  # Otherwise the server has just finished its check.
                 report_lost(league, upload, is_final, say)
@@ -152,15 +163,21 @@ async def _locked_body(league: LeagueDatabase, upload: StoredUpload, is_final: b
 
 
 def report_lost(league: LeagueDatabase, upload: StoredUpload, is_final: bool, say: Say) -> None:
-    """Record that an upload's file is gone. That stops a final once, since the upload could decide its result."""
-    finish_upload(league, upload, _LOST)
+    """Record that an upload's file is missing, and warn the organiser.
+
+    For a final, raise an error instead, since the upload could decide the result. The next attempt at the final goes
+    on.
+    """
+    finish_upload(league, upload, _UPLOAD_LOST_RESULT)
     problem = f"the upload of {upload.name} is lost: its file is gone. Get the bot from its competitor, and submit it."
     if is_final:
         raise BadInputError(f"{problem} To play the final without it, start the final again.")
     say(f"Warning: {problem}")
 
 
-async def _finish(league: LeagueDatabase, upload: StoredUpload, body: IO[bytes], contest: Contest, say: Say) -> None:
+async def _check_upload_and_store_result(
+    league: LeagueDatabase, upload: StoredUpload, body: IO[bytes], contest: Contest, say: Say
+) -> None:
     try:
         with for_the_site():
             result, report = await check_upload(upload, body, contest, say)

@@ -1,4 +1,4 @@
-"""Playing a submitted bot in a few practice games against the house bots."""
+"""Play a few practice games between a submitted bot and the house bots."""
 
 import secrets
 
@@ -23,7 +23,10 @@ GAMES = 4
 
 
 async def play_practice(version: Version, contest: Contest, say: Say) -> None:
-    """Play a few new deals, with the bot on each side in turn. Store the games that end within a check's time."""
+    """Play and store a few practice games against the house bots, with the bot on each side in turn.
+
+    If the time limit of a check passes first, store the games that ended and raise `BadInputError`.
+    """
     ruleset, conditions, sides = contest.ruleset, contest.conditions, contest.ruleset.sides
     rules, played = conditions.rules._replace(players=ruleset.players, sides=sides), []
     with LeagueDatabase(contest.folder) as league, contest.preparer(say) as preparer:
@@ -37,7 +40,7 @@ async def play_practice(version: Version, contest: Contest, say: Say) -> None:
                 for number in range(GAMES):
                     deal, names = (
                         deal_from(secrets.token_hex(16)),
-                        by_seat(_seating(number, len(sides), list(house)), sides),
+                        by_seat(_house_bots_by_side(number, len(sides), list(house)), sides),
                     )
                     heat = conditions.heat([house[name] if name else own for name in names], [deal])
                     (record,) = (await worker.collect(heat)).records
@@ -45,12 +48,15 @@ async def play_practice(version: Version, contest: Contest, say: Say) -> None:
         add_practice(league, version, played)
     if len(played) < GAMES:
         raise BadInputError(
-            f"practice ends after {long_time(WALL_SECONDS)}, and by then {len(played)} of its {GAMES} games were over."
+            f"practice is limited to {long_time(WALL_SECONDS)}, and only {len(played)} of its {GAMES} games finished."
         )
 
 
-def _seating(number: int, sides: int, house: list[str]) -> list[str | None]:
-    """Return the house bot on each side, with None on the competitor's side. With no house bots it plays itself."""
+def _house_bots_by_side(number: int, sides: int, house: list[str]) -> list[str | None]:
+    """Return the house bot for each side of a practice game, with None for the competitor's bot.
+
+    If there are no house bots, every side is None and the bot plays itself.
+    """
     seating = [house[(number + place) % len(house)] if house else None for place in range(sides - 1)]
     seating.insert(number % sides, None)
     return seating

@@ -1,10 +1,10 @@
-"""The disk space that one competitor takes: their stored versions, and the builds and packages of their bots."""
+"""Measure and limit a competitor's disk space: their stored versions, and their bots' builds and packages."""
 
 import functools
 from collections import Counter
 
 from arena.hints import hint, pointer
-from arena.league.bots import all_versions, folder_of, versions_owned_by, whole_source
+from arena.league.bots import all_versions, folder_of, intact_source, versions_owned_by
 from arena.league.database import LeagueDatabase
 from arena.programs.cache import FILE_OVERHEAD, bots_by, disk_space, with_packages
 from arena.programs.prepare import Preparer
@@ -13,14 +13,14 @@ from arena.text import name_key, short_size
 
 
 def entered_sources(league: LeagueDatabase, competitor: int, other_than: str = "") -> list[Source]:
-    """Read a competitor's entered bots, except for the one with the name `other_than`."""
+    """Return the sources of a competitor's entered bots, except for the bot named `other_than`."""
     versions = (one for one in versions_owned_by(league, competitor).values() if one.entered and not one.retired)
     wanted = (one for one in versions if name_key(one.name) != name_key(other_than))
-    return [source for version in wanted if (source := whole_source(league, version))]
+    return [source for version in wanted if (source := intact_source(league, version))]
 
 
 def disk_use_by_competitor(league: LeagueDatabase) -> Counter[int]:
-    """Measure each competitor's stored versions, and their prepared bots with the packages that those need."""
+    """Return the bytes that each competitor uses for stored versions, builds and packages, by competitor id."""
     used, measure = Counter[int](), functools.cache(disk_space)
     for version in all_versions(league).values():
         if version.owner and version.files_submission:
@@ -31,9 +31,9 @@ def disk_use_by_competitor(league: LeagueDatabase) -> Counter[int]:
 
 
 def quota_problem(league: LeagueDatabase, preparer: Preparer, source: Source) -> str | None:
-    """Return why entering a bot would put its competitor over the quota, or None.
+    """Return an error message if entering a bot would put its competitor over the disk quota, or else None.
 
-    Its build and its packages count once it has been prepared. Shared packages count in full for each competitor, so
+    The bot's build and packages count once it has been prepared. Shared packages count in full for each competitor, so
     that the answer does not depend on anybody else.
     """
     if not (source.author and preparer.quota):
@@ -52,5 +52,5 @@ def quota_problem(league: LeagueDatabase, preparer: Preparer, source: Source) ->
         f"The disk quota is {short_size(preparer.quota)} for each competitor, and this version would bring the total to"
         f" {short_size(total)} or more. That counts every stored version, and a second copy of each entered one with"
         f" its build and its packages.{f' The earlier versions take {short_size(stored)}.' if stored else ''}\n"
-        f"To mend it: use smaller files or packages, or {pointer(raising, 'ask the organiser for a larger quota')}."
+        f"To fix it: use smaller files or packages, or {pointer(raising, 'ask the organiser for a larger quota')}."
     )

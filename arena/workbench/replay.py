@@ -1,4 +1,4 @@
-"""A recorded game with its rules: telling it, and readying a script to take one of its seats."""
+"""Load a recorded game for `arena replay`: describe it, save its replay file, or run a bot in one of its seats."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,41 +22,49 @@ from arena.workbench.turns import check_current, check_turn
 
 
 class Replay:
+    """A recorded game, loaded from a league together with its rules."""
+
     def __init__(self, folder: Path, game: str | int) -> None:
         self._folder = folder
         with LeagueDatabase(folder) as league:
             self.record = find_stored_game(league, game)
             self._tournament = find_tournament(league, self.record.tournament, comparisons=True)
         self._ruleset = self._tournament.rules.load()
-        self._outdated = outdated(self.record, self._ruleset)
+        self._why_outdated = outdated(self.record, self._ruleset)
 
     @property
     def seats(self) -> str:
+        """The game's seats as text, each with its number and its bot's name."""
         return ", ".join(f"{number} ({version.name})" for number, version in enumerate(self.record.bots))
 
     def story(self, seat: int | None, every_table: bool, turn: int | None = None) -> Iterator[str]:
-        """Tell the game, or a few turns from `turn` on, as one seat saw it or else with everything open.
+        """Yield lines that describe the game, or only a few turns starting at `turn`.
 
-        This may raise `ReplayError`.
+        They show what `seat` saw, or all hidden information if `seat` is None. With `every_table`, the position is
+        shown before every turn. This may raise `ReplayError`.
         """
-        self._check_seat(seat)
+        self._raise_if_no_such_seat(seat)
         if turn is not None:
             check_turn(self.record, turn)
         yield from heading(self.record, self._ruleset)
-        if self._outdated:
-            yield from (f"Its turns cannot be told: it was {self._outdated}", "", *bare_facts(self.record, seat))
+        if self._why_outdated:
+            yield from (f"Its turns cannot be shown: it was {self._why_outdated}", "", *bare_facts(self.record, seat))
         else:
             yield from Story(self.record, self._ruleset, seat).lines(every_table, turn)
 
     def save(self, path: Path) -> Path:
-        """Write the game's own viewer or replay file. A path with no suffix gets that of the file."""
+        """Write the game's Kaggle viewer page or its referee's replay file, and return the path written.
+
+        If `path` has no suffix, the replay's own suffix is added.
+        """
         with LeagueDatabase(self._folder) as league:
             rules = self._tournament.rules
             found = find_own_replay(league, self.record, rules)
             if not found or (data := read_own_replay(league, self.record, rules)) is None:
                 raise BadInputError(
-                    f"game {self.record.id} has no replay file. Only a Kaggle game or a referee has one, and the league"
-                    " keeps only the latest. For a referee command, `replay` in the game's file says where it is."
+                    f"game {self.record.id} has no replay file. Only Kaggle games and games with their own referee have"
+                    " one, and the league keeps only the latest files. For a referee command, `replay` in the game's"
+                    " file says where the referee writes it."
                 )
         try:
             with open(path := path.with_suffix(path.suffix or found.suffix), "xb") as file:
@@ -68,25 +76,27 @@ class Replay:
         return path
 
     def rerun(self, seat: int, show: Callable[[Sequence[str]], None]) -> tuple[SeatRecord, Rerun]:
-        self._check_seat(seat)
+        """Return the record of one seat, and a `Rerun` that can send that seat's turns to a bot again."""
+        self._raise_if_no_such_seat(seat)
         check_current(self.record, self._ruleset)
         record = seat_record(self.record, self._ruleset, self._tournament.limits, seat)
         game = self._ruleset.start(self.record.deal)
         positions = (game for _ in asked_turns(self.record, game, seat))
         return record, Rerun(record, positions, self._tournament.rules.game, show)
 
-    def _check_seat(self, seat: int | None) -> None:
+    def _raise_if_no_such_seat(self, seat: int | None) -> None:
         if seat is not None and seat not in range(len(self.record.bots)):
             raise BadInputError(f"game {self.record.id} has no seat {seat}. Its seats are {self.seats}.")
 
 
 def rerun_source(bot: str, seat_params: Mapping[str, Any], contest: Contest) -> tuple[Contest, Source]:
-    """Return the contest with this bot, and the bot's source.
+    """Load the bot for `arena replay --bot`. Return a contest that includes it, and its source.
 
-    A bot that has no params of its own gets those of the seat. Any that the command gives are added to them.
+    A bot with no params of its own gets those of the recorded seat. Params from the command are added to them.
     """
     with open_if_any(contest.folder) as league:
         ref = find_bot(bot, league, entering=False)
-        contest = replace(contest, notes=()).with_bots([ref])  # Earlier notes are about the rules of new games.
+        # The dropped notes are about the rules of new games, which do not apply here.
+        contest = replace(contest, notes=()).with_bots([ref])
         source = ref.source(league, sys.maxsize)
-    return contest, contest.equip(source.with_params({} if source.params else seat_params), ref)
+    return contest, contest.add_params_and_grants(source.with_params({} if source.params else seat_params), ref)

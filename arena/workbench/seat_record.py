@@ -1,6 +1,6 @@
-"""All that one seat of a recorded game was sent, and what it answered. A competitor can download it as a file.
+"""Extract what one seat of a recorded game was sent and what it answered, as a file that a competitor can download.
 
-It holds neither the deal nor another seat's view, and it can be replayed without the game's code.
+The file holds neither the deal nor another seat's view, and it can be replayed without the game's code.
 """
 
 from collections.abc import Iterator
@@ -19,14 +19,16 @@ from arena.games.ruleset import Ruleset
 from arena.games.stepper import offered_fallback, replay_steps
 from arena.league.games import StoredGame
 from arena.records import Fault, Limits
-from arena.referee import wire
+from arena.referee import bot_protocol
 from arena.text import read_limited
 
-MOST_TURNS, MOST_BYTES = 20_000, 100 * 2**20  # Of a file.
-_FIX = "Download your seat again from the game's page."
+MAX_SEAT_FILE_TURNS, MAX_SEAT_FILE_BYTES = 20_000, 100 * 2**20  # The limits for one seat's file.
+_DOWNLOAD_AGAIN_ADVICE = "Download your seat again from the game's page."
 
 
 class SeatTurn(Struct, omit_defaults=True):
+    """One turn of a recorded seat: what its bot was sent, the action that it chose, and what it printed."""
+
     turn: int
     view: dict[Any, Any]
     events: list[Any]
@@ -35,17 +37,20 @@ class SeatTurn(Struct, omit_defaults=True):
     words: str  # The action in words.
     fallback: Any = None
     log: str = ""
-    legal_words: list[str] = []  # This and the next are only for a built-in game, whose words keep its secrets.
+    # This field and the next are filled only for a built-in game, whose text is known to reveal no secrets.
+    legal_words: list[str] = []
     picture: list[str] = []
 
 
 class SeatRecord(Struct, omit_defaults=True):
+    """Everything that one seat of a recorded game was sent and answered, in the form that a competitor downloads."""
+
     format: Literal["arena-seat-1"]
     game: int
     seat: int
     bots: list[str]
     bot_kind: BotKind
-    hello: wire.Hello  # With the params of the seat's bot.
+    hello: bot_protocol.Hello  # It includes the params of the seat's bot.
     limits: Limits
     seed: int
     turns: list[SeatTurn]
@@ -53,7 +58,8 @@ class SeatRecord(Struct, omit_defaults=True):
     scores: list[int | float]
     ranks: list[int]
     fault: Fault | None = None
-    exact: bytes | None = None  # The same as msgpack, if JSON changes something, such as a key that is a number.
+    # The whole record as msgpack, if JSON would change part of it, such as a key that is a number.
+    exact: bytes | None = None
 
     @property
     def faults(self) -> list[Fault]:
@@ -61,9 +67,9 @@ class SeatRecord(Struct, omit_defaults=True):
 
 
 def asked_turns(record: StoredGame, game: Game, seat: int) -> Iterator[tuple[int, int, Action]]:
-    """Replay a record on a new game, and pause at each turn that the seat's bot was sent.
+    """Replay a record on a new game, and pause at each turn that was sent to one seat's bot.
 
-    Yield the turn, the number of decisions before its step, and the recorded action.
+    Yield the turn's number, the number of decisions before its step, and the recorded action.
     """
     fault, turn = next((one for one in record.faults if one.seat == seat), None), 0
     last = fault.turn - (fault.kind == "start") if fault else sum(record.decisions)  # A stand-in played the rest.
@@ -76,7 +82,7 @@ def asked_turns(record: StoredGame, game: Game, seat: int) -> Iterator[tuple[int
 
 
 def seat_record(record: StoredGame, ruleset: Ruleset, limits: Limits, seat: int) -> SeatRecord:
-    """Work out a seat's messages from a game's record. This may raise `ReplayError`."""
+    """Rebuild the messages that one seat was sent, by replaying a stored game. This may raise `ReplayError`."""
     game, turns = ruleset.start(record.deal, [seat]), []
     logs = {turn: text for turn, printer, text in record.logs if printer == seat}
     for number, before, action in asked_turns(record, game, seat):
@@ -95,7 +101,7 @@ def seat_record(record: StoredGame, ruleset: Ruleset, limits: Limits, seat: int)
         seat=seat,
         bots=[bot.name for bot in record.bots],
         bot_kind=bot_kind(ruleset.game),
-        hello=structs.replace(wire.hello(ruleset, limits), params=json.decode(record.bots[seat].params)),
+        hello=structs.replace(bot_protocol.hello(ruleset, limits), params=json.decode(record.bots[seat].params)),
         limits=limits,
         seed=seat_seed(record.deal, seat),
         turns=turns,
@@ -107,29 +113,39 @@ def seat_record(record: StoredGame, ruleset: Ruleset, limits: Limits, seat: int)
 
 
 def seat_file(record: SeatRecord) -> bytes:
-    """Encode a seat's record as JSON."""
+    """Encode a seat's record as the JSON file that a competitor downloads."""
     packed = msgpack.encode(record)
     text = json.encode(record)
     return text if json.decode(text) == msgpack.decode(packed) else json.encode(structs.replace(record, exact=packed))
 
 
 def read_seat_file(path: Path) -> SeatRecord:
-    text = read_limited(path, MOST_BYTES, "a seat's file", _FIX)
+    """Load and validate a downloaded seat's file. Raise `BadInputError` if it is damaged or of another kind."""
+    text = read_limited(path, MAX_SEAT_FILE_BYTES, "a seat's file", _DOWNLOAD_AGAIN_ADVICE)
     try:
         record = json.decode(text.encode(errors="replace"), type=SeatRecord)
         record = msgpack.decode(record.exact, type=SeatRecord) if record.exact else record
         msgpack.encode(record)  # A number may be too large to send.
     except (msgspec.MsgspecError, RecursionError, OverflowError, UnicodeError) as error:
-        raise BadInputError(f"{path} is not a seat of a game, as Arena's server writes it ({error}). {_FIX}") from None
+        raise BadInputError(
+            f"{path} is not a seat's file from Arena's server ({error}). {_DOWNLOAD_AGAIN_ADVICE}"
+        ) from None
     sizes = {len(one) for one in (record.bots, record.scores, record.ranks)}
     seats_fit = sizes == {record.hello.players} and all(one.seat == record.seat for one in record.faults)
-    if not (seats_fit and record.seat in range(len(record.bots)) and record.limits.memory > 0 and _actions_fit(record)):
-        raise BadInputError(f"{path} is damaged: its seats, limits or actions do not fit together. {_FIX}")
+    if not (
+        seats_fit
+        and record.seat in range(len(record.bots))
+        and record.limits.memory > 0
+        and _legal_actions_are_well_formed(record)
+    ):
+        raise BadInputError(
+            f"{path} is damaged: its seats, limits or actions are inconsistent. {_DOWNLOAD_AGAIN_ADVICE}"
+        )
     return record
 
 
-def _actions_fit(record: SeatRecord) -> bool:
-    """Return whether each listed action is in the catalogue or, where there is none, is a string."""
+def _legal_actions_are_well_formed(record: SeatRecord) -> bool:
+    """Return whether every legal action in the record is an index into the catalogue or, without one, a string."""
     count = len(record.hello.actions)
     listed = (action for turn in record.turns for action in turn.legal or ())
     return all(type(one) is int and 0 <= one < count if count else type(one) is str for one in listed)

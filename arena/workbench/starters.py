@@ -1,4 +1,4 @@
-"""Writing a starter bot, a commented tournament file, or an example."""
+"""Write a starter bot, a commented tournament file or an example, for `arena new`."""
 
 import shutil
 from collections.abc import Iterator
@@ -16,30 +16,36 @@ EXAMPLES = ("whist", "ants", "dilemma", "packing", "auction", "uci", "gtp")
 
 
 def write_example(name: str, folder: Path | None) -> Path:
-    """Returns the tournament file of the new folder, which is by default called as the example is."""
+    """Copy an example into a new directory, and return the path of its tournament file.
+
+    By default the directory is named after the example.
+    """
     name = match_name("example", name, EXAMPLES)
     folder = folder or Path(name)
     if folder.suffix.lower() in (".toml", *LANGUAGES.values()):
-        raise BadInputError(f"{folder}: an example is a folder of several files. Name one such as {folder.stem}.")
-    with _writing(folder):
+        raise BadInputError(f"{folder}: an example is a directory of several files. Give a name such as {folder.stem}.")
+    with _reporting_write_errors(folder):
         ignore = shutil.ignore_patterns("__pycache__")
         shutil.copytree(shipped(f"examples/{name}"), folder, copy_function=shutil.copyfile, ignore=ignore)
     return folder / "tournament.toml"
 
 
 def write_starter(path: Path, language: str | None) -> Path:
-    """Returns what was written: a script, a folder with a bot and its kit, or a .toml file. It overwrites nothing."""
+    """Write a starter script, a directory with a bot and its kit, or a .toml tournament file. Return its path.
+
+    Nothing is overwritten.
+    """
     suffix = path.suffix.lower()
     is_tournament = suffix == ".toml" and not language
     language = language or next((name for name, ending in LANGUAGES.items() if ending == suffix), "python")
     if not is_tournament:
         if suffix not in ("", LANGUAGES[language]) or not path.name:
             raise BadInputError(
-                f"{path}: name a bot such as me{LANGUAGES[language]}, or a tournament such as night.toml."
+                f"{path}: name a bot such as me{LANGUAGES[language]}, or a tournament file such as tournament.toml."
             )
         checked_name(path.stem, "Choose another, such as me.py.")
         path = path.with_suffix(path.suffix or ".py") if language == "python" else path.with_suffix("")
-    with _writing(path):
+    with _reporting_write_errors(path):
         if language == "python":
             with open(path, "x", encoding="utf-8") as file:
                 file.write(
@@ -54,11 +60,12 @@ def write_starter(path: Path, language: str | None) -> Path:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _reporting_write_errors(path: Path) -> Iterator[None]:
+    """Create a path's parent directory, and turn any file error in the block into a `BadInputError`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except FileExistsError as error:
-        raise BadInputError(f"{error.filename} is already there, and stays as it is. Choose another name.") from None
+        raise BadInputError(f"{error.filename} already exists, and was not changed. Choose another name.") from None
     except OSError as error:
-        raise BadInputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
+        raise BadInputError(f"cannot write {path}: {error.strerror}. Choose another path.") from None

@@ -1,4 +1,4 @@
-"""Recorded games as their decisions, for analysis and training."""
+"""List the decisions in recorded games, for analysis and for training bots."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,44 +29,51 @@ TurnRow = dict[str, Any]
 
 @dataclass(frozen=True)
 class Decision:
-    """This class is public. `bot` is None in a random opening, and where a stand-in decided after a fault."""
+    """One turn of a recorded game: what a seat saw, what it could do, and what it chose. This class is public.
+
+    `bot` is None during a random opening, and when a stand-in played after a fault.
+    """
 
     game: int
     turn: int
     seat: int
     bot: str | None
     view: dict[str, Any]
-    legal: list[Any] | None  # None where the actions cannot be listed.
+    legal: list[Any] | None  # None if the actions cannot be listed.
     action: Any
     log: str  # What the bot printed in this turn.
-    events: list[dict[str, Any]]  # Since the seat's last turn, as its bot was sent them.
+    events: list[dict[str, Any]]  # The events since the seat's last turn, as they were sent to its bot.
     words: str  # The action, as `arena replay` describes it.
-    fields: dict[str, Any]  # The action's, such as its kind.
-    rank: int  # The seat's, at the end of the game.
+    fields: dict[str, Any]  # The action's fields, such as its kind.
+    rank: int  # The seat's rank at the end of the game.
     score: float
 
 
 def turns_of_game(folder: Path, game: str) -> Iterator[Decision]:
+    """Return an iterator over the decisions of one stored game."""
     with LeagueDatabase(folder) as league:
         record = find_stored_game(league, game)
-    check_current(record, ruleset := _ruleset(folder, record.tournament))
-    return as_decisions(_rows(record, ruleset))
+    check_current(record, ruleset := _load_tournament_ruleset(folder, record.tournament))
+    return as_decisions(_turn_rows_of_game(record, ruleset))
 
 
 def as_decisions(rows: Iterable[TurnRow]) -> Iterator[Decision]:
-    """Turn rows into decisions that the caller may keep and change."""
+    """Convert rows of turn data to `Decision` objects. Each is a deep copy, which the caller may keep and change."""
     return (Decision(**msgpack.decode(msgpack.encode(row))) for row in rows)
 
 
 def position_in(folder: Path, game: str, turn: int | None) -> Game:
-    """Return a recorded game as it stood before a turn, or at its end. Every seat has all its events so far."""
+    """Return a recorded game as it stood before a turn, or at its end if `turn` is None.
+
+    Every seat's events so far are still available to read.
+    """
     with LeagueDatabase(folder) as league:
         record = find_stored_game(league, game)
-    check_current(record, ruleset := _ruleset(folder, record.tournament))
+    check_current(record, ruleset := _load_tournament_ruleset(folder, record.tournament))
     if turn is not None:
         check_turn(record, turn)
     state, done = ruleset.start(record.deal, range(ruleset.players)), 0
-    for step in _steps(state, record):
+    for step in _replay_steps_or_raise(state, record):
         done += len(step)
         if turn and turn <= done:
             break
@@ -74,19 +81,24 @@ def position_in(folder: Path, game: str, turn: int | None) -> Game:
 
 
 def check_turn(record: StoredGame, turn: object) -> None:
+    """Raise `BadInputError` unless `turn` is the number of a turn in the recorded game."""
     if not (isinstance(turn, Integral) and 1 <= int(turn) <= sum(record.decisions)):
         raise BadInputError(f"game {record.id} has no turn {turn!r:.80}. Give one from 1 to {sum(record.decisions):,}.")
 
 
 def check_current(record: StoredGame, ruleset: Ruleset) -> None:
+    """Raise `BadInputError` if a recorded game's moves cannot be replayed with the current rules."""
     if why := outdated(record, ruleset):
         raise BadInputError(f"game {record.id} was {why}{' Choose a later game.' * is_stepped(ruleset.game)}")
 
 
 def list_turns(folder: Path, wanted: Selection, only: GameFilter, say: Callable[[str], None]) -> Iterator[TurnRow]:
-    """Return the decisions of the selected games. Refuse bad input at once, and not at the first row."""
+    """Return an iterator over the decisions of the selected games, as dicts.
+
+    Bad input raises an error at once, not when the first row is read.
+    """
     records = selected_games(folder, wanted, only)
-    ruleset_of = cache(lambda tournament: _ruleset(folder, tournament))
+    ruleset_of = cache(lambda tournament: _load_tournament_ruleset(folder, tournament))
 
     def read() -> Iterator[TurnRow]:
         left_out = 0
@@ -96,31 +108,31 @@ def list_turns(folder: Path, wanted: Selection, only: GameFilter, say: Callable[
             if outdated(record, ruleset):
                 left_out += 1
             else:
-                yield from _rows(record, ruleset)
+                yield from _turn_rows_of_game(record, ruleset)
         if left_out:
-            say(f"Warning: left out {counted(left_out, 'game')} of another version of the rules, whose turns are lost.")
+            say(f"Warning: left out {counted(left_out, 'game')} played under another version of the rules.")
 
     return read()
 
 
-def _ruleset(folder: Path, tournament: int) -> Ruleset:
+def _load_tournament_ruleset(folder: Path, tournament: int) -> Ruleset:
     with LeagueDatabase(folder) as league:
         return find_tournament(league, tournament, comparisons=True).rules.load()
 
 
-def _steps(game: Game, record: StoredGame) -> Iterator[Sequence[tuple[int, Action]]]:
+def _replay_steps_or_raise(game: Game, record: StoredGame) -> Iterator[Sequence[tuple[int, Action]]]:
     try:
         yield from replay_steps(game, record.moves)
     except ReplayError as error:
         raise HarnessError(f"the record of game {record.id} does not match the rules: {error}.") from None
 
 
-def _rows(record: StoredGame, ruleset: Ruleset) -> Iterator[TurnRow]:
+def _turn_rows_of_game(record: StoredGame, ruleset: Ruleset) -> Iterator[TurnRow]:
     game, turn, catalogue = ruleset.start(record.deal, range(ruleset.players)), 0, ruleset.catalogue
     stand_ins = {fault.seat: fault.turn for fault in record.faults}
     logs = {(at, seat): text for at, seat, text in record.logs}
     names = [bot.name for bot in record.bots]
-    for step in _steps(game, record):
+    for step in _replay_steps_or_raise(game, record):
         is_opening = turn < record.openings
         for seat, action in step:
             turn += 1

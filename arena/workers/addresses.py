@@ -1,4 +1,4 @@
-"""The address of a Dask scheduler or worker, and whether a connection to it is safe from the network."""
+"""Parsing the address of a Dask scheduler or worker, and deciding whether a connection to it is protected."""
 
 import re
 from ipaddress import ip_address
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arena.errors import BadInputError
 
-_ADDRESS = re.compile(r"(?:(tcp|tls|wss?)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", re.ASCII)
+_ADDRESS_PATTERN = re.compile(r"(?:(tcp|tls|wss?)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", re.ASCII)
 
 
 class Address(NamedTuple):
@@ -23,7 +23,7 @@ class Address(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        """Whether the host is this machine. No name is looked up, so `localhost` is the only name that counts."""
+        """True if the host is this machine. No name is looked up, so `localhost` is the only name that counts."""
         try:
             return ip_address(self.host.strip("[]")).is_loopback
         except ValueError:
@@ -31,15 +31,15 @@ class Address(NamedTuple):
 
 
 def parse_address(text: str, expected: str) -> Address:
-    """Parse HOST:PORT, which means TLS unless it names another scheme. An error message begins with `expected`."""
-    match = _ADDRESS.fullmatch(text)
+    """Parse HOST:PORT, with an optional scheme that defaults to TLS. `expected` begins the error message."""
+    match = _ADDRESS_PATTERN.fullmatch(text)
     if not match or int(match[3]) > 65535:
         raise BadInputError(f'{expected} an address such as HOST:8786, not "{text}".')
     return Address(match[1] or "tls", match[2], int(match[3]))
 
 
 def is_exposed(reported: str) -> bool:
-    """Return whether an address that Dask reports is on the network without TLS. An unknown scheme counts as that."""
+    """Return True if an address that Dask reports is on the network without TLS, or has an unknown scheme."""
     if reported.startswith("inproc://"):
         return False
     try:

@@ -1,4 +1,4 @@
-"""Which workers of a Dask cluster may play. Workers join, leave, fall silent, and are refused or dismissed."""
+"""Deciding which workers of a Dask cluster may play, as they join, leave, stop answering or fail."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,16 +13,16 @@ from arena.sandbox.errors import MachineError
 from arena.text import counted
 from arena.workers import members
 from arena.workers.addresses import is_exposed
-from arena.workers.dask_client import no_tls
+from arena.workers.dask_client import no_tls_message
 from arena.workers.identity import identity, objection_to
 from arena.workers.members import POLL_SECONDS, Member, in_thread
 from arena.workers.worker import WorkerDiedError, WorkerUnfitError
 
-_FAILURE_SECONDS = 1800  # For this long a failure counts against a worker.
+_FAILURE_EXPIRY_SECONDS = 1800  # A failure counts against a worker for this long.
 
 
 class WorkerAdmission:
-    """Calls `on_change` whenever `admitted` changes."""
+    """A tracker of the cluster's workers that may play. It calls `on_change` whenever `admitted` changes."""
 
     def __init__(
         self,
@@ -33,98 +33,106 @@ class WorkerAdmission:
         say: Callable[[str], None],
         on_change: Callable[[], None],
     ) -> None:
-        self.admitted: dict[Member, int] = {}  # With the number of threads of each.
+        self.admitted: dict[Member, int] = {}  # The number of threads of each worker.
         self._client = client
-        self._game = "" if is_game_file(game) else game  # A file travels with the heats.
+        # A game's file is sent with the heats, so workers need not have it.
+        self._game = "" if is_game_file(game) else game
         self._identity = identity(self._game)
         self._sandbox = sandbox
         self._unsafe = unsafe
         self._say = say
         self._on_change = on_change
-        self._listed: dict[str, Member] = {}  # All that the scheduler lists, by address.
+        self._listed: dict[str, Member] = {}  # All the workers that the scheduler lists, by address.
         self._refused: set[Member] = set()
         self._polled_at = trio.current_time()
 
     async def follow(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
-        """Follow the cluster's workers. This task has started once the first workers are admitted or refused."""
+        """Poll the scheduler until cancelled, and admit or drop workers as they come and go.
+
+        The task reports that it has started once the first workers have been admitted or refused.
+        """
         async with trio.open_nursery() as nursery:
-            await self._poll(nursery)
+            await self._poll_scheduler_for_workers(nursery)
             first = list(self._listed.values())
             while any(not (member.is_dropped or member in self.admitted) for member in first):
                 await trio.sleep(POLL_SECONDS / 5)
-                await self._poll(nursery)
+                await self._poll_scheduler_for_workers(nursery)
             if first and self._refused.issuperset(self._listed.values()):
-                raise HarnessError("every worker of the cluster was refused. Mend them as said above.")
+                raise HarnessError("every worker of the cluster was refused. Fix the problems listed above.")
             if not self.admitted:
                 self._say("The cluster has no workers yet. Waiting for one: start it with `arena cluster worker`.")
             task_status.started()
             while True:
                 await trio.sleep(POLL_SECONDS)
-                await self._poll(nursery)
+                await self._poll_scheduler_for_workers(nursery)
 
-    async def _poll(self, nursery: trio.Nursery) -> None:
+    async def _poll_scheduler_for_workers(self, nursery: trio.Nursery) -> None:
         try:
             scheduler = await in_thread(lambda: self._client.sync(self._client.scheduler.identity))
         except Exception as error:
             raise HarnessError(
-                f"the Dask scheduler was lost ({error}). Start it, and the same command resumes."
+                f"lost the connection to the Dask scheduler ({error}). Restart it, then repeat this command to resume."
             ) from None
-        if is_exposed(scheduler["address"]) and not self._unsafe:  # It may have been reached through loopback.
-            raise BadInputError(no_tls(f"the scheduler at {scheduler['address']}"))
+        # Arena may have reached an exposed scheduler through loopback.
+        if is_exposed(scheduler["address"]) and not self._unsafe:
+            raise BadInputError(no_tls_message(f"the scheduler at {scheduler['address']}"))
         now, workers = trio.current_time(), scheduler["workers"]
         seconds, self._polled_at = now - self._polled_at, now
         for address, member in list(self._listed.items()):
             if address not in workers:
-                self._drop(self._listed.pop(address), "has left.")
+                self._drop_worker(self._listed.pop(address), "has left.")
             else:
-                self._check_heartbeat(member, workers[address]["last_seen"], seconds)
+                self._drop_if_silent_or_allow_rejoin(member, workers[address]["last_seen"], seconds)
         for address in sorted(workers.keys() - self._listed.keys()):
             facts = workers[address]
             name = address if facts["name"] == address else f"{facts['name']} ({address})"
             member = self._listed[address] = Member(self._client, address, name, facts["last_seen"])
-            nursery.start_soon(self._admit, member, facts["nthreads"])
+            nursery.start_soon(self._admit_or_refuse_worker, member, facts["nthreads"])
 
-    def _check_heartbeat(self, member: Member, heartbeat: float, seconds: float) -> None:
+    def _drop_if_silent_or_allow_rejoin(self, member: Member, heartbeat: float, seconds: float) -> None:
         member.note_heartbeat(heartbeat, seconds)
         if member.is_silent:
-            news = f"has not answered for {members.SILENCE_SECONDS:g} s. Other workers will play its games."
-            self._drop(member, news, WorkerUnfitError)
+            reason = f"has not answered for {members.SILENCE_SECONDS:g} s. Other workers will play its games."
+            self._drop_worker(member, reason, WorkerUnfitError)
         elif member.is_dropped and member not in self._refused:
-            del self._listed[member.address]  # It has woken up, and joins as a new member.
+            del self._listed[member.address]  # The worker is answering again, so it rejoins as a new member.
 
-    async def _admit(self, member: Member, threads: int) -> None:
+    async def _admit_or_refuse_worker(self, member: Member, threads: int) -> None:
         if is_exposed(member.address) and not self._unsafe:
-            self._refuse(member, f"is refused: {no_tls('it')}")
+            self._refuse_worker(member, f"is refused: {no_tls_message('it')}")
             return
         with suppress(WorkerDiedError):
             ask = partial(member.ask, identity, self._game)
             if isinstance(answer := await ask(), OSError):
-                await trio.sleep(2 * POLL_SECONDS)  # If it was only leaving, a poll drops it meanwhile.
+                await trio.sleep(2 * POLL_SECONDS)  # If the worker was only leaving, a poll drops it meanwhile.
                 answer = await ask()
             if objection := objection_to(answer, self._identity, self._sandbox):
-                self._refuse(member, f"is refused: {objection}")
+                self._refuse_worker(member, f"is refused: {objection}")
             elif not member.is_dropped:
                 self.admitted[member] = threads
                 self._on_change()
                 self._say(f"Worker {member.name} has joined, with {counted(threads, 'thread')}.")
 
     def note_failure(self, member: Member, failure: str) -> None:
-        """Dismiss a worker whose machine keeps failing. Fresh bundles may help, so each thread may fail once."""
+        """Record that a worker's machine failed in a heat, and dismiss the worker if that keeps happening.
+
+        Sending the bots again may help, so each of its threads may fail once.
+        """
         member.bundles.clear()
         now = trio.current_time()
-        member.failures = [*(one for one in member.failures if one > now - _FAILURE_SECONDS), now]
+        member.failures = [*(when for when in member.failures if when > now - _FAILURE_EXPIRY_SECONDS), now]
         if member in self.admitted and len(member.failures) > self.admitted[member]:
-            self._refuse(member, f"is dismissed, and no bot is charged for it: {failure}")
+            self._refuse_worker(member, f"is dismissed, and no bot is charged for it: {failure}")
             if self._refused.issuperset(self._listed.values()):
-                raise MachineError("no worker of the cluster is left. Mend them as said above, and run it again.")
+                raise MachineError("no worker of the cluster is left. Fix the problems listed above, and run again.")
 
-    def _refuse(self, member: Member, news: str) -> None:
+    def _refuse_worker(self, member: Member, reason: str) -> None:
         self._refused.add(member)
-        self._drop(member, news)
+        self._drop_worker(member, reason)
 
-    def _drop(self, member: Member, news: str, error: type[WorkerDiedError] = WorkerDiedError) -> None:
+    def _drop_worker(self, member: Member, reason: str, error: type[WorkerDiedError] = WorkerDiedError) -> None:
         if not member.is_dropped:
             member.drop(error)
             self.admitted.pop(member, None)
             self._on_change()
-            self._say(f"Worker {member.name} {news}")
+            self._say(f"Worker {member.name} {reason}")

@@ -1,7 +1,7 @@
-"""A pool of workers on a Dask cluster.
+"""The pool of workers on a Dask cluster.
 
-Each task is pinned to a worker that has been admitted. So Dask never moves or repeats one: when a worker is lost,
-the runner itself has the games that had not come in played again.
+Each task is pinned to an admitted worker, so Dask never moves or repeats a task. When a worker is lost, the
+tournament's runner replays the games whose records had not arrived.
 """
 
 import asyncio
@@ -22,18 +22,20 @@ from arena.referee.heat import Heat, HeatReport
 from arena.sandbox.machine import Interpreter, interpreters, missing_interpreter
 from arena.workers import remote
 from arena.workers.admission import WorkerAdmission
-from arena.workers.bundles import pack, paths_of, relocated
-from arena.workers.dask_client import connected, tidy_up
+from arena.workers.bundles import pack, paths_to_bundle, relocate_heat
+from arena.workers.dask_client import connected, run_cleanup_shielded
 from arena.workers.members import Member, in_thread
 from arena.workers.messages import Order, WorkerMessage
 from arena.workers.worker import Deliver, WorkerDiedError, WorkerUnfitError
 
 
-class _Slot:
+class _ClusterSlot:
+    """One thread of a Dask worker, which plays one heat at a time."""
+
     def __init__(self, pool: "_ClusterPool", member: Member) -> None:
         self._pool = pool
         self.member = member
-        self.name = pool.slot_name()
+        self.name = pool.new_slot_name()
         self.kept: set[Role] = set()
         self.workers_on_its_machine = 1
 
@@ -41,44 +43,51 @@ class _Slot:
         try:
             return await self._pool.play(self, order, deliver)
         except BaseException:
-            self.name = self._pool.slot_name()  # One that was left in mid-heat ends when its lease does.
+            # The remote slot may still be playing the heat. It ends when its lease expires.
+            self.name = self._pool.new_slot_name()
             raise
 
 
 class _ClusterPool:
     def __init__(
-        self, client: Any, most: int | None, game: str, sandbox: bool, unsafe: bool, say: Callable[[str], None]
+        self, client: Any, max_slots: int | None, game: str, sandbox: bool, unsafe: bool, say: Callable[[str], None]
     ) -> None:
         self._client = client
-        self._most = most
-        self.admission = WorkerAdmission(client, game, sandbox, unsafe, say, self._choose_slots)
-        self._slots_of: dict[Member, list[_Slot]] = {}  # A slot for each thread of each admitted worker.
-        self._names: dict[str, str] = {}  # Of the bundles, by path.
-        self._run = os.urandom(8).hex()
-        self._numbers = count()
+        self._max_slots = max_slots
+        self.admission = WorkerAdmission(client, game, sandbox, unsafe, say, self._update_slots_for_admitted_workers)
+        self._slots_of: dict[Member, list[_ClusterSlot]] = {}  # A slot for each thread of each admitted worker.
+        self._bundle_names: dict[str, str] = {}  # The name of each path's bundle.
+        self._run_id = os.urandom(8).hex()
+        self._slot_numbers = count()
         self._obstacles: dict[tuple[Interpreter, ...], str | None] = {}
-        self.slots: list[_Slot] = []
+        self.slots: list[_ClusterSlot] = []
 
-    def slot_name(self) -> str:
-        return f"{self._run}/{next(self._numbers)}/"
+    def new_slot_name(self) -> str:
+        """Return a unique name for a remote slot, which starts with this run's id."""
+        return f"{self._run_id}/{next(self._slot_numbers)}/"
 
-    def _choose_slots(self) -> None:
-        """Keep the slots that are in use, and spread the others over the admitted workers."""
+    def _update_slots_for_admitted_workers(self) -> None:
+        """Update the slots after the admitted workers change. Keep those in use, and spread the rest evenly."""
         self._slots_of = {
-            member: self._slots_of.get(member) or [_Slot(self, member) for _ in range(threads)]
+            member: self._slots_of.get(member) or [_ClusterSlot(self, member) for _ in range(threads)]
             for member, threads in self.admission.admitted.items()
         }
         present = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*self._slots_of.values()))))
-        self.slots = list(dict.fromkeys([*(slot for slot in self.slots if slot in present), *present]))[: self._most]
+        self.slots = list(dict.fromkeys([*(slot for slot in self.slots if slot in present), *present]))[
+            : self._max_slots
+        ]
         hosts = [slot.member.address.rpartition(":")[0] for slot in self.slots]
         sharing = Counter(hosts)
         for slot, host in zip(self.slots, hosts, strict=True):
             slot.workers_on_its_machine = sharing[host]
 
     async def renew_leases(self) -> None:
-        """Keep the idle slots alive. Each worker is called by itself, so that a silent one delays no other."""
+        """Renew the leases of all slots until cancelled, so that idle slots keep their bot processes.
 
-        async def renew(member: Member, slots: list[_Slot]) -> None:
+        Each worker is called separately, so that one that does not answer delays no other.
+        """
+
+        async def renew(member: Member, slots: list[_ClusterSlot]) -> None:
             with suppress(WorkerDiedError):
                 await member.ask(remote.renew, [slot.name for slot in slots])
 
@@ -89,30 +98,35 @@ class _ClusterPool:
                     nursery.start_soon(renew, member, slots)
 
     async def obstacle(self, program: Program) -> str | None:
+        """Return the reason why no worker can run the program, or None if some worker may be able to."""
         needed = tuple(interpreters(program))
         if needed and needed not in self._obstacles:
-            self._obstacles[needed] = await self._missing_everywhere(list(needed))
+            self._obstacles[needed] = await self._describe_interpreter_missing_on_all_workers(list(needed))
         return self._obstacles.get(needed)
 
-    async def _missing_everywhere(self, needed: list[Interpreter]) -> str | None:
+    async def _describe_interpreter_missing_on_all_workers(self, needed: list[Interpreter]) -> str | None:
         answer = None
         for member in list(self._slots_of):
             try:
                 answer = await member.ask(missing_interpreter, needed)
-            except WorkerDiedError:  # It may come back, and have the interpreter.
+            except WorkerDiedError:  # The worker may come back, and may have the interpreter.
                 return None
             if not isinstance(answer, str):
                 return None
         return answer and f"on every worker, {answer}"
 
-    async def play(self, slot: _Slot, order: Order, deliver: Deliver) -> HeatReport:
+    async def play(self, slot: _ClusterSlot, order: Order, deliver: Deliver) -> HeatReport:
+        """Send an order to a slot's worker, pass its records to `deliver` as they arrive, and return its report."""
         member = slot.member
-        sent: bytes | None = msgpack.encode(await self._shipped(order, member) if isinstance(order, Heat) else order)
+        sent: bytes | None = msgpack.encode(
+            await self._upload_bundles_and_rewrite_paths(order, member) if isinstance(order, Heat) else order
+        )
         while (answer := await member.task(remote.collect, slot.name, sent)) is not None:
             sent, message = None, msgpack.decode(answer, type=WorkerMessage)
             deliver(message.records)
-            message.raise_if_bot_was_killed()  # The worker stays, or one bot could have every worker dismissed.
-            if message.of_the_machine:
+            # This does not count against the worker, or one bot could get every worker dismissed.
+            message.raise_if_bot_was_killed()
+            if message.is_machine_failure:
                 self.admission.note_failure(member, f"{message.failure}")
                 raise WorkerUnfitError(f"worker {member.name} could not play a heat")
             if message.failure:
@@ -122,23 +136,24 @@ class _ClusterPool:
         member.bundles.clear()
         raise WorkerDiedError(f"worker {member.name} lost a heat")
 
-    async def _shipped(self, heat: Heat, member: Member) -> Heat:
-        """Send what the worker lacks. Returns the heat with the bundles' names for its paths."""
+    async def _upload_bundles_and_rewrite_paths(self, heat: Heat, member: Member) -> Heat:
+        """Send the worker any bundles that it lacks, and return the heat with bundle names instead of paths."""
         async with member.sending:
-            for path in paths_of(heat):
-                if self._names.get(path) not in member.bundles:
+            for path in paths_to_bundle(heat):
+                if self._bundle_names.get(path) not in member.bundles:
                     name, data = await in_thread(partial(pack, path))
-                    if not await member.task(remote.has, name):
-                        await member.task(remote.receive, name, data)
-                    self._names[path] = name
+                    if not await member.task(remote.has_bundle, name):
+                        await member.task(remote.receive_bundle, name, data)
+                    self._bundle_names[path] = name
                     member.bundles.add(name)
-        return relocated(heat, self._names.__getitem__)
+        return relocate_heat(heat, self._bundle_names.__getitem__)
 
     def close(self) -> None:
+        """Tell the workers to end this run's slots."""
         workers = [member.address for member in self._slots_of]
-        with suppress(Exception):  # The leases end the slots anyway.
+        with suppress(Exception):  # The slots end anyway when their leases expire.
             self._client.run(
-                asyncio.to_thread, remote.release, self._run, workers=workers, on_error="ignore", callback_timeout=3
+                asyncio.to_thread, remote.release, self._run_id, workers=workers, on_error="ignore", callback_timeout=3
             )
 
 
@@ -146,7 +161,7 @@ class _ClusterPool:
 async def cluster_pool(
     address: str, jobs: int | None, game: str, sandbox: bool, unsafe: bool, say: Callable[[str], None]
 ) -> AsyncIterator[_ClusterPool]:
-    """Connect to a cluster, and yield its workers. `jobs` is the most heats that are played at once."""
+    """Connect to a cluster, and yield the pool of its workers. `jobs` is the maximum number of heats at once."""
     async with connected(address, jobs, unsafe) as client:
         pool = _ClusterPool(client, jobs, game, sandbox, unsafe, say)
         try:
@@ -156,4 +171,4 @@ async def cluster_pool(
                 yield pool
                 nursery.cancel_scope.cancel()
         finally:
-            await tidy_up(pool.close)
+            await run_cleanup_shielded(pool.close)

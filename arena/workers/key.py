@@ -14,17 +14,19 @@ from arena.hints import argument, missing_extra
 from arena.sandbox.workdir import cluster_key_path
 
 ROLES = ("client", "scheduler", "worker")
-_COPY_IT = "Copy the key there from another machine of the cluster. For a new cluster, run `arena cluster key`."
+_COPY_KEY_ADVICE = "Copy the key there from another machine of the cluster. For a new cluster, run `arena cluster key`."
 
 
 class Credentials(NamedTuple):
+    """The TLS settings with which to connect to a cluster, and a description of where they came from."""
+
     security: Any  # A `distributed.Security`.
-    source: str  # Where it came from, for messages.
+    source: str  # A description for error messages.
 
 
 def create_key() -> Path:
     """Write a new key that only this user can read, and return its path. Never replace an existing key."""
-    path, content = cluster_key_path(), _new_key()
+    path, content = cluster_key_path(), _generate_key_and_certificate()
     try:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -40,7 +42,7 @@ def create_key() -> Path:
     return path
 
 
-def _new_key() -> bytes:
+def _generate_key_and_certificate() -> bytes:
     try:
         from cryptography import x509
         from cryptography.hazmat.primitives.asymmetric import ec
@@ -59,7 +61,7 @@ def _new_key() -> bytes:
 
 
 def load_credentials(role: str) -> Credentials:
-    """Load the cluster's key for one of `ROLES`. Without a key, use the TLS files in Dask's own configuration."""
+    """Load the cluster's key for one of `ROLES`. If there is no key, use the TLS files in Dask's own configuration."""
     import dask
     from distributed import Security
 
@@ -67,15 +69,15 @@ def load_credentials(role: str) -> Credentials:
     if os.path.exists(path):
         if path.is_file() and path.stat().st_mode & 0o077:
             raise BadInputError(f"other users have access to the cluster's key. Run: chmod 600 {argument(path)}")
-        files = {f"tls_{one}_{part}": str(path) for one in ROLES for part in ("cert", "key")}
+        files = {f"tls_{name}_{part}": str(path) for name in ROLES for part in ("cert", "key")}
         options = {"tls_ca_file": str(path), "tls_min_version": ssl.TLSVersion.TLSv1_3, **files}
-        options |= {"tls_max_version": None, "tls_ciphers": None}  # Or else Dask's configuration would set them.
-        source, advice = f"the key {path}", _COPY_IT
+        options |= {"tls_max_version": None, "tls_ciphers": None}  # Dask's configuration would otherwise set these.
+        source, advice = f"the key {path}", _COPY_KEY_ADVICE
     elif all(dask.config.get(f"distributed.comm.tls.{part}", None) for part in ("ca-file", f"{role}.cert")):
         options = {}
         source, advice = "the TLS files in Dask's configuration", "Check the paths under distributed.comm.tls."
     else:
-        raise BadInputError(f"the cluster's key is missing: there is no {path}. {_COPY_IT}")
+        raise BadInputError(f"the cluster's key is missing: there is no {path}. {_COPY_KEY_ADVICE}")
     try:
         security = Security(require_encryption=True, **options)
         security.get_connection_args(role)

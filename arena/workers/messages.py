@@ -1,4 +1,4 @@
-"""What passes between the arena and a worker process: orders one way, and `WorkerMessage`s the other."""
+"""The messages between Arena's main process and a worker process: orders to the worker, and its `WorkerMessage`s."""
 
 import struct
 from typing import TypeVar
@@ -14,24 +14,26 @@ from arena.sandbox.errors import OutOfMemoryError
 T = TypeVar("T")
 Order = Heat | Release
 TableOrder = StartBrowserGame | Command  # For a game in a browser.
-_HEADER = struct.Struct("<I")  # The length of the message that follows.
+_LENGTH_PREFIX_STRUCT = struct.Struct("<I")  # The length of the message that follows.
 
 
 class WorkerMessage(Struct):
-    """A report or a failure ends the heat."""
+    """A message from a worker, with the records of newly finished games. A report or a failure in it ends the heat."""
 
     records: list[GameRecord]
     report: HeatReport | None = None
     failure: str | None = None
-    of_the_machine: bool = False  # The failure is this machine's, and not the game's or Arena's.
+    is_machine_failure: bool = False  # The machine caused the failure, and not the game or Arena.
     killed_seat: int | None = None  # The seat of a bot that the kernel killed, if that is the failure.
     table: TableUpdate | None = None  # The answer to a `TableOrder`.
 
     @classmethod
-    def of_failure(cls, error: BaseException, text: str, of_the_machine: bool) -> "WorkerMessage":
-        return cls([], None, text, of_the_machine, error.seat if isinstance(error, OutOfMemoryError) else None)
+    def of_failure(cls, error: BaseException, text: str, is_machine_failure: bool) -> "WorkerMessage":
+        """Return the message that reports a worker's failure with this error and text."""
+        return cls([], None, text, is_machine_failure, error.seat if isinstance(error, OutOfMemoryError) else None)
 
     def raise_if_bot_was_killed(self) -> None:
+        """Raise `OutOfMemoryError` if this message reports that the kernel killed a bot for lack of memory."""
         if self.killed_seat is not None:
             raise OutOfMemoryError(self.killed_seat)
 
@@ -41,17 +43,18 @@ MESSAGE_DECODER = msgpack.Decoder(WorkerMessage)
 
 
 def frame(message: Struct) -> bytes:
+    """Encode a message as msgpack, with its length in front."""
     body = msgpack.encode(message)
-    return _HEADER.pack(len(body)) + body
+    return _LENGTH_PREFIX_STRUCT.pack(len(body)) + body
 
 
 async def read_frame(stream: trio.abc.ReceiveStream, decoder: msgpack.Decoder[T]) -> T | None:
-    """Read the next message. Return None if the other side has gone."""
-    data, size = bytearray(), _HEADER.size
+    """Read and decode the next length-prefixed message. Return None if the other process has closed the stream."""
+    data, size = bytearray(), _LENGTH_PREFIX_STRUCT.size
     while len(data) < size:
         if not (chunk := await stream.receive_some(size - len(data))):
             return None
         data += chunk
-        if len(data) == _HEADER.size:
-            size += _HEADER.unpack(data)[0]
-    return decoder.decode(data[_HEADER.size :])
+        if len(data) == _LENGTH_PREFIX_STRUCT.size:
+            size += _LENGTH_PREFIX_STRUCT.unpack(data)[0]
+    return decoder.decode(data[_LENGTH_PREFIX_STRUCT.size :])

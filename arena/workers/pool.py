@@ -1,4 +1,4 @@
-"""The workers that play a tournament's heats."""
+"""Pools of workers that play a tournament's heats, on this machine or on a cluster."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
@@ -12,34 +12,37 @@ from arena.workers.worker import Deliver, Worker, cores, cores_for
 
 
 class Slot(Protocol):
-    """A place for one heat at a time."""
+    """A worker in a pool, which plays one heat at a time."""
 
-    kept: set[Role]  # For its user, to note which processes it has.
+    kept: set[Role]  # The roles whose idle processes this slot has. The slot's user keeps this up to date.
 
     @property
-    def workers_on_its_machine(self) -> int: ...
+    def workers_on_its_machine(self) -> int:
+        """The number of the pool's slots that share this slot's machine, including this slot."""
 
     async def play(self, order: Order, deliver: Deliver) -> HeatReport:
-        """Like `Worker.play`. Each record is delivered at most once."""
+        """Carry out an order, pass each of its game records to `deliver` at most once, and return its report."""
 
 
 class WorkerPool(Protocol):
+    """The workers that are available to play heats."""
+
     @property
     def slots(self) -> Sequence[Slot]:
-        """Those that there are just now."""
+        """The slots that are available now. On a cluster, they change as workers join and leave."""
 
     async def obstacle(self, program: Program) -> str | None:
-        """Why no worker can run the program, if none can."""
+        """Return the reason why no worker can run the program, or None if some worker can."""
 
 
-class _LocalSlot(Worker):
+class _LocalWorkerSlot(Worker):
     def __init__(self, core: int | None, workers: int) -> None:
         super().__init__(core)
         self.kept: set[Role] = set()
         self.workers_on_its_machine = workers
 
 
-class _LocalPool(NamedTuple):
+class _LocalWorkerPool(NamedTuple):
     slots: Sequence[Slot]
 
     async def obstacle(self, program: Program) -> str | None:
@@ -48,16 +51,21 @@ class _LocalPool(NamedTuple):
 
 @asynccontextmanager
 async def local_pool(jobs: int | None) -> AsyncIterator[WorkerPool]:
-    """Worker processes on this machine: by default, one for each core."""
-    places = cores_for(jobs or cores())
+    """Yield a pool of `jobs` worker processes on this machine. The default is one for each core."""
+    assigned_cores = cores_for(jobs or cores())
     async with AsyncExitStack() as stack:
-        yield _LocalPool([await stack.enter_async_context(_LocalSlot(core, len(places))) for core in places])
+        yield _LocalWorkerPool(
+            [await stack.enter_async_context(_LocalWorkerSlot(core, len(assigned_cores))) for core in assigned_cores]
+        )
 
 
 def open_pool(
     jobs: int | None, cluster: str | None, game: str, sandbox: bool, unsafe: bool, say: Callable[[str], None]
 ) -> AbstractAsyncContextManager[WorkerPool]:
-    """Open the local workers, or a cluster's. `unsafe` allows a cluster that is on the network without TLS."""
+    """Open a pool of local workers, or of a cluster's workers if `cluster` is given.
+
+    `unsafe` allows a cluster that is on the network without TLS.
+    """
     if cluster is None:
         return local_pool(jobs)
     from arena.workers.cluster import cluster_pool

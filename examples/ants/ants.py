@@ -1,4 +1,4 @@
-"""An example of free-form actions, of several maps, and of a scene with a grid."""
+"""An example game with free-form actions, several maps, and a scene with a grid."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -9,7 +9,7 @@ from arena.games.scene import Count, Grid, Piece
 
 Cell = tuple[int, int]
 STEPS = {"N": (0, -1), "S": (0, 1), "E": (1, 0), "W": (-1, 0)}
-MAPS: dict[str, tuple[int, list[Cell]]] = {  # The side of the square, and its walls.
+MAPS: dict[str, tuple[int, list[Cell]]] = {  # Each map's side length, and its walls.
     "small": (10, []),
     "open": (16, []),
     "walls": (16, [(x, y) for x in (4, 11) for y in range(16) if y % 5 > 1]),
@@ -33,21 +33,21 @@ class Ants(Game, scene=draw):
     """Two colonies race for food, and the one that eats more wins. Both give their orders at the same time.
 
     An action is a list with one order for each of your ants: "N", "S", "E", "W", or None to stay. North is towards
-    y = 0. A step into a wall or off the map is lost. Food that both colonies reach at once is shared.
+    y = 0. An ant that would hit a wall or leave the map stays put. Food that both colonies reach at once is shared.
     """
 
     name = "ants"
     settings = (
-        Option("map", "any", "the map; with any, the deal chooses", choices=("any", *MAPS)),
-        Option("ants", 8, "the ants of each colony", minimum=1, maximum=50),
-        Option("turns", 40, "the most turns of a game", minimum=1, maximum=500),
+        Option("map", "any", "the map to play on; with any, each deal picks one", choices=("any", *MAPS)),
+        Option("ants", 8, "the number of ants in each colony", minimum=1, maximum=50),
+        Option("turns", 40, "the maximum number of turns in a game", minimum=1, maximum=500),
     )
     view_help: ClassVar = {
-        "size": "the side of the square map",
+        "size": "the width and height of the square map",
         "walls": "[x, y] of each wall",
         "food": "[x, y] of each piece of food",
-        "ants": "by seat, [x, y] of each ant",
-        "eaten": "by seat, the food so far",
+        "ants": "for each seat, [x, y] of each of its ants",
+        "eaten": "the food that each seat has eaten so far",
     }
     event_help: ClassVar = {"eat": "the ants of `seat` eat `amount` of food"}
 
@@ -65,11 +65,14 @@ class Ants(Game, scene=draw):
         return [0, 1] if self.food and self.turn < self.options["turns"] else []
 
     def legal(self, seat: int) -> None:
-        """Fifty ants have 5 ** 50 ways to move, so the actions cannot be listed."""
+        """Return None, which makes the action free-form. Fifty ants have 5 ** 50 ways to move, too many to list."""
         return
 
     def validate(self, seat: int, action: Any) -> None:
-        """A bot may send any plain data, so each part's type is checked before it is used."""
+        """Raise `ValueError` unless the action is a list with one valid order for each ant.
+
+        A bot may send any plain data, so check the type of each part before using it.
+        """
         if not isinstance(action, list) or len(action) != len(self.ants[seat]):
             raise ValueError(f"give a list of {len(self.ants[seat])} orders, one for each ant")
         for ant, order in enumerate(action):
@@ -77,6 +80,7 @@ class Ants(Game, scene=draw):
                 raise ValueError(f'the order for ant {ant} must be "N", "S", "E", "W" or None')
 
     def fallback(self, seat: int, rng: Random) -> list[str]:
+        """Give each ant a random order. A game with free-form actions must have its own fallback."""
         return [rng.choice(list(STEPS)) for _ in self.ants[seat]]
 
     def apply(self, seat: int, action: list[str | None]) -> None:
@@ -86,11 +90,13 @@ class Ants(Game, scene=draw):
             self.turn += 1
 
     def moved(self, ant: Cell, order: str | None) -> Cell:
+        """Return the cell in which an ant ends up after an order. A blocked ant stays where it is."""
         right, down = STEPS[order] if order else (0, 0)
         x, y = ant[0] + right, ant[1] + down
         return (x, y) if 0 <= x < self.size and 0 <= y < self.size and (x, y) not in self.walls else ant
 
     def eat(self) -> None:
+        """Let each colony eat the food under its ants. Food that both colonies reach is split equally."""
         for seat, ants in enumerate(self.ants):
             if amount := sum(0.5 if cell in self.ants[1 - seat] else 1 for cell in self.food if cell in ants):
                 self.eaten[seat] += amount
@@ -105,7 +111,7 @@ class Ants(Game, scene=draw):
         return self.eaten
 
     def stats(self) -> dict[str, Any]:
-        """For `arena standings --where map=small`."""
+        """Record the map, so that the standings can be filtered with `arena standings --where map=small`."""
         return {"map": self.map}
 
     def describe(self, seat: int, action: list[str | None]) -> str:

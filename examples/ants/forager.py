@@ -1,4 +1,4 @@
-"""Sends each ant by the shortest way to the nearest food that no other of its ants is after."""
+"""A bot for Ants that sends each ant by the shortest path to the nearest food that no other of its ants has claimed."""
 
 from collections import deque
 
@@ -9,7 +9,7 @@ STEPS = {"N": (0, -1), "S": (0, 1), "E": (1, 0), "W": (-1, 0)}
 
 
 def choose(turn: Turn) -> object:
-    """turn.legal is None, and the action is a list of orders."""
+    """Return a list with an order for each ant. The action is free-form, so `turn.legal` is None."""
     view = turn.view
     ground = {(x, y) for x in range(view["size"]) for y in range(view["size"])} - {(x, y) for x, y in view["walls"]}
     food = {(x, y) for x, y in view["food"]}
@@ -17,7 +17,7 @@ def choose(turn: Turn) -> object:
 
 
 def claim_food(ant: Cell, food: set[Cell], ground: set[Cell]) -> str | None:
-    """Search outwards from the ant. Returns its first step, and takes what it finds out of `food`."""
+    """Find the nearest food by breadth-first search, remove it from `food`, and return the ant's first step to it."""
     first_steps: dict[Cell, str | None] = {ant: None}
     frontier = deque([ant])
     while frontier and food:

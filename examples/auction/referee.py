@@ -1,9 +1,10 @@
-"""An auction of ten lots for two bots, each with 100 coins. It knows nothing of Arena.
+"""An example referee: an auction of ten lots between two bots, each with 100 coins. It does not depend on Arena.
 
 Usage: python referee.py SEED BOT BOT
 
-For each lot a bot is sent a line: the lot's value, its own coins, and the value of this lot and all later ones.
-It answers with a line that holds its bid. The higher bid is paid, and wins the lot. The most value wins the game.
+For each lot, a bot is sent a line with three numbers: the lot's value, the bot's coins, and the total value of this lot
+and all later ones. The bot answers with a line that holds its bid. The higher bidder pays its bid and wins the lot. The
+bot that wins more total value wins the game.
 """
 
 import json
@@ -14,7 +15,7 @@ from pathlib import Path
 
 
 def ask(bot: "subprocess.Popen[str]", value: int, coins: int, value_left: int) -> int | None:
-    """Return the bot's bid, or None if it gives no valid one."""
+    """Ask a bot for its bid on a lot. Return None if it gives no valid bid."""
     assert bot.stdin and bot.stdout
     try:
         print(value, coins, value_left, file=bot.stdin, flush=True)
@@ -25,8 +26,8 @@ def ask(bot: "subprocess.Popen[str]", value: int, coins: int, value_left: int) -
 
 
 def main() -> None:
-    luck = random.Random(int(sys.argv[1]))
-    lots = [luck.randint(1, 20) for _ in range(10)]
+    rng = random.Random(int(sys.argv[1]))
+    lots = [rng.randint(1, 20) for _ in range(10)]
     bots = [subprocess.Popen(path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for path in sys.argv[2:]]
     coins, scores, errors, story = [100, 100], [0, 0], ["", ""], []
     for number, value in enumerate(lots):

@@ -1,4 +1,4 @@
-"""Bids the same share of its coins as the lot is of all the value left, and half as much again."""
+"""An auction bot that bids 1.5 times the lot's share of the remaining value, as a share of its coins."""
 
 import sys
 

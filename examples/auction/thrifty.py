@@ -1,4 +1,4 @@
-"""Bids the lot's value, and no more."""
+"""An auction bot that bids exactly the lot's value, or all its coins if it has fewer."""
 
 import sys
 

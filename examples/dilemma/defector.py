@@ -1,4 +1,4 @@
-"""Always defects. It hardly ever loses a game, and it earns little."""
+"""A dilemma bot that always defects. It hardly ever loses a game, but it earns few points."""
 
 from arena_protocol import Turn, play
 

@@ -1,4 +1,4 @@
-"""An example of a game that is ranked by payoff. Here the bot that wins most games earns the least."""
+"""An example game that ranks bots by score and not by place. Here the bot that wins most games earns the least."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
@@ -16,7 +16,7 @@ ROUNDS_IN_A_LINE = 15
 
 
 def draw(game: "Dilemma", seat: int | None) -> Iterator[object]:
-    """Draw the game. Its length is secret, so a seat's grid has room only for the rounds played and the next one."""
+    """Draw the moves as a grid. The number of rounds is secret, so a seat sees room only for the next round."""
     pieces = [
         Piece(x, 3 * line + player, move[0].upper(), shape="block", color="green" if move == "cooperate" else "red")
         for player, moves in enumerate(game.moves)
@@ -35,16 +35,16 @@ class Dilemma(Game, rank_by="score", scene=draw):
     """The iterated prisoner's dilemma. In each round both seats "cooperate" or "defect", at the same time.
 
     Two who cooperate get 3 points each, and two who defect get 1. One who defects alone gets 5, and the other nothing.
-    No seat knows which round is the last. The score is the points for each round, on average.
+    No seat knows which round is the last. The score is the mean number of points per round.
     """
 
     name = "dilemma"
     settings = (
-        Option("rounds", 50, "a game has from this many rounds to half as many again", minimum=2, maximum=300),
-        Option("noise", 1, "the percentage of moves that come out as the opposite", minimum=0, maximum=50),
+        Option("rounds", 50, "the minimum number of rounds; a game has up to 50% more", minimum=2, maximum=300),
+        Option("noise", 1, "the percentage of moves that are flipped to the opposite", minimum=0, maximum=50),
     )
-    view_help: ClassVar = {"mine": "your moves so far, as they came out", "theirs": "those of the other seat"}
-    event_help: ClassVar = {"move": "the move of `seat` comes out as `move`"}
+    view_help: ClassVar = {"mine": "your moves so far, after any flips", "theirs": "the other seat's moves"}
+    event_help: ClassVar = {"move": "`seat` plays `move`, after any flip"}
 
     def setup(self) -> None:
         self.rounds = self.options["rounds"] + self.luck.below(self.options["rounds"] // 2 + 1)
@@ -66,6 +66,7 @@ class Dilemma(Game, rank_by="score", scene=draw):
         return {"mine": list(self.moves[seat]), "theirs": list(self.moves[1 - seat])}
 
     def points(self) -> list[int]:
+        """Return each seat's total points so far."""
         rounds = list(zip(*self.moves, strict=True))
         return [sum(PAYOFF[moves[seat], moves[1 - seat]] for moves in rounds) for seat in (0, 1)]
 

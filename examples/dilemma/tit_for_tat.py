@@ -1,4 +1,4 @@
-"""Cooperates at first, and then does what the other did last."""
+"""A dilemma bot that cooperates in the first round, and then copies its opponent's last move."""
 
 from arena_protocol import Turn, play
 

@@ -1,4 +1,4 @@
-"""Forgives a slip, and gives up on a partner that keeps defecting when it was treated well."""
+"""A dilemma bot that forgives an occasional defection, but defects if its cooperation is betrayed too often."""
 
 from arena_protocol import Turn, play
 

@@ -1,10 +1,10 @@
-"""Seats a Go engine that speaks GTP in openspiel:go. It needs `--allow BOT=processes`.
+"""A bot that runs a Go engine over GTP, to play openspiel:go. It needs `--allow BOT=processes`.
 
-Its param `engine` is the command. OpenSpiel counts every stone on the board as alive, so the engine must be told to
-capture dead stones before it passes.
+The param `engine` is the engine's command. OpenSpiel counts every stone on the board as alive, so the engine must be
+told to capture dead stones before it passes.
 
-OpenSpiel's Go has no move that resigns. After the engine has resigned, this bot passes to the end of the game if that
-loses. If the stones on the board would not lose, it answers "resign", which is an illegal move and so loses too.
+OpenSpiel's Go has no move that resigns. If the engine resigns and is behind on the board, this bot passes until the
+game ends. If passing would not lose, it answers "resign", which is an illegal move and so loses too.
 """
 
 import shlex
@@ -19,6 +19,8 @@ GNU_GO = "gnugo --mode gtp --chinese-rules --capture-all-dead --positional-super
 
 
 class Engine:
+    """A running Go engine that is controlled over GTP, the Go Text Protocol."""
+
     def __init__(self, command: str) -> None:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
@@ -26,7 +28,10 @@ class Engine:
         )
 
     def ask(self, command: str) -> str:
-        """An answer begins with = or, for a failure, with ?. An empty line ends it."""
+        """Send a GTP command, and return the engine's answer. Raise `ValueError` if the engine refuses the command.
+
+        An answer begins with "=" for success or "?" for failure, and ends with an empty line.
+        """
         print(command, file=self.process.stdin, flush=True)
         answer = ""
         for line in self.process.stdout or ():
@@ -35,13 +40,14 @@ class Engine:
                     raise ValueError(f'the engine refused "{command}": {answer}')
                 return answer[1:].strip()
             answer += line.strip()
-        raise SystemExit(f"the engine has gone, with status {self.process.wait()}")  # Arena starts the bot afresh.
+        raise SystemExit(f"the engine exited with status {self.process.wait()}")  # Arena restarts the bot.
 
 
-engines: list[Engine] = []  # One, from the first turn on: only a turn brings the params.
+engines: list[Engine] = []  # This holds one engine. It starts in the first turn, when the params become known.
 
 
 def choose(turn: Turn) -> object:
+    """Tell the engine the latest moves, and return the move that it chooses."""
     if turn.game != "openspiel:go" or turn.options["handicap"]:
         raise ValueError("this bot plays only Go with no handicap: give --game openspiel:go")
     if not engines:
@@ -65,7 +71,10 @@ def choose(turn: Turn) -> object:
 
 
 def passing_loses(state: Any, seat: int, passing: int) -> bool:
-    """Return whether the seat loses if both now pass. Any stone that the other side plays only adds to its lead."""
+    """Return whether the seat would lose if both sides passed from now on.
+
+    Any stone that the opponent played instead would only increase the opponent's lead.
+    """
     state = state.clone()
     while not state.is_terminal():
         state.apply_action(passing)

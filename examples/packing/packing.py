@@ -1,4 +1,4 @@
-"""An example of a task for one player. All bots get the same deals, and are ranked by score."""
+"""An example game for one player. All bots get the same deals, and are ranked by score."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -24,12 +24,12 @@ class Packing(Game, scene=draw):
     """Boxes come in a known order, and each must go into the crate if it fits. The score is the percentage filled.
 
     An action such as "3 0 2 4" puts the box with its top left corner at x = 3 and y = 0, 2 wide and 4 high. A box may
-    be turned. One that fits nowhere is dropped.
+    be rotated. A box that fits nowhere is dropped.
     """
 
     name = "packing"
     min_players = max_players = 1
-    settings = (Option("size", 10, "the side of the square crate", minimum=5, maximum=20),)
+    settings = (Option("size", 10, "the width and height of the square crate", minimum=5, maximum=20),)
     view_help: ClassVar = {
         "boxes": "[width, height] of each box to come. The first is to be placed now",
         "free": "[x, y] of each empty cell",
@@ -71,4 +71,5 @@ class Packing(Game, scene=draw):
 
 
 def cells(x: int, y: int, width: int, height: int) -> set[tuple[int, int]]:
+    """Return the cells that a box covers, given its top left corner and its size."""
     return {(x + right, y + down) for right in range(width) for down in range(height)}

@@ -1,4 +1,4 @@
-"""Puts each box where the most of its edge touches the crate or another box."""
+"""A packing bot that puts each box where the longest part of its edge touches the crate or other boxes."""
 
 from arena_protocol import Turn, play
 

@@ -1,8 +1,10 @@
-"""Seats a chess engine that speaks UCI in openspiel:chess. It needs `--allow BOT=processes`.
+"""A bot that runs a chess engine over UCI, to play openspiel:chess. It needs `--allow BOT=processes`.
 
-Its params are `engine`, the command; `go`, the limit on each search; and any of the engine's own options, with an
-underscore for each space in its name. An engine ignores a setting that it does not understand, and then plays at full
-strength. So every param is checked against what the engine announces.
+The param `engine` is the engine's command, and `go` is the limit on each search. Any other param sets one of the
+engine's own options, with an underscore for each space in its name.
+
+An engine ignores a setting that it does not understand, and then plays at full strength. So every param is checked
+against the options that the engine announces.
 """
 
 import re
@@ -23,12 +25,14 @@ LIMIT = re.compile(r"((nodes|depth|movetime|mate|[wb]time|movestogo) [1-9]\d* |[
 
 
 class Option(NamedTuple):
+    """An option that the engine announces in reply to `uci`."""
+
     name: str
     kind: str
     details: str  # Such as " default 20 min 0 max 20".
 
     def command(self, value: object) -> str:
-        """Return the line that sets this option. Raise `ValueError` for a value that the engine does not offer."""
+        """Return the UCI command that sets this option. Raise `ValueError` if the engine does not offer the value."""
         text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
         if self.kind == "spin":
             bounds = dict(re.findall(r"(min|max) (-?\d+)", self.details))
@@ -49,14 +53,15 @@ class Option(NamedTuple):
 
 
 def key_of(name: str) -> str:
+    """Convert an option's name to a param's name, such as "Skill Level" to "skill_level"."""
     return "_".join(name.lower().split())
 
 
 def option_commands(params: Mapping[str, Any], announced: list[str]) -> list[str]:
-    """Return the lines that set these options. Raise `ValueError` for an option that would have no effect."""
+    """Return the UCI commands that set these params as options. Raise `ValueError` if one would have no effect."""
     offered = {key_of(found[1]): Option(*found.groups()) for found in map(OPTION.match, announced) if found}
     wanted = {key_of(key): value for key, value in params.items()}
-    if "uci_elo" in wanted and "uci_limitstrength" in offered:  # The first counts only while the second is on.
+    if "uci_elo" in wanted and "uci_limitstrength" in offered:  # uci_elo needs uci_limitstrength.
         wanted = {"uci_limitstrength": True} | wanted
     if unknown := [key for key in wanted if key not in offered]:
         raise ValueError(f'the engine has no option "{unknown[0]}". It has: {", ".join(offered) or "none"}')
@@ -69,6 +74,8 @@ def option_commands(params: Mapping[str, Any], announced: list[str]) -> list[str
 
 
 class Engine:
+    """A running chess engine that is controlled over UCI, the Universal Chess Interface."""
+
     def __init__(self, params: Mapping[str, Any]) -> None:
         options = dict(params)
         command = shlex.split(options.pop("engine", "stockfish"))
@@ -89,20 +96,21 @@ class Engine:
         print(line, file=self.process.stdin, flush=True)
 
     def ask(self, question: str, last_word: str) -> list[str]:
-        """Send a line, and return the engine's lines up to the one that begins with this word."""
+        """Send a command, and return the engine's lines up to and including the one that begins with `last_word`."""
         self.say(question)
         return self.read(last_word)
 
     def read(self, last_word: str) -> list[str]:
+        """Return the engine's lines up to and including the one that begins with `last_word`."""
         lines = []
         for words in map(str.split, self.process.stdout or ()):  # UCI allows any white space between words.
             lines.append(" ".join(words))
             if words[:1] == [last_word]:
                 return lines
-        raise SystemExit(f"the engine has gone, with status {self.process.wait()}")  # Arena starts the bot afresh.
+        raise SystemExit(f"the engine exited with status {self.process.wait()}")  # Arena restarts the bot.
 
     def search(self, seconds: float) -> str:
-        """Return the engine's move. Stop its search after this long, since some engines ignore some limits."""
+        """Return the engine's best move. Stop the search after `seconds`, since some engines ignore some limits."""
         self.say(f"go {self.limit}")
         timer = threading.Timer(seconds, self.stop)
         timer.start()
@@ -117,11 +125,12 @@ class Engine:
         self.say("stop")
 
 
-engines: list[Engine] = []  # One, from the first turn on: only a turn brings the params.
+engines: list[Engine] = []  # This holds one engine. It starts in the first turn, when the params become known.
 
 
 def choose(turn: Turn) -> object:
-    # The engine has the last tenth of the time to answer `stop`. It gets at least 0.1 s, or half of a shorter turn.
+    """Send the engine the game's moves so far, and return the move that it chooses."""
+    # Leave the last tenth of the time for the engine to answer `stop`. Leave at least 0.1 s, or half of a shorter turn.
     deadline = time.monotonic() + turn.time - max(turn.time / 10, min(turn.time / 2, 0.1))
     if turn.game != "openspiel:chess" or turn.options["chess960"]:
         raise ValueError("this bot plays only plain chess: give --game openspiel:chess")
@@ -143,7 +152,7 @@ def choose(turn: Turn) -> object:
 
 
 def in_uci(action: int, state: Any) -> str:
-    """Write a move as UCI does, such as e2e4 or a7a8q."""
+    """Convert an OpenSpiel action to UCI notation, such as e2e4 or a7a8q."""
     return str(pyspiel.chess.action_to_move(action, state.board()).to_lan())
 
 

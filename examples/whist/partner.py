@@ -1,6 +1,7 @@
-"""Cashes its aces, wins a trick as cheaply as it can, and never overtakes its partner.
+"""A whist bot that leads its aces, wins a trick with its lowest winning card, and does not try to beat its partner.
 
-It fills both seats of a team, with a separate process in each. So it sees one hand, and knows how its partner plays.
+Arena runs it in both seats of a team, as two separate processes. So it sees only one hand, but it can rely on its
+partner to use the same strategy.
 """
 
 from arena_protocol import Turn, play

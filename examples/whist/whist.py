@@ -1,4 +1,4 @@
-"""An example of a game with teams, and of a scene with cards."""
+"""An example game with teams, and a scene with cards."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ DECK = [rank + suit for suit in SUITS for rank in RANKS]
 
 
 def draw(game: "Whist", seat: int | None) -> Iterator[object]:
-    """Draw the table as `seat` sees it. For None, show every hand."""
+    """Draw the game as `seat` sees it. If `seat` is None, show every hand."""
     yield Count("Trumps", SUITS[game.trump])
     yield Cards("Trick" if game.trick else "Last trick", [card for _, card in game.trick or game.last_trick])
     for player, hand in enumerate(game.hands):
@@ -30,9 +30,9 @@ class Whist(Game, teams=((0, 2), (1, 3)), scene=draw):
     min_players = max_players = 4
     view_help: ClassVar = {
         "hand": "your cards",
-        "trump": "the letter of the suit of trumps",
+        "trump": "the letter of the trump suit",
         "trick": "[seat, card] for each card of this trick so far",
-        "tricks": "the tricks of seats 0 and 2, and those of seats 1 and 3",
+        "tricks": "the number of tricks won by seats 0 and 2, and by seats 1 and 3",
     }
     event_help: ClassVar = {"play": "`seat` plays `card`", "trick": "`seat` takes the trick, and leads to the next"}
 
@@ -64,6 +64,7 @@ class Whist(Game, teams=((0, 2), (1, 3)), scene=draw):
             self.tell({"kind": "trick", "seat": self.mover})
 
     def strength(self, card: str) -> tuple[bool, bool, int]:
+        """Return a sort key for a card in the current trick: trumps first, then the suit that was led, then rank."""
         rank, suit = card[0], card[1]
         return suit == self.trump, suit == self.trick[0][1][1], RANKS.index(rank)
 

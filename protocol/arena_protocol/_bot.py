@@ -1,4 +1,4 @@
-"""The bot's end of the wire."""
+"""The function `play`, which reads Arena's messages, calls the bot's function, and writes the answers."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from time import perf_counter
 
 from msgpack import Packer, Unpacker
 
-from arena_protocol._answers import answer_with, quit_the_debugger, traceback_of, with_log
-from arena_protocol._progress import open_progress
-from arena_protocol._streams import WIRE, printed
+from arena_protocol._answers import answer_with, is_debugger_exit, traceback_of, with_log
+from arena_protocol._streams import PROTOCOL_PIPES, open_progress, printed
 from arena_protocol._turn import Seat, Table, Turn
 
 TYPE_CHECKING = False
@@ -18,52 +17,59 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# Answers are held back, to save writes, for at most this long: the clock of the oldest one is running.
-_HOLD_SECONDS = 0.001
-# After a decision that alone took longer than that, this many answers go out one by one.
-_PROMPT_ANSWERS = 64
-_IS_ASYNC = 0x80  # inspect.CO_COROUTINE. That module is slow to import.
-_SMALL = [bytes([number]) for number in range(128)]  # As msgpack.
-# While `arena.practice` loads a script, this is a list, to which `play` only adds the bot's function.
+# Answers are buffered to save writes. The delay is short, because the clock of the oldest answer is running.
+_MAX_ANSWER_BUFFER_SECONDS = 0.001
+# After a single decision takes longer than that, this many answers are sent without buffering.
+_UNBUFFERED_ANSWERS_AFTER_SLOW_TURN = 64
+_COROUTINE_CODE_FLAG = 0x80  # This is inspect.CO_COROUTINE. That module is slow to import.
+_MSGPACK_SMALL_INTS = [bytes([number]) for number in range(128)]  # The list index is the number.
+# While `arena.practice` loads a script, this is a list. `play` then appends the bot's function to it and returns.
 captured: list[Callable[[Turn], Any]] | None = None
 
 
 def play(
     choose: Callable[[Turn], Any], games: int = 1, view: bool = True, events: bool = True, fallback: bool = True
 ) -> None:
-    """Play until the arena says goodbye, calling `choose(turn)` for each decision.
+    """Run a bot: call `choose(turn)` for each decision, until Arena ends the session.
 
-    `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside
-    `turn.memory`. If it is an `async def`, it is awaited for all those games concurrently, under asyncio.
-    `view=False`, `events=False` and `fallback=False` decline what the bot does not read.
+    `choose` takes a `Turn`, and returns one item of `turn.legal`.
+
+    `games` is the maximum number of games that the bot plays at once. A value above 1 is faster, but `choose` must then
+    keep all its state in `turn.memory`. If `choose` is an `async def`, the turns of those games are awaited
+    concurrently with asyncio.
+
+    Pass `view=False`, `events=False` or `fallback=False` if the bot does not read that part of a turn. Arena then saves
+    time by not sending it.
     """
     if not callable(choose):
         raise TypeError("play() takes the function itself: write play(choose), not play(choose(...))")
     if captured is not None:
         captured.append(choose)
         return
-    if WIRE is None:
-        print(f"This is a bot for Arena. Try it with:\n\n    arena check {_script()}\n", file=sys.stderr)
+    if PROTOCOL_PIPES is None:
+        print(f"This is a bot for Arena. Try it with:\n\n    arena check {_quoted_script_path()}\n", file=sys.stderr)
         return
-    if getattr(getattr(choose, "__code__", None), "co_flags", 0) & _IS_ASYNC:
-        import asyncio  # noqa: F401 (It is slow to import, which is then part of the start and not of the first move.)
-    incoming, outgoing = WIRE
+    if getattr(getattr(choose, "__code__", None), "co_flags", 0) & _COROUTINE_CODE_FLAG:
+        # asyncio is slow to import. Importing it here counts towards the start time, and not the first move.
+        import asyncio  # noqa: F401
+    incoming, outgoing = PROTOCOL_PIPES
     pack = Packer(unicode_errors="replace").pack
     messages = Unpacker(strict_map_key=False)
     table = Table("", 0, {}, None)
     seats: dict[int, Seat] = {}
-    held = bytearray()
-    prompt = n = received = 0
-    holds = games != 1  # With one game there is never another answer to wait for.
-    progress = open_progress() if holds else [0]
+    buffered = bytearray()
+    unbuffered_left = n = received = 0
+    is_buffering = games != 1  # With one game, there is never another answer to wait for.
+    progress = open_progress() if is_buffering else [0]
 
     while data := os.read(incoming, 65536):
         messages.feed(data)
         received += len(data)
-        if holds:
+        if is_buffering:
             sent_at = last = perf_counter()
         for message in messages:
-            # Arena's shorthand for this kit: turns come as an array of arrays, and a place in `legal` is an answer.
+            # Arena uses a shorthand with this kit. Turns arrive as an array of arrays, and an answer may be just an
+            # index into `legal`.
             if shorthand := type(message) is list:
                 turns = message
             elif (kind := message["type"]) == "turn":
@@ -84,56 +90,60 @@ def play(
                         message["actions"],
                         message.get("params"),
                     )
-                    wishes = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
-                    wishes |= {} if fallback else {"fallback": False}
-                    held += pack({"type": "ready", **wishes, "_shorthand": True})
+                    preferences = {"games": games, "view": bool(view), "events": bool(events), "packed": True}
+                    preferences |= {} if fallback else {"fallback": False}
+                    buffered += pack({"type": "ready", **preferences, "_shorthand": True})
                 continue
-            for game, legal, seconds, its_view, its_events in (rest := iter(turns)):
+            for game, legal, seconds, turn_view, turn_events in (rest := iter(turns)):
                 progress[0] = n = n + 1
                 if printed:
                     printed.clear()
                 try:
-                    action = choose(Turn(seats[game], legal, its_view, its_events, seconds))
+                    action = choose(Turn(seats[game], legal, turn_view, turn_events, seconds))
                 except MemoryError:
-                    raise  # The process cannot be trusted to go on.
+                    raise  # The process is not safe to continue.
                 except Exception as error:
-                    held += pack(with_log({"type": "error", "n": n, "message": traceback_of(error)}, printed))
+                    buffered += pack(with_log({"type": "error", "n": n, "message": traceback_of(error)}, printed))
                 except SystemExit as error:
-                    if not quit_the_debugger(error):
+                    if not is_debugger_exit(error):
                         raise
-                    held += pack(with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}, printed))
+                    buffered += pack(with_log({"type": "error", "n": n, "message": "bdb.BdbQuit"}, printed))
                 else:
                     listed = type(legal) is list
                     if shorthand and listed and type(action) is table.action_type and not printed and action in legal:
                         place = legal.index(action)
-                        held += _SMALL[place] if place < len(_SMALL) else pack(place)
+                        buffered += _MSGPACK_SMALL_INTS[place] if place < len(_MSGPACK_SMALL_INTS) else pack(place)
                     elif hasattr(action, "__await__"):
                         from arena_protocol._concurrent import answer_together
 
-                        while held:
-                            del held[: os.write(outgoing, held)]
-                        progress[0] = 0  # If the process is lost, the oldest turn takes the fault.
-                        others = [Turn(seats[one[0]], one[1], one[3], one[4], one[2]) for one in rest]
+                        while buffered:
+                            del buffered[: os.write(outgoing, buffered)]
+                        progress[0] = 0  # If the process dies now, the fault is charged to the oldest turn.
+                        others = [Turn(seats[item[0]], item[1], item[3], item[4], item[2]) for item in rest]
                         answer_together(n, action, not listed, choose, others, outgoing)
                         n += len(others)
                     else:
-                        held += pack(with_log(answer_with(action, n, not listed), printed))
-                if not holds:
+                        buffered += pack(with_log(answer_with(action, n, not listed), printed))
+                if not is_buffering:
                     continue
                 now = perf_counter()
-                if prompt or now - sent_at > _HOLD_SECONDS:
-                    prompt = _PROMPT_ANSWERS if now - last > _HOLD_SECONDS else max(prompt - 1, 0)
-                    while held:
-                        del held[: os.write(outgoing, held)]
+                if unbuffered_left or now - sent_at > _MAX_ANSWER_BUFFER_SECONDS:
+                    unbuffered_left = (
+                        _UNBUFFERED_ANSWERS_AFTER_SLOW_TURN
+                        if now - last > _MAX_ANSWER_BUFFER_SECONDS
+                        else max(unbuffered_left - 1, 0)
+                    )
+                    while buffered:
+                        del buffered[: os.write(outgoing, buffered)]
                     sent_at = now = perf_counter()
                 last = now
-            if messages.tell() == received:  # Letting msgpack find that out takes a tenth of a quick turn.
+            if messages.tell() == received:  # Letting msgpack detect the end costs a tenth of a fast turn.
                 break
-        while held:
-            del held[: os.write(outgoing, held)]
+        while buffered:
+            del buffered[: os.write(outgoing, buffered)]
 
 
-def _script() -> str:
+def _quoted_script_path() -> str:
     from shlex import quote
 
     return quote(sys.argv[0] or "BOT.py")

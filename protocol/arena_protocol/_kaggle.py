@@ -1,4 +1,4 @@
-"""Runs an unchanged Kaggle agent on the kit: the last callable that its script defines."""
+"""Run an unmodified Kaggle agent as an Arena bot. The agent is the last callable that its script defines."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from arena_protocol._turn import Turn
 
-_FOLDER_ON_KAGGLE = b"/kaggle_simulations/agent"
+_AGENT_DIRECTORY_ON_KAGGLE = b"/kaggle_simulations/agent"
 
 
 class Struct(dict):  # type: ignore[type-arg]
@@ -24,29 +24,35 @@ class Struct(dict):  # type: ignore[type-arg]
         self[key] = vars(self)[key] = value
 
 
-def _with_attributes(data: Any) -> Any:
+def _dicts_to_structs(data: Any) -> Any:
+    """Return a copy of the data in which each dict is a `Struct`, so that its keys can be read as attributes."""
     if type(data) is list:
-        return [_with_attributes(item) if type(item) in (list, dict) else item for item in data]
+        return [_dicts_to_structs(item) if type(item) in (list, dict) else item for item in data]
     if type(data) is not dict:
         return data
-    struct = Struct({key: _with_attributes(value) for key, value in data.items()})
+    struct = Struct({key: _dicts_to_structs(value) for key, value in data.items()})
     vars(struct).update((key, value) for key, value in struct.items() if key != "items")
     return struct
 
 
 def play_agent(script: str, move_time: float) -> None:
-    folder = os.path.dirname(script)
+    """Run the Kaggle agent in a script as a bot, until Arena ends the session."""
+    directory = os.path.dirname(script)
     with open(script, "rb") as file:
-        code = compile(file.read().replace(_FOLDER_ON_KAGGLE, os.fsencode(folder)), script, "exec", dont_inherit=True)
+        code = compile(
+            file.read().replace(_AGENT_DIRECTORY_ON_KAGGLE, os.fsencode(directory)), script, "exec", dont_inherit=True
+        )
     own_modules: list[str] = []
     modules_seen = 0
 
     def load() -> Any:
-        """Run the script and its own modules again, because on Kaggle each game has a new process."""
+        """Run the script and its local modules afresh, and return the agent. On Kaggle, each game has a new process."""
         nonlocal own_modules, modules_seen
         if len(sys.modules) != modules_seen:
             files = {name: vars(module).get("__file__") for name, module in list(sys.modules.items()) if module}
-            own_modules = [name for name, file in files.items() if _is_own(file, folder) and name != "__main__"]
+            own_modules = [
+                name for name, file in files.items() if _is_local_python_file(file, directory) and name != "__main__"
+            ]
         modules_seen = len(sys.modules)
         for name in own_modules:
             sys.modules.pop(name, None)
@@ -65,11 +71,13 @@ def play_agent(script: str, move_time: float) -> None:
             memory["agent"] = load()
         observation = turn.view | {"remainingOverageTime": max(turn.time - move_time, 0)}
         wanted = agent.__code__.co_argcount if hasattr(agent := memory["agent"], "__code__") else 2
-        return agent(*map(_with_attributes, (observation, memory["configuration"])[:wanted]))
+        return agent(*map(_dicts_to_structs, (observation, memory["configuration"])[:wanted]))
 
-    load()  # The packages that it imports are then part of its start.
+    load()  # Loading now makes the agent's imports count towards its start time.
     play(choose, fallback=False)
 
 
-def _is_own(file: object, folder: str) -> bool:
-    return isinstance(file, str) and file.endswith(".py") and file.startswith((folder + os.sep, os.getcwd() + os.sep))
+def _is_local_python_file(file: object, directory: str) -> bool:
+    return (
+        isinstance(file, str) and file.endswith(".py") and file.startswith((directory + os.sep, os.getcwd() + os.sep))
+    )

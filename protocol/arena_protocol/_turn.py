@@ -1,4 +1,4 @@
-"""What a bot's function is given: a turn and its actions."""
+"""The classes that a bot's function works with: `Turn` and `Action`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 class Action(int):
-    """An entry of the game's catalogue. It equals its index, and the entry's keys are its attributes."""
+    """A legal action in a game that has a catalogue, such as Cover Your Assets.
+
+    It is an int that equals its index in the catalogue. The keys of its catalogue entry are its attributes, such as
+    `action.kind` and `action.cards`.
+    """
 
     kind: str
     cards: list[str]
@@ -23,14 +27,14 @@ class Action(int):
     asset: str | None = None
 
     def __bool__(self) -> bool:
-        return True  # Also the entry at index 0, so that `best or fallback` works.
+        return True  # Even the action at index 0 is true, so that `best or fallback` works.
 
     def __repr__(self) -> str:
         return f"Action({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
 
 
 class Words(str):
-    """An action of a game without a catalogue: a string, whose `kind` is its first word."""
+    """A legal action in a game without a catalogue. It is a string whose `kind` is its first word."""
 
     __slots__ = ()
 
@@ -40,7 +44,7 @@ class Words(str):
 
 
 class Table:
-    """What `hello` says, and holds for every game of a process."""
+    """The game, players, options, actions and params from the `hello` message, which all games of a process share."""
 
     def __init__(
         self,
@@ -66,7 +70,7 @@ class Table:
 
 
 class Seat:
-    """What a bot keeps through one game."""
+    """A bot's state in one game: its seat number, its random generator and its memory."""
 
     __slots__ = ("memory", "number", "rng", "table")
 
@@ -78,67 +82,78 @@ class Seat:
 
 
 class Turn:
-    """One decision. The bot returns an element of `legal` or, where that is None, any data that the game accepts."""
+    """One decision that a bot must make. The bot's `choose` function receives it, and returns an item of `legal`.
+
+    - `legal` is the list of legal actions. It is None in a free-form turn, where the game cannot list its actions. The
+      bot then returns any plain data that the game accepts.
+    - `time` is the number of seconds that this turn may take.
+    - `rng` is a `random.Random` that is seeded for this game, so that the game can be repeated.
+    """
 
     __slots__ = ("_events", "_offered", "_seat", "_view", "legal", "rng", "time")
 
     def __init__(self, seat: Seat, legal: Any, view: Any, events: Any, time: float) -> None:
-        """`view` and `events` may still be packed. Unpacking is most of a quick turn, so it waits for the first use.
+        """Create a turn from the fields of a protocol message. Only the kit calls this.
 
-        In a free-form turn, `legal` is a dict with the `fallback`.
+        `view` and `events` may still be msgpack bytes. Unpacking takes most of a quick turn, so it is put off until
+        first use. In a free-form turn, `legal` is a dict with the key `fallback`.
         """
         self._seat = seat
         self._offered = legal
-        # Not typed as optional: most games never give None, and their bots should not have to rule it out.
+        # The type omits None. Most games never give None, and their bots should not have to rule it out.
         self.legal: list[Any] = None if type(legal) is dict else [*map(seat.table.action, legal)]  # type: ignore[assignment]
         self._view = view
         self._events = events
         self.time = time
-        self.rng = seat.rng  # Seeded for this game.
+        self.rng = seat.rng
 
     @property
     def view(self) -> dict[str, Any]:
-        """The position. It is empty if the bot declined it."""
+        """The position as this seat sees it, as a dict. It is empty if the bot called `play` with `view=False`."""
         if type(self._view) is not dict:
             self._view = unpackb(self._view, strict_map_key=False) if self._view else {}
         return self._view
 
     @property
     def events(self) -> list[dict[str, Any]]:
-        """What has happened since this seat's last turn. It is empty if the bot declined them."""
+        """The events since this seat's last turn, each a dict. The list is empty if `play` was given `events=False`."""
         if type(self._events) is not list:
             self._events = unpackb(self._events, strict_map_key=False) if self._events else []
         return self._events
 
     @property
     def fallback(self) -> Any:
-        """Where `legal` is None: a valid action, which the game has chosen. Otherwise None."""
+        """A valid action that the game has chosen for a free-form turn. It is None in a turn with listed actions."""
         return self._offered["fallback"] if type(self._offered) is dict else None
 
     @property
     def seat(self) -> int:
+        """The number of this bot's seat, counted from 0."""
         return self._seat.number
 
     @property
     def memory(self) -> dict[Any, Any]:
-        """The bot's own notes, kept through this game."""
+        """A dict for the bot's own data, which starts empty in each game and lasts until that game ends."""
         return self._seat.memory
 
     @property
     def game(self) -> str:
+        """The name of the game, such as "cover-your-assets"."""
         return self._seat.table.game
 
     @property
     def players(self) -> int:
+        """The number of seats in the game."""
         return self._seat.table.players
 
     @property
     def options(self) -> Mapping[str, Any]:
+        """The value of each of the game's options, by name."""
         return self._seat.table.options
 
     @property
     def params(self) -> dict[str, Any]:
-        """What this bot was given with `--param`."""
+        """The parameters that this bot was given with `--param`, by name."""
         return self._seat.table.params
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
-"""The bot whose answers the transcripts hold. Its choice depends on all that it is sent, so it tests a kit's reading.
+"""The bot whose answers are recorded in the transcripts.
 
-Write it again on your kit, and try it with `check.py --exact`.
+Its choice depends on everything that it is sent, so it tests whether a kit reads messages correctly. Port it to your
+kit, and test the port with `check.py --exact`.
 """
 
 import sys
@@ -10,13 +11,14 @@ from arena_protocol import Turn, play
 
 
 def weight(value: Any) -> int:
+    """Reduce any value from a message to one number that depends on all its contents."""
     if isinstance(value, dict):
         return sum(weight(key) + weight(item) for key, item in value.items())
     if isinstance(value, list):
         return sum(1 + weight(item) for item in value)
     if isinstance(value, str):
         return len(value.encode())
-    return int(value or 0)  # Nil and false are 0, true is 1, and a number loses its fraction.
+    return int(value or 0)  # None and False are 0, True is 1, and a float loses its fraction.
 
 
 def choose(turn: Turn) -> object:

@@ -1,4 +1,4 @@
-"""A contest that runs itself: how soon an upload has a rank, where the time goes, and what uploads and kills leave."""
+"""Benchmarks of the continuous ladder: how soon an upload is ranked, CPU and memory use, and recovery from kills."""
 
 import json
 import random
@@ -22,9 +22,9 @@ from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
 from arena.shipped import shipped
 from arena.standings.tally import tally
-from scripts.bench.running import ARENA, CORES, start_server, workplace
+from scripts.bench.running import ARENA, CORES, start_server, temporary_directory
 
-_PAGES = (
+_PAGE_PATHS_TO_REQUEST = (
     "index.html",
     "api/status",
     "standings.json",
@@ -32,9 +32,10 @@ _PAGES = (
     "rulesets/1/bots/{bot}.html",
     "games/{game}.html",
 )
-_READERS, _READING_SECONDS = 5, 2.0
-# The house bot `greedy`, with a share of random moves that sets its strength. It thinks only after a given time.
-_BOT = """
+_PAGE_READER_THREADS, _MEAN_SECONDS_BETWEEN_PAGE_REQUESTS = 5, 2.0
+# This turns the house bot `greedy` into one whose strength is set by a share of random moves. It uses CPU time for
+# thinking only after the time `thinks_from`.
+_CARELESS_BOT_SOURCE_TEMPLATE = """
 import time
 
 def think_and_choose(turn):
@@ -47,13 +48,15 @@ play(think_and_choose)
 """
 
 
-def _bot(rng: random.Random, thinking: float = 0, thinks_from: float = 0) -> str:
+def _make_careless_greedy_bot_source(rng: random.Random, thinking: float = 0, thinks_from: float = 0) -> str:
     greedy = shipped("bots/greedy.py").read_text().partition("if __name__")[0]
-    return greedy + _BOT.format(thinking=thinking, thinks_from=thinks_from, carelessness=rng.random())
+    return greedy + _CARELESS_BOT_SOURCE_TEMPLATE.format(
+        thinking=thinking, thinks_from=thinks_from, carelessness=rng.random()
+    )
 
 
-class _Contest:
-    """A league with a server, and competitors who each have one bot."""
+class _RunningContestServer:
+    """A league with a running `arena serve --continuous`, and a token for each of its competitors."""
 
     server: subprocess.Popen[str]
 
@@ -75,19 +78,22 @@ class _Contest:
         with urlopen(Request(self.address + path, body.encode() if body else None, headers)) as answer:
             return bytes(answer.read())
 
-    def ask(self, path: str, competitor: int = 0, body: str | None = None) -> Any:
+    def fetch_json(self, path: str, competitor: int = 0, body: str | None = None) -> Any:
+        """Send a request to the server as a competitor, and return the parsed JSON response."""
         return json.loads(self.fetch(path, competitor, body))
 
     def upload(self, competitor: int, code: str) -> None:
-        answer = self.ask(f"api/uploads?filename=bot{competitor}.py", competitor, code)
+        """Upload a competitor's bot, and wait until it has passed its check."""
+        answer = self.fetch_json(f"api/uploads?filename=bot{competitor}.py", competitor, code)
         while answer["state"] != "done":
-            answer = self.ask(f"api/uploads/{answer['id']}", competitor)
+            answer = self.fetch_json(f"api/uploads/{answer['id']}", competitor)
         assert answer["passed"], answer["report"]
 
-    def wait_for_rest(self) -> None:
+    def wait_until_idle(self) -> None:
+        """Wait until the ladder has been idle for eight seconds in a row."""
         resting = 0
         while resting < 8:
-            resting = (resting + 1) * (self.ask("api/status")["ladder"] == "resting")
+            resting = (resting + 1) * (self.fetch_json("api/status")["ladder"] == "resting")
             time.sleep(1)
 
     def stored_games(self) -> int:
@@ -102,7 +108,8 @@ class _Contest:
         server = psutil.Process(self.server.pid)
         return [server, *server.children(recursive=True)]
 
-    def memory(self) -> str:
+    def describe_memory(self) -> str:
+        """Describe the memory use of the server and of its child processes, for printing."""
         sizes = []
         for process in self.processes():
             with suppress(psutil.Error):
@@ -113,9 +120,13 @@ class _Contest:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes())
 
 
-def _read_pages(contest: _Contest, rng: random.Random, done: Event, seconds: list[float]) -> None:
-    while not done.wait(rng.uniform(0, 2 * _READING_SECONDS)):
-        path = rng.choice(_PAGES).format(bot=rng.randint(1, len(contest.tokens)), game=rng.randint(1, 1000))
+def _time_random_page_requests(
+    contest: _RunningContestServer, rng: random.Random, done: Event, seconds: list[float]
+) -> None:
+    while not done.wait(rng.uniform(0, 2 * _MEAN_SECONDS_BETWEEN_PAGE_REQUESTS)):
+        path = rng.choice(_PAGE_PATHS_TO_REQUEST).format(
+            bot=rng.randint(1, len(contest.tokens)), game=rng.randint(1, 1000)
+        )
         began = time.perf_counter()
         contest.fetch(path)
         seconds.append(time.perf_counter() - began)
@@ -126,36 +137,39 @@ def _read_pages(contest: _Contest, rng: random.Random, done: Event, seconds: lis
 @click.option("--seconds", default=600.0, show_default=True)
 @click.option("--settling", default=240.0, show_default=True, help="Seconds for the field to be entered and rated.")
 def ladder(bots: int, seconds: float, settling: float) -> None:
-    """Upload a bot every 30 s to a settled field whose bots think for 2 ms, while five readers ask for pages."""
+    """Upload a bot every 30 s to a rated field whose bots think for 2 ms, while five clients request pages."""
     rng, thinks_from = random.Random(1), time.time() + settling
-    with workplace() as folder:
-        contest = _Contest(folder, bots)
+    with temporary_directory() as folder:
+        contest = _RunningContestServer(folder, bots)
         try:
             for competitor in range(bots):
-                contest.upload(competitor, _bot(rng, 0.002, thinks_from))
-            contest.wait_for_rest()
+                contest.upload(competitor, _make_careless_greedy_bot_source(rng, 0.002, thinks_from))
+            contest.wait_until_idle()
             before = contest.cpu_seconds()
             time.sleep(10)
             print(
                 f"At rest after {contest.stored_games():,} games: {(contest.cpu_seconds() - before) / 10:.1%} of a core"
             )
-            contest.stop()  # So the measurement includes starting every bot's processes.
+            contest.stop()  # Restart the server, so that the measurement includes starting every bot's processes.
             time.sleep(max(thinks_from - time.time(), 0))
             contest.start()
-            _measure_ladder(contest, rng, seconds)
+            _measure_time_from_upload_to_rank(contest, rng, seconds)
         finally:
             contest.stop()
 
 
-def _measure_ladder(contest: _Contest, rng: random.Random, seconds: float) -> None:
+def _measure_time_from_upload_to_rank(contest: _RunningContestServer, rng: random.Random, seconds: float) -> None:
     done, pages, waits = Event(), list[float](), list[float]()
-    readers = [Thread(target=_read_pages, args=[contest, random.Random(n), done, pages]) for n in range(_READERS)]
+    readers = [
+        Thread(target=_time_random_page_requests, args=[contest, random.Random(n), done, pages])
+        for n in range(_PAGE_READER_THREADS)
+    ]
     thought, began = contest.thinking_seconds(), time.monotonic()
     for reader in readers:
         reader.start()
     while (sent := time.monotonic()) < began + seconds - 1:
-        contest.upload(competitor := rng.randrange(len(contest.tokens)), _bot(rng, 0.002))
-        while not ((bot := contest.ask("api/me", competitor)["bots"][0])["rank"] and bot["games"] >= 100):
+        contest.upload(competitor := rng.randrange(len(contest.tokens)), _make_careless_greedy_bot_source(rng, 0.002))
+        while not ((bot := contest.fetch_json("api/me", competitor)["bots"][0])["rank"] and bot["games"] >= 100):
             time.sleep(1)
         waits.append(time.monotonic() - sent)
         time.sleep(max(sent + 30 - time.monotonic(), 0))
@@ -175,34 +189,34 @@ def _measure_ladder(contest: _Contest, rng: random.Random, seconds: float) -> No
 @click.option("--uploads", default=200, show_default=True)
 @click.option("--kills", default=20, show_default=True)
 def churn(bots: int, uploads: int, kills: int) -> None:
-    """Follow the memory through many uploads, kill the server many times, and compare the ranks with a round-robin."""
+    """Track memory through many uploads, kill the server many times, and compare the ranks with a round-robin."""
     rng = random.Random(2)
-    with workplace() as folder:
-        contest = _Contest(folder, bots)
+    with temporary_directory() as folder:
+        contest = _RunningContestServer(folder, bots)
         try:
             for number in range(1, uploads + 1):
-                contest.upload(number % bots, _bot(rng))
+                contest.upload(number % bots, _make_careless_greedy_bot_source(rng))
                 time.sleep(1)
                 if number % (uploads // 5) == 0:
-                    contest.wait_for_rest()
+                    contest.wait_until_idle()
                     contest.fetch("index.html")
-                    print(f"After {number} uploads and {contest.stored_games():,} games, {contest.memory()}")
+                    print(f"After {number} uploads and {contest.stored_games():,} games, {contest.describe_memory()}")
             for number in range(kills):
-                contest.upload(number % bots, _bot(rng))
+                contest.upload(number % bots, _make_careless_greedy_bot_source(rng))
                 time.sleep(rng.uniform(0.5, 2.5))
                 stored = contest.stored_games()
                 contest.stop(signal.SIGKILL)
                 assert contest.stored_games() >= stored
                 contest.start()
-            contest.upload(0, _bot(rng))
-            contest.wait_for_rest()
-            print(f"After {kills} kills and {contest.stored_games():,} games, {contest.memory()}")
+            contest.upload(0, _make_careless_greedy_bot_source(rng))
+            contest.wait_until_idle()
+            print(f"After {kills} kills and {contest.stored_games():,} games, {contest.describe_memory()}")
         finally:
             contest.stop()
-        _check_league(contest.league, folder)
+        _report_league_integrity_and_rank_accuracy(contest.league, folder)
 
 
-def _check_league(league: League, folder: Path) -> None:
+def _report_league_integrity_and_rank_accuracy(league: League, folder: Path) -> None:
     games = list(league.games())
     repeats = sum(count - 1 for count in Counter((game.deal, *game.versions) for game in games).values())
     with LeagueDatabase(league.folder) as database:

@@ -1,4 +1,4 @@
-"""Rates of the interfaces that play games in the caller's own process."""
+"""Speed measurements of the interfaces that play games in the caller's own process."""
 
 import os
 import time
@@ -13,20 +13,20 @@ from arena.games import Ruleset
 from arena.practice import play_games
 from arena_protocol import Turn
 
-_SECONDS = 3
+_MEASUREMENT_SECONDS = 3
 
 
-def _rate(play: Callable[[], int]) -> float:
-    """Call `play` again and again, and return its decisions a second."""
+def _measure_decisions_per_second(play: Callable[[], int]) -> float:
+    """Call `play` repeatedly for a few seconds, and return the number of decisions per second that it reports."""
     decisions, began = 0, time.perf_counter()
-    while (spent := time.perf_counter() - began) < _SECONDS:
+    while (spent := time.perf_counter() - began) < _MEASUREMENT_SECONDS:
         decisions += play()
     return decisions / spent
 
 
 def bare_loop() -> float:
-    """Return the decisions a second of the rules core alone, with each game's set-up and the random choice."""
-    ruleset, chance = Ruleset(), Random(0).random
+    """Measure the decisions per second of the game's rules alone, including set-up and the random choices."""
+    ruleset, random = Ruleset(), Random(0).random
 
     def play() -> int:
         game, decisions = ruleset.start(os.urandom(16)), 0
@@ -34,15 +34,15 @@ def bare_loop() -> float:
         while seats := acting():
             seat = seats[0]
             choices = legal(seat)
-            apply(seat, choices[int(chance() * len(choices))])
+            apply(seat, choices[int(random() * len(choices))])
             decisions += 1
         return decisions
 
-    return _rate(play)
+    return _measure_decisions_per_second(play)
 
 
 def environment_steps(environment: Any) -> float:
-    """Return the steps a second of a PettingZoo environment, with an observation for each and a random legal action."""
+    """Measure the steps per second of a PettingZoo environment, with an observation and a random action at each."""
     rng = Random(0)
 
     def play() -> int:
@@ -54,11 +54,11 @@ def environment_steps(environment: Any) -> float:
             steps += not is_over
         return steps
 
-    return _rate(play)
+    return _measure_decisions_per_second(play)
 
 
 def practice_decisions() -> float:
-    """Return the decisions a second of `play_games`, with random bots that read no view."""
+    """Measure the decisions per second of `play_games`, with random bots that do not read their view."""
 
     def choose(turn: Turn) -> Any:
         return turn.rng.choice(turn.legal)
@@ -70,4 +70,4 @@ def practice_decisions() -> float:
     counter, deals = count(), 100
     play_games([choose_and_count] * 4, deals)
     decisions = next(counter)
-    return _rate(lambda: decisions if play_games([choose] * 4, deals) else 0)
+    return _measure_decisions_per_second(lambda: decisions if play_games([choose] * 4, deals) else 0)

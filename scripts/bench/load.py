@@ -1,4 +1,4 @@
-"""The clocks on a busy machine."""
+"""A benchmark of whether bots are timed fairly on a busy machine."""
 
 import sys
 
@@ -6,16 +6,16 @@ import click
 
 from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
-from scripts.bench.running import ARENA, CORES, cost, start, workplace
+from scripts.bench.running import ARENA, CORES, measure_command, start, temporary_directory
 
-_MOVE_TIME = 0.02
-TIGHT_CLOCK = "--move-time", _MOVE_TIME, "--bank", 0
+_MOVE_TIME_SECONDS = 0.02
+TIGHT_CLOCK = "--move-time", _MOVE_TIME_SECONDS, "--bank", 0
 HALF_TIME_BOT = f"""
 import time
 from arena_protocol import play
 
 def choose(turn):
-    end = time.process_time() + {_MOVE_TIME / 2}
+    end = time.process_time() + {_MOVE_TIME_SECONDS / 2}
     while time.process_time() < end:
         pass
     return turn.rng.choice(turn.legal)
@@ -26,13 +26,15 @@ play(choose)
 
 @click.command()
 def load() -> None:
-    """Count the timeouts of a bot that uses half its move time, with no bank, beside four busy processes a core."""
+    """Count the timeouts of a bot that uses half its move time and has no bank, with four busy processes per core."""
     busy = [start([sys.executable, "-c", "while True: pass"]) for _ in range(4 * len(CORES))]
     try:
-        with workplace() as folder:
+        with temporary_directory() as folder:
             (folder / "half.py").write_text(HALF_TIME_BOT)
             limits = *TIGHT_CLOCK, "--deals", 12
-            spent = cost([*ARENA, "run", folder / "half.py", "random", *limits, "--league", folder / "league"])
+            spent = measure_command(
+                [*ARENA, "run", folder / "half.py", "random", *limits, "--league", folder / "league"]
+            )
             with LeagueDatabase(folder / "league") as league:
                 games = list(games_of(league, [1]))
     finally:
@@ -44,7 +46,8 @@ def load() -> None:
     charged = sum(game.seconds[seat] for game, seat in seats) / moves
     faults = sum(len(game.faults) for game in games)
     print(
-        f"{faults} faults in {moves:,} moves of {_MOVE_TIME * 500:.0f} ms. Each was charged {charged * 1000:.1f} ms,"
-        f" and took {spent.seconds * len(CORES) / moves * 1000:.0f} ms on the wall."
+        f"{faults} faults in {moves:,} moves of {_MOVE_TIME_SECONDS * 500:.0f} ms."
+        f" Each was charged {charged * 1000:.1f} ms,"
+        f" and took {spent.seconds * len(CORES) / moves * 1000:.0f} ms of wall-clock time."
     )
     sys.exit(faults > 0)

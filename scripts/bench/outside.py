@@ -1,6 +1,6 @@
-"""Games of other systems, beside the tools that people use for them.
+"""Benchmarks that compare Arena with the usual tools for games of other systems, such as Kaggle's.
 
-The measure is the CPU time of the whole machine, so that no process of either side is missed.
+They measure the CPU time of the whole machine, so that no process of either tool is missed.
 """
 
 import os
@@ -12,40 +12,47 @@ from pathlib import Path
 
 import click
 
-from scripts.bench.running import ARENA, alternating, workplace
+from scripts.bench.running import ARENA, interleaved_medians, temporary_directory
 
-_AGENT = """\
+_RANDOM_CONNECTX_AGENT_SOURCE = """\
 import random
 def agent(observation, configuration):
     return random.choice([column for column in range(configuration.columns) if not observation.board[column]])
 """
-_EVALUATE = "from kaggle_environments import evaluate; evaluate('connectx', ['a.py', 'b.py'], num_episodes={})"
-_REPEATS = 3
+_KAGGLE_EVALUATE_SCRIPT_TEMPLATE = (
+    "from kaggle_environments import evaluate; evaluate('connectx', ['a.py', 'b.py'], num_episodes={})"
+)
+_RUNS_PER_MEASUREMENT = 3
 
 
-def _busy_seconds() -> float:
+def _read_machine_cpu_seconds() -> float:
     user, nice, system, _, _, hard, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
     return (user + nice + system + hard + soft) / os.sysconf("SC_CLK_TCK")
 
 
-def _run(command: Sequence[object], folder: Path) -> None:
+def _run_command_quietly(command: Sequence[object], folder: Path) -> None:
     subprocess.run([*map(str, command)], cwd=folder, check=True, capture_output=True)
 
 
-def _games_a_minute(games: int, play: Callable[[], None]) -> float:
-    """Return the games for each minute of CPU time, with the start of the command."""
-    before = _busy_seconds()
+def _measure_games_per_cpu_minute(games: int, play: Callable[[], None]) -> float:
+    """Call `play`, and return the games per minute of the machine's CPU time, including the command's start-up."""
+    before = _read_machine_cpu_seconds()
     play()
-    return 60 * games / (_busy_seconds() - before)
+    return 60 * games / (_read_machine_cpu_seconds() - before)
 
 
-def _arena(game: str, bots: Sequence[str], games: int, folder: Path) -> None:
-    with workplace() as league:
-        _run([*ARENA, "run", "--game", game, *bots, "--deals", games // 2, "--league", league / "league"], folder)
+def _play_games_with_arena(game: str, bots: Sequence[str], games: int, folder: Path) -> None:
+    with temporary_directory() as league:
+        _run_command_quietly(
+            [*ARENA, "run", "--game", game, *bots, "--deals", games // 2, "--league", league / "league"], folder
+        )
 
 
-def _report(games: int, cases: dict[str, Callable[[], None]]) -> None:
-    rates = alternating({name: partial(_games_a_minute, games, play) for name, play in cases.items()}, _REPEATS)
+def _measure_and_print_game_rates(games: int, cases: dict[str, Callable[[], None]]) -> None:
+    rates = interleaved_medians(
+        {name: partial(_measure_games_per_cpu_minute, games, play) for name, play in cases.items()},
+        _RUNS_PER_MEASUREMENT,
+    )
     peer = next(iter(rates.values()))
     for name, rate in rates.items():
         print(f"{name}: {rate:,.0f} games a minute of CPU time, {rate / peer:.2f} times the first")
@@ -54,13 +61,19 @@ def _report(games: int, cases: dict[str, Callable[[], None]]) -> None:
 @click.command()
 @click.option("--games", default=1000)
 def connectx(games: int) -> None:
-    """Two random agents at ConnectX, beside kaggle_environments.evaluate."""
-    with workplace() as folder:
+    """Compare Arena's speed with kaggle_environments.evaluate, for two random agents at ConnectX."""
+    with temporary_directory() as folder:
         for name in ("a.py", "b.py"):
-            (folder / name).write_text(_AGENT)
-        evaluate = partial(_run, [sys.executable, "-c", _EVALUATE.format(games)], folder)
-        _report(
-            games, {"evaluate": evaluate, "arena": partial(_arena, "kaggle:connectx", ["a.py", "b.py"], games, folder)}
+            (folder / name).write_text(_RANDOM_CONNECTX_AGENT_SOURCE)
+        evaluate = partial(
+            _run_command_quietly, [sys.executable, "-c", _KAGGLE_EVALUATE_SCRIPT_TEMPLATE.format(games)], folder
+        )
+        _measure_and_print_game_rates(
+            games,
+            {
+                "evaluate": evaluate,
+                "arena": partial(_play_games_with_arena, "kaggle:connectx", ["a.py", "b.py"], games, folder),
+            },
         )
 
 
@@ -70,8 +83,15 @@ def connectx(games: int) -> None:
 @click.option("--game", "arena_games", multiple=True, required=True, help="The same game, as Arena's --game takes it.")
 @click.option("--games", default=60)
 def psyleague(folder: Path, bots: Sequence[str], arena_games: Sequence[str], games: int) -> None:
-    """Two BOTS beside psyleague. FOLDER is a psyleague that has these two bots, and `psyleague` is on the PATH."""
+    """Compare Arena's speed with psyleague, for two BOTS.
 
-    peer = partial(_run, ["psyleague", "run", "--silent", "--games", games], folder)
+    FOLDER is a psyleague directory that has these two bots. The command `psyleague` must be on the PATH.
+    """
 
-    _report(games, {"psyleague": peer} | {game: partial(_arena, game, bots, games, folder) for game in arena_games})
+    peer = partial(_run_command_quietly, ["psyleague", "run", "--silent", "--games", games], folder)
+
+    _measure_and_print_game_rates(
+        games,
+        {"psyleague": peer}
+        | {game: partial(_play_games_with_arena, game, bots, games, folder) for game in arena_games},
+    )

@@ -1,4 +1,4 @@
-"""Prints a peer's decisions a second, with random bots. It runs in the peers' own environment."""
+"""Print the decisions per second of another harness, with random bots. Run this in that harness's own environment."""
 
 import sys
 import time
@@ -6,20 +6,22 @@ from collections.abc import Callable
 from pathlib import Path
 from random import randrange
 
-_SECONDS = 10
+_MEASUREMENT_SECONDS = 10
 
 
 def kaggle() -> Callable[[], int]:
+    """Return a function that plays one game of Kaggle's rock-paper-scissors and returns its number of decisions."""
     from kaggle_environments import make
 
     def bot(observation: object, configuration: object) -> int:
         return randrange(3)
 
-    # Its own default is 1,000 steps, at which each step takes longer.
+    # Kaggle's default is 1,000 steps, at which each step takes longer.
     return lambda: 2 * (len(make("rps", configuration={"episodeSteps": 100}).run([bot, bot])) - 1)
 
 
 def pelita() -> Callable[[], int]:
+    """Return a function that plays one game of pelita and returns its number of decisions."""
     from pelita.game import run_game
     from pelita.maze_generator import generate_maze
 
@@ -37,6 +39,6 @@ def pelita() -> Callable[[], int]:
 if __name__ == "__main__":
     play = {"kaggle-environments": kaggle, "pelita": pelita}[sys.argv[1]]()
     decisions, began = 0, time.perf_counter()
-    while (spent := time.perf_counter() - began) < _SECONDS:
+    while (spent := time.perf_counter() - began) < _MEASUREMENT_SECONDS:
         decisions += play()
     print(decisions / spent)

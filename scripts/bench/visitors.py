@@ -1,4 +1,4 @@
-"""What visitors who play in a browser cost a tournament, and how long they wait."""
+"""A benchmark of how much visitors who play in a browser slow a tournament down, and how long they wait."""
 
 import json
 import time
@@ -18,16 +18,16 @@ import click
 from arena import League
 from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
-from arena.server.limits import GAMES_AT_ONCE
+from arena.server.limits import MAX_OPEN_GAMES
 from scripts.bench.load import HALF_TIME_BOT, TIGHT_CLOCK
-from scripts.bench.running import ARENA, alternating, cost, start_server, workplace
+from scripts.bench.running import ARENA, interleaved_medians, measure_command, start_server, temporary_directory
 
-_ALONE_SECONDS = 20  # In much longer, one visitor would reach the limit on new games.
+_SINGLE_VISITOR_TEST_SECONDS = 20  # Over a much longer time, one visitor would reach the rate limit on new games.
 Waits = dict[str, list[float]]  # The seconds until it was the visitor's turn again, by the kind of request.
 
 
-def _visit(address: str, opponent: str, done: Event, waits: Waits) -> None:
-    """Play game after game without a pause, and ask for a hint before every move."""
+def _play_as_browser_visitor(address: str, opponent: str, done: Event, waits: Waits) -> None:
+    """Play games over HTTP without a pause, asking for a hint before every move, and record each waiting time."""
 
     def ask(kind: str, path: str, **body: Any) -> Any:
         began = time.perf_counter()
@@ -47,13 +47,13 @@ def _visit(address: str, opponent: str, done: Event, waits: Waits) -> None:
 
 
 @contextmanager
-def _visited(league: Path, visitors: int, opponent: str) -> Iterator[None]:
-    """Serve the league to busy visitors, and print their waits at the end."""
+def _serve_with_simulated_visitors(league: Path, visitors: int, opponent: str) -> Iterator[None]:
+    """Run a server with simulated visitors during the `with` block, and then print their waiting times."""
     League(league).contest(human_play="house")
     server, address = start_server(league)
     done, waits = Event(), defaultdict[str, list[float]](list)
-    with server, ThreadPoolExecutor(GAMES_AT_ONCE) as pool:
-        visits = [pool.submit(_visit, address, opponent, done, waits) for _ in range(visitors)]
+    with server, ThreadPoolExecutor(MAX_OPEN_GAMES) as pool:
+        visits = [pool.submit(_play_as_browser_visitor, address, opponent, done, waits) for _ in range(visitors)]
         try:
             yield
             done.set()
@@ -66,11 +66,13 @@ def _visited(league: Path, visitors: int, opponent: str) -> Iterator[None]:
         print(f"{visitors} against {opponent}, {len(seconds)} times {kind}: median {usual:,.0f} ms, 95% {slow:,.0f} ms")
 
 
-def _moves_beside(visitors: int, seconds: float) -> float:
-    with workplace() as folder:
+def _count_tournament_moves_with_visitors(visitors: int, seconds: float) -> float:
+    with temporary_directory() as folder:
         (bot := folder / "half.py").write_text(HALF_TIME_BOT)
-        with _visited(league := folder / "league", visitors, "search"):
-            cost([*ARENA, "run", f"one={bot}", f"other={bot}", *TIGHT_CLOCK, "--for", seconds, "--league", league])
+        with _serve_with_simulated_visitors(league := folder / "league", visitors, "search"):
+            measure_command(
+                [*ARENA, "run", f"one={bot}", f"other={bot}", *TIGHT_CLOCK, "--for", seconds, "--league", league]
+            )
         with LeagueDatabase(league) as database:
             games = list(games_of(database, [1]))
     print(f"Beside {visitors} visitors: {sum(len(game.faults) for game in games)} faults in {len(games)} games")
@@ -81,9 +83,12 @@ def _moves_beside(visitors: int, seconds: float) -> float:
 @click.option("--seconds", default=30.0, show_default=True)
 @click.option("--repeats", default=3, show_default=True)
 def visitors(seconds: float, repeats: int) -> None:
-    """Time one visitor on an idle server. Then count a run's moves with every table taken, and with none."""
-    with workplace() as folder, _visited(folder / "league", 1, "tactician"):
-        time.sleep(_ALONE_SECONDS)
-    cases = {name: partial(_moves_beside, count, seconds) for name, count in (("none", 0), ("full", GAMES_AT_ONCE))}
-    moves = alternating(cases, repeats)
-    print(f"With every table taken, the run made {moves['full'] / moves['none']:.2f} of its moves")
+    """Time one visitor on an idle server, and then count a run's moves with the maximum of visitors and with none."""
+    with temporary_directory() as folder, _serve_with_simulated_visitors(folder / "league", 1, "tactician"):
+        time.sleep(_SINGLE_VISITOR_TEST_SECONDS)
+    cases = {
+        name: partial(_count_tournament_moves_with_visitors, count, seconds)
+        for name, count in (("none", 0), ("full", MAX_OPEN_GAMES))
+    }
+    moves = interleaved_medians(cases, repeats)
+    print(f"With the maximum of visitors, the run made {moves['full'] / moves['none']:.2f} times as many moves")

@@ -1,4 +1,4 @@
-"""The baseline: two Pythons on one core that pass msgpack over pipes, blocking and in lock-step."""
+"""The baseline for speed: two Python processes on one core that take turns to send msgpack over blocking pipes."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ import time
 
 import msgpack
 
-_CHILD = """
+_REPLYING_CHILD_PROCESS_SOURCE = """
 import os, msgpack
 messages = msgpack.Unpacker()
 while data := os.read(0, 65536):
@@ -17,8 +17,8 @@ while data := os.read(0, 65536):
 """
 
 
-def _message() -> dict[str, object]:
-    """A map of 400 bytes, nested as a turn is."""
+def _build_sample_turn_message() -> dict[str, object]:
+    """Build a message that packs to 400 bytes and is nested like a real turn message."""
     stacks = [[["piano", 10000, 2], ["cabin", 45000, 2], ["jewels", 30000, 3]] for _ in range(4)]
     hand = ["comics", "piano", "cash", "plane", "gold"]
     message: dict[str, object] = {"type": "turn", "id": 1, "n": 1000, "legal": list(range(9)), "pad": ""}
@@ -30,9 +30,11 @@ def _message() -> dict[str, object]:
 
 
 def round_trips(seconds: float = 3) -> float:
-    """A second. Pin this process to a core first."""
-    message, pack, replies = _message(), msgpack.Packer().pack, msgpack.Unpacker()
-    with subprocess.Popen([sys.executable, "-c", _CHILD], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    """Measure the message round trips per second between two Python processes. Pin this process to one core first."""
+    message, pack, replies = _build_sample_turn_message(), msgpack.Packer().pack, msgpack.Unpacker()
+    with subprocess.Popen(
+        [sys.executable, "-c", _REPLYING_CHILD_PROCESS_SOURCE], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as child:
         assert child.stdin and child.stdout
         outgoing, incoming = child.stdin.fileno(), child.stdout.fileno()
 

@@ -1,4 +1,4 @@
-"""The house bots and the starter: every ruleset, games that they have never heard of, and their order."""
+"""Tests of the house bots and the starter: in every ruleset, in games that they do not know, and in strength."""
 
 import re
 import runpy
@@ -35,10 +35,10 @@ RULESETS = [
 
 @pytest.fixture
 def hasty(monkeypatch):
-    """`search` with less work for each decision, which leaves its paths the same."""
+    """Give `search` less work for each decision. It still takes the same code paths."""
     monkeypatch.setitem(SEARCH, "ASSETS_MOVES", 40)
     monkeypatch.setitem(SEARCH, "MOVES", 60)
-    monkeypatch.setitem(SEARCH, "LONGEST_HISTORY", 600)
+    monkeypatch.setitem(SEARCH, "MAX_HISTORY_EVENTS", 600)
 
 
 @pytest.mark.parametrize(("game", "players", "options"), RULESETS, ids=lambda one: str(one)[:40])
@@ -78,7 +78,7 @@ class Nim(Game):
 
 
 class Dice(Game):
-    """A catalogue with no cards, seats that act at once, and a view that no sampler could guess."""
+    """A game with a catalogue but no cards, seats that act at once, and a view that no sampler could reproduce."""
 
     name = "dice"
 
@@ -181,7 +181,7 @@ def test_each_quick_bot_is_above_the_one_below(upper, lower, deals):
 
 
 class Offers(Nim):
-    """The view does not show which actions are on offer."""
+    """A game whose view does not show which actions are legal."""
 
     name = "offers"
 
@@ -201,7 +201,7 @@ def test_search_tries_only_states_that_offer_its_own_actions(hasty):
 
 
 def decisions(players, options, check):
-    """Call `check(turn, history, sample)` in each turn that the first of a table of `tactician`s has."""
+    """Play games between `tactician` bots, calling `check(turn, history, sample)` in each turn of the first bot."""
 
     def choose(turn):
         history = turn.memory.setdefault("history", [])

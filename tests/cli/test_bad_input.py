@@ -1,4 +1,4 @@
-"""One clear message, exit code 2, and nothing written."""
+"""Tests that bad input gives one clear message and exit code 2, and writes nothing."""
 
 import sqlite3
 from contextlib import closing
@@ -46,7 +46,7 @@ CASES = {
     "replay 1 --seat 0 --bot me.py --bot=greedy": "--bot takes one value",
     "standings --tournament 1 --tournament 2 --tournament 3": "--tournament takes one value, and was given 3",
     "standings --beats me --beats greedy": "--beats takes one value",
-    "new me.py": "already there",
+    "new me.py": "already exists",
     "stadnings": 'Did you mean "standings"?',
 }
 
@@ -71,7 +71,7 @@ def test_a_later_setting_overrides_an_earlier_one(arena):
     [
         ("CREATE TABLE cats (name)", "another program's"),
         ("PRAGMA application_id = 0x4152454E; PRAGMA user_version = 999", "newer Arena"),
-        (None, "no SQLite file"),
+        (None, "not an SQLite file"),
     ],
 )
 def test_a_database_that_is_not_ours_is_refused_untouched(arena, sql, words):

@@ -1,4 +1,4 @@
-"""However a command ends, its last words and its exit code are true."""
+"""Tests that a command's last message and exit code are correct, however it ends."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ SIGNALS = pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=la
 
 
 def stop(arena, process, how):
-    """Signal it as a terminal or a service manager would. Returns what it printed."""
+    """Signal a process as a terminal or a service manager would, and return what it printed."""
     family = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, how)
     out, errors = process.communicate()
@@ -48,7 +48,7 @@ def test_sigterm_during_a_comparison_prints_what_is_known(arena, start):
 @SIGNALS
 def test_a_signal_during_a_package_install(arena, start, how):
     arena.bot("me.py", top='# /// script\n# dependencies = ["anything"]\n# ///\n')
-    with socket.create_server(("127.0.0.1", 0)) as index:  # It never answers.
+    with socket.create_server(("127.0.0.1", 0)) as index:  # This package index never answers.
         arena.environment = {key: value for key, value in arena.environment.items() if not key.startswith("PIP_")}
         arena.environment |= {
             "PIP_CONFIG_FILE": os.devnull,
@@ -91,7 +91,7 @@ def stick(how):
     while True:
         time.sleep(how)
 
-signal.signal(signal.SIGALRM, signal.SIG_IGN)  # As some libraries do. It works only in the main thread.
+signal.signal(signal.SIGALRM, signal.SIG_IGN)  # Some libraries do this. It works only in the main thread.
 
 class Stuck(Game):
     name = "stuck"
@@ -123,7 +123,7 @@ def test_a_game_may_need_the_main_thread_to_load(arena):
 
 
 def unread(arena, *arguments, **how):
-    """The exit code of a command whose reader has gone, as after `2>&1 | head -1`."""
+    """Run a command whose reader has gone, as after `2>&1 | head -1`, and return its exit code."""
     reading, writing = os.pipe()
     os.close(reading)
     process = arena.start(*arguments, stdout=writing, stderr=writing, **how)

@@ -1,4 +1,4 @@
-"""`--help`, and the sign that a command is still at work."""
+"""Tests of `--help`, and of the message that a command is still working."""
 
 import re
 
@@ -7,7 +7,7 @@ import pytest
 from arena.cli import arena as commands
 from arena.cli import progress
 
-MOST_IN_A_SECTION = 10
+MAX_FLAGS_PER_SECTION = 10
 
 
 @pytest.mark.parametrize("name", commands.list_commands(None))
@@ -16,7 +16,7 @@ def test_every_flag_is_shown_once_in_a_short_section(arena, name):
     shown = [re.findall(r"(?m)^  (?:-h, )?(--[\w-]+)", section) for section in sections]
     flags = [one.opts[0] for one in commands.get_command(None, name).params if not getattr(one, "hidden", True)]
     assert sorted(flag for section in shown for flag in section) == sorted([*flags, "--help"])
-    assert max(map(len, shown)) <= MOST_IN_A_SECTION
+    assert max(map(len, shown)) <= MAX_FLAGS_PER_SECTION
 
 
 def test_the_usual_flags_of_a_run_come_first(arena):
@@ -31,7 +31,7 @@ def test_a_long_wait_shows_a_sign_and_a_short_one_does_not(arena, capsys, monkey
     with progress.waiting("Quick") as say:
         say("A note.")
     assert capsys.readouterr().err == "A note.\n"
-    monkeypatch.setattr(progress, "_PATIENCE_OF_A_LOG", 0)
-    monkeypatch.setattr(progress, "_FIRST_LINE_SECONDS", 0)
+    monkeypatch.setattr(progress, "_LOG_WAIT_MESSAGE_DELAY_SECONDS", 0)
+    monkeypatch.setattr(progress, "_FIRST_LOG_INTERVAL_SECONDS", 0)
     with progress.waiting("Slow"):
         arena.wait_until(lambda: re.search(r"Slow: \d+ s so far", capsys.readouterr().err))

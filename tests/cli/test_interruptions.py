@@ -1,4 +1,4 @@
-"""Real runs, stopped in every way."""
+"""Tests that real tournaments can be stopped in every way, and then resumed."""
 
 import os
 import random
@@ -30,7 +30,7 @@ def recorded(arena):
     return 0
 
 
-def essence(games):
+def comparable_results(games):
     return sorted((game["deal"], game["bots"], game["scores"], game["decisions"], game["faults"]) for game in games)
 
 
@@ -47,8 +47,8 @@ def workers(run):
 
 
 def test_kills_leave_exactly_the_games_of_an_unbroken_run_also_across_a_withdrawal(arena):
-    # While a kill is due this bot dawdles, so that the kills strike all along the way. And it waits in one game of
-    # the last deal, so that the tournament outlasts them all on any machine.
+    # While a kill is due, this bot plays slowly, so that the kills are spread over the tournament. It also waits in one
+    # game of the last deal, so that the tournament outlasts all the kills on any machine.
     gate, waiting = arena.gate()
     last = random.Random(seat_seed(deal_from("s", 1, 0, 395), 0)).random()
     body = f"""
@@ -83,7 +83,7 @@ def test_kills_leave_exactly_the_games_of_an_unbroken_run_also_across_a_withdraw
     arena.write("me.py", "edited during the night")
 
     assert "Resuming" in arena(*command).stderr
-    assert essence(arena.games()) == essence(arena.games("unbroken"))
+    assert comparable_results(arena.games()) == comparable_results(arena.games("unbroken"))
     rows = arena.standings()
     assert (rows["me"]["games"], rows["broken"]["games"], rows["broken"]["status"]) == (36 + 3 * 396, 36, "withdrawn")
     arena.wait_until(lambda: not list(temporary.iterdir()))
@@ -94,7 +94,7 @@ def test_a_signal_prints_the_standings_and_says_how_to_go_on(arena, how):
     run = arena.start(*ENDLESS)
     arena.wait_until(lambda: recorded(arena) > 4)
     family = psutil.Process(run.pid).children(recursive=True)
-    for _ in range(3):  # As an impatient person does.
+    for _ in range(3):  # An impatient user presses Ctrl-C several times.
         run.send_signal(how)
         time.sleep(0.005)
     out, errors = run.communicate()

@@ -1,4 +1,4 @@
-"""The main job, end to end."""
+"""End-to-end tests of `arena run`."""
 
 import os
 import pty

@@ -45,7 +45,7 @@ def test_every_form_of_a_param_means_the_same(given):
         (["--allow", "you=network"], "does not play here"),
         (["--allow", "me=env:NOT_SET_ANYWHERE"], "export NOT_SET_ANYWHERE="),
         (["--allow", "me=env:KEY=hunter2"], "name alone"),
-        (["--allow", "me=hunter2"], "cannot open that"),
+        (["--allow", "me=hunter2"], "cannot grant that"),
         (["--allow", "me=env:hf_hunter2"], "with no $"),
         (["--allow", "me=env:sk-hunter2"], "with no $"),
     ],

@@ -14,7 +14,7 @@ from arena.toml import read_toml
 from tests.support.settings import configure
 
 ROOT = Path(__file__).parents[2]
-NIGHT = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrules = "advanced"\n'
+TOURNAMENT_FILE = 'bots = ["me.py", "greedy"]\nplayers = 3\nmove-time = 0.5\n\n[set]\nrules = "advanced"\n'
 
 
 @pytest.mark.parametrize(
@@ -64,10 +64,10 @@ def test_a_bad_value_names_its_keyword_or_its_flag(arena, key, text):
 @pytest.mark.parametrize(
     "saved",
     [
-        NIGHT.encode(),
-        codecs.BOM_UTF8 + NIGHT.replace("\n", "\r\n").encode(),
-        NIGHT.encode("utf-16"),
-        NIGHT.replace("move-time", "Move_Time").replace("rules", "Rules").replace("[set]", "[SET]").encode(),
+        TOURNAMENT_FILE.encode(),
+        codecs.BOM_UTF8 + TOURNAMENT_FILE.replace("\n", "\r\n").encode(),
+        TOURNAMENT_FILE.encode("utf-16"),
+        TOURNAMENT_FILE.replace("move-time", "Move_Time").replace("rules", "Rules").replace("[set]", "[SET]").encode(),
     ],
 )
 def test_a_file_means_the_same_however_it_was_saved(saved, tmp_path):
@@ -79,7 +79,7 @@ def test_a_file_means_the_same_however_it_was_saved(saved, tmp_path):
 
 
 def test_flags_override_the_file(tmp_path):
-    (file := tmp_path / "night.toml").write_text(NIGHT)
+    (file := tmp_path / "night.toml").write_text(TOURNAMENT_FILE)
     config = configure({"players": "5", "options": ["values.gold=1", "values.silver=2"]}, file, ["a.py", "b.py"])
     assert str(config.rules.load()).endswith("5 players, rules=advanced, values.gold=1, values.silver=2")
     assert config.bots == (("a.py", Path()), ("b.py", Path()))
@@ -142,7 +142,7 @@ def test_settings_cannot_be_changed():
 
 
 def test_every_setting_reads_back_what_it_writes(tmp_path):
-    """The league stores the contest in that form."""
+    """Check that each setting can be read back, because the league stores the contest in the written form."""
     (file := tmp_path / "all.toml").write_text(re.sub(r"(?m)^# (?=[\w-]+ = )", "", starter_file()))
     given = configure({"param": {"me": {"text": "3", "list": [1.5, None]}}, "memory": 2**25 + 1}, file).given
     written = json.loads(json.dumps({keyword: SETTINGS[keyword].write(value) for keyword, value in given.items()}))

@@ -60,7 +60,7 @@ def test_after_a_fix_to_the_games_file_the_old_rules_are_not_resumed(league):
 def test_a_change_that_keeps_the_rules_is_resumed_with_the_new_file(league):
     league.write("throw.py", THROW + "    def stats(self): return {'mended': 1}\n")
     assert league.run("held.py", "e7.py", **FLAGS).tournaments == [1]
-    assert "goes on with it" in league.notes[0] and league.games()[-1]["stats"] == {"mended": 1}
+    assert "the new file is used" in league.notes[0] and league.games()[-1]["stats"] == {"mended": 1}
 
 
 def test_a_final_that_is_abandoned_is_no_result(league):

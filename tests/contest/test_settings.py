@@ -23,7 +23,7 @@ def front_page(arena, *flags):
 
 @pytest.fixture
 def course(arena):
-    """Three competitors, and a first night that sets the contest."""
+    """Create a league with three competitors, and play a first tournament that sets the contest."""
     for number, bot in enumerate(throwers(arena, 1, 4, 8)):
         enter_unchecked(arena, bot, f"Student {number}")
     arena.run(game="throw.py", move_time=0.5, deals=10)
@@ -80,7 +80,7 @@ def test_a_run_of_the_contests_file_applies_it_again_and_its_flags_hold_once(are
     before = shown(arena)
     said = arena("run", "other.toml", *bots, "--jobs", 1).stderr
     assert (
-        "has a table of its own" in said
+        "has its own standings table" in said
         and "does not change the contest's title. To change the contest: arena contest other.toml\n" in said
         and shown(arena) == before
     )
@@ -137,7 +137,7 @@ def test_a_stray_run_changes_no_front_page_grade_or_check(course, stray):
 
     before = everything()
     assert course.run("e1", "e8", deals=1, **stray).tournaments == [2]
-    assert any("has a table of its own" in note for note in course.notes)
+    assert any("has its own standings table" in note for note in course.notes)
     assert everything() == before and "throw, 2 players" in before[2]
     assert course.api.standings(**stray).tournaments == [2]
 
@@ -155,7 +155,7 @@ def test_until_they_are_set_the_rules_and_limits_follow_the_latest_tournament(ar
     assert arena.contest().settings["players"].source == "latest tournament"
     assert "throw, 3 players" in (report := arena.submit("e1.py").report) and "is 0.25 s" in report
     assert "follows tournament 1" in arena.notes[0]
-    assert "is 3 s, with a bank of 15 s" in arena.submit("e1.py", move_time=3).report
+    assert "is 3 s, plus a bank of 15 s" in arena.submit("e1.py", move_time=3).report
 
     arena.run(*bots, game="throw.py", deals=1)
     assert arena.api.standings().ruleset == "throw, 2 players"
@@ -177,7 +177,7 @@ def test_an_edit_of_the_games_file_has_no_effect_until_it_is_set_again(course):
     source = (course.folder / "throw.py").read_text()
     course.write("throw.py", "def half_edited(")
     assert course.submit("e1.py").passed and course.run(deals=1).tournaments == [1, 2]
-    assert "throw.py has changed, and this tournament plays the contest's earlier copy" in course.notes[0]
+    assert "throw.py has changed, but this tournament uses the contest's earlier copy" in course.notes[0]
     course.write("throw.py", source.replace("die + effort", "die - effort"))
     assert "The standings now show throw, 2 players, edition 2" in course("contest", "--game", "throw.py").stdout
     assert "has no games yet" in course.refuses("standings")

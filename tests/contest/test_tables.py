@@ -1,4 +1,4 @@
-"""Which games are rated together, and which table a final belongs to."""
+"""Tests of which games are rated together, and of which standings table a final belongs to."""
 
 from collections import Counter
 
@@ -49,7 +49,7 @@ def test_joined_tables_count_a_seeded_deal_once_as_it_was_last_played(arena, bot
     arena.api.same_rules(1)
     table, games = arena.api.standings(), arena.games()
     assert (table.games, [row.games for row in table.rows]) == (10, [10, 10])
-    assert "Games of tournament 1 were played again later" in " ".join(table.notes)
+    assert "Games of tournament 1 were played again later" in " ".join(table.details)
     assert any("tournament 1 had another edition of the game's rules" in one for one in table.caveats)
     assert Counter(game["tournament"] for game in games if game["rated"]) == {1: 4, 2: 6}
     scores = [game["scores"][game["bots"].index("e7")] for game in games if game["rated"]]
@@ -155,7 +155,9 @@ def test_a_correction_to_an_installed_game_or_an_imported_module_starts_the_cont
     arena.process("run", *bots)
     assert arena.api.standings().rows[0].bot == "e2"
     arena.write("packages/throwing.py", THROW)
-    assert "this final is played under other rules" in arena.process("run", *bots, "--final").stderr
+    assert (
+        "this final has different rules from the earlier tournaments" in arena.process("run", *bots, "--final").stderr
+    )
     assert (arena.api.standings().tournaments, arena.api.standings().final.tournaments) == ([1], [2])
     assert "the game's rules have changed" in arena.process("run", *bots).stderr
     assert (arena.api.standings().rows[0].bot, arena.api.standings().tournaments) == ("e7", [3])
@@ -176,7 +178,7 @@ def test_a_final_under_rules_of_its_own_belongs_to_the_contest_whatever_is_playe
     arena.run(*bots, players=2)
     assert arena.api.standings().final.tournaments == [2] and arena.api.standings(players=2).final is None
     arena.run(*bots, players=2, final=True)
-    assert "belongs to the earlier games under its own rules" in arena.notes[0]
+    assert "is listed with the earlier games that have its rules" in arena.notes[0]
     assert arena.api.standings().final.tournaments == [2]
 
 

@@ -1,4 +1,4 @@
-"""A competitor's bot is a stranger's code. A bot without a competitor is the organiser's own."""
+"""Tests that a competitor's bot is treated as untrusted code, and a bot without a competitor as the organiser's own."""
 
 import sys
 from importlib.util import cache_from_source
@@ -8,7 +8,7 @@ import pytest
 import trio
 
 from arena.errors import BadInputError, HarnessError
-from arena.league.competitors import issue_token, keep_competitor, token_hash
+from arena.league.competitors import get_or_add_competitor, issue_token, token_hash
 from arena.league.database import LeagueDatabase
 from arena.league.entering import enter
 from arena.league.uploads import StoredUpload, add_upload, unfinished_uploads, upload_file
@@ -32,14 +32,17 @@ def enter_as_upload(arena, path, competitor):
         enter(
             league,
             read_bot(arena.folder / path, 2**20),
-            keep_competitor(league, competitor).id,
+            get_or_add_competitor(league, competitor).id,
             named_by_competitor=True,
         )
 
 
 @pytest.fixture
 def no_landlock(monkeypatch):
-    """Only this process believes it. Its workers would still confine a bot, so tests look at what was stored."""
+    """Make this process believe that the kernel has no Landlock.
+
+    Its workers would still confine a bot, so the tests look at what was stored.
+    """
     monkeypatch.setattr("arena.sandbox.landlock.abi", lambda: 0)
 
 
@@ -108,7 +111,7 @@ def test_a_waiting_upload_is_neither_run_nor_lost_where_the_sandbox_has_a_gap(no
         assert "competitor's bot" in nosy("run", "--also", "greedy", code=3).stderr
         nosy.run("nosy-of-mine=e1.py", "greedy", deals=1)
         assert [one.id for one in unfinished_uploads(league)] == [7] and upload_file(nosy.league, 7).exists()
-        assert "competitors' bots, which run only in a complete sandbox: nosy" in " ".join(
+        assert "only in a complete sandbox, so these cannot run: nosy" in " ".join(
             trio.run(examine, nosy.league, print)
         )
 
@@ -167,14 +170,14 @@ def test_a_bot_that_has_lost_the_games_code_is_left_out_until_it_passes_a_check_
     arena.submit(arena.bot("plain.py"), competitor="bob")
     arena.contest(unset="share_game")
     assert {row.bot for row in arena.run().rows} == {"plain", "greedy", "random"}
-    assert any("left out, with no fault. me: it imports arena.games" in note for note in arena.notes)
+    assert any("left out, but gets no fault. me: it imports arena.games" in note for note in arena.notes)
     assert "does not share this game's code" in arena.submit("me").report
     assert "me" in {row.bot for row in arena.run().rows}
 
 
 @pytest.mark.parametrize("module", ["secret_game.py", "secret_game/__init__.py"])
 def test_an_installed_games_code_is_hidden_from_a_competitors_bot_and_its_build(arena, tmp_path, module):
-    """The package is put beside a link to msgpack, which makes its folder one that bots may read."""
+    """The package is put beside a link to msgpack, which makes its directory one that bots may read."""
     site = tmp_path / "site"
     arena.write(site / module, THROW + "ANSWERS = 'HIDDEN-ANSWERS'")
     arena.write(site / "secret_game-1.dist-info/METADATA", "Name: secret-game\nVersion: 1")

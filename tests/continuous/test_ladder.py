@@ -1,4 +1,4 @@
-"""`arena serve --continuous`, with a real server and real bots."""
+"""Tests of `arena serve --continuous`, with a real server and real bots."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ def thrower(effort, top="", body=""):
 
 
 def start(arena, serve, *efforts, flags=(), die=1000, code=thrower, **settings):
-    """Enter a bot for each effort, of a competitor with the bot's name, and start the server."""
+    """Enter a bot for each effort, owned by a competitor with the bot's name, and start the server."""
     throwers(arena)
     for effort in efforts:
         enter_unchecked(arena, arena.write(f"e{effort}.py", code(effort)), f"e{effort}")
@@ -46,7 +46,7 @@ def state(server):
 
 
 def rests(server, *bots, games=CLEAR_GAMES):
-    """Wait until the entered versions of these bots have their games, and the ladder rests. Return the rows."""
+    """Wait until these bots' entered versions have enough games and the ladder is idle. Return the standings' rows."""
 
     def rows_at_rest():
         if state(server) != "resting" or not stored_games(server.arena):
@@ -124,7 +124,7 @@ def test_a_lone_bot_waits_for_an_opponent_and_the_contest_can_add_one(arena, ser
 
 
 def test_kills_lose_no_game_and_rate_none_twice(arena, serve):
-    def slow(effort):  # So most deals are only partly played at any moment.
+    def slow(effort):  # A slow bot leaves most deals only partly played at any moment.
         return thrower(effort, "import os, time", f"time.sleep(0.02 * (time.time() < {until}))")
 
     until = datetime.now().timestamp() + 4 + 2.5 * KILLS
@@ -132,7 +132,7 @@ def test_kills_lose_no_game_and_rate_none_twice(arena, serve):
     for kill in range(KILLS):
         before = stored_games(arena)
         arena.wait_until(lambda: stored_games(arena) > before or state(server) == "resting")  # noqa: B023
-        if kill == 1:  # Its earlier version still owes games.
+        if kill == 1:  # The replaced version still has unfinished deals.
             enter_unchecked(arena, arena.write("e4.py", slow(5)), "e4")
         seen |= {(game["id"], game["deal"], *game["scores"]) for game in arena.games()}
         server.restart(signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""From an export and a roster to students and their files. No bot runs here."""
+"""Tests of reading an export and a roster into students and their files. No bot runs here."""
 
 import io
 import json
@@ -9,7 +9,7 @@ import pytest
 
 from arena.coursework.enrolment import enrol
 from arena.coursework.exports import read_export
-from arena.coursework.handin import bot_of
+from arena.coursework.handin import bot_from_handin
 from arena.coursework.matching import match_students
 from arena.coursework.roster import read_roster
 from arena.coursework.tree import open_tree
@@ -32,7 +32,7 @@ def as_bytes(files):
 @pytest.fixture(params=["zip", "zip in a folder", "folder"])
 def read(request, tmp_path):
     def read(system, names, usernames=()):
-        """By student: whether they were late, and their files."""
+        """Read an export, and return for each student whether they were late, and their files."""
         files = as_bytes({"download/" * ("in a" in request.param) + name: BOT for name in names})
         path = tmp_path / "export.zip"
         path.write_bytes(zipped({**files, "__MACOSX/._x": b"", ".DS_Store": b""}))
@@ -42,7 +42,7 @@ def read(request, tmp_path):
         with open_tree(path) as root:
             export = read_export(root, system, usernames, "export")
             found = {one.name: (one.late, sorted(entry.name for entry in one.entries())) for one in export.handins}
-        return found | ({"": export.strays} if export.strays else {})
+        return found | ({"": export.unmatched_files} if export.unmatched_files else {})
 
     return read
 
@@ -100,7 +100,7 @@ def test_classroom_finds_where_the_username_begins(read, folders, known, student
         ("moodle", ["a_1_2_bot.py"], "an export from Canvas, not from Moodle"),
         ("classroom", ["A-B_1_assignsubmission_file/bot.py"], "an export from Moodle, not from Classroom 50"),
         ("canvas", ["week-a/bot.py", "week-b/bot.py"], "If these are repositories"),
-        ("classroom", ["a.py", "b.py"], "has a.py, b.py, and an export from Classroom 50 has a folder"),
+        ("classroom", ["a.py", "b.py"], "has a.py, b.py, and an export from Classroom 50 has a directory"),
         ("classroom", ["week-1-a/bot.py"], "cannot tell where the assignment's name ends"),
         ("canvas", ["anon_Ab3dE_90_bot.py"], "anonymous"),
     ],
@@ -118,7 +118,7 @@ def notebook(*cells):
 def bot(files, most=2**20):
     notes = []
     entries = [FileEntry(name, len(data), lambda data=data: io.BytesIO(data)) for name, data in as_bytes(files).items()]
-    return bot_of("fox", entries, True, most, notes), notes
+    return bot_from_handin("fox", entries, True, most, notes), notes
 
 
 @pytest.mark.parametrize(
@@ -208,12 +208,12 @@ def test_requirements_are_those_that_the_code_needs(imports, wanted):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"report.pdf": "", "bot.rar": ""}, "no bot in it, as it has only bot.rar"),
+        ({"report.pdf": "", "bot.rar": ""}, "no bot in it: it has only bot.rar"),
         ({"a.py": BOT, "b.py": BOT}, "which script is the bot: a.py, b.py"),
         ({"a.ipynb": notebook(BOT), "b.ipynb": notebook(BOT)}, "which notebook"),
         ({"a.ipynb": "{"}, "a.ipynb is not a notebook"),
         ({"a.zip": "PK"}, "a.zip: not a zip"),
-        ({"a.zip": zipped({"../bot.py": b""})}, "outside the bot's folder"),
+        ({"a.zip": zipped({"../bot.py": b""})}, "outside the bot's directory"),
         ({"bot.py": BOT, "weights": "0" * 2**21}, "the limit for a bot"),
     ],
 )
@@ -248,7 +248,7 @@ def test_a_roster_as_it_is_saved(roster, text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("Student A\nStudent B", 'Begin the file with a line such as "name,bot"'),
+        ("Student A\nStudent B", 'begin it with a line such as "name,bot"'),
         ("name,bot", "names no student"),
         ("name,bot\nA,fox\nB,Fox", 'line 3: the bot "Fox" is also on line 2'),
         ("name\nA\na", "if they are two people"),
@@ -268,7 +268,7 @@ def week(tmp_path, roster):
     with LeagueDatabase(tmp_path / "league", create=True) as league:
 
         def week(system, names, text=None):
-            """By what each handed in: their competitor's number and name, or the problem."""
+            """Enrol an export's students. Map each hand-in to its competitor's id and name, or to the problem."""
             (path := Path(tmp_path / "export.zip")).write_bytes(zipped(dict.fromkeys(names, b"")))
             with open_tree(path) as root:
                 export = read_export(root, system, (), "export")
@@ -327,7 +327,7 @@ def test_ids_that_only_number_the_rows_match_nobody_wrongly(week):
 def test_a_roster_that_exchanges_two_students_is_refused(week):
     repositories, text = ["w-x/a.py", "w-y/a.py"], "name,github\nA,{}\nB,{}"
     week("classroom", repositories, text.format("x", "y"))
-    with pytest.raises(BadInputError, match="the competitor B is A, who is another"):
+    with pytest.raises(BadInputError, match="renames the competitor B to A, but another competitor has that name"):
         week("classroom", repositories, text.format("y", "x"))
 
 

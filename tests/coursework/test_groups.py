@@ -1,4 +1,4 @@
-"""Groups, drafts and lateness, from an export to the grade sheet."""
+"""Tests of groups, drafts and lateness, from an export to the grade sheet."""
 
 import pytest
 

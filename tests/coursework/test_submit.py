@@ -18,7 +18,7 @@ def test_one_report_names_everybody(arena, export):
     enter_unchecked(arena, "e1.py", "Z")
     arena("retire", "elk")
     printed = arena(*export, code=1).stdout
-    assert "SyntaxError" in printed and "there is no bot in it" in printed
+    assert "SyntaxError" in printed and "the submission has no bot in it" in printed
     assert printed.splitlines()[-7:] == [
         "6 students: 2 entered, 1 failed, 1 could not be read, 1 retired, 1 not in this export.",
         "Not entered: C; D; E.",
@@ -26,7 +26,7 @@ def test_one_report_names_everybody(arena, export):
         "Missing from the roster: b.",
         "On the roster, with no bot and nothing in this export: F.",
         "Identical: A = Z = b.",
-        "These are not named as a student's, and are left out: stray.txt.",
+        "These files are left out, because their names do not identify a student: stray.txt.",
     ]
     report = arena._call(arena.api.submit_class, "export.zip", "canvas", force=True, game="throw.py")
     assert [one.status for one in report.students] == ["unchanged", "unchanged", "forced", "unreadable", "retired"]
@@ -72,7 +72,7 @@ def test_files_that_are_passed_over_and_an_export_without_its_flag_are_named(are
         ("export.zip --from canvas --name x", "Leave out --name"),
         ("export.zip export.zip --from canvas", "takes one export"),
         ("none.zip --from canvas", "none.zip: cannot be read"),
-        ("roster.csv --from canvas", "a zip or a folder"),
+        ("roster.csv --from canvas", "a zip or a directory"),
         ("e1.py --roster roster.csv", "Add --from"),
         ("e1.py --force --to http://127.0.0.1:1", "Leave out --force"),
     ],

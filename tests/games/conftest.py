@@ -45,7 +45,7 @@ def ruleset(request):
 
 @pytest.fixture
 def decisions():
-    """Plays a game at random. Each (seat, action) is yielded before it is applied."""
+    """Return a function that plays a game at random, and yields each (seat, action) before it is applied."""
 
     def walk(game, seed=0):
         rng = Random(seed)

@@ -1,4 +1,4 @@
-"""Luck, options, rulesets, stored moves and the registry."""
+"""Tests of `Luck`, options, rulesets, stored moves and the registry."""
 
 from collections import Counter
 
@@ -7,9 +7,8 @@ import pytest
 from arena.errors import BadInputError
 from arena.games import Luck, Option, Ruleset
 from arena.games.luck import deal_from, deal_label, seat_seed
-from arena.games.moves import write_number
 from arena.games.registry import GAME_FILE_VARIABLE, find_game
-from arena.games.stepper import ReplayError, replay_steps
+from arena.games.stepper import ReplayError, replay_steps, write_number
 
 GAME = "from arena.games import Game\nclass Mine(Game):\n    name = {name!r}\n"
 

@@ -8,7 +8,7 @@ import pytest
 
 from arena.games import Ruleset
 from arena.games.cover_cover import rules
-from arena.games.guessing import as_received
+from arena.games.default_sampler import as_received
 
 
 def dealt(*hands, **options):

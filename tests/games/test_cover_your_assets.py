@@ -16,7 +16,7 @@ PLANES = ("plane", 30_000, 2)
 
 
 class Table:
-    """A game with chosen hands and stacks, padded with trains. Its draw pile holds only trains too."""
+    """A game with chosen hands and stacks, padded with train cards. Its draw pile also holds only train cards."""
 
     def __init__(self, *hands, stacks=(), discards=(), draw=40, piles=None, players=3, pad=True, **options):
         ruleset = Ruleset(players=2 if piles else players, options=options)
@@ -206,7 +206,7 @@ def test_a_seat_with_no_cards_is_skipped_and_can_still_be_robbed():
 
 
 def finish_rounds(rounds, /, **options):
-    """A game in which the rounds ended with these scores."""
+    """Return a game whose rounds ended with these scores."""
     table = Table(**options)
     for scores in rounds:
         game, seat = table.game, table.seat

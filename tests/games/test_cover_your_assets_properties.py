@@ -1,4 +1,4 @@
-"""What holds at every decision of random games, under every ruleset."""
+"""Tests of the properties that hold at every decision of random games, under every ruleset."""
 
 from collections import Counter
 from random import Random
@@ -7,7 +7,7 @@ import pytest
 
 from arena.games import Ruleset
 from arena.games.cover_your_assets.cards import ACTION_CARDS, ASSETS, WILDS, cards_in, hand_of
-from arena.games.guessing import as_received
+from arena.games.default_sampler import as_received
 
 
 def hidden(game, seat):
@@ -33,7 +33,7 @@ def test_cards_and_dollars_are_conserved(assets_ruleset, decisions):
 
 
 def allowed(entry, view, seat):
-    """The rules once more, slowly and from the view alone, to hold the tables of legal actions against."""
+    """Compute the legal actions slowly and from the view alone, as a reference for the game's lookup tables."""
     kind, cards, stacks, fight = entry["kind"], entry["cards"], view["stacks"], view["challenge"]
     if any(cards.count(card) > view["hand"].count(card) for card in cards):
         return False

@@ -1,4 +1,4 @@
-"""What holds for both games, and what may never change in them."""
+"""Tests that apply to both built-in games, including the catalogues and seeded games that must never change."""
 
 import json
 import subprocess
@@ -23,7 +23,8 @@ def digest(data):
 
 @pytest.mark.slow
 def test_the_game_is_sound(ruleset, monkeypatch):
-    monkeypatch.setattr(repeatability, "_HASH_SEEDS", ())  # The pinned games show hash order, and need no new process.
+    # The pinned games already reveal any dependence on hash order, so no new process is needed.
+    monkeypatch.setattr(repeatability, "_PYTHON_HASH_SEEDS", ())
     assert check_game(ruleset, games=1) == []
 
 
@@ -74,4 +75,4 @@ def test_all_options_given_back_make_the_same_ruleset(ruleset):
 def test_importing_the_games_stays_light():
     code = "import sys; from arena.games import Ruleset as R; R().start(b''); R('cover-cover'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"trio", "numpy", "dataclasses", "subprocess", "arena.games.guessing"} & set(loaded)
+    assert not {"trio", "numpy", "dataclasses", "subprocess", "arena.games.default_sampler"} & set(loaded)

@@ -14,10 +14,10 @@ import pytest
 from arena.errors import BadInputError
 from arena.games import Luck, Ruleset
 from arena.games.openspiel import loading
-from arena.games.openspiel.rules import _draw
+from arena.games.openspiel.rules import _sample_chance_outcome
 from arena.practice import play_games
 from arena.records import Limits
-from arena.referee.wire import hello
+from arena.referee.bot_protocol import hello
 from arena.workbench.game_check.check import check_game
 
 BLIND_BIDS = {"imp_info": True, "num_cards": 3}
@@ -121,11 +121,11 @@ def test_a_command_is_told_the_flags(arena):
 
 
 def test_a_game_with_no_private_observation_is_refused():
-    kind = loading.registered()["kuhn_poker"]  # No game of this release lacks one.
+    kind = loading.registered()["kuhn_poker"]  # Every game of this release has an observation, so fake one.
     facts = {key: getattr(kind, key) for key in ("dynamics", "max_num_players", "chance_mode", "utility")}
     blind = SimpleNamespace(**facts, provides_information_state_string=False, provides_observation_string=False)
     with pytest.raises(BadInputError, match="no private observation"):
-        loading._check_kind("blind", blind)
+        loading._require_fair_game_type("blind", blind)
 
 
 def test_without_the_extra_the_message_has_the_pip_line():
@@ -142,7 +142,7 @@ def test_chance_follows_the_deal_and_openspiel_s_odds():
     assert len(set(deals)) == 6
     assert all(160 < count < 240 for count in Counter(deals).values())
     luck = Luck(b"deal")
-    drawn = Counter(_draw([(5, 0.9), (3, 0.0), (8, 0.1)], luck) for _ in range(2000))
+    drawn = Counter(_sample_chance_outcome([(5, 0.9), (3, 0.0), (8, 0.1)], luck) for _ in range(2000))
     assert drawn.keys() == {5, 8}
     assert 160 < drawn[8] < 240
 
@@ -335,7 +335,7 @@ def test_bots_are_sent_the_options_that_the_referee_plays_with(name, options, ke
     ruleset, told = rules(name, **options), []
     play_games([lambda turn: told.append(turn.options) or turn.legal[-1]] * 2, 1, game=ruleset.game, options=options)
     assert hello(ruleset, Limits(1, 5, 10, 2**29, True)).options[key] == told[0][key] == value
-    assert ruleset.changed == options  # A league finds its table by these.
+    assert ruleset.changed == options  # A league finds its standings table by these.
 
 
 def test_the_rules_say_what_a_placeholder_default_means(arena):

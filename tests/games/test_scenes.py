@@ -1,4 +1,4 @@
-"""A game's own picture."""
+"""Tests of the scene that a game draws with its class keyword `scene`."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ from tests.support.games import COIN
         ("[Count('Gold', [1])]", "must be a str, an int or a float"),
         ("[Count('Gold', 'much', most=3)]", "must be finite numbers"),
         ("[game.calls[0]]", "IndexError"),
-        ("[str(1 / len(game.acting()))]", "replays also show a game that is over"),
+        ("[str(1 / len(game.acting()))]", "fails when it is shown after its end"),
     ],
 )
 def test_the_check_says_what_is_wrong_with_a_scene(arena, parts, problem):

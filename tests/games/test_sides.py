@@ -8,7 +8,7 @@ from arena.games.game import GameContractError
 from arena.games.ruleset import RulesetSpec
 from arena.games.sides import final_result
 from arena.practice import play_games
-from arena.records import each_for_itself
+from arena.records import sides_without_teams
 from arena.workbench.game_check.check import check_game
 from tests.support.games import COIN, PAIRS
 
@@ -33,7 +33,7 @@ def ended(scores, **members):
     ],
 )
 def test_partners_share_a_place_and_a_fault_ranks_their_side_last(scores, sides, faulted, ranks):
-    assert final_result(ended(scores), sides or each_for_itself(len(scores)), faulted) == (scores, ranks)
+    assert final_result(ended(scores), sides or sides_without_teams(len(scores)), faulted) == (scores, ranks)
 
 
 def test_a_game_s_own_ranks_hold_and_must_not_part_partners():
@@ -128,4 +128,4 @@ def test_openspiel_s_partners_are_those_that_share_their_scores(name, players, o
 def test_a_game_whose_seats_always_tie_is_refused_but_its_records_load(name):
     with pytest.raises(BadInputError, match=f"openspiel:{name} cannot be run fairly: .* always get the same score"):
         RulesetSpec(f"openspiel:{name}", 2).load()
-    assert RulesetSpec(f"openspiel:{name}", 2, sides=each_for_itself(2)).load().start(b"").acting()
+    assert RulesetSpec(f"openspiel:{name}", 2, sides=sides_without_teams(2)).load().start(b"").acting()

@@ -1,4 +1,4 @@
-"""A league that somebody or something has damaged."""
+"""Leagues whose files have been edited, deleted or made read-only."""
 
 import shutil
 import sqlite3
@@ -15,7 +15,7 @@ RELEASE = Path(__file__).parents[1] / "fixtures/release-1.0"
 
 @pytest.fixture(scope="module")
 def sound(module_arena):
-    # With a plain toss, these few deals are now and then all the same, and the standings note them as repeats.
+    # With a plain coin toss, these few deals are sometimes all the same, and the standings then report repeats.
     module_arena.write("coin.py", COIN.replace("below(2)", "below(10**9) % 2"))
     for name in "abc":
         module_arena.bot(f"class/{name}.py", top=f"# {name}")
@@ -83,6 +83,7 @@ def test_a_read_only_league_can_be_read(contest, made_by):
         shutil.copytree(RELEASE / "league", contest.league)
     expected = contest("standings", "--league", shutil.copytree(contest.league, contest.folder / "copy")).stdout
     with_mounts(contest, *remounted(contest.league, "ro"))
+    expected = expected.replace(f" --league '{contest.folder / 'copy'}'", "")  # The suggested command names the copy.
     assert contest.process("standings").stdout == expected
     assert "Nothing is running" in contest.process("status").stdout
     assert "hold only for this site" in contest.process("publish", "site", "--title", "Cup").stderr

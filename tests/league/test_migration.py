@@ -1,4 +1,4 @@
-"""From the released formats to today's, and what an old release then makes of the league."""
+"""Upgrading a league from each released format, and how an old release treats the upgraded league."""
 
 import fcntl
 import shutil
@@ -15,7 +15,7 @@ from arena.league.database import LeagueDatabase
 
 ROOT = Path(__file__).parents[2]
 RELEASE_1_0 = "8a4f051"
-# Opens copy after copy of a league, each in a fork that is killed at a later point, until one gets to its end.
+# This script opens fresh copies of a league, each in a fork that is killed at a later point, until one finishes.
 KILLER = """
 import itertools, os, resource, shutil, signal, sqlite3, sys
 from pathlib import Path
@@ -114,5 +114,5 @@ def test_an_upgrade_marks_competitors_copies_and_the_names_that_they_may_have_ch
         """)
     with LeagueDatabase(arena.league) as league:
         bots = {one.name: (one.author, one.named_by_competitor) for one in all_versions(league).values()}
-    assert (bots["bare"], bots["on-the-kit"]) == ((2, True), (1, False))  # The second is a student's own bot.
+    assert (bots["bare"], bots["on-the-kit"]) == ((2, True), (1, False))  # The second bot is a student's assigned bot.
     assert (bots["partner"], bots["greedy"], bots["wary"]) == ((2, False), (None, False), (None, False))

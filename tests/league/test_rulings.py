@@ -1,4 +1,4 @@
-"""`arena league`, and whose row a bot's is."""
+"""The rulings of `arena league`, and which version or competitor a row of the standings shows."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ SECRETS = b"Secret Student", b"secret-bot", b"secret source", b"secret print", b
 
 @pytest.fixture(scope="module")
 def played(module_arena):
-    """Two nights. In the second, secret-bot also plays as an earlier version and under another name."""
+    """Play two tournaments. In the second, secret-bot also plays as an earlier version and under another name."""
     arena = module_arena
     throwers(arena)
     body = "print('secret', 'print')\nif turn.seat == 2: raise ValueError('secret' + ' error')\nreturn turn.legal[3]"
@@ -40,12 +40,12 @@ def ratings(standings):
     return sorted((row.elo, row.low, row.high, row.games, row.faults) for row in standings.rows if row.elo)
 
 
-def test_a_void_night_counts_for_nothing_and_comes_back(league):
+def test_a_void_tournament_counts_for_nothing_and_comes_back(league):
     both, first = league.api.standings(), league.api.standings(tournament=1)
     assert "is void" in league("league", "void", 2).stdout
     assert "already void" in league("league", "void", 2).stdout
     now = league.api.standings()
-    assert (now.rows, now.tournaments) == (first.rows, [1]) and "voided tournament 2" in now.notes[-1]
+    assert (now.rows, now.tournaments) == (first.rows, [1]) and "voided tournament 2" in " ".join(now.notes)
     assert {game["rated"] for game in league.games(tournament=2)} == {False}
     assert "voided this tournament" in league.api.standings(tournament=2).caveats[0]
     assert "(void)" in league("status").stdout
@@ -59,7 +59,7 @@ def test_a_void_night_counts_for_nothing_and_comes_back(league):
     assert league.api.standings() == both
 
 
-def test_a_void_nights_seed_can_be_played_again(league):
+def test_a_void_tournaments_seed_can_be_played_again(league):
     league.api.void(1)
     league.api.void(2)
     assert league.run(deals=8, seed="s", allow={"secret-bot": "processes"}, **GAME).games == 4 * 3 * 8
@@ -69,7 +69,7 @@ def test_a_disqualified_bot_takes_every_deal_that_it_sat_in(league):
     before = league.api.standings()
     league("league", "disqualify", "E4")
     now = league.api.standings()
-    assert now.games == before.games - 3 * 3 * 8 and "e4 is disqualified" in now.notes[0] and "72 games" in now.notes[0]
+    assert now.games == before.games - 3 * 3 * 8 and "e4 is disqualified, so its 72 games" in " ".join(now.notes)
     assert (now.rows[-1].bot, now.rows[-1].rank, now.rows[-1].elo, now.rows[-1].status) == (
         "e4",
         None,
@@ -94,7 +94,7 @@ def test_a_renamed_bot_keeps_all_but_its_name(league):
     before = league.api.standings(all_versions=True)
     league("league", "rename", "secret-bot", "fox")
     now = league.api.standings(all_versions=True)
-    assert ratings(now) == ratings(before) and "fox was trusted with" in now.notes[-1]
+    assert ratings(now) == ratings(before) and "fox was trusted with" in now.details[-1]
     assert "secret-bot" not in repr(now) + league("games").stdout + league("bots").stdout
 
 
@@ -165,7 +165,7 @@ def test_a_trial_has_its_row_only_in_the_run_that_played_it(league):
     assert (trial.status, trial.games) == ("trial", 15) and trial.version != submitted
     assert league.standings(tournament=3)["e4"]["version"] == trial.version
     assert league.standings()["e4"]["version"] == league.standings(by="competitor")["e4"]["version"] == submitted
-    assert any("what played as e4" in note for note in league.api.standings().notes)
+    assert any("what played as e4" in note for note in league.api.standings().details)
     assert league.standings(tournament=3, by="competitor")["e4"]["status"] == "not played"
     league.api.publish(league.folder / "site")
     assert trial.version not in (league.folder / "site/standings.csv").read_text()

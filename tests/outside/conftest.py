@@ -1,4 +1,4 @@
-"""Bots that read a number and answer with one, and referees for them."""
+"""Fixtures for games with an external referee: bots that read a number and answer with one, and their referees."""
 
 import shutil
 import subprocess
@@ -20,7 +20,7 @@ NUMBER_BOT = """
             {third}
         print({answer}, flush=True)
 """
-# `{end}` sees `scores` and `errors`. With `patience`, it has a clock of its own.
+# The code in `{end}` can use `scores` and `errors`. If `patience` is set, the referee has its own clock.
 REFEREE = """
     import json, random, select, subprocess, sys, time
     luck, patience = random.Random({seed}), {patience}
@@ -65,7 +65,7 @@ def number_bot(arena):
 
 @pytest.fixture
 def field(number_bot):
-    """The better bot first."""
+    """Write two bots, and return the better one first."""
     return number_bot("good"), number_bot("poor", answer="0")
 
 

@@ -1,4 +1,4 @@
-"""CodinGame's step protocol, against the small referee in fixtures/."""
+"""Tests of CodinGame's step protocol, with the small referee in fixtures/."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""A referee command: its results, its bots' faults, its own failures, and the commands around it."""
+"""Tests of referee commands: their results, their bots' faults, their own failures, and the commands that use them."""
 
 import shutil
 
@@ -239,7 +239,7 @@ def test_what_cannot_work_is_refused_with_the_reason(arena, referee, field):
         ('command = "./ref {sead} {bots}"', "Did you mean {seed}"),
         ('command = "./ref {bot1} {bot3}"', "must start each bot"),
         ('command = "./ref {bots}"\nfiles = ["ref"]', '"ref" is missing'),
-        ('command = "./ref {bots}"\nfiles = ["../ref"]', "outside its folder"),
+        ('command = "./ref {bots}"\nfiles = ["../ref"]', "outside its directory"),
         ('command = "./ref {bots}"\nresult = "Score = (\\\\d+)"', "no group named score"),
         ('command = "./ref {bots}"\nresult = "(?P<score>"', "not valid"),
         ('command = "./ref {bots}"\ntimeout = "soon"', '"timeout" takes a time'),

@@ -1,4 +1,4 @@
-"""Kaggle's environments, against Kaggle's own runner."""
+"""Tests of Kaggle's environments in Arena, compared with Kaggle's own runner."""
 
 import io
 import random
@@ -13,7 +13,7 @@ from arena.games.outside.environment import plain_data
 from tests.support.faults import kinds_by_bot
 from tests.support.marks import needs_whole_sandbox
 
-# They draw from no global generator, because in Kaggle's runner that would change the game's own luck.
+# These agents use no global generator, because in Kaggle's runner that would change the game's own random numbers.
 AGENTS = {
     "connectx": """
         moves = 0

@@ -1,4 +1,4 @@
-"""What referees print."""
+"""Tests of parsing the results that referee commands print."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Whose fault a failure is, under referee commands that treat their bots in unusual ways."""
+"""Tests of who is blamed for a failure, with referee commands that treat their bots in unusual ways."""
 
 import shutil
 from textwrap import dedent
@@ -27,7 +27,7 @@ ECHO = "while True: print(input(), flush=True)"
 
 @pytest.fixture
 def play(arena):
-    """Play a bot called `it` against `echo` under a referee with this body, and return the games."""
+    """Return a function that plays the bot `it` against `echo` under a given referee, and returns the games."""
 
     def games(body, it, echo=ECHO, keys=""):
         arena.write("referee.py", HEAD + dedent(body) + "\n" + TAIL)

@@ -8,7 +8,7 @@ from tests.support.nights import NO_REPEATS
 
 
 def circles(bots, seats, challengers, deals, owners=None):
-    """One for each deal."""
+    """Play a gauntlet through, and return the seating order of each deal."""
     pairing, last, found = (
         Gauntlet(Terms(seats, owners or [None] * bots, "s", deals, challengers=challengers), NO_REPEATS),
         None,

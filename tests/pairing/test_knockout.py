@@ -10,7 +10,7 @@ from arena.pairing.pairing import Played, Terms
 
 
 def play(bots, seats, points=None, owners=None, faults=(), deals=6):
-    """The rounds. By default the better seed has the more points."""
+    """Play a knockout through, and return its rounds. By default, the better seed gets more points."""
 
     def results(current):
         complete = sum(len(table.deals) for table in current.tables)
@@ -61,8 +61,8 @@ def test_a_tie_for_a_lower_place_of_the_last_table_is_named():
 @pytest.mark.parametrize("seats", [2, 3, 4, 6])
 def test_one_competitors_bots_never_meet(seats):
     for trial in range(60):
-        chance = Random(trial)
-        owners = [chance.choice([None, 1, 2, 3, 4, 5]) for _ in range(chance.randrange(3, 20))]
+        rng = Random(trial)
+        owners = [rng.choice([None, 1, 2, 3, 4, 5]) for _ in range(rng.randrange(3, 20))]
         rounds = play(len(owners), seats, owners=owners)
         pairs = {two for one in rounds for table in one.tables for two in combinations(set(table.circle), 2)}
         assert not any(owners[one] and owners[one] == owners[other] for one, other in pairs)

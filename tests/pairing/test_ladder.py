@@ -8,11 +8,11 @@ import pytest
 
 from arena.pairing.ladder import Ladder
 from arena.pairing.pairing import Repetition, Terms
-from scripts.simulate_ladder import newcomers_trial, play, season_of, short_trial
+from scripts.simulate_ladder import league_with_elo, newcomers_trial, play, short_trial
 
 
 def season(elo, seats=4):
-    return season_of(np.array(elo, float), np.random.default_rng(1), seats)
+    return league_with_elo(np.array(elo, float), np.random.default_rng(1), seats)
 
 
 def seats_of(rounds):
@@ -28,10 +28,10 @@ def rounds_of(ladder, bots):
 
 @pytest.mark.parametrize("seats", [2, 3, 4, 6])
 def test_it_stops_once_the_podium_is_settled_and_that_is_right(seats):
-    night = season([0, 20, 40, 60, 80, 100, 200, 300, 400], seats)
-    assert play(night, 100_000, True, 3) < 10_000
-    assert np.argsort(-night.ratings().value)[:3].tolist() == [8, 7, 6]
-    assert play(night, 100_000, True, 3) == 0
+    simulation = season([0, 20, 40, 60, 80, 100, 200, 300, 400], seats)
+    assert play(simulation, 100_000, True, 3) < 10_000
+    assert np.argsort(-simulation.ratings().value)[:3].tolist() == [8, 7, 6]
+    assert play(simulation, 100_000, True, 3) == 0
 
 
 def test_a_clean_sweep_is_settled_too():
@@ -39,9 +39,9 @@ def test_a_clean_sweep_is_settled_too():
 
 
 def test_a_tie_is_not_settled_and_gets_most_of_the_seats():
-    night = season([200, 200, *[0] * 18])
-    assert play(night, 4000, True, 1) == 4000
-    games = np.bincount(night.players.ravel())
+    simulation = season([200, 200, *[0] * 18])
+    assert play(simulation, 4000, True, 1) == 4000
+    games = np.bincount(simulation.players.ravel())
     assert games[:2].min() > 3000 and 100 < games[2:].min() <= games[2:].max() < 1200
 
 
@@ -62,10 +62,10 @@ def test_early_luck_does_not_split_the_field_or_stretch_its_ratings(podium):
 @pytest.mark.parametrize(("seats", "old", "new"), [(2, 12, 2), (2, 6, 6), (4, 20, 10)])
 def test_newcomers_who_can_fill_a_table_meet_the_others_too(seats, old, new):
     def width(ladder):
-        night = season(np.zeros(old + new), seats)
-        night.play(8000, "round-robin", range(old))
-        play(night, 1000, ladder)
-        ratings = night.ratings()
+        simulation = season(np.zeros(old + new), seats)
+        simulation.play(8000, "round-robin", range(old))
+        play(simulation, 1000, ladder)
+        ratings = simulation.ratings()
         return (ratings.high - ratings.low)[old:].mean()
 
     assert width(True) < 1.1 * width(False)
@@ -91,9 +91,9 @@ def test_it_plays_a_round_robins_deals_and_keeps_one_competitors_bots_apart(seat
 
 
 @pytest.mark.parametrize("podium", [None, 3])
-def test_a_clear_leader_that_alone_links_two_nights_is_not_left_out(podium):
-    night = season([400, *np.linspace(-200, 100, 23), *np.linspace(-150, 150, 23)], 2)
-    night.play(552, "round-robin", range(24))
-    night.play(552, "ladder", [0, *range(24, 47)], **({"podium": podium} if podium else {}))
-    games = np.bincount(night.players[552:].ravel())
+def test_a_clear_leader_that_alone_links_two_tournaments_is_not_left_out(podium):
+    simulation = season([400, *np.linspace(-200, 100, 23), *np.linspace(-150, 150, 23)], 2)
+    simulation.play(552, "round-robin", range(24))
+    simulation.play(552, "ladder", [0, *range(24, 47)], **({"podium": podium} if podium else {}))
+    games = np.bincount(simulation.players[552:].ravel())
     assert games[0] > 0.6 * np.median(games[24:])

@@ -7,7 +7,7 @@ from arena.pairing.matchmaker import CLEAR_GAMES, ENOUGH_GAMES, NEWCOMER_GAMES, 
 
 
 def matchmaker(bots, seats, met=0.0, apart=(), clear=False):
-    """Every two of the bots 0, 1, ... have shared `met` games."""
+    """Make a matchmaker for the bots 0, 1, ..., in which every pair has shared `met` games."""
     meetings, kept_apart = met * (1 - np.eye(bots)), np.zeros((bots, bots), bool)
     for one, other in apart:
         kept_apart[one, other] = kept_apart[other, one] = True
@@ -15,12 +15,14 @@ def matchmaker(bots, seats, met=0.0, apart=(), clear=False):
     return Matchmaker(seats, [*range(bots)], kept_apart, meetings, np.zeros(bots), flags, rng)
 
 
-def play_out(chooser, slow=(), most=20_000):
-    """Return the circles of each round, of two deals, until no bot needs games."""
+def play_out(chooser, slow=(), max_rounds=20_000):
+    """Play rounds of two deals until no bot needs games, and return each round's seating orders."""
     rounds = []
-    chooser.note_speeds(lambda bot: 15 if bot in slow else 0.01)
-    while chooser.has_work and len(rounds) < most:
-        rounds.append(chooser.circles_for((chooser.neediest(True) or chooser.neediest(False)).bot))
+    chooser.update_speeds(lambda bot: 15 if bot in slow else 0.01)
+    while chooser.has_work and len(rounds) < max_rounds:
+        rounds.append(
+            chooser.circles_for((chooser.choose_bot_needing_games(True) or chooser.choose_bot_needing_games(False)).bot)
+        )
         chooser.count(rounds[-1], 2)
     return rounds
 
@@ -61,7 +63,7 @@ def test_bots_that_are_kept_apart_never_meet_and_one_with_no_opponent_needs_noth
 def test_a_slow_newcomer_does_not_hold_up_a_quick_one(bots, seats):
     chooser = matchmaker(bots, seats, met=600)
     chooser.meetings[:2] = chooser.meetings[:, :2] = 0
-    first = play_out(chooser.without(()), slow=[0], most=NEWCOMER_GAMES // (2 * seats))
+    first = play_out(chooser.without(()), slow=[0], max_rounds=NEWCOMER_GAMES // (2 * seats))
     assert all(1 in circle and 0 not in circle for (circle,) in first)
 
 
@@ -77,7 +79,7 @@ def test_a_newcomer_avoids_another_whose_speed_is_not_known_yet():
     chooser = matchmaker(8, 4, met=600)
     chooser.meetings[:2] = chooser.meetings[:, :2] = 0
     chooser = chooser.without(())
-    chooser.note_speeds(lambda bot: None if bot < 2 else 0.01)
+    chooser.update_speeds(lambda bot: None if bot < 2 else 0.01)
     assert 0 not in chooser.circles_for(1)[0]
 
 

@@ -18,7 +18,7 @@ def rounds(bots, seats, deals, seed="s", owners=None):
 
 
 def in_order(rounds):
-    """The circle of each deal."""
+    """Yield the seating order of each deal of these rounds, in order of play."""
     for one in rounds:
         for lap in range(len(one.tables[0].deals)):
             yield from (table.circle for table in one.tables if lap < len(table.deals))
@@ -34,7 +34,7 @@ def test_any_beginning_is_near_balance_and_the_end_is_exact(bots, seats):
 
 
 @pytest.mark.parametrize(("bots", "seats"), [(2, 2), (3, 4), (5, 4), (12, 4), (35, 4), (30, 2), (9, 6)])
-def test_the_first_round_shows_who_is_hopeless_and_none_much_more_than_doubles_the_games(bots, seats):
+def test_the_first_round_is_long_enough_to_withdraw_a_bot_and_none_much_more_than_doubles_the_games(bots, seats):
     first, *later = rounds(bots, seats, None)
     deals = Counter(bot for circle in in_order([first]) for bot in set(circle))
     assert seats * min(deals.values()) >= STREAK_LIMIT and seats * max(deals.values()) < 2 * STREAK_LIMIT
@@ -53,7 +53,7 @@ def test_the_seed_decides_who_meets():
 @pytest.mark.parametrize("seats", range(2, 9))
 @pytest.mark.parametrize("bots", range(2, 10))
 def test_no_role_meets_a_deal_twice(bots, seats):
-    """Each deal belongs to one table, so it is enough that no role has two of a table's seatings."""
+    """Check that no role is in two seatings of one table. That is enough, because each deal belongs to one table."""
     for table in next(rounds(bots, seats, 1)).tables:
         roles = [role for seating in table.seatings for role in seating]
         assert len(set(roles)) == seats**2

@@ -10,7 +10,10 @@ from arena.pairing.swiss import Swiss
 
 
 def play(bots, seats, rounds=None, owners=None, seed="s", leaving={}, resumed=False, **terms):  # noqa: B006
-    """The rounds. The stronger bot always wins, and strength has nothing to do with the seeding."""
+    """Play a Swiss tournament and return its rounds and the bots' strengths.
+
+    The stronger bot always wins, and strength is independent of the seeding.
+    """
     strength, stored = Random(seed).sample(range(bots), bots), []
 
     def played(current):
@@ -37,7 +40,7 @@ def groups(current):
 
 
 def has_new_pairs_for_all(bots, met):
-    """By trying every way."""
+    """Return whether all bots can be paired without a rematch, by trying every way."""
     return not bots or any(
         frozenset((bots[0], other)) not in met and has_new_pairs_for_all([one for one in bots[1:] if one != other], met)
         for other in bots[1:]
@@ -78,7 +81,7 @@ def test_the_best_seeds_are_kept_apart_and_then_winners_meet_winners():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seats", range(1, 9))
-def test_any_field_fills_any_table_and_the_short_straws_are_shared(seats):
+def test_any_field_fills_any_table_and_bots_take_turns_to_sit_out(seats):
     for bots in range(2, 26):
         rounds, _ = play(bots, seats, 4)
         assert len(rounds) == 4 and {len(table.circle) for one in rounds for table in one.tables} == {seats}

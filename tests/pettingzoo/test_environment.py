@@ -2,17 +2,22 @@ import inspect
 import re
 import subprocess
 import sys
+import warnings
 from hashlib import sha256
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from pettingzoo.test import api_test, seed_test
 
 from arena.errors import BadInputError
 from arena.pettingzoo import action_at, env, observe
 from arena.practice import play_games
+
+# PettingZoo's test module imports its own games by a method that PettingZoo has deprecated.
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "The old environment creation API", DeprecationWarning)
+    from pettingzoo.test import api_test, seed_test
 
 RULESETS = {
     "classic": ("cover-your-assets", 4, {}),
@@ -30,13 +35,13 @@ def fingerprint(seen):
 
 
 def policy(seen):
-    """It depends on every bit of the observation."""
+    """Choose a legal action that depends on every bit of the observation."""
     allowed = np.flatnonzero(seen["action_mask"])
     return allowed[int(fingerprint(seen), 16) % len(allowed)]
 
 
 def episode(game, seed):
-    """What each agent saw at its turns, and its reward and info at the end."""
+    """Play an episode. Return what each agent saw in its turns, and each agent's final reward and info."""
     game.reset(seed=seed)
     seen_by, ends = {agent: [] for agent in game.agents}, {}
     for agent in game.agent_iter():
@@ -49,7 +54,7 @@ def episode(game, seed):
     return list(seen_by.values()), [ends[agent] for agent in seen_by]
 
 
-# PettingZoo warns of a dict for an observation, and of an empty mask, in any game with masks but its own.
+# PettingZoo warns about dict observations and empty masks in every game with masks, except its own games.
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @every_ruleset
 def test_pettingzoo_s_own_tests_pass(ruleset):

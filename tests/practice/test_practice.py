@@ -1,4 +1,4 @@
-"""Games and turns in this process, held against the real arena."""
+"""Tests of games and turns in this process, compared with real tournaments."""
 
 import runpy
 import subprocess
@@ -13,7 +13,7 @@ from arena.games import Ruleset
 from arena.games.luck import deal_from, seat_seed
 from arena.practice import make_turn, play_games
 
-# Each choice depends on all that the bot was ever given, down to the types. Then it spoils what it was given.
+# Each choice depends on everything that the bot was ever given, including the types. The bot then modifies its input.
 WITNESS = """
 seen = (turn.game, turn.players, turn.options, turn.seat, turn.legal, turn.view, turn.events, turn.rng.random())
 story = turn.memory["story"] = zlib.crc32(repr(seen).encode(), turn.memory.get("story", {salt}))

@@ -1,4 +1,4 @@
-"""What a build can do in the sandbox."""
+"""The permissions of a build in the sandbox."""
 
 import os
 import subprocess
@@ -28,7 +28,7 @@ def test_it_runs_what_it_made_and_changes_no_other_mode(arena):
 
 
 def test_a_call_that_comes_before_the_exec_is_answered(tmp_path):
-    """As from a Python that lists /proc/self/fd to close its files, while its parent waits in `Popen`."""
+    """Imitate a Python that lists /proc/self/fd to close its files, while its parent waits in `Popen`."""
 
     def before_exec():
         supervisor.take_over()
@@ -38,7 +38,7 @@ def test_a_call_that_comes_before_the_exec_is_answered(tmp_path):
         assert subprocess.run(["true"], preexec_fn=before_exec).returncode == 0
 
 
-def test_each_process_of_a_dotnet_build_can_read_of_itself_and_of_no_stranger(arena):
+def test_each_process_of_a_dotnet_build_can_read_its_own_proc_files_and_no_others(arena):
     arena.write("me/bot.csproj", "")
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
         reader = f"""

@@ -1,4 +1,4 @@
-"""Bots as people save and zip them."""
+"""Reading bots from files and archives, in the forms in which people save them."""
 
 import codecs
 import io
@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from arena.errors import BadInputError
-from arena.programs.files import MOST_BYTES, MOST_FILES, files_of, read_files
+from arena.programs.files import DEFAULT_MAX_BOT_BYTES, MAX_BOT_FILES, files_of, read_files
 from arena.programs.source import bots_within, source_of
 
 SCRIPT = "from arena_protocol import play\n# é\nplay(min)\n"
@@ -70,7 +70,7 @@ def link():
         ({"C:\\evil.py": b""}, "outside"),
         ({link(): b"../secret"}, "is a link"),
         ({"a": b"", "a/b": b""}, "also a file"),
-        ({f"{number}.txt": b"" for number in range(MOST_FILES + 1)}, "1,000 files"),
+        ({f"{number}.txt": b"" for number in range(MAX_BOT_FILES + 1)}, "1,000 files"),
     ],
 )
 def test_a_bad_zip_is_refused(entries, words):
@@ -80,7 +80,7 @@ def test_a_bad_zip_is_refused(entries, words):
 
 def test_a_zip_that_unpacks_too_large_is_refused():
     with pytest.raises(BadInputError, match="100 MB"):
-        files_of("bot.zip", zipped({"zeros": bytes(MOST_BYTES + 1)}))
+        files_of("bot.zip", zipped({"zeros": bytes(DEFAULT_MAX_BOT_BYTES + 1)}))
 
 
 def test_a_link_cannot_bring_an_outside_file_into_a_folder(arena):

@@ -4,11 +4,11 @@ import pytest
 
 from arena.errors import BadInputError
 from arena.programs.files import files_of, read_files
-from arena.programs.manifest import MOST_CHARACTERS, Excluded, read_inline_metadata, read_manifest
+from arena.programs.manifest import MAX_CONFIG_CHARACTERS, Excluded, read_inline_metadata, read_manifest
 from arena.programs.source import source_of
 from tests.programs.test_files import zipped
 
-LONG_KEY = "a." * MOST_CHARACTERS + "a = 1"
+LONG_KEY = "a." * MAX_CONFIG_CHARACTERS + "a = 1"
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_a_long_dotted_key_is_refused_before_it_is_parsed(files):
 
 @pytest.mark.parametrize("line", ["\n", " ", "# /// script\n", "#\n", "play ", "import \t"])
 def test_no_pattern_is_quadratic(line):
-    """One that was would take hours."""
+    """Parse a huge script, on which a regular expression with quadratic running time would take hours."""
     script = (line * 300_000).encode()
     assert source_of("me", files_of("me.zip", zipped({"bot.py": script, "b.py": script})), "").dependencies == []
 

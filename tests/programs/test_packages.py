@@ -51,7 +51,7 @@ def test_an_index_that_refuses_every_request_is_named(arena, index):
 
 
 def test_pip_can_write_nothing_outside_a_competitors_install(arena, index, monkeypatch):
-    """The code that runs within pip stands for a flaw in it, such as one that lets a wheel name any path."""
+    """Run code within pip to imitate a flaw in pip, such as one that lets a wheel write to any path."""
     index.add("tiny")
     flaw = f"import sys\nif 'install' in sys.argv:\n    open({str(mark := arena.folder / 'planted')!r}, 'w')"
     monkeypatch.setenv("PYTHONPATH", str((arena.folder / arena.write("flaw/sitecustomize.py", flaw)).parent))
@@ -100,7 +100,7 @@ def test_a_name_that_the_index_lacks_is_the_bots_fault(arena, index, name):
     assert "Check their names" in submit(arena, "me.py", name).report
 
 
-def test_during_an_outage_a_night_leaves_the_bot_out_and_a_final_waits(arena, index):
+def test_during_an_outage_a_tournament_leaves_the_bot_out_and_a_final_waits(arena, index):
     index.add("tiny")
     assert submit(arena, "me.py", "tiny", competitor="ada").passed
     shutil.rmtree(arena.league / "cache")

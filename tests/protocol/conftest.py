@@ -24,7 +24,7 @@ def needs():
 
 @pytest.fixture(scope="session")
 def on_kit(needs, tmp_path_factory):
-    """The command for a bot's source on a language's kit. C is built with every warning as an error."""
+    """Return the command that runs a bot's source on a language's kit. C is built with every warning as an error."""
 
     def command(language, source):
         needs(language)

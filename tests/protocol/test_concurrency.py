@@ -34,7 +34,7 @@ require("./arena.js").play(async (turn) => {
 
 
 class Model(ThreadingHTTPServer):
-    """It answers once 32 requests have been open at once."""
+    """A fake model server that answers only after 32 requests have been open at once."""
 
     request_queue_size = 256
 

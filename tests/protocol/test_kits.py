@@ -18,7 +18,7 @@ WORDS = [f"say {number} é" for number in range(10)]
 
 
 def converse(command, *messages):
-    """The bot's answers after `ready`, and its log."""
+    """Send messages to a bot. Return its answers after `ready`, and its log."""
     data = b"".join(map(msgpack.packb, [HELLO, *messages]))
     done = subprocess.run(command, input=data, capture_output=True, env=os.environ | {"ARENA_BOT": "1"}, check=True)
     unpacker = msgpack.Unpacker()
@@ -38,7 +38,7 @@ def turn(n, game=1, view=None):
 
 @pytest.mark.slow
 def test_the_starters_play_at_one_table_in_the_sandbox(arena, needs):
-    """scripts/try_runtimes.py has those whose toolchains are large."""
+    """Leave the starters that need large toolchains to scripts/try_runtimes.py."""
     needs(*(languages := ["python", "javascript", "c", "cpp"]))
     for language in languages:
         arena("new", "--language", language, language)

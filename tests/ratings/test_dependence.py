@@ -11,32 +11,35 @@ SEATS = 4
 
 
 def league(rng, bots, games=1000, spread=1.0, styles=0.0, feeds=(), crashes=(), flaky=0.0):
-    """A round-robin with about so many `games` for each bot. The highest performance in a game wins it.
+    """Simulate a round-robin with about `games` games for each bot. The highest performance in a game wins it.
 
-    Strengths have this `spread`, in units of a game's luck. With `styles`, every bot does better or worse beside
-    each other bot, some bots are far more erratic than others, and one kind of bot preys on another.
+    The strengths have the standard deviation `spread`, in units of a game's randomness. With `styles`, every bot does
+    better or worse beside each other bot, some bots are far more erratic than others, and one kind of bot exploits
+    another.
     """
     tables = np.array([*combinations(range(bots), SEATS)])
-    circles = rng.permuted(tables[np.arange(games * bots // SEATS**2) * 7919 % len(tables)], axis=1)
+    seating_orders = rng.permuted(tables[np.arange(games * bots // SEATS**2) * 7919 % len(tables)], axis=1)
     turns = np.arange(SEATS)
-    seated = circles[:, (turns[:, None] + turns) % SEATS]
+    seated = seating_orders[:, (turns[:, None] + turns) % SEATS]
     hunts, is_prey = rng.normal(size=bots), rng.random(bots) < 0.3
     beside = styles * (rng.normal(size=(bots, bots)) + np.outer(hunts, is_prey)) * (1 - np.eye(bots))
     for gainer, partner in feeds:
         beside[gainer, partner], beside[partner, gainer] = 0.65, -0.75
     erratic = np.exp(rng.normal(size=bots) * 0.4 * bool(styles))
-    luck = 0.6 * rng.normal(size=(len(circles), 1, SEATS)) + 0.8 * erratic[seated] * rng.normal(size=seated.shape)
+    luck = 0.6 * rng.normal(size=(len(seating_orders), 1, SEATS)) + 0.8 * erratic[seated] * rng.normal(
+        size=seated.shape
+    )
     performance = spread * rng.normal(size=bots)[seated] + beside[seated[..., None], seated[:, :, None]].sum(3) + luck
     faults = (rng.random(seated.shape) < flaky) & (seated % 3 == 0)
     for gainer, partner in crashes:
         faults |= (seated == partner) & (seated == gainer).any(2, keepdims=True) & (rng.random(seated.shape) < 0.8)
     ranks = 1 + (-np.where(faults, -np.inf, performance)).argsort(2).argsort(2)
-    return circles, ranks, faults
+    return seating_orders, ranks, faults
 
 
-def found(circles, ranks, faults, bot_of=None):
-    bot_of = np.arange(circles.max() + 1) if bot_of is None else bot_of
-    dependences = find_dependences(Evidence.of(circles, ranks, faults, bot_of))
+def found(seating_orders, ranks, faults, bot_of=None):
+    bot_of = np.arange(seating_orders.max() + 1) if bot_of is None else bot_of
+    dependences = find_dependences(Evidence.of(seating_orders, ranks, faults, bot_of))
     return [(bot_of[one.gainer], one.partner, one.pattern) for one in dependences]
 
 
@@ -65,22 +68,22 @@ def test_two_cheating_pairs_do_not_hide_each_other():
 
 
 def test_a_partner_cannot_hide_by_uploading_again_and_again():
-    circles, ranks, faults = league(rng := np.random.default_rng(2), 6, games=2000, spread=0.3, feeds=[(0, 5)])
-    circles = np.where(circles == 5, 5 + rng.integers(12, size=circles.shape), circles)
+    seating_orders, ranks, faults = league(rng := np.random.default_rng(2), 6, games=2000, spread=0.3, feeds=[(0, 5)])
+    seating_orders = np.where(seating_orders == 5, 5 + rng.integers(12, size=seating_orders.shape), seating_orders)
     bot_of = np.arange(17).clip(max=5)
-    assert found(circles, ranks, faults, bot_of) == [(0, 5, "transfer")]
+    assert found(seating_orders, ranks, faults, bot_of) == [(0, 5, "transfer")]
 
 
 @pytest.mark.parametrize(("cheat", "pattern"), [("feeds", "transfer"), ("crashes", "faults")])
 @pytest.mark.parametrize("later_cheats", [False, True])
 def test_later_versions_of_the_gainer_do_not_make_a_finding_go_away(cheat, pattern, later_cheats):
-    def season(games, cheats):
+    def simulate(games, cheats):
         return league(np.random.default_rng(3), 6, games=games, spread=0, **{cheat: [(0, 5)] * cheats})
 
-    first, (circles, ranks, faults) = season(1000, True), season(5000, later_cheats)
-    circles = np.where(circles == 0, 6 + np.arange(len(circles))[:, None] // 100, circles)
-    bot_of = np.array([*range(6), *[0] * (circles.max() - 5)])
-    games = map(np.concatenate, zip(first, (circles, ranks, faults), strict=True))
+    first, (seating_orders, ranks, faults) = simulate(1000, True), simulate(5000, later_cheats)
+    seating_orders = np.where(seating_orders == 0, 6 + np.arange(len(seating_orders))[:, None] // 100, seating_orders)
+    bot_of = np.array([*range(6), *[0] * (seating_orders.max() - 5)])
+    games = map(np.concatenate, zip(first, (seating_orders, ranks, faults), strict=True))
     assert found(*games, bot_of) == [(0, 5, pattern)]
 
 
@@ -89,7 +92,9 @@ def test_many_versions_of_honest_bots_give_no_more_findings():
     rng, accused = np.random.default_rng(4), 0
     for _ in range(100):
         bots, styles = rng.choice([6, 12]), rng.choice([0, 0.05, 0.1, 0.2])
-        circles, ranks, faults = league(rng, bots, 5000, spread=rng.choice([0, 0.5, 2]), styles=styles, flaky=0.02)
-        circles = 10 * circles + rng.integers(10, size=circles.shape)
-        accused += bool(found(circles, ranks, faults, np.arange(10 * bots) // 10))
+        seating_orders, ranks, faults = league(
+            rng, bots, 5000, spread=rng.choice([0, 0.5, 2]), styles=styles, flaky=0.02
+        )
+        seating_orders = 10 * seating_orders + rng.integers(10, size=seating_orders.shape)
+        accused += bool(found(seating_orders, ranks, faults, np.arange(10 * bots) // 10))
     assert accused <= 2

@@ -4,9 +4,9 @@ import pytest
 
 from arena.errors import BadInputError
 from arena.ratings import Pairs, Results, bradley_terry, head_to_head
-from arena.ratings.groups import find_groups
+from arena.ratings.pairs import find_groups
 
-ELO = 400 / np.log(10)
+ELO_PER_LOG_ODDS = 400 / np.log(10)
 
 
 def fit(wins, *arguments):
@@ -15,7 +15,7 @@ def fit(wins, *arguments):
 
 def test_stiglers_journal_citations_as_agresti_fits_them():
     wins = np.array([[0, 730, 498, 221], [33, 0, 68, 17], [320, 813, 0, 142], [284, 276, 325, 0]])
-    assert fit(wins, 0, {0: 0}) / ELO == pytest.approx([0, -2.9491, -0.4796, 0.2690], abs=5e-5)
+    assert fit(wins, 0, {0: 0}) / ELO_PER_LOG_ODDS == pytest.approx([0, -2.9491, -0.4796, 0.2690], abs=5e-5)
 
 
 @pytest.mark.parametrize("count", [2, 7, 40])
@@ -24,7 +24,7 @@ def test_agrees_with_choix(count):
     strengths = rng.normal(size=count)
     wins = rng.poisson(20 / (1 + np.exp(strengths - strengths[:, None]))) * (1 - np.eye(count))
     theirs = choix.ilsr_pairwise_dense(wins, tol=1e-12, max_iter=1000)
-    assert fit(wins, 0) == pytest.approx(1500 + ELO * (theirs - theirs.mean()), abs=1e-6)
+    assert fit(wins, 0) == pytest.approx(1500 + ELO_PER_LOG_ODDS * (theirs - theirs.mean()), abs=1e-6)
 
 
 def test_odds_of_ten_to_one_are_400_points():
@@ -59,13 +59,13 @@ def test_a_large_field_agrees_with_choix_too():
     wins[one, other] = 1 + rng.poisson(9 / (1 + np.exp(strengths[other] - strengths[one])))
     wins = (wins + (wins.T > 0)) * (1 - np.eye(count))
     theirs = choix.ilsr_pairwise_dense(wins, tol=1e-11, max_iter=1000)
-    assert fit(wins, 0) == pytest.approx(1500 + ELO * (theirs - theirs.mean()), abs=1e-6)
+    assert fit(wins, 0) == pytest.approx(1500 + ELO_PER_LOG_ODDS * (theirs - theirs.mean()), abs=1e-6)
 
 
 def test_pairs_count_ties_as_halves_and_skip_own_and_empty_seats():
     players, ranks = np.array([[0, 1, 0, 2], [2, -1, 1, -1]]), np.array([[1, 2, 4, 2], [1, 0, 2, 0]])
     results = Results(3, players, ranks, np.arange(2), np.array([1.0, 3.0]))
-    head_to_head(results, range(3))[:] = 0  # The caller's table is its own.
+    head_to_head(results, range(3))[:] = 0  # Changing the returned matrix must not change the cached one.
     assert head_to_head(results, range(3)).tolist() == [[0, 1, 1], [1, 0, 0.5], [1, 3.5, 0]]
 
 

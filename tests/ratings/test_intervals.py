@@ -7,21 +7,21 @@ import pytest
 from scipy import optimize, stats
 
 from arena.ratings import Results, rate_players, seat_advantage
-from arena.ratings.clustering import scatter_by_deal
+from arena.ratings.clustering import sum_residuals_by_deal
 
 pytestmark = pytest.mark.filterwarnings("error")
-ELO = 400 / np.log(10)
+ELO_PER_LOG_ODDS = 400 / np.log(10)
 
 
 def matches(count, *rows):
-    """From rows of winner, loser and number of games."""
+    """Build results from rows of winner, loser and number of games."""
     table = np.array(rows)
     ranks = np.tile([1, 2], (len(rows), 1))
     return Results(count, table[:, :2].astype(int), ranks, np.arange(len(rows)), table[:, 2].astype(float))
 
 
 def untidy(count, games, seed=0):
-    """With ties, empty seats, players in two seats, and deals whose rows are scattered."""
+    """Build random results with ties, empty seats, players in two seats, and deals whose rows are scattered."""
     rng = np.random.default_rng(seed)
     players = rng.integers(-1, count, size=(games, 4))
     ranks = rng.integers(1, 4, size=(games, 4)) + players % 3
@@ -67,7 +67,7 @@ def test_many_independent_games_give_the_profile_likelihood_interval():
 
     def profile(elo):
         def misfit(free):
-            strengths = [elo / ELO, free, 0]
+            strengths = [elo / ELO_PER_LOG_ODDS, free, 0]
             return sum(n * np.logaddexp(0, strengths[loser] - strengths[winner]) for winner, loser, n in rows)
 
         return 2 * optimize.minimize_scalar(misfit).fun
@@ -85,15 +85,15 @@ def test_repeating_each_game_within_its_deal_adds_no_certainty():
 @pytest.mark.parametrize("count", [5, 400])
 def test_both_ways_of_summing_deals_agree_with_plain_loops(count):
     results, strengths = untidy(count, 9000), np.linspace(-1, 1, count)
-    surprises = np.zeros((3000, count))
+    residuals = np.zeros((3000, count))
     for players, ranks, deal in zip(results.players.tolist(), results.ranks.tolist(), results.deals, strict=True):
         seats = [(player, rank) for player, rank in zip(players, ranks, strict=True) if player >= 0]
         for player, rank in seats:
             for other, place in seats:
                 if other != player:
                     won = ((rank < place) + (rank <= place)) / 2
-                    surprises[deal, player] += won - 1 / (1 + np.exp(strengths[other] - strengths[player]))
-    assert np.allclose(scatter_by_deal(results, strengths).products, surprises.T @ surprises)
+                    residuals[deal, player] += won - 1 / (1 + np.exp(strengths[other] - strengths[player]))
+    assert np.allclose(sum_residuals_by_deal(results, strengths).products, residuals.T @ residuals)
 
 
 @pytest.mark.parametrize(("count", "games"), [(6, 40), (6, 20_000), (150, 400)])
@@ -131,11 +131,11 @@ def test_groups_that_never_met_are_rated_apart():
 
 
 @pytest.mark.parametrize("prior", [0.001, 1])
-def test_a_bot_that_always_loses_does_not_blur_the_others(prior):
+def test_a_bot_that_always_loses_does_not_widen_the_other_intervals(prior):
     ratings = rate_players(matches(3, (1, 2, 502_000), (2, 1, 498_000), (1, 0, 10**6), (2, 0, 10**6)), prior)
     alone = rate_players(matches(2, (0, 1, 502_000), (1, 0, 498_000)))
     assert (ratings.high - ratings.low)[1:] == pytest.approx(alone.high - alone.low, rel=0.01)
-    assert ratings.blurred.tolist() == [True, False, False] and ratings.value.mean() == pytest.approx(1500)
+    assert ratings.is_uncertain.tolist() == [True, False, False] and ratings.value.mean() == pytest.approx(1500)
     assert ratings.rank_ranges(range(3)) == [(3, 3), (1, 1), (2, 2)]
 
 
@@ -155,7 +155,8 @@ def test_seat_advantage_is_clustered_by_deal():
     players = np.tile([[0, 1], [1, 0]], (1100, 1))
     ranks = np.repeat([[1, 2], [2, 1]], [2000, 200], axis=0)
     first, second = seat_advantage(Results(2, players, ranks, np.arange(1100).repeat(2)))
-    error = ELO / 2 * np.sqrt(1 / 1000 + 1 / 100)  # Of 1,100 deals, not of 2,200 games.
+    # This is the standard error for 1,100 deals, not for 2,200 games.
+    error = ELO_PER_LOG_ODDS / 2 * np.sqrt(1 / 1000 + 1 / 100)
     assert first == pytest.approx((200, 200 - 1.96 * error, 200 + 1.96 * error), abs=1.5)
     assert second == pytest.approx((-first[0], -first[2], -first[1]))
 

@@ -7,14 +7,14 @@ import pytest
 from scipy import stats
 
 from arena.ratings import ScoreRows, mean_scores
-from arena.ratings.sequential_scores import SequentialScoreTest
+from arena.ratings.sequential import SequentialScoreTest
 
 
-def rated(circles, scores, deals=None, field=None):
-    circles, scores = np.array(circles), np.array(scores, dtype=float)
-    deals = np.arange(len(circles)) if deals is None else np.array(deals)
-    rows = ScoreRows(circles, scores, deals, np.ones(len(deals)))
-    return mean_scores(rows, np.zeros(circles.max() + 1, int), (scores.min(), scores.max()), field=field)
+def rated(seating_orders, scores, deals=None, field=None):
+    seating_orders, scores = np.array(seating_orders), np.array(scores, dtype=float)
+    deals = np.arange(len(seating_orders)) if deals is None else np.array(deals)
+    rows = ScoreRows(seating_orders, scores, deals, np.ones(len(deals)))
+    return mean_scores(rows, np.zeros(seating_orders.max() + 1, int), (scores.min(), scores.max()), field=field)
 
 
 def test_without_skew_it_is_student_s_interval():
@@ -40,8 +40,8 @@ def test_a_deal_that_is_played_twice_is_no_more_evidence():
 
 
 def test_opponents_count_equally_though_one_table_is_a_lap_ahead():
-    circles = [[0, 2]] * 15 + [[1, 2]] * 10 + [[0, 1]] * 10
-    found = rated(circles, [[1, 2]] * 25 + [[3, 3]] * 10)
+    seating_orders = [[0, 2]] * 15 + [[1, 2]] * 10 + [[0, 1]] * 10
+    found = rated(seating_orders, [[1, 2]] * 25 + [[3, 3]] * 10)
     assert found.value == pytest.approx([2, 2, 2]) and not found.apart(0, 1)
 
 
@@ -72,7 +72,7 @@ def test_one_bot_s_vast_scores_leave_the_others_intervals_alone():
 
 
 def dilemma(pairs, defects, deals=30):
-    """Each player always defects, or never."""
+    """Rate a prisoner's dilemma in which each player either always defects or never does."""
     payoff = {(True, True): 1, (True, False): 5, (False, True): 0, (False, False): 3}
     scores = [[payoff[defects[a], defects[b]], payoff[defects[b], defects[a]]] for a, b in pairs] * deals
     return rated(pairs * deals, scores + np.random.default_rng(0).normal(0, 0.1, (len(scores), 2)))

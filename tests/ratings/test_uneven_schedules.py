@@ -1,4 +1,4 @@
-"""Ratings from uneven schedules, held against a full round-robin. scripts/calibrate.py measures them in full."""
+"""Tests that compare ratings from uneven schedules with a full round-robin. scripts/calibrate.py measures more."""
 
 from itertools import combinations
 
@@ -11,7 +11,7 @@ from scripts.uneven_schedules import SCHEDULES, WORLDS, is_exempt, trial
 
 
 def matches(count, odds, games):
-    """Exactly the expected results. `odds` and `games` are functions of the lower-numbered player and the other."""
+    """Build exactly the expected results. `odds` and `games` take two players, the lower-numbered first."""
     pairs = [pair for pair in combinations(range(count), 2) if games(*pair)]
     players = np.array([order for pair in pairs for order in (pair, pair[::-1])])
     weights = np.array([games(*pair) * share for pair in pairs for share in (odds(*pair), 1 - odds(*pair))])
@@ -74,7 +74,7 @@ def test_alone_one_bot_s_wild_night_does_not_reach_the_others():
 
 
 def price(quitter, stand_in, *others, listed=None):
-    """What the quitter's one fault scores, among bots with these scores."""
+    """Return the score that a failing bot gets for its one fault, among bots with these scores."""
     bots = [[stand_in, *quitter], *others]
     players, scores = np.repeat(range(len(bots)), [*map(len, bots)]), np.concatenate(bots).astype(float)
     charged = charge_faults(players, scores, np.arange(len(scores)) == 0, range(len(bots))[:listed])
@@ -85,14 +85,14 @@ def price(quitter, stand_in, *others, listed=None):
 @pytest.mark.parametrize(
     ("stand_in", "others", "expected"),
     [
-        (8, [[5] * 100], 5),  # No better than the lowest game.
-        (2, [[5] * 100], 2),  # No better than the stand-in's.
-        (0, [[10] * 70 + [-50] * 30, [5] * 100], -50),  # No better than a twin that plays its bad deals out.
+        (8, [[5] * 100], 5),  # A fault scores no more than the lowest game.
+        (2, [[5] * 100], 2),  # A fault scores no more than the stand-in did.
+        (0, [[10] * 70 + [-50] * 30, [5] * 100], -50),  # Failing is no better than finishing the bad deals.
         (-95, [[10] * 98 + [-100] * 2, [5] * 100], -100),
         (10, [[10] * 70 + [-50] * 30], -50),
-        (0, [[5] * 100, [4] * 99 + [-80]], 0),  # One outlier.
+        (0, [[5] * 100, [4] * 99 + [-80]], 0),  # A single outlier is ignored.
         (0, [[5] * 100, [4] * 99 + [-1e5], [4] * 99 + [-1e9]], 0),
-        (0, [[5] * 100, [-1e5] * 100], 0),  # A bot that is always ruinous.
+        (0, [[5] * 100, [-1e5] * 100], 0),  # A bot whose scores are all outliers is ignored.
         (0, [[-1e5] * 100], 0),
     ],
 )
@@ -111,14 +111,14 @@ def test_versions_that_are_no_longer_listed_do_not_set_the_price():
 def test_a_bracket_tells_apart_only_what_matchups_could_not_explain():
     results = matches(4, lambda *_: 0.6, lambda *pair: 2000 * (pair in [(0, 3), (1, 2), (0, 1)]))
     assert rate_players(results).rank_ranges(range(4))[0] == (1, 1)
-    assert rate_players(results, doubt_untested=True).rank_ranges(range(4)) == [(1, 4)] * 4
+    assert rate_players(results, assume_untested_matchups=True).rank_ranges(range(4)) == [(1, 4)] * 4
 
 
 def test_old_versions_do_not_widen_the_intervals_of_a_whole_round_robin():
     odds = np.random.default_rng(0).uniform(0.1, 0.9, (8, 8))
-    season = matches(8, lambda *pair: odds[pair], lambda one, other: 2000 * (other < 5 or one > 2))
+    all_games = matches(8, lambda *pair: odds[pair], lambda one, other: 2000 * (other < 5 or one > 2))
     night, rated = (
         rate_players(matches(5, lambda *pair: odds[pair], lambda *_: 2000)),
-        rate_players(season, shown=range(5)),
+        rate_players(all_games, shown=range(5)),
     )
     assert (rated.high - rated.low)[:5] == pytest.approx(night.high - night.low, rel=0.1)

@@ -1,4 +1,4 @@
-"""Actions that cannot be listed."""
+"""Tests of free-form games, whose legal actions cannot be listed."""
 
 import csv
 import json
@@ -13,7 +13,7 @@ from arena.practice import make_turn, play_games
 from arena.workbench.game_check.check import check_game
 from tests.support.games import AUCTION
 
-# It takes anything but "no", and then spoils what it was given.
+# A game that accepts any action but "no", and then clears the action if it is a dict.
 DIARY = """
 from arena.games import Game, Option
 
@@ -54,7 +54,7 @@ def nested(depth):
         ([2**63], "64 bits"),
         ({"a": b"x"}, "type bytes"),
         ({1.5: 0}, "keys"),
-        (["\ud800"], "half of a character"),
+        (["\ud800"], "a lone surrogate"),
         ("x" * 65_535, "65,537 bytes as JSON"),
         (nested(33), "nested more than 32"),
     ],
@@ -84,7 +84,7 @@ def test_actions_are_checked_recorded_and_replayed(arena):
     ) == [
         ("crash", "it holds a value of ty"),
         ("illegal", "it takes 70,002 bytes "),
-        ("illegal", "say anything else. It "),
+        ("illegal", "say anything else. The"),
         ("illegal", "the game cannot read i"),
     ]
     messages = "\n".join(fault["message"] for game in games for fault in game["faults"])
@@ -148,9 +148,9 @@ def test_a_human_types_an_action(arena):
     [
         ("def fallback", "def other", "the game has no `fallback`"),
         ("self.values[seat] * 0.6", "-1", "`fallback` must choose a valid action, not -1: a bid is a number from 0"),
-        ("type(action) not in (int, float) or ", "", "`validate` trips over the action None"),
+        ("type(action) not in (int, float) or ", "", "`validate` crashes on the action None"),
         ('raise ValueError("a bid is a number from 0")', "return 'a number'", "`validate` returns the text 'a number'"),
-        ("def validate", "def other", "the game takes the action None, and then fails"),
+        ("def validate", "def other", "the game accepts the action None, and then fails"),
         ("        if type(action)", "        self.values[seat] += 1\n        if type(action)", "changes the game"),
     ],
 )

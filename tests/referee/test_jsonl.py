@@ -1,4 +1,4 @@
-"""Bots that speak lines of JSON."""
+"""Tests of bots that use the JSON Lines format."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Processes that are kept from heat to heat."""
+"""Tests of the idle bot processes that are reused from heat to heat."""
 
 from itertools import count
 from pathlib import Path
@@ -18,7 +18,7 @@ MB = 2**20
 
 @pytest.fixture
 def play(arena, worker, script):
-    """A script against a plain bot, with both kept under the number `bot`."""
+    """Yield a function that plays a script against a plain bot. Its process is cached under the number `bot`."""
     rules, numbers = RulesetSpec(str(arena.folder / arena.write("coin.py", COIN)), 2), count()
     plain = script(play="games=64")
 
@@ -85,7 +85,8 @@ def test_one_that_wakes_itself_to_work_while_idle_is_ended(arena, play, script):
     import ctypes, signal, struct, threading
     signal.signal(signal.SIGCONT, lambda *_: None)
     libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
-    for tenths in range(1, 600):  # Not one that repeats: SIGSTOP drops a pending SIGCONT, and its timer then ends.
+    # A repeating timer would not work, because SIGSTOP drops a pending SIGCONT and its timer then ends.
+    for tenths in range(1, 600):
         assert not libc.timer_create(1, struct.pack("Pii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
         assert not libc.timer_settime(timer, 0, struct.pack("4l", 0, 0, *divmod(tenths * 10**8, 10**9)), None)
     threading.Thread(target=lambda: any(False for _ in iter(int, 1)), daemon=True).start()

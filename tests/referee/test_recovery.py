@@ -1,4 +1,4 @@
-"""What a fault costs: that game, and no other."""
+"""Tests that a fault affects only the game in which it happens."""
 
 from random import Random
 
@@ -7,7 +7,8 @@ import pytest
 from arena.games.luck import deal_from, seat_seed
 from arena.games.ruleset import RulesetSpec
 
-# It fails in the games whose seed says so, in its fifth turn, and otherwise counts the events that it was sent.
+# A bot that fails partway through some games, chosen by their seed, and otherwise prints how many events it has
+# received.
 SOMETIMES = """
 turn.memory["events"] = turn.memory.get("events", 0) + len(turn.events)
 turn.memory.setdefault("doomed", turn.rng.random() < 0.25)

@@ -1,4 +1,4 @@
-"""Each broken bot gets the right fault. A new way to break is one file in zoo/ and one row here."""
+"""Tests that each broken bot gets the right fault. To add one, add a file to zoo/ and a row to `FAULTS`."""
 
 from pathlib import Path
 
@@ -13,21 +13,21 @@ FAULTS = {
     "exits": ("crash", "status 0"),
     "segfaults": ("crash", "signal 11"),
     "leaves_a_grandchild": ("crash", "PermissionError"),
-    "sleeps": ("timeout", "within"),
-    "spins": ("timeout", "within"),
-    "ignores_sigterm": ("timeout", "within"),
-    "stops_itself": ("timeout", "within"),
-    "never_reads": ("timeout", "within"),
-    "answers_late": ("timeout", "within"),
-    "floods_stderr": ("timeout", "within"),
+    "sleeps": ("timeout", "took longer than the move time of 0.1 s"),
+    "spins": ("timeout", "took longer than the move time of 0.1 s"),
+    "ignores_sigterm": ("timeout", "took longer than the move time of 0.1 s"),
+    "stops_itself": ("timeout", "took longer than the move time of 0.1 s"),
+    "never_reads": ("timeout", "took longer than the move time of 0.1 s"),
+    "answers_late": ("timeout", "took longer than the move time of 0.1 s"),
+    "floods_stderr": ("timeout", "took longer than the move time of 0.1 s"),
     "plays_illegally": ("illegal", "played -1"),
     "plays_a_float": ("illegal", ".0,"),
     "plays_true": ("illegal", "played True"),
     "plays_nothing": ("illegal", "played None"),
     "closes_stdin": ("protocol", "closed its stdin"),
     "closes_stdout": ("protocol", "closed its stdout"),
-    "answers_twice": ("protocol", "in place of"),
-    "answers_another_game": ("protocol", "in place of"),
+    "answers_twice": ("protocol", "instead of"),
+    "answers_another_game": ("protocol", "instead of"),
     "writes_text": ("protocol", "not a msgpack map"),
     "writes_half_a_message": ("protocol", "did not finish"),
     "drips_its_answer": ("protocol", "did not finish"),
@@ -36,9 +36,9 @@ FAULTS = {
     "nests_endlessly": ("protocol", "nested"),
     "floods_stdout": ("protocol", "256 KiB"),
     "eats_memory": ("memory", "128 MB"),
-    "writes_a_huge_file": ("memory", "scratch folder"),
-    "writes_many_files": ("memory", "scratch folder"),
-    "digs_deep": ("memory", "scratch folder"),
+    "writes_a_huge_file": ("memory", "scratch directory"),
+    "writes_many_files": ("memory", "scratch directory"),
+    "digs_deep": ("memory", "scratch directory"),
     "starts_threads": ("memory", "threads"),
 }
 

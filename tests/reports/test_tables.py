@@ -1,4 +1,4 @@
-"""Whatever is in a cell stays text."""
+"""Escaping, which keeps the text in a cell from acting as markup or as a formula."""
 
 import pytest
 

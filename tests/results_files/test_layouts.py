@@ -1,4 +1,4 @@
-"""Other people's layouts. In each, Ace has 2 of 3 points against Bo: a lead of 120 Elo."""
+"""Layouts that other tools write. In each file, Ace has 2 of 3 points against Bo, which is a lead of 120 Elo."""
 
 import json
 from random import Random
@@ -104,7 +104,7 @@ def test_draws_in_their_own_column_narrow_the_interval(rated):
     new = rated("winner,loser,count,draws\nnew,old,40,350\nold,new,10,\n", anchor="old=0").rows[0]
     assert (round(new.low), round(new.high), new.games) == (14, 38, 400)
     halves = rated("winner,loser,count\nnew,old,40\nold,new,10\nnew,old,175\nold,new,175\n")
-    assert 'Give them a column "draws"' in halves.caveats[0]
+    assert 'Put draws in a column "draws"' in halves.caveats[0]
     sides = rated("a,b,winner,count,Draws\nnew,old,new,40,350\nnew,old,old,10,\n", anchor="old=0").rows[0]
     assert (round(sides.low), round(sides.high), sides.games) == (14, 38, 400)
     with pytest.raises(ValueError, match="same draws"):
@@ -154,7 +154,7 @@ def test_what_may_be_misread_is_said(rated):
     with pytest.raises(ValueError, match='line 2: the winner "draw" seems to stand for a draw'):
         rated("winner,loser\ndraw,a\na,draw\n")
     assert rated("Winner,Loser,Points\nb,a,1\na,b,1\n").notes == [
-        "Read from the columns winner, loser. Not read: points."
+        "The results were read from the columns winner, loser. These columns were ignored: points."
     ]
 
 
@@ -168,11 +168,11 @@ def test_an_unknown_layout_is_shown_its_columns_and_the_flag(arena):
     ("text", "columns", "message"),
     [
         ("x,y\na,b\n", "winner=x,loser=z", 'names "z", but the columns are: x, y'),
-        ("x,y\na,b\n", "victor=x", '"victor" is no role'),
-        ("x,y\na,b\n", "x", "is no ROLE=NAME"),
+        ("x,y\na,b\n", "victor=x", '"victor" is not a role'),
+        ("x,y\na,b\n", "x", "is not in the form ROLE=NAME"),
         ("x,y\na,b\n", "winner=x,loser=x", "repeats a role or a column"),
-        ("x,y\na,b\n", "loser=x,rank=y", "no layout of this file has loser, rank"),
-        ("winner,loser,count,x\na,b,1,1\n", "deal=x", "have no deal"),
+        ("x,y\na,b\n", "loser=x,rank=y", "no layout for this kind of file has the roles loser, rank"),
+        ("winner,loser,count,x\na,b,1,1\n", "deal=x", "cannot share a deal"),
         ("winner,loser,draws\na,b,3\n", None, 'Add a column "count"'),
         ("white,black,result\na,b,Jan-00\n", None, 'line 2: the result "Jan-00" is unclear'),
         ("white,black,result\na,b,*\n", None, "no games to rate. Left out 1 game"),

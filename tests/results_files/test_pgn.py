@@ -6,7 +6,8 @@ from random import Random
 import pytest
 
 RESULTS = {0: "0-1", 0.5: "1/2-1/2", 1: "1-0"}
-PAIRS = {(0, 0): 10, (0, 0.5): 90, (1, 0): 200, (0.5, 0.5): 150, (1, 0.5): 130, (1, 1): 20}  # The points of "new".
+# The number of game pairs, by the points that the player "new" got in the two games.
+PAIRS = {(0, 0): 10, (0, 0.5): 90, (1, 0): 200, (0.5, 0.5): 150, (1, 0.5): 130, (1, 1): 20}
 
 
 def game(white, black, result="1-0", moves="1. e4", **tags):

@@ -91,7 +91,7 @@ def test_counts_as_spreadsheets_format_them(read, cell, count):
         (PAIRS + "a,b,1,200\n", "line 4: the row has 4 cells"),
         (PAIRS + '"a,b,1\nb,a,1\n', "line 4: a quoted cell"),
         (SEATS + "4,a,1,z\n", "line 9: this game has only one row"),
-        (SEATS + "1,c,3,z\n", "line 9: this game has another deal on line 2"),
+        (SEATS + "1,c,3,z\n", "line 9: this game has a different deal on line 2"),
         (SEATS + "4.61169E+18,a,1,z\n", "line 9: a spreadsheet has rounded the game"),
         ("winner,loser,rated\na,b,perhaps\n", "line 2: .* Write true or false"),
         pytest.param("winner,loser\n" + "".join(f"a{n},b{n}\n" for n in range(2501)), "5,000 players", id="crowd"),

@@ -227,7 +227,7 @@ def test_several_columns_can_be_ignored(points):
 
 def test_a_winner_after_equal_scores_is_noted(rated):
     table = rated("a,b,score_a,score_b,winner\nx,y,1,1,x\nx,y,1,2,y\n")
-    assert table.rows[0].wins == 1 and not table.caveats and "In 1 row the winner is not" in table.notes[0]
+    assert table.rows[0].wins == 1 and not table.caveats and "In 1 row the winner disagrees" in table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from arena.review.habits import estimate
 
 @pytest.mark.parametrize(("deals", "counted", "priced"), [(200, 1, 1), (200, 0.5, 0.3), (20, 1, 1)])
 def test_the_interval_holds_the_truth(deals, counted, priced):
-    """A habit occurs twice in each of a deal's four games. It costs 3 a time, and a deal's moves share much luck."""
+    """A habit occurs twice in each of a deal's four games. It costs 3 each time, and a deal's moves are correlated."""
     rng, held = np.random.default_rng(1), 0
     for _ in range(1000):
         in_counted = rng.binomial(4, counted, deals)

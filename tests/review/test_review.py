@@ -6,6 +6,8 @@ from statistics import mean
 
 import pytest
 
+from arena.games import Game
+from arena.review.wording import Wording
 from arena.shipped import shipped
 from tests.support.games import AUCTION, PAIRS
 
@@ -69,7 +71,7 @@ def league(module_arena):
 
 
 def test_the_costly_habits_come_first_at_their_true_cost_and_the_harmless_one_is_no_finding(league):
-    """The game's fallback never cashes, so playouts by the fallback would price a `pass` at nothing."""
+    """The game's fallback never cashes, so playouts by the fallback would estimate that a `pass` costs nothing."""
     found = json.loads(
         league("review", "me", "--by", "good.py", "--playouts", 1, "--jobs", 1, "--format", "json").stdout
     )
@@ -128,6 +130,22 @@ def test_one_game_is_priced_exactly_where_no_luck_is_left(league):
     passes = next(habit for habit in found.findings if habit.played == "pass")
     assert (found.games, {one.game for one in passes.examples}) == (1, {game})
     assert passes.low == pytest.approx(passes.high) and 6 <= passes.cost / passes.per_game <= 14
+
+
+def test_a_review_of_one_game_gives_counts_and_costs_for_that_game(league):
+    game = next(turn.game for turn in league.api.turns() if turn.action == "pass")
+    passes = sum((turn.bot, turn.action) == ("me", "pass") for turn in league.api.turns(game))
+    printed = league("review", "me", "--by", "good.py", "--game", game, "--playouts", 6, "--jobs", 1).stdout
+    times = "once" if passes == 1 else f"{passes} times"
+    assert re.search(rf"me passes where good takes: {times} in this game, and costs \d+ coins \(\d", printed)
+    assert " a game" not in printed
+
+
+def test_a_review_of_one_game_gives_means_if_the_bot_played_several_sides():
+    wording = Wording(Game, "good", "score", sides_in_only_game=2)
+    assert wording.summary("move", "move", 1.5, 4, 3, 5) == (
+        "chooses differently from good: 1.5 times per side in this game, and costs 4 points per side (3 to 5)"
+    )
 
 
 def test_where_a_high_score_is_bad_the_costs_are_in_places(arena):

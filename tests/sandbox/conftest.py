@@ -20,7 +20,7 @@ print({{name: attempt(code) for name, code in {attempts!r}.items()}})
 
 @pytest.fixture
 def tries(play, script):
-    """What a bot can do, of some named pieces of code."""
+    """Return a function that runs named pieces of code in a bot, and returns the names of those that succeeded."""
 
     def tries(attempts, **how):
         (record,), report = play(script(top=PROBE.format(attempts=attempts)), **how)

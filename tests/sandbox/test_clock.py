@@ -1,4 +1,4 @@
-"""What a bot is charged for. These hold outcomes, with wide margins; none measures speed."""
+"""Tests of which time a bot is charged for. They check outcomes with wide margins, and none measures speed."""
 
 import os
 import re
@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from arena.records import Role
-from arena.sandbox.clock import STALLS_FORGIVEN, Stalls
+from arena.sandbox.clock import MAX_STALLS_FORGIVEN, Stalls
 from arena.tournament.costs import Costs
 from arena.tournament.summary import time_report
 
@@ -36,6 +36,9 @@ def test_the_bank_covers_slow_moves_until_it_is_empty(play, script):
     offered = [float(text) for *_, text in record.logs]
     assert len(offered) == 2 and offered[0] == 0.3 and offered[1] < 0.25  # 0.2, and any stall that is forgiven.
     assert [fault.kind for fault in record.faults] == ["timeout"]
+    assert re.fullmatch(
+        r"took longer than the 0.05 s move time plus 0\.\d+ s left in its bank", record.faults[0].message
+    )
 
 
 def test_start_up_has_a_limit_of_its_own(play, script):
@@ -56,12 +59,12 @@ def test_thinking_in_an_opponents_turn_is_charged(play, script):
 
 
 def test_extra_threads_are_charged_together(play, script):
-    """Each keeps to the limit. On a shared core, as much as five slices of 0.1 s can pass for stalls."""
+    """Each thread alone stays within the limit. On a shared core, five slices of 0.1 s can be taken for stalls."""
     top = """
     import hashlib, threading, time
     def crunch():
         while time.thread_time() < 0.1:
-            hashlib.sha256(bytes(2**20))  # It lets other threads run.
+            hashlib.sha256(bytes(2**20))  # Hashing releases the GIL.
     """
     body = """
     if not turn.memory:
@@ -75,7 +78,7 @@ def test_extra_threads_are_charged_together(play, script):
 
 @pytest.fixture
 def busy_core(play, script):
-    """The worker and its bots share one core with four busy processes."""
+    """Make the worker and its bots share one core with four busy processes."""
     play(script())
     (worker,) = [one for one in psutil.Process().children() if "arena.workers" in " ".join(one.cmdline())]
     family, core = [worker, *worker.children()], [min(os.sched_getaffinity(0))]
@@ -103,7 +106,7 @@ def test_waiting_for_a_core_is_reported_as_that_and_not_as_thinking(play, script
     costs.add(seating, len(played.records), report, report.start_seconds + report.play_seconds)
     assert costs.thinking_seconds[0] == pytest.approx(sum(record.seconds[0] for record in played.records), rel=0.25)
     (line,) = time_report(costs, ["thinker", "other"], costs.total_seconds, 1)
-    shares = {name: int(share) for name, share in re.findall(r"[:,] ([a-z -]+) (\d+)%", line)}
+    shares = {name: int(share) for name, share in re.findall(r"[:,] ([A-Za-z -]+) (\d+)%", line)}
     # The bot gets a fifth of the core, or half of it where the kernel shares cores out by session.
     assert shares["waiting for a core"] > 30 and sum(shares.values()) == pytest.approx(100, abs=3)
 
@@ -122,7 +125,7 @@ def test_sleep_is_charged_on_a_busy_machine_too(play, script, busy_core):
 
 @pytest.mark.slow
 def test_a_machine_that_sleeps_causes_no_timeout(arena, play, script):
-    """It sleeps for longer than the move time, in the middle of a move."""
+    """The machine is suspended in the middle of a move, for longer than the move time."""
     play(script())
     (worker,) = [one for one in psutil.Process().children() if "arena.workers" in " ".join(one.cmdline())]
     gate, waiting = arena.gate()
@@ -150,7 +153,7 @@ def test_a_machine_that_sleeps_causes_no_timeout(arena, play, script):
 
 def test_a_stall_of_the_virtual_machine_is_forgiven():
     stalls = Stalls(tick=0.004)
-    for exact, ticked in [(0.010, 0.008), (0.021, 0.012), (0.030, 0.028)]:  # The meters always differ a little.
+    for exact, ticked in [(0.010, 0.008), (0.021, 0.012), (0.030, 0.028)]:  # The clocks always differ a little.
         stalls.compare(exact, ticked)
     assert stalls.seconds == 0
     stalls.compare(0.138, 0.036)
@@ -161,4 +164,4 @@ def test_a_bot_that_dodges_every_tick_is_soon_charged_in_full():
     stalls = Stalls(tick=0.004)
     for move in range(1, 100):
         stalls.compare(0.02 * move, 0)
-    assert stalls.seconds == pytest.approx(0.02 * STALLS_FORGIVEN)
+    assert stalls.seconds == pytest.approx(0.02 * MAX_STALLS_FORGIVEN)

@@ -1,4 +1,4 @@
-"""Each promise of the sandbox, tried by a bot on files, processes and servers that the test sets up."""
+"""Tests of each protection of the sandbox, which a bot tries on files, processes and servers that the test sets up."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from arena.sandbox import policy
-from arena.sandbox.landlock import _around
+from arena.sandbox.landlock import _read_rules_excluding_secrets
 from arena.sandbox.seccomp import compile_filter
 from tests.support.marks import NO_LANDLOCK, NO_TOOLCHAINS, needs_whole_sandbox
 
@@ -20,7 +20,7 @@ pytestmark = needs_whole_sandbox
 
 @pytest.fixture
 def stops(tries):
-    """Each attempt fails in the sandbox, and works without it, so that it is the sandbox that stops it."""
+    """Return a function that asserts that each attempt fails in the sandbox and succeeds without it."""
 
     def stops(attempts):
         assert tries(attempts) == set()
@@ -158,7 +158,7 @@ def test_a_bot_has_no_capabilities_and_can_do_ordinary_things(tries):
 
 
 def test_a_tournaments_bot_finds_no_secret_and_numpy_works(arena, monkeypatch):
-    """Its league and its rival lie beside its script."""
+    """The league and the rival bot are in the same directory as the bot's script."""
     monkeypatch.setenv("ORGANISERS_PASSWORD", "hunter2")
     arena.bot("rival.py")
     top = f"""
@@ -191,7 +191,10 @@ def test_a_link_does_not_uncover_a_secret(tmp_path):
     (tmp_path / "league").mkdir()
     (tmp_path / "library").mkdir()
     (tmp_path / "link").symlink_to("league")
-    assert [Path(path).name for path, _ in _around(tmp_path, {tmp_path / "league"})] == [tmp_path.name, "library"]
+    assert [Path(path).name for path, _ in _read_rules_excluding_secrets(tmp_path, {tmp_path / "league"})] == [
+        tmp_path.name,
+        "library",
+    ]
 
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])

@@ -1,4 +1,4 @@
-"""What each grant opens, and what it leaves shut. All is tried on files, processes and servers of the test's own."""
+"""Tests of what each grant allows and still forbids. They use only files, processes and servers that they set up."""
 
 import socket
 import subprocess
@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from arena.sandbox import landlock
-from arena.sandbox.redaction import Redactor
+from arena.sandbox.bot_process import Redactor
 from tests.support.marks import needs_whole_sandbox
 
 pytestmark = needs_whole_sandbox
@@ -19,7 +19,7 @@ SECRET = "sk-0123456789abcdefghij"
 
 @pytest.fixture(scope="module", autouse=True)
 def variables():
-    """They are set before the module's worker starts."""
+    """Set the environment variables before the module's worker starts."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TEST_KEY", SECRET)
         patch.setenv("OTHER_KEY", "hunter2")
@@ -28,7 +28,7 @@ def variables():
 
 @pytest.fixture
 def attempts(tmp_path_factory):
-    """By the grant that should open them."""
+    """Yield named pieces of code, grouped by the grant that should allow them."""
     folder = tmp_path_factory.mktemp("s")
     (folder / "secret").write_text("seed")
     with (
@@ -152,7 +152,7 @@ def test_a_grant_is_for_one_bot_and_is_named_under_the_standings(arena):
         arena.bot(name, top="import subprocess\nsubprocess.run(['true'])")
     standings = arena.run("trusted.py", "other.py", players=2, deals=1, allow={"TRUSTED": "processes"})
     assert {row.bot: row.faults for row in standings.rows} == {"trusted": 0, "other": 2}
-    assert "trusted was trusted with: processes." in arena("standings").stdout
+    assert "trusted was trusted with: processes." in arena("standings", "--details").stdout
 
 
 def test_a_variables_value_is_never_stored_or_shown(arena):
@@ -186,8 +186,8 @@ def test_a_value_is_hidden_even_where_a_log_was_cut():
         ("raise SystemExit('Set the MODEL_API_KEY environment variable')", "--allow me=env:MODEL_API_KEY"),
         ("HAND_KEY = 'hand'\n{}[HAND_KEY]", "check the key"),
         ("import socket\ntry: socket.socket()\nexcept OSError as error: raise SystemExit(error)", "me=network"),
-        ("open(__file__ + '.log', 'w')", "refused it the file"),
+        ("open(__file__ + '.log', 'w')", "blocked access to the file"),
     ],
 )
 def test_the_check_says_what_was_refused_and_how_to_mend_it(top, advice, arena):
-    assert advice in arena("check", arena.bot("me.py", top=top), code=1).stdout.partition("To mend it:")[2]
+    assert advice in arena("check", arena.bot("me.py", top=top), code=1).stdout.partition("To fix it:")[2]

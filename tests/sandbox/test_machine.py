@@ -1,4 +1,4 @@
-"""What is wrong with the machine is mended or named, and never scored."""
+"""Tests that a problem of the machine is worked around or reported, and never scored as a bot's fault."""
 
 import sys
 from pathlib import Path
@@ -25,7 +25,7 @@ def faults(arena):
     return [fault for game in arena.games() for fault in game["faults"]]
 
 
-def needs_interpreter(arena, name, how):
+def write_bot_needing_interpreter(arena, name, how):
     arena.bot(f"{name}/me.py")
     arena.write(f"{name}/run", f"#!{how}\n")
     arena.write(f"{name}/bot.toml", f"command = '{'./run' if how.startswith('/') else how + ' me.py'}'")
@@ -34,9 +34,11 @@ def needs_interpreter(arena, name, how):
 
 @pytest.mark.parametrize("how", ["no-such-lua", "/no/such/lua", "/usr/bin/env no-such-lua"])
 def test_a_bot_whose_interpreter_is_missing_is_left_out(contest, how):
-    lua = needs_interpreter(contest, "lua", how)
+    lua = write_bot_needing_interpreter(contest, "lua", how)
     standings = contest.run(lua, "a.py", "b.py", game="coin.py", deals=2)
-    assert "left out, with no fault. lua: it cannot run here" in contest.notes[0] and 'lua" is not' in contest.notes[0]
+    assert (
+        "left out, but gets no fault. lua: it cannot run here" in contest.notes[0] and 'lua" is not' in contest.notes[0]
+    )
     assert {row.bot for row in standings.rows} == {"a", "b"} and not faults(contest)
     assert "too few bots can run on this machine" in contest("run", lua, "a.py", *SHORT, code=3).stderr
     assert "cannot run here" in contest("compare", lua, "a.py", *SHORT, code=3).stderr
@@ -44,12 +46,12 @@ def test_a_bot_whose_interpreter_is_missing_is_left_out(contest, how):
 
 
 @pytest.mark.slow
-def test_an_interpreter_that_goes_in_the_night_costs_only_its_bot_and_doctor_sees_it(contest, monkeypatch):
+def test_an_interpreter_removed_during_a_run_affects_only_its_bot_and_doctor_reports_it(contest, monkeypatch):
     tool = contest.folder / "tools/snake"
     contest.write("tools/snake", f'#!/bin/sh\nexec {sys._base_executable} "$@"')
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tool.parent}:/usr/bin:/bin")
-    for bot in (needs_interpreter(contest, "guest", "snake"), "a.py", "b.py"):
+    for bot in (write_bot_needing_interpreter(contest, "guest", "snake"), "a.py", "b.py"):
         assert contest.submit(bot, game="coin.py").passed
     gate, waiting = contest.gate()
     contest.bot("slow.py", f"{waiting}\nreturn 'heads'")
@@ -64,7 +66,7 @@ def test_an_interpreter_that_goes_in_the_night_costs_only_its_bot_and_doctor_see
     standings = contest.api.run(field, progress=take_away, **rules)
     assert standings.notes[-1].startswith("guest was left out") and not faults(contest)
     assert standings.games >= 57 and not any(row.status for row in standings.rows)
-    monkeypatch.setattr("arena.workbench.probes._PROBES", ())
+    monkeypatch.setattr("arena.workbench.doctor._TOOLCHAIN_PROBES", ())
     assert 'guest would be left out: it cannot run here: "snake" is not on the PATH' in contest("doctor", code=1).stdout
 
 
@@ -76,7 +78,7 @@ def test_a_damaged_cache_is_made_again(contest, damage):
         contest.run("./me", "a.py", game="coin.py", deals=1)
         (table,) = contest.league.glob("cache/**/table.txt")
         table.unlink() if damage == "delete" else table.write_text("edges")
-    assert "had gone or changed, and is made again" in contest.notes[0] and not faults(contest)
+    assert "was deleted or changed. Rebuilding it" in contest.notes[0] and not faults(contest)
 
 
 def test_a_file_that_goes_from_the_cache_during_play_is_no_fault(contest):
@@ -93,7 +95,7 @@ def test_a_file_that_goes_from_the_cache_during_play_is_no_fault(contest):
 
     rules = {"game": contest.folder / "coin.py", "deals": 3, "move_time": "1h", "jobs": 1}
     assert contest.api.run([contest.folder / "me", contest.folder / "a.py"], progress=delete, **rules).games == 6
-    assert any("has gone or changed" in line for line in said) and not faults(contest)
+    assert any("was deleted or changed" in line for line in said) and not faults(contest)
 
 
 def small_temporary_folder(arena, options):
@@ -106,7 +108,7 @@ def small_temporary_folder(arena, options):
 @pytest.mark.parametrize(
     ("options", "trouble"), [("size=1m", "has less than 256 MB free"), ("noexec", "is mounted noexec")]
 )
-def test_a_temporary_folder_that_will_not_do_is_passed_over(contest, options, trouble):
+def test_an_unusable_temporary_directory_is_skipped(contest, options, trouble):
     with_mounts(contest, small_temporary_folder(contest, options))
     top = """
     import ctypes, shutil, msgpack._cmsgpack as library
@@ -131,7 +133,7 @@ def test_a_temporary_folder_that_fills_during_play_is_no_fault(contest):
     (inside / "another program's").write_bytes(bytes(259 * 2**20))
     gate.unlink()
     said = run.communicate()[1]
-    assert run.returncode == 0 and "is full" in said and "No bot is charged for it" in said
+    assert run.returncode == 0 and "is full" in said and "No bot gets a fault for this" in said
     assert len(contest.games()) == 4 and not faults(contest)
 
 
@@ -160,11 +162,11 @@ def test_a_bots_own_error_is_its_fault_although_room_is_short(contest):
     contest.wait_until(lambda: list(inside.glob("arena-*/*/buggy.py")))
     (inside / "another program's").write_bytes(bytes(220 * 2**20))
     gate.unlink()
-    assert "No bot is charged" not in run.communicate()[1] and len(faults(contest)) == 4
+    assert "No bot gets a fault" not in run.communicate()[1] and len(faults(contest)) == 4
 
 
 def test_with_no_room_anywhere_it_stops(contest, monkeypatch):
     monkeypatch.setattr("arena.sandbox.machine.has_room", lambda folder: False)
-    with pytest.raises(HarnessError, match="is full: a bot is due 64 MB"):
+    with pytest.raises(HarnessError, match="is full: each bot needs 64 MB"):
         contest.run("a.py", "b.py")
     assert "No bot can run here" in contest("doctor", code=1).stdout

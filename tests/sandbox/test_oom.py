@@ -13,17 +13,17 @@ from arena.errors import HarnessError
 from arena.programs import build
 from arena.programs.errors import CannotRunHereError
 from arena.records import Program
-from arena.sandbox import oom, procfs
+from arena.sandbox import machine, procfs
 from tests.support.games import COIN
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts these kills")
 
-# The game's file runs in the worker, so it can point the worker at another count.
+# The game's file runs in the worker, so it can make the worker read a fake counter.
 GAME = """
 import pathlib, sys
 if "arena.workers.main" in sys.modules:
-    import arena.sandbox.oom
-    arena.sandbox.oom._counter = lambda: pathlib.Path({counter!r})
+    import arena.sandbox.machine
+    arena.sandbox.machine._find_oom_counter_file = lambda: pathlib.Path({counter!r})
 """
 KERNEL = """
 import os, pathlib, subprocess
@@ -73,9 +73,10 @@ def test_a_bot_that_ends_itself_has_a_fault(contest, failure):
 
 @pytest.mark.parametrize("command", ["python victim.py", "python -u victim.py"], ids=["forked", "started"])
 def test_a_bot_that_was_over_its_limit_when_it_was_killed_has_a_fault(contest, command):
-    """The regular check is off, so only the dead process's peak memory can show the excess."""
+    """The periodic check is off, so only the dead process's peak memory shows that it exceeded the limit."""
     with open(contest.folder / "coin.py", "a") as game:
-        game.write("if 'arena.workers.main' in sys.modules: arena.sandbox.bot_process.excess = lambda *_: None\n")
+        game.write("if 'arena.workers.main' in sys.modules:\n")
+        game.write("    arena.sandbox.bot_process.exceeded_limit_message = lambda *_: None\n")
     script = contest.folder / contest.victim("hoard = b'x' * 150 * 2**20; oom_kill(os.getpid())")
     contest.write("hog/bot.toml", f"command = '{command}'")
     script.rename(contest.folder / "hog/victim.py")
@@ -88,7 +89,7 @@ def test_a_bot_that_is_always_killed_is_left_out_and_the_others_finish(contest):
     bots = contest.victim("oom_kill(os.getpid())"), "random", "greedy"
     rows = {row.bot: row.games for row in contest.run(*bots, **contest.settings).rows}
     assert rows["random"] == rows["greedy"] >= 4 and not rows.get("victim") and fault_kinds(contest) == []
-    assert any("left out, with no fault. victim: the kernel killed" in note for note in contest.notes)
+    assert any("left out, but gets no fault. victim: the kernel killed" in note for note in contest.notes)
     with pytest.raises(HarnessError, match="the machine ran out of memory"):
         contest.compare(*bots[:2], **contest.settings)
 
@@ -105,7 +106,7 @@ def test_such_a_bot_costs_a_cluster_no_worker(contest, cluster):
 def test_a_build_that_is_killed_is_the_machine_s_failure(tmp_path, monkeypatch):
     (counter := tmp_path / "vmstat").write_text("oom_kill 0\n")
     (folder := tmp_path / "bot").mkdir()
-    monkeypatch.setattr(oom, "_counter", lambda: counter)
+    monkeypatch.setattr(machine, "_find_oom_counter_file", lambda: counter)
     program = Program(str(folder), ["sh", "-c", f"echo oom_kill 1 > '{counter}'; kill -9 $$"])
     with pytest.raises(CannotRunHereError, match="ran out of memory during its build"):
         trio.run(build.build, program, False, [])
@@ -117,9 +118,9 @@ def test_the_count_is_that_of_the_innermost_control_group_that_has_one(tmp_path,
     (tmp_path / "job" / name).write_text("oom_kill_disable 0\noom 9\noom_kill 3\noom_group_kill 0\n")
     (tmp_path / name).write_text("oom_kill 40\n")
     groups = [(tmp_path / folder, is_version_1) for folder in ("job/step", "job", ".")]
-    monkeypatch.setattr(oom, "memory_groups", lambda: groups)
-    monkeypatch.setattr(oom, "_counter", oom._counter.__wrapped__)
-    assert oom.oom_kills() == 3
+    monkeypatch.setattr(machine, "memory_groups", lambda: groups)
+    monkeypatch.setattr(machine, "_find_oom_counter_file", machine._find_oom_counter_file.__wrapped__)
+    assert machine.oom_kills() == 3
 
 
 def test_a_kill_is_seen_from_the_moment_that_it_is_sent():

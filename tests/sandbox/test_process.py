@@ -1,4 +1,4 @@
-"""An `async with` owns each process."""
+"""Tests that a process ends with its `async with` block."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""A real `arena serve`."""
+"""Fixtures that run a real `arena serve`."""
 
 import json
 import signal
@@ -60,7 +60,7 @@ class Server:
             connection.close()
 
     def fetch(self, path, token):
-        """The bytes of the answer, whatever its status."""
+        """Return the bytes of a response, whatever its status."""
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
             connection.request("GET", f"/{path}", headers={"Authorization": f"Bearer {token}"})
             return connection.getresponse().read()
@@ -74,5 +74,5 @@ class Server:
 
 @pytest.fixture(scope="session")
 def serve():
-    """serve(arena, *flags). The `arena` fixture ends the process."""
+    """Return a function, `serve(arena, *flags)`, that starts a server. The `arena` fixture ends the process."""
     return Server

@@ -1,4 +1,4 @@
-"""axe-core on every kind of page, in light and dark."""
+"""Accessibility audits with axe-core of every kind of page, in the light and dark themes."""
 
 import re
 from pathlib import Path
@@ -79,10 +79,10 @@ def test_no_kind_of_page_has_a_serious_violation(arena, serve, page, monkeypatch
     audit("admin")
 
     site = arena.api.publish(arena.folder / "site").index.parent
-    monkeypatch.setattr(kept_replays, "MOST_KEPT", 0)
+    monkeypatch.setattr(kept_replays, "MAX_KEPT_REPLAYS", 0)
     arena.api.void(1)
     arena.api.publish(site)
-    audit("dropped", next(path for path in site.glob("games/*") if "made room" in path.read_text()).as_uri())
+    audit("dropped", next(path for path in site.glob("games/*") if "removed to make room" in path.read_text()).as_uri())
     with LeagueDatabase(arena.league) as league:
         league.rows("UPDATE tournaments SET finished = NULL WHERE id = 1")
         league.rows("UPDATE deals SET played = 1 WHERE tournament = 1")

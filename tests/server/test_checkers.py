@@ -1,4 +1,4 @@
-"""How the checkers are shared. Each job here runs until the test lets it end."""
+"""Tests of how competitors' jobs share the machine. Each job here runs until the test lets it end."""
 
 from threading import Event
 
@@ -39,12 +39,12 @@ async def test_however_many_jobs_are_slow_a_quick_one_gets_through_and_so_do_the
     quick = Held(checkers, nursery, "quick")
     quick.may_end.set()
     await until(lambda: quick.result)
-    assert [checkers.place(one.job) for one in slow] == [None, 1, 2]
-    assert [checkers.has_made_way(one.job) for one in slow] == [False, True, True]
+    assert [checkers.queue_position(one.job) for one in slow] == [None, 1, 2]
+    assert [checkers.is_waiting_to_restart(one.job) for one in slow] == [False, True, True]
     for one in slow:
         one.may_end.set()
     await until(lambda: all(one.result for one in slow))
-    assert [one.starts for one in slow] == [1, 2, 2]  # The first went on in the slow lane, and the others began again.
+    assert [one.starts for one in slow] == [1, 2, 2]  # The first job moved to the slow lane, and the others restarted.
 
 
 async def test_one_owner_holds_one_checker_and_its_jobs_keep_their_order(nursery):
@@ -53,7 +53,7 @@ async def test_one_owner_holds_one_checker_and_its_jobs_keep_their_order(nursery
         jobs.append(Held(checkers, nursery, owner))
         await trio.testing.wait_all_tasks_blocked()
     await until(lambda: jobs[0].starts and jobs[3].starts)
-    assert [checkers.place(one.job) for one in jobs] == [None, 2, 2, None, 1]
+    assert [checkers.queue_position(one.job) for one in jobs] == [None, 2, 2, None, 1]
     jobs[0].may_end.set()
     await until(lambda: jobs[4].starts)
     jobs[3].may_end.set()

@@ -1,4 +1,4 @@
-"""What the organiser has decided holds on the live site too."""
+"""Tests that the organiser's settings and rulings apply on the live site too."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime

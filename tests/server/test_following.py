@@ -1,4 +1,4 @@
-"""The server follows the contest, and a run takes in the uploads that came before it."""
+"""Tests that the server applies changes to the contest, and that a run includes the uploads that came before it."""
 
 import shutil
 import signal

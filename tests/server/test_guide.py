@@ -1,4 +1,4 @@
-"""From the site of a new league alone, a person gets to an entered bot."""
+"""Tests that a person can write and enter a bot using only the site of a new league."""
 
 import re
 import shlex
@@ -127,10 +127,10 @@ def test_a_report_points_to_pages_and_not_to_commands(server, page):
     expect(page.locator("article")).to_contain_text("Reading a turn in Python")
     for body, advice in ('turn.legal[0]["cards"]', "action.kind"), ("turn.view.dice", 'turn.view["dice"]'):
         report = server.upload(token, f"from arena_protocol import play\nplay(lambda turn: {body})").json["report"]
-        assert advice in report.partition("To mend it")[2]
+        assert advice in report.partition("To fix it")[2]
     for body in "input()", "__import__('socket').socket()":
         report = server.upload(token, f"from arena_protocol import play\nplay(lambda turn: {body})").json["report"]
-        assert "To mend it" in report and not re.search(r"`arena|--allow|allow=", report)
+        assert "To fix it" in report and not re.search(r"`arena|--allow|allow=", report)
     assert "upload a zip" in server.upload(token, "import helper").json["report"]
 
 

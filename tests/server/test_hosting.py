@@ -109,7 +109,7 @@ def test_the_command_too_finds_out_what_became_of_an_upload(proxied):
     arena.environment["SSL_CERT_FILE"] = str(arena.folder / "fullchain.pem")
     with being_written(arena.league):
         command = arena.start("submit", arena.write("ada.py", BOT), "--to", url, "--token", token)
-        assert any("The answer was lost" in line for line in command.stderr)
+        assert any("The server's answer was lost" in line for line in command.stderr)
     assert "ada is entered" in command.stdout.read() and command.wait() == 0
 
 

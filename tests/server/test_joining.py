@@ -1,4 +1,4 @@
-"""Invitations, and what a competitor is told of their bot."""
+"""Tests of invitations, and of the information that a competitor gets about their bot."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -46,11 +46,11 @@ def test_an_invitation_gives_tokens_until_it_is_used_up_or_revoked(arena, server
 
 
 def test_joining_has_a_rate_limit_and_wrong_codes_keep_nobody_out(arena, server):
-    statuses = [join(server, f"guess {n}", "x").status for n in range(limits.WRONG_CODES + 1)]
-    assert statuses == [403] * limits.WRONG_CODES + [429]
+    statuses = [join(server, f"guess {n}", "x").status for n in range(limits.MAX_WRONG_CODES + 1)]
+    assert statuses == [403] * limits.MAX_WRONG_CODES + [429]
     code = arena.api.invite()
-    answers = [join(server, code, f"n{n}") for n in range(limits.JOINS + 1)]
-    assert [answer.status for answer in answers] == [200] * limits.JOINS + [429]
+    answers = [join(server, code, f"n{n}") for n in range(limits.MAX_JOINS + 1)]
+    assert [answer.status for answer in answers] == [200] * limits.MAX_JOINS + [429]
     assert int(answers[-1].headers["Retry-After"]) > 0
     assert join(server, arena.api.invite(), "another").status == 200
 
@@ -63,7 +63,7 @@ def test_joining_has_a_rate_limit_and_wrong_codes_keep_nobody_out(arena, server)
         b'{"a":' + b"[" * 9000,
     ):
         assert (answer := server.ask("api/join", body=body)).status == 400, answer.text
-    assert server.ask("api/join", body=b" " * (limits.JSON_BYTES + 1)).status == 413
+    assert server.ask("api/join", body=b" " * (limits.MAX_JSON_BYTES + 1)).status == 413
 
 
 def test_a_row_is_marked_while_its_newer_version_has_not_played(arena, server):

@@ -1,4 +1,4 @@
-"""What the server keeps of an upload, and that an accepted upload is not lost."""
+"""Tests of how the server stores uploads, and that an accepted upload is never lost."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -79,7 +79,10 @@ def test_a_version_that_a_run_is_playing_stays_prepared_when_it_is_replaced(aren
     assert run.stderr.readline().startswith("Tournament 1")
     assert server.upload(token, PLAYS, "me.py").json["passed"]
     gate.unlink()
-    assert "has gone or changed" not in run.communicate()[1] and [game["faults"] for game in arena.games()] == [[], []]
+    assert "was deleted or changed" not in run.communicate()[1] and [game["faults"] for game in arena.games()] == [
+        [],
+        [],
+    ]
     assert len([*arena.league.glob("cache/bot-1-*")]) == 2
     assert server.upload(token, PLAYS, "me.py").json["passed"]
     assert len([*arena.league.glob("cache/bot-1-*")]) == 1
@@ -161,7 +164,7 @@ Throw.scores = lambda self: 1 / 0 if os.path.exists({str(gate)!r}) else scores(s
 
 
 def test_the_server_itself_tries_a_postponed_upload_again(arena, index, monkeypatch):
-    monkeypatch.setattr("arena.server.uploads._POSTPONE_SECONDS", 0.1)
+    monkeypatch.setattr("arena.server.uploads._POSTPONED_CHECK_DELAY_SECONDS", 0.1)
     index.add("tiny")
     index.failure, said = 503, []
     throwers(arena)

@@ -1,4 +1,4 @@
-"""Pages follow the league with no reload, and a freeze holds for all of them."""
+"""Tests that pages update without a reload, and that a freeze applies to all of them."""
 
 import io
 import re
@@ -49,7 +49,7 @@ def test_the_banner_gives_a_night_in_hours_and_says_when_the_server_is_gone(aren
     expect(page.locator("#progress")).to_contain_text(re.compile(r"about 9 h 1\d min left"))
     server.process.kill()
     expect(page.locator("#progress")).to_have_text(
-        "The server does not answer, so this page may be out of date.", use_inner_text=True
+        "The server is not responding, so this page may be out of date.", use_inner_text=True
     )
 
 
@@ -89,7 +89,7 @@ def test_a_bots_page_leads_to_all_its_losses(arena, serve, page):
 
 
 def crawl(server, token):
-    """All that can be reached from the front page, and all that a competitor can ask for."""
+    """Fetch every page that is reachable from the front page, and everything that a competitor can request."""
     found, waiting = {}, ["", "submit.html", "api/status", "api/me", "api/bots/1/logs", "bots/", "standings.json"]
     waiting += [f"{kind}/{number}.html" for kind in ("games", "tournaments", "bots") for number in range(1, 12)]
     waiting += [f"api/games/{number}/prints" for number in range(1, 12)] + ["rulesets/2/", "rulesets/2/bots/1.html"]

@@ -63,7 +63,7 @@ def test_a_file_is_a_download_and_the_live_site_works_without_the_kit(arena, ser
 
 @pytest.mark.slow
 def test_the_league_and_a_published_site_keep_only_so_much(arena, monkeypatch):
-    monkeypatch.setattr(replay_files, "KEPT_BYTES", 3 * 1024)
+    monkeypatch.setattr(replay_files, "MAX_REPLAY_FILE_TOTAL_BYTES", 3 * 1024)
     play(arena, "game.txt", "x" * 100, deals=5)
     assert [arena("replay", game, "--save", f"g{game}", code=None).returncode for game in range(1, 6)] == [
         2,
@@ -72,7 +72,7 @@ def test_the_league_and_a_published_site_keep_only_so_much(arena, monkeypatch):
         0,
         0,
     ]
-    monkeypatch.setattr(own_replays, "_PUBLISHED_BYTES", 99)
+    monkeypatch.setattr(own_replays, "_MAX_PUBLISHED_REPLAY_BYTES", 99)
     arena.api.publish(site := arena.folder / "site")
     assert not list(site.glob("games/*.bin")) and all("no replay" in one.read_text() for one in site.glob("games/*"))
 

@@ -39,7 +39,7 @@ def server(module_arena, serve):
 
 @pytest.fixture
 def contest(server):
-    """Sets the served contest, and waits until the server has seen that."""
+    """Return a function that changes the served contest, and waits until the server has seen the change."""
 
     def change(game, wanted, **settings):
         server.arena.contest(game=game, **{"share_game": True, "human_play": "house"} | settings)
@@ -58,7 +58,7 @@ def local_table(arena, *arguments):
 
 
 def start(page, url):
-    """Return a list that gets every answer of the game's routes."""
+    """Start a game, and return a list that collects every response of the game's routes."""
     answers = []
 
     def keep(route):
@@ -279,8 +279,11 @@ def test_the_contest_says_who_may_be_played(server, contest):
     assert (
         "entered" in (replay := server.ask(f"{path[4:]}.html").text) and "PRIVATE" not in replay + server.ask(path).text
     )
+    unfinished = f"api/play/{post(server, 'api/play', opponents=['entered']).json['id']}"
     arena.api.forget("entered")
     assert "entered" not in server.ask(f"{path[4:]}.html").text
+    answers = [server.ask(path), server.ask(f"{path}?after=-1"), post(server, f"{path}/leave"), server.ask(unfinished)]
+    assert [(answer.status, "entered" in answer.text) for answer in answers] == [(404, False)] * 4
 
     path = f"api/play/{post(server, 'api/play').json['id']}"
     contest(game, "turned off", human_play="off")
@@ -289,8 +292,8 @@ def test_the_contest_says_who_may_be_played(server, contest):
     arena.wait_until(lambda: not psutil.Process(server.process.pid).children())
 
 
-class Asking:
-    """A request, as far as the routes read it."""
+class FakeRequest:
+    """A fake request, with only the members that the routes read."""
 
     def __init__(self, body=b"", **path_params):
         self.path_params, self.query_params, self._body = path_params, {}, body
@@ -314,11 +317,11 @@ async def test_games_at_once_their_rate_and_their_idle_time_are_limited(arena, m
 
     async def call(route, *body, **path_params):
         try:
-            return json.loads((await route(Asking(*body, **path_params))).body)
+            return json.loads((await route(FakeRequest(*body, **path_params))).body)
         except RequestError as error:
             return error.status
 
-    for name, value in ("GAMES_AT_ONCE", 1), ("GAME_STARTS", 2), ("MOVES", 1):
+    for name, value in ("MAX_OPEN_GAMES", 1), ("MAX_GAME_STARTS", 2), ("MAX_MOVES", 1):
         monkeypatch.setattr(limits, name, value)
     first = (await call(new))["id"]
     assert {child.nice() - os.nice(0) for child in psutil.Process().children(recursive=True)} >= {10}
@@ -326,8 +329,8 @@ async def test_games_at_once_their_rate_and_their_idle_time_are_limited(arena, m
     assert (await call(command, b'{"step": 0, "choice": 99}', id=first, command="move"))["state"] == "choosing"
     assert await call(command, b'{"step": 0, "choice": 0}', id=first, command="move") == 429
 
-    monkeypatch.setattr(limits, "GIVE_WAY_SECONDS", 0)
-    monkeypatch.setattr(limits, "IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(limits, "BUSY_IDLE_TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr(limits, "IDLE_TIMEOUT_SECONDS", 0.01)
     second = (await call(new))["id"]
     assert "somebody else wanted to play" in (await call(look, id=first))["message"]
     while (state := await call(look, id=second))["state"] != "abandoned":

@@ -89,12 +89,12 @@ def test_practice_during_a_check_plays_the_new_version_and_a_new_tab_has_its_pri
 
 def test_the_rate_is_limited_and_only_the_last_games_are_kept(server, page):
     token, route = entered(server, "eager", "return 1 / 0")
-    for _ in range(limits.PRACTICES):
+    for _ in range(limits.MAX_PRACTICE_REQUESTS):
         assert server.ask(route, token, b"").status == 202
         games = games_after(server, token)
     refused = server.ask(route, token, b"")
-    assert refused.status == 429 and 0 < int(refused.headers["Retry-After"]) <= limits.PRACTICES_SECONDS
-    assert len(games) == practice.KEPT and all(game["sides"][1]["faults"] for game in games)
+    assert refused.status == 429 and 0 < int(refused.headers["Retry-After"]) <= limits.PRACTICE_WINDOW_SECONDS
+    assert len(games) == practice.MAX_PRACTICE_GAMES_PER_BOT and all(game["sides"][1]["faults"] for game in games)
 
     page.may_fail = True
     server.sign_in(page, token)
@@ -106,7 +106,7 @@ def test_the_rate_is_limited_and_only_the_last_games_are_kept(server, page):
     server.restart()
     assert server.ask(route, token, b"").status == 202
     kept = games_after(server, token)
-    assert len(kept) == practice.KEPT and kept[4:] == games[:-4]
+    assert len(kept) == practice.MAX_PRACTICE_GAMES_PER_BOT and kept[4:] == games[:-4]
     assert "practice games are kept" in server.ask(f"practice/{games[-1]['id']}.html").text
 
 

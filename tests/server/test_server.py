@@ -24,12 +24,12 @@ from tests.support.games import COIN
 
 BOT = b"from arena_protocol import play\nplay(lambda turn: turn.legal[0], view=False, events=False)\n"
 SOURCE = source_of("me", {"me.py": BOT}, "me.py")
-FLAGS = ("--players", "2", "--unsafe-uploads")  # So that these tests also run where the sandbox is not whole.
+FLAGS = ("--players", "2", "--unsafe-uploads")  # With this flag the tests also run where the sandbox is incomplete.
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def chatty(word):
-    """It passes the check, which is at a table of two, and crashes at the end of a game of three."""
+    """Return a bot that passes the check, which has two players, and crashes at the end of a game of three."""
     return f"""
 import os
 from arena_protocol import play
@@ -163,7 +163,7 @@ def test_a_bad_upload_is_refused_with_its_reason(server, filename, body, words):
 def test_a_large_upload_is_refused_however_it_is_sent(server):
     token, path = server.token("large"), "api/uploads?filename=large.py"
     announced = server.ask(path, token, b"", {"Content-Length": str(10**12)})  # The body never comes.
-    whole = server.ask(path, token, bytes(limits.UPLOAD_BYTES + 1))
+    whole = server.ask(path, token, bytes(limits.MAX_UPLOAD_BYTES + 1))
     in_chunks = server.ask(path, token, (bytes(2**20) for _ in range(30)))
     for answer in (announced, whole, in_chunks):
         assert (answer.status, "25 MB" in answer.json["error"]) == (413, True)
@@ -176,16 +176,16 @@ def test_an_upload_that_breaks_off_frees_its_place(server):
         head = f"POST /api/uploads?filename=cut.py HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n"
         stalled.sendall(f"{head}Content-Length: 100\r\n\r\n#".encode())
         server.ask("api/me", token)
-        server.ask("api/me", token)  # These queue behind its own two looks at the league.
+        server.ask("api/me", token)  # These requests queue behind the upload's own two database queries.
         assert "still being checked" in server.upload(token, b"", "cut.txt").json["error"]
     server.arena.wait_until(lambda: server.upload(token, b"", "cut.txt").status == 400)
 
 
 def test_the_rate_is_limited_for_each_competitor(server):
     token = server.token("eager")
-    answers = [server.upload(token, b"", "empty.txt") for _ in range(limits.UPLOADS + 1)]
-    assert [answer.status for answer in answers] == [400] * limits.UPLOADS + [429]
-    assert 0 < int(answers[-1].headers["Retry-After"]) <= limits.UPLOADS_SECONDS
+    answers = [server.upload(token, b"", "empty.txt") for _ in range(limits.MAX_UPLOADS + 1)]
+    assert [answer.status for answer in answers] == [400] * limits.MAX_UPLOADS + [429]
+    assert 0 < int(answers[-1].headers["Retry-After"]) <= limits.UPLOAD_WINDOW_SECONDS
     assert server.upload(server.token("calm"), b"", "empty.txt").status == 400
 
 
@@ -246,7 +246,7 @@ def test_submit_to_explains_what_is_wrong(server):
 
 def test_submit_to_sends_no_token_unencrypted_to_another_machine_unless_asked(arena, server, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
-    url = f"http://{0x7F000001}:{server.port}"  # It is our own server, in a spelling that Arena takes for a far one.
+    url = f"http://{0x7F000001}:{server.port}"  # This is our own server, spelt so that Arena takes it for a remote one.
     command = "submit", arena.bot("plain.py"), "--to", url, "--token", (token := server.token("plain"))
     assert "Nothing was sent" in arena.refuses(*command) and server.ask("api/me", token).json["uploads"] == []
     assert "plain is entered" in arena(*command, "--plain-http").stdout
@@ -321,7 +321,8 @@ def test_ctrl_c_in_the_middle_of_a_check_is_clean(arena, serve):
         waiting.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
         arena.wait_until(lambda: len(list(arena.league.glob("cache/bot-*"))) == 3)
         server.process.send_signal(signal.SIGINT)
-        _, errors = server.process.communicate(timeout=90)  # Which also waits for its workers to let go of the pipe.
+        # This also waits for the server's workers to close the pipe.
+        _, errors = server.process.communicate(timeout=90)
     assert (server.process.returncode, "Stopped." in errors, "Traceback" in errors) == (130, True, False)
 
 

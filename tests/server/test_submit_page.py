@@ -1,4 +1,4 @@
-"""The Submit page says what happened to an upload, and nothing else."""
+"""Tests that the Submit page reports exactly what happened to an upload."""
 
 import os
 import signal
@@ -25,7 +25,7 @@ def server(module_arena, serve):
 
 
 def verdicts(page):
-    """Collects all that the page says from now on."""
+    """Start to record the page's messages about uploads, and return a function that reads them."""
     page.evaluate(
         """() => { window.said = [];
         new MutationObserver(() => said.push(verdict.textContent)).observe(verdict, { childList: true }); }"""
@@ -59,7 +59,7 @@ def test_a_file_is_edited_and_sent_again(server, page, tmp_path):
 
     script.write_text("2 / 0 # and longer")
     page.click("#send")
-    expect(page.locator("#report")).to_contain_text("After an edit, a browser needs to be given it again")
+    expect(page.locator("#report")).to_contain_text("If you have edited the file, choose it again")
 
     page.set_input_files("#file", script)
     assert page.evaluate("file.files[0].size") == 18
@@ -97,7 +97,7 @@ def test_logs_name_their_version_and_a_fault_leads_to_its_step(server, page):
     server.sign_in(page, token)
     page.get_by_role("button", name="Read its logs").click()
     now, earlier = (page.locator(".logs .version").nth(place) for place in (0, 1))
-    expect(now).to_contain_text(f"Version {new} of {datetime.now().day} ")
+    expect(now).to_contain_text(f"Version {new} from {datetime.now().day} ")
     assert "entered now" in now.inner_text() and "Zero" not in now.inner_text()
     assert all(words in earlier.inner_text() for words in (old, "an earlier one", "ZeroDivisionError", "tournament"))
     earlier.get_by_role("link", name="turn 3: crash").click()
@@ -117,7 +117,8 @@ def test_an_upload_and_its_report_outlive_a_reload_and_restarts(arena, serve, pa
     expect(page.locator("#verdict")).to_contain_text("is being checked")
 
     server.restart(signal.SIGKILL)
-    server.restart(signal.SIGTERM, "--closes", datetime.now(UTC).isoformat())  # It came in time.
+    # The upload arrived before this deadline.
+    server.restart(signal.SIGTERM, "--closes", datetime.now(UTC).isoformat())
     gate.unlink()
     expect(page.locator("#verdict")).to_contain_text("patient is entered")
     expect(page.locator("#deadline")).to_have_text("Uploads have closed.")
@@ -148,7 +149,7 @@ def test_slow_uploads_make_way_for_a_quick_one_and_each_sees_its_place(arena, se
     expect(page.locator("#verdict")).to_contain_text("quick is entered")
 
     page.fill("#token", next(token for token, upload in zip(slow, uploads(), strict=True) if upload["again"]))
-    expect(page.locator("#verdict")).to_contain_text("has made way and will begin again")
+    expect(page.locator("#verdict")).to_contain_text("was stopped to let others go first, and will restart")
     gate.unlink()
     expect(page.locator("#verdict")).to_contain_text("is entered")
     arena.wait_until(lambda: all(upload.get("passed") for upload in uploads()))
@@ -267,7 +268,7 @@ def test_open_logs_and_the_deadline_keep_up(server, page):
     page.clock.install()
     server.sign_in(page, server.token("chatty"))
     page.get_by_role("button", name="Read its logs").click()
-    expect(page.locator(".logs")).to_contain_text("No tournament on this site has a game of it yet")
+    expect(page.locator(".logs")).to_contain_text("has not played in a tournament on this site yet")
     arena.run("chatty", "e1.py", game="throw.py", deals=1)
     for year in 2998, 2999:
         arena("contest", "--closes", f"{year}-01-01 12:00 UTC")
@@ -280,7 +281,9 @@ def test_a_step_whose_prints_were_not_kept_says_so(server, page, monkeypatch):
     arena = server.arena
     enter_unchecked(arena, arena.bot("loud.py", "print('x' * 9000)\nreturn turn.legal[0]"), "loud")
     walk = arena.write("coin.py", COIN.replace('(self.side == "tails")', "1"))
-    monkeypatch.setattr(results, "LOG_CHARACTERS", 10_000)  # The first game reaches its own limit, and then this one.
+    monkeypatch.setattr(
+        results, "MAX_LOG_CHARACTERS", 10_000
+    )  # The first game reaches its own limit, and then this one.
     (tournament,) = arena.run("loud", "random", game=walk, deals=1, options={"walk": 4}).tournaments
     server.sign_in(page, server.token("loud"))
     for game, kept in zip(arena.games(tournament=tournament), (2, 0), strict=True):

@@ -1,4 +1,4 @@
-"""A knockout of 40 bots as a final, whose champion never played in the season."""
+"""A knockout of 40 bots as a final, whose champion played no earlier tournament."""
 
 import re
 from dataclasses import replace
@@ -53,7 +53,7 @@ def test_the_champion_is_named_and_its_page_has_its_final(contest, page):
     page.go_back()
     page.locator("#champion").get_by_role("link", name=runner_up.bot).click()
     expect(page.locator("#final .figures")).to_contain_text(re.compile(r"Place in the final\s*2\s+of 40"))
-    assert "Rank in the season" in page.inner_text("main")
+    assert "Rank overall" in page.inner_text("main")
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -107,8 +107,8 @@ def test_the_column_heads_of_head_to_head_stay_in_view_on_a_phone(contest, page)
 
 @pytest.mark.parametrize("sample", [1500, 8], ids=["as it is", "if the final dwarfs the samples"])
 def test_every_bot_that_has_won_keeps_a_win_to_watch(contest, page, monkeypatch, sample):
-    monkeypatch.setattr(featured, "_LATEST_SAMPLE", sample)
-    monkeypatch.setattr(featured, "_EARLIER_SAMPLE", min(sample, 40))
+    monkeypatch.setattr(featured, "_LATEST_SAMPLE_GAMES", sample)
+    monkeypatch.setattr(featured, "_MIN_SAMPLE_GAMES_PER_TOURNAMENT", min(sample, 40))
     with LeagueDatabase(contest.league) as league:
         site = Site(league, Settings())
         winners = [row.bot for row in site.featured.standings.rows if row.wins >= 1]

@@ -1,4 +1,4 @@
-"""What the organiser has decided, as a reader sees it."""
+"""The organiser's settings and rulings, as the front page shows them."""
 
 import pytest
 
@@ -19,9 +19,10 @@ def test_it_has_the_final_the_scores_the_teams_the_rulings_and_the_times(arena, 
     assert page.locator("#final .standings tbody th").all_inner_texts()[0] == "e9"
     assert page.locator("#final .bracket .panel").count() == 3
     assert page.locator("#final .bracket .panel").last.locator(".won a").all_inner_texts() == ["e9"]
-    season = page.locator("main > .panel > .standings")
-    assert season.locator("tbody th").all_inner_texts() == ["e9", "e6", "e3", "e0"]
-    assert "Score" in season.inner_text() and "Elo" not in season.inner_text()
+    overall = page.locator("main > .panel > .standings")
+    assert overall.locator("tbody th").all_inner_texts() == ["e9", "e6", "e3", "e0"]
+    assert "Score" in overall.inner_text() and "Elo" not in overall.inner_text()
+    page.locator("main > .table-details summary").click()
     wanted = "2 teams", "Seats 0+2", "voided tournament 1", "e3 was trusted with: network", "26 Mar 2999", "27 Mar 2999"
     assert [words for words in wanted if words not in page.inner_text("main")] == []
     ranks = {"".join(game.locator("i").all_inner_texts()) for game in page.locator(".featured-games ol").all()}

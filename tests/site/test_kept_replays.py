@@ -12,7 +12,7 @@ from tests.support.games import throwers
 
 @pytest.fixture
 def nights(arena):
-    """Plays and publishes another night. It returns the site's replays, and the pages that stand in for one."""
+    """Return a function that plays and publishes a tournament, and returns the replays and the dropped replays."""
     bots = throwers(arena, 1, 2)
 
     def night(play=True, **options):
@@ -38,7 +38,7 @@ def test_replays_stay_within_their_budget_and_a_missing_one_is_explained(arena, 
     assert first < second and not dropped and len(unlisted) > 3
 
     arena.api.rename("e1", "renamed")
-    monkeypatch.setattr(kept_replays, "MOST_KEPT", 2)
+    monkeypatch.setattr(kept_replays, "MAX_KEPT_REPLAYS", 2)
     assert nights(play=False)[1] == set(unlisted[:-2])
     page.goto(f"{unlisted[-1].as_uri()}#1")
     expect(page.locator("#counter")).to_have_text("Step 1 of 2")
@@ -46,7 +46,7 @@ def test_replays_stay_within_their_budget_and_a_missing_one_is_explained(arena, 
     page.goto(unlisted[0].as_uri())
     expect(page.locator("main")).to_contain_text("keeps the latest 2 replays, within 100 MB")
 
-    monkeypatch.setattr(kept_replays, "MOST_KEPT_BYTES", unlisted[-1].stat().st_size)
+    monkeypatch.setattr(kept_replays, "MAX_KEPT_REPLAY_BYTES", unlisted[-1].stat().st_size)
     assert nights(play=False)[1] == set(unlisted[:-1])
 
 

@@ -27,7 +27,7 @@ from arena.site.charts import scale_for
 from arena.site.pages import Site
 from arena.site.replay import replay_of
 from arena.standings.options import TableOptions
-from arena.standings.season import season_standings
+from arena.standings.overall import overall_standings
 
 MARKUP = "../<script>alert(1)</script>\"'&\x1b[2J"
 SHOWN = MARKUP.replace("\x1b", "\\x1b")
@@ -71,7 +71,7 @@ def contest(module_arena):
 
 @pytest.fixture
 def league(contest, tmp_path):
-    """A copy, to change."""
+    """Return a copy of the contest's league, which a test may change."""
     with LeagueDatabase(shutil.copytree(contest.league, tmp_path / "league")) as copy:
         yield copy
 
@@ -89,7 +89,7 @@ def links_in(text):
 
 
 def game_of(contest, ruleset):
-    """The first game on a ruleset's page of games."""
+    """Return the first game on a ruleset's page of games."""
     return re.search(r"games/\d+\.html", (contest.site / f"rulesets/{ruleset}/games.html").read_text())[0]
 
 
@@ -121,7 +121,10 @@ def test_no_source_log_trace_seed_or_deal_is_published(contest, league):
 
 def test_the_downloads_are_what_the_command_prints(contest):
     for name, form in [("standings.csv", "csv"), ("standings.json", "json"), ("standings.md", "github")]:
-        assert (contest.site / name).read_text() == contest("standings", "--format", form).stdout
+        printed = contest("standings", "--format", form)
+        has_details = form == "github" and "--details" in printed.stderr
+        last_line = "\nFor details about this table, see the standings page of the site.\n" * has_details
+        assert (contest.site / name).read_text() == printed.stdout + last_line
 
 
 def test_publishing_again_changes_nothing(contest):
@@ -142,7 +145,7 @@ def test_ratings_over_time_follow_the_versions_and_end_at_the_standings(league):
         bot: line[-1] for bot, line in ruleset_page.history.elo.items()
     }
     assert ruleset_page.history.elo["random"][-1] == pytest.approx(1000)
-    first = {row.bot: row.elo for row in season_standings(league, ruleset_page.tournaments[:1], TableOptions()).rows}
+    first = {row.bot: row.elo for row in overall_standings(league, ruleset_page.tournaments[:1], TableOptions()).rows}
     lead = ruleset_page.history.elo[MARKUP][0] - ruleset_page.history.elo["greedy"][0]
     assert lead == pytest.approx(first[MARKUP] - first["greedy"], abs=0.1)
 
@@ -192,9 +195,9 @@ def test_a_league_with_nothing_rated_or_nothing_played_is_still_a_site(league, t
 
 
 def test_the_site_keeps_to_its_bounds(league, monkeypatch):
-    monkeypatch.setattr(pages, "_FEATURED_GAMES", 3)
-    monkeypatch.setattr(pages, "_OTHER_GAMES", 2)
-    monkeypatch.setattr(pages, "_MOST_ROWS", 1)
+    monkeypatch.setattr(pages, "_MAX_CONTEST_REPLAYS", 3)
+    monkeypatch.setattr(pages, "_MAX_OTHER_RULESET_REPLAYS", 2)
+    monkeypatch.setattr(pages, "_MAX_TOURNAMENT_STANDINGS_ROWS", 1)
     site = Site(league, Settings())
     assert sum(path.startswith("games/") for path in site.paths()) == 5
     assert b"arena standings --tournament 3" in site.page(league, "tournaments/3.html")

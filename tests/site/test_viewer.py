@@ -20,7 +20,7 @@ HEBREW, ARABIC = "בוט 7", "فريق 2"
 
 
 def open_game(arena, page, number=1, place=""):
-    """Any game, and not only one that a published site has chosen."""
+    """Open the replay of any game, and not only of one that a published site has chosen."""
     with LeagueDatabase(arena.league) as league:
         site = Site(league, Settings())
         for path in (*site.assets, game := f"games/{number}.html"):
@@ -79,7 +79,7 @@ def test_the_address_follows_playback_and_a_click_takes_no_key_away(duels, page)
     page.select_option("#speed", "1800")
     for control in "#back", "#position", "#speed", "#story li >> nth=9", "#theme", "#result":
         page.click(control)
-        page.keyboard.press("Escape")  # Which closes the list of speeds.
+        page.keyboard.press("Escape")  # This closes the list of speeds.
         page.keyboard.press("Home")
         for key in "ArrowRight", "ArrowRight", "ArrowLeft":
             page.keyboard.press(key)

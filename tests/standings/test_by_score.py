@@ -35,7 +35,7 @@ def test_the_bot_that_earns_most_is_first(auction):
     for row in standings.rows:
         assert row.score_low < row.mean_score == pytest.approx(mean(scores_of(games, row.bot)), abs=1e-4)
         assert row.mean_score < row.score_high
-    assert standings.caveats == [] and "all is first by place" in standings.notes[0]
+    assert standings.caveats == [] and "all is first by place" in standings.notes[-1]
 
 
 def test_by_place_it_is_last_and_the_table_says_so(auction):
@@ -92,7 +92,8 @@ def test_failing_never_pays_though_the_stand_in_bids_better(arena):
     sound = scores_of([one for one in games if not one["faults"]], "quitter")
     assert standings.rows[1].mean_score == pytest.approx(sum(sound) / 100, abs=1e-4)
     assert (
-        "A game with a fault scores 0 for that bot. That is the lowest score that is not an outlier." in standings.notes
+        "A game with a fault scores 0 for that bot. That is the lowest score that is not an outlier."
+        in standings.details
     )
     assert arena.compare(*bots, game=game, deals=50, seed="s").score > 0
 

@@ -1,4 +1,4 @@
-"""Change, and ratings over time, as a reader who saw the table before would check them."""
+"""The Change column and the ratings over time, checked as a reader who saw the previous standings would."""
 
 import re
 
@@ -13,7 +13,7 @@ FIELD = {"me": 0, "a": 0, "b": 50, "c": 100}
 
 
 def printed(arena, bot, *flags):
-    """Its Elo, and its change if it has one."""
+    """Return a bot's Elo as `arena standings` prints it, and its change if it has one."""
     line = next(line for line in arena("standings", *flags).stdout.splitlines() if f" {bot} " in line)
     elo, change = re.search(r"(\d+) +-?\d+ to \d+ +([+-]\d+)?", line).groups()
     return int(elo), change and int(change)
@@ -58,14 +58,14 @@ def test_a_small_gain_is_not_shown_as_large_because_hopeless_bots_joined(arena):
     night(arena.league, FIELD, 150)
     night(arena.league, FIELD | {"me": 100, "x": -3000, "y": -6000}, 150)
     assert arena.standings()["me"]["change"] is None
-    (lead,) = re.findall(r"on today's scale: me ([+-]\d+)", arena("standings").stdout)
+    (lead,) = re.findall(r"since the bot's previous version: me ([+-]\d+)", arena("standings").stdout)
     assert int(lead) == pytest.approx(100, abs=35)
 
 
 def test_a_hopeless_earlier_version_is_named_and_so_is_a_renewed_anchor(arena):
     for elo in 0, -5000, 1:
         night(arena.league, FIELD | {"me": elo}, 20)
-    assert "than the rest: an earlier version of me." in arena("standings").stdout
+    assert "than the rest: an earlier version of me." in arena("standings", "--details").stdout
     assert "An anchor is a new version" in arena("standings", "--anchor", "me=1000").stdout
 
 
@@ -78,7 +78,7 @@ def test_one_hopeless_bot_that_links_two_nights_shows_nobody_dropping(arena):
     rows = table.rows[:6]
     assert all(row.elo < before[row.bot]["elo"] - 200 for row in rows)
     assert all(row.change is None and row.high - row.low < 150 for row in rows)
-    assert any("Too little ties these versions" in note for note in table.notes)
+    assert any("Too few games link these versions" in note for note in table.notes)
     drawn = history(arena)
     assert drawn.has_gaps and all(drawn.elo[bot][0] is None and drawn.elo[bot][1] for bot in field)
 

@@ -1,4 +1,4 @@
-"""What a grade sheet says where its rows could be misread."""
+"""The warnings of a grade sheet whose rows could be misread."""
 
 import pytest
 

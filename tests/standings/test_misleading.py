@@ -1,4 +1,4 @@
-"""Barely known players, anchors and circles: where one rating alone would mislead."""
+"""Cases in which a rating alone would mislead: players with few games, anchors, and results in a cycle."""
 
 import csv
 import io
@@ -64,7 +64,7 @@ def test_a_grade_sheet_keeps_those_with_too_few_games(arena):
     done = arena("standings", "--by", "competitor", "--min-games", 5, "--format", "csv")
     rows = csv.DictReader(io.StringIO(done.stdout))
     assert {row["competitor"]: row["provisional"] for row in rows} == {"A": "True", "B": "True"}
-    assert "Warning: These have few games" in done.stderr
+    assert "Warning: These students have few games" in done.stderr
 
 
 def test_each_group_takes_one_anchor(arena):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.league.competitors import keep_competitor
+from arena.league.competitors import get_or_add_competitor
 from arena.league.database import LeagueDatabase
 from arena.league.students import Contact, update_contact
 from arena.league.uploads import StoredUpload, add_upload
@@ -23,7 +23,7 @@ def course(arena):
     best, middle, worst, _ = throwers(arena, 9, 5, 0, 7)
     with LeagueDatabase(arena.league, create=True) as league:
         for name, contact in CONTACTS.items():
-            update_contact(league, keep_competitor(league, name).id, contact)
+            update_contact(league, get_or_add_competitor(league, name).id, contact)
     for script, student in (best, "Best"), (middle, "=Middle"), (worst, "Worst"):
         enter_unchecked(arena, script, student)
     enter_unchecked(arena, middle, name="par")
@@ -88,7 +88,9 @@ def test_a_finals_points_leave_out_those_who_missed_it(course):
 def test_an_upload_that_waits_for_its_check_is_the_latest_submission(course):
     with LeagueDatabase(course.league) as league:
         for number, (student, bot) in enumerate({"Best": "e9", "Absent": "new"}.items()):
-            add_upload(league, StoredUpload(number, keep_competitor(league, student).id, 0, bot, "a.py", b"", "{}"), 9)
+            add_upload(
+                league, StoredUpload(number, get_or_add_competitor(league, student).id, 0, bot, "a.py", b"", "{}"), 9
+            )
     rows = {row.competitor: row for row in course.api.standings(points=10, beats="par").rows}
     assert {(rows[one].status, rows[one].rank, rows[one].points) for one in ("Best", "Absent")} == {
         ("not played", None, None)

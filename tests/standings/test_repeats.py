@@ -87,7 +87,7 @@ def repeats_of(starts, moves, scores, cautiously=False):
 def test_a_toss_for_who_starts_makes_two_deals_however_it_is_drawn():
     tosses = [start % 2 for start in range(200)]
     assert repeats_of(range(200), tosses, tosses).evidence.sum() == pytest.approx(2)
-    assert repeats_of(range(200), [0] * 200, tosses).evidence.sum() == 200  # There the luck decides the game.
+    assert repeats_of(range(200), [0] * 200, tosses).evidence.sum() == 200  # Here randomness decides the game.
 
 
 def test_one_early_exception_does_not_make_the_other_deals_evidence():
@@ -104,7 +104,7 @@ def test_bots_that_play_alone_are_ranked_on_a_single_deal_that_never_changes(are
 
 
 def test_repeated_tables_keep_their_part_in_the_order():
-    """The first is much the better against a random bot, and loses its one game against each of the others."""
+    """One bot is much the best against a random bot, but loses its one repeated game against each of the others."""
     sweeps = [(better, worse) for better in range(1, 5) for worse in (0, *range(better + 1, 5))]
     against_random = [
         (0, 5, 999),

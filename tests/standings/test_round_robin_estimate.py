@@ -1,4 +1,4 @@
-"""A table estimates a full round-robin of its bots, whoever met whom, whoever failed, and whatever the deals were."""
+"""Standings estimate a full round-robin of their bots, whoever met whom, whoever failed, and whatever the deals."""
 
 from shutil import copytree
 
@@ -68,7 +68,7 @@ def test_a_bot_that_met_only_kind_opponents_does_not_come_first(dilemma):
     assert [(row.bot, row.provisional) for row in standings.rows if row.provisional or row.rank == 5] == [
         ("nice", True)
     ]
-    assert any(note.startswith("Some bots have not met") for note in standings.notes)
+    assert any("Some bots have not met" in note for note in standings.notes)
 
     standings = dilemma(*ROUND_ROBIN, seed="c")
     assert [(row.bot, row.best_rank) for row in standings.rows] == [*zip(ROUND_ROBIN, range(1, 6), strict=True)]
@@ -129,7 +129,7 @@ def test_a_bot_that_always_fails_is_not_in_the_mean(arena):
     broken = arena.bot("broken.py", "raise ValueError")
     standings = arena.run("greedy", "tactician", "random", broken, players=2, deals=20, seed="s")
     assert sum(row.elo for row in standings.rows[:3]) == pytest.approx(3 * 1500, abs=0.01)
-    assert standings.rows[3].bot == "broken" and not any("too high or too low" in note for note in standings.notes)
+    assert standings.rows[3].bot == "broken" and not any("too high or too low" in note for note in standings.details)
 
 
 def test_a_knockout_s_games_do_not_rank_bots_that_never_met(arena):

@@ -107,5 +107,5 @@ def test_a_small_league_does_not_wait_for_scipy(league):
 
 
 def test_a_table_of_too_many_versions_is_refused(league, monkeypatch):
-    monkeypatch.setattr(rated, "MOST_ROWS", 5)
+    monkeypatch.setattr(rated, "MAX_ROWS", 5)
     assert "have 6 versions, and a table may have 5 rows" in league.refuses("standings", "--all-versions")

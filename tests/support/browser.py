@@ -1,4 +1,4 @@
-"""A real browser."""
+"""Fixtures and helpers for testing pages in a real browser."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ QUIET = [
     "--disable-sync",
 ]
 AXE = Path(__file__).parents[2] / ".tools/node_modules/axe-core/axe.min.js"
-# Only colours differ between the themes. A phone's width is the harder, since tables scroll there.
+# Only colours differ between the themes. A phone's width is the harder case, since tables scroll there.
 AUDIT = """async () => {
     const found = [];
     for (const [theme, rules] of [["light", {}], ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }]]) {
@@ -31,7 +31,10 @@ AUDIT = """async () => {
 
 
 def required(found, what):
-    """`scripts/test` installs these where it may. Without one, only CI fails."""
+    """Return `found` if it is truthy. Otherwise skip the test, or fail it in CI, because a tool is missing.
+
+    `scripts/test` installs these tools where it can.
+    """
     if not found:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"there is no {what}")
     return found
@@ -49,9 +52,9 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A test fails if its page logs an error, opens a dialog, or asks for anything outside this machine.
+    """Yield a browser page. Fail the test if the page logs an error, opens a dialog or makes a non-local request.
 
-    A test that makes requests fail sets `page.may_fail`, and one that expects a dialog sets `page.may_ask`.
+    A test that makes requests fail sets `page.may_fail`, and a test that expects a dialog sets `page.may_ask`.
     """
     page = browser.new_page(ignore_https_errors=True)
     page.set_default_timeout(90_000)
@@ -74,7 +77,7 @@ def page(browser):
 
 
 def send_bot(page, code, name=None, filename="bot.py"):
-    """On the Submit page."""
+    """Upload a bot through the form on the Submit page."""
     page.set_input_files("#file", {"name": filename, "mimeType": "text/plain", "buffer": code.encode()})
     if name is not None:
         page.fill("#name", name)
@@ -87,4 +90,5 @@ def add_axe(page):
 
 
 def serious_violations(page):
+    """Run axe-core on the page in both themes, and return its serious and critical accessibility violations."""
     return page.evaluate(AUDIT)

@@ -9,6 +9,8 @@ import pytest
 
 
 class Cluster:
+    """A local Dask cluster for a test, with the processes that it has started."""
+
     def __init__(self, folder):
         self.folder = folder
         self.processes = []
@@ -64,6 +66,7 @@ def cluster(arena, idle_cluster):
 
 
 def read_until(run, *wanted):
+    """Read a process's stderr until it contains all the `wanted` strings, and return the text read."""
     said = ""
     while not all(words in said for words in wanted):
         line = run.stderr.readline()
@@ -73,4 +76,5 @@ def read_until(run, *wanted):
 
 
 def essence(games):
+    """Return the deal, bots, scores and faults of each game, sorted, for comparing two runs."""
     return sorted((game["deal"], game["bots"], game["scores"], game["faults"]) for game in games)

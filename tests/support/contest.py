@@ -1,7 +1,7 @@
-"""The `arena` fixture: a folder of the test's own, with the API and the command to use in it.
+"""The `arena` fixture: a temporary directory for a test, with the API and the command to use in it.
 
-Use the API (`arena.run`, `arena.submit`, `arena.standings`) unless the test is about a command. `arena(...)` gives a
-command its arguments in this process. `arena.process(...)` and `arena.start(...)` start the program: that is slow.
+Use the API (`arena.run`, `arena.submit`, `arena.standings`) unless the test is about a command. `arena(...)` runs a
+command in this process. `arena.process(...)` and `arena.start(...)` start a new process, which is slow.
 """
 
 import io
@@ -21,16 +21,19 @@ from arena.cli import run_command
 
 
 class Arena:
+    """A test's directory and league, with helpers that write bots and call Arena's API and commands there."""
+
     def __init__(self, folder):
         self.folder = Path(folder)
         self.league = self.folder / "league"
         self.api = League(self.league)
-        self.notes = []  # What the latest call of the API said on its way.
+        self.notes = []  # The progress notes of the latest call of the API.
         self.environment = dict(os.environ)
         self.command = [sys.executable, "-P", "-m", "arena"]
         self.started = []
 
     def _call(self, function, *arguments, **settings):
+        """Call a function of the API in the test's directory, and collect its progress notes in `notes`."""
         self.notes = []
         with chdir(self.folder):
             return function(
@@ -67,7 +70,7 @@ class Arena:
         return self._call(compare, a, b, jobs=jobs, **settings)
 
     def __call__(self, *arguments, code=0):
-        """Hold the exit code. `code=None` takes any."""
+        """Run an `arena` command in this process, and assert that it exits with `code`. `code=None` accepts any."""
         with chdir(self.folder), redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as errors:
             done = subprocess.CompletedProcess(
                 arguments, run_command([*map(str, arguments)]), out.getvalue(), errors.getvalue()
@@ -76,6 +79,7 @@ class Arena:
         return done
 
     def process(self, *arguments, code=0, input=""):
+        """Run an `arena` command in a new process, and assert that it exits with `code`."""
         done = subprocess.run(
             [*self.command, *map(str, arguments)],
             cwd=self.folder,
@@ -89,14 +93,14 @@ class Arena:
         return done
 
     def refuses(self, *arguments):
-        """The one message for bad input."""
+        """Run a command, assert that it fails cleanly on bad input, and return its error message."""
         done = self(*arguments, code=2)
         assert "Traceback" not in done.stderr
         assert done.stdout == ""
         return done.stderr
 
     def start(self, *arguments, **how):
-        """Run in the background. The fixture ends it, if the test does not."""
+        """Start an `arena` command in the background. The fixture ends the process if the test does not."""
         pipe = subprocess.PIPE
         command = [*self.command, *map(str, arguments)]
         process = subprocess.Popen(
@@ -115,7 +119,11 @@ class Arena:
         return name
 
     def bot(self, name, body="return turn.legal[0]", top="", play=""):
-        """Write a bot on the kit: `body` is that of choose(turn), and `play` holds more arguments for play()."""
+        """Write a bot that uses the Python kit, and return its file name.
+
+        `body` is the body of choose(turn), `top` is code for the top of the file, and `play` holds more arguments for
+        play().
+        """
         indented = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
         lines = [textwrap.dedent(top), "from arena_protocol import play", "def choose(turn):", indented]
         return self.write(name, "\n".join([*lines, f"play(choose, {play})", ""]))
@@ -124,11 +132,14 @@ class Arena:
         return [asdict(game) for game in League(self.folder / league).games(**filters)]
 
     def standings(self, **filters):
-        """The rows, by bot."""
+        """Return the rows of the standings as dicts, keyed by bot name."""
         return {row.bot: asdict(row) for row in self.api.standings(**filters).rows}
 
     def wait_until(self, condition, seconds=90, pause=0.05):
-        """The limit only keeps a broken test from hanging. Give a longer `pause` for a costly condition."""
+        """Poll `condition` until it is truthy, and return its value.
+
+        The timeout only keeps a broken test from hanging. Give a longer `pause` for a slow condition.
+        """
         deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, "it never happened"
@@ -136,7 +147,10 @@ class Arena:
         return result
 
     def gate(self):
-        """A file, and a line of code with which a bot waits until the test removes it. Give it a long move time."""
+        """Create a file, and return it with a line of code that makes a bot wait until the test deletes the file.
+
+        Give that bot a long move time.
+        """
         path = self.folder / self.write("gate", "")
         return path, f"while __import__('os').path.exists({str(path)!r}): __import__('time').sleep(0.01)"
 
@@ -157,7 +171,7 @@ def arena(tmp_path):
 
 @pytest.fixture(scope="module")
 def module_arena(tmp_path_factory):
-    """One for a whole module, whose tests read the same league."""
+    """Yield an `Arena` that a whole module shares, so that its tests read the same league."""
     runner = Arena(tmp_path_factory.mktemp("a contest"))
     yield runner
     runner.close()

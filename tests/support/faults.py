@@ -1,6 +1,6 @@
-"""Ways for a bot of another system to fail, and what became of them."""
+"""Ways for a bot of another game system to fail, and a helper that lists the resulting faults."""
 
-# What each bot does in place of answering, and its fault.
+# For each failure: the code that the bot runs instead of answering, and the expected kind of fault.
 FAILURES = {
     "crash": ("raise RuntimeError('on purpose')", "crash"),
     "sleep": ("time.sleep(1000)", "timeout"),
@@ -12,4 +12,5 @@ FAILURES = {
 
 
 def kinds_by_bot(games):
+    """Return the set of (bot name, kind of fault) pairs in some games."""
     return {(game["bots"][fault["seat"]], fault["kind"]) for game in games for fault in game["faults"]}

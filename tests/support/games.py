@@ -1,6 +1,6 @@
 """Tiny games, for tests that need many games."""
 
-from arena.league.competitors import keep_competitor
+from arena.league.competitors import get_or_add_competitor
 from arena.league.database import LeagueDatabase
 from arena.league.entering import enter
 from arena.workbench.submission import read_bot
@@ -114,13 +114,13 @@ class Throw(Game, teams=teams):
 
 
 def throwers(arena, *efforts):
-    """Writes the game as throw.py, and a bot for each effort: e3.py makes an effort of 3."""
+    """Write the game throw.py and one bot for each effort, and return the bots' files. e3.py always plays effort 3."""
     arena.write("throw.py", THROW)
     return [arena.bot(f"e{effort}.py", f"return turn.legal[{effort}]") for effort in efforts]
 
 
 def enter_unchecked(arena, script, competitor=None, name=None):
-    """As a submission that passed, for tests that are not about the check."""
+    """Enter a bot in the league without checking it, and return its version."""
     with LeagueDatabase(arena.league, create=True) as league:
-        owner = competitor and keep_competitor(league, competitor).id
+        owner = competitor and get_or_add_competitor(league, competitor).id
         return enter(league, read_bot(arena.folder / script, 2**20, name), owner)[0]

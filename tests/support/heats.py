@@ -1,4 +1,4 @@
-"""Playing a heat on a real worker."""
+"""Fixtures for playing a heat on a real worker."""
 
 import os
 from pathlib import Path
@@ -25,7 +25,7 @@ def worker():
 
 @pytest.fixture
 def play(worker):
-    """Seat a script first, among random bots."""
+    """Return a function that plays a heat with a script in the first seat and random bots in the others."""
 
     def play(script, deals=1, move_time=5.0, bank=0.0, start_time=20.0, sandbox=True, rules=None, allow=(), **more):
         rules = rules or RulesetSpec("cover-your-assets", 3)
@@ -39,5 +39,5 @@ def play(worker):
 
 @pytest.fixture
 def script(arena):
-    """Like `arena.bot`, in a folder of its own. Returns the whole path."""
+    """Return a function like `arena.bot` that writes each bot in its own directory and returns the full path."""
     return lambda *parts, **named: arena.folder / arena.bot(f"{os.urandom(4).hex()}/bot.py", *parts, **named)

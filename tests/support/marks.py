@@ -1,4 +1,4 @@
-"""Marks that several files of tests share."""
+"""Marks and constants that several test files share."""
 
 import os
 
@@ -10,9 +10,11 @@ needs_whole_sandbox = pytest.mark.skipif(
     bool(gaps()) and not os.environ.get("CI"), reason="the sandbox is not whole here"
 )
 
-KILLS = int(os.environ.get("KILLS", 2))  # Of one tournament. Each costs a start of the whole program.
+# How many times a test kills one tournament. Each kill costs a restart of the whole program.
+KILLS = int(os.environ.get("KILLS", 2))
 
-NO_TOOLCHAINS = "import arena.workbench.probes as probes; probes._PROBES = ()"  # `doctor` takes seconds to try them.
+# Code that makes `arena doctor` skip the toolchains, which take seconds to try.
+NO_TOOLCHAINS = "import arena.workbench.doctor as doctor; doctor._TOOLCHAIN_PROBES = ()"
 
 # Code after which the kernel tells this process, and all that it starts, that it has no Landlock.
 NO_LANDLOCK = """

@@ -9,7 +9,7 @@ import pytest
 
 
 def with_mounts(arena, *mounts):
-    """From now on its processes have these mounts, which nothing else sees."""
+    """Run the test's later `arena` processes in a private namespace with these mounts. Skip if that is not allowed."""
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
         pytest.skip("this user cannot have mounts of their own")
     script = " && ".join(shlex.join(["mount", *map(str, one)]) for one in mounts)
@@ -17,4 +17,5 @@ def with_mounts(arena, *mounts):
 
 
 def remounted(folder, option):
+    """Return the arguments of the `mount` calls that remount a directory with an option such as `ro`."""
     return ("--bind", folder, folder), ("-o", f"remount,bind,{option}", folder)

@@ -1,4 +1,4 @@
-"""Made-up wheels, and a package index on loopback that serves them."""
+"""Fake wheels, and a package index on loopback that serves them."""
 
 import json
 import os
@@ -14,6 +14,7 @@ MB = 2**20
 
 
 def declaring(*requirements):
+    """Return a script header that declares these packages as dependencies."""
     return f"# /// script\n# dependencies = {json.dumps(requirements)}\n# ///\n"
 
 
@@ -22,7 +23,7 @@ def megabytes(folder):
 
 
 class Index:
-    """While `failure` is set, it answers with that status for each path that ends in `failing`."""
+    """A fake package index. While `failure` is set, it returns that status for each path that ends in `failing`."""
 
     def __init__(self, folder):
         self.folder, self.failure, self.failing, self.asked = folder, None, "", []
@@ -63,7 +64,7 @@ class Index:
 
 @pytest.fixture
 def index(arena, tmp_path, monkeypatch):
-    """The only index that pip knows, in this process and in those that `arena` starts."""
+    """Yield a fake package index, and make it pip's only index in this process and in those that `arena` starts."""
     (folder := tmp_path / "index").mkdir()
     with (made := Index(folder)).serving():
         for name in [name for name in os.environ if name.startswith("PIP_") or name.lower().endswith("_proxy")]:

@@ -1,4 +1,4 @@
-"""Holding today's output to that of a release."""
+"""Helpers for comparing the current output with that of an earlier release."""
 
 import json
 
@@ -6,13 +6,13 @@ import pytest
 
 
 def printed(arena, command):
-    """A command's JSON, as a list of its documents."""
+    """Run a command with `--format json`, and return its output as a list of parsed documents."""
     text = arena(*command.split(), "--format", "json").stdout
     return [json.loads(piece) for piece in (text.splitlines() if command.startswith("games") else [text])]
 
 
 def within(old, new):
-    """Later releases may add keys."""
+    """Return whether the JSON value `new` matches `old`, allowing added keys and small differences in floats."""
     if isinstance(old, dict):
         return all(key in new and within(value, new[key]) for key, value in old.items())
     if isinstance(old, list):

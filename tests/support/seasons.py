@@ -10,18 +10,21 @@ from arena.games.luck import deal_from
 from arena.league.database import LeagueDatabase
 from arena.league.entering import enter
 from arena.league.results import ResultStore
-from arena.league.rulesets import StoredRuleset, keep_ruleset
+from arena.league.rulesets import StoredRuleset, store_ruleset
 from arena.league.tournaments import begin_tournament
 from arena.programs.source import source_of
 from arena.records import Assignment, FinishedGame, GameRecord, PairingPlan, Round, Table
 
 
 def night(folder, strengths, deals, tables=None):
-    """A round-robin of two-player tables, or else these `tables` of names. A bot with a new Elo is a new version."""
+    """Store a simulated two-player tournament among bots with the Elo ratings in `strengths`.
+
+    It is a round-robin, unless `tables` lists the pairs of names. A bot with a new Elo rating becomes a new version.
+    """
     names = list(strengths)
     with LeagueDatabase(folder, create=True) as league:
         with league.writing():
-            ruleset = keep_ruleset(league, StoredRuleset.unstored(Ruleset(players=2), 0, Settings().limits))
+            ruleset = store_ruleset(league, StoredRuleset.unstored(Ruleset(players=2), 0, Settings().limits))
             field = [
                 enter(league, source_of(name, {"bot.py": f"play({elo})".encode()}, name))[0]
                 for name, elo in strengths.items()
@@ -31,7 +34,7 @@ def night(folder, strengths, deals, tables=None):
         store, rng, games = ResultStore(league, stored, 1), np.random.default_rng(stored.id), []
         pairs = [tuple(map(names.index, pair)) for pair in tables or combinations(names, 2)]
         store.add_round(Round(0, [], None, 0, None, [Table(at, pair, 0, deals, 1) for at, pair in enumerate(pairs)]))
-        store.take_up_round()
+        store.open_latest_round()
         for place, table in enumerate(store.round.tables):
             for turn, seating in enumerate(table.seatings):
                 heat = Assignment(place, turn, seating, list(range(deals)))

@@ -3,5 +3,5 @@ from arena.config.settings import SETTINGS
 
 
 def configure(keywords, file=None, bots=()):
-    """The settings of a command in an empty league."""
+    """Return the settings that a command would have in an empty league."""
     return read_given(keywords, SETTINGS, file, bots).settings

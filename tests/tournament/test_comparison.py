@@ -1,4 +1,4 @@
-"""`compare`, and the command over it."""
+"""Tests of `compare` and of the `arena compare` command."""
 
 import json
 import signal

@@ -1,4 +1,4 @@
-"""Each pairing with real bots, whose order is known."""
+"""Tests of each pairing, with real bots whose order of strength is known."""
 
 import json
 import random
@@ -33,7 +33,7 @@ def essence(games):
 def test_each_finds_the_known_order(arena, pairing, table):
     bots = throwers(arena, 3, 1, 4, 2)
     settings = {"game": "throw.py", "seed": "s", **TABLES.get(table, {"players": 1})}
-    if pairing == "knockout":  # Only a seeded one can give the lower places.
+    if pairing == "knockout":  # Only a seeded knockout can get the lower places right.
         arena.run(*bots, deals=6, **settings)
     standings = arena.run(*bots, deals=40, final=pairing == "knockout", **PAIRINGS[pairing], **settings)
     order = [row.bot for row in standings.rows]
@@ -59,7 +59,7 @@ def test_by_score_a_ladder_gives_all_the_same_opponents(arena):
 @pytest.mark.slow
 @pytest.mark.parametrize("pairing", PAIRINGS)
 def test_kills_leave_exactly_the_games_of_an_unbroken_run(arena, pairing):
-    """While kills are due, a process of one bot hangs after a few games. So the tournament outlasts them all."""
+    """Make one bot hang after a few games until the kills are done, so that the tournament outlasts them all."""
     gate, waiting = arena.gate()
     bots = throwers(arena, 1, 2, 3, 4)
     body = f"turns.append(1)\nif len(turns) > 4:\n    {waiting}\nreturn turn.legal[5]"
@@ -68,11 +68,11 @@ def test_kills_leave_exactly_the_games_of_an_unbroken_run(arena, pairing):
     gate.unlink()
     arena(*command, "--league", "unbroken")
     gate.touch()
-    chance, counts = random.Random(pairing), [0]
+    rng, counts = random.Random(pairing), [0]
     for _ in range(KILLS):
         run = arena.start(*command)
         arena.wait_until(lambda: (arena.league / "run.lock").exists() and len(recorded(arena)) > counts[-1])
-        arena.wait_until(lambda: chance.random() < 0.3)
+        arena.wait_until(lambda: rng.random() < 0.3)
         run.kill()
         assert run.wait() == -signal.SIGKILL
         counts.append(len(recorded(arena)))
@@ -92,8 +92,11 @@ def recorded(arena):
 
 
 @pytest.fixture(scope="module")
-def season(module_arena):
-    """Six submitted bots, of which the best two are one competitor's, and a night with a guest who beats them all."""
+def played_league(module_arena):
+    """Return a league with six submitted bots, and one tournament in which a guest bot beat them all.
+
+    One competitor owns the best two submitted bots.
+    """
     for script, competitor in zip(throwers(module_arena, *range(6)), ["a", "b", "c", "d", "e", "e"], strict=True):
         enter_unchecked(module_arena, script, competitor)
     module_arena.run(also=throwers(module_arena, 9), game="throw.py", deals=30, seed="s")
@@ -101,8 +104,8 @@ def season(module_arena):
 
 
 @pytest.fixture
-def copy(season, arena):
-    season.api.backup(arena.league)
+def copy(played_league, arena):
+    played_league.api.backup(arena.league)
     throwers(arena, 0, 7)
     return arena
 
@@ -111,7 +114,8 @@ def test_a_final_stands_apart_and_is_shown_first(copy):
     before = copy.api.standings()
     final = copy.run(game="throw.py", top=3, also="e7.py", final=True, deals=10, seed="s")
     assert [row.bot for row in final.rows] == ["e7", "e5", "e4", "e3"] and final.tournaments == [2]
-    assert final.games == 5 * 2 * 10  # Not e5 against e4, and none is lost to the season's same seed.
+    # e5 does not meet e4. No game is dropped for having the same seed as the earlier tournament.
+    assert final.games == 5 * 2 * 10
     after = copy.api.standings()
     assert (after.rows, after.tournaments, after.final.rows) == (before.rows, [1], final.rows)
     assert copy("standings").stdout.startswith("The final (tournament 2)")
@@ -121,7 +125,7 @@ def test_a_final_stands_apart_and_is_shown_first(copy):
     assert "comes from the standings of" in copy.notes[0]
     latest = copy.api.standings()
     assert (latest.rows, latest.final.tournaments) == (before.rows, [3])
-    assert "It replaces that of tournament 2." in latest.notes[-1]
+    assert "It replaces that of tournament 2." in latest.details[-1]
 
 
 def test_a_knockout_is_seeded_and_prints_its_bracket(copy):
@@ -170,7 +174,7 @@ def test_a_files_paths_start_from_its_folder_and_a_flag_adds_to_them(copy):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--top 7", "--top 7 is beyond the field: the standings rank 6 bots of it. Give --top 6 or fewer"),
+        ("--top 7", "--top 7 is too many: the standings rank only 6 bots in this field. Give --top 6 or fewer"),
         ("--top 1", "Raise --top."),
         ("--top 2", "would seat two bots of one competitor"),
         ("--top 2 --pairing ladder", "would seat two bots of one competitor"),
@@ -178,7 +182,7 @@ def test_a_files_paths_start_from_its_folder_and_a_flag_adds_to_them(copy):
         ("--pairing dutch", "takes one of round-robin, gauntlet, ladder, knockout, swiss"),
         ("--rounds 3", "Add --pairing swiss"),
         ("--podium 3", "Add --pairing ladder"),
-        ("--pairing ladder --podium 7", "beyond the field of 6 bots"),
+        ("--pairing ladder --podium 7", "more than the field's 6 bots"),
         ("--challenger e1", "Add --pairing gauntlet"),
         ("--pairing gauntlet", "needs a challenger"),
         ("e1 e2 --pairing gauntlet --challenger e1 --challenger e2", "every bot is a challenger"),
@@ -197,7 +201,7 @@ def test_there_is_a_file_for_each_pairing():
 
 
 def test_a_knockout_shares_its_time_among_its_rounds(copy, monkeypatch):
-    """The share of the time that is gone is given, as a real deadline would race the test."""
+    """Fake the share of the time that has passed, because a real deadline would race the test."""
     monkeypatch.setattr(StoredTournament, "time_gone", lambda _: 0.99)
     final = copy.run(game="throw.py", pairing="knockout", final=True, deals=10**6, duration="1h", also="e7.py")
     assert [row.rank for row in final.rows[:2]] == [1, 2] and final.games < 10**4

@@ -1,4 +1,4 @@
-"""`arena compare --record`."""
+"""Tests of `arena compare --record`."""
 
 import json
 import re
@@ -17,7 +17,10 @@ def compare(arena, a="e5.py", b="e4.py", **settings):
 
 
 def figures(result):
-    """What does not depend on the ids of the games. Sums in another order differ in their last digits."""
+    """Return a comparison as text, without its game ids and with rounded floats.
+
+    Sums taken in a different order differ in their last digits.
+    """
     parted = [(one.turn, one.ranks, one.scores) for one in result.parted]
     return re.sub(r"(\.\d{6})\d+", r"\1", repr(replace(result, tournament=None, parted=parted)))
 
@@ -45,7 +48,7 @@ def test_a_decided_test_plays_no_more_and_an_edited_bot_begins_another(arena):
 
 
 def test_the_split_shows_whom_a_change_helps_against_and_the_parted_deals_name_the_move(arena):
-    """With a die of two faces, an effort of 5 always beats 3, and neither 5 nor 1 beats 9."""
+    """Use a die with two faces, so that an effort of 5 always beats 3, and neither 5 nor 1 beats 9."""
     throwers(arena, 1, 3, 5, 9)
     flags = "--game", "throw.py", "--set", "die=2", "--players", 3, "--against", "e3.py", "--against", "e9.py"
     command = "compare", "e5.py", "e1.py", *flags, "--record", "--jobs", 1, "--seed", 1

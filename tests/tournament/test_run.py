@@ -1,4 +1,4 @@
-"""Tournaments, through the API."""
+"""Tests of running tournaments through the API."""
 
 import json
 import re
@@ -114,8 +114,8 @@ def test_a_run_says_where_the_time_went_and_that_its_games_are_few(arena, wary):
     slow = arena.bot("slow.py", "time.sleep(0.5)\nreturn 'heads'", "import time")
     arena.run(slow, wary[0], game="coin.py", deals=1)
     spent, few = arena.notes[-2:]
-    assert re.match(r"Where the time went: thinking \d+% \(slow \d+%\), start-up \d+% \(4 starts\), the arena", spent)
-    assert few.startswith("Warning: the games are few: a typical bot has 2") and "Raise `deals`" in few
+    assert re.match(r"Where the time went: thinking \d+% \(slow \d+%\), start-up \d+% \(4 starts\), Arena", spent)
+    assert few.startswith("Warning: a typical bot has only 2 rated games") and "Raise `deals`" in few
 
 
 def test_uneven_games_are_warned_of_with_the_bot_that_took_the_time(arena, wary):
@@ -126,7 +126,7 @@ def test_uneven_games_are_warned_of_with_the_bot_that_took_the_time(arena, wary)
 
     arena.run_until(is_rated, *wary[:2], stuck, *wary[2:], game="coin.py", duration="1h", move_time=60, seed="s")
     (uneven,) = [note for note in arena.notes if "uneven" in note]
-    assert re.search("stuck.* 0 rated games, and others up to 2. Resume the tournament", uneven)
+    assert re.search("stuck.* 0 rated games, and others have up to 2. Resume the tournament", uneven)
 
     costs = Costs()
     costs.total_seconds, costs.thinking_seconds[2] = 10, 9

@@ -1,4 +1,4 @@
-"""The schedule, on a simulated clock."""
+"""Tests of the schedule, on a simulated clock."""
 
 from collections import Counter
 from itertools import combinations
@@ -63,7 +63,7 @@ def test_one_slow_bot_in_any_place_leaves_the_games_even(slow, place):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 29])
-def test_an_eight_hour_night_plays_every_table_whoever_starts_slowly(place):
+def test_an_eight_hour_run_plays_every_table_whoever_starts_slowly(place):
     night = Night([Bot(3 if one == place else 0.01, 0.04) for one in range(30)], seconds=8 * HOURS).play()
     deals = Counter()
     for table, complete in night.complete().items():
@@ -82,7 +82,7 @@ def test_a_deadline_finds_quick_bots_even_with_every_game_rated_and_little_time_
 
 @pytest.mark.parametrize(("seats", "seconds", "tables"), [(4, 20, 510), (2, 8, 435)])
 def test_a_short_run_of_many_quick_bots_has_long_heats_and_even_tables(seats, seconds, tables):
-    """Here, as with real bots, a game alone costs several times as much as a game among many."""
+    """Simulate bots for which a single game costs several times as much as one among many, as with real bots."""
     night = Night([Bot(game=0.0008, at_once=4)] * 30, seats, seconds).play()
     deals = Counter()
     for table, complete in night.complete().items():
@@ -100,7 +100,7 @@ def test_an_interruption_finds_it_within_a_factor_of_two(bots, seats):
 
 
 @pytest.mark.parametrize("seats", [2, 4])
-def test_short_nights_rate_other_bots_at_other_tables(seats):
+def test_short_runs_rate_other_bots_at_other_tables(seats):
     nights = [Night([Bot(1, 2.0)] * 24, seats, 45, seed=seed).play() for seed in "abc"]
     met = [{pair for table in night.complete() for pair in combinations(sorted(table.circle), 2)} for night in nights]
     assert not set.intersection(*met)
@@ -114,7 +114,7 @@ def test_heats_grow_for_a_slow_bot_that_answers_many_turns_at_once():
 
 
 def test_with_little_room_heats_are_ordered_to_share_processes():
-    """The room is for 32 of 120 roles, so in a random order about 6,000 of the 8,160 seats would need a start."""
+    """Leave memory for 32 of 120 roles. In a random order, about 6,000 of the 8,160 seats would then need a start."""
     night = Night([HEAVY] * 30, deals=1, workers=1, room=32).play()
     assert len(night.heats) == 2040 and night.costs.starts < 3300
 
@@ -169,4 +169,4 @@ def test_only_a_bot_that_was_seen_to_wait_for_games_together_is_expected_to(seco
     for games, seconds in ((1, 10), (4, seconds_for_four)):
         report = HeatReport([SeatReport(games=64, seconds=seconds), SeatReport(games=64)], play_seconds=seconds)
         costs.add(seating, games, report, seconds)
-    assert at_least < costs.play(seating, 64) < at_most
+    assert at_least < costs.estimate_play_seconds(seating, 64) < at_most

@@ -1,4 +1,4 @@
-"""A run that is stopped has finished its short games first. They must not be all that it rates."""
+"""Tests that a stopped run is rated without bias, although its short games finish first."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ DEALS = 64
 
 
 def told_apart(games):
-    """`games` are (deal, rotation, ranks)."""
+    """Return whether the ratings separate two bots, given their games as (deal, rotation, ranks)."""
     if not games:
         return False
     deals, rotations, ranks = map(np.array, zip(*games, strict=True))
@@ -75,7 +75,7 @@ def test_a_run_that_is_interrupted_rates_only_a_beginning_of_its_deals_and_the_r
     rated = {game["deal"] for game in arena.games() if game["rated"]}
     labels = [f"d{deal_label(deal_from('s', 0, 0, number)):016x}" for number in range(30)]
     assert rated == set(labels[: len(rated)])
-    assert len(arena.games()) > 30 + len(rated)  # So some deals are complete, and wait.
+    assert len(arena.games()) > 30 + len(rated)  # So some deals are complete but not yet rated.
     assert "are not rated" in said and "Resume the tournament" in said
 
     gate.unlink()

@@ -1,4 +1,4 @@
-"""One bot fills a side."""
+"""Tests of games with teams, in which one bot fills every seat of a side."""
 
 import sqlite3
 from contextlib import closing
@@ -26,7 +26,8 @@ def test_a_good_bot_is_clearly_ahead_and_games_from_before_the_teams_stay_apart(
     assert (after.sides, len(after.seats)) == ([[0, 2], [1, 3]], 2)
     games = arena.games()
     assert {tuple(game["bots"]) for game in games} == {("good", "random") * 2, ("random", "good") * 2}
-    assert len({turn.log for turn in arena.api.turns(games[0]["id"]) if turn.bot == "good"}) == 2  # Processes.
+    # Each seat has its own process.
+    assert len({turn.log for turn in arena.api.turns(games[0]["id"]) if turn.bot == "good"}) == 2
     assert arena.api.standings(tournament=1).games == 120
     assert "Replayed 240 games: every record matches" in arena("replay", "--verify").stdout
     assert "Seats 0+2    Seats 1+3" in arena("standings").stdout
@@ -43,7 +44,7 @@ def test_a_league_of_release_1_warns_of_partners_that_always_won(arena):
     assert "declares teams=((0, 2), (1, 3))" in arena.api.standings().caveats[0]
 
 
-def test_a_fault_in_one_seat_costs_the_side_and_a_hopeless_side_is_withdrawn(arena):
+def test_a_fault_in_one_seat_costs_the_side_and_a_side_that_always_fails_is_withdrawn(arena):
     half = arena.bot("half.py", "assert turn.seat != 2\nreturn max(turn.legal)")
     broken = arena.bot("broken.py", "raise ValueError")
     arena.run(half, broken, "random", game=arena.write("pairs.py", PAIRS), deals=40, seed="s")
@@ -71,7 +72,7 @@ def test_teams_that_are_not_those_of_the_scores_fail_the_check(arena):
     assert "passed the check" in arena("check-game", arena.write("right.py", PAIRS)).stdout
 
 
-# It bids little, and plays its highest card.
+# A bot that bids low and plays its highest card.
 CAREFUL = """
 names = dict(zip(turn.view["names"], turn.legal))
 for wanted in ("Pass", "3"):

@@ -1,4 +1,4 @@
-"""Past versions and params, wherever a BOT goes."""
+"""Tests of naming past versions and giving params, in each command that takes a bot."""
 
 import pytest
 
@@ -9,7 +9,7 @@ RULES = {"game": "coin.py", "players": 2}
 
 @pytest.fixture(scope="module")
 def league(module_arena):
-    """`me` called heads, and now calls tails."""
+    """Return a league in which the first version of `me` calls heads, and the second calls tails."""
     module_arena.write("coin.py", COIN)
     module_arena.versions = [
         module_arena.submit(module_arena.bot("me.py", f"return {side!r}", f"print({side!r})"), **RULES).version
@@ -56,14 +56,14 @@ def test_one_file_plays_with_different_params_and_each_set_is_a_version(arena):
     assert calls(arena) == {("a", "heads"), ("b", "tails")}
     arena.run("a=me.py", "b=me.py", param=["b.place=0"], deals=1, **RULES)
     assert calls(arena, tournament=2) == {("a", "heads"), ("b", "heads")}
-    assert ") played with place=0." in arena("standings").stdout
+    assert ") played with place=0." in arena("standings", "--details").stdout
     rows = arena.api.standings(all_versions=True).rows
     assert sorted(row.bot for row in rows) == ["a", "b", "b"] and len({row.version for row in rows}) == 3
 
 
 @pytest.fixture
 def resubmitted(arena):
-    """Ann and Anna began with the same starter, and each has a second version."""
+    """Return a league in which Ann and Anna submitted the same starter bot, and then a second version each."""
     throwers(arena, 1, 8)
     for name in "ann", "anna":
         enter_unchecked(arena, "e1.py", name.title(), name)

@@ -1,4 +1,4 @@
-"""A played game stands, and only a hopeless bot is withdrawn."""
+"""Tests that played games always count, and that only a bot that keeps failing is withdrawn."""
 
 import pytest
 
@@ -22,7 +22,7 @@ def withdrawn(standings):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("length", [{"deals": 200}, {"duration": "1h"}], ids=["deals", "deadline"])
-def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
+def test_a_bot_that_breaks_during_a_run_voids_nothing(coin, length):
     coin.bot("bomb.py", "assert next(moves) < 40\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
     standings = coin.run_until(lambda games: games > 2000, "bomb.py", *SOUND, game="coin.py", **length)
     games, bomb = coin.games(), standings.rows[-1]
@@ -35,7 +35,7 @@ def test_a_bot_that_breaks_in_the_night_voids_nothing(coin, length):
 @pytest.mark.slow
 @pytest.mark.parametrize(("jobs", "others"), [(1, 3), (2, 4)])
 def test_one_that_breaks_amid_long_heats_is_withdrawn_long_before_its_round_ends(coin, jobs, others):
-    """Here a round has more than 25,000 games of it."""
+    """Use a round in which the failing bot would play more than 25,000 games."""
     coin.bot("bomb.py", "assert next(moves) < 700\nreturn 'heads'", "moves = iter(range(10**9))", "games=64")
     field = "bomb.py", *(f"sound{number}=sound.py" for number in range(others))
     seen = []
@@ -65,7 +65,7 @@ def test_of_two_bots_that_always_crash_both_are_withdrawn(coin, field, length):
 @pytest.mark.parametrize("when", ["turn.rng.random() < 0.6", "turn.seat != 2"], ids=["by chance", "in two seats"])
 @pytest.mark.parametrize("length", [{"deals": 100}, {"duration": "1h"}], ids=["deals", "deadline"])
 def test_a_bot_that_fails_often_but_not_always_stays_in(coin, when, length):
-    """Its faults end their games at once, so under `games=64` they come in long before the sound ones."""
+    """Use `games=64`, so that the games with a fault, which end at once, arrive long before the others."""
     body = f"assert not turn.memory.setdefault('fails', {when})\nreturn turn.legal[0]"
     field = coin.bot("flaky.py", body, play="games=64"), *SOUND[:2]
     rules = {"game": "coin.py", "players": 3, "options": {"walk": 9}, "seed": "s"}
@@ -73,7 +73,7 @@ def test_a_bot_that_fails_often_but_not_always_stays_in(coin, when, length):
     assert not withdrawn(standings) and (standings.rows[-1].bot, standings.rows[-1].rank) == ("flaky", 3)
 
 
-def test_a_champion_that_crashes_all_night_is_last_until_it_plays_soundly_again(arena):
+def test_a_champion_that_crashes_for_a_whole_run_is_last_until_it_plays_soundly_again(arena):
     gate, _ = arena.gate()
     body = f"assert not os.path.exists({str(gate)!r})\nreturn max(turn.legal, key=lambda action: action.kind == 'pair')"
     field = arena.bot("champion.py", body, "import os", "games=64"), arena.bot("idle.py", play="games=64")

@@ -1,4 +1,4 @@
-"""The common mistakes, and what a competitor is told of each."""
+"""Tests of the advice that a bot's check gives for each common mistake."""
 
 import shutil
 
@@ -23,7 +23,7 @@ MISTAKES = {
     "syntax": ({"body": "return turn.legal[0"}, ['File "me.py", line', "SyntaxError", "it has a syntax error"]),
     "package": ({"top": "import no_such_package"}, ["ModuleNotFoundError", 'dependencies = ["no_such_package"]']),
     "import": ({"body": "return random.choice(turn.legal)"}, ["import or define random"]),
-    "none": ({"body": "pass"}, ["choose returned None", "The position:", "Legal: "]),
+    "none": ({"body": "pass"}, ["choose returned None", "The position:", "Legal actions: "]),
     "kind": ({"body": "return 'pair'"}, ["played 'pair'", "one element of turn.legal"]),
     "list": ({"body": "return turn.legal"}, ["[Action(kind=", "one element of turn.legal"]),
     "raises": ({"body": "print('so far')\nreturn 1 / 0"}, ["return 1 / 0", "ZeroDivisionError", "so far"]),
@@ -43,7 +43,7 @@ MISTAKES = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_it_says_how_to_mend(arena, check, mistake):
+def test_it_says_how_to_fix_each_mistake(arena, check, mistake):
     script, expected = MISTAKES[mistake]
     report = check(read_source("me", arena.folder / arena.bot("me.py", **script)))
     assert not report.passed
@@ -58,7 +58,7 @@ def test_it_says_how_to_mend(arena, check, mistake):
     [
         ("return NULL;", False, "not a copy, its kind or nothing"),
         ("return *(const ArenaAction *volatile *)8;", False, "null pointer"),
-        ("return turn->legal;", True, "give the folder as the bot"),
+        ("return turn->legal;", True, "give the directory as the bot"),
     ],
 )
 def test_a_bot_in_c_gets_advice_for_c(arena, check, ending, alone, told):
@@ -75,7 +75,7 @@ def test_it_knows_a_missing_call_of_play(arena, check):
 
 
 @pytest.mark.slow
-def test_chance_from_elsewhere_is_only_a_note(arena, check):
+def test_randomness_from_elsewhere_is_only_a_note(arena, check):
     arena.bot("me.py", "return random.choice(turn.legal)", "import random", "games=64")
     report = check(read_source("me", arena.folder / "me.py"))
     assert report.passed and "turn.rng" in report.notes[0]
@@ -106,7 +106,7 @@ def test_a_check_ends_at_its_cap_on_wall_time(arena, check, monkeypatch):
     monkeypatch.setattr("arena.workbench.bot_check.games.WALL_SECONDS", 1)
     script = arena.bot("me.py", "time.sleep(0.1)\nreturn turn.legal[0]", "import time")
     report = check(read_source("me", arena.folder / script))
-    assert "some of its games did not" in report.notes[-1]
+    assert "some of its games did not finish" in report.notes[-1]
 
 
 def test_the_command_knows_a_script_named_like_a_standard_module_and_writes_nothing(arena):

@@ -10,7 +10,7 @@ from arena.games import Ruleset
 from arena.practice import make_turn
 from arena.shipped import shipped
 
-# It logs what it is told. It separates words by tabs, has a Latin-1 name, and with `nodes` searches until `stop`.
+# An engine that logs its input. It separates words by tabs, has a Latin-1 name, and with `nodes` searches until `stop`.
 UCI_ENGINE = r"""
 import sys
 ANNOUNCED = b'''id author Andr\xe9
@@ -29,7 +29,7 @@ for line in sys.stdin:
     sys.stdout.buffer.write(answers.get(line.strip(), b"") + b"\r\n")
     sys.stdout.flush()
 """
-# It plays the moves that it is given, and then resigns.
+# An engine that plays the moves in its arguments, and then resigns.
 GTP_ENGINE = r"""
 import sys
 moves = sys.argv[1:]
@@ -42,7 +42,7 @@ for line in sys.stdin:
 
 @pytest.fixture
 def adapter(arena):
-    """Load an example, and return its `choose` with the command of an engine."""
+    """Yield a function that loads an example adapter, and returns its `choose` and the command of a test engine."""
     loaded = []
 
     def load(name, source, *arguments):
@@ -58,7 +58,10 @@ def adapter(arena):
 
 @pytest.fixture
 def first_move(adapter, tmp_path):
-    """Ask the UCI example for White's first move. Return the move, and the lines that the engine was sent."""
+    """Return a function that asks the UCI example for White's first move.
+
+    That function returns the move and the lines that the engine was sent.
+    """
 
     def ask(seconds=600, **params):
         choose, command = adapter("uci", UCI_ENGINE, tmp_path / "log")

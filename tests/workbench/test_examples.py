@@ -1,4 +1,4 @@
-"""What `arena new --example` writes: it runs as it is, and its replays fit a phone."""
+"""Tests that each example of `arena new --example` runs unchanged, and that its replays fit a phone's screen."""
 
 import os
 import site
@@ -67,13 +67,13 @@ def test_the_replays_are_drawn_and_fit_both_widths(contest, page):
 
 def test_nothing_is_overwritten_and_a_wrong_name_is_explained(arena):
     arena("new", "--example", "Whist", "mine")
-    assert "already there" in arena.refuses("new", "mine", "--example", "ants")
+    assert "already exists" in arena.refuses("new", "mine", "--example", "ants")
     assert 'Did you mean "packing"' in arena.refuses("new", "--example", "pack")
-    assert "is a folder" in arena.refuses("new", "--example", "ants", "ants.py")
+    assert "is a directory" in arena.refuses("new", "--example", "ants", "ants.py")
     assert "--example NAME" in arena.refuses("new")
 
 
-# Each knows the rules only through OpenSpiel, so it answers legally only if the adapter has told it every move.
+# Each engine knows the rules only through OpenSpiel, so it answers legally only if the adapter has told it every move.
 ENGINES = {
     "uci": """
         for words in map(str.split, sys.stdin):

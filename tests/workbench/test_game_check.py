@@ -1,4 +1,4 @@
-"""Each kind of mistake in a game is one row: an edit to a sound game, and what its author must be told."""
+"""Tests of the game check. Each case edits a correct game, and gives the message that its author must see."""
 
 import pytest
 
@@ -52,7 +52,7 @@ def test_a_sound_game_has_no_problems(tmp_path):
             "race.py, line 14, in apply: ZeroDivisionError",
         ),
         ("len(action)", "{'walk': 1, 'run': 2, 'jump': 3}[action]", "KeyError: 'hop'"),
-        ("list(self.steps)}", "1 // (6 - len(self.steps))}", "a game that is over, and there: "),
+        ("list(self.steps)}", "1 // (6 - len(self.steps))}", "shown after its end, as a replay does: "),
         ("def scores", "def score", "no `scores` method"),
         ("[len(self.steps) % 2] if", "len(self.steps) % 2 if", "`acting` must return a list"),
         ("[len(self.steps) % 2] if", "[0, 0] if", "each seat once"),
@@ -65,12 +65,12 @@ def test_a_sound_game_has_no_problems(tmp_path):
         ("# more", "catalogue = classmethod(lambda *_: ['go'])", 'a dict with a "kind"'),
         ("self.luck.shuffled(range(20))", "random.sample(range(20), 20)", "from `self.luck`"),
         ("self.dice.pop()", "random.random()", "from `self.luck`"),
-        ("self.dice.pop()", "len(self._inboxes)", "when nobody listens"),
+        ("self.dice.pop()", "len(self._inboxes)", "when no seat receives its events"),
         ("# more", SHALLOW + "return twin", "changes the original"),
         (
             "# more",
             SHALLOW + "twin.steps = self.steps[:]; twin.dice = sorted(self.dice); return twin",
-            "a copy goes on",
+            "a copy plays differently",
         ),
         (
             "# more",
@@ -81,7 +81,7 @@ def test_a_sound_game_has_no_problems(tmp_path):
         ("list(self.steps)", "set(self.steps)", "type set"),
         ("list(self.steps)", "{0: 1}", "Use text for keys"),
         ("list(self.steps)", "2**70", "64 bits"),
-        ('"seat": seat', '"seat": seat, "steps": self.steps', "changes after it was handed out"),
+        ('"seat": seat', '"seat": seat, "steps": self.steps', "changes after the game returned it"),
         ('"seat": seat', '"who": seat', 'and a "seat"'),
         ("sum(self.steps[1::2])", "float('nan')", "`scores` must give"),
         ("# more", "def ranks(self): return [0, 1]", "`ranks` must give"),

@@ -1,4 +1,4 @@
-"""`arena play`."""
+"""Tests of `arena play`."""
 
 import signal
 import subprocess

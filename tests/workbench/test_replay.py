@@ -1,4 +1,4 @@
-"""`arena replay`, on one league with two rulesets."""
+"""Tests of `arena replay`, on one league with two rulesets."""
 
 import os
 import pty
@@ -11,8 +11,8 @@ import pytest
 from arena.league.database import LeagueDatabase
 from arena.league.games import find_stored_game
 from arena.league.tournaments import find_tournament
-from arena.workbench.audit import audit
 from arena.workbench.story import Story, seat_names
+from arena.workbench.verify import verify_games
 
 CRASHER = """
     turn.memory["turns"] = turns = turn.memory.get("turns", 0) + 1
@@ -26,7 +26,7 @@ MENDED = """
     usual = turn.rng.choice(turn.legal)
     return next(action for action in turn.legal if (action != usual) == (turns == 2))
 """
-# No kit: it writes a digest of all its messages to stderr, which the league keeps and `replay --bot` passes on.
+# A bot with no kit. It writes a hash of its messages to stderr, which the league stores and `replay --bot` shows.
 RECORDER = """
     import hashlib, os, sys, msgpack
     messages, seen = msgpack.Unpacker(), hashlib.sha256()
@@ -45,7 +45,7 @@ RECORDER = """
 
 @pytest.fixture(scope="module")
 def played(module_arena):
-    """Games 1 and 2 are of Cover Your Assets, and 3 and 4 of Cover-cover."""
+    """Return a league in which games 1 and 2 are of Cover Your Assets, and games 3 and 4 are of Cover-cover."""
     arena = module_arena
     bots = arena.bot("crasher.py", CRASHER), arena.write("recorder.py", RECORDER)
     arena.run(*bots, players=2, deals=1, seed="replay")
@@ -133,7 +133,7 @@ def test_verify_fails_on_a_mismatch(played, tmp_path):
 )
 def test_verify_names_each_spoiled_record_and_goes_on(played, tmp_path, statement, games, how):
     with LeagueDatabase(tampered(played, tmp_path, statement)) as league:
-        found = audit(league, [1, 2, 3, 4], lambda _: None)
+        found = verify_games(league, [1, 2, 3, 4], lambda _: None)
     assert list(found.mismatches) == games
     assert all(how in reason for reason in found.mismatches.values())
     assert found.agreeing == 4 - len(games)
@@ -161,7 +161,7 @@ def test_a_changed_script_shows_where_it_differs(played):
     assert "did not happen again" in text
 
 
-def test_a_bot_without_the_kit_gets_the_very_messages_that_the_arena_sent(played):
+def test_a_bot_without_the_kit_gets_the_very_messages_that_arena_sent(played):
     done = played.process("replay", 1, "--seat", 1 - played.seat, "--bot", "recorder.py")
     (digest,) = [line for line in done.stderr.splitlines() if line.startswith("seen")]
     assert digest in played("logs", "recorder").stdout

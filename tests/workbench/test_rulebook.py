@@ -1,4 +1,4 @@
-"""`arena rules`."""
+"""Tests of `arena rules`."""
 
 import json
 
@@ -35,7 +35,7 @@ def test_everything_that_a_bot_meets_is_listed(ruleset):
     assert {*ruleset.options, *ruleset.start(b"").view(0), *kinds, *ruleset.game.event_help} <= listed
 
 
-def test_the_catalogue_is_numbered_as_on_the_wire():
+def test_the_catalogue_is_numbered_as_in_the_protocol():
     ruleset = Ruleset(players=3)
     listed = [line.split(maxsplit=1) for line in catalogue_lines(ruleset)]
     assert [int(number) for number, _ in listed] == list(range(len(ruleset.catalogue)))

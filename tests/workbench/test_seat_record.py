@@ -1,4 +1,4 @@
-"""The file of one seat."""
+"""Tests of the downloadable file that holds one seat of a recorded game."""
 
 import json
 
@@ -13,7 +13,7 @@ from tests.support.games import AUCTION
 
 @pytest.fixture(scope="module")
 def saved(module_arena):
-    """A seat of a game whose file is gone, whose moves are free-form, and whose view has a number as a key."""
+    """Return the file of a seat in a game with free-form moves, whose view has a number as a key."""
     module_arena.write("auction.py", AUCTION.replace('{"value": self.values[seat]}', "{7: self.values[seat]}"))
     module_arena.bot("me.py", "return turn.view[7] * turn.params.get('share', 0)")
     module_arena.run("me.py", "random", game="auction.py", deals=1, seed="bids", param={"me": {"share": 0.5}})
@@ -39,7 +39,7 @@ def test_a_param_also_reaches_a_bot_that_replays_a_leagues_game(saved, module_ar
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda text: text[:-9], "is not a seat of a game"),
+        (lambda text: text[:-9], "is not a seat's file"),
         (lambda text: '{"error": "That is not one of your seats."}', "Download your seat again"),
         (lambda text: json.dumps(json.loads(text) | {"exact": None, "seat": 5}), "is damaged"),
     ],

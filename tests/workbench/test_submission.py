@@ -1,3 +1,5 @@
+"""Tests of submitting bots, including their builds and packages."""
+
 import json
 import os
 import shutil
@@ -76,7 +78,7 @@ def test_packages_come_only_from_wheels_of_the_index(arena, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_submitted_bot_that_can_no_longer_be_built_does_not_cost_the_night(arena):
+def test_a_submitted_bot_that_can_no_longer_be_built_does_not_stop_the_run(arena):
     arena.bot("class/a.py")
     arena.bot("class/b.py")
     arena.bot("class/fragile/bot.py")
@@ -86,7 +88,7 @@ def test_a_submitted_bot_that_can_no_longer_be_built_does_not_cost_the_night(are
     needs.unlink()
     shutil.rmtree(arena.league / "cache")
     standings = arena.run(players=2, deals=1)
-    assert any("left out, with no fault. fragile: its build failed" in note for note in arena.notes)
+    assert any("left out, but gets no fault. fragile: its build failed" in note for note in arena.notes)
     assert standings.notes[-1].startswith("fragile was left out")
     assert arena.standings().keys() == {"a", "b"}
 

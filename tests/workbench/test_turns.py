@@ -1,4 +1,4 @@
-"""Recorded games as their decisions."""
+"""Tests of listing the decisions in recorded games."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""A real Dask scheduler and real workers, all on loopback."""
+"""Tests with a real Dask scheduler and real workers, all on loopback."""
 
 import json
 import os
@@ -29,7 +29,7 @@ WEAKER = f"{NO_LANDLOCK}\nfrom dask.__main__ import main; main()"
 
 
 def test_workers_come_and_go_and_the_games_are_those_of_a_local_run(arena, cluster):
-    # It is a folder with data, and waits for as long as the test needs the tournament to last.
+    # The bot is a directory with a data file. It waits for as long as the test needs the tournament to last.
     arena.write("me/first.txt", "0")
     gate, waiting = arena.gate()
     arena.bot("me/bot.py", f"{waiting}\nreturn turn.legal[first]", "first = int(open('first.txt').read())")
@@ -44,7 +44,7 @@ def test_workers_come_and_go_and_the_games_are_those_of_a_local_run(arena, clust
     cluster.worker("old", PYTHONPATH=str(other))
     cluster.worker("weak", start=("-c", WEAKER))
     said = read_until(run, "Worker old", "Worker weak")
-    assert "is refused: it has Arena 0.0.1" in said and "is refused: its sandbox is weaker, without: files" in said
+    assert "is refused: it has Arena 0.0.1" in said and "is refused: its sandbox lacks these protections: files" in said
 
     arena.wait_until(lambda: len(psutil.Process(doomed.pid).children(recursive=True)) > 2)
     doomed.kill()
@@ -58,7 +58,7 @@ def test_workers_come_and_go_and_the_games_are_those_of_a_local_run(arena, clust
 
 
 def installed_game(folder, walk):
-    """What a package with a game leaves on the path."""
+    """Write the files of an installed package that provides a game, and return their directory."""
     (info := folder / "coin-1.0.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: coin\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[arena.games]\ncoin = coin_game\n")

@@ -1,4 +1,4 @@
-"""Who can reach a cluster, and which clusters Arena refuses. No test connects to another host, or looks one up."""
+"""Tests of who can reach a cluster, and which clusters Arena refuses. None connects to or looks up another host."""
 
 import asyncio
 import json
@@ -40,11 +40,11 @@ main()
 
 @pytest.fixture(autouse=True)
 def key(arena, tmp_path, monkeypatch):
-    """Give the commands a key's path and a Dask configuration of their own, and keep them on loopback."""
+    """Give the commands their own key path and Dask configuration, and restrict them to loopback."""
     path = tmp_path / "keys/cluster.pem"
     monkeypatch.setenv("ARENA_CLUSTER_KEY", str(path))
     arena.environment |= {"ARENA_CLUSTER_KEY": str(path), "DASK_CONFIG": str(tmp_path / "dask.yaml")}
-    (temporary := tmp_path / "tmp").mkdir()  # A killed scheduler or worker leaves its folder behind.
+    (temporary := tmp_path / "tmp").mkdir()  # A killed scheduler or worker leaves its directory behind.
     arena.environment["TMPDIR"] = str(temporary)
     arena.command[-2:] = "-c", ONLY_LOOPBACK
     return path
@@ -64,7 +64,7 @@ def start_cluster(arena):
 
 
 def documented_tls(key):
-    """Return the page's configuration for Dask, with this file as each certificate and key."""
+    """Return the Dask configuration from the manual, with this file as every certificate and key."""
     return re.sub(r"/etc/arena/\w+\.pem", str(key), re.search(r"(?s)```yaml\n(.*?)```", PAGE)[1])
 
 
@@ -172,8 +172,8 @@ def test_the_documented_commands_play_and_admit_nobody_without_the_key(arena, ke
 
     other = arena.environment["ARENA_CLUSTER_KEY"] = str(tmp_path / "other.pem")
     arena.process(*make_key)
-    for stranger in (work, run):
-        assert f"does not use the key {other}" in arena.process(*stranger, code=2).stderr.splitlines()[-1]
+    for outsider in (work, run):
+        assert f"does not use the key {other}" in arena.process(*outsider, code=2).stderr.splitlines()[-1]
     assert "leave out tcp://" in arena.process(*PAIR, "--cluster", f"tcp://{address}", code=2).stderr
     for process in (worker, scheduler):
         (port,) = ports_of(process)
@@ -192,9 +192,9 @@ def test_the_documented_commands_play_and_admit_nobody_without_the_key(arena, ke
 
 
 def spy_on(arena, key):
-    """Put the key in a folder that bots can read. Return a bot that crashes unless only the key is hidden there."""
+    """Make the key's directory readable by bots. Return a bot that crashes unless the key alone is hidden there."""
     (key.parent / "neighbour").write_text("readable")
-    # Bots can read the folder of the msgpack that Arena imports.
+    # Bots can read the directory of the msgpack that Arena imports.
     (key.parent / "msgpack").symlink_to(Path(msgpack.__file__).parent)
     arena.environment["PYTHONPATH"] = str(key.parent)
     check = f"""
@@ -213,7 +213,9 @@ def test_no_bot_can_read_the_key_here_or_on_a_worker(arena, key):
     command = "run", spy_on(arena, key), *PAIR[2:]
     arena.process(*command)
     *_, address = start_cluster(arena)
-    arena.environment["ARENA_CLUSTER_KEY"] = str(copy := arena.folder / "copy.pem")  # Only the worker knows its own.
+    arena.environment["ARENA_CLUSTER_KEY"] = str(
+        copy := arena.folder / "copy.pem"
+    )  # Only the worker knows the original's path.
     copy.touch(0o600)
     copy.write_bytes(key.read_bytes())
     arena.process(*command, "--cluster", address)
@@ -239,7 +241,7 @@ def test_certificates_in_dasks_configuration_work_and_are_hidden_from_bots(arena
 
 
 class FakeClient:
-    """Stands in for Dask's client, so that nothing connects. Any call to a worker is recorded, and fails."""
+    """A replacement for Dask's client that connects to nothing. It records each call to a worker, and fails it."""
 
     def __init__(self):
         self.connected_to, self.called = [], []
@@ -269,7 +271,7 @@ class FakeClient:
 def client(monkeypatch):
     client = FakeClient()
     client.list_worker("tcp://127.0.0.1:1")
-    monkeypatch.setattr(dask_client, "_client", client.connect)
+    monkeypatch.setattr(dask_client, "_create_dask_client", client.connect)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("it looked up a name"))
     return client
 

@@ -5,9 +5,8 @@ from random import Random
 from typing import Any, Self
 
 from arena.games.cover_cover import words
-from arena.games.cover_cover.cards import DECK, RANKS, hand_size
 from arena.games.cover_cover.knowledge import Knowledge
-from arena.games.cover_cover.state import CoverCoverState
+from arena.games.cover_cover.state import DECK, RANKS, CoverCoverState, hand_size
 from arena.games.game import Event, View, ranks_of
 from arena.games.luck import Luck
 from arena.games.options import Option
@@ -16,7 +15,7 @@ MAX_TRICKS = 100_000
 
 
 class CoverCover(CoverCoverState):
-    """One game."""
+    """A game of Cover-cover, in which the highest card wins each trick and the last seat with cards wins the game."""
 
     name = "cover-cover"
     min_players = 2
@@ -37,10 +36,11 @@ class CoverCover(CoverCoverState):
         self.tricks = self.ties = 0
         self.went_out = [None] * self.players
         self.positions = set()
-        self._is_repeat()
-        self._ask("flip", tuple(range(self.players)))
+        self._record_position_and_check_repeat()
+        self._begin_step("flip", tuple(range(self.players)))
 
-    def _ask(self, step: str, seats: tuple[int, ...]) -> None:
+    def _begin_step(self, step: str, seats: tuple[int, ...]) -> None:
+        """Begin a step ("flip", "cover" or "pick") in which these seats must act."""
         self.step = step
         self.contenders = self.waiting = seats
 
@@ -54,30 +54,31 @@ class CoverCover(CoverCoverState):
 
     def apply(self, seat: int, action: str) -> None:
         if self.step == "pick":
-            self._pick(seat, action[-1])
+            self._pick_up_card(seat, action[-1])
             return
         place = self.waiting.index(seat)
         self.waiting = self.waiting[:place] + self.waiting[place + 1 :]
-        if not self.waiting:  # The cards are turned together, once everybody has acted.
+        if not self.waiting:  # All cards are turned together, once every seat has acted.
             for contender in self.contenders:
-                self._lay(contender)
-            self._compare()
+                self._lay_cards(contender)
+            self._compare_laid_cards()
 
-    # A trick
+    # Playing a trick
 
-    def _lay(self, seat: int) -> None:
+    def _lay_cards(self, seat: int) -> None:
+        """Move the seat's top card to the trick or, in a cover, its top two cards."""
         if self.step == "flip":
-            card = self.laid[seat] = self._next_card(seat)
+            card = self.laid[seat] = self._pop_top_card(seat)
             if self._inboxes:
                 self.tell({"kind": "flip", "seat": seat, "card": card})
         else:
-            cards = self._next_card(seat) + self._next_card(seat)
+            cards = self._pop_top_card(seat) + self._pop_top_card(seat)
             self.laid[seat] += cards
             if self._inboxes:
                 self.tell({"kind": "cover", "seat": seat, "count": len(cards), "card": cards[1:] or None})
 
-    def _next_card(self, seat: int) -> str:
-        """Take the seat's top card. Return "" if it has none."""
+    def _pop_top_card(self, seat: int) -> str:
+        """Remove and return the seat's top card, refilling an empty hand first. Return "" if it has none."""
         hand = self.hands[seat]
         if not hand:
             hand, self.piles[seat] = self.piles[seat], ""
@@ -88,7 +89,8 @@ class CoverCover(CoverCoverState):
         self.hands[seat] = hand[1:]
         return hand[:1]
 
-    def _compare(self) -> None:
+    def _compare_laid_cards(self) -> None:
+        """Compare the face-up cards, and then award the trick, start a cover for a tie, or carry the pot over."""
         laid = self.laid
         most = max([len(laid[seat]) for seat in self.contenders])
         leaders = [seat for seat in self.contenders if len(laid[seat]) == most]
@@ -97,28 +99,29 @@ class CoverCover(CoverCoverState):
             leaders = [seat for seat in leaders if laid[seat][-1] == highest]
             if len(leaders) > 1:
                 self.ties += 1
-                self._ask("cover", tuple(leaders))
+                self._begin_step("cover", tuple(leaders))
                 return
         if len(leaders) == 1:
-            self._win(leaders[0])
-        else:  # They all ran short, and none laid most.
+            self._award_trick(leaders[0])
+        else:  # They all ran out of cards, and none laid more than the rest.
             self.carried += "".join(laid)
             self._end_trick(None)
 
-    def _win(self, winner: int) -> None:
+    def _award_trick(self, winner: int) -> None:
+        """Give the trick to the winner or, with pickup=choose, ask the winner to pick up its cards."""
         self.piles[winner] += self.carried
         self.carried = ""
         cards = "".join(self.laid[winner:] + self.laid[:winner])
         if self.options["pickup"] == "choose":
             self.unpicked = "".join([run[::2] for run in self.laid])
-            self._ask("pick", (winner,))
+            self._begin_step("pick", (winner,))
             return
         if self.options["pickup"] == "random":
             cards = "".join(self.luck.shuffled(cards, f"pickup {winner}"))
         self.piles[winner] += cards
         self._end_trick(winner)
 
-    def _pick(self, winner: int, card: str) -> None:
+    def _pick_up_card(self, winner: int, card: str) -> None:
         self.unpicked = self.unpicked.replace(card, "", 1)
         self.piles[winner] += card
         if self._inboxes:
@@ -128,6 +131,7 @@ class CoverCover(CoverCoverState):
             self._end_trick(winner)
 
     def _end_trick(self, winner: int | None) -> None:
+        """Eliminate the seats that have no cards left, and then start the next trick or end the game."""
         self.tricks += 1
         if self._inboxes:
             covers = tuple("".join([run[1::2] for run in self.laid]))
@@ -144,13 +148,16 @@ class CoverCover(CoverCoverState):
         if len(still_in) == 1:
             self.piles[still_in[0]] += self.carried
             self.carried = ""
-        elif still_in and (self._is_repeat() or self.tricks >= MAX_TRICKS):
+        elif still_in and (self._record_position_and_check_repeat() or self.tricks >= MAX_TRICKS):
             self.tell({"kind": "stop", "seat": None, "reason": "limit" if self.tricks >= MAX_TRICKS else "repeat"})
             still_in = []
-        self._ask("flip", tuple(still_in) if len(still_in) > 1 else ())
+        self._begin_step("flip", tuple(still_in) if len(still_in) > 1 else ())
 
-    def _is_repeat(self) -> bool:
-        """Note this position, and say whether it has come before. With luck or choice ahead, that proves nothing."""
+    def _record_position_and_check_repeat(self) -> bool:
+        """Record this position, and return whether it has occurred before, in which case the game would never end.
+
+        Return False if the options involve shuffling or choices, since a repeated position then proves nothing.
+        """
         if self.options["pickup"] != "winner" or self.options["pile"] == "shuffle":
             return False
         position = " ".join([*self.hands, *self.piles, self.carried])
@@ -176,10 +183,10 @@ class CoverCover(CoverCoverState):
             pot = len(self.unpicked) + sum([len(run) // 2 for run in self.laid])
         return {"cards": cards, "up": [run[::2][-1:] or None for run in self.laid], "pot": pot}
 
-    # The rest of `Game`
+    # The other methods of `Game`
 
     def fallback(self, seat: int, rng: Random) -> str:
-        """Pick so that the highest cards come back soonest."""
+        """Return the only legal action, or the pick that brings the highest cards back into play soonest."""
         return self.legal(seat)[0 if self.options["pile"] == "stack" else -1]
 
     @classmethod

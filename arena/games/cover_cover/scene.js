@@ -1,4 +1,4 @@
-// Draws the scene of scene.py, with the helpers of the site's drawing.js.
+// Draws Cover-cover from the data that scene.py sends, using the helpers in the site's drawing.js.
 "use strict";
 drawings.tricks = (({ make, seat, seats }) => {
   const card = (rank) => (rank === "?" ? make("div", "card back") : make("div", "card rank", rank === "T" ? "10" : rank));
@@ -23,7 +23,7 @@ drawings.tricks = (({ make, seat, seats }) => {
     return [make("div", "middle", make("div", "duel", heading)), seats(replay, player)];
   }
 
-  // A person clicks their own pile to turn a card, or one of the cards that they have won to pick it up.
+  // A player clicks their own pile to turn a card, or clicks a card that they have won to pick it up.
   function hand(replay, { scene }, choices) {
     if (!choices.length) return scene.cards[replay.viewer] ? [{ face: card("?"), label: "Your cards", choices: [], playsAtOnce: true }] : [];
     return choices.map(({ kind, action, words }, place) => ({ face: card(kind === "pick" ? action.at(-1) : "?"), label: words, choices: [place], playsAtOnce: true }));

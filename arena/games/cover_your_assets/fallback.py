@@ -1,4 +1,4 @@
-"""How a seat is played once its bot has failed: greedily, from its view alone."""
+"""The greedy strategy that plays a seat after its bot has failed. It uses only the seat's view."""
 
 from collections.abc import Mapping, Sequence
 from random import Random
@@ -10,15 +10,18 @@ from arena.games.game import View
 def greedy_action(
     view: View, legal: Sequence[int], plays: Sequence[Play], values: Mapping[str, int], rng: Random
 ) -> int:
-    """The action with the most money in it. Ties are drawn by lot, so that no seat is picked on."""
-    merits = [_merit(plays[action], view, values) for action in legal]
+    """Return the legal action that gains the most money. Ties are broken at random, so that no seat is singled out."""
+    merits = [_greedy_sort_key(plays[action], view, values) for action in legal]
     most = max(merits)
     best = [action for action, merit in zip(legal, merits, strict=True) if merit == most]
     return best[int(rng.random() * len(best))]
 
 
-def _merit(play: Play, view: View, values: Mapping[str, int]) -> tuple[int, int]:
-    """Gaining comes before stopping, and stopping before giving a card away. Dollars settle the rest."""
+def _greedy_sort_key(play: Play, view: View, values: Mapping[str, int]) -> tuple[int, int]:
+    """Return a sort key for an action, which is greater for a better one.
+
+    An action that gains cards beats one that stops, which beats a discard. Dollars decide within each group.
+    """
     spent = sum(values.get(card, 0) for card in play.cards)
     match play.kind:
         case "pair" | "improve":
@@ -28,11 +31,11 @@ def _merit(play: Play, view: View, values: Mapping[str, int]) -> tuple[int, int]
         case "draft":
             return 2, spent + values[play.asset]
         case "challenge":
-            return 2, view["stacks"][play.target][-play.depth][1] - spent // 100  # The cheapest cards that will do.
+            return 2, view["stacks"][play.target][-play.depth][1] - spent // 100  # Prefer the cheapest cards.
         case "answer":
             return 2, -spent
         case "fold" | "done":
             return 1, 0
         case "discard":
             return 0, -spent
-    return -1, 0  # A Swap or a Move is as likely to help an opponent, unless it is thought through.
+    return -1, 0  # Without planning, a Swap or a Move is just as likely to help an opponent.

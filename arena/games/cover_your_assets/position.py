@@ -1,4 +1,4 @@
-"""A position, from part of a view that a person wrote. The rules then work out what is legal in it."""
+"""Build a game of Cover Your Assets from a partial, hand-written view, for `arena.practice.make_turn`."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,6 +14,10 @@ from arena.hints import unknown
 def lay_out(
     view: Mapping[str, Any], seat: int, players: int | None, options: Mapping[str, Any] | None
 ) -> CoverYourAssets:
+    """Return a game of Cover Your Assets in the position that a partial view describes, with `seat` to act.
+
+    Only the key "hand" is required. Raise `BadInputError` if the view is malformed or the position is impossible.
+    """
     game = Ruleset(CoverYourAssets, players, options).start(b"practice")
     assert isinstance(game, CoverYourAssets)
     if seat not in range(game.players):
@@ -27,8 +31,8 @@ def lay_out(
     if "hand" not in view:
         raise BadInputError('the view has no "hand". Add one, such as "hand": ["car", "gold"].')
     full = blank | dict(view)
-    _check_shapes(full, game)
-    _check_cards(full, game)
+    _validate_view_types(full, game)
+    _validate_view_cards(full, game)
     game.hands[seat], game.sizes = hand_of(full["hand"]), list(full["hands"])
     game.sizes[seat] = len(cards_in(game.hands[seat]))
     game.stacks = [tuple(map(tuple, stack)) for stack in full["stacks"]]
@@ -39,25 +43,32 @@ def lay_out(
     game.draft_piles = [("",) * (count - (top is not None)) for top, count in full.get("piles", ())]
     game.challenge, game.reaction = full["challenge"], full.get("reaction", False)
     game.mover, game.to_act = 1 - seat if game.reaction else seat, (seat,)
-    _check_moment(game, seat)
+    _validate_seat_can_act(game, seat)
     return game
 
 
-def _fits(value: Any, shape: Any) -> bool:
-    """A shape is a type, a tuple of the fields' shapes, a list of the one shape of all items, or a dict of shapes."""
+def _matches_shape(value: Any, shape: Any) -> bool:
+    """Return whether a value has the structure that `shape` describes.
+
+    A shape is a type, a tuple with the shape of each item, a list with the one shape of all items, or a dict of shapes.
+    The shape `int` matches only a whole number that is not negative.
+    """
     if isinstance(shape, dict):
         return (
-            isinstance(value, dict) and value.keys() == shape.keys() and all(_fits(value[k], shape[k]) for k in shape)
+            isinstance(value, dict)
+            and value.keys() == shape.keys()
+            and all(_matches_shape(value[k], shape[k]) for k in shape)
         )
     if isinstance(shape, list | tuple):
         if not isinstance(value, list | tuple):
             return False
         shapes = shape * len(value) if isinstance(shape, list) else shape
-        return len(value) == len(shapes) and all(map(_fits, value, shapes))
+        return len(value) == len(shapes) and all(map(_matches_shape, value, shapes))
     return type(value) is int and value >= 0 if shape is int else isinstance(value, shape)
 
 
-def _check_shapes(view: Mapping[str, Any], game: CoverYourAssets) -> None:
+def _validate_view_types(view: Mapping[str, Any], game: CoverYourAssets) -> None:
+    """Raise `BadInputError` if a value in the view has the wrong type or length."""
     numbers = (int,) * game.players
     challenge = {"attacker": int, "defender": int, "asset": str, "depth": int, "value": int, "need": int}
     shapes = {
@@ -76,11 +87,12 @@ def _check_shapes(view: Mapping[str, Any], game: CoverYourAssets) -> None:
         "piles": ((str | None, int),) * len(game.draft_tops),
     }
     for key, value in view.items():
-        if not _fits(value, shapes[key]):
+        if not _matches_shape(value, shapes[key]):
             raise BadInputError(f'"{key}" cannot be {value!r} with {game.players} players. Give {game.view_help[key]}.')
 
 
-def _check_cards(view: Mapping[str, Any], game: CoverYourAssets) -> None:
+def _validate_view_cards(view: Mapping[str, Any], game: CoverYourAssets) -> None:
+    """Raise `BadInputError` if the view has an unknown card, more copies than the deck has, or too large a hand."""
     deck = Counter(game.actions.deck)
     shown = [*view["hand"], view["discard"], *(top for top, _ in view.get("piles", ()))]
     for card, copies in Counter(card for card in shown if card is not None).items():
@@ -99,7 +111,8 @@ def _check_cards(view: Mapping[str, Any], game: CoverYourAssets) -> None:
         raise BadInputError(f"a hand has at most {game.actions.hand_size} cards in this ruleset. Take some away.")
 
 
-def _check_moment(game: CoverYourAssets, seat: int) -> None:
+def _validate_seat_can_act(game: CoverYourAssets, seat: int) -> None:
+    """Raise `BadInputError` if the seat could not be the one to act in this turn, challenge or reaction."""
     if game.action not in (1, 2):
         raise BadInputError(f'"action" cannot be {game.action}. Give 1 or 2.')
     if challenge := game.challenge:

@@ -20,20 +20,20 @@ from arena.games.cover_your_assets.cards import (
 from arena.games.cover_your_assets.catalogue import Catalogue, Choices, Play, catalogue_of, outcome_event
 from arena.games.cover_your_assets.fallback import greedy_action
 from arena.games.cover_your_assets.knowledge import Knowledge
-from arena.games.cover_your_assets.settings import SETTINGS, check_fit, is_drafting
+from arena.games.cover_your_assets.settings import SETTINGS, is_drafting, reject_ineffective_options
 from arena.games.cover_your_assets.state import CoverYourAssetsState
 from arena.games.game import Event, View, ranks_of
 from arena.games.luck import Luck
 
-TABLE = -1  # In place of a seat: whoever draws the first discard and the draft piles.
+TABLE = -1  # This stands in for a seat when the first discard and the draft piles are drawn.
 
 
-def _reshuffle(game: CoverYourAssetsState) -> None:
+def _reshuffle_draw_pile(game: CoverYourAssetsState) -> None:
     game.lay_pile(game.luck.shuffled(filter(None, game.pile), "again"))
 
 
-class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="${}", verbs=words.VERBS):
-    """One game, of one round or several."""
+class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle_draw_pile, score_format="${}", verbs=words.VERBS):
+    """A game of Cover Your Assets, over one round or several. Seats stack up sets of cards, and steal each other's."""
 
     name = "cover-your-assets"
     min_players = 2
@@ -46,7 +46,7 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
     # Dealing and drawing
 
     def setup(self) -> None:
-        self.actions = _catalogue(self.players, self.options)
+        self.actions = _catalogue_for_options(self.players, self.options)
         self.values = self.options["values"]
         self.advanced = self.options["rules"] == "advanced"
         self.round = self.steals = self.staked = 0
@@ -65,18 +65,19 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         self.hands = [0] * players
         self.sizes = [self.actions.hand_size] * players
         self.stacks = [()] * players
-        self._lay_table()
+        self._set_up_piles()
         from_first = self.actions.following[self.mover - 1]
         for seat in from_first * self.actions.hand_size:
             self.hands[seat] += ONE[self.draw_card(seat)]
         if self._inboxes:
             self.tell({"kind": "round", "seat": self.mover, "round": self.round, "discard": self.discards[0]})
             for seat in from_first:
-                told = {"kind": "deal", "seat": seat, "count": self.sizes[seat]}
-                self.whisper(seat, told | {"cards": cards_in(self.hands[seat])}, told)
-        self._turn_draft_tops()
+                public_event = {"kind": "deal", "seat": seat, "count": self.sizes[seat]}
+                self.whisper(seat, public_event | {"cards": cards_in(self.hands[seat])}, public_event)
+        self._reveal_draft_tops()
 
-    def _lay_table(self) -> None:
+    def _set_up_piles(self) -> None:
+        """Shuffle the deck, turn up the first discard, and deal the draft piles if this ruleset has them."""
         self.lay_pile(self.luck.shuffled(self.actions.deck, "deck"))
         self.discards = [self.draw_card(TABLE)]
         self.draft_piles, self.draft_tops = [], []
@@ -88,7 +89,8 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
                 self.draft_tops.append(None)
             self.lay_pile(self.luck.shuffled([*filter(None, self.pile), *set_aside], "after the draft piles"))
 
-    def _refill(self, seat: int) -> None:
+    def _refill_hand(self, seat: int) -> None:
+        """Draw cards for the seat until its hand is full or the draw pile is empty."""
         size = self.sizes[seat]
         drawn = 0
         while self.left and size < self.actions.hand_size:
@@ -101,14 +103,15 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
                 own, others = self.actions.draw_events(seat, drawn)
                 self.whisper(seat, own, others)
 
-    def _turn_draft_tops(self) -> None:
+    def _reveal_draft_tops(self) -> None:
+        """Turn up the next card of each draft pile that has no face-up card."""
         for place, hidden in enumerate(self.draft_piles):
             if hidden and self.draft_tops[place] is None:
                 self.draft_tops[place], self.draft_piles[place] = hidden[-1], hidden[:-1]
                 if self._inboxes:
                     self.tell({"kind": "reveal", "seat": None, "pile": place, "card": hidden[-1]})
 
-    # What a seat may do
+    # Legal actions
 
     def acting(self) -> Sequence[int]:
         return self.to_act
@@ -131,14 +134,15 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
                     if self.advanced and len(stack) > 2:
                         legal += actions.second_set_challenges[target][hand & MATCHES[stack[-2][0]]]
         if self.advanced:
-            legal += self._advanced_choices(seat)
+            legal += self._legal_advanced_actions(seat)
         if self.draft_tops:
             for card in ASSETS + WILDS:
                 if card in self.draft_tops:
                     legal += actions.drafts[card][hand & MATCHES[card]]
         return legal
 
-    def _advanced_choices(self, seat: int) -> Choices:
+    def _legal_advanced_actions(self, seat: int) -> Choices:
+        """Return the seat's legal actions of the advanced kinds: improve, swap, move and done."""
         actions, hand, stacks = self.actions, self.hands[seat], self.stacks
         held = cards_in(hand)
         legal = []
@@ -157,7 +161,7 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
             legal += actions.done
         return tuple(legal)
 
-    # What each action does
+    # Applying actions
 
     def apply(self, seat: int, action: int) -> None:
         play = self.actions.plays[action]
@@ -165,36 +169,41 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         self.sizes[seat] -= play.size
         if inboxes := self._inboxes:
             if play.kind in {"take", "challenge", "draft"}:
-                event = self._event_in_position(seat, action, play)
+                event = self._build_event_with_targeted_cards(seat, action, play)
             else:
                 event = self.actions.event(seat, action)
-            for inbox in inboxes.values():  # As `tell` does. A call would cost as much again.
+            for inbox in inboxes.values():  # This is `tell`, inlined because the call would double its cost.
                 inbox.append(event)
-        _RULES[play.kind](self, seat, play)
+        _APPLY_BY_ACTION_KIND[play.kind](self, seat, play)
 
-    def _event_in_position(self, seat: int, action: int, play: Play) -> Event:
+    def _build_event_with_targeted_cards(self, seat: int, action: int, play: Play) -> Event:
+        """Return the event for a take, a challenge or a draft, which also names the cards or set that it targets."""
         if play.kind == "challenge":
             return self.actions.event(seat, action, "asset", self.stacks[play.target][-play.depth][0])
-        taken = (self.discards[-1],) if play.kind == "take" else (play.asset,) * len(self._drafted_piles(play.asset))
+        taken = (
+            (self.discards[-1],)
+            if play.kind == "take"
+            else (play.asset,) * len(self._draft_pile_indexes_for_card(play.asset))
+        )
         return self.actions.event(seat, action, "taken", taken)
 
-    def _pair(self, seat: int, play: Play) -> None:
+    def _apply_pair(self, seat: int, play: Play) -> None:
         asset, other = play.cards
         self.stacks[seat] += ((asset, self.values[asset] + self.values[other], 2),)
         self._end_action()
 
-    def _take(self, seat: int, play: Play) -> None:
+    def _apply_take(self, seat: int, play: Play) -> None:
         card, taken = play.cards[0], self.discards.pop()
         self.stacks[seat] += ((taken if card in WILDS else card, self.values[card] + self.values[taken], 2),)
         self._end_action()
 
-    def _discard(self, seat: int, play: Play) -> None:
+    def _apply_discard(self, seat: int, play: Play) -> None:
         self.discards += play.cards
         if self.advanced and self.action == 1:
-            self._refill(seat)
+            self._refill_hand(seat)
         self._end_action()
 
-    def _challenge(self, seat: int, play: Play) -> None:
+    def _apply_challenge(self, seat: int, play: Play) -> None:
         asset, value, _ = self.stacks[play.target][-play.depth]
         self.reaction = False
         self.staked = 0
@@ -206,9 +215,9 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
             "value": value,
             "need": 1,
         }
-        self._answer(seat, play)
+        self._apply_answer(seat, play)
 
-    def _answer(self, seat: int, play: Play) -> None:
+    def _apply_answer(self, seat: int, play: Play) -> None:
         assert self.challenge
         challenge = self.challenge = self.challenge.copy()
         for card in play.cards:
@@ -217,14 +226,15 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         self.staked += play.size
         self.to_act = (challenge["defender" if seat == challenge["attacker"] else "attacker"],)
 
-    def _fold(self, seat: int, play: Play) -> None:
+    def _apply_fold(self, seat: int, play: Play) -> None:
         if self.challenge:
-            self._settle(self.challenge, loser=seat)
+            self._resolve_challenge(self.challenge, loser=seat)
         self.challenge = None
         self.reaction = False
         self._end_action()
 
-    def _settle(self, challenge: dict[str, Any], loser: int) -> None:
+    def _resolve_challenge(self, challenge: dict[str, Any], loser: int) -> None:
+        """End a challenge. The set, with the cards played for it, moves to the attacker or stays with the defender."""
         attacker, defender = challenge["attacker"], challenge["defender"]
         stack = self.stacks[defender]
         place = len(stack) - challenge["depth"]
@@ -242,30 +252,30 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
             kind, seat = ("steal", attacker) if loser == defender else ("keep", defender)
             self.tell(outcome_event(kind, seat, loser, prize[0], prize[1]))
 
-    def _improve(self, seat: int, play: Play) -> None:
+    def _apply_improve(self, seat: int, play: Play) -> None:
         stack = list(self.stacks[seat])
         asset, value, size = stack[-play.depth]
         stack[-play.depth] = (asset, value + self.values[asset], size + 1)
         self.stacks[seat] = tuple(stack)
         self._end_action()
 
-    def _swap(self, seat: int, play: Play) -> None:
+    def _apply_swap(self, seat: int, play: Play) -> None:
         mine, theirs = self.stacks[seat], self.stacks[play.target]
         self.stacks[seat], self.stacks[play.target] = mine[:-1] + theirs[-1:], theirs[:-1] + mine[-1:]
         self.discards += play.cards
         self._end_action()
 
-    def _move(self, seat: int, play: Play) -> None:
+    def _apply_move(self, seat: int, play: Play) -> None:
         stack = self.stacks[play.target]
         self.stacks[play.target] = stack[-1:] + stack[:-1] if play.to == "bottom" else stack[1:] + stack[:1]
         self.discards += play.cards
         self._end_action()
 
-    def _done(self, seat: int, play: Play) -> None:
+    def _apply_done(self, seat: int, play: Play) -> None:
         self._end_action()
 
-    def _draft(self, seat: int, play: Play) -> None:
-        card, taken = play.cards[0], self._drafted_piles(play.asset)
+    def _apply_draft(self, seat: int, play: Play) -> None:
+        card, taken = play.cards[0], self._draft_pile_indexes_for_card(play.asset)
         for place in taken:
             self.draft_tops[place] = None
         value = self.values[card] + self.values[play.asset] * len(taken)
@@ -277,24 +287,28 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         else:
             self._end_action()
 
-    def _drafted_piles(self, card: str) -> list[int]:
+    def _draft_pile_indexes_for_card(self, card: str) -> list[int]:
+        """Return the indexes of the draft piles that drafting this card takes from: all that show it, or one for a
+        wild.
+        """
         showing = [place for place, top in enumerate(self.draft_tops) if top == card]
         return showing[:1] if card in WILDS else showing
 
     # The end of an action, a turn, a round and the game
 
     def _end_action(self) -> None:
+        """Go on to the mover's second action, or else refill the hands and go on to the next turn or end the round."""
         seat, sizes = self.mover, self.sizes
         if self.draft_tops:
-            self._turn_draft_tops()
+            self._reveal_draft_tops()
         if self.advanced and self.action == 1 and sizes[seat]:
             self.action = 2
             self.to_act = (seat,)
             return
-        self._refill(seat)
+        self._refill_hand(seat)
         if self.rivals:
             for rival in self.rivals:
-                self._refill(rival)
+                self._refill_hand(rival)
             self.barred = self.rivals = ()
         self.action = 1
         for following in self.actions.following[seat]:
@@ -311,12 +325,12 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         self.wins = tuple([wins + (score == best) for wins, score in zip(self.wins, scores, strict=True)])
         if self._inboxes:
             self.tell({"kind": "score", "seat": None, "round": self.round, "scores": scores})
-        if self._is_over():
+        if self._is_game_over():
             self.to_act = ()
         else:
             self._start_round()
 
-    def _is_over(self) -> bool:
+    def _is_game_over(self) -> bool:
         options = self.options
         if options["ending"] == "million":
             return bool(max(self.totals) >= options["target"] or self.round >= options["max_rounds"])
@@ -335,7 +349,7 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
     def stats(self) -> dict[str, Any]:
         return {"rounds": self.round, "steals": self.steals}
 
-    # What a seat sees
+    # The view
 
     def view(self, seat: int) -> View:
         view: View = {
@@ -358,18 +372,18 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
             view["reaction"] = self.reaction
         return view
 
-    # The rest of `Game`
+    # The other methods of `Game`
 
     def fallback(self, seat: int, rng: Random) -> int:
         return greedy_action(self.view(seat), self.legal(seat), self.actions.plays, self.values, rng)
 
     @classmethod
     def catalogue(cls, players: int, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
-        return _catalogue(players, options).entries
+        return _catalogue_for_options(players, options).entries
 
     @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
-        check_fit(players, options, given)
+        reject_ineffective_options(players, options, given)
 
     @classmethod
     def sampler(
@@ -378,7 +392,7 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         return Knowledge(cls(players, options, Luck(b"")), seat, view, events).sample
 
     def picture(self, seat: int | None) -> list[str]:
-        hands = {one: cards_in(self.hands[one]) for one in range(self.players) if seat in (one, None)}
+        hands = {owner: cards_in(self.hands[owner]) for owner in range(self.players) if seat in (owner, None)}
         return words.picture(self.view(seat or 0), hands, self.to_act)
 
     def describe(self, seat: int, action: int) -> str:
@@ -388,21 +402,21 @@ class CoverYourAssets(CoverYourAssetsState, reshuffle=_reshuffle, score_format="
         return words.narrate(event, names)
 
 
-_RULES: dict[str, Callable[[CoverYourAssets, int, Play], None]] = {
-    "pair": CoverYourAssets._pair,
-    "take": CoverYourAssets._take,
-    "discard": CoverYourAssets._discard,
-    "challenge": CoverYourAssets._challenge,
-    "answer": CoverYourAssets._answer,
-    "fold": CoverYourAssets._fold,
-    "improve": CoverYourAssets._improve,
-    "swap": CoverYourAssets._swap,
-    "move": CoverYourAssets._move,
-    "done": CoverYourAssets._done,
-    "draft": CoverYourAssets._draft,
+_APPLY_BY_ACTION_KIND: dict[str, Callable[[CoverYourAssets, int, Play], None]] = {
+    "pair": CoverYourAssets._apply_pair,
+    "take": CoverYourAssets._apply_take,
+    "discard": CoverYourAssets._apply_discard,
+    "challenge": CoverYourAssets._apply_challenge,
+    "answer": CoverYourAssets._apply_answer,
+    "fold": CoverYourAssets._apply_fold,
+    "improve": CoverYourAssets._apply_improve,
+    "swap": CoverYourAssets._apply_swap,
+    "move": CoverYourAssets._apply_move,
+    "done": CoverYourAssets._apply_done,
+    "draft": CoverYourAssets._apply_draft,
 }
 
 
-def _catalogue(players: int, options: Mapping[str, Any]) -> Catalogue:
+def _catalogue_for_options(players: int, options: Mapping[str, Any]) -> Catalogue:
     advanced = options["rules"] == "advanced"
     return catalogue_of(players, advanced, is_drafting(players, options), options["improve"] == "any")

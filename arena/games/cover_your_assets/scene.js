@@ -1,4 +1,4 @@
-// Draws the scene of scene.py, with the helpers of the site's drawing.js.
+// Draws Cover Your Assets from the data that scene.py sends, using the helpers in the site's drawing.js.
 "use strict";
 drawings.assets = (({ make, seat, seats }) => {
   const ICONS = {
@@ -62,7 +62,7 @@ drawings.assets = (({ make, seat, seats }) => {
       return make("div", "duel on", side(duel.attacker, "Challenger"), prize, side(duel.defender, "Defender"));
     }
 
-    // A hand that this seat may not see arrives as a number of cards, unless it is from a replay.
+    // In live play, a hidden hand arrives as a number of cards. In a replay, every hand arrives in full.
     function handOf(number) {
       const held = scene[`hand${number}`];
       const count = held.length ?? held;
@@ -86,7 +86,7 @@ drawings.assets = (({ make, seat, seats }) => {
       });
       const [worth, total] = [dollars(stack.reduce((sum, [, value]) => sum + value, 0)), dollars(scene.totals[number])];
       const won = `${counted(scene.wins[number], "round")} won`;
-      // The figure beside the final rank is the one that decided it.
+      // At the end of the game, the main figure is the one that decided the ranks.
       const [figure, ...others] =
         scene.round === 1 ? [worth]
         : !frame.last ? [worth, `Finished rounds: ${total}`, ...(replay.byRounds ? [won] : [])]

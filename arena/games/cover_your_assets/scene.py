@@ -1,4 +1,4 @@
-"""Cover Your Assets on a page. scene.js draws it."""
+"""The data from which `scene.js` draws Cover Your Assets on a web page."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,10 @@ from arena.games.replay_scene import Scene
 
 
 class AssetsScene(Scene):
-    """The rules keep only a set's value and size, so its wilds are gathered from the events."""
+    """The scene of Cover Your Assets, which shows the piles, the hands, the stacks and any open challenge.
+
+    The rules store only a set's value and size, so the scene collects each set's wild cards from the events.
+    """
 
     kind = "assets"
     title = "Cover Your Assets"
@@ -18,11 +21,11 @@ class AssetsScene(Scene):
 
     def __init__(self, game: Game, seat: int | None = None) -> None:
         super().__init__(game, seat)
-        self._duel: dict[str, Any] | None = None  # The challenge, which stays in the picture for the step that ends it.
-        self._wilds: list[list[list[str]]] = []  # By seat, and by set from the bottom.
+        self._challenge: dict[str, Any] | None = None  # The open challenge. It is still drawn in the step that ends it.
+        self._wilds: list[list[list[str]]] = []  # The wild cards of each seat's sets, from the bottom set up.
 
     def hear(self, events: Sequence[Event]) -> None:
-        duel = None if self._duel and "winner" in self._duel else self._duel
+        duel = None if self._challenge and "winner" in self._challenge else self._challenge
         for event in events:
             kind, seat = event["kind"], event["seat"]
             if kind == "challenge":
@@ -32,18 +35,20 @@ class AssetsScene(Scene):
                 duel = duel | {"played": [*duel["played"], *([seat, card] for card in event["cards"])]}
             elif duel and kind in ("steal", "keep"):
                 duel = duel | {"winner": seat, "value": event["value"]}
-                self._settle(duel)
+                self._track_wilds_after_challenge(duel)
             else:
-                self._follow_sets(event)
-        self._duel = duel
+                self._track_wilds_in_sets(event)
+        self._challenge = duel
 
-    def _settle(self, duel: dict[str, Any]) -> None:
+    def _track_wilds_after_challenge(self, duel: dict[str, Any]) -> None:
+        """Add the wild cards played in a challenge to the contested set, and move that set if it was stolen."""
         stack, place = self._wilds[duel["defender"]], -duel["depth"]
         stack[place] = stack[place] + [card for _, card in duel["played"] if card in WILDS]
         if duel["winner"] == duel["attacker"]:
             self._wilds[duel["attacker"]].append(stack.pop(place))
 
-    def _follow_sets(self, event: Event) -> None:
+    def _track_wilds_in_sets(self, event: Event) -> None:
+        """Update the wild cards of each set for an event that starts a round, or that creates, swaps or moves a set."""
         stacks, seat = self._wilds, event["seat"]
         match event["kind"]:
             case "round":
@@ -60,10 +65,10 @@ class AssetsScene(Scene):
         return {"values": self.game.options["values"], "byRounds": self.game.options["winner"] == "rounds"}
 
     def draw(self) -> dict[str, Any]:
-        """Draw a hidden hand as its number of cards."""
+        """Return the position for the page's script. A hidden hand is given as its number of cards."""
         view = self.game.view(self.seat or 0)
         scene = {key: view.get(key) for key in ("discard", "draw", "round", "totals", "wins", "piles")}
-        scene["duel"] = self._duel and {"value": (view["challenge"] or {}).get("value"), **self._duel}
+        scene["duel"] = self._challenge and {"value": (view["challenge"] or {}).get("value"), **self._challenge}
         for seat, stack in enumerate(view["stacks"]):
             scene[f"hand{seat}"] = self.game.view(seat)["hand"] if self.seat in (seat, None) else view["hands"][seat]
             scene |= {f"stack{seat}": stack, f"wilds{seat}": self._wilds[seat][:]}

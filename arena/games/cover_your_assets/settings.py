@@ -1,4 +1,4 @@
-"""The options of Cover Your Assets, and which of them fit together."""
+"""The options of Cover Your Assets, and the check that they are compatible."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -12,14 +12,14 @@ SETTINGS = (
     Option("ending", "rounds", "what ends the game", ("rounds", "million", "two-wins")),
     Option("rounds", 1, "the number of rounds, with ending=rounds", minimum=1, maximum=1000),
     Option("target", 1_000_000, "the total that ends the game, with ending=million", minimum=1),
-    Option("max_rounds", 50, "the most rounds that are played, with ending=million", minimum=1, maximum=1000),
+    Option("max_rounds", 50, "the maximum number of rounds, with ending=million", minimum=1, maximum=1000),
     Option("winner", "total", "what ranks the seats first, with ending=two-wins", ("total", "rounds")),
     Option("improve", "any", "which sets can be improved, with rules=advanced", ("any", "top")),
     Option("draft", True, "whether two players play with draft piles"),
     Option("values", VALUES, "the dollars that each card is worth", minimum=0, maximum=10_000_000),
 )
 
-_NEEDS = {
+_OPTION_PREREQUISITES = {
     "rounds": ("ending", "rounds"),
     "target": ("ending", "million"),
     "max_rounds": ("ending", "million"),
@@ -29,12 +29,16 @@ _NEEDS = {
 
 
 def is_drafting(players: int, options: Mapping[str, Any]) -> bool:
+    """Return whether the ruleset uses draft piles, which only a two-player game can."""
     return players == 2 and bool(options["draft"])
 
 
-def check_fit(players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
-    """Refuse an option with no effect: it is a mistake, and it would split the ratings of one game in two."""
-    for name, (other, needed) in _NEEDS.items():
+def reject_ineffective_options(players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
+    """Raise `ValueError` if the user set an option that has no effect under the other options.
+
+    Such an option is a mistake, and it would split the ratings of one game between two rulesets.
+    """
+    for name, (other, needed) in _OPTION_PREREQUISITES.items():
         if name in given and options[other] != needed:
             raise ValueError(
                 f'option "{name}" has no effect with {other}={options[other]}. Set {other}={needed}, or leave it out.'

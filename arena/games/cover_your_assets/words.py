@@ -1,4 +1,4 @@
-"""Cover Your Assets in plain words: the table, the choices and the events."""
+"""The text that describes the positions, actions and events of Cover Your Assets to people."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -57,21 +57,24 @@ VERBS = {
     "draft": "drafts",
 }
 
-_UNCOUNTED = ("comics", "jewels", "cash", "silver", "gold")
-_TITLES = {"piggy_bank": "piggy bank", "penny_jar": "Penny Jar", "swap": "Swap", "move": "Move"}
-_NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
+_CARDS_WITHOUT_ARTICLE_OR_PLURAL = ("comics", "jewels", "cash", "silver", "gold")
+_CARD_DISPLAY_NAMES = {"piggy_bank": "piggy bank", "penny_jar": "Penny Jar", "swap": "Swap", "move": "Move"}
+_NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six")
 
 
 def picture(view: View, hands: Mapping[int, Sequence[str]], acting: Sequence[int]) -> list[str]:
-    """The table, with the given hands open."""
-    top = _title(view["discard"]) if view["discard"] else "empty"
-    lines = [f"Round {view['round']}. Draw pile: {_count(view['draw'])}. Discard pile: {top}."]
+    """Return a Cover Your Assets position as lines of text. Only the hands in `hands` are shown card by card."""
+    top = _card_display_name(view["discard"]) if view["discard"] else "empty"
+    lines = [f"Round {view['round']}. Draw pile: {_format_card_count(view['draw'])}. Discard pile: {top}."]
     if "piles" in view:
-        piles = [f"{_title(top) if top else 'face down'} ({size})" if size else "empty" for top, size in view["piles"]]
+        piles = [
+            f"{_card_display_name(top) if top else 'face down'} ({size})" if size else "empty"
+            for top, size in view["piles"]
+        ]
         lines.append(f"Draft piles: {', '.join(piles)}.")
     for seat, stack in enumerate(view["stacks"]):
-        hand = ", ".join(map(_title, hands.get(seat, ()))) or _count(view["hands"][seat])
-        sets = ", ".join(f"{_title(asset)} ${value:,}" for asset, value, _ in reversed(stack))
+        hand = ", ".join(map(_card_display_name, hands.get(seat, ()))) or _format_card_count(view["hands"][seat])
+        sets = ", ".join(f"{_card_display_name(asset)} ${value:,}" for asset, value, _ in reversed(stack))
         worth = f"${sum(value for _, value, _ in stack):,}"
         if view["round"] > 1:
             worth += f" (total of finished rounds ${view['totals'][seat]:,})"
@@ -81,7 +84,7 @@ def picture(view: View, hands: Mapping[int, Sequence[str]], acting: Sequence[int
         need = "one card" if challenge["need"] == 1 else "two cards or a Penny Jar"
         lines.append(
             f"Seat {challenge['attacker']} is challenging seat {challenge['defender']} for the "
-            f"{_title(challenge['asset'])} set, now ${challenge['value']:,}. An answer takes {need}."
+            f"{_card_display_name(challenge['asset'])} set, now ${challenge['value']:,}. An answer takes {need}."
         )
     elif view.get("reaction"):
         lines.append("The drafted set is open to a free challenge.")
@@ -91,105 +94,113 @@ def picture(view: View, hands: Mapping[int, Sequence[str]], acting: Sequence[int
 
 
 def describe(play: Play, view: View, seat: int) -> str:
-    cards, stacks = _cards(play.cards), view["stacks"]
+    """Describe one of the seat's actions in the imperative, such as `discard a piano`."""
+    cards, stacks = _format_cards(play.cards), view["stacks"]
     match play.kind:
         case "pair":
             return f"make a set of {cards}"
         case "take":
-            return f"take the discarded {_title(view['discard'])} with {cards}"
+            return f"take the discarded {_card_display_name(view['discard'])} with {cards}"
         case "discard":
             return f"discard {cards}"
         case "challenge":
-            return f"challenge seat {play.target} for {_set(stacks[play.target], play.depth)} with {cards}"
+            return (
+                f"challenge seat {play.target} for {_format_set_at_depth(stacks[play.target], play.depth)} with {cards}"
+            )
         case "answer":
             return f"answer with {cards}"
         case "fold":
             return "fold" if view["challenge"] else "let the drafted set go"
         case "improve":
-            return f"add {cards} to {_set(stacks[seat], play.depth)}"
+            return f"add {cards} to {_format_set_at_depth(stacks[seat], play.depth)}"
         case "swap":
-            return f"swap {_set(stacks[seat], 1)} for {_set(stacks[play.target], 1)} of seat {play.target}"
+            mine, theirs = _format_set_at_depth(stacks[seat], 1), _format_set_at_depth(stacks[play.target], 1)
+            return f"swap {mine} for {theirs} of seat {play.target}"
         case "move":
             whose = "your" if play.target == seat else f"seat {play.target}'s"
-            return f"move {whose} {_moved(play.to)}"
+            return f"move {whose} {_format_move_direction(play.to)}"
         case "draft":
-            return f"draft {_title(play.asset)} from the piles with {cards}"
+            return f"draft {_card_display_name(play.asset)} from the piles with {cards}"
     return "end the turn"
 
 
 def narrate(event: Event, names: Sequence[str]) -> str:
+    """Describe an event in a sentence, using `names` for the seats."""
     who = "" if event["seat"] is None else names[event["seat"]]
-    cards = _cards(tuple(event.get("cards", ())))
+    cards = _format_cards(tuple(event.get("cards", ())))
     match event["kind"]:
         case "round":
-            return f"Round {event['round']} begins with {_cards((event['discard'],))} turned up. {who} goes first."
+            return (
+                f"Round {event['round']} begins with {_format_cards((event['discard'],))} turned up. {who} goes first."
+            )
         case "deal":
-            return f"{who} is dealt {cards or _count(event['count'])}."
+            return f"{who} is dealt {cards or _format_card_count(event['count'])}."
         case "draw":
-            return f"{who} draws {cards or _count(event['count'])}."
+            return f"{who} draws {cards or _format_card_count(event['count'])}."
         case "reveal":
-            return f"Draft pile {event['pile'] + 1} shows {_cards((event['card'],))}."
+            return f"Draft pile {event['pile'] + 1} shows {_format_cards((event['card'],))}."
         case "pair":
             return f"{who} makes a set of {cards}."
         case "take":
-            return f"{who} takes the discarded {_title(event['taken'][0])} with {cards}."
+            return f"{who} takes the discarded {_card_display_name(event['taken'][0])} with {cards}."
         case "discard":
             return f"{who} discards {cards}."
         case "challenge":
-            prize = f"the {_title(event['asset'])} set {_place(event['depth'])}"
+            prize = f"the {_card_display_name(event['asset'])} set {_format_stack_depth(event['depth'])}"
             return f"{who} challenges {names[event['target']]} for {prize}, with {cards}."
         case "answer":
             return f"{who} answers with {cards}."
         case "fold":
             return f"{who} lets it go."
         case "steal":
-            return f"{who} steals the {_title(event['asset'])} set from {names[event['loser']]}: ${event['value']:,}."
+            asset = _card_display_name(event["asset"])
+            return f"{who} steals the {asset} set from {names[event['loser']]}: ${event['value']:,}."
         case "keep":
-            return f"{who} keeps the {_title(event['asset'])} set, now ${event['value']:,}."
+            return f"{who} keeps the {_card_display_name(event['asset'])} set, now ${event['value']:,}."
         case "improve":
-            return f"{who} adds {cards} to the set {_place(event['depth'])}."
+            return f"{who} adds {cards} to the set {_format_stack_depth(event['depth'])}."
         case "swap":
             return f"{who} swaps top sets with {names[event['target']]}."
         case "move":
             whose = "their own" if event["target"] == event["seat"] else f"{names[event['target']]}'s"
-            return f"{who} moves {whose} {_moved(event['to'])}."
+            return f"{who} moves {whose} {_format_move_direction(event['to'])}."
         case "draft":
-            return f"{who} drafts {_cards(tuple(event['taken']))} with {cards}."
+            return f"{who} drafts {_format_cards(tuple(event['taken']))} with {cards}."
         case "score":
             scores = ", ".join(f"{name} ${score:,}" for name, score in zip(names, event["scores"], strict=True))
             return f"Round {event['round']} ends: {scores}."
     return f"{who} ends the turn."
 
 
-def _title(card: str) -> str:
-    return _TITLES.get(card, card)
+def _card_display_name(card: str) -> str:
+    return _CARD_DISPLAY_NAMES.get(card, card)
 
 
-def _count(cards: int) -> str:
+def _format_card_count(cards: int) -> str:
     return "1 card" if cards == 1 else f"{cards or 'no'} cards"
 
 
 @lru_cache(maxsize=1 << 12)
-def _cards(cards: tuple[str, ...]) -> str:
-    """`two pianos, cash and a car`."""
+def _format_cards(cards: tuple[str, ...]) -> str:
+    """Format a list of cards as a phrase, such as `two pianos, cash and a car`."""
     parts = []
     for card in dict.fromkeys(cards):
-        title, copies = _title(card), cards.count(card)
-        if card in _UNCOUNTED:
-            parts.append(title if copies == 1 else f"{_NUMBERS[copies]} {title}")
+        title, copies = _card_display_name(card), cards.count(card)
+        if card in _CARDS_WITHOUT_ARTICLE_OR_PLURAL:
+            parts.append(title if copies == 1 else f"{_NUMBER_WORDS[copies]} {title}")
         else:
-            parts.append(f"a {title}" if copies == 1 else f"{_NUMBERS[copies]} {title}s")
+            parts.append(f"a {title}" if copies == 1 else f"{_NUMBER_WORDS[copies]} {title}s")
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def _place(depth: int) -> str:
+def _format_stack_depth(depth: int) -> str:
     return "on top" if depth == 1 else "second from the top" if depth == 2 else f"{depth} deep"
 
 
-def _set(stack: Sequence[tuple[str, int, int]], depth: int) -> str:
+def _format_set_at_depth(stack: Sequence[tuple[str, int, int]], depth: int) -> str:
     asset, value, _ = stack[-depth]
-    return f"the {_title(asset)} set (${value:,}{'' if depth == 1 else ', ' + _place(depth)})"
+    return f"the {_card_display_name(asset)} set (${value:,}{'' if depth == 1 else ', ' + _format_stack_depth(depth)})"
 
 
-def _moved(to: str) -> str:
+def _format_move_direction(to: str) -> str:
     return "top set to the bottom" if to == "bottom" else "bottom set to the top"

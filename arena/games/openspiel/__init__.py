@@ -1,4 +1,11 @@
-"""OpenSpiel's games, as `openspiel:NAME`. The extra is imported only when one is asked for."""
+"""The adapter that plays OpenSpiel's games in Arena, under the name `openspiel:NAME`. Read `rules.py` first.
+
+`rules.py` wraps an OpenSpiel state as a `Game`. `loading.py` turns OpenSpiel's parameters into options, and refuses
+games that cannot be run fairly. `probe.py` tries unusual parameters in a subprocess, because they can crash OpenSpiel.
+`masks.py` hides secrets that some games leak, and `boards.py` draws the best-known board games.
+
+OpenSpiel is an optional extra, so it is imported only when one of its games is requested.
+"""
 
 from importlib.util import find_spec
 
@@ -9,7 +16,7 @@ __all__ = ["openspiel_game"]
 
 
 def openspiel_game(name: str) -> type[Game]:
-    """The game that OpenSpiel calls `name`. Its parameters are the class's options."""
+    """Return the `Game` subclass for the OpenSpiel game with this name. The game's parameters become its options."""
     if find_spec("pyspiel") is None:
         raise missing_extra(f"openspiel:{name}", "openspiel")
     from arena.games.openspiel.loading import short_name

@@ -1,4 +1,4 @@
-"""The jar of a referee that was made with CodinGame's SDK. `arena/referee/external/codingame.py` plays it."""
+"""The game class for a referee jar built with CodinGame's SDK. `arena/referee/external/codingame.py` runs the jar."""
 
 import re
 import zipfile
@@ -10,7 +10,7 @@ from arena.games.options import Option
 from arena.games.outside.base import TEAMS, RefereeGame
 from arena.records import REFEREES_MOVE_TIME
 
-_ENTRY_POINT = "com/codingame/gameengine/core/RefereeMain.class"
+_ENGINE_MAIN_CLASS_FILE = "com/codingame/gameengine/core/RefereeMain.class"
 
 
 class CodinGame(RefereeGame):
@@ -27,17 +27,21 @@ class CodinGame(RefereeGame):
 
 
 def codingame_class(path: str, jar_name: str) -> type[CodinGame]:
-    return type("CodinGame", (CodinGame,), {"__doc__": CodinGame.__doc__, "name": _name(jar_name), "path": path})
+    """Create the `CodinGame` subclass for the jar or package at `path`. The game is named after `jar_name`."""
+    return type(
+        "CodinGame", (CodinGame,), {"__doc__": CodinGame.__doc__, "name": _game_name_from_jar(jar_name), "path": path}
+    )
 
 
-def _name(jar_name: str) -> str:
+def _game_name_from_jar(jar_name: str) -> str:
     return "codingame:" + re.sub(r"[^\w-]+", "-", Path(jar_name).stem)
 
 
 def check_jar(path: Path) -> None:
+    """Raise `BadInputError` unless the file is a jar that contains CodinGame's game engine."""
     try:
         with zipfile.ZipFile(path) as jar:
-            if _ENTRY_POINT in jar.namelist():
+            if _ENGINE_MAIN_CLASS_FILE in jar.namelist():
                 return
     except zipfile.BadZipFile:
         pass

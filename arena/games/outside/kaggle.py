@@ -1,4 +1,4 @@
-"""An environment of `kaggle_environments` as a `Game`. Kaggle's own `Environment` steps it, with faster checks."""
+"""Wrap an environment of `kaggle_environments` as a `Game`. Kaggle's own code steps it, with faster validation."""
 
 import io
 import json
@@ -16,51 +16,61 @@ from arena.games.outside.base import SEED_LIMIT, TEAMS
 from arena.games.outside.environment import EnvironmentGame, Generators, changed_parameters, option_for, plain_data
 from arena.hints import plain_name, setting, unknown
 
-with redirect_stdout(io.StringIO()) as _import_messages:  # It prints a line for each environment that lacks a package.
+# The import prints a line for each environment that lacks a package.
+with redirect_stdout(io.StringIO()) as _import_messages:
     import jsonschema
     from kaggle_environments import core, errors, utils
 
-_SEED_KEYS = ("seed", "randomSeed")
-_SET_BY_ARENA = {"actTimeout": "move_time", "agentTimeout": "bank", **dict.fromkeys(_SEED_KEYS, "seed")}
-_FORFEIT = "arena_forfeit"  # The only key of the action that stands for a fault. Its value is the fault's kind.
-_INVALID = object()  # An action that fits no schema.
-_MEMORY = 4 * 2**30
-_validators: dict[int, Any] = {}  # By the id of a schema that is kept for good.
+_SEED_CONFIGURATION_KEYS = ("seed", "randomSeed")
+_ARENA_SETTING_BY_KAGGLE_KEY = {
+    "actTimeout": "move_time",
+    "agentTimeout": "bank",
+    **dict.fromkeys(_SEED_CONFIGURATION_KEYS, "seed"),
+}
+_FORFEIT_ACTION_KEY = "arena_forfeit"  # A fault is sent to the game as the action `{_FORFEIT_ACTION_KEY: kind}`.
+_INVALID_ACTION = object()  # This action fails every schema.
+_DEFAULT_BOT_MEMORY_BYTES = 4 * 2**30
+_validators_by_schema_id: dict[int, Any] = {}  # The key is the id of a schema that is never freed.
 
 
-def _process_schema(schema: Any, data: Any, use_default: bool = True) -> tuple[str | None, Any]:
-    """Replace Kaggle's function, which spends most of a game's time on checking the schema itself again."""
-    if data is _INVALID:
+def _validate_against_schema(schema: Any, data: Any, use_default: bool = True) -> tuple[str | None, Any]:
+    """Validate data against a JSON schema. Return the error message or None, and the data with defaults filled in.
+
+    This replaces Kaggle's `process_schema`, which spends most of a game's time on validating the schema itself.
+    """
+    if data is _INVALID_ACTION:
         return "the action is not valid", None
     data = utils.default_schema(schema, deepcopy(data)) if use_default else data
-    validator = _validators.get(id(schema)) or jsonschema.validators.validator_for(schema)(schema)
+    validator = _validators_by_schema_id.get(id(schema)) or jsonschema.validators.validator_for(schema)(schema)
     error = next(validator.iter_errors(data), None)
     return error and error.message, data
 
 
 @contextmanager
-def _running(generators: Generators) -> Iterator[None]:
-    """Prepare the global state that Kaggle's code uses, for the block."""
+def _patched_kaggle_globals(generators: Generators) -> Iterator[None]:
+    """Install the game's random state and the fast schema validation in Kaggle's code while the block runs."""
     with generators.in_use():
-        original, core.process_schema = core.process_schema, _process_schema
+        original, core.process_schema = core.process_schema, _validate_against_schema
         try:
             yield
         finally:
             core.process_schema = original
 
 
-def _environment_class(model: Any) -> Any:
-    """Return a subclass of Kaggle's `Environment` that reuses what `model` has worked out from the specification."""
+def _make_fast_environment_class(model: Any) -> Any:
+    """Return a faster subclass of Kaggle's `Environment`, which reuses the specification that `model` has processed."""
     state_schema = model._Environment__state_schema
     action_schema = state_schema.properties.action
-    _validators[id(action_schema)] = jsonschema.validators.validator_for(action_schema)(action_schema)
+    _validators_by_schema_id[id(action_schema)] = jsonschema.validators.validator_for(action_schema)(action_schema)
     first_state = cache(lambda seat: model._Environment__get_state(seat, {}))
 
     class Environment(core.Environment):  # type: ignore[misc]
+        """Kaggle's `Environment`, which here caches its specification and records why actions are invalid."""
+
         _Environment__state_schema = state_schema
         invalid_reasons: list[str]
 
-        # Within a class of this name, two underscores make the same private names as in Kaggle's class.
+        # This class has the same name as Kaggle's, so name mangling makes these override Kaggle's private methods.
         def __process_specification(self, _: Any) -> tuple[None, Any]:
             return None, model.specification
 
@@ -76,21 +86,21 @@ def _environment_class(model: Any) -> Any:
 
 
 class KaggleGame(EnvironmentGame):
-    """`game_class` makes a subclass for each environment."""
+    """A `Game` that wraps a Kaggle environment. `find_environment` makes a subclass for each environment."""
 
     package = "kaggle-environments"
     bot_kind = "kaggle"
-    pictures_seats = False  # So a page shows a seat's observation as a table, and not as one long line.
+    pictures_seats = False  # A page then shows a seat's observation as a table, and not as one long line.
     event_help: ClassVar[Mapping[str, str]] = {"configuration": "`value` is the configuration that an agent is given"}
-    definition: ClassVar[dict[str, Any]]  # As Kaggle registers it.
+    definition: ClassVar[dict[str, Any]]  # The environment's entry in Kaggle's registry.
     environment_class: ClassVar[Any]
     parameters: ClassVar[Sequence[Option]]
     seed_key: ClassVar[str | None]
     seat_counts: ClassVar[Sequence[int]]
-    own_agent: ClassVar[Any]  # One of the environment's agents, if it has any.
+    own_agent: ClassVar[Any]  # The environment's built-in agent that plays the fallback, if it has any.
 
     @classmethod
-    def _make(cls, options: Mapping[str, Any], seed: int) -> Any:
+    def _create_environment(cls, options: Mapping[str, Any], seed: int) -> Any:
         configuration = changed_parameters(cls.parameters, options) | ({cls.seed_key: seed} if cls.seed_key else {})
         return cls.environment_class(**cls.definition, configuration=configuration)
 
@@ -101,17 +111,18 @@ class KaggleGame(EnvironmentGame):
             raise ValueError(f"{cls.name} is for {counts} players, not {players}. Change {setting('players')}.")
         try:
             if given:
-                with _running(Generators(1)):
-                    cls._make(options, 1)
+                with _patched_kaggle_globals(Generators(1)):
+                    cls._create_environment(options, 1)
         except Exception as error:
             raise ValueError(f"{cls.name} refuses these options ({error}). Change {setting('options')}.") from None
 
     def reset(self) -> Sequence[int]:
         self._rejections: list[tuple[int, int, str]] = []
-        with _running(self.generators):  # The same calls as `make(...).run(...)`, so a seed gives the same game.
-            self.env = self._make(self.options, self.seed)
+        # These are the same calls as in `make(...).run(...)`, so a seed gives the same game.
+        with _patched_kaggle_globals(self.generators):
+            self.env = self._create_environment(self.options, self.seed)
             self.env.reset(self.players)
-        # Only now: an environment with secrets has taken its seed out.
+        # The configuration is sent only after the reset, in which an environment with secrets removes its seed.
         self.tell({"kind": "configuration", "seat": None, "value": plain_data(self.env.configuration)})
         return self._active_seats()
 
@@ -123,11 +134,11 @@ class KaggleGame(EnvironmentGame):
 
     def validate(self, seat: int, action: Action) -> None:
         schema = self.env._Environment__state_schema.properties.action
-        if not _forfeit_kind(action) and (reason := _process_schema(schema, action)[0]):
+        if not _forfeit_kind(action) and (reason := _validate_against_schema(schema, action)[0]):
             raise ValueError(reason[:200])
 
     def forfeit(self, kind: str) -> Action:
-        return {_FORFEIT: kind}
+        return {_FORFEIT_ACTION_KEY: kind}
 
     def rejections(self) -> Sequence[tuple[int, int, str]]:
         return self._rejections
@@ -136,57 +147,62 @@ class KaggleGame(EnvironmentGame):
         self.env.invalid_reasons = []
         reasons = {seat: "it gave up the game" for seat, action in actions.items() if _forfeit_kind(action)}
         try:
-            self._step(self.env, actions)
-        except (OSError, ImportError, NameError, MemoryError):  # No action is to blame for these.
+            self._step_environment(self.env, actions)
+        except (OSError, ImportError, NameError, MemoryError):  # These errors are not caused by an action.
             raise
         except Exception as error:
-            if not (unreadable := self._unreadable_seats(actions)):
+            if not (unreadable := self._find_seats_whose_actions_crash(actions)):
                 raise
             reasons |= dict.fromkeys(unreadable, f"the game cannot read it ({type(error).__name__}: {error})")
-            self._step(self.env, {**actions, **dict.fromkeys(unreadable, self.forfeit("illegal"))})
+            self._step_environment(self.env, {**actions, **dict.fromkeys(unreadable, self.forfeit("illegal"))})
         for turn, seat in enumerate(actions, len(self.history) - len(actions) + 1):
             if seat in reasons or self.env.state[seat].status in ("INVALID", "ERROR", "TIMEOUT"):
                 reason = reasons.get(seat) or next(iter(self.env.invalid_reasons), "the game gives no reason")
                 self._rejections.append((seat, turn, f"not valid: {reason:.300}. It played {actions[seat]!r:.200}"))
         return self._active_seats()
 
-    def _step(self, env: Any, actions: Mapping[int, Action]) -> None:
-        with _running(self.generators):
-            env.step([_as_kaggle_action(actions.get(seat)) for seat in range(self.players)])
+    def _step_environment(self, env: Any, actions: Mapping[int, Action]) -> None:
+        with _patched_kaggle_globals(self.generators):
+            env.step([_to_kaggle_action(actions.get(seat)) for seat in range(self.players)])
 
-    def _unreadable_seats(self, actions: Mapping[int, Action]) -> list[int]:
-        """Find the actions that crash the interpreter. Return none if it crashes on its own agent's actions too."""
+    def _find_seats_whose_actions_crash(self, actions: Mapping[int, Action]) -> list[int]:
+        """Return the seats whose actions crash the environment's interpreter.
+
+        Return an empty list if the interpreter also crashes on the fallback actions, since then no bot is at fault.
+        """
 
         def is_accepted(tried: Mapping[int, Action]) -> bool:
-            twin = type(self)(self.players, self.options, self._first_luck.copy())
+            clone = type(self)(self.players, self.options, self._initial_luck.copy())
             for seat, action in self.history[: -len(actions)]:
-                twin.apply(seat, action)
+                clone.apply(seat, action)
             try:
-                twin._step(twin.env, tried)
+                clone._step_environment(clone.env, tried)
             except Exception:
                 return False
             return True
 
-        sound = {seat: self.fallback(seat, random.Random(seat)) for seat in actions}
-        if not is_accepted(sound):
+        fallbacks = {seat: self.fallback(seat, random.Random(seat)) for seat in actions}
+        if not is_accepted(fallbacks):
             return []
-        return [seat for seat in actions if not is_accepted({**sound, seat: actions[seat]})]
+        return [seat for seat in actions if not is_accepted({**fallbacks, seat: actions[seat]})]
 
     def view(self, seat: int) -> View:
-        """Return the seat's observation, with the keys that all seats share and without the hidden ones."""
+        """Return the seat's observation, with the shared keys added and the hidden keys removed."""
         schema = self.env._Environment__state_schema.properties.observation.properties
-        view: View = plain_data(_visible(self.env.state[0].observation, self.env.state[seat].observation, schema))
+        view: View = plain_data(
+            _observation_visible_to_seat(self.env.state[0].observation, self.env.state[seat].observation, schema)
+        )
         return view
 
     def fallback(self, seat: int, rng: random.Random) -> Action:
         if not (agent := type(self).own_agent):
-            return None  # Kaggle puts the default action in its place.
+            return None  # Kaggle substitutes the default action.
         arguments = [utils.structify(self.view(seat)), utils.structify(self.env.configuration)]
         with Generators(rng.getrandbits(32)).in_use(), redirect_stdout(io.StringIO()):
             return plain_data(agent(*arguments[: agent.__code__.co_argcount if hasattr(agent, "__code__") else 2]))
 
     def scores(self) -> Sequence[float]:
-        """Return the rewards. An agent that failed has none, and gets a score below all others."""
+        """Return each seat's reward. An agent that failed has no reward, and gets a score below all the others."""
         rewards = plain_data([state.reward for state in self.env.state])
         lowest = min([0, *(reward for reward in rewards if reward is not None)]) - 1
         return [lowest if reward is None else reward for reward in rewards]
@@ -196,7 +212,7 @@ class KaggleGame(EnvironmentGame):
         return super().stats() | {"steps": len(self.env.steps), "statuses": statuses}
 
     def picture(self, seat: int | None) -> list[str]:
-        """Return Kaggle's drawing, which may show secrets, or else a seat's observation."""
+        """Return the seat's observation as text. If `seat` is None, return Kaggle's drawing, which may show secrets."""
         return str(self.env.render(mode="ansi")).splitlines() if seat is None else super().picture(seat)
 
     def describe(self, seat: int, action: Action) -> str:
@@ -206,18 +222,21 @@ class KaggleGame(EnvironmentGame):
         return "The game begins."
 
     def viewer(self, names: Sequence[str]) -> str:
-        """Return Kaggle's own page for the finished game."""
+        """Return the HTML of Kaggle's own replay viewer for the finished game."""
         episode = self.env.toJSON() | {"id": str(self.seed)}
         episode["info"] |= {"TeamNames": list(names), "Agents": [{"Name": name} for name in names]}
         data = {"debug": False, "playing": True, "step": 0, "controls": True, "environment": episode, "logs": []}
-        # Kaggle's `render` would put a bot's text into a script as it is, where "</script>" ends the script.
+        # Kaggle's `render` would put a bot's text into a script unescaped, where "</script>" would end the script.
         text = json.dumps(plain_data(data | {"mode": "html"})).replace("<", "\\u003c")
         renderer, placeholder = self.env.html_renderer, "the data of the game"
         page: str = utils.get_player(placeholder, renderer(*[self.env, "html"][: renderer.__code__.co_argcount]))
         return page.replace(json.dumps(placeholder), text, 1)
 
 
-def _visible(shared: Mapping[str, Any], own: Mapping[str, Any], properties: Mapping[str, Any]) -> dict[str, Any]:
+def _observation_visible_to_seat(
+    shared: Mapping[str, Any], own: Mapping[str, Any], properties: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return a seat's observation `own`, with the shared keys copied from `shared` and the hidden keys removed."""
     visible = dict(own)
     for key, rules in properties.items():
         if rules.get("hidden") is True:
@@ -225,33 +244,40 @@ def _visible(shared: Mapping[str, Any], own: Mapping[str, Any], properties: Mapp
         elif rules.get("shared") is True:
             visible[key] = shared[key]
         elif "properties" in rules:
-            visible[key] = _visible(shared[key], own[key], rules["properties"])
+            visible[key] = _observation_visible_to_seat(shared[key], own[key], rules["properties"])
     return visible
 
 
 def _forfeit_kind(action: Action) -> str | None:
-    return str(action[_FORFEIT]) if type(action) is dict and _FORFEIT in action else None
+    """Return the kind of fault that a forfeit action reports, or None for an ordinary action."""
+    return str(action[_FORFEIT_ACTION_KEY]) if type(action) is dict and _FORFEIT_ACTION_KEY in action else None
 
 
-def _as_kaggle_action(action: Action) -> Any:
-    """Turn a forfeit into what Kaggle's runner passes on for a failed agent."""
+def _to_kaggle_action(action: Action) -> Any:
+    """Convert a forfeit to the value that Kaggle's runner uses for a failed agent. Other actions are unchanged."""
     if not (kind := _forfeit_kind(action)):
         return action
-    return errors.DeadlineExceeded() if kind == "timeout" else _INVALID if kind == "illegal" else RuntimeError(kind)
+    return (
+        errors.DeadlineExceeded() if kind == "timeout" else _INVALID_ACTION if kind == "illegal" else RuntimeError(kind)
+    )
 
 
-class _SetByArena(Option):
-    """A key of the configuration that one of Arena's own settings replaces."""
+class _OptionSetByArena(Option):
+    """An option for a Kaggle configuration key that Arena sets itself. It rejects any value from the user."""
 
     def parse(self, value: object) -> Any:
         if value != self.default:
-            raise BadInputError(f'Arena sets "{self.name}" itself. Use {setting(_SET_BY_ARENA[self.name])}.')
+            raise BadInputError(
+                f'Arena sets "{self.name}" itself. Use {setting(_ARENA_SETTING_BY_KAGGLE_KEY[self.name])}.'
+            )
         return value
 
 
-def _option(key: str, schema: Mapping[str, Any]) -> Option:
-    if key in _SET_BY_ARENA:
-        return _SetByArena(key, "", f"Arena sets it from its own setting {plain_name(_SET_BY_ARENA[key])}")
+def _option_from_schema(key: str, schema: Mapping[str, Any]) -> Option:
+    if key in _ARENA_SETTING_BY_KAGGLE_KEY:
+        return _OptionSetByArena(
+            key, "", f"Arena sets it from its own setting {plain_name(_ARENA_SETTING_BY_KAGGLE_KEY[key])}"
+        )
     default = schema.get("default")
     is_fraction = schema.get("type") == "number" and type(default) is int
     return option_for(
@@ -260,16 +286,17 @@ def _option(key: str, schema: Mapping[str, Any]) -> Option:
 
 
 def find_environment(given: str) -> type[KaggleGame]:
+    """Return the `KaggleGame` subclass for the named Kaggle environment, or raise `BadInputError`."""
     known = [*core.environments, *core._lazy_environments]
     if name := next((name for name in known if plain_name(name) == plain_name(given)), None):
-        return _game_class(name)
+        return _create_game_class(name)
     for line in _import_messages.getvalue().splitlines():
         if plain_name(line).startswith(f"loading environment {plain_name(given)} failed"):
-            raise _does_not_load(given, line.partition("failed: ")[2])
+            raise _load_failure_error(given, line.partition("failed: ")[2])
     raise unknown("Kaggle environment", given, sorted(known))
 
 
-def _does_not_load(name: str, cause: object) -> BadInputError:
+def _load_failure_error(name: str, cause: object) -> BadInputError:
     return BadInputError(
         f"kaggle:{name} does not load ({cause}). Install all that Kaggle's package needs:"
         " pip install kaggle-environments"
@@ -277,46 +304,46 @@ def _does_not_load(name: str, cause: object) -> BadInputError:
 
 
 @cache
-def _game_class(name: str) -> type[KaggleGame]:
+def _create_game_class(name: str) -> type[KaggleGame]:
     try:
         with Generators(1).in_use(), redirect_stdout(io.StringIO()):
             model = core.make(name)
     except Exception as error:
-        raise _does_not_load(name, error) from None
-    # `mab` draws from the system's generator, which takes no seed. Its games could then not be replayed.
+        raise _load_failure_error(name, error) from None
+    # `mab` draws from `SystemRandom`, which cannot be seeded. It is replaced so that games can be replayed.
     module = getattr(model.interpreter, "__globals__", {})
     module.update({key: random for key, value in module.items() if isinstance(value, random.SystemRandom)})
 
     spec, agents = model.specification, model.agents or {}
-    options = [_option(key, schema) for key, schema in spec.configuration.items() if key != "runTimeout"]
-    seed_key = next((key for key in _SEED_KEYS if key in spec.configuration), None)
-    plays_at_random = next((agent for key, agent in agents.items() if "random" in key), None)
+    options = [_option_from_schema(key, schema) for key, schema in spec.configuration.items() if key != "runTimeout"]
+    seed_key = next((key for key in _SEED_CONFIGURATION_KEYS if key in spec.configuration), None)
+    random_agent = next((agent for key, agent in agents.items() if "random" in key), None)
     bank = float(model.state[0].observation.remainingOverageTime)
-    # An environment with no time for each move has only the bank. Arena's move time must be above zero.
+    # Some environments have only a bank and no move time, but Arena's move time must be above zero.
     limits = {"move_time": float(model.configuration.actTimeout) or 0.001, "bank": bank}
     members = {
         "__doc__": spec.description,
         "name": f"kaggle:{name}",
         "min_players": min(spec.agents),
         "max_players": max(spec.agents),
-        "default_players": _usual_players(name, spec.agents),
+        "default_players": _default_player_count(name, spec.agents),
         "seat_counts": spec.agents,
         "parameters": options,
         "settings": [*options, TEAMS],
         "view_help": {
-            key: one.get("description", "") for key, one in spec.observation.items() if not one.get("hidden")
+            key: field.get("description", "") for key, field in spec.observation.items() if not field.get("hidden")
         },
-        "limits": limits | {"start_time": max(bank, 10), "memory": _MEMORY},
-        "house_bots": ("random",) if plays_at_random else (),
-        "own_agent": plays_at_random or next(iter(agents.values()), None),
+        "limits": limits | {"start_time": max(bank, 10), "memory": _DEFAULT_BOT_MEMORY_BYTES},
+        "house_bots": ("random",) if random_agent else (),
+        "own_agent": random_agent or next(iter(agents.values()), None),
         "definition": core.environments[name],
-        "environment_class": _environment_class(model),
+        "environment_class": _make_fast_environment_class(model),
         "seed_key": seed_key,
-        "seed_limit": SEED_LIMIT if seed_key else 2**53,  # Too many seeds for a bot to search.
+        "seed_limit": SEED_LIMIT if seed_key else 2**53,  # 2**53 seeds are too many for a bot to search.
     }
     return type("KaggleGame", (KaggleGame,), members)
 
 
-def _usual_players(name: str, counts: Sequence[int]) -> int:
-    """Return the size of table of Kaggle's competition, or else the smallest at which bots meet."""
+def _default_player_count(name: str, counts: Sequence[int]) -> int:
+    """Return the default number of players: as in Kaggle's competition, or else the fewest that gives an opponent."""
     return 4 if name in ("hungry_geese", "halite") else min(counts, key=lambda count: (count < 2, count))

@@ -1,4 +1,4 @@
-"""A PettingZoo environment as a `Game`. Its bots are on Arena's kit."""
+"""Wrap a PettingZoo environment as a `Game`. Its bots are written with Arena's kit."""
 
 import inspect
 import io
@@ -25,13 +25,17 @@ from arena.games.outside.base import TEAMS
 from arena.games.outside.environment import EnvironmentGame, Generators, changed_parameters, option_for, plain_data
 from arena.hints import setting, unknown
 
-_FOR_RENDERING = re.compile(r"render|screen")
-_COUNTS_AGENTS = re.compile(r"n(um)?($|_(?!actions))", re.I)  # Such as num_players, n_pursuers and N.
-_MOST_SEATS = 60
+_RENDERING_PARAMETER_PATTERN = re.compile(r"render|screen")
+# This matches num_players, n_pursuers and N.
+_AGENT_COUNT_PARAMETER_PATTERN = re.compile(r"n(um)?($|_(?!actions))", re.I)
+_MAX_SEATS = 60
 
 
 class PettingZooGame(EnvironmentGame):
-    """`find_environment` makes a subclass for each module. Seats are in the order of `possible_agents`."""
+    """A `Game` that wraps a PettingZoo environment. `find_environment` makes a subclass for each environment's module.
+
+    Seats are in the order of `possible_agents`.
+    """
 
     package = "pettingzoo"
     view_help: ClassVar[Mapping[str, str]] = {"observation": "the environment's observation, with lists for arrays"}
@@ -40,14 +44,14 @@ class PettingZooGame(EnvironmentGame):
     parameters: ClassVar[Sequence[Option]]
 
     @classmethod
-    def _make(cls, options: Mapping[str, Any]) -> Any:
+    def _create_environment(cls, options: Mapping[str, Any]) -> Any:
         return cls.create(**changed_parameters(cls.parameters, options))
 
     @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any], given: Collection[str]) -> None:
         try:
             with Generators(1).in_use():
-                seats = len(cls._make(options).possible_agents)
+                seats = len(cls._create_environment(options).possible_agents)
         except Exception as error:
             raise ValueError(f"{cls.name} refuses these options ({error}). Change {setting('options')}.") from None
         if seats != players:
@@ -56,21 +60,24 @@ class PettingZooGame(EnvironmentGame):
     @classmethod
     def catalogue(cls, players: int, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
         with Generators(1).in_use():
-            env = cls._make(options)
+            env = cls._create_environment(options)
         sizes = (space.n for space in map(env.action_space, env.possible_agents) if isinstance(space, spaces.Discrete))
         return [{"kind": "action", "n": number} for number in range(max(sizes, default=0))]
 
     def reset(self) -> Sequence[int]:
-        self._totals = [0.0] * self.players
+        self._total_rewards = [0.0] * self.players
         with self.generators.in_use():
-            self.env = self._make(self.options)
+            self.env = self._create_environment(self.options)
             self._agents = list(self.env.possible_agents)
             started = self.env.reset(seed=self.seed)
             self._observations, self._infos = map(dict, started if self.is_parallel else ({}, {}))
-            return self._next_seats()
+            return self._find_next_acting_seats()
 
     def step(self, actions: Mapping[int, Action]) -> Sequence[int]:
-        taken = {self._agents[seat]: _in_space(self._space(seat), action) for seat, action in actions.items()}
+        taken = {
+            self._agents[seat]: _convert_action_for_space(self._action_space_of_seat(seat), action)
+            for seat, action in actions.items()
+        }
         with self.generators.in_use():
             if self.is_parallel:
                 observations, rewards, _, _, infos = self.env.step(taken)
@@ -80,10 +87,11 @@ class PettingZooGame(EnvironmentGame):
                 self.env.step(*taken.values())
                 rewards = self.env.rewards
             for agent, reward in rewards.items():
-                self._totals[self._agents.index(agent)] += float(reward)
-            return self._next_seats()
+                self._total_rewards[self._agents.index(agent)] += float(reward)
+            return self._find_next_acting_seats()
 
-    def _next_seats(self) -> list[int]:
+    def _find_next_acting_seats(self) -> list[int]:
+        """Return the seats that act next. In an AEC environment, step past any agents that have finished."""
         env = self.env
         if self.is_parallel:
             return sorted(map(self._agents.index, env.agents))
@@ -95,11 +103,11 @@ class PettingZooGame(EnvironmentGame):
             env.step(None)
         return []
 
-    def _space(self, seat: int) -> Any:
+    def _action_space_of_seat(self, seat: int) -> Any:
         return self.env.action_space(self._agents[seat])
 
     def legal(self, seat: int) -> list[int] | None:
-        if not isinstance(space := self._space(seat), spaces.Discrete):
+        if not isinstance(space := self._action_space_of_seat(seat), spaces.Discrete):
             return None
         for holder in (self._observations[self._agents[seat]], self._infos.get(self._agents[seat])):
             if isinstance(holder, dict) and "action_mask" in holder:
@@ -107,9 +115,9 @@ class PettingZooGame(EnvironmentGame):
         return [*range(space.n)]
 
     def validate(self, seat: int, action: Action) -> None:
-        space = self._space(seat)
+        space = self._action_space_of_seat(seat)
         try:
-            is_valid = space.contains(_in_space(space, action))
+            is_valid = space.contains(_convert_action_for_space(space, action))
         except (ValueError, TypeError, KeyError, OverflowError):
             is_valid = False
         if not is_valid:
@@ -118,48 +126,56 @@ class PettingZooGame(EnvironmentGame):
     def fallback(self, seat: int, rng: Random) -> Action:
         if self.legal(seat) is not None:
             return super().fallback(seat, rng)
-        space = deepcopy(self._space(seat))
+        space = deepcopy(self._action_space_of_seat(seat))
         space.seed(rng.getrandbits(32))
         return plain_data(space.sample())
 
     def view(self, seat: int) -> View:
-        """Return the seat's latest observation. The action mask is left out, because `legal` has it."""
+        """Return the seat's latest observation. The action mask is left out, because `legal` gives the same
+        information.
+        """
         observation = self._observations.get(self._agents[seat])
         if not (isinstance(observation, dict) and "observation" in observation):
             return {"observation": plain_data(observation)}
         return {key: plain_data(value) for key, value in observation.items() if key != "action_mask"}
 
     def scores(self) -> Sequence[float]:
-        return self._totals
+        return self._total_rewards
 
 
-def _in_space(space: Any, action: Action, is_listed: bool = True) -> Any:
-    """Convert plain data to the types that the space holds. A listed action counts from the space's first."""
+def _convert_action_for_space(space: Any, action: Action, is_listed: bool = True) -> Any:
+    """Convert an action from plain data to the types that a Gymnasium space holds.
+
+    A listed action is an offset from the start of a `Discrete` space.
+    """
     if isinstance(space, spaces.Discrete):
         return action + int(space.start) if is_listed else action
     if isinstance(space, spaces.Dict):
-        return {key: _in_space(part, action[key], False) for key, part in space.items()}
+        return {key: _convert_action_for_space(part, action[key], False) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(_in_space(part, item, False) for part, item in zip(space, action, strict=True))
+        return tuple(_convert_action_for_space(part, item, False) for part, item in zip(space, action, strict=True))
     return action if isinstance(space, spaces.Text) else np.asarray(action, space.dtype)
 
 
 def find_environment(given: str) -> type[PettingZooGame]:
-    """Find one of PettingZoo's own modules by its last name, such as `chess_v6`, or any module by its full name."""
+    """Return the `PettingZooGame` subclass for an environment's module, or raise `BadInputError`.
+
+    One of PettingZoo's own modules may be given by its last name, such as `chess_v6`. Any other needs its full name.
+    """
     own = {path.stem: path.parent.name for path in Path(pettingzoo.__file__).parent.glob("*/*_v[0-9]*.py")}
     family, _, last = given.replace("/", ".").removeprefix("pettingzoo.").rpartition(".")
     if (name := last.lower().replace("-", "_")) in own and family in ("", own[name]):
-        return _game_class(f"pettingzoo.{own[name]}.{name}", name, own[name])
+        return _create_game_class(f"pettingzoo.{own[name]}.{name}", name, own[name])
     try:
-        return _game_class(given, given, None)
+        return _create_game_class(given, given, None)
     except LookupError:
         error = unknown("PettingZoo module", given, sorted(own))
         raise BadInputError(
-            f"{error} For a module of your own, give its name and add its folder to PYTHONPATH."
+            f"{error} For a module of your own, give its name and add its directory to PYTHONPATH."
         ) from None
 
 
-def _import(path: str, name: str, family: str | None) -> ModuleType:
+def _import_environment_module(path: str, name: str, family: str | None) -> ModuleType:
     """Import an environment's module. Raise `LookupError` if there is no such module."""
     try:
         with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
@@ -175,8 +191,8 @@ def _import(path: str, name: str, family: str | None) -> ModuleType:
 
 
 @cache
-def _game_class(path: str, name: str, family: str | None) -> type[PettingZooGame]:
-    module = _import(path, name, family)
+def _create_game_class(path: str, name: str, family: str | None) -> type[PettingZooGame]:
+    module = _import_environment_module(path, name, family)
     is_parallel = hasattr(module, "parallel_env")
     try:
         create = module.parallel_env if is_parallel else module.env
@@ -188,22 +204,22 @@ def _game_class(path: str, name: str, family: str | None) -> type[PettingZooGame
             f"pettingzoo:{name} does not make an environment ({error!r}). Its module needs a function `env` or"
             " `parallel_env` that works with no arguments."
         ) from None
-    # Those functions often take only **kwargs, and pass them on to the environment's class.
+    # `env` and `parallel_env` often take only **kwargs, which they pass on to the environment's class.
     signatures = [inspect.signature(create)]
-    if any(one.kind is one.VAR_KEYWORD for one in signatures[0].parameters.values()):
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in signatures[0].parameters.values()):
         signatures.insert(0, inspect.signature(getattr(module, "raw_env", type(env.unwrapped))))
-    defaults = {key: one.default for signature in signatures for key, one in signature.parameters.items()}
+    defaults = {key: parameter.default for signature in signatures for key, parameter in signature.parameters.items()}
     options = [
         option_for(key, default, "a parameter of the environment")
         for key, default in defaults.items()
-        if default is not inspect.Parameter.empty and not _FOR_RENDERING.match(key)
+        if default is not inspect.Parameter.empty and not _RENDERING_PARAMETER_PATTERN.match(key)
     ]
-    size_varies = any(_COUNTS_AGENTS.match(option.name) for option in options)
+    size_varies = any(_AGENT_COUNT_PARAMETER_PATTERN.match(option.name) for option in options)
     members = {
         "__doc__": f"The environment {path}. Its agents, by seat: {', '.join(map(str, env.possible_agents))}.",
         "name": f"pettingzoo:{name}",
         "min_players": 1 if size_varies else seats,
-        "max_players": _MOST_SEATS if size_varies else seats,
+        "max_players": _MAX_SEATS if size_varies else seats,
         "default_players": seats,
         "parameters": options,
         "settings": [*options, TEAMS],

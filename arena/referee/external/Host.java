@@ -4,7 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.*;
 import java.util.regex.Pattern;
 
-/** Runs a CodinGame referee on stdin and stdout, game after game. A zero byte on stdin begins a game. */
+/** Runs a CodinGame referee on stdin and stdout, for many games. A zero byte on stdin starts each game. */
 public class Host {
     private static final Pattern LIBRARY = Pattern.compile(
         "(java|javax|jakarta|jdk|sun|com\\.sun|com\\.google|org\\.(apache|aopalliance|slf4j|w3c|xml)|kotlin|scala)\\.");
@@ -37,7 +37,7 @@ public class Host {
     public static void main(String[] arguments) throws Throwable {
         OutputStream buffer = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
         PrintStream out = new PrintStream(buffer, false, StandardCharsets.UTF_8);
-        // The referee's output goes out in one write, when it next waits for input.
+        // The referee's output is buffered, and flushed when the referee next waits for input.
         InputStream in = new FilterInputStream(System.in) {
             @Override
             public int read() throws IOException {

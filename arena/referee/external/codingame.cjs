@@ -6,7 +6,7 @@ const buffer = Buffer.alloc(65536);
 const decoder = new StringDecoder();
 let unread = "";
 
-// Returns the next line of stdin. A bot would loop for ever at the end of its input, so the process exits there.
+// Returns the next line of stdin. Exits at the end of the input, where a bot would otherwise loop for ever.
 globalThis.readline = () => {
   let end;
   while ((end = unread.indexOf("\n")) < 0) {

@@ -1,4 +1,4 @@
-"""What `play.py` needs from a referee."""
+"""The interface that every external referee implements, and the types that the referees share."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -7,33 +7,42 @@ from typing import Any, NamedTuple, Protocol
 from arena.records import ReplayFile
 from arena.referee.external.text_seat import TextSeat
 
-REPLAY_BYTES, COMPRESSED_REPLAY_BYTES = 64 * 2**20, 4 * 2**20
+MAX_REPLAY_BYTES, MAX_COMPRESSED_REPLAY_BYTES = 64 * 2**20, 4 * 2**20
 YIELD_SECONDS = 0.05  # A referee's loop lets Trio's other tasks run this often.
-Tried = set[frozenset[int]]  # The groups of seats that were found not to cause a deadlock. See `deadlock.py`.
+# The groups of seats that have been ruled out as the cause of a deadlock. See `deadlock.py`.
+RuledOutSeats = set[frozenset[int]]
 
 
 class Outcome(NamedTuple):
-    """What the referee says of a game. Faults are noted in the seats."""
+    """The result of a game, as an external referee reports it. Faults are recorded in the seats instead."""
 
     scores: list[float]  # Higher is better.
-    merits: Sequence[float]  # They decide the places. Higher is better.
+    merits: Sequence[float]  # The values that decide the ranks. Higher is better.
     stats: Mapping[str, Any]
     replay: ReplayFile | None = None
 
 
 class PlayAgain(Exception):
-    """This attempt at a game cannot be scored. The message says why, and what to do if that keeps happening."""
+    """The signal that an attempt at a game cannot be scored, so the game must be played again.
+
+    The message gives the reason, and what to do if it keeps happening.
+    """
 
 
 class Referee(Protocol):
-    async def play(self, seed: int, seats: Sequence[TextSeat], tried: Tried) -> Outcome:
-        """Play one game. Raise `HarnessError` if the referee fails. `tried` is kept between attempts at a game."""
+    """Another program that referees games, such as a CodinGame jar or a referee command."""
+
+    async def play(self, seed: int, seats: Sequence[TextSeat], ruled_out: RuledOutSeats) -> Outcome:
+        """Play one game, and return its outcome. Raise `HarnessError` if the referee fails.
+
+        The caller passes the same `ruled_out` to every attempt at one game.
+        """
 
     async def aclose(self) -> None: ...
 
 
 def replay_file(suffix: str, data: bytes) -> ReplayFile | None:
-    """Return None for a file that is too large to keep."""
-    if len(data) > REPLAY_BYTES or len(compressed := zlib.compress(data, 1)) > COMPRESSED_REPLAY_BYTES:
+    """Compress a referee's replay file for storage. Return None if it is too large to store."""
+    if len(data) > MAX_REPLAY_BYTES or len(compressed := zlib.compress(data, 1)) > MAX_COMPRESSED_REPLAY_BYTES:
         return None
     return ReplayFile(suffix, len(data), compressed)

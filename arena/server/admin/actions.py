@@ -1,4 +1,4 @@
-"""What the organiser's page can do. Each action is a struct for its JSON, and is logged."""
+"""The actions of the organiser's page. Each is a struct that is parsed from the request's JSON, and each is logged."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -21,8 +21,8 @@ from arena.server.limits import RequestError
 from arena.standings.audit import dismiss
 from arena.text import counted
 
-# The settings that the page may change, with their names there.
-EDITABLE = {
+# The settings that the page may change, with the words for them in error messages.
+EDITABLE_SETTINGS = {
     "title": "the title",
     "notice": "the notice",
     "closes": "the deadline",
@@ -34,34 +34,46 @@ EDITABLE = {
     "bot_size": "the bot size",
     "quota": "the quota",
 }
-_UNCHANGED = "Nothing has changed."
+_NOTHING_CHANGED_MESSAGE = "Nothing has changed."
 
 
 class Outcome(NamedTuple):
+    """The result of an organiser's action: a message for the log, the competitors it concerns, and any new secrets."""
+
     message: str | None  # None if nothing has changed.
-    competitors: Sequence[int | None] = ()  # Those whom the message names, or whose bots it names.
-    secrets: Mapping[str, str] = MappingProxyType({})  # For the answer, and never for the log.
+    competitors: Sequence[int | None] = ()  # The competitors whom the message names, or whose bots it names.
+    secrets: Mapping[str, str] = MappingProxyType({})  # These go in the response, and never in the log.
 
 
 class Action(msgspec.Struct, forbid_unknown_fields=True):
-    is_slow: ClassVar[bool] = False  # It may take seconds, so it must not hold the league's write lock throughout.
+    """The base class of the changes that the organiser's page can make to the league."""
+
+    # A slow action may take seconds, so it must not hold the league's write lock throughout.
+    is_slow: ClassVar[bool] = False
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
+        """Make this action's change to the league, and return the outcome."""
         raise NotImplementedError
 
     def perform(self, league: LeagueDatabase) -> dict[str, Any]:
-        """Carry out the action and log it. Return the route's answer."""
+        """Carry out the action, log it if it changed anything, and return the JSON response."""
         with nullcontext() if self.is_slow else league.writing():
             if (outcome := self.carry_out(league)).message:
                 log_action(league, outcome.message, outcome.competitors)
-        return {"changed": bool(outcome.message), "message": outcome.message or _UNCHANGED, **outcome.secrets}
+        return {
+            "changed": bool(outcome.message),
+            "message": outcome.message or _NOTHING_CHANGED_MESSAGE,
+            **outcome.secrets,
+        }
 
 
-def _owners(league: LeagueDatabase, *bots: str) -> list[int | None]:
+def _author_ids_of_bots(league: LeagueDatabase, *bots: str) -> list[int | None]:
     return [version.author for bot in bots for version in versions_of(league, bot)[-1:]]
 
 
 class Invite(Action):
+    """An action that creates an invitation for `uses` competitors, or for any number if `uses` is None."""
+
     uses: int | None = None
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
@@ -71,6 +83,8 @@ class Invite(Action):
 
 
 class RevokeInvitation(Action):
+    """An action that revokes an invitation, so that nobody else can join with it."""
+
     invitation: int
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
@@ -79,11 +93,13 @@ class RevokeInvitation(Action):
 
 
 class IssueToken(Action):
+    """An action that issues a competitor's token, and creates the competitor if they are new."""
+
     competitor: str
-    replace: bool = False  # Whether a token that works may be replaced.
+    replace: bool = False  # If true, a token that still works may be replaced.
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
-        competitor, allow = competitors.keep_competitor(league, self.competitor), stored_settings(league).allow
+        competitor, allow = competitors.get_or_add_competitor(league, self.competitor), stored_settings(league).allow
         owned = versions_owned_by(league, competitors.group_or_self(league, competitor).id).values()
         if trusted := next((one for one in owned if is_granted(one.name, allow) and not one.named_by_competitor), None):
             raise RequestError(
@@ -98,6 +114,8 @@ class IssueToken(Action):
 
 
 class RevokeToken(Action):
+    """An action that revokes a competitor's token. Their bots stay entered."""
+
     competitor: str
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
@@ -108,15 +126,21 @@ class RevokeToken(Action):
 
 
 class Disqualify(Action):
+    """An action that disqualifies a bot or, with `undo`, lifts its disqualification."""
+
     bot: str
     undo: bool = False
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"{'Lifted the disqualification of' if self.undo else 'Disqualified'} {self.bot}."
-        return Outcome(message if rulings.disqualify(league, self.bot, self.undo) else None, _owners(league, self.bot))
+        return Outcome(
+            message if rulings.disqualify(league, self.bot, self.undo) else None, _author_ids_of_bots(league, self.bot)
+        )
 
 
 class Rename(Action):
+    """An action that renames a bot, unless the old or the new name has a grant."""
+
     bot: str
     name: str
 
@@ -126,10 +150,14 @@ class Rename(Action):
             raise RequestError(403, f"The contest has a grant for the name {granted}, so use `arena league rename`.")
         rename_in_contest(league, self.bot, name)
         rulings.rename(league, self.bot, name, may_get_grants=False)
-        return Outcome(f"Renamed {self.bot} to {name}." if name != self.bot else None, _owners(league, name))
+        return Outcome(
+            f"Renamed {self.bot} to {name}." if name != self.bot else None, _author_ids_of_bots(league, name)
+        )
 
 
 class Void(Action):
+    """An action that excludes a tournament from the standings or, with `undo`, restores it."""
+
     tournament: int
     undo: bool = False
 
@@ -139,34 +167,43 @@ class Void(Action):
 
 
 class Separate(Action):
+    """An action that separates two bots, so that their games together do not count. `undo` reverses that."""
+
     bots: tuple[str, str]
     undo: bool = False
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"{'Lifted the separation of' if self.undo else 'Separated'} {' and '.join(self.bots)}."
         return Outcome(
-            message if rulings.separate(league, *self.bots, self.undo) else None, _owners(league, *self.bots)
+            message if rulings.separate(league, *self.bots, self.undo) else None,
+            _author_ids_of_bots(league, *self.bots),
         )
 
 
 class Dismiss(Action):
+    """An action that dismisses the audit's finding about a pair of bots."""
+
     is_slow: ClassVar[bool] = True
     bots: tuple[str, str]
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"Dismissed the finding about {' and '.join(self.bots)}." if dismiss(league, *self.bots) else None
-        return Outcome(message, _owners(league, *self.bots))
+        return Outcome(message, _author_ids_of_bots(league, *self.bots))
 
 
 class ChangeContest(Action):
-    settings: dict[str, str | float | None]  # None unsets.
+    """An action that changes some of the contest's settings. Only those in `EDITABLE_SETTINGS` are allowed."""
+
+    settings: dict[str, str | float | None]  # A value of None unsets the setting.
     same_rules: bool = False
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
         values = {keyword_of(key): value for key, value in self.settings.items()}
-        if barred := sorted(values.keys() - EDITABLE.keys()):
+        if barred := sorted(values.keys() - EDITABLE_SETTINGS.keys()):
             raise RequestError(403, f"This page cannot change {flag_name(barred[0])}. Use the command `arena contest`.")
-        given = {one: parse_setting(one, value, EDITABLE[one]) for one, value in values.items() if value is not None}
+        given = {
+            key: parse_setting(key, value, EDITABLE_SETTINGS[key]) for key, value in values.items() if value is not None
+        }
         same_rules, warnings = self.same_rules and not {"move_time", "bank"}.isdisjoint(values), list[str]()
         changes = change_contest(
             league, Given(Settings(given)), warnings.append, values.keys() - given.keys(), same_rules=same_rules

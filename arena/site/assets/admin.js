@@ -1,35 +1,33 @@
-// The organiser's page. All that it shows comes from api/admin, and each button posts one action there.
+// The organiser's page. It loads all its data from api/admin, and each button posts one action there.
 "use strict";
 (({ add, copies, counted, when, waiting }) => {
-  const POLL_MILLISECONDS = 3000, SLOW_MILLISECONDS = 60_000;
+  const POLL_MILLISECONDS = 3000, SLOW_POLL_MILLISECONDS = 60_000;
   const STORAGE_KEY = `arena-admin ${live.address}`;
-  const MOMENTS = ["closes", "freeze"];
+  const DATE_SETTINGS = ["closes", "freeze"];
   const $ = (id) => document.getElementById(id);
-  const sentence = (text) => text[0].toUpperCase() + text.slice(1);
-  const size = (bytes) => {
+  const capitalise = (text) => text[0].toUpperCase() + text.slice(1);
+  const formatSize = (bytes) => {
     const [unit, name] = [[2 ** 30, "GB"], [2 ** 20, "MB"]].find(([unit]) => bytes >= unit) ?? [2 ** 10, "KB"];
     return `${(bytes / unit).toFixed(name === "KB" ? 0 : 1)} ${name}`;
   };
-  let [token, state, disk, audit, timer, slowAt] = [null, null, null, null, null, 0];
+  let [token, state, disk, audit, timer, nextSlowPollTime] = [null, null, null, null, null, 0];
   let drawn = {};
 
   function setToken(value) {
-    [token, state, disk, audit, slowAt, drawn] = [value, null, null, null, 0, {}];
-    try {
-      if (value) sessionStorage.setItem(STORAGE_KEY, value);
-      else sessionStorage.removeItem(STORAGE_KEY);
-    } catch {} // Storage is switched off.
+    [token, state, disk, audit, nextSlowPollTime, drawn] = [value, null, null, null, 0, {}];
+    live.stored(STORAGE_KEY, value ?? "");
   }
 
-  // Calls `draw` only if `value` has changed, so that a poll disturbs no selection and no screen reader.
-  function ifChanged(part, value, draw) {
+  // Calls `draw` only if `value` has changed, so that polling does not clear a text selection or interrupt a screen reader.
+  function drawIfChanged(part, value, draw) {
     const text = JSON.stringify(value);
     if (drawn[part] !== text) draw();
     drawn[part] = text;
   }
 
-  // `cells` gives a row's cells: text, or a function that fills the cell. Only cells whose contents differ are replaced.
-  function fill(id, rows, cells) {
+  // Fills a table with `rows`, replacing only the cells that have changed.
+  // `cells` returns a row's cells. Each is either text or a function that fills the cell.
+  function fillTable(id, rows, cells) {
     const [box, emptyNote] = $(id).children;
     const [heads, body] = [box.querySelectorAll("thead th"), box.querySelector("tbody")];
     [box.hidden, emptyNote.hidden] = [!rows.length, rows.length > 0];
@@ -48,25 +46,25 @@
     });
   }
 
-  const words = (text, tone = "") => (cell) => Object.assign(cell, { className: `words ${tone}`, textContent: text });
+  const textCell = (text, tone = "") => (cell) => Object.assign(cell, { className: `words ${tone}`, textContent: text });
 
   function button(parent, label, subject, action, body) {
     const node = add(parent, "button", label, { className: "button", type: "button", ariaLabel: `${label} ${subject}`.trim() });
-    node.addEventListener("click", () => act(node, action, body));
+    node.addEventListener("click", () => postAction(node, action, body));
   }
 
   // Posts an action, and shows its outcome in the section of the button or form that asked for it.
-  async function act(source, action, body) {
+  async function postAction(source, action, body) {
     const outcome = source.closest("section").querySelector(".outcome");
     const control = source.querySelector("button") ?? source;
     control.disabled = true;
     const answer = await live.ask(`api/admin/${action}`, { method: "POST", body: JSON.stringify(body) }, token).catch((error) => error);
     outcome.replaceChildren();
-    add(outcome, "p", sentence(answer.message), { className: answer instanceof Error ? "down" : "" });
+    add(outcome, "p", capitalise(answer.message), { className: answer instanceof Error ? "down" : "" });
     const secret = answer.invite ? `${live.address}join.html#${answer.invite}` : answer.token;
     if (secret) {
       const [shown, line] = [add(outcome, "pre", secret, { className: "secret", tabIndex: 0 }), add(outcome, "p", "", { className: "downloads" })];
-      copies(add(line, "button", "Copy", { className: "button", type: "button" }), shown, add(line, "span", "Pass it on now. It is not shown again."));
+      copies(add(line, "button", "Copy", { className: "button", type: "button" }), shown, add(line, "span", "Copy it now. It will not be shown again."));
     }
     outcome.scrollIntoView({ block: "nearest" });
     control.disabled = false;
@@ -79,13 +77,13 @@
     const active = state.bots.filter((bot) => !bot.retired && !bot.disqualified);
     const parts = Object.entries(disk?.parts ?? {});
     const figures = [
-      ["Ladder", sentence(state.ladder?.state ?? "off"), state.ladder ? "" : "The server has no --continuous"],
+      ["Ladder", capitalise(state.ladder?.state ?? "off"), state.ladder ? "" : "The server was started without --continuous"],
       ["Bots", active.length, `${active.filter((bot) => bot.faults || bot.left_out).length} with problems; ${counted(state.competitors.length, "competitor")}`],
       ["Queue", counted(queued, "upload"), `and ${counted(state.practices, "request")} for practice`],
-      ["Open findings", audit?.findings.length ?? "…", "of the audit of fair play"],
-      ["Disk", disk ? size(parts.reduce((sum, [, bytes]) => sum + bytes, 0)) : "…", disk ? `${size(disk.free)} free; the database has ${size(disk.parts.database)}` : ""],
+      ["Open findings", audit?.findings.length ?? "…", "from the fair-play audit"],
+      ["Disk", disk ? formatSize(parts.reduce((sum, [, bytes]) => sum + bytes, 0)) : "…", disk ? `${formatSize(disk.free)} free; the database takes ${formatSize(disk.parts.database)}` : ""],
     ];
-    ifChanged("summary", figures, () => {
+    drawIfChanged("summary", figures, () => {
       $("summary").replaceChildren();
       for (const [label, value, detail] of figures) {
         const card = add($("summary"), "div");
@@ -94,11 +92,11 @@
       }
     });
     const problem = state.ladder?.problem;
-    ifChanged("problem", problem, () => Object.assign($("problem"), { hidden: !problem, textContent: `The ladder will try again. It stopped with: ${problem}` }));
+    drawIfChanged("problem", problem, () => Object.assign($("problem"), { hidden: !problem, textContent: `The ladder will restart. It stopped with this error: ${problem}` }));
   }
 
   function showPeople() {
-    fill("invitations", state.invitations.toReversed(), (one) => [
+    fillTable("invitations", state.invitations.toReversed(), (one) => [
       `Invitation ${one.id}`,
       when(one.created),
       one.most_uses ? `${one.uses} of ${one.most_uses}` : `${one.uses}`,
@@ -106,11 +104,11 @@
       (cell) => one.state === "open" && button(cell, "Revoke", `invitation ${one.id}`, "revoke-invitation", { invitation: one.id }),
     ]);
     const bots = Map.groupBy(state.bots, (bot) => bot.competitor);
-    fill("competitors", state.competitors, ({ name, token: tokenState }) => [
+    fillTable("competitors", state.competitors, ({ name, token: tokenState }) => [
       name,
       (bots.get(name) ?? []).map((bot) => bot.name).join(", "),
       tokenState,
-      disk && Object.hasOwn(disk.competitors, name) ? size(disk.competitors[name]) : "",
+      disk && Object.hasOwn(disk.competitors, name) ? formatSize(disk.competitors[name]) : "",
       (cell) => {
         button(cell, "New token", `for ${name}`, "issue-token", { competitor: name, replace: true });
         if (tokenState === "valid") button(cell, "Revoke", `the token of ${name}`, "revoke-token", { competitor: name });
@@ -119,15 +117,15 @@
   }
 
   function showProblem(cell, { left_out: reason, last_fault: fault }) {
-    words(reason ? `Left out. ${reason}` : "", "down")(cell);
+    textCell(reason ? `Left out. ${reason}` : "", "down")(cell);
     if (reason || !fault) return;
     const details = add(cell, "details");
-    add(details, "summary", `${sentence(fault.kind)} in game ${fault.game}`);
+    add(details, "summary", `${capitalise(fault.kind)} in game ${fault.game}`);
     add(details, "pre", fault.message, { tabIndex: 0 });
   }
 
   function showBots() {
-    fill("bots", state.bots, (bot) => [
+    fillTable("bots", state.bots, (bot) => [
       (cell) => {
         add(add(cell, "a", "", { href: `bots/${bot.id}.html` }), "bdi", bot.name);
         if (bot.disqualified || bot.retired) cell.append(" ", add(cell, "span", bot.disqualified ? "disqualified" : "retired", { className: "tag" }));
@@ -140,13 +138,13 @@
       (cell) => button(cell, bot.disqualified ? "Reinstate" : "Disqualify", bot.name, "disqualify", { bot: bot.name, undo: bot.disqualified }),
     ]);
     const names = state.bots.map((bot) => bot.name);
-    ifChanged("names", names, () => $("bot-names").replaceChildren(...names.map((name) => new Option(name, name))));
-    fill("uploads", state.uploads, (upload) => [
+    drawIfChanged("names", names, () => $("bot-names").replaceChildren(...names.map((name) => new Option(name, name))));
+    fillTable("uploads", state.uploads, (upload) => [
       upload.bot,
       upload.competitor ?? "",
       when(upload.received),
-      upload.state === "waiting" ? words(`It ${waiting(upload)}.`)
-        : words(upload.outcome ?? upload.error ?? "It is being checked.", upload.passed === false || upload.error ? "down" : ""),
+      upload.state === "waiting" ? textCell(`This upload ${waiting(upload)}.`)
+        : textCell(upload.outcome ?? upload.error ?? "This upload is being checked.", upload.passed === false || upload.error ? "down" : ""),
     ]);
   }
 
@@ -157,7 +155,7 @@
     add(card, "p", summary);
     const links = games.length ? add(card, "p", "Games to watch:", { className: "downloads" }) : null;
     for (const game of games) {
-      if (audit.hidden_games.includes(game)) add(links, "code", `arena replay ${game}`, { title: "The freeze keeps this game off the site" });
+      if (audit.hidden_games.includes(game)) add(links, "code", `arena replay ${game}`, { title: "This game is not on the site while the standings are frozen" });
       else add(links, "a", `game ${game}`, { href: `games/${game}.html` });
     }
     const buttons = add(card, "p", "", { className: "downloads" });
@@ -169,22 +167,22 @@
   function showAudit() {
     const count = audit?.findings.length;
     $("audited").textContent = audit ? `The audit of ${counted(audit.games, "rated game")} has ${count ? counted(count, "open finding") : "no open finding"}.` : "The audit is running…";
-    ifChanged("findings", audit?.findings, () => {
+    drawIfChanged("findings", audit?.findings, () => {
       $("findings").replaceChildren();
       audit?.findings.forEach(showFinding);
     });
     const rulings = [...(audit?.separated ?? []).map((bots) => [bots, true]), ...(audit?.dismissed ?? []).map(({ bots }) => [bots, false])];
-    fill("rulings", rulings, ([bots, isSeparated]) => [
+    fillTable("rulings", rulings, ([bots, isSeparated]) => [
       bots.join(" and "),
       isSeparated ? "Separated" : "Finding dismissed",
       (cell) => isSeparated && button(cell, "Undo", `the separation of ${bots.join(" and ")}`, "separate", { bots, undo: true }),
     ]);
   }
 
-  // A field's default value is what the contest has. The browser keeps what the organiser has typed over it.
+  // Sets each field's default value to the contest's setting. The browser keeps any text that the organiser has typed.
   function showSettings() {
     for (const [key, { value, source }] of Object.entries(state.settings)) {
-      const moment = MOMENTS.includes(key) && value && new Date(value);
+      const moment = DATE_SETTINGS.includes(key) && value && new Date(value);
       const text = moment ? new Date(moment - moment.getTimezoneOffset() * 60_000).toISOString().slice(0, 16) : `${value ?? ""}`;
       const [wanted, placeholder] = source === "set" ? [text, ""] : ["", text];
       if ($(key).defaultValue !== wanted) $(key).defaultValue = wanted;
@@ -199,7 +197,7 @@
       return `${local}${minutes < 0 ? "-" : "+"}${hours}:${rest}`;
     };
     const changed = Object.keys(state.settings).filter((key) => $(key).value !== $(key).defaultValue);
-    const valueOf = (key, text = $(key).value.trim()) => (text && MOMENTS.includes(key) ? withOffset(text) : text || null);
+    const valueOf = (key, text = $(key).value.trim()) => (text && DATE_SETTINGS.includes(key) ? withOffset(text) : text || null);
     return Object.fromEntries(changed.map((key) => [key, valueOf(key)]));
   }
 
@@ -209,11 +207,11 @@
     const interrupted = tournaments.find((one) => one.final && !one.void);
     $("before-final").textContent = [
       !isPast("closes") && "Uploads are still open.",
-      ladder?.state === "playing" && "The ladder is still settling ranks. It gives way to the final, and then goes on.",
-      isPast("freeze") && "The freeze hides a final until you lift it.",
-      interrupted?.state === "interrupted" && `The final in tournament ${interrupted.id} was interrupted. The same choices resume it.`,
+      ladder?.state === "playing" && "The ladder is still playing, so ranks may change. It pauses during the final.",
+      isPast("freeze") && "The standings are frozen, so the final stays hidden until you lift the freeze.",
+      interrupted?.state === "interrupted" && `The final in tournament ${interrupted.id} was interrupted. To resume it, start a final with the same choices.`,
     ].filter(Boolean).join(" ");
-    ifChanged("final", final, () => {
+    drawIfChanged("final", final, () => {
       $("final-state").replaceChildren();
       if (final.state === "idle" || (final.state === "failed" && !final.tournament && !final.notes.length)) return;
       const news = { starting: "The final is being prepared…", running: `The final is running: ${final.progress}`, finished: "The final has finished. ", stopped: "The final was voided, and has stopped.", failed: `The final has stopped: ${final.error}` };
@@ -221,7 +219,7 @@
       if (final.state === "finished") add(line, "a", "See its result", { href: "index.html#final" });
       if (final.notes.length) add($("final-state"), "pre", final.notes.join("\n"), { tabIndex: 0 });
     });
-    fill("tournaments", tournaments, (one) => [
+    fillTable("tournaments", tournaments, (one) => [
       (cell) => {
         add(cell, "a", `Tournament ${one.id}`, { href: `tournaments/${one.id}.html` });
         if (one.kind) cell.append(" ", add(cell, "span", one.kind, { className: "tag" }));
@@ -237,10 +235,10 @@
     [$("sign-in").hidden, $("desk").hidden, $("sign-out").hidden] = [Boolean(state), !state, !state];
     if (!state) return;
     for (const part of [showSummary, showPeople, showBots, showAudit, showSettings, showFinal]) part();
-    fill("log", state.log, (one) => [when(one.time), words(one.text)]);
+    fillTable("log", state.log, (one) => [when(one.time), textCell(one.text)]);
   }
 
-  // The audit and the disk take longer, so they are asked for less often.
+  // Reloads the page's data. The audit and the disk use are slow to compute, so they are requested less often.
   async function refresh(withSlowParts = false) {
     const own = token;
     const ask = async (path, keep) => {
@@ -251,8 +249,8 @@
     if (!own) return show();
     try {
       if (!document.hidden) await ask("api/admin", (answer) => (state = answer));
-      if (!document.hidden && (withSlowParts || Date.now() > slowAt)) {
-        slowAt = Date.now() + SLOW_MILLISECONDS;
+      if (!document.hidden && (withSlowParts || Date.now() > nextSlowPollTime)) {
+        nextSlowPollTime = Date.now() + SLOW_POLL_MILLISECONDS;
         await ask("api/admin/audit", (answer) => (audit = answer));
         await ask("api/admin/disk", (answer) => (disk = answer));
       }
@@ -268,11 +266,11 @@
   function onSubmit(id, action, bodyOf) {
     $(id).addEventListener("submit", async (event) => {
       event.preventDefault();
-      if (await act($(id), action, bodyOf(Object.fromEntries(new FormData($(id)))))) $(id).reset();
+      if (await postAction($(id), action, bodyOf(Object.fromEntries(new FormData($(id)))))) $(id).reset();
     });
   }
 
-  // A link may carry the token after its #. It is taken out of the address at once.
+  // Reads a token that follows the # of the page's address, and removes it from the address at once.
   function takeTokenFromLink() {
     if (!location.hash.startsWith("#admin_")) return;
     setToken(location.hash.slice(1));
@@ -295,11 +293,9 @@
     $("token").value = "";
     refresh();
   });
-  $("open").disabled = false; // The page disables it until its handler is there.
+  $("open").disabled = false; // The button is disabled in the HTML until its handler is attached.
   addEventListener("hashchange", takeTokenFromLink);
-  try {
-    token = sessionStorage.getItem(STORAGE_KEY);
-  } catch {} // Storage is switched off.
+  token = live.stored(STORAGE_KEY) || null;
   if (location.hash.startsWith("#admin_")) takeTokenFromLink();
   else refresh();
 })(pieces);

@@ -1,12 +1,14 @@
-// Brings a page up to date without a reload. It changes only what differs, so the reader keeps their place.
+// Updates a page without a reload. Only the changed elements are replaced, so the reader keeps their place.
 "use strict";
 const follow = (() => {
-  const PARTS = ["sections", "main", "foot"];
-  const NOTES = ".note, .notice"; // They come and go on both sides of a table, which would lose its scrolling if it moved.
-  let lastSeen = null;
+  const UPDATED_ELEMENT_IDS = ["sections", "main", "foot"];
+  // Notes are never reused. They can appear before or after a table, and moving the table would reset its scrolling.
+  const NOTE_SELECTOR = ".note, .notice";
+  let lastHtml = null;
 
-  // Rows are matched by their place and not by their bot, so that a table does not move under the reader.
-  const kindOf = (node) =>
+  // Returns the key by which old and new elements are matched.
+  // Rows are matched by position and not by bot, so that a table does not jump while it is being read.
+  const matchKey = (node) =>
     node.matches("tr, td")
       ? node.nodeName
       : [node.nodeName, node.id, node.classList[0], node.ariaLabel, node.matches("section") && node.querySelector("h2")?.firstChild.textContent].join();
@@ -17,11 +19,11 @@ const follow = (() => {
     for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
     const unmatched = new Map();
     for (const node of old.children) {
-      const kind = kindOf(node);
+      const kind = matchKey(node);
       (unmatched.get(kind) ?? unmatched.set(kind, []).get(kind)).push(node);
     }
     const wanted = [...fresh.childNodes].map((child) => {
-      const kept = child.nodeType === Node.ELEMENT_NODE && !child.matches(NOTES) && unmatched.get(kindOf(child))?.shift();
+      const kept = child.nodeType === Node.ELEMENT_NODE && !child.matches(NOTE_SELECTOR) && unmatched.get(matchKey(child))?.shift();
       if (kept) patch(kept, child);
       return kept || child;
     });
@@ -53,13 +55,13 @@ const follow = (() => {
     if (!document.querySelector("[data-follows]")) return;
     const response = await fetch(location.pathname, { cache: "no-cache", signal: AbortSignal.timeout(60_000) });
     const text = await response.text();
-    if (!response.ok || text === lastSeen) return;
-    lastSeen = text;
+    if (!response.ok || text === lastHtml) return;
+    lastHtml = text;
     const fresh = new DOMParser().parseFromString(text, "text/html");
-    if (!fresh.getElementById("main")) return; // A proxy has answered.
-    if (!fresh.querySelector("[data-follows]")) return location.reload(); // A replay has opened, and needs its scripts.
+    if (!fresh.getElementById("main")) return; // The response is a proxy's page, and not Arena's.
+    if (!fresh.querySelector("[data-follows]")) return location.reload(); // The page has become a replay, which needs its own scripts.
     document.title = fresh.title;
-    keepingPlace(() => PARTS.forEach((id) => patch(document.getElementById(id), fresh.getElementById(id))));
+    keepingPlace(() => UPDATED_ELEMENT_IDS.forEach((id) => patch(document.getElementById(id), fresh.getElementById(id))));
   }
 
   return { keepingPlace, update };

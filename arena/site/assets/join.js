@@ -1,8 +1,8 @@
-// The page on which an invitation becomes a token. The code comes after the # of the link, so no proxy logs it.
+// The Join page, which exchanges an invitation for a token. The code follows the # of the link, so no proxy logs it.
 "use strict";
 (({ copies }) => {
   const $ = (id) => document.getElementById(id);
-  const takeCode = () => ($("invite").value = location.hash.slice(1) || $("invite").value);
+  const readCodeFromAddress = () => ($("invite").value = location.hash.slice(1) || $("invite").value);
 
   $("join").addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -20,7 +20,7 @@
     $("send").disabled = false;
   });
   copies($("copy"), $("token"), $("copied"));
-  addEventListener("hashchange", takeCode);
-  takeCode();
-  $("send").disabled = false; // The page disables it until its handler is there.
+  addEventListener("hashchange", readCodeFromAddress);
+  readCodeFromAddress();
+  $("send").disabled = false; // The button is disabled in the HTML until its handler is attached.
 })(pieces);

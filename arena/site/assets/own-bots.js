@@ -1,16 +1,16 @@
 // A competitor's bots on the Submit page, each with its rank, its practice games and its logs.
 "use strict";
 const ownBots = (({ add, counted, when, waiting }) => {
-  const NEWEST_GAMES = 4, LOGS_MILLISECONDS = 5000;
+  const MAX_UNFOLDED_GAMES = 4, MIN_LOG_RELOAD_MILLISECONDS = 5000;
   const list = document.getElementById("bots");
-  const panels = new Map(); // By bot. Each lasts as long as its version, so that what was opened in it stays open.
-  let logsReadAt = 0; // For all bots together, since the server limits the rate.
+  const panels = new Map(); // One panel for each bot. It is reused until the version changes, so its open sections stay open.
+  let logsReadAt = 0; // This time is shared by all bots, because the server limits the rate of requests for logs.
 
   function showLogs(place, { versions, faults, prints, logs }) {
     place.replaceChildren();
     for (const { version, stored, entered, games } of versions) {
       const section = add(place, "div", "", { className: "version" });
-      add(section, "h4", `Version ${version} of ${when(stored)}, ${entered ? "which is entered now" : "an earlier one"}`);
+      add(section, "h4", `Version ${version} from ${when(stored)}, ${entered ? "which is entered now" : "an earlier one"}`);
       const entry = (one, heading, text, link) => {
         if (one.version !== version) return;
         const title = add(section, "h5");
@@ -19,9 +19,9 @@ const ownBots = (({ add, counted, when, waiting }) => {
         add(section, "pre", text, { tabIndex: 0 });
       };
       for (const one of faults) entry(one, `Fault in game ${one.game}, turn ${one.turn}: ${one.kind}`, one.message, `games/${one.game}.html#turn-${one.turn}`);
-      for (const one of prints) entry(one, `Prints in game ${one.game}`, one.text, `games/${one.game}.html`);
+      for (const one of prints) entry(one, `Output in game ${one.game}`, one.text, `games/${one.game}.html`);
       for (const one of logs) entry(one, "Process log", one.text);
-      const nothing = games ? `It has played ${games.toLocaleString("en")} game${games === 1 ? "" : "s"}, with nothing to show here.` : "No tournament on this site has a game of it yet.";
+      const nothing = games ? `This version has played ${counted(games, "game")}, with no faults or output to show.` : "This version has not played in a tournament on this site yet.";
       if (section.children.length === 1) add(section, "p", nothing, { className: "note" });
     }
   }
@@ -41,7 +41,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
     }
   }
 
-  // Only the games of the entered `version` stand under its heading.
+  // Shows the newest practice games of the entered `version`, and folds the others away.
   function showGames(place, games, version) {
     place.replaceChildren();
     const cards = (parent, some) => {
@@ -49,8 +49,8 @@ const ownBots = (({ add, counted, when, waiting }) => {
       for (const game of some) gameCard(grid, game);
     };
     const own = games.filter((game) => game.version === version);
-    if (own.length) cards(place, own.slice(0, NEWEST_GAMES));
-    const folded = { "Earlier practice games": own.slice(NEWEST_GAMES), "Practice games of earlier versions": games.filter((game) => !own.includes(game)) };
+    if (own.length) cards(place, own.slice(0, MAX_UNFOLDED_GAMES));
+    const folded = { "Earlier practice games": own.slice(MAX_UNFOLDED_GAMES), "Practice games of earlier versions": games.filter((game) => !own.includes(game)) };
     for (const [label, some] of Object.entries(folded).filter(([, some]) => some.length)) {
       const more = add(place, "details", "", { className: "more" });
       add(more, "summary", label);
@@ -58,15 +58,15 @@ const ownBots = (({ add, counted, when, waiting }) => {
     }
   }
 
-  function practiceNews(practice, version) {
+  function practiceStatusText(practice, version) {
     if (practice.state === "idle") return null;
     if (practice.version === null) return "Practice starts when your upload has been checked.";
-    const whose = practice.version === version ? "It" : `The earlier version ${practice.version.slice(0, 7)}`;
-    return practice.state === "playing" ? `${whose} is playing its practice games…` : `Its practice ${waiting(practice)}.`;
+    const whose = practice.version === version ? "Your bot" : `The earlier version ${practice.version.slice(0, 7)}`;
+    return practice.state === "playing" ? `${whose} is playing its practice games…` : `Your request for practice ${waiting(practice)}.`;
   }
 
-  // `trail` has the ranks that this page has seen the version hold, the latest last.
-  function showRank(place, bot, trail, ladder) {
+  // `rankHistory` lists the ranks that the version has had since the page was opened, oldest first.
+  function showRank(place, bot, rankHistory, ladder) {
     place.replaceChildren();
     if (bot.retired || bot.disqualified) return;
     if (bot.rank) {
@@ -74,22 +74,22 @@ const ownBots = (({ add, counted, when, waiting }) => {
       add(line, "b", `Rank ${bot.rank} of ${bot.ranked}`);
       const range = bot.best_rank === bot.worst_rank ? "" : `, plausibly ${bot.best_rank} to ${bot.worst_rank}`;
       add(line, "span", `from ${counted(bot.games, "game")}${range}`, { className: "quiet" });
-      const moved = trail.length > 1 ? trail.at(-2) - bot.rank : 0;
-      if (moved) add(line, "span", `${moved > 0 ? "▲ up" : "▼ down"} from ${trail.at(-2)}`, { className: moved > 0 ? "up" : "down" });
+      const moved = rankHistory.length > 1 ? rankHistory.at(-2) - bot.rank : 0;
+      if (moved) add(line, "span", `${moved > 0 ? "▲ up" : "▼ down"} from ${rankHistory.at(-2)}`, { className: moved > 0 ? "up" : "down" });
     }
     if (bot.left_out) return add(place, "p", `This version is not playing. ${bot.left_out}`, { className: "notice" });
     const isFrozen = "frozen" in document.getElementById("mine").dataset;
     const news = isFrozen
-      ? `${bot.rank ? "" : "This version has no rank yet. "}The standings are frozen, so new games do not show.`
+      ? `${bot.rank ? "" : "This version has no rank yet. "}The standings are frozen, so new games are not shown.`
       : bot.rank
-        ? { playing: "The ladder is playing, so this rank may still move.", resting: "This rank is settled, until another bot is uploaded." }[ladder]
+        ? { playing: "The ladder is playing, so this rank may still change.", resting: "This rank is settled, until another bot is uploaded." }[ladder]
         : ({
             playing: "This version has no rank yet. It is joining the ladder.",
             resting: "This version has no rank yet. It plays as soon as it has an opponent.",
             waiting: "This version has no rank yet. It plays when the running tournament has ended.",
             failed: "This version has no rank yet. The ladder has stopped, and will try again.",
           }[ladder] ?? "This version has no rank yet. It gets one in the next tournament.");
-    const earlier = bot.earlier_rank && `Against today's field, your previous version would have rank ${bot.earlier_rank}.`;
+    const earlier = bot.earlier_rank && `Against the current bots, your previous version would have rank ${bot.earlier_rank}.`;
     if (news || earlier) add(place, "p", [earlier, news].filter(Boolean).join(" "), { className: "note" });
   }
 
@@ -100,7 +100,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
     heading.append(" ");
     const barred = bot.disqualified ? "disqualified" : bot.retired ? "retired" : "";
     add(heading, "span", barred || `version ${bot.version}`, { className: "tag" });
-    const [rank, trail] = [add(node, "div", "", { className: "standing" }), []];
+    const [rank, rankHistory] = [add(node, "div", "", { className: "standing" }), []];
     const buttons = add(node, "p", "", { className: "downloads" });
     const [practise, read] = ["Play practice games", "Read its logs"].map((label) => add(buttons, "button", label, { className: "button", type: "button" }));
     const state = add(node, "p", "", { className: "practice-state", role: "status" });
@@ -114,7 +114,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
     });
     read.addEventListener("click", readLogs);
 
-    // It draws them only if they have changed, so that the reader keeps their place.
+    // Loads the logs, and redraws them only if they have changed, so that the reader keeps their place.
     async function readLogs() {
       [logsNews, logsReadAt] = [latestNews, Date.now()];
       const answer = await live.ask(`api/bots/${bot.id}/logs`).catch((error) => ({ error: error.message }));
@@ -127,13 +127,13 @@ const ownBots = (({ add, counted, when, waiting }) => {
 
     function update({ practice, practice_games: played, ...now }, isClosed, ladder, news) {
       latestNews = JSON.stringify([news, now.games]);
-      if (shownLogs && logsNews !== latestNews && Date.now() > logsReadAt + LOGS_MILLISECONDS) readLogs();
-      if (now.rank && now.rank !== trail.at(-1)) trail.push(now.rank);
+      if (shownLogs && logsNews !== latestNews && Date.now() > logsReadAt + MIN_LOG_RELOAD_MILLISECONDS) readLogs();
+      if (now.rank && now.rank !== rankHistory.at(-1)) rankHistory.push(now.rank);
       const key = JSON.stringify([now, ladder]);
-      if (key !== shownRank) showRank(rank, now, trail, ladder);
+      if (key !== shownRank) showRank(rank, now, rankHistory, ladder);
       shownRank = key;
       practise.hidden = Boolean(barred) || isClosed;
-      const busy = practiceNews(practice, bot.version);
+      const busy = practiceStatusText(practice, bot.version);
       if (busy) refusal = "";
       const words = busy ?? (refusal || practice.error || "");
       if (state.textContent !== words) state.textContent = words;
@@ -146,7 +146,8 @@ const ownBots = (({ add, counted, when, waiting }) => {
     return { node, update };
   }
 
-  // `ladder` is the continuous ladder's state, or null. `news` changes when games are played. `refresh` asks the server again.
+  // Shows a panel for each bot. `ladder` is the continuous ladder's state, or null.
+  // `news` is a value that changes whenever games are played. `refresh` reloads the data from the server.
   function show(bots, isClosed, ladder, news, refresh) {
     const keyOf = (bot) => JSON.stringify([bot.id, bot.name, bot.version, bot.retired, bot.disqualified]);
     for (const key of panels.keys()) if (!bots.map(keyOf).includes(key)) panels.delete(key);

@@ -2,8 +2,8 @@
 "use strict";
 drawings.parts = (({ make, seat, seats }) => {
   const SUITS = { S: "♠", H: "♥", D: "♦", C: "♣" };
-  const MOST_MARKED = 4; // Cells that a step has changed. Marking more would show nothing.
-  const CELL_PIXELS = 96; // At most.
+  const MAX_MARKED_CELLS = 4; // The cells that a step changed are highlighted, unless there are too many for that to help.
+  const MAX_CELL_PIXELS = 96;
 
   function shape(tag, classes, attributes, ...children) {
     const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -14,9 +14,9 @@ drawings.parts = (({ make, seat, seats }) => {
 
   const box = (classes, x, y, width, height, inset = 0, rx = 0) =>
     shape("rect", classes, { x: x + inset, y: y + inset, width: width - 2 * inset, height: height - 2 * inset, rx });
-  const words = (classes, x, y, size, text) => shape("text", classes, { x, y, "font-size": size }, text);
+  const svgText = (classes, x, y, size, text) => shape("text", classes, { x, y, "font-size": size }, text);
 
-  function ground(width, height, style) {
+  function boardPattern(width, height, style) {
     const inset = style === "lines" ? 0.5 : 0;
     const lines = [
       ...Array.from({ length: width + 1 - 2 * inset }, (_, x) => `M${x + inset} ${inset}V${height - inset}`),
@@ -39,11 +39,11 @@ drawings.parts = (({ make, seat, seats }) => {
       block: () => [box("body", x, y, width, height, 0.05, 0.1)],
       sign: () => [],
     }[form]();
-    return shape("g", `piece ${form} ${color}`, {}, ...body, ...(text ? [words("", cx, cy, size, text)] : []));
+    return shape("g", `piece ${form} ${color}`, {}, ...body, ...(text ? [svgText("", cx, cy, size, text)] : []));
   }
 
-  // By cell, what lies in it.
-  function contents(rows) {
+  // Returns a map from each cell's coordinates to a description of the pieces in it.
+  function piecesByCell(rows) {
     const cells = new Map();
     rows.forEach((row, y) => row.forEach((one) => cells.set(`${one[0]} ${y}`, [cells.get(`${one[0]} ${y}`), one].join())));
     return cells;
@@ -52,12 +52,12 @@ drawings.parts = (({ make, seat, seats }) => {
   function grid([, , columns, rows, style], number, frame) {
     const [width, height] = [columns.length, rows.length];
     const rowsOf = (scene) => rows.map((_, y) => scene[`${number}.${y}`] ?? []);
-    const [now, before] = [contents(rowsOf(frame.scene)), contents(rowsOf(frame.before ?? frame.scene))];
+    const [now, before] = [piecesByCell(rowsOf(frame.scene)), piecesByCell(rowsOf(frame.before ?? frame.scene))];
     const arrived = [...now.keys()].filter((cell) => !before.has(cell));
     const changed = [...new Set([...now.keys(), ...before.keys()])].filter((cell) => now.get(cell) !== before.get(cell));
-    const marked = [changed, arrived, []].find((cells) => cells.length <= MOST_MARKED);
+    const marked = [changed, arrived, []].find((cells) => cells.length <= MAX_MARKED_CELLS);
 
-    const size = Math.max(0.26, Math.max(width, height) / 36); // Of a label.
+    const size = Math.max(0.26, Math.max(width, height) / 36); // The font size of the labels.
     const longest = Math.max(...rows.map((label) => label.length));
     const [left, below] = [longest ? size * (0.6 * longest + 0.7) : 0, columns.some(Boolean) ? 1.7 * size : 0];
     const board = shape(
@@ -65,14 +65,14 @@ drawings.parts = (({ make, seat, seats }) => {
       `board ${style}`,
       { viewBox: `${-left} 0 ${width + left} ${height + below}`, role: "img", "aria-label": `A board of ${width} by ${height}` },
       box("ground", 0, 0, width, height, 0, 0.06),
-      ground(width, height, style),
+      boardPattern(width, height, style),
       ...marked.map((cell) => box("mark", ...cell.split(" ").map(Number), 1, 1)),
-      ...columns.flatMap((label, x) => (label ? [words("label", x + 0.5, height + below / 2, size, label)] : [])),
-      ...rows.flatMap((label, y) => (label ? [words("label", -left / 2, y + 0.5, size, label)] : [])),
+      ...columns.flatMap((label, x) => (label ? [svgText("label", x + 0.5, height + below / 2, size, label)] : [])),
+      ...rows.flatMap((label, y) => (label ? [svgText("label", -left / 2, y + 0.5, size, label)] : [])),
       ...rowsOf(frame.scene).flatMap((row, y) => row.map((one) => piece(one, y))),
     );
     board.style.setProperty("--wide", (width + left) / (height + below));
-    board.style.setProperty("--most", `${(width + left) * CELL_PIXELS}px`);
+    board.style.setProperty("--most", `${(width + left) * MAX_CELL_PIXELS}px`);
     return board;
   }
 

@@ -7,19 +7,19 @@ const pieces = {
   when: (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
   waiting({ place, again }) {
     const where = place === null ? "is waiting for its turn" : place === 1 ? "is next in the queue" : `is number ${place} in the queue`;
-    return again ? `takes long, so it has made way and will begin again. It ${where} of slow jobs` : where;
+    return again ? `was taking a long time, so it was stopped to let others go first, and will restart. It ${where} for slow jobs` : where;
   },
   counted: (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`,
-  // Makes `button` copy the text of `source`, and report that in `said`.
-  copies(button, source, said) {
+  // Makes `button` copy the text of `source`, and show a confirmation in `status`.
+  copies(button, source, status) {
     button.hidden = false;
     button.addEventListener("click", async () => {
       try {
         await navigator.clipboard.writeText(source.textContent);
-        said.textContent = "Copied.";
+        status.textContent = "Copied.";
       } catch {
         getSelection().selectAllChildren(source); // Without HTTPS a page may not write to the clipboard.
-        said.textContent = "It is selected. Copy it with your keyboard.";
+        status.textContent = "The text is selected. Copy it with your keyboard.";
       }
     });
   },

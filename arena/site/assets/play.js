@@ -1,31 +1,31 @@
-// A game against the bots. The server holds the game, and sends only what this seat may see.
+// The Play page, on which a person plays against bots. The server runs the game, and sends only what their seat may see.
 "use strict";
 (({ make, told }) => {
-  const FILTER_FROM = 40; // Choices.
-  const ONE_COLUMN_PIXELS = 900;
+  const MIN_CHOICES_FOR_FILTER = 40;
+  const MAX_ONE_COLUMN_PIXELS = 900;
   const GAME_KEY = `arena-game ${live.address}`, PACE_KEY = "arena-pace";
   const GAME_HASH = /^#[0-9a-f]{32}$/;
   const $ = (id) => document.getElementById(id);
   const opponents = [...document.querySelectorAll(".opponent")];
   const teams = JSON.parse($("setup").dataset.teams);
-  const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-  let game = null; // The server's latest answer.
-  let frame = null; // The one on the table.
+  const capitalise = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+  let game = null; // The game's state in the server's latest response.
+  let frame = null; // The frame that is being shown.
   let queue = []; // The frames that are still to be shown.
   let timer = null;
-  let selected = null; // The place of a card in the hand.
+  let selected = null; // The index of the selected card in the hand.
   let exampleStep = null; // The step for which a free-form move has been filled in.
-  let wasStale = false; // The last command was for a step that was already over.
+  let wasStale = false; // True if the last command was for a step that was already over.
   let isAsking = false;
-  let trouble = null;
+  let errorMessage = null;
 
-  // The address keeps the game through a reload, and the tab's storage through a visit to another page.
-  function remember(id) {
+  // Saves the game's id in the address, to survive a reload, and in the tab's storage, to survive a visit to another page.
+  function saveGameId(id) {
     history.replaceState(null, "", id ? `#${id}` : location.pathname);
     live.stored(GAME_KEY, id);
   }
 
-  // The game as a drawing takes it.
+  // Returns the game in the form that a drawing expects.
   const table = () => ({ ...game.constants, ...game.result, names: game.names, viewer: game.seat, isPlaying: true });
 
   function addToStory({ step, say }) {
@@ -41,7 +41,7 @@
     $("caption").textContent = frame.step ? told(frame.say) : told(frame.say.slice(0, 1));
   }
 
-  // Shows the next frame, and sets a timer for the one after it. With `skips`, it goes straight to the last.
+  // Shows the next frame, and sets a timer for the one after it. With `skips`, it jumps to the last frame.
   function advance(skips) {
     clearTimeout(timer);
     const pause = skips ? 0 : Number($("pace").value);
@@ -52,11 +52,11 @@
     drawDock();
   }
 
-  function take(answer, skips) {
+  function applyResponse(answer, skips) {
     if (answer.id !== game?.id) {
       [frame, queue, exampleStep] = [null, [], null];
       $("story").replaceChildren();
-      remember(answer.id);
+      saveGameId(answer.id);
     }
     const known = (queue.at(-1) ?? frame)?.step ?? -1;
     if (answer.step !== game?.step) [selected, $("filter").value] = [null, ""];
@@ -68,19 +68,19 @@
     if (game.hint !== null) selected = cardsInHand().findIndex((card) => !card.playsAtOnce && card.choices.includes(game.hint));
     if (timer && !skips) drawDock();
     else advance(skips);
-    if (isNew && innerWidth <= ONE_COLUMN_PIXELS) $("game").scrollIntoView();
+    if (isNew && innerWidth <= MAX_ONE_COLUMN_PIXELS) $("game").scrollIntoView();
   }
 
-  // Sends a request about the game, and then keeps asking for as long as the bots are to act.
+  // Sends a request about the game, and then polls for as long as it is the bots' turn.
   async function ask(path, body, skips = false) {
     const id = game?.id;
-    [isAsking, trouble] = [true, null];
+    [isAsking, errorMessage] = [true, null];
     if (game) drawDock();
     try {
       let answer = await live.ask(path, body ? { method: "POST", body: JSON.stringify(body) } : {}, null);
       for (let current = id; game?.id === current; current = answer.id) {
         isAsking = answer.state === "waiting";
-        take(answer, skips);
+        applyResponse(answer, skips);
         if (!isAsking) return;
         answer = await live.ask(`api/play/${answer.id}?after=${answer.step}`, {}, null);
       }
@@ -91,7 +91,7 @@
         return look();
       }
       if (!game || error.status === 404) return showSetup(error.message);
-      trouble = error.message;
+      errorMessage = error.message;
       drawDock();
     }
   }
@@ -103,7 +103,8 @@
     ask(`api/play/${game.id}/${kind}`, { step: game.step, choice }, kind === "finish");
   }
 
-  // Each has its `face` and the places of the `choices` that use it. It may have a `label` and `playsAtOnce`.
+  // Returns the cards in the person's hand. Each card has a `face`, and the indexes of the `choices` that use it.
+  // A card may also have a `label` and `playsAtOnce`.
   function cardsInHand() {
     const isMyTurn = game.state === "choosing" && !queue.length;
     return frame && !frame.last ? (drawings[frame.kind].hand?.(table(), frame, isMyTurn ? game.choices : []) ?? []) : [];
@@ -112,7 +113,7 @@
   const wordsOf = (choice) => drawings[frame.kind].reword?.(table(), choice.words) ?? choice.words;
 
   function promptFor(isChoosing, cards) {
-    if (trouble) return capital(trouble);
+    if (errorMessage) return capitalise(errorMessage);
     if (game.state === "abandoned") return game.message;
     if (queue.length || game.state === "waiting") return "The bots are playing…";
     if (game.result) {
@@ -124,7 +125,7 @@
       return isWinner ? "The game is over. You win!" : `${verdict} Your rank is ${ranks[game.seat]}.`;
     }
     if (!isChoosing) return "One moment…";
-    if (game.message) return capital(game.message);
+    if (game.message) return capitalise(game.message);
     if (wasStale) return "The game had moved on, perhaps in another tab. Choose again.";
     if (game.hint !== null) return `Hint from the bot “${game.adviser}”: ${wordsOf(game.choices[game.hint])}.`;
     return drawings[frame.kind].prompt?.(table(), frame, game.choices, cards[selected]) ?? "Your turn.";
@@ -142,7 +143,7 @@
     const shown = (isChoosing ? game.choices : []).flatMap((choice, place) => {
       const words = wordsOf(choice);
       if ((inHand.has(place) && !cards[selected]?.choices.includes(place)) || !words.toLowerCase().includes(wanted)) return [];
-      return [button(`button ${place === game.hint ? "hinted" : ""}`, () => command("move", place), {}, cards.length ? capital(words) : words)];
+      return [button(`button ${place === game.hint ? "hinted" : ""}`, () => command("move", place), {}, cards.length ? capitalise(words) : words)];
     });
     $("choices").replaceChildren(...shown);
   }
@@ -165,7 +166,7 @@
 
   function drawDock() {
     const hadFocus = $("dock").contains(document.activeElement);
-    const isChoosing = game.state === "choosing" && !(queue.length || isAsking || trouble);
+    const isChoosing = game.state === "choosing" && !(queue.length || isAsking || errorMessage);
     const isDone = game.state === "abandoned" || (game.state === "finished" && !queue.length);
     const cards = game.state === "abandoned" ? [] : cardsInHand();
     $("dock").classList.toggle("choosing", isChoosing);
@@ -175,10 +176,10 @@
     const shown = {
       hint: isChoosing && game.adviser && game.choices.length > 1 && game.hint === null && !game.message,
       skip: queue.length > 0,
-      retry: Boolean(trouble),
+      retry: Boolean(errorMessage),
       "replay-link": isDone && game.state === "finished",
       again: isDone,
-      filter: isChoosing && game.choices.length >= FILTER_FROM && !cards.length,
+      filter: isChoosing && game.choices.length >= MIN_CHOICES_FOR_FILTER && !cards.length,
       typed: isChoosing && !game.choices.length,
       finish: !isDone,
       leave: !isDone,
@@ -186,7 +187,7 @@
     for (const [id, isShown] of Object.entries(shown)) $(id).hidden = !isShown;
     $("finish").disabled = !isChoosing;
     $("replay-link").href = `play/${game.id}.html`;
-    // Its buttons have been replaced, so a keyboard would have lost its place.
+    // The dock's buttons have been replaced, so restore the keyboard focus.
     if (hadFocus && !($("dock").contains(document.activeElement) && document.activeElement.offsetParent)) $("dock").focus({ preventScroll: true });
     if (isChoosing && document.activeElement === $("dock") && game.choices.length === 1) $("dock").querySelector(":is(#choices, #hand) :enabled").focus({ preventScroll: true });
   }
@@ -194,9 +195,9 @@
   function showSetup(message = "") {
     clearTimeout(timer);
     [game, timer, wasStale] = [null, null, false];
-    remember("");
+    saveGameId("");
     [$("setup").hidden, $("game").hidden, $("deal").disabled] = [false, true, false];
-    $("refusal").textContent = capital(message);
+    $("refusal").textContent = capitalise(message);
   }
 
   function labelSeats() {
@@ -220,13 +221,13 @@
   $("filter").addEventListener("input", () => drawChoices(true, []));
   const clicks = {
     hint: () => command("hint"),
-    finish: () => confirm("A simple player will make all your remaining moves. Go on?") && command("finish"),
+    finish: () => confirm("A simple bot will make all your remaining moves. Continue?") && command("finish"),
     skip: () => advance(true),
     retry: look,
     again: () => showSetup(),
     leave() {
       if (!confirm("Leave this game? You cannot come back to it.")) return;
-      live.ask(`api/play/${game.id}/leave`, { method: "POST" }, null).catch(() => {}); // It would end by itself.
+      live.ask(`api/play/${game.id}/leave`, { method: "POST" }, null).catch(() => {}); // If this fails, the game times out anyway.
       showSetup();
     },
   };

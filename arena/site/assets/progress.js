@@ -1,8 +1,8 @@
-// Asks the live site's server for news, and shows the running tournament and the deadline.
+// Polls the live site's status, and shows the running tournament and the deadline.
 "use strict";
 (({ ask }) => {
   const POLL_MILLISECONDS = 3000;
-  const LADDER = {
+  const LADDER_MESSAGES = {
     playing: "The ladder is playing.",
     resting: "The ladder is resting. It plays again when a bot is uploaded.",
     waiting: "The ladder is waiting for another tournament to end.",
@@ -10,9 +10,9 @@
   };
   const { root } = document.documentElement.dataset;
   const banner = document.getElementById("progress");
-  let misses = 0;
+  let failedPolls = 0;
   let watched = null; // The tournament that this page has seen running.
-  let first; // The latest one when the page was opened.
+  let first; // The id of the latest tournament when the page was opened.
 
   function duration(seconds) {
     const minutes = Math.round(seconds / 60);
@@ -35,8 +35,8 @@
     if (first === undefined) first = latest?.id ?? null;
     if (ladder === "playing" && running) {
       announce(running.id, "is playing", "New uploads join it at once.", null, "The ladder");
-    } else if (LADDER[ladder] && (ladder !== "waiting" || !running)) {
-      announce(null, "", LADDER[ladder]);
+    } else if (LADDER_MESSAGES[ladder] && (ladder !== "waiting" || !running)) {
+      announce(null, "", LADDER_MESSAGES[ladder]);
     } else if (running) {
       const { games, games_left: left, seconds_left: seconds } = running;
       const count = (number) => number.toLocaleString("en");
@@ -64,15 +64,15 @@
     try {
       if (!document.hidden) {
         const status = await ask("api/status", {}, null);
-        // The page first, so that it has the last games by the time the banner says that they are played.
+        // Update the page before the banner, so that the last games are shown when the banner says that they are over.
         if (first !== undefined) await follow.update();
         follow.keepingPlace(() => showStatus(status));
         showDeadline(status);
         dispatchEvent(new CustomEvent("status", { detail: status }));
-        misses = 0;
+        failedPolls = 0;
       }
     } catch {
-      if (++misses > 1) follow.keepingPlace(() => announce(null, "", "The server does not answer, so this page may be out of date."));
+      if (++failedPolls > 1) follow.keepingPlace(() => announce(null, "", "The server is not responding, so this page may be out of date."));
     }
     setTimeout(poll, POLL_MILLISECONDS);
   }

@@ -1,4 +1,4 @@
-// The replay viewer's controls. The game is in the page itself, so it also works from a file.
+// The replay viewer's controls. The game's data is embedded in the page, so the viewer also works from a local file.
 "use strict";
 (() => {
   const PAUSE_ICON = "M7 5h4v14H7zM13 5h4v14h-4z";
@@ -14,7 +14,7 @@
   let view = null; // Each frame's `text`, `brief` and `scene`, as the chosen seat saw them.
   let prints = null;
   let addressTimer = null;
-  let wasPointedAt = false; // The focus came from a click, and not from the Tab key.
+  let wasFocusedByPointer = false; // True if the focus came from a click, and not from the Tab key.
 
   for (const [place, frame] of frames.entries()) {
     const line = document.createElement("li");
@@ -23,8 +23,8 @@
     $("story").append(line);
   }
 
-  // `seat` is null for the view with everything open.
-  function watchFrom(seat) {
+  // Rebuilds the frames as `seat` saw them. A `seat` of null shows everything, including hidden cards.
+  function buildViewForSeat(seat) {
     const own = seat === null ? null : replay.seats.views[seat];
     const hasOwnScenes = Boolean(own && replay.seats.kind);
     let scene;
@@ -46,7 +46,7 @@
     const first = frame.turn - frame.acted.length + 1;
     const own = prints.lines.filter(({ turn }) => first <= turn && turn <= frame.turn).map(({ text }) => text);
     const isCut = prints.cut.some(({ seat, turn }) => turn < first && frame.acted.includes(seat));
-    return [...own, ...(isCut ? ["[Its prints from here on were not kept, because it had printed too much.]"] : [])].join("\n") || "Nothing.";
+    return [...own, ...(isCut ? ["[The bot's output from here on was not kept, because it had printed too much.]"] : [])].join("\n") || "Nothing.";
   }
 
   function show(place) {
@@ -58,7 +58,7 @@
     line.ariaCurrent = "step";
     $("table").replaceChildren(...drawings[frame.kind].draw(replay, frame));
     $("caption").textContent = frame.brief;
-    $("caption").scrollTop = frame.last ? $("caption").scrollHeight : 0; // The last one ends with the winner.
+    $("caption").scrollTop = frame.last ? $("caption").scrollHeight : 0; // The last caption names the winner at its end.
     $("counter").textContent = $("position").ariaValueText = `Step ${frame.step} of ${frames[last].step}`;
     $("position").value = at;
     story.scrollTop = line.offsetTop - story.clientHeight / 2;
@@ -70,34 +70,34 @@
     timer = playing && at < last ? setTimeout(advance, Number($("speed").value)) : null;
     $("play").ariaLabel = timer ? "Pause" : "Play";
     $("play").querySelector("path").setAttribute("d", timer ? PAUSE_ICON : playIcon);
-    $("caption").ariaLive = timer ? "off" : "polite"; // A screen reader could not keep up.
+    $("caption").ariaLive = timer ? "off" : "polite"; // A screen reader cannot keep up with playback.
   }
 
   function advance() {
     show(at + 1);
     setPlaying(true);
-    keepAddress();
+    saveStepInAddress();
   }
 
   function go(place) {
     setPlaying(false);
     show(place);
-    keepAddress();
+    saveStepInAddress();
   }
 
-  // Browsers limit how often the address may change, so it is tried until it holds.
-  function keepAddress() {
+  // Writes the current step to the address. Browsers limit how often it may change, so this retries until it succeeds.
+  function saveStepInAddress() {
     const hash = `#${frames[at].step}`;
     clearTimeout(addressTimer);
     try {
       history.replaceState(null, "", hash);
     } catch {
-      // Some refuse with an error, and others without.
+      // Some browsers throw an error here, and others ignore the call.
     }
-    if (location.hash !== hash) addressTimer = setTimeout(keepAddress, 1000);
+    if (location.hash !== hash) addressTimer = setTimeout(saveStepInAddress, 1000);
   }
 
-  function toggle() {
+  function togglePlayback() {
     if (timer) return go(at);
     if (at === last) show(0);
     advance();
@@ -108,8 +108,9 @@
     if (found > 0) go(found);
   }
 
-  // `#40` is a step, and `#turn-40` the step in which that decision was made. Returns whether it is either.
-  function followAddress() {
+  // Goes to the step in the address, and returns whether there is one.
+  // `#40` means step 40, and `#turn-40` means the step that contains turn 40.
+  function goToStepInAddress() {
     const [, isTurn, digits] = /^#(turn-)?(\d+)$/.exec(location.hash) ?? [];
     if (!digits) return false;
     const number = Number(digits);
@@ -119,40 +120,40 @@
     return true;
   }
 
-  const actions = { first: () => go(0), back: () => go(at - 1), play: toggle, forward: () => go(at + 1), last: () => go(last) };
-  const keys = { Home: actions.first, ArrowLeft: actions.back, " ": toggle, ArrowRight: actions.forward, End: actions.last, c: nextClash, C: nextClash };
+  const actions = { first: () => go(0), back: () => go(at - 1), play: togglePlayback, forward: () => go(at + 1), last: () => go(last) };
+  const keys = { Home: actions.first, ArrowLeft: actions.back, " ": togglePlayback, ArrowRight: actions.forward, End: actions.last, c: nextClash, C: nextClash };
   for (const [id, action] of Object.entries(actions)) $(id).addEventListener("click", action);
   $("position").max = last;
   $("position").addEventListener("input", (event) => go(Number(event.target.value)));
-  addEventListener("hashchange", () => followAddress() && $("viewer").scrollIntoView({ block: "nearest" }));
-  addEventListener("pointerdown", () => (wasPointedAt = true));
+  addEventListener("hashchange", () => goToStepInAddress() && $("viewer").scrollIntoView({ block: "nearest" }));
+  addEventListener("pointerdown", () => (wasFocusedByPointer = true));
   addEventListener("keydown", (event) => {
-    if (event.key === "Tab") wasPointedAt = false;
-    // A control keeps its own keys only for a reader who went to it by keyboard.
-    const taken = !wasPointedAt && event.target.matches(event.key === " " ? "select, button" : "select, .scroll, pre");
+    if (event.key === "Tab") wasFocusedByPointer = false;
+    // A focused control handles its own keys only if the reader reached it with the keyboard.
+    const taken = !wasFocusedByPointer && event.target.matches(event.key === " " ? "select, button" : "select, .scroll, pre");
     if (taken || event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
-    if (wasPointedAt) $("viewer").focus({ preventScroll: true });
+    if (wasFocusedByPointer) $("viewer").focus({ preventScroll: true });
     keys[event.key]();
   });
 
-  // The address keeps the seat, as in `?seat=2`.
+  // The chosen seat is stored in the address, as in `?seat=2`.
   const menu = $("viewpoint");
   const chosenSeat = () => (menu?.value ? Number(menu.value) : null);
   if (menu) {
     menu.value = new URLSearchParams(location.search).get("seat") ?? "";
     menu.selectedIndex = Math.max(menu.selectedIndex, 0);
     menu.addEventListener("change", () => {
-      watchFrom(chosenSeat());
+      buildViewForSeat(chosenSeat());
       show(at);
       history.replaceState(null, "", `${location.pathname}${menu.value && `?seat=${menu.value}`}${location.hash}`);
     });
   }
 
   $("viewer").hidden = false;
-  watchFrom(chosenSeat());
+  buildViewForSeat(chosenSeat());
   show(0);
-  followAddress();
+  goToStepInAddress();
 
   // A link cannot send the token, so a button fetches the file and then saves it.
   function seatButton(seat) {

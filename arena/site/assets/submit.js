@@ -1,10 +1,10 @@
-// The page on which a competitor uploads a bot. What it says of an upload comes from the server's list of them, so a
-// reload, a restart or a lost answer changes nothing.
+// The Submit page, on which a competitor uploads a bot. The state of each upload comes from the server's list of uploads,
+// so it stays correct after a reload, a restart of the server or a lost response.
 "use strict";
 (({ add, when, waiting }) => {
-  const SOON_MILLISECONDS = 1000, BUSY_MILLISECONDS = 3000, IDLE_MILLISECONDS = 15_000, TYPING_MILLISECONDS = 300;
-  const PAGES = { "the page For bots": "for-bots.html", "the Guide": "guide.html" };
-  const CANCELLED = ["You have cancelled the upload.", "", "The server has no new upload of yours."];
+  const FAST_POLL_MILLISECONDS = 1000, BUSY_POLL_MILLISECONDS = 3000, IDLE_POLL_MILLISECONDS = 15_000, TYPING_DELAY_MILLISECONDS = 300;
+  const LINKED_PAGES = { "the page For bots": "for-bots.html", "the Guide": "guide.html" };
+  const CANCELLED_TEXTS = ["You have cancelled the upload.", "", "The server has no new upload of yours."];
   const $ = (id) => document.getElementById(id);
   const hint = $("who").textContent;
   const isOpen = (upload) => !["done", "refused", "postponed"].includes(upload.state);
@@ -12,25 +12,26 @@
   let session = newSession(live.token() ?? "");
   let timer = null;
   let ladder = null;
-  let news = null; // It changes whenever games are played.
+  let news = null; // A value that changes whenever games are played.
 
-  // All that is known under one token. An answer that comes for an earlier session is dropped.
-  // `attempt` is a sending of which the list may not know: its `words` stand until the list has later news.
+  // Returns the page's state for one token. A response that arrives for an earlier session is ignored.
+  // `attempt` is an upload from this page that the server's list may not have yet.
+  // Its `words` are shown until the list has newer information.
   function newSession(token) {
     return { token, wasValid: false, me: null, trouble: null, attempt: null, reports: new Map(), asked: 0, shown: {} };
   }
 
-  // Calls `draw` only if `value` has changed, so that a poll disturbs no selection and no screen reader.
-  function ifChanged(part, value, draw) {
+  // Calls `draw` only if `value` has changed, so that polling does not clear a text selection or interrupt a screen reader.
+  function drawIfChanged(part, value, draw) {
     const text = JSON.stringify(value);
     if (session.shown[part] !== text) draw();
     session.shown[part] = text;
   }
 
-  function write(place, text) {
+  function writeWithLinks(place, text) {
     place.replaceChildren();
-    for (const part of text.split(new RegExp(`(${Object.keys(PAGES).join("|")})`))) {
-      if (Object.hasOwn(PAGES, part)) add(place, "a", part, { href: PAGES[part] });
+    for (const part of text.split(new RegExp(`(${Object.keys(LINKED_PAGES).join("|")})`))) {
+      if (Object.hasOwn(LINKED_PAGES, part)) add(place, "a", part, { href: LINKED_PAGES[part] });
       else place.append(part);
     }
   }
@@ -50,8 +51,8 @@
   }
 
   function adviceOnLeaving(upload) {
-    if (upload.state === "arriving") return " It is still being sent. Closing the tab or the command that sends it would drop it.";
-    return isOpen(upload) ? " You can leave: its report is kept." : "";
+    if (upload.state === "arriving") return " It is still being sent. Closing the tab or stopping the command that sends it would cancel it.";
+    return isOpen(upload) ? " You can leave this page: the report will be kept." : "";
   }
 
   const arriving = () => session.me?.uploads.find((upload) => upload.state === "arriving");
@@ -64,11 +65,11 @@
       (latest
         ? [...verdictOf(latest), `${latest.filename}, ${when(latest.received)}.${adviceOnLeaving(latest)}`, latest.error ?? reports.get(latest.id)]
         : []);
-    ifChanged("outcome", [verdict, about, report], () => {
+    drawIfChanged("outcome", [verdict, about, report], () => {
       $("outcome").hidden = !verdict;
       Object.assign($("verdict"), { textContent: verdict ?? "", className: tone ?? "" });
       $("about").textContent = about ?? "";
-      write($("report"), report ?? "");
+      writeWithLinks($("report"), report ?? "");
       $("report").hidden = !report;
     });
   }
@@ -83,7 +84,7 @@
       add(summary, "span", verdict, { className: tone });
       add(summary, "small", `${upload.filename}, ${when(upload.received)}`, { className: "quiet" });
       entry.addEventListener("toggle", async () => {
-        if (entry.open) write(report, await reportOf(upload).catch((error) => error.message));
+        if (entry.open) writeWithLinks(report, await reportOf(upload).catch((error) => error.message));
       });
     }
   }
@@ -91,17 +92,17 @@
   function show() {
     const { me, trouble, attempt } = session;
     const who = trouble ?? (me ? `This is the token of ${me.competitor}.` : hint);
-    ifChanged("who", who, () => Object.assign($("who"), { textContent: who, className: trouble ? "note down" : "note" }));
+    drawIfChanged("who", who, () => Object.assign($("who"), { textContent: who, className: trouble ? "note down" : "note" }));
     const isFull = me && me.uploads.filter(isOpen).length >= me.most_bots;
     $("send").disabled = Boolean(isClosed || isFull || (attempt?.isOpen && !attempt.lost));
     showOutcome();
-    $("cancelling").hidden = !(attempt?.isOnItsWay || arriving());
+    $("cancelling").hidden = !(attempt?.isTransferring || arriving());
     const finished = me?.uploads.filter((upload) => !isOpen(upload)) ?? [];
-    ifChanged("history", finished, () => showHistory(finished));
+    drawIfChanged("history", finished, () => showHistory(finished));
     ownBots.show(me?.bots ?? [], isClosed, ladder, news, () => refresh(true));
     const active = me?.bots.filter((bot) => !bot.retired) ?? [];
     const own = me?.most_bots === 1 && active.length ? active[0].name : null;
-    ifChanged("name", own, () => ($("name").value ||= own ?? ""));
+    drawIfChanged("name", own, () => ($("name").value ||= own ?? ""));
   }
 
   async function refresh(isEager = false) {
@@ -119,17 +120,17 @@
       if (me.status === 401) own.me = null;
     } else {
       Object.assign(own, { me, wasValid: true, trouble: null });
-      settle(own, wasSending);
+      resolveAttempt(own, wasSending);
     }
     show();
     if (me.status === 401) return;
     const isBusy = own.trouble || ladder === "playing" || own.attempt?.isOpen || me.uploads.some(isOpen) || me.bots.some((bot) => bot.practice.state !== "idle");
-    const later = () => (document.hidden ? (timer = setTimeout(later, SOON_MILLISECONDS)) : refresh());
-    timer = setTimeout(later, Date.now() < own.eagerUntil ? SOON_MILLISECONDS : isBusy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
+    const later = () => (document.hidden ? (timer = setTimeout(later, FAST_POLL_MILLISECONDS)) : refresh());
+    timer = setTimeout(later, Date.now() < own.eagerUntil ? FAST_POLL_MILLISECONDS : isBusy ? BUSY_POLL_MILLISECONDS : IDLE_POLL_MILLISECONDS);
   }
 
-  // A list that was asked for after a sending had ended says what became of it.
-  function settle(own, wasSending) {
+  // Works out the result of the last upload attempt, from a list of uploads that was requested after the attempt ended.
+  function resolveAttempt(own, wasSending) {
     const { attempt, me } = own;
     if (!attempt?.before || wasSending || attempt.isSending) return;
     const fresh = me.uploads.filter((upload) => !attempt.before.some(({ id }) => id === upload.id));
@@ -138,18 +139,18 @@
       if (fresh.length || endings(me.uploads) !== endings(attempt.before)) own.attempt = null;
     } else if (fresh.some((upload) => upload.state !== "arriving")) {
       own.attempt = null;
-      if (attempt.file === $("file").files[0]) $("file").value = ""; // A browser would not read it again after an edit.
+      if (attempt.file === $("file").files[0]) $("file").value = ""; // Browsers cannot reread a chosen file after it is edited.
     } else if (attempt.lost && !fresh.length) {
       attempt.words = attempt.sending.signal.aborted
-        ? CANCELLED
+        ? CANCELLED_TEXTS
         : ["Your bot has not arrived.", "down", `${attempt.lost} The server has no new upload of yours. Send it again.`];
     }
   }
 
-  // Its bytes, or what the competitor has to do first.
-  async function read(file, most) {
-    if (!file) throw new Error("Choose your bot's file. After an edit, a browser needs to be given it again.");
-    if (file.size > most) throw new Error(`${file.name} is larger than ${most / 2 ** 20} MB, the limit for an upload.`);
+  // Returns a file's bytes, or throws an error that tells the competitor what to do.
+  async function readFile(file, maxBytes) {
+    if (!file) throw new Error("Choose your bot's file. If you have edited the file, choose it again.");
+    if (file.size > maxBytes) throw new Error(`${file.name} is larger than ${maxBytes / 2 ** 20} MB, the limit for an upload.`);
     return file.arrayBuffer().catch(() => {
       $("file").value = "";
       throw new Error(`${file.name} has changed since you chose it, or cannot be read. Choose it again.`);
@@ -166,7 +167,7 @@
       if (!own.token) throw new Error("Paste your token first. The organiser gives you one.");
       const me = await live.ask("api/me");
       attempt.before = me.uploads;
-      const body = await read(file, me.limits.upload_bytes);
+      const body = await readFile(file, me.limits.upload_bytes);
       if (own !== session) return;
       const name = $("name").value.trim();
       const isCommon = $("name").dataset.common.split(" ").includes(file.name.split(".")[0].toLowerCase());
@@ -174,34 +175,34 @@
         $("name").focus();
         throw new Error(`Give your bot a name of its own. Many competitors have a file called ${file.name}.`);
       }
-      attempt.isOnItsWay = true;
+      attempt.isTransferring = true;
       show();
       const query = new URLSearchParams({ filename: file.name, name, wait: 0 });
       await live.ask(`api/uploads?${query}`, { method: "POST", body, signal: attempt.sending.signal });
     } catch (error) {
-      if (attempt.isOnItsWay && !error.status && !(error.proxyStatus < 500)) {
+      if (attempt.isTransferring && !error.status && !(error.proxyStatus < 500)) {
         attempt.lost = attempt.sending.signal.aborted ? "You have asked to cancel it." : error.message;
         attempt.words = ["It is not known yet whether your bot arrived.", "", `${attempt.lost} This page will find out, and say so.`];
       } else {
         const tooLarge = `${file?.name} is too large for the proxy in front of the server. Make it smaller, or ask the organiser to raise the proxy's limit.`;
         const cause = error.proxyStatus === 413 ? tooLarge : error.message;
-        Object.assign(attempt, { isOpen: false, words: [attempt.isOnItsWay ? "This upload was not taken." : "Nothing was sent.", "down", "", cause] });
+        Object.assign(attempt, { isOpen: false, words: [attempt.isTransferring ? "This upload was not accepted." : "Nothing was sent.", "down", "", cause] });
       }
     }
-    attempt.isSending = attempt.isOnItsWay = false;
+    attempt.isSending = attempt.isTransferring = false;
     if (own !== session) return;
     show();
     refresh(true);
   }
 
-  // The server may not notice that a stalled sender has gone, so it is told too.
+  // Aborts the upload, and also cancels it on the server, which may not notice that a stalled connection has closed.
   async function cancel() {
     const own = session;
     own.attempt?.sending?.abort();
     const { uploads } = await live.ask("api/me").catch(() => ({ uploads: [] }));
     const stalled = uploads.find((upload) => upload.state === "arriving");
     const isDropped = stalled && (await live.ask(`api/uploads/${stalled.id}/cancel`, { method: "POST" }).then(() => true, () => false));
-    if (isDropped && !own.attempt?.isOpen) own.attempt = { before: uploads, words: CANCELLED }; // It was sent from elsewhere.
+    if (isDropped && !own.attempt?.isOpen) own.attempt = { before: uploads, words: CANCELLED_TEXTS }; // Another tab or a command sent it.
     refresh(true);
   }
 
@@ -213,7 +214,7 @@
     live.token(token);
     show();
     clearTimeout(timer);
-    timer = setTimeout(refresh, TYPING_MILLISECONDS);
+    timer = setTimeout(refresh, TYPING_DELAY_MILLISECONDS);
   }
 
   $("upload").addEventListener("submit", (event) => {
@@ -228,14 +229,14 @@
     news = JSON.stringify([detail.latest, detail.running?.games]);
     const hasChanged = ladder !== (detail.ladder ?? null);
     [isClosed, ladder] = [!detail.uploads, detail.ladder ?? null];
-    // The ranks come first, so that an old one is never called settled.
+    // Reload the ranks first, so that an outdated rank is never described as settled.
     if (hasChanged && session.me) refresh();
     else show();
   });
   const isPlain = location.protocol === "http:" && !/^(localhost|\[::1\]|127\.[\d.]+)$/.test(location.hostname);
   $("address").textContent = live.address + (isPlain ? " --plain-http" : "");
-  if ($("token").value) takeToken(); // It was typed before this script had arrived.
+  if ($("token").value) takeToken(); // The token was typed before this script loaded.
   else $("token").value = session.token;
-  show(); // This also enables the button, which the page disables until its handler is there.
+  show(); // This also enables the button, which is disabled in the HTML until its handler is attached.
   refresh();
 })(pieces);

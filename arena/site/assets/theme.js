@@ -1,4 +1,4 @@
-// The switch between light and dark. It runs before the page is drawn, so that the page never flashes.
+// The switch between the light and dark themes. It runs before the page is drawn, so that the wrong theme never flashes.
 "use strict";
 (() => {
   const page = document.documentElement;
@@ -7,7 +7,7 @@
       if (theme) localStorage.setItem("arena-theme", theme);
       return localStorage.getItem("arena-theme");
     } catch {
-      return null; // Some browsers keep nothing for a page from a file.
+      return null; // Some browsers have no storage for a page that is opened from a file.
     }
   };
   page.dataset.theme = remember() ?? "";

@@ -1,16 +1,16 @@
-// Lays out the views of a game that has no picture of its own.
+// Draws the seats' views as lists of fields, for a game that has no drawing of its own.
 "use strict";
 drawings.views = (({ make, seat, seats }) => {
   const isScalar = (value) => value === null || typeof value !== "object";
   const scalar = (value) => (value === null ? "–" : typeof value === "number" ? String(Number(value.toPrecision(12))) : String(value));
   const isFlat = (value) => Array.isArray(value) && value.every(isScalar);
-  const fields = (pairs) => make("dl", "fields", ...pairs.flatMap(([key, value]) => [make("dt", "", key), make("dd", "", shown(value))]));
+  const fields = (pairs) => make("dl", "fields", ...pairs.flatMap(([key, value]) => [make("dt", "", key), make("dd", "", drawValue(value))]));
 
   function scrolling(tag, ...children) {
     return Object.assign(make(tag, "scroll", ...children), { tabIndex: 0 });
   }
 
-  function shown(value) {
+  function drawValue(value) {
     if (isScalar(value)) return scalar(value).includes("\n") ? scrolling("pre", value) : scalar(value);
     if (!Object.keys(value).length) return make("small", "", "none");
     if (!Array.isArray(value)) return fields(Object.entries(value));

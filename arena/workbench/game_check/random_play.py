@@ -1,4 +1,4 @@
-"""Playing a game at random, and refusing seats and actions that are not well formed."""
+"""Play a game with random actions, and check that its acting seats and legal actions are well formed."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -12,11 +12,12 @@ Step = list[tuple[int, Action]]
 
 
 def numbered_deal(number: int) -> bytes:
+    """Return the fixed deal that the check uses for the game with this number."""
     return b"check %d" % number
 
 
 def random_steps(game: Game, number: int, catalogue_size: int) -> Iterator[Step]:
-    """Random choices for the seats that are to act, until the game ends. The caller applies them."""
+    """Yield a random action for each acting seat, step by step until the game ends. The caller must apply each step."""
     rng = random.Random(number)
     decisions = 0
     while True:
@@ -33,18 +34,18 @@ def random_steps(game: Game, number: int, catalogue_size: int) -> Iterator[Step]
         if decisions > MAX_DECISIONS:
             raise GameContractError(
                 f"a random game had not ended after {MAX_DECISIONS:,} decisions. "
-                "Make `acting` return no seats at the end, and limit the turns if play can go round in circles."
+                "Make `acting` return no seats at the end, and limit the turns if play can repeat for ever."
             )
-        yield [(seat, _random_action(game, seat, catalogue_size, rng)) for seat in acting]
+        yield [(seat, _choose_random_action(game, seat, catalogue_size, rng)) for seat in acting]
 
 
-def _random_action(game: Game, seat: int, catalogue_size: int, rng: random.Random) -> Action:
+def _choose_random_action(game: Game, seat: int, catalogue_size: int, rng: random.Random) -> Action:
     if (legal := game.legal(seat)) is None:
         return decode_action(valid_fallback(game, seat, rng))
-    return _checked_legal(legal, catalogue_size)[int(rng.random() * len(legal))]
+    return _validate_legal_actions(legal, catalogue_size)[int(rng.random() * len(legal))]
 
 
-def _checked_legal(legal: Sequence[Action], catalogue_size: int) -> Sequence[Action]:
+def _validate_legal_actions(legal: Sequence[Action], catalogue_size: int) -> Sequence[Action]:
     if not isinstance(legal, list | tuple):
         raise GameContractError(f"`legal` must return a list or a tuple, in a fixed order, not {type(legal).__name__}.")
     if not legal:

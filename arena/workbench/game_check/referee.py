@@ -1,7 +1,8 @@
-"""Checking a game that has its own referee. Each deal is played twice, and both games must go the same way.
+"""Check a game that has its own referee. Each deal is played twice, and both games must be the same.
 
-Arena does not know the game's protocol, so it uses two probes as bots. One answers "1" to every line, which is enough
-for many referees to finish a game. The other never answers. Both log a checksum of each line that they are sent.
+Arena does not know the game's protocol, so it plays with two simple test bots, called probes. One answers "1" to every
+line, which is enough for many referees to finish a game. The other never answers. Both log a checksum of each line that
+they receive.
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ from arena.sandbox.errors import MachineError
 from arena.text import counted
 from arena.workers.worker import Worker
 
-_PROBE = """
+_PROBE_BOT_TEMPLATE = """
 import os, select, sys, zlib
 lines, unfinished = 0, b""
 while select.select([0], [], [], {patience} if lines else None)[0] and (data := os.read(0, 65536)):
@@ -33,24 +34,26 @@ while select.select([0], [], [], {patience} if lines else None)[0] and (data := 
     lines += len(whole)
 sys.exit({status})
 """
-_ANSWERING, _SILENT = (
-    _PROBE.format(patience=None, answer=b"1\n", status=0),
-    _PROBE.format(patience=0.3, answer=b"", status=1),
+_ANSWERING_BOT_SOURCE, _SILENT_BOT_SOURCE = (
+    _PROBE_BOT_TEMPLATE.format(patience=None, answer=b"1\n", status=0),
+    _PROBE_BOT_TEMPLATE.format(patience=0.3, answer=b"", status=1),
 )
-_PROBE_DEALS = 6
-_DIFFERENCES = 2  # One alone may come from the order in which two bots happened to end.
+_MAX_DEALS_PER_PROBE_BOT = 6
+_MIN_DIFFERENCES_TO_REPORT = 2  # A single difference may come from the order in which two bots happened to end.
 
 
 @dataclass
 class RefereeReport:
+    """The result of checking a game with its own referee: the games played, the problems found, and notes."""
+
     games: int = 0
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass
-class _Trial:
-    """The games of one bot against itself."""
+class _SelfPlayResults:
+    """The games of one bot against itself, with two games for each deal, and any failure of the referee."""
 
     pairs: list[Sequence[GameRecord]]
     failure: str = ""
@@ -61,61 +64,70 @@ class _Trial:
 
 
 async def check_referee(contest: Contest, bot: str | None, deals: int, say: Say) -> RefereeReport:
+    """Check that a game's own referee gives results and follows its seed, and return the report.
+
+    The games are played with Arena's test bots, and also with `bot` if it is given.
+    """
     contest.check_game_runs_here()
     probing = replace(contest, settings=contest.settings | Settings({"move_time": 1.0, "bank": 0.0}))
     with contest.preparer(say, temporary=True) as preparer:
         async with Worker() as worker:
 
-            async def probe(code: str) -> _Trial:
+            async def probe(code: str) -> _SelfPlayResults:
                 program = await preparer.require(source_of("probe", {"probe.py": code.encode()}, "probe"))
-                return await _play(probing, worker, program, min(deals, _PROBE_DEALS))
+                return await _play_each_deal_twice(probing, worker, program, min(deals, _MAX_DEALS_PER_PROBE_BOT))
 
-            probes = [await probe(_ANSWERING)]
+            probes = [await probe(_ANSWERING_BOT_SOURCE)]
             if not probes[0].has_results:
-                probes.append(await probe(_SILENT))
+                probes.append(await probe(_SILENT_BOT_SOURCE))
             own = None
             if bot is not None:
                 program = await preparer.require(contest.source_of(find_bot(bot, None, entering=False), None))
-                own = await _play(contest, worker, program, deals)
-    return _report(contest, probes, own)
+                own = await _play_each_deal_twice(contest, worker, program, deals)
+    return _build_referee_report(contest, probes, own)
 
 
-async def _play(contest: Contest, worker: Worker, program: Program, deals: int) -> _Trial:
-    players, trial = contest.ruleset.players, _Trial([])
+async def _play_each_deal_twice(contest: Contest, worker: Worker, program: Program, deals: int) -> _SelfPlayResults:
+    players, run = contest.ruleset.players, _SelfPlayResults([])
     try:
         for number in range(deals):
             heat = contest.conditions.heat([program] * players, [deal_from("check", number)] * 2)
-            roles = tuple(Role(0, seat, 0) for seat in range(players))  # They keep the referee for the next heat.
-            trial.pairs.append(records := (await worker.collect(structs.replace(heat, roles=roles))).records)
+            # With roles, the referee's process is reused for the next heat.
+            roles = tuple(Role(0, seat, 0) for seat in range(players))
+            run.pairs.append(records := (await worker.collect(structs.replace(heat, roles=roles))).records)
             if failure := records[0].stats.get("referee_failed"):
-                trial.failure = f"the referee gave no result after a bot's fault: {failure}."
+                run.failure = f"the referee gave no result after a bot's fault: {failure}."
         await worker.collect(Release())
     except MachineError:
         raise
     except HarnessError as error:
-        trial.failure = str(error)
-    return trial
+        run.failure = str(error)
+    return run
 
 
-def _report(contest: Contest, probes: Sequence[_Trial], own: _Trial | None) -> RefereeReport:
-    trials = [*probes, *filter(None, [own])]
-    report = RefereeReport(sum(len(pair) for trial in trials for pair in trial.pairs))
+def _build_referee_report(
+    contest: Contest, probes: Sequence[_SelfPlayResults], own: _SelfPlayResults | None
+) -> RefereeReport:
+    runs = [*probes, *filter(None, [own])]
+    report = RefereeReport(sum(len(pair) for run in runs for pair in run.pairs))
     if own and own.failure:
         report.problems.append(own.failure)
-    elif not own and not any(trial.has_results for trial in probes):
+    elif not own and not any(run.has_results for run in probes):
         report.problems.append(
             f"{probes[0].failure}\nArena's test bots do not know this game. If the referee only needs valid answers,"
             " give a real bot with --bot."
         )
-    differences = [sum(not _same_input(*pair) for pair in trial.pairs) for trial in probes]
-    differences.append(sum(not _same_result(*pair) for pair in probes[0].pairs))
-    if own:  # It may have luck of its own.
-        differences.append(sum(one.moves == other.moves and not _same_result(one, other) for one, other in own.pairs))
-    if max(differences) >= min(_DIFFERENCES, max(len(trial.pairs) for trial in trials) or 1):
-        report.problems.append(_ignores_seed(contest))
-    elif len(probes[-1].pairs) > len(probes) and all(map(_has_only_one_game, probes)):
+    differences = [sum(not _have_same_input(*pair) for pair in run.pairs) for run in probes]
+    differences.append(sum(not _have_same_scores_and_ranks(*pair) for pair in probes[0].pairs))
+    if own:  # The user's bot may be random, so compare only the games in which its moves were the same.
+        differences.append(
+            sum(one.moves == other.moves and not _have_same_scores_and_ranks(one, other) for one, other in own.pairs)
+        )
+    if max(differences) >= min(_MIN_DIFFERENCES_TO_REPORT, max(len(run.pairs) for run in runs) or 1):
+        report.problems.append(_seed_ignored_message(contest))
+    elif len(probes[-1].pairs) > len(probes) and all(map(_all_deals_gave_same_game, probes)):
         report.notes.append(
-            "every seed gave the test bots the same game. If the game has luck, check that it uses the seed."
+            "every seed gave the test bots the same game. If the game is random, check that it uses the seed."
         )
     if own and (faults := [fault for pair in own.pairs for record in pair for fault in record.faults]):
         report.notes.append(
@@ -128,29 +140,35 @@ def _report(contest: Contest, probes: Sequence[_Trial], own: _Trial | None) -> R
     return report
 
 
-def _has_only_one_game(trial: _Trial) -> bool:
-    return len({(*_inputs(pair[0]), *pair[0].scores) for pair in trial.pairs}) <= 1
+def _all_deals_gave_same_game(run: _SelfPlayResults) -> bool:
+    return len({(*_input_checksums_by_seat(pair[0]), *pair[0].scores) for pair in run.pairs}) <= 1
 
 
-def _inputs(record: GameRecord) -> list[str]:
+def _input_checksums_by_seat(record: GameRecord) -> list[str]:
     logs = {seat: text for _, seat, text in record.logs}
     return [logs.get(seat, "") for seat in range(len(record.scores))]
 
 
-def _same_input(one: GameRecord, other: GameRecord) -> bool:
-    """A bot may be ended before it has read the last message, so one game's input may be shorter."""
-    return all(a.startswith(b) or b.startswith(a) for a, b in zip(_inputs(one), _inputs(other), strict=True))
+def _have_same_input(one: GameRecord, other: GameRecord) -> bool:
+    """Return whether the test bots received the same input in two games.
+
+    A bot may be ended before it reads the last message, so one game's input may be shorter.
+    """
+    return all(
+        a.startswith(b) or b.startswith(a)
+        for a, b in zip(_input_checksums_by_seat(one), _input_checksums_by_seat(other), strict=True)
+    )
 
 
-def _same_result(one: GameRecord, other: GameRecord) -> bool:
+def _have_same_scores_and_ranks(one: GameRecord, other: GameRecord) -> bool:
     return (one.scores, one.ranks) == (other.scores, other.ranks)
 
 
-def _ignores_seed(contest: Contest) -> str:
+def _seed_ignored_message(contest: Contest) -> str:
     game = contest.ruleset.game
     lacks_seed = issubclass(game, CommandGame) and "{seed}" not in game.referee.command
-    fix = "Pass {seed} to it in the command." if lacks_seed else "Have it take all its luck from the seed."
+    fix = "Pass {seed} to it in the command." if lacks_seed else "Make it take all its randomness from the seed."
     return (
         f"the referee ignores its seed: the same seed and the same answers gave different games. {fix} Tournaments work"
-        " without that, but luck then does not cancel between the seats, so ratings need more games."
+        " anyway, but randomness then does not cancel out between the seats, so ratings need more games."
     )

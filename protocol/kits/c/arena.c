@@ -1,4 +1,4 @@
-/* The bot's end of Arena's wire protocol 1. */
+/* The implementation of Arena's kit for C and C++. It speaks protocol 1, in MessagePack. See arena.h. */
 #define _POSIX_C_SOURCE 200809L
 
 #include "arena.h"
@@ -18,27 +18,28 @@ static _Noreturn void fail(const char *why) {
     exit(1);
 }
 
-static void *zeroed(size_t count, size_t size) {
+static void *allocate_zeroed(size_t count, size_t size) {
     void *block = calloc(count ? count : 1, size ? size : 1);
     if (!block) fail("out of memory");
     return block;
 }
 
-/* Move the wire off stdin and stdout. Where the compiler allows, this runs before main can print. */
+/* Move the protocol off stdin and stdout, so that the bot's prints go to its log.
+   If the compiler supports constructors, this runs before main can print. */
 #ifdef __GNUC__
 __attribute__((constructor))
 #endif
-static void claim_wire(void) {
+static void take_over_standard_streams(void) {
     const char *debugging = getenv("ARENA_DEBUG_PIPES"), *is_bot = getenv("ARENA_BOT");
     if (incoming >= 0) return;
-    if (debugging && sscanf(debugging, "%d,%d", &incoming, &outgoing) == 2) return; /* `arena replay --bot` */
+    if (debugging && sscanf(debugging, "%d,%d", &incoming, &outgoing) == 2) return; /* Set by `arena replay --bot`. */
     if (!is_bot || strcmp(is_bot, "1") != 0) return;
     incoming = dup(0);
     outgoing = dup(1);
     int nothing = open("/dev/null", O_RDONLY);
     if (incoming < 0 || outgoing < 0 || dup2(nothing, 0) < 0 || dup2(2, 1) < 0) fail("cannot take over the pipes");
     close(nothing);
-    setvbuf(stdout, NULL, _IOLBF, 0); /* So that the last lines before a crash are in the log. */
+    setvbuf(stdout, NULL, _IOLBF, 0); /* Line buffering gets the last lines before a crash into the log. */
 }
 
 /* Reading MessagePack */
@@ -46,12 +47,12 @@ static void claim_wire(void) {
 static unsigned char input[65536];
 static size_t input_at, input_end;
 
-/* False at the end of the input. */
+/* Refill the buffer if it is empty. Return false at the end of the input. */
 static bool have_input(void) {
     while (input_at == input_end) {
         ssize_t size = read(incoming, input, sizeof input);
         if (size == 0) return false;
-        if (size < 0 && errno != EINTR) fail("cannot read from the arena");
+        if (size < 0 && errno != EINTR) fail("cannot read from Arena");
         input_at = 0;
         input_end = size < 0 ? 0 : (size_t)size;
     }
@@ -61,7 +62,7 @@ static bool have_input(void) {
 static uint64_t read_unsigned(unsigned size) {
     uint64_t number = 0;
     while (size--) {
-        if (input_at == input_end && !have_input()) exit(0); /* The arena has gone in the middle of a message. */
+        if (input_at == input_end && !have_input()) exit(0); /* Arena closed the pipe in the middle of a message. */
         number = number << 8 | input[input_at++];
     }
     return number;
@@ -83,7 +84,7 @@ static ArenaValue scalar(ArenaType type, double number) {
 }
 
 static ArenaValue read_text(size_t size) {
-    char *text = zeroed(size + 1, 1);
+    char *text = allocate_zeroed(size + 1, 1);
     for (size_t i = 0; i < size; i++) text[i] = (char)read_unsigned(1);
     return (ArenaValue){.type = ARENA_TEXT, .text = text, .count = size};
 }
@@ -91,7 +92,7 @@ static ArenaValue read_text(size_t size) {
 static ArenaValue read_value(void);
 
 static ArenaValue read_items(ArenaType type, size_t count) {
-    ArenaValue *items = zeroed(count, (type == ARENA_MAP ? 2 : 1) * sizeof *items);
+    ArenaValue *items = allocate_zeroed(count, (type == ARENA_MAP ? 2 : 1) * sizeof *items);
     ArenaValue *keys = type == ARENA_MAP ? items + count : NULL;
     for (size_t i = 0; i < count; i++) {
         if (keys) keys[i] = read_value();
@@ -100,7 +101,7 @@ static ArenaValue read_items(ArenaType type, size_t count) {
     return (ArenaValue){.type = type, .text = "", .count = count, .items = items, .keys = keys};
 }
 
-/* Binary data and extensions are read as text. */
+/* Read the next MessagePack value. Binary data and extensions are read as text. */
 static ArenaValue read_value(void) {
     unsigned tag = (unsigned)read_unsigned(1);
     if (tag < 0x80) return scalar(ARENA_NUMBER, tag);
@@ -122,11 +123,11 @@ static ArenaValue read_value(void) {
     return scalar(ARENA_NUMBER, (int)tag - 0x100);
 }
 
-static void release(const ArenaValue *value) {
+static void free_value(const ArenaValue *value) {
     if (value->type == ARENA_TEXT) free((void *)value->text);
     for (size_t i = 0; value->items && i < value->count; i++) {
-        release(&value->items[i]);
-        if (value->keys) release(&value->keys[i]);
+        free_value(&value->items[i]);
+        if (value->keys) free_value(&value->keys[i]);
     }
     free((void *)value->items);
 }
@@ -191,16 +192,16 @@ static void write_value(const ArenaValue *value) {
 /* Free-form actions */
 
 static const ArenaAction FREE_FORM = {"", &NIL, &NIL};
-static char *packed; /* The latest, as MessagePack. */
+static char *packed; /* The latest free-form action, as MessagePack. */
 static size_t packed_size;
 
 const ArenaAction *arena_free_form(const ArenaValue *value) {
-    FILE *wire = output;
+    FILE *protocol_output = output;
     free(packed);
     if (!(output = open_memstream(&packed, &packed_size))) fail("out of memory");
     write_value(value);
     fclose(output);
-    output = wire;
+    output = protocol_output;
     return &FREE_FORM;
 }
 
@@ -216,7 +217,7 @@ ArenaValue arena_map(const ArenaValue *keys, const ArenaValue *values, size_t co
     return (ArenaValue){.type = ARENA_MAP, .text = "", .count = count, .items = values, .keys = keys};
 }
 
-/* Chance: Steele, Lea and Flood's SplitMix64. */
+/* Random numbers, from Steele, Lea and Flood's SplitMix64 */
 
 double arena_random(ArenaTurn *turn) {
     uint64_t bits = *turn->rng += UINT64_C(0x9e3779b97f4a7c15);
@@ -227,7 +228,7 @@ double arena_random(ArenaTurn *turn) {
 
 size_t arena_below(ArenaTurn *turn, size_t bound) { return (size_t)(arena_random(turn) * (double)bound); }
 
-/* The conversation */
+/* Handling Arena's messages */
 
 typedef struct Seat {
     struct Seat *next;
@@ -238,9 +239,9 @@ typedef struct Seat {
 } Seat;
 
 static ArenaValue hello;
-static Seat *seats; /* The games in progress. */
+static Seat *seats; /* A linked list with the bot's seat in each game in progress. */
 
-/* The link that points to the seat in a message's game, or else the link at the end of the list. */
+/* Return the link that points to the seat in the message's game. If there is none, return the list's final link. */
 static Seat **find_seat(const ArenaValue *message) {
     double id = arena_get(message, "id")->number;
     Seat **link = &seats;
@@ -249,11 +250,11 @@ static Seat **find_seat(const ArenaValue *message) {
 }
 
 static void start_game(const ArenaValue *message, size_t memory_size) {
-    Seat *seat = *find_seat(message) = zeroed(1, sizeof *seat);
+    Seat *seat = *find_seat(message) = allocate_zeroed(1, sizeof *seat);
     seat->id = arena_get(message, "id")->number;
     seat->number = (int)arena_get(message, "seat")->number;
     seat->rng = (uint64_t)arena_get(message, "seed")->number;
-    seat->memory = zeroed(memory_size, 1);
+    seat->memory = allocate_zeroed(memory_size, 1);
 }
 
 static void end_game(const ArenaValue *message) {
@@ -267,7 +268,7 @@ static void end_game(const ArenaValue *message) {
 static ArenaAction action_of(const ArenaValue *value, const ArenaValue *catalogue) {
     if (value->type == ARENA_TEXT) {
         size_t size = strcspn(value->text, " ");
-        return (ArenaAction){memcpy(zeroed(size + 1, 1), value->text, size), &NIL, value};
+        return (ArenaAction){memcpy(allocate_zeroed(size + 1, 1), value->text, size), &NIL, value};
     }
     const ArenaValue *entry = arena_at(catalogue, (size_t)value->number);
     return (ArenaAction){arena_get(entry, "kind")->text, entry, value};
@@ -277,7 +278,7 @@ static void take_turn(const ArenaValue *message, const ArenaAction *(*choose)(Ar
     const ArenaValue *offered = arena_get(message, "legal"), *catalogue = arena_get(&hello, "actions");
     Seat *seat = *find_seat(message);
     if (!seat) fail("a turn came for a game that has not started");
-    ArenaAction *legal = zeroed(offered->count, sizeof *legal);
+    ArenaAction *legal = allocate_zeroed(offered->count, sizeof *legal);
     for (size_t i = 0; i < offered->count; i++) legal[i] = action_of(&offered->items[i], catalogue);
     ArenaTurn turn = {
         .legal = legal,
@@ -295,7 +296,7 @@ static void take_turn(const ArenaValue *message, const ArenaAction *(*choose)(Ar
         .fallback = arena_get(message, "fallback"),
     };
     const ArenaAction *choice = choose(&turn);
-    const ArenaValue *value = &NIL; /* What is sent for a pointer to anything else. The arena calls it illegal. */
+    const ArenaValue *value = &NIL; /* If the choice is not one of `legal`, send nil, which Arena rejects. */
     for (size_t i = 0; i < offered->count; i++) {
         if (choice == &legal[i]) value = &offered->items[i];
         if (offered->items[i].type == ARENA_TEXT) free((void *)legal[i].kind);
@@ -310,12 +311,12 @@ static void take_turn(const ArenaValue *message, const ArenaAction *(*choose)(Ar
 }
 
 int arena_play(const ArenaAction *(*choose)(ArenaTurn *turn), ArenaSettings settings) {
-    claim_wire();
+    take_over_standard_streams();
     if (incoming < 0) {
-        fputs("This is a bot for Arena. Try it with `arena check` and the path of its folder.\n", stderr);
+        fputs("This is a bot for Arena. Try it with `arena check` and the path of its directory.\n", stderr);
         return 0;
     }
-    if (!(output = fdopen(outgoing, "wb"))) fail("cannot write to the arena");
+    if (!(output = fdopen(outgoing, "wb"))) fail("cannot write to Arena");
     while (have_input()) {
         ArenaValue message = read_value();
         const char *type = arena_get(&message, "type")->text;
@@ -327,14 +328,14 @@ int arena_play(const ArenaAction *(*choose)(ArenaTurn *turn), ArenaSettings sett
             end_game(&message);
         } else if (strcmp(type, "hello") == 0) {
             hello = message;
-            message = NIL; /* It is kept. */
+            message = NIL; /* This stops `hello` from being freed below. */
             begin_message("ready", 3);
             write_count("games", settings.games > 1 ? settings.games : 1);
             write_flag("view", !settings.no_view);
             write_flag("events", !settings.no_events);
         }
-        if (fflush(output) != 0) fail("cannot write to the arena");
-        release(&message);
+        if (fflush(output) != 0) fail("cannot write to Arena");
+        free_value(&message);
     }
     return 0;
 }

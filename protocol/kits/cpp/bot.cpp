@@ -1,13 +1,13 @@
-// A bot for Arena. `arena check` tries this folder, and `arena rules` prints a game's view and actions.
+// A starter bot for Arena. Test this directory with `arena check`. `arena rules` prints a game's view and actions.
 #include <string_view>
 #include <vector>
 
 #include "arena.h"
 
-// Return one element of turn->legal. arena.h says what else a turn holds.
+// Return one element of turn->legal. See arena.h for the other fields of a turn.
 static const ArenaAction *choose(ArenaTurn *turn) {
     if (!turn->legal_count) return arena_free_form(turn->fallback);  // The game cannot list its actions.
-    // What you print goes to the bot's log, and `arena logs` shows it.
+    // Anything that you print goes to the bot's log, which `arena logs` shows.
     std::vector<const ArenaAction *> all, pairs;
     for (size_t i = 0; i < turn->legal_count; i++) {
         all.push_back(&turn->legal[i]);
@@ -19,6 +19,6 @@ static const ArenaAction *choose(ArenaTurn *turn) {
 
 int main() {
     ArenaSettings settings{};
-    settings.games = 1;  // Set 64 for more speed, if `choose` keeps nothing outside turn->memory.
+    settings.games = 1;  // Set this to 64 for more speed, if `choose` keeps all its state in turn->memory.
     return arena_play(choose, settings);
 }

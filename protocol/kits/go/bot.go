@@ -1,5 +1,5 @@
-// A bot for Arena. `arena check` tries this folder, and `arena rules` prints a game's view and actions.
-// It reads one JSON message a line. Stdout is for its answers alone: print to stderr, which `arena logs` shows.
+// A starter bot for Arena. Test this directory with `arena check`. `arena rules` prints a game's view and actions.
+// It reads one JSON message per line. Stdout is only for its answers, so print to stderr, which `arena logs` shows.
 package main
 
 import (
@@ -8,23 +8,23 @@ import (
 	"os"
 )
 
-// Message has the keys of every type of message. Those that a type lacks stay zero.
+// Message has the keys of every type of message. Each comment names the types that use the key. In others it is zero.
 type Message struct {
 	Type     string
 	Actions  []map[string]any // hello: the game's catalogue; empty if its actions are strings
-	Params   map[string]any   // hello: what this bot was given with --param
-	ID       int64            // start, turn and end: the game
-	Seat     int              // start
-	Seed     int64            // start
-	N        int64            // turn
+	Params   map[string]any   // hello: the parameters that this bot was given with --param
+	ID       int64            // start, turn and end: the game that the message is about
+	Seat     int              // start: this bot's seat, from 0
+	Seed     int64            // start: a seed for the bot's random numbers
+	N        int64            // turn: the turn's number, which the answer must repeat
 	Legal    []any            // turn: indexes of the catalogue, or strings; nil if they cannot be listed
 	Fallback any              // turn: where Legal is nil, a valid action that the game has chosen
 	View     map[string]any   // turn: the position
-	Events   []map[string]any // turn: what has happened since this seat's last turn
-	Time     float64          // turn: the seconds that it may take
+	Events   []map[string]any // turn: the events since this seat's last turn
+	Time     float64          // turn: the number of seconds that the turn may take
 }
 
-// Game is kept through one game. Add your own notes to it.
+// Game is the bot's state in one game. Add your own fields to it.
 type Game struct {
 	Seat int
 	Rng  *rand.Rand
@@ -59,7 +59,7 @@ func main() {
 		switch message.Type {
 		case "hello":
 			hello = message
-			// Give 64 games for more speed, if choose keeps nothing outside Game.
+			// Ask for 64 games at once for more speed, if choose keeps all its state in Game.
 			out.Encode(map[string]any{"type": "ready", "games": 1})
 		case "start":
 			games[message.ID] = &Game{message.Seat, rand.New(rand.NewSource(message.Seed))}

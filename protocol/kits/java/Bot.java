@@ -1,10 +1,10 @@
-// A bot for Arena. `arena check` tries this folder, and `arena rules` prints a game's view and actions.
+// A starter bot for Arena. Test this directory with `arena check`. `arena rules` prints a game's view and actions.
 import java.io.*;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
 
 public class Bot {
-    /** What is kept through one game. Add your own notes to it. */
+    /** The bot's state in one game. Add your own fields to it. */
     static class Game {
         int seat;
         Random rng;
@@ -17,7 +17,7 @@ public class Bot {
     static Json choose(Json hello, Json turn, Game game) {
         // Where the game cannot list its actions, return any data that it accepts, such as Json.parse("[1, 2]").
         if (turn.get("legal").isNull()) return turn.get("fallback");
-        // What you print goes to the bot's log, and `arena logs` shows it.
+        // Anything that you print goes to the bot's log, which `arena logs` shows.
         List<Json> legal = turn.get("legal").list(), pairs = new ArrayList<>();
         for (Json action : legal) {
             if (hello.get("actions").at((int) action.number()).get("kind").text().equals("pair")) pairs.add(action);
@@ -29,7 +29,7 @@ public class Bot {
     public static void main(String[] arguments) throws IOException {
         var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         var out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
-        System.setOut(System.err); // Stdout is for the answers alone.
+        System.setOut(System.err); // Stdout is only for the answers.
         Json hello = null;
         Map<Double, Game> games = new HashMap<>();
         for (String line; (line = in.readLine()) != null; ) {
@@ -38,7 +38,7 @@ public class Bot {
             switch (message.get("type").text()) {
                 case "hello":
                     hello = message;
-                    // Give 64 games for more speed, if choose keeps nothing outside Game.
+                    // Ask for 64 games at once for more speed, if choose keeps all its state in Game.
                     out.println("{\"type\": \"ready\", \"games\": 1}");
                     break;
                 case "start":

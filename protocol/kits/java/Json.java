@@ -1,6 +1,6 @@
 import java.util.*;
 
-/** A piece of one of the arena's messages. What is not there reads as empty, so calls can be chained. */
+/** A JSON value in one of Arena's messages. A missing key or index gives an empty value, so calls can be chained. */
 public final class Json {
     private static final Json NOTHING = parse("null");
     private final String line;
@@ -21,7 +21,7 @@ public final class Json {
     public boolean isNull() { return line.charAt(start) == 'n'; }
     public double number() { return "-0123456789".indexOf(line.charAt(start)) < 0 ? 0 : Double.parseDouble(toString()); }
 
-    /** Its JSON. */
+    /** Return this value as JSON text. */
     @Override public String toString() { return line.substring(start, end); }
 
     private Json(String line, int from) {
@@ -42,7 +42,7 @@ public final class Json {
         }
     }
 
-    /** The arena's JSON is sound, so commas and colons can be passed over like spaces. */
+    /** Skip to the next token and return its first character. Arena's JSON is valid, so "," and ":" count as spaces. */
     private char peek() {
         while (" ,:".indexOf(line.charAt(end)) >= 0) end++;
         return line.charAt(end);

@@ -7,20 +7,20 @@ const { Writable } = require("node:stream");
 const { inspect } = require("node:util");
 const { Reader, pack } = require("./msgpack.js");
 
-const TEXT_LIMIT = 8000; // Characters of log or stack in one answer; well within the limit on a message.
+const MAX_TEXT_CHARS = 8000; // The limit on the log or stack in one answer. It is well below a message's limit.
 
-const prints = new AsyncLocalStorage(); // What the bot has printed in each turn.
-const wire = claimWire();
+const prints = new AsyncLocalStorage(); // The text that the bot has printed in each turn.
+const protocolPipes = takeOverStandardStreams();
 
-// The descriptors to read and to write, or null when the script is run by hand.
-function claimWire() {
+// Send the bot's prints to its log. Return the protocol's file descriptors, or null if the script is run by hand.
+function takeOverStandardStreams() {
   const debugging = process.env.ARENA_DEBUG_PIPES; // `arena replay --bot` leaves the terminal to the bot.
   if (debugging) return debugging.split(",").map(Number);
   if (process.env.ARENA_BOT !== "1") return null;
   const log = new Writable({
     write(chunk, _encoding, done) {
       const printed = prints.getStore();
-      if (printed && printed.text.length < TEXT_LIMIT) printed.text += chunk;
+      if (printed && printed.text.length < MAX_TEXT_CHARS) printed.text += chunk;
       writeAll(2, chunk);
       done();
     },
@@ -30,8 +30,9 @@ function claimWire() {
   return [0, 1];
 }
 
+// Retry a read or a write while it fails with EAGAIN.
 // Node makes a pipe non-blocking as soon as anything touches process.stdin or process.stderr.
-function patiently(call) {
+function retryWhileBlocked(call) {
   for (;;) {
     try {
       return call();
@@ -43,10 +44,10 @@ function patiently(call) {
 }
 
 function writeAll(descriptor, bytes) {
-  for (let sent = 0; sent < bytes.length; ) sent += patiently(() => fs.writeSync(descriptor, bytes, sent));
+  for (let sent = 0; sent < bytes.length; ) sent += retryWhileBlocked(() => fs.writeSync(descriptor, bytes, sent));
 }
 
-// An entry of the game's catalogue, with the entry's keys. Number(action) is its index.
+// A legal action, with the keys of its entry in the game's catalogue. Number(action) is its index there.
 class Action {
   #index;
 
@@ -60,7 +61,7 @@ class Action {
   }
 }
 
-// Chris Doty-Humphrey's generator sfc32.
+// A seeded random number generator: Chris Doty-Humphrey's sfc32.
 class Random {
   #state;
 
@@ -69,7 +70,7 @@ class Random {
     for (let round = 0; round < 12; round++) this.random();
   }
 
-  // A number from 0 up to, and not including, 1.
+  // Return a random number that is at least 0 and below 1.
   random() {
     const state = this.#state;
     const [a, b, c] = state;
@@ -89,52 +90,52 @@ class Random {
   }
 }
 
-// What was returned, in a form that can be sent. The arena judges whether it is legal.
-function sendable(action) {
+// Convert what the bot returned to a value that can be sent. Arena checks whether it is legal.
+function toSendableAction(action) {
   if (action instanceof Action) return Number(action);
   if (typeof action === "number" || typeof action === "boolean") return action;
-  if (typeof action === "string") return action.slice(0, TEXT_LIMIT);
+  if (typeof action === "string") return action.slice(0, MAX_TEXT_CHARS);
   return action === undefined || action === null ? null : inspect(action).slice(0, 200);
 }
 
-// A free-form action as plain data. A number that is not finite stays, for the arena to refuse.
-function plain(action) {
+// Convert a free-form action to plain data. A number that is not finite is left in, for Arena to refuse.
+function toPlainData(action) {
   if (action === undefined || action === null) return null;
   if (["boolean", "number", "string"].includes(typeof action)) return action;
-  if (Array.isArray(action) || ArrayBuffer.isView(action)) return Array.from(action, plain);
+  if (Array.isArray(action) || ArrayBuffer.isView(action)) return Array.from(action, toPlainData);
   if (typeof action !== "object" || action instanceof Set) throw new TypeError(`an action cannot hold ${inspect(action)}`);
   const entries = action instanceof Map ? [...action] : Object.entries(action);
-  return Object.fromEntries(entries.map(([key, value]) => [key, plain(value)]));
+  return Object.fromEntries(entries.map(([key, value]) => [key, toPlainData(value)]));
 }
 
 async function answer(choose, turn, n) {
   const printed = { text: "" };
   let message;
   try {
-    message = { type: "act", n, action: (turn.legal ? sendable : plain)(await prints.run(printed, choose, turn)) };
+    message = { type: "act", n, action: (turn.legal ? toSendableAction : toPlainData)(await prints.run(printed, choose, turn)) };
   } catch (error) {
-    message = { type: "error", n, message: inspect(error).slice(0, TEXT_LIMIT) };
+    message = { type: "error", n, message: inspect(error).slice(0, MAX_TEXT_CHARS) };
   }
-  return printed.text ? { ...message, log: printed.text.slice(0, TEXT_LIMIT) } : message;
+  return printed.text ? { ...message, log: printed.text.slice(0, MAX_TEXT_CHARS) } : message;
 }
 
-// Play until the arena says goodbye, calling choose(turn) for each decision.
-// `games` above 1 plays that many at once, which is faster; `choose` must then keep no state outside turn.memory.
-// If it is async, it is awaited for those games concurrently.
-// `view: false` and `events: false` decline what the bot does not read.
+// Run a bot: call choose(turn) for each decision, until Arena ends the session.
+// `games` is the maximum number of games to play at once. A value above 1 is faster, but `choose` must then keep
+// all its state in turn.memory. If `choose` is async, the turns of those games are awaited concurrently.
+// Pass `view: false` or `events: false` if the bot does not read that part of a turn.
 async function play(choose, { games = 1, view = true, events = true } = {}) {
   if (typeof choose !== "function") throw new TypeError("play() takes the function itself: write play(choose)");
-  if (!wire) {
-    console.error("This is a bot for Arena. Try it with `arena check` and the path of its folder.");
+  if (!protocolPipes) {
+    console.error("This is a bot for Arena. Try it with `arena check` and the path of its directory.");
     return;
   }
   await null; // Let the rest of the bot's file run first.
-  const [incoming, outgoing] = wire;
+  const [incoming, outgoing] = protocolPipes;
   const reader = new Reader();
   const chunk = Buffer.alloc(65536);
   const seats = new Map();
   let table, catalogue, size, answered;
-  while ((size = patiently(() => fs.readSync(incoming, chunk)))) {
+  while ((size = retryWhileBlocked(() => fs.readSync(incoming, chunk)))) {
     for (const message of reader.feed(chunk.subarray(0, size))) {
       if (message.type === "turn") {
         const turn = {
@@ -146,7 +147,7 @@ async function play(choose, { games = 1, view = true, events = true } = {}) {
           events: message.events ?? [],
           time: message.time,
         };
-        // Answers go out in order. The next turn begins once this one is answered, or waits for something.
+        // Answers are sent in order. The next turn begins as soon as this one is answered or starts to wait.
         answered = Promise.all([answer(choose, turn, message.n), answered]).then(([one]) => writeAll(outgoing, pack(one)));
         await new Promise((resume) => {
           const waits = setImmediate(resume);

@@ -7,7 +7,7 @@ class Reader {
   #bytes = Buffer.alloc(0);
   #at = 0;
 
-  // The messages that this data completes.
+  // Add data to the buffer, and return the messages that are now complete.
   feed(data) {
     this.#bytes = Buffer.concat([this.#bytes.subarray(this.#at), data]);
     this.#at = 0;
@@ -100,7 +100,7 @@ function packScalar(value) {
   return bytes;
 }
 
-// Null, booleans, numbers and strings, and arrays and objects of them.
+// Encode null, a boolean, a number, a string, or an array or object of those, as MessagePack.
 function pack(value) {
   if (value === null || typeof value !== "object") return packScalar(value);
   const isArray = Array.isArray(value);

@@ -1,4 +1,4 @@
-//! A piece of one of the arena's messages. What is not there reads as empty, so indexes can be chained.
+//! A JSON value in one of Arena's messages. A missing key or index gives null, so indexes can be chained.
 #![allow(dead_code)]
 
 use std::{collections::BTreeMap, iter::Peekable, ops::Index, str::Chars};
@@ -30,7 +30,7 @@ impl Json {
         if let Json::List(items) = self { items } else { &[] }
     }
 
-    /// Its JSON.
+    /// Returns this value as JSON text.
     pub fn as_action(&self) -> String {
         let quoted = |text: &str| format!("\"{}\"", text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>());
         let entry = |(key, value): (&String, &Json)| format!("{}:{}", quoted(key), value.as_action());
@@ -59,7 +59,7 @@ impl Index<usize> for Json {
     }
 }
 
-/// None at a closing bracket. The arena's JSON is sound, so commas and colons can be passed over like spaces.
+/// Reads the next value, or returns None at a closing bracket. Arena's JSON is valid, so "," and ":" count as spaces.
 fn read(rest: &mut Peekable<Chars>) -> Option<Json> {
     use std::iter::from_fn;
     Some(match rest.find(|next| !" ,:".contains(*next))? {
@@ -74,7 +74,7 @@ fn read(rest: &mut Peekable<Chars>) -> Option<Json> {
     })
 }
 
-/// None at the closing quote. The arena writes only control characters as \uXXXX.
+/// Reads one character of a string, or returns None at the closing quote. Arena uses \uXXXX only for control characters.
 fn read_character(rest: &mut Peekable<Chars>) -> Option<char> {
     match rest.next()? {
         '"' => None,

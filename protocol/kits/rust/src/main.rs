@@ -1,17 +1,17 @@
-//! A bot for Arena. `arena check` tries this folder, and `arena rules` prints a game's view and actions.
-//! Stdout is for its answers alone: print with `eprintln!`, which `arena logs` shows.
+//! A starter bot for Arena. Test this directory with `arena check`. `arena rules` prints a game's view and actions.
+//! Stdout is only for its answers, so print with `eprintln!`, which `arena logs` shows.
 mod json;
 
 use json::Json;
 use std::collections::HashMap;
 
-/// What is kept through one game. Add your own notes to it.
+/// The bot's state in one game. Add your own fields to it.
 struct Game {
     seed: u64,
 }
 
 impl Game {
-    /// A number from 0 up to, and not including, `bound`: Steele, Lea and Flood's SplitMix64.
+    /// Return a random number from 0 to `bound - 1`, using Steele, Lea and Flood's SplitMix64.
     fn below(&mut self, bound: usize) -> usize {
         self.seed = self.seed.wrapping_add(0x9e3779b97f4a7c15);
         let bits = (self.seed ^ self.seed >> 30).wrapping_mul(0xbf58476d1ce4e5b9);
@@ -42,7 +42,7 @@ fn main() {
         match message["type"].text() {
             "hello" => {
                 hello = message;
-                // Give 64 games for more speed, if `choose` keeps nothing outside Game.
+                // Ask for 64 games at once for more speed, if `choose` keeps all its state in Game.
                 println!(r#"{{"type": "ready", "games": 1}}"#);
             }
             "start" => drop(games.insert(id, Game { seed: message["seed"].number() as u64 })),

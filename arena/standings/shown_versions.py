@@ -1,4 +1,4 @@
-"""Which of a bot's versions has its row, and how that row is marked."""
+"""Choosing the version of each bot that has a row in the standings, and the status of that row."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -17,21 +17,23 @@ def shown_versions(fields: Sequence[Sequence[Entry]], trials: bool = False) -> d
     shown: dict[str, Version] = {}
     played = {entry.version.id for field in fields for entry in field if entry.games}
 
-    def claim(version: Version) -> tuple[object, ...]:
-        return version.id in played, *_claim(version)
+    def priority(version: Version) -> tuple[object, ...]:
+        return version.id in played, *_submission_sort_key(version)
 
     for version in (entry.version for field in fields for entry in field):
-        if (other := shown.get(version.name)) is not version and (not other or claim(version) >= claim(other)):
+        if (other := shown.get(version.name)) is not version and (not other or priority(version) >= priority(other)):
             shown[version.name] = version
-    last = sorted((entry.version for entry in (fields[-1] if trials else ())), key=_claim)
+    last = sorted((entry.version for entry in (fields[-1] if trials else ())), key=_submission_sort_key)
     return shown | {version.name: version for version in last if not version.submission}
 
 
-def _claim(version: Version) -> tuple[int, bool]:
+def _submission_sort_key(version: Version) -> tuple[int, bool]:
+    """Return a sort key that is highest for the version with the latest submitted files, preferring it to a trial."""
     return version.files_submission or 0, bool(version.submission)
 
 
 def status_of(version: Version, is_shown: bool, is_withdrawn: bool) -> str | None:
+    """Return the status of a version's row, such as "withdrawn" or "trial", or None for an ordinary row."""
     marks: Iterable[tuple[str, bool]] = (
         ("disqualified", version.disqualified),
         ("withdrawn", is_withdrawn),
@@ -43,7 +45,7 @@ def status_of(version: Version, is_shown: bool, is_withdrawn: bool) -> str | Non
 
 
 def withdrawn_versions(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> set[int]:
-    """Return the versions whose fault streak, which may span several tournaments, has reached the limit."""
+    """Return the ids of the versions whose streak of faults has reached the limit. A streak may span tournaments."""
     streaks = FaultStreaks()
     for tournament, field in zip(tournaments, fields, strict=True):
         for entry in field:
@@ -54,7 +56,7 @@ def withdrawn_versions(tournaments: Sequence[StoredTournament], fields: Sequence
 
 
 def with_retirements(table: Standings, retired: Container[str]) -> Standings:
-    """Return the table with exactly these bots marked as retired. None of its figures change."""
+    """Return the standings with exactly these bots marked as retired. No figure changes."""
     rows = [
         replace(row, status="retired" if row.bot in retired else None) if row.status in (None, "retired") else row
         for row in table.rows
@@ -63,7 +65,10 @@ def with_retirements(table: Standings, retired: Container[str]) -> Standings:
 
 
 def with_newer_versions(table: Standings, versions: Mapping[str, Sequence[Version]]) -> Standings:
-    """Mark each row whose bot has since entered a version that has not played. `versions` are all, by bot."""
+    """Return the standings with `newer_version` set for each bot that has entered a version which has not played.
+
+    `versions` has all the versions of each bot.
+    """
 
     def newer(row: Row) -> str | None:
         own = versions.get(row.bot, ())

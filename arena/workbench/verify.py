@@ -1,4 +1,4 @@
-"""Replaying a league's records against the rules."""
+"""Replay a league's stored games to verify that they follow the rules, for `arena replay --verify`."""
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
@@ -15,24 +15,27 @@ from arena.league.tournaments import find_tournament
 from arena.league.verify import discrepancy, outdated
 from arena.text import counted, escape_controls
 
-_BATCH = 500  # Games read at once. Short reads let a running tournament keep its journal small.
-_MISMATCHES_SHOWN = 50
-_RUNS_SHOWN = 20
+_GAMES_PER_DATABASE_READ = 500  # Short reads let a running tournament keep its database journal small.
+_MAX_MISMATCHES_SHOWN = 50
+_MAX_ID_RANGES_SHOWN = 20
 
 
 @dataclass
-class Audit:
-    """Games are named by their ids."""
+class VerificationReport:
+    """The result of replaying stored games: how many matched the rules, and which did not or could not be checked.
+
+    Games are identified by id.
+    """
 
     agreeing: int = 0
     mismatches: dict[int, str] = field(default_factory=dict)
-    unchecked: dict[str, list[int]] = field(default_factory=dict)  # By the reason.
+    unchecked: dict[str, list[int]] = field(default_factory=dict)  # Game ids, grouped by the reason.
 
     def __str__(self) -> str:
-        lines = [f"Game {game}: {how}." for game, how in list(self.mismatches.items())[:_MISMATCHES_SHOWN]]
-        if rest := list(self.mismatches)[_MISMATCHES_SHOWN:]:
-            lines.append(f"More mismatches: {_named(rest)}.")
-        lines += [f"Cannot check {_named(games)}: {why}" for why, games in self.unchecked.items()]
+        lines = [f"Game {game}: {how}." for game, how in list(self.mismatches.items())[:_MAX_MISMATCHES_SHOWN]]
+        if rest := list(self.mismatches)[_MAX_MISMATCHES_SHOWN:]:
+            lines.append(f"More mismatches: {_format_game_id_ranges(rest)}.")
+        lines += [f"Cannot check {_format_game_id_ranges(games)}: {why}" for why, games in self.unchecked.items()]
         wrong, unchecked = len(self.mismatches), sum(map(len, self.unchecked.values()))
         total = f"Replayed {counted(self.agreeing + wrong, 'game')}: "
         total += f"{wrong:,} did not match the rules." if wrong else "every record matches the rules."
@@ -41,8 +44,8 @@ class Audit:
         )
 
 
-def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str], None]) -> Audit:
-    """`games` are ids, in rising order."""
+def verify_games(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str], None]) -> VerificationReport:
+    """Replay stored games, and report those that do not match the rules. `games` lists their ids in ascending order."""
 
     @cache
     def rules_of(tournament: int) -> Ruleset | str:
@@ -51,8 +54,8 @@ def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str]
         except BadInputError as error:
             return f"the rules do not load here: {error}"
 
-    found = Audit()
-    for done, (number, game) in enumerate(_read(league, games)):
+    found = VerificationReport()
+    for done, (number, game) in enumerate(_read_games_in_batches(league, games)):
         progress(f"Replayed {done:,} of {counted(len(games), 'game')}")
         if game is None:
             found.mismatches[number] = "its record is damaged"
@@ -67,27 +70,29 @@ def audit(league: LeagueDatabase, games: Sequence[int], progress: Callable[[str]
     return found
 
 
-def _read(league: LeagueDatabase, games: Sequence[int]) -> Iterator[tuple[int, StoredGame | None]]:
-    """None stands for a record that cannot be read."""
-    for start in range(0, len(games), _BATCH):
-        batch = games[start : start + _BATCH]
+def _read_games_in_batches(league: LeagueDatabase, games: Sequence[int]) -> Iterator[tuple[int, StoredGame | None]]:
+    """Yield each id with its stored game, or with None if the game's record cannot be read."""
+    for start in range(0, len(games), _GAMES_PER_DATABASE_READ):
+        batch = games[start : start + _GAMES_PER_DATABASE_READ]
         try:
             read = {one.id: one for one in games_by_id(league, batch)}
         except (struct.error, MsgspecError, ValueError, TypeError, KeyError):
             for number in batch:
-                yield from _read(league, [number]) if len(batch) > 1 else [(number, None)]
+                yield from _read_games_in_batches(league, [number]) if len(batch) > 1 else [(number, None)]
         else:
             yield from ((number, read.get(number)) for number in batch)
 
 
-def _named(games: Sequence[int]) -> str:
-    """`games 1 to 40, 52`."""
+def _format_game_id_ranges(games: Sequence[int]) -> str:
+    """Format ascending game ids as ranges, such as `games 1 to 40, 52`."""
     runs: list[list[int]] = []
     for game in games:
         if runs and runs[-1][1] == game - 1:
             runs[-1][1] = game
         else:
             runs.append([game, game])
-    shown = ", ".join(str(first) if first == last else f"{first} to {last}" for first, last in runs[:_RUNS_SHOWN])
-    more = sum(last - first + 1 for first, last in runs[_RUNS_SHOWN:])
+    shown = ", ".join(
+        str(first) if first == last else f"{first} to {last}" for first, last in runs[:_MAX_ID_RANGES_SHOWN]
+    )
+    more = sum(last - first + 1 for first, last in runs[_MAX_ID_RANGES_SHOWN:])
     return f"game{'s' * (len(games) > 1)} {shown}" + (f" and {more:,} more" if more else "")

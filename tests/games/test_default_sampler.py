@@ -1,4 +1,4 @@
-"""The default sampler, on games that write none."""
+"""Tests of the default sampler, on games that have no sampler of their own."""
 
 from random import Random
 

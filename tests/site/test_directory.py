@@ -9,14 +9,14 @@ from subprocess import run
 import pytest
 
 from arena.errors import BadInputError
-from arena.site.folder import MANIFEST, write_site
+from arena.site.directory import MANIFEST, write_site
 
 OLD = {"games/1.html": b"one", "bots/1.html": b"old bot", "index.html": b"games/1.html"}
 NEW = {"index.html": b"games/2.html", "bots/1.html": b"new bot", "games/2.html": b"two"}
 KILLED_AT_A_RENAME = f"""
 import os, sys
 from pathlib import Path
-from arena.site.folder import write_site
+from arena.site.directory import write_site
 
 left = int(sys.argv[2])
 

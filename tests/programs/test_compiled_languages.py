@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from arena.coursework.handin import bot_of
+from arena.coursework.handin import bot_from_handin
 from arena.errors import BadInputError
 from arena.programs.files import folder_entries
 from arena.programs.source import bots_within, source_of
@@ -57,7 +57,7 @@ def test_a_project_is_refused_with_a_manifest_for_its_build_system(arena, files,
     with pytest.raises(BadInputError, match=line):
         source_of("me", {name: text.encode() for name, text in files.items()}, "me")
     with pytest.raises(BadInputError, match=line):
-        bot_of("me", [*folder_entries(arena.folder / "me")], False, 2**20, [])
+        bot_from_handin("me", [*folder_entries(arena.folder / "me")], False, 2**20, [])
 
 
 def test_a_lone_java_file_needs_a_main_method():
