@@ -1,7 +1,7 @@
 """Arena, a harness for bot competitions.
 
 The public interface is `League`, `compare` and `rate`. They are defined in `api.py`, which is the file to read first,
-and docs/python.md describes them. The `arena` command, in `cli/`, is a thin layer over them.
+and docs/reference/python.md describes them. The `arena` command, in `cli/`, is a thin layer over them.
 
 Each subpackage does one job, and explains itself in its own `__init__.py`. docs/architecture.md shows how they fit
 together. The small modules beside this file, such as `records.py` and `errors.py`, are shared by all of them.

@@ -1,6 +1,7 @@
-"""Writes tests/fixtures/release-X.Y: a small league with all that a league can store, and what this release says of it.
+"""Write tests/fixtures/release-X.Y: a small league with every kind of data, and this release's output for it.
 
-Run it once for a release that has a new format, as `python -m scripts.freeze_release`, and never edit what it wrote.
+Run `python -m scripts.freeze_release` once, for a release that has a new league format. Never edit what it wrote.
+Later releases must open that league, and print the same results.
 """
 
 import json
@@ -10,11 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
-from urllib.request import ProxyHandler, Request, build_opener
+
+from scripts.local_server import LocalServer
 
 from arena import League, __version__
 from arena.tournament.progress import Progress
@@ -22,7 +23,7 @@ from scripts.sample_class import zipped
 
 ARENA = [sys.executable, "-P", "-m", "arena"]
 FIXTURES = Path(__file__).resolve().parents[1] / "tests/fixtures"
-ON_THE_KIT = """\
+KIT_BOT = """\
 from arena_protocol import play
 
 async def choose(turn):
@@ -35,7 +36,7 @@ async def choose(turn):
 
 play(choose, games=64)
 """
-BARE = """\
+JSON_LINES_BOT = """\
 import json, sys
 
 for message in map(json.loads, sys.stdin):
@@ -44,115 +45,154 @@ for message in map(json.loads, sys.stdin):
     elif message["type"] == "turn":
         print(json.dumps({"type": "act", "n": message["n"], "action": message["legal"][0]}), flush=True)
 """
-LAST = "from arena_protocol import play\nplay(lambda turn: turn.legal[-1])\n"
-FLAKY = "from arena_protocol import play\nplay(lambda turn: None if turn.seat else turn.legal[0])\n"
-ROSTER = (
-    "name,bot\nStudent 1,on-the-kit\nStudent 2,bare\nStudent 3,copy\nStudent 4,leaver\nStudent 5,flaky\nStudent 6,\n"
-)
+LAST_ACTION_BOT = "from arena_protocol import play\nplay(lambda turn: turn.legal[-1])\n"
+FLAKY_BOT = "from arena_protocol import play\nplay(lambda turn: None if turn.seat else turn.legal[0])\n"
+ROSTER = """\
+name,bot,email,team
+Student 1,on-the-kit,one@example.org,
+Student 2,bare,two@example.org,Red
+Student 3,copy,,
+Student 4,leaver,,
+Student 5,flaky,,
+Student 6,,six@example.org,Red
+Student 7,,,
+"""
 EXPORT = {
-    "student1_1_1_bot.py": ON_THE_KIT,
-    "student2_2_2_bot.py": BARE,
+    "student1_1_1_bot.py": KIT_BOT,
+    "student2_2_2_bot.py": JSON_LINES_BOT,
     "student2_2_3_bot.toml": 'protocol = "jsonl"\n',
-    "student3_3_4_bot.py": LAST,
-    "student4_4_5_bot.py": f"{LAST}# Another.\n",
-    "student5_LATE_5_6_bot.py": FLAKY,
+    "student3_3_4_bot.py": LAST_ACTION_BOT,
+    "student4_4_5_bot.py": f"{LAST_ACTION_BOT}# Another.\n",
+    "student5_LATE_5_6_bot.py": FLAKY_BOT,
 }
-EXAMPLES = ("whist", "dilemma", "packing", "ants")
-NIGHTS = (
+EXAMPLES = ("whist", "dilemma", "packing", "ants", "auction")
+RUN_FLAGS = (
     "--deals 2 --also greedy",
     "--deals 1 --move-time 0.5",
     "on-the-kit --pairing gauntlet --deals 1 --param on-the-kit.kind=take",
     "--pairing ladder --podium 1 --deals 1",
     "on-the-kit bare --openings 2 --deals 2",
+    "--pairing swiss --rounds 2 --deals 1 --bank 3",
 )
-INTERRUPTED: dict[str, Any] = {"players": 2, "deals": 60, "seed": "interrupted", "options": {"rules": "advanced"}}
+INTERRUPTED_RUN: dict[str, Any] = {"deals": 60, "seed": "interrupted", "options": {"rules": "advanced"}}
+CONTINUED_COMMANDS = (
+    "compare on-the-kit greedy --record --deals 4 --seed compare --jobs 1",
+    "tune tunable.py --range place=0:3 --deals 16 --seed tune --jobs 1",
+)
+TUNABLE_BOT = """\
+from arena_protocol import play
+play(lambda turn: turn.legal[turn.params.get("place", 0) % len(turn.legal)], games=64)
+"""
 
 
 def arena(command: str) -> str:
+    """Run an `arena` command, and return its output."""
     return subprocess.run([*ARENA, *shlex.split(command)], stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-@contextmanager
-def served() -> Iterator[str]:
-    with subprocess.Popen([*ARENA, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            yield server.stdout.readline().split()[-1]
-        finally:
-            server.terminate()
+def submit_a_class() -> None:
+    Path("roster.csv").write_text(ROSTER)
+    Path("canvas.zip").write_bytes(zipped({name: text.encode() for name, text in EXPORT.items()}))
+    arena("contest --players 2 --title 'Fixture Cup' --notice 'A notice.' --quota 1GB --allow bare=processes")
+    arena("submit --from canvas canvas.zip --roster roster.csv --force")
 
 
-def ask(url: str, token: str, body: bytes | None = None) -> Any:
-    with build_opener(ProxyHandler({})).open(Request(url, body, {"Authorization": f"Bearer {token}"})) as answer:
-        return json.load(answer)
+def play_every_kind_of_tournament() -> None:
+    for number, flags in enumerate(RUN_FLAGS):
+        arena(f"run {flags} --seed run-{number}")
+    arena(f"league same-rules {len(RUN_FLAGS)}")
+    for example in EXAMPLES:
+        arena(f"new --example {example}")
+        arena(f"run {example}/tournament.toml --deals 2 --seed {example}")
+    Path("tunable.py").write_text(TUNABLE_BOT)
+    for command in CONTINUED_COMMANDS:
+        arena(command)
 
 
-def upload_and_practise(token: str) -> Any:
-    """Returns the competitor's account."""
-    Path("bot.py").write_text(f"{ON_THE_KIT}# The second version.\n")
-    with served() as url:
-        arena(f"submit bot.py --to {url} --token {token}")
-        ask(f"{url}api/bots/{ask(f'{url}api/me', token)['bots'][0]['id']}/practice", token, b"")
-        while not (account := ask(f"{url}api/me", token))["bots"][0]["practice_games"]:
+def use_the_server() -> dict[str, str]:
+    """Upload, practise, join and rule through the server. Return the secrets with which a test can sign in."""
+    token, admin_token = arena("token issue 'Student 1'").strip(), arena("token admin").strip()
+    Path("bot.py").write_text(f"{KIT_BOT}# The second version.\n")
+    with LocalServer() as server:
+        arena(f"submit bot.py --to {server.url} --token {token} --param kind=take")
+        server.ask(f"api/bots/{server.ask('api/me', token)['bots'][0]['id']}/practice", token, {})
+        while not server.ask("api/me", token)["bots"][0]["practice_games"]:
             time.sleep(0.2)
-    return {key: account[key] for key in ("competitor", "bots", "uploads")}
+        invite = server.ask("api/admin/invite", admin_token, {"uses": 3})["invite"]
+        guest_token = server.ask("api/join", "", {"invite": invite, "name": "Guest"})["token"]
+        arena(f"submit bot.py --name twin --to {server.url} --token {guest_token}")
+        server.ask("api/admin/dismiss", admin_token, {"bots": ["on-the-kit", "twin"]})
+        server.ask("api/admin/separate", admin_token, {"bots": ["bare", "flaky"]})
+    return {"token": token, "admin_token": admin_token, "invite": invite}
+
+
+def play_a_little_of_the_continuous_ladder() -> None:
+    games_before = League().standings().games
+    with LocalServer("--continuous", "--jobs", "1"):
+        while League().standings().games == games_before:
+            time.sleep(0.05)
 
 
 def interrupt_a_tournament() -> None:
-    def stop(progress: Progress) -> None:
+    def stop_after_first_games(progress: Progress) -> None:
         if progress.games:
             raise KeyboardInterrupt
 
     with suppress(KeyboardInterrupt):
-        League().run(jobs=1, progress=stop, **INTERRUPTED)
+        League().run(jobs=1, progress=stop_after_first_games, **INTERRUPTED_RUN)
 
 
-def fill_the_league() -> dict[str, Any]:
-    """Returns the token of the first student, and what the server tells them."""
-    Path("roster.csv").write_text(ROSTER)
-    Path("canvas.zip").write_bytes(zipped({name: text.encode() for name, text in EXPORT.items()}))
-    arena("submit --from canvas canvas.zip --roster roster.csv --players 2 --force")
-    for number, night in enumerate(NIGHTS):
-        arena(f"run {night} --players 2 --seed night-{number}")
-    for example in EXAMPLES:
-        arena(f"new --example {example}")
-        arena(f"run {example}/tournament.toml --deals 2 --seed {example}")
-    token = arena("token issue 'Student 1'").strip()
-    account = upload_and_practise(token)
-    arena("run --players 2 --pairing knockout --final --deals 2 --seed final")
+def fill_the_league() -> dict[str, str]:
+    """Store every kind of data in the league of the current directory. Return its tokens and its invitation."""
+    submit_a_class()
+    play_every_kind_of_tournament()
+    secrets = use_the_server()
+    arena("run --pairing knockout --final --deals 2 --seed final")
     for ruling in ("league void 2", "league disqualify copy", "league forget 'Student 4' --yes", "retire flaky"):
         arena(ruling)
+    play_a_little_of_the_continuous_ladder()
+    arena("run on-the-kit bare greedy --deals 2 --seed last")
     interrupt_a_tournament()
-    arena("run on-the-kit bare greedy --players 2 --deals 2 --seed last")
-    return {"token": token, "account": account}
+    return secrets
 
 
-def printed(command: str) -> Any:
-    """Without what is not promised, or depends on the time zone."""
+def without_wording(text: str) -> Any:
+    """Parse JSON, and drop the fields that a release may reword or that depend on the time zone."""
+    dropped = {"notes", "details", "remark", "ruleset", "summary", "outcome", "stored", "created"}
+    return json.loads(text, object_pairs_hook=lambda pairs: {key: value for key, value in pairs if key not in dropped})
 
-    def promised(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in pairs if key not in ("notes", "details", "remark", "stored", "ruleset")}
 
+def json_output(command: str) -> list[Any]:
+    """Run a command with `--format json`, and return the documents that it printed."""
     text = arena(f"{command} --format json")
-    pieces = text.splitlines() if command.startswith("games") else [text]
-    return [json.loads(piece, object_pairs_hook=promised) for piece in pieces]
+    return [*map(without_wording, text.splitlines() if command.startswith("games") else [text])]
 
 
 def freeze(target: Path) -> None:
-    expected = fill_the_league()
-    tournaments = range(1, len(NIGHTS) + len(EXAMPLES) + 4)
-    commands = ["standings", "standings --by competitor --beats greedy", "bots", "token list"]
-    commands += [f"{command} --tournament {number}" for number in tournaments for command in ("standings", "games")]
-    expected["printed"] = {command: printed(command) for command in commands}
+    """Fill a league, copy it to `target`, and write beside it what this release prints for it."""
+    expected: dict[str, Any] = fill_the_league()
+    with LocalServer() as server:
+        account = server.ask("api/me", expected["token"])
+    expected["account"] = without_wording(json.dumps({key: account[key] for key in ("competitor", "bots", "uploads")}))
+
+    commands = ["standings", "standings --by competitor --beats greedy", "bots", "contest", "league audit"]
+    commands += ["token list", "token list --invitations"]
+    tournaments = len(RUN_FLAGS) + len(EXAMPLES) + 5  # Also a comparison, a final, the ladder, and the last two runs.
+    comparison = len(RUN_FLAGS) + len(EXAMPLES) + 1
+    commands += [f"standings --tournament {number}" for number in range(1, tournaments + 1) if number != comparison]
+    commands += [f"games --tournament {number}" for number in range(1, tournaments + 1)]
+    expected["printed"] = {command: json_output(command) for command in commands}
     League().backup(target / "league")
     shutil.rmtree(target / "league/uploads", ignore_errors=True)
+    shutil.copy("tunable.py", target)
 
-    (resumed,) = League().run(**INTERRUPTED).tournaments
+    expected["continued"] = {command: json_output(command) for command in CONTINUED_COMMANDS[1:]}
+    (resumed,) = League().run(**INTERRUPTED_RUN).tournaments
     scores = sorted([game.deal, game.bots, game.scores] for game in League().games(tournament=resumed))
-    expected["interrupted"] = {"settings": INTERRUPTED, "tournament": resumed, "games": scores}
+    expected["interrupted"] = {"settings": INTERRUPTED_RUN, "tournament": resumed, "games": scores}
     (target / "expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with tempfile.TemporaryDirectory() as directory, chdir(directory):
         freeze(FIXTURES / f"release-{'.'.join(__version__.split('.')[:2])}")

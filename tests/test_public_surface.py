@@ -1,4 +1,4 @@
-"""What docs/public-surface.md promises. Whatever a line of fixtures/surface.txt names must keep working."""
+"""What docs/reference/compatibility.md promises. Whatever a line of fixtures/surface.txt names must keep working."""
 
 import inspect
 import json
@@ -47,6 +47,7 @@ from arena.workbench.starters import EXAMPLES
 from arena.workbench.submission import Submission
 from arena.workbench.turns import Decision
 from tests.server.conftest import Server
+from tests.support.manual import section
 from tests.support.releases import printed
 
 ROOT = Path(__file__).parents[1]
@@ -86,8 +87,8 @@ def python_names():
 
 
 def search_names():
-    """What docs/search.md lists, if the code has it."""
-    page, game = (ROOT / "docs/search.md").read_text(), Ruleset().start(b"")
+    """What docs/reference/training.md lists, if the code has it."""
+    page, game = section("reference/training.md", "The state of Cover Your Assets"), Ruleset().start(b"")
     for module, names in re.findall(r"from (\S+) import (.*)", page):
         yield from (f"search {module}.{name}" for name in names.split(", ") if hasattr(import_module(module), name))
     attributes = re.findall(r"(?m)^\| `([a-z_.]+)` \|", page)
@@ -246,9 +247,9 @@ def test_the_surface_is_pinned(arena):
     assert not today - pinned, "Make these private, or add them to surface.txt:\n" + "\n".join(sorted(today - pinned))
 
 
-def test_the_page_lists_every_name_and_command():
-    page = (ROOT / "docs/public-surface.md").read_text()
-    names = [*(name for module in MODULES for name in module.__all__), *commands.list_commands(None)]
+def test_the_page_lists_every_public_name():
+    page = (ROOT / "docs/reference/compatibility.md").read_text()
+    names = [name for module in MODULES for name in module.__all__]
     assert [name for name in names if f"`{name}`" not in page] == []
 
 

@@ -162,7 +162,7 @@ def against_flag(function: F) -> F:
 def details_flag(function: F) -> F:
     """Add the `--details` and `--brief` flags. The command receives `details` as True, False or None."""
     help_text = (
-        "Show (--details) or leave out (--brief) the tables of head-to-head results and of results by seat. Default:"
-        " show each table if it is small enough."
+        "Show (--details) or leave out (--brief) the details about the standings, the head-to-head table and the"
+        " tables of results by seat. By default, only the tables are shown, if they are small enough."
     )
     return click.option("--details/--brief", default=None, help=help_text)(function)

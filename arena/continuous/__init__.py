@@ -1,4 +1,4 @@
-"""The continuous ladder that `arena serve --continuous` plays. docs/continuous.md describes it for its users.
+"""The continuous ladder that `arena serve --continuous` plays. docs/reference/server.md describes it for its users.
 
 Read `ladder.py` first. It waits until no other command is using the league, runs a session, and restarts after a
 failure. A session, in `session.py`, is a period of play under one set of settings. It plays one tournament, which gains

@@ -1,4 +1,4 @@
-"""Group an export's files by student, using each system's file names. docs/class.md lists those names."""
+"""Group an export's files by student, using each system's file names. docs/reference/classes.md lists those names."""
 
 import re
 from collections import Counter

@@ -2,7 +2,7 @@
 
 A *player* is whatever is being rated, usually one version of a bot. Players are numbered from 0. Every method estimates
 the result of a full round-robin, and treats a deal as one cluster, because its games share their random numbers.
-docs/ratings.md gives the methods and their limits.
+docs/reference/ratings.md gives the methods and their limits.
 
 To follow Elo ratings, read `intervals.py` first. It takes the games (`results.py`), breaks them into pairs (`pairs.py`)
 and fits a Bradley-Terry model (`bradley_terry.py`). `matchups.py` and `crowding.py` reweight the pairs of an uneven

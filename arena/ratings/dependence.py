@@ -1,4 +1,4 @@
-"""Detection of pairs of bots that may be colluding. docs/fair-play.md gives the method and its limits.
+"""Detection of pairs of bots that may be colluding. docs/reference/fair-play.md gives the method and its limits.
 
 The measure is a *presence effect*: how much better a bot does against the same third bots when one other bot is at the
 table. Strength and ordinary matchup effects cancel in it. Honest styles of play have presence effects too. So a pair is

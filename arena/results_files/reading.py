@@ -1,4 +1,4 @@
-"""The entry point for reading a results file of any format and layout. docs/results-files.md lists them."""
+"""The entry point for reading a results file of any format and layout. docs/reference/results-files.md lists them."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,6 +1,6 @@
 """The web application of `arena serve`, with the handlers of its pages and of the competitors' routes.
 
-docs/routes.md lists the routes.
+docs/reference/http.md lists the routes.
 """
 
 from collections.abc import Callable

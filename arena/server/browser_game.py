@@ -149,7 +149,7 @@ class BrowserGame:
                 await self._state_changed.wait()
 
     def describe(self, after: int) -> dict[str, Any]:
-        """Return the game's state as the JSON of docs/routes.md, with only the frames after step `after`."""
+        """Return the game's state as the JSON of docs/reference/http.md, with only the frames after step `after`."""
         update, is_choosing = self._latest_update, self.state == "choosing"
         return {
             "id": self.id,

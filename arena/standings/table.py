@@ -34,7 +34,7 @@ class Row:
     change: float | None = None
     mean_score: float | None = None
     move_seconds: float | None = None
-    status: str | None = None  # docs/readers.md lists the values.
+    status: str | None = None  # docs/reference/standings.md lists the values.
     score_low: float | None = None  # The 95% interval of `mean_score`, in standings that are ranked by score.
     score_high: float | None = None
     provisional: bool = False  # True if the bot has few games. It may then rank lower than its rating suggests.

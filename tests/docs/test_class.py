@@ -1,4 +1,4 @@
-"""Follows docs/class.md from top to bottom, with the sample class."""
+"""Follows docs/guides/run-a-class.md from top to bottom, with the sample class."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ import pytest
 from scripts.sample_class import write_class
 from tests.server.conftest import Server
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "class.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/guides/run-a-class.md").read_text()
 DEADLINE = "2027-03-26 17:00 Europe/London"
 
 

@@ -1,4 +1,4 @@
-"""docs/game-authors.md, followed step by step."""
+"""docs/guides/add-a-game.md, followed step by step."""
 
 import re
 import shlex
@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from arena.errors import HarnessError
+from tests.support.manual import code_blocks, section
 
-GUIDE = (Path(__file__).parents[2] / "docs/game-authors.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/guides/add-a-game.md").read_text()
 (GAME,) = re.findall(r"```python\n(.*?)```", GUIDE, re.S)
 SCORES = "return [int(seat == self.winner) for seat in range(self.players)]"
 
@@ -26,7 +27,7 @@ def test_the_game_takes_under_60_lines():
 @pytest.mark.slow
 def test_the_guide_s_commands_work_and_the_games_outlive_the_file(arena):
     arena.write("stones.py", GAME)
-    check, run = (shlex.split(line)[1:] for line in re.search(r"```sh\n(.*?)```", GUIDE, re.S)[1].splitlines())
+    check, run = (shlex.split(line)[1:] for line in re.findall(r"(?m)^arena (?:check-game|run) .*", GUIDE))
     assert arena(*check).stdout.splitlines() == [
         "stones, 2 players: no problem in 20 random games.",
         "stones, 4 players: no problem in 20 random games.",
@@ -82,7 +83,9 @@ def test_check_game_says_how_a_method_is_declared(arena, line, told):
 
 @pytest.mark.slow
 def test_an_installed_package_adds_a_game(arena):
-    project = tomllib.loads(re.search(r"```toml\n(.*?)```", GUIDE, re.S)[1])["project"]
+    project = tomllib.loads(dict(code_blocks(section("reference/games.md", "Installing a game as a package")))["toml"])[
+        "project"
+    ]
     ((group, points),) = project["entry-points"].items()
     arena.write("packages/stones.py", GAME)
     arena.write("packages/stones-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: stones\nVersion: 1\n")

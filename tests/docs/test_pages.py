@@ -7,16 +7,28 @@ from pathlib import Path
 import pytest
 
 from arena.cli import arena as commands
-from arena.config.settings import SETTINGS
+from scripts.write_reference import PAGES as GENERATED_PAGES
+from scripts.write_reference import REFERENCE
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "protocol/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_table_of_settings_is_that_of_the_flags():
-    rows = [f"| `{one.key}` | {f'`{one.default}`' if one.default else ''} | {one.help} |" for one in SETTINGS.values()]
-    table = "\n".join(rows)
-    assert table in (ROOT / "docs/contest.md").read_text(), f"The table should be:\n{table}"
+@pytest.mark.parametrize("filename", GENERATED_PAGES)
+def test_a_generated_page_is_up_to_date(filename):
+    is_current = (REFERENCE / filename).read_text() == GENERATED_PAGES[filename]()
+    assert is_current, "Run: python -m scripts.write_reference"
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page for page in PAGES[1:] if f"]({page.relative_to(ROOT)})" not in readme] == []
+
+
+def test_the_code_names_only_pages_that_exist():
+    sources = [path for name in ("arena", "scripts", "tests") for path in (ROOT / name).rglob("*.py")]
+    named = {page for path in sources for page in re.findall(r"docs/[\w/-]+\.md", path.read_text())}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -35,8 +47,3 @@ def test_links_lead_somewhere_and_commands_exist(page):
             flags = {flag for one in family for option in one.params for flag in option.opts + option.secondary_opts}
             used = {word.strip("[]") for word in shlex.split(rest) if word.strip("[").startswith("--")}
             assert used <= flags | {"--help"}, f"arena {name}{rest}"
-
-
-def test_the_readmes_bot_passes_its_check(arena):
-    (code,) = re.findall(r"```python\n(from arena_protocol.*?)```", (ROOT / "README.md").read_text(), re.S)
-    assert "passed" in arena("check", arena.write("me.py", code)).stdout

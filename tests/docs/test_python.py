@@ -1,4 +1,4 @@
-"""Runs the examples of docs/python.md from top to bottom, as one program, and then the README's."""
+"""Runs the examples of docs/reference/python.md from top to bottom, as one program, and then the README's."""
 
 import re
 import subprocess
@@ -21,7 +21,9 @@ def run_examples(arena, examples):
 def test_the_examples_of_the_python_page(arena):
     arena("new", "me.py")
     arena.write("results.csv", "winner,loser,count\nred,blue,3\nblue,red,1\n")
-    printed = run_examples(arena, re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S))
+    printed = run_examples(
+        arena, re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.S)
+    )
     assert "me is entered" in printed and re.search(r"(?m)^1 greedy 1\d{3}$", printed)
     assert "Tournament 2:" in printed and "weaker" in printed and "red 1595.424" in printed
     assert re.search(r"(?m)^bots\ngreedy +1\.\d+\nme +\d\.\d+\nrandom", printed)

@@ -1,4 +1,4 @@
-"""The balance that docs/pairings.md promises."""
+"""The balance that docs/reference/tournaments.md promises."""
 
 from collections import Counter
 from itertools import combinations, permutations

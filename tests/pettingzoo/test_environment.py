@@ -4,7 +4,6 @@ import subprocess
 import sys
 import warnings
 from hashlib import sha256
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +12,7 @@ import pytest
 from arena.errors import BadInputError
 from arena.pettingzoo import action_at, env, observe
 from arena.practice import play_games
+from tests.support.manual import section
 
 # PettingZoo's test module imports its own games by a method that PettingZoo has deprecated.
 with warnings.catch_warnings():
@@ -151,7 +151,7 @@ def test_without_the_extra_the_message_has_the_pip_line(monkeypatch):
 
 @pytest.mark.slow
 def test_the_manual_s_policy_is_trained_and_enters_a_tournament(arena):
-    manual = (Path(__file__).parents[2] / "docs/training.md").read_text()
+    manual = section("reference/training.md", "PettingZoo")
     training, bot = re.findall(r"```python\n(.*?)```", manual, re.S)
     subprocess.run([sys.executable, arena.write("train.py", training)], cwd=arena.folder, check=True)
     assert np.load(arena.folder / "policy/weights.npy").any()

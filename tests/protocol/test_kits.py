@@ -162,7 +162,7 @@ def test_c_sends_nil_for_a_pointer_that_is_not_a_legal_action(on_kit):
 @pytest.mark.parametrize("language", ["javascript", "c"])
 @pytest.mark.slow
 def test_the_manual_s_example_passes_the_transcripts(language, on_kit):
-    (source,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/languages.md").read_text(), re.S)
+    (source,) = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/reference/languages.md").read_text(), re.S)
     checker = [sys.executable, ROOT / "protocol/transcripts/check.py"]
     done = subprocess.run([*checker, *on_kit(language, source)], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count(": ok")) == (0, 5), done.stdout

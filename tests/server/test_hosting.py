@@ -1,4 +1,4 @@
-"""The set-up of docs/hosting.md, as it is printed there."""
+"""The set-up of docs/reference/server.md, as it is printed there."""
 
 import fcntl
 import os
@@ -48,7 +48,7 @@ def proxied(arena, serve):
     make_key = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     command = ["openssl", *make_key.split(), "-keyout", "privkey.pem", "-out", "fullchain.pem"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    (site,) = blocks("hosting.md", "nginx")
+    (site,) = blocks("reference/server.md", "nginx")
     for documented, ours in {"443": f"127.0.0.1:{port}", "/etc/ssl/arena/": "", "8000": str(server.port)}.items():
         site = site.replace(documented, ours)
     temporary = " ".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
@@ -115,7 +115,7 @@ def test_the_command_too_finds_out_what_became_of_an_upload(proxied):
 
 @pytest.mark.slow
 def test_the_quick_start_works_when_pasted_as_a_block(arena):
-    install, *lines = blocks("hosting.md", "sh")[0].replace("8000", str(free_port())).splitlines()
+    install, *lines = blocks("reference/server.md", "sh")[0].replace("8000", str(free_port())).splitlines()
     assert install.startswith("pip install")
     environment = arena.environment | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     with (arena.folder / "output").open("w+") as output:
@@ -132,5 +132,5 @@ def test_the_quick_start_works_when_pasted_as_a_block(arena):
 
 
 def test_no_unit_stops_for_a_bots_memory():
-    services = [unit for unit in blocks("hosting.md", "ini") if "[Service]" in unit]
+    services = [unit for unit in blocks("reference/server.md", "ini") if "[Service]" in unit]
     assert len(services) == 1 and all("\nOOMPolicy=continue\n" in unit for unit in services)

@@ -20,7 +20,7 @@ from arena.workers import dask_client
 from arena.workers.addresses import is_exposed
 from tests.support.cluster import read_until
 
-PAGE = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/cluster.md").read_text()
 PAIR = "run", "random", "greedy", "--players", "2", "--deals", "2"
 ONLY_LOOPBACK = """
 import os, sys
