@@ -1,7 +1,7 @@
 """The public Python interface: `League`, `compare` and `rate`.
 
-docs/reference/python.md describes it, and the `arena` command calls it. Each function imports what it needs when it is called, so
-that a short command does not wait for Trio, NumPy or Jinja to load.
+docs/reference/python.md describes it, and the `arena` command calls it. Each function imports what it needs when it is
+called, so that a short command does not wait for Trio, NumPy or Jinja to load.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Write a made-up class into a directory, for trying out docs/guides/run-a-class.md: a roster, and two weeks of exports.
+"""Write a made-up class into a directory, for trying docs/guides/run-a-class.md: a roster, and two weeks of exports.
 
 Eight students use each of Canvas, Moodle and Classroom 50. The higher a student's number, the better the bot.
 """

@@ -96,7 +96,7 @@ def issue(names: tuple[str, ...], everybody: bool, bots: int | None, folder: Pat
     click.echo("".join(csv_lines(rows)) if len(names) != 1 else f"{rows[1][1]}\n", nl=False)
     for name in replaced:
         say(f"The earlier token of {name} no longer works.")
-    say("Pass it on now: the league keeps only a hash of each token.")
+    say("Give each token to its competitor now. Arena cannot show a token again.")
 
 
 @command.command("invite")
@@ -120,7 +120,7 @@ def invite(uses: int | None, form: str, folder: Path) -> None:
     """
     code = League(folder).invite(uses=uses)
     click.echo(json.dumps({"invite": code, "uses": uses}) if form == "json" else code)
-    say("The link to pass on is the site's address, followed by join.html# and this code. Only its hash is kept.")
+    say("The invitation link is the site's address, followed by join.html# and this code. The code is shown only once.")
 
 
 @command.command("admin")
@@ -144,7 +144,7 @@ def admin(revoke: bool, form: str, folder: Path) -> None:
         return
     token = League(folder).admin_token()
     click.echo(json.dumps({"token": token}) if form == "json" else token)
-    say("Paste it into the site's admin.html. Any earlier organiser's token no longer works.")
+    say("Paste this token into the site's page admin.html. Any earlier organiser's token no longer works.")
 
 
 @command.command("revoke")

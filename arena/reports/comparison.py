@@ -34,9 +34,9 @@ def format_comparison(result: Comparison, alpha: float) -> str:
     by_score = result.rank_by == "score"
     if result.deals:
         lines = [
-            f"  Difference  {difference(result)} ({a} less {b}; a {100 - 100 * alpha:.10g}% interval)",
+            f"  Difference  {difference(result)} ({a} minus {b}; a {100 - 100 * alpha:.10g}% interval)",
             *[f"  By place    {elo_difference(result)}, which does not decide in this game"] * by_score,
-            f"  Error rate  at most {100 * alpha:.10g}%, wherever the test stops"
+            f"  Error rate  at most {100 * alpha:.10g}%, whenever the test stops"
             + ", if no score lies beyond those seen" * by_score,
             f"  Evidence    {counted(result.deals, 'deal')}, {counted(result.games, 'game')}"
             + _REPEATED_GAMES_REMARK * result.repeats,

@@ -9,13 +9,13 @@ from arena.tuning.tune import ALPHA, Tuning
 
 
 def format_tuning(result: Tuning) -> str:
-    """Format the best params that a search found, their test on fresh deals, and the next step."""
+    """Format the best params that a search found, their test on new deals, and the next step."""
     rows = [[key, str(value)] for key, value in result.params.items()]
     heading = f"The best values for {result.bot}, from a search of {counted(result.games, 'game')}:"
     comparison = result.comparison
     if comparison.ended_by == "deals":  # The user's --deals limited the search, so do not report it as ending the test.
         comparison = replace(comparison, ended_by="verdict")
-    lines = [document([heading, TextTable(["Param", ">Value"], rows)], "table"), "On fresh deals:"]
+    lines = [document([heading, TextTable(["Param", ">Value"], rows)], "table"), "On new deals:"]
     return "\n".join(
         [*lines, format_comparison(comparison, ALPHA), "", *map(escape_controls, _suggest_next_steps(result))]
     )

@@ -1,8 +1,8 @@
 """Readers for results files from outside Arena (CSV, JSON or PGN), which `arena rate` turns into ratings.
 
 Read `reading.py` first. It opens a file, chooses a reader, and returns the games as arrays. If a file could be read in
-two ways, it is refused with an error that gives the `--columns` value for each. docs/reference/results-files.md lists what is
-accepted.
+two ways, it is refused with an error that gives the `--columns` value for each. docs/reference/results-files.md
+lists what is accepted.
 
 A file's *format* decides how it becomes rows of text cells. `row_file.py` has the base class, and `csv_file.py`,
 `json_file.py` and `pgn_file.py` have the formats.

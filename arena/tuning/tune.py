@@ -191,7 +191,7 @@ class _TuningSession:
     async def compare(self, params: Mapping[str, Any], names: Sequence[str]) -> Comparison:
         """Compare the tuned bot with the untuned one, on deals that the search has not seen."""
         values = ", ".join(f"{key}={value}" for key, value in params.items())
-        self._say(f"The search found {values}. Now comparing that with the untuned bot, on fresh deals.")
+        self._say(f"The search found {values}. Now comparing that with the untuned bot, on new deals.")
         programs = {
             **self._programs,
             0: structs.replace(self._programs[0], params={**self._programs[0].params, **params}),

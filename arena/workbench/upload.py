@@ -189,7 +189,7 @@ def upload(
 def _describe_queue_status(upload: UploadState) -> str:
     if upload.again:
         return f"Its check was slow, so other uploads go first. It is number {upload.place} in the queue to start again"
-    return f"It is number {upload.place} in the queue" if upload.place else "It is being checked"
+    return f"The upload is number {upload.place} in the queue" if upload.place else "The server is checking the bot"
 
 
 def _find_new_upload(server: _ServerClient, before: _AccountResponse) -> UploadState | None:
