@@ -8,20 +8,17 @@ import json
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
 
-from scripts.local_server import LocalServer
-
 from arena import League, __version__
 from arena.tournament.progress import Progress
+from scripts.local_server import ARENA, LocalServer
 from scripts.sample_class import zipped
 
-ARENA = [sys.executable, "-P", "-m", "arena"]
 FIXTURES = Path(__file__).resolve().parents[1] / "tests/fixtures"
 KIT_BOT = """\
 from arena_protocol import play

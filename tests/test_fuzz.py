@@ -1,8 +1,9 @@
-"""A short run of scripts/fuzz.py, with no cap on time or memory."""
+"""A short run of scripts/fuzz, with no limit on time or memory."""
 
 import pytest
 
-from scripts.fuzz import READERS, is_refused, mutants
+from scripts.fuzz import READERS
+from scripts.fuzz.cases import mutants
 
 CASES = 300
 
@@ -12,5 +13,7 @@ CASES = 300
 def test_a_reader_gives_a_result_or_its_own_clear_error(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     reader = READERS[name]
-    assert not is_refused(reader, reader.sample)
-    assert 0 < sum(is_refused(reader, data) for data in mutants(reader.sample, CASES, 0, 5000)) < CASES
+    cases = CASES // reader.cost
+    with reader.opened() as is_refused:
+        assert not is_refused(reader.sample)
+        assert 0 < sum(map(is_refused, mutants(reader.sample, cases, 0, 5000))) < cases

@@ -18,7 +18,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from arena.config.settings import Settings
 from arena.errors import BadInputError
@@ -30,11 +30,14 @@ Files = dict[str, bytes]  # The contents by relative path, with forward slashes.
 
 DEFAULT_MAX_BOT_BYTES = Settings().bot_size  # The default limit on a bot's unpacked size. The organiser can raise it.
 MAX_BOT_FILES = 1000
-_MAX_LISTED_ENTRIES = (
-    20_000  # This includes an archive's directories and ignored files. Listing a directory also stops here.
-)
+# This count includes an archive's directories and ignored files. Listing a directory also stops here.
+_MAX_LISTED_ENTRIES = 20_000
 TAR_SUFFIXES = (".tar.gz", ".tgz")
 _MAX_TAR_HEADER_BYTES = 2048 * _MAX_LISTED_ENTRIES  # Room for the headers of the entries.
+# Before Python 3.11.10 and 3.12.6, `tarfile` takes quadratic time to parse a pax header. So the squares of those
+# headers' sizes have a limit. It allows one header of 46 KB, or 20,000 of the usual size.
+_MAX_SUM_OF_SQUARED_PAX_HEADER_SIZES = 2**31
+_PAX_HEADER_TYPES = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE)
 _NUMBER_OF_LARGEST_FILES_SHOWN = 3
 _EXCLUDE_FILES_ADVICE = f'Leave out what it does not need, with a line such as exclude = ["data"] in its {MANIFEST}.'
 _JUNK_FILE_NAMES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
@@ -157,6 +160,17 @@ def _read_files_from_tar(file: IO[bytes], origin: str, max_bytes: int) -> Files:
 
     A tar has no index of its files, so it is first decompressed into memory, up to a limit.
     """
+    squared_header_sizes = 0
+
+    class MemberWithLimitedHeaders(tarfile.TarInfo):
+        @classmethod
+        def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+            nonlocal squared_header_sizes
+            header = super().frombuf(buf, encoding, errors)
+            squared_header_sizes += header.size**2 if header.type in _PAX_HEADER_TYPES else 0
+            if squared_header_sizes > _MAX_SUM_OF_SQUARED_PAX_HEADER_SIZES:
+                raise ValueError("its file names or attributes are too long")
+            return header
 
     def opened(archive: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
         return archive.extractfile(member) or io.BytesIO()
@@ -180,7 +194,7 @@ def _read_files_from_tar(file: IO[bytes], origin: str, max_bytes: int) -> Files:
                         " what it does not need, or ask the organiser to raise the limit."
                     )
         unpacked.seek(0)
-        with tarfile.open(fileobj=unpacked, mode="r:") as archive:
+        with tarfile.open(fileobj=unpacked, mode="r:", tarinfo=MemberWithLimitedHeaders) as archive:
             return read_entries(_strip_common_directory(list(entries(archive))), origin, max_bytes)
     except BadInputError:
         raise

@@ -22,7 +22,8 @@ from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
 from arena.shipped import shipped
 from arena.standings.tally import tally
-from scripts.bench.running import ARENA, CORES, start_server, temporary_directory
+from scripts.bench.running import CORES, temporary_directory
+from scripts.local_server import ARENA, LocalServer
 
 _PAGE_PATHS_TO_REQUEST = (
     "index.html",
@@ -67,7 +68,8 @@ class _RunningContestServer:
         self.start()
 
     def start(self) -> None:
-        self.server, self.address = start_server(self.league.folder, "--continuous")
+        server = LocalServer("--league", str(self.league.folder), "--continuous")
+        self.server, self.address = server.process, server.url
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self.server.send_signal(how)

@@ -15,8 +15,9 @@ from arena import League, compare, rate
 from arena.league.bots import submitted
 from arena.league.competitors import issue_token
 from arena.league.database import LeagueDatabase
-from scripts.bench.running import ARENA, measure_command, start_server, temporary_directory
+from scripts.bench.running import measure_command, temporary_directory
 from scripts.bench.season import BOT, FakeTournaments
+from scripts.local_server import ARENA, LocalServer
 from scripts.sample_class import zipped
 
 _USUAL_STUDENT_COUNT, _USUAL_TOURNAMENT_COUNT, _USUAL_DEAL_COUNT = 20, 10, 200  # These are the sizes for a usual class.
@@ -126,15 +127,11 @@ class Course:
             ("Front page, after that change", "index.html", "", None),
             ("Separate", "api/admin/separate", admin, {"bots": self._bots[2:4]}),
         ]
-        server, address = start_server(self.league.folder)
-        try:
+        with LocalServer("--league", str(self.league.folder)) as server:
             for feature, path, bearer, body in requests:
                 data = None if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
-                request = Request(address + path, data, {"Authorization": f"Bearer {bearer}"})
+                request = Request(server.url + path, data, {"Authorization": f"Bearer {bearer}"})
                 yield feature, "HTTP", _time_call_in_seconds(partial(_send_request_and_read_response, request))
-        finally:
-            server.terminate()
-            server.communicate()
 
     def _time_features_that_play_games(self) -> Iterator[Timing]:
         league, me, deals, time_both = (

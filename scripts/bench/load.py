@@ -6,7 +6,8 @@ import click
 
 from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
-from scripts.bench.running import ARENA, CORES, measure_command, start, temporary_directory
+from scripts.bench.running import CORES, measure_command, start, temporary_directory
+from scripts.local_server import ARENA
 
 _MOVE_TIME_SECONDS = 0.02
 TIGHT_CLOCK = "--move-time", _MOVE_TIME_SECONDS, "--bank", 0

@@ -12,7 +12,8 @@ from arena import League
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
 from arena.standings.tally import tally
-from scripts.bench.running import ARENA, CORES, measure_command, start, temporary_directory
+from scripts.bench.running import CORES, measure_command, start, temporary_directory
+from scripts.local_server import ARENA
 
 _BOTS_IN_FIELD = 12
 _SLOW_BOT_SOURCE_TEMPLATE = """

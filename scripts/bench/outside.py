@@ -12,7 +12,8 @@ from pathlib import Path
 
 import click
 
-from scripts.bench.running import ARENA, interleaved_medians, temporary_directory
+from scripts.bench.running import interleaved_medians, temporary_directory
+from scripts.local_server import ARENA
 
 _RANDOM_CONNECTX_AGENT_SOURCE = """\
 import random

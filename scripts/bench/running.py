@@ -14,8 +14,8 @@ from typing import NamedTuple
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import all_tournaments
 from arena.standings.tally import Tally, tally
+from scripts.local_server import ARENA
 
-ARENA = [sys.executable, "-P", "-m", "arena"]
 CORES = sorted(os.sched_getaffinity(0))
 _RANDOM_BOT_SOURCE_TEMPLATE = (
     "from arena_protocol import play\nplay(lambda turn: ({}turn.rng.choice(turn.legal),)[-1], {})\n"
@@ -54,14 +54,6 @@ def start(command: Sequence[object], cores: Sequence[int] = CORES) -> subprocess
         stderr=subprocess.DEVNULL,
         preexec_fn=lambda: os.sched_setaffinity(0, cores),
     )
-
-
-def start_server(league: Path, *flags: str) -> tuple[subprocess.Popen[str], str]:
-    """Start `arena serve` on a free port. Return its process and its address."""
-    command = [*ARENA, "serve", *flags, "--port", "0", "--league", str(league)]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    assert server.stdout
-    return server, server.stdout.readline().split()[-1]
 
 
 def measure_command(command: Sequence[object], cores: Sequence[int] = CORES) -> Cost:

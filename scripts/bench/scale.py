@@ -21,13 +21,13 @@ from arena.league.tournaments import find_tournament
 from arena.pairing.tables import Tables
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
 from scripts.bench.running import (
-    ARENA,
     measure_command,
     median_cost,
     random_bots,
     start,
     temporary_directory,
 )
+from scripts.local_server import ARENA
 
 _DEALS_PER_HEAT = 125
 

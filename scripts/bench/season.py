@@ -16,8 +16,9 @@ from arena.league.tournaments import StoredTournament, begin_tournament, find_to
 from arena.programs.source import source_of
 from arena.ratings.matrices import Floats, Integers
 from arena.records import Assignment, FinishedGame, GameRecord, Round, Table
-from scripts.bench.running import ARENA, Cost, measure_command, median_cost, temporary_directory
+from scripts.bench.running import Cost, measure_command, median_cost, temporary_directory
 from scripts.bench.scale import real_deals
+from scripts.local_server import ARENA
 
 RealDeals = Sequence[tuple[bytes, list[GameRecord]]]
 _CHANGING_BOT_COUNT, _UNCHANGING_BOT_COUNT, _SEATS_PER_TABLE = 200, 2, 4

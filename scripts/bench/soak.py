@@ -8,8 +8,9 @@ from statistics import median
 import click
 import psutil
 
-from scripts.bench.running import ARENA, random_bots, start, temporary_directory
+from scripts.bench.running import random_bots, start, temporary_directory
 from scripts.bench.scale import count_stored_games
+from scripts.local_server import ARENA
 
 _SAMPLING_WINDOW_SHARE_OF_GAMES = (
     0.02  # Each figure is the median over this share of the games, just before the point that is measured.

@@ -16,7 +16,6 @@ from arena.pettingzoo import env
 from scripts.bench.in_process import bare_loop, environment_steps, practice_decisions
 from scripts.bench.night import thinking_share
 from scripts.bench.running import (
-    ARENA,
     CORES,
     decision_rate,
     interleaved_medians,
@@ -28,6 +27,7 @@ from scripts.bench.running import (
 )
 from scripts.bench.season import create_long_running_league, random_results
 from scripts.bench.yardstick import round_trips
+from scripts.local_server import ARENA
 
 Measure = Callable[[], float]
 Measures = tuple[Measure, Measure]  # Arena's figure, and the figure that it is divided by.

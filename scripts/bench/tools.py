@@ -19,7 +19,8 @@ from arena.practice.loading import function_of
 from arena.review.review import QUICKER_PARAMS
 from arena.shipped import shipped
 from arena_protocol import Turn
-from scripts.bench.running import ARENA, temporary_directory
+from scripts.bench.running import temporary_directory
+from scripts.local_server import ARENA
 from scripts.styled_bots import FIXED_WEIGHTS
 
 _TACTICIAN_SCRIPT_PATH = shipped("bots/tactician.py")

@@ -20,7 +20,8 @@ from arena.league.database import LeagueDatabase
 from arena.league.games import games_of
 from arena.server.limits import MAX_OPEN_GAMES
 from scripts.bench.load import HALF_TIME_BOT, TIGHT_CLOCK
-from scripts.bench.running import ARENA, interleaved_medians, measure_command, start_server, temporary_directory
+from scripts.bench.running import interleaved_medians, measure_command, temporary_directory
+from scripts.local_server import ARENA, LocalServer
 
 _SINGLE_VISITOR_TEST_SECONDS = 20  # Over a much longer time, one visitor would reach the rate limit on new games.
 Waits = dict[str, list[float]]  # The seconds until it was the visitor's turn again, by the kind of request.
@@ -50,17 +51,17 @@ def _play_as_browser_visitor(address: str, opponent: str, done: Event, waits: Wa
 def _serve_with_simulated_visitors(league: Path, visitors: int, opponent: str) -> Iterator[None]:
     """Run a server with simulated visitors during the `with` block, and then print their waiting times."""
     League(league).contest(human_play="house")
-    server, address = start_server(league)
+    server = LocalServer("--league", str(league))
     done, waits = Event(), defaultdict[str, list[float]](list)
     with server, ThreadPoolExecutor(MAX_OPEN_GAMES) as pool:
-        visits = [pool.submit(_play_as_browser_visitor, address, opponent, done, waits) for _ in range(visitors)]
+        visits = [pool.submit(_play_as_browser_visitor, server.url, opponent, done, waits) for _ in range(visitors)]
         try:
             yield
             done.set()
             for visit in visits:
                 visit.result()
         finally:
-            server.terminate()
+            server.process.terminate()
     for kind, seconds in waits.items():
         usual, slow = median(seconds) * 1000, quantiles(seconds, n=20, method="inclusive")[-1] * 1000
         print(f"{visitors} against {opponent}, {len(seconds)} times {kind}: median {usual:,.0f} ms, 95% {slow:,.0f} ms")

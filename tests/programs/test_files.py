@@ -179,3 +179,13 @@ def test_a_bad_tar_is_refused(member, cause):
         files_of("me.tgz", packed((member[0], bytes(member[1]), member[2])), 2**20)
     with pytest.raises(BadInputError, match="Pack it again"):
         files_of("me.tgz", b"PK")
+
+
+@pytest.mark.skipif(hasattr(tarfile.TarInfo, "_frombuf"), reason="This Python parses pax headers in linear time.")
+def test_pax_headers_that_would_take_quadratic_time_are_refused():
+    """Each long name needs a pax header. Arena ignores these files, because their names begin with a dot."""
+    script = ("main.py", b"a\n", tarfile.REGTYPE)
+    assert files_of("me.tgz", packed(script, *[("." + "1" * 300, b"", tarfile.REGTYPE)] * 1000)) == {"main.py": b"a\n"}
+    for length, count in (1_000_000, 1), (10_000, 30):
+        with pytest.raises(BadInputError, match="names or attributes are too long"):
+            files_of("me.tgz", packed(script, *[("." + "a" * length, b"", tarfile.REGTYPE)] * count))
