@@ -8,10 +8,12 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
 from arena.cli import COMMANDS, arena
+from arena.config.declaration import Setting
 from arena.config.settings import SETTINGS
 
 REFERENCE = Path(__file__).resolve().parents[1] / "docs/reference"
@@ -30,6 +32,9 @@ You can give a setting in four ways:
 | In a *tournament file*, written in TOML | `move-time = 0.5` | The command to which you give the file |
 | In [the contest](contest.md) | `arena contest --move-time 0.5` | Every later command |
 | In [Python](python.md#settings-as-keywords) | `league.run(move_time=0.5)` | One call |
+
+`arena serve` and `arena publish` also store their flags and their file in the contest. The contest never stores `seed`,
+`final`, `sandbox` or `unsafe-cluster`.
 
 `arena new cup.toml` writes a tournament file that explains every key. Paths in a tournament file are relative to the
 file. The file may have up to 1 MB, nested up to 32 levels deep. `bots` is the only setting that is not also a flag."""
@@ -76,7 +81,7 @@ def _describe_command(command: click.Command, context: click.Context) -> Iterato
         if (setting := SETTINGS.get(option.name or "")) and record[1] == setting.help_with_default:
             settings.append(f"[`--{setting.key}`](settings.md#{_anchor(setting.section)})")
         elif isinstance(option, click.Option):
-            own_flags.append(["`" + record[0].replace("|", "\\|") + "`", _help_as_markdown(record[1])])
+            own_flags.append(["`" + record[0].replace("|", "\\|") + "`", _help_as_markdown(option.help or "")])
     if own_flags:
         yield _table(["Flag", "Effect"], own_flags)
     if settings:
@@ -100,11 +105,15 @@ def commands_page() -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _file_example(setting: Setting[Any]) -> str:
+    return "Only as a flag" if setting.is_flag_only else f"`{setting.key} = {setting.example}`"
+
+
 def settings_page() -> str:
     blocks = [_GENERATED_NOTICE, "# Settings", _SETTINGS_INTRODUCTION]
     for section in dict.fromkeys(setting.section for setting in SETTINGS.values()):
         rows = (
-            [f"`{setting.key}`", _help_as_markdown(setting.help_with_default), f"`{setting.key} = {setting.example}`"]
+            [f"`{setting.key}`", _help_as_markdown(setting.help_with_default), _file_example(setting)]
             for setting in SETTINGS.values()
             if setting.section == section
         )

@@ -36,8 +36,8 @@ from arena.reports.tables import result_json
 @click.option(
     "--require",
     metavar="stronger|not-weaker",
-    help="Exit with code 1 unless the games show that A is `stronger` than B, or `not-weaker` than B by more than the"
-    " margin. The exit code is also 1 if a bot keeps failing. Use this in automated tests.",
+    help="With `stronger`, A must be shown to beat B. With `not-weaker`, A must be shown to be at most the margin"
+    " behind B. Otherwise, or if a bot keeps failing, the exit code is 1. Use this in automated tests.",
 )
 @click.option(
     "--record",
@@ -52,7 +52,8 @@ from arena.reports.tables import result_json
 @setting_flags(
     FOR_COMPARE,
     deals="Stop after N deals, even without a verdict. A deal is one shuffle of the cards (or one set of random"
-    " numbers), and is played twice. With --record, stop at the next multiple of N. Default: no limit.",
+    " numbers), and is played twice. With --record, each run continues until the total is a multiple of N."
+    " Default: no limit.",
 )
 @file_flag
 @league_flag

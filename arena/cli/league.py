@@ -90,7 +90,7 @@ def same_rules(tournament: int, undo: bool, form: str, folder: Path) -> None:
 @_undo_flag
 @league_flag
 def disqualify(name: str, undo: bool, folder: Path) -> None:
-    """Remove a bot from the standings and from future play.
+    """Stop a bot from playing, and do not rate its games.
 
     NAME is the bot's name. Every deal in which the bot played is left out of the standings, for its opponents too, and
     a note under the standings says so. Nothing is deleted.

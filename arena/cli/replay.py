@@ -61,7 +61,7 @@ from arena.workbench.verify import verify_games
     metavar="KEY=VALUE",
     multiple=True,
     help="With --bot: set a parameter that the bot reads from turn.params, such as depth=3. Repeat it for several."
-    " Default: the parameters that the seat had.",
+    " Default: the bot's own parameters or, if it has none, those that the seat had.",
 )
 @click.option(
     "--allow",

@@ -32,8 +32,8 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
     """Play a tournament, by default a round-robin, and then print the standings.
 
     Each BOT is a path, NAME=PATH, a submitted bot's name, an earlier version such as me@-1, or a house bot (random,
-    greedy, tactician or search, which come with Arena). With no BOT, the bots in the tournament file play, or else
-    every submitted bot.
+    greedy, tactician or search, which come with Arena). With no BOT, the bots in the tournament file or the contest
+    play, or else every submitted bot.
 
     FILE.toml is a tournament file: a file of settings, such as `arena new cup.toml` creates. The file and the flags
     override the contest's stored settings for this tournament. If a tournament is interrupted, run the same command

@@ -61,7 +61,8 @@ class _StandingsCommand(CommandWithArguments, GroupedCommand):
 @click.option(
     "--points",
     metavar="[MIN-]MAX",
-    help="Give each competitor points for their rank or, with --beats, for beating that bot. Such as 10, or 4-10.",
+    help="Give each competitor points for their rank or, with --beats, for beating that bot."
+    " Give the maximum, such as 10, or a range, such as 4-10.",
 )
 @click.option("--assignment", metavar="NAME", help="For --format canvas or moodle: the header of the column of points.")
 @click.option("--all-versions", is_flag=True, help="Show each bot's older versions too.")

@@ -61,7 +61,8 @@ def command(context: click.Context) -> None:
     "--bots",
     type=_BOT_LIMIT_RANGE,
     metavar="N",
-    help="The maximum number of active bots that each of these competitors may have. Default: 1.",
+    help="The maximum number of active bots that each of these competitors may have."
+    " Default: 1 for a new competitor, and otherwise unchanged.",
 )
 @league_flag
 def issue(names: tuple[str, ...], everybody: bool, bots: int | None, folder: Path) -> None:

@@ -33,8 +33,8 @@ from arena.reports.tuning import format_tuning
     " is played twice. Default: as many as fit in --for, or else 400 for each range and at least 1,000.",
     duration="The total time limit, such as 10m or 2h. The search gets three quarters of it, and measuring the gain"
     " gets the rest.",
-    param="Set a parameter of a bot. KEY=VALUE, such as depth=3, is for the bot that is tuned: the gain is measured"
-    " against the bot with that value. BOT.KEY=VALUE is for an opponent. Repeat it for several.",
+    param="Set a parameter of a bot. KEY=VALUE, such as depth=3, is for the bot that is tuned, and also for the"
+    " untuned copy with which it is compared. BOT.KEY=VALUE is for an opponent. Repeat it for several.",
 )
 @file_flag
 @league_flag

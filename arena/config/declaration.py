@@ -41,6 +41,7 @@ class Setting(Generic[T]):
     repeats: bool = False  # The flag may be given several times.
     adds: bool = False  # The flag adds to the value in a file or the contest, and does not replace it.
     is_stored: bool = True  # False if the contest never stores the setting, so that it applies to one command.
+    is_flag_only: bool = False  # True if the setting has no effect in a tournament file.
     game_may_set: bool = False  # A game from another system may have a default of its own.
     pairing: str | None = None  # The name of the pairing that this setting belongs to, if any.
     keyword: str = ""

@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import wrap
 from typing import Any, NamedTuple
 
-from arena.config.settings import FOR_PUBLISH, SETTINGS, Settings
+from arena.config.settings import RATINGS, SETTINGS, SITE, Settings, keywords_in
 from arena.config.values import BotText, one_or_many
 from arena.errors import BadInputError
 from arena.games.registry import game_path, is_game_file
@@ -40,7 +40,7 @@ class Given(NamedTuple):
 
         A rule that such a file leaves out has its default value.
         """
-        return bool(self.path and self.file.without(FOR_PUBLISH).given)
+        return bool(self.path and self.file.without(keywords_in(SITE, RATINGS)).given)
 
 
 def read_given(
@@ -117,6 +117,8 @@ def starter_file() -> str:
     """Return the text of a tournament file in which every setting is explained and commented out."""
     lines = ["# Settings for Arena. Store them with `arena contest FILE`, or play with `arena run FILE`."]
     for declared in SETTINGS.values():
+        if declared.is_flag_only:
+            continue
         explanation = wrap(declared.help_with_default, 100, break_long_words=False, break_on_hyphens=False)
         lines += ["", *(f"# {line}" for line in explanation), f"# {declared.key} = {declared.example}"]
     return "\n".join(lines) + "\n"

@@ -79,7 +79,7 @@ class Settings:
         "The number of deals that each table (a group of bots that play together) plays. A deal is one shuffle of the"
         " cards (or one set of random numbers), and is played once for each rotation of the seats. Default: as many as"
         " fit in the time limit or, without a time limit, about 1,000 games for each bot. In a knockout or a Swiss"
-        " tournament, the default is 100.",
+        " tournament, the default is 100. A ladder plays the same total as a round-robin, but divides it unevenly.",
     )
     duration = Setting[float | None](
         LENGTH, "TIME", _parse_positive_seconds, '"8h"', "Stop playing after this much time, such as 90s, 10m or 1h30m."
@@ -233,7 +233,8 @@ class Settings:
         "N",
         partial(parse_count, maximum=4096),
         "4",
-        "The number of worker processes that play games at the same time. Default: one for each CPU core.",
+        "The number of worker processes that play games at the same time. Default: one for each CPU core, or fewer"
+        " for a referee command that has its own clock.",
     )
     keep = Setting[int | None](
         MACHINES,
@@ -261,6 +262,7 @@ class Settings:
         "Allow a cluster that listens on the network without TLS encryption. Anybody on that network can then run code"
         " on the cluster. This works only as a flag, and is ignored in a tournament file.",
         is_stored=False,
+        is_flag_only=True,
     )
 
     title = Setting[str](
@@ -303,7 +305,7 @@ class Settings:
         partial(values.parse_choice, ("house", "all", "off")),
         '"all"',
         "The bots that visitors to the live site may play against: `house` for the bots that come with Arena, `all`"
-        " for the entered bots too, or `off` for none.",
+        " for the entered bots too, or `off` for none. Visitors can play your own game only if you share it.",
         default="house",
     )
 

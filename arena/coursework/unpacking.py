@@ -154,7 +154,7 @@ def joined_source_code(files: Files) -> bytes:
 
 
 def scripts_calling_play(files: Files) -> list[str]:
-    """Return the names of the scripts that call `play`."""
+    """Return the names of the scripts that call the kit's `play` function, and so could be a bot's main script."""
     return [name for name, data in files.items() if name.lower().endswith(SCRIPTS) and CALLS_PLAY.search(data)]
 
 

@@ -23,7 +23,7 @@ from arena.records import Circle
 NEWCOMER_GAMES = 100  # A bot with fewer games than this is a newcomer, and plays before all others.
 CLEAR_GAMES = 400  # This many games are enough for a bot whose rating differs clearly from all others.
 ENOUGH_GAMES = GAMES_FOR_EACH_BOT
-_BOTS_PER_SOLO_DEAL = 4  # In a game for one player, this many bots play the same deals.
+_BOTS_SHARING_A_ONE_PLAYER_DEAL = 4  # In a game for one player, this many bots play the same deals.
 _SEATING_ORDERS_TO_TRY = 6
 QUICK_SHARE = 0.75  # Until a bot has this share of its games, it avoids slow opponents if it can.
 _SLOW_BOT_COST_RATIO = 4  # A bot is slow if its games cost this many times as much as the median bot's.
@@ -124,7 +124,7 @@ class Matchmaker:
         In a game for one player, return one seating order for each bot that gets the same deals.
         """
         seated = [self._index_of_bot[bot]]
-        size = _BOTS_PER_SOLO_DEAL if self.seats == 1 else self.seats
+        size = _BOTS_SHARING_A_ONE_PLAYER_DEAL if self.seats == 1 else self.seats
         last_resort = self._may_be_slow & (self._game_counts[seated[0]] < QUICK_SHARE * self._target_games[seated[0]])
         # Meetings with this bot count most, then meetings with its other opponents. Ties are broken at random.
         met = (size - 1) * self.meetings[seated[0]] + self.seats * (1 + self.rng.random(len(self.bots)))

@@ -111,14 +111,14 @@ def _remove_chosen_entries(cache: Path, choose: Callable[[set[str]], Iterable[Pa
             held = {
                 marker.name.removeprefix(_HOLD_MARKER_PREFIX)
                 for draft in drafts_in(cache)
-                for marker in _list_hold_markers(draft)
+                for marker in _list_in_use_marker_files(draft)
             }
             for entry in choose(held):
                 with suppress(FileNotFoundError):
                     entry.rename(trash / entry.name)
 
 
-def _list_hold_markers(draft: Path) -> list[Path]:
+def _list_in_use_marker_files(draft: Path) -> list[Path]:
     with suppress(FileNotFoundError):
         return [*draft.glob(f"{_HOLD_MARKER_PREFIX}*")]
     return []

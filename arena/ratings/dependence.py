@@ -27,7 +27,7 @@ _MIN_HONEST_EFFECT_STDEV_ELO = 20.0
 _MIN_HONEST_EFFECT_STDEV_ELO_IN_SMALL_FIELD = 60.0
 _QUANTILE_FOR_EFFECT_STDEV = 0.8
 _MIN_TRANSFER_EFFECT_ELO = 50.0  # In a transfer, one bot gains at least this much and the other loses as much.
-_MIN_ONE_BOT_EFFECT_ELO = 150.0
+_MIN_ELO_TO_FLAG_ONE_SIDED_COLLUSION = 150.0
 _MIN_EXTRA_FAULT_RATE = 0.2  # The rate is a share of the games.
 _MIN_NONZERO_WEIGHT = 1e-9  # A smaller weight is a rounding error.
 _MAX_SUSPECT_PAIRS_TESTED = 8  # The search ends once this many pairs have failed the final test.
@@ -181,7 +181,7 @@ def _z_scores_by_pattern(
     """
 
     def one_bot_z_scores(effects: _PresenceEffects, other: _PresenceEffects) -> Floats:
-        is_large = (effects.size >= _MIN_ONE_BOT_EFFECT_ELO) & (other.size > -_MIN_TRANSFER_EFFECT_ELO)
+        is_large = (effects.size >= _MIN_ELO_TO_FLAG_ONE_SIDED_COLLUSION) & (other.size > -_MIN_TRANSFER_EFFECT_ELO)
         return np.where(is_large, effects.size / np.hypot(effects.error, honest_stdev) - _ONE_BOT_EFFECT_Z_PENALTY, 0)
 
     together = (gains.size + losses.size) / np.sqrt(gains.error**2 + losses.error**2 + 2 * honest_stdev**2)

@@ -106,13 +106,13 @@ class RunningGame(Stepper):
             for step in replay_steps(replayed, bytes(self.moves)):
                 if turn == self.turn:
                     break
-                self._apply_script_before_step(replayed, luck, range(turn + 1, turn + len(step) + 1))
+                self._reshuffle_if_playout_starts_in_step(replayed, luck, range(turn + 1, turn + len(step) + 1))
                 turn += len(step)
         except ReplayError:  # The moves end at the current position, before the game is over.
             pass
         return replayed.events(seat)
 
-    def _apply_script_before_step(self, game: Game, luck: Luck, turns: range) -> None:
+    def _reshuffle_if_playout_starts_in_step(self, game: Game, luck: Luck, turns: range) -> None:
         """Apply a script's changes to the game before the step with these turn numbers. By default, do nothing."""
 
     def record(self) -> GameRecord:

@@ -72,7 +72,7 @@ class _RecordFollowingGame(RunningGame):
         if branch and branch.choice is not None and self._is_branch_turn(seat):
             recorded = branch.choice
         if len(self._pending_choices) + 1 == len(self.acting):
-            self._apply_script_before_step(
+            self._reshuffle_if_playout_starts_in_step(
                 self.game, self._luck, range(self.turn + 1, self.turn + len(self.acting) + 1)
             )
         if not super().choose(seat, legal, recorded):
@@ -85,7 +85,7 @@ class _RecordFollowingGame(RunningGame):
             self._read_next_recorded_step()
         return True
 
-    def _apply_script_before_step(self, game: Game, luck: Luck, turns: range) -> None:
+    def _reshuffle_if_playout_starts_in_step(self, game: Game, luck: Luck, turns: range) -> None:
         if (branch := self._script.branch) and branch.turn in turns:
             reseed(luck, branch.luck)
             if reshuffle := game.__keywords__.get("reshuffle"):

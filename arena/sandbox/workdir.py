@@ -1,4 +1,4 @@
-"""The workdir: a private temporary directory with some bots' scratch directories and the code that they import."""
+"""The workdir: a private temporary directory that holds bots' scratch directories and the code that they import."""
 
 import os
 from contextlib import AsyncExitStack

@@ -225,7 +225,7 @@ class Site(BareSite):
         return brief_of(self.settings) if self.live else None
 
     def bot_path(self, name: str, ruleset_page: RulesetPage | None) -> str:
-        """Return the path of a bot's page: within this ruleset, if the bot has a row there or in its final."""
+        """Return the path of a bot's page for this ruleset, or of its general page if the ruleset does not list it."""
         within = f"rulesets/{ruleset_page.ruleset.id}/" if ruleset_page and name in ruleset_page.bots else ""
         return f"{within}bots/{self.bot_ids[name]}.html"
 

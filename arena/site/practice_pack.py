@@ -61,7 +61,7 @@ class Brief(NamedTuple):
 
     @property
     def grants(self) -> Grants:
-        """The grants that every bot in the contest gets."""
+        """The extra permissions, such as network access, that every bot in the contest gets."""
         return Grants.from_words(grants_for((), self.settings.allow))
 
 

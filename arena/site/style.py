@@ -51,7 +51,7 @@ def styles_of(
         tried, decisions = tried + 1, decisions + sum(game.decisions)
         try:
             ruleset = loaded[game.tournament] = loaded.get(game.tournament) or rules[game.tournament].load()
-            choices = [(game.bots[seat].id, kind) for seat, kind in _replay_chosen_action_kinds(game, ruleset)]
+            choices = [(game.bots[seat].id, kind) for seat, kind in _action_kinds_played_in_game(game, ruleset)]
         except Exception:  # The game's code may be missing or broken. The rest of the site must still work.
             choices = []
         for version, kind in choices:
@@ -77,7 +77,7 @@ def styles_of(
     }
 
 
-def _replay_chosen_action_kinds(stored: StoredGame, ruleset: Ruleset) -> Iterator[tuple[int, str]]:
+def _action_kinds_played_in_game(stored: StoredGame, ruleset: Ruleset) -> Iterator[tuple[int, str]]:
     """Yield the seat and the kind of each action, leaving out forced moves, random openings and a stand-in's moves."""
     if ruleset.game.version != stored.rules_version:
         return

@@ -53,7 +53,9 @@ def place_anchors(
 
 
 def find_player(keyword: str, name: str, players: Mapping[str, int], has_house_bots: bool = True) -> int:
-    """Return the number of the player that the setting `keyword` names, or raise `BadInputError`."""
+    """Return the number of the player called `name`. Raise `BadInputError`, which blames the setting `keyword`, if
+    there is none.
+    """
     if names := [name] if name in players else [one for one in players if name_key(one) == name_key(name)]:
         return players[names[0]]
     if has_house_bots and name_key(name) in HOUSE_BOTS:

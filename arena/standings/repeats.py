@@ -15,7 +15,9 @@ from arena.ratings.results import row_checksums
 
 FEW_STARTS = 50
 _MIN_PLAYS_PER_START = 4  # A table's starts are known to be few once it has played each this often, on average.
-_MAX_DISTINCT_REPEATED_GAMES = 8  # Each of these games must also have been played this many times, on average.
+_MAX_DIFFERENT_GAMES_AT_REPEATING_TABLE = (
+    8  # Each of these games must also have been played this many times, on average.
+)
 _MAX_SHARE_OF_DIFFERING_DEALS = 0.05  # Some deals may differ, as when a bot thinks until its time runs out.
 _MIN_REPEATED_DEALS_TO_STOP = 30  # Each deal that differed raises the minimum by the same number.
 
@@ -61,7 +63,7 @@ def find_repeats(sums: Checksums, has_many_moves: bool, cautiously: bool = False
     allowed = (
         _MAX_SHARE_OF_DIFFERING_DEALS * deals + 2
         if cautiously
-        else np.maximum(_MAX_SHARE_OF_DIFFERING_DEALS * deals, deals >= _MAX_DISTINCT_REPEATED_GAMES)
+        else np.maximum(_MAX_SHARE_OF_DIFFERING_DEALS * deals, deals >= _MAX_DIFFERENT_GAMES_AT_REPEATING_TABLE)
     )
     is_fixed = exceptions <= allowed
 
@@ -76,10 +78,12 @@ def find_repeats(sums: Checksums, has_many_moves: bool, cautiously: bool = False
         different = np.bincount(table[first_plays])
         # If the same moves led to different scores, then randomness decides games.
         is_handful = (different == np.bincount(table[_number_distinct_values(table, sums.moves)[1]])) & (
-            different <= _MAX_DISTINCT_REPEATED_GAMES
+            different <= _MAX_DIFFERENT_GAMES_AT_REPEATING_TABLE
         )
         is_handful &= (
-            is_fixed & (different < starts) & (cautiously | (deals >= _MAX_DISTINCT_REPEATED_GAMES * different))
+            is_fixed
+            & (different < starts)
+            & (cautiously | (deals >= _MAX_DIFFERENT_GAMES_AT_REPEATING_TABLE * different))
         )
         is_new[is_handful[table]] = False
         is_new[first_plays[is_handful[table[first_plays]]]] = True

@@ -33,7 +33,7 @@ def name_tournaments(ids: Sequence[int]) -> str:
 
 def mixed_condition_notes(tournaments: Sequence[StoredTournament]) -> Iterator[Note]:
     """Warn if tournaments with different rules or limits are rated together. The organiser's remedy is a detail."""
-    for warning, remedy in _find_mixed_conditions(tournaments):
+    for warning, remedy in _warn_of_mixed_rules_or_limits(tournaments):
         yield Note(NoteKind.MIXED_CONDITIONS, warning)
         if remedy:
             yield detail(remedy)
@@ -41,10 +41,10 @@ def mixed_condition_notes(tournaments: Sequence[StoredTournament]) -> Iterator[N
 
 def mixed_condition_warnings(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
     """Yield a warning with its remedy if tournaments differ in rules or limits, to print at the start of a run."""
-    return (f"{warning} {remedy}" for warning, remedy in _find_mixed_conditions(tournaments))
+    return (f"{warning} {remedy}" for warning, remedy in _warn_of_mixed_rules_or_limits(tournaments))
 
 
-def _find_mixed_conditions(tournaments: Sequence[StoredTournament]) -> Iterator[tuple[str, str]]:
+def _warn_of_mixed_rules_or_limits(tournaments: Sequence[StoredTournament]) -> Iterator[tuple[str, str]]:
     """Yield a warning and the organiser's remedy for joined tournaments, and the same for differing limits."""
     if joined := _joined_tournaments_by_difference(tournaments):
         differences = listed([f"{name_tournaments(ids)} had {had}" for had, ids in joined.items()], "; ")

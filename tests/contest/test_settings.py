@@ -233,6 +233,8 @@ def test_a_file_that_is_only_about_the_site_leaves_the_rest(course):
     before = shown(course)
     course("publish", "site", "--file", course.write("site.toml", 'title = "Cup"\n'))
     assert shown(course) == before | {"title": "Cup"} and course.api.contest().file.endswith("cup.toml")
+    course("contest", course.write("visitors.toml", 'human-play = "off"\n'))
+    assert shown(course) == before | {"title": "Cup", "human-play": "off"}
 
 
 def test_the_advice_after_a_stray_run_can_be_pasted(course):

@@ -162,7 +162,7 @@ def test_the_documented_commands_play_and_admit_nobody_without_the_key(arena, ke
         address = f"127.0.0.1:{free.getsockname()[1]}"
     block = re.search(r"(?s)```sh\n(.*?)```", PAGE)[1].replace("10.0.0.1:8786", address)
     make_key, schedule, work, run = (shlex.split(line, comments=True)[1:] for line in block.splitlines())
-    arena.write("night.toml", 'bots = ["random", "greedy"]\nplayers = 2\ndeals = 2')
+    arena.write("cup.toml", 'bots = ["random", "greedy"]\nplayers = 2\ndeals = 2')
     arena.process(*make_key)
     worker, scheduler = arena.start(*work), arena.start(*schedule)  # The worker may come first.
     read_until(worker, "Joined")

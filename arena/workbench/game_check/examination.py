@@ -94,7 +94,7 @@ class Examination:
     def _add_problem(self, problem: str) -> None:
         self._problems.append(problem)
 
-    def _validate_and_snapshot(self, what: str, thing: Any) -> None:
+    def _validate_and_copy_view_or_event(self, what: str, thing: Any) -> None:
         """Check that a view or an event is plain data, and save a copy in order to detect later changes to it."""
         if id(thing) not in self._returned_objects:
             check_plain_data(what, thing)
@@ -115,7 +115,7 @@ class Examination:
                     raise GameContractError(
                         f'the "seat" of the event {event!r} must be a seat, counted from 0, or None.'
                     )
-                self._validate_and_snapshot(f'the event "{event["kind"]}"', event)
+                self._validate_and_copy_view_or_event(f'the event "{event["kind"]}"', event)
                 if not isinstance(self._game.narrate(event, names), str):
                     self._add_problem("`narrate` must return a sentence for every event.")
 
@@ -126,7 +126,7 @@ class Examination:
             view = game.view(seat)
             if not isinstance(view, dict):
                 raise GameContractError(f"`view` must return a dict, not {type(view).__name__}.")
-            self._validate_and_snapshot("the view", view)
+            self._validate_and_copy_view_or_event("the view", view)
         for viewer in (step[0][0], None):
             lines = game.picture(viewer)
             if not (isinstance(lines, list) and all(isinstance(line, str) for line in lines)):

@@ -39,7 +39,7 @@ _ANSWERING_BOT_SOURCE, _SILENT_BOT_SOURCE = (
     _PROBE_BOT_TEMPLATE.format(patience=0.3, answer=b"", status=1),
 )
 _MAX_DEALS_PER_PROBE_BOT = 6
-_MIN_DIFFERENCES_TO_REPORT = 2  # A single difference may come from the order in which two bots happened to end.
+_MIN_UNREPEATABLE_GAMES_TO_REPORT = 2  # A single difference may come from the order in which two bots happened to end.
 
 
 @dataclass
@@ -123,7 +123,7 @@ def _build_referee_report(
         differences.append(
             sum(one.moves == other.moves and not _have_same_scores_and_ranks(one, other) for one, other in own.pairs)
         )
-    if max(differences) >= min(_MIN_DIFFERENCES_TO_REPORT, max(len(run.pairs) for run in runs) or 1):
+    if max(differences) >= min(_MIN_UNREPEATABLE_GAMES_TO_REPORT, max(len(run.pairs) for run in runs) or 1):
         report.problems.append(_seed_ignored_message(contest))
     elif len(probes[-1].pairs) > len(probes) and all(map(_all_deals_gave_same_game, probes)):
         report.notes.append(
