@@ -162,7 +162,7 @@ def test_a_result_that_a_full_disk_loses_is_a_failure(arena):
 
 @pytest.mark.parametrize(
     ("file", "line"),
-    [("referee/play.py", "        self._begun += 1"), ("tournament/rounds.py", "        self._games += games")],
+    [("referee/play.py", "        self._games_begun += 1"), ("tournament/rounds.py", "        self._games += games")],
     ids=["in a worker", "in the arena"],
 )
 def test_an_error_in_arena_is_not_blamed_on_the_game(arena, file, line):

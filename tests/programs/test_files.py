@@ -183,9 +183,16 @@ def test_a_bad_tar_is_refused(member, cause):
 
 @pytest.mark.skipif(hasattr(tarfile.TarInfo, "_frombuf"), reason="This Python parses pax headers in linear time.")
 def test_pax_headers_that_would_take_quadratic_time_are_refused():
-    """Each long name needs a pax header. Arena ignores these files, because their names begin with a dot."""
-    script = ("main.py", b"a\n", tarfile.REGTYPE)
-    assert files_of("me.tgz", packed(script, *[("." + "1" * 300, b"", tarfile.REGTYPE)] * 1000)) == {"main.py": b"a\n"}
-    for length, count in (1_000_000, 1), (10_000, 30):
+    def with_comments(files, length):
+        data = io.BytesIO()
+        with tarfile.open(fileobj=data, mode="w:gz", compresslevel=1) as archive:
+            for number in range(files):
+                member = tarfile.TarInfo(f"{number}.py")
+                member.pax_headers = {"comment": "a" * length}
+                archive.addfile(member)
+        return data.getvalue()
+
+    assert len(files_of("me.tgz", with_comments(1000, 1000))) == 1000
+    for files, length in (1, 1_000_000), (30, 10_000):
         with pytest.raises(BadInputError, match="names or attributes are too long"):
-            files_of("me.tgz", packed(script, *[("." + "a" * length, b"", tarfile.REGTYPE)] * count))
+            files_of("me.tgz", with_comments(files, length))

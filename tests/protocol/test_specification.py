@@ -35,7 +35,7 @@ def test_the_limits_are_the_referee_s():
         f"| Stderr of one process, in one heat | {bot_process.LOG_BYTES // 1024} KiB |",
         f"| A free-form action, as JSON | {free_form.MAX_ACTION_BYTES // 1024} KiB,"
         f" nested {free_form.MAX_NESTING_DEPTH} deep |",
-        f"| Those of one seat in one game | {free_form.MAX_SEAT_ACTION_BYTES // 2**20} MiB |",
+        f"| All free-form actions of one seat in one game | {free_form.MAX_SEAT_ACTION_BYTES // 2**20} MiB |",
         f"| Games at once | {games_at_once} |",
     ):
         assert row in SPECIFICATION

@@ -73,7 +73,7 @@ def test_the_whole_zoo_cannot_stop_a_tournament_or_hurt_a_healthy_bot(arena, mon
     monkeypatch.setattr("tempfile.tempdir", str(temporary))
     # Thirty faults of each would take a minute.
     # `withdrawal` comes last: a module that this loop imports would otherwise keep its patched value for good.
-    for module in ("pairing.round_robin", "tournament.streaks", "standings.whose_row", "withdrawal"):
+    for module in ("pairing.round_robin", "tournament.streaks", "standings.shown_versions", "withdrawal"):
         monkeypatch.setattr(f"arena.{module}.STREAK_LIMIT", 4)
     limits = "--move-time", "0.05", "--bank", "0", "--start-time", "0.25", "--memory", "128MB"
     healthy = "random", "greedy", "tactician"

@@ -214,5 +214,5 @@ def test_counts_that_rounding_would_swamp_are_refused(rated):
     chance = Random(0)
     pairs = (sorted(chance.sample(range(1500), 2)) for _ in range(2500))
     rows = "".join(f"p{one},p{other},{chance.choice([1, 10**6, 10**12])}\n" for one, other in pairs)
-    with pytest.raises(ValueError, match="lost in rounding"):
+    with pytest.raises(ValueError, match="so many more games than others"):
         rated("winner,loser,count\n" + rows, prior=1)

@@ -213,4 +213,5 @@ def test_a_missing_protection_is_named_before_play_and_under_the_standings(arena
     assert "files         NO" in arena.process("doctor", code=1).stdout
     done = arena.process("run", "random", "greedy", "--players", "2", "--deals", "1")
     assert done.stderr.index("no Landlock") < done.stderr.index("Finished")
-    assert "no Landlock" in arena("standings").stdout
+    assert re.search(r"Cheating was possible, because .*sandbox", arena("standings").stdout)
+    assert "no Landlock" in arena("standings", "--details").stdout

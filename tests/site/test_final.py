@@ -48,7 +48,7 @@ def test_the_champion_is_named_and_its_page_has_its_final(contest, page):
     expect(page.locator("#final .figures")).to_contain_text(re.compile(r"Champion\s+of 40 finalists"))
     champion, text = contest.final.rows[0], page.inner_text("main")
     assert champion.version[:7] in page.inner_text("#final") and f"Games\n{champion.games}" in text
-    assert "no standings" not in text and page.locator("#final-1-wins .featured-games a").count() > 0
+    assert "not in any standings" not in text and page.locator("#final-1-wins .featured-games a").count() > 0
 
     page.go_back()
     page.locator("#champion").get_by_role("link", name=runner_up.bot).click()

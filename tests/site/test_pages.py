@@ -295,7 +295,7 @@ def test_the_other_games_have_replays_and_rules(contest, page):
 
 @pytest.mark.slow
 def test_the_rules_are_for_people_and_the_page_for_bots_says_how_to_read_a_turn(contest, page):
-    for ruleset, rule in (2, "highest card wins"), (3, "Challenge the top set"):
+    for ruleset, rule in (2, "highest card takes all"), (3, "Challenge the top set"):
         page.goto((contest.site / f"rulesets/{ruleset}/rules.html").as_uri())
         text = page.inner_text("main")
         assert rule in text and not re.search(r"Python|[Nn]il\b|arena run|catalogue", text)

@@ -39,4 +39,4 @@ def test_faults_are_those_of_the_games_that_count_and_a_stand_ins_score_is_marke
 
 def test_a_students_name_in_another_order_makes_no_second_student(course):
     for command in (("submit", "sound.py", "--name", "b", "--competitor"), ("league", "forget")):
-        assert 'Give "Sound, Student"' in course.refuses(*command, "student sound")
+        assert 'Did you mean "Sound, Student"' in course.refuses(*command, "student sound")
