@@ -48,11 +48,17 @@ def report_error(error: BaseException) -> int:
     return code
 
 
+def _takes_deals(context: click.Context | None) -> bool:
+    return context is not None and any("--deals" in parameter.opts for parameter in context.command.params)
+
+
 def _choose_exit_code_and_message(error: BaseException) -> tuple[int, str]:
     from arena.games.blame import comes_from_a_game, explain_crash
 
     if isinstance(error, click.UsageError):
         command = error.ctx.command_path if error.ctx else "arena"
+        if isinstance(error, click.NoSuchOption) and error.option_name == "--games" and _takes_deals(error.ctx):
+            return BAD_INPUT, f"there is no flag --games. For the number of games, see --deals in `{command} --help`."
         return BAD_INPUT, f"{error.format_message()} See `{command} --help`."
     if isinstance(error, BadInputError):
         return BAD_INPUT, str(error)

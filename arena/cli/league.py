@@ -104,7 +104,7 @@ def disqualify(name: str, undo: bool, folder: Path) -> None:
     elif undo:
         _print_escaped(f"{name} is no longer disqualified, and its deals count again.")
     else:
-        _print_escaped(f"{name} is disqualified. It plays no more, and the deals in which it sat count for nobody.")
+        _print_escaped(f"{name} is disqualified. It will not play again, and its games no longer count for any bot.")
 
 
 @command.command("audit")
@@ -155,7 +155,7 @@ def separate(one: str, other: str, undo: bool, form: str, folder: Path) -> None:
     elif undo:
         text = f"{both} may share a table again, and the deals that they shared count again."
     else:
-        text = f"{both} are separated. They share no table, and the deals that they shared count for nobody."
+        text = f"{both} are separated. They will not meet again, and their shared games no longer count."
     _print_escaped(json.dumps({"changed": changed}) if form == "json" else text)
 
 

@@ -1,5 +1,6 @@
 """The `arena logs` command, which shows what a bot's processes printed."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -10,7 +11,7 @@ from arena.hints import unknown
 from arena.league.bot_refs import versions_called
 from arena.league.bots import all_versions
 from arena.league.database import LeagueDatabase
-from arena.league.logs import latest_logs
+from arena.league.logs import latest_entry_with_output, latest_logs
 from arena.text import escape_controls_in_lines
 
 
@@ -39,9 +40,12 @@ def command(name: str, heats: int, folder: Path) -> None:
         versions = all_versions(league)
         if not (called := versions_called(league, name)):
             raise unknown("bot", name, [version.name for version in versions.values()])
-        logs = latest_logs(league, called, heats)
+        logs, has_printed = latest_logs(league, called, heats), latest_entry_with_output(league, called)
     for tournament, version, text in reversed(logs):
         click.echo(f"==== tournament {tournament}, version {versions[version].short}")
         click.echo(escape_controls_in_lines(text.rstrip()))
-    if not logs:
+    if has_printed and not logs:
+        list_games = f"arena games --bot {shlex.quote(called[-1].name)}"
+        say(f"This bot's output is stored with its games. List them with `{list_games}`, then use `arena replay ID`.")
+    elif not logs:
         say(f"{called[-1].name} has printed nothing.")

@@ -14,6 +14,7 @@ from arena.config.settings import FOR_RUN
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import find_tournament
 from arena.reports.faults import fault_report
+from arena.standings.table import notes_without_room
 from arena.text import counted
 
 
@@ -50,7 +51,8 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
 
     interrupted = False
     with ProgressDisplay() as display:
-        run = prepare_run(folder.absolute(), read_given(settings, FOR_RUN, None, arguments), new, same_rules, display)
+        given = read_given(settings, FOR_RUN, None, arguments)
+        run = prepare_run(folder.absolute(), given, new, same_rules, display)
         try:
             run_blocking(run.play, display)
         except KeyboardInterrupt:
@@ -61,7 +63,9 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
     with LeagueDatabase(folder) as database:
         tournament = find_tournament(database, run.tournament)
         faults = fault_report(database, tournament.id)
-    click.echo(format_run_standings(run.standings(), folder, tournament) + (faults and f"\n{faults}"), nl=False)
+    for note in notes_without_room(standings := run.standings()):  # Some apply only to this run, so say them now.
+        say(note)
+    click.echo(format_run_standings(standings, folder, tournament, given.file) + (faults and f"\n{faults}"), nl=False)
     if not tournament.finished:
         say(
             f"Interrupted after {counted(tournament.games, 'game')}. The same command resumes{', without --new' * new}."

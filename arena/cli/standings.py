@@ -12,7 +12,7 @@ from arena.api import League
 from arena.cli.flags import GroupedCommand, details_flag, format_flag, league_flag, selection_flags, setting_flags
 from arena.cli.progress import say, waiting
 from arena.config.reading import read_given
-from arena.config.settings import FOR_GAMES, RATINGS, keywords_in
+from arena.config.settings import FOR_GAMES, RATINGS, Settings, keywords_in
 from arena.errors import BadInputError
 from arena.hints import game_options, setting
 from arena.league.contest import contest_tournaments
@@ -94,6 +94,8 @@ def print_standings(standings: Standings, form: str, details: bool | None) -> No
     context = click.get_current_context()
     arguments = [argument for argument in context.meta[_ARGUMENTS_KEY] if argument not in ("--brief", "--details")]
     details_hint = _format_details_hint(["arena", str(context.command.name), "--details", *arguments])
+    if any(argument.startswith("/dev/") for argument in arguments):  # A pipe cannot be read again.
+        details_hint = "For details about this table, add --details."
     click.echo(format_standings(standings, form, details, details_hint if form == "table" else ""), nl=False)
     if form == "csv":  # CSV has no place for notes.
         for note in [*standings.notes, *(standings.details if details else ())]:
@@ -102,12 +104,19 @@ def print_standings(standings: Standings, form: str, details: bool | None) -> No
         say(details_hint)
 
 
-def format_run_standings(standings: Standings, league_directory: Path, tournament: StoredTournament) -> str:
-    """Format the standings that end `arena run`, with the command that shows their details if they have any."""
+def format_run_standings(
+    standings: Standings, league_directory: Path, tournament: StoredTournament, from_file: Settings
+) -> str:
+    """Format the standings that end `arena run`, with the command that shows their details if they have any.
+
+    `from_file` holds the settings of the run's tournament file, which can change how the bots are rated.
+    """
     if not standings.details:
         return format_standings(standings, "table", details=False)
     with LeagueDatabase(league_directory) as league:
         flags = _flags_that_select_standings(league, standings, tournament)
+    flags += ["--rank-by", from_file.rank_by] if from_file.rank_by else []
+    flags += [f"--anchor={anchor}" for anchor in from_file.anchor]
     if league_directory != Path(os.environ.get("ARENA_LEAGUE") or "league"):
         flags += ["--league", str(league_directory)]
     return format_standings(

@@ -82,7 +82,7 @@ def describe_times(folder: Path, no_freeze: bool = False) -> Iterator[str]:
     with LeagueDatabase(folder) as league:
         settings = stored_settings(league)
     if settings.closes:
-        yield f"The deadline for uploads is {moment_text(settings.closes)}."
+        yield f"The deadline for uploads {'was' if settings.is_closed() else 'is'} {moment_text(settings.closes)}."
     if settings.freeze and no_freeze:
         yield "Warning: this is a preview, with the results that the freeze hides. Do not host it."
     elif settings.freeze:

@@ -20,7 +20,7 @@ _MIN_RESTART_DELAY_SECONDS, _MAX_RESTART_DELAY_SECONDS = 2, 600
 _MESSAGES_BY_STATE: dict[LadderState, str] = {
     "playing": "The ladder is playing.",
     "resting": "The ladder is resting until a bot needs games.",
-    "waiting": "The ladder is waiting, because another command is using the league.",
+    "waiting": "The ladder is waiting, because a final or another command is using the league.",
 }
 
 

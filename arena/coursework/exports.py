@@ -104,10 +104,11 @@ def read_export(root: Item, system: str, ids: Collection[str], origin: str) -> E
             unmatched_files.append(item.name)
     if not handins:
         has = f"has {listed(names, most=3)}" if items else "is empty"
-        other = hint("--from classroom", "the system 'classroom'")
-        advice = (
-            f"If these are repositories, give {other}" if any(one.is_folder for one in items) else "Download it again"
-        )
+        advice = "Download it again"
+        if any(one.is_folder for one in items):
+            other = hint("--from classroom", "the system 'classroom'")
+            renaming = "Give each directory a name of that form"
+            advice = renaming if system == "classroom" else f"If these are repositories, give {other}"
         raise BadInputError(
             f"{origin} {has}, and an export from {SYSTEMS[system]} has {_LAYOUT_EXAMPLES_BY_SYSTEM[system]}. {advice}."
         )

@@ -83,6 +83,8 @@ def _resolve_bot_argument(text: str, league: LeagueDatabase | None, folder: Path
     for guess in (f"./{text}", f"{text}.py"):
         if text and os.path.exists(folder / guess):
             raise BadInputError(f'unknown bot "{text}". Did you mean the path "{guess}"?')
+    if league and versions_of(league, text):
+        raise BadInputError(f"{text} has played in this league, but was never submitted. Give its path, or submit it.")
     raise unknown("bot", text, [*HOUSE_BOTS, *_submitted_bot_names(league)])
 
 

@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
@@ -37,6 +37,7 @@ _MAX_TAR_HEADER_BYTES = 2048 * _MAX_LISTED_ENTRIES  # Room for the headers of th
 # Before Python 3.11.10 and 3.12.6, `tarfile` takes quadratic time to parse a pax header. So the squares of those
 # headers' sizes have a limit. It allows one header of 46 KB, or 20,000 of the usual size.
 _MAX_SUM_OF_SQUARED_PAX_HEADER_SIZES = 2**31
+_MAX_GLOBAL_PAX_HEADER_CHARACTERS = 256  # `tarfile` copies a global header into every member. Git writes 47.
 _PAX_HEADER_TYPES = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE)
 _NUMBER_OF_LARGEST_FILES_SHOWN = 3
 _EXCLUDE_FILES_ADVICE = f'Leave out what it does not need, with a line such as exclude = ["data"] in its {MANIFEST}.'
@@ -179,6 +180,8 @@ def _read_files_from_tar(file: IO[bytes], origin: str, max_bytes: int) -> Files:
         for count, member in enumerate(archive):
             if count == _MAX_LISTED_ENTRIES:
                 raise _too_many_files_error(origin, [])
+            if sum(map(len, chain(*archive.pax_headers.items()))) > _MAX_GLOBAL_PAX_HEADER_CHARACTERS:
+                raise ValueError("its global attributes are too long")
             if not member.isdir() and not _is_junk_path(parts := _split_and_validate_path(member.name, origin)):
                 if not member.isfile():
                     raise BadInputError(f'{origin}: "{member.name}" is a link or a device. Pack the file itself.')

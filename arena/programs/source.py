@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -48,6 +48,10 @@ class Source:
     grants: frozenset[str] = frozenset()  # The words that --allow takes. Grants do not affect the version's hash.
     author: int | None = None  # The id of the competitor whose code this is, or None for the organiser's code.
     saw_game: bool = False  # The bot could load the game's code when it was checked.
+
+    def unmentioned(self, keys: Iterable[str]) -> list[str]:
+        """Return the param names that none of the bot's files contain, and that are therefore probably misspelt."""
+        return [key for key in keys if not any(key.encode() in content for content in self.files.values())]
 
     @cached_property
     def files_digest(self) -> str:

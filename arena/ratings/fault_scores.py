@@ -13,7 +13,7 @@ from arena.ratings.matrices import Flags, Floats, Integers
 
 _SCORE_SHARE_TRIMMED_PER_TAIL = 0.05  # A bot's usual scores are those left after trimming this share from each end.
 # A score is an outlier if it is this far below a typical bot's usual scores, in multiples of the usual scores' range.
-_SINGLE_SCORE_OUTLIER_RANGES = 1
+_OUTLIER_DISTANCE_FOR_RARE_SCORE = 1
 _USUAL_SCORE_OUTLIER_RANGES = 10  # This wider limit applies to the low end of another bot's usual scores.
 
 
@@ -37,7 +37,7 @@ def charge_faults(players: Integers, scores: Floats, faults: Flags, field: Seque
     # For each player, this is the low end of its own usual scores or of the median bot's, whichever is lower.
     low = np.fmin(lows, usual[len(usual) // 2])
     width = highs[in_field].max() - low
-    lowest_rare = ordered[np.searchsorted(ordered, low - _SINGLE_SCORE_OUTLIER_RANGES * width)]
+    lowest_rare = ordered[np.searchsorted(ordered, low - _OUTLIER_DISTANCE_FOR_RARE_SCORE * width)]
     lowest_usual = usual[
         np.searchsorted(usual, np.where(width > 0, low - _USUAL_SCORE_OUTLIER_RANGES * width, -np.inf))
     ]

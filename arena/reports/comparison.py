@@ -8,8 +8,8 @@ from arena.text import counted, escape_controls, escape_controls_in_lines, inden
 from arena.tournament.verdict import Comparison, PartedDeal, difference, elo_difference, lead_text
 
 _SENTENCE_BY_STOP_REASON = {
-    "deals": " The test reached its --deals.",
-    "duration": " The test reached its --for.",
+    "deals": " The deals ran out. To play more, raise --deals.",
+    "duration": " The time ran out. To play longer, raise --for.",
     "faults": " Both keep failing.",
     "repeats": " They only repeat the same few games. If Arena steps the game, vary them with --openings.",
     "verdict": "",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.errors import BadInputError
 from arena.reports.tables import csv_lines
 from arena.standings.grade_sheet import students_where
-from arena.standings.table import GradeRow, Standings, all_caveats
+from arena.standings.table import GradeRow, Standings, warnings_for_grading
 
 GRADEBOOKS = ("canvas", "moodle")
 _ROSTER_SOURCE_BY_SYSTEM = {"canvas": "Canvas's gradebook", "moodle": "Moodle's list of participants"}
@@ -45,4 +45,4 @@ def make_gradebook(sheet: Standings, system: str, assignment: str | None, canvas
     warnings = [f"Not in the file, because the league has no {what} for them: {unknown}. {fix}"] if unknown else []
     text = "".join(csv_lines([[*header, assignment or "Bot contest"], *cells]))
     left_out = [row.competitor or "" for row in sheet.rows if not (isinstance(row, GradeRow) and key_of.get(row))]
-    return Gradebook(text, left_out, [*all_caveats(sheet), *warnings])
+    return Gradebook(text, left_out, [*warnings_for_grading(sheet), *warnings])

@@ -29,7 +29,7 @@ def _format_review_lines(result: Review) -> Iterator[str]:
         yield from ("These cost less:", *(f"  It {habit.summary}." for habit in rest), "")
     others = [habit for habit in result.others if not isinf(habit.low)]
     if unclear := [habit for habit in others if habit.high >= 0 and habit.cost > 0][:_MAX_OTHER_HABITS_PER_LIST]:
-        yield "Not proven, since among many habits some look this costly by luck. More games or more time would tell:"
+        yield "Not proven. These habits may look costly only by luck, and more games or more time would tell:"
         yield from (*(f"  It {habit.summary}." for habit in unclear), "")
     if better := [habit for habit in reversed(others) if habit.high < 0][:_MAX_OTHER_HABITS_PER_LIST]:
         yield from (

@@ -13,6 +13,7 @@ from arena.reports.tables import TextTable, csv_lines, document, without_negativ
 from arena.standings.table import GradeRow, Row, SeatResult, Standings, has_many_groups
 from arena.text import counted, short_time
 
+SEVERAL_SEATS_REMARK = "A bot could fill several seats of a game, so its total can be higher."
 _MAX_HEAD_TO_HEAD_BOTS_IN_TEXT = 16  # A wider table does not fit a terminal.
 _MAX_HEAD_TO_HEAD_BOTS_IN_JSON = 1000  # This many bots already make a million numbers.
 _CellFormatterByHeader = dict[str, Callable[[Row], object]]
@@ -38,6 +39,13 @@ def format_standings(standings: Standings, form: str, details: bool | None = Non
     if details_hint and not details and has_details(standings):
         parts.append(details_hint)
     return document(parts, form)
+
+
+def has_bots_in_several_seats(standings: Standings) -> bool:
+    """Return whether some bots filled several sides of one game, as they do when there are more sides than bots."""
+    return bool(standings.by_seat) and sum(one.games for one in standings.by_seat) > sum(
+        row.games for row in standings.rows
+    )
 
 
 def has_details(standings: Standings) -> bool:
@@ -74,7 +82,8 @@ def _head_to_head_and_seat_tables(standings: Standings, details: bool | None) ->
         ]
     if standings.by_seat and (len(standings.rows) <= _MAX_HEAD_TO_HEAD_BOTS_IN_TEXT if details is None else details):
         parts += [
-            f"Each bot's {'mean score' if standings.rank_by == 'score' else 'wins'} by seat",
+            f"Each bot's {'mean score' if standings.rank_by == 'score' else 'wins'} by seat"
+            + f". {SEVERAL_SEATS_REMARK}" * has_bots_in_several_seats(standings),
             _build_by_seat_table(standings),
         ]
     return parts

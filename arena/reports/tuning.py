@@ -11,7 +11,7 @@ from arena.tuning.tune import ALPHA, Tuning
 def format_tuning(result: Tuning) -> str:
     """Format the best params that a search found, their test on new deals, and the next step."""
     rows = [[key, str(value)] for key, value in result.params.items()]
-    heading = f"The best values for {result.bot}, from a search of {counted(result.games, 'game')}:"
+    heading = f"The values found for {result.bot}, from a search of {counted(result.games, 'game')}:"
     comparison = result.comparison
     if comparison.ended_by == "deals":  # The user's --deals limited the search, so do not report it as ending the test.
         comparison = replace(comparison, ended_by="verdict")
@@ -30,7 +30,10 @@ def _suggest_next_steps(result: Tuning) -> list[str]:
     lines = {
         "stronger": [],
         "equal": ["These values are no better than your present ones."],
-        "undecided": ["No gain is shown. To search on, repeat the command with a higher --deals, or with only --for."],
+        "undecided": [
+            "No gain is shown yet. To continue the search, run the command again with a higher --deals or, if you gave"
+            " only --for, unchanged."
+        ],
     }[verdict]
     if result.command:
         lines += [f"To submit these values{' all the same' * bool(lines)}:", f"  {result.command}"]

@@ -73,6 +73,8 @@ async def review(subject: Subject, by: str | None, rounds: int | None, tell: Tel
         contest.warn(say)
         selected, games = sum(map(subject.is_selected, subject.games)), counted(len(subject.games), "game")
         games = f"{counted(selected, 'lost game')} among {games}" if subject.scope.losses else games
+        for note in subject.notes:
+            say(note)
         say(f"Reviewing {games} of {version.label}, by {adviser.name}: {subject.ruleset}.")
         async with contest.pool(say) as pool:
             session = _ReviewSession(subject, contest, lineup.programs, pool, began, tell)

@@ -114,7 +114,7 @@ def find_subject(folder: Path, bot: str, scope: Scope, given: Given) -> Subject:
 
 
 def _advice_on_recording_games() -> str:
-    return f"Play some with {hint('`arena run` or `arena compare --record`', '`run` or `compare(record=True)`')}."
+    return f"To record games, use {hint('`arena run` or `arena compare --record`', '`run` or `compare(record=True)`')}."
 
 
 def _choose_version_to_review(
@@ -125,7 +125,10 @@ def _choose_version_to_review(
     if found := [one for one in played if one in (called if exact is None else exact)]:
         return found[-1]
     if found := [one for one in played if one in called]:
-        notes.append(f"{text} has no games as it is now, so this reviews its version {found[-1].label}.")
+        notes.append(
+            f"{text} has no games as it is now, so this reviews its version {found[-1].label}."
+            f" {_advice_on_recording_games()}"
+        )
         return found[-1]
     if scope.game is not None or scope.tournament is not None:
         where = f"game {scope.game}" if scope.game is not None else f"tournament {scope.tournament}"

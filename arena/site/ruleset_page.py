@@ -10,7 +10,7 @@ from arena.league.database import LeagueDatabase
 from arena.league.games import StoredGame
 from arena.league.rulesets import StoredRuleset
 from arena.league.tournaments import StoredTournament, fields_of, finals_of
-from arena.reports.standings import merit_format, seat_rows
+from arena.reports.standings import SEVERAL_SEATS_REMARK, has_bots_in_several_seats, merit_format, seat_rows
 from arena.site.bracket import TableKey, games_by_table
 from arena.site.featured import FeaturedGame, GameChooser, sample_games
 from arena.site.final import Final, read_final
@@ -93,6 +93,11 @@ class RulesetPage:
     def seat_rows(self) -> dict[str, list[str]]:
         """The formatted result of each bot in each seat, by name."""
         return dict(seat_rows(self.standings))
+
+    @property
+    def several_seats_remark(self) -> str:
+        """A sentence that explains the results by seat if a bot can fill several seats, and otherwise nothing."""
+        return SEVERAL_SEATS_REMARK * has_bots_in_several_seats(self.standings)
 
     @cached_property
     def merit_format(self) -> Callable[[float], str]:

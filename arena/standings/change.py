@@ -73,8 +73,9 @@ def scale_notes(rated: RatedGames, rows: Mapping[int, Row]) -> Iterator[Note]:
     elif abs(shift := _measure_scale_shift(rated)) >= _MIN_SCALE_SHIFT_FOR_NOTE_ELO:
         yield Note(
             NoteKind.SHIFTED_SCALE,
-            f"New bots and versions moved all ratings by about {shift:+z.0f}, because the mean is always {MEAN:.0f}."
-            " The other bots are as strong as before, so compare the gaps between ratings.",
+            f"New bots and versions moved all ratings by about {shift:+z.0f}, because the mean of all versions,"
+            f" old and new, is always {MEAN:.0f}. The other bots are as strong as before,"
+            " so compare the gaps between ratings.",
         )
         yield detail("To keep new bots from moving all ratings, the organiser can fix one bot's rating as an anchor.")
     if unshown := [

@@ -113,7 +113,7 @@ def _collect_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], op
             )
         yield from scale_notes(rated, rows)
         yield from tournament_notes.stand_in_notes(table.rows, tournaments[-1].rules.game)
-    yield from tournament_notes.pairing_details(tournaments, not rated.scores and len(games.sides) > 1)
+        yield from tournament_notes.pairing_details(tournaments, not rated.scores and len(games.sides) > 1)
     yield from tournament_notes.param_details(versions[player] for player in rows)
     yield from tournament_notes.trust_notes(tournaments, rated.fields)
 

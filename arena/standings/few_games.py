@@ -12,9 +12,9 @@ from arena.standings.notes import Note, NoteKind
 from arena.standings.table import Row
 from arena.text import counted, listed
 
-_GAMES_NEVER_PROVISIONAL = 30
+_GAMES_THAT_ARE_ALWAYS_ENOUGH = 30
 _MIN_SHARE_OF_USUAL_GAMES = 1 / 3
-_MIN_GAMES_NOT_PROVISIONAL = 3  # This applies once any player has `_GAMES_NEVER_PROVISIONAL` games.
+_MIN_GAMES_ONCE_OTHERS_HAVE_ENOUGH = 3  # This applies once any player has `_GAMES_THAT_ARE_ALWAYS_ENOUGH` games.
 # A player is provisional if it met at most the first share of the others, while the median player met the second.
 _FEW_OPPONENTS_SHARE, _USUAL_OPPONENTS_SHARE = 1 / 2, 2 / 3
 
@@ -58,8 +58,11 @@ def _games_needed_not_to_be_provisional(games: Sequence[int]) -> float:
     ordered = np.sort(games)
     usual = int(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
     return min(
-        _GAMES_NEVER_PROVISIONAL,
-        max(_MIN_SHARE_OF_USUAL_GAMES * usual, _MIN_GAMES_NOT_PROVISIONAL * (max(games) >= _GAMES_NEVER_PROVISIONAL)),
+        _GAMES_THAT_ARE_ALWAYS_ENOUGH,
+        max(
+            _MIN_SHARE_OF_USUAL_GAMES * usual,
+            _MIN_GAMES_ONCE_OTHERS_HAVE_ENOUGH * (max(games) >= _GAMES_THAT_ARE_ALWAYS_ENOUGH),
+        ),
     )
 
 
@@ -86,6 +89,7 @@ def provisional_notes(rows: Sequence[Row]) -> Iterator[Note]:
             NoteKind.FEW_GAMES,
             f"Provisional, with too few games or opponents: {listed(names)}. A provisional rank is cautious, and may"
             " rise with more games.",
+            f"the rank of {listed(names)} is provisional",
         )
 
 

@@ -18,7 +18,7 @@ from arena.league.uploads import unfinished_uploads
 from arena.standings.notes import Note, NoteKind
 from arena.standings.options import TableOptions
 from arena.standings.overall import has_result
-from arena.standings.table import GradeRow, Row, Standings, all_caveats, with_notes
+from arena.standings.table import GradeRow, Row, Standings, warnings_for_grading, with_notes
 from arena.text import listed
 
 _POINTS_RANGE_PATTERN = re.compile(r"(?:(\d{1,6}(?:\.\d+)?)\s*(?:-|\.\.|to)\s*)?(\d{1,6}(?:\.\d+)?)")
@@ -123,7 +123,7 @@ def _read_final_ranks(
         return {}, [
             f"The final, tournament {final.tournaments[0]}, has not been played to its end, so it gives no ranks."
         ]
-    caveats = [f"In the final: {caveat}" for caveat in all_caveats(final)]
+    caveats = [f"In the final: {caveat}" for caveat in warnings_for_grading(final)]
     if level := [row.competitor or "" for row in final.rows if row.level_with_next]:
         caveats.append(f"In the final, these are too close to the next rank to call: {listed(level, '; ')}.")
     return {row.competitor: row.rank for row in final.rows}, caveats

@@ -19,7 +19,7 @@ class NoteKind(Enum):
     """
 
     # These are the caveats, which are printed above the standings table.
-    FILE_WARNING = "some games in the file were left out or may be misread"
+    FILE_ROWS_LEFT_OUT_OR_DOUBTFUL = "some games in the file were left out or may be misread"
     NO_RESULT = "this tournament has no valid result"
     UNSUITABLE_GAME = "this ranking may not suit the game"
     SEPARATE_GROUPS = "some groups of bots never met"
@@ -32,10 +32,11 @@ class NoteKind(Enum):
     NEGATED_SCORES = "the scores are shown with a minus sign"
 
     # These are printed below the standings table.
-    FILE_READING = "some rows of the file needed interpreting"
+    HOW_FILE_WAS_READ = "some rows of the file needed interpreting"
     POSSIBLE_CHEATING = "cheating was possible"
     CYCLE = "some bots beat each other in a cycle"
     FEW_GAMES = "some bots have too few games or opponents"
+    UNEQUAL_GRANTS = "some bots had extra permissions"
     REPEATS = "repeated games count only once"
     GAMES_NOT_COUNTED = "the organiser has left some games out"
     MISSING_BOTS = "some bots are not listed"
@@ -87,16 +88,18 @@ def by_importance(notes: Iterable[Note]) -> list[Note]:
 def choose_notes(notes: Sequence[Note]) -> ChosenNotes:
     """Choose at most `MAX_NOTES` notes to show with a standings table, and put everything else in its details.
 
-    If more kinds compete than fit, the last note names each remaining kind in a few words. So no warning vanishes.
+    If more kinds compete than fit, one note names each remaining kind in a few words. So no warning vanishes.
+    A note that cheating was possible is always shown in full.
     """
     competing = by_importance(note for note in notes if note.kind is not NoteKind.DETAIL)
     shown = [_combine_notes([*same_kind]) for _, same_kind in groupby(competing, lambda note: note.kind)]
     overflow: list[Note] = []
     if len(shown) > MAX_NOTES:
-        shown, overflow = shown[: MAX_NOTES - 1], shown[MAX_NOTES - 1 :]
+        shown.sort(key=lambda note: note.kind is not NoteKind.POSSIBLE_CHEATING)
+        in_full, overflow = shown[: MAX_NOTES - 1], shown[MAX_NOTES - 1 :]
         summaries = "; ".join(note.summary for note in overflow)
-        shown.append(Note(overflow[0].kind, f"Other warnings: {summaries}. Read the details about this table."))
-    return ChosenNotes(
+        summary = Note(overflow[0].kind, f"Other warnings: {summaries}. Read the details about this table.")
+        shown = by_importance([*in_full, summary])    return ChosenNotes(
         notes=[note.text for note in shown],
         caveats=[note.text for note in shown if note.is_caveat],
         details=[note.text for note in (*overflow, *(note for note in notes if note.kind is NoteKind.DETAIL))],

@@ -63,6 +63,6 @@ def uncertain_mean_details(elo: EloRatings, names: Sequence[str], shown: Collect
             names[one] if one in shown else f"an earlier version of {names[one]}" for one in uncertain
         )
         yield detail(
-            f"These ratings are far less certain than the rest: {listed([*named], most=4)}. They count in the mean of"
-            f" {MEAN:.0f}, so all ratings may be about {reach:.0f} too high or too low. That changes no rank or lead."
+            f"All ratings may be about {reach:.0f} too high or too low, which changes no rank or lead. The reason is"
+            f" that the mean of {MEAN:.0f} includes very uncertain ratings: those of {listed([*named], most=4)}."
         )

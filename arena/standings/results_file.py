@@ -45,6 +45,6 @@ def results_file_standings(
     }
     rows, left_out = drop_rows_with_few_games(with_provisional(rows, elo.group), min_games)
     table = rank_rows(file.title, round(weights.sum()), rows, results, elo)
-    file_kind = NoteKind.FILE_WARNING if file.caveats else NoteKind.FILE_READING
+    file_kind = NoteKind.FILE_ROWS_LEFT_OUT_OR_DOUBTFUL if file.caveats else NoteKind.HOW_FILE_WAS_READ
     file_notes = [Note(file_kind, text) for text in (*file.caveats, *file.notes)]
     return with_notes(table, [*file_notes, *left_out, *uncertain_mean_details(elo, file.names, range(len(players)))])

@@ -135,9 +135,19 @@ def with_left_out_bots(table: Standings, names: Collection[str]) -> Standings:
     return with_notes(table, [Note(NoteKind.MISSING_BOTS, f"{fact}. The reason is at the start of this run.", fact)])
 
 
-def all_caveats(table: Standings) -> list[str]:
-    """Return the full text of every caveat of a standings table, even those that did not fit among its notes."""
-    return [note.text for note in by_importance(table._all_notes) if note.is_caveat]
+def warnings_for_grading(table: Standings) -> list[str]:
+    """Return the full text of each note that a grader must read, even if the standings table has no room for it."""
+    return [
+        note.text
+        for note in by_importance(table._all_notes)
+        if note.is_caveat or note.kind is NoteKind.POSSIBLE_CHEATING
+    ]
+
+
+def notes_without_room(table: Standings) -> list[str]:
+    """Return the full text of the notes that the standings table only names in a few words."""
+    texts = (note.text for note in by_importance(table._all_notes) if note.kind is not NoteKind.DETAIL)
+    return [text for text in texts if not any(text in shown for shown in table.notes)]
 
 
 def has_many_groups(rows: Sequence[Row]) -> bool:

@@ -39,7 +39,7 @@ def mixed_condition_notes(tournaments: Sequence[StoredTournament]) -> Iterator[N
             yield detail(remedy)
 
 
-def mixed_condition_warnings(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
+def mixed_condition_warnings_before_run(tournaments: Sequence[StoredTournament]) -> Iterator[str]:
     """Yield a warning with its remedy if tournaments differ in rules or limits, to print at the start of a run."""
     return (f"{warning} {remedy}" for warning, remedy in _warn_of_mixed_rules_or_limits(tournaments))
 
@@ -93,6 +93,7 @@ def uncounted_game_notes(versions: Iterable[Version], games: Tally) -> Iterator[
             NoteKind.GAMES_NOT_COUNTED,
             f"{', '.join(names)} {verb} disqualified, so {pronoun} {counted(games.disqualified_games, 'game')} do not"
             " count for any bot.",
+            f"{listed(names)} {verb} disqualified",
         )
     if games.separated_games:  # This note names no bot, because the audit's findings are not public.
         yield Note(
@@ -137,6 +138,7 @@ def withdrawal_notes(rows: Iterable[Row]) -> Iterator[Note]:
             NoteKind.FAULTS,
             f"Withdrawn after a fault in game after game: {listed(names)}. Fix the fault, and the bot gets a rank"
             " again when it next plays.",
+            f"{listed(names)} kept failing",
         )
 
 
@@ -150,8 +152,9 @@ def stand_in_notes(rows: Sequence[Row], game: str) -> Iterator[Note]:
     if names and not has_own_contest_rules(game):
         yield Note(
             NoteKind.FAULTS,
-            "After a fault a stand-in finishes the game, so do not rely on the scores of these bots. They are partly"
-            f" the stand-in's: {listed(names)}.",
+            f"Do not rely on the scores of {listed(names)}. After each of their many faults, a stand-in finished the"
+            " game.",
+            f"{listed(names)} had many faults",
         )
 
 
@@ -174,6 +177,7 @@ def trial_notes(last_field: Sequence[Entry], shown: Mapping[str, Version], lates
             NoteKind.TRIALS,
             f"A row marked trial shows a version that was never submitted: {listed(names)}. Submit that version to"
             " enter it in the contest.",
+            f"the row of {listed(names)} is not a submitted version",
         )
     hidden = [entry.version for entry in last_field if shown[entry.version.name] != entry.version]
     if names := [version.name for version in hidden if not version.submission]:
@@ -182,6 +186,7 @@ def trial_notes(last_field: Sequence[Entry], shown: Mapping[str, Version], lates
             NoteKind.TRIALS,
             f"This table shows each bot's submitted version. For what played as {listed(names)} in the latest"
             f" tournament, {where}.",
+            f"the latest games of {listed(names)} were played by a version that is not shown",
         )
 
 
@@ -193,7 +198,7 @@ def param_details(shown: Iterable[Version]) -> Iterator[Note]:
             yield detail(f"{version.name} ({version.digest[:SHOWN_DIGEST_LENGTH]}) played with {shorten(values, 200)}.")
 
 
-def trust_warnings(tournament: StoredTournament, field: Sequence[Entry]) -> Iterator[str]:
+def trust_warnings_before_run(tournament: StoredTournament, field: Sequence[Entry]) -> Iterator[str]:
     """Yield a warning for each gap in a tournament's sandbox, for a seed that was given, and for each bot's grants."""
     yield from sandbox_warnings(tournament.limits.sandbox, tournament.unprotected)
     if tournament.seed_given:
@@ -202,7 +207,7 @@ def trust_warnings(tournament: StoredTournament, field: Sequence[Entry]) -> Iter
 
 
 def trust_notes(tournaments: Sequence[StoredTournament], fields: Sequence[Sequence[Entry]]) -> Iterator[Note]:
-    """Yield a note if cheating was possible, and a detail for each gap in the sandbox and each bot's grants."""
+    """Yield notes if cheating was possible or grants were unequal, and details on the sandbox and the grants."""
     ids_by_cause = {
         "the sandbox was off": [one.id for one in tournaments if not one.limits.sandbox],
         "the sandbox had gaps": [one.id for one in tournaments if one.limits.sandbox and one.unprotected],
@@ -215,6 +220,14 @@ def trust_notes(tournaments: Sequence[StoredTournament], fields: Sequence[Sequen
     ]:
         text = f"Cheating was possible, because {', and '.join(causes)}."
         yield Note(NoteKind.POSSIBLE_CHEATING, f"{text} Rely on these results only if you trust every bot.")
+    if favoured := [*dict.fromkeys(name for field in fields for name in _bots_with_extra_grants(field))]:
+        names = listed(favoured)
+        yield Note(
+            NoteKind.UNEQUAL_GRANTS,
+            f"The organiser gave {names} extra permissions, such as network access or extra processes. The details say"
+            " which. Allow for that when you compare bots.",
+            f"{names} had extra permissions",
+        )
     ids_by_sentence: dict[str, list[int]] = {}
     for tournament, field in zip(tournaments, fields, strict=True):
         gaps = sandbox_warnings(True, tournament.unprotected) if tournament.limits.sandbox else []
@@ -222,6 +235,13 @@ def trust_notes(tournaments: Sequence[StoredTournament], fields: Sequence[Sequen
             ids_by_sentence.setdefault(sentence, []).append(tournament.id)
     for sentence, ids in ids_by_sentence.items():
         yield detail(sentence if len(ids) == len(tournaments) else f"In {name_tournaments(ids)}: {sentence}")
+
+
+def _bots_with_extra_grants(field: Sequence[Entry]) -> list[str]:
+    """Return the names of the bots that had a grant which some other bot in the field lacked."""
+    grants = [set(entry.grants) for entry in field]
+    shared = set.intersection(*grants) if grants else set()
+    return [entry.version.name for entry in field if set(entry.grants) - shared]
 
 
 def _describe_grants(field: Sequence[Entry]) -> Iterator[str]:

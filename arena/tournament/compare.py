@@ -78,7 +78,7 @@ async def compare_bots(
             runner = Runner(plan, contest.conditions, programs, pool, settings.keep, costs, partners, say)
             began = monotonic()
             await runner.run(settings.deadline(datetime.now()))
-        for line in time_report(costs, names, monotonic() - began, len(pool.slots)):
+        for line in time_report(costs, names, monotonic() - began, len(pool.slots), contest.ruleset):
             say(line)
         if plan.made_same_moves and not ruleset.pure_luck:
             say(
@@ -116,7 +116,7 @@ def opponents_for(ruleset: Ruleset, named: Sequence[str], otherwise: str) -> Seq
 def seating_words(ruleset: Ruleset, opponents: Sequence[str]) -> str:
     """Return a phrase that says how the two compared bots are seated, such as "against each other"."""
     if opponents:
-        return f"each in the same seat among {', '.join(opponents)}"
+        return f"each in the same seat against {', '.join(opponents)}"
     return "against each other" if len(ruleset.sides) > 1 else "on the same deals"
 
 

@@ -25,7 +25,7 @@ from arena.sandbox.machine import warn_of_temporary_folder
 from arena.standings.options import TableOptions
 from arena.standings.overall import rated_with, standings_after
 from arena.standings.table import Standings, with_left_out_bots
-from arena.standings.tournament_notes import mixed_condition_warnings, trust_warnings
+from arena.standings.tournament_notes import mixed_condition_warnings_before_run, trust_warnings_before_run
 from arena.text import counted, long_time
 from arena.tournament.admission import Admission
 from arena.tournament.costs import Costs
@@ -115,8 +115,8 @@ class _TournamentPlayer:
         programs = await self._prepare_programs(store)
         self.costs.note_programs(programs)
         store.start(missing_protections() if stored.limits.sandbox else {})
-        warnings = [*trust_warnings(self._reload_tournament(), entries(league, stored.id))]
-        warnings += mixed_condition_warnings(
+        warnings = [*trust_warnings_before_run(self._reload_tournament(), entries(league, stored.id))]
+        warnings += mixed_condition_warnings_before_run(
             [one for one in rated_with(league, stored) if one.games or one.id == stored.id]
         )
         _announce_tournament_start(stored, len(programs), len(self.pool.slots), warnings, self.say)
@@ -201,7 +201,7 @@ class _TournamentPlayer:
     def _report_time_and_warnings(self, seconds: float) -> None:
         with self.league.reading():
             field = entries(self.league, self.stored.id)
-            lines = time_report(self.costs, entry_names(field), seconds, len(self.pool.slots))
+            lines = time_report(self.costs, entry_names(field), seconds, len(self.pool.slots), self.contest.ruleset)
             lines += coverage_warnings(
                 self.league, self._reload_tournament(), field, self.costs, self.admission.left_out
             )

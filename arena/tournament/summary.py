@@ -5,6 +5,8 @@ from statistics import median
 
 import numpy as np
 
+from arena.games.outside.base import is_stepped
+from arena.games.ruleset import Ruleset
 from arena.hints import setting
 from arena.league.database import LeagueDatabase
 from arena.league.deals import unrated_games
@@ -23,7 +25,7 @@ _SEPARATED_BOTS_EXPLANATION = " Bots that you have separated never share a table
 _MIN_GAMES_FOR_RELIABLE_RATING = 100  # This many games give an interval of about 70 Elo either way.
 
 
-def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int) -> list[str]:
+def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int, ruleset: Ruleset) -> list[str]:
     """Return lines that say how a run's time was spent, with warnings about avoidable delays.
 
     `names` is indexed by bot number. The list is empty if no heat has ended.
@@ -38,10 +40,11 @@ def time_report(costs: Costs, names: Sequence[str], seconds: float, workers: int
     by_bot = ", ".join(f"{names[bot]} {spent / whole:.0%}" for bot, spent in costly)
     thought = sum(costs.thinking_seconds.values())
     waited = costs.core_wait if costs.core_wait >= _MIN_TIME_SHARE_TO_REPORT_CORE_WAIT * whole else 0.0
+    overhead = "Arena itself" if is_stepped(ruleset.game) else "the referee and Arena"
     parts = [
         f"thinking {thought / whole:.0%}" + (f" ({by_bot})" if by_bot else ""),
         f"start-up {costs.start_seconds / whole:.0%} ({counted(costs.starts, 'start')})",
-        f"Arena itself {max(costs.total_seconds - thought - costs.start_seconds - waited, 0) / whole:.0%}",
+        f"{overhead} {max(costs.total_seconds - thought - costs.start_seconds - waited, 0) / whole:.0%}",
         *([f"waiting for a core {waited / whole:.0%}"] if waited else []),
         f"idle or interrupted {1 - costs.total_seconds / whole:.0%}",
     ]

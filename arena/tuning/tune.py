@@ -210,7 +210,7 @@ def _announce_ranges_and_warn_of_mistakes(ranges: Sequence[Range], source: Sourc
     for one in [one for one in ranges if one.is_whole and one.high - one.low < 10][:1]:
         fractions = hint(f"{one.key}={one.low}.0:{one.high}.0", f"({one.low}.0, {one.high}.0)")
         say(f"To search fractions too, write a range with decimal points: {fractions}")
-    if unread := [one.key for one in ranges if not any(one.key.encode() in data for data in source.files.values())]:
+    if unread := source.unmentioned(one.key for one in ranges):
         say(f"Warning: the files of {source.name} do not mention {listed(unread)}. Check the spelling.")
 
 

@@ -30,6 +30,7 @@ class UploadState(Struct):
 
     id: int
     state: str
+    bot: str = ""
     place: int | None = None
     again: bool = False
     passed: bool = False
@@ -157,9 +158,8 @@ def upload(
     if not re.fullmatch("[!-~]{1,200}", token):
         raise BadInputError("that is not a token: it has spaces or unusual characters. Copy it again.")
     server = _ServerClient(url, token, plain_http)
-    before = server.request(
-        "api/me", _AccountResponse
-    )  # This finds a wrong token or an oversized bot before anything is sent.
+    # This request finds a wrong token or an oversized bot before anything is sent.
+    before = server.request("api/me", _AccountResponse)
     limits = before.limits
     if len(body := _zip_bot_files(source := read(limits.unpacked_bytes))) > limits.upload_bytes:
         raise BadInputError(
@@ -178,6 +178,8 @@ def upload(
         if not (arrived := _find_new_upload(server, before)):
             raise
         answer = server.request_with_retries(f"api/uploads/{arrived.id}?wait=0", UploadState)
+    if answer.bot and answer.bot != source.name and not is_named:
+        say(f"On this site, your bot is called {answer.bot}.")
     said = ""
     while answer.state != "done":
         if (news := _describe_queue_status(answer)) != said:

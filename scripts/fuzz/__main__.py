@@ -13,6 +13,8 @@ parser.add_argument("--cases", type=int, default=5000, help="The number of cases
 parser.add_argument("--seed", type=int, default=0)
 arguments, has_failed = parser.parse_args(), False
 names = [name for name in READERS if name.startswith(tuple(arguments.readers or [""]))]
+if not names:
+    parser.error(f"no reader begins with that. The readers are: {'; '.join(READERS)}")
 with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
     for line, failures in pool.map(partial(fuzz_reader, cases=arguments.cases, seed=arguments.seed), names):
         print(line, *failures, sep="\n  ", flush=True)

@@ -63,7 +63,9 @@ def test_a_fault_ranks_last_even_if_the_referee_reports_none_or_crashes_on_it(ar
     for league, end in {"a": SCORES, "b": f"assert not any(errors); {SCORES}"}.items():
         table = arena.run(*bots, game=referee('result = "scores"', end), deals=1, league=league)
         assert [row.bot for row in table.rows] == ["poor", "bad"]
-        assert kinds_by_bot(arena.games(league)) == {("bad", "crash")} and "stand-in" not in str(table.notes)
+        assert kinds_by_bot(arena.games(league)) == {("bad", "crash")} and "stand-in" not in str(
+            table.notes + table.details
+        )
 
 
 @pytest.mark.parametrize(

@@ -196,3 +196,18 @@ def test_pax_headers_that_would_take_quadratic_time_are_refused():
     for files, length in (1, 1_000_000), (30, 10_000):
         with pytest.raises(BadInputError, match="names or attributes are too long"):
             files_of("me.tgz", with_comments(files, length))
+
+
+@pytest.mark.parametrize(
+    ("headers", "is_read"), [({"comment": "f" * 40}, True), (dict.fromkeys(map(str, range(500)), "a"), False)]
+)
+def test_a_global_pax_header_must_be_small(headers, is_read):
+    """`tarfile` copies it into every member. `git archive` writes one with a commit's hash."""
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz", pax_headers=headers) as archive:
+        archive.addfile(tarfile.TarInfo("main.py"))
+    if is_read:
+        assert files_of("me.tgz", data.getvalue()) == {"main.py": b""}
+    else:
+        with pytest.raises(BadInputError, match="global attributes are too long"):
+            files_of("me.tgz", data.getvalue())

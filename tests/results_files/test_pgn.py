@@ -105,4 +105,6 @@ def test_game_pairs_get_the_pentanomial_interval(rated, tags_of):
 )
 def test_other_games_stay_independent(rated, tags_of, columns):
     table, (low, high) = rated(match(tags_of), anchor="old=0", columns=columns), pentanomial_interval()
-    assert table.rows[0].high - table.rows[0].low > 1.3 * (high - low) and "pairs" not in " ".join(table.notes)
+    assert table.rows[0].high - table.rows[0].low > 1.3 * (high - low) and "pairs" not in " ".join(
+        table.notes + table.details
+    )

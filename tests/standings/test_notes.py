@@ -9,7 +9,8 @@ import pytest
 
 from arena import rate
 from arena.standings.notes import Note, NoteKind, choose_notes, detail
-from tests.support.games import throwers
+from arena.standings.table import warnings_for_grading
+from tests.support.games import enter_unchecked, throwers
 
 KINDS = [kind for kind in NoteKind if kind is not NoteKind.DETAIL]
 GAME = {"game": "throw.py", "players": 2}
@@ -39,16 +40,20 @@ def test_no_choice_of_notes_shows_more_than_three_or_loses_one():
         if len(kinds) == 3:
             assert (chosen.notes, chosen.details) == (texts, ["extra"])
         else:
-            assert (chosen.notes[:2], chosen.details) == (texts[:2], [*texts[2:], "extra"])
-            assert all(kind.value in chosen.notes[2] for kind in kinds[2:]) and "details" in chosen.notes[2]
+            by_rank = sorted(kinds, key=lambda kind: kind is not NoteKind.POSSIBLE_CHEATING)
+            (summary,) = [note for note in chosen.notes if note not in texts]
+            assert {*chosen.notes} == {summary, *(f"<{kind.name}>" for kind in by_rank[:2])}
+            assert chosen.details == [*(f"<{kind.name}>" for kind in by_rank[2:]), "extra"]
+            assert all(kind.value in summary for kind in by_rank[2:]) and "details" in summary
 
 
 def test_a_league_with_many_problems_gets_three_notes_everywhere(troubled):
     table = troubled.api.standings()
-    groups, limits, rest = table.notes
-    assert "never met" in groups and "Group 1" in groups and "Group 2" in groups and "limits differ" in limits
-    assert all(words in rest for words in ("cheating was possible", "left some games out", "many faults"))
-    hidden = "the seed was given", "voided tournament 3", "Withdrawn", "e1 was trusted with: network"
+    groups, rest, cheating = table.notes
+    assert "never met" in groups and "Group 1" in groups and "Group 2" in groups and "seed was given" in cheating
+    summaries = "different rules or limits", "left some games out", "broken kept failing", "e1 had extra permissions"
+    assert all(words in rest for words in summaries)
+    hidden = "limits differ", "voided tournament 3", "Withdrawn", "e1 was trusted with: network"
     assert all(words in " ".join(table.details) for words in hidden)
 
     as_json = json.loads(troubled("standings", "--format", "json").stdout)
@@ -78,6 +83,27 @@ def test_the_command_after_a_run_shows_the_details_of_that_runs_table(arena):
         assert f"{players} players" in details and f"in {tournaments}" in details and "e1 was trusted" in details
     elsewhere = arena("run", settings, *bots, "--deals", 1, "--jobs", 1, "--allow", "e5=network", "--league", "my copy")
     assert "e5 was trusted" in run_suggested_command(arena, elsewhere.stdout)
+
+
+def test_a_run_says_in_full_what_its_table_has_no_room_for(troubled):
+    done = troubled("run", "e6.py", "e9.py", "--game", "throw.py", "--players", 2, "--deals", 1, "--jobs", 1)
+    assert "Other warnings" in done.stdout and "voided tournament 3" not in done.stdout
+    assert "voided tournament 3" in done.stderr
+
+
+def test_the_command_after_a_run_keeps_the_ranking_of_its_file(arena):
+    settings = arena.write("cup.toml", 'game = "throw.py"\nplayers = 2\nrank-by = "score"\n')
+    done = arena("run", settings, *throwers(arena, 1, 5), "--deals", 1, "--jobs", 1, "--allow", "e1=network")
+    assert "ranked by mean score" in done.stdout
+    assert "ranked by mean score" in run_suggested_command(arena, done.stdout)
+
+
+def test_a_grade_file_warns_that_cheating_was_possible(arena):
+    for bot in throwers(arena, 1, 5):
+        enter_unchecked(arena, bot, bot)
+    arena.run(deals=2, seed="known", **GAME)
+    assert any("Cheating was possible" in warning for warning in arena.api.standings(by="competitor").notes)
+    assert any("Cheating was possible" in warning for warning in warnings_for_grading(arena.api.standings()))
 
 
 def test_rows_left_out_of_a_file_stay_visible_among_many_notes(arena):

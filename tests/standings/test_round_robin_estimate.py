@@ -72,7 +72,7 @@ def test_a_bot_that_met_only_kind_opponents_does_not_come_first(dilemma):
 
     standings = dilemma(*ROUND_ROBIN, seed="c")
     assert [(row.bot, row.best_rank) for row in standings.rows] == [*zip(ROUND_ROBIN, range(1, 6), strict=True)]
-    assert not any("not met" in note for note in standings.notes)
+    assert not any("not met" in note for note in standings.notes + standings.details)
 
 
 def test_a_gauntlet_by_score_leaves_the_order_of_the_others_open(dilemma):

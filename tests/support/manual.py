@@ -52,8 +52,11 @@ class Reader:
                 self.check_output(code, output)
 
     def check_output(self, shown, output):
-        printed = {"...", *_comparable_lines(output, self.has_fixed_numbers)}
-        missing = [line for line in _comparable_lines(shown, self.has_fixed_numbers) if line and line not in printed]
+        printed = _comparable_lines(output, self.has_fixed_numbers)
+        # With fixed numbers the order is fixed too, and searching an iterator enforces it. Otherwise bots may swap.
+        remaining = iter(printed) if self.has_fixed_numbers else printed
+        expected = [line for line in _comparable_lines(shown, self.has_fixed_numbers) if line not in ("", "...")]
+        missing = [line for line in expected if line not in remaining]
         assert not missing, f"The guide shows {missing}, but the commands printed:\n{output}"
 
     def run(self, line):

@@ -76,7 +76,7 @@ def test_bots_that_play_alike_are_said_to(arena):
 def test_a_cap_leaves_it_undecided_and_faults_are_reported(bench):
     flaky = bench.bot("flaky.py", "assert turn.seat != 3, 'not this seat'\nreturn turn.legal[-1]", play="games=64")
     text = bench("compare", flaky, "greedy", "--deals", 6, "--jobs", 1).stdout
-    assert text.startswith("Undecided between flaky and greedy. The test reached its --deals.")
+    assert text.startswith("Undecided between flaky and greedy. The deals ran out.")
     assert "6 deals, 12 games" in text
     assert "flaky had a fault in 1 of 6 games: crash" in text
     assert "AssertionError: not this seat" in text
@@ -90,7 +90,7 @@ def test_two_bots_that_keep_failing_end_it(bench):
 @pytest.mark.slow
 def test_the_time_cap_and_ctrl_c_print_what_is_known(bench):
     endless = ["compare", "safe.py", "old=old/safe.py", *GAME, "--margin", 0, "--jobs", 1]
-    assert "reached its --for" in bench(*endless, "--for", "0.2s").stdout
+    assert "The time ran out" in bench(*endless, "--for", "0.2s").stdout
     process = bench.start(*endless)
     assert any("so far" in line for line in process.stderr)
     process.send_signal(signal.SIGINT)

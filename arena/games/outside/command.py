@@ -134,7 +134,10 @@ def _validate_command_placeholders(command: str, min_players: int, max_players: 
 
 def _compile_result_pattern(text: str) -> re.Pattern[str]:
     """Compile the regular expression that finds scores in a referee's output. It must have a group named `score`."""
-    advice = '"result" is "json", "scores", or a regular expression such as \'Score = (?P<score>\\d+)\'.'
+    advice = (
+        '"result" is "json", "scores", or a regular expression such as \'Score = (?P<score>\\d+)\'.'
+        " The expression has one group named score, and matches once for each seat."
+    )
     try:
         pattern = re.compile(re.sub(r"\(\?<(?=[a-z])", "(?P<", text), re.M)  # Other languages omit the P.
     except (re.error, RecursionError, OverflowError) as error:

@@ -68,7 +68,10 @@ def _parse_last_scores(found: list[str], players: int, what: str) -> list[float]
     Only the last matches count, because a referee may echo a bot's text before it prints the result.
     """
     if len(found) < players:
-        raise ValueError(f"its output has {len(found)} {what}, and each of the {players} seats needs one")
+        raise ValueError(
+            f"its output has {len(found)} {what}, and each of the {players} seats needs one. If the referee prints no"
+            " scores after a forfeit, pipe its output through a script that prints them"
+        )
     try:
         return [float(text) for text in found[-players:]]
     except ValueError:

@@ -14,6 +14,7 @@ from arena.config.settings import FOR_RUN
 from arena.errors import BadInputError, HarnessError
 from arena.league.database import LeagueDatabase
 from arena.league.organiser import log_action
+from arena.reports.standings import format_standings
 from arena.server.config import ServerConfig
 from arena.server.limits import RequestError
 from arena.standings.audit import OpenFindingsError
@@ -39,14 +40,14 @@ class Finals:
         self._state: Literal["idle", "starting", "running", "finished", "failed", "stopped"] = "idle"
         self._tournament: int | None = None
         self._error: str | None = None
-        self._progress = ""
+        self._progress = self._result = ""
         self._notes: deque[str] = deque(maxlen=_MAX_STORED_NOTES)
         self._cancel_scope = trio.CancelScope()
 
     def describe(self) -> dict[str, Any]:
-        """Return the latest final's state, progress, error and notes as JSON."""
+        """Return the latest final's state, progress, error, notes and result as JSON."""
         known = {"state": self._state, "tournament": self._tournament, "progress": self._progress}
-        return known | {"error": self._error, "notes": [*self._notes]}
+        return known | {"error": self._error, "notes": [*self._notes], "result": self._result}
 
     async def start(self, wanted: FinalRequest) -> dict[str, Any]:
         """Start a final, wait briefly for it to begin, and return the response. Raise `RequestError` if it fails."""
@@ -54,6 +55,7 @@ class Finals:
             raise RequestError(409, "A final is already being played. Wait for its end, or void it to stop it.")
         self._state, self._tournament, self._error, self._progress = "starting", None, None, ""
         self._notes.clear()
+        self._result = ""
         self._nursery.start_soon(self._play_and_record_outcome, wanted)
         with trio.move_on_after(_START_WAIT_SECONDS):
             while self._state == "starting":
@@ -100,6 +102,8 @@ class Finals:
             tell(progress)
 
         await run.play(tell_and_log)
+        # During a freeze, this is the only place on the site where the organiser can read the result.
+        self._result = format_standings(run.standings(), "table", details=False)
 
     def _record_progress(self, progress: Progress) -> None:
         if progress.kind == "note":

@@ -153,6 +153,7 @@
     const named = bots.map((bot, place) => (competitors[place] ? `${bot} (by ${competitors[place]})` : bot));
     add(card, "h3", `${kind === "collusion" ? "Collusion" : "Identical files"}: ${named.join(" and ")}`);
     add(card, "p", summary);
+    if (kind === "identical") add(card, "p", "Ask both competitors. Then disqualify the copy, or dismiss the finding.", { className: "note" });
     const links = games.length ? add(card, "p", "Games to watch:", { className: "downloads" }) : null;
     for (const game of games) {
       if (audit.hidden_games.includes(game)) add(links, "code", `arena replay ${game}`, { title: "This game is not on the site while the standings are frozen" });
@@ -207,21 +208,24 @@
     const interrupted = tournaments.find((one) => one.final && !one.void);
     $("before-final").textContent = [
       !isPast("closes") && "Uploads are still open.",
-      ladder?.state === "playing" && "The ladder is still playing, so ranks may change. It pauses during the final.",
-      isPast("freeze") && "The standings are frozen, so the final stays hidden until you lift the freeze.",
+      ladder?.state === "playing" && "The ladder is still playing, so ranks may change. It plays again after each ruling. Wait until it rests before you choose the finalists.",
+      isPast("freeze") && "The standings are frozen, so the final stays hidden from competitors until you clear the freeze under Settings.",
       interrupted?.state === "interrupted" && `The final in tournament ${interrupted.id} was interrupted. To resume it, start a final with the same choices.`,
     ].filter(Boolean).join(" ");
-    drawIfChanged("final", final, () => {
+    drawIfChanged("final", [final, isPast("freeze")], () => {
       $("final-state").replaceChildren();
       if (final.state === "idle" || (final.state === "failed" && !final.tournament && !final.notes.length)) return;
       const news = { starting: "The final is being prepared…", running: `The final is running: ${final.progress}`, finished: "The final has finished. ", stopped: "The final was voided, and has stopped.", failed: `The final has stopped: ${final.error}` };
       const line = add($("final-state"), "p", news[final.state], { className: final.error ? "down" : "" });
-      if (final.state === "finished") add(line, "a", "See its result", { href: "index.html#final" });
+      if (final.state === "finished" && isPast("freeze")) line.append("Only you can see its result. To announce it, clear the freeze under Settings.");
+      else if (final.state === "finished") add(line, "a", "See its result", { href: "index.html#final" });
+      if (final.result) add($("final-state"), "pre", final.result, { id: "final-result", tabIndex: 0 });
       if (final.notes.length) add($("final-state"), "pre", final.notes.join("\n"), { tabIndex: 0 });
     });
     fillTable("tournaments", tournaments, (one) => [
       (cell) => {
-        add(cell, "a", `Tournament ${one.id}`, { href: `tournaments/${one.id}.html` });
+        const isHidden = settings.freeze.value && new Date(one.began) >= new Date(settings.freeze.value);
+        add(cell, isHidden ? "span" : "a", `Tournament ${one.id}`, isHidden ? {} : { href: `tournaments/${one.id}.html` });
         if (one.kind) cell.append(" ", add(cell, "span", one.kind, { className: "tag" }));
       },
       when(one.began),

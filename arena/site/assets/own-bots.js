@@ -73,7 +73,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
       const line = add(place, "p", "", { className: "own-rank" });
       add(line, "b", `Rank ${bot.rank} of ${bot.ranked}`);
       const range = bot.best_rank === bot.worst_rank ? "" : `, plausibly ${bot.best_rank} to ${bot.worst_rank}`;
-      add(line, "span", `from ${counted(bot.games, "game")}${range}`, { className: "quiet" });
+      add(line, "span", `in the overall standings, from ${counted(bot.games, "game")}${range}`, { className: "quiet" });
       const moved = rankHistory.length > 1 ? rankHistory.at(-2) - bot.rank : 0;
       if (moved) add(line, "span", `${moved > 0 ? "▲ up" : "▼ down"} from ${rankHistory.at(-2)}`, { className: moved > 0 ? "up" : "down" });
     }
@@ -85,7 +85,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
         ? { playing: "The ladder is playing, so this rank may still change.", resting: "This rank is settled, until another bot is uploaded." }[ladder]
         : ({
             playing: "This version has no rank yet. It is joining the ladder.",
-            resting: "This version has no rank yet. It plays as soon as it has an opponent.",
+            resting: "This version has no rank yet. The ladder starts its games in a moment, if there is an opponent.",
             waiting: "This version has no rank yet. It plays when the running tournament has ended.",
             failed: "This version has no rank yet. The ladder has stopped, and will try again.",
           }[ladder] ?? "This version has no rank yet. It gets one in the next tournament.");

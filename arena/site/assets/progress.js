@@ -31,10 +31,12 @@
     banner.hidden = false;
   }
 
-  function showStatus({ running, latest, ladder }) {
+  function showStatus({ running, latest, ladder, uploads }) {
     if (first === undefined) first = latest?.id ?? null;
     if (ladder === "playing" && running) {
-      announce(running.id, "is playing", "New uploads join it at once.", null, "The ladder");
+      announce(running.id, "is playing", uploads ? "New uploads join it at once." : "", null, "The ladder");
+    } else if (ladder === "resting" && !uploads) {
+      banner.hidden = true;
     } else if (LADDER_MESSAGES[ladder] && (ladder !== "waiting" || !running)) {
       announce(null, "", LADDER_MESSAGES[ladder]);
     } else if (running) {

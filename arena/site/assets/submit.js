@@ -38,6 +38,7 @@
 
   function verdictOf(upload) {
     const name = /^[ -~]*$/.test(upload.bot) ? upload.bot : `\u2068${upload.bot}\u2069`;
+    if (session.me?.bots.some((bot) => bot.name === upload.bot && bot.disqualified)) return [`The organiser has disqualified ${name}.`, "down"];
     if (upload.state === "done") return [upload.outcome.replace(upload.bot, () => name), upload.passed ? "up" : "down"];
     if (upload.state === "postponed") return [`${name} will be checked later.`, ""];
     if (upload.state === "refused") return [`${name} was not entered.`, "down"];

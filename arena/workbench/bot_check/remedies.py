@@ -49,8 +49,12 @@ _GENERAL_ADVICE_BY_PATTERN = (
         r"^illegal: played None",
         "choose returned None. End every path through it with `return` and an element of turn.legal.",
     ),
-    (r"^illegal", "return one element of turn.legal unchanged, not its index, its kind or a list."),
-    (r"^timeout", "think for less than turn.time, and look for a loop that never ends."),
+    (r"^illegal", "return one element of turn.legal unchanged, not its position in that list, its kind or a list."),
+    (
+        r"^timeout",
+        "keep each move within the move time, because longer moves use up the bank. turn.time is the move time plus"
+        " the rest of the bank. Also look for a loop that never ends.",
+    ),
     (r"^memory", "use less memory, or ask the organiser for a higher limit."),
     (r'^protocol: .* msgpack map:\n\{"', 'for lines of JSON, add protocol = "jsonl" to its bot.toml.'),
     (r"^protocol: began a message", "finish each message, and flush it. A line of JSON must end with a newline."),
@@ -81,7 +85,11 @@ _GENERAL_ADVICE_BY_PATTERN = (
         'a dict is read with brackets, and not with a dot. If this one is an event or the view, write event["{0}"]'
         ' or turn.view["{0}"].',
     ),
-    (r"KeyError", "check the key. {rules} lists the keys of the view and events. With view=False there is no view."),
+    (
+        r"KeyError",
+        "check the key: {rules} lists the keys of the view and events."
+        " A bot that gives view=False to `play` has no view.",
+    ),
 )
 
 _ADVICE_FOR_BOTS_WITHOUT_KIT = (
@@ -104,7 +112,7 @@ _ADVICE_FOR_PLAIN_TEXT_BOTS = (
     (r"^timeout", "end each answer with a newline, flush stdout, read no more lines than a turn has, and think less."),
     (r"^protocol", "write only answers to stdout, and keep it open. Debug output goes to stderr."),
     (r"^crash: exited with status 0", "keep reading and answering until the game is over."),
-    (r"EOFError|KeyError", "compare the lines that it reads with those that the game sends."),
+    (r"EOFError", "compare the lines that it reads with those that the game sends."),
 )
 _FAULT_WITH_CERTAIN_CAUSE_PATTERN = r"^memory|(Syntax|Indentation|Tab|Name|ModuleNotFound)Error"
 
@@ -245,7 +253,7 @@ def _advice_to_submit_directory() -> str:
 
 
 def _where_to_read_rules() -> str:
-    return pointer("`arena rules`", "the page For bots")
+    return pointer("`arena rules`", 'the site\'s page "For bots"')
 
 
 def shadowed_module_note(script: str) -> str:

@@ -80,6 +80,8 @@ async def check_source(
     except BuildError as error:
         report.problems.append(f"{source.name}: {error}{remedies.build_advice(str(error), len(source.files))}")
         return report
+    if unread := source.unmentioned(source.params):
+        report.notes.append(f"the bot's files do not mention the param {', '.join(unread)}. Check the spelling.")
     if packages := undeclared_packages(source, program):
         report.notes.append(remedies.undeclared_packages_note([*source.dependencies, *packages], packages))
     if not (program.sees_game or is_public_game(ruleset.game.name)) and loads_games(source):
