@@ -99,7 +99,8 @@ def choose_notes(notes: Sequence[Note]) -> ChosenNotes:
         in_full, overflow = shown[: MAX_NOTES - 1], shown[MAX_NOTES - 1 :]
         summaries = "; ".join(note.summary for note in overflow)
         summary = Note(overflow[0].kind, f"Other warnings: {summaries}. Read the details about this table.")
-        shown = by_importance([*in_full, summary])    return ChosenNotes(
+        shown = by_importance([*in_full, summary])
+    return ChosenNotes(
         notes=[note.text for note in shown],
         caveats=[note.text for note in shown if note.is_caveat],
         details=[note.text for note in (*overflow, *(note for note in notes if note.kind is NoteKind.DETAIL))],

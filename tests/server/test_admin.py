@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -195,3 +196,25 @@ def test_an_organiser_and_two_competitors_go_from_one_command_to_a_final_in_the_
         expect(bo.locator("#trouble")).to_contain_text("That is a competitor's token")
         expect(bo.locator("#desk")).to_be_hidden()
         arena.started[-1].terminate()
+
+
+@pytest.mark.slow
+def test_during_a_freeze_only_the_organiser_sees_the_final_and_no_link_is_dead(arena, server, page):
+    arena.contest(freeze=datetime.now(UTC))
+    page.goto(f"{server.url}admin.html#{server.admin}")
+    page.fill("#deals", "2")
+    page.get_by_role("button", name="Start the final").click()
+    expect(page.locator("#final-result")).to_contain_text("The final (tournament")
+    expect(page.locator("#final-state")).to_contain_text("Only you can see its result")
+    assert "The final" not in server.ask("index.html").text
+    links = page.locator("#final a, #played a").evaluate_all("links => links.map(link => link.getAttribute('href'))")
+    assert "final" in page.inner_text("#played") and all(server.ask(link).status == 200 for link in links)
+
+
+@pytest.mark.slow
+def test_a_disqualified_competitor_is_not_told_that_the_bot_is_entered(arena, server, page):
+    token = server.token("Ada")
+    assert server.upload(token, BOT.format(7), "ada.py").json["passed"]
+    server.act("disqualify", bot="ada")
+    server.sign_in(page, token)
+    expect(page.locator("#verdict")).to_have_text("The organiser has disqualified ada.")

@@ -13,7 +13,7 @@ from arena.site import featured
 from arena.site.final import Final, Finalist
 from arena.site.live_pages import live_page
 from arena.site.pages import Site
-from tests.support.games import THROW, enter_unchecked
+from tests.support.games import THROW, enter_unchecked, throwers
 
 pytestmark = pytest.mark.slow
 BOTS = [f"bot{number:02}" for number in range(1, 40)]
@@ -192,3 +192,12 @@ def test_what_is_said_of_a_title_is_about_the_champion_and_the_runner_up(contest
     ]
     found = Final(None, replace(contest.final, bracket=bracket), finalists, has_result=True).caveats
     assert all(words in sentence for words, sentence in zip(caveats, found, strict=True))
+
+
+def test_runners_up_that_the_games_cannot_separate_are_not_given_a_confident_order(arena):
+    game = {"game": "throw.py", "players": 2, "options": {"die": 12}, "final": True, "seed": "close"}
+    for second, third, is_close in (2, 1, True), (5, 0, False):
+        best, *others = throwers(arena, 9, second, third)
+        arena.run(best, *others, deals=6 if is_close else 60, **game)
+        front = arena.api.publish(arena.folder / "site").index.read_text()
+        assert ("too close to show the order of the runners-up" in front) == is_close

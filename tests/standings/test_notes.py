@@ -110,6 +110,6 @@ def test_rows_left_out_of_a_file_stay_visible_among_many_notes(arena):
     rows = ["a,b,1-0", "b,c,1-0", "c,a,1-0", "x,y,1-0"] * 40 + ["new,a,1-0"] * 2 + ["once,a,0-1", "a,b,*", "a,a,1-0"]
     table = rate(arena.folder / arena.write("my results.csv", "\n".join(["white,black,result", *rows])), min_games=2)
     assert len(table.notes) == 3 and table.notes[0].count("Left out 1 game") == 2 and "never met" in table.notes[1]
-    assert all(words in table.notes[2] for words in ("cycle", "too few games", "not listed"))
+    assert all(words in table.notes[2] for words in ("cycle", "the rank of new is provisional", "not listed"))
     brief = arena("rate", "my results.csv", "--min-games", 2).stdout
     assert "a beats b" not in brief and "a beats b" in run_suggested_command(arena, brief)
