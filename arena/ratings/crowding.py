@@ -39,7 +39,7 @@ def find_crowding(results: Results, field: Flags) -> Crowding | None:
         return None
     pairs = Pairs.of(results.wins)
     met = pairs.met
-    opponents = np.clip(pairs.totals(np.ones(len(met))), 1, max(field.sum() - 1, 1))
+    opponents = np.clip(pairs.totals(np.ones(len(met))), 1, max(int(field.sum()) - 1, 1))
 
     def usual_meetings(meetings: Floats) -> Floats:
         """Return, for each pair, the mean number of meetings per opponent of whichever of its players met more."""

@@ -160,7 +160,7 @@ def _find_collusion_by_results(evidence: Evidence, min_z: float) -> Dependence |
         else _MIN_HONEST_EFFECT_STDEV_ELO
     )
     z_scores = _z_scores_by_pattern(gains, losses, min_stdev)
-    best = np.max([*z_scores.values()], axis=0)
+    best = np.stack([*z_scores.values()]).max(axis=0)
     for cell in np.argsort(-best, axis=None)[
         : min(np.count_nonzero(best >= min_z), _MAX_SUSPECT_PAIRS_TESTED)
     ].tolist():

@@ -41,7 +41,7 @@ class ScoreEstimates(NamedTuple):
 
 def sum_by(index: Integers, values: ArrayLike, count: int) -> Floats:
     """Group the values by `index`, and return the sum for each index from 0 to `count` - 1."""
-    return np.bincount(index, values, count).astype(float, copy=False)
+    return np.bincount(index, np.asarray(values), count).astype(float, copy=False)
 
 
 def mean_by(index: Integers, values: Floats, weights: ArrayLike, count: int) -> Floats:

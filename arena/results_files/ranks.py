@@ -9,7 +9,7 @@ from math import inf
 
 import numpy as np
 
-from arena.ratings.matrices import Integers
+from arena.ratings.matrices import Flags, Integers
 from arena.ratings.results import Results
 from arena.results_files.column_names import Choices, columns_flag, normalise_name
 from arena.results_files.left_out import WITHOUT_RESULT, LeftOut
@@ -131,7 +131,7 @@ class RankedGames:
         """
         games, ranks = np.asarray(self.games), np.asarray(self.ranks)
 
-        def seats_with(is_marked: Integers) -> Integers:
+        def seats_with(is_marked: Flags) -> Integers:
             return np.bincount(games[is_marked], minlength=len(self.sizes))
 
         has_blank, is_unfinished = seats_with(ranks == BLANK) > 0, seats_with(ranks == UNFINISHED) > 0

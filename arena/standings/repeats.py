@@ -87,11 +87,11 @@ def find_repeats(sums: Checksums, has_many_moves: bool, cautiously: bool = False
         )
         is_new[is_handful[table]] = False
         is_new[first_plays[is_handful[table[first_plays]]]] = True
-    different = np.bincount(table, is_new)
-    exhausted = (different * _MIN_PLAYS_PER_START <= deals) & (
+    new_deals = np.bincount(table, is_new)
+    exhausted = (new_deals * _MIN_PLAYS_PER_START <= deals) & (
         deals - exceptions >= _MIN_REPEATED_DEALS_TO_STOP * (1 + exceptions)
     )
-    return Repeats(table, (different / deals)[table], is_new, exhausted[table])
+    return Repeats(table, (new_deals / deals)[table], is_new, exhausted[table])
 
 
 def _number_distinct_values(groups: Integers, values: Integers) -> tuple[Integers, Integers]:
