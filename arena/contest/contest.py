@@ -107,7 +107,7 @@ class Contest:
         game = self.ruleset.game
         for name in (bot.name for bot in bots if not (bot.path or bot.version) and bot.name in HOUSE_BOTS):
             if name not in (able := house_bots(game)):
-                advice = f"Name {able[0]}, or a bot" if able else "Name a bot"
+                advice = f"Name {able[0]}, or a bot" if able else "Leave it out, or name a bot"
                 raise BadInputError(f"the house bot {name} cannot play {game.name}. {advice} that is written for it.")
 
     def with_bots(self, bots: Sequence[BotRef], also: Sequence[BotRef] = (), check_file: bool = False) -> "Contest":

@@ -24,9 +24,9 @@ def format_audit(audit: Audit, form: str) -> str:
         blocks.append(
             [
                 "A finding is evidence, not proof. A final cannot start until you rule on each finding about its bots:",
-                f"  arena league separate {first} {second}  # they never meet, and their shared deals do not count",
-                f"  arena league disqualify {second}  # it plays no more, and its deals do not count",
-                f"  arena league dismiss {first} {second}  # nothing else changes",
+                f"  arena league disqualify {second}  # for a copy or a cheat: its deals do not count",
+                f"  arena league dismiss {first} {second}  # if nothing is wrong",
+                f"  arena league separate {first} {second}  # for collusion: their shared deals do not count",
             ]
         )
     for label, pairs in ("Dismissed", [one.bots for one in audit.dismissed]), ("Separated", audit.separated):

@@ -21,7 +21,9 @@ def _format_review_lines(result: Review) -> Iterator[str]:
     games = games if result.games == result.recorded_games else f"{result.games:,} of {games}"
     differences = f"{result.differences:,} of {counted(result.decisions, 'decision')}"
     yield from (f"Reviewed {games} of {result.bot}. {result.by} chose differently in {differences}.", "")
-    if not result.findings:
+    if not result.findings and result.total and isinf(result.total.low):
+        yield "There is too little evidence to say what any habit costs."
+    elif not result.findings:
         yield "Found no habit that is shown to cost anything."
     for number, habit in enumerate(result.findings[:_MAX_HABITS_WITH_EXAMPLES], 1):
         yield from (f"{number}. {result.bot} {habit.summary}.", *_format_habit_examples(habit, result.by), "")
@@ -29,7 +31,7 @@ def _format_review_lines(result: Review) -> Iterator[str]:
         yield from ("These cost less:", *(f"  It {habit.summary}." for habit in rest), "")
     others = [habit for habit in result.others if not isinf(habit.low)]
     if unclear := [habit for habit in others if habit.high >= 0 and habit.cost > 0][:_MAX_OTHER_HABITS_PER_LIST]:
-        yield "Not proven. These habits may look costly only by luck, and more games or more time would tell:"
+        yield "Not proven, because many habits were tested and these may be luck. More games or more time would tell:"
         yield from (*(f"  It {habit.summary}." for habit in unclear), "")
     if better := [habit for habit in reversed(others) if habit.high < 0][:_MAX_OTHER_HABITS_PER_LIST]:
         yield from (

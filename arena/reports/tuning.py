@@ -25,15 +25,14 @@ def _suggest_next_steps(result: Tuning) -> list[str]:
     verdict = result.comparison.verdict
     if not (result.games and result.comparison.deals):
         return ["The time was too short. The same command continues, and a longer --for gets further."]
+    if result.comparison.elo == 0 and not result.comparison.score:
+        return ["These values made no difference. Check their spelling, and that the bot reads them from turn.params."]
     if verdict == "weaker":
         return ["Keep your present values. To search near them, give narrower ranges."]
     lines = {
         "stronger": [],
         "equal": ["These values are no better than your present ones."],
-        "undecided": [
-            "No gain is shown yet. To continue the search, run the command again with a higher --deals or, if you gave"
-            " only --for, unchanged."
-        ],
+        "undecided": ["No gain is shown yet. To search further, run the command again with a higher --deals or --for."],
     }[verdict]
     if result.command:
         lines += [f"To submit these values{' all the same' * bool(lines)}:", f"  {result.command}"]

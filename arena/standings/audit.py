@@ -67,6 +67,8 @@ class OpenFindingsError(BadInputError):
         first, second = map(argument, findings[0].bots)
         read = hint("`arena league audit`", "`audit()`")
         rule = hint(f"arena league separate {first} {second}", f"separate({first}, {second})")
+        if findings[0].kind == "identical":  # Separating the bots would leave the copy in the contest.
+            rule = hint(f"arena league disqualify {second}", f"disqualify({second})")
         super().__init__(
             f"{self.cause} Read them with {read}. Then separate the bots, disqualify one, or dismiss the finding. For"
             f" example: {rule}"

@@ -151,7 +151,7 @@ def _select_top_bots(top: int, pool: list[BotRef], table: Standings, notes: list
             " Run a tournament of all the bots first."
         )
     best = [by_name[name_key(row.bot)] for row in rows[:top]]
-    notes.append(f"The best {top:,}: {listed([bot.name for bot in best], most=32)}.")
+    notes.append(f"The best {top:,} of the bots that may play: {listed([bot.name for bot in best], most=32)}.")
     last = rows[top - 1]
     if close := [row.bot for row in rows[top:] if (row.best_rank or 0) <= (last.rank or 0) and row.best_rank]:
         settle = f"{setting('pairing', 'ladder')}{hint(' ', ', ')}{setting('podium', top)}"

@@ -29,6 +29,7 @@ class Replay:
         with LeagueDatabase(folder) as league:
             self.record = find_stored_game(league, game)
             self._tournament = find_tournament(league, self.record.tournament, comparisons=True)
+            self._has_own_replay = bool(find_own_replay(league, self.record, self._tournament.rules))
         self._ruleset = self._tournament.rules.load()
         self._why_outdated = outdated(self.record, self._ruleset)
 
@@ -49,6 +50,8 @@ class Replay:
         yield from heading(self.record, self._ruleset)
         if self._why_outdated:
             yield from (f"Its turns cannot be shown: it was {self._why_outdated}", "", *bare_facts(self.record, seat))
+            if self._has_own_replay:
+                yield from ("", f"To save the referee's own replay file: arena replay {self.record.id} --save game")
         else:
             yield from Story(self.record, self._ruleset, seat).lines(every_table, turn)
 

@@ -40,4 +40,5 @@ def test_the_logs_of_a_bot_with_an_external_referee_say_where_its_output_is(aren
     arena.run("loud.py", "auction/steady.py", game="auction/auction.toml", deals=1)
     assert "the referee and Arena" in " ".join(arena.notes)
     assert "arena games --bot loud" in arena("logs", "loud").stderr and "hello" in arena("replay", 1).stdout
+    assert "arena replay 1 --save game" in arena("replay", 1).stdout
     assert "printed nothing" in arena("logs", "steady").stderr

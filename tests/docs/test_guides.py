@@ -1,6 +1,9 @@
 """Follow the README and the guides from top to bottom. The guide for a class has its own test file."""
 
+import json
 import re
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -106,3 +109,17 @@ def test_add_a_game_ends_with_a_contest_of_that_game(arena):
     reader.follow(guide("add-a-game.md"))
     assert "the number of stones left" in reader.printed["rules"]
     assert "stones" in reader.printed["check"] and "passed" in reader.printed["check"]
+
+
+@pytest.mark.parametrize(
+    ("printed", "result"),
+    [
+        ("North forfeits\nWinner: South", {"scores": [0, 1], "errors": ["invalid move", None]}),
+        ("Draw", {"scores": [0, 0], "errors": [None, None]}),
+        ("Winner: East", None),
+    ],
+)
+def test_the_adapter_for_a_referee_never_invents_a_draw(arena, printed, result):
+    adapter = dict(code_blocks(section("reference/external-games.md", "Adapting a referee's output")))["python"]
+    done = subprocess.run([sys.executable, "-c", adapter], input=printed, capture_output=True, text=True)
+    assert json.loads(done.stdout or "null") == result and bool(done.returncode) == (result is None)

@@ -209,6 +209,9 @@ def test_during_a_freeze_only_the_organiser_sees_the_final_and_no_link_is_dead(a
     assert "The final" not in server.ask("index.html").text
     links = page.locator("#final a, #played a").evaluate_all("links => links.map(link => link.getAttribute('href'))")
     assert "final" in page.inner_text("#played") and all(server.ask(link).status == 200 for link in links)
+    page.get_by_role("button", name="Lift the freeze").click()
+    page.get_by_role("link", name="See its result").click()
+    expect(page.locator("#champion")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -42,6 +42,8 @@ def test_a_param_that_does_nothing_shows_no_gain(arena):
     found = json.loads(done.stdout)
     assert (found["games"], found["comparison"]["elo"]) == (32, 0) and found["comparison"]["verdict"] != "stronger"
     assert "do not mention idle" in done.stderr and "no values changed the result" in done.stderr
+    printed = arena("tune", "me.py", "--range", "idle=0:9", "--game", "throw.py", "--deals", 16).stdout
+    assert "made no difference" in printed and "arena submit" not in printed
 
 
 def test_an_interrupted_search_goes_on_to_the_same_result(arena):

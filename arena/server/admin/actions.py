@@ -133,6 +133,7 @@ class Disqualify(Action):
 
     def carry_out(self, league: LeagueDatabase) -> Outcome:
         message = f"{'Lifted the disqualification of' if self.undo else 'Disqualified'} {self.bot}."
+        message += " Its games no longer count, and the site shows that even during a freeze." * (not self.undo)
         return Outcome(
             message if rulings.disqualify(league, self.bot, self.undo) else None, _author_ids_of_bots(league, self.bot)
         )

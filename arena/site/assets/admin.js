@@ -160,9 +160,9 @@
       else add(links, "a", `game ${game}`, { href: `games/${game}.html` });
     }
     const buttons = add(card, "p", "", { className: "downloads" });
-    button(buttons, "Separate", bots.join(" and "), "separate", { bots });
     for (const bot of bots) button(buttons, `Disqualify ${bot}`, "", "disqualify", { bot });
     button(buttons, "Dismiss", `the finding about ${bots.join(" and ")}`, "dismiss", { bots });
+    button(buttons, "Separate", bots.join(" and "), "separate", { bots });
   }
 
   function showAudit() {
@@ -209,7 +209,7 @@
     $("before-final").textContent = [
       !isPast("closes") && "Uploads are still open.",
       ladder?.state === "playing" && "The ladder is still playing, so ranks may change. It plays again after each ruling. Wait until it rests before you choose the finalists.",
-      isPast("freeze") && "The standings are frozen, so the final stays hidden from competitors until you clear the freeze under Settings.",
+      isPast("freeze") && "The standings are frozen, so the final stays hidden from competitors until you lift the freeze. To see the current standings, run “arena standings”.",
       interrupted?.state === "interrupted" && `The final in tournament ${interrupted.id} was interrupted. To resume it, start a final with the same choices.`,
     ].filter(Boolean).join(" ");
     drawIfChanged("final", [final, isPast("freeze")], () => {
@@ -217,8 +217,10 @@
       if (final.state === "idle" || (final.state === "failed" && !final.tournament && !final.notes.length)) return;
       const news = { starting: "The final is being prepared…", running: `The final is running: ${final.progress}`, finished: "The final has finished. ", stopped: "The final was voided, and has stopped.", failed: `The final has stopped: ${final.error}` };
       const line = add($("final-state"), "p", news[final.state], { className: final.error ? "down" : "" });
-      if (final.state === "finished" && isPast("freeze")) line.append("Only you can see its result. To announce it, clear the freeze under Settings.");
-      else if (final.state === "finished") add(line, "a", "See its result", { href: "index.html#final" });
+      if (final.state === "finished" && isPast("freeze")) {
+        line.append("Only you can see its result. ");
+        button(line, "Lift the freeze and announce it", "", "contest", { settings: { freeze: null } });
+      } else if (final.state === "finished") add(line, "a", "See its result", { href: "index.html#final" });
       if (final.result) add($("final-state"), "pre", final.result, { id: "final-result", tabIndex: 0 });
       if (final.notes.length) add($("final-state"), "pre", final.notes.join("\n"), { tabIndex: 0 });
     });

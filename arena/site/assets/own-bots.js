@@ -82,7 +82,7 @@ const ownBots = (({ add, counted, when, waiting }) => {
     const news = isFrozen
       ? `${bot.rank ? "" : "This version has no rank yet. "}The standings are frozen, so new games are not shown.`
       : bot.rank
-        ? { playing: "The ladder is playing, so this rank may still change.", resting: "This rank is settled, until another bot is uploaded." }[ladder]
+        ? { playing: "The ladder is playing, so this rank may still change.", resting: "This rank is settled, unless another bot is uploaded. A final is shown on the front page." }[ladder]
         : ({
             playing: "This version has no rank yet. It is joining the ladder.",
             resting: "This version has no rank yet. The ladder starts its games in a moment, if there is an opponent.",

@@ -167,8 +167,8 @@ def _have_same_scores_and_ranks(one: GameRecord, other: GameRecord) -> bool:
 def _seed_ignored_message(contest: Contest) -> str:
     game = contest.ruleset.game
     lacks_seed = issubclass(game, CommandGame) and "{seed}" not in game.referee.command
-    fix = "Pass {seed} to it in the command." if lacks_seed else "Make it take all its randomness from the seed."
+    fix = "If it accepts a seed, pass {seed} in the command." if lacks_seed else "Use only the seed for randomness."
     return (
-        f"the referee ignores its seed: the same seed and the same answers gave different games. {fix} Tournaments work"
-        " anyway, but randomness then does not cancel out between the seats, so ratings need more games."
+        f"the referee ignores its seed: the same seed and the same answers gave different games. {fix} You can still"
+        " run tournaments, and the ratings will be right. They only need more games, because luck does not cancel out."
     )
