@@ -14,7 +14,6 @@ from arena.config.settings import FOR_RUN
 from arena.league.database import LeagueDatabase
 from arena.league.tournaments import find_tournament
 from arena.reports.faults import fault_report
-from arena.standings.table import notes_without_room
 from arena.text import counted
 
 
@@ -48,6 +47,7 @@ def command(arguments: tuple[str, ...], new: bool, same_rules: bool, folder: Pat
     # These are imported here, so that --help does not wait for NumPy and Trio.
     from arena.blocking import run_blocking
     from arena.cli.standings import format_run_standings
+    from arena.standings.table import notes_without_room
 
     interrupted = False
     with ProgressDisplay() as display:

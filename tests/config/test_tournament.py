@@ -94,7 +94,7 @@ def test_until_is_the_next_such_time(now, end):
 
 def test_every_example_of_the_starter_file_is_valid(tmp_path):
     (file := tmp_path / "all.toml").write_text(re.sub(r"(?m)^# (?=[\w-]+ = )", "", starter_file()))
-    assert configure({}, file).given.keys() == SETTINGS.keys()
+    assert configure({}, file).given.keys() == SETTINGS.keys() - {"unsafe_cluster"}  # That works only as a flag.
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "tournaments").glob("*.toml")), ids=lambda path: path.name)

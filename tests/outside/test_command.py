@@ -201,7 +201,7 @@ def test_it_resumes_and_plays_on_a_cluster(arena, referee, field):
 @pytest.mark.slow
 def test_compare_fills_a_larger_table_with_the_second_bot(arena, referee, field):
     assert arena.compare(*field, game=referee("players = 3"), deals=3).deals == 3
-    assert "among poor" in "".join(arena.notes)
+    assert "against poor" in "".join(arena.notes)
 
 
 def test_check_plays_the_bot_against_itself_and_advises_on_text(arena, referee, number_bot):

@@ -35,7 +35,9 @@ def test_it_stops_once_the_podium_is_settled_and_that_is_right(seats):
 
 
 def test_a_clean_sweep_is_settled_too():
-    assert play(season(np.arange(12) * 3000, 2), 100_000, True, 3) < 3000
+    """One seed's result depends on the build of NumPy, through the signs of eigenvectors. So this takes the mean."""
+    leagues = (league_with_elo(np.arange(12) * 3000.0, np.random.default_rng(seed), 2) for seed in range(10))
+    assert np.mean([play(league, 100_000, True, 3) for league in leagues]) < 3000
 
 
 def test_a_tie_is_not_settled_and_gets_most_of_the_seats():

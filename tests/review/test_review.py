@@ -237,7 +237,7 @@ def test_cover_your_assets_by_default_asks_search_and_plays_out_with_new_luck(ar
 
 
 def test_refusals(league, arena):
-    assert "needs recorded games. Play some" in arena.refuses("review", "me.py")
+    assert "needs recorded games. To record games" in arena.refuses("review", "me.py")
     assert "greedy has no recorded games" in league.refuses("review", "greedy")
     assert 'unknown bot "mee"' in league.refuses("review", "mee")
     assert 'unknown bot "nobody"' in league.refuses("review", "me", "--opponent", "nobody")

@@ -12,6 +12,7 @@ from statistics import median
 import psutil
 import pytest
 
+from arena.games import Ruleset
 from arena.records import Role
 from arena.sandbox.clock import MAX_STALLS_FORGIVEN, Stalls
 from arena.tournament.costs import Costs
@@ -105,7 +106,7 @@ def test_waiting_for_a_core_is_reported_as_that_and_not_as_thinking(play, script
     seating = tuple(Role(min(seat, 1), seat, 0) for seat in range(len(report.seats)))
     costs.add(seating, len(played.records), report, report.start_seconds + report.play_seconds)
     assert costs.thinking_seconds[0] == pytest.approx(sum(record.seconds[0] for record in played.records), rel=0.25)
-    (line,) = time_report(costs, ["thinker", "other"], costs.total_seconds, 1)
+    (line,) = time_report(costs, ["thinker", "other"], costs.total_seconds, 1, Ruleset())
     shares = {name: int(share) for name, share in re.findall(r"[:,] ([A-Za-z -]+) (\d+)%", line)}
     # The bot gets a fifth of the core, or half of it where the kernel shares cores out by session.
     assert shares["waiting for a core"] > 30 and sum(shares.values()) == pytest.approx(100, abs=3)

@@ -65,7 +65,7 @@ def test_a_small_gain_is_not_shown_as_large_because_hopeless_bots_joined(arena):
 def test_a_hopeless_earlier_version_is_named_and_so_is_a_renewed_anchor(arena):
     for elo in 0, -5000, 1:
         night(arena.league, FIELD | {"me": elo}, 20)
-    assert "than the rest: an earlier version of me." in arena("standings", "--details").stdout
+    assert "very uncertain ratings: those of an earlier version of me." in arena("standings", "--details").stdout
     assert "An anchor is a new version" in arena("standings", "--anchor", "me=1000").stdout
 
 

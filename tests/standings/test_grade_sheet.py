@@ -34,7 +34,7 @@ def test_faults_are_those_of_the_games_that_count_and_a_stand_ins_score_is_marke
     table = course.api.standings()
     (broken,) = (row for row in table.rows if row.bot == "broken")
     assert broken.faults == broken.games > 0
-    assert any(note.startswith("Do not rely on the scores of broken. After") for note in table.notes)
+    assert any("Do not rely on the scores of broken. After" in note for note in table.notes)
 
 
 def test_a_students_name_in_another_order_makes_no_second_student(course):

@@ -253,7 +253,7 @@ def _advice_to_submit_directory() -> str:
 
 
 def _where_to_read_rules() -> str:
-    return pointer("`arena rules`", 'the site\'s page "For bots"')
+    return pointer("`arena rules`", "the page For bots")
 
 
 def shadowed_module_note(script: str) -> str:
