@@ -42,3 +42,8 @@ def test_each_form_of_result_is_read(output, keys, scores, merits, errors, stats
 def test_anything_else_is_no_result(output):
     with pytest.raises(ValueError, match=r"JSON|seats|finite"):
         read(output)
+
+
+def test_a_long_line_of_digits_is_no_score():
+    """A pattern that backtracks would take hours over this line."""
+    assert read(f"1\n2.\n{'5' * 1_000_000}x\n", result="scores").scores == [1, 2]

@@ -202,7 +202,7 @@ class CodinGameReferee:
                 player.note_remarks(step)
             if "SCORES" in step:
                 return _outcome_from_final_step(host, step, players, replay)
-            seat, wanted, milliseconds = map(int, step["NEXT_PLAYER_INFO"])
+            seat, wanted, milliseconds = map(_parse_java_int, step["NEXT_PLAYER_INFO"])
             answer = await players[seat].ask(step.get("NEXT_PLAYER_INPUT", ()), wanted, milliseconds / 1000)
             replay.add_answer(seat, answer and answer[0])
             if answer:
@@ -213,10 +213,17 @@ class CodinGameReferee:
         raise host.failure(f"a game had not ended after {_MAX_STEPS_PER_GAME:,} turns.")
 
 
+def _parse_java_int(text: str) -> int:
+    """Parse a number from the referee. Raise `ValueError` unless it fits in the 32 bits that the SDK uses."""
+    if not -(2**31) <= (number := int(text)) < 2**31:
+        raise ValueError(f"{text:.40} is out of range")
+    return number
+
+
 def _outcome_from_final_step(
     host: JavaHost, step: Step, players: Sequence[_CodinGamePlayer], replay: "_ReplayBuilder"
 ) -> Outcome:
-    by_seat = {int(line.split()[0]): int(line.split()[1]) for line in step["SCORES"]}
+    by_seat = {int(line.split()[0]): _parse_java_int(line.split()[1]) for line in step["SCORES"]}
     scores = [by_seat[player.seat.number] for player in players]
     if not any(player.seat.report.starts for player in players):
         raise host.failure("it ended the game before any bot had a turn. Check the options and the number of players.")

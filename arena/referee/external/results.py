@@ -12,7 +12,7 @@ from msgspec import Struct, ValidationError, convert
 from arena.games.outside.command import CommandGame
 
 _MAX_STATS_PER_GAME, _MAX_STAT_CHARACTERS = 100, 200
-_NUMBER_PATTERN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
+_NUMBER_PATTERN = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.I)
 
 
 class Result(NamedTuple):
