@@ -97,6 +97,7 @@ def _collect_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], op
     if not options.by_bracket:
         yield from tournament_notes.withdrawal_notes(table.rows)
         yield from _place_and_score_notes(rated, rows, names)
+        yield from tournament_notes.pairing_details(tournaments, not rated.scores and len(games.sides) > 1)
     if not (options.all_versions or options.by_competitor):
         shown = {name: versions[player] for name, player in rated.current.items()}
         last_field = () if options.last_field else rated.fields[-1]
@@ -113,7 +114,6 @@ def _collect_notes(table: Standings, rated: RatedGames, rows: dict[int, Row], op
             )
         yield from scale_notes(rated, rows)
         yield from tournament_notes.stand_in_notes(table.rows, tournaments[-1].rules.game)
-        yield from tournament_notes.pairing_details(tournaments, not rated.scores and len(games.sides) > 1)
     yield from tournament_notes.param_details(versions[player] for player in rows)
     yield from tournament_notes.trust_notes(tournaments, rated.fields)
 

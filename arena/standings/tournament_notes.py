@@ -152,8 +152,8 @@ def stand_in_notes(rows: Sequence[Row], game: str) -> Iterator[Note]:
     if names and not has_own_contest_rules(game):
         yield Note(
             NoteKind.FAULTS,
-            f"Do not rely on the scores of {listed(names)}. After each of their many faults, a stand-in finished the"
-            " game.",
+            f"Do not rely on the scores of {listed(names)}. After a fault, a stand-in finishes the game, and that"
+            " happened often.",
             f"{listed(names)} had many faults",
         )
 

@@ -35,6 +35,11 @@ def contest(module_arena):
     return arena
 
 
+def test_a_knockouts_own_standings_do_not_advise_comparing_by_elo(contest):
+    assert "Compare bots by Elo" not in " ".join(contest.final.details)
+    assert "Compare bots by Elo" in " ".join(contest.api.standings().details)
+
+
 def test_the_champion_is_named_and_its_page_has_its_final(contest, page):
     runner_up = contest.final.rows[1]
     for path in "rulesets/1/tournaments.html", "tournaments/2.html", "index.html":
