@@ -21,7 +21,8 @@ def league(arena):
 
 def test_a_night_without_the_grant_leaves_the_leader_out_with_no_fault(league):
     table = league.run(**GAME)
-    assert "give allow='engine=processes'" in league.notes[0] and "engine was left out" in table.notes[-1]
+    assert "give allow='engine=processes'" in league.notes[0]
+    assert any(note.startswith("engine was left out") for note in table.notes)
     leader = league.api.standings().rows[0]
     assert (leader.bot, leader.rank, leader.faults, leader.status, leader.games) == ("engine", 1, 0, None, 80)
     assert {row.bot: row.games for row in league.run(allow={"*": "processes"}, **GAME).rows}["engine"] == 160
