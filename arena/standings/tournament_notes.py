@@ -237,17 +237,20 @@ def trust_notes(tournaments: Sequence[StoredTournament], fields: Sequence[Sequen
         yield detail(sentence if len(ids) == len(tournaments) else f"In {name_tournaments(ids)}: {sentence}")
 
 
+def _grants_of_every_bot(field: Sequence[Entry]) -> set[str]:
+    return set.intersection(*(set(entry.grants) for entry in field)) if field else set()
+
+
 def _bots_with_extra_grants(field: Sequence[Entry]) -> list[str]:
     """Return the names of the bots that had a grant which some other bot in the field lacked."""
-    grants = [set(entry.grants) for entry in field]
-    shared = set.intersection(*grants) if grants else set()
+    shared = _grants_of_every_bot(field)
     return [entry.version.name for entry in field if set(entry.grants) - shared]
 
 
 def _describe_grants(field: Sequence[Entry]) -> Iterator[str]:
     """Yield a sentence for the grants that every bot had, and one for each bot that had more."""
     if any(entry.grants for entry in field):
-        shared = {what for what in field[0].grants if field[1:] and all(what in entry.grants for entry in field)}
+        shared = _grants_of_every_bot(field) if len(field) > 1 else set()
         own = ((entry.version.name, set(entry.grants) - shared) for entry in field)
         for name, grants in ("Every bot", shared), *own:
             if grants:
