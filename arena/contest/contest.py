@@ -216,9 +216,8 @@ def open_contest(folder: Path, given: Given, keywords: Collection[str], follow: 
     if given.settings.bots or given.settings.final:
         inherited = inherited.without(["also", *["top"] * bool(given.settings.bots)])
     settings = (inherited | given.file).only({*keywords, "share_game"}).with_flags(given.flags)
-    paths.append(
-        _path_if_game_is_file(settings.game)
-    )  # Hide the game's file too. A bot that may read the game gets a copy.
+    # Hide the game's file too. A bot that may read the game gets a copy.
+    paths.append(_path_if_game_is_file(settings.game))
     contest = Contest(folder, settings, given, tuple(filter(None, paths)))
     ruleset = StoredRuleset.unstored(contest.ruleset, settings.openings, settings.limits)
     if (

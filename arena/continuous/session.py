@@ -198,9 +198,8 @@ class _LadderSession:
                     self._field.leave_out(plan.version_at(error.bot), error)
                     plan.abandon_rounds_of(error.bot)
             nursery.cancel_scope.cancel()
-        if (
-            not self._have_settings_changed
-        ):  # After a change of settings, the next session decides whether it can continue.
+        # After a change of settings, the next session decides whether it can continue.
+        if not self._have_settings_changed:
             store.finish()
 
     def _update_tournament_end_time(self, plan: LadderPlan, stored: StoredTournament) -> None:

@@ -25,10 +25,11 @@ _AMBIGUOUS_NAME_ADVICE_BY_SYSTEM = {
     "moodle": "this assignment's grading worksheet as the roster, with the students' names revealed",
     "classroom": "a roster with the column github_username",
 }
+# Moodle gives every directory this name when marking is anonymous.
 _MOODLE_ANONYMOUS_NAMES = (
     "participant",
     "teilnehmerin",
-)  # Moodle gives every directory this name when marking is anonymous.
+)
 
 # Moodle's worksheet shows "Default group", or a whole sentence, for a student in no group or in several.
 _MOODLE_NO_GROUP_PATTERN = re.compile(r"default group|standard-?gruppe|(\S+ ){3,}\S+\.")

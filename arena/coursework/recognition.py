@@ -33,9 +33,8 @@ from arena.text import name_key
 from arena.workbench.submission import bots_in
 
 _CANVAS_LATE_FILE_PATTERN = re.compile(r".*_LATE_\d+_\d+_.|LATE_anon_")
-_CANVAS_NAME_AND_IDS_PATTERN = re.compile(
-    r"[^A-Z .]*?_([1-9]\d+)_([1-9]\d{2,})_."
-)  # Canvas writes the name in lower case.
+# Canvas writes the name in lower case.
+_CANVAS_NAME_AND_IDS_PATTERN = re.compile(r"[^A-Z .]*?_([1-9]\d+)_([1-9]\d{2,})_.")
 _DATE_IN_FILE_NAME_PATTERN = re.compile(r"20[23]\d_?[01]\d[0-3]\d_")
 _BOT_VARIANT_SUFFIX_PATTERN = (
     re.compile(  # Common endings of the names of one person's bots, as in mcts-v2 and mcts-fast.

@@ -112,9 +112,8 @@ async def _wait_for_pip_within_limits(pip: Child, folder: Path, quota: int | Non
     while (status := await pip.wait(_POLL_INTERVAL_SECONDS)) is None:
         if time.monotonic() > deadline:
             raise BuildError(f"its packages took more than {_INSTALL_TIMEOUT_SECONDS} s to install. Declare fewer.")
-        _raise_if_over_quota(
-            folder, quota, copies=2
-        )  # During the install, each wheel is on disk both packed and unpacked.
+        # During the install, each wheel is on disk both packed and unpacked.
+        _raise_if_over_quota(folder, quota, copies=2)
     return status
 
 

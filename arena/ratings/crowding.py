@@ -51,9 +51,8 @@ def find_crowding(results: Results, field: Flags) -> Crowding | None:
         1 + _MIN_EXCESS_MEETINGS_SHARE * np.maximum(opponents[pairs.first], opponents[pairs.second]),
         _MIN_CROWDED_MEETINGS_RATIO,
     )
-    for _ in range(
-        _REWEIGHTING_ITERATIONS
-    ):  # Crowded pairs raise the mean, so one of them can hide another until it is capped.
+    # Crowded pairs raise the mean, so one of them can hide another until it is capped.
+    for _ in range(_REWEIGHTING_ITERATIONS):
         is_crowded = in_field & (met > np.maximum(times * usual_meetings(capped), _MIN_CROWDED_MEETINGS))
         if not is_crowded.any():
             return None

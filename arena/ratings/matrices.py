@@ -14,9 +14,8 @@ Flags = NDArray[np.bool_]
 Matrix = Any  # A dense or sparse matrix. Both kinds have `@`, `+`, `.T`, `sum`, `diagonal` and `nonzero`.
 
 MAX_SMALL_FIELD = 1000  # A field of up to this many players uses dense matrices and exact methods.
-_MIN_FILL_SHARE_FOR_DENSE_MATRIX = (
-    1 / 6
-)  # With more than this share of its cells in use, a matrix multiplies faster in dense form.
+# With more than this share of its cells in use, a matrix multiplies faster in dense form.
+_MIN_FILL_SHARE_FOR_DENSE_MATRIX = 1 / 6
 _MAX_CONJUGATE_GRADIENT_STEPS = 500
 _PRECONDITIONER_BLOCK_COUNT = 64
 _MAX_BUFFERED_VALUES = 1 << 21  # This many values may be buffered before they are summed into a sparse matrix.

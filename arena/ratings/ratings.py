@@ -27,9 +27,8 @@ class Ratings:
     group: Integers
     # Each player's index among the measured players. All other players share one extra index.
     _measured_index: Integers = field(repr=False)
-    _is_significantly_above: Flags = field(
-        repr=False
-    )  # True where the row is significantly above the column, by those indexes.
+    # True where the row is significantly above the column, by those indexes.
+    _is_significantly_above: Flags = field(repr=False)
 
     def apart(self, one: int, other: int) -> bool:
         """Return whether two players differ significantly: the 95% interval of their difference excludes zero.

@@ -101,9 +101,8 @@ class Results:
         count = self.players.shape[1]
         seats = np.where(self.players < 0, -1, np.arange(count, dtype=np.int16))
         results = Results(count, seats, self.ranks, self.deals, self.weights)
-        vars(results)["_order_and_bounds_by_deal"] = (
-            self._order_and_bounds_by_deal
-        )  # This avoids sorting the same deals again.
+        # This avoids sorting the same deals again.
+        vars(results)["_order_and_bounds_by_deal"] = self._order_and_bounds_by_deal
         return results
 
     @cached_property

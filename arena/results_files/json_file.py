@@ -14,12 +14,13 @@ _JSON_START_PATTERN = re.compile(r"""\s*+(?=(\[\s*+)?\{\s*+["'}])|(?>(?:[^{\n]*+
 _OBJECT_SEPARATOR_PATTERN = re.compile(r"[\s,\ufeff]*+")
 _MAX_DISTINCT_KEYS = 1000
 _NESTED_VALUE_TYPES = (list, dict)
+# These values may be objects, as MongoDB's ids are.
 _ROLES_ALLOWING_NESTED_VALUES = (
     "game",
     "round",
     "team",
     "status",
-)  # These values may be objects, as MongoDB's ids are.
+)
 
 
 def is_json(text: str) -> bool:

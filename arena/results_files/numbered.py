@@ -129,10 +129,8 @@ class NumberedPlayers:
 
     def _raise_if_winner_numbers_ambiguous(self) -> None:
         """Raise an error if winners were given as column numbers that could be read in two ways."""
-        used, name = (
-            self._first_line_by_winner_label,
-            self._file.name("winner") if self._first_line_by_winner_label else "",
-        )
+        used = self._first_line_by_winner_label
+        name = self._file.name("winner") if used else ""
         is_unconfirmed = used and not self._ranking_column_kind and not self._choices.has_column_for("winner")
         confirm = f"give {columns_flag(f'winner={name}')}"
         if used and self._has_named_winner:

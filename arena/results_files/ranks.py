@@ -38,9 +38,8 @@ _DID_NOT_FINISH_WORDS = (
 )
 _DID_NOT_START_WORDS = ("dns", "dnq", "dnpq", "dnp", "dna")
 _RANK_BY_ERGAST_STATUS_LETTER = dict.fromkeys("rden", LAST) | dict.fromkeys("wf", ABSENT)
-_RANK_WITH_PREFIX_OR_SUFFIX_PATTERN = re.compile(
-    r"(?:t-?|=|#|p)?(\d{1,9})(?:st|nd|rd|th)?=?"
-)  # This matches T2, =2, 2nd and the like.
+# This matches T2, =2, 2nd and the like.
+_RANK_WITH_PREFIX_OR_SUFFIX_PATTERN = re.compile(r"(?:t-?|=|#|p)?(\d{1,9})(?:st|nd|rd|th)?=?")
 _MAX_PADDED_SEATS_PER_FILE = 100_000_000  # Every game is padded to the size of the largest.
 
 

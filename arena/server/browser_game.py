@@ -42,9 +42,8 @@ class BrowserGame:
     def __init__(self, offer: TableOffer, opponents: Sequence[str], seat: int) -> None:
         self.id = secrets.token_hex(16)
         self.state: State = "waiting"
-        self.last_activity_time = (
-            time.monotonic()
-        )  # The time of the person's last command, or of the worker's last update.
+        # The time of the person's last command, or of the worker's last update.
+        self.last_activity_time = time.monotonic()
         self.replay: StoredGame | None = None
         self.ruleset, self.rules = offer.contest.ruleset, offer.contest.conditions.rules
         self.bots = [offer.bots[name].version or Version.unstored(name) for name in opponents]

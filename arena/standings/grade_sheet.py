@@ -39,11 +39,8 @@ def grade_sheet(league: LeagueDatabase, table: Standings, options: TableOptions)
     bot_by_owner = {
         one.owner: one for one in sorted(entered.values(), key=lambda one: not (one.retired or one.disqualified))
     }
-    contacts, late, (final_ranks, final_warnings) = (
-        all_contacts(league),
-        lateness(league),
-        _read_final_ranks(league, table.final),
-    )
+    contacts, late = all_contacts(league), lateness(league)
+    final_ranks, final_warnings = _read_final_ranks(league, table.final)
     places, unplaced = {row.competitor: place for place, row in enumerate(table.rows)}, len(table.rows)
 
     played = {one.files_submission for one in versions_in_fields(league, table.tournaments).values()}

@@ -190,9 +190,8 @@ class _TournamentPlayer:
                     retries * (games == self._reload_tournament().games) + 1,
                     self._reload_tournament().games,
                 )
-                if (
-                    retries > _MAX_MACHINE_FAILURE_RETRIES or settings.cluster
-                ):  # On a cluster, this error means that no usable worker is left.
+                # On a cluster, this error means that no usable worker is left.
+                if retries > _MAX_MACHINE_FAILURE_RETRIES or settings.cluster:
                     raise
                 self.say(f"Warning: {error} No bot gets a fault for this. Arena is trying again.")
                 warn_of_temporary_folder(self.say)

@@ -117,12 +117,10 @@ class Runner:
         self._busy_slots: set[Slot] = set()
         self._state_changed = trio.Event()
         self._games_in_progress = 0
-        self._worker_deaths: Counter[tuple[bytes, int]] = (
-            Counter()
-        )  # Keyed by a heat's first unplayed deal and its rotation.
-        self._out_of_memory_kills: Counter[tuple[bytes, int, int]] = (
-            Counter()
-        )  # Keyed by deal, rotation and the bot that was killed.
+        # Keyed by a heat's first unplayed deal and its rotation.
+        self._worker_deaths: Counter[tuple[bytes, int]] = Counter()
+        # Keyed by deal, rotation and the bot that was killed.
+        self._out_of_memory_kills: Counter[tuple[bytes, int, int]] = Counter()
         # A bot that was killed on every attempt at a game. Once this is set, no new heats are started.
         self._bot_without_memory: int | None = None
 

@@ -80,7 +80,7 @@ class TurnClock:
 
     def note_output(self, now: float) -> None:
         """Record that the bot has written output, and charge its time so far to the current turn."""
-        # Otherwise the output was not requested, and no sleep was sampled.
+        # Output from a bot that has answered and is waiting was not requested, and no sleep was sampled for it.
         if not (self.is_waiting and self.turn.is_answered):
             self.turn.wall = now - self.asked_at
         self._charge_time_used()
